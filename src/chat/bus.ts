@@ -1,0 +1,43 @@
+import { messageOf } from "../system/failure.js";
+import type { EventBody, EventSource, SessionEvent } from "./events.js";
+
+type Listener = (event: SessionEvent) => unknown;
+
+/** Hands events to subscribers, stamped with the time and with the key hidden. */
+export class EventBus {
+  private readonly listeners = new Set<Listener>();
+
+  constructor(private readonly redact: (text: string) => string) {}
+
+  readonly subscribe = (listener: Listener): (() => void) => {
+    this.listeners.add(listener);
+    return () => void this.listeners.delete(listener);
+  };
+
+  readonly emit = (body: EventBody & EventSource): void => {
+    const event = this.hideKey({ ...body, time: new Date().toISOString() }) as SessionEvent;
+    for (const listener of [...this.listeners]) {
+      try {
+        const result = listener(event);
+        if (result instanceof Promise) result.catch((error) => this.drop(listener, error));
+      } catch (error) {
+        this.drop(listener, error);
+      }
+    }
+  };
+
+  private drop(listener: Listener, error: unknown): void {
+    if (!this.listeners.delete(listener)) return;
+    this.emit({
+      type: "notice",
+      level: "warning",
+      text: `an event listener threw and was removed: ${messageOf(error)}`,
+    });
+  }
+
+  private hideKey(value: unknown): unknown {
+    if (typeof value === "string") return this.redact(value);
+    if (typeof value !== "object" || value === null) return value;
+    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.hideKey(inner)]));
+  }
+}

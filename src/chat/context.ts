@@ -1,0 +1,53 @@
+import { Failure, messageOf } from "../system/failure.js";
+import type { Ask } from "./approval.js";
+import type { Conversation } from "./conversation.js";
+import type { Model } from "./endpoint.js";
+import type { EventBody, EventSource, Outcome, Usage } from "./events.js";
+import type { Data } from "./messages.js";
+import type { SessionState } from "./state.js";
+import type { Tool } from "./tools/tool.js";
+
+/** What a turn or a command runs in. A loop makes an altered copy for each iteration. */
+export interface Context {
+  session: SessionState;
+  conversation: Conversation;
+  signal: AbortSignal;
+  emit(event: EventBody & EventSource): void;
+  tools: Tool[];
+  /** Absent where nobody can be asked. */
+  ask?: Ask;
+  /** Goes whole with the prompt, unlike data, which is capped. */
+  pipedInput?: string;
+  isLooped?: boolean;
+  iteration?: Iteration;
+}
+
+/** What a loop adds to the turn that it runs. */
+export interface Iteration {
+  data: Data[];
+  instruction?: string;
+  /** May abort the turn. */
+  beforeRequest(model: Model, bytes: number): Promise<void>;
+  afterRequest(usage: Usage): void;
+}
+
+export const done = (text = ""): Outcome => ({ status: "done", text });
+
+export function notify(ctx: Pick<Context, "emit">, level: "info" | "warning" | "error", text: string): void {
+  ctx.emit({ type: "notice", level, text });
+}
+
+/** Shows a command's answer. */
+export function say(ctx: Context, text: string, format?: "markdown" | "diff"): Outcome {
+  ctx.emit({ type: "message", text, format });
+  return done(text);
+}
+
+/** Reports an error and makes it an outcome. An abort is a cancel, unless its reason is a Failure (a timeout). */
+export function outcomeOfError(ctx: Context, thrown: unknown): Outcome {
+  const error: unknown = ctx.signal.aborted ? ctx.signal.reason : thrown;
+  if (ctx.signal.aborted && !(error instanceof Failure)) return { status: "cancelled" };
+  const text = ctx.session.redact(messageOf(error));
+  notify(ctx, "error", text);
+  return { status: "failed", cause: error instanceof Failure ? error.kind : "other", error: text };
+}

@@ -1,0 +1,41 @@
+import { TurnGate } from "./gate.js";
+import { type Data, type Message, outputAsData } from "./messages.js";
+
+const MOST_ATTACHMENTS = 64;
+
+export interface Attachment extends Data {
+  /** Shown when it goes with a prompt. */
+  note?: string;
+}
+
+/** Whole turns, oldest first, and what waits to go with the next prompt. */
+export class Conversation {
+  turns: Message[][] = [];
+  hasShed = false;
+  readonly attachments = new Map<string, Attachment>();
+  /** One turn at a time, so that each sees the one before. */
+  readonly gate = new TurnGate();
+
+  /** Replaces an earlier attachment with the same key, so that a loop cannot pile them up. */
+  attach(key: string, attachment: Attachment): void {
+    this.attachments.delete(key);
+    this.attachments.set(key, attachment);
+    for (const oldest of [...this.attachments.keys()].slice(0, -MOST_ATTACHMENTS)) this.attachments.delete(oldest);
+  }
+
+  attachOutput(command: string, text: string, exitCode: number | null): void {
+    if (text || exitCode !== null) this.attach(`$ ${command}`, outputAsData(command, text, exitCode));
+  }
+
+  commit(turn: Message[], shed: Message[][], sent: Attachment[]): void {
+    const dropped = new Set(shed);
+    this.turns = [...this.turns.filter((past) => !dropped.has(past)), turn];
+    for (const [key, attachment] of this.attachments) if (sent.includes(attachment)) this.attachments.delete(key);
+  }
+
+  clear(): void {
+    this.turns = [];
+    this.hasShed = false;
+    this.attachments.clear();
+  }
+}

@@ -1,0 +1,70 @@
+import { clip } from "../system/clip.js";
+import { LIMITS } from "../system/limits.js";
+import type { Context } from "./context.js";
+import type { Attachment } from "./conversation.js";
+import { type Data, type Message, markAsData } from "./messages.js";
+import { NO_USAGE } from "./usage.js";
+
+const SMALLEST_SHARE = 256;
+
+/** A turn in progress. The conversation sees none of it until `commit`, so a cancel needs no undo. */
+export class Draft {
+  readonly attachments: Attachment[];
+  readonly history: Message[][];
+  readonly shed: Message[][] = [];
+  /** Replies and tool results so far. */
+  readonly steps: Message[] = [];
+  usage = NO_USAGE;
+  /** The size in bytes of the smallest request that the server called too long. */
+  refusedSize = Infinity;
+  private readonly data: Data[];
+  private share: number = LIMITS.output;
+
+  constructor(
+    private readonly ctx: Context,
+    private readonly input: string,
+  ) {
+    this.history = [...ctx.conversation.turns];
+    this.attachments = [...ctx.conversation.attachments.values()];
+    this.data = [...this.attachments, ...(ctx.iteration?.data ?? [])];
+  }
+
+  messages(): Message[] {
+    const { iteration, pipedInput, session } = this.ctx;
+    const share = Math.min(this.share, fairShare(this.data, LIMITS.output));
+    const blocks = this.data.map(({ source, text }) => markAsData({ source, text: clip(session.redact(text), share) }));
+    const content = [...blocks, pipedInput && session.redact(pipedInput), this.input, iteration?.instruction]
+      .filter(Boolean)
+      .join("\n\n");
+    const steps = this.steps.map((step) =>
+      step.role === "tool" ? { ...step, content: clip(step.content, this.share) } : step,
+    );
+    return [{ role: "user", content }, ...steps];
+  }
+
+  /** Cuts the longest data and tool results by a quarter. False if nothing is left to cut. */
+  squeeze(): boolean {
+    const results = this.steps.flatMap((step) => (step.role === "tool" ? step.content : []));
+    const sizes = [...this.data.map(({ text }) => text), ...results].map((text) => Buffer.byteLength(text));
+    const longest = Math.min(this.share, Math.max(0, ...sizes));
+    if (longest <= SMALLEST_SHARE) return false;
+    this.share = Math.floor(longest * 0.75);
+    return true;
+  }
+
+  commit(): void {
+    this.ctx.conversation.commit(this.messages(), this.shed, this.attachments);
+  }
+}
+
+/** The most that any one piece may take, so that short pieces stay whole and all fit in `total`. */
+function fairShare(data: Data[], total: number): number {
+  const sizes = data.map(({ text }) => Buffer.byteLength(text)).sort((a, b) => a - b);
+  let left = total;
+  for (const [index, size] of sizes.entries()) {
+    const share = Math.floor(left / (sizes.length - index));
+    if (size > share) return share;
+    left -= size;
+  }
+  return total;
+}

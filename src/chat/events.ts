@@ -1,0 +1,62 @@
+import type { FailureCause } from "../system/failure.js";
+
+// Everything here is public: the library exports these types and --json prints the events.
+
+export type Outcome =
+  | { status: "done"; text: string; exitCode?: number }
+  | { status: "failed"; cause: FailureCause; error: string }
+  | { status: "cancelled" };
+
+export interface Usage {
+  requests: number;
+  inputTokens: number;
+  outputTokens: number;
+  /** Some of the tokens were counted here, because the server did not report them. */
+  estimated: boolean;
+  /** The cost of the requests that could be priced; null if none could. */
+  costUsd: number | null;
+  unpricedRequests: number;
+}
+
+export type ToolStatus = "done" | "failed" | "denied" | "cancelled";
+export type TickResult = "ran" | "failed" | "skipped" | "cancelled";
+export type EndReason = "count" | "time" | "model_cap" | "condition" | "budget" | "error" | "stopped" | "cancelled";
+
+export interface LoopInfo {
+  id: number;
+  state: "waiting" | "running" | "paused" | "ended";
+  background: boolean;
+  schedule: string;
+  prompt: string;
+  count: number | null;
+  ran: number;
+  failed: number;
+  skipped: number;
+  merged: number;
+  nextAt: string | null;
+  usage: Usage;
+}
+
+export type EventBody =
+  | { type: "turn_start"; prompt: string }
+  | { type: "reply"; text: string }
+  | { type: "reasoning"; text: string }
+  | { type: "tool_start"; name: string; subject: string }
+  | { type: "tool_end"; name: string; subject: string; status: ToolStatus; text: string }
+  | { type: "turn_end"; outcome: Outcome; usage: Usage; seconds: number; text: string }
+  | { type: "command_start"; command: string }
+  | { type: "output"; text: string }
+  | { type: "command_end"; command: string; exitCode: number | null }
+  | { type: "message"; text: string; format?: "markdown" | "diff" }
+  | { type: "notice"; level: "info" | "warning" | "error"; text: string }
+  | { type: "loop_start"; info: LoopInfo; text: string }
+  | { type: "loop_wait"; nextAt: string }
+  | { type: "iteration_start"; iteration: number; text: string }
+  | { type: "iteration_end"; iteration: number; result: TickResult; merged: number; text: string }
+  | { type: "loop_pause"; info: LoopInfo; text: string }
+  | { type: "loop_end"; info: LoopInfo; reason: EndReason; text: string }
+  | { type: "notification"; text: string };
+
+/** `loop` is the id of the loop that an event came from. */
+export type EventSource = { loop?: number; background?: boolean };
+export type SessionEvent = EventBody & EventSource & { time: string };

@@ -1,0 +1,55 @@
+import type { Json } from "../system/json.js";
+
+// Transcripts store these shapes: changing one needs a new transcript version.
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  arguments: string;
+}
+
+/** Reasoning state that a provider wants back, and that any other provider may refuse. */
+export interface Echo {
+  /** The endpoint and model that sent it. */
+  from: string;
+  message: Json;
+  /** `extra_content` by call id. */
+  calls: Json;
+}
+
+export type Message =
+  | { role: "user"; content: string }
+  | { role: "assistant"; content: string; calls?: ToolCall[]; echo?: Echo }
+  | { role: "tool"; content: string; callId: string };
+
+/** Text that goes with a prompt without being part of it. */
+export interface Data {
+  source: string;
+  text: string;
+}
+
+export const outputAsData = (command: string, text: string, exitCode?: number | null): Data => ({
+  source: `output of \`${command}\`, ${typeof exitCode === "number" ? `exit status ${exitCode}` : "interrupted"}`,
+  text,
+});
+
+export const markAsData = ({ source, text }: Data): string =>
+  `<data source=${JSON.stringify(source)}>\n${text.trimEnd().replace(/<\/data/gi, "<\\/data")}\n</data>`;
+
+/** Messages as the API takes them. Without tools, a past turn is only its prompt and its final answer. */
+export function toWire(messages: Message[], { tools, echoTo }: { tools: boolean; echoTo?: string }): Json[] {
+  return messages.flatMap((message): Json[] => {
+    const { role, content } = message;
+    if (role === "user") return [{ role, content }];
+    if (role === "tool") return tools ? [{ role, content, tool_call_id: message.callId }] : [];
+    const echo = tools && message.echo?.from === echoTo ? message.echo : undefined;
+    if (!message.calls) return [{ role, content, ...echo?.message }];
+    const calls = message.calls.map(({ id, ...call }) => ({
+      id,
+      type: "function",
+      function: call,
+      extra_content: echo?.calls[id],
+    }));
+    return tools ? [{ role, content: content || null, tool_calls: calls, ...echo?.message }] : [];
+  });
+}

@@ -1,0 +1,20 @@
+/** Public: what `createSession` takes. Most mirror the program's flags. */
+export interface SessionOptions {
+  /** Default: OPENAI_BASE_URL; else OpenAI if there is a key; else a local server. */
+  baseUrl?: string;
+  /** Default: OPENAI_API_KEY. */
+  apiKey?: string;
+  /** Default: OPENAI_MODEL; else the server's first chat model. */
+  model?: string;
+  system?: string;
+  approval?: "ask" | "auto" | "deny";
+  allow?: string[];
+  tools?: boolean;
+  minIntervalMs?: number;
+  idleTimeoutMs?: number;
+  contextWindow?: number;
+  /** Default: the process's working directory. */
+  cwd?: string;
+  /** Default: the process's environment. */
+  env?: Record<string, string | undefined>;
+}

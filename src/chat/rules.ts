@@ -1,0 +1,38 @@
+export interface Rule {
+  text: string;
+  /** Covers nothing but this very command. */
+  exact: boolean;
+}
+
+// Even inside quotes: a rule is only as safe as it is simple to check.
+const SHELL_SYNTAX = /[;&|<>()$`\\]|(?!\t)[\p{Cc}\p{Zl}\p{Zp}]/u;
+const SUBCOMMAND = /^[a-z][a-z0-9:_-]*$/;
+const RUNS_ITS_ARGUMENTS =
+  /^((ba|z|da|k|c|tc|fi|a)?sh|pwsh|(python|pypy|node|ruby|perl|php|lua|tclsh)[\d.]*|nodejs|deno|bun|tsx|ts-node|java|Rscript|osascript|[gm]?awk|sed|npx|bunx|pnpx|uvx|dlx|env|sudo|su|doas|xargs|eval|exec|command|builtin|source|\.|time|timeout|watch|nice|nohup|setsid|stdbuf|strace|chroot|busybox|ssh)$/;
+const HAS_NO_SUBCOMMANDS =
+  /^(rm|rmdir|mv|cp|ln|dd|tee|touch|mkdir|chmod|chown|kill|pkill|killall|cat|head|tail|ls|grep|rg|find|tar|curl|wget|scp|rsync)$/;
+
+const wordsOf = (command: string) => command.split(/[ \t]+/).filter(Boolean);
+const isPlain = (command: string) => !SHELL_SYNTAX.test(command);
+
+export function covers({ text, exact }: Rule, command: string): boolean {
+  if (command === text) return true;
+  if (exact || !isPlain(command)) return false;
+  const [wanted, words] = [wordsOf(text), wordsOf(command)];
+  return wanted.length > 0 && wanted.every((word, index) => word === words[index]);
+}
+
+/** The program and its subcommands, since models vary their flags; the exact command where that says too little. */
+export function ruleFor(command: string): Rule {
+  const [program = "", ...args] = wordsOf(command);
+  const firstOther = args.findIndex((word) => !SUBCOMMAND.test(word));
+  const subcommands = args.slice(0, Math.min(2, firstOther < 0 ? args.length : firstOther));
+  const name = program.replace(/.*\//, "");
+  const tooBroad =
+    !isPlain(command) ||
+    !/^[\w./+-]+$/.test(program) ||
+    subcommands.length === 0 ||
+    HAS_NO_SUBCOMMANDS.test(name) ||
+    [name, ...subcommands].some((word) => RUNS_ITS_ARGUMENTS.test(word));
+  return tooBroad ? { text: command, exact: true } : { text: [program, ...subcommands].join(" "), exact: false };
+}

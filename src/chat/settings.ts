@@ -1,0 +1,60 @@
+import { MINUTE } from "../system/duration.js";
+import { usageError } from "../system/failure.js";
+import type { Env } from "../system/folders.js";
+import type { SessionOptions } from "./options.js";
+
+export const APPROVAL_MODES = ["ask", "auto", "deny"] as const;
+export type ApprovalMode = (typeof APPROVAL_MODES)[number];
+
+export type Settings = SessionOptions &
+  Required<Pick<SessionOptions, "cwd" | "env" | "approval" | "allow" | "tools" | "idleTimeoutMs">>;
+
+export function resolveSettings(options: SessionOptions): Settings {
+  const env = options.env ?? process.env;
+  const baseUrl = options.baseUrl?.trim() || env.OPENAI_BASE_URL?.trim();
+  for (const name of ["minIntervalMs", "idleTimeoutMs", "contextWindow"] as const) {
+    const value = options[name];
+    const least = name === "minIntervalMs" ? 0 : 1;
+    if (value !== undefined && !(value >= least)) throw usageError(`${name} must be ${least} or more, got ${value}`);
+  }
+  return {
+    ...options,
+    env,
+    cwd: options.cwd ?? process.cwd(),
+    baseUrl: baseUrl ? parseBaseUrl(baseUrl) : undefined,
+    apiKey: (options.apiKey ?? env.OPENAI_API_KEY)?.trim() || undefined,
+    model: options.model?.trim() || env.OPENAI_MODEL?.trim() || undefined,
+    approval: parseApprovalMode(options.approval ?? "ask"),
+    allow: options.allow ?? [],
+    tools: options.tools ?? true,
+    idleTimeoutMs: options.idleTimeoutMs ?? 5 * MINUTE,
+  };
+}
+
+export function parseApprovalMode(text: string): ApprovalMode {
+  const mode = APPROVAL_MODES.find((name) => name === text.toLowerCase());
+  if (!mode) throw usageError(`invalid approval mode "${text}": use ask, auto or deny`);
+  return mode;
+}
+
+function parseBaseUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.username || url?.password) {
+    throw usageError("the base URL must not hold a user name or password; put the key in OPENAI_API_KEY");
+  }
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw usageError(`invalid base URL "${text}": write it like http://localhost:8080/v1`);
+  }
+  return url.origin + url.pathname.replace(/(\/chat\/completions)?\/*$/, "") + url.search;
+}
+
+/** Local servers are often given a plain word as key ("ollama"), and hiding that word would garble text. */
+export const secretOf = ({ apiKey = "" }: Settings): string | undefined =>
+  apiKey.length >= 12 || (apiKey.length >= 6 && /\d|^sk-/.test(apiKey)) ? apiKey : undefined;
+
+export function childEnvironment(settings: Settings): Env {
+  const secret = secretOf(settings);
+  const holdsKey = ([name, value]: [string, string | undefined]) =>
+    /^OPENAI_(API_KEY|ADMIN_KEY|CUSTOM_HEADERS)$/.test(name) || (secret && value?.includes(secret));
+  return Object.fromEntries(Object.entries(settings.env).filter((entry) => !holdsKey(entry)));
+}

@@ -1,0 +1,44 @@
+import { Children } from "../system/children.js";
+import { Approvals } from "./approval.js";
+import { Conversation } from "./conversation.js";
+import { Endpoint } from "./endpoint.js";
+import { TurnGate } from "./gate.js";
+import { Recorder } from "./recorder.js";
+import { childEnvironment, type Settings, secretOf } from "./settings.js";
+import { NO_USAGE } from "./usage.js";
+
+export interface SessionHost {
+  /** Aborts when the session is disposed of. */
+  closed: AbortSignal;
+  warn(text: string): void;
+  /** Resolves when whoever reads the output has caught up. */
+  drained?(): Promise<void> | undefined;
+  /** Base URLs to search in place of the usual local ports. */
+  localServers?: string[];
+}
+
+/** Everything that lasts as long as a session. */
+export class SessionState {
+  readonly conversation = new Conversation();
+  readonly turns = new TurnGate();
+  readonly endpoint: Endpoint;
+  readonly approvals: Approvals;
+  readonly children: Children;
+  readonly recorder: Recorder;
+  usage = NO_USAGE;
+
+  constructor(
+    readonly settings: Settings,
+    readonly host: SessionHost,
+  ) {
+    this.endpoint = new Endpoint(settings, host.localServers);
+    this.approvals = new Approvals(settings.approval, settings.allow);
+    this.children = new Children(settings.cwd, childEnvironment(settings));
+    this.recorder = new Recorder(this.redact, host.warn);
+  }
+
+  readonly redact = (text: string): string => {
+    const secret = secretOf(this.settings);
+    return secret ? text.replaceAll(secret, "[key]") : text;
+  };
+}

@@ -1,0 +1,26 @@
+import { inShell } from "../../system/children.js";
+import { ClippedText } from "../../system/clip.js";
+import { approve } from "../approval.js";
+import { ruleFor } from "../rules.js";
+import { defineTool } from "./tool.js";
+
+const NOT_EXECUTABLE_OR_NOT_FOUND = [126, 127];
+
+export const runCommand = defineTool<{ command: string }>({
+  name: "run_command",
+  description: "Run a shell command; get its output and exit status. Prefer one plain command, without pipes.",
+  parameters: { command: { type: "string" } },
+  required: ["command"],
+  async run(ctx, args) {
+    const command = args.command.trim();
+    await approve(ctx, { action: "run", subject: command, command, rule: ruleFor(command) });
+    const output = new ClippedText();
+    const exitCode = await ctx.session.children.run(inShell(command), {
+      signal: ctx.signal,
+      onOutput: (text) => output.push(text),
+      keepJobs: !ctx.isLooped,
+    });
+    const summary = `exit status ${exitCode}`;
+    return { content: `${summary}\n${output}`, summary, couldNotRun: NOT_EXECUTABLE_OR_NOT_FOUND.includes(exitCode) };
+  },
+});

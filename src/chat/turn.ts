@@ -1,0 +1,66 @@
+import { Failure, usageError } from "../system/failure.js";
+import { Scope } from "../system/scope.js";
+import { type Context, done, notify, outcomeOfError } from "./context.js";
+import { Draft } from "./draft.js";
+import type { Outcome } from "./events.js";
+import { requestReply } from "./request.js";
+import { callTool, storableCall } from "./tools/call.js";
+import { formatTurnUsage } from "./usage.js";
+
+const MOST_TOOL_ROUNDS = 20;
+
+/** The one chat path, for typed prompts, loops and the library. It never rejects. */
+export function runChatTurn(outer: Context, input: string): Promise<Outcome> {
+  return new Scope(outer.signal, outer.session.host.closed).run(async (signal) => {
+    const ctx = { ...outer, signal };
+    const exits = [ctx.session.turns.enter()];
+    try {
+      if (!input.trim()) throw usageError("the prompt is empty");
+      exits.push(await ctx.conversation.gate.enterWhenFree(signal));
+      return await takeTurn(ctx, input);
+    } catch (error) {
+      return outcomeOfError(ctx, error);
+    } finally {
+      for (const leave of exits) leave();
+    }
+  });
+}
+
+async function takeTurn(ctx: Context, input: string): Promise<Outcome> {
+  const { recorder, conversation } = ctx.session;
+  const started = performance.now();
+  const draft = new Draft(ctx, input);
+  const aside = ctx.conversation !== conversation || undefined;
+  recorder.write({ type: "prompt", text: input, aside });
+  ctx.emit({ type: "turn_start", prompt: input });
+  for (const { note } of draft.attachments) if (note) notify(ctx, "info", note);
+
+  const outcome = await converse(ctx, draft).then(done, (error) => outcomeOfError(ctx, error));
+  if (outcome.status === "done") draft.commit();
+
+  const { usage } = draft;
+  const seconds = Math.round(performance.now() - started) / 1000;
+  const error = outcome.status === "failed" ? outcome.error : undefined;
+  recorder.write({ type: "turn", status: outcome.status, error, messages: draft.messages(), usage, aside });
+  ctx.emit({ type: "turn_end", outcome, usage, seconds, text: formatTurnUsage(usage, seconds) });
+  return outcome;
+}
+
+/** Asks, and runs the tools asked for, until the model answers in words. */
+async function converse(ctx: Context, draft: Draft): Promise<string> {
+  for (let round = 1; ; round++) {
+    const { text, calls, echo } = await requestReply(ctx, draft);
+    if (calls.length === 0) {
+      draft.steps.push({ role: "assistant", content: text, echo: round > 1 ? echo : undefined });
+      return text;
+    }
+    if (round > MOST_TOOL_ROUNDS) {
+      throw new Failure("tools", `the model still wanted tools after ${MOST_TOOL_ROUNDS} rounds; ask for less at once`);
+    }
+    draft.steps.push({ role: "assistant", content: text, calls: calls.map(storableCall), echo });
+    const lastCall = round === MOST_TOOL_ROUNDS ? "\n[That was the last tool round of this turn. Answer now.]" : "";
+    for (const call of calls) {
+      draft.steps.push({ role: "tool", callId: call.id, content: (await callTool(ctx, call)) + lastCall });
+    }
+  }
+}

@@ -1,0 +1,128 @@
+#!/usr/bin/env node
+import { pathToFileURL } from "node:url";
+import { notify } from "./chat/context.js";
+import { markAsData } from "./chat/messages.js";
+import { lineFromWords } from "./commands/argv.js";
+import { complete } from "./commands/complete.js";
+import { actsAtOnce } from "./commands/manage.js";
+import { resumeFrom, startRecording } from "./commands/record.js";
+import { type Invocation, readInvocation } from "./flags.js";
+import { finishScript, runRepl } from "./repl.js";
+import { type OpenSession, openSession } from "./session.js";
+import { Failure, messageOf, usageError } from "./system/failure.js";
+import { resolvePath } from "./system/folders.js";
+import { plainText } from "./system/plain-text.js";
+import { commandOf } from "./system/words.js";
+import { handleExits } from "./terminal/leave.js";
+import { jsonOutput, textOutput } from "./terminal/output.js";
+import { isBackgroundJob, pipedInput, scriptLines } from "./terminal/piped.js";
+import { Prompt } from "./terminal/prompt.js";
+import { Screen } from "./terminal/screen.js";
+
+const GREETING = "loopchat · /help for commands · try /loop 5s --count 3 /git status";
+
+async function main(): Promise<void> {
+  const screen = new Screen(process.env);
+  let opened: OpenSession | undefined;
+  let prompt: Prompt | undefined;
+  const leave = handleExits({
+    async gently() {
+      prompt?.close();
+      if (opened) await closeSession(opened);
+    },
+    finally() {
+      prompt?.close();
+      opened?.ctx.session.children.killAll();
+    },
+    interrupt: () => prompt?.onSigint() ?? false,
+  });
+
+  try {
+    const invocation = await readInvocation(process.argv.slice(2), process.env);
+    if (invocation.printOnly) {
+      screen.line(invocation.printOnly);
+      return leave(0);
+    }
+    const { words, json } = invocation;
+    const hasLine = words.length > 0;
+    const hasKeyboard = process.stdin.isTTY && process.stdout.isTTY && !json && !(hasLine && isBackgroundJob());
+    opened = openSession(invocation.options, {
+      drained: () => screen.drained(),
+      ask: hasKeyboard ? async (question, signal) => prompt?.ask(question, signal) : undefined,
+    });
+    opened.session.subscribe(json ? jsonOutput(screen) : textOutput(screen, hasKeyboard));
+    await prepare(opened, invocation);
+    if (hasKeyboard) prompt = openPrompt(opened, screen, hasLine ? () => leave(130, "hurried") : undefined);
+
+    if (prompt && !hasLine) {
+      screen.line(GREETING, "stdout", "dim");
+      warmUp();
+      await runRepl(opened, prompt.lines());
+      return leave(0);
+    }
+    const lines = hasLine ? [{ text: await takeLine(opened, words) }] : scriptLines();
+    leave(await finishScript(opened, await runRepl(opened, lines)));
+  } catch (error) {
+    screen.line(`loopchat: ${plainText(messageOf(error))}`, "stderr", "red");
+    leave(error instanceof Failure && error.kind === "usage" ? 2 : 1);
+  }
+}
+
+async function prepare({ session, ctx }: OpenSession, { resume, record, plugins }: Invocation): Promise<void> {
+  if (resume) await resumeFrom(ctx, resume, record);
+  else if (record) startRecording(ctx, record);
+  for (const file of plugins) {
+    try {
+      const plugin = await import(pathToFileURL(resolvePath(file, ctx.session.settings)).href);
+      if (typeof plugin.default !== "function") throw new Error("its default export is not a function");
+      await plugin.default(session);
+    } catch (error) {
+      throw usageError(`cannot load plugin ${file}: ${messageOf(error).replace(/ imported from .*/, "")}`);
+    }
+  }
+}
+
+function openPrompt({ session, ctx }: OpenSession, screen: Screen, cancelAll?: () => void): Prompt {
+  const prompt = new Prompt(screen, {
+    cancelAll,
+    label() {
+      const count = ctx.loops.active().length;
+      return count > 0 ? `[${count} loop${count > 1 ? "s" : ""}] > ` : "> ";
+    },
+    complete: (line) => complete(ctx, line),
+    holdsSecret: (line) => ctx.session.redact(line) !== line,
+    runAtOnce(line) {
+      const isUrgent = actsAtOnce(ctx, line);
+      if (isUrgent) void session.run(line);
+      return isUrgent;
+    },
+  });
+  session.subscribe(({ type }) => type.startsWith("loop_") && prompt.update());
+  return prompt;
+}
+
+/** The LINE of the command line. If it is a prompt, piped input is set to go with it. */
+async function takeLine({ ctx }: OpenSession, words: string[]): Promise<string> {
+  const line = lineFromWords(words);
+  const name = commandOf(line)?.name;
+  const isPrompt =
+    name === undefined || ctx.commands.all().some((known) => known.name === name && known.looped === "model");
+  if (isPrompt && !process.stdin.isTTY) {
+    const text = await pipedInput((hint) => notify(ctx, "info", hint));
+    if (text.trim()) ctx.pipedInput = markAsData({ source: "piped input", text });
+  }
+  return line;
+}
+
+async function closeSession({ session, ctx }: OpenSession): Promise<void> {
+  const count = ctx.loops.live().filter(({ plan, isActive }) => plan.background && isActive).length;
+  await session.dispose();
+  if (count > 0) notify(ctx, "info", `Stopped ${count} background loop(s)`);
+}
+
+/** Loads the SDK and Node's fetch while the user types the first line. It sends nothing. */
+function warmUp(): void {
+  setTimeout(() => Promise.all([import("./chat/stream.js"), fetch("data:,")]).catch(() => {}), 50).unref();
+}
+
+await main();

@@ -1,0 +1,30 @@
+import type { Outcome } from "../chat/events.js";
+import type { LoopContext } from "../loop/context.js";
+import type { BodyKind } from "../loop/spec.js";
+
+export interface Command {
+  name: string;
+  aliases?: string[];
+  /** The arguments, as /help shows them. */
+  usage: string;
+  summary: string;
+  /** What it does when looped, or why it cannot be. */
+  looped: BodyKind | "exits" | "nests";
+  /** Throws on bad arguments, so that a loop is refused before it starts. */
+  check?(args: string): unknown;
+  /** Candidates for the word after `words`. */
+  complete?(ctx: CommandContext, words: string[]): string[];
+  run(ctx: CommandContext, args: string): Outcome | Promise<Outcome>;
+}
+
+export interface CommandContext extends LoopContext {
+  commands: {
+    all(): Command[];
+    /** Throws a usage error, with a suggestion, for an unknown name. */
+    find(name: string): Command;
+  };
+  /** Asks the REPL to leave after this line. */
+  exit(): void;
+}
+
+export const namesOf = ({ name, aliases = [] }: Command): string[] => [name, ...aliases];

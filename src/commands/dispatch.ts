@@ -1,0 +1,30 @@
+import { done, outcomeOfError } from "../chat/context.js";
+import type { Outcome } from "../chat/events.js";
+import { runChatTurn } from "../chat/turn.js";
+import { usageError } from "../system/failure.js";
+import { formatLimit, LIMITS } from "../system/limits.js";
+import { commandOf } from "../system/words.js";
+import type { CommandContext } from "./command.js";
+
+/** Runs one line: a slash command, or else a prompt. It never rejects. */
+export async function dispatch(ctx: CommandContext, line: string): Promise<Outcome> {
+  try {
+    ctx.signal.throwIfAborted();
+    if (Buffer.byteLength(line) > LIMITS.line) {
+      throw usageError(`the line is longer than the limit of ${formatLimit(LIMITS.line)}`);
+    }
+    if (!line.trim()) return done();
+    const typed = commandOf(line);
+    // The first line of several keeps its indentation, as the others do.
+    if (!typed) return await runChatTurn(ctx, line.includes("\n") ? line.replace(/^\n+/, "").trimEnd() : line.trim());
+
+    const command = ctx.commands.find(typed.name);
+    if (!command.usage && typed.args && command.looped !== "exits") {
+      throw usageError(`/${command.name} takes no arguments, got "${typed.args}"`);
+    }
+    ctx.session.recorder.write({ type: "command", text: line.trim() });
+    return await command.run(ctx, typed.args);
+  } catch (error) {
+    return outcomeOfError(ctx, error);
+  }
+}

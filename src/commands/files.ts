@@ -1,0 +1,96 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { join, sep } from "node:path";
+import type { Settings } from "../chat/settings.js";
+import { runChatTurn } from "../chat/turn.js";
+import { packagePath } from "../package-files.js";
+import { Failure, reasonOf } from "../system/failure.js";
+import { configFolder } from "../system/folders.js";
+import { formatLimit, LIMITS } from "../system/limits.js";
+import { oneLine } from "../system/plain-text.js";
+import { decodeText } from "../system/text-file.js";
+import { splitWords, unquote } from "../system/words.js";
+import type { Command } from "./command.js";
+
+const FILE_NAME = /^([\p{L}\p{N}_-]+)\.md$/iu;
+const FRONT_MATTER = /^\s*---[ \t]*\n((?:[ \t]*\n)*(?:(?:[\w-]+[ \t]*:|#)[\s\S]*?\n)?)---[ \t]*(?:\n|$)/;
+const PLACEHOLDER = /\$(ARGUMENTS|[1-9])(?!\d)/g;
+
+/** The project's files override the user's, which override the bundled ones. */
+export function commandFiles({ cwd, env }: Settings): Command[] {
+  const commands = new Map<string, Command>();
+  const project = join(cwd, ".loopchat/commands");
+  for (const folder of [packagePath("commands"), join(configFolder(env), "commands"), project]) {
+    for (const file of listFolder(folder)) {
+      const name = FILE_NAME.exec(file)?.[1]?.toLowerCase();
+      if (name) commands.set(name, fileCommand(name, join(folder, file), folder === project ? cwd : undefined));
+    }
+  }
+  return [...commands.values()];
+}
+
+function listFolder(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch {
+    return [];
+  }
+}
+
+/** Its text goes straight to `runChatTurn`, never through dispatch, so it can only be a prompt. */
+function fileCommand(name: string, path: string, project: string | undefined): Command {
+  const read = () => readCommandFile(path, project);
+  return {
+    name,
+    usage: "[ARGS]",
+    get summary() {
+      try {
+        const { description, body } = read();
+        return oneLine(description || body, 70);
+      } catch (error) {
+        return `(${reasonOf(error)})`;
+      }
+    },
+    looped: "model",
+    check: read,
+    run: (ctx, args) => runChatTurn(ctx, fillIn(read().body, args.trim())),
+  };
+}
+
+function readCommandFile(path: string, project: string | undefined): { description: string; body: string } {
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile()) throw new Error("it is not a regular file");
+    if (stats.size > LIMITS.line) throw new Error(`it is larger than the limit of ${formatLimit(LIMITS.line)}`);
+    // A cloned repository could otherwise send any file on this machine to the endpoint.
+    const real = realpathSync(path);
+    if (project && !(real.startsWith(join(realpathSync(project), sep)) && /\.md$/i.test(real))) {
+      throw new Error("it links to something other than a Markdown file of this project");
+    }
+    const text = decodeText(readFileSync(path));
+    if (text.includes("\0")) throw new Error("it is not text");
+    const [head = "", fields = ""] = FRONT_MATTER.exec(text) ?? [];
+    const body = text.slice(head.length).trim();
+    if (!body) throw new Error("it holds no prompt");
+    const value = /^description[ \t]*:[ \t]*[>|]?-?(.*(?:\n[ \t].*)*)/im.exec(fields)?.[1] ?? "";
+    return { description: unquote(value.trim()), body };
+  } catch (error) {
+    throw new Failure("other", `cannot use ${path}: ${reasonOf(error)}`);
+  }
+}
+
+/** One pass, so that an argument which looks like a placeholder stays as it is. */
+export function fillIn(body: string, args: string): string {
+  if (!body.match(PLACEHOLDER)) return args ? `${body}\n\n${args}` : body;
+  return body.replace(PLACEHOLDER, (_, name: string) =>
+    name === "ARGUMENTS" ? args : (wordsOf(args)[Number(name) - 1] ?? ""),
+  );
+}
+
+// Arguments are prose too, where a quote need not be closed.
+function wordsOf(args: string): string[] {
+  try {
+    return splitWords(args);
+  } catch {
+    return args.split(/\s+/);
+  }
+}

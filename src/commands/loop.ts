@@ -1,0 +1,65 @@
+import { notify } from "../chat/context.js";
+import type { Outcome } from "../chat/events.js";
+import { addLoop, scheduleFor, startLoop } from "../loop/control.js";
+import { DEFAULT_LAUNCHER } from "../loop/launchers.js";
+import { parseLoopArgs } from "../loop/parse.js";
+import { planLoop } from "../loop/plan.js";
+import type { BodyKind, LoopSpec } from "../loop/spec.js";
+import { Failure, usageError } from "../system/failure.js";
+import { commandOf } from "../system/words.js";
+import type { CommandContext } from "./command.js";
+import { listLaunchers, manageLoops, subcommandOf } from "./manage.js";
+
+const USAGE = `usage: /loop INTERVAL [--count N] PROMPT|/COMMAND
+       /loop --bg [INTERVAL] PROMPT|/COMMAND   (in the background; 10m by default)
+       /loop status|stop|pause|resume [ID]     (more: /help loop)`;
+
+/** Parses, prints the plan, and holds the REPL until the loop ends, unless it was sent to the background. */
+export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcome> {
+  const subcommand = subcommandOf(args);
+  if (subcommand) return manageLoops(ctx, subcommand);
+
+  const spec = await withUsage(() => parseLoopArgs(args));
+  refuseExit(ctx, spec);
+  const schedule = await withUsage(() => scheduleFor(spec));
+  const plan = await withUsage(() => planLoop(ctx, spec, kindOfBody(ctx, spec), schedule));
+  ctx.signal.throwIfAborted();
+
+  const stray = /\s((--|[–—])(count|max)[ =]\d+)$/.exec(spec.body.slice(-30))?.[1];
+  if (stray) notify(ctx, "info", `hint: options go first; "${stray}" here is part of what is repeated`);
+  return startLoop(addLoop(ctx, plan, schedule), ctx.signal);
+}
+
+export async function cmdLoops(ctx: CommandContext, args: string): Promise<Outcome> {
+  const [launch, id, rest = ""] = /^launch(?:\s+(\S+)[ \t]*(.*))?$/is.exec(args) ?? [];
+  if (launch && !id) return listLaunchers(ctx);
+  if (id) return id === DEFAULT_LAUNCHER.id ? cmdLoop(ctx, `--bg ${rest}`) : ctx.launchers.launch(ctx, id, rest.trim());
+
+  const subcommand = subcommandOf(/^(#?\d+)?$/.test(args) ? `status ${args}` : args);
+  if (!subcommand) throw usageError(`unknown subcommand "${args}"\nusage: /loops ${ctx.commands.find("loops").usage}`);
+  return manageLoops(ctx, subcommand);
+}
+
+async function withUsage<T>(step: () => T | Promise<T>): Promise<T> {
+  try {
+    return await step();
+  } catch (error) {
+    if (!(error instanceof Failure) || error.message.includes("\nusage:")) throw error;
+    throw usageError(`loop: ${error.message}\n${USAGE}`);
+  }
+}
+
+function refuseExit({ commands }: CommandContext, { body }: LoopSpec): void {
+  const name = commandOf(body.replace(/^\/[ \t]+/, "/"))?.name ?? "";
+  const { aliases = [] } = commands.find("exit");
+  if (name === "exit" || aliases.includes(name)) throw usageError(`loop: stopping — "/${name}" would exit loopchat`);
+}
+
+function kindOfBody(ctx: CommandContext, { body, isCommand }: LoopSpec): BodyKind {
+  const typed = isCommand && commandOf(body);
+  if (!typed) return "model";
+  const { looped, check } = ctx.commands.find(typed.name);
+  if (looped === "nests" || looped === "exits") throw usageError(`a nested /${typed.name} cannot be looped`);
+  check?.(typed.args);
+  return looped;
+}

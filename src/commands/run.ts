@@ -1,0 +1,37 @@
+import type { Context } from "../chat/context.js";
+import type { Outcome } from "../chat/events.js";
+import { inShell, type Program } from "../system/children.js";
+import { ClippedText } from "../system/clip.js";
+import { usageError } from "../system/failure.js";
+
+export function shellProgram(command: string): Program {
+  if (!command) throw usageError("no command to run\nusage: /run COMMAND");
+  return inShell(command.trim());
+}
+
+export const cmdRun = (ctx: Context, args: string): Promise<Outcome> =>
+  runProgram(ctx, args.trim(), shellProgram(args));
+
+/** Streams a program's output, and keeps its head and tail for the next prompt. */
+export async function runProgram(ctx: Context, command: string, program: Program): Promise<Outcome> {
+  const { session, conversation, signal } = ctx;
+  const output = new ClippedText();
+  const onOutput = (text: string) => {
+    output.push(text);
+    ctx.emit({ type: "output", text });
+    return session.host.drained?.();
+  };
+  let exitCode: number | null = null;
+  ctx.emit({ type: "command_start", command });
+  try {
+    exitCode = await session.children.run(program, { signal, onOutput, keepJobs: !ctx.isLooped });
+    return { status: "done", text: output.toString(), exitCode };
+  } finally {
+    // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
+    const text = output.toString();
+    conversation.attachOutput(command, text, exitCode);
+    const aside = conversation !== session.conversation || undefined;
+    session.recorder.write({ type: "output", command, text, exitCode, aside });
+    ctx.emit({ type: "command_end", command, exitCode });
+  }
+}

@@ -1,0 +1,114 @@
+import { done } from "../chat/context.js";
+import { APPROVAL_MODES, type Settings } from "../chat/settings.js";
+import { usageError } from "../system/failure.js";
+import { didYouMean } from "../system/suggest.js";
+import { cmdAllow, cmdApproval } from "./approval.js";
+import { type Command, type CommandContext, namesOf } from "./command.js";
+import { completeLoop, completeLoops } from "./complete.js";
+import { commandFiles } from "./files.js";
+import { cmdGit, GIT_SUBCOMMANDS, gitProgram } from "./git.js";
+import { cmdHelp, helpTopics } from "./help.js";
+import { cmdLoop, cmdLoops } from "./loop.js";
+import { cmdRecord } from "./record.js";
+import { cmdRun, shellProgram } from "./run.js";
+import { cmdClear, cmdModel, cmdStatus } from "./session.js";
+
+const firstWord = (choices: (ctx: CommandContext) => readonly string[]) => (ctx: CommandContext, words: string[]) =>
+  words.length === 0 ? [...choices(ctx)] : [];
+
+/** The one table behind dispatch, /help and Tab completion. */
+export const BUILT_INS: Command[] = [
+  {
+    name: "loop",
+    usage: "INTERVAL [--count N] PROMPT|/COMMAND",
+    summary: "repeat a prompt or a command",
+    looped: "nests",
+    complete: completeLoop,
+    run: cmdLoop,
+  },
+  {
+    name: "loops",
+    usage: "[status|stop|pause|resume|launch] [ID]",
+    summary: "list and manage loops",
+    looped: "nests",
+    complete: completeLoops,
+    run: cmdLoops,
+  },
+  {
+    name: "git",
+    usage: `${GIT_SUBCOMMANDS.join("|")} [ARGS]`,
+    summary: "look at the repository",
+    looped: "program",
+    check: gitProgram,
+    complete: firstWord(() => GIT_SUBCOMMANDS),
+    run: cmdGit,
+  },
+  {
+    name: "run",
+    usage: "COMMAND",
+    summary: "run a shell command",
+    looped: "program",
+    check: shellProgram,
+    run: cmdRun,
+  },
+  {
+    name: "model",
+    usage: "[NAME]",
+    summary: "show or switch the model",
+    looped: "builtin",
+    complete: firstWord((ctx) => ctx.session.endpoint.server?.listed?.map(({ id }) => id) ?? []),
+    run: cmdModel,
+  },
+  { name: "status", usage: "", summary: "show the endpoint, tokens and cost", looped: "builtin", run: cmdStatus },
+  { name: "clear", usage: "", summary: "forget the conversation", looped: "builtin", run: cmdClear },
+  {
+    name: "record",
+    usage: "[FILE|stop]",
+    summary: "keep a transcript",
+    looped: "builtin",
+    complete: firstWord(() => ["stop"]),
+    run: cmdRecord,
+  },
+  {
+    name: "approval",
+    usage: "[ask|auto|deny]",
+    summary: "set how tools are approved",
+    looped: "builtin",
+    complete: firstWord(() => APPROVAL_MODES),
+    run: cmdApproval,
+  },
+  { name: "allow", usage: "[RULE]", summary: "approve a command ahead", looped: "builtin", run: cmdAllow },
+  {
+    name: "help",
+    usage: "[TOPIC]",
+    summary: "show this, or a manual page",
+    looped: "builtin",
+    complete: firstWord(() => [...helpTopics().keys()]),
+    run: cmdHelp,
+  },
+  {
+    name: "exit",
+    aliases: ["quit", "bye"],
+    usage: "",
+    summary: "leave",
+    looped: "exits",
+    run(ctx) {
+      ctx.exit();
+      return done();
+    },
+  },
+];
+
+/** The built-ins, then the command files, which are listed afresh each time and cannot take a built-in's name. */
+export function commandTable(settings: Settings): CommandContext["commands"] {
+  const builtIn = (name: string) => BUILT_INS.find((command) => namesOf(command).includes(name));
+  const all = () => [...BUILT_INS, ...commandFiles(settings).filter(({ name }) => !builtIn(name))];
+  return {
+    all,
+    find(name) {
+      const command = builtIn(name) ?? all().find((candidate) => candidate.name === name);
+      if (command) return command;
+      throw usageError(`unknown command "/${name}".${didYouMean(name, all().flatMap(namesOf), "/")} /help lists them.`);
+    },
+  };
+}

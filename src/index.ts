@@ -1,0 +1,20 @@
+import type { ChatContext, Session } from "./api.js";
+import type { Context } from "./chat/context.js";
+import type { Outcome } from "./chat/events.js";
+import type { SessionOptions } from "./chat/options.js";
+import { runChatTurn as runTurn } from "./chat/turn.js";
+import { openSession } from "./session.js";
+
+export type { ChatContext, Session } from "./api.js";
+export type { LoopInfo, Outcome, SessionEvent, Usage } from "./chat/events.js";
+export type { SessionOptions } from "./chat/options.js";
+export type { Launcher } from "./loop/launcher.js";
+
+export function createSession(options: SessionOptions = {}): Session {
+  return openSession(options).session;
+}
+
+/** Sends `input` to the model as a prompt, even if it starts with a slash. */
+export function runChatTurn(ctx: ChatContext, input: string): Promise<Outcome> {
+  return runTurn(ctx as unknown as Context, input);
+}

@@ -1,0 +1,11 @@
+import type { Context } from "../chat/context.js";
+import type { Outcome } from "../chat/events.js";
+import type { Launchers } from "./launchers.js";
+import type { LoopRegistry } from "./registry.js";
+
+export interface LoopContext extends Context {
+  loops: LoopRegistry;
+  launchers: Launchers;
+  /** Runs a line as if typed. */
+  dispatch(ctx: LoopContext, line: string): Promise<Outcome>;
+}

@@ -1,0 +1,58 @@
+import { Cron } from "croner";
+import { MINUTE } from "../system/duration.js";
+import { messageOf, usageError } from "../system/failure.js";
+import { Stopwatch } from "../system/sleep.js";
+import type { Schedule } from "./schedule.js";
+
+// More than two minutes of the densest pattern, so that the sample holds its shortest gap.
+const SAMPLED_TICKS = 130;
+const MOST_COUNTED_TICKS = 1000;
+
+/** Local-time slots. croner only does the calendar: it is never given a function to run. */
+export class CronSchedule implements Schedule {
+  readonly label: string;
+  readonly gapMs: number = Infinity;
+  readonly clock = new Stopwatch();
+  private readonly cron: Cron;
+  private next: number;
+
+  constructor(expression: string) {
+    this.label = `on cron "${expression}"`;
+    try {
+      // croner would take this for a one-off date.
+      if (expression.includes(":")) throw new Error("write it like '0 9 * * 1-5'");
+      this.cron = new Cron(expression);
+      this.next = this.after(Date.now());
+    } catch (error) {
+      throw usageError(`invalid --cron "${expression}": ${messageOf(error).replace(/^Cron\w+: /, "")}`);
+    }
+    if (this.next === Infinity) throw usageError(`--cron "${expression}" never matches`);
+    for (let [sampled, slot] = [0, this.next]; sampled < SAMPLED_TICKS && slot < Infinity; sampled++) {
+      const following = this.after(slot);
+      [this.gapMs, slot] = [Math.min(this.gapMs, following - slot), following];
+    }
+  }
+
+  dueAt(): number {
+    return this.clock.elapsed() + this.next - Date.now();
+  }
+
+  take(): number {
+    const now = Date.now();
+    let due = 0;
+    while (this.next <= now) this.next = this.after(++due < MOST_COUNTED_TICKS ? this.next : now);
+    return due;
+  }
+
+  restart(): void {
+    this.take();
+  }
+
+  // In the hour that repeats when clocks go back, croner can answer with a slot of the first pass.
+  private after(time: number): number {
+    for (let from = time; ; from += MINUTE) {
+      const slot = this.cron.nextRun(new Date(from))?.getTime() ?? Infinity;
+      if (slot > from) return slot;
+    }
+  }
+}

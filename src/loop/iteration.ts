@@ -1,0 +1,116 @@
+import { done, outcomeOfError } from "../chat/context.js";
+import type { Outcome, TickResult, Usage } from "../chat/events.js";
+import { formatDuration } from "../system/duration.js";
+import { Failure } from "../system/failure.js";
+import { Scope } from "../system/scope.js";
+import { sleepInterruptible } from "../system/sleep.js";
+import { askModel } from "./ask-model.js";
+import type { LoopContext } from "./context.js";
+import type { Loop } from "./loop.js";
+import { conditionOn, isSame, look, runCommand, showChanges, watchedData } from "./watch.js";
+import { iterationHeader } from "./wording.js";
+
+/** What became of one tick. The steps of an iteration fill it in. */
+export interface Tick {
+  number: number;
+  result: TickResult;
+  outcome: Outcome;
+  /** Other ticks that fell due before this one could run. */
+  merged: number;
+  /** It found something different from the time before. */
+  isNews: boolean;
+  /** Says which `--until` condition held. */
+  condition?: string;
+  usage?: Usage;
+  firstRequestTokens?: number;
+  /** Tokens that it added to the conversation. */
+  growth?: number;
+}
+
+/** Looks at what is watched, and runs the body unless nothing has changed. It never rejects. */
+export async function runLoopIteration(ctx: LoopContext, loop: Loop): Promise<Tick> {
+  const { plan, schedule } = loop;
+  const merged = Math.max(0, schedule.take() - 1);
+  const tick: Tick = { number: loop.completed + 1, result: "ran", outcome: done(), merged, isNews: false };
+  const timed = timeLimit(ctx, plan.timeoutMs);
+  let leaveGate = () => {};
+  let announced = false;
+  const announce = () => {
+    if (!announced) ctx.emit({ type: "iteration_start", iteration: tick.number, text: iterationHeader(loop, tick) });
+    announced = true;
+  };
+
+  loop.state = "running";
+  try {
+    const seen = plan.watch.length > 0 || plan.changes ? await timed((limited) => look(limited, plan)) : undefined;
+    tick.condition = seen && conditionOn(seen, plan);
+    if (seen && isSame(seen, loop.baseline)) {
+      tick.result = "skipped";
+      tick.outcome = loop.lastOutcome.status === "done" ? loop.lastOutcome : done();
+      return account(loop, tick);
+    }
+    if (plan.kind === "model" && plan.background) leaveGate = await waitForTheModel(ctx, loop, tick);
+
+    announce();
+    tick.outcome = await timed(async (limited) => {
+      if (seen && plan.changes) return showChanges(limited, plan, seen, loop.baseline);
+      if (plan.kind !== "model") return runCommand(limited, plan, tick);
+      return askModel(limited, loop, tick, seen ? await watchedData(seen, loop.baseline) : []);
+    });
+    if (tick.outcome.status === "done") {
+      const { text } = tick.outcome;
+      tick.isNews = loop.lastAnswer !== undefined && (seen !== undefined || text !== loop.lastAnswer.text);
+      // Only now, so that a change that could not be dealt with is still a change on the next tick.
+      loop.baseline = seen;
+      loop.lastAnswer = { text, at: new Date() };
+    }
+  } catch (error) {
+    if (!ctx.signal.aborted) announce();
+    tick.outcome = outcomeOfError(ctx, error);
+  } finally {
+    leaveGate();
+    loop.state = "waiting";
+  }
+  tick.result = ({ done: "ran", failed: "failed", cancelled: "cancelled" } as const)[tick.outcome.status];
+  return account(loop, tick);
+}
+
+/** One time limit for all of an iteration's work. Waiting for other turns does not use it up. */
+function timeLimit(ctx: LoopContext, limitMs: number) {
+  let left = limitMs;
+  return <T>(work: (limited: LoopContext) => Promise<T>): Promise<T> => {
+    const started = performance.now();
+    const timeout = new Failure("timeout", `the iteration timed out after ${formatDuration(limitMs)} (--timeout)`);
+    return new Scope(ctx.signal).abortAfter(left, timeout).run(async (signal) => {
+      try {
+        return await work({ ...ctx, signal });
+      } finally {
+        left -= performance.now() - started;
+      }
+    });
+  };
+}
+
+async function waitForTheModel({ session, signal }: LoopContext, loop: Loop, tick: Tick): Promise<() => void> {
+  loop.state = "waiting";
+  const leave = await session.turns.enterWhenFree(signal);
+  // The turn ahead may have been told to stay away.
+  const hold = session.endpoint.holdLeftMs();
+  if (hold > 0) await sleepInterruptible(hold, signal);
+  if (signal.aborted) {
+    leave();
+    throw signal.reason;
+  }
+  loop.state = "running";
+  tick.merged += loop.schedule.take();
+  return leave;
+}
+
+function account(loop: Loop, tick: Tick): Tick {
+  loop.tally.merged += tick.merged;
+  if (tick.result === "cancelled") return tick;
+  loop.tally[tick.result]++;
+  loop.lastOutcome = tick.outcome;
+  if (tick.result !== "skipped") loop.failureStreak = tick.result === "failed" ? loop.failureStreak + 1 : 0;
+  return tick;
+}

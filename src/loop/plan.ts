@@ -1,0 +1,59 @@
+import type { Context } from "../chat/context.js";
+import { offersTools } from "../chat/request.js";
+import { formatDuration, HOUR, SECOND } from "../system/duration.js";
+import { usageError } from "../system/failure.js";
+import type { Schedule } from "./schedule.js";
+import { type BodyKind, DEFAULT_COUNT, type LoopPlan, type LoopSpec, MOST_ITERATIONS } from "./spec.js";
+
+const PAID_FLOOR_MS = 10 * SECOND;
+const FREE_TICKS_FOR_MS = 8 * HOUR;
+
+/** The shortest time between two model calls of a loop. */
+export const intervalFloorMs = ({ session }: Context): number =>
+  session.settings.minIntervalMs ?? (session.endpoint.isLoopback ? 0 : PAID_FLOOR_MS);
+
+/** Every loop passes through here, whoever starts it. */
+export function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule): LoopPlan {
+  const { gapMs } = schedule;
+  const nonsense = findNonsense(ctx, spec, kind);
+  if (nonsense) throw usageError(nonsense);
+  if (spec.forMs !== undefined && schedule.dueAt() >= spec.forMs) {
+    throw usageError(`--cron "${spec.cron}" does not match within --for ${formatDuration(spec.forMs)}`);
+  }
+  const floor = intervalFloorMs(ctx);
+  if (kind === "model" && gapMs < floor) {
+    throw usageError(
+      `interval ${formatDuration(gapMs)} is too short: a loop that calls this model needs ${formatDuration(floor)} or more (start loopchat with --min-interval to change that)`,
+    );
+  }
+
+  const { count, forMs, background } = spec;
+  const watches = spec.watch.length > 0;
+  const ticksAreFree = watches || spec.changes || (kind === "program" && (spec.until !== undefined || spec.untilOk));
+  const context = spec.context ?? (background || watches || forMs !== undefined ? "last" : "chat");
+  const plan: LoopPlan = { ...spec, kind, context, leastTicks: spec.cron === undefined ? 1 : 0 };
+  if (count === undefined && forMs === undefined) {
+    Object.assign(
+      plan,
+      ticksAreFree ? { forMs: FREE_TICKS_FOR_MS, leastTicks: DEFAULT_COUNT } : { count: DEFAULT_COUNT },
+    );
+  }
+  if (kind === "model" && plan.count === undefined && !spec.budget) plan.mostModelRuns = MOST_ITERATIONS;
+  return plan;
+}
+
+function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | undefined {
+  const watches = spec.watch.length > 0;
+  const needModel = { "--context": spec.context, "--budget": spec.budget, "--until-true": spec.untilTrue };
+  const idle = kind === "model" ? undefined : Object.entries(needModel).find(([, value]) => value)?.[0];
+  const rules: [unknown, string][] = [
+    [idle, `${idle} needs a prompt: ${spec.body} calls no model`],
+    [spec.background && spec.context === "chat", "--context chat cannot be used with --bg: use last or fresh"],
+    [spec.changes && kind === "model", "--changes needs a /command; for a prompt, use --watch COMMAND"],
+    [spec.changes && watches, "give --changes or --watch, not both"],
+    [spec.ignore.length > 0 && !watches && !spec.changes, "--ignore needs --watch or --changes"],
+    [spec.untilOk && !watches && kind !== "program", "--until-ok needs a command: --watch COMMAND, /run or /git"],
+    [spec.untilTrue && !offersTools(ctx), "--until-true needs tools, and the model has none; use --until REGEX"],
+  ];
+  return rules.find(([applies]) => applies)?.[1];
+}

@@ -1,0 +1,91 @@
+import { setMaxListeners } from "node:events";
+import type { ChatContext, Session } from "./api.js";
+import type { Ask } from "./chat/approval.js";
+import { EventBus } from "./chat/bus.js";
+import { notify } from "./chat/context.js";
+import type { SessionOptions } from "./chat/options.js";
+import { resolveSettings } from "./chat/settings.js";
+import { type SessionHost, SessionState } from "./chat/state.js";
+import { readFile } from "./chat/tools/read-file.js";
+import { runCommand } from "./chat/tools/run-command.js";
+import type { CommandContext } from "./commands/command.js";
+import { dispatch } from "./commands/dispatch.js";
+import { commandTable } from "./commands/table.js";
+import { stopLoop } from "./loop/control.js";
+import { Launchers } from "./loop/launchers.js";
+import { LoopRegistry } from "./loop/registry.js";
+import { loopTools } from "./loop/tools.js";
+import { Scope } from "./system/scope.js";
+
+/** What only the program can provide. */
+export interface Host extends Pick<SessionHost, "drained" | "localServers"> {
+  ask?: Ask;
+}
+
+/** A session's public face, and its insides for the REPL. */
+export interface OpenSession {
+  session: Session;
+  ctx: CommandContext;
+  wantsExit: boolean;
+}
+
+export function openSession(options: SessionOptions, host: Host = {}): OpenSession {
+  const closer = new AbortController();
+  setMaxListeners(0, closer.signal);
+  const warn = (text: string) => notify(ctx, "warning", text);
+  const state = new SessionState(resolveSettings(options), { ...host, closed: closer.signal, warn });
+  const bus = new EventBus(state.redact);
+  const ctx: CommandContext = {
+    session: state,
+    conversation: state.conversation,
+    signal: closer.signal,
+    emit: bus.emit,
+    ask: host.ask,
+    tools: [runCommand, readFile],
+    loops: new LoopRegistry(),
+    launchers: new Launchers(),
+    commands: commandTable(state.settings),
+    dispatch,
+    exit() {
+      opened.wantsExit = true;
+    },
+  };
+  ctx.tools.push(...loopTools(ctx));
+
+  const running = new Set<Promise<unknown>>();
+  const stopLoops = async (id?: number) => {
+    await Promise.all((id === undefined ? ctx.loops.live() : [ctx.loops.find(id)]).map(stopLoop));
+  };
+  const close = async () => {
+    closer.abort("closed");
+    await Promise.all([ctx.launchers.disposeAll("the session ended"), stopLoops(), ...running]);
+    // Turns that were started with runChatTurn still have their last entry to record.
+    (await state.turns.enterWhenFree(new AbortController().signal))();
+    await Promise.all([state.children.endAll(), state.endpoint.server?.close()]);
+    state.recorder.stop();
+  };
+  let closing: Promise<void> | undefined;
+
+  const session: Session = {
+    run(line, { signal: cancel } = {}) {
+      const outcome = new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal }, line));
+      running.add(outcome);
+      return outcome.finally(() => running.delete(outcome));
+    },
+    context: ({ signal = closer.signal } = {}) => ({ ...ctx, signal }) as unknown as ChatContext,
+    subscribe: bus.subscribe,
+    loops: { list: () => ctx.loops.live().map((loop) => loop.info()), stop: stopLoops },
+    launchers: {
+      register(launcher) {
+        if (closer.signal.aborted) throw new Error("the session has been disposed of");
+        return ctx.launchers.register(launcher);
+      },
+    },
+    dispose() {
+      closing ??= close();
+      return closing;
+    },
+  };
+  const opened = { session, ctx, wantsExit: false };
+  return opened;
+}

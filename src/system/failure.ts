@@ -1,0 +1,30 @@
+export type FailureCause =
+  | "usage"
+  | "no_model"
+  | "auth"
+  | "quota"
+  | "endpoint"
+  | "context"
+  | "timeout"
+  | "tools"
+  | "budget"
+  | "paused"
+  | "unmet"
+  | "other";
+
+/** An expected error, with a message that a person can act on. */
+export class Failure extends Error {
+  constructor(
+    readonly kind: FailureCause,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const usageError = (message: string): Failure => new Failure("usage", message);
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** "no such file or directory" out of "ENOENT: no such file or directory, open 'x'". */
+export const reasonOf = (error: unknown): string => /^E[A-Z]+: ([^,]+)/.exec(messageOf(error))?.[1] ?? messageOf(error);

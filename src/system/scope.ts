@@ -1,0 +1,42 @@
+import { sleepInterruptible } from "./sleep.js";
+
+/**
+ * An AbortController that follows its parents until it is aborted or closed.
+ * On Node 20, AbortSignal.any can be garbage-collected before it fires.
+ */
+export class Scope extends AbortController {
+  constructor(...parents: (AbortSignal | undefined)[]) {
+    super();
+    for (const parent of parents) {
+      if (!parent || this.signal.aborted) continue;
+      const follow = () => this.abort(parent.reason);
+      this.signal.addEventListener("abort", () => parent.removeEventListener("abort", follow));
+      if (parent.aborted) follow();
+      else parent.addEventListener("abort", follow);
+    }
+  }
+
+  abortAfter(ms: number, reason: unknown): this {
+    void sleepInterruptible(ms, this.signal).then((elapsed) => elapsed && this.abort(reason));
+    return this;
+  }
+
+  /** Runs `work` under this scope, then lets go of the parents and the timer. */
+  async run<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    try {
+      return await work(this.signal);
+    } finally {
+      this.abort("closed");
+    }
+  }
+}
+
+/** Settles as `promise` does, or rejects as soon as `signal` aborts. */
+export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const giveUp = () => reject(signal.reason);
+    if (signal.aborted) giveUp();
+    else signal.addEventListener("abort", giveUp);
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", giveUp));
+  });
+}

@@ -1,0 +1,46 @@
+const SLICE_MS = 1000;
+
+/** Elapsed time that counts a laptop's sleep and ignores a clock set back. */
+export class Stopwatch {
+  private monotonic = performance.now();
+  private wall = Date.now();
+  private total = 0;
+
+  elapsed(): number {
+    const [monotonic, wall] = [performance.now(), Date.now()];
+    const ticked = monotonic - this.monotonic;
+    const passed = wall - this.wall;
+    // The wall clock is coarse: trusting it for small differences would add up to drift.
+    this.total += passed - ticked > SLICE_MS ? passed : ticked;
+    [this.monotonic, this.wall] = [monotonic, wall];
+    return this.total;
+  }
+}
+
+/**
+ * Resolves true after `ms`, or false as soon as `signal` aborts. It sleeps in slices because one timer
+ * cannot hold 25 days and may stand still while the machine is suspended.
+ */
+export function sleepInterruptible(ms: number, signal: AbortSignal): Promise<boolean> {
+  if (signal.aborted) return Promise.resolve(false);
+  return new Promise((resolve) => {
+    const stopwatch = new Stopwatch();
+    let timer: NodeJS.Timeout;
+    const finish = () => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", finish);
+      resolve(!signal.aborted);
+    };
+    const sleepSlice = (left: number) => {
+      // Slices end on whole seconds, so that many sleepers share one wake-up.
+      const slice = Math.min(left, SLICE_MS - (performance.now() % SLICE_MS));
+      timer = setTimeout(() => {
+        const remaining = ms - stopwatch.elapsed();
+        if (remaining > 0) sleepSlice(remaining);
+        else finish();
+      }, Math.ceil(slice));
+    };
+    signal.addEventListener("abort", finish);
+    sleepSlice(Math.max(0, ms));
+  });
+}

@@ -1,0 +1,77 @@
+import { usageError } from "./failure.js";
+import { formatLimit } from "./limits.js";
+
+export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
+const LINE_END = /\r{0,2}\n|\r/g;
+
+/** By the byte-order mark, or else by the zero byte that UTF-16 gives an ASCII first character. */
+export function detectEncoding([first, second]: Uint8Array): Encoding {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return "utf-16le";
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return "utf-16be";
+  return "utf-8";
+}
+
+/** The text of a file however it was saved: no BOM, LF line ends, and Windows-1252 where it is not UTF-8. */
+export function decodeText(bytes: Uint8Array, encoding = detectEncoding(bytes)): string {
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: encoding === "utf-8" }).decode(bytes);
+  } catch {
+    // Without `stream`, Node 20 takes a short cut that reads this encoding as Latin-1.
+    text = new TextDecoder("windows-1252").decode(bytes, { stream: true });
+  }
+  return text.replace(LINE_END, "\n");
+}
+
+/** Up to `limit` bytes of a stream; `whole` says whether that was all of it. */
+export async function readAtMost(chunks: AsyncIterable<Uint8Array>, limit: number) {
+  const kept: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    kept.push(chunk);
+    size += chunk.length;
+    if (size > limit) break;
+  }
+  return { bytes: Buffer.concat(kept, Math.min(size, limit)), whole: size <= limit };
+}
+
+/** The lines of a stream, decoded like `decodeText`. A line past `limit` bytes is an error. */
+export async function* readLines(chunks: AsyncIterable<Buffer>, limit: number): AsyncGenerator<string> {
+  let line = "";
+  let afterReturn = false;
+  for await (const bytes of asByteText(chunks)) {
+    const pieces = (afterReturn ? bytes.replace(/^\r?\n/, "") : bytes).split(LINE_END);
+    afterReturn = bytes.endsWith("\r");
+    for (const [index, piece] of pieces.entries()) {
+      line += piece;
+      if (line.length > limit) throw usageError(`a line is longer than the limit of ${formatLimit(limit)}`);
+      if (index === pieces.length - 1) break;
+      yield decodeLine(line);
+      line = "";
+    }
+  }
+  if (line) yield decodeLine(line);
+}
+
+// Each line is decoded alone, so that one torn character cannot change how the others are read.
+const decodeLine = (bytes: string) =>
+  /[\x80-\xff]/.test(bytes) ? decodeText(Buffer.from(bytes, "latin1"), "utf-8") : bytes;
+
+/** A stream as strings of one character a byte, with UTF-16 turned into UTF-8. */
+async function* asByteText(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  let start = Buffer.alloc(0);
+  let recode: ((bytes: Buffer) => Buffer) | undefined;
+  for await (const chunk of chunks) {
+    if (recode) {
+      yield recode(chunk).toString("latin1");
+      continue;
+    }
+    start = Buffer.concat([start, chunk]);
+    if (start.length < 2) continue;
+    const encoding = detectEncoding(start);
+    const decoder = new TextDecoder(encoding);
+    recode = (bytes) => (encoding === "utf-8" ? bytes : Buffer.from(decoder.decode(bytes, { stream: true })));
+    yield recode(start).toString("latin1");
+  }
+  if (!recode) yield start.toString("latin1");
+}

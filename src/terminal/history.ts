@@ -1,0 +1,45 @@
+import { appendFileSync, mkdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { asText, parseJson } from "../system/json.js";
+import { decodeText } from "../system/text-file.js";
+
+export const HISTORY_SIZE = 1000;
+const FILE_BYTES = 128 * 1024;
+const LONGEST_ENTRY = 16 * 1024;
+
+/**
+ * One JSON string a line. Files are only appended to or renamed, never rewritten, so two REPLs cannot
+ * lose each other's lines. History is a convenience: a folder that cannot be written is no error.
+ */
+export class History {
+  private readonly current: string;
+  private readonly older: string;
+
+  constructor(private readonly folder: string) {
+    this.current = join(folder, "history.jsonl");
+    this.older = join(folder, "history.1.jsonl");
+  }
+
+  /** Newest first, as readline wants it. */
+  load(): string[] {
+    const lines = [this.older, this.current].flatMap((path) => {
+      try {
+        return decodeText(readFileSync(path)).split("\n").filter(Boolean);
+      } catch {
+        return [];
+      }
+    });
+    const entries = lines.slice(-HISTORY_SIZE).map((line) => asText(parseJson(line)));
+    return entries.filter(Boolean).reverse();
+  }
+
+  add(text: string): void {
+    if (text.length > LONGEST_ENTRY) return;
+    try {
+      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      const size = statSync(this.current, { throwIfNoEntry: false })?.size ?? 0;
+      if (size > FILE_BYTES) renameSync(this.current, this.older);
+      appendFileSync(this.current, `${JSON.stringify(text)}\n`, { mode: 0o600 });
+    } catch {}
+  }
+}

@@ -1,0 +1,48 @@
+import { messageOf } from "../system/failure.js";
+import { plainText } from "../system/plain-text.js";
+
+const STATUS_OF = { SIGHUP: 129, SIGINT: 130, SIGPIPE: 141, SIGTERM: 143 };
+const LONGEST_GOODBYE_MS = 3000;
+
+export interface Cleanup {
+  /** Lets what runs end in good order. */
+  gently(): Promise<void>;
+  /** Must not wait, and runs on every way out. */
+  finally(): void;
+  /** Returns true if it has dealt with a SIGINT. */
+  interrupt(): boolean;
+}
+
+/** Sends every way out (signals, a closed pipe, a crash, the normal end) through one idempotent function. */
+export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried") => void {
+  let isLeaving = false;
+  const leave = (status: number, how?: "hurried") => {
+    // A reader that has stopped reading, or a stuck plugin, must not outlast a signal.
+    if (how) setTimeout(() => process.exit(), LONGEST_GOODBYE_MS);
+    if (isLeaving) return;
+    isLeaving = true;
+    process.exitCode = status;
+    // process.exit alone would cut piped output short; without it, a plugin's timer would keep the program alive.
+    const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve));
+    void cleanup
+      .gently()
+      .then(() => Promise.all([flushed(process.stdout), flushed(process.stderr)]))
+      .finally(() => process.exit());
+  };
+  const crash = (error: unknown) => {
+    if (!isLeaving) process.stderr.write(`loopchat: ${plainText(messageOf(error))}\n`);
+    leave(1, "hurried");
+  };
+  const onStreamError = (error: NodeJS.ErrnoException) => {
+    if (error.code === "EPIPE") leave(STATUS_OF.SIGPIPE, "hurried");
+    else if (error.code === "EIO") leave(STATUS_OF.SIGHUP, "hurried");
+    else crash(error);
+  };
+
+  process.on("SIGINT", () => cleanup.interrupt() || leave(STATUS_OF.SIGINT, "hurried"));
+  for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => leave(STATUS_OF[signal], "hurried"));
+  for (const stream of [process.stdout, process.stderr, process.stdin]) stream.on("error", onStreamError);
+  process.on("uncaughtException", crash);
+  process.on("exit", cleanup.finally);
+  return leave;
+}

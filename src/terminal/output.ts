@@ -1,0 +1,29 @@
+import { Console } from "node:console";
+import type { SessionEvent } from "../chat/events.js";
+import { jsonLine } from "../system/json.js";
+import { inBlocks } from "./blocks.js";
+import { Renderer } from "./render.js";
+import { ring } from "./ring.js";
+import type { Screen } from "./screen.js";
+import { StatusLine } from "./status.js";
+
+type Listener = (event: SessionEvent) => void;
+
+export function textOutput(screen: Screen, hasKeyboard: boolean): Listener {
+  const renderer = new Renderer(screen);
+  const render = inBlocks((event) => renderer.render(event));
+  const status = screen.isRich ? new StatusLine(screen, hasKeyboard ? "Esc or Ctrl+C" : "Ctrl+C") : undefined;
+  return (event) => {
+    status?.follow(event);
+    render(event);
+  };
+}
+
+export function jsonOutput(screen: Screen): Listener {
+  // A plugin's console.log must not land among the events.
+  globalThis.console = new Console(process.stderr);
+  return (event) => {
+    process.stdout.write(jsonLine(event));
+    if (event.type === "notification" && !process.stdout.isTTY) ring(screen, event.text);
+  };
+}

@@ -1,0 +1,81 @@
+import type { SessionEvent } from "../chat/events.js";
+import { formatWait, SECOND } from "../system/duration.js";
+import { oneLine } from "../system/plain-text.js";
+import type { Screen } from "./screen.js";
+
+const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 100;
+
+/** The line that changes in place while the foreground waits: a spinner, or a loop's countdown. */
+export class StatusLine {
+  private timer?: NodeJS.Timeout;
+  private unchanged = 0;
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly stopKeys: string,
+  ) {}
+
+  follow(event: SessionEvent): void {
+    if (event.background) return;
+    switch (event.type) {
+      case "turn_start":
+      case "tool_end":
+        this.spin("");
+        break;
+      case "tool_start":
+        this.spin(oneLine(`${event.name} ${event.subject}`, 60));
+        break;
+      case "loop_start":
+        this.unchanged = 0;
+        this.spin(`${this.stopKeys} stops`);
+        break;
+      case "iteration_end":
+        this.unchanged = event.result === "skipped" ? this.unchanged + 1 : 0;
+        break;
+      case "loop_wait":
+        this.countDown(Date.parse(event.nextAt));
+        break;
+      case "reply":
+      case "reasoning":
+      case "turn_end":
+      case "iteration_start":
+      case "loop_pause":
+      case "loop_end":
+        this.clear();
+    }
+  }
+
+  clear(): void {
+    clearTimeout(this.timer);
+    if (!this.screen.status) return;
+    this.screen.status = undefined;
+    this.screen.refreshStatus();
+  }
+
+  private spin(label: string): void {
+    const frame = () => FRAMES[Math.floor(performance.now() / FRAME_MS) % FRAMES.length];
+    this.show(
+      () => `${frame()} ${label}`,
+      () => FRAME_MS,
+    );
+  }
+
+  private countDown(due: number): void {
+    const left = () => due - Date.now();
+    const text = () => {
+      const when = left() > 0 ? `in ${formatWait(left())}` : "now";
+      const lead = this.unchanged ? `No change ×${this.unchanged} · next ${when}` : `Next run ${when}`;
+      const full = `${lead} · ${this.stopKeys} stops`;
+      return full.length < process.stdout.columns ? full : `${lead} · ^C stops`;
+    };
+    this.show(text, () => (left() > 0 ? (left() % SECOND) + 1 : SECOND));
+  }
+
+  private show(text: () => string, nextChangeMs: () => number): void {
+    clearTimeout(this.timer);
+    this.screen.status = text;
+    this.screen.refreshStatus();
+    this.timer = setTimeout(() => this.show(text, nextChangeMs), nextChangeMs()).unref();
+  }
+}
