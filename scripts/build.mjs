@@ -1,26 +1,48 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-rmSync("dist", { recursive: true, force: true });
-
-// Bundled, openai and yargs load several times faster. The rest is seldom loaded and gains nothing.
-const { metafile } = await build({
-  entryPoints: ["src/cli.ts", "src/index.ts"],
-  outdir: "dist",
+// Bundled, these two load several times faster. The other libraries are seldom loaded and gain nothing.
+const VENDORED = ["openai", "yargs"];
+const common = {
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20.19",
   minifyWhitespace: true,
   minifySyntax: true,
-  external: ["@pydantic/genai-prices", "croner", "diff", "undici"],
   metafile: true,
   logLevel: "warning",
-});
+};
+// One CommonJS file starts fastest: no module loader to set up, and each library is required on first use.
+const commonJs = {
+  ...common,
+  format: "cjs",
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
+  banner: { js: '"use strict";const moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+  define: { "import.meta.url": "moduleUrl" },
+};
 
-const bundled = new Set(Object.keys(metafile.inputs).flatMap((path) => path.match(/.*node_modules\/[^/]+/) ?? []));
-const licences = [...bundled].flatMap((folder) =>
+rmSync("dist", { recursive: true, force: true });
+const results = await Promise.all([
+  build({
+    ...commonJs,
+    entryPoints: ["src/cli.ts", "src/index.ts"],
+    alias: Object.fromEntries(VENDORED.map((name) => [name, `./${name}.cjs`])),
+    external: ["./openai.cjs", "./yargs.cjs", "@pydantic/genai-prices", "croner", "diff", "undici"],
+  }),
+  ...VENDORED.map((name) =>
+    build({
+      ...commonJs,
+      outdir: undefined,
+      outfile: `dist/${name}.cjs`,
+      stdin: { contents: `import main from "${name}"; module.exports = main;`, resolveDir: "." },
+      alias: { "string-width": "./scripts/ascii-width.mjs" },
+    }),
+  ),
+]);
+
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const licences = [...new Set(inputs.flatMap((path) => path.match(/.*node_modules\/[^/]+/) ?? []))].flatMap((folder) =>
   readdirSync(folder)
     .filter((name) => /^licen[cs]e/i.test(name))
     .map((name) => `# ${folder.split("/").at(-1)}\n\n${readFileSync(`${folder}/${name}`, "utf8")}`),

@@ -125,4 +125,4 @@ function warmUp(): void {
   setTimeout(() => Promise.all([import("./chat/stream.js"), fetch("data:,")]).catch(() => {}), 50).unref();
 }
 
-await main();
+void main();

@@ -1,9 +1,7 @@
 import type { ChatContext, Session } from "./api.js";
-import type { Context } from "./chat/context.js";
 import type { Outcome } from "./chat/events.js";
 import type { SessionOptions } from "./chat/options.js";
-import { runChatTurn as runTurn } from "./chat/turn.js";
-import { openSession } from "./session.js";
+import { type BoundContext, openSession } from "./session.js";
 
 export type { ChatContext, Session } from "./api.js";
 export type { LoopInfo, Outcome, SessionEvent, Usage } from "./chat/events.js";
@@ -16,5 +14,5 @@ export function createSession(options: SessionOptions = {}): Session {
 
 /** Sends `input` to the model as a prompt, even if it starts with a slash. */
 export function runChatTurn(ctx: ChatContext, input: string): Promise<Outcome> {
-  return runTurn(ctx as unknown as Context, input);
+  return (ctx as BoundContext).runTurn(input);
 }

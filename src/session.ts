@@ -3,6 +3,8 @@ import type { ChatContext, Session } from "./api.js";
 import type { Ask } from "./chat/approval.js";
 import { EventBus } from "./chat/bus.js";
 import { notify } from "./chat/context.js";
+import type { Outcome } from "./chat/events.js";
+import { runChatTurn } from "./chat/turn.js";
 import type { SessionOptions } from "./chat/options.js";
 import { resolveSettings } from "./chat/settings.js";
 import { type SessionHost, SessionState } from "./chat/state.js";
@@ -20,6 +22,11 @@ import { Scope } from "./system/scope.js";
 /** What only the program can provide. */
 export interface Host extends Pick<SessionHost, "drained" | "localServers"> {
   ask?: Ask;
+}
+
+/** Carries its own code, because a plugin may import another copy of loopchat than the one that runs it. */
+export interface BoundContext extends ChatContext {
+  runTurn(input: string): Promise<Outcome>;
 }
 
 /** A session's public face, and its insides for the REPL. */
@@ -52,27 +59,27 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   };
   ctx.tools.push(...loopTools(ctx));
 
-  const running = new Set<Promise<unknown>>();
+  const running = new Set<Promise<Outcome>>();
+  const track = (outcome: Promise<Outcome>) => {
+    running.add(outcome);
+    return outcome.finally(() => running.delete(outcome));
+  };
   const stopLoops = async (id?: number) => {
     await Promise.all((id === undefined ? ctx.loops.live() : [ctx.loops.find(id)]).map(stopLoop));
   };
   const close = async () => {
     closer.abort("closed");
     await Promise.all([ctx.launchers.disposeAll("the session ended"), stopLoops(), ...running]);
-    // Turns that were started with runChatTurn still have their last entry to record.
-    (await state.turns.enterWhenFree(new AbortController().signal))();
     await Promise.all([state.children.endAll(), state.endpoint.server?.close()]);
     state.recorder.stop();
   };
   let closing: Promise<void> | undefined;
 
   const session: Session = {
-    run(line, { signal: cancel } = {}) {
-      const outcome = new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal }, line));
-      running.add(outcome);
-      return outcome.finally(() => running.delete(outcome));
-    },
-    context: ({ signal = closer.signal } = {}) => ({ ...ctx, signal }) as unknown as ChatContext,
+    run: (line, { signal: cancel } = {}) =>
+      track(new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal }, line))),
+    context: ({ signal = closer.signal } = {}) =>
+      ({ runTurn: (input) => track(runChatTurn({ ...ctx, signal }, input)) }) as BoundContext,
     subscribe: bus.subscribe,
     loops: { list: () => ctx.loops.live().map((loop) => loop.info()), stop: stopLoops },
     launchers: {

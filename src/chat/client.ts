@@ -1,4 +1,4 @@
-import { type APIError, OpenAI } from "openai";
+import OpenAI, { type APIError } from "openai";
 import type { Dispatcher } from "undici";
 import { MINUTE } from "../system/duration.js";
 import { Failure } from "../system/failure.js";

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { boundedMatch } from "../system/bounded-match.js";
 import { ClippedText } from "../system/clip.js";
 import { LIMITS } from "../system/limits.js";
@@ -29,7 +28,8 @@ export function matchUntil(until: RegExp | undefined, text: string): string | un
 
 /** Takes in output of any length, in batches of whole lines, in bounded memory. */
 export class Scanner {
-  private readonly hash = createHash("sha256");
+  // Not imported at the top, where it would add to every start.
+  private readonly hash = process.getBuiltinModule("node:crypto").createHash("sha256");
   private readonly excerpt = new ClippedText();
   private readonly kept: { lines: string[]; masked: string[] }[] = [];
   private keptSize = 0;

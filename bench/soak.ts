@@ -1,0 +1,76 @@
+import { getEventListeners } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { createSession } from "../dist/index.cjs";
+import { callTool, chunk, hang, refuse, reply, sse, startServer, stream } from "../test/support/server.ts";
+import { env, home, pause, report } from "./harness.ts";
+
+const ITERATIONS = 10_000;
+const INTERVAL_MS = 2;
+const FAULTS = [
+  refuse(400, { error: { message: "no" } }),
+  stream(chunk({}, "stop"), "[DONE]"),
+  stream(chunk({ content: "cut" })),
+  hang(chunk({ content: "stall" })),
+  (response) => response.writeHead(200).end("<html>proxy</html>"),
+  (response) => response.writeHead(200).write(sse(chunk({ content: "reset" })), () => setTimeout(() => response.destroy(), 5)),
+];
+
+async function footprint(signal) {
+  // Long enough for idle connections to close.
+  await pause(6000);
+  globalThis.gc();
+  await pause(100);
+  globalThis.gc();
+  return {
+    heap: process.memoryUsage().heapUsed / 1e6,
+    listeners: getEventListeners(signal, "abort").length,
+    descriptors: readdirSync("/proc/self/fd").length,
+    children: readFileSync(`/proc/self/task/${process.pid}/children`, "utf8").split(" ").filter(Boolean).length,
+  };
+}
+
+export async function soak() {
+  let turns = 0;
+  let cancel = new AbortController();
+  const server = await startServer((response, { messages }) => {
+    server.requests.length = server.headers.length = 0;
+    if (messages.at(-1).role === "tool") return reply("checked")(response);
+    if (++turns % 247 === 0) return cancel.abort();
+    if (turns % 500 === 0) return refuse(503, {})(response);
+    if (turns % 10 === 0) return FAULTS[(turns / 10) % FAULTS.length](response);
+    return (turns % 10 === 5 ? callTool("run_command", { command: "echo ok" }) : reply(`answer ${turns}`))(response);
+  });
+  const session = createSession({ baseUrl: server.url, model: "mock", cwd: home, env, approval: "auto", idleTimeoutMs: 100 });
+  const ticks = { ran: 0, failed: 0, cancelled: 0, merged: 0 };
+  const run = { first: 0, last: 0, counted: 0 };
+  let worstGap = 0;
+  session.subscribe((event) => {
+    if (event.type === "iteration_start") {
+      run.last = performance.now();
+      run.first ||= run.last;
+    } else if (event.type === "iteration_end") {
+      ticks[event.result]++;
+      ticks.merged += event.merged;
+      run.counted += 1 + event.merged;
+    } else if (event.type === "loop_end") {
+      // The ticks that were reported, against the slots that the clock says have passed.
+      worstGap = Math.max(worstGap, Math.abs(1 + Math.floor((run.last - run.first) / INTERVAL_MS) - run.counted));
+      Object.assign(run, { first: 0, counted: 0 });
+    }
+  });
+  const runUpTo = async (count) => {
+    while (ticks.ran + ticks.failed < count) {
+      if (cancel.signal.aborted) cancel = new AbortController();
+      await session.run(`/loop ${INTERVAL_MS}ms --count 100 --context last check`, { signal: cancel.signal });
+    }
+    return footprint(cancel.signal);
+  };
+  const [early, late] = [await runUpTo(ITERATIONS / 5), await runUpTo(ITERATIONS)];
+  await Promise.all([session.dispose(), server.close()]);
+
+  const tally = Object.entries(ticks).map(([result, count]) => `${count} ${result}`);
+  report("soak: ticks", `${tally.join(", ")}; at most ${worstGap} off the clock's count in any loop`, "all accounted for", worstGap <= 2);
+  const changes = Object.keys(early).map((name) => `${name} ${+early[name].toFixed(1)} to ${+late[name].toFixed(1)}`);
+  const isFlat = Object.keys(early).every((name) => late[name] <= early[name] * (name === "heap" ? 1.1 : 1));
+  report("soak: iteration 2,000 to 10,000 (heap in MB)", changes.join(", "), "flat", isFlat);
+}

@@ -1,0 +1,104 @@
+import { readdirSync } from "node:fs";
+import { chunk, hang, refuse, reply, sse, startServer } from "../test/support/server.ts";
+import { aichat, bareNode, loopchat, pause, report, sample, using } from "./harness.ts";
+
+const ms = (value) => `${value.toFixed(value < 20 ? 1 : 0)} ms`;
+const beside = (own, rival) => `${ms(own)}${rival === undefined ? "" : ` (aichat ${ms(rival)})`}`;
+
+async function withServer(measure) {
+  const server = await startServer(reply("PONG"));
+  await measure(server, loopchat(server.url), aichat(server.url));
+  await server.close();
+}
+
+export const start = () =>
+  withServer(async (server, own, rival) => {
+    const programs = [bareNode(), own, loopchat(server.url, ["--model", "mock"]), rival];
+    const [bare, plain, flags, other] = await sample(
+      31,
+      ...programs.map((program) => program && (() => using(program, ({ startMs }) => startMs))),
+    );
+    const against = (value) => `${ms(value)}, ${(value / bare).toFixed(2)} x bare Node (${ms(bare)})`;
+    report("start to prompt, no flags", against(plain) + (other ? `; aichat ${ms(other)}` : ""), "1.25 x", plain <= 1.25 * bare);
+    report("start to prompt, with flags", against(flags), "2.2 x", flags <= 2.2 * bare);
+  });
+
+const timeReply = (program, pattern, prepare) =>
+  program &&
+  (() =>
+    using(program, async (terminal) => {
+      prepare?.();
+      await terminal.time("hi", /i/);
+      await pause(1000);
+      return terminal.time("\r", pattern);
+    }));
+
+export const firstReply = () =>
+  withServer(async (_, own, rival) => {
+    const [ours, theirs] = await sample(9, timeReply(own, /PONG/), timeReply(rival, /PONG/));
+    report("Enter to first reply, a second after start", beside(ours, theirs), "faster than aichat", theirs && ours < theirs);
+  });
+
+export const chunks = () =>
+  withServer(async (server, own, rival) => {
+    const serve = (count) => {
+      const words = Array.from({ length: count }, (_, index) => sse(chunk({ content: index % 12 === 11 ? "word\n" : "word " })));
+      const body = words.join("") + sse(chunk({ content: "\nFINISHED\n" }), chunk({}, "stop"), "[DONE]");
+      return () => {
+        server.handlers = [(response) => response.writeHead(200, { "content-type": "text/event-stream" }).end(body)];
+      };
+    };
+    const [few, many] = [serve(20_000), serve(200_000)];
+    const end = /FINISHED/;
+    const [ours, theirs, tenfold] = await sample(5, timeReply(own, end, few), timeReply(rival, end, few), timeReply(own, end, many));
+    report("20,000 streamed chunks", beside(ours, theirs), "no slower than aichat", theirs && ours <= theirs);
+    report("200,000 streamed chunks", `${ms(tenfold)}, ${(tenfold / ours).toFixed(1)} x`, "about 10 x", tenfold < 12 * ours);
+  });
+
+export const memory = () =>
+  withServer(async (_, own) => {
+    const idle = (program, keys, pattern) => () =>
+      using(program, async (terminal) => {
+        await terminal.time(keys, pattern);
+        await pause(2000);
+        return Number(/VmRSS:\s*(\d+)/.exec(terminal.proc("status"))[1]) / 1024;
+      });
+    const [bare, ours] = await sample(5, idle(bareNode(), "hi", /hi/), idle(own, "hi\r", /tokens/));
+    const result = `${ours.toFixed(0)} MB, ${(ours / bare).toFixed(2)} x bare Node (${bare.toFixed(0)} MB)`;
+    report("memory, idle after a turn", result, "1.8 x", ours <= 1.8 * bare);
+  });
+
+export const cancel = () =>
+  withServer(async (server, own) => {
+    const phases = [
+      ["a sleep", "/loop 1h /status", /Next run/, reply("")],
+      ["a stream", "/loop 1h hi", /partial/, hang(chunk({ content: "partial" }))],
+      ["a retry wait", "/loop 1h hi", /retrying/, refuse(429, {}, { "retry-after": "30" })],
+      ["a child", "/loop 1h /run trap '' TERM; echo $((6*7))x; sleep 3", /42x/, reply("")],
+    ];
+    for (const [phase, line, reached, handler] of phases) {
+      server.handlers = [handler];
+      const [taken] = await sample(5, () =>
+        using(own, async (terminal) => {
+          await terminal.time(`${line}\r`, reached);
+          await pause(200);
+          return terminal.time("\x03", /cancelled.*> /s);
+        }),
+      );
+      report(`Ctrl+C to prompt, in ${phase}`, ms(taken), "50 ms", taken < 50);
+    }
+  });
+
+export const idleCpu = () =>
+  withServer((_, own) =>
+    using(own, async (terminal) => {
+      await terminal.time("/loop --bg 1h /status\r".repeat(50), /\[50 loops\]/);
+      await pause(10_000);
+      const threads = () => readdirSync(`/proc/${terminal.pid}/task`);
+      const cpuMs = () => threads().reduce((sum, id) => sum + Number.parseInt(terminal.proc(`task/${id}/schedstat`), 10), 0) / 1e6;
+      const before = cpuMs();
+      await pause(20_000);
+      const percent = ((cpuMs() - before) / 20_000) * 100;
+      report("CPU while 50 loops wait", `${percent.toFixed(2)}%`, "0.5%", percent < 0.5);
+    }),
+  );
