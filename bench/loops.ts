@@ -15,7 +15,11 @@ export async function punctuality() {
 }
 
 const TICKS = 480;
-const status = (version) => Array.from({ length: 50 }, (_, job) => `job ${job}`.padEnd(30) + (job < version ? "completed\n" : "running  \n")).join("");
+const status = (version) =>
+  Array.from(
+    { length: 50 },
+    (_, job) => `job ${job}`.padEnd(30) + (job < version ? "completed\n" : "running  \n"),
+  ).join("");
 
 /** Both sides are shown the same 2 KB status. The side that prompts on every tick has it in its prompt. */
 async function spend(line) {
@@ -32,7 +36,10 @@ async function spend(line) {
   });
   await session.run(line, { signal: cancel.signal });
   await Promise.all([session.dispose(), server.close()]);
-  return { calls: server.requests.length, bytes: Buffer.byteLength(server.requests.map((body) => JSON.stringify(body)).join("")) };
+  return {
+    calls: server.requests.length,
+    bytes: Buffer.byteLength(server.requests.map((body) => JSON.stringify(body)).join("")),
+  };
 }
 
 export async function watching() {

@@ -12,7 +12,8 @@ const FAULTS = [
   stream(chunk({ content: "cut" })),
   hang(chunk({ content: "stall" })),
   (response) => response.writeHead(200).end("<html>proxy</html>"),
-  (response) => response.writeHead(200).write(sse(chunk({ content: "reset" })), () => setTimeout(() => response.destroy(), 5)),
+  (response) =>
+    response.writeHead(200).write(sse(chunk({ content: "reset" })), () => setTimeout(() => response.destroy(), 5)),
 ];
 
 async function footprint(signal) {
@@ -40,7 +41,14 @@ export async function soak() {
     if (turns % 10 === 0) return FAULTS[(turns / 10) % FAULTS.length](response);
     return (turns % 10 === 5 ? callTool("run_command", { command: "echo ok" }) : reply(`answer ${turns}`))(response);
   });
-  const session = createSession({ baseUrl: server.url, model: "mock", cwd: home, env, approval: "auto", idleTimeoutMs: 100 });
+  const session = createSession({
+    baseUrl: server.url,
+    model: "mock",
+    cwd: home,
+    env,
+    approval: "auto",
+    idleTimeoutMs: 100,
+  });
   const ticks = { ran: 0, failed: 0, cancelled: 0, merged: 0 };
   const run = { first: 0, last: 0, counted: 0 };
   let worstGap = 0;
@@ -69,7 +77,12 @@ export async function soak() {
   await Promise.all([session.dispose(), server.close()]);
 
   const tally = Object.entries(ticks).map(([result, count]) => `${count} ${result}`);
-  report("soak: ticks", `${tally.join(", ")}; at most ${worstGap} off the clock's count in any loop`, "all accounted for", worstGap <= 2);
+  report(
+    "soak: ticks",
+    `${tally.join(", ")}; at most ${worstGap} off the clock's count in any loop`,
+    "all accounted for",
+    worstGap <= 2,
+  );
   const changes = Object.keys(early).map((name) => `${name} ${+early[name].toFixed(1)} to ${+late[name].toFixed(1)}`);
   const isFlat = Object.keys(early).every((name) => late[name] <= early[name] * (name === "heap" ? 1.1 : 1));
   report("soak: iteration 2,000 to 10,000 (heap in MB)", changes.join(", "), "flat", isFlat);

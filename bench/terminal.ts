@@ -13,13 +13,19 @@ async function withServer(measure) {
 
 export const start = () =>
   withServer(async (server, own, rival) => {
-    const programs = [bareNode(), own, loopchat(server.url, ["--model", "mock"]), rival];
-    const [bare, plain, flags, other] = await sample(
-      31,
+    const programs = [bareNode(), bareNode("cjs"), own, loopchat(server.url, ["--model", "mock"]), rival];
+    const [bare, bareCommonJs, plain, flags, other] = await sample(
+      61,
       ...programs.map((program) => program && (() => using(program, ({ startMs }) => startMs))),
     );
-    const against = (value) => `${ms(value)}, ${(value / bare).toFixed(2)} x bare Node (${ms(bare)})`;
-    report("start to prompt, no flags", against(plain) + (other ? `; aichat ${ms(other)}` : ""), "1.25 x", plain <= 1.25 * bare);
+    const against = (value) =>
+      `${ms(value)}, ${(value / bare).toFixed(2)} x bare Node (${ms(bare)}), ${(value / bareCommonJs).toFixed(2)} x as CommonJS (${ms(bareCommonJs)})`;
+    report(
+      "start to prompt, no flags",
+      against(plain) + (other ? `; aichat ${ms(other)}` : ""),
+      "1.25 x",
+      plain <= 1.25 * bare,
+    );
     report("start to prompt, with flags", against(flags), "2.2 x", flags <= 2.2 * bare);
   });
 
@@ -36,13 +42,20 @@ const timeReply = (program, pattern, prepare) =>
 export const firstReply = () =>
   withServer(async (_, own, rival) => {
     const [ours, theirs] = await sample(9, timeReply(own, /PONG/), timeReply(rival, /PONG/));
-    report("Enter to first reply, a second after start", beside(ours, theirs), "faster than aichat", theirs && ours < theirs);
+    report(
+      "Enter to first reply, a second after start",
+      beside(ours, theirs),
+      "faster than aichat",
+      theirs && ours < theirs,
+    );
   });
 
 export const chunks = () =>
   withServer(async (server, own, rival) => {
     const serve = (count) => {
-      const words = Array.from({ length: count }, (_, index) => sse(chunk({ content: index % 12 === 11 ? "word\n" : "word " })));
+      const words = Array.from({ length: count }, (_, index) =>
+        sse(chunk({ content: index % 12 === 11 ? "word\n" : "word " })),
+      );
       const body = words.join("") + sse(chunk({ content: "\nFINISHED\n" }), chunk({}, "stop"), "[DONE]");
       return () => {
         server.handlers = [(response) => response.writeHead(200, { "content-type": "text/event-stream" }).end(body)];
@@ -50,9 +63,19 @@ export const chunks = () =>
     };
     const [few, many] = [serve(20_000), serve(200_000)];
     const end = /FINISHED/;
-    const [ours, theirs, tenfold] = await sample(5, timeReply(own, end, few), timeReply(rival, end, few), timeReply(own, end, many));
+    const [ours, theirs, tenfold] = await sample(
+      5,
+      timeReply(own, end, few),
+      timeReply(rival, end, few),
+      timeReply(own, end, many),
+    );
     report("20,000 streamed chunks", beside(ours, theirs), "no slower than aichat", theirs && ours <= theirs);
-    report("200,000 streamed chunks", `${ms(tenfold)}, ${(tenfold / ours).toFixed(1)} x`, "about 10 x", tenfold < 12 * ours);
+    report(
+      "200,000 streamed chunks",
+      `${ms(tenfold)}, ${(tenfold / ours).toFixed(1)} x`,
+      "about 10 x",
+      tenfold < 12 * ours,
+    );
   });
 
 export const memory = () =>
@@ -95,7 +118,8 @@ export const idleCpu = () =>
       await terminal.time("/loop --bg 1h /status\r".repeat(50), /\[50 loops\]/);
       await pause(10_000);
       const threads = () => readdirSync(`/proc/${terminal.pid}/task`);
-      const cpuMs = () => threads().reduce((sum, id) => sum + Number.parseInt(terminal.proc(`task/${id}/schedstat`), 10), 0) / 1e6;
+      const cpuMs = () =>
+        threads().reduce((sum, id) => sum + Number.parseInt(terminal.proc(`task/${id}/schedstat`), 10), 0) / 1e6;
       const before = cpuMs();
       await pause(20_000);
       const percent = ((cpuMs() - before) / 20_000) * 100;

@@ -7,8 +7,9 @@ const common = {
   bundle: true,
   platform: "node",
   target: "node20.19",
-  minifyWhitespace: true,
-  minifySyntax: true,
+  minify: true,
+  // As literals, patterns with \p{...} are checked while the file is parsed, which takes milliseconds.
+  supported: { "regexp-unicode-property-escapes": false },
   metafile: true,
   logLevel: "warning",
 };
@@ -18,8 +19,10 @@ const commonJs = {
   format: "cjs",
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
-  banner: { js: '"use strict";const moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
-  define: { "import.meta.url": "moduleUrl" },
+  banner: {
+    js: '"use strict";const importMeta = { get url() { return require("node:url").pathToFileURL(__filename) } };',
+  },
+  define: { "import.meta": "importMeta" },
 };
 
 rmSync("dist", { recursive: true, force: true });

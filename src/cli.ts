@@ -6,7 +6,7 @@ import { lineFromWords } from "./commands/argv.js";
 import { complete } from "./commands/complete.js";
 import { actsAtOnce } from "./commands/manage.js";
 import { resumeFrom, startRecording } from "./commands/record.js";
-import { type Invocation, readInvocation } from "./flags.js";
+import { type Invocation, readInvocation } from "./invocation.js";
 import { finishScript, runRepl } from "./repl.js";
 import { type OpenSession, openSession } from "./session.js";
 import { Failure, messageOf, usageError } from "./system/failure.js";

@@ -76,7 +76,7 @@ async function dispatcherFor({ url, isLoopback, settings: { env, idleTimeoutMs }
 }
 
 // As curl reads NO_PROXY: a name covers its subdomains. undici's own reader differs, and prints a warning.
-function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
+export function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
   const names = [`.${hostname}`, `.${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
   const entries = noProxy.toLowerCase().match(/[^\s,]+/g) ?? [];
   return entries.some((entry) => entry === "*" || names.some((name) => name.endsWith(entry.replace(/^\*?\.?/, "."))));

@@ -35,8 +35,7 @@ export class Endpoint {
   modelName?: string;
   private readonly candidates: Server[];
   private readonly models = new Map<string, Model>();
-  private readonly clock = new Stopwatch();
-  private heldUntil = 0;
+  private held?: { ms: number; since: Stopwatch };
 
   constructor(
     private readonly settings: Settings,
@@ -76,10 +75,10 @@ export class Endpoint {
 
   /** Notes a Retry-After, which every loop of the session then waits out. */
   hold(ms: number): void {
-    this.heldUntil = Math.max(this.heldUntil, this.clock.elapsed() + ms);
+    if (ms > this.holdLeftMs()) this.held = { ms, since: new Stopwatch() };
   }
 
   holdLeftMs(): number {
-    return Math.max(0, this.heldUntil - this.clock.elapsed());
+    return this.held ? Math.max(0, this.held.ms - this.held.since.elapsed()) : 0;
   }
 }

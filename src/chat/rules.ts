@@ -5,7 +5,7 @@ export interface Rule {
 }
 
 // Even inside quotes: a rule is only as safe as it is simple to check.
-const SHELL_SYNTAX = /[;&|<>()$`\\]|(?!\t)[\p{Cc}\p{Zl}\p{Zp}]/u;
+const SHELL_SYNTAX = /[;&|<>()$`\\\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]/;
 const SUBCOMMAND = /^[a-z][a-z0-9:_-]*$/;
 const RUNS_ITS_ARGUMENTS =
   /^((ba|z|da|k|c|tc|fi|a)?sh|pwsh|(python|pypy|node|ruby|perl|php|lua|tclsh)[\d.]*|nodejs|deno|bun|tsx|ts-node|java|Rscript|osascript|[gm]?awk|sed|npx|bunx|pnpx|uvx|dlx|env|sudo|su|doas|xargs|eval|exec|command|builtin|source|\.|time|timeout|watch|nice|nohup|setsid|stdbuf|strace|chroot|busybox|ssh)$/;

@@ -8,10 +8,9 @@ import { configFolder } from "../system/folders.js";
 import { formatLimit, LIMITS } from "../system/limits.js";
 import { oneLine } from "../system/plain-text.js";
 import { decodeText } from "../system/text-file.js";
-import { splitWords, unquote } from "../system/words.js";
+import { commandOf, splitWords, unquote } from "../system/words.js";
 import type { Command } from "./command.js";
 
-const FILE_NAME = /^([\p{L}\p{N}_-]+)\.md$/iu;
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:[ \t]*\n)*(?:(?:[\w-]+[ \t]*:|#)[\s\S]*?\n)?)---[ \t]*(?:\n|$)/;
 const PLACEHOLDER = /\$(ARGUMENTS|[1-9])(?!\d)/g;
 
@@ -21,8 +20,9 @@ export function commandFiles({ cwd, env }: Settings): Command[] {
   const project = join(cwd, ".loopchat/commands");
   for (const folder of [packagePath("commands"), join(configFolder(env), "commands"), project]) {
     for (const file of listFolder(folder)) {
-      const name = FILE_NAME.exec(file)?.[1]?.toLowerCase();
-      if (name) commands.set(name, fileCommand(name, join(folder, file), folder === project ? cwd : undefined));
+      const name = file.toLowerCase().replace(/\.md$/, "");
+      if (!/.\.md$/i.test(file) || commandOf(`/${name}`)?.name !== name) continue;
+      commands.set(name, fileCommand(name, join(folder, file), folder === project ? cwd : undefined));
     }
   }
   return [...commands.values()];

@@ -1,5 +1,4 @@
 import { Cron } from "croner";
-import { MINUTE } from "../system/duration.js";
 import { messageOf, usageError } from "../system/failure.js";
 import { Stopwatch } from "../system/sleep.js";
 import type { Schedule } from "./schedule.js";
@@ -48,11 +47,7 @@ export class CronSchedule implements Schedule {
     this.take();
   }
 
-  // In the hour that repeats when clocks go back, croner can answer with a slot of the first pass.
   private after(time: number): number {
-    for (let from = time; ; from += MINUTE) {
-      const slot = this.cron.nextRun(new Date(from))?.getTime() ?? Infinity;
-      if (slot > from) return slot;
-    }
+    return this.cron.nextRun(new Date(time))?.getTime() ?? Infinity;
   }
 }

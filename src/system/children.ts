@@ -1,6 +1,5 @@
 import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
-import { constants } from "node:os";
 import { Failure, messageOf } from "./failure.js";
 import type { Env } from "./folders.js";
 import { PlainTextStream } from "./plain-text.js";
@@ -128,7 +127,7 @@ function follow(child: ChildProcess, onOutput: RunOptions["onOutput"]): Promise<
       for (const pipe of pipesOf(child)) pipe.resume();
       const finish = () => {
         clearTimeout(timer);
-        resolve(code ?? 128 + (signal ? constants.signals[signal] : 0));
+        resolve(code ?? 128 + (signal ? process.getBuiltinModule("node:os").constants.signals[signal] : 0));
       };
       // After `job &` the pipes stay open, and "close" never comes.
       const timer = setTimeout(() => setImmediate(finish), LAST_OUTPUT_MS);

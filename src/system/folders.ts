@@ -1,9 +1,8 @@
-import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 
 export type Env = Record<string, string | undefined>;
 
-const home = (env: Env) => env.HOME || homedir();
+const home = (env: Env) => env.HOME || process.getBuiltinModule("node:os").homedir();
 
 // The XDG specification says to ignore a relative path.
 const xdgFolder = (env: Env, named: string | undefined, fallback: string) =>

@@ -41,7 +41,7 @@ export async function* readLines(chunks: AsyncIterable<Buffer>, limit: number): 
   let afterReturn = false;
   for await (const bytes of asByteText(chunks)) {
     const pieces = (afterReturn ? bytes.replace(/^\r?\n/, "") : bytes).split(LINE_END);
-    afterReturn = bytes.endsWith("\r");
+    if (bytes) afterReturn = bytes.endsWith("\r");
     for (const [index, piece] of pieces.entries()) {
       line += piece;
       if (line.length > limit) throw usageError(`a line is longer than the limit of ${formatLimit(limit)}`);

@@ -1,4 +1,3 @@
-import { Console } from "node:console";
 import type { SessionEvent } from "../chat/events.js";
 import { jsonLine } from "../system/json.js";
 import { inBlocks } from "./blocks.js";
@@ -21,7 +20,7 @@ export function textOutput(screen: Screen, hasKeyboard: boolean): Listener {
 
 export function jsonOutput(screen: Screen): Listener {
   // A plugin's console.log must not land among the events.
-  globalThis.console = new Console(process.stderr);
+  globalThis.console = new console.Console(process.stderr);
   return (event) => {
     process.stdout.write(jsonLine(event));
     if (event.type === "notification" && !process.stdout.isTTY) ring(screen, event.text);

@@ -56,7 +56,8 @@ function objection(messages) {
       }
     }
   }
-  if (messages.find(({ role }) => role !== "system")?.role !== "user") return "a conversation that does not start with the user";
+  if (messages.find(({ role }) => role !== "system")?.role !== "user")
+    return "a conversation that does not start with the user";
   return unanswered.length > 0 ? "an unanswered tool call" : undefined;
 }
 

@@ -1,0 +1,63 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { lineFromWords } from "../src/commands/argv.ts";
+import { helpTopics } from "../src/commands/help.ts";
+import { BUILT_INS } from "../src/commands/table.ts";
+import { OPTION_NAMES } from "../src/loop/options.ts";
+import { splitWords } from "../src/system/words.ts";
+import { chat } from "./support/session.ts";
+
+const read = (path) => readFileSync(path, "utf8");
+const PAGES = ["README.md", "HELP.md", "CONTRIBUTING.md", ...readdirSync("docs").map((name) => `docs/${name}`)];
+
+test.each(BUILT_INS)("HELP.md has a page for /$name, with its usage", ({ name, usage }) => {
+  const expected = name === "loops" ? "/loops launch" : `/${name} ${usage}`.trim();
+  expect(helpTopics().get(name)).toContain(expected);
+});
+
+test("/help lists every command and topic, and /help loop names every option", async () => {
+  const t = await chat();
+  const { text } = await t.run("/help");
+  for (const { name } of BUILT_INS) expect(text).toContain(`\`/${name}`);
+  expect(text).toContain([...helpTopics().keys()].join(", "));
+  const page = (await t.run("/help /loop")).text;
+  for (const name of OPTION_NAMES) expect(page).toContain(`\`--${name}`);
+});
+
+// Lines of code blocks that start a loop, at the prompt or from a shell. A synopsis has words in capitals.
+const examples = PAGES.flatMap((page) => read(page).match(/^(?: {4}|> )?(?:\/loop |loopchat .*\/loop ).*/gm) ?? [])
+  .map((line) => line.replace(/^\s*(> )?/, "").replace(/ (&&.*|\|)$/, ""))
+  .map((line) =>
+    line.startsWith("/")
+      ? line
+      : lineFromWords(
+          splitWords(line)
+            .slice(1)
+            .filter((word) => word !== "--json"),
+        ),
+  )
+  .filter((line) => !/PROMPT|\[ID\]/.test(line));
+
+test("the docs have examples", () => {
+  expect(examples.length).toBeGreaterThan(20);
+});
+
+test.each(examples)("the example %s starts a loop", async (line) => {
+  const t = await chat();
+  // Stopped on its plan, before anything in it runs.
+  t.on("loop_start", () => t.session.loops.stop());
+  await t.run(line);
+  await t.session.dispose();
+  expect(t.events.map(({ type }) => type)).toEqual(["loop_start", "loop_end"]);
+});
+
+test("every event type is documented", () => {
+  const types = [...read("src/chat/events.ts").matchAll(/type: "(\w+)"/g)].map(([, type]) => type);
+  expect(types.filter((type) => !read("docs/scripting.md").includes(`| \`${type}\` |`))).toEqual([]);
+});
+
+test.each(PAGES)("the links in %s lead somewhere", (page) => {
+  const links = [...read(page).matchAll(/\]\((?!https:)([^)#]+)/g)].map(([, path]) => join(dirname(page), path));
+  expect(links.filter((path) => !existsSync(path))).toEqual([]);
+});

@@ -1,0 +1,180 @@
+import { expect, test } from "vitest";
+import { program } from "./support/program.ts";
+import { callTool, chunk, refuse, reply, stream } from "./support/server.ts";
+import { isAlive, SAVED_AS } from "./support/session.ts";
+
+test("replies go raw to stdout; statistics go to stderr; reasoning goes nowhere", async () => {
+  const p = await program([stream(chunk({ reasoning: "hm" }), chunk({ content: "**ok**\x1b[2J" }, "stop"))]);
+  expect(await p.run(["hi"])).toEqual({
+    status: 0,
+    stdout: "**ok**\n",
+    stderr: expect.stringMatching(/^~\d+ tokens.*s\n$/),
+  });
+});
+
+test("an unquoted loop keeps its own options and the shell's word boundaries", async () => {
+  const p = await program();
+  const { stdout, status } = await p.run([
+    "--model",
+    "m",
+    "/loop",
+    "1s",
+    "--count",
+    "1",
+    "/run",
+    "printf",
+    "[%s]",
+    "a b",
+    "$HOME;",
+  ]);
+  expect(stdout).toMatch(
+    /^Looping every 1s, up to 1 time\(s\): .*\n\[loop 1\/1\] \S+\n\[a b\]\[\$HOME;\]\nLoop finished after 1\/1 iteration\(s\)\n$/,
+  );
+  expect(status).toBe(0);
+});
+
+test("piped input goes whole with a prompt, and is refused past its limit or when binary", async () => {
+  const p = await program();
+  await p.run(["review this", "--model", "other"], `/exit\n${"line\n".repeat(30_000)}`);
+  expect(p.server.lastPrompt().match(/^line$/gm)).toHaveLength(30_000);
+  expect(p.server.requests[0].model).toBe("other");
+  expect(await p.run(["hi"], "x".repeat(9 << 20))).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("8 MiB"),
+  });
+  expect(await p.run(["hi"], Buffer.alloc(10))).toMatchObject({ status: 2, stderr: expect.stringContaining("binary") });
+  expect(await p.run([], "x".repeat(2 << 20))).toMatchObject({ status: 2, stderr: expect.stringContaining("1 MiB") });
+});
+
+test.each(["UTF-8", "BOM", "UTF-16LE", "no final newline"])(
+  "a script saved as %s runs in order, to its end",
+  async (form) => {
+    const p = await program();
+    const { stdout } = await p.run(
+      [],
+      SAVED_AS[form]("/run echo é\n\n/loop 20ms --count 2 /run echo b\n/run echo c\n"),
+    );
+    expect(stdout.split("\n").filter((line) => line.length === 1)).toEqual(["é", "b", "b", "c"]);
+  },
+);
+
+test.each([
+  ["/run false\n/run true", 0],
+  ["/run true\n/run false\n\n", 1],
+  ["/run true\n/exit\n/run false", 0],
+  ["fails", 1],
+  ["/nope", 2],
+  ["/loop 0s hi", 2],
+  ["/loop 1s /exit", 2],
+  ["/loop 1ms --count 2 /run false", 1],
+  ["/loop 1ms fails\n/status", 1],
+  ["/loop --bg 1ms fails", 1],
+  ["/loop --bg 1h /status\n/loop pause", 0],
+  ["/loop 1ms --count 2 --until-ok /run false", 3],
+  ["/loop --bg 20ms --count 2 --until-ok /run false", 3],
+  ["/loop 1ms --until-ok /run true", 0],
+])("the script %j exits with %i", async (script, status) => {
+  const p = await program([refuse(400, {})]);
+  expect((await p.run([], script)).status).toBe(status);
+});
+
+test.each([
+  [["--modle", "x"], 'unknown flag "--modle". Did you mean --model?'],
+  [["hi", "--nope"], 'unknown flag "--nope"'],
+  [["--model"], "model"],
+  [["--approval", "maybe"], '"maybe"'],
+  [["--idle-timeout", "soon"], 'invalid --idle-timeout "soon"'],
+  [["--context-window", "big"], '"big"'],
+  [["--base-url", "localhost:1"], "invalid base URL"],
+  [["--resume", "missing"], "cannot resume"],
+  [["--plugin", "missing.mjs"], "cannot load plugin missing.mjs"],
+])("%j is bad usage", async (args, words) => {
+  const p = await program();
+  expect(await p.run(args)).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(words) });
+});
+
+test("--help and --version print; flags beat LOOPCHAT_*, which beats OPENAI_*; no file is read for settings", async () => {
+  const p = await program([], { LOOPCHAT_MODEL: "from-env", LOOPCHAT_NO_TOOLS: "1", LOOPCHAT_UNRELATED: "x" });
+  p.write(".env", "OPENAI_API_KEY=sk-from-a-file-123\n");
+  expect((await p.run(["--help"])).stdout).toContain("--base-url");
+  expect((await p.run(["--version"])).stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
+  await p.run(["hi"]);
+  await p.run(["--model", "from-flag", "hi"]);
+  expect(p.server.requests.map(({ model, tools }) => [model, tools])).toEqual([
+    ["from-env", undefined],
+    ["from-flag", undefined],
+  ]);
+  expect(JSON.stringify(p.server.headers)).not.toContain("sk-from");
+});
+
+test("--record and --resume carry a conversation across runs", async () => {
+  const p = await program();
+  await p.run(["--record", "t.jsonl", "one"]);
+  await p.run(["--resume", "t.jsonl", "two"]);
+  await p.run(["--resume", "t.jsonl", "three"]);
+  expect(p.server.requests[2].messages).toHaveLength(6);
+});
+
+test("a script's next line is never the answer to a question", async () => {
+  const p = await program([callTool("run_command", { command: "git status" }), reply("ok")]);
+  expect((await p.run([], "check\ny\n")).stderr).toContain("--allow 'git status'");
+  expect(p.server.lastPrompt()).toBe("y");
+});
+
+test.each([
+  ["SIGINT", 130],
+  ["SIGTERM", 143],
+  ["SIGHUP", 129],
+])("%s exits with %i, drops the script, leaves no child and keeps the transcript whole", async (signal, status) => {
+  const p = await program();
+  const { child, seen, ended } = p.start(
+    ["--record", "t.jsonl"],
+    `/loop 1s /run trap '' TERM; echo pid $$; sleep 60\n/run echo later\n`,
+  );
+  await expect.poll(() => seen.stdout).toMatch(/pid \d+/);
+  child.kill(signal);
+  child.kill(signal);
+  expect(await ended).toMatchObject({
+    status,
+    stderr: "",
+    stdout: expect.stringMatching(/Loop cancelled after 0\/10 iteration\(s\)\n$/),
+  });
+  await expect.poll(() => isAlive(/pid (\d+)/.exec(seen.stdout)[1])).toBe(false);
+  expect(JSON.parse(p.read("t.jsonl").trim().split("\n").at(-1)).type).toBe("output");
+});
+
+test("a closed pipe ends it quietly", async () => {
+  const p = await program();
+  const { child, ended } = p.start(["/run yes"]);
+  child.stdout.once("data", () => child.stdout.destroy());
+  expect(await ended).toMatchObject({ status: 141, stderr: "" });
+});
+
+test("long output arrives whole", async () => {
+  const p = await program();
+  expect((await p.run(["/run seq 500000"])).stdout.split("\n")).toHaveLength(500_001);
+});
+
+test("quiet ticks and --notify put nothing in a pipe, but show in --json, which is all that stdout holds", async () => {
+  const p = await program();
+  const line = "/loop 1ms --count 3 --notify --watch true go";
+  const plain = await p.run([line]);
+  expect(plain.stdout.split("\n")).toHaveLength(6);
+  expect(plain.stdout + plain.stderr).not.toMatch(/[\x07\x1b]/);
+
+  p.write("noisy.mjs", 'export default () => { console.log("noise"); setInterval(() => {}, 1000); }');
+  const { stdout } = await p.run(["--json", "--plugin", "noisy.mjs", line]);
+  const events = stdout
+    .trim()
+    .split("\n")
+    .map((text) => JSON.parse(text));
+  expect(events.flatMap(({ result }) => result ?? [])).toEqual(["ran", "skipped", "skipped"]);
+  expect(events.at(-1)).toMatchObject({ type: "notification", loop: 1, background: false });
+});
+
+test("leaving says how many loops it stopped", async () => {
+  const p = await program();
+  expect((await p.run([], "/loop --bg /status\n/loop --bg /status\n/exit\n")).stderr).toContain(
+    "Stopped 2 background loop(s)",
+  );
+});
