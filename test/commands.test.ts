@@ -102,7 +102,8 @@ test("a command file is only ever a prompt, and is read afresh each iteration", 
 test("/review-pr is bundled; the user's file overrides it, and the project's overrides that", async () => {
   const t = await chat();
   await t.run("/review-pr 2525");
-  expect(t.server.lastPrompt()).toMatch(/2525.*gh pr view/s);
+  expect(t.server.lastPrompt()).toMatch(/^Review.*2525.*gh pr view/s);
+  expect((await t.run("/help review-pr")).text).toContain("[ARGS]` review a pull request");
   t.write("../home/.config/loopchat/commands/review-pr.md", "user $1");
   await t.run("/review-pr 1");
   expect(t.server.lastPrompt()).toBe("user 1");

@@ -1,4 +1,4 @@
-import { formatDate, formatWait, MINUTE } from "../system/duration.js";
+import { formatDate, formatDuration, formatWait, MINUTE } from "../system/duration.js";
 import { sleepInterruptible } from "../system/sleep.js";
 import { type Context, notify } from "./context.js";
 import type { Draft } from "./draft.js";
@@ -39,7 +39,11 @@ export async function requestReply(ctx: Context, draft: Draft): Promise<Reply> {
       const backOff = BACK_OFF_MS[retries++];
       if (backOff === undefined || retryAfterMs > LONGEST_RETRY_WAIT) throw fault;
       const wait = Math.max(backOff, retryAfterMs);
-      notify(ctx, "warning", `${fault.what}; retrying in ${formatWait(wait)} (${retries}/${BACK_OFF_MS.length})`);
+      notify(
+        ctx,
+        "warning",
+        `${fault.what}; retrying in ${retryAfterMs > backOff ? formatWait(wait) : formatDuration(wait)} (${retries}/${BACK_OFF_MS.length})`,
+      );
       await sleepInterruptible(wait, ctx.signal);
       ctx.signal.throwIfAborted();
     }

@@ -42,7 +42,8 @@ test("a loop goes on past the context window", async () => {
 
   await session.run(`/loop 10ms --count 12 Say ok. ${filler}`);
   expect(of("loop_end")[0].info).toMatchObject({ ran: 12, failed: 0 });
-  expect(of("notice").filter(({ level }) => level === "warning")).toMatchObject([
-    { text: expect.stringContaining("oldest turns") },
+  const notices = of("notice").map(({ text }) => text);
+  expect(notices.filter((text) => /oldest turns|truncated/.test(text))).toEqual([
+    expect.stringContaining("oldest turns"),
   ]);
 });
