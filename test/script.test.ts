@@ -172,6 +172,12 @@ test("quiet ticks and --notify put nothing in a pipe, but show in --json, which 
   expect(events.at(-1)).toMatchObject({ type: "notification", loop: 1, background: false });
 });
 
+test("piped input is not sent again by a loop that the model starts", async () => {
+  const p = await program([callTool("loop_start", { prompt: "check", count: 1 }), reply("ok")]);
+  await p.run(["--yolo", "keep an eye on this"], "piped");
+  expect(p.server.lastPrompt()).toBe("check");
+});
+
 test("leaving says how many loops it stopped", async () => {
   const p = await program();
   expect((await p.run([], "/loop --bg /status\n/loop --bg /status\n/exit\n")).stderr).toContain(

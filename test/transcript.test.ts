@@ -64,6 +64,11 @@ test.each(Object.entries(SAVED_AS))(
   },
 );
 
+test("a transcript whose keys have been sorted opens", async () => {
+  const sorted = VERSION_1.replace(/^\{"v":1,(.*)\}$/gm, '{$1,"v":1}');
+  expect((await resumed(sorted)).sent).toEqual(RESTORED);
+});
+
 test("a torn last line loses nothing else, then or later", async () => {
   const first = await resumed(Buffer.from(`${VERSION_1}{"v":1,"type":"prompt","text":"€`).subarray(0, -1));
   expect(first.notices()).toContain("skipped 1 damaged line");

@@ -68,8 +68,14 @@ test("long output and tool results are cut to fit, and do not block later prompt
   expect(Math.max(...t.server.requests.map(tokens))).toBeLessThan(2000);
 });
 
-test("silent truncation is noticed", async () => {
-  const t = await chat([reply("ok", { prompt_tokens: 4096, completion_tokens: 1 })]);
-  await t.run("word ".repeat(5000));
-  expect(t.notices()).toContain("truncated");
+test.each([
+  ["library", 1000, 4096, true],
+  ["other", 5000, 4096, true],
+  ["other", 1000, 4096, false],
+  ["library", 3000, 3500, false],
+])("a model owned by %s, given %i words, reports %i tokens: truncated is %s", async (owner, words, read, expected) => {
+  const t = await chat([reply("ok", { prompt_tokens: read, completion_tokens: 1 })]);
+  t.server.models = [{ id: "mock", owned_by: owner }];
+  await t.run("word ".repeat(words));
+  expect(t.notices().includes("truncated")).toBe(expected);
 });

@@ -34,7 +34,9 @@ export class TokenGauge {
     if (reported < 1000) return false;
     const expected = this.tokensIn(bytes);
     const atEdge = (edge: number) => Math.abs(reported - edge) <= 4;
-    if (isOllama && (expected > reported * 2 || atEdge(this.window ?? 0))) return true;
-    return (isOllama || !this.window) && expected > reported * 1.1 && atEdge(2 ** Math.round(Math.log2(reported)));
+    // Windows are nearly always a power of two.
+    const edge = this.window ?? 2 ** Math.round(Math.log2(reported));
+    if (isOllama) return expected > reported * 2 || atEdge(edge);
+    return !this.window && expected > reported * 1.1 && atEdge(edge);
   }
 }

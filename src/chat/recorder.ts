@@ -55,7 +55,7 @@ function openForAppending(path: string): number {
   try {
     const stats = fstatSync(fd);
     if (!stats.isFile()) return fd;
-    const head = read(0, 256);
+    const head = read(0, 1 << 20);
     if (!startsLikeTranscript(decodeText(head))) throw new Error("it exists and is not a loopchat transcript");
     if (detectEncoding(head) === "utf-8") {
       fchmodSync(fd, 0o600);

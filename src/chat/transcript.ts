@@ -21,8 +21,10 @@ export type Entry =
 
 /** Also true of an empty file, and of a first line torn anywhere. */
 export function startsLikeTranscript(text: string): boolean {
-  const start = text.trimStart().split("\n", 1).join("").replace(/\s/g, "");
-  return start.startsWith('{"v":') || '{"v":'.startsWith(start);
+  const line = text.trimStart().split("\n", 1).join("");
+  const { v, type } = asObject(parseJson(line));
+  const start = line.slice(0, 40).replace(/\s/g, "").slice(0, 5);
+  return (typeof v === "number" && typeof type === "string") || '{"v":'.startsWith(start);
 }
 
 /** Replays a transcript into `conversation`, and returns the numbers of the lines that could not be read. */
