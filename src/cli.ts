@@ -15,7 +15,7 @@ import { plainText } from "./system/plain-text.js";
 import { commandOf } from "./system/words.js";
 import { handleExits } from "./terminal/leave.js";
 import { jsonOutput, textOutput } from "./terminal/output.js";
-import { isBackgroundJob, pipedInput, scriptLines } from "./terminal/piped.js";
+import { isBackgroundJob, isPipe, pipedInput, scriptLines } from "./terminal/piped.js";
 import { Prompt } from "./terminal/prompt.js";
 import { Screen } from "./terminal/screen.js";
 
@@ -107,6 +107,8 @@ async function takeLine({ ctx }: OpenSession, words: string[]): Promise<string> 
   const name = commandOf(line)?.name;
   const isPrompt =
     name === undefined || ctx.commands.all().some((known) => known.name === name && known.looped === "model");
+  if (name === "loop" && isPipe())
+    notify(ctx, "info", "hint: /loop reads no piped input; to send output, use --watch COMMAND");
   if (isPrompt && !process.stdin.isTTY) {
     const text = await pipedInput((hint) => notify(ctx, "info", hint));
     if (text.trim()) ctx.pipedInput = markAsData({ source: "piped input", text });

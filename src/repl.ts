@@ -37,11 +37,10 @@ export async function finishScript({ ctx: { loops }, wantsExit }: OpenSession, l
   for (const { id, plan, isActive, finished } of loops.all()) {
     if (isActive) continue;
     const outcome = await finished;
-    const cause = outcome.status === "failed" && outcome.cause;
-    // Nobody saw how a background loop ended, and a paused loop has left its work undone.
-    if (cause === "paused" || (plan.background && (id >= last.firstLoopId || cause === "unmet")))
-      outcomes.push(outcome);
+    const hasPaused = outcome.status === "failed" && outcome.cause === "paused";
+    if (hasPaused || (plan.background && id >= last.firstLoopId)) outcomes.push(outcome);
   }
+  outcomes.push(loops.unmetInBackground ?? done());
   return outcomes.map(exitStatus).find(Boolean) ?? 0;
 }
 

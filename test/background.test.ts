@@ -69,7 +69,7 @@ test("loops are listed, paused, resumed and stopped without a request", async ()
   await t.seen("loop_wait", 2);
   await t.run("/loop pause 1");
   expect((await t.run("/loops")).text).toMatch(
-    /#1 paused · every 1h · 1\/10 done, 0 failed\n.*\n#2 waiting .* next .*\(in (2h|1h59m.*)\)/,
+    /#1 paused · every 1h · 1\/10 done \(0 failed\)\n.*\n#2 waiting .* next .*\(in (2h|1h59m.*)\)/,
   );
   expect((await t.run("/loop stop 7")).error).toBe('no loop "7". Loops: 1, 2');
   expect((await t.run("/clear")).text).toContain("1 background loop(s) go on");
@@ -131,4 +131,43 @@ test.each([
   const t = await chat([callTool("loop_start", args), reply("ok")], options);
   await t.run("go");
   expect([t.server.lastToolResult(), t.session.loops.list()]).toEqual([expect.stringContaining(words), []]);
+});
+
+test("a loop that waits in line still ends when its time is up", async () => {
+  const t = await chat([hang(chunk({ content: "slow" }))]);
+  t.run("typed");
+  await t.seen("reply");
+  await t.run("/loop --bg 10ms --for 50ms check");
+  expect([(await t.seen("loop_end")).reason, t.server.requests.length]).toEqual(["time", 1]);
+});
+
+test("a watching loop that waited in line looks again", async () => {
+  const held = heldReply();
+  const t = await chat([held, reply("ok")]);
+  t.run("typed");
+  await t.seen("reply");
+  await t.run("/loop --bg --count 1 --watch 'echo x >> looks; wc -l < looks' check");
+  await expect.poll(() => t.read("looks") && t.session.loops.list()[0].state).toBe("waiting");
+  held.finish();
+  await t.seen("loop_end");
+  expect(t.server.lastPrompt()).toMatch(/>\s*2\n/);
+});
+
+test("a loop does not run ahead of whoever reads its output", async () => {
+  let release;
+  const drained = vi
+    .fn()
+    .mockReturnValueOnce(undefined)
+    .mockReturnValueOnce(
+      new Promise((resolve) => {
+        release = resolve;
+      }),
+    );
+  const t = await chat([], {}, { drained });
+  await t.run("/loop --bg 1ms --count 2 check");
+  await t.seen("iteration_end");
+  await t.run("typed");
+  expect(t.of("iteration_start")).toHaveLength(1);
+  release();
+  expect((await t.seen("loop_end")).info.ran).toBe(2);
 });

@@ -83,7 +83,7 @@ test.each(Object.entries(SAVED_AS))("a command file saved as %s works", async (_
   );
   await t.run(`/greet '$2 $&' b`);
   expect(t.server.lastPrompt()).toBe("Greet b and $2 $&,\nfor €: '$2 $&' b");
-  expect((await t.run("/help")).text).toContain("`/greet [ARGS]` say café");
+  expect((await t.run("/help")).text).toContain("`/greet [ARGS]`: say café");
 });
 
 test("a command file is only ever a prompt, and is read afresh each iteration", async () => {
@@ -103,7 +103,7 @@ test("/review-pr is bundled; the user's file overrides it, and the project's ove
   const t = await chat();
   await t.run("/review-pr 2525");
   expect(t.server.lastPrompt()).toMatch(/^Review.*2525.*gh pr view/s);
-  expect((await t.run("/help review-pr")).text).toContain("[ARGS]` review a pull request");
+  expect((await t.run("/help review-pr")).text).toContain("[ARGS]`: review a pull request");
   t.write("../home/.config/loopchat/commands/review-pr.md", "user $1");
   await t.run("/review-pr 1");
   expect(t.server.lastPrompt()).toBe("user 1");

@@ -84,6 +84,7 @@ test.each([
   ["1s /nope", "unknown command"],
   ["1s /git push", "read-only"],
   ["1s /run", "no command"],
+  ["1s /status extra", "takes no arguments"],
   ["hello", "/loop --bg"],
   ["--bg --context chat hi", "--context chat"],
   ["1s --until-ok hi", "needs a command"],

@@ -1,6 +1,7 @@
 import { getEventListeners } from "node:events";
 import { expect, test, vi } from "vitest";
 import { CronSchedule } from "../src/loop/cron.ts";
+import { IntervalSchedule } from "../src/loop/schedule.ts";
 import { sleepInterruptible } from "../src/system/sleep.ts";
 import { chat } from "./support/session.ts";
 
@@ -108,6 +109,7 @@ test.each([
   ["30 1 * * *", "2027-11-06T12:00-04:00", ["07T05:30", "08T06:30"]],
   ["*/30 * * * *", "2027-03-14T01:10-05:00", ["14T06:30", "14T07:00", "14T07:30", "14T08:00"]],
   ["*/30 * * * *", "2027-11-07T00:40-04:00", ["07T05:00", "07T05:30", "07T06:00", "07T06:30", "07T07:00"]],
+  ["0,30 1 * * *", "2027-11-06T12:00-04:00", ["07T05:00", "07T05:30", "08T06:00"]],
   ["30 1 * * *", "2027-11-07T01:10-05:00", ["08T06:30", "09T06:30"]],
 ])("%s from %s fires each slot once across daylight saving", (expression, start, expected) => {
   vi.stubEnv("TZ", "America/New_York");
@@ -119,4 +121,12 @@ test.each([
     for (let due = schedule.take(); due > 0; due--) fired.push(new Date().toISOString().slice(8, 16));
   }
   expect(fired).toEqual(expected);
+});
+
+test("a lead takes a tick that is nearly due, and stays on the grid", () => {
+  vi.useFakeTimers();
+  const schedule = new IntervalSchedule(10 * SECOND);
+  expect([schedule.take(), schedule.take(5 * SECOND)]).toEqual([1, 0]);
+  vi.advanceTimersByTime(19 * SECOND);
+  expect([schedule.take(), schedule.take(5 * SECOND), schedule.dueAt()]).toEqual([1, 1, 30 * SECOND]);
 });

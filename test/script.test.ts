@@ -72,6 +72,7 @@ test.each([
   ["/loop --bg 1h /status\n/loop pause", 0],
   ["/loop 1ms --count 2 --until-ok /run false", 3],
   ["/loop --bg 20ms --count 2 --until-ok /run false", 3],
+  [`/loop --bg --count 1 --until-ok /run false\n${"/loop 1s --count 1 /run true\n".repeat(30)}`, 3],
   ["/loop 1ms --until-ok /run true", 0],
 ])("the script %j exits with %i", async (script, status) => {
   const p = await program([refuse(400, {})]);

@@ -227,3 +227,38 @@ test("one LINE on a terminal counts down, and Ctrl+C is status 130", async () =>
   term.type(CTRL_C);
   expect(await term.exited).toBe(130);
 });
+
+test("Backspace deletes a paste whole, and Enter shows how it starts", async () => {
+  const p = await program();
+  const term = await p.terminal();
+  term.type(`see ${paste("a\nb")}\x7f${paste("c\nd")}\r`);
+  await term.shows("│ c\n│ d\nHello.");
+  expect(p.server.lastPrompt()).toBe("see c\nd");
+});
+
+test("what waits behind a blocking loop is shown, and Ctrl+C drops it, Ctrl+D too", async () => {
+  const term = await (await program()).terminal();
+  term.type("/loop 1h /run true\r");
+  await term.shows("Next run");
+  term.type(`/status\r${CTRL_D}`);
+  await term.endsWith("1 line(s) queued, then leaving");
+  term.type(CTRL_C);
+  await term.shows(/Dropped 1 line.*\nLoop cancelled.*\n>$/);
+});
+
+test("under TERM=dumb too, a key typed before a question does not answer it", async () => {
+  let respond;
+  const hold = (response) => {
+    respond = () => callTool("run_command", { command: "touch made" })(response);
+  };
+  const p = await program([hold, reply("ok")]);
+  const term = await p.terminal({ term: "dumb" });
+  term.type("go\r");
+  await p.server.received(1);
+  term.type("y");
+  await term.endsWith(/^y$/);
+  respond();
+  await term.endsWith("Allow?");
+  term.type("\rn\r");
+  await term.shows("→ denied");
+});

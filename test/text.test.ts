@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { ThinkSplitter } from "../src/chat/think.ts";
 import { ClippedText, clip } from "../src/system/clip.ts";
 import { PlainTextStream, plainText, visible } from "../src/system/plain-text.ts";
+import { SecretFilter } from "../src/system/secret.ts";
 import { decodeText, readLines } from "../src/system/text-file.ts";
 import { MarkdownStream } from "../src/terminal/markdown.ts";
 import { SAVED_AS } from "./support/session.ts";
@@ -116,4 +117,23 @@ test("Markdown shows plain text at once, and held text when released", () => {
   expect(stream.push("plain, then **slow")).toBe("plain, then ");
   expect(stream.release()).toBe("<bold>slow</bold>");
   expect(stream.push("ly** on")).toBe("<bold>ly</bold> on");
+});
+
+test("marks that never close do not nest without end", () => {
+  const stream = tagged();
+  expect((stream.push("**a* ".repeat(500)) + stream.end()).length).toBeLessThan(50_000);
+});
+
+test("one stray byte changes only its own line", () => {
+  expect(decodeText(Buffer.concat([Buffer.from("日本語\n"), Buffer.from([0xe9, 0x0a])]))).toBe("日本語\né\n");
+});
+
+test("a key split across chunks is hidden, and other text is kept", () => {
+  fc.assert(
+    fc.property(cuts, (sizes) => {
+      const filter = new SecretFilter("sk-0123456789");
+      const pieces = split("asks sk-01x, sk-0123456789 and sk-0123", sizes).map((piece) => filter.push(piece));
+      expect(pieces.join("") + filter.flush()).toMatch(/^asks sk-01x, (s|sk|sk-)?\[key\] and sk-0123$/);
+    }),
+  );
 });

@@ -149,6 +149,9 @@ test.each([
   ["rm build", "rm build", true],
   ["python3 manage check", "python3 manage check", true],
   ["/usr/bin/env git status", "/usr/bin/env git status", true],
+  ["uv run check.py", "uv run check.py", true],
+  ["git config --get user.name", "git config --get user.name", true],
+  ["npm run lint -- --fix", "npm run lint", false],
   ["uv run python x", "uv run python x", true],
   ["A=1 git status", "A=1 git status", true],
   ["git log | head", "git log | head", true],
@@ -205,4 +208,11 @@ test("read_file needs approval outside the directory and for secrets, also throu
   }
   await t.run(`/allow read_file ${t.cwd}/.env.local`);
   expect(await read(t, { path: ".env.local" })).toBe("private");
+});
+
+test("calls past 16 in one round are answered, not run", async () => {
+  const deltas = Array.from({ length: 30 }, (_, index) => delta({ index, id: `c${index}` }, "loop_list", "{}"));
+  const t = await chat([stream(...deltas, chunk({}, "tool_calls")), reply("ok")]);
+  expect(await t.run("go")).toMatchObject({ text: "ok" });
+  expect([t.of("tool_end").length, t.server.lastToolResult()]).toEqual([16, expect.stringContaining("too many")]);
 });

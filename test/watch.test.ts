@@ -129,3 +129,37 @@ test.each(["--until", "--changes --ignore"])("a runaway %s pattern fails the ite
   expect((await t.run(`/loop 1s --count 1 ${option} '^(a+)+$' /run cat status`)).status).toBe("failed");
   expect(t.notices()).toContain("took too long");
 });
+
+test("a condition holds even when the budget forbids the last comment", async () => {
+  const t = await chat([reply("ok", { prompt_tokens: 600, completion_tokens: 10 })]);
+  changing(t, ["busy", "done"]);
+  expect(await t.run("/loop 1ms --budget 1000 --watch 'cat status' --until done go")).toMatchObject({ status: "done" });
+  expect([t.of("loop_end")[0].reason, t.server.requests.length]).toEqual(["condition", 1]);
+});
+
+test("loop_done does not count when every check was denied", async () => {
+  const t = await chat([
+    callTool("run_command", { command: "ls" }),
+    callTool("loop_done", { reason: "gave up" }),
+    reply("ok"),
+  ]);
+  expect(await t.run("/loop 1ms --count 1 --until-true done check")).toMatchObject({ cause: "unmet" });
+});
+
+test("a diff that cuts through an emoji is still well formed", async () => {
+  const t = await chat();
+  changing(
+    t,
+    [1, 2].map((state) => `x${"😀".repeat(700)}\nstate ${state}\n`),
+  );
+  await t.run("/loop 1ms --count 2 --watch 'cat status' go");
+  expect(t.server.lastPrompt().isWellFormed()).toBe(true);
+});
+
+test("a watched command that is missing, or never exits, is named", async () => {
+  const t = await chat();
+  await t.run("/loop 1s --count 1 --watch nosuchcommand go");
+  expect(t.notices()).toMatch(/--watch nosuchcommand: .*not found/);
+  await t.run("/loop 1s --count 1 --timeout 1s --watch 'echo $((6*7)); sleep 60' go");
+  expect(t.notices()).toMatch(/--watch 'echo.*timed out.*last output:\n {2}42/);
+});

@@ -79,3 +79,9 @@ test.each([
   await t.run("word ".repeat(words));
   expect(t.notices().includes("truncated")).toBe(expected);
 });
+
+test("one count that only looks like a window refuses nothing", async () => {
+  const t = await chat([reply("ok", { prompt_tokens: 2048, completion_tokens: 1 }), counted]);
+  await t.run("word ".repeat(2000));
+  expect(await t.run("word ".repeat(4000))).toMatchObject({ status: "done" });
+});

@@ -58,7 +58,11 @@ export async function approve(ctx: Context, { action, subject, command, rule }: 
     if (answer) return;
     why = `no answer within ${formatDuration(LOOP_PATIENCE_MS)}`;
   }
-  const text = visible(rule.text);
-  notify(ctx, "warning", `denied, as ${why}. To permit it: /allow ${text}   (at start: --allow ${quote(text)})`);
+  const { text } = rule;
+  const remedy =
+    visible(text) === text
+      ? `To permit it: /allow ${text}   (at start: --allow ${quote(text)})`
+      : "It is not one plain line, so no /allow or --allow rule can be typed for it.";
+  notify(ctx, "warning", `denied, as ${why}. ${remedy}`);
   throw new Denied(why);
 }

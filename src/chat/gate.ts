@@ -5,6 +5,10 @@ export class TurnGate {
   private inside = 0;
   private readonly line = new Set<() => void>();
 
+  get isBusy(): boolean {
+    return this.inside > 0;
+  }
+
   enter(): Leave {
     this.inside++;
     return () => {
@@ -14,7 +18,7 @@ export class TurnGate {
 
   async enterWhenFree(signal: AbortSignal): Promise<Leave> {
     signal.throwIfAborted();
-    if (this.inside === 0) return this.enter();
+    if (!this.isBusy) return this.enter();
     return new Promise((resolve, reject) => {
       const stepOut = () => {
         this.line.delete(stepOut);

@@ -6,6 +6,7 @@ export interface Overflow {
 /** Estimates a model's tokens from bytes, at the rate that its server last reported. */
 export class TokenGauge {
   private tokensPerByte = 0.25;
+  private suspectedWindow?: number;
 
   constructor(public window: number | undefined) {}
 
@@ -31,12 +32,17 @@ export class TokenGauge {
 
   /** Ollama answers an overlong prompt with 200. The only sign is a count that is too low, or at the window's edge. */
   looksTruncated(bytes: number, reported: number, isOllama: boolean): boolean {
-    if (reported < 1000) return false;
+    if (reported < 2000) return false;
     const expected = this.tokensIn(bytes);
-    const atEdge = (edge: number) => Math.abs(reported - edge) <= 4;
     // Windows are nearly always a power of two.
-    const edge = this.window ?? 2 ** Math.round(Math.log2(reported));
-    if (isOllama) return expected > reported * 2 || atEdge(edge);
-    return !this.window && expected > reported * 1.1 && atEdge(edge);
+    const offEdge = Math.abs(reported - (this.window ?? 2 ** Math.round(Math.log2(reported))));
+    if (isOllama) return expected > reported * 2 || offEdge <= 4;
+    return !this.window && expected > reported * 1.1 && offEdge <= 1;
+  }
+
+  /** One such count can be chance, and a window that is too small would refuse good prompts. Two are believed. */
+  learnFromTruncation(reported: number): void {
+    if (reported === this.suspectedWindow) this.window ??= reported;
+    this.suspectedWindow = reported;
   }
 }

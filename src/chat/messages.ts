@@ -39,7 +39,9 @@ export const markAsData = ({ source, text }: Data): string =>
 /** Messages as the API takes them. Without tools, a past turn is only its prompt and its final answer. */
 export function toWire(messages: Message[], { tools, echoTo }: { tools: boolean; echoTo?: string }): Json[] {
   return messages.flatMap((message): Json[] => {
-    const { role, content } = message;
+    const { role } = message;
+    // Cutting text can split a surrogate pair, which strict servers refuse.
+    const content = message.content.toWellFormed();
     if (role === "user") return [{ role, content }];
     if (role === "tool") return tools ? [{ role, content, tool_call_id: message.callId }] : [];
     const echo = tools && message.echo?.from === echoTo ? message.echo : undefined;

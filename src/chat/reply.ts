@@ -1,5 +1,6 @@
 import { asArray, asObject, asText, isObject, type Json } from "../system/json.js";
 import { PlainTextStream } from "../system/plain-text.js";
+import { SecretFilter } from "../system/secret.js";
 import { BadResponse } from "./faults.js";
 import type { Echo, ToolCall } from "./messages.js";
 import { ThinkSplitter } from "./think.js";
@@ -30,6 +31,11 @@ export class ReplyBuilder {
   private readonly calls = new CallCollector();
   private readonly plain = { reply: new PlainTextStream(), reasoning: new PlainTextStream() };
   private readonly think = new ThinkSplitter((type, text) => this.show(type, text));
+  private readonly filter: SecretFilter;
+
+  constructor(secret: string | undefined) {
+    this.filter = new SecretFilter(secret);
+  }
 
   add(chunk: Json): void {
     if (isObject(chunk.usage)) this.usage = chunk.usage;
@@ -51,6 +57,7 @@ export class ReplyBuilder {
 
   end(): void {
     this.think.flush();
+    this.queue("reply", this.filter.flush());
   }
 
   /** What has arrived since the last call, joined so that a fast stream makes few events. */
@@ -83,6 +90,10 @@ export class ReplyBuilder {
       if (!this.text) text = text.trimStart();
       this.text += text;
     }
+    this.queue(type, type === "reply" ? this.filter.push(text) : text);
+  }
+
+  private queue(type: TextEvent["type"], text: string): void {
     const last = this.events.at(-1);
     if (last?.type === type) last.text += text;
     else if (text) this.events.push({ type, text });

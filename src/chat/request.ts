@@ -18,7 +18,7 @@ const LONGEST_RETRY_WAIT = MINUTE;
 export async function requestReply(ctx: Context, draft: Draft): Promise<Reply> {
   const { endpoint, redact } = ctx.session;
   for (let retries = 0; ; ) {
-    const reply = new ReplyBuilder();
+    const reply = new ReplyBuilder(ctx.session.secret);
     let model: Model | undefined;
     try {
       model = await endpoint.connect(ctx.signal);

@@ -9,6 +9,7 @@ const SHELL_SYNTAX = /[;&|<>()$`\\\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]/;
 const SUBCOMMAND = /^[a-z][a-z0-9:_-]*$/;
 const RUNS_ITS_ARGUMENTS =
   /^((ba|z|da|k|c|tc|fi|a)?sh|pwsh|(python|pypy|node|ruby|perl|php|lua|tclsh)[\d.]*|nodejs|deno|bun|tsx|ts-node|java|Rscript|osascript|[gm]?awk|sed|npx|bunx|pnpx|uvx|dlx|env|sudo|su|doas|xargs|eval|exec|command|builtin|source|\.|time|timeout|watch|nice|nohup|setsid|stdbuf|strace|chroot|busybox|ssh)$/;
+const TAKES_ANYTHING_NEXT = /^(run|x|config|api)$/;
 const HAS_NO_SUBCOMMANDS =
   /^(rm|rmdir|mv|cp|ln|dd|tee|touch|mkdir|chmod|chown|kill|pkill|killall|cat|head|tail|ls|grep|rg|find|tar|curl|wget|scp|rsync)$/;
 
@@ -33,6 +34,7 @@ export function ruleFor(command: string): Rule {
     !/^[\w./+-]+$/.test(program) ||
     subcommands.length === 0 ||
     HAS_NO_SUBCOMMANDS.test(name) ||
+    TAKES_ANYTHING_NEXT.test(subcommands.at(-1) ?? "") ||
     [name, ...subcommands].some((word) => RUNS_ITS_ARGUMENTS.test(word));
   return tooBroad ? { text: command, exact: true } : { text: [program, ...subcommands].join(" "), exact: false };
 }

@@ -1,4 +1,5 @@
 import { Children } from "../system/children.js";
+import { hideSecret } from "../system/secret.js";
 import { Approvals } from "./approval.js";
 import { Conversation } from "./conversation.js";
 import { Endpoint } from "./endpoint.js";
@@ -25,20 +26,19 @@ export class SessionState {
   readonly approvals: Approvals;
   readonly children: Children;
   readonly recorder: Recorder;
+  readonly secret: string | undefined;
   usage = NO_USAGE;
 
   constructor(
     readonly settings: Settings,
     readonly host: SessionHost,
   ) {
+    this.secret = secretOf(settings);
     this.endpoint = new Endpoint(settings, host.localServers);
     this.approvals = new Approvals(settings.approval, settings.allow);
     this.children = new Children(settings.cwd, childEnvironment(settings));
     this.recorder = new Recorder(this.redact, host.warn);
   }
 
-  readonly redact = (text: string): string => {
-    const secret = secretOf(this.settings);
-    return secret ? text.replaceAll(secret, "[key]") : text;
-  };
+  readonly redact = (text: string): string => hideSecret(text, this.secret);
 }

@@ -9,7 +9,7 @@ import type { Message } from "./messages.js";
 export const TRANSCRIPT_VERSION = 1;
 const LONGEST_ENTRY = 1 << 28;
 
-/** The stored format, described in docs/transcripts.md. `aside` marks what is no part of the conversation. */
+/** The stored format, described in docs/stored-files.md. `aside` marks what is no part of the conversation. */
 export type Entry =
   | { type: "start"; turns: Message[][] }
   | { type: "command"; text: string }

@@ -8,6 +8,7 @@ import { callTool, storableCall } from "./tools/call.js";
 import { formatTurnUsage } from "./usage.js";
 
 const MOST_TOOL_ROUNDS = 20;
+const MOST_CALLS_A_ROUND = 16;
 
 /** The one chat path, for typed prompts, loops and the library. It never rejects. */
 export function runChatTurn(outer: Context, input: string): Promise<Outcome> {
@@ -59,8 +60,9 @@ async function converse(ctx: Context, draft: Draft): Promise<string> {
     }
     draft.steps.push({ role: "assistant", content: text, calls: calls.map(storableCall), echo });
     const lastCall = round === MOST_TOOL_ROUNDS ? "\n[That was the last tool round of this turn. Answer now.]" : "";
-    for (const call of calls) {
-      draft.steps.push({ role: "tool", callId: call.id, content: (await callTool(ctx, call)) + lastCall });
+    for (const [index, call] of calls.entries()) {
+      const result = index < MOST_CALLS_A_ROUND ? await callTool(ctx, call) : "Error: too many calls at once; not run.";
+      draft.steps.push({ role: "tool", callId: call.id, content: result + lastCall });
     }
   }
 }

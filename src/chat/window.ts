@@ -53,7 +53,7 @@ export function learnFromUsage(ctx: Context, model: Model, size: number, inputTo
     gauge.calibrate(size, inputTokens);
     return;
   }
-  gauge.window ??= inputTokens;
+  gauge.learnFromTruncation(inputTokens);
   notify(
     ctx,
     "warning",

@@ -1,6 +1,7 @@
 import type { Outcome } from "../chat/events.js";
 import type { LoopContext } from "../loop/context.js";
 import type { BodyKind } from "../loop/spec.js";
+import { usageError } from "../system/failure.js";
 
 export interface Command {
   name: string;
@@ -28,3 +29,7 @@ export interface CommandContext extends LoopContext {
 }
 
 export const namesOf = ({ name, aliases = [] }: Command): string[] => [name, ...aliases];
+
+export function refuseArguments({ name, usage, looped }: Command, args: string): void {
+  if (args && !usage && looped !== "exits") throw usageError(`/${name} takes no arguments, got "${args}"`);
+}

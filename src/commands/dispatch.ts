@@ -4,7 +4,7 @@ import { runChatTurn } from "../chat/turn.js";
 import { usageError } from "../system/failure.js";
 import { formatLimit, LIMITS } from "../system/limits.js";
 import { commandOf } from "../system/words.js";
-import type { CommandContext } from "./command.js";
+import { type CommandContext, refuseArguments } from "./command.js";
 
 /** Runs one line: a slash command, or else a prompt. It never rejects. */
 export async function dispatch(ctx: CommandContext, line: string): Promise<Outcome> {
@@ -19,9 +19,7 @@ export async function dispatch(ctx: CommandContext, line: string): Promise<Outco
     if (!typed) return await runChatTurn(ctx, line.includes("\n") ? line.replace(/^\n+/, "").trimEnd() : line.trim());
 
     const command = ctx.commands.find(typed.name);
-    if (!command.usage && typed.args && command.looped !== "exits") {
-      throw usageError(`/${command.name} takes no arguments, got "${typed.args}"`);
-    }
+    refuseArguments(command, typed.args);
     ctx.session.recorder.write({ type: "command", text: line.trim() });
     return await command.run(ctx, typed.args);
   } catch (error) {

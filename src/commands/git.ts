@@ -2,6 +2,7 @@ import type { Context } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import type { Program } from "../system/children.js";
 import { usageError } from "../system/failure.js";
+import { didYouMean } from "../system/suggest.js";
 import { quote, splitWords } from "../system/words.js";
 import { runProgram } from "./run.js";
 
@@ -14,7 +15,8 @@ const WITHOUT_LOCKS = ["--no-optional-locks", "-c", "diff.autoRefreshIndex=false
 export function gitProgram(args: string): Program {
   const [subcommand = "", ...rest] = splitWords(args);
   if (!GIT_SUBCOMMANDS.includes(subcommand)) {
-    const problem = subcommand ? `/git is read-only and has no "${subcommand}"; use /run git` : "no subcommand";
+    const hint = didYouMean(subcommand, GIT_SUBCOMMANDS, "/git ") || " Use /run git for the rest.";
+    const problem = subcommand ? `/git is read-only and has no "${subcommand}".${hint}` : "no subcommand";
     throw usageError(`${problem}\nusage: /git ${GIT_SUBCOMMANDS.join("|")} [ARGS]`);
   }
   const refused = rest.find((arg) => WRITES_OR_RUNS.test(arg));

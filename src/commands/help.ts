@@ -30,5 +30,5 @@ export function cmdHelp(ctx: CommandContext, args: string): Outcome {
 
 function describe(command: Command): string {
   const names = namesOf(command).map((name) => `/${name}`);
-  return `- \`${[...names, command.usage].join(" ").trim()}\` ${command.summary}`;
+  return `- \`${[...names, command.usage].join(" ").trim()}\`: ${command.summary}`;
 }

@@ -2,12 +2,14 @@ import { notify } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import { addLoop, scheduleFor, startLoop } from "../loop/control.js";
 import { DEFAULT_LAUNCHER } from "../loop/launchers.js";
+import { OPTION_NAMES } from "../loop/options.js";
 import { parseLoopArgs } from "../loop/parse.js";
 import { planLoop } from "../loop/plan.js";
 import type { BodyKind, LoopSpec } from "../loop/spec.js";
 import { Failure, usageError } from "../system/failure.js";
 import { commandOf } from "../system/words.js";
-import type { CommandContext } from "./command.js";
+import { type CommandContext, refuseArguments } from "./command.js";
+import { cmdHelp } from "./help.js";
 import { listLaunchers, manageLoops, subcommandOf } from "./manage.js";
 
 const USAGE = `usage: /loop INTERVAL [--count N] PROMPT|/COMMAND
@@ -16,6 +18,7 @@ const USAGE = `usage: /loop INTERVAL [--count N] PROMPT|/COMMAND
 
 /** Parses, prints the plan, and holds the REPL until the loop ends, unless it was sent to the background. */
 export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcome> {
+  if (/^(--help|-h|help)$/.test(args)) return cmdHelp(ctx, "loop");
   const subcommand = subcommandOf(args);
   if (subcommand) return manageLoops(ctx, subcommand);
 
@@ -25,8 +28,8 @@ export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcom
   const plan = await withUsage(() => planLoop(ctx, spec, kindOfBody(ctx, spec), schedule));
   ctx.signal.throwIfAborted();
 
-  const stray = /\s((--|[–—])(count|max)[ =]\d+)$/.exec(spec.body.slice(-30))?.[1];
-  if (stray) notify(ctx, "info", `hint: options go first; "${stray}" here is part of what is repeated`);
+  const stray = strayOption(spec);
+  if (stray) notify(ctx, "info", `hint: options go first, with values quoted; "${stray}" is part of what is repeated`);
   return startLoop(addLoop(ctx, plan, schedule), ctx.signal);
 }
 
@@ -38,6 +41,13 @@ export async function cmdLoops(ctx: CommandContext, args: string): Promise<Outco
   const subcommand = subcommandOf(/^(#?\d+)?$/.test(args) ? `status ${args}` : args);
   if (!subcommand) throw usageError(`unknown subcommand "${args}"\nusage: /loops ${ctx.commands.find("loops").usage}`);
   return manageLoops(ctx, subcommand);
+}
+
+/** At the end of the line, or after a --watch command that may have lacked its quotes. */
+function strayOption({ body, watch }: LoopSpec): string | undefined {
+  const last = /\s((--|[–—])((count|max)[ =]\d+|until-ok|notify|changes|bg))$/.exec(body.slice(-30))?.[1];
+  const isOurs = (word: string) => OPTION_NAMES.includes(word.slice(2));
+  return last ?? (watch.length > 0 ? body.match(/(?<=\s)--[\w-]+/g)?.find(isOurs) : undefined);
 }
 
 async function withUsage<T>(step: () => T | Promise<T>): Promise<T> {
@@ -58,8 +68,10 @@ function refuseExit({ commands }: CommandContext, { body }: LoopSpec): void {
 function kindOfBody(ctx: CommandContext, { body, isCommand }: LoopSpec): BodyKind {
   const typed = isCommand && commandOf(body);
   if (!typed) return "model";
-  const { looped, check } = ctx.commands.find(typed.name);
+  const command = ctx.commands.find(typed.name);
+  const { looped, check } = command;
   if (looped === "nests" || looped === "exits") throw usageError(`a nested /${typed.name} cannot be looped`);
+  refuseArguments(command, typed.args);
   check?.(typed.args);
   return looped;
 }

@@ -3,6 +3,7 @@ import type { Outcome } from "../chat/events.js";
 import { inShell, type Program } from "../system/children.js";
 import { ClippedText } from "../system/clip.js";
 import { usageError } from "../system/failure.js";
+import { SecretFilter } from "../system/secret.js";
 
 export function shellProgram(command: string): Program {
   if (!command) throw usageError("no command to run\nusage: /run COMMAND");
@@ -16,9 +17,11 @@ export const cmdRun = (ctx: Context, args: string): Promise<Outcome> =>
 export async function runProgram(ctx: Context, command: string, program: Program): Promise<Outcome> {
   const { session, conversation, signal } = ctx;
   const output = new ClippedText();
+  const filter = new SecretFilter(session.secret);
+  const show = (text: string) => text && ctx.emit({ type: "output", text });
   const onOutput = (text: string) => {
     output.push(text);
-    ctx.emit({ type: "output", text });
+    show(filter.push(text));
     return session.host.drained?.();
   };
   let exitCode: number | null = null;
@@ -27,6 +30,7 @@ export async function runProgram(ctx: Context, command: string, program: Program
     exitCode = await session.children.run(program, { signal, onOutput, keepJobs: !ctx.isLooped });
     return { status: "done", text: output.toString(), exitCode };
   } finally {
+    show(filter.flush());
     // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
     const text = output.toString();
     conversation.attachOutput(command, text, exitCode);

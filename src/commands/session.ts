@@ -1,4 +1,4 @@
-import { say } from "../chat/context.js";
+import { notify, say } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import { diagnose } from "../chat/faults.js";
 import { offersTools } from "../chat/request.js";
@@ -14,6 +14,8 @@ export async function cmdModel(ctx: CommandContext, args: string): Promise<Outco
   if (args) {
     if (/\s/.test(args) && unquote(args) === args) throw usageError(`"${args}" is not one name\nusage: /model [NAME]`);
     endpoint.modelName = unquote(args);
+    const { server } = endpoint;
+    if (server?.listed && !server.find(endpoint.modelName)) notify(ctx, "warning", `${server.label} does not list it`);
     return say(ctx, `Model: ${endpoint.modelName}`);
   }
   try {

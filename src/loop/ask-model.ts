@@ -21,6 +21,7 @@ const LOOP_DONE = "loop_done";
 export async function askModel(outer: LoopContext, loop: Loop, tick: Tick, watched: Data[]): Promise<Outcome> {
   const { plan } = loop;
   const toolResults: ToolStatus[] = [];
+  const conditionOnWatched = tick.condition;
   const ctx: LoopContext = {
     ...outer,
     conversation: plan.context === "chat" ? outer.conversation : new Conversation(),
@@ -30,7 +31,7 @@ export async function askModel(outer: LoopContext, loop: Loop, tick: Tick, watch
     ],
     iteration: iterationOf(outer, loop, tick, [...previousAnswer(loop), ...watched]),
     emit(event) {
-      if (event.type === "tool_end") toolResults.push(event.status);
+      if (event.type === "tool_end" && event.name !== LOOP_DONE) toolResults.push(event.status);
       outer.emit(event);
     },
   };
@@ -39,6 +40,8 @@ export async function askModel(outer: LoopContext, loop: Loop, tick: Tick, watch
     : runChatTurn(ctx, loop.schedule.prompt ?? plan.body));
   if (outcome.status !== "done") return outcome;
   if (toolResults.length > 0 && !toolResults.includes("done")) {
+    // A model that could check nothing cannot know that the job is done.
+    tick.condition = conditionOnWatched;
     return outcomeOfError(
       ctx,
       new Failure("tools", "every tool call was denied or could not run, so nothing was checked"),

@@ -13,10 +13,13 @@ export class CronSchedule implements Schedule {
   readonly gapMs: number = Infinity;
   readonly clock = new Stopwatch();
   private readonly cron: Cron;
+  private readonly namesHours: boolean;
   private next: number;
 
   constructor(expression: string) {
     this.label = `on cron "${expression}"`;
+    const fields = expression.trim().split(/\s+/);
+    this.namesHours = (fields[fields.length > 5 ? 2 : 1] ?? "*") !== "*";
     try {
       // croner would take this for a one-off date.
       if (expression.includes(":")) throw new Error("write it like '0 9 * * 1-5'");
@@ -36,8 +39,8 @@ export class CronSchedule implements Schedule {
     return this.clock.elapsed() + this.next - Date.now();
   }
 
-  take(): number {
-    const now = Date.now();
+  take(leadMs = 0): number {
+    const now = Date.now() + leadMs;
     let due = 0;
     while (this.next <= now) this.next = this.after(++due < MOST_COUNTED_TICKS ? this.next : now);
     return due;
@@ -47,7 +50,13 @@ export class CronSchedule implements Schedule {
     this.take();
   }
 
+  // When clocks go back, "every half hour" runs through the repeated hour, but "1:00 and 1:30" must not.
   private after(time: number): number {
-    return this.cron.nextRun(new Date(time))?.getTime() ?? Infinity;
+    let slot = this.cron.nextRun(new Date(time));
+    while (slot && this.namesHours && isSecondPass(slot)) slot = this.cron.nextRun(slot);
+    return slot?.getTime() ?? Infinity;
   }
 }
+
+// Setting a local time that occurs twice picks the first.
+const isSecondPass = (slot: Date) => new Date(slot).setHours(slot.getHours()) < slot.getTime();

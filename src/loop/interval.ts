@@ -4,9 +4,11 @@ import { readWord } from "../system/words.js";
 
 const NUMBER = /^[-−+]?[\d.]+$/;
 const OTHER_UNITS =
-  /^(ns|us|[µμ]s|(nano|micro)(sec(ond)?)?s?|mos?|mths?|months?|y|yrs?|years?|fortnights?|quarters?|decades?|century|centuries)$/i;
+  /^(ns|us|[µμ]s|(nano|micro)(sec(ond)?)?s?|mns?|hs|mos?|mths?|months?|y|yrs?|years?|fortnights?|quarters?|decades?|century|centuries)$/i;
 const OFTEN_MISTYPED = ["seconds", "second", "minutes", "minute", "hours", "weeks", "months"];
 const SMALLER_PART = /^[ \t]+(?:and[ \t]+)?[\d.]+[ \t]*([a-z]+)(?=\s|$)/i;
+
+const FRACTION = /^[ \t]+(and an? (half|quarter)|\d\/\d|[¼½¾])(?=\s|$)/i;
 
 const isTimeUnit = (word: string) =>
   unitMs(word) !== undefined ||
@@ -16,15 +18,17 @@ const isTimeUnit = (word: string) =>
 /** Takes the words of one duration, valid or not, off the front: `2 hours` must never pass as 2 seconds. */
 export function takeDuration(text: string): { value: string; rest: string } {
   let { value, rest } = readWord(text);
-  const [spaced = "", word = ""] = /^[ \t]+(\p{L}+)[,.:;]?(?=\s|$)/u.exec(rest) ?? [];
+  const [spaced = "", word = ""] = /^[ \t]+(\p{L}+)[,.:;?!]?(?=\s|$)/u.exec(rest) ?? [];
   if (NUMBER.test(value) && isTimeUnit(word)) [value, rest] = [`${value} ${word}`, rest.slice(spaced.length)];
   value = value.replace(/(?<=[a-z])[,:]$/i, "");
   for (;;) {
     const [part = "", unit = ""] = SMALLER_PART.exec(rest) ?? [];
     const lastUnit = /[a-z]{0,20}$/i.exec(value)?.[0] ?? "";
-    if ((unitMs(unit) ?? Infinity) >= (unitMs(lastUnit) ?? 0)) return { value, rest };
+    if ((unitMs(unit) ?? Infinity) >= (unitMs(lastUnit) ?? 0)) break;
     [value, rest] = [`${value} ${part.trim()}`, rest.slice(part.length)];
   }
+  const fraction = FRACTION.exec(rest)?.[0] ?? "";
+  return { value: value + fraction, rest: rest.slice(fraction.length) };
 }
 
 export const startsLikeInterval = (text: string): boolean => /^["'“‘]?[-−+]?\.?\d/.test(text);

@@ -1,13 +1,13 @@
 import { done, outcomeOfError } from "../chat/context.js";
 import type { Outcome, TickResult, Usage } from "../chat/events.js";
-import { formatDuration } from "../system/duration.js";
+import { formatDuration, HOUR } from "../system/duration.js";
 import { Failure } from "../system/failure.js";
 import { Scope } from "../system/scope.js";
-import { sleepInterruptible } from "../system/sleep.js";
 import { askModel } from "./ask-model.js";
 import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
-import { conditionOn, isSame, look, runCommand, showChanges, watchedData } from "./watch.js";
+import { waitForTheModel } from "./wait.js";
+import { conditionOn, isSame, look, runCommand, showChanges, warnOfMissingCommands, watchedData } from "./watch.js";
 import { iterationHeader } from "./wording.js";
 
 /** What became of one tick. The steps of an iteration fill it in. */
@@ -42,16 +42,28 @@ export async function runLoopIteration(ctx: LoopContext, loop: Loop): Promise<Ti
 
   loop.state = "running";
   try {
-    const seen = plan.watch.length > 0 || plan.changes ? await timed((limited) => look(limited, plan)) : undefined;
-    tick.condition = seen && conditionOn(seen, plan);
-    if (seen && isSame(seen, loop.baseline)) {
+    const observe = async () => {
+      const isWatching = plan.watch.length > 0 || plan.changes;
+      const now = isWatching ? await timed((limited) => look(limited, plan)) : undefined;
+      tick.condition = now && conditionOn(now, plan);
+      return now;
+    };
+    let seen = await observe();
+    if (plan.kind === "model" && plan.background && !isSame(seen, loop.baseline)) {
+      const mustWait = ctx.session.turns.isBusy;
+      leaveGate = await waitForTheModel(ctx, loop);
+      if (mustWait && !tick.condition) seen = await observe();
+    }
+    if (isSame(seen, loop.baseline)) {
       tick.result = "skipped";
       tick.outcome = loop.lastOutcome.status === "done" ? loop.lastOutcome : done();
       return account(loop, tick);
     }
-    if (plan.kind === "model" && plan.background) leaveGate = await waitForTheModel(ctx, loop, tick);
+    // A late model call also stands for a tick that is nearly due, so that two never come in a burst.
+    if (plan.kind === "model") tick.merged += schedule.take(Math.min(schedule.gapMs / 2, HOUR));
 
     announce();
+    warnOfMissingCommands(ctx, plan.changes ? undefined : seen);
     tick.outcome = await timed(async (limited) => {
       if (seen && plan.changes) return showChanges(limited, plan, seen, loop.baseline);
       if (plan.kind !== "model") return runCommand(limited, plan, tick);
@@ -89,21 +101,6 @@ function timeLimit(ctx: LoopContext, limitMs: number) {
       }
     });
   };
-}
-
-async function waitForTheModel({ session, signal }: LoopContext, loop: Loop, tick: Tick): Promise<() => void> {
-  loop.state = "waiting";
-  const leave = await session.turns.enterWhenFree(signal);
-  // The turn ahead may have been told to stay away.
-  const hold = session.endpoint.holdLeftMs();
-  if (hold > 0) await sleepInterruptible(hold, signal);
-  if (signal.aborted) {
-    leave();
-    throw signal.reason;
-  }
-  loop.state = "running";
-  tick.merged += loop.schedule.take();
-  return leave;
 }
 
 function account(loop: Loop, tick: Tick): Tick {

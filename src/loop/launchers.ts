@@ -54,8 +54,8 @@ export class Launchers {
           .join(", ")}`,
       );
     const { launcher, instances } = entry;
-    const schedule = new TriggerSchedule(`on demand of ${id}`, intervalFloorMs(ctx));
-    const spec = loopSpec({ body: `${launcher.label ?? id} ${args}`.trim(), background: true, count: MOST_ITERATIONS });
+    const schedule = new TriggerSchedule(`when ${id} asks`, intervalFloorMs(ctx));
+    const spec = loopSpec({ body: args || launcher.label || id, background: true, count: MOST_ITERATIONS });
     const loop = addLoop(ctx, planLoop(ctx, spec, "model", schedule), schedule);
     const life = loop.controller;
     instances.set(loop, life);

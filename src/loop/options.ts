@@ -16,7 +16,7 @@ const OPTIONS = new Map<string, Option>(
   Object.entries<Option>({
     count: { take: readWord, set: (value) => ({ count: parseCount(value) }) },
     for: { take: takeDuration, set: (value) => ({ forMs: parseDuration(value, "--for") }) },
-    cron: { take: readWord, set: (cron) => ({ cron }) },
+    cron: { take: readWord, set: (value) => ({ cron: checkCron(value) }) },
     bg: { set: () => ({ background: true }) },
     timeout: { take: takeDuration, set: (value) => ({ timeoutMs: parseDuration(value, "--timeout") }) },
     context: { take: readWord, set: (value) => ({ context: parseContext(value) }) },
@@ -72,6 +72,11 @@ function parseCount(value: string): number {
   const count = /^\d+$/.test(value) ? Number(value) : 0;
   if (count >= 1 && count <= MOST_ITERATIONS) return count;
   throw usageError(`--count must be an integer between 1 and ${MOST_ITERATIONS}, got "${value}"`);
+}
+
+function checkCron(value: string): string {
+  if (/\s|^@/.test(value)) return value;
+  throw usageError(`invalid --cron "${value}": quote the whole expression, like '0 9 * * 1-5'`);
 }
 
 function parseContext(value: string) {

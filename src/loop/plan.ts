@@ -31,7 +31,7 @@ export function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule:
   const watches = spec.watch.length > 0;
   const ticksAreFree = watches || spec.changes || (kind === "program" && (spec.until !== undefined || spec.untilOk));
   const context = spec.context ?? (background || watches || forMs !== undefined ? "last" : "chat");
-  const plan: LoopPlan = { ...spec, kind, context, leastTicks: spec.cron === undefined ? 1 : 0 };
+  const plan: LoopPlan = { ...spec, kind, context, leastTicks: 0 };
   if (count === undefined && forMs === undefined) {
     Object.assign(
       plan,

@@ -1,3 +1,4 @@
+import type { Outcome } from "../chat/events.js";
 import { usageError } from "../system/failure.js";
 import type { Loop } from "./loop.js";
 
@@ -7,6 +8,8 @@ const REMEMBERED_ENDED = 20;
 /** A session's loops by id. The last few that ended stay, so that their ticks can still be looked up. */
 export class LoopRegistry {
   lastId = 0;
+  /** Decides a script's exit status, however many loops end after it. */
+  unmetInBackground?: Outcome;
   private readonly loops = new Map<number, Loop>();
 
   add(create: (id: number) => Loop): Loop {

@@ -53,7 +53,12 @@ export async function reportEnding(loop: Loop, ending: Ending): Promise<Outcome>
   }
 
   if (reason === "cancelled") return { status: "cancelled" };
-  if (cause || isUnmet) return { status: "failed", cause: cause ?? "unmet", error: text };
-  if (reason === "budget" && loop.completed === 0) return { status: "failed", cause: "budget", error: text };
+  const neverRan = loop.completed === 0 && !byUser && reason !== "condition";
+  if (cause || isUnmet || neverRan) {
+    const ranOut = reason === "budget" ? "budget" : "timeout";
+    const failure = { status: "failed", cause: cause ?? (isUnmet ? "unmet" : ranOut), error: text } as const;
+    if (isUnmet && plan.background) ctx.loops.unmetInBackground = failure;
+    return failure;
+  }
   return byUser || reason === "condition" ? done(loop.lastAnswer?.text) : loop.lastOutcome;
 }

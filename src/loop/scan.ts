@@ -30,7 +30,7 @@ export function matchUntil(until: RegExp | undefined, text: string): string | un
 export class Scanner {
   // Not imported at the top, where it would add to every start.
   private readonly hash = process.getBuiltinModule("node:crypto").createHash("sha256");
-  private readonly excerpt = new ClippedText();
+  readonly excerpt = new ClippedText();
   private readonly kept: { lines: string[]; masked: string[] }[] = [];
   private keptSize = 0;
   private isWhole = true;

@@ -10,8 +10,8 @@ export interface Schedule {
   readonly clock: Stopwatch;
   /** When the next tick is due, on `clock`. */
   dueAt(): number;
-  /** Consumes the ticks that are due, and says how many they were. */
-  take(): number;
+  /** Consumes the ticks that are due, or will be within `leadMs`, and says how many they were. */
+  take(leadMs?: number): number;
   /** Starts afresh after a pause. */
   restart(): void;
   /** For a schedule that a launcher drives: resolves once there is a tick to wait for, or on abort. */
@@ -35,10 +35,10 @@ export class IntervalSchedule implements Schedule {
     return this.origin + this.slot * this.gapMs;
   }
 
-  take(): number {
+  take(leadMs = 0): number {
     // The grid starts with the first tick, however long that took to come.
     if (this.slot === 0) this.origin = this.clock.elapsed();
-    const late = this.clock.elapsed() - this.dueAt();
+    const late = this.clock.elapsed() + leadMs - this.dueAt();
     const due = late < 0 ? 0 : 1 + (this.slot === 0 ? 0 : Math.floor(late / this.gapMs));
     this.slot += due;
     return due;

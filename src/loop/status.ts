@@ -9,7 +9,7 @@ export function describeLoop(loop: Loop): string {
   const isLast = state === "running" && loop.completed + 1 === count;
   const next =
     nextAt && !isLast && (wait > 0 ? `next ${formatTime(new Date(nextAt))} (in ${formatWait(wait)})` : "due now");
-  const runs = `${loop.completed}${count ? `/${count}` : ""} done, ${failed} failed${skipped ? `, ${skipped} unchanged` : ""}`;
+  const runs = `${loop.completed}${count ? `/${count}` : ""} done (${failed} failed${skipped ? `, ${skipped} unchanged` : ""})`;
   const facts = [`#${id} ${state}`, schedule, runs, next, loop.plan.kind === "model" && formatTotals(usage)];
   return `${facts.filter(Boolean).join(" · ")}\n   ${oneLine(prompt, 200)}`;
 }

@@ -12,7 +12,7 @@ const WILL_NOT_PASS: Record<string, string> = {
 
 /** The first reason that holds wins, so a loop with nothing more to come never pauses. */
 export const reasonToStop = (loop: Loop, tick: Tick, signal: AbortSignal): Ending | undefined =>
-  conditionHeld(tick) ??
+  conditionHeld(tick, signal) ??
   interruption(signal) ??
   countReached(loop) ??
   outOfTime(loop) ??
@@ -27,18 +27,23 @@ export function interruption({ aborted, reason }: AbortSignal): Ending | undefin
 }
 
 export function outOfTime(loop: Loop): Ending | undefined {
-  const { forMs = Infinity, leastTicks } = loop.plan;
-  const next = Math.max(loop.nextTickAt(), loop.schedule.clock.elapsed());
-  if (next < forMs || loop.completed < leastTicks || (forMs === Infinity && loop.schedule.awaitTrigger))
-    return undefined;
-  return {
-    reason: "time",
-    detail: forMs < Infinity ? `its ${formatDuration(forMs)} are up` : "its schedule has ended",
-  };
+  const { plan, schedule, completed } = loop;
+  // However short --for is, the first tick of an interval is in time.
+  const now = completed === 0 && plan.intervalMs ? 0 : schedule.clock.elapsed();
+  const isLate = Math.max(loop.nextTickAt(), now) >= (plan.forMs ?? Infinity);
+  return isLate && completed >= plan.leastTicks && !schedule.awaitTrigger ? timeIsUp(loop) : undefined;
 }
 
-const conditionHeld = ({ condition, result }: Tick): Ending | undefined =>
-  condition && result !== "cancelled" ? { reason: "condition", detail: condition } : undefined;
+export const timeIsUp = ({ plan: { forMs } }: Loop): Ending => ({
+  reason: "time",
+  detail: forMs ? `its time (${formatDuration(forMs)}) is up` : "its schedule has ended",
+});
+
+// It holds even if the budget forbade a last comment. Only the user's own stop outranks it.
+function conditionHeld({ condition }: Tick, signal: AbortSignal): Ending | undefined {
+  const isByUser = ["cancelled", "stopped"].includes(interruption(signal)?.reason ?? "");
+  return condition && !isByUser ? { reason: "condition", detail: condition } : undefined;
+}
 
 const countReached = ({ completed, plan }: Loop): Ending | undefined =>
   completed >= (plan.count ?? Infinity) ? { reason: "count" } : undefined;

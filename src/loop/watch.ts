@@ -1,8 +1,11 @@
+import { notify } from "../chat/context.js";
 import { Conversation } from "../chat/conversation.js";
 import type { EventBody, Outcome } from "../chat/events.js";
 import { type Data, outputAsData } from "../chat/messages.js";
-import { inShell } from "../system/children.js";
+import { couldNotRun, inShell } from "../system/children.js";
 import { Failure } from "../system/failure.js";
+import { oneLine } from "../system/plain-text.js";
+import { quote } from "../system/words.js";
 import type { LoopContext } from "./context.js";
 import type { Tick } from "./iteration.js";
 import { Scanner, type Snapshot } from "./scan.js";
@@ -15,15 +18,25 @@ export async function look(ctx: LoopContext, plan: LoopPlan): Promise<Snapshot[]
   for (const command of plan.watch) {
     const scanner = new Scanner(plan, true);
     const onOutput = (text: string) => scanner.push(text);
-    seen.push(
-      scanner.finish(command, await ctx.session.children.run(inShell(command), { signal: ctx.signal, onOutput })),
-    );
+    const exitCode = await ctx.session.children
+      .run(inShell(command), { signal: ctx.signal, onOutput })
+      .catch((error) => {
+        throw error instanceof Failure ? withLastOutput(error, `--watch ${quote(command)}: `, scanner) : error;
+      });
+    seen.push(scanner.finish(command, exitCode));
   }
   return seen;
 }
 
-export const isSame = (seen: Snapshot[], baseline: Snapshot[] | undefined): boolean =>
-  seen.every(({ hash, exitCode }, index) => hash === baseline?.[index]?.hash && exitCode === baseline[index].exitCode);
+export const isSame = (seen: Snapshot[] | undefined, baseline: Snapshot[] | undefined): boolean =>
+  seen?.every(({ hash, exitCode }, at) => hash === baseline?.[at]?.hash && exitCode === baseline[at].exitCode) ?? false;
+
+/** Watched output is not shown, so a typo would go unnoticed for hours. */
+export function warnOfMissingCommands(ctx: LoopContext, seen: Snapshot[] = []): void {
+  for (const { command, exitCode, excerpt } of seen) {
+    if (couldNotRun(exitCode)) notify(ctx, "warning", `--watch ${quote(command)}: ${oneLine(excerpt, 200)}`);
+  }
+}
 
 export function conditionOn(seen: Snapshot[], { untilOk }: LoopPlan): string | undefined {
   if (untilOk && seen.every(({ exitCode }) => exitCode === 0)) return "--until-ok held (exit status 0)";
@@ -71,9 +84,18 @@ async function scanBody(outer: LoopContext, plan: LoopPlan, { isShown }: { isSho
   };
   const conversation = plan.background ? new Conversation() : outer.conversation;
   const outcome = await outer.dispatch({ ...outer, emit, conversation }, plan.body);
-  if (outcome.status === "failed") throw new Failure(outcome.cause, outcome.error);
+  if (outcome.status === "failed") {
+    const failure = new Failure(outcome.cause, outcome.error);
+    throw isShown ? failure : withLastOutput(failure, "", scanner);
+  }
   outer.signal.throwIfAborted();
   return scanner.finish(plan.body, outcome.status === "done" ? outcome.exitCode : undefined);
+}
+
+/** Where output is held back, its end is all that shows where a command hung. */
+function withLastOutput({ kind, message }: Failure, prefix: string, scanner: Scanner): Failure {
+  const tail = `${scanner.excerpt}`.slice(-1000).trimEnd().split("\n").slice(-5).join("\n  ");
+  return new Failure(kind, `${prefix}${message}${tail && `. Its last output:\n  ${tail}`}`);
 }
 
 function show(ctx: LoopContext, now: Snapshot, text: string): Outcome {

@@ -17,7 +17,7 @@ export function describePlan(loop: Loop): string {
   const bounds = [
     `Looping ${schedule.label}`,
     count && `up to ${count} time(s)`,
-    forMs && `for ${formatDuration(forMs)}${leastTicks > 1 ? ` or ${leastTicks} ticks, whichever is longer` : ""}`,
+    forMs && `for ${formatDuration(forMs)}${leastTicks ? ` or ${leastTicks} ticks, whichever is longer` : ""}`,
     mostModelRuns && `at most ${mostModelRuns} model calls`,
     budget && `budget ${formatBudget(budget)}`,
   ];

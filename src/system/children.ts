@@ -24,6 +24,9 @@ export interface RunOptions {
 // One pipe for both streams keeps their order the same from run to run.
 export const inShell = (command: string): Program => ({ file: "/bin/sh", args: ["-c", `exec 2>&1; ${command}`] });
 
+/** The shell's statuses for "not executable" and "not found". */
+export const couldNotRun = (exitCode: number | undefined): boolean => exitCode === 126 || exitCode === 127;
+
 /** Runs programs, each in a process group of its own so that its children end with it. */
 export class Children {
   private readonly groups = new Set<ChildProcess>();
@@ -48,6 +51,7 @@ export class Children {
     try {
       const exit = follow(child, (text) => listening && onOutput(text));
       const exitCode = await unlessAborted(exit, signal);
+      for (const pipe of pipesOf(child)) if (!pipe.destroyed) pipe.unref();
       if (keepJobs) this.keep(child);
       else void this.end(child);
       return exitCode;
@@ -74,7 +78,6 @@ export class Children {
       this.forget(child);
       return;
     }
-    for (const pipe of pipesOf(child)) pipe.unref();
     setTimeout(() => this.groups.has(child) && this.keep(child), 1000).unref();
   }
 

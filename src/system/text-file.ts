@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { usageError } from "./failure.js";
 import { formatLimit } from "./limits.js";
 
@@ -11,16 +12,10 @@ export function detectEncoding([first, second]: Uint8Array): Encoding {
   return "utf-8";
 }
 
-/** The text of a file however it was saved: no BOM, LF line ends, and Windows-1252 where it is not UTF-8. */
-export function decodeText(bytes: Uint8Array, encoding = detectEncoding(bytes)): string {
-  let text: string;
-  try {
-    text = new TextDecoder(encoding, { fatal: encoding === "utf-8" }).decode(bytes);
-  } catch {
-    // Without `stream`, Node 20 takes a short cut that reads this encoding as Latin-1.
-    text = new TextDecoder("windows-1252").decode(bytes, { stream: true });
-  }
-  return text.replace(LINE_END, "\n");
+/** The text of a file however it was saved: no BOM, LF line ends, and Windows-1252 in lines that are not UTF-8. */
+export function decodeText(bytes: Buffer, encoding = detectEncoding(bytes)): string {
+  if (encoding !== "utf-8" || isUtf8(bytes)) return new TextDecoder(encoding).decode(bytes).replace(LINE_END, "\n");
+  return bytes.toString("latin1").split(LINE_END).map(decodeLine).join("\n");
 }
 
 /** Up to `limit` bytes of a stream; `whole` says whether that was all of it. */
@@ -53,9 +48,14 @@ export async function* readLines(chunks: AsyncIterable<Buffer>, limit: number): 
   if (line) yield decodeLine(line);
 }
 
-// Each line is decoded alone, so that one torn character cannot change how the others are read.
-const decodeLine = (bytes: string) =>
-  /[\x80-\xff]/.test(bytes) ? decodeText(Buffer.from(bytes, "latin1"), "utf-8") : bytes;
+// Each line is decoded alone, so that one stray byte cannot change how the others are read.
+function decodeLine(byteText: string): string {
+  if (!/[\x80-\xff]/.test(byteText)) return byteText;
+  const bytes = Buffer.from(byteText, "latin1");
+  if (isUtf8(bytes)) return bytes.toString().replace(/^\ufeff/, "");
+  // Without `stream`, Node 20 takes a short cut that reads this encoding as Latin-1.
+  return new TextDecoder("windows-1252").decode(bytes, { stream: true });
+}
 
 /** A stream as strings of one character a byte, with UTF-16 turned into UTF-8. */
 async function* asByteText(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {

@@ -1,27 +1,39 @@
-import { createInterface, type Interface } from "node:readline";
-import type { Editor, EditorHandlers } from "./editor.js";
+import { sleepInterruptible } from "../system/sleep.js";
+import { type Editor, type EditorHandlers, SETTLE_MS } from "./editor.js";
 import type { Screen } from "./screen.js";
 
 /** For TERM=dumb: the terminal edits and echoes the line itself, and Ctrl+C arrives as a signal. */
 export class DumbEditor implements Editor {
   label = "";
-  readonly draft = "";
-  private readonly readline: Interface;
+  draft = "";
 
   constructor(screen: Screen, on: EditorHandlers) {
-    this.readline = createInterface({ input: process.stdin, terminal: false });
-    this.readline.on("line", (text) => {
-      const wasShown = screen.isShowing(this);
-      if (wasShown) screen.keepFooter();
-      on.line(text, wasShown);
+    process.stdin.setEncoding("utf8").on("end", on.end);
+    process.stdin.on("data", (text: string) => {
+      const lines = (this.draft + text).split(/\r?\n|\r/);
+      this.draft = lines.pop() ?? "";
+      for (const line of lines) {
+        const wasShown = screen.isShowing(this);
+        if (wasShown) screen.keepFooter();
+        on.line(line, wasShown);
+      }
     });
-    this.readline.on("close", on.end);
   }
 
-  setDraft(): void {}
+  setDraft(text: string): void {
+    this.draft = text;
+  }
+
+  // The terminal keeps a half-typed line to itself until it is put in raw mode.
+  async settle(signal: AbortSignal): Promise<void> {
+    if (process.stdin.readableEnded) return;
+    process.stdin.setRawMode(true);
+    await sleepInterruptible(SETTLE_MS, signal);
+    process.stdin.setRawMode(false);
+  }
 
   draw(): void {
-    process.stdout.write(this.label);
+    process.stdout.write(this.label + this.draft);
   }
 
   erase(): void {
@@ -29,6 +41,6 @@ export class DumbEditor implements Editor {
   }
 
   close(): void {
-    this.readline.close();
+    process.stdin.pause();
   }
 }

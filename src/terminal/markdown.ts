@@ -106,14 +106,14 @@ export class MarkdownStream {
     const isCode = run.startsWith("`");
     const closes = this.open.includes(run) || (run === "***" && innermost.startsWith("*"));
     if (closes && /\S/.test(this.previous) && !(run[0] === "_" && /^\w/.test(after))) return "closes";
-    if (run.length > 3 || run === "__" || this.previous === "\\") return "text";
+    if (run.length > 3 || run === "__" || this.open.includes(run) || this.previous === "\\") return "text";
     if (!isCode && (/[\w/.]/.test(this.previous) || /^[\s./]/.test(after))) return "text";
 
     const mark = `\\${run[0]}`;
     const closer = isCode ? `(?<!\`)${run}(?!\`)` : `(?<![\\s${mark}/])(${mark}{${run.length}}|\\*{3})(?![\\w${mark}])`;
     if (new RegExp(closer).test(mode === "end" ? after : after.replace(/[`*_]+$/, ""))) return "opens";
     if (mode === "wait" && after.length < LONGEST_SPAN) return "unknown";
-    return mode !== "end" && (isCode || run === "**") ? "opens" : "text";
+    return mode !== "end" && (isCode || run.startsWith("**")) ? "opens" : "text";
   }
 
   private styled(text: string): string {

@@ -1,7 +1,13 @@
 import { plainText } from "../system/plain-text.js";
 
 const LONGEST_SHOWN = 800;
+const PREVIEW_LINES = 5;
 const MARKER = /\[paste #(\d+): [\w ]+\]/g;
+
+export function markerLengthAt(draft: string, cursor: number, side: "before" | "after"): number {
+  const touches = ({ 0: marker, index }: RegExpExecArray) => cursor === index + (side === "before" ? marker.length : 0);
+  return [...draft.matchAll(MARKER)].find(touches)?.[0].length ?? 0;
+}
 
 /** Keeps long pastes out of the line editor, behind a marker. */
 export class Pastes {
@@ -29,6 +35,15 @@ export class Pastes {
       guard = "";
       return unfolded;
     });
+  }
+
+  /** The start of each paste in a draft, to show what was sent. */
+  preview(draft: string): string {
+    const texts = [...draft.matchAll(MARKER)].flatMap(([, number]) => this.texts[Number(number) - 1] ?? []);
+    const lines = texts.flatMap((text) =>
+      text.split("\n", PREVIEW_LINES + 1).map((line, at) => (at < PREVIEW_LINES ? line.slice(0, 200) : "…")),
+    );
+    return lines.map((line) => `│ ${plainText(line)}`).join("\n");
   }
 
   /** A message from an earlier run, as a draft that unfolds to the same. */

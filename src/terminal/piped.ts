@@ -1,10 +1,12 @@
-import { readFileSync } from "node:fs";
+import { fstatSync, readFileSync } from "node:fs";
 import { usageError } from "../system/failure.js";
 import { formatLimit, LIMITS } from "../system/limits.js";
 import { plainText } from "../system/plain-text.js";
 import { decodeText, readAtMost, readLines } from "../system/text-file.js";
 
 const HINT_AFTER_MS = 3000;
+
+export const isPipe = (): boolean => fstatSync(0).isFIFO();
 
 /** A script's lines. They are read only as they are needed, and an overlong one ends the script. */
 export async function* scriptLines(): AsyncGenerator<{ text: string }> {

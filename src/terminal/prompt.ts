@@ -30,7 +30,7 @@ export class Prompt {
   private readonly pastes = new Pastes();
   private readonly history: History;
   private readonly recalled: string[];
-  private readonly queue: { text: string; echo?: string }[] = [];
+  private readonly queue: { text: string; draft: string; wasShown: boolean }[] = [];
   private running?: AbortController;
   private answer?: (answer: Answer | undefined) => void;
   private wake?: () => void;
@@ -70,12 +70,14 @@ export class Prompt {
         this.wake = undefined;
         continue;
       }
-      if (next.echo) this.screen.line(`> ${next.echo}`);
+      if (!next.wasShown) this.screen.line(`> ${plainText(next.draft)}`);
+      const pasted = this.pastes.preview(next.draft);
+      if (pasted) this.screen.line(pasted, "stdout", "dim");
       this.running = new AbortController();
+      const { signal } = this.running;
       this.update();
-      yield { text: next.text, signal: this.running.signal };
-      if (this.running.signal.aborted && !/^\s*\/loops?\s/i.test(next.text))
-        this.screen.line("Cancelled", "stderr", "dim");
+      yield { text: next.text, signal };
+      if (signal.aborted && !/^\s*\/loops?\s/i.test(next.text)) this.screen.line("Cancelled", "stderr", "dim");
       this.running = undefined;
     }
   }
@@ -83,8 +85,10 @@ export class Prompt {
   /** Keys typed before the question appeared never answer it, and it waits for a pause in the typing. */
   readonly ask = async (question: string, signal: AbortSignal): Promise<Answer | undefined> => {
     const untilPause = () => this.lastTypedAhead + TYPING_PAUSE_MS - performance.now();
-    do await sleepInterruptible(Math.max(5, untilPause()), signal);
-    while (untilPause() > 0 && !signal.aborted);
+    do {
+      await sleepInterruptible(untilPause(), signal);
+      await this.editor.settle(signal);
+    } while (untilPause() > 0 && !signal.aborted);
     if (signal.aborted || this.answer) return undefined;
 
     const { draft } = this.editor;
@@ -116,7 +120,10 @@ export class Prompt {
   private interrupt(): void {
     const wasEmpty = !this.editor.draft && !this.continued;
     const wasIdle = !this.running && this.queue.length === 0;
+    if (this.queue.length > 0) this.screen.line(`Dropped ${this.queue.length} line(s) typed ahead`, "stderr", "dim");
     [this.queue.length, this.continued] = [0, ""];
+    // A Ctrl+D typed ahead is dropped too, unless it has closed the input.
+    this.hasEnded &&= process.stdin.readableEnded;
     this.hooks.cancelAll?.();
     this.running?.abort();
     this.editor.setDraft("");
@@ -134,12 +141,19 @@ export class Prompt {
     const label = this.answer ? "Allow? [y/n/a] > " : this.continued ? "… > " : this.hooks.label();
     const prompt = this.answer || wantsLine ? editor : undefined;
     const typed = prompt ? "" : editor.draft;
-    if (prompt !== screen.prompt || typed !== screen.typed || (prompt && label !== editor.label)) screen.refresh();
-    [screen.prompt, screen.typed, editor.label] = [prompt, typed, label];
+    const waiting = [this.queue.length > 0 && `${this.queue.length} line(s) queued`, this.hasEnded && "then leaving"];
+    const queued = this.running ? waiting.filter(Boolean).join(", ") : "";
+    const isRelabelled = prompt && label !== editor.label;
+    if (prompt !== screen.prompt || typed !== screen.typed || queued !== screen.queued || isRelabelled)
+      screen.refresh();
+    Object.assign(screen, { prompt, typed, queued });
+    editor.label = label;
   }
 
   close(): void {
-    [this.hasEnded, this.screen.prompt, this.screen.typed] = [true, undefined, ""];
+    this.hasEnded = true;
+    this.running = undefined;
+    Object.assign(this.screen, { prompt: undefined, typed: "", queued: "" });
     this.wake = undefined;
     this.screen.refresh();
     this.editor.close();
@@ -174,9 +188,9 @@ export class Prompt {
     }
     // A command goes on in the same line, as in the shell, so that its options can be spread out.
     this.continued = typed.endsWith("\\") ? draft.slice(0, -1) + (/^\s*\//.test(draft) ? " " : "\n") : "";
-    if (!this.continued && text.trim()) {
+    if (!this.continued && text.trim() && !this.hooks.cancelAll) {
       this.remember(draft, text);
-      this.queue.push({ text, echo: wasShown ? undefined : plainText(draft) });
+      this.queue.push({ text, draft, wasShown });
       this.wake?.();
     }
     this.update();

@@ -1,7 +1,9 @@
 import { createInterface, emitKeypressEvents, type Interface, type Key } from "node:readline";
 import { PassThrough, Writable } from "node:stream";
 import { LIMITS } from "../system/limits.js";
-import type { Editor, EditorHandlers } from "./editor.js";
+import { sleepInterruptible } from "../system/sleep.js";
+import { type Editor, type EditorHandlers, SETTLE_MS } from "./editor.js";
+import { markerLengthAt } from "./paste.js";
 import type { Screen } from "./screen.js";
 
 const ESCAPE_MS = 25;
@@ -63,6 +65,10 @@ export class RawEditor implements Editor {
     if (text) this.readline.write(text);
   }
 
+  settle(signal: AbortSignal): Promise<unknown> {
+    return sleepInterruptible(SETTLE_MS, signal);
+  }
+
   // readline starts a redraw by moving up as many rows as it last used. An unseen redraw fixes that number.
   draw(): void {
     this.readline.setPrompt(this.label);
@@ -95,10 +101,17 @@ export class RawEditor implements Editor {
     else if (control === "z") this.suspend();
     else if (control === "d" && !this.draft) this.on.end();
     else if (key.name !== "tab" || this.isShown) {
-      this.readline.write(text ?? "", key);
+      for (let presses = this.pressesFor(key); presses > 0; presses--) this.readline.write(text ?? "", key);
       this.on.edited();
     }
   };
+
+  /** A paste's marker is deleted and stepped over as one character: half a marker would stand for nothing. */
+  private pressesFor({ name, ctrl, meta }: Key): number {
+    const side =
+      name === "backspace" || name === "left" ? "before" : name === "delete" || name === "right" ? "after" : "";
+    return (side && !ctrl && !meta && markerLengthAt(this.draft, this.readline.cursor, side)) || 1;
+  }
 
   private collectPaste(sofar: string, key: Key): void {
     if (key.name !== "paste-end") {

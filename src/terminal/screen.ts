@@ -28,6 +28,8 @@ export class Screen {
   status?: () => string;
   /** What has been typed ahead. */
   typed = "";
+  /** A note on what waits for the foreground to finish. */
+  queued = "";
   private drawn?: Footer;
   private openLine?: Stream;
   private willDraw = false;
@@ -77,7 +79,8 @@ export class Screen {
   draw(): void {
     this.willDraw = false;
     if (this.drawn || this.openLine) return;
-    this.drawn = this.prompt ?? (this.isRich && (this.status || this.typed) ? this.statusLine : undefined);
+    this.drawn =
+      this.prompt ?? (this.isRich && (this.status || this.typed || this.queued) ? this.statusLine : undefined);
     this.drawn?.draw();
   }
 
@@ -110,7 +113,7 @@ export class Screen {
       const room = Math.floor((process.stdout.columns - 3) / (/[^ -~]/.test(this.typed) ? 2 : 1));
       const text = this.typed
         ? `> ${[...this.typed].slice(-room).join("")}`
-        : `${this.paint("dim", this.status?.() ?? "")}\r`;
+        : `${this.paint("dim", [this.status?.(), this.queued].filter(Boolean).join(" · "))}\r`;
       process.stdout.write(`\x1b[?7l${text}\x1b[?7h`);
     },
     erase: () => process.stdout.write("\r\x1b[J"),

@@ -4,6 +4,8 @@ import type { ToolCall } from "../messages.js";
 interface PartialCall extends ToolCall {
   index: unknown;
   extra?: unknown;
+  /** Saves parsing the arguments at every fragment to see whether they are whole. */
+  endsInBrace?: boolean;
 }
 
 /** Joins tool-call deltas, which may lack an index, all share index 0, or have no id. */
@@ -19,7 +21,7 @@ export class CallCollector {
     let call = this.calls.findLast((known) => id && known.id === id && atIndex(known)) ?? this.calls.findLast(atIndex);
 
     const namesAnother = call?.name && name && (name !== call.name || (id && call.id && id !== call.id));
-    const followsWholeArguments = call && fragment.startsWith("{") && isObject(parseJson(call.arguments));
+    const followsWholeArguments = call?.endsInBrace && fragment.startsWith("{") && isObject(parseJson(call.arguments));
     if (call && followsWholeArguments && !name && call.arguments === "{}") call.arguments = "";
     else if (!call || namesAnother || followsWholeArguments) {
       call = { index, id, name: name || (call?.name ?? ""), arguments: "" };
@@ -28,6 +30,7 @@ export class CallCollector {
     call.id ||= id;
     call.name ||= name;
     call.arguments += fragment;
+    if (fragment.trim()) call.endsInBrace = fragment.trimEnd().endsWith("}");
     call.extra ??= delta.extra_content;
     return name.length + fragment.length;
   }

@@ -1,10 +1,8 @@
-import { inShell } from "../../system/children.js";
+import { couldNotRun, inShell } from "../../system/children.js";
 import { ClippedText } from "../../system/clip.js";
 import { approve } from "../approval.js";
 import { ruleFor } from "../rules.js";
 import { defineTool } from "./tool.js";
-
-const NOT_EXECUTABLE_OR_NOT_FOUND = [126, 127];
 
 export const runCommand = defineTool<{ command: string }>({
   name: "run_command",
@@ -21,6 +19,6 @@ export const runCommand = defineTool<{ command: string }>({
       keepJobs: !ctx.isLooped,
     });
     const summary = `exit status ${exitCode}`;
-    return { content: `${summary}\n${output}`, summary, couldNotRun: NOT_EXECUTABLE_OR_NOT_FOUND.includes(exitCode) };
+    return { content: `${summary}\n${output}`, summary, couldNotRun: couldNotRun(exitCode) };
   },
 });
