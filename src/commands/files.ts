@@ -79,7 +79,7 @@ function readCommandFile(path: string, project: string | undefined): { descripti
 }
 
 /** One pass, so that an argument which looks like a placeholder stays as it is. */
-export function fillIn(body: string, args: string): string {
+function fillIn(body: string, args: string): string {
   if (!body.match(PLACEHOLDER)) return args ? `${body}\n\n${args}` : body;
   return body.replace(PLACEHOLDER, (_, name: string) =>
     name === "ARGUMENTS" ? args : (wordsOf(args)[Number(name) - 1] ?? ""),

@@ -31,7 +31,7 @@ export function takeDuration(text: string): { value: string; rest: string } {
   return { value: value + fraction, rest: rest.slice(fraction.length) };
 }
 
-export const startsLikeInterval = (text: string): boolean => /^["'“‘]?[-−+]?\.?\d/.test(text);
+const startsLikeInterval = (text: string): boolean => /^["'“‘]?[-−+]?\.?\d/.test(text);
 
 /** `5m`, `every 5m` or `every hour` at the front of `text`. Throws if it is there but invalid. */
 export function leadingInterval(text: string): { ms: number; rest: string } | undefined {

@@ -6,6 +6,7 @@ import { Scope } from "../system/scope.js";
 import { askModel } from "./ask-model.js";
 import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
+import type { Snapshot } from "./scan.js";
 import { waitForTheModel } from "./wait.js";
 import { conditionOn, isSame, look, runCommand, showChanges, warnOfMissingCommands, watchedData } from "./watch.js";
 import { iterationHeader } from "./wording.js";
@@ -27,6 +28,8 @@ export interface Tick {
   growth?: number;
 }
 
+type Timed = ReturnType<typeof timeLimit>;
+
 /** Looks at what is watched, and runs the body unless nothing has changed. It never rejects. */
 export async function runLoopIteration(ctx: LoopContext, loop: Loop): Promise<Tick> {
   const { plan, schedule } = loop;
@@ -42,40 +45,19 @@ export async function runLoopIteration(ctx: LoopContext, loop: Loop): Promise<Ti
 
   loop.state = "running";
   try {
-    const observe = async () => {
-      const isWatching = plan.watch.length > 0 || plan.changes;
-      const now = isWatching ? await timed((limited) => look(limited, plan)) : undefined;
-      tick.condition = now && conditionOn(now, plan);
-      return now;
-    };
-    let seen = await observe();
+    let seen = await observe(timed, loop, tick);
     if (plan.kind === "model" && plan.background && !isSame(seen, loop.baseline)) {
       const mustWait = ctx.session.turns.isBusy;
       leaveGate = await waitForTheModel(ctx, loop);
-      if (mustWait && !tick.condition) seen = await observe();
+      if (mustWait && !tick.condition) seen = await observe(timed, loop, tick);
     }
-    if (isSame(seen, loop.baseline)) {
-      tick.result = "skipped";
-      tick.outcome = loop.lastOutcome.status === "done" ? loop.lastOutcome : done();
-      return account(loop, tick);
-    }
+    if (isSame(seen, loop.baseline)) return account(loop, { ...tick, result: "skipped" });
     // A late model call also stands for a tick that is nearly due, so that two never come in a burst.
     if (plan.kind === "model") tick.merged += schedule.take(Math.min(schedule.gapMs / 2, HOUR));
 
     announce();
-    warnOfMissingCommands(ctx, plan.changes ? undefined : seen);
-    tick.outcome = await timed(async (limited) => {
-      if (seen && plan.changes) return showChanges(limited, plan, seen, loop.baseline);
-      if (plan.kind !== "model") return runCommand(limited, plan, tick);
-      return askModel(limited, loop, tick, seen ? await watchedData(seen, loop.baseline) : []);
-    });
-    if (tick.outcome.status === "done") {
-      const { text } = tick.outcome;
-      tick.isNews = loop.lastAnswer !== undefined && (seen !== undefined || text !== loop.lastAnswer.text);
-      // Only now, so that a change that could not be dealt with is still a change on the next tick.
-      loop.baseline = seen;
-      loop.lastAnswer = { text, at: new Date() };
-    }
+    tick.outcome = await timed((limited) => runBody(limited, loop, tick, seen));
+    if (tick.outcome.status === "done") keepAnswer(loop, tick, tick.outcome.text, seen);
   } catch (error) {
     if (!ctx.signal.aborted) announce();
     tick.outcome = outcomeOfError(ctx, error);
@@ -83,8 +65,31 @@ export async function runLoopIteration(ctx: LoopContext, loop: Loop): Promise<Ti
     leaveGate();
     loop.state = "waiting";
   }
-  tick.result = ({ done: "ran", failed: "failed", cancelled: "cancelled" } as const)[tick.outcome.status];
-  return account(loop, tick);
+  const { status } = tick.outcome;
+  return account(loop, { ...tick, result: status === "done" ? "ran" : status });
+}
+
+async function observe(timed: Timed, { plan }: Loop, tick: Tick): Promise<Snapshot[] | undefined> {
+  if (plan.watch.length === 0 && !plan.changes) return undefined;
+  const seen = await timed((limited) => look(limited, plan));
+  tick.condition = conditionOn(seen, plan);
+  return seen;
+}
+
+async function runBody(ctx: LoopContext, loop: Loop, tick: Tick, seen: Snapshot[] = []): Promise<Outcome> {
+  const { plan, baseline } = loop;
+  if (plan.changes) return showChanges(ctx, plan, seen, baseline);
+  warnOfMissingCommands(ctx, seen);
+  return plan.kind === "model"
+    ? askModel(ctx, loop, tick, await watchedData(seen, baseline))
+    : runCommand(ctx, plan, tick);
+}
+
+// The baseline moves only on success, so a change that could not be dealt with is still a change on the next tick.
+function keepAnswer(loop: Loop, tick: Tick, text: string, seen: Snapshot[] | undefined): void {
+  tick.isNews = loop.lastAnswer !== undefined && (seen !== undefined || text !== loop.lastAnswer.text);
+  loop.baseline = seen;
+  loop.lastAnswer = { text, at: new Date() };
 }
 
 /** One time limit for all of an iteration's work. Waiting for other turns does not use it up. */
@@ -107,7 +112,8 @@ function account(loop: Loop, tick: Tick): Tick {
   loop.tally.merged += tick.merged;
   if (tick.result === "cancelled") return tick;
   loop.tally[tick.result]++;
-  loop.lastOutcome = tick.outcome;
+  // An unchanged tick stands for the result before it, unless that was a failure on output that has since gone.
+  if (tick.result !== "skipped" || loop.lastOutcome.status !== "done") loop.lastOutcome = tick.outcome;
   if (tick.result !== "skipped") loop.failureStreak = tick.result === "failed" ? loop.failureStreak + 1 : 0;
   return tick;
 }

@@ -30,8 +30,10 @@ export function outOfTime(loop: Loop): Ending | undefined {
   const { plan, schedule, completed } = loop;
   // However short --for is, the first tick of an interval is in time.
   const now = completed === 0 && plan.intervalMs ? 0 : schedule.clock.elapsed();
-  const isLate = Math.max(loop.nextTickAt(), now) >= (plan.forMs ?? Infinity);
-  return isLate && completed >= plan.leastTicks && !schedule.awaitTrigger ? timeIsUp(loop) : undefined;
+  const next = Math.max(loop.nextTickAt(), now);
+  const isOver =
+    next === Infinity ? !schedule.awaitTrigger : next >= (plan.forMs ?? Infinity) && completed >= plan.leastTicks;
+  return isOver ? timeIsUp(loop) : undefined;
 }
 
 export const timeIsUp = ({ plan: { forMs } }: Loop): Ending => ({

@@ -32,7 +32,7 @@ export const isSame = (seen: Snapshot[] | undefined, baseline: Snapshot[] | unde
   seen?.every(({ hash, exitCode }, at) => hash === baseline?.[at]?.hash && exitCode === baseline[at].exitCode) ?? false;
 
 /** Watched output is not shown, so a typo would go unnoticed for hours. */
-export function warnOfMissingCommands(ctx: LoopContext, seen: Snapshot[] = []): void {
+export function warnOfMissingCommands(ctx: LoopContext, seen: Snapshot[]): void {
   for (const { command, exitCode, excerpt } of seen) {
     if (couldNotRun(exitCode)) notify(ctx, "warning", `--watch ${quote(command)}: ${oneLine(excerpt, 200)}`);
   }

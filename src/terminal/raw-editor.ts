@@ -126,7 +126,8 @@ export class RawEditor implements Editor {
 
   // Not every terminal rewraps the draft. In doubt, a stale row is better than an erased line of output.
   private readonly onResize = (): void => {
-    const rewraps = /^(tmux|screen)/.test(this.screen.env.TERM ?? "");
+    const { TERM = "", TMUX } = this.screen.env;
+    const rewraps = TMUX || /^(tmux|screen)/.test(TERM);
     const { columns } = process.stdout;
     this.columns = rewraps ? columns : Math.max(columns, this.columns);
     this.screen.refresh();

@@ -39,10 +39,6 @@ export class Screen {
     this.isRich = Boolean(process.stdout.isTTY) && env.TERM !== "dumb";
   }
 
-  get isMidLine(): boolean {
-    return this.openLine !== undefined;
-  }
-
   hasColour(stream: Stream): boolean {
     return Boolean(process[stream].isTTY) && this.env.TERM !== "dumb" && !this.env.NO_COLOR;
   }
@@ -76,7 +72,7 @@ export class Screen {
     queueMicrotask(() => this.draw());
   }
 
-  draw(): void {
+  private draw(): void {
     this.willDraw = false;
     if (this.drawn || this.openLine) return;
     this.drawn =

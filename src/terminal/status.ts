@@ -46,7 +46,7 @@ export class StatusLine {
     }
   }
 
-  clear(): void {
+  private clear(): void {
     clearTimeout(this.timer);
     if (!this.screen.status) return;
     this.screen.status = undefined;
