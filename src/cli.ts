@@ -117,9 +117,9 @@ async function takeLine({ ctx }: OpenSession, words: string[]): Promise<string> 
 }
 
 async function closeSession({ session, ctx }: OpenSession): Promise<void> {
-  const count = ctx.loops.live().filter(({ plan, isActive }) => plan.background && isActive).length;
+  const count = ctx.loops.live().filter(({ plan, isActive }) => plan.background || !isActive).length;
   await session.dispose();
-  if (count > 0) notify(ctx, "info", `Stopped ${count} background loop(s)`);
+  if (count > 0) notify(ctx, "info", `Stopped ${count} loop(s)`);
 }
 
 /** Loads the SDK and Node's fetch while the user types the first line. It sends nothing. */

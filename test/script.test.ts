@@ -181,7 +181,5 @@ test("piped input is not sent again by a loop that the model starts", async () =
 
 test("leaving says how many loops it stopped", async () => {
   const p = await program();
-  expect((await p.run([], "/loop --bg /status\n/loop --bg /status\n/exit\n")).stderr).toContain(
-    "Stopped 2 background loop(s)",
-  );
+  expect((await p.run([], "/loop --bg /status\n/loop --bg /status\n/exit\n")).stderr).toContain("Stopped 2 loop(s)");
 });

@@ -262,3 +262,14 @@ test("under TERM=dumb too, a key typed before a question does not answer it", as
   term.type("\rn\r");
   await term.shows("→ denied");
 });
+
+test("closing the window ends it without a stack trace or a child left", async () => {
+  const p = await program();
+  const term = await p.terminal({ file: "/bin/sh", args: ["-c", 'exec "$0" "$1" 2>errors', process.execPath, CLI] });
+  term.type("/loop 1h /run echo pid $$; sleep 60\r");
+  await term.shows(/pid \d+/);
+  const child = /pid (\d+)/.exec(term.text())[1];
+  term.closeWindow();
+  await expect.poll(() => isAlive(term.pid) || isAlive(child)).toBe(false);
+  expect(p.read("errors")).toBe("");
+});

@@ -1,3 +1,5 @@
+import { closeSync } from "node:fs";
+import { isatty } from "node:tty";
 import { messageOf } from "../system/failure.js";
 import { plainText } from "../system/plain-text.js";
 
@@ -43,6 +45,11 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
   for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => leave(STATUS_OF[signal], "hurried"));
   for (const stream of [process.stdout, process.stderr, process.stdin]) stream.on("error", onStreamError);
   process.on("uncaughtException", crash);
-  process.on("exit", cleanup.finally);
+  const terminals = [0, 1, 2].filter((fd) => isatty(fd));
+  process.on("exit", () => {
+    cleanup.finally();
+    // Node aborts with a native stack trace if it cannot restore a terminal whose window has been closed.
+    for (const fd of terminals) if (!isatty(fd)) closeSync(fd);
+  });
   return leave;
 }

@@ -46,7 +46,7 @@ export class RawEditor implements Editor {
       shown.splice(0, shown.length, ...this.history);
     });
     emitKeypressEvents(process.stdin, { escapeCodeTimeout: ESCAPE_MS } as never);
-    process.stdin.on("keypress", this.onKey);
+    process.stdin.on("keypress", this.onKey).on("end", on.end);
     process.stdout.on("resize", this.onResize);
     this.setRaw(true);
   }

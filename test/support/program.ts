@@ -54,6 +54,7 @@ async function terminal({
     screen,
     pid: child.pid,
     exited: new Promise((done) => child.onExit(({ exitCode }) => done(exitCode))),
+    closeWindow: () => child.destroy(),
     type: (keys) => child.write(keys),
     /** Everything shown, with wrapped rows joined. */
     text() {
