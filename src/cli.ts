@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { notify } from "./chat/context.js";
 import { markAsData } from "./chat/messages.js";
 import { lineFromWords } from "./commands/argv.js";
-import { complete } from "./commands/complete.js";
+import { awaitsCommand, complete } from "./commands/complete.js";
 import { actsAtOnce } from "./commands/manage.js";
 import { resumeFrom, startRecording } from "./commands/record.js";
 import { type Invocation, readInvocation } from "./invocation.js";
@@ -90,6 +90,7 @@ function openPrompt({ session, ctx }: OpenSession, screen: Screen, cancelAll?: (
       return count > 0 ? `[${count} loop${count > 1 ? "s" : ""}] > ` : "> ";
     },
     complete: (line) => complete(ctx, line),
+    awaitsCommand,
     holdsSecret: (line) => ctx.session.redact(line) !== line,
     runAtOnce(line) {
       const isUrgent = actsAtOnce(ctx, line);

@@ -1,7 +1,7 @@
 import { existsSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { complete } from "../src/commands/complete.ts";
+import { awaitsCommand, complete } from "../src/commands/complete.ts";
 import { chat, isAlive, SAVED_AS } from "./support/session.ts";
 
 test("an unknown command gets a suggestion and is not sent; a path is a prompt", async () => {
@@ -138,4 +138,21 @@ test.each([
   const t = await chat();
   await t.run("/loop --bg 1h /status");
   expect(complete(t.ctx, line)[0]).toEqual(expected);
+});
+
+test.each([
+  ["", true],
+  ["/ru", true],
+  ["/loop ", true],
+  ["/loop every ", true],
+  ["/loop 5s --count ", true],
+  ["/loop 5s --watch 'ls /tmp ' ", true],
+  ["/loops launch loop 5s ", true],
+  ["explain ", false],
+  ["/run echo ", false],
+  ["/loop 5s explain ", false],
+  ["/loop 5s /run echo ", false],
+  ["/loop 5s --watch 'echo ", false],
+])("a paste after %j could name a command: %s", (typed, expected) => {
+  expect(awaitsCommand(typed)).toBe(expected);
 });

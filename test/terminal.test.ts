@@ -273,3 +273,9 @@ test("closing the window ends it without a stack trace or a child left", async (
   await expect.poll(() => isAlive(term.pid) || isAlive(child)).toBe(false);
   expect(p.read("errors")).toBe("");
 });
+
+test("a long paste among a command's arguments stays an argument", async () => {
+  const term = await (await program()).terminal();
+  term.type(`/run echo ${paste("word ".repeat(200))} | wc -w\r`);
+  await term.shows(/\n\s*200\n>$/);
+});

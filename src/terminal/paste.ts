@@ -25,15 +25,14 @@ export class Pastes {
    * Commands and options are read only from a message's first line. A paste that could supply one therefore
    * starts on a new line, so that nothing the user has not seen can run.
    */
-  unfold(draft: string): string {
-    const couldBeCommand = /^\s*(\/|\[paste #)/.test(draft);
-    let guard = couldBeCommand ? "\n" : "";
-    return draft.replace(MARKER, (marker, number) => {
+  unfold(draft: string, awaitsCommand: (typed: string) => boolean): string {
+    let isFirst = true;
+    return draft.replace(MARKER, (marker, number, at) => {
       const text = this.texts[Number(number) - 1];
       if (text === undefined) return marker;
-      const unfolded = guard + text;
-      guard = "";
-      return unfolded;
+      const needsGuard = isFirst && !text.startsWith("\n") && awaitsCommand(draft.slice(0, at));
+      isFirst = false;
+      return needsGuard ? `\n${text}` : text;
     });
   }
 
@@ -41,7 +40,10 @@ export class Pastes {
   preview(draft: string): string {
     const texts = [...draft.matchAll(MARKER)].flatMap(([, number]) => this.texts[Number(number) - 1] ?? []);
     const lines = texts.flatMap((text) =>
-      text.split("\n", PREVIEW_LINES + 1).map((line, at) => (at < PREVIEW_LINES ? line.slice(0, 200) : "…")),
+      text
+        .replace(/^\n/, "")
+        .split("\n", PREVIEW_LINES + 1)
+        .map((line, at) => (at < PREVIEW_LINES ? line.slice(0, 200) : "…")),
     );
     return lines.map((line) => `│ ${plainText(line)}`).join("\n");
   }
@@ -49,8 +51,8 @@ export class Pastes {
   /** A message from an earlier run, as a draft that unfolds to the same. */
   refold(message: string): string {
     if (!message.includes("\n")) return message;
-    const end = /^\s*\/|^\n/.test(message) ? message.indexOf("\n") : -1;
-    const rest = message.slice(end + 1);
-    return `${message.slice(0, Math.max(0, end))}[paste #${this.texts.push(rest)}: ${rest.split("\n").length} lines]`;
+    const typed = /^[^\S\n]*\/.*/.exec(message)?.[0] ?? "";
+    const rest = message.slice(typed.length);
+    return `${typed}[paste #${this.texts.push(rest)}: ${rest.trim().split("\n").length} lines]`;
   }
 }

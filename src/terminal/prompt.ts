@@ -19,6 +19,7 @@ export interface PromptHooks {
   complete(line: string): [string[], string];
   /** Runs the line and returns true, if it is one that does not wait its turn. */
   runAtOnce(line: string): boolean;
+  awaitsCommand(typed: string): boolean;
   holdsSecret(line: string): boolean;
   /** Ctrl+C or Escape when there is no REPL, only one LINE. */
   cancelAll?(): void;
@@ -177,7 +178,7 @@ export class Prompt {
 
   private onLine(typed: string, wasShown: boolean): void {
     const draft = this.continued + typed;
-    const text = this.pastes.unfold(draft);
+    const text = this.pastes.unfold(draft, this.hooks.awaitsCommand);
     this.screen.refresh();
     if (this.hooks.runAtOnce(text)) return;
     if (this.answer) {
