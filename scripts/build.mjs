@@ -12,13 +12,8 @@ const common = {
   supported: { "regexp-unicode-property-escapes": false },
   metafile: true,
   logLevel: "warning",
-};
-// One CommonJS file starts fastest: no module loader to set up, and each library is required on first use.
-const commonJs = {
-  ...common,
+  // One CommonJS file starts fastest: no module loader to set up, and each library is required on first use.
   format: "cjs",
-  outdir: "dist",
-  outExtension: { ".js": ".cjs" },
   banner: {
     js: '"use strict";const importMeta = { get url() { return require("node:url").pathToFileURL(__filename) } };',
   },
@@ -28,15 +23,16 @@ const commonJs = {
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({
-    ...commonJs,
+    ...common,
+    outdir: "dist",
+    outExtension: { ".js": ".cjs" },
     entryPoints: ["src/cli.ts", "src/index.ts"],
     alias: Object.fromEntries(VENDORED.map((name) => [name, `./${name}.cjs`])),
     external: ["./openai.cjs", "./yargs.cjs", "@pydantic/genai-prices", "croner", "diff", "undici"],
   }),
   ...VENDORED.map((name) =>
     build({
-      ...commonJs,
-      outdir: undefined,
+      ...common,
       outfile: `dist/${name}.cjs`,
       stdin: { contents: `import main from "${name}"; module.exports = main;`, resolveDir: "." },
       alias: { "string-width": "./scripts/ascii-width.mjs" },

@@ -3,12 +3,13 @@ import { pathToFileURL } from "node:url";
 import { notify } from "./chat/context.js";
 import { markAsData } from "./chat/messages.js";
 import { lineFromWords } from "./commands/argv.js";
-import { awaitsCommand, complete } from "./commands/complete.js";
+import { complete } from "./commands/complete.js";
 import { actsAtOnce } from "./commands/manage.js";
 import { resumeFrom, startRecording } from "./commands/record.js";
+import { awaitsCommand } from "./commands/unfinished.js";
 import { type Invocation, readInvocation } from "./invocation.js";
 import { finishScript, runRepl } from "./repl.js";
-import { type OpenSession, openSession } from "./session.js";
+import { type Line, type OpenSession, openSession } from "./session.js";
 import { Failure, messageOf, usageError } from "./system/failure.js";
 import { resolvePath } from "./system/folders.js";
 import { plainText } from "./system/plain-text.js";
@@ -60,7 +61,7 @@ async function main(): Promise<void> {
       await runRepl(opened, prompt.lines());
       return leave(0);
     }
-    const lines = hasLine ? [{ text: await takeLine(opened, words) }] : scriptLines();
+    const lines = hasLine ? [await takeLine(opened, words)] : scriptLines();
     leave(await finishScript(opened, await runRepl(opened, lines)));
   } catch (error) {
     screen.line(`loopchat: ${plainText(messageOf(error))}`, "stderr", "red");
@@ -102,19 +103,16 @@ function openPrompt({ session, ctx }: OpenSession, screen: Screen, cancelAll?: (
   return prompt;
 }
 
-/** The LINE of the command line. If it is a prompt, piped input is set to go with it. */
-async function takeLine({ ctx }: OpenSession, words: string[]): Promise<string> {
+/** The LINE of the command line. If it is a prompt, piped input goes with it. */
+async function takeLine({ ctx }: OpenSession, words: string[]): Promise<Line> {
   const line = lineFromWords(words);
   const name = commandOf(line)?.name;
   const isPrompt =
     name === undefined || ctx.commands.all().some((known) => known.name === name && known.looped === "model");
   if (name === "loop" && isPipe())
     notify(ctx, "info", "hint: /loop reads no piped input; to send output, use --watch COMMAND");
-  if (isPrompt && !process.stdin.isTTY) {
-    const text = await pipedInput((hint) => notify(ctx, "info", hint));
-    if (text.trim()) ctx.pipedInput = markAsData({ source: "piped input", text });
-  }
-  return line;
+  const text = isPrompt && !process.stdin.isTTY ? await pipedInput((hint) => notify(ctx, "info", hint)) : "";
+  return { text: line, pipedInput: text.trim() ? markAsData({ source: "piped input", text }) : undefined };
 }
 
 async function closeSession({ session, ctx }: OpenSession): Promise<void> {

@@ -1,20 +1,14 @@
 import { done } from "./chat/context.js";
 import type { Outcome } from "./chat/events.js";
-import type { OpenSession } from "./session.js";
-
-export interface Line {
-  text: string;
-  /** Aborts when the user cancels this line. */
-  signal?: AbortSignal;
-}
+import type { Line, OpenSession } from "./session.js";
 
 /** Runs lines in order until they end or one asks to exit. */
 export async function runRepl(opened: OpenSession, lines: AsyncIterable<Line> | Line[]): Promise<LastLine> {
   let last: LastLine = { outcome: done(), firstLoopId: 1 };
-  for await (const { text, signal } of lines) {
-    if (!text.trim()) continue;
+  for await (const line of lines) {
+    if (!line.text.trim()) continue;
     const firstLoopId = opened.ctx.loops.lastId + 1;
-    last = { outcome: await opened.session.run(text, { signal }), firstLoopId };
+    last = { outcome: await opened.run(line), firstLoopId };
     if (opened.wantsExit || opened.ctx.signal.aborted) break;
   }
   return last;

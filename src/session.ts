@@ -29,11 +29,19 @@ export interface BoundContext extends ChatContext {
   runTurn(input: string): Promise<Outcome>;
 }
 
+export interface Line {
+  text: string;
+  /** Aborts when the user cancels this line. */
+  signal?: AbortSignal;
+  pipedInput?: string;
+}
+
 /** A session's public face, and its insides for the REPL. */
 export interface OpenSession {
   session: Session;
   ctx: CommandContext;
   wantsExit: boolean;
+  run(line: Line): Promise<Outcome>;
 }
 
 export function openSession(options: SessionOptions, host: Host = {}): OpenSession {
@@ -64,6 +72,8 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     running.add(outcome);
     return outcome.finally(() => running.delete(outcome));
   };
+  const run = ({ text, signal: cancel, pipedInput }: Line) =>
+    track(new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal, pipedInput }, text)));
   const stopLoops = async (id?: number) => {
     await Promise.all((id === undefined ? ctx.loops.live() : [ctx.loops.find(id)]).map(stopLoop));
   };
@@ -76,8 +86,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   let closing: Promise<void> | undefined;
 
   const session: Session = {
-    run: (line, { signal: cancel } = {}) =>
-      track(new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal }, line))),
+    run: (text, { signal } = {}) => run({ text, signal }),
     context: ({ signal = closer.signal } = {}) =>
       ({ runTurn: (input) => track(runChatTurn({ ...ctx, signal }, input)) }) as BoundContext,
     subscribe: bus.subscribe,
@@ -93,6 +102,6 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
       return closing;
     },
   };
-  const opened = { session, ctx, wantsExit: false };
+  const opened = { session, ctx, run, wantsExit: false };
   return opened;
 }

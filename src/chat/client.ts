@@ -1,13 +1,11 @@
 import OpenAI, { type APIError } from "openai";
 import type { Dispatcher } from "undici";
-import { MINUTE } from "../system/duration.js";
 import { Failure } from "../system/failure.js";
 import { readAtMost } from "../system/text-file.js";
-import { Refusal } from "./faults.js";
+import { FETCH_GIVES_UP_MS, Refusal } from "./faults.js";
 import type { Server } from "./server.js";
 
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const FETCH_GIVES_UP_MS = 5 * MINUTE;
 const ERROR_BODY_BYTES = 1 << 16;
 const LISTING_BYTES = 1 << 24;
 

@@ -1,8 +1,11 @@
-import { DAY, formatDuration, formatWait } from "../system/duration.js";
+import { DAY, formatDuration, formatWait, MINUTE } from "../system/duration.js";
 import { Failure, type FailureCause, messageOf } from "../system/failure.js";
 import { asAmount, asObject, asText } from "../system/json.js";
 import { oneLine } from "../system/plain-text.js";
 import type { Overflow } from "./gauge.js";
+
+/** How long Node's own fetch waits for the next byte. */
+export const FETCH_GIVES_UP_MS = 5 * MINUTE;
 
 /** The server sent an error: as a status, or inside a 200. */
 export class Refusal extends Error {
@@ -102,7 +105,7 @@ export function diagnose(error: unknown, where: Whereabouts, redact: (text: stri
     const advice = "Start the server, or check --base-url and any proxy.";
     return passing(`nothing is listening at ${label} (connection refused)`, advice);
   }
-  if (/^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code)) return diagnose(new Stalled(300_000), where, redact);
+  if (/^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code)) return diagnose(new Stalled(FETCH_GIVES_UP_MS), where, redact);
   if (/CERT|SELF_SIGNED|ERR_SSL|ERR_TLS|UNABLE_TO_VERIFY/.test(code)) {
     const advice = "Check http:// against https://; for a private authority, set NODE_EXTRA_CA_CERTS.";
     return new Fault("endpoint", `no secure connection to ${label} (${code})`, advice);

@@ -1,7 +1,6 @@
 import { OPTION_NAMES } from "../loop/options.js";
 import { parseHead, SUBCOMMANDS } from "../loop/parse.js";
 import { CONTEXTS } from "../loop/spec.js";
-import { messageOf } from "../system/failure.js";
 import { commandOf } from "../system/words.js";
 import { type CommandContext, namesOf } from "./command.js";
 
@@ -11,20 +10,6 @@ export function complete(ctx: CommandContext, line: string): [string[], string] 
   const unfinished = words.pop() ?? "";
   const matches = candidates(ctx, words).filter((candidate) => candidate.startsWith(unfinished));
   return [matches.length === 1 ? [`${matches[0]} `] : matches, unfinished];
-}
-
-/** Whether text added to `typed` could still name a command, or give a loop its options. */
-export function awaitsCommand(typed: string): boolean {
-  if (/^\s*["'“‘]?(\/\S*)?$/.test(typed)) return true;
-  const head = /^\s*\/(?:loop|loops\s+launch\s+loop)\s(.*)/is.exec(typed)?.[1];
-  if (head === undefined) return commandOf(typed)?.name === "loops";
-  try {
-    const { body } = parseHead(head);
-    return awaitsCommand(body) || /^(every\s*|-+)$/i.test(body);
-  } catch (error) {
-    // Inside quotes, it is only part of a value.
-    return !messageOf(error).includes("never closed");
-  }
 }
 
 function candidates(ctx: CommandContext, [first, ...rest]: string[]): string[] {

@@ -36,12 +36,8 @@ export class Meter {
     return this.refuse(input + this.longestOutput, listPrice(input, this.longestOutput));
   }
 
-  /** After an iteration, so that the loop does not sleep a whole interval only to stop. */
-  refuseAnother(firstRequestTokens: number): Ending | undefined {
-    return this.refuse(firstRequestTokens);
-  }
-
-  private refuse(tokens: number, listed = 0): Ending | undefined {
+  /** Also asked after an iteration, so that the loop does not sleep a whole interval only to stop. */
+  refuse(tokens: number, listed = 0): Ending | undefined {
     const { budget, usage } = this;
     if (!budget) return undefined;
     const crossed: Ending = {

@@ -54,7 +54,6 @@ export class Loop {
       ...starter,
       emit: (event) => starter.emit({ ...event, ...source }),
       isLooped: true,
-      pipedInput: undefined,
       ask: plan.background ? undefined : starter.ask,
     };
     this.meter = new Meter(plan.budget);

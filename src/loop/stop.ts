@@ -57,7 +57,7 @@ const modelCapReached = ({ modelRuns, plan }: Loop): Ending | undefined =>
 
 // A watching loop goes on for free until it needs a request, since its condition may still come to hold.
 const budgetSpent = ({ meter, plan }: Loop, { firstRequestTokens = 0 }: Tick): Ending | undefined =>
-  meter.refuseAnother(plan.watch.length > 0 ? 0 : firstRequestTokens);
+  meter.refuse(plan.watch.length > 0 ? 0 : firstRequestTokens);
 
 function failing({ failureStreak }: Loop, { outcome }: Tick): Ending | undefined {
   if (outcome.status !== "failed") return undefined;

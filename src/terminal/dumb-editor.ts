@@ -1,22 +1,17 @@
 import { sleepInterruptible } from "../system/sleep.js";
 import { type Editor, type EditorHandlers, SETTLE_MS } from "./editor.js";
-import type { Screen } from "./screen.js";
 
 /** For TERM=dumb: the terminal edits and echoes the line itself, and Ctrl+C arrives as a signal. */
 export class DumbEditor implements Editor {
   label = "";
   draft = "";
 
-  constructor(screen: Screen, on: EditorHandlers) {
+  constructor(on: EditorHandlers) {
     process.stdin.setEncoding("utf8").on("end", on.end);
     process.stdin.on("data", (text: string) => {
       const lines = (this.draft + text).split(/\r?\n|\r/);
       this.draft = lines.pop() ?? "";
-      for (const line of lines) {
-        const wasShown = screen.isShowing(this);
-        if (wasShown) screen.keepFooter();
-        on.line(line, wasShown);
-      }
+      for (const line of lines) on.line(line);
     });
   }
 

@@ -13,8 +13,7 @@ export interface Editor extends Footer {
 }
 
 export interface EditorHandlers {
-  /** `wasShown` is false for a line typed ahead. */
-  line(text: string, wasShown: boolean): void;
+  line(text: string): void;
   edited(): void;
   interrupt(): void;
   escape(): void;

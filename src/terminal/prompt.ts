@@ -49,7 +49,7 @@ export class Prompt {
     this.history = new History(stateFolder(screen.env));
     this.recalled = this.history.load().map((message) => this.pastes.refold(message));
     const handlers: EditorHandlers = {
-      line: (text, wasShown) => this.onLine(text, wasShown),
+      line: (text) => this.onLine(text),
       edited: () => this.onEdit(),
       interrupt: () => this.interrupt(),
       escape: () => (hooks.cancelAll ? hooks.cancelAll() : this.running?.abort()),
@@ -57,7 +57,7 @@ export class Prompt {
       fold: (pasted) => this.pastes.fold(pasted),
       complete: hooks.complete,
     };
-    this.editor = screen.isRich ? new RawEditor(screen, handlers, this.recalled) : new DumbEditor(screen, handlers);
+    this.editor = screen.isRich ? new RawEditor(screen, handlers, this.recalled) : new DumbEditor(handlers);
   }
 
   async *lines(): AsyncGenerator<{ text: string; signal: AbortSignal }> {
@@ -176,7 +176,9 @@ export class Prompt {
     this.update();
   }
 
-  private onLine(typed: string, wasShown: boolean): void {
+  private onLine(typed: string): void {
+    const wasShown = this.screen.isShowing(this.editor);
+    if (wasShown) this.screen.keepFooter();
     const draft = this.continued + typed;
     const text = this.pastes.unfold(draft, this.hooks.awaitsCommand);
     this.screen.refresh();

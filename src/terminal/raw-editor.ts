@@ -40,9 +40,7 @@ export class RawEditor implements Editor {
       completer: on.complete,
     });
     this.readline.on("line", (text) => {
-      const wasShown = this.isShown;
-      if (wasShown) screen.keepFooter();
-      on.line(text, wasShown);
+      on.line(text);
       shown.splice(0, shown.length, ...this.history);
     });
     emitKeypressEvents(process.stdin, { escapeCodeTimeout: ESCAPE_MS } as never);
