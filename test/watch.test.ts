@@ -163,3 +163,9 @@ test("a watched command that is missing, or never exits, is named", async () => 
   await t.run("/loop 1s --count 1 --timeout 1s --watch 'echo $((6*7)); sleep 60' go");
   expect(t.notices()).toMatch(/--watch 'echo.*timed out.*last output:\n {2}42/);
 });
+
+test("loop_done after denied checks does not count when the turn then fails", async () => {
+  const calls = [callTool("run_command", { command: "ls" }), callTool("loop_done", { reason: "gave up" })];
+  const t = await chat([...calls, refuse(400, {})]);
+  expect(await t.run("/loop 1ms --count 1 --until-true done check")).toMatchObject({ cause: "unmet" });
+});

@@ -38,10 +38,11 @@ export async function askModel(outer: LoopContext, loop: Loop, tick: Tick, watch
   const outcome = await (plan.isCommand
     ? ctx.dispatch(ctx, plan.body)
     : runChatTurn(ctx, loop.schedule.prompt ?? plan.body));
+  const checkedNothing = toolResults.length > 0 && !toolResults.includes("done");
+  // A model that could check nothing cannot know that the job is done.
+  if (checkedNothing) tick.condition = conditionOnWatched;
   if (outcome.status !== "done") return outcome;
-  if (toolResults.length > 0 && !toolResults.includes("done")) {
-    // A model that could check nothing cannot know that the job is done.
-    tick.condition = conditionOnWatched;
+  if (checkedNothing) {
     return outcomeOfError(
       ctx,
       new Failure("tools", "every tool call was denied or could not run, so nothing was checked"),
