@@ -1,15 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { callTool, chunk, hang, reply, sse } from "./support/server.ts";
+import { callTool, chunk, hang, heldReply, refuse, reply } from "./support/server.ts";
 import { chat } from "./support/session.ts";
-
-/** A reply that ends when the test says. */
-function heldReply() {
-  const held = (response) => {
-    response.writeHead(200).write(sse(chunk({ content: "slow" })));
-    held.finish = () => response.end(sse(chunk({}, "stop")));
-  };
-  return held;
-}
 
 test("a typed line never waits for a background loop, and cancelling it leaves the loop running", async () => {
   const t = await chat([hang(chunk({ content: "slow" })), reply("typed")]);
@@ -170,4 +161,31 @@ test("a loop does not run ahead of whoever reads its output", async () => {
   expect(t.of("iteration_start")).toHaveLength(1);
   release();
   expect((await t.seen("loop_end")).info.ran).toBe(2);
+});
+
+test("resume cancels a pause that has not happened yet", async () => {
+  const held = heldReply();
+  const t = await chat([held, reply("ok")]);
+  await t.run("/loop --bg 1ms --count 2 check");
+  await t.seen("reply");
+  await t.run("/loop pause");
+  await t.run("/loop resume");
+  held.finish();
+  await Promise.race([t.seen("loop_end"), t.seen("loop_pause")]);
+  expect(t.summary()).toContain("finished after 2/2");
+});
+
+test("resume starts the count of failures afresh", async () => {
+  const t = await chat([refuse(400, {})]);
+  await t.run("/loop 1ms check");
+  await t.run("/loop resume");
+  expect(t.of("loop_pause").map(({ info }) => info.failed)).toEqual([3, 6]);
+});
+
+test("a user's stop outranks a condition that held in the same tick", async () => {
+  const t = await chat([hang(chunk({ content: "slow" }))]);
+  await t.run("/loop --bg --watch true --until-ok check");
+  await t.seen("reply");
+  await t.run("/loop stop");
+  expect(t.of("loop_end")).toMatchObject([{ reason: "stopped" }]);
 });

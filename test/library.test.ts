@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { expect, test, vi } from "vitest";
 import * as library from "../src/index.ts";
+import { advance, onFakeClock, SECOND, standingStill } from "./support/clock.ts";
 import { program } from "./support/program.ts";
 import { chunk, hang, reply } from "./support/server.ts";
 import { chat, serve, workspace } from "./support/session.ts";
@@ -130,4 +131,45 @@ test("the example plugin prompts when a file changes", async () => {
   expect(p.server.lastPrompt()).toMatch(/notes\.txt.*is it tidy\?/s);
   child.kill("SIGTERM");
   expect((await ended).status).toBe(143);
+});
+
+/** Registers a launcher and launches it. Returns the function with which it asks for an iteration. */
+async function launched(t) {
+  const launch = vi.fn(({ instanceId }) => ({ instanceId, stop() {} }));
+  t.session.launchers.register(launcher(launch));
+  await t.run("/loops launch demo");
+  return launch.mock.calls[0][0].prompt;
+}
+
+test("an instance obeys the interval floor", async () => {
+  const t = await onFakeClock({ options: { minIntervalMs: 10 * SECOND } });
+  const prompt = await launched(t);
+  prompt("one");
+  await standingStill(t.seen("iteration_end"));
+  prompt("two");
+  await advance(10 * SECOND);
+  expect(t.starts).toEqual([0, 10_000]);
+});
+
+test("a launch has 30s, and a stop 2s", async () => {
+  const t = await onFakeClock();
+  const never = () => new Promise(() => {});
+  t.session.launchers.register(launcher(never, "stuck"));
+  t.session.launchers.register(launcher(({ instanceId }) => ({ instanceId, stop: never }), "clinging"));
+  const settled = vi.fn();
+  for (const [line, seconds] of [
+    ["/loops launch stuck", 30],
+    ["/loop stop", 2],
+  ]) {
+    await t.run("/loops launch clinging");
+    t.run(line).then(settled);
+    await advance(seconds * SECOND - 100);
+    expect(settled).not.toHaveBeenCalled();
+    await advance(200);
+    expect([settled.mock.calls.length, t.notices()]).toEqual([
+      1,
+      expect.stringContaining(`no answer within ${seconds}s`),
+    ]);
+    settled.mockClear();
+  }
 });

@@ -1,6 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { callTool, refuse, reply, USAGE } from "./support/server.ts";
 import { chat, isAlive } from "./support/session.ts";
+
+vi.mock("@pydantic/genai-prices", () => ({ calcPrice: (tokens) => ({ total_price: tokens.input_tokens / 100 }) }));
 
 const bad = refuse(400, { error: { message: "no" } });
 
@@ -175,4 +177,12 @@ test("--for ends after 100 model calls, unless there is a budget", async () => {
   expect(t.of("loop_end")[0]).toMatchObject({ reason: "model_cap", info: { ran: 100 } });
   await t.run("/loop 1ms --for 1h --budget 13200 hi");
   expect(t.of("loop_end")[1].info.ran).toBeGreaterThan(100);
+});
+
+test("a dollar budget goes by list prices before the first request", async () => {
+  const t = await chat([], { minIntervalMs: 0 });
+  // Only a model on another machine has a list price.
+  t.ctx.session.endpoint.server.isLoopback = false;
+  await t.run("/loop 1ms --budget $0.50 hi");
+  expect([t.of("loop_end")[0].reason, t.server.requests.length]).toEqual(["budget", 0]);
 });

@@ -3,34 +3,18 @@ import { expect, test, vi } from "vitest";
 import { CronSchedule } from "../src/loop/cron.ts";
 import { IntervalSchedule } from "../src/loop/schedule.ts";
 import { sleepInterruptible } from "../src/system/sleep.ts";
-import { chat } from "./support/session.ts";
-
-const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
-const advance = (ms) => vi.advanceTimersByTimeAsync(ms);
-
-/** A session on a fake clock, whose `/status` takes as long as `durations` says. */
-async function onFakeClock(durations = [], now = "2030-01-07T08:00:00") {
-  const t = await chat();
-  vi.useFakeTimers({ now: new Date(now), toFake: ["setTimeout", "clearTimeout", "Date", "performance"] });
-  const starts = [];
-  t.on("iteration_start", () => starts.push(Math.round(performance.now() / 100) * 100));
-  const { dispatch } = t.ctx;
-  t.ctx.dispatch = async (ctx, line) => {
-    await sleepInterruptible(durations.shift() ?? 0, ctx.signal);
-    return dispatch(ctx, line);
-  };
-  return { ...t, starts };
-}
+import { advance, DAY, fakeShell, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "./support/clock.ts";
+import { heldReply, refuse, reply } from "./support/server.ts";
 
 test("starts are one interval apart, however long iterations take", async () => {
-  const t = await onFakeClock([3 * SECOND, 9 * SECOND, 500]);
+  const t = await onFakeClock({ durations: [3 * SECOND, 9 * SECOND, 500] });
   await t.run("/loop --bg 10s --count 4 /status");
   await advance(MINUTE);
   expect(t.starts).toEqual([0, 10_000, 20_000, 30_000]);
 });
 
 test("ticks missed during a slow iteration merge into one run, back on the grid", async () => {
-  const t = await onFakeClock([35 * SECOND]);
+  const t = await onFakeClock({ durations: [35 * SECOND] });
   await t.run("/loop --bg 10s --count 3 /status");
   await advance(MINUTE);
   expect(t.starts).toEqual([0, 35_000, 40_000]);
@@ -94,7 +78,7 @@ test.each([
 });
 
 test("cron runs first at the first match, which the plan shows, and once even if the clock is set back", async () => {
-  const t = await onFakeClock([], "2030-01-07T08:59:00");
+  const t = await onFakeClock({ now: "2030-01-07T08:59:00" });
   await t.run("/loop --bg --cron '0 9 * * 1-5' /status");
   expect(t.texts("loop_start")[0]).toContain("First run at 09:00:00");
   await advance(MINUTE + SECOND);
@@ -129,4 +113,39 @@ test("a lead takes a tick that is nearly due, and stays on the grid", () => {
   expect([schedule.take(), schedule.take(5 * SECOND)]).toEqual([1, 0]);
   vi.advanceTimersByTime(19 * SECOND);
   expect([schedule.take(), schedule.take(5 * SECOND), schedule.dueAt()]).toEqual([1, 1, 30 * SECOND]);
+});
+
+test("a prompt starts on the grid, and a late model call is not followed by a burst", async () => {
+  const held = heldReply();
+  const t = await onFakeClock({ handlers: [held, reply("ok")] });
+  await t.run("/loop --bg 10s --count 3 check");
+  await standingStill(t.seen("reply"));
+  await advance(19 * SECOND);
+  held.finish();
+  await standingStill(t.seen("iteration_end", 2));
+  await advance(11 * SECOND);
+  expect(t.starts).toEqual([0, 19_000, 30_000]);
+});
+
+test("a loop that waited in line also waits out the Retry-After of the turn ahead", async () => {
+  const answers = [];
+  const t = await onFakeClock({ handlers: [(response) => answers.push(response), reply("ok")] });
+  const typed = t.run("typed");
+  await standingStill(t.server.received(1));
+  await t.run("/loop --bg 1h --count 1 check");
+  await advance(SECOND);
+  refuse(429, {}, { "retry-after": "120" })(answers[0]);
+  await standingStill(typed);
+  await advance(119 * SECOND);
+  expect(t.starts).toEqual([]);
+  await advance(SECOND);
+  expect((await standingStill(t.seen("loop_end"))).info.ran).toBe(1);
+});
+
+test("the watch and the body share one timeout", async () => {
+  const t = await onFakeClock({ durations: [6 * SECOND] });
+  fakeShell(t, () => ({ ms: 6 * SECOND }));
+  await t.run("/loop --bg --count 1 --timeout 10s --watch slow /status");
+  await advance(11 * SECOND);
+  expect(t.of("iteration_end")).toMatchObject([{ result: "failed", text: expect.stringContaining("timed out") }]);
 });

@@ -279,3 +279,12 @@ test("a long paste among a command's arguments stays an argument", async () => {
   term.type(`/run echo ${paste("word ".repeat(200))} | wc -w\r`);
   await term.shows(/\n\s*200\n>$/);
 });
+
+test("a line that holds the key stays out of the history", async () => {
+  const key = "sk-0123456789abcdef";
+  const p = await program([], { OPENAI_API_KEY: key });
+  const term = await p.terminal();
+  term.type(`/run echo ${key}\r/status\r${CTRL_D}`);
+  await term.exited;
+  expect(readFileSync(join(p.home, ".local/state/loopchat/history.jsonl"), "utf8")).toBe('"/status"\n');
+});

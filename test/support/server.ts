@@ -21,6 +21,15 @@ export const hang =
 export const reply = (text, usage = USAGE) =>
   stream(chunk({ content: text }), chunk({}, "stop"), { choices: [], usage }, "[DONE]");
 
+/** A reply that ends when the test says. */
+export function heldReply() {
+  const held = (response) => {
+    response.writeHead(200).write(sse(chunk({ content: "slow" })));
+    held.finish = () => response.end(sse(chunk({}, "stop")));
+  };
+  return held;
+}
+
 export const refuse =
   (status, body, headers = {}) =>
   (response) =>
