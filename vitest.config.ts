@@ -6,7 +6,8 @@ export default defineConfig({
       {
         test: {
           name: "offline",
-          include: ["test/*.test.ts"],
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/live"],
           globalSetup: "test/support/build.ts",
           setupFiles: "test/support/setup.ts",
           testTimeout: 30_000,

@@ -2,20 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-const ORDER = [
-  "cli",
-  "invocation",
-  "flags",
-  "index",
-  "repl",
-  "session",
-  "api",
-  "commands",
-  "loop",
-  "chat",
-  "package-files",
-  "system",
-];
+const ORDER = ["cli", "index", "repl", "session", "api", "commands", "loop", "chat", "package-files", "system"];
 const layerOf = (path) => path.split("/")[0].replace(/\.[jt]s$/, "");
 
 function isAllowed(file, target, isType) {

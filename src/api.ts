@@ -1,5 +1,5 @@
 import type { LoopInfo, Outcome, SessionEvent } from "./chat/events.js";
-import type { Launcher, Registration } from "./loop/launcher.js";
+import type { Launcher, Registration } from "./loop/launch/contract.js";
 
 declare const opaque: unique symbol;
 

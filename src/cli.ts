@@ -1,13 +1,13 @@
 #!/usr/bin/env node
 import { pathToFileURL } from "node:url";
 import { notify } from "./chat/context.js";
-import { markAsData } from "./chat/messages.js";
+import { markAsData } from "./chat/message.js";
+import { type Invocation, readInvocation } from "./cli/invocation.js";
 import { lineFromWords } from "./commands/argv.js";
 import { complete } from "./commands/complete.js";
 import { actsAtOnce } from "./commands/manage.js";
 import { resumeFrom, startRecording } from "./commands/record.js";
 import { awaitsCommand } from "./commands/unfinished.js";
-import { type Invocation, readInvocation } from "./invocation.js";
 import { finishScript, runRepl } from "./repl.js";
 import { type Line, type OpenSession, openSession } from "./session.js";
 import { Failure, messageOf, usageError } from "./system/failure.js";
@@ -123,7 +123,7 @@ async function closeSession({ session, ctx }: OpenSession): Promise<void> {
 
 /** Loads the SDK and Node's fetch while the user types the first line. It sends nothing. */
 function warmUp(): void {
-  setTimeout(() => Promise.all([import("./chat/stream.js"), fetch("data:,")]).catch(() => {}), 50).unref();
+  setTimeout(() => Promise.all([import("./chat/endpoint/stream.js"), fetch("data:,")]).catch(() => {}), 50).unref();
 }
 
 void main();

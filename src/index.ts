@@ -6,7 +6,7 @@ import { type BoundContext, openSession } from "./session.js";
 export type { ChatContext, Session } from "./api.js";
 export type { LoopInfo, Outcome, SessionEvent, Usage } from "./chat/events.js";
 export type { SessionOptions } from "./chat/options.js";
-export type { Launcher } from "./loop/launcher.js";
+export type { Launcher } from "./loop/launch/contract.js";
 
 export function createSession(options: SessionOptions = {}): Session {
   return openSession(options).session;

@@ -1,21 +1,21 @@
 import { setMaxListeners } from "node:events";
 import type { ChatContext, Session } from "./api.js";
-import type { Ask } from "./chat/approval.js";
 import { EventBus } from "./chat/bus.js";
 import { notify } from "./chat/context.js";
 import type { Outcome } from "./chat/events.js";
 import type { SessionOptions } from "./chat/options.js";
 import { resolveSettings } from "./chat/settings.js";
 import { type SessionHost, SessionState } from "./chat/state.js";
-import { readFile } from "./chat/tools/read-file.js";
-import { runCommand } from "./chat/tools/run-command.js";
+import type { Ask } from "./chat/tools/approval.js";
+import { readFileTool } from "./chat/tools/read-file.js";
+import { runCommandTool } from "./chat/tools/run-command.js";
 import { runChatTurn } from "./chat/turn.js";
 import type { CommandContext } from "./commands/command.js";
 import { dispatch } from "./commands/dispatch.js";
 import { commandTable } from "./commands/table.js";
 import { stopLoop } from "./loop/control.js";
-import { Launchers } from "./loop/launchers.js";
-import { LoopRegistry } from "./loop/registry.js";
+import { Launchers } from "./loop/launch/registry.js";
+import { LoopRegistry } from "./loop/loops.js";
 import { loopTools } from "./loop/tools.js";
 import { Scope } from "./system/scope.js";
 
@@ -56,7 +56,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     signal: closer.signal,
     emit: bus.emit,
     ask: host.ask,
-    tools: [runCommand, readFile],
+    tools: [runCommandTool, readFileTool],
     loops: new LoopRegistry(),
     launchers: new Launchers(),
     commands: commandTable(state.settings),

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { lineFromWords } from "../src/commands/argv.ts";
 import { helpTopics } from "../src/commands/help.ts";
 import { BUILT_INS } from "../src/commands/table.ts";
-import { OPTION_NAMES } from "../src/loop/options.ts";
+import { OPTION_NAMES } from "../src/loop/parse/options.ts";
 import { splitWords } from "../src/system/words.ts";
 import { chat } from "./support/session.ts";
 

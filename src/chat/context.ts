@@ -1,10 +1,10 @@
 import { Failure, messageOf } from "../system/failure.js";
-import type { Ask } from "./approval.js";
 import type { Conversation } from "./conversation.js";
-import type { Model } from "./endpoint.js";
+import type { Model } from "./endpoint/endpoint.js";
 import type { EventBody, EventSource, Outcome, Usage } from "./events.js";
-import type { Data } from "./messages.js";
+import type { Data } from "./message.js";
 import type { SessionState } from "./state.js";
+import type { Ask } from "./tools/approval.js";
 import type { Tool } from "./tools/tool.js";
 
 /** What a turn or a command runs in. A loop makes an altered copy for each iteration. */

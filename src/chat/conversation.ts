@@ -1,5 +1,5 @@
 import { TurnGate } from "./gate.js";
-import { type Data, type Message, outputAsData } from "./messages.js";
+import { type Data, type Message, outputAsData } from "./message.js";
 
 const MOST_ATTACHMENTS = 64;
 

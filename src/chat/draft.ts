@@ -2,7 +2,7 @@ import { clip } from "../system/clip.js";
 import { LIMITS } from "../system/limits.js";
 import type { Context } from "./context.js";
 import type { Attachment } from "./conversation.js";
-import { type Data, type Message, markAsData } from "./messages.js";
+import { type Data, type Message, markAsData } from "./message.js";
 import { NO_USAGE } from "./usage.js";
 
 const SMALLEST_SHARE = 256;

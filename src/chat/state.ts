@@ -1,11 +1,11 @@
 import { Children } from "../system/children.js";
 import { hideSecret } from "../system/secret.js";
-import { Approvals } from "./approval.js";
 import { Conversation } from "./conversation.js";
-import { Endpoint } from "./endpoint.js";
+import { Endpoint } from "./endpoint/endpoint.js";
 import { TurnGate } from "./gate.js";
-import { Recorder } from "./recorder.js";
 import { childEnvironment, type Settings, secretOf } from "./settings.js";
+import { Approvals } from "./tools/approval.js";
+import { Recorder } from "./transcript/recorder.js";
 import { NO_USAGE } from "./usage.js";
 
 export interface SessionHost {
@@ -21,7 +21,7 @@ export interface SessionHost {
 /** Everything that lasts as long as a session. */
 export class SessionState {
   readonly conversation = new Conversation();
-  readonly turns = new TurnGate();
+  readonly modelGate = new TurnGate();
   readonly endpoint: Endpoint;
   readonly approvals: Approvals;
   readonly children: Children;

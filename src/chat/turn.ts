@@ -2,8 +2,8 @@ import { Failure, usageError } from "../system/failure.js";
 import { Scope } from "../system/scope.js";
 import { type Context, done, notify, outcomeOfError } from "./context.js";
 import { Draft } from "./draft.js";
+import { requestReply } from "./endpoint/request.js";
 import type { Outcome } from "./events.js";
-import { requestReply } from "./request.js";
 import { callTool, storableCall } from "./tools/call.js";
 import { formatTurnUsage } from "./usage.js";
 
@@ -14,7 +14,7 @@ const MOST_CALLS_A_ROUND = 16;
 export function runChatTurn(outer: Context, input: string): Promise<Outcome> {
   return new Scope(outer.signal, outer.session.host.closed).run(async (signal) => {
     const ctx = { ...outer, signal };
-    const exits = [ctx.session.turns.enter()];
+    const exits = [ctx.session.modelGate.enter()];
     try {
       if (!input.trim()) throw usageError("the prompt is empty");
       exits.push(await ctx.conversation.gate.enterWhenFree(signal));

@@ -1,4 +1,4 @@
-import { parseHead } from "../loop/parse.js";
+import { parseHead } from "../loop/parse/line.js";
 import { commandOf, quote } from "../system/words.js";
 
 /** The line that the shell's words stand for. Words are quoted again only where something will split them. */

@@ -1,6 +1,6 @@
 import type { Outcome } from "../chat/events.js";
 import type { LoopContext } from "../loop/context.js";
-import type { BodyKind } from "../loop/spec.js";
+import type { BodyKind } from "../loop/parse/spec.js";
 import { usageError } from "../system/failure.js";
 
 export interface Command {

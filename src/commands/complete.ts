@@ -1,6 +1,6 @@
-import { OPTION_NAMES } from "../loop/options.js";
-import { parseHead, SUBCOMMANDS } from "../loop/parse.js";
-import { CONTEXTS } from "../loop/spec.js";
+import { parseHead, SUBCOMMANDS } from "../loop/parse/line.js";
+import { OPTION_NAMES } from "../loop/parse/options.js";
+import { CONTEXTS } from "../loop/parse/spec.js";
 import { commandOf } from "../system/words.js";
 import { type CommandContext, namesOf } from "./command.js";
 

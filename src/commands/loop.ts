@@ -1,11 +1,11 @@
 import { notify } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import { addLoop, scheduleFor, startLoop } from "../loop/control.js";
-import { DEFAULT_LAUNCHER } from "../loop/launchers.js";
-import { OPTION_NAMES } from "../loop/options.js";
-import { parseLoopArgs } from "../loop/parse.js";
+import { DEFAULT_LAUNCHER } from "../loop/launch/registry.js";
+import { parseLoopArgs } from "../loop/parse/line.js";
+import { OPTION_NAMES } from "../loop/parse/options.js";
+import type { BodyKind, LoopSpec } from "../loop/parse/spec.js";
 import { planLoop } from "../loop/plan.js";
-import type { BodyKind, LoopSpec } from "../loop/spec.js";
 import { Failure, usageError } from "../system/failure.js";
 import { commandOf } from "../system/words.js";
 import { type CommandContext, refuseArguments } from "./command.js";

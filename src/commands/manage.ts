@@ -2,7 +2,7 @@ import { done, say } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import { pauseLoop, resumeLoop, stopLoop } from "../loop/control.js";
 import type { Loop } from "../loop/loop.js";
-import { SUBCOMMANDS } from "../loop/parse.js";
+import { SUBCOMMANDS } from "../loop/parse/line.js";
 import { describeLoop, describeLoops, describeTicks } from "../loop/status.js";
 import { commandOf } from "../system/words.js";
 import type { CommandContext } from "./command.js";

@@ -1,6 +1,6 @@
 import { type Context, done, notify, say } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
-import { restore } from "../chat/transcript.js";
+import { restore } from "../chat/transcript/format.js";
 import { resolvePath } from "../system/folders.js";
 import { unquote } from "../system/words.js";
 

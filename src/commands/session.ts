@@ -1,7 +1,7 @@
 import { notify, say } from "../chat/context.js";
+import { diagnose } from "../chat/endpoint/faults.js";
+import { offersTools } from "../chat/endpoint/request.js";
 import type { Outcome } from "../chat/events.js";
-import { diagnose } from "../chat/faults.js";
-import { offersTools } from "../chat/request.js";
 import { formatCount, formatTotals } from "../chat/usage.js";
 import { usageError } from "../system/failure.js";
 import { unquote } from "../system/words.js";

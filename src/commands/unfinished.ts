@@ -1,4 +1,4 @@
-import { parseHead } from "../loop/parse.js";
+import { parseHead } from "../loop/parse/line.js";
 import { messageOf } from "../system/failure.js";
 import { commandOf } from "../system/words.js";
 

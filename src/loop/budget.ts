@@ -1,7 +1,7 @@
 import type { Usage } from "../chat/events.js";
 import { addUsage, formatCount, formatUsd, NO_USAGE, totalTokens } from "../chat/usage.js";
 import type { Ending } from "./loop.js";
-import type { Budget } from "./spec.js";
+import type { Budget } from "./parse/spec.js";
 
 export const formatBudget = (budget: Budget): string =>
   "usd" in budget ? formatUsd(budget.usd) : `${formatCount(budget.tokens)} tokens`;

@@ -1,7 +1,7 @@
 import type { Context } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
-import type { Launchers } from "./launchers.js";
-import type { LoopRegistry } from "./registry.js";
+import type { Launchers } from "./launch/registry.js";
+import type { LoopRegistry } from "./loops.js";
 
 export interface LoopContext extends Context {
   loops: LoopRegistry;

@@ -2,14 +2,14 @@ import { done } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import type { LoopContext } from "./context.js";
 import { Loop } from "./loop.js";
+import type { LoopPlan, LoopSpec } from "./parse/spec.js";
 import { reportEnding, reportStart } from "./report.js";
 import { runLoop } from "./run.js";
-import { IntervalSchedule, type Schedule } from "./schedule.js";
-import type { LoopPlan, LoopSpec } from "./spec.js";
+import { IntervalSchedule, type Schedule } from "./schedule/interval.js";
 
 export async function scheduleFor({ cron, intervalMs }: LoopSpec): Promise<Schedule> {
   if (cron === undefined) return new IntervalSchedule(intervalMs as number);
-  const { CronSchedule } = await import("./cron.js");
+  const { CronSchedule } = await import("./schedule/cron.js");
   return new CronSchedule(cron);
 }
 

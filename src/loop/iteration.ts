@@ -3,12 +3,20 @@ import type { Outcome, TickResult, Usage } from "../chat/events.js";
 import { formatDuration, HOUR } from "../system/duration.js";
 import { Failure } from "../system/failure.js";
 import { Scope } from "../system/scope.js";
-import { askModel } from "./ask-model.js";
+import { askModel } from "./body/prompt.js";
 import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
-import type { Snapshot } from "./scan.js";
+import type { Snapshot } from "./observe/scan.js";
+import {
+  conditionOn,
+  isSame,
+  look,
+  runCommand,
+  showChanges,
+  warnOfMissingCommands,
+  watchedData,
+} from "./observe/watch.js";
 import { waitForTheModel } from "./wait.js";
-import { conditionOn, isSame, look, runCommand, showChanges, warnOfMissingCommands, watchedData } from "./watch.js";
 import { iterationHeader } from "./wording.js";
 
 /** What became of one tick. The steps of an iteration fill it in. */
@@ -47,7 +55,7 @@ export async function runLoopIteration(ctx: LoopContext, loop: Loop): Promise<Ti
   try {
     let seen = await observe(timed, loop, tick);
     if (plan.kind === "model" && plan.background && !isSame(seen, loop.baseline)) {
-      const mustWait = ctx.session.turns.isBusy;
+      const mustWait = ctx.session.modelGate.isBusy;
       leaveGate = await waitForTheModel(ctx, loop);
       if (mustWait && !tick.condition) seen = await observe(timed, loop, tick);
     }

@@ -3,9 +3,9 @@ import type { EndReason, LoopInfo, Outcome, TickResult } from "../chat/events.js
 import type { FailureCause } from "../system/failure.js";
 import { Meter } from "./budget.js";
 import type { LoopContext } from "./context.js";
-import type { Snapshot } from "./scan.js";
-import type { Schedule } from "./schedule.js";
-import type { LoopPlan } from "./spec.js";
+import type { Snapshot } from "./observe/scan.js";
+import type { LoopPlan } from "./parse/spec.js";
+import type { Schedule } from "./schedule/interval.js";
 
 const REMEMBERED_TICKS = 20;
 

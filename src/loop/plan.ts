@@ -1,9 +1,9 @@
 import type { Context } from "../chat/context.js";
-import { offersTools } from "../chat/request.js";
+import { offersTools } from "../chat/endpoint/request.js";
 import { formatDuration, HOUR, SECOND } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
-import type { Schedule } from "./schedule.js";
-import { type BodyKind, DEFAULT_COUNT, type LoopPlan, type LoopSpec, MOST_ITERATIONS } from "./spec.js";
+import { type BodyKind, DEFAULT_COUNT, type LoopPlan, type LoopSpec, MOST_ITERATIONS } from "./parse/spec.js";
+import type { Schedule } from "./schedule/interval.js";
 
 const PAID_FLOOR_MS = 10 * SECOND;
 const FREE_TICKS_FOR_MS = 8 * HOUR;

@@ -1,9 +1,9 @@
 import type { Outcome } from "../chat/events.js";
 import { Scope } from "../system/scope.js";
+import { interruption, outOfTime, reasonToStop } from "./endings.js";
 import { runLoopIteration } from "./iteration.js";
 import type { Ending, Loop } from "./loop.js";
 import { reportEnding, reportTick } from "./report.js";
-import { interruption, outOfTime, reasonToStop } from "./stop.js";
 import { sleepUntilDue } from "./wait.js";
 
 /** The one orchestrator. A blocking loop awaits it; a background loop is the same call, not awaited. */

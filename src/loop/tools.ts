@@ -1,10 +1,10 @@
-import { approve } from "../chat/approval.js";
+import { approve } from "../chat/tools/approval.js";
 import { defineTool, type Tool } from "../chat/tools/tool.js";
 import { SECOND } from "../system/duration.js";
 import type { LoopContext } from "./context.js";
 import { addLoop, scheduleFor, startLoop, stopLoop } from "./control.js";
+import { DEFAULT_COUNT, loopSpec, MOST_ITERATIONS } from "./parse/spec.js";
 import { planLoop } from "./plan.js";
-import { DEFAULT_COUNT, loopSpec, MOST_ITERATIONS } from "./spec.js";
 import { describeLoops } from "./status.js";
 import { describePlan } from "./wording.js";
 

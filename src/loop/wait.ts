@@ -1,8 +1,8 @@
 import { Scope, unlessAborted } from "../system/scope.js";
 import { sleepInterruptible } from "../system/sleep.js";
 import type { LoopContext } from "./context.js";
+import { outOfTime, timeIsUp } from "./endings.js";
 import type { Loop } from "./loop.js";
-import { outOfTime, timeIsUp } from "./stop.js";
 
 export async function sleepUntilDue(loop: Loop, signal: AbortSignal): Promise<void> {
   // Output that nobody reads must not pile up, nor be paid for.
@@ -30,7 +30,7 @@ export function waitForTheModel({ session, signal: outer }: LoopContext, loop: L
   return scope.run(async (signal) => {
     let leave = () => {};
     try {
-      leave = await session.turns.enterWhenFree(signal);
+      leave = await session.modelGate.enterWhenFree(signal);
       // The turn ahead may have been told to stay away.
       const hold = session.endpoint.holdLeftMs();
       if (hold > 0) await sleepInterruptible(hold, signal);

@@ -4,7 +4,7 @@ import { inBlocks } from "./blocks.js";
 import { Renderer } from "./render.js";
 import { ring } from "./ring.js";
 import type { Screen } from "./screen.js";
-import { StatusLine } from "./status.js";
+import { StatusLine } from "./status-line.js";
 
 type Listener = (event: SessionEvent) => void;
 

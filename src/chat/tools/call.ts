@@ -1,10 +1,10 @@
 import { messageOf } from "../../system/failure.js";
 import { asObject, asText, isObject, type Json, parseJson } from "../../system/json.js";
-import { Denied } from "../approval.js";
 import type { Context } from "../context.js";
+import { offersTools } from "../endpoint/request.js";
 import type { ToolStatus } from "../events.js";
-import type { ToolCall } from "../messages.js";
-import { offersTools } from "../request.js";
+import type { ToolCall } from "../message.js";
+import { Denied } from "./approval.js";
 import type { Tool } from "./tool.js";
 
 /** Arguments that are not JSON, or an odd name, would make some servers refuse every later turn. */

@@ -1,13 +1,13 @@
 import { reasonOf } from "../../system/failure.js";
 import { resolvePath } from "../../system/folders.js";
 import { quote } from "../../system/words.js";
-import { approve } from "../approval.js";
+import { approve } from "./approval.js";
 import { defineTool } from "./tool.js";
 
 const SECRET_FILE =
   /(^|\/)(\.env[^/]*|[^/]*\.(env|pem|key|p8|p12|pfx|jks|keystore|ppk|tfstate|tfvars)|id_(rsa|dsa|ecdsa|ed25519)[^/]*|\.(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|\w*_history)|(credentials|secrets?)(\.(json|ya?ml|toml))?|\.git\/config|\.config\/gh\/.*|\.(ssh|aws|gnupg|kube|docker)\/.*)$/i;
 
-export const readFile = defineTool<{ path: string; start_line?: number; end_line?: number }>({
+export const readFileTool = defineTool<{ path: string; start_line?: number; end_line?: number }>({
   name: "read_file",
   description: "Read a text file. Lines count from 1; start_line -50 reads the last 50.",
   parameters: { path: { type: "string" }, start_line: { type: "integer" }, end_line: { type: "integer" } },

@@ -1,10 +1,10 @@
 import { couldNotRun, inShell } from "../../system/children.js";
 import { ClippedText } from "../../system/clip.js";
-import { approve } from "../approval.js";
-import { ruleFor } from "../rules.js";
+import { approve } from "./approval.js";
+import { ruleFor } from "./rules.js";
 import { defineTool } from "./tool.js";
 
-export const runCommand = defineTool<{ command: string }>({
+export const runCommandTool = defineTool<{ command: string }>({
   name: "run_command",
   description: "Run a shell command; get its output and exit status. Prefer one plain command, without pipes.",
   parameters: { command: { type: "string" } },

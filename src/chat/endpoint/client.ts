@@ -1,0 +1,81 @@
+import OpenAI, { type APIError } from "openai";
+import type { Dispatcher } from "undici";
+import { Failure } from "../../system/failure.js";
+import { readAtMost } from "../../system/text-file.js";
+import { FETCH_GIVES_UP_MS, Refusal } from "./faults.js";
+import type { Server } from "./server.js";
+
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const ERROR_BODY_BYTES = 1 << 16;
+const LISTING_BYTES = 1 << 24;
+
+export interface Client {
+  chat(body: object, signal: AbortSignal): Promise<Response>;
+  get(path: string, signal: AbortSignal): Promise<string>;
+  close(): Promise<void>;
+}
+
+class Sdk extends OpenAI {
+  // The SDK's own errors lose any body that is not shaped {"error": ...}.
+  protected override makeStatusError(status: number, json: object, text: string | undefined, headers: Headers) {
+    return new Refusal(status, json ?? text, headers) as unknown as APIError;
+  }
+}
+
+/** The SDK, with retries and timeouts left to the caller: its own cannot be interrupted and miss a stalled stream. */
+export async function createClient(server: Server): Promise<Client> {
+  const { apiKey, env } = server.settings;
+  if (apiKey && /[^!-~]/.test(apiKey)) {
+    throw new Failure("auth", "OPENAI_API_KEY holds a space, a line break or a non-ASCII character. Copy it again.");
+  }
+  const dispatcher = await dispatcherFor(server);
+  const sdk = new Sdk({
+    baseURL: server.label,
+    defaultQuery: Object.fromEntries(new URL(server.url).searchParams),
+    apiKey: apiKey ?? "none",
+    adminAPIKey: null,
+    organization: env.OPENAI_ORG_ID ?? null,
+    project: env.OPENAI_PROJECT_ID ?? null,
+    maxRetries: 0,
+    timeout: LONGEST_TIMER_MS,
+    logLevel: "off",
+    fetch: async (url, init) => {
+      // Whatever answers on a guessed port gets none of the account headers that the SDK reads from the environment.
+      const headers = server.origin === "discovered" ? { "content-type": "application/json" } : init?.headers;
+      const response = await fetch(url, { ...init, headers, dispatcher } as RequestInit);
+      return response.ok ? response : new Response(await readText(response, ERROR_BODY_BYTES), response);
+    },
+  });
+  return {
+    chat: (body, signal) =>
+      sdk.chat.completions.create(body as OpenAI.ChatCompletionCreateParamsStreaming, { signal }).asResponse(),
+    get: async (path, signal) => readText(await sdk.get(path, { signal }).asResponse(), LISTING_BYTES),
+    close: async () => dispatcher?.destroy(),
+  };
+}
+
+const readText = async ({ body }: Response, limit: number) =>
+  body ? (await readAtMost(body, limit)).bytes.toString() : "";
+
+/** undici is slow to load, so it is used only for what Node's own fetch cannot do. */
+async function dispatcherFor({ url, isLoopback, settings: { env, idleTimeoutMs } }: Server) {
+  const read = (name: string) => env[name] || env[name.toUpperCase()];
+  const proxy = isLoopback ? undefined : (url.startsWith("https:") && read("https_proxy")) || read("http_proxy");
+  if (!proxy && idleTimeoutMs <= FETCH_GIVES_UP_MS) return undefined;
+
+  const { Agent, ProxyAgent } = await import("undici");
+  const patient = { headersTimeout: 0, bodyTimeout: 0 };
+  if (!proxy || isExempt(new URL(url), read("no_proxy") ?? "")) return new Agent(patient) as Dispatcher;
+  const uri = proxy.includes("://") ? proxy : `http://${proxy}`;
+  if (!/^https?:/i.test(uri) || !URL.canParse(uri)) {
+    throw new Failure("endpoint", "HTTPS_PROXY or HTTP_PROXY is not an http:// or https:// URL");
+  }
+  return new ProxyAgent({ ...patient, uri }) as Dispatcher;
+}
+
+// As curl reads NO_PROXY: a name covers its subdomains. undici's own reader differs, and prints a warning.
+export function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
+  const names = [`.${hostname}`, `.${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
+  const entries = noProxy.toLowerCase().match(/[^\s,]+/g) ?? [];
+  return entries.some((entry) => entry === "*" || names.some((name) => name.endsWith(entry.replace(/^\*?\.?/, "."))));
+}

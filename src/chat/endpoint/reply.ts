@@ -1,0 +1,114 @@
+import { asArray, asObject, asText, isObject, type Json } from "../../system/json.js";
+import { PlainTextStream } from "../../system/plain-text.js";
+import { SecretFilter } from "../../system/secret.js";
+import type { Echo, ToolCall } from "../message.js";
+import { CallCollector } from "./call-deltas.js";
+import { BadResponse } from "./faults.js";
+import { ThinkSplitter } from "./think.js";
+
+export interface Reply {
+  text: string;
+  calls: ToolCall[];
+  echo?: Echo;
+}
+
+type TextEvent = { type: "reply" | "reasoning"; text: string };
+
+/** Puts a reply together from chunks, or from one whole completion, in any provider's dialect. */
+export class ReplyBuilder {
+  requestSize = 0;
+  mayBeBilled = false;
+  wasShown = false;
+  chunks = 0;
+  /** Characters of text, reasoning and tool calls so far. */
+  size = 0;
+  finishReason = "";
+  usage: Json = {};
+  private text = "";
+  private reasoningContent = "";
+  private events: TextEvent[] = [];
+  private readonly details: Json[] = [];
+  private readonly calls = new CallCollector();
+  private readonly plain = { reply: new PlainTextStream(), reasoning: new PlainTextStream() };
+  private readonly think = new ThinkSplitter((type, text) => this.show(type, text));
+  private readonly filter: SecretFilter;
+
+  constructor(secret: string | undefined) {
+    this.filter = new SecretFilter(secret);
+  }
+
+  add(chunk: Json): void {
+    if (isObject(chunk.usage)) this.usage = chunk.usage;
+    if (!Array.isArray(chunk.choices)) return;
+    this.chunks++;
+    const choice = asObject(chunk.choices[0]);
+    const delta = asObject(choice.delta ?? choice.message);
+    const parts = asArray(delta.content).map((part) => asText(asObject(part).text));
+    const content = asText(delta.content) || parts.join("") || asText(delta.refusal);
+    const reasoning = asText(delta.reasoning_content) || asText(delta.reasoning);
+    this.size += content.length + reasoning.length;
+    this.reasoningContent += asText(delta.reasoning_content);
+    if (reasoning) this.show("reasoning", reasoning);
+    if (content) this.think.push(content);
+    for (const detail of asArray(delta.reasoning_details)) this.addDetail(asObject(detail));
+    for (const call of asArray(delta.tool_calls)) this.size += this.calls.add(asObject(call));
+    this.finishReason ||= asText(choice.finish_reason);
+  }
+
+  end(): void {
+    this.think.flush();
+    this.queue("reply", this.filter.flush());
+  }
+
+  /** What has arrived since the last call, joined so that a fast stream makes few events. */
+  takeEvents(): TextEvent[] {
+    this.wasShown ||= this.events.length > 0;
+    return this.events.splice(0);
+  }
+
+  finish(modelId: string): Reply {
+    const reason = this.finishReason;
+    if (!reason) throw new BadResponse("cut the stream before the reply was finished", "Try again.");
+    if (reason === "error") throw new BadResponse("ended the reply with an error", "Try again.");
+    const { calls, extras } = this.calls.finish();
+    const wasCut = reason === "length" || reason === "content_filter";
+    if (wasCut && calls.length > 0) throw new BadResponse(`cut a tool call short (${reason}), so it was not run`);
+    if (!this.text && calls.length === 0) {
+      throw new BadResponse(`sent an empty reply${wasCut ? ` (cut by ${reason})` : ""}`, "Try again, or /clear.");
+    }
+    const message = {
+      ...(this.reasoningContent && { reasoning_content: this.reasoningContent }),
+      ...(this.details.length > 0 && { reasoning_details: this.details }),
+    };
+    const hasEcho = Object.keys({ ...message, ...extras }).length > 0;
+    return { text: this.text, calls, echo: hasEcho ? { from: modelId, message, calls: extras } : undefined };
+  }
+
+  private show(type: TextEvent["type"], raw: string): void {
+    let text = this.plain[type].push(raw);
+    if (type === "reply") {
+      if (!this.text) text = text.trimStart();
+      this.text += text;
+    }
+    this.queue(type, type === "reply" ? this.filter.push(text) : text);
+  }
+
+  private queue(type: TextEvent["type"], text: string): void {
+    const last = this.events.at(-1);
+    if (last?.type === type) last.text += text;
+    else if (text) this.events.push({ type, text });
+  }
+
+  // OpenRouter streams each block of reasoning in fragments, and wants the whole block back.
+  private addDetail(detail: Json): void {
+    this.size += JSON.stringify(detail).length;
+    const last = this.details.at(-1);
+    const field = detail.type === "reasoning.summary" ? "summary" : "text";
+    if (!last || last.type !== detail.type || last.index !== detail.index || "data" in detail) {
+      this.details.push(detail);
+      return;
+    }
+    const joined = asText(last[field]) + asText(detail[field]);
+    Object.assign(last, detail, { [field]: joined, signature: detail.signature || last.signature });
+  }
+}

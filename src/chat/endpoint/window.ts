@@ -1,0 +1,62 @@
+import { Failure } from "../../system/failure.js";
+import { type Context, notify } from "../context.js";
+import type { Draft } from "../draft.js";
+import type { Model } from "./endpoint.js";
+
+const WORTH_ASKING_TOKENS = 1000;
+const MOST_REPLY_ROOM = 8192;
+
+const sizeOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
+
+/** Sheds the oldest turns, then cuts data and tool results, until the request fits with room for a reply. */
+export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model, build: () => Body) {
+  const { gauge } = model;
+  let body = build();
+  let size = sizeOf(body);
+  const rebuild = () => {
+    body = build();
+    size = sizeOf(body);
+  };
+  if (!gauge.window && gauge.tokensIn(size) > WORTH_ASKING_TOKENS) gauge.window = await model.askWindow(ctx.signal);
+
+  const window = gauge.window ?? Infinity;
+  const target = Math.min(gauge.bytesIn(window - Math.min(window / 4, MOST_REPLY_ROOM)), draft.refusedSize * 0.7);
+  while (size > target && draft.history.length > 0) {
+    let count = 0;
+    for (let excess = size - target; excess > 0 && count < draft.history.length; count++) {
+      excess -= sizeOf(draft.history[count]);
+    }
+    for (const turn of draft.history.splice(0, count)) draft.shed.push(turn);
+    rebuild();
+  }
+  const unsqueezed = size;
+  while (size > target && draft.squeeze()) rebuild();
+
+  if (gauge.tokensIn(size) > window || size >= draft.refusedSize) {
+    const limit = gauge.window ? ` of ${gauge.window} tokens` : "";
+    throw new Failure(
+      "context",
+      `this prompt alone (about ${gauge.tokensIn(size)} tokens with its set-up) does not fit the context window${limit} of ${model.name}. Shorten it, or use a model with a larger window.`,
+    );
+  }
+  if (size < unsqueezed) notify(ctx, "warning", "command output was cut further to fit the context window");
+  if (draft.shed.length > 0 && !ctx.conversation.hasShed) {
+    ctx.conversation.hasShed = true;
+    notify(ctx, "warning", "the conversation outgrew the context window; its oldest turns are dropped from now on");
+  }
+  return { body, size };
+}
+
+export function learnFromUsage(ctx: Context, model: Model, size: number, inputTokens: number): void {
+  const { gauge, server } = model;
+  if (!gauge.looksTruncated(size, inputTokens, server.isOllama)) {
+    gauge.calibrate(size, inputTokens);
+    return;
+  }
+  gauge.learnFromTruncation(inputTokens);
+  notify(
+    ctx,
+    "warning",
+    `${server.label} read only ${inputTokens} tokens: it seems to have truncated the prompt in silence. Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH).`,
+  );
+}

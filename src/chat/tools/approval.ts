@@ -1,0 +1,68 @@
+import { formatDuration, MINUTE } from "../../system/duration.js";
+import { usageError } from "../../system/failure.js";
+import { visible } from "../../system/plain-text.js";
+import { Scope } from "../../system/scope.js";
+import { quote } from "../../system/words.js";
+import { type Context, notify } from "../context.js";
+import type { ApprovalMode } from "../settings.js";
+import { covers, type Rule } from "./rules.js";
+
+const LOOP_PATIENCE_MS = MINUTE;
+
+/** Resolves undefined if `signal` aborts first. */
+export type Ask = (question: string, signal: AbortSignal) => Promise<"yes" | "no" | "always" | undefined>;
+
+export interface Request {
+  /** Completes "The model wants to". */
+  action: string;
+  subject: string;
+  /** What allow rules are matched against. */
+  command: string;
+  rule: Rule;
+}
+
+export class Denied extends Error {}
+
+export class Approvals {
+  readonly rules: Rule[] = [];
+
+  constructor(
+    public mode: ApprovalMode,
+    allowed: string[],
+  ) {
+    for (const text of allowed) this.allow({ text: text.trim(), exact: false });
+  }
+
+  allow(rule: Rule): void {
+    if (!rule.text) throw usageError("an allow rule cannot be empty");
+    if (!this.rules.some(({ text, exact }) => text === rule.text && exact === rule.exact)) this.rules.push(rule);
+  }
+}
+
+/** Returns if the request may go ahead, and throws Denied if not. */
+export async function approve(ctx: Context, { action, subject, command, rule }: Request): Promise<void> {
+  const { ask, session } = ctx;
+  const { approvals } = session;
+  if (approvals.mode === "auto" || approvals.rules.some((allowed) => covers(allowed, command))) return;
+
+  let why = approvals.mode === "deny" ? "approval mode is deny" : "nobody can be asked";
+  if (ask && approvals.mode === "ask") {
+    const always = rule.exact ? "exactly this" : `"${visible(rule.text)}"`;
+    const question = `The model wants to ${action}:\n  ${visible(subject)}\ny = yes, n = no, a = always allow ${always} in this session`;
+    const scope = new Scope(ctx.signal);
+    if (ctx.isLooped) scope.abortAfter(LOOP_PATIENCE_MS, "unanswered");
+    const answer = await scope.run((signal) => ask(session.redact(question), signal));
+    ctx.signal.throwIfAborted();
+    if (answer === "always") approvals.allow(rule);
+    if (answer === "no") throw new Denied("the user said no");
+    if (answer) return;
+    why = `no answer within ${formatDuration(LOOP_PATIENCE_MS)}`;
+  }
+  const { text } = rule;
+  const remedy =
+    visible(text) === text
+      ? `To permit it: /allow ${text}   (at start: --allow ${quote(text)})`
+      : "It is not one plain line, so no /allow or --allow rule can be typed for it.";
+  notify(ctx, "warning", `denied, as ${why}. ${remedy}`);
+  throw new Denied(why);
+}

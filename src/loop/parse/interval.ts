@@ -1,0 +1,67 @@
+import { parseDuration, unitMs } from "../../system/duration.js";
+import { withinEdits } from "../../system/suggest.js";
+import { readWord } from "../../system/words.js";
+
+const NUMBER = /^[-−+]?[\d.]+$/;
+const OTHER_UNITS =
+  /^(ns|us|[µμ]s|(nano|micro)(sec(ond)?)?s?|mns?|hs|mos?|mths?|months?|y|yrs?|years?|fortnights?|quarters?|decades?|century|centuries)$/i;
+const OFTEN_MISTYPED = ["seconds", "second", "minutes", "minute", "hours", "weeks", "months"];
+const SMALLER_PART = /^[ \t]+(?:and[ \t]+)?[\d.]+[ \t]*([a-z]+)(?=\s|$)/i;
+
+const FRACTION = /^[ \t]+(and an? (half|quarter)|\d\/\d|[¼½¾])(?=\s|$)/i;
+
+const isTimeUnit = (word: string) =>
+  unitMs(word) !== undefined ||
+  OTHER_UNITS.test(word) ||
+  (word.length > 4 && OFTEN_MISTYPED.some((unit) => withinEdits(word.toLowerCase(), unit, 1)));
+
+/** Takes the words of one duration, valid or not, off the front: `2 hours` must never pass as 2 seconds. */
+export function takeDuration(text: string): { value: string; rest: string } {
+  let { value, rest } = readWord(text);
+  const [spaced = "", word = ""] = /^[ \t]+(\p{L}+)[,.:;?!]?(?=\s|$)/u.exec(rest) ?? [];
+  if (NUMBER.test(value) && isTimeUnit(word)) [value, rest] = [`${value} ${word}`, rest.slice(spaced.length)];
+  value = value.replace(/(?<=[a-z])[,:]$/i, "");
+  for (;;) {
+    const [part = "", unit = ""] = SMALLER_PART.exec(rest) ?? [];
+    const lastUnit = /[a-z]{0,20}$/i.exec(value)?.[0] ?? "";
+    if ((unitMs(unit) ?? Infinity) >= (unitMs(lastUnit) ?? 0)) break;
+    [value, rest] = [`${value} ${part.trim()}`, rest.slice(part.length)];
+  }
+  const fraction = FRACTION.exec(rest)?.[0] ?? "";
+  return { value: value + fraction, rest: rest.slice(fraction.length) };
+}
+
+const startsLikeInterval = (text: string): boolean => /^["'“‘]?[-−+]?\.?\d/.test(text);
+
+/** `5m`, `every 5m` or `every hour` at the front of `text`. Throws if it is there but invalid. */
+export function leadingInterval(text: string): { ms: number; rest: string } | undefined {
+  const every = /^(["']?)every[ \t]+/i.exec(text);
+  let start = every ? every[1] + text.slice(every[0].length) : text;
+  const word = /^\p{L}{3,}(?=[,:]?(\s|$))/u.exec(start)?.[0] ?? "";
+  if (every && (unitMs(word) || OTHER_UNITS.test(word))) start = `1 ${start}`;
+  if (!startsLikeInterval(start)) return undefined;
+  const { value, rest } = takeDuration(start);
+  return { ms: parseDuration(value, "interval"), rest };
+}
+
+/** `every 5m` at the end of `text`. Throws if it is there but invalid. */
+export function trailingInterval(text: string): { ms: number; rest: string } | undefined {
+  const [ending = "", phrase = ""] = /\s(every[ \t]+(?:(?!every)[\w.+ -]){1,50}?)[.!]?$/i.exec(text.slice(-80)) ?? [];
+  const amount = phrase.replace(/^every[ \t]+/i, "");
+  // "every 3 PRs" and "every 2nd commit" are prose.
+  if (startsLikeInterval(amount) && takeDuration(amount).rest) return undefined;
+  const interval = leadingInterval(phrase);
+  return interval && !interval.rest ? { ms: interval.ms, rest: text.slice(0, -ending.length).trimEnd() } : undefined;
+}
+
+/** For a loop that needs no interval, where a typo would otherwise become the prompt. */
+export function looksLikeMistypedInterval(text: string): boolean {
+  const [first = "", second = ""] = text.toLowerCase().split(/\s+/, 2);
+  const numberWord = /^(an?|one|two|three|four|five|six|ten|fifteen|twenty|thirty|half)$/;
+  const mistypedEvery = withinEdits(first, "every", 1) && startsLikeInterval(second);
+  return (
+    /^([smhd]\d+|[lo]\d+[smhd]|every\d\w*|hourly|daily|weekly)$/.test(first) ||
+    (numberWord.test(first) && unitMs(second) !== undefined) ||
+    mistypedEvery
+  );
+}

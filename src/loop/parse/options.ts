@@ -1,0 +1,111 @@
+import { parseDuration } from "../../system/duration.js";
+import { messageOf, usageError } from "../../system/failure.js";
+import { didYouMean } from "../../system/suggest.js";
+import { readWord } from "../../system/words.js";
+import { takeDuration } from "./interval.js";
+import { type Budget, CONTEXTS, type LoopSpec, MOST_ITERATIONS } from "./spec.js";
+
+interface Option {
+  /** Absent for a switch. */
+  take?: typeof readWord;
+  repeats?: true;
+  set(value: string, spec: LoopSpec): Partial<LoopSpec>;
+}
+
+const OPTIONS = new Map<string, Option>(
+  Object.entries<Option>({
+    count: { take: readWord, set: (value) => ({ count: parseCount(value) }) },
+    for: { take: takeDuration, set: (value) => ({ forMs: parseDuration(value, "--for") }) },
+    cron: { take: readWord, set: (value) => ({ cron: checkCron(value) }) },
+    bg: { set: () => ({ background: true }) },
+    timeout: { take: takeDuration, set: (value) => ({ timeoutMs: parseDuration(value, "--timeout") }) },
+    context: { take: readWord, set: (value) => ({ context: parseContext(value) }) },
+    budget: { take: takeBudget, set: (value) => ({ budget: parseBudget(value) }) },
+    watch: { take: readWord, repeats: true, set: (command, { watch }) => ({ watch: [...watch, command] }) },
+    changes: { set: () => ({ changes: true }) },
+    ignore: {
+      take: readWord,
+      repeats: true,
+      set: (value, { ignore }) => ({ ignore: [...ignore, parseRegex(value, "--ignore", "gm")] }),
+    },
+    until: { take: readWord, set: (value) => ({ until: parseRegex(value, "--until", "m") }) },
+    "until-ok": { set: () => ({ untilOk: true }) },
+    "until-true": { take: readWord, set: (untilTrue) => ({ untilTrue }) },
+    notify: { set: () => ({ notify: true }) },
+  }),
+);
+
+export const OPTION_NAMES = [...OPTIONS.keys()];
+const NEAR_SYNONYMS = new Map(Object.entries({ n: "count", times: "count", limit: "count", background: "bg" }));
+
+// A word processor turns two hyphens into one long dash.
+const OPTION = /^([-\u2010-\u2015−]{1,3})(?![-\u2010-\u2015−\d.])([^\s=]+)(=?)/;
+export const END_OF_OPTIONS = /^([-\u2010-\u2012−]{2}|[\u2013-\u2015])(?=\s|$)/;
+
+export const startsWithOption = (text: string): boolean => OPTION.test(text);
+
+/** Applies the option at the front of `text` to `spec`, and returns the text after it. */
+export function takeOption(text: string, spec: LoopSpec, seen: Set<string>): string {
+  const [head = "", dashes = "", word = "", equals = ""] = OPTION.exec(text) ?? [];
+  const typed = word.toLowerCase().replace(/[\u2010-\u2015]/g, "-");
+  const name = typed === "max" ? "count" : typed;
+  const option = dashes === "-" ? undefined : OPTIONS.get(name);
+  if (!option) {
+    const near = NEAR_SYNONYMS.get(name) ?? (OPTIONS.has(name) ? name : undefined);
+    const hint = near ? ` Did you mean --${near}?` : didYouMean(name, [...OPTION_NAMES, "max"], "--");
+    throw usageError(`unknown option "${dashes}${word}".${hint || " Put -- before a prompt that starts with a dash."}`);
+  }
+  if (seen.has(name) && !option.repeats) throw usageError(`--${name} is given twice`);
+  seen.add(name);
+
+  const after = text.slice(head.length);
+  if (!option.take && equals) throw usageError(`--${name} takes no value, got "${readWord(after).value}"`);
+  const start = equals ? after : after.replace(/^[^\S\n]+/, "");
+  const isMissing = !equals && /^--(\p{L}|\s|$)/u.test(start);
+  const { value, rest } = option.take && !isMissing ? option.take(start) : { value: "", rest: after };
+  if (option.take && name !== "count" && !value.trim()) throw usageError(`--${name} needs a value`);
+  Object.assign(spec, option.set(value, spec));
+  return rest;
+}
+
+function parseCount(value: string): number {
+  const count = /^\d+$/.test(value) ? Number(value) : 0;
+  if (count >= 1 && count <= MOST_ITERATIONS) return count;
+  throw usageError(`--count must be an integer between 1 and ${MOST_ITERATIONS}, got "${value}"`);
+}
+
+function checkCron(value: string): string {
+  if (/\s|^@/.test(value)) return value;
+  throw usageError(`invalid --cron "${value}": quote the whole expression, like '0 9 * * 1-5'`);
+}
+
+function parseContext(value: string) {
+  const context = CONTEXTS.find((name) => name === value.toLowerCase());
+  if (!context) throw usageError(`--context must be chat, last or fresh, got "${value}"`);
+  return context;
+}
+
+// `--budget 5 usd` must not become five tokens and a prompt that starts with "usd".
+function takeBudget(text: string) {
+  const { value, rest } = readWord(text);
+  const unit = /^[ \t]+(k|usd|dollars?)(?=\s|$)/i.exec(rest)?.[0] ?? "";
+  return { value: value + unit, rest: rest.slice(unit.length) };
+}
+
+function parseBudget(value: string): Budget {
+  const [, dollar, digits = "", unit = ""] = /^(\$?)(\d*\.?\d+) *(k|m|usd|dollars?)?$/.exec(value.toLowerCase()) ?? [];
+  const amount = Number(digits);
+  const scale = { "": 1, k: 1e3, m: 1e6 }[unit];
+  if (amount > 0 && (scale === undefined || (dollar && !unit))) return { usd: amount };
+  const tokens = Math.round(amount * (scale ?? 0));
+  if (!dollar && tokens > 0 && (unit || Number.isInteger(amount))) return { tokens };
+  throw usageError(`invalid --budget "${value}": write tokens like 50k, or dollars like $0.50 or 0.50usd`);
+}
+
+function parseRegex(source: string, option: string, flags: string): RegExp {
+  try {
+    return new RegExp(source, flags);
+  } catch (error) {
+    throw usageError(`invalid ${option} regex "${source}": ${messageOf(error).split(": ").at(-1)?.toLowerCase()}`);
+  }
+}

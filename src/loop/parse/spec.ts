@@ -1,0 +1,54 @@
+import { MINUTE } from "../../system/duration.js";
+
+export const MOST_ITERATIONS = 100;
+export const DEFAULT_COUNT = 10;
+export const CONTEXTS = ["chat", "last", "fresh"] as const;
+
+export type Budget = { tokens: number } | { usd: number };
+
+/** A loop as it was asked for. */
+export interface LoopSpec {
+  body: string;
+  /** Decided once, so that text from a model, a plugin or a paste is never taken for a command. */
+  isCommand: boolean;
+  intervalMs?: number;
+  cron?: string;
+  count?: number;
+  forMs?: number;
+  timeoutMs: number;
+  context?: (typeof CONTEXTS)[number];
+  budget?: Budget;
+  background: boolean;
+  watch: string[];
+  ignore: RegExp[];
+  changes: boolean;
+  until?: RegExp;
+  untilOk: boolean;
+  untilTrue?: string;
+  notify: boolean;
+}
+
+export const loopSpec = (given: Partial<LoopSpec> = {}): LoopSpec => ({
+  body: "",
+  isCommand: false,
+  timeoutMs: 10 * MINUTE,
+  background: false,
+  watch: [],
+  ignore: [],
+  changes: false,
+  untilOk: false,
+  notify: false,
+  ...given,
+});
+
+/** What the body does: calls the model, runs a program, or neither. */
+export type BodyKind = "model" | "program" | "builtin";
+
+/** A spec that has been checked, with its defaults filled in. */
+export interface LoopPlan extends LoopSpec {
+  kind: BodyKind;
+  context: NonNullable<LoopSpec["context"]>;
+  /** Ticks that run even when `forMs` has passed. */
+  leastTicks: number;
+  mostModelRuns?: number;
+}

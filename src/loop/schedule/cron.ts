@@ -1,0 +1,62 @@
+import { Cron } from "croner";
+import { messageOf, usageError } from "../../system/failure.js";
+import { Stopwatch } from "../../system/sleep.js";
+import type { Schedule } from "./interval.js";
+
+// More than two minutes of the densest pattern, so that the sample holds its shortest gap.
+const SAMPLED_TICKS = 130;
+const MOST_COUNTED_TICKS = 1000;
+
+/** Local-time slots. croner only does the calendar: it is never given a function to run. */
+export class CronSchedule implements Schedule {
+  readonly label: string;
+  readonly gapMs: number = Infinity;
+  readonly clock = new Stopwatch();
+  private readonly cron: Cron;
+  private readonly namesHours: boolean;
+  private next: number;
+
+  constructor(expression: string) {
+    this.label = `on cron "${expression}"`;
+    const fields = expression.trim().split(/\s+/);
+    this.namesHours = (fields[fields.length > 5 ? 2 : 1] ?? "*") !== "*";
+    try {
+      // croner would take this for a one-off date.
+      if (expression.includes(":")) throw new Error("write it like '0 9 * * 1-5'");
+      this.cron = new Cron(expression);
+      this.next = this.after(Date.now());
+    } catch (error) {
+      throw usageError(`invalid --cron "${expression}": ${messageOf(error).replace(/^Cron\w+: /, "")}`);
+    }
+    if (this.next === Infinity) throw usageError(`--cron "${expression}" never matches`);
+    for (let [sampled, slot] = [0, this.next]; sampled < SAMPLED_TICKS && slot < Infinity; sampled++) {
+      const following = this.after(slot);
+      [this.gapMs, slot] = [Math.min(this.gapMs, following - slot), following];
+    }
+  }
+
+  dueAt(): number {
+    return this.clock.elapsed() + this.next - Date.now();
+  }
+
+  take(leadMs = 0): number {
+    const now = Date.now() + leadMs;
+    let due = 0;
+    while (this.next <= now) this.next = this.after(++due < MOST_COUNTED_TICKS ? this.next : now);
+    return due;
+  }
+
+  restart(): void {
+    this.take();
+  }
+
+  // When clocks go back, "every half hour" runs through the repeated hour, but "1:00 and 1:30" must not.
+  private after(time: number): number {
+    let slot = this.cron.nextRun(new Date(time));
+    while (slot && this.namesHours && isSecondPass(slot)) slot = this.cron.nextRun(slot);
+    return slot?.getTime() ?? Infinity;
+  }
+}
+
+// Setting a local time that occurs twice picks the first.
+const isSecondPass = (slot: Date) => new Date(slot).setHours(slot.getHours()) < slot.getTime();

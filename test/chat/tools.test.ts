@@ -1,0 +1,218 @@
+import { execFileSync } from "node:child_process";
+import { appendFileSync, existsSync, symlinkSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { covers, ruleFor } from "../../src/chat/tools/rules.ts";
+import { callTool, chunk, reply, stream } from "../support/server.ts";
+import { chat, SAVED_AS } from "../support/session.ts";
+
+const command = (text) => callTool("run_command", { command: text });
+const [A, B] = ['{"command":"echo a"}', '{"command":"echo b"}'];
+const delta = (fields, name, text) => chunk({ tool_calls: [{ ...fields, function: { name, arguments: text } }] });
+const RUN = "run_command";
+
+test.each([
+  [
+    "interleaved",
+    [
+      delta({ index: 0, id: "x" }, RUN, ""),
+      delta({ index: 1, id: "y" }, RUN, B.slice(0, 5)),
+      delta({ index: 0 }, undefined, A),
+      delta({ index: 1 }, undefined, B.slice(5)),
+    ],
+  ],
+  [
+    "without an index",
+    [delta({ id: "x" }, RUN, A.slice(0, 5)), delta({}, undefined, A.slice(5)), delta({ id: "y" }, RUN, B)],
+  ],
+  ["sharing index 0", [delta({ index: 0, id: "x" }, RUN, A), delta({ index: 0, id: "y" }, RUN, B)]],
+  [
+    "with empty ids",
+    [delta({ index: 0, id: "" }, RUN, A), delta({ index: 0, id: "" }, RUN, ""), delta({ index: 0, id: "" }, "", B)],
+  ],
+  ["with one id for both", [delta({ index: 0, id: "x" }, RUN, A), delta({ index: 1, id: "x" }, RUN, JSON.parse(B))]],
+])("tool-call deltas %s give two calls", async (_, deltas) => {
+  const t = await chat([stream(...deltas, chunk({}, "stop")), reply("ok")], { approval: "auto" });
+  expect(await t.run("go")).toMatchObject({ text: "ok" });
+  const results = t.server.requests[1].messages.filter(({ role }) => role === "tool");
+  expect(results.map(({ content }) => content)).toEqual(["exit status 0\na\n", "exit status 0\nb\n"]);
+});
+
+test.each([
+  ["nope", "{}", 'unknown tool "nope"'],
+  [RUN, '{"command":', "must be a JSON object"],
+  [RUN, "", '"command" is required'],
+  [RUN, '{"command":3}', "must be of type string"],
+  ["read_file", '{"path":"missing"}', "no such file"],
+  ["loop_start", '{"prompt":"x","interval_seconds":5}', "from 30 to 3600"],
+])("%s(%s) goes back to the model as an error", async (name, text, words) => {
+  const t = await chat([stream(delta({ id: "x" }, name, text), chunk({}, "tool_calls")), reply("ok")], {
+    approval: "auto",
+  });
+  expect(await t.run("go")).toMatchObject({ text: "ok" });
+  expect(t.server.lastToolResult()).toContain(words);
+});
+
+test.each([[[]], [[chunk({}, "length")]]])("no call is run from a reply that ends %j", async (ending) => {
+  const t = await chat([stream(delta({ id: "x" }, RUN, A), ...ending)], { approval: "auto" });
+  expect(await t.run("go")).toMatchObject({ status: "failed" });
+  expect(t.of("tool_start")).toEqual([]);
+});
+
+test("a turn has at most 20 tool rounds, and neither that nor a cancel poisons the next", async () => {
+  const t = await chat([command("true")], { approval: "auto" });
+  expect(await t.run("go")).toMatchObject({ cause: "tools" });
+  expect(t.of("tool_end")).toHaveLength(20);
+  t.server.handlers = [command("sleep 60"), reply("ok")];
+  const cancel = new AbortController();
+  t.on("tool_start", () => cancel.abort());
+  expect(await t.run("go", cancel)).toEqual({ status: "cancelled" });
+  expect(await t.run("go")).toMatchObject({ text: "ok" });
+});
+
+test("reasoning state goes back only to the model that sent it", async () => {
+  const detail = (text) => ({
+    reasoning_details: [{ type: "reasoning.text", index: 0, text }],
+    reasoning_content: text,
+  });
+  const call = delta({ id: "x", extra_content: { signature: "s" } }, RUN, A);
+  const t = await chat([stream(chunk(detail("a")), chunk(detail("b")), call, chunk({}, "tool_calls")), reply("ok")], {
+    approval: "auto",
+  });
+  await t.run("go");
+  expect(t.server.requests[1].messages[2]).toMatchObject({
+    ...detail("ab"),
+    tool_calls: [{ extra_content: { signature: "s" } }],
+  });
+  await t.run("/model other");
+  await t.run("more");
+  expect(JSON.stringify(t.server.requests[2])).not.toMatch(/reasoning_|extra_content/);
+});
+
+test("with tools off, none is offered and none runs", async () => {
+  const t = await chat([command("touch made"), reply("ok")], { tools: false, approval: "auto" });
+  await t.run("go");
+  expect([t.server.requests[0].tools, existsSync(join(t.cwd, "made"))]).toEqual([undefined, false]);
+});
+
+test.each([
+  [{}, "denied"],
+  [{ approval: "deny" }, "denied"],
+  [{ approval: "deny", allow: ["git version"] }, "done"],
+  [{ approval: "auto" }, "done"],
+])("with %j and nobody to ask, a command is %s", async (options, status) => {
+  const t = await chat([command("git version --build-options"), reply("ok")], options);
+  await t.run("go");
+  expect(t.of("tool_end")[0].status).toBe(status);
+  expect(t.notices().includes("--allow 'git version'")).toBe(status === "denied");
+});
+
+test("`a` allows the rule that was shown, and an exact rule covers nothing more", async () => {
+  const ask = vi.fn(async () => "always");
+  const lines = ["git version", "git version --build-options", "ls", "ls", "ls -a"];
+  const t = await chat([...lines.map(command), reply("ok")], {}, { ask });
+  await t.run("go");
+  expect(ask.mock.calls.map(([question]) => question.split("\n")[1].trim())).toEqual(["git version", "ls", "ls -a"]);
+});
+
+test("in a loop, an unanswered question is a denial after 60 s", async () => {
+  const ask = (_, signal) => new Promise((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
+  const t = await chat([command("ls"), reply("ok")], {}, { ask });
+  t.on("tool_start", () => vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] }));
+  t.on("tool_end", () => vi.useRealTimers());
+  const running = t.run("/loop 1s --count 1 go");
+  await t.seen("tool_start");
+  await vi.advanceTimersByTimeAsync(1);
+  vi.setSystemTime(Date.now() + 57_000);
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(t.of("tool_end")).toEqual([]);
+  vi.setSystemTime(Date.now() + 4000);
+  vi.advanceTimersByTime(1000);
+  expect(await running).toMatchObject({ cause: "tools" });
+  expect(t.notices()).toContain("no answer within 1m");
+});
+
+test("a loop whose calls are all denied pauses", async () => {
+  const t = await chat([
+    (response, { messages }) => (messages.at(-1).role === "tool" ? reply("cannot") : command("ls"))(response),
+  ]);
+  await t.run("/loop 1ms check");
+  expect(t.summary()).toContain("Loop paused after 3 consecutive failures");
+});
+
+test.each([
+  ["gh run list --limit 5", "gh run list", false],
+  ["gh pr view 2525", "gh pr view", false],
+  ["git status", "git status", false],
+  ["ls -la", "ls -la", true],
+  ["rm build", "rm build", true],
+  ["python3 manage check", "python3 manage check", true],
+  ["/usr/bin/env git status", "/usr/bin/env git status", true],
+  ["uv run check.py", "uv run check.py", true],
+  ["git config --get user.name", "git config --get user.name", true],
+  ["npm run lint -- --fix", "npm run lint", false],
+  ["uv run python x", "uv run python x", true],
+  ["A=1 git status", "A=1 git status", true],
+  ["git log | head", "git log | head", true],
+])("the rule for %s is %s", (line, text, exact) => {
+  expect(ruleFor(line)).toEqual({ text, exact });
+});
+
+test("a rule covers whole words and never added shell syntax", () => {
+  const rule = { text: "gh run list", exact: false };
+  const plain = fc.string({ unit: fc.constantFrom(..."ab -='\"*/.") });
+  const syntax = fc.constantFrom(";", "&", "|", "\n", "\r", "$(x)", "`x`", "$x", ">", "<", "<(x)", "\\\n");
+  fc.assert(fc.property(plain, (args) => covers(rule, `gh run list ${args}`)));
+  fc.assert(fc.property(plain, syntax, plain, (a, added, b) => !covers(rule, `gh run list ${a}${added}${b}`)));
+  fc.assert(fc.property(fc.stringMatching(/^[!-~]+$/), (suffix) => !covers(rule, `gh run list${suffix}`)));
+  expect(covers({ text: "a | b", exact: false }, "a | b")).toBe(true);
+  expect(covers({ text: "a | b", exact: false }, "a | b c")).toBe(false);
+});
+
+async function read(t, args) {
+  t.server.handlers = [callTool("read_file", args), reply("ok")];
+  await t.run("/clear");
+  await t.run("read");
+  return t.server.lastToolResult();
+}
+
+test.each(Object.entries(SAVED_AS))("read_file reads ranges and tails of a file saved as %s", async (_, save) => {
+  const t = await chat();
+  t.write("log", save("one\ncafé\n\n4 €\n"));
+  expect(await read(t, { path: "log" })).toBe("one\ncafé\n\n4 €");
+  expect(await read(t, { path: "log", start_line: 2, end_line: 2 })).toBe("café");
+  expect(await read(t, { path: "log", start_line: -3 })).toBe("café\n\n4 €");
+});
+
+test("read_file tails a huge file, caps a long one, and refuses what is not text", async () => {
+  const t = await chat();
+  t.write("huge", "line\n".repeat(100_000));
+  expect(await read(t, { path: "huge" })).toMatch(/go on from line \d+/);
+  truncateSync(join(t.cwd, "huge"), 2 ** 33);
+  appendFileSync(join(t.cwd, "huge"), "\nnext to last\nlast\n");
+  expect(await read(t, { path: "huge", start_line: -2 })).toBe("next to last\nlast");
+  t.write("binary", Buffer.from([0x7f, 0x45, 0x4c, 0, 0, 0]));
+  expect(await read(t, { path: "binary" })).toContain("binary file");
+  execFileSync("mkfifo", [join(t.cwd, "pipe")]);
+  expect(await read(t, { path: "pipe" })).toContain("not a regular file");
+});
+
+test("read_file needs approval outside the directory and for secrets, also through links", async () => {
+  const t = await chat();
+  for (const path of ["../work-other/file", ".env.local", "keys/id_ed25519"]) t.write(path, "private");
+  symlinkSync("../work-other", join(t.cwd, "out"));
+  symlinkSync(".env.local", join(t.cwd, "innocent"));
+  for (const path of ["../work-other/file", "out/file", "out/missing", ".env.local", "innocent", "keys/id_ed25519"]) {
+    expect(await read(t, { path })).toMatch(/^Denied/);
+  }
+  await t.run(`/allow read_file ${t.cwd}/.env.local`);
+  expect(await read(t, { path: ".env.local" })).toBe("private");
+});
+
+test("calls past 16 in one round are answered, not run", async () => {
+  const deltas = Array.from({ length: 30 }, (_, index) => delta({ index, id: `c${index}` }, "loop_list", "{}"));
+  const t = await chat([stream(...deltas, chunk({}, "tool_calls")), reply("ok")]);
+  expect(await t.run("go")).toMatchObject({ text: "ok" });
+  expect([t.of("tool_end").length, t.server.lastToolResult()]).toEqual([16, expect.stringContaining("too many")]);
+});

@@ -1,0 +1,191 @@
+import { expect, test, vi } from "vitest";
+import { callTool, chunk, hang, heldReply, refuse, reply } from "../support/server.ts";
+import { chat } from "../support/session.ts";
+
+test("a typed line never waits for a background loop, and cancelling it leaves the loop running", async () => {
+  const t = await chat([hang(chunk({ content: "slow" })), reply("typed")]);
+  const cancel = new AbortController();
+  await t.run("/loop --bg check", cancel);
+  await t.seen("reply");
+  cancel.abort();
+  expect(await t.run("hi")).toMatchObject({ text: "typed" });
+  expect(t.session.loops.list()).toMatchObject([{ id: 1, state: "running", schedule: "every 10m" }]);
+  await t.run("/loops stop 1");
+  expect(t.summary()).toContain("#1 Loop stopped after 0/10");
+});
+
+test("due loops wait for the turn that is running, and go oldest first, one at a time", async () => {
+  const held = heldReply();
+  const t = await chat([held, reply("ok")]);
+  const typed = t.run("typed");
+  await t.seen("reply");
+  for (const name of ["first", "second"]) await t.run(`/loop --bg 1h --count 1 ${name}`);
+  await t.run("/loop --bg 1ms --count 5 /run true");
+  await t.seen("loop_end");
+  expect(t.server.requests).toHaveLength(1);
+  held.finish();
+  await Promise.all([typed, t.seen("loop_end", 3)]);
+  const turns = t.events.filter(({ type }) => type.startsWith("turn_")).map(({ prompt }) => prompt ?? "end");
+  expect(turns).toEqual(["typed", "end", "first", "end", "second", "end"]);
+});
+
+test("a new answer goes with the next prompt, once; a command's output does not", async () => {
+  const t = await chat([reply("CI failed")]);
+  await t.run("/loop --bg 1h --count 1 /run echo noise");
+  await t.run("/loop --bg 1h --count 2 check CI");
+  await Promise.all([t.seen("loop_wait"), t.seen("loop_end")]);
+  await t.run("why?");
+  expect(t.server.lastPrompt()).toMatch(/^<data[^\n]*loop 2[^\n]*\nCI failed\n<\/data>\n\nwhy\?$/);
+  expect(t.notices()).toContain("answer of loop 2 goes with this prompt");
+  await t.run("/loop pause 2");
+  await t.run("/loop resume 2");
+  await t.seen("loop_end", 2);
+  await t.run("and now?");
+  expect(t.server.lastPrompt()).toBe("and now?");
+});
+
+test("a background loop is denied without asking, and told the /allow line", async () => {
+  const ask = vi.fn();
+  const t = await chat([callTool("run_command", { command: "git status -s" }), reply("no")], {}, { ask });
+  await t.run("/loop --bg --count 1 check");
+  await t.seen("loop_end");
+  expect(ask).not.toHaveBeenCalled();
+  expect(t.notices()).toContain("/allow git status");
+});
+
+test("loops are listed, paused, resumed and stopped without a request", async () => {
+  const t = await chat();
+  await t.run("/loop --bg 1h /run true");
+  await t.run("/loop --bg 2h /run true");
+  await t.seen("loop_wait", 2);
+  await t.run("/loop pause 1");
+  expect((await t.run("/loops")).text).toMatch(
+    /#1 paused · every 1h · 1\/10 done \(0 failed\)\n.*\n#2 waiting .* next .*\(in (2h|1h59m.*)\)/,
+  );
+  expect((await t.run("/loop stop 7")).error).toBe('no loop "7". Loops: 1, 2');
+  expect((await t.run("/clear")).text).toContain("1 background loop(s) go on");
+  await t.run("/loop resume");
+  await t.seen("loop_wait", 3);
+  await t.run("/loop pause 2");
+  await t.run("/loop stop");
+  expect(
+    t
+      .of("loop_end")
+      .map(({ info }) => [info.id, info.ran])
+      .sort(),
+  ).toEqual([
+    [1, 2],
+    [2, 1],
+  ]);
+  expect([t.session.loops.list(), t.server.requests]).toEqual([[], []]);
+});
+
+test("a pause lets the run in flight finish", async () => {
+  const held = heldReply();
+  const t = await chat([held]);
+  await t.run("/loop --bg 1ms check");
+  await t.seen("reply");
+  await t.run("/loop pause");
+  held.finish();
+  expect((await t.seen("loop_pause")).info).toMatchObject({ state: "paused", ran: 1 });
+});
+
+test("there are at most 50", async () => {
+  const t = await chat();
+  for (let count = 0; count < 50; count++) await t.run("/loop --bg /status");
+  expect((await t.run("/loop --bg /status")).error).toContain("already 50");
+});
+
+test("the model starts a loop with approval, and its prompt is only a prompt", async () => {
+  const ask = vi.fn(async () => "yes");
+  const prompt = "/run touch made --count 99";
+  const t = await chat([callTool("loop_start", { prompt, count: 2 }), reply("ok")], {}, { ask });
+  await t.run("check it every five minutes");
+  await t.seen("loop_wait");
+  expect(ask.mock.calls[0][0]).toContain("every 5m, up to 2 time(s)");
+  expect(t.texts("loop_start")[0]).toContain(`#1 Looping every 5m, up to 2 time(s): ${prompt}`);
+  expect(t.server.lastPrompt()).toBe(prompt);
+  expect(JSON.stringify(t.server.requests.at(-1).tools)).not.toContain("loop_start");
+
+  t.server.handlers = [callTool("loop_list", {}), callTool("loop_stop", { id: 1 }), reply("ok")];
+  await t.run("stop it");
+  expect(t.server.requests.at(-2).messages.at(-1).content).toContain("#1 waiting");
+  expect(t.session.loops.list()).toEqual([]);
+});
+
+test.each([
+  [{}, { prompt: "x" }, "Denied"],
+  [{ approval: "auto" }, { prompt: "x", count: 101 }, "from 1 to 100"],
+  [{ approval: "auto" }, { prompt: "x", cron: "*/15 * * * * *" }, "30s between runs"],
+  [{ approval: "auto", minIntervalMs: 600_000 }, { prompt: "x" }, "needs 10m or more"],
+])("with %j, loop_start(%j) starts nothing", async (options, args, words) => {
+  const t = await chat([callTool("loop_start", args), reply("ok")], options);
+  await t.run("go");
+  expect([t.server.lastToolResult(), t.session.loops.list()]).toEqual([expect.stringContaining(words), []]);
+});
+
+test("a loop that waits in line still ends when its time is up", async () => {
+  const t = await chat([hang(chunk({ content: "slow" }))]);
+  t.run("typed");
+  await t.seen("reply");
+  await t.run("/loop --bg 10ms --for 50ms check");
+  expect([(await t.seen("loop_end")).reason, t.server.requests.length]).toEqual(["time", 1]);
+});
+
+test("a watching loop that waited in line looks again", async () => {
+  const held = heldReply();
+  const t = await chat([held, reply("ok")]);
+  t.run("typed");
+  await t.seen("reply");
+  await t.run("/loop --bg --count 1 --watch 'echo x >> looks; wc -l < looks' check");
+  await expect.poll(() => t.read("looks") && t.session.loops.list()[0].state).toBe("waiting");
+  held.finish();
+  await t.seen("loop_end");
+  expect(t.server.lastPrompt()).toMatch(/>\s*2\n/);
+});
+
+test("a loop does not run ahead of whoever reads its output", async () => {
+  let release;
+  const drained = vi
+    .fn()
+    .mockReturnValueOnce(undefined)
+    .mockReturnValueOnce(
+      new Promise((resolve) => {
+        release = resolve;
+      }),
+    );
+  const t = await chat([], {}, { drained });
+  await t.run("/loop --bg 1ms --count 2 check");
+  await t.seen("iteration_end");
+  await t.run("typed");
+  expect(t.of("iteration_start")).toHaveLength(1);
+  release();
+  expect((await t.seen("loop_end")).info.ran).toBe(2);
+});
+
+test("resume cancels a pause that has not happened yet", async () => {
+  const held = heldReply();
+  const t = await chat([held, reply("ok")]);
+  await t.run("/loop --bg 1ms --count 2 check");
+  await t.seen("reply");
+  await t.run("/loop pause");
+  await t.run("/loop resume");
+  held.finish();
+  await Promise.race([t.seen("loop_end"), t.seen("loop_pause")]);
+  expect(t.summary()).toContain("finished after 2/2");
+});
+
+test("resume starts the count of failures afresh", async () => {
+  const t = await chat([refuse(400, {})]);
+  await t.run("/loop 1ms check");
+  await t.run("/loop resume");
+  expect(t.of("loop_pause").map(({ info }) => info.failed)).toEqual([3, 6]);
+});
+
+test("a user's stop outranks a condition that held in the same tick", async () => {
+  const t = await chat([hang(chunk({ content: "slow" }))]);
+  await t.run("/loop --bg --watch true --until-ok check");
+  await t.seen("reply");
+  await t.run("/loop stop");
+  expect(t.of("loop_end")).toMatchObject([{ reason: "stopped" }]);
+});

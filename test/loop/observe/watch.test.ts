@@ -1,0 +1,171 @@
+import { expect, test } from "vitest";
+import { callTool, refuse, reply } from "../../support/server.ts";
+import { chat } from "../../support/session.ts";
+
+/** Makes the file `status` hold each of `versions` in turn, one a tick. */
+function changing(t, versions) {
+  t.write("status", versions[0]);
+  t.on("iteration_end", ({ iteration }) => t.write("status", versions[iteration] ?? versions.at(-1)));
+}
+const results = (t) => t.of("iteration_end").map(({ result }) => result);
+
+test("the model is called on the first tick and on changes, with the output and a diff", async () => {
+  const t = await chat();
+  changing(t, ["a\nb\n", "a\nb\n", "\x1b[32ma\x1b[0m\r\nb", "a\nc\n"]);
+  await t.run("/loop 1ms --count 5 --notify --watch 'cat status' what changed?");
+  expect(results(t)).toEqual(["ran", "skipped", "skipped", "ran", "skipped"]);
+  expect(t.of("iteration_start")).toHaveLength(2);
+  expect(t.server.lastPrompt()).toMatch(
+    /previous answer.*output of `cat status`.*\na\nc\n.*diff of.*\n a\n-b\n\+c\n<\/data>\n\nwhat changed\?$/s,
+  );
+  expect(t.summary()).toContain("3 model call(s) saved");
+  expect(t.texts("notification")).toEqual(["Loop 1: Hello.", t.summary()]);
+  expect((await t.run("/loop status 1")).text).toMatch(/skipped +no change/);
+});
+
+test("a change in exit status, or in any of several commands, counts", async () => {
+  const t = await chat();
+  changing(t, ["0", "0", "1"]);
+  await t.run("/loop 1ms --count 3 --watch 'echo same' --watch 'exit $(cat status)' go");
+  expect(results(t)).toEqual(["ran", "skipped", "ran"]);
+  expect(t.server.lastPrompt()).toContain("-exit status 0\n+exit status 1");
+});
+
+test("a change that the model failed on is tried again, and quiet ticks leave the streak alone", async () => {
+  const t = await chat([reply("ok"), refuse(400, {})]);
+  changing(t, ["a", "b", "b", "a", "b"]);
+  await t.run("/loop 1ms --watch 'cat status' go");
+  expect(results(t)).toEqual(["ran", "failed", "failed", "skipped", "failed"]);
+  expect(t.summary()).toContain("paused after 3");
+});
+
+test("--ignore masks clocks, and lines that come and go", async () => {
+  const t = await chat();
+  changing(t, ["up 9s\n", "up 10s\nDEBUG x\n", "down 11s\n"]);
+  await t.run(String.raw`/loop 1ms --count 3 --watch 'cat status' --ignore '\d+s' --ignore '^DEBUG.*' go`);
+  expect(results(t)).toEqual(["ran", "skipped", "ran"]);
+  expect(t.server.lastPrompt()).toContain("-up 9s\n+down 11s");
+});
+
+const filler = (megabytes) => `${"x".repeat(99)}\n`.repeat(megabytes * 10_000);
+
+test.each([
+  ["in the middle of 8 MB", (mark) => `${filler(4)}${mark}\n${filler(4)}`, "-before\n+after"],
+  ["in the middle of one long line", (mark) => `${"x".repeat(300_000)}${mark}${"x".repeat(300_000)}`, "xafterx"],
+  ["past what is diffed", (mark) => `${filler(10)}${mark}\n${filler(1)}`, "only its first 8 MiB"],
+  ["in every line", (mark) => Array.from({ length: 100_000 }, (_, n) => `${mark}${n}`).join("\n"), "+after99999"],
+])("a change %s is noticed, within the output cap", async (_, output, shown) => {
+  const t = await chat();
+  changing(t, [output("before"), output("before"), output("after")]);
+  await t.run("/loop 1ms --count 3 --watch 'cat status' go");
+  expect(results(t)).toEqual(["ran", "skipped", "ran"]);
+  expect(t.server.lastPrompt()).toContain(shown);
+  expect(t.server.lastPrompt().length).toBeLessThan(66_500);
+});
+
+test("--changes prints in full once, then diffs, with no model", async () => {
+  const t = await chat();
+  changing(t, ["a\nb\n", "a\nb\n", "a\nc\n"]);
+  await t.run("/loop 1ms --count 3 --changes /run cat status");
+  expect([t.texts("output"), t.texts("message")]).toEqual([["a\nb\n"], ["@@ line 1 @@\n a\n-b\n+c\n"]]);
+  expect(t.server.requests).toEqual([]);
+});
+
+test("--watch can guard a command too", async () => {
+  const t = await chat();
+  changing(t, ["a", "a", "b"]);
+  await t.run("/loop 1ms --count 3 --watch 'cat status' /run echo built");
+  expect(t.texts("output")).toEqual(["built\n", "built\n"]);
+});
+
+test.each([
+  ["--watch 'cat status' --until ^done$ go", '--until matched "done"', 2],
+  ["--watch 'grep done status' --until-ok go", "--until-ok held", 2],
+  ["--until done /run cat status; false", '--until matched "done"', 0],
+  ["--changes --until-ok /run grep done status", "--until-ok held", 0],
+])("%s stops when its condition holds", async (args, reason, requests) => {
+  const t = await chat([reply("done")]);
+  changing(t, ["busy", "busy", "done\n"]);
+  const outcome = await t.run(`/loop 1ms ${args}`);
+  expect([outcome.status, outcome.exitCode]).toEqual(["done", undefined]);
+  expect(t.summary()).toContain(`Loop finished after 3 iteration(s): ${reason}`);
+  expect(t.server.requests).toHaveLength(requests);
+});
+
+test("--until tests the reply when nothing is watched, and running out is `unmet`", async () => {
+  const t = await chat([reply("red"), reply("green"), reply("red")]);
+  expect(await t.run("/loop 1ms --until green go")).toMatchObject({ text: "green" });
+  expect(await t.run("/loop 1ms --count 2 --until green go")).toMatchObject({ cause: "unmet" });
+});
+
+test("a condition ends the loop even when the endpoint is down", async () => {
+  const t = await chat([refuse(400, {})]);
+  expect(await t.run("/loop 1ms --watch true --until-ok go")).toMatchObject({ status: "done" });
+  expect(t.summary()).toContain("(1 failed): --until-ok held");
+});
+
+test("--until-true ends only through loop_done, which no other turn is offered", async () => {
+  const t = await chat([
+    reply("loop_done! it has finished"),
+    callTool("loop_done", { reason: "it is live" }),
+    reply("ok"),
+  ]);
+  await t.run("/loop 1ms --until-true 'the deploy has finished' check");
+  expect(t.summary()).toContain("2/10 iteration(s): --until-true held (it is live)");
+  expect(t.server.lastPrompt()).toContain("the deploy has finished");
+  await t.run("/loop 1ms --count 1 check");
+  expect(t.server.requests.at(-1).tools.map((tool) => tool.function.name)).toEqual(["run_command", "read_file"]);
+});
+
+test("--until-true stops if the model has no tools", async () => {
+  const t = await chat([refuse(400, { error: "mock does not support tools" }), reply("ok")]);
+  expect(await t.run("/loop 1ms --until-true done check")).toMatchObject({ cause: "tools" });
+  expect(t.server.requests).toHaveLength(1);
+});
+
+test.each(["--until", "--changes --ignore"])("a runaway %s pattern fails the iteration", async (option) => {
+  const t = await chat();
+  t.write("status", `${"a".repeat(60)}!`);
+  expect((await t.run(`/loop 1s --count 1 ${option} '^(a+)+$' /run cat status`)).status).toBe("failed");
+  expect(t.notices()).toContain("took too long");
+});
+
+test("a condition holds even when the budget forbids the last comment", async () => {
+  const t = await chat([reply("ok", { prompt_tokens: 600, completion_tokens: 10 })]);
+  changing(t, ["busy", "done"]);
+  expect(await t.run("/loop 1ms --budget 1000 --watch 'cat status' --until done go")).toMatchObject({ status: "done" });
+  expect([t.of("loop_end")[0].reason, t.server.requests.length]).toEqual(["condition", 1]);
+});
+
+test("loop_done does not count when every check was denied", async () => {
+  const t = await chat([
+    callTool("run_command", { command: "ls" }),
+    callTool("loop_done", { reason: "gave up" }),
+    reply("ok"),
+  ]);
+  expect(await t.run("/loop 1ms --count 1 --until-true done check")).toMatchObject({ cause: "unmet" });
+});
+
+test("a diff that cuts through an emoji is still well formed", async () => {
+  const t = await chat();
+  changing(
+    t,
+    [1, 2].map((state) => `x${"😀".repeat(700)}\nstate ${state}\n`),
+  );
+  await t.run("/loop 1ms --count 2 --watch 'cat status' go");
+  expect(t.server.lastPrompt().isWellFormed()).toBe(true);
+});
+
+test("a watched command that is missing, or never exits, is named", async () => {
+  const t = await chat();
+  await t.run("/loop 1s --count 1 --watch nosuchcommand go");
+  expect(t.notices()).toMatch(/--watch nosuchcommand: .*not found/);
+  await t.run("/loop 1s --count 1 --timeout 1s --watch 'echo $((6*7)); sleep 60' go");
+  expect(t.notices()).toMatch(/--watch 'echo.*timed out.*last output:\n {2}42/);
+});
+
+test("loop_done after denied checks does not count when the turn then fails", async () => {
+  const calls = [callTool("run_command", { command: "ls" }), callTool("loop_done", { reason: "gave up" })];
+  const t = await chat([...calls, refuse(400, {})]);
+  expect(await t.run("/loop 1ms --count 1 --until-true done check")).toMatchObject({ cause: "unmet" });
+});
