@@ -1,7 +1,7 @@
 import type { Context } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import type { Program } from "../system/children.js";
-import { usageError } from "../system/failure.js";
+import { Misuse, usageError } from "../system/failure.js";
 import { didYouMean } from "../system/suggest.js";
 import { quote, splitWords } from "../system/words.js";
 import { runProgram } from "./run.js";
@@ -17,7 +17,7 @@ export function gitProgram(args: string): Program {
   if (!GIT_SUBCOMMANDS.includes(subcommand)) {
     const hint = didYouMean(subcommand, GIT_SUBCOMMANDS, "/git ") || " Use /run git for the rest.";
     const problem = subcommand ? `/git is read-only and has no "${subcommand}".${hint}` : "no subcommand";
-    throw usageError(`${problem}\nusage: /git ${GIT_SUBCOMMANDS.join("|")} [ARGS]`);
+    throw new Misuse(problem, `/git ${GIT_SUBCOMMANDS.join("|")} [ARGS]`);
   }
   const refused = rest.find((arg) => WRITES_OR_RUNS.test(arg));
   if (refused) throw usageError(`/git is read-only, and "${refused}" writes a file or runs a program; use /run git`);

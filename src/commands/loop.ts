@@ -6,13 +6,13 @@ import { parseLoopArgs } from "../loop/parse/line.js";
 import { OPTION_NAMES } from "../loop/parse/options.js";
 import type { BodyKind, LoopSpec } from "../loop/parse/spec.js";
 import { planLoop } from "../loop/plan.js";
-import { Failure, usageError } from "../system/failure.js";
+import { Failure, Misuse, usageError } from "../system/failure.js";
 import { commandOf } from "../system/words.js";
 import { type CommandContext, refuseArguments } from "./command.js";
 import { cmdHelp } from "./help.js";
 import { listLaunchers, manageLoops, subcommandOf } from "./manage.js";
 
-const USAGE = `usage: /loop INTERVAL [--count N] PROMPT|/COMMAND
+const USAGE = `/loop INTERVAL [--count N] PROMPT|/COMMAND
        /loop --bg [INTERVAL] PROMPT|/COMMAND   (in the background; 10m by default)
        /loop status|stop|pause|resume [ID]     (more: /help loop)`;
 
@@ -39,7 +39,7 @@ export async function cmdLoops(ctx: CommandContext, args: string): Promise<Outco
   if (id) return id === DEFAULT_LAUNCHER.id ? cmdLoop(ctx, `--bg ${rest}`) : ctx.launchers.launch(ctx, id, rest.trim());
 
   const subcommand = subcommandOf(/^(#?\d+)?$/.test(args) ? `status ${args}` : args);
-  if (!subcommand) throw usageError(`unknown subcommand "${args}"\nusage: /loops ${ctx.commands.find("loops").usage}`);
+  if (!subcommand) throw new Misuse(`unknown subcommand "${args}"`, `/loops ${ctx.commands.find("loops").usage}`);
   return manageLoops(ctx, subcommand);
 }
 
@@ -54,8 +54,8 @@ async function withUsage<T>(step: () => T | Promise<T>): Promise<T> {
   try {
     return await step();
   } catch (error) {
-    if (!(error instanceof Failure) || error.message.includes("\nusage:")) throw error;
-    throw usageError(`loop: ${error.message}\n${USAGE}`);
+    if (!(error instanceof Failure) || error instanceof Misuse) throw error;
+    throw new Misuse(`loop: ${error.message}`, USAGE);
   }
 }
 

@@ -2,11 +2,11 @@ import type { Context } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import { inShell, type Program } from "../system/children.js";
 import { ClippedText } from "../system/clip.js";
-import { usageError } from "../system/failure.js";
+import { Misuse } from "../system/failure.js";
 import { SecretFilter } from "../system/secret.js";
 
 export function shellProgram(command: string): Program {
-  if (!command) throw usageError("no command to run\nusage: /run COMMAND");
+  if (!command) throw new Misuse("no command to run", "/run COMMAND");
   return inShell(command.trim());
 }
 

@@ -3,7 +3,7 @@ import { diagnose } from "../chat/endpoint/faults.js";
 import { offersTools } from "../chat/endpoint/request.js";
 import type { Outcome } from "../chat/events.js";
 import { formatCount, formatTotals } from "../chat/usage.js";
-import { usageError } from "../system/failure.js";
+import { Misuse } from "../system/failure.js";
 import { unquote } from "../system/words.js";
 import type { CommandContext } from "./command.js";
 
@@ -12,7 +12,7 @@ const MOST_LISTED_MODELS = 40;
 export async function cmdModel(ctx: CommandContext, args: string): Promise<Outcome> {
   const { endpoint, redact } = ctx.session;
   if (args) {
-    if (/\s/.test(args) && unquote(args) === args) throw usageError(`"${args}" is not one name\nusage: /model [NAME]`);
+    if (/\s/.test(args) && unquote(args) === args) throw new Misuse(`"${args}" is not one name`, "/model [NAME]");
     endpoint.modelName = unquote(args);
     const { server } = endpoint;
     if (server?.listed && !server.find(endpoint.modelName)) notify(ctx, "warning", `${server.label} does not list it`);

@@ -1,6 +1,5 @@
 import { parseHead } from "../loop/parse/line.js";
-import { messageOf } from "../system/failure.js";
-import { commandOf } from "../system/words.js";
+import { commandOf, UnclosedQuote } from "../system/words.js";
 
 /** Whether text added to `typed` could still name a command, or give a loop its options. */
 export function awaitsCommand(typed: string): boolean {
@@ -12,6 +11,6 @@ export function awaitsCommand(typed: string): boolean {
     return awaitsCommand(body) || /^(every\s*|-+)$/i.test(body);
   } catch (error) {
     // Inside quotes, it is only part of a value.
-    return !messageOf(error).includes("never closed");
+    return !(error instanceof UnclosedQuote);
   }
 }

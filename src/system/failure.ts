@@ -24,6 +24,13 @@ export class Failure extends Error {
 
 export const usageError = (message: string): Failure => new Failure("usage", message);
 
+/** A usage error that shows the right form. */
+export class Misuse extends Failure {
+  constructor(problem: string, usage: string) {
+    super("usage", `${problem}\nusage: ${usage}`);
+  }
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** "no such file or directory" out of "ENOENT: no such file or directory, open 'x'". */

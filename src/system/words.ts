@@ -1,8 +1,10 @@
-import { usageError } from "./failure.js";
+import { Failure } from "./failure.js";
 
 const DOUBLE = '"“”„';
 const SINGLE = "'‘’‚";
 const isLetter = (char = "") => /[\p{L}\p{N}]/u.test(char);
+
+export class UnclosedQuote extends Failure {}
 
 /**
  * Reads the word at the start of `text`. Straight or curled quotes group; one that touches a letter on
@@ -39,7 +41,7 @@ function readQuoted(text: string, start: number): { value: string; end: number }
     } else if (closers.includes(char) && !isLetter(next)) return { value, end: at + 1 };
     else value += char;
   }
-  throw usageError(`the quote in ${text.slice(0, 60)} is never closed`);
+  throw new UnclosedQuote("usage", `the quote in ${text.slice(0, 60)} is never closed`);
 }
 
 export function splitWords(text: string): string[] {
