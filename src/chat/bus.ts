@@ -6,6 +6,7 @@ type Listener = (event: SessionEvent) => unknown;
 /** Hands events to subscribers, stamped with the time and with the key hidden. */
 export class EventBus {
   private readonly listeners = new Set<Listener>();
+  private readonly queue: SessionEvent[] = [];
 
   constructor(private readonly redact: (text: string) => string) {}
 
@@ -14,8 +15,15 @@ export class EventBus {
     return () => void this.listeners.delete(listener);
   };
 
+  /** An event that a listener causes waits its turn, so that all listeners see the same order. */
   readonly emit = (body: EventBody & EventSource): void => {
-    const event = this.hideKey({ ...body, time: new Date().toISOString() }) as SessionEvent;
+    const { queue } = this;
+    if (queue.push(this.hideKey({ ...body, time: new Date().toISOString() }) as SessionEvent) > 1) return;
+    for (const event of queue) this.deliver(event);
+    queue.length = 0;
+  };
+
+  private deliver(event: SessionEvent): void {
     for (const listener of [...this.listeners]) {
       try {
         const result = listener(event);
@@ -24,7 +32,7 @@ export class EventBus {
         this.drop(listener, error);
       }
     }
-  };
+  }
 
   private drop(listener: Listener, error: unknown): void {
     if (!this.listeners.delete(listener)) return;
@@ -37,6 +45,7 @@ export class EventBus {
 
   private hideKey(value: unknown): unknown {
     if (typeof value === "string") return this.redact(value);
+    if (Array.isArray(value)) return value.map((item) => this.hideKey(item));
     if (typeof value !== "object" || value === null) return value;
     return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.hideKey(inner)]));
   }

@@ -14,7 +14,9 @@ export function textOutput(screen: Screen, hasKeyboard: boolean): Listener {
   const status = screen.isRich ? new StatusLine(screen, hasKeyboard ? "Esc or Ctrl+C" : "Ctrl+C") : undefined;
   return (event) => {
     status?.follow(event);
-    render(event);
+    // A block may have to wait for the foreground, but news rings when it happens.
+    if (event.type === "notification") ring(screen, event.text);
+    else render(event);
   };
 }
 

@@ -1,7 +1,6 @@
 import type { SessionEvent } from "../chat/events.js";
 import { oneLine, plainText, visible } from "../system/plain-text.js";
 import { MarkdownStream } from "./markdown.js";
-import { ring } from "./ring.js";
 import type { Screen, Stream, Style } from "./screen.js";
 
 const LONGEST_HOLD_MS = 120;
@@ -17,7 +16,6 @@ export class Renderer {
   constructor(private readonly screen: Screen) {}
 
   render(event: SessionEvent): void {
-    const { screen } = this;
     switch (event.type) {
       case "reply":
       case "reasoning":
@@ -60,9 +58,6 @@ export class Renderer {
         break;
       case "loop_pause":
         this.plainLine(event.text, "stderr", "yellow");
-        break;
-      case "notification":
-        ring(screen, event.text);
         break;
     }
   }

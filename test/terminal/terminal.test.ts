@@ -288,3 +288,10 @@ test("a line that holds the key stays out of the history", async () => {
   await term.exited;
   expect(readFileSync(join(p.home, ".local/state/loopchat/history.jsonl"), "utf8")).toBe('"/status"\n');
 });
+
+test("a background loop rings while a command holds the foreground", async () => {
+  const p = await program();
+  const term = await p.terminal();
+  term.type("/loop --bg 20ms --notify --until-ok /run test -e go\r/run touch go; sleep 300\r");
+  await expect.poll(() => term.raw).toMatch(/\x07\x1b\]9;[^\x07]*--until-ok held/);
+});

@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { EventBus } from "../../src/chat/bus.ts";
+
+test("arrays stay arrays, with the key hidden inside them", () => {
+  const bus = new EventBus((text) => text.replace("secret", "[key]"));
+  const seen = [];
+  bus.subscribe((event) => seen.push(event));
+  bus.emit({ type: "notice", list: ["a secret", [1]] });
+  expect(seen[0].list).toEqual(["a [key]", [1]]);
+});
+
+test("an event that a listener causes reaches everyone after its cause", () => {
+  const bus = new EventBus((text) => text);
+  const seen = [];
+  bus.subscribe(({ type }) => type === "loop_pause" && bus.emit({ type: "loop_start" }));
+  bus.subscribe(({ type }) => seen.push(type));
+  bus.emit({ type: "loop_pause" });
+  expect(seen).toEqual(["loop_pause", "loop_start"]);
+});
