@@ -1,12 +1,11 @@
 import { setMaxListeners } from "node:events";
 import type { ChatContext, Session } from "./api.js";
 import { EventBus } from "./chat/bus.js";
-import { notify } from "./chat/context.js";
+import { type Ask, notify } from "./chat/context.js";
 import type { Outcome } from "./chat/events.js";
 import type { SessionOptions } from "./chat/options.js";
 import { resolveSettings } from "./chat/settings.js";
 import { type SessionHost, SessionState } from "./chat/state.js";
-import type { Ask } from "./chat/tools/approval.js";
 import { readFileTool } from "./chat/tools/read-file.js";
 import { runCommandTool } from "./chat/tools/run-command.js";
 import { runChatTurn } from "./chat/turn.js";
@@ -55,6 +54,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     conversation: state.conversation,
     signal: closer.signal,
     emit: bus.emit,
+    record: (entry) => state.recorder.write(entry),
     ask: host.ask,
     tools: [runCommandTool, readFileTool],
     loops: new LoopRegistry(),

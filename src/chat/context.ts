@@ -1,11 +1,12 @@
 import { Failure, messageOf } from "../system/failure.js";
+import type { Json } from "../system/json.js";
 import type { Conversation } from "./conversation.js";
-import type { Model } from "./endpoint/endpoint.js";
+import type { Model, ModelChoice } from "./endpoint/endpoint.js";
 import type { EventBody, EventSource, Outcome, Usage } from "./events.js";
 import type { Data } from "./message.js";
 import type { SessionState } from "./state.js";
-import type { Ask } from "./tools/approval.js";
-import type { Tool } from "./tools/tool.js";
+import type { ToolResult, ToolShape } from "./tools/tool.js";
+import type { Entry } from "./transcript/format.js";
 
 /** What a turn or a command runs in. A loop makes an altered copy for each iteration. */
 export interface Context {
@@ -13,7 +14,11 @@ export interface Context {
   conversation: Conversation;
   signal: AbortSignal;
   emit(event: EventBody & EventSource): void;
+  /** Writes to the transcript, if one is being kept. */
+  record(entry: Entry): void;
   tools: Tool[];
+  /** In place of the session's. */
+  model?: ModelChoice;
   /** Absent where nobody can be asked. */
   ask?: Ask;
   /** Goes whole with the prompt, unlike data, which is capped. */
@@ -30,6 +35,16 @@ export interface Iteration {
   beforeRequest(model: Model, bytes: number): Promise<void>;
   afterRequest(usage: Usage): void;
 }
+
+/** Resolves undefined if `signal` aborts first. */
+export type Ask = (question: string, signal: AbortSignal) => Promise<"yes" | "no" | "always" | undefined>;
+
+export interface Tool<Args = Json> extends ToolShape {
+  /** `args` have been checked against `parameters`. An error that it throws goes back to the model. */
+  run(ctx: Context, args: Args): Promise<ToolResult>;
+}
+
+export const defineTool = <Args>(tool: Tool<Args>): Tool => tool as unknown as Tool;
 
 export const done = (text = ""): Outcome => ({ status: "done", text });
 

@@ -11,9 +11,21 @@ export class TurnGate {
 
   enter(): Leave {
     this.inside++;
-    return () => {
-      if (--this.inside === 0) this.line.values().next().value?.();
-    };
+    return () => this.leave();
+  }
+
+  /** For a turn that waits for a person, which must hold nobody up. */
+  async stepOut<T>(wait: () => Promise<T>): Promise<T> {
+    this.leave();
+    try {
+      return await wait();
+    } finally {
+      this.inside++;
+    }
+  }
+
+  private leave(): void {
+    if (--this.inside === 0) this.line.values().next().value?.();
   }
 
   async enterWhenFree(signal: AbortSignal): Promise<Leave> {

@@ -4,7 +4,7 @@ import { Conversation } from "./conversation.js";
 import { Endpoint } from "./endpoint/endpoint.js";
 import { TurnGate } from "./gate.js";
 import { childEnvironment, type Settings, secretOf } from "./settings.js";
-import { Approvals } from "./tools/approval.js";
+import { Approvals } from "./tools/rules.js";
 import { Recorder } from "./transcript/recorder.js";
 import { NO_USAGE } from "./usage.js";
 

@@ -2,7 +2,8 @@ import { Failure, usageError } from "../system/failure.js";
 import { Scope } from "../system/scope.js";
 import { type Context, done, notify, outcomeOfError } from "./context.js";
 import { Draft } from "./draft.js";
-import { requestReply } from "./endpoint/request.js";
+import type { ModelChoice } from "./endpoint/endpoint.js";
+import { requestReply, resolveModel } from "./endpoint/request.js";
 import type { Outcome } from "./events.js";
 import { callTool, storableCall } from "./tools/call.js";
 import { formatTurnUsage } from "./usage.js";
@@ -14,11 +15,12 @@ const MOST_CALLS_A_ROUND = 16;
 export function runChatTurn(outer: Context, input: string): Promise<Outcome> {
   return new Scope(outer.signal, outer.session.host.closed).run(async (signal) => {
     const ctx = { ...outer, signal };
+    const choice = ctx.model ?? ctx.session.endpoint.choice;
     const exits = [ctx.session.modelGate.enter()];
     try {
       if (!input.trim()) throw usageError("the prompt is empty");
       exits.push(await ctx.conversation.gate.enterWhenFree(signal));
-      return await takeTurn(ctx, input);
+      return await takeTurn(ctx, choice, input);
     } catch (error) {
       return outcomeOfError(ctx, error);
     } finally {
@@ -27,30 +29,30 @@ export function runChatTurn(outer: Context, input: string): Promise<Outcome> {
   });
 }
 
-async function takeTurn(ctx: Context, input: string): Promise<Outcome> {
-  const { recorder, conversation } = ctx.session;
+async function takeTurn(ctx: Context, choice: ModelChoice, input: string): Promise<Outcome> {
   const started = performance.now();
   const draft = new Draft(ctx, input);
-  const aside = ctx.conversation !== conversation || undefined;
-  recorder.write({ type: "prompt", text: input, aside });
+  const aside = ctx.conversation !== ctx.session.conversation || undefined;
+  ctx.record({ type: "prompt", text: input, aside });
   ctx.emit({ type: "turn_start", prompt: input });
   for (const { note } of draft.attachments) if (note) notify(ctx, "info", note);
 
-  const outcome = await converse(ctx, draft).then(done, (error) => outcomeOfError(ctx, error));
+  const outcome = await converse(ctx, choice, draft).then(done, (error) => outcomeOfError(ctx, error));
   if (outcome.status === "done") draft.commit();
 
   const { usage } = draft;
   const seconds = Math.round(performance.now() - started) / 1000;
   const error = outcome.status === "failed" ? outcome.error : undefined;
-  recorder.write({ type: "turn", status: outcome.status, error, messages: draft.messages(), usage, aside });
+  ctx.record({ type: "turn", status: outcome.status, error, messages: draft.messages(), usage, aside });
   ctx.emit({ type: "turn_end", outcome, usage, seconds, text: formatTurnUsage(usage, seconds) });
   return outcome;
 }
 
 /** Asks, and runs the tools asked for, until the model answers in words. */
-async function converse(ctx: Context, draft: Draft): Promise<string> {
+async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promise<string> {
+  const model = await resolveModel(ctx, choice);
   for (let round = 1; ; round++) {
-    const { text, calls, echo } = await requestReply(ctx, draft);
+    const { text, calls, echo } = await requestReply(ctx, model, draft);
     if (calls.length === 0) {
       draft.steps.push({ role: "assistant", content: text, echo: round > 1 ? echo : undefined });
       return text;
@@ -60,8 +62,10 @@ async function converse(ctx: Context, draft: Draft): Promise<string> {
     }
     draft.steps.push({ role: "assistant", content: text, calls: calls.map(storableCall), echo });
     const lastCall = round === MOST_TOOL_ROUNDS ? "\n[That was the last tool round of this turn. Answer now.]" : "";
+    const offered = model.offersTools ? ctx.tools : [];
     for (const [index, call] of calls.entries()) {
-      const result = index < MOST_CALLS_A_ROUND ? await callTool(ctx, call) : "Error: too many calls at once; not run.";
+      const result =
+        index < MOST_CALLS_A_ROUND ? await callTool(ctx, offered, call) : "Error: too many calls at once; not run.";
       draft.steps.push({ role: "tool", callId: call.id, content: result + lastCall });
     }
   }

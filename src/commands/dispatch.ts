@@ -20,7 +20,7 @@ export async function dispatch(ctx: CommandContext, line: string): Promise<Outco
 
     const command = ctx.commands.find(typed.name);
     refuseArguments(command, typed.args);
-    ctx.session.recorder.write({ type: "command", text: line.trim() });
+    ctx.record({ type: "command", text: line.trim() });
     return await command.run(ctx, typed.args);
   } catch (error) {
     return outcomeOfError(ctx, error);

@@ -35,7 +35,7 @@ export async function runProgram(ctx: Context, command: string, program: Program
     const text = output.toString();
     conversation.attachOutput(command, text, exitCode);
     const aside = conversation !== session.conversation || undefined;
-    session.recorder.write({ type: "output", command, text, exitCode, aside });
+    ctx.record({ type: "output", command, text, exitCode, aside });
     ctx.emit({ type: "command_end", command, exitCode });
   }
 }

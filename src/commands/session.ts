@@ -1,6 +1,5 @@
 import { notify, say } from "../chat/context.js";
 import { diagnose } from "../chat/endpoint/faults.js";
-import { offersTools } from "../chat/endpoint/request.js";
 import type { Outcome } from "../chat/events.js";
 import { formatCount, formatTotals } from "../chat/usage.js";
 import { Misuse } from "../system/failure.js";
@@ -13,13 +12,14 @@ export async function cmdModel(ctx: CommandContext, args: string): Promise<Outco
   const { endpoint, redact } = ctx.session;
   if (args) {
     if (/\s/.test(args) && unquote(args) === args) throw new Misuse(`"${args}" is not one name`, "/model [NAME]");
-    endpoint.modelName = unquote(args);
+    const name = unquote(args);
+    endpoint.choice = { name };
     const { server } = endpoint;
-    if (server?.listed && !server.find(endpoint.modelName)) notify(ctx, "warning", `${server.label} does not list it`);
-    return say(ctx, `Model: ${endpoint.modelName}`);
+    if (server?.listed && !server.find(name)) notify(ctx, "warning", `${server.label} does not list it`);
+    return say(ctx, `Model: ${name}`);
   }
   try {
-    const { name, server } = await endpoint.connect(ctx.signal);
+    const { name, server } = await endpoint.connect(endpoint.choice, ctx.signal);
     say(ctx, `Model: ${name} at ${server.label}`);
     const names = (await server.listModels(ctx.signal).catch(() => [])).map(({ id }) => id);
     const more = names.length > MOST_LISTED_MODELS ? ", … (Tab completes the rest)" : "";
@@ -33,14 +33,14 @@ export async function cmdModel(ctx: CommandContext, args: string): Promise<Outco
 
 export function cmdStatus(ctx: CommandContext): Outcome {
   const { endpoint, conversation, approvals, recorder, usage, settings } = ctx.session;
-  const window = endpoint.model?.gauge.window ?? settings.contextWindow;
+  const window = endpoint.known()?.gauge.window ?? settings.contextWindow;
   const paused = ctx.loops.live().length - ctx.loops.active().length;
   const rows = {
     Endpoint: endpoint.server?.label ?? "none yet (the first prompt looks for a local server)",
-    Model: `${endpoint.modelName ?? "not chosen yet"}${window ? `, window of ${formatCount(window)} tokens` : ""}`,
+    Model: `${endpoint.nameOf() ?? "not chosen yet"}${window ? `, window of ${formatCount(window)} tokens` : ""}`,
     Conversation: `${conversation.turns.length} turn(s), ${conversation.attachments.size} output(s) for the next prompt`,
     Usage: `${usage.requests} request(s), ${formatTotals(usage)}`,
-    Tools: offersTools(ctx) ? `approval ${approvals.mode}, ${approvals.rules.length} allow rule(s)` : "off",
+    Tools: endpoint.offersTools() ? `approval ${approvals.mode}, ${approvals.rules.length} allow rule(s)` : "off",
     Loops: `${ctx.loops.active().length} active, ${paused} paused`,
     Recording: recorder.path ?? "off",
   };

@@ -1,5 +1,4 @@
 import type { Context } from "../chat/context.js";
-import { offersTools } from "../chat/endpoint/request.js";
 import { formatDuration, HOUR, SECOND } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
 import { type BodyKind, DEFAULT_COUNT, type LoopPlan, type LoopSpec, MOST_ITERATIONS } from "./parse/spec.js";
@@ -53,7 +52,10 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | un
     [spec.changes && watches, "give --changes or --watch, not both"],
     [spec.ignore.length > 0 && !watches && !spec.changes, "--ignore needs --watch or --changes"],
     [spec.untilOk && !watches && kind !== "program", "--until-ok needs a command: --watch COMMAND, /run or /git"],
-    [spec.untilTrue && !offersTools(ctx), "--until-true needs tools, and the model has none; use --until REGEX"],
+    [
+      spec.untilTrue && !ctx.session.endpoint.offersTools(),
+      "--until-true needs tools, and the model has none; use --until REGEX",
+    ],
   ];
   return rules.find(([applies]) => applies)?.[1];
 }

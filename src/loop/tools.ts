@@ -1,5 +1,5 @@
+import { defineTool, type Tool } from "../chat/context.js";
 import { approve } from "../chat/tools/approval.js";
-import { defineTool, type Tool } from "../chat/tools/tool.js";
 import { SECOND } from "../system/duration.js";
 import type { LoopContext } from "./context.js";
 import { addLoop, scheduleFor, startLoop, stopLoop } from "./control.js";

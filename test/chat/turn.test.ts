@@ -116,3 +116,12 @@ test("list prices go by provider, and count cached tokens", async () => {
   expect(listPrice(prices, at("https://api.openai.com/v1"), 1e6, 0, 2e6)).toBeCloseTo(0.075);
   expect(listPrice(prices, at("https://models.example/v1"), 1e6, 0)).toBeUndefined();
 });
+
+test("/model typed while the list of models is being fetched stays, and the turn keeps its own model", async () => {
+  const t = await chat([refuse(404, { error: "model not found" }), reply("ok")], { model: undefined });
+  const turn = t.run("hi");
+  await t.run("/model other");
+  expect((await turn).error).toContain('Unknown model "mock"');
+  await t.run("again");
+  expect(t.server.requests.map(({ model }) => model)).toEqual(["mock", "other"]);
+});

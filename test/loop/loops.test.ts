@@ -189,3 +189,12 @@ test("a user's stop outranks a condition that held in the same tick", async () =
   await t.run("/loop stop");
   expect(t.of("loop_end")).toMatchObject([{ reason: "stopped" }]);
 });
+
+test("a turn that waits for a person holds nobody up", async () => {
+  const ask = vi.fn((_, signal) => new Promise((resolve) => signal.addEventListener("abort", () => resolve())));
+  const t = await chat([callTool("run_command", { command: "ls" }), reply("ok")], {}, { ask });
+  t.run("typed");
+  await expect.poll(() => ask.mock.calls.length).toBe(1);
+  await t.run("/loop --bg --count 1 check");
+  expect((await t.seen("loop_end")).info.ran).toBe(1);
+});

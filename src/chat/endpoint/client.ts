@@ -2,8 +2,8 @@ import OpenAI, { type APIError } from "openai";
 import type { Dispatcher } from "undici";
 import { Failure } from "../../system/failure.js";
 import { readAtMost } from "../../system/text-file.js";
+import type { Settings } from "../settings.js";
 import { FETCH_GIVES_UP_MS, Refusal } from "./faults.js";
-import type { Server } from "./server.js";
 
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const ERROR_BODY_BYTES = 1 << 16;
@@ -15,6 +15,15 @@ export interface Client {
   close(): Promise<void>;
 }
 
+export interface Address {
+  url: string;
+  /** The URL without its query, which may hold a token. */
+  label: string;
+  isLoopback: boolean;
+  origin: "configured" | "discovered";
+  settings: Settings;
+}
+
 class Sdk extends OpenAI {
   // The SDK's own errors lose any body that is not shaped {"error": ...}.
   protected override makeStatusError(status: number, json: object, text: string | undefined, headers: Headers) {
@@ -23,7 +32,7 @@ class Sdk extends OpenAI {
 }
 
 /** The SDK, with retries and timeouts left to the caller: its own cannot be interrupted and miss a stalled stream. */
-export async function createClient(server: Server): Promise<Client> {
+export async function createClient(server: Address): Promise<Client> {
   const { apiKey, env } = server.settings;
   if (apiKey && /[^!-~]/.test(apiKey)) {
     throw new Failure("auth", "OPENAI_API_KEY holds a space, a line break or a non-ASCII character. Copy it again.");
@@ -58,7 +67,7 @@ const readText = async ({ body }: Response, limit: number) =>
   body ? (await readAtMost(body, limit)).bytes.toString() : "";
 
 /** undici is slow to load, so it is used only for what Node's own fetch cannot do. */
-async function dispatcherFor({ url, isLoopback, settings: { env, idleTimeoutMs } }: Server) {
+async function dispatcherFor({ url, isLoopback, settings: { env, idleTimeoutMs } }: Address) {
   const read = (name: string) => env[name] || env[name.toUpperCase()];
   const proxy = isLoopback ? undefined : (url.startsWith("https:") && read("https_proxy")) || read("http_proxy");
   if (!proxy && idleTimeoutMs <= FETCH_GIVES_UP_MS) return undefined;

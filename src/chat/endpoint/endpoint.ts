@@ -24,15 +24,25 @@ export class Model {
     this.gauge = new TokenGauge(window ?? server.listedWindow(name));
   }
 
+  get offersTools(): boolean {
+    return this.server.settings.tools && !this.quirks.has("no_tools");
+  }
+
   askWindow(signal: AbortSignal): Promise<number | undefined> {
     return this.server.askWindow(this.name, signal);
   }
 }
 
+/** A model as it was asked for. With no name, it is the server's first chat model. */
+export interface ModelChoice {
+  readonly name?: string;
+}
+
 /** Which server and model a session talks to. Nothing is sent before the first prompt. */
 export class Endpoint {
   server?: Server;
-  modelName?: string;
+  choice: ModelChoice;
+  private firstListed?: string;
   private readonly candidates: Server[];
   private readonly models = new Map<string, Model>();
   private held?: { ms: number; since: Stopwatch };
@@ -43,13 +53,18 @@ export class Endpoint {
   ) {
     const url = settings.baseUrl ?? (settings.apiKey && OPENAI_URL);
     this.server = url ? new Server(url, settings, "configured") : undefined;
-    this.modelName = settings.model ?? (url === OPENAI_URL ? OPENAI_MODEL : undefined);
+    this.choice = { name: settings.model ?? (url === OPENAI_URL ? OPENAI_MODEL : undefined) };
     const urls = url ? [] : (localServers ?? localServerUrls(settings.env));
     this.candidates = urls.map((candidate) => new Server(candidate, settings, "discovered"));
   }
 
-  get model(): Model | undefined {
-    return this.models.get(this.modelName ?? "");
+  nameOf(choice = this.choice): string | undefined {
+    return choice.name ?? this.firstListed;
+  }
+
+  /** The model, if it has been connected to before. */
+  known(choice = this.choice): Model | undefined {
+    return this.models.get(this.nameOf(choice) ?? "");
   }
 
   /** Before discovery, true only if it cannot end at another machine. */
@@ -57,19 +72,25 @@ export class Endpoint {
     return (this.server ? [this.server] : this.candidates).every((server) => server.isLoopback);
   }
 
-  async findServer(signal: AbortSignal): Promise<Server> {
-    this.server ??= await discover(this.candidates, this.modelName, signal);
-    return this.server;
+  /** True until it is known to be false. */
+  offersTools(): boolean {
+    return this.known()?.offersTools ?? this.settings.tools;
   }
 
-  async connect(signal: AbortSignal): Promise<Model> {
-    const server = await this.findServer(signal);
-    this.modelName ??= firstChatModel(server.listed ?? []) ?? firstChatModel(await server.listModels(signal));
-    if (!this.modelName) {
+  async connect(choice: ModelChoice, signal: AbortSignal): Promise<Model> {
+    const server = this.server ?? (await discover(this.candidates, choice.name, signal));
+    // Another turn may have settled on a server, or on a model, in the meantime.
+    this.server ??= server;
+    if (!this.nameOf(choice)) {
+      const first = firstChatModel(this.server.listed ?? []) ?? firstChatModel(await this.server.listModels(signal));
+      this.firstListed ??= first;
+    }
+    const name = this.nameOf(choice);
+    if (!name) {
       throw new Failure("no_model", `${server.label} lists no chat model. Load one there, or name it with --model.`);
     }
-    const model = this.model ?? new Model(server, this.modelName, this.settings.contextWindow);
-    this.models.set(model.name, model);
+    const model = this.known(choice) ?? new Model(this.server, name, this.settings.contextWindow);
+    this.models.set(name, model);
     return model;
   }
 

@@ -81,7 +81,8 @@ const UNKNOWN_MODEL = /model_not_found|(unknown|invalid|no such) model|model.{0,
 
 interface Whereabouts {
   server?: { label: string };
-  modelName?: string;
+  /** The model's. */
+  name?: string;
 }
 
 /** The one place where an error from the endpoint gets its meaning and its wording. */
@@ -95,7 +96,7 @@ export function diagnose(error: unknown, where: Whereabouts, redact: (text: stri
   if (error instanceof BadResponse) {
     return new Fault("endpoint", `${label} ${error.message}${excerpt(error.sample)}`, error.advice);
   }
-  if (error instanceof Refusal) return diagnoseRefusal(error, label, where.modelName, excerpt);
+  if (error instanceof Refusal) return diagnoseRefusal(error, label, where.name, excerpt);
 
   let root = error;
   while (root instanceof Error && root.cause) root = root.cause;

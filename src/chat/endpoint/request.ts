@@ -1,11 +1,12 @@
 import { formatDate, formatDuration, formatWait, MINUTE } from "../../system/duration.js";
+import type { Failure } from "../../system/failure.js";
 import { sleepInterruptible } from "../../system/sleep.js";
 import { type Context, notify } from "../context.js";
 import type { Draft } from "../draft.js";
 import { toWire } from "../message.js";
 import { toolDefinition } from "../tools/tool.js";
 import { addUsage } from "../usage.js";
-import type { Model } from "./endpoint.js";
+import type { Model, ModelChoice } from "./endpoint.js";
 import { diagnose, Fault } from "./faults.js";
 import { loadPrices, usageOfReply } from "./price.js";
 import { type Reply, ReplyBuilder } from "./reply.js";
@@ -14,52 +15,59 @@ import { fitToWindow, learnFromUsage } from "./window.js";
 const BACK_OFF_MS = [500, 1500];
 const LONGEST_RETRY_WAIT = MINUTE;
 
-/** Gets one whole reply: adapts the request to what the server refuses, and retries what can pass. */
-export async function requestReply(ctx: Context, draft: Draft): Promise<Reply> {
+/** Finds the model for a turn, once. */
+export async function resolveModel(ctx: Context, choice: ModelChoice): Promise<Model> {
   const { endpoint, redact } = ctx.session;
-  for (let retries = 0; ; ) {
-    const reply = new ReplyBuilder(ctx.session.secret);
-    let model: Model | undefined;
+  for (let retries = 0; ; retries++) {
     try {
-      model = await endpoint.connect(ctx.signal);
-      return await send(ctx, draft, model, reply);
+      return await endpoint.connect(choice, ctx.signal);
     } catch (error) {
-      ctx.signal.throwIfAborted();
-      const fault = diagnose(error, endpoint, redact);
-      if (!(fault instanceof Fault) || reply.wasShown) throw fault;
-      if (model && adapt(ctx, model, fault)) continue;
-      const { transient, retryAfterMs = 0, overflow } = fault.facts;
-      if (model && overflow) {
-        draft.refusedSize = reply.requestSize;
-        model.gauge.learnFromOverflow(reply.requestSize, overflow);
-        continue;
-      }
-      if (!transient) throw fault;
-      endpoint.hold(retryAfterMs);
-      const backOff = BACK_OFF_MS[retries++];
-      if (backOff === undefined || retryAfterMs > LONGEST_RETRY_WAIT) throw fault;
-      const wait = Math.max(backOff, retryAfterMs);
-      notify(
-        ctx,
-        "warning",
-        `${fault.what}; retrying in ${retryAfterMs > backOff ? formatWait(wait) : formatDuration(wait)} (${retries}/${BACK_OFF_MS.length})`,
-      );
-      await sleepInterruptible(wait, ctx.signal);
-      ctx.signal.throwIfAborted();
+      await waitToRetry(ctx, diagnose(error, endpoint, redact), retries);
     }
   }
 }
 
+/** Gets one whole reply: adapts the request to what the server refuses, and retries what can pass. */
+export async function requestReply(ctx: Context, model: Model, draft: Draft): Promise<Reply> {
+  for (let retries = 0; ; ) {
+    const reply = new ReplyBuilder(ctx.session.secret);
+    try {
+      return await send(ctx, draft, model, reply);
+    } catch (error) {
+      ctx.signal.throwIfAborted();
+      const fault = diagnose(error, model, ctx.session.redact);
+      if (!(fault instanceof Fault) || reply.wasShown) throw fault;
+      if (adapt(ctx, model, fault)) continue;
+      const { overflow } = fault.facts;
+      if (overflow) {
+        draft.refusedSize = reply.requestSize;
+        model.gauge.learnFromOverflow(reply.requestSize, overflow);
+      } else await waitToRetry(ctx, fault, retries++);
+    }
+  }
+}
+
+/** Throws the fault if it will not pass, or not soon. */
+async function waitToRetry(ctx: Context, fault: Failure, retries: number): Promise<void> {
+  ctx.signal.throwIfAborted();
+  if (!(fault instanceof Fault) || !fault.facts.transient) throw fault;
+  const { retryAfterMs = 0 } = fault.facts;
+  ctx.session.endpoint.hold(retryAfterMs);
+  const backOff = BACK_OFF_MS[retries];
+  if (backOff === undefined || retryAfterMs > LONGEST_RETRY_WAIT) throw fault;
+  const wait = retryAfterMs > backOff ? formatWait(retryAfterMs) : formatDuration(backOff);
+  notify(ctx, "warning", `${fault.what}; retrying in ${wait} (${retries + 1}/${BACK_OFF_MS.length})`);
+  await sleepInterruptible(Math.max(backOff, retryAfterMs), ctx.signal);
+  ctx.signal.throwIfAborted();
+}
+
 function adapt(ctx: Context, model: Model, fault: Fault): boolean {
   const quirk = fault.facts.quirks?.find((candidate) => !model.quirks.has(candidate));
-  if (!quirk || (quirk === "no_tools" && !offersTools(ctx))) return false;
+  if (!quirk || (quirk === "no_tools" && !model.offersTools)) return false;
   model.quirks.add(quirk);
   if (quirk === "no_tools") notify(ctx, "warning", `${model.name} does not support tools; going on without them`);
   return true;
 }
-
-export const offersTools = ({ session }: Context): boolean =>
-  session.settings.tools && !session.endpoint.model?.quirks.has("no_tools");
 
 async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilder): Promise<Reply> {
   const { session, iteration } = ctx;
@@ -87,8 +95,7 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
   }
 }
 
-function requestBody(ctx: Context, draft: Draft, { name, id, quirks }: Model) {
-  const tools = offersTools(ctx);
+function requestBody(ctx: Context, draft: Draft, { name, id, quirks, offersTools: tools }: Model) {
   const messages = [...draft.history.flat(), ...draft.messages()];
   return {
     model: name,

@@ -1,7 +1,7 @@
 import { asAmount, asArray, asObject, asText, type Json, parseJson } from "../../system/json.js";
 import { Scope } from "../../system/scope.js";
 import type { Settings } from "../settings.js";
-import type { Client } from "./client.js";
+import type { Address, Client } from "./client.js";
 import { BadResponse, Stalled } from "./faults.js";
 
 const LIST_MS = 15_000;
@@ -13,8 +13,7 @@ export interface ListedModel {
 }
 
 /** One base URL, and what it says about its models. */
-export class Server {
-  /** The URL without its query, which may hold a token. */
+export class Server implements Address {
   readonly label: string;
   readonly isLoopback: boolean;
   listed?: ListedModel[];
@@ -25,7 +24,7 @@ export class Server {
   constructor(
     readonly url: string,
     readonly settings: Settings,
-    readonly origin: "configured" | "discovered",
+    readonly origin: Address["origin"],
   ) {
     this.label = url.replace(/\?.*/, "");
     this.isLoopback = /^(localhost\.?|127(\.\d+){3}|\[::1\]|\[::ffff:7f\w\w:\w+\])$/.test(new URL(url).hostname);

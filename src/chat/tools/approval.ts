@@ -1,16 +1,11 @@
 import { formatDuration, MINUTE } from "../../system/duration.js";
-import { usageError } from "../../system/failure.js";
 import { visible } from "../../system/plain-text.js";
 import { Scope } from "../../system/scope.js";
 import { quote } from "../../system/words.js";
 import { type Context, notify } from "../context.js";
-import type { ApprovalMode } from "../settings.js";
 import { covers, type Rule } from "./rules.js";
 
 const LOOP_PATIENCE_MS = MINUTE;
-
-/** Resolves undefined if `signal` aborts first. */
-export type Ask = (question: string, signal: AbortSignal) => Promise<"yes" | "no" | "always" | undefined>;
 
 export interface Request {
   /** Completes "The model wants to". */
@@ -22,22 +17,6 @@ export interface Request {
 }
 
 export class Denied extends Error {}
-
-export class Approvals {
-  readonly rules: Rule[] = [];
-
-  constructor(
-    public mode: ApprovalMode,
-    allowed: string[],
-  ) {
-    for (const text of allowed) this.allow({ text: text.trim(), exact: false });
-  }
-
-  allow(rule: Rule): void {
-    if (!rule.text) throw usageError("an allow rule cannot be empty");
-    if (!this.rules.some(({ text, exact }) => text === rule.text && exact === rule.exact)) this.rules.push(rule);
-  }
-}
 
 /** Returns if the request may go ahead, and throws Denied if not. */
 export async function approve(ctx: Context, { action, subject, command, rule }: Request): Promise<void> {
@@ -51,7 +30,7 @@ export async function approve(ctx: Context, { action, subject, command, rule }: 
     const question = `The model wants to ${action}:\n  ${visible(subject)}\ny = yes, n = no, a = always allow ${always} in this session`;
     const scope = new Scope(ctx.signal);
     if (ctx.isLooped) scope.abortAfter(LOOP_PATIENCE_MS, "unanswered");
-    const answer = await scope.run((signal) => ask(session.redact(question), signal));
+    const answer = await session.modelGate.stepOut(() => scope.run((signal) => ask(session.redact(question), signal)));
     ctx.signal.throwIfAborted();
     if (answer === "always") approvals.allow(rule);
     if (answer === "no") throw new Denied("the user said no");

@@ -1,11 +1,9 @@
 import { messageOf } from "../../system/failure.js";
 import { asObject, asText, isObject, type Json, parseJson } from "../../system/json.js";
-import type { Context } from "../context.js";
-import { offersTools } from "../endpoint/request.js";
+import type { Context, Tool } from "../context.js";
 import type { ToolStatus } from "../events.js";
 import type { ToolCall } from "../message.js";
 import { Denied } from "./approval.js";
-import type { Tool } from "./tool.js";
 
 /** Arguments that are not JSON, or an odd name, would make some servers refuse every later turn. */
 export const storableCall = (call: ToolCall): ToolCall => ({
@@ -15,14 +13,13 @@ export const storableCall = (call: ToolCall): ToolCall => ({
 });
 
 /** Runs one call and returns what the model is told, errors and denials included. Only an abort rejects. */
-export async function callTool(ctx: Context, call: ToolCall): Promise<string> {
+export async function callTool(ctx: Context, offered: Tool[], call: ToolCall): Promise<string> {
   const { name } = call;
-  const offered = offersTools(ctx) ? ctx.tools : [];
   const tool = offered.find((candidate) => candidate.name === name);
   const args = parseJson(call.arguments.trim() || "{}");
   const subject = asText(asObject(args)[tool?.required[0] ?? ""]);
   const finish = (status: ToolStatus, text: string, content: string) => {
-    ctx.session.recorder.write({ type: "tool", name, subject, status });
+    ctx.record({ type: "tool", name, subject, status });
     ctx.emit({ type: "tool_end", name, subject, status, text });
     ctx.signal.throwIfAborted();
     return ctx.session.redact(content);

@@ -1,8 +1,8 @@
 import { reasonOf } from "../../system/failure.js";
 import { resolvePath } from "../../system/folders.js";
 import { quote } from "../../system/words.js";
+import { defineTool } from "../context.js";
 import { approve } from "./approval.js";
-import { defineTool } from "./tool.js";
 
 const SECRET_FILE =
   /(^|\/)(\.env[^/]*|[^/]*\.(env|pem|key|p8|p12|pfx|jks|keystore|ppk|tfstate|tfvars)|id_(rsa|dsa|ecdsa|ed25519)[^/]*|\.(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|\w*_history)|(credentials|secrets?)(\.(json|ya?ml|toml))?|\.git\/config|\.config\/gh\/.*|\.(ssh|aws|gnupg|kube|docker)\/.*)$/i;

@@ -1,7 +1,26 @@
+import { usageError } from "../../system/failure.js";
+import type { ApprovalMode } from "../settings.js";
+
 export interface Rule {
   text: string;
   /** Covers nothing but this very command. */
   exact: boolean;
+}
+
+export class Approvals {
+  readonly rules: Rule[] = [];
+
+  constructor(
+    public mode: ApprovalMode,
+    allowed: string[],
+  ) {
+    for (const text of allowed) this.allow({ text: text.trim(), exact: false });
+  }
+
+  allow(rule: Rule): void {
+    if (!rule.text) throw usageError("an allow rule cannot be empty");
+    if (!this.rules.some(({ text, exact }) => text === rule.text && exact === rule.exact)) this.rules.push(rule);
+  }
 }
 
 // Even inside quotes: a rule is only as safe as it is simple to check.

@@ -1,8 +1,8 @@
 import { couldNotRun, inShell } from "../../system/children.js";
 import { ClippedText } from "../../system/clip.js";
+import { defineTool } from "../context.js";
 import { approve } from "./approval.js";
 import { ruleFor } from "./rules.js";
-import { defineTool } from "./tool.js";
 
 export const runCommandTool = defineTool<{ command: string }>({
   name: "run_command",

@@ -1,6 +1,3 @@
-import type { Json } from "../../system/json.js";
-import type { Context } from "../context.js";
-
 export interface Parameter {
   type: "string" | "integer";
   description?: string;
@@ -16,19 +13,15 @@ export interface ToolResult {
   couldNotRun?: boolean;
 }
 
-export interface Tool<Args = Json> {
+export interface ToolShape {
   name: string;
   description: string;
   parameters: Record<string, Parameter>;
   /** The first one stands for the call on screen. */
   required: string[];
-  /** `args` have been checked against `parameters`. An error that it throws goes back to the model. */
-  run(ctx: Context, args: Args): Promise<ToolResult>;
 }
 
-export const defineTool = <Args>(tool: Tool<Args>): Tool => tool as unknown as Tool;
-
-export const toolDefinition = ({ name, description, parameters, required }: Tool) => ({
+export const toolDefinition = ({ name, description, parameters, required }: ToolShape) => ({
   type: "function",
   function: { name, description, parameters: { type: "object", properties: parameters, required } },
 });

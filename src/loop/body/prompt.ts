@@ -1,10 +1,8 @@
-import { type Iteration, outcomeOfError } from "../../chat/context.js";
+import { defineTool, type Iteration, outcomeOfError } from "../../chat/context.js";
 import { Conversation } from "../../chat/conversation.js";
 import { listPrice, loadPrices } from "../../chat/endpoint/price.js";
-import { offersTools } from "../../chat/endpoint/request.js";
 import type { Outcome, ToolStatus } from "../../chat/events.js";
 import type { Data } from "../../chat/message.js";
-import { defineTool } from "../../chat/tools/tool.js";
 import { runChatTurn } from "../../chat/turn.js";
 import { addUsage, NO_USAGE, totalTokens } from "../../chat/usage.js";
 import { formatDate, formatTime } from "../../system/duration.js";
@@ -29,7 +27,7 @@ export async function askModel(outer: LoopContext, loop: Loop, tick: Tick, watch
       ...outer.tools.filter(({ name }) => !name.startsWith("loop_")),
       ...(plan.untilTrue ? [doneTool(tick)] : []),
     ],
-    iteration: iterationOf(outer, loop, tick, [...previousAnswer(loop), ...watched]),
+    iteration: iterationOf(loop, tick, [...previousAnswer(loop), ...watched]),
     emit(event) {
       if (event.type === "tool_end" && event.name !== LOOP_DONE) toolResults.push(event.status);
       outer.emit(event);
@@ -52,7 +50,7 @@ export async function askModel(outer: LoopContext, loop: Loop, tick: Tick, watch
   if (plan.watch.length === 0) tick.condition ??= matchUntil(plan.until, outcome.text);
   if (plan.context === "chat") {
     const added = Buffer.byteLength(JSON.stringify(ctx.conversation.turns.at(-1) ?? ""));
-    tick.growth = ctx.session.endpoint.model?.gauge.tokensIn(added);
+    tick.growth = ctx.session.endpoint.known(ctx.model)?.gauge.tokensIn(added);
   }
   if (plan.background && outcome.text !== loop.lastAnswer?.text) {
     ctx.session.conversation.attach(`loop ${loop.id}`, {
@@ -71,7 +69,7 @@ function previousAnswer({ plan, lastAnswer }: Loop): Data[] {
   return [{ source, text: lastAnswer.text }];
 }
 
-function iterationOf(ctx: LoopContext, loop: Loop, tick: Tick, data: Data[]): Iteration {
+function iterationOf(loop: Loop, tick: Tick, data: Data[]): Iteration {
   const { plan, meter } = loop;
   let sentBytes = 0;
   return {
@@ -79,7 +77,7 @@ function iterationOf(ctx: LoopContext, loop: Loop, tick: Tick, data: Data[]): It
     instruction:
       plan.untilTrue && `This prompt repeats. Call ${LOOP_DONE} if, and only if, this is true: ${plan.untilTrue}`,
     async beforeRequest(model, bytes) {
-      if (plan.untilTrue && !offersTools(ctx)) {
+      if (plan.untilTrue && !model.offersTools) {
         loop.halt({ reason: "error", cause: "tools", detail: "--until-true needs tools, and this model has none" });
       }
       const prices = plan.budget && "usd" in plan.budget ? await loadPrices(model) : undefined;
