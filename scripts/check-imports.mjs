@@ -1,28 +1,59 @@
-// Imports run one way through the layers; docs/architecture.md says why.
+// Imports run one way through the layers, and never in a circle; docs/architecture.md says why.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-const ORDER = ["cli", "index", "repl", "session", "api", "commands", "loop", "chat", "package-files", "system"];
-const layerOf = (path) => path.split("/")[0].replace(/\.[jt]s$/, "");
+const ORDER = [
+  "cli",
+  "index",
+  "repl",
+  "exit-status",
+  "session",
+  "api",
+  "commands",
+  "loop",
+  "chat",
+  "messages",
+  "package-files",
+  "system",
+];
+const IMPORT = /\b(?:import|export)( type)?(?:\(| (?:[^;"]* from )?)"(\.[^"]+)"/g;
+const root = process.argv[2] ?? "src";
+const layerOf = (path) => path.split("/")[0].replace(/\.ts$/, "");
+
+function complain(text) {
+  console.error(`${root}/${text}`);
+  process.exitCode = 1;
+}
 
 function isAllowed(file, target, isType) {
   const [from, to] = [layerOf(file), layerOf(target)];
   if (from === to) return true;
-  if (from === "terminal") return to === "system" || (target === "chat/events.js" && isType);
+  if (from === "terminal") return to === "system" || (target === "chat/events.ts" && isType);
+  if (from === "messages" && isType) return to === "loop" || to === "chat";
   if (to === "terminal") return from === "cli";
   return ORDER.includes(from) && ORDER.indexOf(from) < ORDER.indexOf(to);
 }
 
-for (const file of readdirSync("src", { recursive: true }).filter((name) => name.endsWith(".ts"))) {
-  const source = readFileSync(join("src", file), "utf8");
-  const complain = (what) => {
-    console.error(`src/${file} ${what}`);
-    process.exitCode = 1;
-  };
-  for (const [, type, path] of source.matchAll(/\b(?:import|export)( type)?(?:\(| (?:[^;"]* from )?)"(\.[^"]+)"/g)) {
-    if (!isAllowed(file, join(dirname(file), path), Boolean(type))) complain(`must not import ${path}`);
+const imports = new Map();
+for (const file of readdirSync(root, { recursive: true }).filter((name) => name.endsWith(".ts"))) {
+  const source = readFileSync(join(root, file), "utf8");
+  imports.set(file, []);
+  for (const [, type, path] of source.matchAll(IMPORT)) {
+    const target = join(dirname(file), path).replace(/\.js$/, ".ts");
+    imports.get(file).push(target);
+    if (!isAllowed(file, target, Boolean(type))) complain(`${file} must not import ${path}`);
   }
   if (!["cli", "terminal"].includes(layerOf(file)) && /process\.(std(in|out|err)|on\(|exit)|console\./.test(source)) {
-    complain("must not touch the terminal or signals");
+    complain(`${file} must not touch the terminal or signals`);
   }
 }
+
+const visited = new Set();
+function visit(file, path) {
+  if (path.includes(file))
+    return complain(`${file} imports itself, through ${path.slice(path.indexOf(file) + 1).join(", ")}`);
+  if (visited.has(file)) return;
+  visited.add(file);
+  for (const target of imports.get(file) ?? []) visit(target, [...path, file]);
+}
+for (const file of imports.keys()) visit(file, []);

@@ -8,7 +8,8 @@ import { complete } from "./commands/complete.js";
 import { actsAtOnce } from "./commands/manage.js";
 import { resumeFrom, startRecording } from "./commands/record.js";
 import { awaitsCommand } from "./commands/unfinished.js";
-import { finishScript, runRepl } from "./repl.js";
+import { followExitStatus } from "./exit-status.js";
+import { runRepl } from "./repl.js";
 import { type Line, type OpenSession, openSession } from "./session.js";
 import { Failure, messageOf, usageError } from "./system/failure.js";
 import { resolvePath } from "./system/folders.js";
@@ -52,6 +53,7 @@ async function main(): Promise<void> {
       ask: hasKeyboard ? async (question, signal) => prompt?.ask(question, signal) : undefined,
     });
     opened.session.subscribe(json ? jsonOutput(screen) : textOutput(screen, hasKeyboard));
+    const exitStatus = followExitStatus(opened.session);
     await prepare(opened, invocation);
     if (hasKeyboard) prompt = openPrompt(opened, screen, hasLine ? () => leave(130, "hurried") : undefined);
 
@@ -62,7 +64,9 @@ async function main(): Promise<void> {
       return leave(0);
     }
     const lines = hasLine ? [await takeLine(opened, words)] : scriptLines();
-    leave(await finishScript(opened, await runRepl(opened, lines)));
+    const last = await runRepl(opened, lines);
+    if (!opened.wantsExit) await opened.ctx.loops.idle();
+    leave(exitStatus(last));
   } catch (error) {
     screen.line(`loopchat: ${plainText(messageOf(error))}`, "stderr", "red");
     leave(error instanceof Failure && error.kind === "usage" ? 2 : 1);
@@ -116,7 +120,7 @@ async function takeLine({ ctx }: OpenSession, words: string[]): Promise<Line> {
 }
 
 async function closeSession({ session, ctx }: OpenSession): Promise<void> {
-  const count = ctx.loops.live().filter(({ plan, isActive }) => plan.background || !isActive).length;
+  const count = ctx.loops.live().filter(({ plan, isActive }) => plan.terms.background || !isActive).length;
   await session.dispose();
   if (count > 0) notify(ctx, "info", `Stopped ${count} loop(s)`);
 }

@@ -12,9 +12,8 @@ import { runChatTurn } from "./chat/turn.js";
 import type { CommandContext } from "./commands/command.js";
 import { dispatch } from "./commands/dispatch.js";
 import { commandTable } from "./commands/table.js";
-import { stopLoop } from "./loop/control.js";
 import { Launchers } from "./loop/launch/registry.js";
-import { LoopRegistry } from "./loop/loops.js";
+import { Loops } from "./loop/loops.js";
 import { loopTools } from "./loop/tools.js";
 import { Scope } from "./system/scope.js";
 
@@ -49,6 +48,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   const warn = (text: string) => notify(ctx, "warning", text);
   const state = new SessionState(resolveSettings(options), { ...host, closed: closer.signal, warn });
   const bus = new EventBus(state.redact);
+  const loops = new Loops();
   const ctx: CommandContext = {
     session: state,
     conversation: state.conversation,
@@ -57,15 +57,15 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     record: (entry) => state.recorder.write(entry),
     ask: host.ask,
     tools: [runCommandTool, readFileTool],
-    loops: new LoopRegistry(),
-    launchers: new Launchers(),
+    loops,
+    launchers: new Launchers(loops),
     commands: commandTable(state.settings),
     dispatch,
     exit() {
       opened.wantsExit = true;
     },
   };
-  ctx.tools.push(...loopTools(ctx));
+  ctx.tools.push(...loopTools(ctx, loops));
 
   const running = new Set<Promise<Outcome>>();
   const track = (outcome: Promise<Outcome>) => {
@@ -74,12 +74,9 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   };
   const run = ({ text, signal: cancel, pipedInput }: Line) =>
     track(new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal, pipedInput }, text)));
-  const stopLoops = async (id?: number) => {
-    await Promise.all((id === undefined ? ctx.loops.live() : [ctx.loops.find(id)]).map(stopLoop));
-  };
   const close = async () => {
     closer.abort("closed");
-    await Promise.all([ctx.launchers.disposeAll("the session ended"), stopLoops(), ...running]);
+    await Promise.all([ctx.launchers.disposeAll("the session ended"), loops.stop(), ...running]);
     await Promise.all([state.children.endAll(), state.endpoint.server?.close()]);
     state.recorder.stop();
   };
@@ -90,7 +87,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     context: ({ signal = closer.signal } = {}) =>
       ({ runTurn: (input) => track(runChatTurn({ ...ctx, signal }, input)) }) as BoundContext,
     subscribe: bus.subscribe,
-    loops: { list: () => ctx.loops.live().map((loop) => loop.info()), stop: stopLoops },
+    loops: { list: () => loops.live().map((loop) => loop.info()), stop: (id) => loops.stop(id) },
     launchers: {
       register(launcher) {
         if (closer.signal.aborted) throw new Error("the session has been disposed of");

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import * as library from "../src/index.ts";
 import { advance, onFakeClock, SECOND, standingStill } from "./support/clock.ts";
 import { program } from "./support/program.ts";
-import { chunk, hang, reply } from "./support/server.ts";
+import { chunk, hang, heldReply, reply } from "./support/server.ts";
 import { chat, serve, workspace } from "./support/session.ts";
 
 const launcher = (launch, id = "demo") => ({ id, source: "test", label: "a demo", launch });
@@ -172,4 +172,19 @@ test("a launch has 30s, and a stop 2s", async () => {
     ]);
     settled.mockClear();
   }
+});
+
+test("pausing an instance that waits in line keeps its prompt", async () => {
+  const held = heldReply();
+  const t = await chat([held, reply("ok")]);
+  const typed = t.run("typed");
+  await t.seen("reply");
+  (await launched(t))("look at this");
+  await t.seen("loop_state", 2);
+  await t.run("/loop pause");
+  held.finish();
+  await typed;
+  await t.run("/loop resume");
+  await t.server.received(2);
+  expect(t.server.lastPrompt()).toBe("look at this");
 });

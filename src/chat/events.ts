@@ -50,11 +50,12 @@ export type EventBody =
   | { type: "message"; text: string; format?: "markdown" | "diff" }
   | { type: "notice"; level: "info" | "warning" | "error"; text: string }
   | { type: "loop_start"; info: LoopInfo; text: string }
+  | { type: "loop_state"; info: LoopInfo }
   | { type: "loop_wait"; nextAt: string }
   | { type: "iteration_start"; iteration: number; text: string }
   | { type: "iteration_end"; iteration: number; result: TickResult; merged: number; text: string }
-  | { type: "loop_pause"; info: LoopInfo; text: string }
-  | { type: "loop_end"; info: LoopInfo; reason: EndReason; text: string }
+  | { type: "loop_pause"; info: LoopInfo; outcome: Outcome; text: string }
+  | { type: "loop_end"; info: LoopInfo; reason: EndReason; outcome: Outcome; text: string }
   | { type: "notification"; text: string };
 
 /** `loop` is the id of the loop that an event came from. */

@@ -1,17 +1,30 @@
-type Leave = () => void;
+export interface Place {
+  /** Aborts when it is this one's turn. */
+  admitted: AbortSignal;
+  leave(): void;
+}
 
 /** Counts the turns that are running, and lets others wait in line until there are none. */
 export class TurnGate {
   private inside = 0;
   private readonly line = new Set<() => void>();
 
-  get isBusy(): boolean {
-    return this.inside > 0;
-  }
-
-  enter(): Leave {
+  /** Goes in past the line. Returns the function that leaves. */
+  enter(): () => void {
     this.inside++;
     return () => this.leave();
+  }
+
+  join(): Place {
+    const called = new AbortController();
+    const admit = () => {
+      this.line.delete(admit);
+      this.inside++;
+      called.abort("admitted");
+    };
+    if (this.inside > 0) this.line.add(admit);
+    else admit();
+    return { admitted: called.signal, leave: () => this.line.delete(admit) || this.leave() };
   }
 
   /** For a turn that waits for a person, which must hold nobody up. */
@@ -26,20 +39,5 @@ export class TurnGate {
 
   private leave(): void {
     if (--this.inside === 0) this.line.values().next().value?.();
-  }
-
-  async enterWhenFree(signal: AbortSignal): Promise<Leave> {
-    signal.throwIfAborted();
-    if (!this.isBusy) return this.enter();
-    return new Promise((resolve, reject) => {
-      const stepOut = () => {
-        this.line.delete(stepOut);
-        signal.removeEventListener("abort", stepOut);
-        if (signal.aborted) reject(signal.reason);
-        else resolve(this.enter());
-      };
-      this.line.add(stepOut);
-      signal.addEventListener("abort", stepOut);
-    });
   }
 }

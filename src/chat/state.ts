@@ -1,3 +1,4 @@
+import { en, type Wording } from "../messages/en.js";
 import { Children } from "../system/children.js";
 import { hideSecret } from "../system/secret.js";
 import { Conversation } from "./conversation.js";
@@ -27,6 +28,7 @@ export class SessionState {
   readonly children: Children;
   readonly recorder: Recorder;
   readonly secret: string | undefined;
+  readonly wording: Wording = en;
   usage = NO_USAGE;
 
   constructor(

@@ -1,12 +1,13 @@
+import { describeTurn } from "../messages/usage.js";
 import { Failure, usageError } from "../system/failure.js";
 import { Scope } from "../system/scope.js";
+import { sleepInterruptible } from "../system/sleep.js";
 import { type Context, done, notify, outcomeOfError } from "./context.js";
 import { Draft } from "./draft.js";
 import type { ModelChoice } from "./endpoint/endpoint.js";
 import { requestReply, resolveModel } from "./endpoint/request.js";
 import type { Outcome } from "./events.js";
 import { callTool, storableCall } from "./tools/call.js";
-import { formatTurnUsage } from "./usage.js";
 
 const MOST_TOOL_ROUNDS = 20;
 const MOST_CALLS_A_ROUND = 16;
@@ -16,15 +17,18 @@ export function runChatTurn(outer: Context, input: string): Promise<Outcome> {
   return new Scope(outer.signal, outer.session.host.closed).run(async (signal) => {
     const ctx = { ...outer, signal };
     const choice = ctx.model ?? ctx.session.endpoint.choice;
-    const exits = [ctx.session.modelGate.enter()];
+    const leaveGate = ctx.session.modelGate.enter();
+    const place = ctx.conversation.gate.join();
     try {
       if (!input.trim()) throw usageError("the prompt is empty");
-      exits.push(await ctx.conversation.gate.enterWhenFree(signal));
+      await sleepInterruptible(Infinity, signal, place.admitted);
+      signal.throwIfAborted();
       return await takeTurn(ctx, choice, input);
     } catch (error) {
       return outcomeOfError(ctx, error);
     } finally {
-      for (const leave of exits) leave();
+      place.leave();
+      leaveGate();
     }
   });
 }
@@ -44,7 +48,7 @@ async function takeTurn(ctx: Context, choice: ModelChoice, input: string): Promi
   const seconds = Math.round(performance.now() - started) / 1000;
   const error = outcome.status === "failed" ? outcome.error : undefined;
   ctx.record({ type: "turn", status: outcome.status, error, messages: draft.messages(), usage, aside });
-  ctx.emit({ type: "turn_end", outcome, usage, seconds, text: formatTurnUsage(usage, seconds) });
+  ctx.emit({ type: "turn_end", outcome, usage, seconds, text: describeTurn(ctx.session.wording, usage, seconds) });
   return outcome;
 }
 

@@ -19,28 +19,3 @@ export const addUsage = (a: Usage, b: Usage): Usage => ({
 });
 
 export const totalTokens = (usage: Usage): number => usage.inputTokens + usage.outputTokens;
-
-export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
-
-/** Cents, or two significant digits below ten cents, so that a small cost never reads as zero. */
-export function formatUsd(usd: number): string {
-  const digits = usd > 0 ? Math.min(12, Math.max(2, 1 - Math.floor(Math.log10(usd)))) : 2;
-  return `$${usd.toFixed(digits).replace(/(\.\d\d+?)0+$/, "$1")}`;
-}
-
-const formatCost = ({ costUsd, unpricedRequests }: Usage) =>
-  costUsd === null ? undefined : `${unpricedRequests ? "at least " : ""}${formatUsd(costUsd)}`;
-
-const formatTokens = (usage: Usage, counts: string) => (usage.estimated ? `~${counts} (estimated)` : counts);
-
-export function formatTotals(usage: Usage): string {
-  const tokens = formatTokens(usage, `${formatCount(totalTokens(usage))} tokens`);
-  return usage.requests ? `${tokens}, ${formatCost(usage) ?? "cost unknown"}` : tokens;
-}
-
-export function formatTurnUsage(usage: Usage, seconds: number): string {
-  if (usage.requests === 0) return "";
-  const counts = `${formatCount(usage.inputTokens)} in, ${formatCount(usage.outputTokens)} out`;
-  const tokens = formatTokens(usage, `${formatCount(totalTokens(usage))} tokens`);
-  return [`${tokens}: ${counts}`, formatCost(usage), `${seconds.toFixed(1)}s`].filter(Boolean).join(" · ");
-}

@@ -1,6 +1,8 @@
 import type { Outcome } from "../chat/events.js";
-import type { LoopContext } from "../loop/context.js";
+import type { Launchers } from "../loop/launch/registry.js";
+import type { Loops } from "../loop/loops.js";
 import type { BodyKind } from "../loop/parse/spec.js";
+import type { LoopContext } from "../loop/parts.js";
 import { usageError } from "../system/failure.js";
 
 export interface Command {
@@ -19,6 +21,8 @@ export interface Command {
 }
 
 export interface CommandContext extends LoopContext {
+  loops: Loops;
+  launchers: Launchers;
   commands: {
     all(): Command[];
     /** Throws a usage error, with a suggestion, for an unknown name. */

@@ -28,7 +28,7 @@ export function completeLoops(ctx: CommandContext, [action, ...rest]: string[]):
 export function completeLoop(ctx: CommandContext, words: string[]): string[] {
   const options = OPTION_NAMES.map((name) => `--${name}`);
   if (words.length === 0) return [...SUBCOMMANDS, ...options];
-  if (SUBCOMMANDS.includes(words[0] ?? "")) return completeLoops(ctx, words);
+  if (SUBCOMMANDS.some((name) => name === words[0])) return completeLoops(ctx, words);
   if (words.at(-1) === "--context") return [...CONTEXTS];
   try {
     const { body } = parseHead(words.join(" "));

@@ -1,6 +1,5 @@
 import { notify } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
-import { addLoop, scheduleFor, startLoop } from "../loop/control.js";
 import { DEFAULT_LAUNCHER } from "../loop/launch/registry.js";
 import { parseLoopArgs } from "../loop/parse/line.js";
 import { OPTION_NAMES } from "../loop/parse/options.js";
@@ -24,13 +23,11 @@ export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcom
 
   const spec = await withUsage(() => parseLoopArgs(args));
   refuseExit(ctx, spec);
-  const schedule = await withUsage(() => scheduleFor(spec));
-  const plan = await withUsage(() => planLoop(ctx, spec, kindOfBody(ctx, spec), schedule));
-  ctx.signal.throwIfAborted();
+  const plan = await withUsage(() => planLoop(ctx, spec, kindOfBody(ctx, spec)));
 
   const stray = strayOption(spec);
   if (stray) notify(ctx, "info", `hint: options go first, with values quoted; "${stray}" is part of what is repeated`);
-  return startLoop(addLoop(ctx, plan, schedule), ctx.signal);
+  return (await ctx.loops.start(ctx, plan)).outcome;
 }
 
 export async function cmdLoops(ctx: CommandContext, args: string): Promise<Outcome> {

@@ -1,8 +1,9 @@
 import { notify, say } from "../chat/context.js";
 import { diagnose } from "../chat/endpoint/faults.js";
 import type { Outcome } from "../chat/events.js";
-import { formatCount, formatTotals } from "../chat/usage.js";
+import { describeTotals } from "../messages/usage.js";
 import { Misuse } from "../system/failure.js";
+import { formatCount } from "../system/numbers.js";
 import { unquote } from "../system/words.js";
 import type { CommandContext } from "./command.js";
 
@@ -39,7 +40,7 @@ export function cmdStatus(ctx: CommandContext): Outcome {
     Endpoint: endpoint.server?.label ?? "none yet (the first prompt looks for a local server)",
     Model: `${endpoint.nameOf() ?? "not chosen yet"}${window ? `, window of ${formatCount(window)} tokens` : ""}`,
     Conversation: `${conversation.turns.length} turn(s), ${conversation.attachments.size} output(s) for the next prompt`,
-    Usage: `${usage.requests} request(s), ${formatTotals(usage)}`,
+    Usage: `${usage.requests} request(s), ${describeTotals(ctx.session.wording, usage)}`,
     Tools: endpoint.offersTools() ? `approval ${approvals.mode}, ${approvals.rules.length} allow rule(s)` : "off",
     Loops: `${ctx.loops.active().length} active, ${paused} paused`,
     Recording: recorder.path ?? "off",
@@ -51,6 +52,6 @@ export function cmdStatus(ctx: CommandContext): Outcome {
 export function cmdClear(ctx: CommandContext): Outcome {
   ctx.session.conversation.clear();
   ctx.session.recorder.write({ type: "clear" });
-  const loops = ctx.loops.active().filter(({ plan }) => plan.background).length;
+  const loops = ctx.loops.active().filter(({ plan }) => plan.terms.background).length;
   return say(ctx, `Conversation cleared.${loops ? ` ${loops} background loop(s) go on; /loop stop ends them.` : ""}`);
 }

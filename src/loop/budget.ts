@@ -1,10 +1,7 @@
 import type { Usage } from "../chat/events.js";
-import { addUsage, formatCount, formatUsd, NO_USAGE, totalTokens } from "../chat/usage.js";
-import type { Ending } from "./loop.js";
-import type { Budget } from "./parse/spec.js";
-
-export const formatBudget = (budget: Budget): string =>
-  "usd" in budget ? formatUsd(budget.usd) : `${formatCount(budget.tokens)} tokens`;
+import { addUsage, NO_USAGE, totalTokens } from "../chat/usage.js";
+import type { Budget, Ending, Estimate } from "./facts.js";
+import type { Terms } from "./parse/spec.js";
 
 /** The size of a request: in bytes, and in tokens as estimated before it was sent. */
 export interface RequestSize {
@@ -40,18 +37,25 @@ export class Meter {
   refuse(tokens: number, listed = 0): Ending | undefined {
     const { budget, usage } = this;
     if (!budget) return undefined;
-    const crossed: Ending = {
-      reason: "budget",
-      detail: `the next request would cross the budget of ${formatBudget(budget)}`,
-    };
+    const crossed: Ending = { kind: "budget", budget };
     if ("tokens" in budget) return totalTokens(usage) + tokens > budget.tokens ? crossed : undefined;
-    if (usage.requests > 0 && usage.costUsd === null && !listed) {
-      const detail = "the budget is in dollars, but this model has no known price; give it in tokens, like 50k";
-      return { reason: "budget", detail, cause: "budget" };
-    }
+    if (usage.requests > 0 && usage.costUsd === null && !listed) return { kind: "unpriced" };
     // Requests that came without a price are taken to cost what the others did.
     const perToken = (usage.costUsd ?? 0) / (this.pricedTokens || 1);
     const expected = perToken * totalTokens(usage) + Math.max(perToken * tokens, listed);
     return expected > budget.usd * (1 + 1e-9) ? crossed : undefined;
   }
+}
+
+/** From a loop's first answer. Under `chat`, each request also carries every earlier iteration, `growth` tokens each. */
+export function estimateOf(terms: Terms, completed: number, usage: Usage, growth = 0): Estimate | undefined {
+  const { forMs, intervalMs, leastTicks } = terms;
+  const byTime = forMs && intervalMs && Math.max(leastTicks, Math.ceil(forMs / intervalMs));
+  const runs = Math.min(terms.count ?? Infinity, terms.mostModelRuns ?? Infinity, byTime || Infinity);
+  if (runs <= completed) return undefined;
+  const each = totalTokens(usage);
+  const amount = (tokens: number) => ({ tokens, usd: usage.costUsd === null ? null : (usage.costUsd * tokens) / each });
+  const total = runs * each + (usage.requests * growth * runs * (runs - 1)) / 2;
+  const whole = runs < Infinity ? { ...amount(total), runs, isUpperBound: terms.watch.length > 0 } : undefined;
+  return { each: amount(each), whole, cap: terms.budget };
 }

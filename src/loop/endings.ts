@@ -1,68 +1,100 @@
-import { formatDuration } from "../system/duration.js";
-import { asObject } from "../system/json.js";
-import type { Tick } from "./iteration.js";
-import type { Ending, Loop } from "./loop.js";
+import { done } from "../chat/context.js";
+import type { EndReason, Outcome } from "../chat/events.js";
+import type { FailureCause } from "../system/failure.js";
+import type { Meter } from "./budget.js";
+import type { Ending, Interruption } from "./facts.js";
+import type { Plan, Tick } from "./parts.js";
+import type { Progress } from "./progress.js";
 
 const MOST_FAILURES_IN_A_ROW = 3;
-const WILL_NOT_PASS: Record<string, string> = {
-  auth: "the API key was refused",
-  quota: "the quota is spent",
-  no_model: "no model is connected",
-};
+
+/** What the reasons to stop go by. */
+export interface Standing {
+  readonly plan: Plan;
+  readonly progress: Progress;
+  readonly meter: Meter;
+  readonly interruption: Interruption | undefined;
+}
 
 /** The first reason that holds wins, so a loop with nothing more to come never pauses. */
-export const reasonToStop = (loop: Loop, tick: Tick, signal: AbortSignal): Ending | undefined =>
-  conditionHeld(tick, signal) ??
-  interruption(signal) ??
+export const reasonToStop = (loop: Standing, tick: Tick): Ending | undefined =>
+  haltedByUser(loop) ??
+  tick.condition ??
+  tick.ending ??
   countReached(loop) ??
   outOfTime(loop) ??
   modelCapReached(loop) ??
   budgetSpent(loop, tick) ??
   failing(loop, tick) ??
-  (loop.pauseWanted ? { reason: "paused" } : undefined);
+  loop.interruption;
 
-export function interruption({ aborted, reason }: AbortSignal): Ending | undefined {
-  if (!aborted) return undefined;
-  return asObject(reason).reason ? (reason as Ending) : { reason: "cancelled" };
-}
+export const haltedByUser = ({ interruption }: Standing): Ending | undefined =>
+  interruption?.kind === "paused" ? undefined : interruption;
 
-export function outOfTime(loop: Loop): Ending | undefined {
-  const { plan, schedule, completed } = loop;
+const countReached = ({ progress, plan }: Standing): Ending | undefined =>
+  progress.completed >= (plan.terms.count ?? Infinity) ? { kind: "count" } : undefined;
+
+/** On the schedule's clock. */
+export const deadlineOf = ({ plan: { terms }, progress }: Standing): number =>
+  progress.completed >= terms.leastTicks ? (terms.forMs ?? Infinity) : Infinity;
+
+/** Also when no tick can come before the deadline, so that the loop does not sleep only to stop. */
+export function outOfTime(loop: Standing): Ending | undefined {
+  const { terms, schedule } = loop.plan;
   // However short --for is, the first tick of an interval is in time.
-  const now = completed === 0 && plan.intervalMs ? 0 : schedule.clock.elapsed();
-  const next = Math.max(loop.nextTickAt(), now);
-  const isOver =
-    next === Infinity ? !schedule.awaitTrigger : next >= (plan.forMs ?? Infinity) && completed >= plan.leastTicks;
-  return isOver ? timeIsUp(loop) : undefined;
+  if (loop.progress.completed === 0 && terms.intervalMs && !schedule.moved) return undefined;
+  const soonest = Math.max(schedule.clock.elapsed(), schedule.moved ? 0 : schedule.dueAt());
+  return soonest >= deadlineOf(loop) ? { kind: "time", forMs: terms.forMs } : undefined;
 }
 
-export const timeIsUp = ({ plan: { forMs } }: Loop): Ending => ({
-  reason: "time",
-  detail: forMs ? `its time (${formatDuration(forMs)}) is up` : "its schedule has ended",
-});
+const modelCapReached = ({ progress: { modelRuns }, plan }: Standing): Ending | undefined =>
+  modelRuns >= (plan.terms.mostModelRuns ?? Infinity) ? { kind: "model_cap", calls: modelRuns } : undefined;
 
-// It holds even if the budget forbade a last comment. Only the user's own stop outranks it.
-function conditionHeld({ condition }: Tick, signal: AbortSignal): Ending | undefined {
-  const isByUser = ["cancelled", "stopped"].includes(interruption(signal)?.reason ?? "");
-  return condition && !isByUser ? { reason: "condition", detail: condition } : undefined;
-}
+// A loop that looks goes on for free until it needs a request, since its condition may still come to hold.
+const budgetSpent = ({ meter, plan }: Standing, { firstRequestTokens = 0 }: Tick): Ending | undefined =>
+  meter.refuse(plan.observer.looks ? 0 : firstRequestTokens);
 
-const countReached = ({ completed, plan }: Loop): Ending | undefined =>
-  completed >= (plan.count ?? Infinity) ? { reason: "count" } : undefined;
-
-const modelCapReached = ({ modelRuns, plan }: Loop): Ending | undefined =>
-  modelRuns >= (plan.mostModelRuns ?? Infinity)
-    ? { reason: "model_cap", detail: `it reached the cap of ${modelRuns} model calls (--budget lifts it)` }
-    : undefined;
-
-// A watching loop goes on for free until it needs a request, since its condition may still come to hold.
-const budgetSpent = ({ meter, plan }: Loop, { firstRequestTokens = 0 }: Tick): Ending | undefined =>
-  meter.refuse(plan.watch.length > 0 ? 0 : firstRequestTokens);
-
-function failing({ failureStreak }: Loop, { outcome }: Tick): Ending | undefined {
+function failing({ progress: { streak } }: Standing, { outcome }: Tick): Ending | undefined {
   if (outcome.status !== "failed") return undefined;
-  const hopeless = WILL_NOT_PASS[outcome.cause];
-  if (hopeless) return { reason: "paused", cause: "paused", detail: `because ${hopeless}` };
-  if (failureStreak < MOST_FAILURES_IN_A_ROW) return undefined;
-  return { reason: "paused", cause: "paused", detail: `after ${failureStreak} consecutive failures` };
+  const { cause } = outcome;
+  if (cause === "auth" || cause === "quota" || cause === "no_model") return { kind: "hopeless", cause };
+  const times = streak.looks + streak.runs;
+  return times >= MOST_FAILURES_IN_A_ROW ? { kind: "failing", times } : undefined;
+}
+
+/** Each ending's public `reason`, and the `cause` of those that are failures. */
+export const MEANINGS: Record<Ending["kind"], { reason: EndReason | "paused"; cause?: FailureCause }> = {
+  matched: { reason: "condition" },
+  exited_ok: { reason: "condition" },
+  judged: { reason: "condition" },
+  stopped: { reason: "stopped" },
+  cancelled: { reason: "cancelled" },
+  paused: { reason: "paused" },
+  count: { reason: "count" },
+  time: { reason: "time" },
+  model_cap: { reason: "model_cap" },
+  budget: { reason: "budget" },
+  unpriced: { reason: "budget", cause: "budget" },
+  no_tools: { reason: "error", cause: "tools" },
+  failing: { reason: "paused", cause: "paused" },
+  hopeless: { reason: "paused", cause: "paused" },
+};
+
+export const isByUser = ({ kind }: Ending): boolean => kind === "stopped" || kind === "cancelled" || kind === "paused";
+
+const ranOut = (ending: Ending) => ["count", "time", "model_cap", "budget"].includes(ending.kind);
+
+export const isUnmet = ({ plan: { terms } }: Standing, ending: Ending): boolean =>
+  ranOut(ending) && Boolean(terms.until || terms.untilOk || terms.untilTrue);
+
+/** The outcome of the line that ran the loop. */
+export function outcomeOf(loop: Standing, ending: Ending, summary: string): Outcome {
+  const { completed, lastOutcome, lastAnswer } = loop.progress;
+  const failed = (cause: FailureCause): Outcome => ({ status: "failed", cause, error: summary });
+  const { cause } = MEANINGS[ending.kind];
+  if (cause) return failed(cause);
+  if (ending.kind === "cancelled") return { status: "cancelled" };
+  if (!ranOut(ending)) return done(lastAnswer?.text);
+  if (isUnmet(loop, ending)) return failed("unmet");
+  return completed > 0 ? lastOutcome : failed(ending.kind === "budget" ? "budget" : "timeout");
 }

@@ -1,105 +1,269 @@
-import { done } from "../chat/context.js";
-import type { EndReason, LoopInfo, Outcome, TickResult } from "../chat/events.js";
-import type { FailureCause } from "../system/failure.js";
-import { Meter } from "./budget.js";
-import type { LoopContext } from "./context.js";
-import type { Snapshot } from "./observe/scan.js";
-import type { LoopPlan } from "./parse/spec.js";
-import type { Schedule } from "./schedule/interval.js";
+import { notify } from "../chat/context.js";
+import type { LoopInfo, Outcome } from "../chat/events.js";
+import { describeEnding, describeEstimate, describeHeader, describePlan, describeTick } from "../messages/loop.js";
+import { Bell } from "../system/bell.js";
+import { oneLine } from "../system/plain-text.js";
+import { sleepInterruptible } from "../system/sleep.js";
+import { estimateOf, Meter } from "./budget.js";
+import { contextOf, passOn } from "./context.js";
+import {
+  deadlineOf,
+  haltedByUser,
+  isByUser,
+  isUnmet,
+  MEANINGS,
+  outcomeOf,
+  outOfTime,
+  reasonToStop,
+  type Standing,
+} from "./endings.js";
+import type { Ending, Interruption } from "./facts.js";
+import { History } from "./history.js";
+import type { LoopContext, Plan, Tick } from "./parts.js";
+import { advance, isChange, NO_PROGRESS, type Progress } from "./progress.js";
 
-const REMEMBERED_TICKS = 20;
+/**
+ *   opening → waiting ⇄ running ⇄ queued (for the model)
+ *                ↑↓
+ *              paused          and from any of them, ended
+ */
+type Phase = "opening" | "waiting" | "running" | "queued" | "paused" | "ended";
 
-/** Why the orchestrator returned. A `cause` makes the loop's outcome a failure. */
-export interface Ending {
-  reason: EndReason | "paused";
-  detail?: string;
-  cause?: FailureCause;
-}
-
-export interface PastTick {
-  at: Date;
-  result: TickResult | "merged";
-  reason: string;
-}
-
-/** What a loop knows about itself between iterations, and across a pause. */
-export class Loop {
-  state: LoopInfo["state"] = "waiting";
-  readonly tally = { ran: 0, failed: 0, skipped: 0, merged: 0 };
-  readonly recent: PastTick[] = [];
+/** One loop's state machine. Nothing else writes its state, and each transition is an event. */
+export class Loop implements Standing {
   readonly meter: Meter;
-  /** The starter's context with this loop's name on its events. */
-  readonly ctx: LoopContext;
-  modelRuns = 0;
-  failureStreak = 0;
-  pauseWanted = false;
-  lastOutcome: Outcome = done();
-  lastAnswer?: { text: string; at: Date };
-  /** The watched output that was last acted on. */
-  baseline?: Snapshot[];
-  /** Covers the current run: aborted with an Ending, or by the user's cancel. */
-  controller = new AbortController();
-  /** Settles when the current run ends or pauses. */
-  finished: Promise<Outcome> = Promise.resolve(done());
-  onEnd?: () => Promise<void>;
+  readonly history = new History();
+  #phase: Phase = "opening";
+  #progress = NO_PROGRESS;
+  #interruption?: Interruption;
+  #ctx: LoopContext;
+  #isAnnounced = false;
+  #closing?: Promise<void> | void;
+  readonly #life = new AbortController();
+  readonly #changed = new Bell();
+  #abortWork = () => this.#life.abort("stopped");
 
   constructor(
-    starter: LoopContext,
+    private readonly starter: LoopContext,
     readonly id: number,
-    readonly plan: LoopPlan,
-    readonly schedule: Schedule,
+    readonly plan: Plan,
   ) {
-    const source = { loop: id, background: plan.background };
-    this.ctx = {
-      ...starter,
-      emit: (event) => starter.emit({ ...event, ...source }),
-      isLooped: true,
-      ask: plan.background ? undefined : starter.ask,
-    };
-    this.meter = new Meter(plan.budget);
+    this.meter = new Meter(plan.terms.budget);
+    this.#ctx = contextOf(starter, id, plan.terms);
   }
 
-  get completed(): number {
-    return this.tally.ran + this.tally.failed + this.tally.skipped;
+  get ctx(): LoopContext {
+    return this.#ctx;
+  }
+
+  get progress(): Progress {
+    return this.#progress;
+  }
+
+  /** What the user has asked for, until the orchestrator has acted on it. */
+  get interruption(): Interruption | undefined {
+    return this.#interruption;
+  }
+
+  get state(): LoopInfo["state"] {
+    return this.#phase === "opening" || this.#phase === "queued" ? "waiting" : this.#phase;
   }
 
   get isActive(): boolean {
     return this.state === "waiting" || this.state === "running";
   }
 
-  /** The schedule's next tick, put off by any Retry-After. On the schedule's clock. */
-  nextTickAt(): number {
-    const hold = this.plan.kind === "model" ? this.ctx.session.endpoint.holdLeftMs() : 0;
-    return Math.max(this.schedule.dueAt(), hold ? this.schedule.clock.elapsed() + hold : 0);
+  /** They abort when a sleeper should think again. */
+  get wakers(): [AbortSignal, AbortSignal | undefined] {
+    return [this.#changed.signal, this.plan.schedule.moved?.signal];
   }
 
-  msUntilNextTick(): number {
-    return this.nextTickAt() - this.schedule.clock.elapsed();
+  /** What is left of a Retry-After. It holds requests, never the looking. */
+  holdMs(): number {
+    return this.plan.body.callsModel ? this.#ctx.session.endpoint.holdLeftMs() : 0;
   }
 
-  remember(result: PastTick["result"], reason: string): void {
-    this.recent.push({ at: new Date(), result, reason });
-    if (this.recent.length > REMEMBERED_TICKS) this.recent.shift();
-  }
-
-  halt(ending: Ending): void {
-    this.controller.abort(ending);
+  msToSleep(): number {
+    const { schedule } = this.plan;
+    return outOfTime(this) ? 0 : Math.min(schedule.dueAt(), deadlineOf(this)) - schedule.clock.elapsed();
   }
 
   info(): LoopInfo {
-    const { id, state, plan } = this;
-    const wait = this.isActive ? Math.max(0, this.msUntilNextTick()) : Infinity;
+    const { terms, schedule, observer } = this.plan;
+    const isQueued = this.#phase === "queued";
+    const untilSlot = isQueued ? 0 : schedule.dueAt() - schedule.clock.elapsed();
+    const wait = this.isActive ? Math.max(untilSlot, observer.looks && !isQueued ? 0 : this.holdMs()) : Infinity;
     return {
-      id,
-      state,
-      background: plan.background,
-      schedule: this.schedule.label,
-      prompt: plan.body,
-      count: plan.count ?? null,
-      ...this.tally,
+      id: this.id,
+      state: this.state,
+      background: terms.background,
+      schedule: this.#ctx.session.wording.pace(schedule.pace),
+      prompt: terms.body,
+      count: terms.count ?? null,
+      ...this.#progress.tally,
       // The two clocks are read a moment apart, which would show a 09:00:00 slot as 08:59:59.
       nextAt: wait < Infinity ? new Date(Math.round((Date.now() + wait) / 10) * 10).toISOString() : null,
       usage: { ...this.meter.usage },
     };
   }
+
+  // What the orchestrator reports, in the order in which it happens.
+
+  async open(cancel: AbortSignal): Promise<void> {
+    try {
+      await this.plan.observer.open?.({ ...this.#ctx, signal: this.#life.signal }, this.id, cancel);
+    } catch (error) {
+      this.#end();
+      throw error;
+    }
+  }
+
+  begin(abortWork: () => void): void {
+    if (this.#phase === "paused") {
+      this.#progress = { ...this.#progress, streak: NO_PROGRESS.streak };
+      this.#ctx = contextOf(this.starter, this.id, this.plan.terms);
+      this.plan.schedule.restart();
+    }
+    this.#abortWork = abortWork;
+    this.#phase = "waiting";
+    const info = this.info();
+    this.#ctx.emit({ type: "loop_start", info, text: describePlan(this.#wording, info, this.plan.terms) });
+  }
+
+  /** Returns how long to sleep. */
+  rest(): number {
+    const ms = this.msToSleep();
+    if (ms > 0) this.#tellWait();
+    return ms;
+  }
+
+  takeDueTicks(): number {
+    const count = this.plan.schedule.take();
+    this.#phase = "running";
+    this.#tellState();
+    return count;
+  }
+
+  queue(): void {
+    this.#phase = "queued";
+    this.#tellState();
+    if (this.holdMs() > 0) this.#tellWait();
+  }
+
+  /** The tick has something to show. */
+  announceTick(merged: number): void {
+    if (this.#isAnnounced) return;
+    this.#isAnnounced = true;
+    const iteration = this.#progress.completed + 1;
+    const text = describeHeader(this.#wording, this.info(), iteration, merged);
+    this.#ctx.emit({ type: "iteration_start", iteration, text });
+  }
+
+  /** Returns the reason to stop, if there is one. */
+  endTick(tick: Tick): Ending | undefined {
+    const { terms, schedule } = this.plan;
+    const [ctx, before] = [this.#ctx, this.#progress];
+    [this.#phase, this.#isAnnounced, this.#progress] = ["waiting", false, advance(before, tick)];
+    schedule.hear?.(tick);
+    const ending = reasonToStop(this, tick);
+
+    const { result, merged, usage, growth } = tick;
+    const text = describeTick(this.#wording, tick);
+    this.history.add(tick, text);
+    passOn(ctx, this.id, this.plan, before, tick);
+    const isFirstAnswer = usage && result === "ran" && before.tally.ran === 0;
+    const estimate = isFirstAnswer && estimateOf(terms, this.#progress.completed, usage, growth);
+    if (estimate) notify(ctx, "info", describeEstimate(this.#wording, estimate));
+    ctx.emit({ type: "iteration_end", iteration: before.completed + 1, result, merged, text });
+    // A tick that also ends the loop rings once, with the ending.
+    if (terms.notify && isChange(before, tick) && !ending) {
+      ctx.emit({ type: "notification", text: this.#wording.news(this.id, headlineOf(this.plan, tick)) });
+    }
+    return ending;
+  }
+
+  /** Ends or pauses, and gives the outcome of the line that ran the loop. */
+  async finish(wanted: Ending): Promise<Outcome> {
+    // A stop that came in while the loop was deciding to pause must not be lost.
+    const ending = (MEANINGS[wanted.kind].reason === "paused" && haltedByUser(this)) || wanted;
+    const { reason } = MEANINGS[ending.kind];
+    const ctx = this.#ctx;
+    this.#interruption = undefined;
+    if (reason === "paused") this.#phase = "paused";
+    else this.#end();
+    this.#changed.ring();
+
+    const info = this.info();
+    const text = describeEnding(this.#wording, info, this.plan.terms, ending, isUnmet(this, ending));
+    const outcome = outcomeOf(this, ending, text);
+    ctx.emit(
+      reason === "paused"
+        ? { type: "loop_pause", info, outcome, text }
+        : { type: "loop_end", info, reason, outcome, text },
+    );
+    if (this.plan.terms.notify && !isByUser(ending)) ctx.emit({ type: "notification", text });
+    await this.#closing;
+    return outcome;
+  }
+
+  // What the user asks for.
+
+  /** A pause lets the run in flight finish: it is paid for, and a command may be half done. */
+  interrupt(interruption: Interruption): void {
+    if (!this.isActive || haltedByUser(this)) return;
+    this.#interruption = interruption;
+    if (interruption.kind !== "paused") this.#abortWork();
+    this.#changed.ring();
+  }
+
+  /** Resolves at once if a run is in flight, and otherwise when the loop has paused. */
+  async pause(): Promise<void> {
+    this.interrupt({ kind: "paused" });
+    while (this.#interruption && this.#phase !== "running") await this.#nextChange();
+  }
+
+  /** True if a pause was about to happen, and now will not. */
+  withdrawPause(): boolean {
+    if (this.#interruption?.kind !== "paused") return false;
+    this.#interruption = undefined;
+    this.#changed.ring();
+    return true;
+  }
+
+  async stop(): Promise<void> {
+    if (this.#phase === "paused") void this.finish({ kind: "stopped" });
+    this.interrupt({ kind: "stopped" });
+    while (this.#phase !== "ended") await this.#nextChange();
+    await this.#closing;
+  }
+
+  #end(): void {
+    [this.#phase, this.#interruption] = ["ended", undefined];
+    this.#life.abort("stopped");
+    this.#closing = this.plan.observer.close?.();
+    this.#changed.ring();
+  }
+
+  get #wording() {
+    return this.#ctx.session.wording;
+  }
+
+  #nextChange(): Promise<unknown> {
+    return sleepInterruptible(Infinity, this.#changed.signal);
+  }
+
+  #tellState(): void {
+    this.#ctx.emit({ type: "loop_state", info: this.info() });
+  }
+
+  #tellWait(): void {
+    const { nextAt } = this.info();
+    if (nextAt) this.#ctx.emit({ type: "loop_wait", nextAt });
+  }
+}
+
+/** Of a diff that was shown as it is, only the lines that changed. */
+function headlineOf({ terms }: Plan, { outcome }: Tick): string {
+  const text = outcome.status === "done" ? outcome.text : "";
+  return oneLine(terms.changes ? text.replace(/^[ @].*\n/gm, "") : text, 200);
 }

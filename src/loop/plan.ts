@@ -1,8 +1,12 @@
 import type { Context } from "../chat/context.js";
 import { formatDuration, HOUR, SECOND } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
-import { type BodyKind, DEFAULT_COUNT, type LoopPlan, type LoopSpec, MOST_ITERATIONS } from "./parse/spec.js";
-import type { Schedule } from "./schedule/interval.js";
+import { commandBody, showBody } from "./body/command.js";
+import { promptBody } from "./body/prompt.js";
+import { WatchObserver } from "./observe/watch.js";
+import { type BodyKind, DEFAULT_COUNT, type LoopSpec, MOST_ITERATIONS, type Terms } from "./parse/spec.js";
+import type { Body, Observer, Plan, Schedule } from "./parts.js";
+import { IntervalSchedule } from "./schedule/interval.js";
 
 const PAID_FLOOR_MS = 10 * SECOND;
 const FREE_TICKS_FOR_MS = 8 * HOUR;
@@ -11,8 +15,31 @@ const FREE_TICKS_FOR_MS = 8 * HOUR;
 export const intervalFloorMs = ({ session }: Context): number =>
   session.settings.minIntervalMs ?? (session.endpoint.isLoopback ? 0 : PAID_FLOOR_MS);
 
-/** Every loop passes through here, whoever starts it. */
-export function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule): LoopPlan {
+/** Every loop passes through here, whoever starts it. It is checked, and its three parts are chosen. */
+export async function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, given: Partial<Plan> = {}): Promise<Plan> {
+  const schedule = given.schedule ?? (await scheduleFor(spec));
+  check(ctx, spec, kind, schedule);
+  const terms = withDefaults(spec, kind);
+  const observer = given.observer ?? (spec.changes || spec.watch.length > 0 ? new WatchObserver(terms) : ALWAYS);
+  return { terms, schedule, observer, body: bodyFor(terms, observer) };
+}
+
+async function scheduleFor({ cron, intervalMs }: LoopSpec): Promise<Schedule> {
+  if (cron === undefined) return new IntervalSchedule(intervalMs as number);
+  const { CronSchedule } = await import("./schedule/cron.js");
+  return new CronSchedule(cron);
+}
+
+const ALWAYS: Observer = { looks: false, look: async () => ({ news: { data: [] } }) };
+
+function bodyFor(terms: Terms, observer: Observer): Body {
+  // Conditions test what is observed, and the body's own output only where nothing is.
+  const { until, untilOk = false } = observer.looks ? {} : terms;
+  if (terms.kind === "model") return promptBody(terms, until);
+  return terms.changes ? showBody : commandBody(terms.body, { until, untilOk }, !terms.background);
+}
+
+function check(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule): void {
   const { gapMs } = schedule;
   const nonsense = findNonsense(ctx, spec, kind);
   if (nonsense) throw usageError(nonsense);
@@ -25,20 +52,22 @@ export function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule:
       `interval ${formatDuration(gapMs)} is too short: a loop that calls this model needs ${formatDuration(floor)} or more (start loopchat with --min-interval to change that)`,
     );
   }
+}
 
+function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
   const { count, forMs, background } = spec;
   const watches = spec.watch.length > 0;
   const ticksAreFree = watches || spec.changes || (kind === "program" && (spec.until !== undefined || spec.untilOk));
   const context = spec.context ?? (background || watches || forMs !== undefined ? "last" : "chat");
-  const plan: LoopPlan = { ...spec, kind, context, leastTicks: 0 };
+  const terms: Terms = { ...spec, kind, context, leastTicks: 0 };
   if (count === undefined && forMs === undefined) {
     Object.assign(
-      plan,
+      terms,
       ticksAreFree ? { forMs: FREE_TICKS_FOR_MS, leastTicks: DEFAULT_COUNT } : { count: DEFAULT_COUNT },
     );
   }
-  if (kind === "model" && plan.count === undefined && !spec.budget) plan.mostModelRuns = MOST_ITERATIONS;
-  return plan;
+  if (kind === "model" && terms.count === undefined && !spec.budget) terms.mostModelRuns = MOST_ITERATIONS;
+  return terms;
 }
 
 function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | undefined {

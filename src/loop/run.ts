@@ -1,29 +1,38 @@
 import type { Outcome } from "../chat/events.js";
-import { Scope } from "../system/scope.js";
-import { interruption, outOfTime, reasonToStop } from "./endings.js";
+import { onAbort, unlessAborted } from "../system/scope.js";
+import { sleepInterruptible } from "../system/sleep.js";
+import { outOfTime } from "./endings.js";
 import { runLoopIteration } from "./iteration.js";
-import type { Ending, Loop } from "./loop.js";
-import { reportEnding, reportTick } from "./report.js";
-import { sleepUntilDue } from "./wait.js";
+import type { Loop } from "./loop.js";
 
 /** The one orchestrator. A blocking loop awaits it; a background loop is the same call, not awaited. */
-export function runLoop(loop: Loop, cancel?: AbortSignal): Promise<Outcome> {
-  const scope = new Scope(cancel);
-  loop.controller = scope;
-  loop.state = "waiting";
-  loop.finished = scope.run(async (signal) => reportEnding(loop, await iterate(loop, signal)));
-  return loop.finished;
+export async function runLoop(loop: Loop, cancel?: AbortSignal): Promise<Outcome> {
+  const controller = new AbortController();
+  loop.begin(() => controller.abort("interrupted"));
+  const letGo = onAbort(cancel, () => loop.interrupt({ kind: "cancelled" }));
+  try {
+    for (;;) {
+      await sleepUntilDue(loop, controller.signal);
+      const ending =
+        loop.interruption ?? outOfTime(loop) ?? loop.endTick(await runLoopIteration(loop, controller.signal));
+      if (ending) return loop.finish(ending);
+    }
+  } finally {
+    letGo();
+  }
 }
 
-async function iterate(loop: Loop, signal: AbortSignal): Promise<Ending> {
-  for (;;) {
-    await sleepUntilDue(loop, signal);
-    const tooLate = interruption(signal) ?? outOfTime(loop);
-    if (tooLate) return tooLate;
-
-    const tick = await runLoopIteration({ ...loop.ctx, signal }, loop);
-    const ending = reasonToStop(loop, tick, signal);
-    reportTick(loop, tick, ending);
-    if (ending) return ending;
+async function sleepUntilDue(loop: Loop, signal: AbortSignal): Promise<void> {
+  while (!loop.interruption) {
+    const { wakers } = loop;
+    // Output that nobody reads must not pile up, nor be paid for.
+    const unread = loop.ctx.session.host.drained?.();
+    if (unread) await unlessAborted(unread, wakers[0]).catch(() => {});
+    else {
+      // An overdue tick sleeps too, for no time: iterations that do no I/O would otherwise starve the keyboard.
+      await sleepInterruptible(loop.rest(), signal, ...wakers);
+      // A clock set back under a cron schedule can move the tick during the sleep.
+      if (loop.msToSleep() <= 0) return;
+    }
   }
 }

@@ -1,17 +1,16 @@
 import { defineTool, type Tool } from "../chat/context.js";
 import { approve } from "../chat/tools/approval.js";
-import { SECOND } from "../system/duration.js";
-import type { LoopContext } from "./context.js";
-import { addLoop, scheduleFor, startLoop, stopLoop } from "./control.js";
+import { formatDuration, SECOND } from "../system/duration.js";
+import { oneLine } from "../system/plain-text.js";
+import type { Loops, LoopView } from "./loops.js";
 import { DEFAULT_COUNT, loopSpec, MOST_ITERATIONS } from "./parse/spec.js";
+import type { LoopContext } from "./parts.js";
 import { planLoop } from "./plan.js";
-import { describeLoops } from "./status.js";
-import { describePlan } from "./wording.js";
 
 const [LEAST_SECONDS, DEFAULT_SECONDS, MOST_SECONDS] = [30, 300, 3600];
 
 /** The tools with which the model manages background loops. `root` is the session's own context. */
-export const loopTools = (root: LoopContext): Tool[] => [
+export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
   defineTool<{ prompt: string; interval_seconds?: number; cron?: string; count?: number }>({
     name: "loop_start",
     description: "Repeat a prompt in the background, when the user asks for a recurring check.",
@@ -31,20 +30,18 @@ export const loopTools = (root: LoopContext): Tool[] => [
       if (cron && seconds) throw new Error("give interval_seconds or cron, not both");
       const intervalMs = cron ? undefined : (seconds ?? DEFAULT_SECONDS) * SECOND;
       const spec = loopSpec({ body: prompt.trim(), intervalMs, cron, count, background: true });
-      const schedule = await scheduleFor(spec);
-      if (schedule.gapMs < LEAST_SECONDS * SECOND)
-        throw new Error(`the cron must leave ${LEAST_SECONDS}s between runs`);
-      const plan = planLoop(ctx, spec, "model", schedule);
+      const plan = await planLoop(ctx, spec, "model");
+      const { gapMs, pace } = plan.schedule;
+      if (gapMs < LEAST_SECONDS * SECOND) throw new Error(`the cron must leave ${LEAST_SECONDS}s between runs`);
       await approve(ctx, {
-        action: `start a background loop, ${schedule.label}, up to ${count} time(s)`,
+        action: `start a background loop, ${ctx.session.wording.pace(pace)}, up to ${count} time(s)`,
         subject: spec.body,
         command: "loop_start",
         rule: { text: "loop_start", exact: false },
       });
       ctx.signal.throwIfAborted();
-      const loop = addLoop(root, plan, schedule);
-      await startLoop(loop, ctx.signal);
-      return { content: describePlan(loop), summary: `started loop ${loop.id}` };
+      const { loop } = await loops.start(root, plan);
+      return { content: `Started: ${forModel(loop)}`, summary: `started loop ${loop.id}` };
     },
   }),
   {
@@ -52,7 +49,10 @@ export const loopTools = (root: LoopContext): Tool[] => [
     description: "List the loops.",
     parameters: {},
     required: [],
-    run: async () => ({ content: describeLoops(root.loops.live()), summary: `${root.loops.live().length} loop(s)` }),
+    run: async () => ({
+      content: loops.live().map(forModel).join("\n") || "No loops.",
+      summary: `${loops.live().length} loop(s)`,
+    }),
   },
   defineTool<{ id: number }>({
     name: "loop_stop",
@@ -60,8 +60,17 @@ export const loopTools = (root: LoopContext): Tool[] => [
     parameters: { id: { type: "integer" } },
     required: ["id"],
     async run(_ctx, { id }) {
-      await stopLoop(root.loops.find(id));
+      await loops.stop(id);
       return { content: `Loop ${id} has ended.`, summary: `stopped loop ${id}` };
     },
   }),
 ];
+
+/** What the model is told stays the same, however the user's messages are worded. */
+function forModel(loop: LoopView): string {
+  const { id, state, count, ran, failed, skipped, nextAt, prompt } = loop.info();
+  const { cron, intervalMs } = loop.plan.terms;
+  const schedule = cron ?? (intervalMs && formatDuration(intervalMs));
+  const facts = { schedule, count, ran, failed, unchanged: skipped, nextAt, prompt: oneLine(prompt, 200) };
+  return `#${id} ${state} ${JSON.stringify(facts)}`;
+}

@@ -31,12 +31,16 @@ export class Scope extends AbortController {
   }
 }
 
+/** Calls `action` on abort, or now if that has happened. Returns the function that stops listening. */
+export function onAbort(signal: AbortSignal | undefined, action: () => void): () => void {
+  if (signal?.aborted) action();
+  else signal?.addEventListener("abort", action);
+  return () => signal?.removeEventListener("abort", action);
+}
+
 /** Settles as `promise` does, or rejects as soon as `signal` aborts. */
 export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const giveUp = () => reject(signal.reason);
-    if (signal.aborted) giveUp();
-    else signal.addEventListener("abort", giveUp);
-    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", giveUp));
+    promise.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
   });
 }

@@ -18,18 +18,19 @@ export class Stopwatch {
 }
 
 /**
- * Resolves true after `ms`, or false as soon as `signal` aborts. It sleeps in slices because one timer
+ * Resolves true after `ms`, or false as soon as a signal aborts. It sleeps in slices because one timer
  * cannot hold 25 days and may stand still while the machine is suspended.
  */
-export function sleepInterruptible(ms: number, signal: AbortSignal): Promise<boolean> {
-  if (signal.aborted) return Promise.resolve(false);
+export function sleepInterruptible(ms: number, ...signals: (AbortSignal | undefined)[]): Promise<boolean> {
+  const isAborted = () => signals.some((signal) => signal?.aborted);
+  if (isAborted()) return Promise.resolve(false);
   return new Promise((resolve) => {
     const stopwatch = new Stopwatch();
     let timer: NodeJS.Timeout;
     const finish = () => {
       clearTimeout(timer);
-      signal.removeEventListener("abort", finish);
-      resolve(!signal.aborted);
+      for (const signal of signals) signal?.removeEventListener("abort", finish);
+      resolve(!isAborted());
     };
     const sleepSlice = (left: number) => {
       // Slices end on whole seconds, so that many sleepers share one wake-up.
@@ -40,7 +41,7 @@ export function sleepInterruptible(ms: number, signal: AbortSignal): Promise<boo
         else finish();
       }, Math.ceil(slice));
     };
-    signal.addEventListener("abort", finish);
-    sleepSlice(Math.max(0, ms));
+    for (const signal of signals) signal?.addEventListener("abort", finish);
+    if (ms < Infinity) sleepSlice(Math.max(0, ms));
   });
 }

@@ -8,7 +8,7 @@ export function withinEdits(a: string, b: string, budget: number): boolean {
 }
 
 /** " Did you mean X?" for the nearest candidate, or nothing if none is near. */
-export function didYouMean(word: string, candidates: string[], prefix = ""): string {
+export function didYouMean(word: string, candidates: readonly string[], prefix = ""): string {
   const nearest =
     candidates.find((candidate) => withinEdits(word, candidate, 1)) ??
     candidates.find((candidate) => word !== "" && candidate.startsWith(word)) ??

@@ -1,6 +1,7 @@
 import type { SessionEvent } from "../chat/events.js";
 
 const MOST_HELD_BLOCKS = 500;
+const UNSHOWN = ["loop_state", "loop_wait", "iteration_end"];
 const DEPTH: Partial<Record<SessionEvent["type"], number>> = {
   turn_start: 1,
   turn_end: -1,
@@ -28,7 +29,7 @@ export function inBlocks(render: (event: SessionEvent) => void): (event: Session
       if (block && event.type === "iteration_end") {
         growing.delete(event.loop);
         ready.push(block);
-      } else if (!block && event.type !== "loop_wait" && event.type !== "iteration_end") ready.push([event]);
+      } else if (!block && !UNSHOWN.includes(event.type)) ready.push([event]);
     }
     // `/run tail -f` can hold the foreground for days, and memory has to stay bounded.
     if (busy === 0 || ready.length > MOST_HELD_BLOCKS) for (const held of ready.splice(0).flat()) render(held);

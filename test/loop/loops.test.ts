@@ -198,3 +198,31 @@ test("a turn that waits for a person holds nobody up", async () => {
   await t.run("/loop --bg --count 1 check");
   expect((await t.seen("loop_end")).info.ran).toBe(1);
 });
+
+test("a loop keeps its model, and takes the session's when it is resumed", async () => {
+  const t = await chat([], { model: undefined });
+  t.on("iteration_end", ({ iteration }) => t.run(iteration === 1 ? "/model other" : "/loop pause"));
+  await t.run("/loop 1ms --count 3 check");
+  await t.run("/loop resume");
+  expect(t.server.requests.map(({ model }) => model)).toEqual(["mock", "mock", "other"]);
+});
+
+test("a loop that waits in line is due now, and its last word waits for nobody", async () => {
+  const t = await chat([hang(chunk({ content: "slow" })), reply("ok")]);
+  t.run("typed");
+  await t.seen("reply");
+  await t.run("/loop --bg 1h check");
+  await t.seen("loop_state", 2);
+  expect((await t.run("/loops")).text).toMatch(/#1 waiting .* due now/);
+  await t.run("/loop --bg --watch true --until-ok check");
+  expect(await t.seen("loop_end")).toMatchObject({ reason: "condition", info: { ran: 1 } });
+});
+
+test("a stop after a pause settles, though a listener resumes every pause", async () => {
+  const t = await chat();
+  t.on("loop_pause", () => t.run("/loop resume"));
+  await t.run("/loop --bg 1h /status");
+  await t.seen("loop_wait");
+  await Promise.all([t.run("/loop pause"), t.session.loops.stop(1)]);
+  expect([t.of("loop_end").length, t.session.loops.list()]).toEqual([1, []]);
+});

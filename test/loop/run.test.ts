@@ -186,3 +186,11 @@ test("a dollar budget goes by list prices before the first request", async () =>
   await t.run("/loop 1ms --budget $0.50 hi");
   expect([t.of("loop_end")[0].reason, t.server.requests.length]).toEqual(["budget", 0]);
 });
+
+test("whatever a caller aborts with, the loop is cancelled", async () => {
+  const t = await chat();
+  const cancel = new AbortController();
+  t.on("loop_wait", () => cancel.abort({ reason: "x", kind: "count" }));
+  expect(await t.run("/loop 1h /status", cancel)).toEqual({ status: "cancelled" });
+  expect(t.of("loop_end")[0].reason).toBe("cancelled");
+});

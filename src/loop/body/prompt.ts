@@ -1,108 +1,105 @@
 import { defineTool, type Iteration, outcomeOfError } from "../../chat/context.js";
 import { Conversation } from "../../chat/conversation.js";
+import type { Model } from "../../chat/endpoint/endpoint.js";
 import { listPrice, loadPrices } from "../../chat/endpoint/price.js";
-import type { Outcome, ToolStatus } from "../../chat/events.js";
+import type { ToolStatus } from "../../chat/events.js";
 import type { Data } from "../../chat/message.js";
 import { runChatTurn } from "../../chat/turn.js";
 import { addUsage, NO_USAGE, totalTokens } from "../../chat/usage.js";
 import { formatDate, formatTime } from "../../system/duration.js";
 import { Failure } from "../../system/failure.js";
 import { oneLine } from "../../system/plain-text.js";
-import type { LoopContext } from "../context.js";
-import type { Tick } from "../iteration.js";
-import type { Loop } from "../loop.js";
+import { Scope } from "../../system/scope.js";
+import type { Meter } from "../budget.js";
+import type { Ending } from "../facts.js";
 import { matchUntil } from "../observe/scan.js";
+import type { Terms } from "../parse/spec.js";
+import type { Answer, Body, Job, LoopContext, Work } from "../parts.js";
 
 const LOOP_DONE = "loop_done";
 
-/** Runs a loop's prompt through the one chat path, in the context and under the budget that the loop asked for. */
-export async function askModel(outer: LoopContext, loop: Loop, tick: Tick, watched: Data[]): Promise<Outcome> {
-  const { plan } = loop;
-  const toolResults: ToolStatus[] = [];
-  const conditionOnWatched = tick.condition;
-  const ctx: LoopContext = {
-    ...outer,
-    conversation: plan.context === "chat" ? outer.conversation : new Conversation(),
-    tools: [
-      ...outer.tools.filter(({ name }) => !name.startsWith("loop_")),
-      ...(plan.untilTrue ? [doneTool(tick)] : []),
-    ],
-    iteration: iterationOf(loop, tick, [...previousAnswer(loop), ...watched]),
-    emit(event) {
-      if (event.type === "tool_end" && event.name !== LOOP_DONE) toolResults.push(event.status);
-      outer.emit(event);
-    },
-  };
-  const outcome = await (plan.isCommand
-    ? ctx.dispatch(ctx, plan.body)
-    : runChatTurn(ctx, loop.schedule.prompt ?? plan.body));
-  const checkedNothing = toolResults.length > 0 && !toolResults.includes("done");
-  // A model that could check nothing cannot know that the job is done.
-  if (checkedNothing) tick.condition = conditionOnWatched;
-  if (outcome.status !== "done") return outcome;
-  if (checkedNothing) {
-    return outcomeOfError(
-      ctx,
-      new Failure("tools", "every tool call was denied or could not run, so nothing was checked"),
-    );
-  }
+/** A prompt or a command file, through the one chat path. `until` tests the reply. */
+export const promptBody = (terms: Terms, until: RegExp | undefined): Body => ({
+  callsModel: true,
+  waitsInLine: terms.background,
+  async run(outer, job) {
+    const scope = new Scope(outer.signal);
+    const work = await scope.run((signal) => ask({ ...outer, signal }, terms, job, () => scope.abort("refused")));
+    const { outcome, condition } = work;
+    return {
+      ...work,
+      condition: condition ?? (outcome.status === "done" ? matchUntil(until, outcome.text) : undefined),
+    };
+  },
+});
 
-  if (plan.watch.length === 0) tick.condition ??= matchUntil(plan.until, outcome.text);
-  if (plan.context === "chat") {
-    const added = Buffer.byteLength(JSON.stringify(ctx.conversation.turns.at(-1) ?? ""));
-    tick.growth = ctx.session.endpoint.known(ctx.model)?.gauge.tokensIn(added);
-  }
-  if (plan.background && outcome.text !== loop.lastAnswer?.text) {
-    ctx.session.conversation.attach(`loop ${loop.id}`, {
-      source: `latest answer of background loop ${loop.id} to: ${oneLine(plan.body, 200)}`,
-      text: outcome.text,
-      note: `(the latest answer of loop ${loop.id} goes with this prompt)`,
-    });
-  }
-  return outcome;
-}
-
-function previousAnswer({ plan, lastAnswer }: Loop): Data[] {
-  if (plan.context !== "last" || !lastAnswer) return [];
-  const stamp = (date: Date) => `${formatDate(date)} ${formatTime(date).slice(-8)}`;
-  const source = `your previous answer, given at ${stamp(lastAnswer.at)}; local time is now ${stamp(new Date())}`;
-  return [{ source, text: lastAnswer.text }];
-}
-
-function iterationOf(loop: Loop, tick: Tick, data: Data[]): Iteration {
-  const { plan, meter } = loop;
+async function ask(outer: LoopContext, terms: Terms, { news, lastAnswer, meter }: Job, giveUp: () => void) {
+  const work: Omit<Work, "outcome"> = {};
+  const checks: ToolStatus[] = [];
   let sentBytes = 0;
-  return {
-    data,
+  const iteration: Iteration = {
+    data: [...(terms.context === "last" && lastAnswer ? [asData(lastAnswer)] : []), ...news.data],
     instruction:
-      plan.untilTrue && `This prompt repeats. Call ${LOOP_DONE} if, and only if, this is true: ${plan.untilTrue}`,
+      terms.untilTrue && `This prompt repeats. Call ${LOOP_DONE} if, and only if, this is true: ${terms.untilTrue}`,
     async beforeRequest(model, bytes) {
-      if (plan.untilTrue && !model.offersTools) {
-        loop.halt({ reason: "error", cause: "tools", detail: "--until-true needs tools, and this model has none" });
-      }
-      const prices = plan.budget && "usd" in plan.budget ? await loadPrices(model) : undefined;
-      const size = { bytes, tokens: model.gauge.tokensIn(bytes) };
-      const overBudget = meter.refuseRequest(size, (input, output) => listPrice(prices, model, input, output));
-      if (overBudget) loop.halt(overBudget);
+      work.ending = await refusalOf(terms, meter, model, bytes);
+      if (work.ending) giveUp();
       sentBytes = bytes;
     },
     afterRequest(usage) {
       meter.add(usage, sentBytes);
-      if (!tick.usage) loop.modelRuns++;
-      tick.usage = addUsage(tick.usage ?? NO_USAGE, usage);
-      tick.firstRequestTokens ??= totalTokens(usage);
+      work.usage = addUsage(work.usage ?? NO_USAGE, usage);
+      work.firstRequestTokens ??= totalTokens(usage);
     },
   };
+  const finish = doneTool((reason) => {
+    work.condition = { kind: "judged", reason };
+  });
+  const ctx: LoopContext = {
+    ...outer,
+    iteration,
+    conversation: terms.context === "chat" ? outer.conversation : new Conversation(),
+    tools: [...outer.tools.filter(({ name }) => !name.startsWith("loop_")), ...(terms.untilTrue ? [finish] : [])],
+    emit(event) {
+      if (event.type === "tool_end" && event.name !== LOOP_DONE) checks.push(event.status);
+      outer.emit(event);
+    },
+  };
+  let outcome = await (terms.isCommand ? ctx.dispatch(ctx, terms.body) : runChatTurn(ctx, news.prompt ?? terms.body));
+
+  // A model that was shown nothing and could check nothing has no answer, and cannot know that the job is done.
+  if (news.data.length === 0 && checks.length > 0 && !checks.includes("done")) {
+    work.condition = undefined;
+    const failure = new Failure("tools", "every tool call was denied or could not run, so nothing was checked");
+    if (outcome.status === "done") outcome = outcomeOfError(ctx, failure);
+  }
+  if (terms.context === "chat") {
+    const added = Buffer.byteLength(JSON.stringify(ctx.conversation.turns.at(-1) ?? ""));
+    work.growth = ctx.session.endpoint.known(ctx.model)?.gauge.tokensIn(added);
+  }
+  return { ...work, outcome };
 }
 
-const doneTool = (tick: Tick) =>
+async function refusalOf(terms: Terms, meter: Meter, model: Model, bytes: number): Promise<Ending | undefined> {
+  if (terms.untilTrue && !model.offersTools) return { kind: "no_tools" };
+  const prices = terms.budget && "usd" in terms.budget ? await loadPrices(model) : undefined;
+  const size = { bytes, tokens: model.gauge.tokensIn(bytes) };
+  return meter.refuseRequest(size, (input, output) => listPrice(prices, model, input, output));
+}
+
+function asData({ text, at }: Answer): Data {
+  const stamp = (date: Date) => `${formatDate(date)} ${formatTime(date).slice(-8)}`;
+  return { source: `your previous answer, given at ${stamp(at)}; local time is now ${stamp(new Date())}`, text };
+}
+
+const doneTool = (onDone: (reason: string) => void) =>
   defineTool<{ reason: string }>({
     name: LOOP_DONE,
     description: "End this loop, because its condition is now true.",
     parameters: { reason: { type: "string" } },
     required: ["reason"],
     async run(_ctx, { reason }) {
-      tick.condition = `--until-true held (${oneLine(reason, 200)})`;
+      onDone(oneLine(reason, 200));
       return { content: "The loop will end. Give a brief last answer.", summary: "the loop will end" };
     },
   });

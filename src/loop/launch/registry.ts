@@ -1,29 +1,26 @@
-import { notify } from "../../chat/context.js";
+import { setMaxListeners } from "node:events";
 import type { Outcome } from "../../chat/events.js";
-import { SECOND } from "../../system/duration.js";
-import { Failure, messageOf, usageError } from "../../system/failure.js";
-import { Scope, unlessAborted } from "../../system/scope.js";
-import type { LoopContext } from "../context.js";
-import { addLoop, startLoop, stopLoop } from "../control.js";
-import type { Loop } from "../loop.js";
+import { usageError } from "../../system/failure.js";
+import type { Loops } from "../loops.js";
 import { loopSpec, MOST_ITERATIONS } from "../parse/spec.js";
+import type { LoopContext } from "../parts.js";
 import { intervalFloorMs, planLoop } from "../plan.js";
 import { TriggerSchedule } from "../schedule/trigger.js";
-import type { LaunchedInstance, Launcher, Registration } from "./contract.js";
+import type { Launcher, Registration } from "./contract.js";
+import { Instance } from "./instance.js";
 
 export const DEFAULT_LAUNCHER = { id: "loop", source: "loopchat", label: "the built-in /loop, in the background" };
-const LAUNCH_MS = 30 * SECOND;
-const STOP_MS = 2 * SECOND;
 
 interface Entry {
   launcher: Launcher;
-  /** Each with the controller whose signal its `launch` was given. */
-  instances: Map<Loop, AbortController>;
+  disposer: AbortController;
 }
 
 /** Extensions' ways to start a loop. An instance is an ordinary background loop that ticks when it is told to. */
 export class Launchers {
   private readonly entries = new Map<string, Entry>();
+
+  constructor(private readonly loops: Loops) {}
 
   list(): Pick<Launcher, "id" | "source" | "label">[] {
     return [DEFAULT_LAUNCHER, ...[...this.entries.values()].map(({ launcher }) => launcher)];
@@ -36,7 +33,8 @@ export class Launchers {
     }
     const rival = this.list().find((known) => known.id === id);
     if (rival) throw usageError(`launcher "${id}" is already registered, by ${rival.source}`);
-    const entry: Entry = { launcher, instances: new Map() };
+    const entry = { launcher, disposer: new AbortController() };
+    setMaxListeners(0, entry.disposer.signal);
     this.entries.set(id, entry);
     return { dispose: (reason = "disposed") => this.remove(entry, reason) };
   }
@@ -47,65 +45,26 @@ export class Launchers {
 
   async launch(ctx: LoopContext, id: string, args: string): Promise<Outcome> {
     const entry = this.entries.get(id);
-    if (!entry)
-      throw usageError(
-        `no launcher "${id}". Launchers: ${this.list()
-          .map((known) => known.id)
-          .join(", ")}`,
-      );
-    const { launcher, instances } = entry;
-    const schedule = new TriggerSchedule(`when ${id} asks`, intervalFloorMs(ctx));
+    const ids = this.list().map((known) => known.id);
+    if (!entry) throw usageError(`no launcher "${id}". Launchers: ${ids.join(", ")}`);
+    const { launcher, disposer } = entry;
+    const schedule = new TriggerSchedule({ kind: "launcher", id }, intervalFloorMs(ctx));
+    const observer = new Instance(launcher, args, schedule, disposer.signal);
     const spec = loopSpec({ body: args || launcher.label || id, background: true, count: MOST_ITERATIONS });
-    const loop = addLoop(ctx, planLoop(ctx, spec, "model", schedule), schedule);
-    const life = loop.controller;
-    instances.set(loop, life);
-
-    const prompt = (text: string) => schedule.trigger(String(text));
-    const launching = (async () => launcher.launch({ instanceId: `${loop.id}`, signal: life.signal, args, prompt }))();
-    const stop = async (instance: LaunchedInstance) => {
-      const stopping = (async () =>
-        instance.stop(typeof life.signal.reason === "string" ? life.signal.reason : "stopped"))();
-      await within(STOP_MS, stopping).catch((error) =>
-        notify(ctx, "warning", `launcher "${id}" failed to stop: ${messageOf(error)}`),
-      );
-    };
-    const release = () => {
-      life.abort("stopped");
-      instances.delete(loop);
-    };
-
-    try {
-      const instance = await within(LAUNCH_MS, launching, ctx.signal, life.signal);
-      life.signal.throwIfAborted();
-      if (typeof instance?.stop !== "function") throw new Error("launch must return { instanceId, stop }");
-      loop.onEnd = () => {
-        release();
-        return stop(instance);
-      };
-      return startLoop(loop, ctx.signal);
-    } catch (error) {
-      const wasGivenUp = life.signal.aborted;
-      release();
-      ctx.loops.remove(loop);
-      // A launch that ignores its signal may still start something.
-      launching.then((late) => (typeof late?.stop === "function" ? stop(late) : undefined)).catch(() => {});
-      throw new Failure(
-        "other",
-        `launcher "${id}" ${wasGivenUp ? "was stopped while launching" : `failed: ${messageOf(error)}`}`,
-      );
-    }
+    return (await this.loops.start(ctx, await planLoop(ctx, spec, "model", { schedule, observer }))).outcome;
   }
 
-  private async remove(entry: Entry, reason: string): Promise<void> {
-    if (this.entries.get(entry.launcher.id) === entry) this.entries.delete(entry.launcher.id);
-    const instances = [...entry.instances];
-    for (const [, life] of instances) life.abort(reason);
-    await Promise.all(instances.map(([loop]) => stopLoop(loop)));
+  private async remove({ launcher, disposer }: Entry, reason: string): Promise<void> {
+    if (disposer.signal.aborted) return;
+    this.entries.delete(launcher.id);
+    disposer.abort(reason);
+    const instances = this.loops.live().filter(
+      ({
+        plan: {
+          schedule: { pace },
+        },
+      }) => pace.kind === "launcher" && pace.id === launcher.id,
+    );
+    await Promise.all(instances.map(({ id }) => this.loops.stop(id)));
   }
 }
-
-/** An extension's promise must not be able to hold the session for good. */
-const within = <T>(ms: number, promise: Promise<T>, ...signals: AbortSignal[]): Promise<T> =>
-  new Scope(...signals)
-    .abortAfter(ms, new Error(`no answer within ${ms / SECOND}s`))
-    .run((signal) => unlessAborted(promise, signal));

@@ -2,6 +2,7 @@ import { boundedMatch } from "../../system/bounded-match.js";
 import { ClippedText } from "../../system/clip.js";
 import { LIMITS } from "../../system/limits.js";
 import { oneLine } from "../../system/plain-text.js";
+import type { Condition } from "../facts.js";
 import type { LoopSpec } from "../parse/spec.js";
 
 const BATCH = 1 << 20;
@@ -18,12 +19,20 @@ export interface Snapshot {
   lines: string[];
   masked: string[];
   isWhole: boolean;
-  condition?: string;
+  condition?: Condition;
 }
 
-export function matchUntil(until: RegExp | undefined, text: string): string | undefined {
+/** Without `ignore`, the output is only tested, not kept for comparing. */
+export type Patterns = Partial<Pick<LoopSpec, "ignore" | "until" | "untilOk">>;
+
+export function matchUntil(until: RegExp | undefined, text: string): Condition | undefined {
   const match = until && boundedMatch("--until", () => until.exec(text));
-  return match ? `--until matched "${oneLine(match[0], 80)}"` : undefined;
+  return match ? { kind: "matched", text: oneLine(match[0], 80) } : undefined;
+}
+
+export function conditionOn(seen: Snapshot[], { untilOk }: Patterns): Condition | undefined {
+  if (untilOk && seen.every(({ exitCode }) => exitCode === 0)) return { kind: "exited_ok" };
+  return seen.find(({ condition }) => condition)?.condition;
 }
 
 /** Takes in output of any length, in batches of whole lines, in bounded memory. */
@@ -35,12 +44,9 @@ export class Scanner {
   private keptSize = 0;
   private isWhole = true;
   private pending = "";
-  private condition?: string;
+  private condition?: Condition;
 
-  constructor(
-    private readonly patterns: Pick<LoopSpec, "ignore" | "until">,
-    private readonly keepsLines: boolean,
-  ) {}
+  constructor(private readonly patterns: Patterns) {}
 
   push(text: string): void {
     this.excerpt.push(text);
@@ -57,7 +63,7 @@ export class Scanner {
     this.scan(this.pending);
     const join = (key: "lines" | "masked") => ([] as string[]).concat(...this.kept.map((batch) => batch[key]));
     const lines = join("lines");
-    const masked = this.patterns.ignore.length > 0 ? join("masked") : lines;
+    const masked = this.patterns.ignore?.length ? join("masked") : lines;
     const { isWhole, condition } = this;
     const hash = this.hash.digest("hex");
     return { command, exitCode, hash, excerpt: this.excerpt.toString(), lines, masked, isWhole, condition };
@@ -66,7 +72,7 @@ export class Scanner {
   private scan(batch: string): void {
     const text = batch.replace(/\n$/, "");
     this.condition ??= matchUntil(this.patterns.until, text);
-    if (!this.keepsLines || !batch) return;
+    if (!this.patterns.ignore || !batch) return;
     const { lines, masked } = this.mask(text.split("\n"));
     if (masked.length > 0) this.hash.update(`${masked.join("\n")}\n`);
     this.isWhole &&= this.keptSize < LIMITS.diff;
@@ -76,7 +82,7 @@ export class Scanner {
 
   /** A line that the patterns cover entirely is left out, so that it may come and go. */
   private mask(all: string[]): { lines: string[]; masked: string[] } {
-    const { ignore } = this.patterns;
+    const { ignore = [] } = this.patterns;
     if (ignore.length === 0) return { lines: all, masked: all };
     const masked = boundedMatch("--ignore", () =>
       all.map((line) => ignore.reduce((text, pattern) => text.replace(pattern, ""), line)),

@@ -7,7 +7,7 @@ import { leadingInterval, looksLikeMistypedInterval, trailingInterval } from "./
 import { END_OF_OPTIONS, startsWithOption, takeOption } from "./options.js";
 import { type LoopSpec, loopSpec } from "./spec.js";
 
-export const SUBCOMMANDS = ["status", "stop", "pause", "resume"];
+export const SUBCOMMANDS = ["status", "stop", "pause", "resume"] as const;
 const BACKGROUND_INTERVAL_MS = 10 * MINUTE;
 
 /** Reads what follows `/loop`. Throws a usage error that names the bad value. */

@@ -2,8 +2,9 @@ import { parseDuration } from "../../system/duration.js";
 import { messageOf, usageError } from "../../system/failure.js";
 import { didYouMean } from "../../system/suggest.js";
 import { readWord } from "../../system/words.js";
+import type { Budget } from "../facts.js";
 import { takeDuration } from "./interval.js";
-import { type Budget, CONTEXTS, type LoopSpec, MOST_ITERATIONS } from "./spec.js";
+import { CONTEXTS, type LoopSpec, MOST_ITERATIONS } from "./spec.js";
 
 interface Option {
   /** Absent for a switch. */

@@ -1,10 +1,9 @@
 import { MINUTE } from "../../system/duration.js";
+import type { Budget } from "../facts.js";
 
 export const MOST_ITERATIONS = 100;
 export const DEFAULT_COUNT = 10;
 export const CONTEXTS = ["chat", "last", "fresh"] as const;
-
-export type Budget = { tokens: number } | { usd: number };
 
 /** A loop as it was asked for. */
 export interface LoopSpec {
@@ -45,7 +44,7 @@ export const loopSpec = (given: Partial<LoopSpec> = {}): LoopSpec => ({
 export type BodyKind = "model" | "program" | "builtin";
 
 /** A spec that has been checked, with its defaults filled in. */
-export interface LoopPlan extends LoopSpec {
+export interface Terms extends LoopSpec {
   kind: BodyKind;
   context: NonNullable<LoopSpec["context"]>;
   /** Ticks that run even when `forMs` has passed. */

@@ -1,7 +1,8 @@
 import { Cron } from "croner";
 import { messageOf, usageError } from "../../system/failure.js";
 import { Stopwatch } from "../../system/sleep.js";
-import type { Schedule } from "./interval.js";
+import type { Pace } from "../facts.js";
+import type { Schedule } from "../parts.js";
 
 // More than two minutes of the densest pattern, so that the sample holds its shortest gap.
 const SAMPLED_TICKS = 130;
@@ -9,7 +10,7 @@ const MOST_COUNTED_TICKS = 1000;
 
 /** Local-time slots. croner only does the calendar: it is never given a function to run. */
 export class CronSchedule implements Schedule {
-  readonly label: string;
+  readonly pace: Pace;
   readonly gapMs: number = Infinity;
   readonly clock = new Stopwatch();
   private readonly cron: Cron;
@@ -17,7 +18,7 @@ export class CronSchedule implements Schedule {
   private next: number;
 
   constructor(expression: string) {
-    this.label = `on cron "${expression}"`;
+    this.pace = { kind: "cron", expression };
     const fields = expression.trim().split(/\s+/);
     this.namesHours = (fields[fields.length > 5 ? 2 : 1] ?? "*") !== "*";
     try {
@@ -45,6 +46,8 @@ export class CronSchedule implements Schedule {
     while (this.next <= now) this.next = this.after(++due < MOST_COUNTED_TICKS ? this.next : now);
     return due;
   }
+
+  readonly takeAhead = this.take;
 
   restart(): void {
     this.take();

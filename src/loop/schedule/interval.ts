@@ -1,34 +1,16 @@
-import { formatDuration } from "../../system/duration.js";
 import { Stopwatch } from "../../system/sleep.js";
-
-/** Says when ticks are due. It sets no timer: the orchestrator does the sleeping. */
-export interface Schedule {
-  readonly label: string;
-  /** The least time between two ticks. */
-  readonly gapMs: number;
-  /** Runs from the loop's start. */
-  readonly clock: Stopwatch;
-  /** When the next tick is due, on `clock`. */
-  dueAt(): number;
-  /** Consumes the ticks that are due, or will be within `leadMs`, and says how many they were. */
-  take(leadMs?: number): number;
-  /** Starts afresh after a pause. */
-  restart(): void;
-  /** For a schedule that a launcher drives: resolves once there is a tick to wait for, or on abort. */
-  awaitTrigger?(signal: AbortSignal): Promise<void>;
-  /** What the launcher last asked for. */
-  readonly prompt?: string;
-}
+import type { Pace } from "../facts.js";
+import type { Schedule } from "../parts.js";
 
 /** Slots are multiples of the interval from one origin, so lateness never adds up. */
 export class IntervalSchedule implements Schedule {
-  readonly label: string;
+  readonly pace: Pace;
   readonly clock = new Stopwatch();
   private origin = 0;
   private slot = 0;
 
   constructor(readonly gapMs: number) {
-    this.label = `every ${formatDuration(gapMs)}`;
+    this.pace = { kind: "interval", ms: gapMs };
   }
 
   dueAt(): number {
@@ -43,6 +25,8 @@ export class IntervalSchedule implements Schedule {
     this.slot += due;
     return due;
   }
+
+  readonly takeAhead = this.take;
 
   restart(): void {
     [this.origin, this.slot] = [this.clock.elapsed(), 0];

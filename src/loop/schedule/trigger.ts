@@ -1,32 +1,22 @@
-import { unlessAborted } from "../../system/scope.js";
+import { Bell } from "../../system/bell.js";
 import { Stopwatch } from "../../system/sleep.js";
-import type { Schedule } from "./interval.js";
+import type { Pace } from "../facts.js";
+import type { Schedule, Tick } from "../parts.js";
 
-/** Ticks when a launcher asks, but never faster than `gapMs`. Requests that pile up merge into the latest. */
+/** Ticks when it is told to, but never faster than `gapMs`. Triggers that pile up merge. */
 export class TriggerSchedule implements Schedule {
   readonly clock = new Stopwatch();
-  prompt = "";
+  readonly moved = new Bell();
   private waiting = 0;
   private lastTick = -Infinity;
-  private wake = () => {};
 
   constructor(
-    readonly label: string,
+    readonly pace: Pace,
     readonly gapMs: number,
   ) {}
 
-  trigger(prompt: string): void {
-    this.waiting++;
-    this.prompt = prompt;
-    this.wake();
-  }
-
-  async awaitTrigger(signal: AbortSignal): Promise<void> {
-    if (this.waiting > 0) return;
-    const triggered = new Promise<void>((resolve) => {
-      this.wake = resolve;
-    });
-    await unlessAborted(triggered, signal).catch(() => {});
+  trigger(): void {
+    if (this.waiting++ === 0) this.moved.ring();
   }
 
   dueAt(): number {
@@ -35,9 +25,13 @@ export class TriggerSchedule implements Schedule {
 
   take(): number {
     const count = this.waiting;
-    this.waiting = 0;
-    this.lastTick = this.clock.elapsed();
+    [this.waiting, this.lastTick] = [0, this.clock.elapsed()];
     return count;
+  }
+
+  /** A tick that was paused while it waited for the model is still owed. */
+  hear({ result }: Tick): void {
+    if (result === "cancelled") this.trigger();
   }
 
   restart(): void {}

@@ -9,7 +9,7 @@ vi.mock("../../../src/system/sleep.ts", async (original) => {
   const real = await original();
   return {
     ...real,
-    sleepInterruptible: (ms, signal) => real.sleepInterruptible(ms === 500 || ms === 1500 ? 0 : ms, signal),
+    sleepInterruptible: (ms, ...signals) => real.sleepInterruptible(ms === 500 || ms === 1500 ? 0 : ms, ...signals),
   };
 });
 

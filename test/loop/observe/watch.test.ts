@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { advance, fakeShell, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, refuse, reply } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
 
@@ -168,4 +169,69 @@ test("loop_done after denied checks does not count when the turn then fails", as
   const calls = [callTool("run_command", { command: "ls" }), callTool("loop_done", { reason: "gave up" })];
   const t = await chat([...calls, refuse(400, {})]);
   expect(await t.run("/loop 1ms --count 1 --until-true done check")).toMatchObject({ cause: "unmet" });
+});
+
+const anHourOff = refuse(429, {}, { "retry-after": "3600" });
+
+test("a Retry-After holds the request, not the looking, and a condition ends the loop at once", async () => {
+  const t = await onFakeClock({ handlers: [anHourOff] });
+  let output = "busy";
+  fakeShell(t, () => ({ output }));
+  await standingStill(t.run("hi"));
+  await t.run("/loop --bg 10s --for 30m --watch status --until done go");
+  await advance(MINUTE);
+  expect([t.of("loop_end"), t.notices().match(/next request goes at 09:00/g).length]).toEqual([[], 1]);
+  output = "done";
+  await advance(10 * SECOND);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "condition", outcome: { status: "done" } }]);
+  expect(t.server.requests).toHaveLength(1);
+});
+
+test("news that was held goes out when the wait is over, and costs none of the count", async () => {
+  const t = await onFakeClock({ handlers: [anHourOff, reply("ok")] });
+  fakeShell(t, () => ({ output: `minute ${Math.floor(performance.now() / MINUTE)}` }));
+  await standingStill(t.run("hi"));
+  await t.run("/loop --bg 7m --count 1 --watch status go");
+  await advance(HOUR);
+  await standingStill(t.seen("loop_end"));
+  expect([results(t), t.server.lastPrompt()]).toEqual([["ran"], expect.stringContaining("minute 60")]);
+});
+
+test("a loop that is held past its time ends when that is up, not before", async () => {
+  const t = await onFakeClock({ handlers: [anHourOff] });
+  await standingStill(t.run("hi"));
+  await t.run("/loop --bg 1m --for 30m go");
+  await advance(30 * MINUTE - SECOND);
+  expect(t.of("loop_end")).toEqual([]);
+  await advance(SECOND);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "time" }]);
+});
+
+test("a good look ends a streak of failed looks", async () => {
+  const t = await onFakeClock();
+  let looks = 0;
+  fakeShell(t, () => ({ ms: ++looks % 4 === 0 || looks > 13 ? HOUR : 0 }));
+  await t.run("/loop --bg 10s --timeout 5s --watch status /status");
+  await advance(5 * MINUTE);
+  expect(t.of("loop_pause")).toMatchObject([{ info: { ran: 1, skipped: 9, failed: 6 } }]);
+});
+
+test("an answer from the watched output counts, though a command was denied", async () => {
+  const t = await chat([callTool("run_command", { command: "ls" }), reply("it runs")]);
+  await t.run("/loop --bg 1ms --count 3 --watch 'echo running' what changed?");
+  await t.seen("loop_end");
+  expect(results(t)).toEqual(["ran", "skipped", "skipped"]);
+});
+
+test("an unchanged tick writes nothing to the transcript", async () => {
+  const t = await chat();
+  changing(t, ["a", "a", "a", "b"]);
+  await t.run("/record t.jsonl");
+  await t.run("/loop 1ms --count 5 --changes /run cat status");
+  const entries = t
+    .read("t.jsonl")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(entries.slice(2).map(({ text }) => text)).toEqual(["/run cat status", "a", "/run cat status", "b"]);
 });

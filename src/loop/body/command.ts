@@ -1,0 +1,22 @@
+import { done } from "../../chat/context.js";
+import { scanCommand, showOutput } from "../observe/command.js";
+import { conditionOn } from "../observe/scan.js";
+import type { LoopSpec } from "../parse/spec.js";
+import type { Body } from "../parts.js";
+
+/** A looped command that prints every time. Output that is held back for a block must be capped. */
+export const commandBody = (line: string, tests: Pick<LoopSpec, "until" | "untilOk">, isStreamed: boolean): Body => ({
+  callsModel: false,
+  async run(ctx) {
+    const output = await scanCommand(ctx, line, tests, isStreamed);
+    if (!isStreamed) showOutput(ctx, output, output.excerpt);
+    const outcome = { status: "done", text: output.excerpt, exitCode: output.exitCode } as const;
+    return { outcome, condition: conditionOn([output], tests) };
+  },
+});
+
+/** Prints the news, with no model. */
+export const showBody: Body = {
+  callsModel: false,
+  run: async (ctx, { news }) => ({ outcome: news.show?.(ctx) ?? done() }),
+};

@@ -1,0 +1,37 @@
+// What there is to say about a loop, as data. src/messages words it, and no logic reads the words.
+
+export type Budget = { tokens: number } | { usd: number };
+
+export type Pace =
+  { kind: "interval"; ms: number } | { kind: "cron"; expression: string } | { kind: "launcher"; id: string };
+
+/** What the user was waiting for has happened. */
+export type Condition = { kind: "matched"; text: string } | { kind: "exited_ok" } | { kind: "judged"; reason: string };
+
+/** What the user may ask of a loop that is going. */
+export type Interruption = { kind: "stopped" | "cancelled" | "paused" };
+
+/** Why a loop ended or paused. */
+export type Ending =
+  | Condition
+  | Interruption
+  | { kind: "count" }
+  | { kind: "time"; forMs?: number }
+  | { kind: "model_cap"; calls: number }
+  | { kind: "budget"; budget: Budget }
+  | { kind: "unpriced" }
+  | { kind: "no_tools" }
+  | { kind: "failing"; times: number }
+  | { kind: "hopeless"; cause: "auth" | "quota" | "no_model" };
+
+export interface Amount {
+  tokens: number;
+  usd: number | null;
+}
+
+export interface Estimate {
+  each: Amount;
+  /** Absent if nothing but the budget bounds the loop. */
+  whole?: Amount & { runs: number; isUpperBound: boolean };
+  cap?: Budget;
+}

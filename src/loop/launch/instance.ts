@@ -1,0 +1,61 @@
+import { notify } from "../../chat/context.js";
+import { SECOND } from "../../system/duration.js";
+import { Failure, messageOf } from "../../system/failure.js";
+import { Scope, unlessAborted } from "../../system/scope.js";
+import type { LoopContext, Observer, Sight } from "../parts.js";
+import type { TriggerSchedule } from "../schedule/trigger.js";
+import type { LaunchedInstance, Launcher } from "./contract.js";
+
+const LAUNCH_MS = 30 * SECOND;
+const STOP_MS = 2 * SECOND;
+
+/** A launcher's instance is its loop's observer: its news is the prompt that it last asked for. */
+export class Instance implements Observer {
+  readonly looks = false;
+  /** Set once it has been launched. */
+  close?: () => Promise<void>;
+  private prompt = "";
+
+  /** `disposed` aborts, with a reason, when the launcher is taken away. */
+  constructor(
+    private readonly launcher: Launcher,
+    private readonly args: string,
+    private readonly schedule: TriggerSchedule,
+    private readonly disposed: AbortSignal,
+  ) {}
+
+  async open(ctx: LoopContext, id: number, cancel: AbortSignal): Promise<void> {
+    const { launcher, args } = this;
+    const { signal } = new Scope(this.disposed, ctx.signal);
+    const prompt = (text: string) => {
+      this.prompt = String(text);
+      this.schedule.trigger();
+    };
+    const stop = (instance: LaunchedInstance) =>
+      within(STOP_MS, (async () => instance.stop(String(signal.reason ?? "stopped")))()).catch((error) =>
+        notify(ctx, "warning", `launcher "${launcher.id}" failed to stop: ${messageOf(error)}`),
+      );
+    const launching = (async () => launcher.launch({ instanceId: `${id}`, signal, args, prompt }))();
+    try {
+      const instance = await within(LAUNCH_MS, launching, cancel, signal);
+      signal.throwIfAborted();
+      if (typeof instance?.stop !== "function") throw new Error("launch must return { instanceId, stop }");
+      this.close = () => stop(instance);
+    } catch (error) {
+      // A launch that ignores its signal may still start something.
+      launching.then((late) => (typeof late?.stop === "function" ? stop(late) : undefined)).catch(() => {});
+      const what = signal.aborted ? "was stopped while launching" : `failed: ${messageOf(error)}`;
+      throw new Failure("other", `launcher "${launcher.id}" ${what}`);
+    }
+  }
+
+  async look(): Promise<Sight> {
+    return { news: { data: [], prompt: this.prompt } };
+  }
+}
+
+/** An extension's promise must not be able to hold the session for good. */
+const within = <T>(ms: number, promise: Promise<T>, ...signals: AbortSignal[]): Promise<T> =>
+  new Scope(...signals)
+    .abortAfter(ms, new Error(`no answer within ${ms / SECOND}s`))
+    .run((signal) => unlessAborted(promise, signal));

@@ -1,0 +1,47 @@
+import type { EventBody } from "../../chat/events.js";
+import { inShell } from "../../system/children.js";
+import { Failure } from "../../system/failure.js";
+import { quote } from "../../system/words.js";
+import type { LoopContext } from "../parts.js";
+import { type Patterns, Scanner, type Snapshot } from "./scan.js";
+
+/** Runs a --watch command, in silence. */
+export async function scanShell(ctx: LoopContext, command: string, patterns: Patterns): Promise<Snapshot> {
+  const scanner = new Scanner(patterns);
+  const onOutput = (text: string) => scanner.push(text);
+  const exitCode = await ctx.session.children.run(inShell(command), { signal: ctx.signal, onOutput }).catch((error) => {
+    throw error instanceof Failure ? withLastOutput(error, `--watch ${quote(command)}: `, scanner) : error;
+  });
+  return scanner.finish(command, exitCode);
+}
+
+/** Runs a slash command, and takes in what it prints. */
+export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, isShown: boolean) {
+  const scanner = new Scanner(patterns);
+  const emit = (event: EventBody) => {
+    if (event.type === "output") scanner.push(event.text);
+    if (event.type === "message") scanner.push(`${event.text}\n`);
+    // An error is reported by the iteration, under its header.
+    if (isShown && !(event.type === "notice" && event.level === "error")) ctx.emit(event);
+  };
+  const outcome = await ctx.dispatch({ ...ctx, emit }, line);
+  if (outcome.status === "failed") {
+    const failure = new Failure(outcome.cause, outcome.error);
+    throw isShown ? failure : withLastOutput(failure, "", scanner);
+  }
+  ctx.signal.throwIfAborted();
+  return scanner.finish(line, outcome.status === "done" ? outcome.exitCode : undefined);
+}
+
+/** Where output is held back, its end is all that shows where a command hung. */
+function withLastOutput({ kind, message }: Failure, prefix: string, scanner: Scanner): Failure {
+  const tail = `${scanner.excerpt}`.slice(-1000).trimEnd().split("\n").slice(-5).join("\n  ");
+  return new Failure(kind, `${prefix}${message}${tail && `. Its last output:\n  ${tail}`}`);
+}
+
+/** Prints what was held back, as if the command ran now. */
+export function showOutput(ctx: LoopContext, { command, exitCode }: Snapshot, text: string): void {
+  if (exitCode !== undefined) ctx.emit({ type: "command_start", command });
+  if (text) ctx.emit({ type: "output", text });
+  if (exitCode !== undefined) ctx.emit({ type: "command_end", command, exitCode });
+}

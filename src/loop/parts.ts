@@ -1,0 +1,108 @@
+import type { Context } from "../chat/context.js";
+import type { Outcome, TickResult, Usage } from "../chat/events.js";
+import type { Data } from "../chat/message.js";
+import type { Bell } from "../system/bell.js";
+import type { Stopwatch } from "../system/sleep.js";
+import type { Meter } from "./budget.js";
+import type { Condition, Ending, Pace } from "./facts.js";
+import type { Terms } from "./parse/spec.js";
+
+export interface LoopContext extends Context {
+  /** Runs a line as if typed. */
+  dispatch(ctx: LoopContext, line: string): Promise<Outcome>;
+}
+
+/** A loop's terms, and the three parts that carry them out. */
+export interface Plan {
+  terms: Terms;
+  schedule: Schedule;
+  observer: Observer;
+  body: Body;
+}
+
+/** When is the next tick? It sets no timer: the orchestrator does the sleeping. */
+export interface Schedule {
+  readonly pace: Pace;
+  /** The least time between two ticks. */
+  readonly gapMs: number;
+  /** Runs from the loop's start. */
+  readonly clock: Stopwatch;
+  /** Only where something other than the clock brings ticks: rings when `dueAt` has moved. */
+  readonly moved?: Bell;
+  /** On `clock`. */
+  dueAt(): number;
+  /** Consumes the ticks that are due, and says how many they were. */
+  take(): number;
+  /** The same for those that will be due within `leadMs`. */
+  takeAhead?(leadMs: number): number;
+  hear?(tick: Tick): void;
+  /** Starts afresh after a pause. */
+  restart(): void;
+}
+
+/** Is there news, and what is it? */
+export interface Observer {
+  /** False if looking can tell nothing that the body would not. */
+  readonly looks: boolean;
+  /** `ctx.signal` aborts when the loop ends; `cancel` gives up only the opening. */
+  open?(ctx: LoopContext, id: number, cancel: AbortSignal): Promise<void>;
+  look(ctx: LoopContext): Promise<Sight>;
+  close?(): void | Promise<void>;
+}
+
+export interface Sight {
+  news?: News;
+  condition?: Condition;
+}
+
+/** It stays pending, and so is seen again, until `settle` is called. */
+export interface News {
+  /** For a model. */
+  data: Data[];
+  /** In place of the loop's own. */
+  prompt?: string;
+  /** What differs from the last time that the body succeeded. */
+  change?: string;
+  /** Prints it for a person. */
+  show?(ctx: LoopContext): Outcome;
+  settle?(): void;
+}
+
+/** Deals with the news. */
+export interface Body {
+  readonly callsModel: boolean;
+  /** It lets other model turns go first. */
+  readonly waitsInLine?: boolean;
+  run(ctx: LoopContext, job: Job): Promise<Work>;
+}
+
+export interface Answer {
+  text: string;
+  at: Date;
+}
+
+export interface Job {
+  news: News;
+  lastAnswer: Answer | undefined;
+  meter: Meter;
+}
+
+export interface Work {
+  outcome: Outcome;
+  condition?: Condition;
+  /** Why the loop cannot go on. */
+  ending?: Ending;
+  usage?: Usage;
+  firstRequestTokens?: number;
+  /** Tokens that it added to the conversation. */
+  growth?: number;
+}
+
+/** What became of one tick. */
+export interface Tick extends Readonly<Work> {
+  readonly result: TickResult;
+  /** Other ticks that fell due before this one could run. */
+  readonly merged: number;
+  /** Absent if there was none, or the look failed. */
+  readonly news?: News;
+}

@@ -1,0 +1,113 @@
+import type { Budget, Ending, Pace } from "../loop/facts.js";
+import { formatDuration } from "../system/duration.js";
+import { formatCount, formatUsd } from "../system/numbers.js";
+
+const HOPELESS = { auth: "the API key was refused", quota: "the quota is spent", no_model: "no model is connected" };
+
+const budget = (limit: Budget) => ("usd" in limit ? formatUsd(limit.usd) : `${formatCount(limit.tokens)} tokens`);
+
+/** The words of status messages. What the model is told is not here. */
+export const en = {
+  // The plan
+  pace(pace: Pace): string {
+    switch (pace.kind) {
+      case "interval":
+        return `every ${formatDuration(pace.ms)}`;
+      case "cron":
+        return `on cron "${pace.expression}"`;
+      case "launcher":
+        return `when ${pace.id} asks`;
+    }
+  },
+  looping: (pace: string) => `Looping ${pace}`,
+  upToTimes: (count: number) => `up to ${count} time(s)`,
+  forTime: (time: string) => `for ${time}`,
+  forTimeOrTicks: (time: string, ticks: number) => `for ${time} or ${ticks} ticks, whichever is longer`,
+  atMostCalls: (calls: number) => `at most ${calls} model calls`,
+  withBudget: (limit: Budget) => `budget ${budget(limit)}`,
+  onChangeIn: (commands: string) => `Runs only on a change in: ${commands}`,
+  stopsWhen: (conditions: string[]) => `Stops when ${conditions.join(", or ")}`,
+  replyMatches: (pattern: string) => `the reply matches ${pattern}`,
+  outputMatches: (pattern: string) => `the output matches ${pattern}`,
+  commandSucceeds: "the command exits 0",
+  modelFinds: (claim: string) => `the model finds that ${claim}`,
+  firstRunAt: (time: string) => `First run at ${time}`,
+  inBackground: (id: number) => `In the background as loop ${id}; /loop stop ${id} ends it`,
+
+  // Ticks
+  header: (progress: string) => `[loop ${progress}]`,
+  missedTicks: (count: number) => `${count} missed ticks merged into this run`,
+  noChange: "no change",
+  interrupted: "interrupted",
+  exitStatus: (code: number) => `exit status ${code}`,
+  held: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,
+  news: (id: number, headline: string) => `Loop ${id}: ${headline || "the output changed"}`,
+  goesWithPrompt: (id: number) => `(the latest answer of loop ${id} goes with this prompt)`,
+
+  // Cost
+  tokens: (count: number) => `${formatCount(count)} tokens`,
+  estimatedTokens: (count: number) => `~${formatCount(count)} tokens (estimated)`,
+  inAndOut: (input: number, output: number) => `${formatCount(input)} in, ${formatCount(output)} out`,
+  atLeast: (cost: string) => `at least ${cost}`,
+  costUnknown: "cost unknown",
+  estimate: (each: string) => `Estimate: ${each} per iteration`,
+  aboutInAll: (amount: string, runs: number) => `about ${amount} for ${runs} iterations`,
+  upToInAll: (amount: string, runs: number) => `up to ${amount} for ${runs} iterations`,
+  cappedAt: (limit: Budget) => `capped at ${budget(limit)}`,
+
+  // Endings
+  finished: (progress: string) => `Loop finished after ${progress} iteration(s)`,
+  stopped: (progress: string) => `Loop stopped after ${progress} iteration(s)`,
+  cancelled: (progress: string) => `Loop cancelled after ${progress} iteration(s)`,
+  paused: (why: string, progress: string, id: number) =>
+    `Loop paused${why && ` ${why}`}; ${progress} iteration(s) done. /loop resume ${id} goes on`,
+  why(ending: Ending): string {
+    switch (ending.kind) {
+      case "matched":
+        return `--until matched "${ending.text}"`;
+      case "exited_ok":
+        return "--until-ok held (exit status 0)";
+      case "judged":
+        return `--until-true held (${ending.reason})`;
+      case "time":
+        return ending.forMs ? `its time (${formatDuration(ending.forMs)}) is up` : "its schedule has ended";
+      case "model_cap":
+        return `it reached the cap of ${ending.calls} model calls (--budget lifts it)`;
+      case "budget":
+        return `the next request would cross the budget of ${budget(ending.budget)}`;
+      case "unpriced":
+        return "the budget is in dollars, but this model has no known price; give it in tokens, like 50k";
+      case "no_tools":
+        return "--until-true needs tools, and this model has none";
+      case "failing":
+        return `after ${ending.times} consecutive failures`;
+      case "hopeless":
+        return `because ${HOPELESS[ending.cause]}`;
+      case "count":
+      case "paused":
+      case "stopped":
+      case "cancelled":
+        return "";
+    }
+  },
+  neverHeld: "its condition never held",
+  failed: (count: number) => `${count} failed`,
+  unchanged: (count: number) => `${count} unchanged`,
+  callsSaved: (count: number) => `${count} model call(s) saved`,
+
+  // Managing
+  states: { waiting: "waiting", running: "running", paused: "paused", ended: "ended" },
+  results: { ran: "ran", failed: "failed", skipped: "skipped", cancelled: "cancelled", merged: "merged" },
+  done: (progress: string) => `${progress} done`,
+  next: (time: string, wait: string) => `next ${time} (in ${wait})`,
+  dueNow: "due now",
+  fellDue: (count: number) => `${count} tick(s) fell due while the loop was busy, waiting or asleep`,
+  noLoops: "No loops.",
+  endedLoops: (ids: string) => `Ended: ${ids} (/loop status ID shows one)`,
+  already: (id: number, state: string) => `Loop ${id} is already ${state}.`,
+  nothingTo: { stop: "No loops to stop.", pause: "No loops to pause.", resume: "No loops to resume." },
+  willPause: (id: number) => `Loop ${id} will be paused when its current run ends.`,
+  goesOn: (id: number) => `Loop ${id} goes on.`,
+};
+
+export type Wording = typeof en;

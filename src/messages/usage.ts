@@ -1,0 +1,20 @@
+import type { Usage } from "../chat/events.js";
+import { formatUsd } from "../system/numbers.js";
+import type { Wording } from "./en.js";
+
+const tokens = (w: Wording, { estimated, inputTokens, outputTokens }: Usage) =>
+  (estimated ? w.estimatedTokens : w.tokens)(inputTokens + outputTokens);
+
+function cost(w: Wording, { costUsd, unpricedRequests }: Usage): string | undefined {
+  if (costUsd === null) return undefined;
+  return unpricedRequests ? w.atLeast(formatUsd(costUsd)) : formatUsd(costUsd);
+}
+
+export const describeTotals = (w: Wording, usage: Usage): string =>
+  usage.requests ? `${tokens(w, usage)}, ${cost(w, usage) ?? w.costUnknown}` : tokens(w, usage);
+
+export function describeTurn(w: Wording, usage: Usage, seconds: number): string {
+  if (usage.requests === 0) return "";
+  const counts = `${tokens(w, usage)}: ${w.inAndOut(usage.inputTokens, usage.outputTokens)}`;
+  return [counts, cost(w, usage), `${seconds.toFixed(1)}s`].filter(Boolean).join(" · ");
+}
