@@ -42,7 +42,7 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
       if (!turn && holdMs === 0) {
         // A late model call also stands for a tick that is nearly due, so that two never come in a burst.
         if (body.callsModel) merged += schedule.takeAhead?.(Math.min(schedule.gapMs / 2, HOUR)) ?? 0;
-        loop.announceTick(merged);
+        loop.showTick(merged);
         const { progress, meter } = loop;
         const work = await timed((limited) => body.run(limited, { news, meter, lastAnswer: progress.lastAnswer }));
         if (work.outcome.status === "done") news.settle?.();
@@ -58,7 +58,7 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
       if (ending) return tick({ outcome: { status: "cancelled" }, ending: loop.interruption ? undefined : ending });
     }
   } catch (error) {
-    if (!signal.aborted) loop.announceTick(merged);
+    if (!signal.aborted) loop.showTick(merged);
     return tick({ outcome: outcomeOfError(ctx, error) });
   } finally {
     place?.leave();

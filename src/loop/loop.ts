@@ -1,26 +1,15 @@
-import { notify } from "../chat/context.js";
 import type { LoopInfo, Outcome } from "../chat/events.js";
-import { describeEnding, describeEstimate, describeHeader, describePlan, describeTick } from "../messages/loop.js";
+import { describeHeader, describePlan, describeTick } from "../messages/loop.js";
 import { Bell } from "../system/bell.js";
-import { oneLine } from "../system/plain-text.js";
 import { sleepInterruptible } from "../system/sleep.js";
-import { estimateOf, Meter } from "./budget.js";
+import { announceEnding, announceTick } from "./announce.js";
+import { Meter } from "./budget.js";
 import { contextOf, passOn } from "./context.js";
-import {
-  deadlineOf,
-  haltedByUser,
-  isByUser,
-  isUnmet,
-  MEANINGS,
-  outcomeOf,
-  outOfTime,
-  reasonToStop,
-  type Standing,
-} from "./endings.js";
+import { deadlineOf, haltedByUser, MEANINGS, outOfTime, reasonToStop, type Standing } from "./endings.js";
 import type { Ending, Interruption } from "./facts.js";
 import { History } from "./history.js";
 import type { LoopContext, Plan, Tick } from "./parts.js";
-import { advance, isChange, NO_PROGRESS, type Progress } from "./progress.js";
+import { advance, NO_PROGRESS, type Progress } from "./progress.js";
 
 /**
  *   opening → waiting ⇄ running ⇄ queued (for the model)
@@ -37,7 +26,7 @@ export class Loop implements Standing {
   #progress = NO_PROGRESS;
   #interruption?: Interruption;
   #ctx: LoopContext;
-  #isAnnounced = false;
+  #isShown = false;
   #closing?: Promise<void> | void;
   readonly #life = new AbortController();
   readonly #changed = new Bell();
@@ -151,9 +140,9 @@ export class Loop implements Standing {
   }
 
   /** The tick has something to show. */
-  announceTick(merged: number): void {
-    if (this.#isAnnounced) return;
-    this.#isAnnounced = true;
+  showTick(merged: number): void {
+    if (this.#isShown) return;
+    this.#isShown = true;
     const iteration = this.#progress.completed + 1;
     const text = describeHeader(this.#wording, this.info(), iteration, merged);
     this.#ctx.emit({ type: "iteration_start", iteration, text });
@@ -161,47 +150,25 @@ export class Loop implements Standing {
 
   /** Returns the reason to stop, if there is one. */
   endTick(tick: Tick): Ending | undefined {
-    const { terms, schedule } = this.plan;
-    const [ctx, before] = [this.#ctx, this.#progress];
-    [this.#phase, this.#isAnnounced, this.#progress] = ["waiting", false, advance(before, tick)];
-    schedule.hear?.(tick);
+    const before = this.#progress;
+    [this.#phase, this.#isShown, this.#progress] = ["waiting", false, advance(before, tick)];
+    this.plan.schedule.hear?.(tick);
+    this.history.add(tick, describeTick(this.#wording, tick));
+    passOn(this.#ctx, this.id, this.plan, before, tick);
     const ending = reasonToStop(this, tick);
-
-    const { result, merged, usage, growth } = tick;
-    const text = describeTick(this.#wording, tick);
-    this.history.add(tick, text);
-    passOn(ctx, this.id, this.plan, before, tick);
-    const isFirstAnswer = usage && result === "ran" && before.tally.ran === 0;
-    const estimate = isFirstAnswer && estimateOf(terms, this.#progress.completed, usage, growth);
-    if (estimate) notify(ctx, "info", describeEstimate(this.#wording, estimate));
-    ctx.emit({ type: "iteration_end", iteration: before.completed + 1, result, merged, text });
-    // A tick that also ends the loop rings once, with the ending.
-    if (terms.notify && isChange(before, tick) && !ending) {
-      ctx.emit({ type: "notification", text: this.#wording.news(this.id, headlineOf(this.plan, tick)) });
-    }
+    announceTick(this, before, tick, ending);
     return ending;
   }
 
-  /** Ends or pauses, and gives the outcome of the line that ran the loop. */
+  /** Ends or pauses. */
   async finish(wanted: Ending): Promise<Outcome> {
     // A stop that came in while the loop was deciding to pause must not be lost.
     const ending = (MEANINGS[wanted.kind].reason === "paused" && haltedByUser(this)) || wanted;
-    const { reason } = MEANINGS[ending.kind];
-    const ctx = this.#ctx;
     this.#interruption = undefined;
-    if (reason === "paused") this.#phase = "paused";
+    if (MEANINGS[ending.kind].reason === "paused") this.#phase = "paused";
     else this.#end();
     this.#changed.ring();
-
-    const info = this.info();
-    const text = describeEnding(this.#wording, info, this.plan.terms, ending, isUnmet(this, ending));
-    const outcome = outcomeOf(this, ending, text);
-    ctx.emit(
-      reason === "paused"
-        ? { type: "loop_pause", info, outcome, text }
-        : { type: "loop_end", info, reason, outcome, text },
-    );
-    if (this.plan.terms.notify && !isByUser(ending)) ctx.emit({ type: "notification", text });
+    const outcome = announceEnding(this, ending);
     await this.#closing;
     return outcome;
   }
@@ -260,10 +227,4 @@ export class Loop implements Standing {
     const { nextAt } = this.info();
     if (nextAt) this.#ctx.emit({ type: "loop_wait", nextAt });
   }
-}
-
-/** Of a diff that was shown as it is, only the lines that changed. */
-function headlineOf({ terms }: Plan, { outcome }: Tick): string {
-  const text = outcome.status === "done" ? outcome.text : "";
-  return oneLine(terms.changes ? text.replace(/^[ @].*\n/gm, "") : text, 200);
 }

@@ -1,0 +1,42 @@
+import { notify } from "../chat/context.js";
+import type { LoopInfo, Outcome } from "../chat/events.js";
+import { describeEnding, describeEstimate, describeTick } from "../messages/loop.js";
+import { oneLine } from "../system/plain-text.js";
+import { estimateOf } from "./budget.js";
+import { isByUser, isUnmet, MEANINGS, outcomeOf, type Standing } from "./endings.js";
+import type { Ending } from "./facts.js";
+import type { LoopContext, Tick } from "./parts.js";
+import { isChange, type Progress } from "./progress.js";
+
+interface Announced extends Standing {
+  readonly id: number;
+  readonly ctx: LoopContext;
+  info(): LoopInfo;
+}
+
+export function announceTick({ id, ctx, plan: { terms } }: Announced, before: Progress, tick: Tick, ending?: Ending) {
+  const { wording } = ctx.session;
+  const { result, merged, usage, growth, outcome } = tick;
+  const iteration = before.completed + 1;
+  const estimate = usage && result === "ran" && before.tally.ran === 0 && estimateOf(terms, iteration, usage, growth);
+  if (estimate) notify(ctx, "info", describeEstimate(wording, estimate));
+  ctx.emit({ type: "iteration_end", iteration, result, merged, text: describeTick(wording, tick) });
+  // A tick that also ends the loop rings once, with the ending.
+  if (terms.notify && outcome.status === "done" && isChange(before, tick) && !ending) {
+    const changedLines = terms.changes ? outcome.text.replace(/^[ @].*\n/gm, "") : outcome.text;
+    ctx.emit({ type: "notification", text: wording.news(id, oneLine(changedLines, 200)) });
+  }
+}
+
+/** Gives the outcome of the line that ran the loop. */
+export function announceEnding(loop: Announced, ending: Ending): Outcome {
+  const { ctx, plan } = loop;
+  const { reason } = MEANINGS[ending.kind];
+  const info = loop.info();
+  const text = describeEnding(ctx.session.wording, info, plan.terms, ending, isUnmet(loop, ending));
+  const outcome = outcomeOf(loop, ending, text);
+  if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
+  else ctx.emit({ type: "loop_end", info, reason, outcome, text });
+  if (plan.terms.notify && !isByUser(ending)) ctx.emit({ type: "notification", text });
+  return outcome;
+}
