@@ -74,6 +74,9 @@ test.each([
   ["/loop --bg 20ms --count 2 --until-ok /run false", 3],
   [`/loop --bg --count 1 --until-ok /run false\n${"/loop 1s --count 1 /run true\n".repeat(30)}`, 3],
   ["/loop 1ms --until-ok /run true", 0],
+  ["/loop 1ms --until done --fail-on red /run echo done red", 1],
+  ["/loop --bg --fail-on red /run echo red\n/status", 1],
+  ["/loop 1ms --count 2 --fail-on red /run echo green", 0],
 ])("the script %j exits with %i", async (script, status) => {
   const p = await program([refuse(400, {})]);
   expect((await p.run([], script)).status).toBe(status);

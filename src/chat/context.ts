@@ -24,6 +24,8 @@ export interface Context {
   /** Goes whole with the prompt, unlike data, which is capped. */
   pipedInput?: string;
   isLooped?: boolean;
+  /** A command's `output` events keep their CRs, for a listener that wants only a line's last drawing. */
+  keepReturns?: boolean;
   iteration?: Iteration;
 }
 

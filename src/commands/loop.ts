@@ -1,14 +1,13 @@
-import { notify } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import { DEFAULT_LAUNCHER } from "../loop/launch/registry.js";
 import { parseLoopArgs } from "../loop/parse/line.js";
-import { OPTION_NAMES } from "../loop/parse/options.js";
 import type { BodyKind, LoopSpec } from "../loop/parse/spec.js";
 import { planLoop } from "../loop/plan.js";
 import { Failure, Misuse, usageError } from "../system/failure.js";
 import { commandOf } from "../system/words.js";
 import { type CommandContext, refuseArguments } from "./command.js";
 import { cmdHelp } from "./help.js";
+import { giveHints } from "./loop-hints.js";
 import { listLaunchers, manageLoops, subcommandOf } from "./manage.js";
 
 const USAGE = `/loop INTERVAL [--count N] PROMPT|/COMMAND
@@ -25,8 +24,7 @@ export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcom
   refuseExit(ctx, spec);
   const plan = await withUsage(() => planLoop(ctx, spec, kindOfBody(ctx, spec)));
 
-  const stray = strayOption(spec);
-  if (stray) notify(ctx, "info", `hint: options go first, with values quoted; "${stray}" is part of what is repeated`);
+  giveHints(ctx, spec);
   return (await ctx.loops.start(ctx, plan)).outcome;
 }
 
@@ -38,13 +36,6 @@ export async function cmdLoops(ctx: CommandContext, args: string): Promise<Outco
   const subcommand = subcommandOf(/^(#?\d+)?$/.test(args) ? `status ${args}` : args);
   if (!subcommand) throw new Misuse(`unknown subcommand "${args}"`, `/loops ${ctx.commands.find("loops").usage}`);
   return manageLoops(ctx, subcommand);
-}
-
-/** At the end of the line, or after a --watch command that may have lacked its quotes. */
-function strayOption({ body, watch }: LoopSpec): string | undefined {
-  const last = /\s((--|[–—])((count|max)[ =]\d+|until-ok|notify|changes|bg))$/.exec(body.slice(-30))?.[1];
-  const isOurs = (word: string) => OPTION_NAMES.includes(word.slice(2));
-  return last ?? (watch.length > 0 ? body.match(/(?<=\s)--[\w-]+/g)?.find(isOurs) : undefined);
 }
 
 async function withUsage<T>(step: () => T | Promise<T>): Promise<T> {

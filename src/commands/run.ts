@@ -3,6 +3,7 @@ import type { Outcome } from "../chat/events.js";
 import { inShell, type Program } from "../system/children.js";
 import { ClippedText } from "../system/clip.js";
 import { Misuse } from "../system/failure.js";
+import { lastDrawings } from "../system/plain-text.js";
 import { SecretFilter } from "../system/secret.js";
 
 export function shellProgram(command: string): Program {
@@ -15,7 +16,7 @@ export const cmdRun = (ctx: Context, args: string): Promise<Outcome> =>
 
 /** Streams a program's output, and keeps its head and tail for the next prompt. */
 export async function runProgram(ctx: Context, command: string, program: Program): Promise<Outcome> {
-  const { session, conversation, signal } = ctx;
+  const { session, conversation, signal, keepReturns } = ctx;
   const output = new ClippedText();
   const filter = new SecretFilter(session.secret);
   const show = (text: string) => text && ctx.emit({ type: "output", text });
@@ -27,12 +28,12 @@ export async function runProgram(ctx: Context, command: string, program: Program
   let exitCode: number | null = null;
   ctx.emit({ type: "command_start", command });
   try {
-    exitCode = await session.children.run(program, { signal, onOutput, keepJobs: !ctx.isLooped });
+    exitCode = await session.children.run(program, { signal, onOutput, keepJobs: !ctx.isLooped, keepReturns });
     return { status: "done", text: output.toString(), exitCode };
   } finally {
     show(filter.flush());
     // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
-    const text = output.toString();
+    const text = lastDrawings(output.toString());
     conversation.attachOutput(command, text, exitCode);
     const aside = conversation !== session.conversation || undefined;
     ctx.record({ type: "output", command, text, exitCode, aside });

@@ -22,11 +22,21 @@ export const reasonToStop = (loop: Standing, tick: Tick): Ending | undefined =>
   tick.condition ??
   tick.ending ??
   countReached(loop) ??
-  outOfTime(loop) ??
+  (tick.isStale && looksLast(loop) ? undefined : outOfTime(loop)) ??
   modelCapReached(loop) ??
   budgetSpent(loop, tick) ??
   failing(loop, tick) ??
   loop.interruption;
+
+/** On waking. */
+export const reasonNotToRun = (loop: Standing): Ending | undefined =>
+  loop.interruption ?? (looksLast(loop) && loop.plan.schedule.dueAt() < deadlineOf(loop) ? undefined : outOfTime(loop));
+
+/** A loop that slept past its deadline cannot say that nothing happened without one more look. */
+const looksLast = ({ plan: { observer, terms } }: Standing) =>
+  observer.looks || hasGoal(terms) || Boolean(terms.failOn);
+
+const hasGoal = ({ until, untilOk, untilTrue }: Plan["terms"]) => Boolean(until || untilOk || untilTrue);
 
 export const haltedByUser = ({ interruption }: Standing): Ending | undefined =>
   interruption?.kind === "paused" ? undefined : interruption;
@@ -65,6 +75,7 @@ function failing({ progress: { streak } }: Standing, { outcome }: Tick): Ending 
 /** Each ending's public `reason`, and the `cause` of those that are failures. */
 export const MEANINGS: Record<Ending["kind"], { reason: EndReason | "paused"; cause?: FailureCause }> = {
   matched: { reason: "condition" },
+  fail_on: { reason: "fail_on", cause: "fail_on" },
   exited_ok: { reason: "condition" },
   judged: { reason: "condition" },
   stopped: { reason: "stopped" },
@@ -84,8 +95,7 @@ export const isByUser = ({ kind }: Ending): boolean => kind === "stopped" || kin
 
 const ranOut = (ending: Ending) => ["count", "time", "model_cap", "budget"].includes(ending.kind);
 
-export const isUnmet = ({ plan: { terms } }: Standing, ending: Ending): boolean =>
-  ranOut(ending) && Boolean(terms.until || terms.untilOk || terms.untilTrue);
+export const isUnmet = ({ plan: { terms } }: Standing, ending: Ending): boolean => ranOut(ending) && hasGoal(terms);
 
 /** The outcome of the line that ran the loop. */
 export function outcomeOf(loop: Standing, ending: Ending, summary: string): Outcome {

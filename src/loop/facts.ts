@@ -5,8 +5,9 @@ export type Budget = { tokens: number } | { usd: number };
 export type Pace =
   { kind: "interval"; ms: number } | { kind: "cron"; expression: string } | { kind: "launcher"; id: string };
 
-/** What the user was waiting for has happened. */
-export type Condition = { kind: "matched"; text: string } | { kind: "exited_ok" } | { kind: "judged"; reason: string };
+/** What the user was waiting for, or feared, has happened. */
+export type Condition =
+  { kind: "matched" | "fail_on"; text: string } | { kind: "exited_ok" } | { kind: "judged"; reason: string };
 
 /** What the user may ask of a loop that is going. */
 export type Interruption = { kind: "stopped" | "cancelled" | "paused" };

@@ -17,11 +17,12 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
   const ctx = { ...loop.ctx, signal };
   let sight: Sight = {};
   let place: Place | undefined;
-  let [merged, hasToldOfHold] = [-1, false];
+  let [merged, napsBefore, hasToldOfHold] = [-1, 0, false];
   const tick = (work: Work, result: Tick["result"] = work.outcome.status === "done" ? "ran" : work.outcome.status) => ({
     ...work,
     result,
     merged: Math.max(0, merged),
+    isStale: schedule.clock.naps > napsBefore,
     news: sight.news,
     condition: sight.condition ?? work.condition,
   });
@@ -29,6 +30,7 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
   try {
     for (;;) {
       merged += loop.takeDueTicks();
+      napsBefore = schedule.clock.naps;
       const timed = timeLimit(ctx, terms.timeoutMs);
       sight = {};
       sight = await timed((limited) => observer.look(limited));

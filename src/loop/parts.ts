@@ -103,6 +103,8 @@ export interface Tick extends Readonly<Work> {
   readonly result: TickResult;
   /** Other ticks that fell due before this one could run. */
   readonly merged: number;
+  /** The machine slept after it had begun to look. */
+  readonly isStale: boolean;
   /** Absent if there was none, or the look failed. */
   readonly news?: News;
 }

@@ -34,9 +34,10 @@ const ALWAYS: Observer = { looks: false, look: async () => ({ news: { data: [] }
 
 function bodyFor(terms: Terms, observer: Observer): Body {
   // Conditions test what is observed, and the body's own output only where nothing is.
-  const { until, untilOk = false } = observer.looks ? {} : terms;
-  if (terms.kind === "model") return promptBody(terms, until);
-  return terms.changes ? showBody : commandBody(terms.body, { until, untilOk }, !terms.background);
+  const { until, failOn, untilOk } = terms;
+  const tests = observer.looks ? {} : { until, failOn, untilOk };
+  if (terms.kind === "model") return promptBody(terms, tests);
+  return terms.changes ? showBody : commandBody(terms.body, tests, !terms.background);
 }
 
 function check(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule): void {
@@ -57,7 +58,7 @@ function check(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule)
 function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
   const { count, forMs, background } = spec;
   const watches = spec.watch.length > 0;
-  const ticksAreFree = watches || spec.changes || (kind === "program" && (spec.until !== undefined || spec.untilOk));
+  const ticksAreFree = watches || spec.changes || (kind === "program" && (spec.until || spec.failOn || spec.untilOk));
   const context = spec.context ?? (background || watches || forMs !== undefined ? "last" : "chat");
   const terms: Terms = { ...spec, kind, context, leastTicks: 0 };
   if (count === undefined && forMs === undefined) {

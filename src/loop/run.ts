@@ -1,7 +1,7 @@
 import type { Outcome } from "../chat/events.js";
 import { onAbort, unlessAborted } from "../system/scope.js";
 import { sleepInterruptible } from "../system/sleep.js";
-import { outOfTime } from "./endings.js";
+import { reasonNotToRun } from "./endings.js";
 import { runLoopIteration } from "./iteration.js";
 import type { Loop } from "./loop.js";
 
@@ -13,8 +13,7 @@ export async function runLoop(loop: Loop, cancel?: AbortSignal): Promise<Outcome
   try {
     for (;;) {
       await sleepUntilDue(loop, controller.signal);
-      const ending =
-        loop.interruption ?? outOfTime(loop) ?? loop.endTick(await runLoopIteration(loop, controller.signal));
+      const ending = reasonNotToRun(loop) ?? loop.endTick(await runLoopIteration(loop, controller.signal));
       if (ending) return loop.finish(ending);
     }
   } finally {

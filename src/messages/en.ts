@@ -27,12 +27,18 @@ export const en = {
   withBudget: (limit: Budget) => `budget ${budget(limit)}`,
   onChangeIn: (commands: string) => `Runs only on a change in: ${commands}`,
   stopsWhen: (conditions: string[]) => `Stops when ${conditions.join(", or ")}`,
+  failsWhen: (condition: string) => `Fails when ${condition}`,
   replyMatches: (pattern: string) => `the reply matches ${pattern}`,
   outputMatches: (pattern: string) => `the output matches ${pattern}`,
   commandSucceeds: "the command exits 0",
   modelFinds: (claim: string) => `the model finds that ${claim}`,
   firstRunAt: (time: string) => `First run at ${time}`,
   inBackground: (id: number) => `In the background as loop ${id}; /loop stop ${id} ends it`,
+
+  // Hints
+  strayOption: (option: string) =>
+    `hint: options go first, with values quoted; "${option}" is part of what is repeated`,
+  readsLikeCommand: (line: string) => `hint: this goes to the model as a prompt. To run it instead: /run ${line}`,
 
   // Ticks
   header: (progress: string) => `[loop ${progress}]`,
@@ -65,6 +71,8 @@ export const en = {
     switch (ending.kind) {
       case "matched":
         return `--until matched "${ending.text}"`;
+      case "fail_on":
+        return `--fail-on matched "${ending.text}"`;
       case "exited_ok":
         return "--until-ok held (exit status 0)";
       case "judged":

@@ -37,6 +37,7 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
     named(info, `${joined(bounds, ", ")}: ${body}`),
     watch.length > 0 && w.onChangeIn(watch.map(quote).join(", ")),
     conditions.length > 0 && w.stopsWhen(conditions),
+    terms.failOn && w.failsWhen(matches(`/${terms.failOn.source}/`)),
     terms.cron && info.nextAt && w.firstRunAt(formatTime(new Date(info.nextAt))),
     info.background && w.inBackground(info.id),
   ];
@@ -63,7 +64,7 @@ export function describeEstimate(w: Wording, { each, whole, cap }: Estimate): st
 
 export function describeEnding(w: Wording, info: LoopInfo, terms: Terms, ending: Ending, isUnmet: boolean): string {
   const { failed, skipped, usage } = info;
-  const wasStopped = ["stopped", "budget", "unpriced", "no_tools"].includes(ending.kind);
+  const wasStopped = ["stopped", "fail_on", "budget", "unpriced", "no_tools"].includes(ending.kind);
   const ended = (ending.kind === "cancelled" ? w.cancelled : wasStopped ? w.stopped : w.finished)(outOf(info));
   const why = joined([w.why(ending), isUnmet && w.neverHeld], "; ");
   const head =

@@ -4,6 +4,7 @@ import { Failure, messageOf } from "./failure.js";
 import type { Env } from "./folders.js";
 import { PlainTextStream } from "./plain-text.js";
 import { unlessAborted } from "./scope.js";
+import type { Shells } from "./shell.js";
 
 const GRACE_MS = 500;
 const LAST_OUTPUT_MS = 100;
@@ -11,6 +12,8 @@ const LAST_OUTPUT_MS = 100;
 export interface Program {
   file: string;
   args: string[];
+  /** The command line, if `file` is a shell. */
+  script?: string;
 }
 
 export interface RunOptions {
@@ -19,17 +22,20 @@ export interface RunOptions {
   onOutput(text: string): unknown;
   /** Lets what the program put in the background (`server &`) live on until `endAll`. */
   keepJobs?: boolean;
+  keepReturns?: boolean;
 }
 
 // One pipe for both streams keeps their order the same from run to run.
-export const inShell = (command: string): Program => ({ file: "/bin/sh", args: ["-c", `exec 2>&1; ${command}`] });
-
-/** The shell's statuses for "not executable" and "not found". */
-export const couldNotRun = (exitCode: number | undefined): boolean => exitCode === 126 || exitCode === 127;
+export const inShell = (command: string): Program => ({
+  file: "/bin/sh",
+  args: ["-c", `exec 2>&1; ${command}`],
+  script: command,
+});
 
 /** Runs programs, each in a process group of its own so that its children end with it. */
 export class Children {
   private readonly groups = new Set<ChildProcess>();
+  private shells?: Shells;
 
   constructor(
     private readonly cwd: string,
@@ -37,10 +43,11 @@ export class Children {
   ) {}
 
   /** Resolves with the exit status; rejects at once on abort. */
-  async run({ file, args }: Program, { signal, onOutput, keepJobs }: RunOptions): Promise<number> {
-    const { spawn } = await import("node:child_process");
+  async run({ file, args, script }: Program, { signal, onOutput, keepJobs, keepReturns }: RunOptions): Promise<number> {
+    const [{ spawn }, { Shells }] = await Promise.all([import("node:child_process"), import("./shell.js")]);
+    this.shells ??= new Shells(this.env);
     signal.throwIfAborted();
-    const child = spawn(file, args, {
+    const child = spawn(script === undefined ? file : this.shells.for(script), args, {
       cwd: this.cwd,
       env: this.env,
       detached: true,
@@ -49,7 +56,7 @@ export class Children {
     this.groups.add(child);
     let listening = true;
     try {
-      const exit = follow(child, (text) => listening && onOutput(text));
+      const exit = follow(child, (text) => listening && onOutput(text), keepReturns);
       const exitCode = await unlessAborted(exit, signal);
       for (const pipe of pipesOf(child)) if (!pipe.destroyed) pipe.unref();
       if (keepJobs) this.keep(child);
@@ -107,11 +114,11 @@ function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals | 0): boolean
   }
 }
 
-function follow(child: ChildProcess, onOutput: RunOptions["onOutput"]): Promise<number> {
+function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], keepReturns?: boolean): Promise<number> {
   return new Promise((resolve, reject) => {
     let exited = false;
     for (const pipe of pipesOf(child)) {
-      const plain = new PlainTextStream();
+      const plain = new PlainTextStream(keepReturns);
       pipe.setEncoding("utf8").on("data", async (chunk: string) => {
         if (!exited) pipe.pause();
         try {

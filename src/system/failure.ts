@@ -10,6 +10,7 @@ export type FailureCause =
   | "budget"
   | "paused"
   | "unmet"
+  | "fail_on"
   | "other";
 
 /** An expected error, with a message that a person can act on. */

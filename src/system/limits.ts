@@ -1,13 +1,14 @@
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-/** In bytes; `reply` and `diff` count characters. HELP.md states them under "limits". */
+/** In bytes; `reply`, `diff` and `outputLine` count characters. HELP.md states them under "limits". */
 export const LIMITS = {
   line: MIB,
   pipedInput: 8 * MIB,
   reply: 8 * MIB,
   output: 64 * KIB,
   diff: 8 * MIB,
+  outputLine: 64 * MIB,
 };
 
 export const formatLimit = (bytes: number): string => (bytes >= MIB ? `${bytes / MIB} MiB` : `${bytes / KIB} KiB`);

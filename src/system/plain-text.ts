@@ -1,4 +1,4 @@
-const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f]/g;
+const CONTROLS = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
 // A string sequence (title, clipboard) also ends with its line, so that an unfinished one cannot hide the rest.
 const SEQUENCES =
   /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?/g;
@@ -13,16 +13,24 @@ export const plainText = (text: string): string =>
     .replace(/\r+\n?/g, "\n")
     .replace(CONTROLS, "");
 
+/** Of each line that was redrawn after a CR, the last drawing. */
+export const lastDrawings = (text: string): string =>
+  text.includes("\r") ? text.replace(/[^\n]+/g, (line) => line.split("\r").findLast(Boolean) ?? "") : text;
+
 /** `plainText` for text that arrives in chunks, which may split a sequence or a CRLF. */
 export class PlainTextStream {
   private held = "";
   private afterReturn = false;
+
+  /** `keepsReturns` leaves every CR as it is, for `lastDrawings`. */
+  constructor(private readonly keepsReturns = false) {}
 
   push(chunk: string): string {
     const text = this.held + chunk;
     const cut = UNFINISHED.exec(text)?.index ?? text.length;
     this.held = text.slice(cut, cut + LONGEST_SEQUENCE);
     const ready = text.slice(0, cut).replace(SEQUENCES, "");
+    if (this.keepsReturns) return ready.replace(CONTROLS, "");
     const fresh = this.afterReturn ? ready.replace(/^\r*\n?/, "") : ready;
     if (ready) this.afterReturn = ready.endsWith("\r");
     return plainText(fresh);

@@ -5,13 +5,22 @@ export class Stopwatch {
   private monotonic = performance.now();
   private wall = Date.now();
   private total = 0;
+  private napCount = 0;
+
+  /** How often the machine has slept. */
+  get naps(): number {
+    this.elapsed();
+    return this.napCount;
+  }
 
   elapsed(): number {
     const [monotonic, wall] = [performance.now(), Date.now()];
     const ticked = monotonic - this.monotonic;
     const passed = wall - this.wall;
     // The wall clock is coarse: trusting it for small differences would add up to drift.
-    this.total += passed - ticked > SLICE_MS ? passed : ticked;
+    const hasSlept = passed - ticked > SLICE_MS;
+    this.total += hasSlept ? passed : ticked;
+    if (hasSlept) this.napCount++;
     [this.monotonic, this.wall] = [monotonic, wall];
     return this.total;
   }

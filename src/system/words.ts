@@ -4,20 +4,34 @@ const DOUBLE = '"“”„';
 const SINGLE = "'‘’‚";
 const isLetter = (char = "") => /[\p{L}\p{N}]/u.test(char);
 
+type Word = { value: string; rest: string };
+
 export class UnclosedQuote extends Failure {}
 
 /**
  * Reads the word at the start of `text`. Straight or curled quotes group; one that touches a letter on
  * its outer side is an apostrophe. Backslashes stay as typed, except before a quote that they escape.
  */
-export function readWord(text: string): { value: string; rest: string } {
+export function readWord(text: string): Word {
+  // In `'grep -c 'done' state'` the inner quotes are no apostrophes: as a shell reads them, the word goes on.
+  const asShell = /^(?=['"])(?:'[^']*'|"(?:\\.|[^"\\])*"|[^\s'"\\])+(?=\s|$)/s.exec(text)?.[0] ?? "";
+  try {
+    const word = readUntilSpace(text, isLetter);
+    if (text.length - word.rest.length >= asShell.length) return word;
+  } catch (error) {
+    if (!asShell) throw error;
+  }
+  return { ...readUntilSpace(asShell, () => false), rest: text.slice(asShell.length) };
+}
+
+function readUntilSpace(text: string, makesApostrophe: typeof isLetter): Word {
   let value = "";
   let at = 0;
   while (at < text.length && !/\s/.test(text.charAt(at))) {
     const char = text.charAt(at);
-    const opensQuote = (DOUBLE + SINGLE).includes(char) && (!isLetter(text[at - 1]) || text.startsWith("-"));
+    const opensQuote = (DOUBLE + SINGLE).includes(char) && (!makesApostrophe(text[at - 1]) || text.startsWith("-"));
     if (opensQuote) {
-      const quoted = readQuoted(text, at);
+      const quoted = readQuoted(text, at, makesApostrophe);
       value += quoted.value;
       at = quoted.end;
     } else {
@@ -28,7 +42,7 @@ export function readWord(text: string): { value: string; rest: string } {
   return { value, rest: text.slice(at) };
 }
 
-function readQuoted(text: string, start: number): { value: string; end: number } {
+function readQuoted(text: string, start: number, makesApostrophe: typeof isLetter): { value: string; end: number } {
   const opener = text.charAt(start);
   const family = DOUBLE.includes(opener) ? DOUBLE : SINGLE;
   const closers = opener === family[0] ? opener : family;
@@ -38,7 +52,7 @@ function readQuoted(text: string, start: number): { value: string; end: number }
     if (opener === '"' && char === "\\" && (next === '"' || next === "\\")) {
       value += next === '"' ? next : char + next;
       at++;
-    } else if (closers.includes(char) && !isLetter(next)) return { value, end: at + 1 };
+    } else if (closers.includes(char) && !makesApostrophe(next)) return { value, end: at + 1 };
     else value += char;
   }
   throw new UnclosedQuote("usage", `the quote in ${text.slice(0, 60)} is never closed`);

@@ -226,3 +226,10 @@ test("a stop after a pause settles, though a listener resumes every pause", asyn
   await Promise.all([t.run("/loop pause"), t.session.loops.stop(1)]);
   expect([t.of("loop_end").length, t.session.loops.list()]).toEqual([1, []]);
 });
+
+test("a stop that comes as failures pause the loop is not lost", async () => {
+  const t = await chat([refuse(401, {})]);
+  t.on("iteration_end", () => t.session.loops.stop());
+  await t.run("/loop 1h check");
+  expect([t.of("loop_pause"), t.of("loop_end").length]).toEqual([[], 1]);
+});

@@ -189,3 +189,16 @@ test.each([
 ])("the shell's words %j are the line %s", (words, line) => {
   expect(lineFromWords(words)).toBe(line);
 });
+
+test.each([
+  ["'grep -c 'done' state'", "grep -c done state"],
+  ["'grep -c x'done' state'", "grep -c xdone state"],
+  ['"grep -c "done" state"', "grep -c done state"],
+  ["'grep 'done''", "grep done"],
+])("--watch %s is read as a shell would", (typed, command) => {
+  expect(parseLoopArgs(`5s --watch ${typed} what's new?`)).toMatchObject({ watch: [command], body: "what's new?" });
+});
+
+test("a watched command that ends inside a quote is refused", () => {
+  expect(() => parseLoopArgs("5s --watch 'grep 'all done' state' how many?")).toThrow("open quote");
+});

@@ -194,3 +194,15 @@ test("whatever a caller aborts with, the loop is cancelled", async () => {
   expect(await t.run("/loop 1h /status", cancel)).toEqual({ status: "cancelled" });
   expect(t.of("loop_end")[0].reason).toBe("cancelled");
 });
+
+test.each([
+  ["git status", true],
+  ["ls -l /tmp", true],
+  ["find the bug", false],
+  ["who broke main?", false],
+  ["summarize commits", false],
+])("the prompt %j stays one; hinting at /run is %s", async (prompt, isHinted) => {
+  const t = await chat();
+  await t.run(`/loop 1ms --count 2 ${prompt}`);
+  expect([t.server.lastPrompt(), t.notices().split(`/run ${prompt}`).length - 1]).toEqual([prompt, Number(isHinted)]);
+});

@@ -1,5 +1,6 @@
-import { couldNotRun, inShell } from "../../system/children.js";
+import { inShell } from "../../system/children.js";
 import { ClippedText } from "../../system/clip.js";
+import { isMissingStatus } from "../../system/shell-errors.js";
 import { defineTool } from "../context.js";
 import { approve } from "./approval.js";
 import { ruleFor } from "./rules.js";
@@ -19,6 +20,6 @@ export const runCommandTool = defineTool<{ command: string }>({
       keepJobs: !ctx.isLooped,
     });
     const summary = `exit status ${exitCode}`;
-    return { content: `${summary}\n${output}`, summary, couldNotRun: couldNotRun(exitCode) };
+    return { content: `${summary}\n${output}`, summary, couldNotRun: isMissingStatus(exitCode) };
   },
 });

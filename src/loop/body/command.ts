@@ -1,11 +1,11 @@
 import { done } from "../../chat/context.js";
 import { scanCommand, showOutput } from "../observe/command.js";
+import type { Tests } from "../observe/conditions.js";
 import { conditionOn } from "../observe/scan.js";
-import type { LoopSpec } from "../parse/spec.js";
 import type { Body } from "../parts.js";
 
 /** A looped command that prints every time. Output that is held back for a block must be capped. */
-export const commandBody = (line: string, tests: Pick<LoopSpec, "until" | "untilOk">, isStreamed: boolean): Body => ({
+export const commandBody = (line: string, tests: Tests, isStreamed: boolean): Body => ({
   callsModel: false,
   async run(ctx) {
     const output = await scanCommand(ctx, line, tests, isStreamed);

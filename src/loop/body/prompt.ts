@@ -12,14 +12,14 @@ import { oneLine } from "../../system/plain-text.js";
 import { Scope } from "../../system/scope.js";
 import type { Meter } from "../budget.js";
 import type { Ending } from "../facts.js";
-import { matchUntil } from "../observe/scan.js";
+import { firstInRank, type Tests, testText } from "../observe/conditions.js";
 import type { Terms } from "../parse/spec.js";
 import type { Answer, Body, Job, LoopContext, Work } from "../parts.js";
 
 const LOOP_DONE = "loop_done";
 
-/** A prompt or a command file, through the one chat path. `until` tests the reply. */
-export const promptBody = (terms: Terms, until: RegExp | undefined): Body => ({
+/** A prompt or a command file, through the one chat path. `tests` apply to the reply. */
+export const promptBody = (terms: Terms, tests: Tests): Body => ({
   callsModel: true,
   waitsInLine: terms.background,
   async run(outer, job) {
@@ -28,7 +28,7 @@ export const promptBody = (terms: Terms, until: RegExp | undefined): Body => ({
     const { outcome, condition } = work;
     return {
       ...work,
-      condition: condition ?? (outcome.status === "done" ? matchUntil(until, outcome.text) : undefined),
+      condition: firstInRank(condition, outcome.status === "done" ? testText(tests, outcome.text) : undefined),
     };
   },
 });

@@ -7,17 +7,19 @@ import { type Patterns, Scanner, type Snapshot } from "./scan.js";
 
 /** Runs a --watch command, in silence. */
 export async function scanShell(ctx: LoopContext, command: string, patterns: Patterns): Promise<Snapshot> {
-  const scanner = new Scanner(patterns);
+  const scanner = new Scanner(command, patterns);
   const onOutput = (text: string) => scanner.push(text);
-  const exitCode = await ctx.session.children.run(inShell(command), { signal: ctx.signal, onOutput }).catch((error) => {
-    throw error instanceof Failure ? withLastOutput(error, `--watch ${quote(command)}: `, scanner) : error;
-  });
-  return scanner.finish(command, exitCode);
+  const exitCode = await ctx.session.children
+    .run(inShell(command), { signal: ctx.signal, onOutput, keepReturns: true })
+    .catch((error) => {
+      throw error instanceof Failure ? withLastOutput(error, `--watch ${quote(command)}: `, scanner) : error;
+    });
+  return scanner.finish(exitCode);
 }
 
 /** Runs a slash command, and takes in what it prints. */
 export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, isShown: boolean) {
-  const scanner = new Scanner(patterns);
+  const scanner = new Scanner(line, patterns);
   const emit = (event: EventBody) => {
     if (event.type === "output") scanner.push(event.text);
     if (event.type === "message") scanner.push(`${event.text}\n`);
@@ -30,12 +32,12 @@ export async function scanCommand(ctx: LoopContext, line: string, patterns: Patt
     throw isShown ? failure : withLastOutput(failure, "", scanner);
   }
   ctx.signal.throwIfAborted();
-  return scanner.finish(line, outcome.status === "done" ? outcome.exitCode : undefined);
+  return scanner.finish(outcome.status === "done" ? outcome.exitCode : undefined);
 }
 
 /** Where output is held back, its end is all that shows where a command hung. */
 function withLastOutput({ kind, message }: Failure, prefix: string, scanner: Scanner): Failure {
-  const tail = `${scanner.excerpt}`.slice(-1000).trimEnd().split("\n").slice(-5).join("\n  ");
+  const tail = scanner.excerpt.slice(-1000).trimEnd().split("\n").slice(-5).join("\n  ");
   return new Failure(kind, `${prefix}${message}${tail && `. Its last output:\n  ${tail}`}`);
 }
 

@@ -1,69 +1,85 @@
-import { diffArrays } from "diff";
 import { ClippedText } from "../../system/clip.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
+import { type Pairing, pairInOrder } from "./pairing.js";
 import type { Snapshot } from "./scan.js";
 
 const CONTEXT_LINES = 2;
 const LONG_LINE = 1000;
-const DIFF_MS = 150;
-const MOST_LINES_A_HUNK = 20_000;
+// A prompt gives a diff half of the output cap.
+const ROOM = LIMITS.output / 2;
 
-/** Lines [from, to) of the old text became lines [newFrom, newTo) of the new. */
-type Hunk = { from: number; to: number; newFrom: number; newTo: number };
+/** `removed` became the lines [from, to) of the new text. */
+type Hunk = { removed: string[]; from: number; to: number };
 
 /** What changed, for a person or a model: compared masked, shown as printed, and within the output cap. */
-export function describeChange(before: Snapshot, after: Snapshot): string {
-  const out = new ClippedText();
-  const print = (mark: string, lines: string[]) => out.push(lines.map((line) => `${mark}${line}\n`).join(""));
-  if (before.exitCode !== after.exitCode) out.push(`-exit status ${before.exitCode}\n+exit status ${after.exitCode}\n`);
+export function describeChange(before: Snapshot, after: Snapshot, given?: Pairing): string {
+  const { partners, hidesMoves } = given ?? pairInOrder(before.masked, after.masked);
+  const isCut = !before.isWhole || !after.isWhole;
+  const hunks = hunksOf(before.lines, after.lines.length, partners);
+  // Where the comparing stops, one side's last lines may only lie past the other's cut.
+  const last = hunks.at(-1);
+  if (isCut && last?.to === after.lines.length) {
+    const paired = Math.min(last.removed.length, last.to - last.from);
+    hunks.splice(
+      -1,
+      1,
+      ...(paired ? [{ ...last, removed: last.removed.slice(0, paired), to: last.from + paired }] : []),
+    );
+  }
 
-  const hunks = findHunks(before.masked, after.masked);
-  let shownTo = 0;
-  for (const [index, { from, to, newFrom, newTo }] of hunks.entries()) {
-    const context = (start: number, end: number) => after.lines.slice(start, end).map((line) => around(line, 0));
-    const start = Math.max(shownTo, newFrom - CONTEXT_LINES);
-    if (index === 0 || start > shownTo) out.push(`@@ line ${start + 1} @@\n`);
-    print(" ", context(start, newFrom));
-    const [removed, added] = [ends(before.lines.slice(from, to)), ends(after.lines.slice(newFrom, newTo))];
-    print("-", focused(removed, added));
-    print("+", focused(added, removed));
-    shownTo = Math.min(newTo + CONTEXT_LINES, hunks[index + 1]?.newFrom ?? Infinity);
-    print(" ", context(newTo, shownTo));
-  }
-  if (before.hash !== after.hash && !(before.isWhole && after.isWhole)) {
-    out.push(`[the output changed; only its first ${formatLimit(LIMITS.diff)} are compared line by line]\n`);
-  }
-  return out.toString();
+  const count = (size: (hunk: Hunk) => number) => hunks.reduce((sum, hunk) => sum + size(hunk), 0);
+  const [gone, come] = [count(({ removed }) => removed.length), count(({ from, to }) => to - from)];
+  let text = gone + come < ROOM / 4 ? render(hunks, after.lines, CONTEXT_LINES) : undefined;
+  if (text === undefined || text.length > ROOM) text = render(hunks, after.lines, 0);
+  return [
+    before.exitCode !== after.exitCode && `-exit status ${before.exitCode}\n+exit status ${after.exitCode}\n`,
+    text.length > ROOM && `[in all, ${gone} lines went and ${come} came; a gap in this diff is marked]\n`,
+    text,
+    hidesMoves && "[too many lines moved to list; only those that came or went are shown]\n",
+    isCut &&
+      before.hash !== after.hash &&
+      `[the output changed; only its first ${formatLimit(LIMITS.diff)} are compared line by line]\n`,
+  ]
+    .filter(Boolean)
+    .join("");
 }
 
-function findHunks(old: string[], now: string[]): Hunk[] {
-  let [start, to, newTo] = [0, old.length, now.length];
-  while (start < to && start < newTo && old[start] === now[start]) start++;
-  while (to > start && newTo > start && old[to - 1] === now[newTo - 1]) [to, newTo] = [to - 1, newTo - 1];
-  if (start === to && start === newTo) return [];
-  const whole = { from: start, to, newFrom: start, newTo };
-  const parts =
-    start < to && start < newTo && diffArrays(old.slice(start, to), now.slice(start, newTo), { timeout: DIFF_MS });
-  // Past the time limit, everything between the first and the last difference counts as replaced.
-  if (!parts) return [whole];
-
+function hunksOf(old: string[], length: number, partners: Int32Array): Hunk[] {
+  const stays = new Uint8Array(length + 1);
+  /** Lines that are gone, by the place in the new text after the line that they followed. */
+  const removedAt = new Map<number, string[]>();
+  let place = 0;
+  for (const [at, partner] of partners.entries()) {
+    if (partner >= 0) [stays[partner], place] = [1, partner + 1];
+    else if (!removedAt.get(place)?.push(old[at] as string)) removedAt.set(place, [old[at] as string]);
+  }
   const hunks: Hunk[] = [];
-  let [at, newAt] = [start, start];
-  for (const { added, removed, count } of parts) {
-    const [next, newNext] = [added ? at : at + count, removed ? newAt : newAt + count];
-    const last = hunks.at(-1);
-    if (last && last.to === at && last.newTo === newAt && (added || removed)) [last.to, last.newTo] = [next, newNext];
-    else if (added || removed) hunks.push({ from: at, to: next, newFrom: newAt, newTo: newNext });
-    [at, newAt] = [next, newNext];
+  for (let from = 0, to = 0; from <= length; from = ++to) {
+    while (to < length && !stays[to]) to++;
+    const removed = removedAt.get(from) ?? [];
+    if (to > from || removed.length > 0) hunks.push({ removed, from, to });
   }
   return hunks;
 }
 
-// The cap keeps only a head and a tail, so the middle of a huge hunk need not be rendered.
-const ends = (lines: string[]) =>
-  lines.length > 2 * MOST_LINES_A_HUNK
-    ? [...lines.slice(0, MOST_LINES_A_HUNK), ...lines.slice(-MOST_LINES_A_HUNK)]
-    : lines;
+function render(hunks: Hunk[], lines: string[], contextLines: number): string {
+  const out = new ClippedText();
+  const print = (mark: string, printed: string[]) =>
+    printed.length > 0 && out.push(`${mark}${printed.join(`\n${mark}`)}\n`);
+  const context = (start: number, end: number) => lines.slice(start, end).map((line) => around(line, 0));
+  let shownTo = 0;
+  for (const [index, { removed, from, to }] of hunks.entries()) {
+    const start = Math.max(shownTo, from - contextLines);
+    if (index === 0 || start > shownTo) out.push(`@@ line ${start + 1} @@\n`);
+    print(" ", context(start, from));
+    const added = lines.slice(from, to);
+    print("-", focused(removed, added));
+    print("+", focused(added, removed));
+    shownTo = Math.min(to + contextLines, hunks[index + 1]?.from ?? Infinity);
+    print(" ", context(to, shownTo));
+  }
+  return out.toString();
+}
 
 /** Of a very long line (minified JSON), only the part where it differs from its counterpart. */
 function focused(lines: string[], counterparts: string[]): string[] {

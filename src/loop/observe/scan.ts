@@ -1,11 +1,15 @@
 import { boundedMatch } from "../../system/bounded-match.js";
 import { ClippedText } from "../../system/clip.js";
-import { LIMITS } from "../../system/limits.js";
-import { oneLine } from "../../system/plain-text.js";
+import { Failure } from "../../system/failure.js";
+import { formatLimit, LIMITS } from "../../system/limits.js";
+import { lastDrawings } from "../../system/plain-text.js";
+import { whyNotRun, withoutComplaints } from "../../system/shell-errors.js";
 import type { Condition } from "../facts.js";
-import type { LoopSpec } from "../parse/spec.js";
+import { firstInRank, type Tests, testText } from "./conditions.js";
 
 const BATCH = 1 << 20;
+// So that a pattern of several lines also matches where two batches meet.
+const OVERLAP = 1 << 16;
 
 /** One run of a command, reduced to what is needed to compare, show and test it. */
 export interface Snapshot {
@@ -19,75 +23,93 @@ export interface Snapshot {
   lines: string[];
   masked: string[];
   isWhole: boolean;
+  notRun?: "missing" | "syntax";
   condition?: Condition;
 }
 
 /** Without `ignore`, the output is only tested, not kept for comparing. */
-export type Patterns = Partial<Pick<LoopSpec, "ignore" | "until" | "untilOk">>;
-
-export function matchUntil(until: RegExp | undefined, text: string): Condition | undefined {
-  const match = until && boundedMatch("--until", () => until.exec(text));
-  return match ? { kind: "matched", text: oneLine(match[0], 80) } : undefined;
-}
+export type Patterns = Tests & { ignore?: RegExp[] };
 
 export function conditionOn(seen: Snapshot[], { untilOk }: Patterns): Condition | undefined {
-  if (untilOk && seen.every(({ exitCode }) => exitCode === 0)) return { kind: "exited_ok" };
-  return seen.find(({ condition }) => condition)?.condition;
+  const isOk = untilOk && seen.every(({ exitCode, notRun }) => exitCode === 0 && !notRun);
+  return firstInRank(isOk ? { kind: "exited_ok" } : undefined, ...seen.map(({ condition }) => condition));
 }
 
 /** Takes in output of any length, in batches of whole lines, in bounded memory. */
 export class Scanner {
   // Not imported at the top, where it would add to every start.
   private readonly hash = process.getBuiltinModule("node:crypto").createHash("sha256");
-  readonly excerpt = new ClippedText();
-  private readonly kept: { lines: string[]; masked: string[] }[] = [];
-  private keptSize = 0;
+  private readonly clipped = new ClippedText();
+  private readonly lines: string[] = [];
+  private readonly masked: string[] = [];
+  private room: number = LIMITS.diff;
   private isWhole = true;
   private pending = "";
+  private overlap = "";
   private condition?: Condition;
 
-  constructor(private readonly patterns: Patterns) {}
+  constructor(
+    private readonly command: string,
+    private readonly patterns: Patterns,
+  ) {}
 
-  push(text: string): void {
-    this.excerpt.push(text);
-    this.pending += text;
-    // Where a batch ends depends on the text alone, never on how it happened to arrive.
-    while (this.pending.length > BATCH) {
-      const end = this.pending.lastIndexOf("\n", BATCH) + 1 || BATCH;
-      this.scan(this.pending.slice(0, end));
-      this.pending = this.pending.slice(end);
-    }
+  get excerpt(): string {
+    return lastDrawings(this.clipped.toString());
   }
 
-  finish(command: string, exitCode: number | undefined): Snapshot {
-    this.scan(this.pending);
-    const join = (key: "lines" | "masked") => ([] as string[]).concat(...this.kept.map((batch) => batch[key]));
-    const lines = join("lines");
-    const masked = this.patterns.ignore?.length ? join("masked") : lines;
-    const { isWhole, condition } = this;
-    const hash = this.hash.digest("hex");
-    return { command, exitCode, hash, excerpt: this.excerpt.toString(), lines, masked, isWhole, condition };
+  push(text: string): void {
+    this.clipped.push(text);
+    const end = this.pending.length + text.length > BATCH ? text.lastIndexOf("\n") + 1 : 0;
+    if (end > 0) this.scan(this.pending + text.slice(0, end));
+    this.pending = end > 0 ? text.slice(end) : this.pending + text;
+    if (this.pending.length <= LIMITS.outputLine) return;
+
+    const { until, failOn, ignore = [] } = this.patterns;
+    const limit = formatLimit(LIMITS.outputLine);
+    if (until || failOn || ignore.length > 0)
+      throw new Failure("other", `a line is too long for a pattern (over ${limit})`);
+    this.hash.update(this.pending.slice(0, LIMITS.outputLine));
+    [this.pending, this.isWhole] = [this.pending.slice(LIMITS.outputLine), false];
+  }
+
+  finish(exitCode: number | undefined): Snapshot {
+    if (this.pending || !this.overlap) this.scan(this.pending);
+    const { command, excerpt, lines, masked, isWhole } = this;
+    const notRun = whyNotRun(command, exitCode, excerpt);
+    const condition = notRun ? undefined : this.condition;
+    return { command, exitCode, hash: this.hash.digest("hex"), excerpt, lines, masked, isWhole, notRun, condition };
   }
 
   private scan(batch: string): void {
-    const text = batch.replace(/\n$/, "");
-    this.condition ??= matchUntil(this.patterns.until, text);
-    if (!this.patterns.ignore || !batch) return;
-    const { lines, masked } = this.mask(text.split("\n"));
-    if (masked.length > 0) this.hash.update(`${masked.join("\n")}\n`);
-    this.isWhole &&= this.keptSize < LIMITS.diff;
-    if (this.isWhole) this.kept.push({ lines, masked });
-    this.keptSize += batch.length;
-  }
+    const text = lastDrawings(batch).replace(/\n$/, "");
+    const tested = this.overlap + withoutComplaints(this.command, text);
+    this.condition = firstInRank(this.condition, testText(this.patterns, tested));
+    this.overlap = `${tested.slice(tested.length > OVERLAP ? tested.indexOf("\n", tested.length - OVERLAP) + 1 : 0)}\n`;
+    const { ignore } = this.patterns;
+    if (!ignore || !batch) return;
 
-  /** A line that the patterns cover entirely is left out, so that it may come and go. */
-  private mask(all: string[]): { lines: string[]; masked: string[] } {
-    const { ignore = [] } = this.patterns;
-    if (ignore.length === 0) return { lines: all, masked: all };
-    const masked = boundedMatch("--ignore", () =>
-      all.map((line) => ignore.reduce((text, pattern) => text.replace(pattern, ""), line)),
-    );
-    const stays = (_: string, index: number) => masked[index] !== "" || all[index] === "";
-    return { lines: all.filter(stays), masked: masked.filter(stays) };
+    const lines = text.split("\n");
+    const masked = ignore.length > 0 ? maskLines(lines, ignore, text.length) : lines;
+    const compared = masked.filter((line) => line !== undefined);
+    if (compared.length > 0) this.hash.update(`${compared.join("\n")}\n`);
+    for (const [at, line] of masked.entries()) {
+      this.isWhole &&= this.room > 0;
+      if (!this.isWhole) break;
+      this.room -= (lines[at] as string).length + 1;
+      if (line === undefined) continue;
+      this.lines.push(lines[at] as string);
+      this.masked.push(line);
+    }
   }
+}
+
+/** A line that the patterns cover whole is undefined, so that it may come and go. */
+export function maskLines(lines: string[], ignore: RegExp[], size: number): (string | undefined)[] {
+  const mask = (line: string) => ignore.reduce((text, pattern) => text.replace(pattern, ""), line);
+  return boundedMatch("--ignore", size, () => lines.map(mask)).map((masked, at) => {
+    const isTouched = masked !== lines[at];
+    if (isTouched && !masked) return undefined;
+    // A masked value that grows widens its column, on every line of the table.
+    return (isTouched ? masked.trimStart() : masked).trimEnd().replace(/(?<=\S)[ \t]{2,}/g, " ");
+  });
 }

@@ -22,7 +22,11 @@ const OPTIONS = new Map<string, Option>(
     timeout: { take: takeDuration, set: (value) => ({ timeoutMs: parseDuration(value, "--timeout") }) },
     context: { take: readWord, set: (value) => ({ context: parseContext(value) }) },
     budget: { take: takeBudget, set: (value) => ({ budget: parseBudget(value) }) },
-    watch: { take: readWord, repeats: true, set: (command, { watch }) => ({ watch: [...watch, command] }) },
+    watch: {
+      take: readWord,
+      repeats: true,
+      set: (command, { watch }) => ({ watch: [...watch, checkQuotes(command)] }),
+    },
     changes: { set: () => ({ changes: true }) },
     ignore: {
       take: readWord,
@@ -32,6 +36,7 @@ const OPTIONS = new Map<string, Option>(
     until: { take: readWord, set: (value) => ({ until: parseRegex(value, "--until", "m") }) },
     "until-ok": { set: () => ({ untilOk: true }) },
     "until-true": { take: readWord, set: (untilTrue) => ({ untilTrue }) },
+    "fail-on": { take: readWord, set: (value) => ({ failOn: parseRegex(value, "--fail-on", "m") }) },
     notify: { set: () => ({ notify: true }) },
   }),
 );
@@ -78,6 +83,12 @@ function parseCount(value: string): number {
 function checkCron(value: string): string {
   if (/\s|^@/.test(value)) return value;
   throw usageError(`invalid --cron "${value}": quote the whole expression, like '0 9 * * 1-5'`);
+}
+
+// `'echo 'a b' c'` has ended too soon, and its rest would become the prompt.
+function checkQuotes(command: string): string {
+  if (!/['"]/.test(command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*/gs, ""))) return command;
+  throw usageError(`the command ${command} has an open quote; put "double quotes" inside 'single quotes'`);
 }
 
 function parseContext(value: string) {

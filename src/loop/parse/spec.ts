@@ -22,6 +22,7 @@ export interface LoopSpec {
   ignore: RegExp[];
   changes: boolean;
   until?: RegExp;
+  failOn?: RegExp;
   untilOk: boolean;
   untilTrue?: string;
   notify: boolean;

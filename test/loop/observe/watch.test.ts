@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { writeFileSync } from "node:fs";
+import { expect, test, vi } from "vitest";
 import { advance, fakeShell, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, refuse, reply } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
@@ -234,4 +235,105 @@ test("an unchanged tick writes nothing to the transcript", async () => {
     .split("\n")
     .map((line) => JSON.parse(line));
   expect(entries.slice(2).map(({ text }) => text)).toEqual(["/run cat status", "a", "/run cat status", "b"]);
+});
+
+test.each([
+  "--until ready /run is-shop-ready",
+  "--until ready /run is-shop-ready | cat",
+  "--until ready /run true; is-shop-ready; true",
+  "--until-ok /run is-shop-ready | cat",
+  "--until-ok /run false &>/dev/null",
+  "--until end /run if true; then echo a",
+  "--changes --until ready /run is-shop-ready",
+])("no condition holds in %s", async (args) => {
+  const t = await chat();
+  expect(await t.run(`/loop 1ms --count 1 ${args}`)).toMatchObject({ cause: "unmet" });
+});
+
+test("a shell's complaint in a log is output like any other", async () => {
+  const t = await chat();
+  t.write("log", "/bin/sh: 1: webpack: not found\n");
+  expect(await t.run("/loop 1ms --watch 'cat log' --until 'not found' /status")).toMatchObject({ status: "done" });
+});
+
+test.each([
+  ["if true; then echo a", /syntax error/i],
+  ["ghh run view 1", /ghh: .*not found/],
+  ["ghh run view 1 | wc -l", /ghh: .*not found/],
+])("--watch '%s' fails, shows the shell's words and calls no model", async (command, words) => {
+  const t = await chat();
+  expect(await t.run(`/loop 1ms --watch '${command}' go`)).toMatchObject({ cause: "paused" });
+  expect([t.notices(), t.server.requests]).toEqual([expect.stringMatching(words), []]);
+});
+
+test("under --until-ok, a missing program is waited for", async () => {
+  const t = await chat();
+  t.on("iteration_end", ({ iteration }) => iteration === 4 && writeFileSync(`${t.cwd}/tool`, "true", { mode: 0o755 }));
+  expect(await t.run("/loop 1ms --watch ./tool --until-ok how?")).toMatchObject({ status: "done" });
+  expect([t.notices().match(/not found/g).length, t.server.requests.length]).toEqual([1, 1]);
+});
+
+test.each([
+  "--watch 'echo completed' --watch 'echo failure' /status",
+  "/run echo completed; seq 300000; echo failure",
+  "--changes /run echo completed failure",
+  "how?",
+])("--fail-on outranks --until in %s", async (args) => {
+  const t = await chat([reply("completed: failure")]);
+  expect(await t.run(`/loop 1ms --until completed --fail-on fail.re ${args}`)).toMatchObject({ cause: "fail_on" });
+  expect(t.of("loop_end")).toMatchObject([{ reason: "fail_on", text: expect.stringContaining('matched "failure"') }]);
+});
+
+test.each([0, 5 * SECOND])("a laptop that sleeps past --for, in a look of %i ms, takes one last look", async (ms) => {
+  const t = await onFakeClock();
+  let output = "busy";
+  fakeShell(t, () => ({ output, ms }));
+  await t.run("/loop --bg 1m --for 1h --watch status --until done /status");
+  await advance(SECOND);
+  output = "done";
+  vi.setSystemTime(Date.now() + 2 * HOUR);
+  await advance(10 * SECOND);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);
+});
+
+test("the last look is the only one", async () => {
+  const t = await onFakeClock();
+  fakeShell(t, () => ({ output: "busy" }));
+  await t.run("/loop --bg 1m --for 1h --watch status --until done /status");
+  await advance(SECOND);
+  vi.setSystemTime(Date.now() + 2 * HOUR);
+  await advance(5 * MINUTE);
+  expect([results(t), t.of("loop_end")[0].reason]).toEqual([["ran", "skipped"], "time"]);
+});
+
+test.each(["--watch 'cat status' go", "--changes /run cat status"])(
+  "%s sees a redrawn line's last drawing",
+  async (args) => {
+    const t = await chat();
+    changing(t, ["10%\r50%\rdone\r\nok\n", "30%\rdone\nok\r", "30%\rfailed\nok\n"]);
+    await t.run(`/loop 1ms --count 3 ${args}`);
+    expect(results(t)).toEqual(["ran", "skipped", "ran"]);
+    expect(JSON.stringify([t.server.requests, t.events])).not.toContain("0%");
+  },
+);
+
+test("columns padded anew around a masked value are no change, but indentation is", async () => {
+  const t = await chat();
+  changing(t, ["AGE  NAME\n9s   web\n x\n", "AGE    NAME\n1m10s  web\n x\n", "AGE    NAME\n1m10s  web\n  x\n"]);
+  await t.run(String.raw`/loop 1ms --count 3 --changes --ignore '\d+[ms]' /run cat status`);
+  expect(results(t)).toEqual(["ran", "skipped", "ran"]);
+});
+
+test("patterns see a line of several MiB whole", async () => {
+  const t = await chat();
+  const line = (middle) => `${"x".repeat((1 << 20) - 3)}${middle}${"y".repeat(1 << 20)}\n`;
+  changing(t, [line("<age 9>"), line("<age 100>"), line("finished")]);
+  await t.run(String.raw`/loop 1ms --count 4 --changes --ignore '<age \d+>' --until 'finished|^y' /run cat status`);
+  expect([results(t), t.summary()]).toEqual([["ran", "skipped", "ran"], expect.stringContaining('"finished"')]);
+});
+
+test("a line past the limit for patterns fails the tick", async () => {
+  const t = await chat();
+  await t.run("/loop 1ms --count 1 --watch 'tr -c x x </dev/zero' --until y go");
+  expect(t.notices()).toContain("too long for a pattern (over 64 MiB)");
 });
