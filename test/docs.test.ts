@@ -6,6 +6,8 @@ import { helpTopics } from "../src/commands/help.ts";
 import { BUILT_INS } from "../src/commands/table.ts";
 import { OPTION_NAMES } from "../src/loop/parse/options.ts";
 import { splitWords } from "../src/system/words.ts";
+import { advance, fakeShell, onFakeClock, SECOND, standingStill } from "./support/clock.ts";
+import { recordings } from "./support/recordings.ts";
 import { chat } from "./support/session.ts";
 
 const read = (path) => readFileSync(path, "utf8");
@@ -60,4 +62,23 @@ test("every event type is documented", () => {
 test.each(PAGES)("the links in %s lead somewhere", (page) => {
   const links = [...read(page).matchAll(/\]\((?!https:)([^)#]+)/g)].map(([, path]) => join(dirname(page), path));
   expect(links.filter((path) => !existsSync(path))).toEqual([]);
+});
+
+const GREEN = (output) => output.replaceAll(/^( *)X /gm, "$1✓ ");
+
+test.each([
+  ["gh run view", "gh-run-view", String, { reason: "fail_on", info: { ran: 3, skipped: 22 } }],
+  ["gh run view", "gh-run-view", GREEN, { reason: "condition", info: { ran: 3, skipped: 22 } }],
+  ["kubectl", "kubectl-get-pods", String, { reason: "count", info: { ran: 5, skipped: 25 } }],
+])("the recipe for %s pays for the changes in its recording", async (words, name, alter, ending) => {
+  const t = await onFakeClock();
+  const looks = recordings()[name];
+  fakeShell(t, () => ({ output: alter(looks[Math.round(performance.now() / 4000)].output) }));
+  const recipe = read("docs/recipes.md").match(`/loop .*${words}.*`)[0];
+  await t.run(recipe.replace(/^\/loop (--bg )?\S+/, "/loop --bg 4s --count 30"));
+  for (let ticks = 1; t.of("loop_end").length === 0; ticks++) {
+    await standingStill(t.seen("iteration_end", ticks));
+    await advance(4 * SECOND);
+  }
+  expect(t.of("loop_end")).toMatchObject([ending]);
 });

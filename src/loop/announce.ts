@@ -37,6 +37,6 @@ export function announceEnding(loop: Announced, ending: Ending): Outcome {
   const outcome = outcomeOf(loop, ending, text);
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });
-  if (plan.terms.notify && !isByUser(ending)) ctx.emit({ type: "notification", text });
+  if ((plan.terms.notify || plan.terms.notifyIf) && !isByUser(ending)) ctx.emit({ type: "notification", text });
   return outcome;
 }

@@ -56,6 +56,9 @@ export function estimateOf(terms: Terms, completed: number, usage: Usage, growth
   const each = totalTokens(usage);
   const amount = (tokens: number) => ({ tokens, usd: usage.costUsd === null ? null : (usage.costUsd * tokens) / each });
   const total = runs * each + (usage.requests * growth * runs * (runs - 1)) / 2;
-  const whole = runs < Infinity ? { ...amount(total), runs, isUpperBound: terms.watch.length > 0 } : undefined;
+  const whole =
+    runs < Infinity
+      ? { ...amount(total), runs, isUpperBound: terms.watch.length > 0 || terms.slowestMs !== undefined }
+      : undefined;
   return { each: amount(each), whole, cap: terms.budget };
 }

@@ -3,7 +3,10 @@
 export type Budget = { tokens: number } | { usd: number };
 
 export type Pace =
-  { kind: "interval"; ms: number } | { kind: "cron"; expression: string } | { kind: "launcher"; id: string };
+  | { kind: "interval"; ms: number }
+  | { kind: "back_off"; fromMs: number; toMs: number; nowMs: number }
+  | { kind: "cron"; expression: string }
+  | { kind: "launcher"; id: string };
 
 /** What the user was waiting for, or feared, has happened. */
 export type Condition =
@@ -21,9 +24,14 @@ export type Ending =
   | { kind: "model_cap"; calls: number }
   | { kind: "budget"; budget: Budget }
   | { kind: "unpriced" }
-  | { kind: "no_tools" }
+  | { kind: "no_tools"; option: string }
   | { kind: "failing"; times: number }
   | { kind: "hopeless"; cause: "auth" | "quota" | "no_model" };
+
+export interface NoiseHint {
+  line: string;
+  remedy: "--ignore-noise" | "--ignore" | "curl -s";
+}
 
 export interface Amount {
   tokens: number;

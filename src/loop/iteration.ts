@@ -45,8 +45,8 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
         // A late model call also stands for a tick that is nearly due, so that two never come in a burst.
         if (body.callsModel) merged += schedule.takeAhead?.(Math.min(schedule.gapMs / 2, HOUR)) ?? 0;
         loop.showTick(merged);
-        const { progress, meter } = loop;
-        const work = await timed((limited) => body.run(limited, { news, meter, lastAnswer: progress.lastAnswer }));
+        const { id, progress, meter } = loop;
+        const work = await timed((limited) => body.run(limited, { id, news, meter, lastAnswer: progress.lastAnswer }));
         if (work.outcome.status === "done") news.settle?.();
         return tick(work);
       }

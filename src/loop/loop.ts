@@ -9,7 +9,7 @@ import { deadlineOf, haltedByUser, MEANINGS, outOfTime, reasonToStop, type Stand
 import type { Ending, Interruption } from "./facts.js";
 import { History } from "./history.js";
 import type { LoopContext, Plan, Tick } from "./parts.js";
-import { advance, NO_PROGRESS, type Progress } from "./progress.js";
+import { advance, isChange, NO_PROGRESS, type Progress } from "./progress.js";
 
 /**
  *   opening → waiting ⇄ running ⇄ queued (for the model)
@@ -152,7 +152,7 @@ export class Loop implements Standing {
   endTick(tick: Tick): Ending | undefined {
     const before = this.#progress;
     [this.#phase, this.#isShown, this.#progress] = ["waiting", false, advance(before, tick)];
-    this.plan.schedule.hear?.(tick);
+    this.plan.schedule.hear?.(tick, isChange(before, tick) || (tick.result === "ran" && !before.lastAnswer));
     this.history.add(tick, describeTick(this.#wording, tick));
     passOn(this.#ctx, this.id, this.plan, before, tick);
     const ending = reasonToStop(this, tick);

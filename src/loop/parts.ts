@@ -35,7 +35,7 @@ export interface Schedule {
   take(): number;
   /** The same for those that will be due within `leadMs`. */
   takeAhead?(leadMs: number): number;
-  hear?(tick: Tick): void;
+  hear?(tick: Tick, isNew: boolean): void;
   /** Starts afresh after a pause. */
   restart(): void;
 }
@@ -82,6 +82,8 @@ export interface Answer {
 }
 
 export interface Job {
+  /** The loop's. */
+  id: number;
   news: News;
   lastAnswer: Answer | undefined;
   meter: Meter;

@@ -3,9 +3,9 @@ import { formatDuration, HOUR, SECOND } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
 import { commandBody, showBody } from "./body/command.js";
 import { promptBody } from "./body/prompt.js";
-import { WatchObserver } from "./observe/watch.js";
 import { type BodyKind, DEFAULT_COUNT, type LoopSpec, MOST_ITERATIONS, type Terms } from "./parse/spec.js";
 import type { Body, Observer, Plan, Schedule } from "./parts.js";
+import { BackOffSchedule } from "./schedule/back-off.js";
 import { IntervalSchedule } from "./schedule/interval.js";
 
 const PAID_FLOOR_MS = 10 * SECOND;
@@ -20,17 +20,24 @@ export async function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, giv
   const schedule = given.schedule ?? (await scheduleFor(spec));
   check(ctx, spec, kind, schedule);
   const terms = withDefaults(spec, kind);
-  const observer = given.observer ?? (spec.changes || spec.watch.length > 0 ? new WatchObserver(terms) : ALWAYS);
+  const observer = given.observer ?? (await observerFor(terms));
   return { terms, schedule, observer, body: bodyFor(terms, observer) };
 }
 
-async function scheduleFor({ cron, intervalMs }: LoopSpec): Promise<Schedule> {
-  if (cron === undefined) return new IntervalSchedule(intervalMs as number);
+async function scheduleFor({ cron, intervalMs = 0, slowestMs }: LoopSpec): Promise<Schedule> {
+  if (slowestMs) return new BackOffSchedule(intervalMs, slowestMs);
+  if (cron === undefined) return new IntervalSchedule(intervalMs);
   const { CronSchedule } = await import("./schedule/cron.js");
   return new CronSchedule(cron);
 }
 
 const ALWAYS: Observer = { looks: false, look: async () => ({ news: { data: [] } }) };
+
+async function observerFor(terms: Terms): Promise<Observer> {
+  if (!terms.changes && terms.watch.length === 0) return ALWAYS;
+  const { WatchObserver } = await import("./observe/watch.js");
+  return new WatchObserver(terms);
+}
 
 function bodyFor(terms: Terms, observer: Observer): Body {
   // Conditions test what is observed, and the body's own output only where nothing is.
@@ -73,7 +80,12 @@ function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
 
 function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | undefined {
   const watches = spec.watch.length > 0;
-  const needModel = { "--context": spec.context, "--budget": spec.budget, "--until-true": spec.untilTrue };
+  const needModel = {
+    "--context": spec.context,
+    "--budget": spec.budget,
+    "--until-true": spec.untilTrue,
+    "--notify-if": spec.notifyIf,
+  };
   const idle = kind === "model" ? undefined : Object.entries(needModel).find(([, value]) => value)?.[0];
   const rules: [unknown, string][] = [
     [idle, `${idle} needs a prompt: ${spec.body} calls no model`],
@@ -81,6 +93,12 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | un
     [spec.changes && kind === "model", "--changes needs a /command; for a prompt, use --watch COMMAND"],
     [spec.changes && watches, "give --changes or --watch, not both"],
     [spec.ignore.length > 0 && !watches && !spec.changes, "--ignore needs --watch or --changes"],
+    [spec.ignoreNoise && !watches && !spec.changes, "--ignore-noise needs --watch or --changes"],
+    [spec.notify && spec.notifyIf, "give --notify or --notify-if, not both"],
+    [
+      spec.notifyIf && !ctx.session.endpoint.offersTools(),
+      "--notify-if needs tools, and the model has none; use --notify",
+    ],
     [spec.untilOk && !watches && kind !== "program", "--until-ok needs a command: --watch COMMAND, /run or /git"],
     [
       spec.untilTrue && !ctx.session.endpoint.offersTools(),

@@ -1,4 +1,4 @@
-import type { Budget, Ending, Pace } from "../loop/facts.js";
+import type { Budget, Ending, NoiseHint, Pace } from "../loop/facts.js";
 import { formatDuration } from "../system/duration.js";
 import { formatCount, formatUsd } from "../system/numbers.js";
 
@@ -13,6 +13,8 @@ export const en = {
     switch (pace.kind) {
       case "interval":
         return `every ${formatDuration(pace.ms)}`;
+      case "back_off":
+        return `every ${formatDuration(pace.fromMs)}..${formatDuration(pace.toMs)} (now ${formatDuration(pace.nowMs)})`;
       case "cron":
         return `on cron "${pace.expression}"`;
       case "launcher":
@@ -32,6 +34,7 @@ export const en = {
   outputMatches: (pattern: string) => `the output matches ${pattern}`,
   commandSucceeds: "the command exits 0",
   modelFinds: (claim: string) => `the model finds that ${claim}`,
+  ringsIf: (claim: string) => `Rings only if the model finds that ${claim}`,
   firstRunAt: (time: string) => `First run at ${time}`,
   inBackground: (id: number) => `In the background as loop ${id}; /loop stop ${id} ends it`,
 
@@ -39,6 +42,8 @@ export const en = {
   strayOption: (option: string) =>
     `hint: options go first, with values quoted; "${option}" is part of what is repeated`,
   readsLikeCommand: (line: string) => `hint: this goes to the model as a prompt. To run it instead: /run ${line}`,
+  noisy: ({ line, remedy }: NoiseHint) =>
+    `hint: three ticks running have changed, lately in "${line}". If that is not news, ${remedy} would quiet it.`,
 
   // Ticks
   header: (progress: string) => `[loop ${progress}]`,
@@ -86,7 +91,7 @@ export const en = {
       case "unpriced":
         return "the budget is in dollars, but this model has no known price; give it in tokens, like 50k";
       case "no_tools":
-        return "--until-true needs tools, and this model has none";
+        return `${ending.option} needs tools, and this model has none`;
       case "failing":
         return `after ${ending.times} consecutive failures`;
       case "hopeless":

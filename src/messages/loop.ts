@@ -38,6 +38,7 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
     watch.length > 0 && w.onChangeIn(watch.map(quote).join(", ")),
     conditions.length > 0 && w.stopsWhen(conditions),
     terms.failOn && w.failsWhen(matches(`/${terms.failOn.source}/`)),
+    terms.notifyIf && w.ringsIf(terms.notifyIf),
     terms.cron && info.nextAt && w.firstRunAt(formatTime(new Date(info.nextAt))),
     info.background && w.inBackground(info.id),
   ];

@@ -43,6 +43,8 @@ test.each([
   ["5m \n/run rm x\n--count 3", "/run rm x\n--count 3"],
   ["check every PR every 5m", "check every PR"],
   ["2fa status every 5m", "2fa status"],
+  ["1..5 which every 5m", "1..5 which"],
+  ["check every 30s..10m", "check"],
   ["--bg check every PR", "check every PR"],
   ["--bg check every 3 PRs", "check every 3 PRs"],
   ["--bg -- stop", "stop"],

@@ -93,6 +93,10 @@ test.each([
   ["1s --changes hi", "needs a /command"],
   ["1s --ignore x /run ls", "--ignore needs"],
   ["1s --until-true done /run ls", "needs a prompt"],
+  ["1s --ignore-noise /run ls", "--ignore-noise needs"],
+  ["1s --notify-if bad /run ls", "needs a prompt"],
+  ["1s --notify --notify-if bad hi", "not both"],
+  ["1m..30s hi", "shorter first"],
   ["1s --for 31d hi", "at most 30d"],
   ["--cron 'often' hi", 'invalid --cron "often"'],
   ["--cron '0 0 31 2 *' hi", "never matches"],
@@ -106,7 +110,7 @@ test.each([
 
 test("the floor holds for every route to a remote model, and not for commands", async () => {
   const t = await chat([], { baseUrl: "https://models.invalid/v1" });
-  for (const args of ["9s hi", "9s /review-pr 1", "9s --watch ls hi", "--cron '0,5 * * * * *' hi"]) {
+  for (const args of ["9s hi", "9s..1m hi", "9s /review-pr 1", "9s --watch ls hi", "--cron '0,5 * * * * *' hi"]) {
     expect((await t.run(`/loop ${args}`)).error).toContain("needs 10s or more");
   }
   expect(await t.run("/loop 1ms --count 2 /run true")).toMatchObject({ status: "done" });
@@ -205,4 +209,21 @@ test.each([
   const t = await chat();
   await t.run(`/loop 1ms --count 2 ${prompt}`);
   expect([t.server.lastPrompt(), t.notices().split(`/run ${prompt}`).length - 1]).toEqual([prompt, Number(isHinted)]);
+});
+
+test("--notify-if rings when the model says so, once a tick, and at the end", async () => {
+  const ring = callTool("loop_notify", { text: "the disk is full" });
+  const t = await chat([reply("fine"), reply("loop_notify: still fine"), ring, ring, reply("bad")]);
+  await t.run("/loop 1ms --count 4 --notify-if 'it is serious' check");
+  expect(t.texts("notification")).toEqual(["Loop 1: the disk is full", expect.stringContaining("finished")]);
+  expect(t.server.lastPrompt()).toContain("it is serious");
+  await t.run("/loop 1ms --count 1 check");
+  expect(JSON.stringify(t.server.requests.at(-1).tools)).not.toContain("loop_notify");
+});
+
+test("--notify-if needs tools", async () => {
+  const without = await chat([], { tools: false });
+  expect((await without.run("/loop 1s --notify-if bad check")).error).toContain("needs tools");
+  const t = await chat([refuse(400, { error: "mock does not support tools" }), reply("ok")]);
+  expect(await t.run("/loop 1ms --notify-if bad check")).toMatchObject({ cause: "tools" });
 });

@@ -149,3 +149,25 @@ test("the watch and the body share one timeout", async () => {
   await advance(11 * SECOND);
   expect(t.of("iteration_end")).toMatchObject([{ result: "failed", text: expect.stringContaining("timed out") }]);
 });
+
+test("a self-paced interval doubles while nothing is new, up to its end, and falls back on news", async () => {
+  const t = await onFakeClock();
+  const looks = [];
+  fakeShell(t, () => ({ output: `${looks.push(Math.round(performance.now() / SECOND)) > 5}` }));
+  await t.run("/loop --bg 30s..3m --watch status /status");
+  await advance(8 * MINUTE);
+  expect(t.texts("loop_start")[0]).toContain("every 30s..3m");
+  expect((await t.run("/loops")).text).toContain("every 30s..3m (now 3m)");
+  await advance(4 * MINUTE);
+  expect(looks).toEqual([0, 30, 90, 210, 390, 570, 600, 660]);
+});
+
+test("the same reply slows a self-paced prompt too", async () => {
+  const t = await onFakeClock({ handlers: [reply("same"), reply("same"), reply("other")] });
+  await t.run("/loop --bg 10s..1m --count 4 check");
+  for (const [index, seconds] of [10, 20, 10].entries()) {
+    await standingStill(t.seen("iteration_end", index + 1));
+    await advance(seconds * SECOND);
+  }
+  expect(t.starts).toEqual([0, 10_000, 30_000, 40_000]);
+});

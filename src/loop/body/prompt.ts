@@ -1,4 +1,4 @@
-import { defineTool, type Iteration, outcomeOfError } from "../../chat/context.js";
+import { type Iteration, outcomeOfError } from "../../chat/context.js";
 import { Conversation } from "../../chat/conversation.js";
 import type { Model } from "../../chat/endpoint/endpoint.js";
 import { listPrice, loadPrices } from "../../chat/endpoint/price.js";
@@ -8,15 +8,13 @@ import { runChatTurn } from "../../chat/turn.js";
 import { addUsage, NO_USAGE, totalTokens } from "../../chat/usage.js";
 import { formatDate, formatTime } from "../../system/duration.js";
 import { Failure } from "../../system/failure.js";
-import { oneLine } from "../../system/plain-text.js";
 import { Scope } from "../../system/scope.js";
 import type { Meter } from "../budget.js";
 import type { Ending } from "../facts.js";
 import { firstInRank, type Tests, testText } from "../observe/conditions.js";
 import type { Terms } from "../parse/spec.js";
 import type { Answer, Body, Job, LoopContext, Work } from "../parts.js";
-
-const LOOP_DONE = "loop_done";
+import { instructionFor, toolsFor } from "./judgements.js";
 
 /** A prompt or a command file, through the one chat path. `tests` apply to the reply. */
 export const promptBody = (terms: Terms, tests: Tests): Body => ({
@@ -33,14 +31,13 @@ export const promptBody = (terms: Terms, tests: Tests): Body => ({
   },
 });
 
-async function ask(outer: LoopContext, terms: Terms, { news, lastAnswer, meter }: Job, giveUp: () => void) {
+async function ask(outer: LoopContext, terms: Terms, { id, news, lastAnswer, meter }: Job, giveUp: () => void) {
   const work: Omit<Work, "outcome"> = {};
   const checks: ToolStatus[] = [];
   let sentBytes = 0;
   const iteration: Iteration = {
     data: [...(terms.context === "last" && lastAnswer ? [asData(lastAnswer)] : []), ...news.data],
-    instruction:
-      terms.untilTrue && `This prompt repeats. Call ${LOOP_DONE} if, and only if, this is true: ${terms.untilTrue}`,
+    instruction: instructionFor(terms),
     async beforeRequest(model, bytes) {
       work.ending = await refusalOf(terms, meter, model, bytes);
       if (work.ending) giveUp();
@@ -52,16 +49,16 @@ async function ask(outer: LoopContext, terms: Terms, { news, lastAnswer, meter }
       work.firstRequestTokens ??= totalTokens(usage);
     },
   };
-  const finish = doneTool((reason) => {
+  const ownTools = toolsFor(terms, id, (reason) => {
     work.condition = { kind: "judged", reason };
   });
   const ctx: LoopContext = {
     ...outer,
     iteration,
     conversation: terms.context === "chat" ? outer.conversation : new Conversation(),
-    tools: [...outer.tools.filter(({ name }) => !name.startsWith("loop_")), ...(terms.untilTrue ? [finish] : [])],
+    tools: [...outer.tools.filter(({ name }) => !name.startsWith("loop_")), ...ownTools],
     emit(event) {
-      if (event.type === "tool_end" && event.name !== LOOP_DONE) checks.push(event.status);
+      if (event.type === "tool_end" && !ownTools.some(({ name }) => name === event.name)) checks.push(event.status);
       outer.emit(event);
     },
   };
@@ -81,7 +78,8 @@ async function ask(outer: LoopContext, terms: Terms, { news, lastAnswer, meter }
 }
 
 async function refusalOf(terms: Terms, meter: Meter, model: Model, bytes: number): Promise<Ending | undefined> {
-  if (terms.untilTrue && !model.offersTools) return { kind: "no_tools" };
+  const option = (terms.untilTrue && "--until-true") || (terms.notifyIf && "--notify-if");
+  if (option && !model.offersTools) return { kind: "no_tools", option };
   const prices = terms.budget && "usd" in terms.budget ? await loadPrices(model) : undefined;
   const size = { bytes, tokens: model.gauge.tokensIn(bytes) };
   return meter.refuseRequest(size, (input, output) => listPrice(prices, model, input, output));
@@ -91,15 +89,3 @@ function asData({ text, at }: Answer): Data {
   const stamp = (date: Date) => `${formatDate(date)} ${formatTime(date).slice(-8)}`;
   return { source: `your previous answer, given at ${stamp(at)}; local time is now ${stamp(new Date())}`, text };
 }
-
-const doneTool = (onDone: (reason: string) => void) =>
-  defineTool<{ reason: string }>({
-    name: LOOP_DONE,
-    description: "End this loop, because its condition is now true.",
-    parameters: { reason: { type: "string" } },
-    required: ["reason"],
-    async run(_ctx, { reason }) {
-      onDone(oneLine(reason, 200));
-      return { content: "The loop will end. Give a brief last answer.", summary: "the loop will end" };
-    },
-  });

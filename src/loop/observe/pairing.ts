@@ -54,7 +54,11 @@ export function pairInOrder(old: string[], now: string[]): Pairing {
   return { partners };
 }
 
-export const range = (from: number, to: number): number[] => Array.from({ length: to - from }, (_, at) => from + at);
+export function range(from: number, to: number): number[] {
+  const numbers: number[] = [];
+  for (let number = from; number < to; number++) numbers.push(number);
+  return numbers;
+}
 
 /** Pairs the first of each key on the left with the first on the right, the second with the second, and so on. */
 export function pairByKey(

@@ -4,64 +4,113 @@ import { outputAsData } from "../../chat/message.js";
 import type { Entry } from "../../chat/transcript/format.js";
 import { Failure } from "../../system/failure.js";
 import { oneLine } from "../../system/plain-text.js";
+import { Stopwatch } from "../../system/sleep.js";
 import { quote } from "../../system/words.js";
-import type { Condition } from "../facts.js";
 import type { Terms } from "../parse/spec.js";
 import type { LoopContext, Observer, Sight } from "../parts.js";
 import { scanCommand, scanShell, showOutput } from "./command.js";
+import { describeChange } from "./diff.js";
+import { type Look, NoiseFilter } from "./noise/filter.js";
+import { noiseHintFor } from "./noise/hint.js";
 import { conditionOn, type Snapshot } from "./scan.js";
+
+const CHANGES_BEFORE_A_HINT = 3;
 
 /** Compares output from tick to tick: that of the --watch commands, or under --changes of the looped command. */
 export class WatchObserver implements Observer {
   readonly looks = true;
+  private readonly clock = new Stopwatch();
   /** What the body last succeeded on. A change that could not be dealt with is so still a change on the next tick. */
-  private baseline?: Snapshot[];
+  private baseline?: Look[];
+  private filters: NoiseFilter[] = [];
+  private changesRunning = 0;
+  private hasHinted = false;
   private lastComplaint?: string;
 
-  constructor(private readonly terms: Terms) {}
+  constructor(private readonly terms: Terms) {
+    if (terms.ignoreNoise) this.filters = this.commands.map(() => new NoiseFilter());
+  }
 
   async look(ctx: LoopContext): Promise<Sight> {
     const { terms, baseline } = this;
-    const seen: Snapshot[] = [];
     // Only a look that finds news belongs in the transcript.
     const entries: Entry[] = [];
-    const record = (entry: Entry) => void entries.push(entry);
-    if (terms.changes) seen.push(await scanCommand({ ...ctx, record, keepReturns: true }, terms.body, terms, false));
-    for (const command of terms.watch) seen.push(await scanShell(ctx, command, terms));
-
+    const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry), keepReturns: true });
+    const seen = looks.map(({ snapshot }) => snapshot);
     const condition = conditionOn(seen, terms);
-    if (!terms.changes && this.isStillMissing(ctx, seen, condition)) return {};
-    if (seen.every(({ hash, exitCode }, at) => hash === baseline?.[at]?.hash && exitCode === baseline[at].exitCode)) {
-      return { condition };
+    if (!terms.changes && !condition && this.isStillMissing(ctx, seen)) return {};
+
+    const differences = looks.map((look, at) => {
+      const [before, now, filter] = [baseline?.[at]?.snapshot, look.snapshot, this.filters[at]];
+      if (filter) return filter.judge(look);
+      return before && (before.hash !== now.hash || before.exitCode !== now.exitCode)
+        ? { before, pairing: undefined }
+        : undefined;
+    });
+    // What meets a condition is news, even if only a clock had to move for it.
+    if (baseline && !differences.some(Boolean) && !condition) {
+      this.changesRunning = 0;
+      return {};
     }
+
     for (const entry of entries) ctx.record(entry);
-    const differ = baseline && (await import("./diff.js"));
-    const diffs = seen.map((now, at) => baseline?.[at] && differ?.describeChange(baseline[at], now));
+    const diffs = seen.map((now, at) => {
+      const { before = condition && baseline?.[at]?.snapshot, pairing } = differences[at] ?? {};
+      return before && describeChange(before, now, pairing);
+    });
     const data = seen.flatMap(({ command, excerpt, exitCode }, at) => [
       outputAsData(command, excerpt, exitCode),
       ...(diffs[at] ? [{ source: `diff of \`${command}\` since your last answer`, text: diffs[at] }] : []),
     ]);
     const change = baseline && diffs.join("");
-    const show = (shown: LoopContext) => this.show(shown, seen[0] as Snapshot, change);
+    if (baseline && this.changesRunning + 1 === CHANGES_BEFORE_A_HINT && !condition) this.hint(ctx, baseline, looks);
     const settle = () => {
-      this.baseline = seen;
+      this.changesRunning += baseline ? 1 : 0;
+      this.baseline = looks;
+      for (const filter of this.filters) filter.settle();
     };
-    return { condition, news: { data, change, show, settle } };
+    return {
+      condition,
+      news: { data, change, settle, show: (shown) => this.show(shown, seen[0] as Snapshot, change) },
+    };
   }
 
   close(): void {
-    this.baseline = undefined;
+    [this.baseline, this.filters] = [undefined, []];
+  }
+
+  private get commands(): string[] {
+    return this.terms.changes ? [this.terms.body] : this.terms.watch;
+  }
+
+  private async runAll(ctx: LoopContext): Promise<Look[]> {
+    const { terms, clock } = this;
+    const looks: Look[] = [];
+    for (const command of this.commands) {
+      const from = clock.elapsed();
+      const snapshot = await (terms.changes ? scanCommand(ctx, command, terms, false) : scanShell(ctx, command, terms));
+      looks.push({ snapshot, from, to: clock.elapsed() });
+    }
+    return looks;
   }
 
   /** Watched output is not shown, so a command that cannot run must not pass for one that says nothing new. */
-  private isStillMissing(ctx: LoopContext, seen: Snapshot[], condition: Condition | undefined): boolean {
+  private isStillMissing(ctx: LoopContext, seen: Snapshot[]): boolean {
     const broken = seen.find(({ notRun }) => notRun);
-    if (!broken || condition) return false;
+    if (!broken) return false;
     const complaint = `--watch ${quote(broken.command)}: ${oneLine(broken.excerpt, 200) || `exit status ${broken.exitCode}`}`;
     if (!this.terms.untilOk || broken.notRun === "syntax") throw new Failure("other", complaint);
     if (complaint !== this.lastComplaint) notify(ctx, "warning", complaint);
     this.lastComplaint = complaint;
     return true;
+  }
+
+  private hint(ctx: LoopContext, before: Look[], now: Look[]): void {
+    if (this.hasHinted) return;
+    this.hasHinted = true;
+    const hint = now.map((look, at) => noiseHintFor(before[at] as Look, look)).find(Boolean);
+    if (hint && (!this.terms.ignoreNoise || hint.remedy === "curl -s"))
+      notify(ctx, "info", ctx.session.wording.noisy(hint));
   }
 
   /** In full the first time, then as a diff. */

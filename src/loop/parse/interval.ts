@@ -1,4 +1,5 @@
 import { parseDuration, unitMs } from "../../system/duration.js";
+import { usageError } from "../../system/failure.js";
 import { withinEdits } from "../../system/suggest.js";
 import { readWord } from "../../system/words.js";
 
@@ -33,25 +34,39 @@ export function takeDuration(text: string): { value: string; rest: string } {
 
 const startsLikeInterval = (text: string): boolean => /^["'“‘]?[-−+]?\.?\d/.test(text);
 
+export interface Interval {
+  ms: number;
+  /** In `30s..10m`. */
+  slowestMs?: number;
+  rest: string;
+}
+
 /** `5m`, `every 5m` or `every hour` at the front of `text`. Throws if it is there but invalid. */
-export function leadingInterval(text: string): { ms: number; rest: string } | undefined {
+export function leadingInterval(text: string): Interval | undefined {
   const every = /^(["']?)every[ \t]+/i.exec(text);
   let start = every ? every[1] + text.slice(every[0].length) : text;
   const word = /^\p{L}{3,}(?=[,:]?(\s|$))/u.exec(start)?.[0] ?? "";
   if (every && (unitMs(word) || OTHER_UNITS.test(word))) start = `1 ${start}`;
   if (!startsLikeInterval(start)) return undefined;
   const { value, rest } = takeDuration(start);
-  return { ms: parseDuration(value, "interval"), rest };
+  const [, fastest = value, slowest] = /^(.+?)(?:\.\.|…)(.+)$/.exec(value) ?? [];
+  const [ms, slowestMs] = [
+    parseDuration(fastest, "interval"),
+    slowest ? parseDuration(slowest, "interval") : undefined,
+  ];
+  if (slowestMs && slowestMs <= ms)
+    throw usageError(`invalid interval "${value}": put the shorter first, like 30s..10m`);
+  return { ms, slowestMs, rest };
 }
 
 /** `every 5m` at the end of `text`. Throws if it is there but invalid. */
-export function trailingInterval(text: string): { ms: number; rest: string } | undefined {
+export function trailingInterval(text: string): Interval | undefined {
   const [ending = "", phrase = ""] = /\s(every[ \t]+(?:(?!every)[\w.+ -]){1,50}?)[.!]?$/i.exec(text.slice(-80)) ?? [];
   const amount = phrase.replace(/^every[ \t]+/i, "");
   // "every 3 PRs" and "every 2nd commit" are prose.
   if (startsLikeInterval(amount) && takeDuration(amount).rest) return undefined;
   const interval = leadingInterval(phrase);
-  return interval && !interval.rest ? { ms: interval.ms, rest: text.slice(0, -ending.length).trimEnd() } : undefined;
+  return interval && !interval.rest ? { ...interval, rest: text.slice(0, -ending.length).trimEnd() } : undefined;
 }
 
 /** For a loop that needs no interval, where a typo would otherwise become the prompt. */

@@ -20,6 +20,7 @@ export function parseLoopArgs(args: string): LoopSpec {
     const trailing = trailingInterval(spec.body);
     if (!trailing && !(spec.background && isVerbatim)) refuseMissingInterval(spec);
     spec.intervalMs = trailing?.ms ?? BACKGROUND_INTERVAL_MS;
+    spec.slowestMs = trailing?.slowestMs;
     spec.body = trailing?.rest ?? spec.body;
   }
   if (commandOf(unquote(spec.body))) spec.body = unquote(spec.body);
@@ -42,17 +43,19 @@ export function parseHead(args: string): { spec: LoopSpec; body: string; isVerba
     }
     const interval = spec.intervalMs === undefined ? intervalUnlessProse(rest, spec) : undefined;
     if (!interval) return { spec, body: rest, isVerbatim: false };
-    spec.intervalMs = interval.ms;
+    [spec.intervalMs, spec.slowestMs] = [interval.ms, interval.slowestMs];
     rest = interval.rest;
   }
 }
 
 // In `2fa status every 5m`, the first word is prose because the schedule is elsewhere.
 function intervalUnlessProse(text: string, spec: LoopSpec) {
+  const isElsewhere = () => spec.cron !== undefined || trailingInterval(text);
   try {
-    return leadingInterval(text);
+    const interval = leadingInterval(text);
+    return interval?.slowestMs && isElsewhere() ? undefined : interval;
   } catch (error) {
-    if (spec.cron !== undefined || trailingInterval(text)) return undefined;
+    if (isElsewhere()) return undefined;
     throw error;
   }
 }

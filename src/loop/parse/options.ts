@@ -33,11 +33,13 @@ const OPTIONS = new Map<string, Option>(
       repeats: true,
       set: (value, { ignore }) => ({ ignore: [...ignore, parseRegex(value, "--ignore", "gm")] }),
     },
+    "ignore-noise": { set: () => ({ ignoreNoise: true }) },
     until: { take: readWord, set: (value) => ({ until: parseRegex(value, "--until", "m") }) },
     "until-ok": { set: () => ({ untilOk: true }) },
     "until-true": { take: readWord, set: (untilTrue) => ({ untilTrue }) },
     "fail-on": { take: readWord, set: (value) => ({ failOn: parseRegex(value, "--fail-on", "m") }) },
     notify: { set: () => ({ notify: true }) },
+    "notify-if": { take: readWord, set: (notifyIf) => ({ notifyIf }) },
   }),
 );
 

@@ -11,6 +11,8 @@ export interface LoopSpec {
   /** Decided once, so that text from a model, a plugin or a paste is never taken for a command. */
   isCommand: boolean;
   intervalMs?: number;
+  /** Of a self-paced interval, whose other end is `intervalMs`. */
+  slowestMs?: number;
   cron?: string;
   count?: number;
   forMs?: number;
@@ -20,12 +22,14 @@ export interface LoopSpec {
   background: boolean;
   watch: string[];
   ignore: RegExp[];
+  ignoreNoise?: boolean;
   changes: boolean;
   until?: RegExp;
   failOn?: RegExp;
   untilOk: boolean;
   untilTrue?: string;
   notify: boolean;
+  notifyIf?: string;
 }
 
 export const loopSpec = (given: Partial<LoopSpec> = {}): LoopSpec => ({

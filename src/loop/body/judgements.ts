@@ -1,0 +1,40 @@
+import { defineTool, type Tool } from "../../chat/context.js";
+import { oneLine } from "../../system/plain-text.js";
+import type { Terms } from "../parse/spec.js";
+
+// What --until-true and --notify-if leave to the model. It answers by calling a tool, never in words.
+
+export const instructionFor = ({ untilTrue, notifyIf }: Terms): string =>
+  [
+    untilTrue && `This prompt repeats. Call loop_done if, and only if, this is true: ${untilTrue}`,
+    notifyIf && `The user is away. Call loop_notify if, and only if, this is true: ${notifyIf}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+
+/** The tools for one iteration of loop `id`. */
+export function toolsFor({ untilTrue, notifyIf }: Terms, id: number, onDone: (reason: string) => void): Tool[] {
+  let hasRung = false;
+  const done = defineTool<{ reason: string }>({
+    name: "loop_done",
+    description: "End this loop, because its condition is now true.",
+    parameters: { reason: { type: "string" } },
+    required: ["reason"],
+    async run(_ctx, { reason }) {
+      onDone(oneLine(reason, 200));
+      return { content: "The loop will end. Give a brief last answer.", summary: "the loop will end" };
+    },
+  });
+  const ring = defineTool<{ text: string }>({
+    name: "loop_notify",
+    description: "Send the user a desktop notification, of one sentence.",
+    parameters: { text: { type: "string" } },
+    required: ["text"],
+    async run(ctx, { text }) {
+      if (!hasRung) ctx.emit({ type: "notification", text: ctx.session.wording.news(id, oneLine(text, 200)) });
+      hasRung = true;
+      return { content: "The user has been notified. Give a brief answer.", summary: "notified" };
+    },
+  });
+  return [...(untilTrue ? [done] : []), ...(notifyIf ? [ring] : [])];
+}

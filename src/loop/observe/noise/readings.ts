@@ -1,0 +1,74 @@
+import { AMOUNT, MONTHS, PHRASE, TIME, type Value } from "./values.js";
+
+/** A time as printed, in seconds, which was rounded or cut to a multiple of `step`. */
+export interface Reading {
+  seconds: number;
+  step: number;
+}
+
+export const DAY = 86_400;
+const UNITS: [RegExp, number][] = [
+  [/^n/, 1e-9],
+  [/^([uµμ]|micro)/, 1e-6],
+  [/^(ms|milli)/, 1e-3],
+  [/^s/, 1],
+  [/^mo/, 30 * DAY],
+  [/^m/, 60],
+  [/^h/, 3600],
+  [/^d/, DAY],
+  [/^w/, 7 * DAY],
+  [/^y/, 365 * DAY],
+];
+const [AMOUNTS, PHRASED] = [new RegExp(AMOUNT, "g"), new RegExp(PHRASE)];
+const TIMED = new RegExp(`(?:^|(?<=[T -]|\\d{4}:))${TIME}$`);
+const MOST_REMEMBERED = 5000;
+// The lines of a table repeat their ages, and each look repeats the last one's.
+const remembered = new Map<string, Reading[]>();
+
+/** `label` gives a bare number its unit. */
+export function readingsOf({ kind, text }: Value, label: string): Reading[] {
+  if (kind === "number") {
+    return [amountOf(text, /([nmu]s|millis)$/.exec(label)?.[0] ?? (/took|latency/.test(label) ? "ms" : "s"))];
+  }
+  let readings = remembered.get(text);
+  if (readings) return readings;
+  readings = kind === "clock" ? clockReadings(text) : [durationReading(text)];
+  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
+  remembered.set(text, readings);
+  return readings;
+}
+
+function durationReading(text: string): Reading {
+  const phrase = PHRASED.exec(text);
+  if (phrase)
+    return amountOf(/less|few|now/i.test(text) ? "0" : "1", /few|now/.test(text) ? "m" : (phrase[1] as string));
+  const parts = [...text.matchAll(AMOUNTS)].map(([, digits = "", unit = ""]) => amountOf(digits, unit));
+  return { seconds: parts.reduce((sum, { seconds }) => sum + seconds, 0), step: parts.at(-1)?.step ?? 1 };
+}
+
+function amountOf(digits: string, unit: string): Reading {
+  const size = UNITS.find(([name]) => name.test(unit))?.[1] ?? 1;
+  return { seconds: Number(digits) * size, step: size / 10 ** (digits.split(".")[1]?.length ?? 0) };
+}
+
+/** `01:23` has two: minutes and seconds, or hours and minutes. */
+function clockReadings(text: string): Reading[] {
+  const time = TIMED.exec(text);
+  if (!time) return [amountOf(text, /^\d{13}/.test(text) ? "ms" : "s")];
+  const [, first, second, third, fraction = "", half] = time;
+  const hours = half ? (Number(first) % 12) + (/p/i.test(half) ? 12 : 0) : Number(first);
+  const [minutes, part] = [Number(second), Number(fraction.replace(",", "."))];
+  const byHours = {
+    seconds: daysOf(text.slice(0, time.index)) * DAY + hours * 3600 + minutes * 60 + Number(third ?? 0) + part,
+    step: third ? 1 : 60,
+  };
+  return third || half || time.index > 0 ? [byHours] : [{ seconds: hours * 60 + minutes + part, step: 1 }, byHours];
+}
+
+function daysOf(date: string): number {
+  const numbers = (date.match(/\d+/g) ?? []).map(Number);
+  const month = MONTHS.split("|").findIndex((name) => date.includes(name));
+  const [first = 0, second = 2000, third] = numbers;
+  if (month >= 0) return Date.UTC(second, month, first) / DAY / 1000;
+  return third ? Date.UTC(first, second - 1, third) / DAY / 1000 : first;
+}

@@ -1,0 +1,125 @@
+import { expect, test } from "vitest";
+import { advance, fakeShell, onFakeClock, SECOND } from "../../support/clock.ts";
+import { recordings, verdictsOn } from "../../support/recordings.ts";
+
+const RECORDED = Object.entries({ ...recordings(), ...recordings("test/fixtures/watched/more") });
+
+test.each(RECORDED)("in %s, the news is what was changed", (name, looks) => {
+  const wrong = verdictsOn(looks).flatMap((isNews, at) => (at > 0 && isNews !== Boolean(looks[at].news) ? at : []));
+  // There, a longer latency makes Content-Length, which is a count, grow by one.
+  expect(wrong).toEqual(name === "curl-health" ? [12] : []);
+});
+
+const verdicts = (seconds, outputs) => verdictsOn(outputs.map((output, index) => ({ at: index * seconds, output })));
+
+test.each([
+  [10, "web   115s", "web   2m5s"],
+  [30, "Up 45 seconds", "Up About a minute"],
+  [30, "a few seconds ago", "a minute ago"],
+  [30, "2 hours, 59 minutes ago", "3 hours ago"],
+  [30, "Active: running since boot; 59min ago", "Active: running since boot; 1h 0min ago"],
+  [30, "123 01:23 sleep", "123 01:53 sleep"],
+  [30, "123    59:50 sleep", "123 01:00:20 sleep"],
+  [30, "123 23:59:50 sleep", "123 1-00:00:20 sleep"],
+  [60, "now 11:59 PM", "now 12:00 AM"],
+  [30, "2026-12-31T23:59:50.123Z", "2027-01-01T00:00:20.456Z"],
+  [30, "Date: Thu, 31 Dec 2026 23:59:50 GMT", "Date: Fri, 01 Jan 2027 00:00:20 GMT"],
+  [30, '{"now":1798190000,"uptimeSeconds":5}', '{"now":1798190030,"uptimeSeconds":35}'],
+  [30, "process_uptime_seconds 5.5", "process_uptime_seconds 35.6"],
+  [30, "backup 5min left", "backup 4min left"],
+  [30, "ok  \tshop/cart\t0.012s", "ok  \tshop/cart\t0.340s"],
+  [30, "--- PASS: TestTotal (0.00s)", "--- PASS: TestTotal (0.02s)"],
+  [30, "Time:        1.234 s", "Time:        0.9 s"],
+  [30, "BUILD SUCCESSFUL in 12s", "BUILD SUCCESSFUL in 7s"],
+  [30, "Time: 00:00.012", "Time: 00:00.009"],
+  [30, "===== 2 passed in 9.99s =====", "==== 2 passed in 10.01s ====="],
+  [30, "64 bytes: time=0.045 ms", "64 bytes: time=0.31 ms"],
+  [30, '{"requestId": "a1b2c3"}', '{"requestId": "ffe901"}'],
+  [30, "goroutine 17 [running]: f(0xc000012345)", "goroutine 6 [running]: f(0xc0000abcde)"],
+  [30, "a\nb", "b\na"],
+  [30, "| web |  9s |\n+-----+-----+", "| web  | 39s  |\n+------+------+"],
+])("%is apart, %j then %j is noise", (seconds, ...outputs) => {
+  expect(verdicts(seconds, outputs)).toEqual([true, false]);
+});
+
+test.each([
+  [30, "timeout: 30s", "timeout: 60s"],
+  [30, '"pollIntervalMs": 500', '"pollIntervalMs": 800'],
+  [30, "--timeout 30s", "--timeout 60s"],
+  [30, "debounce: 500ms", "debounce: 800ms"],
+  [30, "cache: 1h", "cache: 2h"],
+  [30, "Up 5 minutes", "Up 2 seconds"],
+  [30, "Up 2 seconds", "Up 9 seconds"],
+  [30, "Up 9.5s", "Up 0.2s"],
+  [30, "web   5m", "web   7m"],
+  [30, "web   5m", "web   4m"],
+  [30, '"uptime_seconds": 500.5', '"uptime_seconds": 2.5'],
+  [30, "at 10:00:00", "at 10:05:00"],
+  [30, "2026-12-25T10:00:00Z", "2026-12-26T10:00:30Z"],
+  [30, "2026-12-25T10:00:00Z ERROR no space", "2026-12-25T10:00:30Z ERROR no space"],
+  [30, "expires 2027-01-14", "expires 2027-01-15"],
+  [30, "passed in 0.20s", "passed in 2.50s"],
+  [30, '"latency_ms": 20', '"latency_ms": 5000'],
+  [30, "3 errors", "33 errors"],
+  [30, "version 2.4.1", "version 2.4.2"],
+  [30, "web   10.5Mi   250m", "web   10.5Mi   900m"],
+  [30, "id: 402143c9-3b2c-456c-9403-8052a486b2e6", "id: aae473e7-dea6-4de4-97fb-72da95ad3a2b"],
+  [30, "failed: 0x80070001", "failed: 0x800f080d"],
+  [30, "owner 0x52908400098527886e0f7030069857d2e4169ee7", "owner 0x8617e340b3d01fa5f11f306f4090fd50e238070d"],
+  [30, "listening on 10.0.0.1:80", "listening on 10.0.0.1:81"],
+  [30, "[=====     ]", "[========  ]"],
+  [30, "a:\n  b: 1", "a:\nb: 1"],
+  [30, "a\na", "a"],
+  [4, "10:00:00 ping\n10:00:04 ping", "10:00:04 ping\n10:00:08 ping"],
+])("%is apart, %j then %j is news", (seconds, ...outputs) => {
+  expect(verdicts(seconds, outputs)).toEqual([true, true]);
+});
+
+test.each([
+  ["a value that had stood still", ["wait 30s", "wait 30s", "wait 60s"]],
+  ["an id that had stood still", ["request_id=abc1", "request_id=abc1", "request_id=abc2"]],
+  ["a time that catches up with the clock", ["seen 10:00:00", "seen 10:00:00", "seen 10:01:00"]],
+  ["a duration that creeps up", ["took 0.5s", "took 2.0s", "took 6.0s"]],
+])("%s is news when it moves", (_, outputs) => {
+  expect(verdicts(30, outputs)).toEqual([true, false, true]);
+});
+
+test("an exit status is news", () => {
+  expect(verdictsOn([0, 1].map((exitCode) => ({ at: exitCode, output: "", exitCode })))).toEqual([true, true]);
+});
+
+async function watching(line, output) {
+  const t = await onFakeClock();
+  fakeShell(t, () => ({ output: output(Math.round(performance.now() / SECOND)) }));
+  await t.run(`/loop --bg 10s --count 8 ${line}`);
+  await advance(100 * SECOND);
+  return t;
+}
+
+test("the diff shows real text, and only what was news", async () => {
+  const t = await watching(
+    "--changes --ignore-noise /run pods",
+    (at) => `db ${at}s\nweb ${at < 50 ? "up" : "down"} ${at}s\n`,
+  );
+  expect(t.texts("message")).toEqual(["@@ line 1 @@\n db 50s\n-web up 0s\n+web down 50s\n"]);
+  expect(t.notices()).toBe("");
+});
+
+test("a condition on a clock still ends a loop that ignores it, with a last run", async () => {
+  const t = await watching("--changes --ignore-noise --until 30s /run pods", (at) => `db ${at}s\n`);
+  expect([t.of("loop_end")[0].reason, t.texts("message")]).toEqual(["condition", ["@@ line 1 @@\n-db 0s\n+db 30s\n"]]);
+});
+
+test.each([
+  [(at) => `same\nweb ${at}s`, '"web 30s"', "--ignore-noise"],
+  [(at) => `web ${at}s\nload ${at}`, '"load 30"', "--ignore"],
+  [(at) => `  % Total    % Received\r\n100 ${at}`, '"100 30"', "curl -s"],
+])("after three changes running, one hint says what would quiet them", async (output, line, remedy) => {
+  const t = await watching("--watch pods /status", output);
+  expect(t.texts("notice")).toEqual([expect.stringMatching(`${line}.* ${remedy} would`)]);
+});
+
+test("changes with quiet ticks between get no hint", async () => {
+  const t = await watching("--watch pods /status", (at) => `${Math.floor(at / 20)}`);
+  expect(t.notices()).toBe("");
+});

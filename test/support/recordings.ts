@@ -1,0 +1,34 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { NoiseFilter } from "../../src/loop/observe/noise/filter.ts";
+import { Scanner } from "../../src/loop/observe/scan.ts";
+
+/** Looks at real programs, by name. Each has `at` (seconds), `output`, `exitCode`, and `news` if something was changed. */
+export const recordings = (folder = "test/fixtures/watched") =>
+  Object.fromEntries(
+    readdirSync(folder)
+      .filter((name) => name.endsWith(".jsonl"))
+      .map((name) => [
+        name.replace(".jsonl", ""),
+        readFileSync(join(folder, name), "utf8")
+          .trim()
+          .split("\n")
+          .map((line) => JSON.parse(line)),
+      ]),
+  );
+
+export function lookAt({ at, output, exitCode = 0, took = 0 }) {
+  const scanner = new Scanner("recorded", { ignore: [] });
+  scanner.push(output);
+  return { snapshot: scanner.finish(exitCode), from: at * 1000, to: (at + took) * 1000 };
+}
+
+/** For each look, whether --ignore-noise would act on it. */
+export function verdictsOn(looks) {
+  const filter = new NoiseFilter();
+  return looks.map((look, index) => {
+    const isNews = Boolean(filter.judge(lookAt(look))) || index === 0;
+    if (isNews) filter.settle();
+    return isNews;
+  });
+}
