@@ -43,9 +43,9 @@ export async function open({ file, args = [], extraEnv = {} }) {
     seen = seen.slice(-4096) + data;
     check();
   });
-  const until = (pattern) =>
+  const until = (pattern, limitMs = 60_000) =>
     new Promise((done, fail) => {
-      const timer = setTimeout(() => fail(new Error(`${file} never showed ${pattern}:\n${seen}`)), 60_000);
+      const timer = setTimeout(() => fail(new Error(`${file} never showed ${pattern}:\n${seen}`)), limitMs);
       check = () => {
         if (!pattern.test(seen)) return;
         clearTimeout(timer);
@@ -56,11 +56,11 @@ export async function open({ file, args = [], extraEnv = {} }) {
   return {
     startMs: (await until(/>(\x1b\[0m)? /)) - started,
     /** Milliseconds from sending `keys` until `pattern` shows. */
-    async time(keys, pattern) {
+    async time(keys, pattern, limitMs) {
       seen = "";
       const sent = performance.now();
       pty.write(keys);
-      return (await until(pattern)) - sent;
+      return (await until(pattern, limitMs)) - sent;
     },
     proc: (name) => readFileSync(`/proc/${pty.pid}/${name}`, "utf8"),
     pid: pty.pid,

@@ -1,14 +1,31 @@
 import { cpus } from "node:os";
+import { flood, followLatency, kinds } from "./follow.ts";
 import { punctuality, watching } from "./loops.ts";
 import { noise } from "./noise.ts";
 import { soak } from "./soak.ts";
 import { cancel, chunks, firstReply, idleCpu, memory, start } from "./terminal.ts";
 
-const benchmarks = { start, firstReply, chunks, memory, cancel, punctuality, idleCpu, watching, noise, soak };
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+const benchmarks = {
+  start,
+  firstReply,
+  chunks,
+  memory,
+  cancel,
+  punctuality,
+  idleCpu,
+  watching,
+  noise,
+  kinds,
+  flood,
+  followLatency,
+  soak,
+};
+const names = process.argv.slice(2).filter((word) => !word.includes("/"));
+const logs = process.argv.slice(2).find((word) => word.includes("/"));
+const wanted = names.length > 0 ? names : Object.keys(benchmarks);
 const unknown = wanted.find((name) => !benchmarks[name]);
 if (unknown) throw new Error(`no benchmark "${unknown}"; there are: ${Object.keys(benchmarks).join(", ")}`);
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}\n`);
 console.log("| what | result | target | met |\n| --- | --- | --- | --- |");
-for (const name of wanted) await benchmarks[name]();
+for (const name of wanted) await benchmarks[name](logs);

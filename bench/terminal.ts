@@ -5,7 +5,7 @@ import { aichat, bareNode, loopchat, pause, report, sample, using } from "./harn
 const ms = (value) => `${value.toFixed(value < 20 ? 1 : 0)} ms`;
 const beside = (own, rival) => `${ms(own)}${rival === undefined ? "" : ` (aichat ${ms(rival)})`}`;
 
-async function withServer(measure) {
+export async function withServer(measure) {
   const server = await startServer(reply("PONG"));
   await measure(server, loopchat(server.url), aichat(server.url));
   await server.close();

@@ -20,7 +20,7 @@ export function followExitStatus(session: Session): (last: LastLine) => number {
     if (event.type !== "loop_pause" && !(event.type === "loop_end" && event.background)) return;
     if (statusOf(event.outcome)) troubled.set(event.info.id, event.outcome);
     if (causeOf(event.outcome) === "unmet") verdict ||= 3;
-    if (causeOf(event.outcome) === "fail_on") verdict = 1;
+    if (causeOf(event.outcome) === "fail_on" || causeOf(event.outcome) === "exited") verdict = 1;
     const ended = [...troubled].filter(([, outcome]) => causeOf(outcome) !== "paused");
     for (const [id] of ended.slice(0, -REMEMBERED_LOOPS)) troubled.delete(id);
   });

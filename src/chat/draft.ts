@@ -32,7 +32,9 @@ export class Draft {
   messages(): Message[] {
     const { iteration, pipedInput, session } = this.ctx;
     const share = Math.min(this.share, fairShare(this.data, LIMITS.output));
-    const blocks = this.data.map(({ source, text }) => markAsData({ source, text: clip(session.redact(text), share) }));
+    const blocks = this.data.map(({ source, text, cut }) =>
+      markAsData({ source, text: cut ? session.redact(cut(share)) : clip(session.redact(text), share) }),
+    );
     const content = [...blocks, pipedInput && session.redact(pipedInput), this.input, iteration?.instruction]
       .filter(Boolean)
       .join("\n\n");
@@ -44,12 +46,21 @@ export class Draft {
 
   /** Cuts the longest data and tool results by a quarter. False if nothing is left to cut. */
   squeeze(): boolean {
-    const results = this.steps.flatMap((step) => (step.role === "tool" ? step.content : []));
-    const sizes = [...this.data.map(({ text }) => text), ...results].map((text) => Buffer.byteLength(text));
+    const sizes = [...this.data.map(({ text }) => text), ...this.toolResults].map((text) => Buffer.byteLength(text));
     const longest = Math.min(this.share, Math.max(0, ...sizes));
     if (longest <= SMALLEST_SHARE) return false;
     this.share = Math.floor(longest * 0.75);
     return true;
+  }
+
+  /** Whether squeezing has cost any text that will not be sent later. */
+  get hasLostText(): boolean {
+    const texts = [...this.data.flatMap(({ text, cut }) => (cut ? [] : text)), ...this.toolResults];
+    return texts.some((text) => Buffer.byteLength(text) > this.share);
+  }
+
+  private get toolResults(): string[] {
+    return this.steps.flatMap((step) => (step.role === "tool" ? step.content : []));
   }
 
   commit(): void {

@@ -21,7 +21,7 @@ export interface Usage {
 export type ToolStatus = "done" | "failed" | "denied" | "cancelled";
 export type TickResult = "ran" | "failed" | "skipped" | "cancelled";
 export type EndReason =
-  "count" | "time" | "model_cap" | "condition" | "fail_on" | "budget" | "error" | "stopped" | "cancelled";
+  "count" | "time" | "model_cap" | "condition" | "fail_on" | "exited" | "budget" | "error" | "stopped" | "cancelled";
 
 export interface LoopInfo {
   id: number;

@@ -26,6 +26,8 @@ export type Message =
 export interface Data {
   source: string;
   text: string;
+  /** For text that can be sent in parts: the start that fits in `bytes`. Other text loses its middle. */
+  cut?(bytes: number): string;
 }
 
 export const outputAsData = (command: string, text: string, exitCode?: number | null): Data => ({

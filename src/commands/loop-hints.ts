@@ -21,8 +21,8 @@ export function giveHints(ctx: CommandContext, spec: LoopSpec): void {
 }
 
 /** At the end of the line, or after a --watch command that may have lacked its quotes. */
-function strayOption({ body, watch }: LoopSpec): string | undefined {
+function strayOption({ body, watch, follow }: LoopSpec): string | undefined {
   const last = /\s((--|[–—])((count|max)[ =]\d+|until-ok|notify|changes|bg|ignore-noise))$/.exec(body.slice(-30))?.[1];
   const isOurs = (word: string) => OPTION_NAMES.includes(word.slice(2));
-  return last ?? (watch.length > 0 ? body.match(/(?<=\s)--[\w-]+/g)?.find(isOurs) : undefined);
+  return last ?? (watch.length > 0 || follow ? body.match(/(?<=\s)--[\w-]+/g)?.find(isOurs) : undefined);
 }

@@ -55,7 +55,7 @@ function refuseExit({ commands }: CommandContext, { body }: LoopSpec): void {
 
 function kindOfBody(ctx: CommandContext, { body, isCommand }: LoopSpec): BodyKind {
   const typed = isCommand && commandOf(body);
-  if (!typed) return "model";
+  if (!typed) return body ? "model" : "builtin";
   const command = ctx.commands.find(typed.name);
   const { looped, check } = command;
   if (looped === "nests" || looped === "exits") throw usageError(`a nested /${typed.name} cannot be looped`);

@@ -2,7 +2,7 @@ import { done, say } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import type { LoopView } from "../loop/loops.js";
 import { SUBCOMMANDS } from "../loop/parse/line.js";
-import { describeLoop, describePastTick } from "../messages/loop.js";
+import { describeLoop, describePastTick, describeRepeats } from "../messages/loop.js";
 import { commandOf } from "../system/words.js";
 import type { CommandContext } from "./command.js";
 
@@ -55,7 +55,11 @@ export async function manageLoops(ctx: CommandContext, { action, id }: Subcomman
 
 function statusOf({ loops, session: { wording: w } }: CommandContext, named: LoopView | undefined): string {
   const describe = (loop: LoopView) => describeLoop(w, loop.info(), loop.plan.terms);
-  if (named) return [describe(named), ...named.history.ticks.map((tick) => describePastTick(w, tick))].join("\n");
+  if (named) {
+    const repeats = named.plan.observer.repeats?.();
+    const ticks = named.history.ticks.map((tick) => describePastTick(w, tick));
+    return [describe(named), ...ticks, ...(repeats ? describeRepeats(w, repeats) : [])].join("\n");
+  }
   const ended = loops.ended().map(({ id }) => id);
   const live = loops.live().map(describe).join("\n") || w.noLoops;
   return ended.length > 0 ? `${live}\n${w.endedLoops(ended.join(", "))}` : live;

@@ -58,7 +58,7 @@ export function estimateOf(terms: Terms, completed: number, usage: Usage, growth
   const total = runs * each + (usage.requests * growth * runs * (runs - 1)) / 2;
   const whole =
     runs < Infinity
-      ? { ...amount(total), runs, isUpperBound: terms.watch.length > 0 || terms.slowestMs !== undefined }
+      ? { ...amount(total), runs, isUpperBound: Boolean(terms.watch.length || terms.follow || terms.slowestMs) }
       : undefined;
   return { each: amount(each), whole, cap: terms.budget };
 }

@@ -17,20 +17,28 @@ export interface Standing {
 }
 
 /** The first reason that holds wins, so a loop with nothing more to come never pauses. */
-export const reasonToStop = (loop: Standing, tick: Tick): Ending | undefined =>
-  haltedByUser(loop) ??
-  tick.condition ??
-  tick.ending ??
-  countReached(loop) ??
-  (tick.isStale && looksLast(loop) ? undefined : outOfTime(loop)) ??
-  modelCapReached(loop) ??
-  budgetSpent(loop, tick) ??
-  failing(loop, tick) ??
-  loop.interruption;
+export function reasonToStop(loop: Standing, tick: Tick): Ending | undefined {
+  const { observer } = loop.plan;
+  const limit =
+    tick.ending ??
+    countReached(loop) ??
+    (tick.isStale && looksLast(loop) ? undefined : outOfTime(loop)) ??
+    modelCapReached(loop) ??
+    budgetSpent(loop, tick) ??
+    failing(loop, tick);
+  // A stream's last lines may take more than one tick.
+  const isCatchingUp = observer.isBehind && tick.result === "ran" && !limit;
+  return (
+    haltedByUser(loop) ?? (isCatchingUp ? undefined : tick.condition) ?? observer.ending ?? limit ?? loop.interruption
+  );
+}
 
 /** On waking. */
-export const reasonNotToRun = (loop: Standing): Ending | undefined =>
-  loop.interruption ?? (looksLast(loop) && loop.plan.schedule.dueAt() < deadlineOf(loop) ? undefined : outOfTime(loop));
+export function reasonNotToRun(loop: Standing): Ending | undefined {
+  const { schedule, observer } = loop.plan;
+  const isOwed = looksLast(loop) && schedule.dueAt() < (schedule.moved ? Infinity : deadlineOf(loop));
+  return loop.interruption ?? observer.ending ?? (isOwed ? undefined : outOfTime(loop));
+}
 
 /** A loop that slept past its deadline cannot say that nothing happened without one more look. */
 const looksLast = ({ plan: { observer, terms } }: Standing) =>
@@ -81,6 +89,8 @@ export const MEANINGS: Record<Ending["kind"], { reason: EndReason | "paused"; ca
   stopped: { reason: "stopped" },
   cancelled: { reason: "cancelled" },
   paused: { reason: "paused" },
+  exited: { reason: "exited" },
+  broken: { reason: "error", cause: "other" },
   count: { reason: "count" },
   time: { reason: "time" },
   model_cap: { reason: "model_cap" },
@@ -93,7 +103,7 @@ export const MEANINGS: Record<Ending["kind"], { reason: EndReason | "paused"; ca
 
 export const isByUser = ({ kind }: Ending): boolean => kind === "stopped" || kind === "cancelled" || kind === "paused";
 
-const ranOut = (ending: Ending) => ["count", "time", "model_cap", "budget"].includes(ending.kind);
+const ranOut = (ending: Ending) => ["count", "time", "model_cap", "budget", "exited"].includes(ending.kind);
 
 export const isUnmet = ({ plan: { terms } }: Standing, ending: Ending): boolean => ranOut(ending) && hasGoal(terms);
 
@@ -104,7 +114,10 @@ export function outcomeOf(loop: Standing, ending: Ending, summary: string): Outc
   const { cause } = MEANINGS[ending.kind];
   if (cause) return failed(cause);
   if (ending.kind === "cancelled") return { status: "cancelled" };
+  if (ending.kind === "exited" && ending.exitCode !== 0) return failed("exited");
   if (!ranOut(ending)) return done(lastAnswer?.text);
   if (isUnmet(loop, ending)) return failed("unmet");
-  return completed > 0 ? lastOutcome : failed(ending.kind === "budget" ? "budget" : "timeout");
+  // Silence is all that some streams have to say.
+  const wasSilent = loop.plan.observer.isBehind === false && ending.kind !== "budget";
+  return completed > 0 || wasSilent ? lastOutcome : failed(ending.kind === "budget" ? "budget" : "timeout");
 }

@@ -6,6 +6,7 @@ export type Pace =
   | { kind: "interval"; ms: number }
   | { kind: "back_off"; fromMs: number; toMs: number; nowMs: number }
   | { kind: "cron"; expression: string }
+  | { kind: "follow"; ms: number }
   | { kind: "launcher"; id: string };
 
 /** What the user was waiting for, or feared, has happened. */
@@ -19,6 +20,8 @@ export type Interruption = { kind: "stopped" | "cancelled" | "paused" };
 export type Ending =
   | Condition
   | Interruption
+  | { kind: "exited"; exitCode: number }
+  | { kind: "broken"; error: string }
   | { kind: "count" }
   | { kind: "time"; forMs?: number }
   | { kind: "model_cap"; calls: number }
@@ -27,6 +30,12 @@ export type Ending =
   | { kind: "no_tools"; option: string }
   | { kind: "failing"; times: number }
   | { kind: "hopeless"; cause: "auth" | "quota" | "no_model" };
+
+/** Lines of a followed stream that were only counted. */
+export interface Repeats {
+  lines: number;
+  commonest: { count: number; sample: string }[];
+}
 
 export interface NoiseHint {
   line: string;

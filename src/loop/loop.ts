@@ -87,7 +87,7 @@ export class Loop implements Standing {
       state: this.state,
       background: terms.background,
       schedule: this.#ctx.session.wording.pace(schedule.pace),
-      prompt: terms.body,
+      prompt: terms.body || (terms.follow ?? ""),
       count: terms.count ?? null,
       ...this.#progress.tally,
       // The two clocks are read a moment apart, which would show a 09:00:00 slot as 08:59:59.

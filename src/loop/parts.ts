@@ -4,7 +4,7 @@ import type { Data } from "../chat/message.js";
 import type { Bell } from "../system/bell.js";
 import type { Stopwatch } from "../system/sleep.js";
 import type { Meter } from "./budget.js";
-import type { Condition, Ending, Pace } from "./facts.js";
+import type { Condition, Ending, Pace, Repeats } from "./facts.js";
 import type { Terms } from "./parse/spec.js";
 
 export interface LoopContext extends Context {
@@ -47,6 +47,11 @@ export interface Observer {
   /** `ctx.signal` aborts when the loop ends; `cancel` gives up only the opening. */
   open?(ctx: LoopContext, id: number, cancel: AbortSignal): Promise<void>;
   look(ctx: LoopContext): Promise<Sight>;
+  /** For a stream: it has more news waiting. */
+  readonly isBehind?: boolean;
+  /** For a stream: why there will be no more news. */
+  readonly ending?: Ending;
+  repeats?(): Repeats;
   close?(): void | Promise<void>;
 }
 

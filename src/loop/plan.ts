@@ -7,6 +7,7 @@ import { type BodyKind, DEFAULT_COUNT, type LoopSpec, MOST_ITERATIONS, type Term
 import type { Body, Observer, Plan, Schedule } from "./parts.js";
 import { BackOffSchedule } from "./schedule/back-off.js";
 import { IntervalSchedule } from "./schedule/interval.js";
+import { ReadySchedule } from "./schedule/ready.js";
 
 const PAID_FLOOR_MS = 10 * SECOND;
 const FREE_TICKS_FOR_MS = 8 * HOUR;
@@ -20,11 +21,12 @@ export async function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, giv
   const schedule = given.schedule ?? (await scheduleFor(spec));
   check(ctx, spec, kind, schedule);
   const terms = withDefaults(spec, kind);
-  const observer = given.observer ?? (await observerFor(terms));
+  const observer = given.observer ?? (await observerFor(terms, schedule, kind === "model" ? intervalFloorMs(ctx) : 0));
   return { terms, schedule, observer, body: bodyFor(terms, observer) };
 }
 
-async function scheduleFor({ cron, intervalMs = 0, slowestMs }: LoopSpec): Promise<Schedule> {
+async function scheduleFor({ cron, intervalMs = 0, slowestMs, follow }: LoopSpec): Promise<Schedule> {
+  if (follow) return new ReadySchedule(intervalMs);
   if (slowestMs) return new BackOffSchedule(intervalMs, slowestMs);
   if (cron === undefined) return new IntervalSchedule(intervalMs);
   const { CronSchedule } = await import("./schedule/cron.js");
@@ -33,7 +35,11 @@ async function scheduleFor({ cron, intervalMs = 0, slowestMs }: LoopSpec): Promi
 
 const ALWAYS: Observer = { looks: false, look: async () => ({ news: { data: [] } }) };
 
-async function observerFor(terms: Terms): Promise<Observer> {
+async function observerFor(terms: Terms, schedule: Schedule, floorMs: number): Promise<Observer> {
+  if (terms.follow && schedule instanceof ReadySchedule) {
+    const { FollowObserver } = await import("./observe/follow/follow.js");
+    return new FollowObserver(terms.follow, terms, schedule, floorMs);
+  }
   if (!terms.changes && terms.watch.length === 0) return ALWAYS;
   const { WatchObserver } = await import("./observe/watch.js");
   return new WatchObserver(terms);
@@ -44,14 +50,14 @@ function bodyFor(terms: Terms, observer: Observer): Body {
   const { until, failOn, untilOk } = terms;
   const tests = observer.looks ? {} : { until, failOn, untilOk };
   if (terms.kind === "model") return promptBody(terms, tests);
-  return terms.changes ? showBody : commandBody(terms.body, tests, !terms.background);
+  return terms.changes || !terms.body ? showBody : commandBody(terms.body, tests, !terms.background);
 }
 
 function check(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule): void {
   const { gapMs } = schedule;
   const nonsense = findNonsense(ctx, spec, kind);
   if (nonsense) throw usageError(nonsense);
-  if (spec.forMs !== undefined && schedule.dueAt() >= spec.forMs) {
+  if (spec.cron && spec.forMs !== undefined && schedule.dueAt() >= spec.forMs) {
     throw usageError(`--cron "${spec.cron}" does not match within --for ${formatDuration(spec.forMs)}`);
   }
   const floor = intervalFloorMs(ctx);
@@ -64,14 +70,16 @@ function check(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule)
 
 function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
   const { count, forMs, background } = spec;
-  const watches = spec.watch.length > 0;
+  const watches = spec.watch.length > 0 || spec.follow !== undefined;
   const ticksAreFree = watches || spec.changes || (kind === "program" && (spec.until || spec.failOn || spec.untilOk));
   const context = spec.context ?? (background || watches || forMs !== undefined ? "last" : "chat");
   const terms: Terms = { ...spec, kind, context, leastTicks: 0 };
   if (count === undefined && forMs === undefined) {
     Object.assign(
       terms,
-      ticksAreFree ? { forMs: FREE_TICKS_FOR_MS, leastTicks: DEFAULT_COUNT } : { count: DEFAULT_COUNT },
+      ticksAreFree
+        ? { forMs: FREE_TICKS_FOR_MS, leastTicks: spec.follow ? 0 : DEFAULT_COUNT }
+        : { count: DEFAULT_COUNT },
     );
   }
   if (kind === "model" && terms.count === undefined && !spec.budget) terms.mostModelRuns = MOST_ITERATIONS;
@@ -79,7 +87,15 @@ function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
 }
 
 function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | undefined {
-  const watches = spec.watch.length > 0;
+  const watches = spec.watch.length > 0 || spec.follow !== undefined;
+  const polls = {
+    "--watch": spec.watch.length,
+    "--changes": spec.changes,
+    "--cron": spec.cron,
+    "--until-ok": spec.untilOk,
+    "a self-paced interval": spec.slowestMs,
+  };
+  const rival = spec.follow && Object.entries(polls).find(([, value]) => value)?.[0];
   const needModel = {
     "--context": spec.context,
     "--budget": spec.budget,
@@ -88,12 +104,13 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | un
   };
   const idle = kind === "model" ? undefined : Object.entries(needModel).find(([, value]) => value)?.[0];
   const rules: [unknown, string][] = [
-    [idle, `${idle} needs a prompt: ${spec.body} calls no model`],
+    [rival, `--follow takes lines as they come, so it cannot be used with ${rival}`],
+    [idle, `${idle} needs a prompt${spec.body && `: ${spec.body} calls no model`}`],
     [spec.background && spec.context === "chat", "--context chat cannot be used with --bg: use last or fresh"],
     [spec.changes && kind === "model", "--changes needs a /command; for a prompt, use --watch COMMAND"],
     [spec.changes && watches, "give --changes or --watch, not both"],
-    [spec.ignore.length > 0 && !watches && !spec.changes, "--ignore needs --watch or --changes"],
-    [spec.ignoreNoise && !watches && !spec.changes, "--ignore-noise needs --watch or --changes"],
+    [spec.ignore.length > 0 && !watches && !spec.changes, "--ignore needs --watch, --changes or --follow"],
+    [spec.ignoreNoise && !watches && !spec.changes, "--ignore-noise needs --watch, --changes or --follow"],
     [spec.notify && spec.notifyIf, "give --notify or --notify-if, not both"],
     [
       spec.notifyIf && !ctx.session.endpoint.offersTools(),

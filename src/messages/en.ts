@@ -17,6 +17,8 @@ export const en = {
         return `every ${formatDuration(pace.fromMs)}..${formatDuration(pace.toMs)} (now ${formatDuration(pace.nowMs)})`;
       case "cron":
         return `on cron "${pace.expression}"`;
+      case "follow":
+        return `on new lines, at most every ${formatDuration(pace.ms)}`;
       case "launcher":
         return `when ${pace.id} asks`;
     }
@@ -28,6 +30,7 @@ export const en = {
   atMostCalls: (calls: number) => `at most ${calls} model calls`,
   withBudget: (limit: Budget) => `budget ${budget(limit)}`,
   onChangeIn: (commands: string) => `Runs only on a change in: ${commands}`,
+  follows: (command: string) => `Follows: ${command}`,
   stopsWhen: (conditions: string[]) => `Stops when ${conditions.join(", or ")}`,
   failsWhen: (condition: string) => `Fails when ${condition}`,
   replyMatches: (pattern: string) => `the reply matches ${pattern}`,
@@ -42,6 +45,7 @@ export const en = {
   strayOption: (option: string) =>
     `hint: options go first, with values quoted; "${option}" is part of what is repeated`,
   readsLikeCommand: (line: string) => `hint: this goes to the model as a prompt. To run it instead: /run ${line}`,
+  neverExits: (command: string) => `hint: ${command} has not exited yet. If it never does, use --follow, not --watch.`,
   noisy: ({ line, remedy }: NoiseHint) =>
     `hint: three ticks running have changed, lately in "${line}". If that is not news, ${remedy} would quiet it.`,
 
@@ -53,6 +57,8 @@ export const en = {
   exitStatus: (code: number) => `exit status ${code}`,
   held: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,
   news: (id: number, headline: string) => `Loop ${id}: ${headline || "the output changed"}`,
+  dropped: (count: number) => `${formatCount(count)} line(s) were dropped, because too many were waiting`,
+  leftOver: (count: number) => `the loop ended with ${formatCount(count)} line(s) still waiting`,
   goesWithPrompt: (id: number) => `(the latest answer of loop ${id} goes with this prompt)`,
 
   // Cost
@@ -82,6 +88,10 @@ export const en = {
         return "--until-ok held (exit status 0)";
       case "judged":
         return `--until-true held (${ending.reason})`;
+      case "exited":
+        return `the command exited with status ${ending.exitCode}`;
+      case "broken":
+        return ending.error;
       case "time":
         return ending.forMs ? `its time (${formatDuration(ending.forMs)}) is up` : "its schedule has ended";
       case "model_cap":
@@ -115,6 +125,7 @@ export const en = {
   next: (time: string, wait: string) => `next ${time} (in ${wait})`,
   dueNow: "due now",
   fellDue: (count: number) => `${count} tick(s) fell due while the loop was busy, waiting or asleep`,
+  repeats: (count: number) => `${formatCount(count)} repeat(s) only counted; the commonest:`,
   noLoops: "No loops.",
   endedLoops: (ids: string) => `Ended: ${ids} (/loop status ID shows one)`,
   already: (id: number, state: string) => `Loop ${id} is already ${state}.`,

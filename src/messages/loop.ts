@@ -1,5 +1,5 @@
 import type { LoopInfo } from "../chat/events.js";
-import type { Amount, Ending, Estimate } from "../loop/facts.js";
+import type { Amount, Ending, Estimate, Repeats } from "../loop/facts.js";
 import type { PastTick } from "../loop/history.js";
 import type { Terms } from "../loop/parse/spec.js";
 import type { Tick } from "../loop/parts.js";
@@ -26,7 +26,7 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
     mostModelRuns && w.atMostCalls(mostModelRuns),
     budget && w.withBudget(budget),
   ];
-  const matches = terms.kind === "model" && watch.length === 0 ? w.replyMatches : w.outputMatches;
+  const matches = terms.kind === "model" && watch.length === 0 && !terms.follow ? w.replyMatches : w.outputMatches;
   const conditions = [
     until && matches(`/${until.source}/`),
     terms.untilOk && w.commandSucceeds,
@@ -34,8 +34,9 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
   ].flatMap((condition) => condition || []);
   const body = terms.body.includes("\n") || terms.body.length > 1000 ? oneLine(terms.body, 200) : terms.body;
   const lines = [
-    named(info, `${joined(bounds, ", ")}: ${body}`),
+    named(info, joined([joined(bounds, ", "), body], ": ")),
     watch.length > 0 && w.onChangeIn(watch.map(quote).join(", ")),
+    terms.follow && w.follows(terms.follow),
     conditions.length > 0 && w.stopsWhen(conditions),
     terms.failOn && w.failsWhen(matches(`/${terms.failOn.source}/`)),
     terms.notifyIf && w.ringsIf(terms.notifyIf),
@@ -65,7 +66,7 @@ export function describeEstimate(w: Wording, { each, whole, cap }: Estimate): st
 
 export function describeEnding(w: Wording, info: LoopInfo, terms: Terms, ending: Ending, isUnmet: boolean): string {
   const { failed, skipped, usage } = info;
-  const wasStopped = ["stopped", "fail_on", "budget", "unpriced", "no_tools"].includes(ending.kind);
+  const wasStopped = ["stopped", "fail_on", "broken", "budget", "unpriced", "no_tools"].includes(ending.kind);
   const ended = (ending.kind === "cancelled" ? w.cancelled : wasStopped ? w.stopped : w.finished)(outOf(info));
   const why = joined([w.why(ending), isUnmet && w.neverHeld], "; ");
   const head =
@@ -97,3 +98,11 @@ export function describePastTick(w: Wording, { at, result, merged, text }: PastT
   const row = (label: string, detail: string) => `   ${formatTime(at)}  ${label.padEnd(9)} ${detail}`.trimEnd();
   return joined([merged > 0 && row(w.results.merged, w.fellDue(merged)), row(w.results[result], text)], "\n");
 }
+
+export const describeRepeats = (w: Wording, { lines, commonest }: Repeats): string[] =>
+  lines > 0
+    ? [
+        `   ${w.repeats(lines)}`,
+        ...commonest.map(({ count, sample }) => `   ${`${count}`.padStart(8)} × ${oneLine(sample, 100)}`),
+      ]
+    : [];

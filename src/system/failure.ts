@@ -11,6 +11,7 @@ export type FailureCause =
   | "paused"
   | "unmet"
   | "fail_on"
+  | "exited"
   | "other";
 
 /** An expected error, with a message that a person can act on. */

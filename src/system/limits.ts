@@ -1,13 +1,14 @@
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-/** In bytes; `reply`, `diff` and `outputLine` count characters. HELP.md states them under "limits". */
+/** In bytes; all but the first two and `output` count characters. HELP.md states them under "limits". */
 export const LIMITS = {
   line: MIB,
   pipedInput: 8 * MIB,
   reply: 8 * MIB,
   output: 64 * KIB,
   diff: 8 * MIB,
+  backlog: 16 * MIB,
   outputLine: 64 * MIB,
 };
 

@@ -1,5 +1,5 @@
 import type { SessionEvent } from "../chat/events.js";
-import { formatWait, SECOND } from "../system/duration.js";
+import { formatWait, HOUR, SECOND } from "../system/duration.js";
 import { oneLine } from "../system/plain-text.js";
 import type { Screen } from "./screen.js";
 
@@ -10,6 +10,7 @@ const FRAME_MS = 100;
 export class StatusLine {
   private timer?: NodeJS.Timeout;
   private unchanged = 0;
+  private hasClock = true;
 
   constructor(
     private readonly screen: Screen,
@@ -28,10 +29,13 @@ export class StatusLine {
         break;
       case "loop_start":
         this.unchanged = 0;
-        this.spin(`${this.stopKeys} stops`);
+        this.hasClock = event.info.nextAt !== null;
+        if (this.hasClock) this.spin(`${this.stopKeys} stops`);
+        else this.waitForLines();
         break;
       case "iteration_end":
         this.unchanged = event.result === "skipped" ? this.unchanged + 1 : 0;
+        if (!this.hasClock) this.waitForLines();
         break;
       case "loop_wait":
         this.countDown(Date.parse(event.nextAt));
@@ -58,6 +62,13 @@ export class StatusLine {
     this.show(
       () => `${frame()} ${label}`,
       () => FRAME_MS,
+    );
+  }
+
+  private waitForLines(): void {
+    this.show(
+      () => `Waiting for new lines · ${this.stopKeys} stops`,
+      () => HOUR,
     );
   }
 

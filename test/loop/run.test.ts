@@ -97,6 +97,11 @@ test.each([
   ["1s --notify-if bad /run ls", "needs a prompt"],
   ["1s --notify --notify-if bad hi", "not both"],
   ["1m..30s hi", "shorter first"],
+  ["1s --follow ls --watch ls", "cannot be used with --watch"],
+  ["1s --follow ls --changes /run ls", "cannot be used with --changes"],
+  ["--cron @daily --follow ls", "cannot be used with --cron"],
+  ["1s..5s --follow ls", "cannot be used with a self-paced"],
+  ["1s --follow ls --budget 5k", "needs a prompt"],
   ["1s --for 31d hi", "at most 30d"],
   ["--cron 'often' hi", 'invalid --cron "often"'],
   ["--cron '0 0 31 2 *' hi", "never matches"],
@@ -110,7 +115,14 @@ test.each([
 
 test("the floor holds for every route to a remote model, and not for commands", async () => {
   const t = await chat([], { baseUrl: "https://models.invalid/v1" });
-  for (const args of ["9s hi", "9s..1m hi", "9s /review-pr 1", "9s --watch ls hi", "--cron '0,5 * * * * *' hi"]) {
+  for (const args of [
+    "9s hi",
+    "9s..1m hi",
+    "9s --follow ls hi",
+    "9s /review-pr 1",
+    "9s --watch ls hi",
+    "--cron '0,5 * * * * *' hi",
+  ]) {
     expect((await t.run(`/loop ${args}`)).error).toContain("needs 10s or more");
   }
   expect(await t.run("/loop 1ms --count 2 /run true")).toMatchObject({ status: "done" });

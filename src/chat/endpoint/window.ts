@@ -39,7 +39,8 @@ export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model
       `this prompt alone (about ${gauge.tokensIn(size)} tokens with its set-up) does not fit the context window${limit} of ${model.name}. Shorten it, or use a model with a larger window.`,
     );
   }
-  if (size < unsqueezed) notify(ctx, "warning", "command output was cut further to fit the context window");
+  if (size < unsqueezed && draft.hasLostText)
+    notify(ctx, "warning", "command output was cut further to fit the context window");
   if (draft.shed.length > 0 && !ctx.conversation.hasShed) {
     ctx.conversation.hasShed = true;
     notify(ctx, "warning", "the conversation outgrew the context window; its oldest turns are dropped from now on");

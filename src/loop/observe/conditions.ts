@@ -17,3 +17,15 @@ function matchOf(kind: "matched" | "fail_on", pattern: RegExp | undefined, text:
     pattern && boundedMatch(kind === "matched" ? "--until" : "--fail-on", text.length, () => pattern.exec(text));
   return match ? { kind, text: oneLine(match[0], 80) } : undefined;
 }
+
+/** The same for lines, each by itself. `at` is the line that met the condition. */
+export function testLines(tests: Tests, lines: string[]): { condition?: Condition; at: number } | undefined {
+  for (const [option, pattern] of [
+    ["--fail-on", tests.failOn],
+    ["--until", tests.until],
+  ] as const) {
+    const at = pattern ? boundedMatch(option, 0, () => lines.findIndex((line) => pattern.test(line))) : -1;
+    if (at >= 0) return { condition: testText(tests, lines[at] as string), at };
+  }
+  return undefined;
+}

@@ -14,6 +14,7 @@ import { type Look, NoiseFilter } from "./noise/filter.js";
 import { noiseHintFor } from "./noise/hint.js";
 import { conditionOn, type Snapshot } from "./scan.js";
 
+const SLOW_MS = 5000;
 const CHANGES_BEFORE_A_HINT = 3;
 
 /** Compares output from tick to tick: that of the --watch commands, or under --changes of the looped command. */
@@ -25,6 +26,7 @@ export class WatchObserver implements Observer {
   private filters: NoiseFilter[] = [];
   private changesRunning = 0;
   private hasHinted = false;
+  private hasHintedAtFollow = false;
   private lastComplaint?: string;
 
   constructor(private readonly terms: Terms) {
@@ -88,7 +90,9 @@ export class WatchObserver implements Observer {
     const looks: Look[] = [];
     for (const command of this.commands) {
       const from = clock.elapsed();
-      const snapshot = await (terms.changes ? scanCommand(ctx, command, terms, false) : scanShell(ctx, command, terms));
+      const timer = setTimeout(() => this.hintAtFollow(ctx, command), SLOW_MS);
+      const scanning = terms.changes ? scanCommand(ctx, command, terms, false) : scanShell(ctx, command, terms);
+      const snapshot = await scanning.finally(() => clearTimeout(timer));
       looks.push({ snapshot, from, to: clock.elapsed() });
     }
     return looks;
@@ -103,6 +107,12 @@ export class WatchObserver implements Observer {
     if (complaint !== this.lastComplaint) notify(ctx, "warning", complaint);
     this.lastComplaint = complaint;
     return true;
+  }
+
+  private hintAtFollow(ctx: LoopContext, command: string): void {
+    if (this.terms.changes || this.baseline || this.hasHintedAtFollow) return;
+    this.hasHintedAtFollow = true;
+    notify(ctx, "info", ctx.session.wording.neverExits(quote(command)));
   }
 
   private hint(ctx: LoopContext, before: Look[], now: Look[]): void {

@@ -26,7 +26,7 @@ export function parseLoopArgs(args: string): LoopSpec {
   if (commandOf(unquote(spec.body))) spec.body = unquote(spec.body);
   spec.isCommand = commandOf(spec.body) !== undefined;
   spec.body = spec.body.replace(/^\n+/, "");
-  if (!spec.body) throw usageError("no prompt or /command to repeat");
+  if (!spec.body && !spec.follow) throw usageError("no prompt or /command to repeat");
   return spec;
 }
 

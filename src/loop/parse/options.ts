@@ -27,6 +27,7 @@ const OPTIONS = new Map<string, Option>(
       repeats: true,
       set: (command, { watch }) => ({ watch: [...watch, checkQuotes(command)] }),
     },
+    follow: { take: readWord, set: (command) => ({ follow: checkQuotes(command) }) },
     changes: { set: () => ({ changes: true }) },
     ignore: {
       take: readWord,

@@ -21,6 +21,7 @@ export interface LoopSpec {
   budget?: Budget;
   background: boolean;
   watch: string[];
+  follow?: string;
   ignore: RegExp[];
   ignoreNoise?: boolean;
   changes: boolean;

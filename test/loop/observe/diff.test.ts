@@ -63,3 +63,9 @@ test("applying a diff to the old text gives the new", () => {
     }),
   );
 });
+
+test("a pattern of two lines matches where two batches meet", () => {
+  const scanner = new Scanner("cat", { until: /^first\nsecond$/m });
+  for (const text of [`${"x".repeat(1 << 20)}\nfirst\n`, "second\n"]) scanner.push(text);
+  expect(scanner.finish(0).condition).toMatchObject({ kind: "matched" });
+});

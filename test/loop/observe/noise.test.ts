@@ -123,3 +123,8 @@ test("changes with quiet ticks between get no hint", async () => {
   const t = await watching("--watch pods /status", (at) => `${Math.floor(at / 20)}`);
   expect(t.notices()).toBe("");
 });
+
+test("a change past what is compared line by line is news", () => {
+  const filler = `${"x".repeat(1 << 20)}\n`.repeat(9);
+  expect(verdicts(30, [`${filler}up`, `${filler}down`])).toEqual([true, true]);
+});

@@ -337,3 +337,11 @@ test("a line past the limit for patterns fails the tick", async () => {
   await t.run("/loop 1ms --count 1 --watch 'tr -c x x </dev/zero' --until y go");
   expect(t.notices()).toContain("too long for a pattern (over 64 MiB)");
 });
+
+test("a watched command that does not exit gets one hint about --follow", async () => {
+  const t = await onFakeClock();
+  fakeShell(t, () => ({ ms: HOUR }));
+  await t.run("/loop --bg 1s --timeout 10s --watch 'tail -f log' /status");
+  await advance(MINUTE);
+  expect(t.notices().match(/use --follow/g)).toHaveLength(1);
+});

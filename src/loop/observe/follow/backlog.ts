@@ -1,0 +1,97 @@
+import { LIMITS } from "../../../system/limits.js";
+
+/** What an entry costs beyond its text, so that short lines are bounded too. */
+const OVERHEAD = 64;
+
+interface Entry {
+  text: string;
+  order: number;
+}
+
+/** The lower a rank, the sooner its entries are given up. */
+export type Rank = 0 | 1 | 2;
+
+const countLines = (text: string) => text.split("\n").length - 1;
+
+class Queue {
+  private entries: (Entry | undefined)[] = [];
+  private head = 0;
+
+  get first(): Entry | undefined {
+    return this.entries[this.head];
+  }
+
+  push(entry: Entry): void {
+    this.entries.push(entry);
+  }
+
+  shift(): Entry {
+    const entry = this.first as Entry;
+    this.entries[this.head++] = undefined;
+    if (this.head > this.entries.length / 2) [this.entries, this.head] = [this.entries.slice(this.head), 0];
+    return entry;
+  }
+}
+
+/** Whole lines that wait to be handed over, in order and in bounded memory. */
+export class Backlog {
+  /** Lines given up, of which nobody has been told. */
+  dropped = 0;
+  private readonly queues = [new Queue(), new Queue(), new Queue()] as const;
+  private size = 0;
+  private added = 0;
+  /** The oldest text, which has been offered, and so is safe from being dropped. */
+  private offered = "";
+
+  get isEmpty(): boolean {
+    return this.size === 0 && !this.offered;
+  }
+
+  get bytes(): number {
+    return this.size + this.offered.length;
+  }
+
+  add(text: string, rank: Rank): void {
+    this.queues[rank].push({ text, order: this.added++ });
+    this.size += text.length + OVERHEAD;
+    while (this.size > LIMITS.backlog)
+      this.dropped += countLines(this.takeFrom(this.queues.find(({ first }) => first)));
+  }
+
+  /** The oldest text, of at most `limit` bytes, in whole lines if it can be. It stays until `remove`. */
+  peek(limit: number): string {
+    for (let queue = this.oldest(); queue?.first; queue = this.oldest()) {
+      if (this.offered && this.offered.length + queue.first.text.length > limit) break;
+      this.offered += this.takeFrom(queue);
+    }
+    return startOf(this.offered, limit);
+  }
+
+  remove(text: string): void {
+    this.offered = this.offered.slice(text.length);
+  }
+
+  /** Empties it, and says how many lines were never handed over. */
+  abandon(): number {
+    const text = this.peek(Infinity);
+    this.remove(text);
+    return countLines(text) + this.dropped;
+  }
+
+  private oldest(): Queue | undefined {
+    const orderOf = ({ first }: Queue) => first?.order ?? Infinity;
+    return this.queues.reduce((oldest, queue) => (orderOf(queue) < orderOf(oldest) ? queue : oldest));
+  }
+
+  private takeFrom(queue: Queue | undefined): string {
+    const { text } = (queue as Queue).shift();
+    this.size -= text.length + OVERHEAD;
+    return text;
+  }
+}
+
+export function startOf(text: string, limit: number): string {
+  if (Buffer.byteLength(text) <= limit) return text;
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(limit));
+  return text.slice(0, text.lastIndexOf("\n", read - 1) + 1 || read);
+}

@@ -1,0 +1,193 @@
+import { done, notify } from "../../../chat/context.js";
+import type { Data } from "../../../chat/message.js";
+import { inShell } from "../../../system/children.js";
+import { messageOf } from "../../../system/failure.js";
+import { LIMITS } from "../../../system/limits.js";
+import { oneLine } from "../../../system/plain-text.js";
+import { Scope } from "../../../system/scope.js";
+import { whyNotRun } from "../../../system/shell-errors.js";
+import { quote } from "../../../system/words.js";
+import type { Ending, Repeats } from "../../facts.js";
+import type { Terms } from "../../parse/spec.js";
+import type { LoopContext, Observer, Sight } from "../../parts.js";
+import type { ReadySchedule } from "../../schedule/ready.js";
+import { startOf } from "./backlog.js";
+import { Intake } from "./intake.js";
+
+const LULL_MS = 120;
+/** A busy stream has no lulls, so its lines wait only this long for one. */
+const PATIENCE_MS = 300;
+const PROMPT_BYTES = LIMITS.output / 2;
+
+/** Runs one command for as long as the loop lasts. Its lines are the news. */
+export class FollowObserver implements Observer {
+  readonly looks = true;
+  private readonly intake: Intake;
+  private readonly batchBytes: number;
+  private ctx?: LoopContext;
+  private stopCommand = () => {};
+  private lull?: NodeJS.Timeout;
+  private patience?: NodeJS.Timeout;
+  /** Why no more lines will come. */
+  private sealed?: Ending;
+  private hasHandedOver = false;
+
+  /** `floorMs` paces the last batches, in place of the interval. */
+  constructor(
+    private readonly command: string,
+    terms: Terms,
+    private readonly schedule: ReadySchedule,
+    private readonly floorMs: number,
+  ) {
+    this.intake = new Intake(command, terms);
+    // A background block is held in memory until the foreground is free.
+    this.batchBytes = terms.kind === "model" ? PROMPT_BYTES : terms.background && !terms.body ? LIMITS.line : Infinity;
+  }
+
+  get isBehind(): boolean {
+    return !this.intake.backlog.isEmpty;
+  }
+
+  get ending(): Ending | undefined {
+    return this.isBehind ? undefined : this.sealed;
+  }
+
+  repeats(): Repeats {
+    return this.intake.kinds.repeats("repeats");
+  }
+
+  async open(ctx: LoopContext): Promise<void> {
+    const scope = new Scope(ctx.signal);
+    [this.ctx, this.stopCommand] = [ctx, () => scope.abort("sealed")];
+    const options = { signal: scope.signal, onOutput: (text: string) => this.onOutput(text), keepReturns: true };
+    ctx.session.children.run(inShell(this.command), options).then(
+      (exitCode) => this.guarded(() => this.onExit(exitCode)),
+      (error) => scope.signal.aborted || this.seal({ kind: "broken", error: messageOf(error) }),
+    );
+  }
+
+  async look(ctx: LoopContext): Promise<Sight> {
+    const { backlog, kinds } = this.intake;
+    const { sealed } = this;
+    const condition = sealed?.kind === "matched" || sealed?.kind === "fail_on" ? sealed : undefined;
+    const batch = backlog.peek(this.batchBytes);
+    if (!batch) return { condition };
+
+    const { dropped } = backlog;
+    let handed = batch;
+    const cut = (bytes: number) => {
+      handed = startOf(batch, bytes);
+      return handed;
+    };
+    const data = [
+      { source: `new lines from \`${this.command}\``, text: batch, cut },
+      ...unsent(dropped, kinds.repeats("untold")),
+    ];
+    const told = kinds.tell();
+    const settle = () => {
+      if (dropped > 0) notify(ctx, "warning", ctx.session.wording.dropped(dropped));
+      backlog.remove(handed);
+      backlog.dropped -= dropped;
+      told();
+      this.hasHandedOver = true;
+      this.release();
+    };
+    const show = (shown: LoopContext) => {
+      shown.record({
+        type: "output",
+        command: this.command,
+        text: startOf(batch, LIMITS.output),
+        exitCode: null,
+        aside: true,
+      });
+      shown.emit({ type: "output", text: batch });
+      return done(batch.slice(-LIMITS.output));
+    };
+    return {
+      condition,
+      news: {
+        data,
+        get change() {
+          return handed;
+        },
+        settle,
+        show,
+      },
+    };
+  }
+
+  close(): void {
+    this.stopTimers();
+    this.guarded(() => this.intake.flush());
+    const lost = this.intake.backlog.abandon();
+    if (lost > 0 && this.ctx) notify(this.ctx, "warning", this.ctx.session.wording.leftOver(lost));
+  }
+
+  private onOutput(text: string): void {
+    this.intake.push(text);
+    clearTimeout(this.lull);
+    this.lull = setTimeout(() => this.guarded(() => this.onPause(true)), LULL_MS);
+    this.patience ??= setTimeout(() => this.guarded(() => this.onPause(false)), PATIENCE_MS);
+  }
+
+  private onPause(isLull: boolean): void {
+    const { intake } = this;
+    clearTimeout(this.patience);
+    this.patience = undefined;
+    if (isLull) intake.flush();
+    else intake.closeStaleEntry();
+    if (intake.condition) this.seal(intake.condition);
+    else this.release();
+  }
+
+  private onExit(exitCode: number): void {
+    const { intake, command } = this;
+    intake.flush();
+    const words = this.hasHandedOver ? "" : intake.backlog.peek(PROMPT_BYTES);
+    // The shell's complaint is for the user, and worth no model call.
+    if (words.length > 0 && words.length < 1000 && whyNotRun(command, exitCode, words)) {
+      intake.backlog.abandon();
+      this.seal({ kind: "broken", error: `--follow ${quote(command)}: ${oneLine(words, 200)}` });
+    } else this.seal(intake.condition ?? { kind: "exited", exitCode });
+  }
+
+  private seal(ending: Ending): void {
+    if (this.sealed || this.ctx?.signal.aborted) return;
+    this.sealed = ending;
+    this.stopCommand();
+    this.stopTimers();
+    if (ending === this.intake.condition) this.schedule.hurry(0);
+    this.release();
+  }
+
+  /** Tells the schedule whether there is anything to wake for. The last batch does not wait out the interval. */
+  private release(): void {
+    const { sealed, intake, schedule } = this;
+    const isLast = sealed && (sealed === intake.condition || intake.backlog.bytes <= this.batchBytes);
+    if (isLast) schedule.hurry(this.isBehind ? this.floorMs : 0);
+    schedule.setReady(this.isBehind || sealed !== undefined);
+  }
+
+  /** A pattern can time out in a timer, where nobody would catch it. */
+  private guarded(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.seal({ kind: "broken", error: messageOf(error) });
+    }
+  }
+
+  private stopTimers(): void {
+    for (const timer of [this.lull, this.patience]) clearTimeout(timer);
+  }
+}
+
+/** What the model is told of lines that it does not get. */
+function unsent(dropped: number, { lines, commonest }: Repeats): Data[] {
+  const text = [
+    dropped > 0 && `${dropped} lines were dropped, because too many were waiting; familiar kinds went first.`,
+    lines > 0 && `${lines} more lines were of kinds already sent. The commonest, by count and an early example:`,
+    ...commonest.map(({ count, sample }) => `${count} x ${sample}`),
+  ];
+  return dropped + lines > 0 ? [{ source: "lines not sent", text: text.filter(Boolean).join("\n") }] : [];
+}

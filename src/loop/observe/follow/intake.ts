@@ -1,0 +1,80 @@
+import { withoutComplaints } from "../../../system/shell-errors.js";
+import { Stopwatch } from "../../../system/sleep.js";
+import type { Condition } from "../../facts.js";
+import type { Terms } from "../../parse/spec.js";
+import { firstInRank, testLines } from "../conditions.js";
+import { maskLines } from "../scan.js";
+import { Backlog } from "./backlog.js";
+import { Entries } from "./entries.js";
+import { copyOf, Kinds } from "./kinds.js";
+import { LineCutter } from "./lines.js";
+
+/** A kind that has come more often than this is the first to go from a full backlog. */
+const COMMON = 20;
+
+/** A stream's way from chunks to the backlog: cut into lines, tested, filtered, grouped and sorted by kind. */
+export class Intake {
+  readonly backlog = new Backlog();
+  readonly kinds = new Kinds();
+  condition?: Condition;
+  private readonly cutter = new LineCutter();
+  private readonly entries = new Entries((lines) => this.file(lines));
+  private readonly clock = new Stopwatch();
+  private now = 0;
+  private lastOpen?: readonly string[];
+  /** The line that met the condition is handed over, however familiar. */
+  private decisive?: string;
+
+  constructor(
+    private readonly command: string,
+    private readonly terms: Terms,
+  ) {}
+
+  push(chunk: string): void {
+    this.take(this.cutter.push(chunk));
+  }
+
+  /** After a lull, neither a line nor an entry is waited for any longer. */
+  flush(): void {
+    this.take(this.cutter.flush());
+    this.entries.close();
+  }
+
+  /** Without a lull, an entry may grow from one call to the next, but no longer. */
+  closeStaleEntry(): void {
+    if (this.condition || this.entries.open === this.lastOpen) this.entries.close();
+    this.lastOpen = this.entries.open;
+  }
+
+  private take({ lines, tested }: { lines: string[]; tested: string[] }): void {
+    if (tested.length === 0) return;
+    const { terms, command } = this;
+    this.now = this.clock.elapsed();
+    const found =
+      (terms.until || terms.failOn) &&
+      testLines(
+        terms,
+        tested.map((line) => withoutComplaints(command, line)),
+      );
+    if (found && firstInRank(this.condition, found.condition) !== this.condition) {
+      [this.condition, this.decisive] = [found.condition, tested[found.at]];
+    }
+    const masked = terms.ignore.length > 0 ? maskLines(lines, terms.ignore, 0) : lines;
+    for (const [at, line] of lines.entries()) if (masked[at] !== undefined) this.entries.push(line);
+  }
+
+  private file(lines: string[]): void {
+    const met = lines.map((line) => this.kinds.meet(line, this.now));
+    const isDecisive = this.decisive !== undefined && lines.includes(this.decisive);
+    if (isDecisive) this.decisive = undefined;
+    const text = () => `${lines.join("\n")}\n`;
+    if (isDecisive || met.some(({ isNews }) => isNews)) this.backlog.add(copyOf(text()), 2);
+    else if (!this.terms.ignoreNoise) {
+      if (met.every(({ kind }) => kind.seen > COMMON)) this.backlog.add(text(), 0);
+      else this.backlog.add(copyOf(text()), 1);
+    } else if (met[0]) {
+      met[0].kind.repeats++;
+      met[0].kind.untold++;
+    }
+  }
+}

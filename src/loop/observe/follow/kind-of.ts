@@ -1,0 +1,34 @@
+const LONGEST_KIND = 4000;
+const MONTH_OR_DAY = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun";
+const VARIABLES = [
+  // A URL or a path.
+  String.raw`(?:[a-z]+:\/\/|[A-Z]:\\|[.~]{0,2}\/(?=[\w.])|\\\\)[^\s"',;)\]>]*`,
+  // A word with a digit in it, and its unit. Dots, colons and dashes join such words, as in times and addresses.
+  String.raw`[-+]?[A-Za-z_.~/-]*\d[\w.:~/+-]*(?: ?(?:[kKMGT]i?B|B|[nuµm]s|[AP]M|bytes?)\b)?`,
+  String.raw`(?:${MONTH_OR_DAY}),?(?= +(?:\d|${MONTH_OR_DAY}))`,
+  // An e-mail address, or an id that happens to have no digit.
+  String.raw`[\w.+-]+@[a-z][\w.-]*\.[a-z]{2,}|[a-f]{8,}\b`,
+].join("|");
+const VARIABLE = `(?<![\\w./-])(?:${VARIABLES})`;
+// Several in a row are one, so that a list may have any length.
+const VARYING = new RegExp(`${VARIABLE}(?:[ ,]+(?:${VARIABLES}))*| {2,}`, "g");
+/** What belongs to the kind even in a word with digits: a level, an HTTP or exit status, an exception. */
+const STATUS = new RegExp(
+  [
+    String.raw`(?:HTTP(?:\/[\d.]+)?"?|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) +\S{1,2000}(?: -+>?)?|\||Completed|returned|responded with) ([1-5]\d\d)(?![\w.])`,
+    String.raw`(?:[Ss]tatus|[Cc]ode|\bexit(?:ed)?(?: with)?|\bsignal|\brc|\b[Ll]evel|severity)"?(?: ?[:=] ?| |\()"?(\d{1,3})(?![\w:-]|\.\d)`,
+    String.raw`\b(DEBUG|INFO|WARN|ERROR|FATAL)|(?:Error|Exception)\b(?<=(\w{1,60}))`,
+    // The level of glog and Kubernetes: E1225 10:00:00.
+    String.raw`^([IWEF])\d{4} `,
+  ].join("|"),
+  "g",
+);
+
+/** Lines that differ only in times, numbers, ids, addresses and paths have the same kind. */
+export function kindOf(wholeLine: string): string {
+  const line = wholeLine.slice(0, LONGEST_KIND);
+  let kind = line.replace(VARYING, "*").replace(/\*[* ]+/g, "*");
+  STATUS.lastIndex = 0;
+  for (let match = STATUS.exec(line); match; match = STATUS.exec(line)) kind += ` ${match.findLast(Boolean)}`;
+  return kind;
+}

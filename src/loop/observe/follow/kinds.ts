@@ -1,0 +1,73 @@
+import { HOUR, MINUTE, SECOND } from "../../../system/duration.js";
+import { oneLine } from "../../../system/plain-text.js";
+import type { Repeats } from "../../facts.js";
+import { kindOf } from "./kind-of.js";
+
+const MOST_KINDS = 10_000;
+const ABSENCE_MS = HOUR;
+const WINDOW_MS = 10 * SECOND;
+const PEAK_HALF_LIFE_MS = 5 * MINUTE;
+const [SURGE_FACTOR, SMALLEST_SURGE] = [5, 10];
+const LISTED_KINDS = 5;
+
+export interface Kind {
+  sample: string;
+  seen: number;
+  /** Lines that were only counted: in all, and since the last batch. */
+  repeats: number;
+  untold: number;
+  lastAt: number;
+  windowStart: number;
+  inWindow: number;
+  /** The most that came in any window of late. */
+  peak: number;
+}
+
+/** A piece of a string keeps all of it alive, here a chunk of output. A copy does not. */
+export const copyOf = (text: string): string => Buffer.from(text, "utf16le").toString("utf16le");
+
+/** The kinds of line that a stream has shown. */
+export class Kinds {
+  private known = new Map<string, Kind>();
+
+  /** A kind is news the first time, after a long absence, and when it suddenly comes many times faster. */
+  meet(line: string, now: number): { kind: Kind; isNews: boolean } {
+    const key = kindOf(line);
+    const kind = this.known.get(key) ?? this.learn(key, line, now);
+    const absence = now - kind.lastAt;
+    if (now - kind.windowStart >= WINDOW_MS) {
+      const faded = Math.max(kind.peak, kind.inWindow) * 0.5 ** ((now - kind.windowStart) / PEAK_HALF_LIFE_MS);
+      [kind.peak, kind.windowStart, kind.inWindow] = [faded, now, 0];
+    }
+    kind.lastAt = now;
+    kind.seen++;
+    const isSurge = ++kind.inWindow === Math.max(SMALLEST_SURGE, Math.ceil(SURGE_FACTOR * kind.peak)) && kind.peak > 0;
+    return { kind, isNews: absence >= ABSENCE_MS || isSurge };
+  }
+
+  repeats(which: "repeats" | "untold"): Repeats {
+    const kinds = [...this.known.values()].filter((kind) => kind[which] > 0).sort((a, b) => b[which] - a[which]);
+    return {
+      lines: kinds.reduce((sum, kind) => sum + kind[which], 0),
+      commonest: kinds.slice(0, LISTED_KINDS).map((kind) => ({ count: kind[which], sample: kind.sample })),
+    };
+  }
+
+  /** Returns the function that marks the repeats so far as told. */
+  tell(): () => void {
+    const told = [...this.known.values()].flatMap((kind) => (kind.untold > 0 ? { kind, count: kind.untold } : []));
+    return () => {
+      for (const { kind, count } of told) kind.untold -= count;
+    };
+  }
+
+  private learn(key: string, line: string, now: number): Kind {
+    if (this.known.size >= MOST_KINDS) {
+      this.known = new Map([...this.known].sort(([, a], [, b]) => a.lastAt - b.lastAt).slice(MOST_KINDS / 2));
+    }
+    const sample = copyOf(oneLine(line, 200));
+    const kind = { sample, seen: 0, repeats: 0, untold: 0, lastAt: -Infinity, windowStart: now, inWindow: 0, peak: 0 };
+    this.known.set(copyOf(key), kind);
+    return kind;
+  }
+}

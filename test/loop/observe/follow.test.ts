@@ -1,0 +1,250 @@
+import { expect, test, vi } from "vitest";
+import { kindOf } from "../../../src/loop/observe/follow/kind-of.ts";
+import { Kinds } from "../../../src/loop/observe/follow/kinds.ts";
+import { advance, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
+import { refuse, reply } from "../../support/server.ts";
+import { chat, isAlive } from "../../support/session.ts";
+
+/** A loop on a fake clock, over a stream that the test writes. */
+async function following(line, setUp = {}) {
+  const t = await onFakeClock(setUp);
+  const stream = {};
+  vi.spyOn(t.ctx.session.children, "run").mockImplementation(
+    (_, { onOutput }) => new Promise((exit) => Object.assign(stream, { write: onOutput, exit })),
+  );
+  await t.run(`/loop --bg --follow log ${line}`);
+  const print = async (text, ms = SECOND) => {
+    stream.write(text);
+    await advance(ms);
+  };
+  return { ...t, ...stream, print, shown: () => t.texts("output") };
+}
+const batchOf = ({ messages }) => /new lines from[^\n]*\n(.*?)\n<\/data>/s.exec(messages.at(-1).content)[1];
+const numbered = (count) => Array.from({ length: count }, (_, at) => `line ${at + 1}`).join("\n");
+
+test("lines come after a lull, never more often than the interval, and silence starts no tick", async () => {
+  const t = await following("10s");
+  await advance(MINUTE);
+  await t.print("a\n", 50);
+  await t.print("b\n");
+  await t.print("c\n");
+  await t.print("no newline", 5 * SECOND);
+  expect(t.shown()).toEqual(["a\nb\n"]);
+  await t.print("\nd\n", MINUTE);
+  expect([t.shown(), t.of("iteration_end").length]).toEqual([["a\nb\n", "c\nno newline\nd\n"], 2]);
+});
+
+test("a stream that never pauses is still handed over, with its traces whole", async () => {
+  const t = await following("1ms");
+  for (const line of ["a", "b", "ERROR c", "  at d", "  at e", "f", "g"]) await t.print(`${line}\n`, 90);
+  expect(t.shown()).toEqual(["a\nb\n"]);
+  for (let count = 0; count < 12; count++) await t.print("  indented\n", 90);
+  expect([t.shown()[1], t.shown().at(-1)]).toEqual([
+    "ERROR c\n  at d\n  at e\nf\n",
+    expect.stringContaining("indented"),
+  ]);
+});
+
+test.each([{}, { contextWindow: 2000 }])(
+  "with %j, the model gets every line once, in order, through failures",
+  async (options) => {
+    const t = await chat([reply("ok"), refuse(400, {}), reply("ok")], options);
+    expect(await t.run("/loop 1ms --follow 'seq -f \"line %g\" 9000' what happened?")).toMatchObject({
+      status: "done",
+    });
+    expect(t.server.requests.toSpliced(1, 1).map(batchOf).join("\n")).toBe(numbered(9000));
+    expect([t.summary(), t.notices()]).toEqual([
+      expect.stringContaining("exited with status 0"),
+      expect.not.stringContaining("cut"),
+    ]);
+  },
+);
+
+test("a line longer than a prompt arrives in pieces", async () => {
+  const t = await chat();
+  t.write("log", `${"é".repeat(50_000)}\n`);
+  await t.run("/loop 1ms --follow 'cat log' what happened?");
+  expect(t.server.requests.map(batchOf).join("")).toBe("é".repeat(50_000));
+});
+
+test("a pause loses nothing", async () => {
+  const t = await following("1s");
+  await t.run("/loop pause");
+  await t.print("while paused\n", MINUTE);
+  await t.run("/loop resume");
+  await advance(SECOND);
+  expect(t.shown()).toEqual(["while paused\n"]);
+});
+
+test.each([
+  ["--until 'listening on$'", "condition"],
+  ["--until listening --fail-on 'ing on'", "fail_on"],
+  ["--until 'listening on$' --ignore-noise", "condition"],
+])("%s ends the loop without waiting out the interval, after the last lines", async (options, reason) => {
+  const t = await following(`1h ${options}`);
+  await t.print("starting\n");
+  await t.print("listening on\n  port 80\n");
+  expect([t.shown().at(-1), t.of("loop_end")[0].reason]).toEqual(["listening on\n  port 80\n", reason]);
+});
+
+test("a condition sees a line whole, though a lull cut it, and sees lines that are ignored", async () => {
+  const t = await following("1s --until '^listening on$' --ignore '.*on$'");
+  await t.print("listen");
+  await t.print("ing on\n");
+  expect([t.shown(), t.of("loop_end")[0].reason]).toEqual([["listen\n"], "condition"]);
+});
+
+test("a familiar line is handed over if it meets the condition", async () => {
+  const t = await following("1s --ignore-noise --until '3 of 3'");
+  for (const ready of [1, 2, 3]) await t.print(`${ready} of 3 ready\n`);
+  expect(t.shown()).toEqual(["1 of 3 ready\n", "3 of 3 ready\n"]);
+});
+
+test("a condition waits for all the lines before it, but not for a model that fails", async () => {
+  const line = "/loop 1h --follow 'seq -f \"line %g\" 9000; sleep 60' --until 9000 what happened?";
+  const t = await chat();
+  await t.run(line);
+  expect(t.server.requests.map(batchOf).join("\n")).toBe(numbered(9000));
+  const down = await chat([refuse(400, {})]);
+  expect(await down.run(line.replace("1h", "1s"))).toMatchObject({ status: "done" });
+  expect(down.notices()).toContain("9,000 line(s) still waiting");
+});
+
+test("the last batches keep to the floor", async () => {
+  const t = await following("1h --until end what happened?", { options: { minIntervalMs: 10 * SECOND } });
+  await t.print(`${numbered(5000)}\nend\n`, 120);
+  await standingStill(t.seen("iteration_end"));
+  await advance(11 * SECOND);
+  expect(t.starts).toEqual([100, 10_100]);
+});
+
+test("at its time limit, a loop takes the lines that were waiting, and a silent one ends too", async () => {
+  const t = await following("1h --for 1m");
+  for (const line of ["a\n", "b\n"]) await t.print(line, 40 * SECOND);
+  expect([t.shown(), t.of("loop_end")[0].reason]).toEqual([["a\n", "b\n"], "time"]);
+  await t.run("/loop --bg --follow log");
+  vi.setSystemTime(Date.now() + 8 * HOUR);
+  await advance(SECOND);
+  expect(t.of("loop_end")[1]).toMatchObject({ reason: "time", outcome: { status: "done" } });
+});
+
+test("the command and its children end with the loop", async () => {
+  const t = await chat();
+  await t.run("/loop 1s --count 1 --follow 'sleep 60 & echo $!; wait'");
+  await expect.poll(() => isAlive(t.texts("output")[0])).toBe(false);
+});
+
+test.each([
+  ["--follow no-such-found --until found what?", "not found"],
+  [`--follow 'printf ${"a".repeat(60)}!; sleep 60' --until '^(a+)+$' what?`, "took too long"],
+])("%s ends in an error, and calls no model", async (args, words) => {
+  const t = await chat();
+  expect(await t.run(`/loop 1s ${args}`)).toMatchObject({ status: "failed", error: expect.stringContaining(words) });
+  expect(t.server.requests).toEqual([]);
+});
+
+test("past the bound, familiar lines go first, and the user and the model are told how many", async () => {
+  const t = await following("1h what happened?");
+  await t.run("/loop pause");
+  const filler = `INFO ${"x".repeat(1019)}\n`.repeat(6000);
+  for (const text of ["ERROR disk 1\n", filler, "ERROR disk 2\n", filler, filler, "ERROR disk 3\n"])
+    await t.print(text);
+  await t.run("/loop resume");
+  await standingStill(t.seen("iteration_end"));
+  const [, dropped] = /(\d+) lines were dropped/.exec(t.server.lastPrompt());
+  expect(t.server.lastPrompt()).toContain("ERROR disk 1");
+  await t.run("/loop stop");
+  const counts = t
+    .notices()
+    .match(/[\d,]+(?= line)/g)
+    .map((count) => Number(count.replace(",", "")));
+  expect([counts[0], counts[0] + counts[1] + batchOf(t.server.requests[0]).split("\n").length]).toEqual([
+    Number(dropped),
+    18_003,
+  ]);
+});
+
+test("a rare line outlives a flood", async () => {
+  const t = await following("1s");
+  await t.run("/loop pause");
+  const filler = `INFO ${"x".repeat(1019)}\n`.repeat(17_000);
+  for (const text of ["ERROR disk 1\nERROR disk 2\n", filler]) await t.print(text);
+  await t.run("/loop resume");
+  await advance(SECOND);
+  expect(t.shown()[0]).toMatch(/^ERROR disk 1\nERROR disk 2\n/);
+});
+
+test("repeats start no tick; their counts go with the next batch, once, and show in the status", async () => {
+  const t = await following("1s --ignore-noise what happened?");
+  for (const [index, text] of [
+    "GET /a 200 5ms\n",
+    "GET /b 200 7ms\n".repeat(8),
+    "GET /c 500 9ms\n",
+    "bye\n",
+  ].entries()) {
+    await t.print(text, 2 * SECOND);
+    await standingStill(t.seen("iteration_end", index || 1));
+  }
+  expect(t.server.requests.map(batchOf)).toEqual(["GET /a 200 5ms", "GET /c 500 9ms", "bye"]);
+  expect(t.server.requests.map(({ messages }) => messages[1].content.includes("8 x GET /a"))).toEqual([
+    false,
+    true,
+    false,
+  ]);
+  expect((await t.run("/loop status 1")).text).toMatch(/8 repeat.*\n +8 × GET \/a 200/);
+});
+
+test.each([
+  [
+    "Python",
+    (name) =>
+      `10:00 ERROR failed\nTraceback (most recent call last):\n  File "/a.py", line 3, in pay\n    charge()\n${name}: no\n`,
+  ],
+  [
+    "Java",
+    (name) =>
+      `10:00 ERROR failed\njava.lang.IllegalStateException: no\n\tat a.B.c(B.java:3)\nCaused by: a.${name}\n\t... 3 more\n`,
+  ],
+  ["Node", (name) => `web-1  | Error: no\nweb-1  |     at pay (/a.js:3:1) {\nweb-1  |   code: '${name}'\nweb-1  | }\n`],
+])("a %s trace is one entry, new if any part of it is", async (_, trace) => {
+  const t = await following("1s --ignore-noise");
+  await t.print("INFO ok\n");
+  for (const name of ["KeyError", "KeyError", "OSError"]) await t.print(`INFO ok\n${trace(name)}INFO ok\n`);
+  expect(t.shown().slice(1)).toEqual([trace("KeyError"), trace("OSError")]);
+});
+
+test.each([
+  ["Dec 31 23:59:59 sshd[12]: from 10.0.0.1 port 22", "Jan  1 00:00:01 sshd[3456]: from 2001:db8::1 port 50022", true],
+  ["read /etc/hosts in 5 ms (3 KB)", "read /var/log/app.log in 1.5s (900 B)", true],
+  ["job 402143c9-3b2c-456c done for a@example.com", "job aae473e7-dea6-4de4 done for b@example.org", true],
+  ['{"level":30,"time":1,"url":"/a","msg":"ok"}', '{"level":30,"time":22,"url":"/b/c","msg":"ok"}', true],
+  ['"GET /a HTTP/1.1" 200 404', '"GET /b HTTP/1.1" 200 512', true],
+  ['"GET /a HTTP/1.1" 200 12', '"GET /a HTTP/1.1" 500 12', false],
+  ['{"level":30,"msg":"ok"}', '{"level":50,"msg":"ok"}', false],
+  ['{"statusCode":200}', '{"statusCode":503}', false],
+  ["[GIN] 10:00 | 200 | 3ms", "[GIN] 10:00 | 500 | 3ms", false],
+  ["worker exited with code 0", "worker exited with code 137", false],
+  ["exit status 1.", "exit status 2.", false],
+  ["10:00:00:INFO:root:sync", "10:00:00:ERROR:root:sync", false],
+  ["I1225 10:00:00 sync", "E1225 10:00:00 sync", false],
+  ["aws.s3.TimeoutException: no", "aws.s3.AccessException: no", false],
+])("%j and %j are one kind: %s", (one, other, isSame) => {
+  expect(kindOf(one) === kindOf(other)).toBe(isSame);
+});
+
+test("a kind is news again after an hour's absence, and once when it surges", () => {
+  const kinds = new Kinds();
+  const newsAt = (times) => times.filter((at) => kinds.meet("retrying", at).isNews);
+  const every = (ms, from, to) => Array.from({ length: (to - from) / ms }, (_, index) => from + index * ms);
+  expect(newsAt([0, 59 * MINUTE, 2 * HOUR])).toEqual([0, 2 * HOUR]);
+  expect(newsAt(every(5 * SECOND, 2 * HOUR + 5 * SECOND, 3 * HOUR))).toEqual([]);
+  expect(newsAt(every(100, 3 * HOUR, 3 * HOUR + MINUTE))).toHaveLength(1);
+});
+
+test("the memory of kinds is bounded, and keeps those in use", () => {
+  const kinds = new Kinds();
+  const word = (number) => `kind ${[...`${number}`].map((digit) => "ghijklmnop"[digit]).join("")}`;
+  for (let number = 0; number < 12_000; number++)
+    for (const line of [word(number), "common"]) kinds.meet(line, number / 10);
+  expect([word(0), "common"].map((line) => kinds.meet(line, 1200).isNews)).toEqual([true, false]);
+});
