@@ -1,4 +1,4 @@
-import type { LoopInfo, Outcome, SessionEvent } from "./chat/events.js";
+import type { LoopInfo, LoopRun, Outcome, SessionEvent } from "./chat/events.js";
 import type { Launcher, Registration } from "./loop/launch/contract.js";
 
 declare const opaque: unique symbol;
@@ -15,10 +15,19 @@ export interface Session {
   context(options?: { signal?: AbortSignal }): ChatContext;
   /** Returns a function that unsubscribes. */
   subscribe(listener: (event: SessionEvent) => void): () => void;
+  /** Without an id, a call acts on every loop. An unknown id is an error. */
   readonly loops: {
-    list(): LoopInfo[];
-    /** Stops one loop, or all. Rejects on an unknown id. */
+    /** Those that have not ended, and with `ended` also the last few that have. */
+    list(options?: { ended?: boolean }): LoopInfo[];
+    /** Starts a background loop from what would follow `/loop`. Rejects with the parser's message. */
+    start(args: string): Promise<LoopInfo>;
     stop(id?: number): Promise<void>;
+    pause(id?: number): Promise<void>;
+    /** A blocking loop goes on in the background. */
+    resume(id?: number): Promise<void>;
+    run(id?: number): Promise<void>;
+    /** Oldest first. */
+    history(id: number): LoopRun[];
   };
   readonly launchers: {
     register(launcher: Launcher): Registration;

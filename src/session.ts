@@ -10,7 +10,8 @@ import { readFileTool } from "./chat/tools/read-file.js";
 import { runCommandTool } from "./chat/tools/run-command.js";
 import { runChatTurn } from "./chat/turn.js";
 import type { CommandContext } from "./commands/command.js";
-import { dispatch } from "./commands/dispatch.js";
+import { checkLength, dispatch } from "./commands/dispatch.js";
+import { planLine } from "./commands/loop-plan.js";
 import { commandTable } from "./commands/table.js";
 import { Launchers } from "./loop/launch/registry.js";
 import { Loops } from "./loop/loops.js";
@@ -87,7 +88,20 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     context: ({ signal = closer.signal } = {}) =>
       ({ runTurn: (input) => track(runChatTurn({ ...ctx, signal }, input)) }) as BoundContext,
     subscribe: bus.subscribe,
-    loops: { list: () => loops.live().map((loop) => loop.info()), stop: (id) => loops.stop(id) },
+    loops: {
+      list: ({ ended } = {}) =>
+        bus.hideKey([...loops.live(), ...(ended ? loops.ended() : [])].map((loop) => loop.info())),
+      async start(args) {
+        checkLength(args);
+        const plan = await planLine(ctx, args.trim(), { background: true });
+        return bus.hideKey((await loops.start(ctx, plan)).loop.info());
+      },
+      stop: (id) => loops.stop(id),
+      pause: (id) => loops.pause(id),
+      resume: (id) => loops.resumeInBackground(id),
+      run: async (id) => loops.runNow(id),
+      history: (id) => bus.hideKey([...loops.find(id).history.rows]),
+    },
     launchers: {
       register(launcher) {
         if (closer.signal.aborted) throw new Error("the session has been disposed of");

@@ -39,7 +39,7 @@ const examples = PAGES.flatMap((page) => read(page).match(/^(?: {4}|> )?(?:\/loo
             .filter((word) => word !== "--json"),
         ),
   )
-  .filter((line) => !/PROMPT|\[ID\]/.test(line));
+  .filter((line) => !/PROMPT|\[ID\]|FILE/.test(line));
 
 test("the docs have examples", () => {
   expect(examples.length).toBeGreaterThan(20);

@@ -43,10 +43,11 @@ export class EventBus {
     });
   }
 
-  private hideKey(value: unknown): unknown {
-    if (typeof value === "string") return this.redact(value);
-    if (Array.isArray(value)) return value.map((item) => this.hideKey(item));
+  /** A deep copy, without the key. */
+  hideKey<T>(value: T): T {
+    if (typeof value === "string") return this.redact(value) as T;
+    if (Array.isArray(value)) return value.map((item) => this.hideKey(item)) as T;
     if (typeof value !== "object" || value === null) return value;
-    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.hideKey(inner)]));
+    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.hideKey(inner)])) as T;
   }
 }

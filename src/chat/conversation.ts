@@ -3,7 +3,8 @@ import { type Data, type Message, outputAsData } from "./message.js";
 
 const MOST_ATTACHMENTS = 64;
 
-export interface Attachment extends Data {
+export interface Attachment {
+  data: Data[];
   /** Shown when it goes with a prompt. */
   note?: string;
 }
@@ -24,7 +25,7 @@ export class Conversation {
   }
 
   attachOutput(command: string, text: string, exitCode: number | null): void {
-    if (text || exitCode !== null) this.attach(`$ ${command}`, outputAsData(command, text, exitCode));
+    if (text || exitCode !== null) this.attach(`$ ${command}`, { data: [outputAsData(command, text, exitCode)] });
   }
 
   commit(turn: Message[], shed: Message[][], sent: Attachment[]): void {

@@ -26,7 +26,7 @@ export class Draft {
   ) {
     this.history = [...ctx.conversation.turns];
     this.attachments = [...ctx.conversation.attachments.values()];
-    this.data = [...this.attachments, ...(ctx.iteration?.data ?? [])];
+    this.data = [...this.attachments.flatMap(({ data }) => data), ...(ctx.iteration?.data ?? [])];
   }
 
   messages(): Message[] {

@@ -36,6 +36,32 @@ export interface LoopInfo {
   merged: number;
   nextAt: string | null;
   usage: Usage;
+  /** The line that started it. */
+  line: string;
+  /** Why it is paused or has ended, if there is more to say than that. */
+  why: string;
+  /** The last iteration that had news or failed. */
+  last: Pick<LoopRun, "at" | "result" | "text"> | null;
+}
+
+/** An iteration that had news or failed, or a run of quiet ones. */
+export interface LoopRun {
+  /** The number of the first of its `ticks`. */
+  iteration: number;
+  ticks: number;
+  at: string;
+  lastAt: string;
+  result: TickResult;
+  quiet: boolean;
+  merged: number;
+  /** One telling line. */
+  text: string;
+  /** What the loop saw: a diff, new lines, or at first the whole output. */
+  change: string;
+  isDiff: boolean;
+  /** The model's answer, the command's output, or the error. */
+  answer: string;
+  usage: Usage;
 }
 
 export type EventBody =

@@ -21,7 +21,7 @@ function candidates(ctx: CommandContext, [first, ...rest]: string[]): string[] {
 
 export function completeLoops(ctx: CommandContext, [action, ...rest]: string[]): string[] {
   if (action === undefined) return [...SUBCOMMANDS, "launch"];
-  if (rest.length > 0) return [];
+  if (rest.length > 0 || action === "save" || action === "load") return [];
   return (action === "launch" ? ctx.launchers.list() : ctx.loops.live()).map(({ id }) => `${id}`);
 }
 
@@ -29,6 +29,7 @@ export function completeLoop(ctx: CommandContext, words: string[]): string[] {
   const options = OPTION_NAMES.map((name) => `--${name}`);
   if (words.length === 0) return [...SUBCOMMANDS, ...options];
   if (SUBCOMMANDS.some((name) => name === words[0])) return completeLoops(ctx, words);
+  if (words.at(-1) === "--model") return ctx.session.endpoint.server?.listed?.map(({ id }) => id) ?? [];
   if (words.at(-1) === "--context") return [...CONTEXTS];
   try {
     const { body } = parseHead(words.join(" "));

@@ -10,9 +10,7 @@ import { type CommandContext, refuseArguments } from "./command.js";
 export async function dispatch(ctx: CommandContext, line: string): Promise<Outcome> {
   try {
     ctx.signal.throwIfAborted();
-    if (Buffer.byteLength(line) > LIMITS.line) {
-      throw usageError(`the line is longer than the limit of ${formatLimit(LIMITS.line)}`);
-    }
+    checkLength(line);
     if (!line.trim()) return done();
     const typed = commandOf(line);
     // The first line of several keeps its indentation, as the others do.
@@ -25,4 +23,9 @@ export async function dispatch(ctx: CommandContext, line: string): Promise<Outco
   } catch (error) {
     return outcomeOfError(ctx, error);
   }
+}
+
+export function checkLength(line: string): void {
+  if (Buffer.byteLength(line) > LIMITS.line)
+    throw usageError(`the line is longer than the limit of ${formatLimit(LIMITS.line)}`);
 }

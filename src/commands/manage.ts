@@ -1,21 +1,30 @@
 import { done, say } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import type { LoopView } from "../loop/loops.js";
+import { endsInInterval } from "../loop/parse/interval.js";
 import { SUBCOMMANDS } from "../loop/parse/line.js";
-import { describeLoop, describePastTick, describeRepeats } from "../messages/loop.js";
-import { commandOf } from "../system/words.js";
+import { formatTime } from "../system/duration.js";
+import { Misuse } from "../system/failure.js";
+import { commandOf, unquote } from "../system/words.js";
 import type { CommandContext } from "./command.js";
+import { listLoops, showIteration, showLoop } from "./loop-status.js";
 
 interface Subcommand {
   action: (typeof SUBCOMMANDS)[number];
-  id?: string;
+  /** An id, or a file. */
+  subject?: string;
+  iteration?: number;
 }
 
-/** `stop 2` is one; `stop the build every 5m` is not. */
+/** `stop 2` and `load my loops` are; `stop the build every 5m` and `load test every 1h` are prompts. */
 export function subcommandOf(args: string): Subcommand | undefined {
-  const [first = "", id, more] = args.trimEnd().split(/\s+/, 3);
+  const [first = "", subject, ...more] = args.trimEnd().split(/\s+/, 4);
   const action = SUBCOMMANDS.find((name) => name === first.toLowerCase());
-  return action && !more ? { action, id: id === "all" ? undefined : id } : undefined;
+  if (action === "save" || action === "load") {
+    return endsInInterval(args) ? undefined : { action, subject: unquote(args.slice(first.length).trim()) };
+  }
+  if (action === "status" && /^\d+$/.test(more.join(" "))) return { action, subject, iteration: Number(more[0]) };
+  return action && more.length === 0 ? { action, subject: subject === "all" ? undefined : subject } : undefined;
 }
 
 /** Whether a line typed during a blocking loop acts at once, instead of waiting for it to end. */
@@ -31,16 +40,22 @@ const isPausing = ({ interruption }: LoopView) => interruption?.kind === "paused
 const APPLIES_TO = {
   stop: ({ state }: LoopView) => state !== "ended",
   pause: ({ isActive }: LoopView) => isActive,
+  run: ({ isActive }: LoopView) => isActive,
   resume: (loop: LoopView) => loop.state === "paused" || isPausing(loop),
 };
 
-export async function manageLoops(ctx: CommandContext, { action, id }: Subcommand): Promise<Outcome> {
-  const {
-    loops,
-    session: { wording: w },
-  } = ctx;
-  const named = id === undefined ? undefined : loops.find(id);
-  if (action === "status") return say(ctx, statusOf(ctx, named));
+export async function manageLoops(ctx: CommandContext, { action, subject, iteration }: Subcommand): Promise<Outcome> {
+  if (action === "save" || action === "load") {
+    if (!subject) throw new Misuse("no file is named", `/loop ${action} FILE`);
+    const { saveLoops, loadLoops } = await import("./loop-file.js");
+    return (action === "save" ? saveLoops : loadLoops)(ctx, subject);
+  }
+  const [{ loops }, w] = [ctx, ctx.session.wording];
+  const named = subject === undefined ? undefined : loops.find(subject);
+  if (action === "status") {
+    if (!named) return listLoops(ctx);
+    return iteration === undefined ? showLoop(ctx, named) : showIteration(ctx, named, iteration);
+  }
 
   const chosen = (named ? [named] : loops.live()).filter(APPLIES_TO[action]);
   if (chosen.length === 0) return say(ctx, named ? w.already(named.id, w.states[named.state]) : w.nothingTo[action]);
@@ -48,21 +63,14 @@ export async function manageLoops(ctx: CommandContext, { action, id }: Subcomman
     for (const loop of chosen.filter(isPausing)) say(ctx, w.goesOn(loop.id));
     return loops.resume(named?.id, ctx.signal);
   }
+  if (action === "run") {
+    loops.runNow(named?.id);
+    const when = (loop: LoopView) => formatTime(new Date(loop.info().nextAt ?? Date.now()));
+    return say(ctx, chosen.map((loop) => w.runsAt(loop.id, when(loop))).join("\n"));
+  }
   await loops[action](named?.id);
   for (const loop of chosen.filter(isPausing)) say(ctx, w.willPause(loop.id));
   return done();
-}
-
-function statusOf({ loops, session: { wording: w } }: CommandContext, named: LoopView | undefined): string {
-  const describe = (loop: LoopView) => describeLoop(w, loop.info(), loop.plan.terms);
-  if (named) {
-    const repeats = named.plan.observer.repeats?.();
-    const ticks = named.history.ticks.map((tick) => describePastTick(w, tick));
-    return [describe(named), ...ticks, ...(repeats ? describeRepeats(w, repeats) : [])].join("\n");
-  }
-  const ended = loops.ended().map(({ id }) => id);
-  const live = loops.live().map(describe).join("\n") || w.noLoops;
-  return ended.length > 0 ? `${live}\n${w.endedLoops(ended.join(", "))}` : live;
 }
 
 export function listLaunchers(ctx: CommandContext): Outcome {

@@ -1,8 +1,12 @@
 import { type Context, done, notify, say } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import { restore } from "../chat/transcript/format.js";
+import { clip } from "../system/clip.js";
 import { resolvePath } from "../system/folders.js";
+import { oneLine } from "../system/plain-text.js";
 import { unquote } from "../system/words.js";
+
+const SHOWN_BYTES = 2000;
 
 export function cmdRecord(ctx: Context, args: string): Outcome {
   const { recorder } = ctx.session;
@@ -33,4 +37,8 @@ export async function resumeFrom(ctx: Context, file: string, recordTo: string | 
     notify(ctx, "warning", `${file}: skipped ${damaged.length} damaged line(s), first at line ${damaged[0]}`);
   }
   notify(ctx, "info", `Resumed ${conversation.turns.length} turn(s) from ${file}`);
+  const [first, ...rest] = conversation.turns.at(-1) ?? [];
+  if (!first) return;
+  const prompt = oneLine(first.content.replace(/^.*<\/data>\n\n/s, ""), 200);
+  notify(ctx, "info", `> ${prompt}\n${clip(rest.at(-1)?.content ?? "", SHOWN_BYTES)}`);
 }

@@ -1,6 +1,7 @@
 import { notify, say } from "../chat/context.js";
 import { diagnose } from "../chat/endpoint/faults.js";
 import type { Outcome } from "../chat/events.js";
+import { checkModelName } from "../chat/settings.js";
 import { describeTotals } from "../messages/usage.js";
 import { Misuse } from "../system/failure.js";
 import { formatCount } from "../system/numbers.js";
@@ -13,7 +14,7 @@ export async function cmdModel(ctx: CommandContext, args: string): Promise<Outco
   const { endpoint, redact } = ctx.session;
   if (args) {
     if (/\s/.test(args) && unquote(args) === args) throw new Misuse(`"${args}" is not one name`, "/model [NAME]");
-    const name = unquote(args);
+    const name = checkModelName(unquote(args));
     endpoint.choice = { name };
     const { server } = endpoint;
     if (server?.listed && !server.find(name)) notify(ctx, "warning", `${server.label} does not list it`);

@@ -28,7 +28,7 @@ export const BUILT_INS: Command[] = [
   },
   {
     name: "loops",
-    usage: "[status|stop|pause|resume|launch] [ID]",
+    usage: "[status|stop|pause|resume|run|launch] [ID]",
     summary: "list and manage loops",
     looped: "nests",
     complete: completeLoops,

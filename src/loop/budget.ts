@@ -52,13 +52,13 @@ export function estimateOf(terms: Terms, completed: number, usage: Usage, growth
   const { forMs, intervalMs, leastTicks } = terms;
   const byTime = forMs && intervalMs && Math.max(leastTicks, Math.ceil(forMs / intervalMs));
   const runs = Math.min(terms.count ?? Infinity, terms.mostModelRuns ?? Infinity, byTime || Infinity);
-  if (runs <= completed) return undefined;
+  // A watch is bounded by its changes, of which the cap on model calls says nothing.
+  const isWatch = terms.watch.length > 0 || terms.follow !== undefined;
+  if (runs <= completed || (isWatch && !terms.count)) return undefined;
   const each = totalTokens(usage);
   const amount = (tokens: number) => ({ tokens, usd: usage.costUsd === null ? null : (usage.costUsd * tokens) / each });
   const total = runs * each + (usage.requests * growth * runs * (runs - 1)) / 2;
   const whole =
-    runs < Infinity
-      ? { ...amount(total), runs, isUpperBound: Boolean(terms.watch.length || terms.follow || terms.slowestMs) }
-      : undefined;
+    runs < Infinity ? { ...amount(total), runs, isUpperBound: isWatch || terms.slowestMs !== undefined } : undefined;
   return { each: amount(each), whole, cap: terms.budget };
 }

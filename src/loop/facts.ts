@@ -11,7 +11,9 @@ export type Pace =
 
 /** What the user was waiting for, or feared, has happened. */
 export type Condition =
-  { kind: "matched" | "fail_on"; text: string } | { kind: "exited_ok" } | { kind: "judged"; reason: string };
+  | { kind: "matched" | "fail_on"; text: string; line: string }
+  | { kind: "exited_ok" }
+  | { kind: "judged"; reason: string };
 
 /** What the user may ask of a loop that is going. */
 export type Interruption = { kind: "stopped" | "cancelled" | "paused" };

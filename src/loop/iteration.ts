@@ -13,11 +13,12 @@ import type { LoopContext, Sight, Tick, Work } from "./parts.js";
  * It never rejects.
  */
 export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise<Tick> {
-  const { terms, schedule, observer, body } = loop.plan;
+  const { terms, floorMs, schedule, observer, body } = loop.plan;
   const ctx = { ...loop.ctx, signal };
+  const isExtra = schedule.dueAt() > schedule.clock.elapsed();
   let sight: Sight = {};
   let place: Place | undefined;
-  let [merged, napsBefore, hasToldOfHold] = [-1, 0, false];
+  let [merged, napsBefore, hasToldOfHold] = [isExtra ? 0 : -1, 0, false];
   const tick = (work: Work, result: Tick["result"] = work.outcome.status === "done" ? "ran" : work.outcome.status) => ({
     ...work,
     result,
@@ -43,7 +44,8 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
       const holdMs = loop.holdMs();
       if (!turn && holdMs === 0) {
         // A late model call also stands for a tick that is nearly due, so that two never come in a burst.
-        if (body.callsModel) merged += schedule.takeAhead?.(Math.min(schedule.gapMs / 2, HOUR)) ?? 0;
+        const leadMs = isExtra ? floorMs : Math.min(schedule.gapMs / 2, HOUR);
+        if (body.callsModel) merged += schedule.takeAhead?.(leadMs) ?? 0;
         loop.showTick(merged);
         const { id, progress, meter } = loop;
         const work = await timed((limited) => body.run(limited, { id, news, meter, lastAnswer: progress.lastAnswer }));

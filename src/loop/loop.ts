@@ -1,15 +1,16 @@
 import type { LoopInfo, Outcome } from "../chat/events.js";
-import { describeHeader, describePlan, describeTick } from "../messages/loop.js";
+import { describeHeader, describePlan, describeWhy } from "../messages/loop.js";
+import { tellingLine } from "../messages/status.js";
 import { Bell } from "../system/bell.js";
 import { sleepInterruptible } from "../system/sleep.js";
 import { announceEnding, announceTick } from "./announce.js";
 import { Meter } from "./budget.js";
 import { contextOf, passOn } from "./context.js";
-import { deadlineOf, haltedByUser, MEANINGS, outOfTime, reasonToStop, type Standing } from "./endings.js";
+import { deadlineOf, haltedByUser, isUnmet, MEANINGS, outOfTime, reasonToStop, type Standing } from "./endings.js";
 import type { Ending, Interruption } from "./facts.js";
 import { History } from "./history.js";
 import type { LoopContext, Plan, Tick } from "./parts.js";
-import { advance, isChange, NO_PROGRESS, type Progress } from "./progress.js";
+import { advance, isQuiet, NO_PROGRESS, type Progress } from "./progress.js";
 
 /**
  *   opening → waiting ⇄ running ⇄ queued (for the model)
@@ -25,7 +26,12 @@ export class Loop implements Standing {
   #phase: Phase = "opening";
   #progress = NO_PROGRESS;
   #interruption?: Interruption;
+  #plan: Plan;
   #ctx: LoopContext;
+  #ending?: Ending;
+  /** On the schedule's clock: when the last tick began, and when the user wants an extra one. */
+  #lastTickAt = -Infinity;
+  #wantedAt = Infinity;
   #isShown = false;
   #closing?: Promise<void> | void;
   readonly #life = new AbortController();
@@ -35,10 +41,15 @@ export class Loop implements Standing {
   constructor(
     private readonly starter: LoopContext,
     readonly id: number,
-    readonly plan: Plan,
+    plan: Plan,
   ) {
+    this.#plan = plan;
     this.meter = new Meter(plan.terms.budget);
     this.#ctx = contextOf(starter, id, plan.terms);
+  }
+
+  get plan(): Plan {
+    return this.#plan;
   }
 
   get ctx(): LoopContext {
@@ -74,13 +85,14 @@ export class Loop implements Standing {
 
   msToSleep(): number {
     const { schedule } = this.plan;
-    return outOfTime(this) ? 0 : Math.min(schedule.dueAt(), deadlineOf(this)) - schedule.clock.elapsed();
+    return outOfTime(this) ? 0 : Math.min(this.#dueAt, deadlineOf(this)) - schedule.clock.elapsed();
   }
 
   info(): LoopInfo {
     const { terms, schedule, observer } = this.plan;
+    const last = this.history.rows.findLast(({ quiet }) => !quiet);
     const isQueued = this.#phase === "queued";
-    const untilSlot = isQueued ? 0 : schedule.dueAt() - schedule.clock.elapsed();
+    const untilSlot = isQueued ? 0 : this.#dueAt - schedule.clock.elapsed();
     const wait = this.isActive ? Math.max(untilSlot, observer.looks && !isQueued ? 0 : this.holdMs()) : Infinity;
     return {
       id: this.id,
@@ -93,6 +105,9 @@ export class Loop implements Standing {
       // The two clocks are read a moment apart, which would show a 09:00:00 slot as 08:59:59.
       nextAt: wait < Infinity ? new Date(Math.round((Date.now() + wait) / 10) * 10).toISOString() : null,
       usage: { ...this.meter.usage },
+      line: terms.line ?? "",
+      why: this.#ending ? describeWhy(this.#wording, this.#ending, isUnmet(this, this.#ending)) : "",
+      last: last ? { at: last.at, result: last.result, text: last.text } : null,
     };
   }
 
@@ -114,7 +129,7 @@ export class Loop implements Standing {
       this.plan.schedule.restart();
     }
     this.#abortWork = abortWork;
-    this.#phase = "waiting";
+    [this.#phase, this.#ending] = ["waiting", undefined];
     const info = this.info();
     this.#ctx.emit({ type: "loop_start", info, text: describePlan(this.#wording, info, this.plan.terms) });
   }
@@ -127,8 +142,9 @@ export class Loop implements Standing {
   }
 
   takeDueTicks(): number {
-    const count = this.plan.schedule.take();
-    this.#phase = "running";
+    const { schedule } = this.plan;
+    const count = schedule.take();
+    [this.#phase, this.#lastTickAt, this.#wantedAt] = ["running", schedule.clock.elapsed(), Infinity];
     this.#tellState();
     return count;
   }
@@ -152,9 +168,15 @@ export class Loop implements Standing {
   endTick(tick: Tick): Ending | undefined {
     const before = this.#progress;
     [this.#phase, this.#isShown, this.#progress] = ["waiting", false, advance(before, tick)];
-    this.plan.schedule.hear?.(tick, isChange(before, tick) || (tick.result === "ran" && !before.lastAnswer));
-    this.history.add(tick, describeTick(this.#wording, tick));
-    passOn(this.#ctx, this.id, this.plan, before, tick);
+    const wasQuiet = isQuiet(before, tick);
+    this.plan.schedule.hear?.(tick, tick.result === "ran" && !wasQuiet);
+    this.history.add(
+      before.completed + 1,
+      tick,
+      wasQuiet,
+      tellingLine(this.#wording, tick, before.lastAnswer, wasQuiet),
+    );
+    if (!wasQuiet) passOn(this.#ctx, this.id, this.plan, tick);
     const ending = reasonToStop(this, tick);
     announceTick(this, before, tick, ending);
     return ending;
@@ -164,7 +186,7 @@ export class Loop implements Standing {
   async finish(wanted: Ending): Promise<Outcome> {
     // A stop that came in while the loop was deciding to pause must not be lost.
     const ending = (MEANINGS[wanted.kind].reason === "paused" && haltedByUser(this)) || wanted;
-    this.#interruption = undefined;
+    [this.#interruption, this.#ending] = [undefined, ending];
     if (MEANINGS[ending.kind].reason === "paused") this.#phase = "paused";
     else this.#end();
     this.#changed.ring();
@@ -197,6 +219,19 @@ export class Loop implements Standing {
     return true;
   }
 
+  /** One extra tick, as soon as the floor allows. The schedule's own stay where they are. */
+  runNow(): void {
+    if (!this.isActive) return;
+    const { schedule, floorMs } = this.plan;
+    this.#wantedAt = Math.max(schedule.clock.elapsed(), this.#lastTickAt + floorMs);
+    this.#changed.ring();
+  }
+
+  /** For a paused loop. */
+  replan(plan: Plan): void {
+    this.#plan = plan;
+  }
+
   async stop(): Promise<void> {
     if (this.#phase === "paused") void this.finish({ kind: "stopped" });
     this.interrupt({ kind: "stopped" });
@@ -209,6 +244,10 @@ export class Loop implements Standing {
     this.#life.abort("stopped");
     this.#closing = this.plan.observer.close?.();
     this.#changed.ring();
+  }
+
+  get #dueAt(): number {
+    return Math.min(this.plan.schedule.dueAt(), this.#wantedAt);
   }
 
   get #wording() {

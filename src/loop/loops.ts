@@ -3,6 +3,7 @@ import type { Outcome } from "../chat/events.js";
 import { usageError } from "../system/failure.js";
 import { Loop } from "./loop.js";
 import type { LoopContext, Plan } from "./parts.js";
+import { inBackground } from "./plan.js";
 import { runLoop } from "./run.js";
 
 const MOST_IN_BACKGROUND = 50;
@@ -27,10 +28,7 @@ export class Loops {
   /** Resolves when a blocking loop ends or pauses, and as soon as a background loop has started. */
   async start(ctx: LoopContext, plan: Plan): Promise<{ loop: LoopView; outcome: Outcome }> {
     ctx.signal.throwIfAborted();
-    const isInBackground = ({ terms }: Plan) => terms.background;
-    if (isInBackground(plan) && this.live().filter((loop) => isInBackground(loop.plan)).length >= MOST_IN_BACKGROUND) {
-      throw usageError(`there are already ${MOST_IN_BACKGROUND} background loops; /loop stop ID ends one`);
-    }
+    if (plan.terms.background) this.checkRoom(1);
     for (const { id } of this.ended().slice(0, -REMEMBERED_ENDED)) this.#loops.delete(id);
     const loop = new Loop(ctx, ++this.#lastId, plan);
     this.#loops.set(loop.id, loop);
@@ -50,6 +48,28 @@ export class Loops {
     const blocking = loops.findLast(({ plan, state }) => state === "paused" && !plan.terms.background);
     for (const loop of loops) if (loop.state === "paused" && loop.plan.terms.background) void this.#run(loop, cancel);
     return blocking?.state === "paused" ? this.#run(blocking, cancel) : done();
+  }
+
+  /** For callers with no prompt to hold. */
+  async resumeInBackground(id?: number): Promise<void> {
+    for (const loop of this.#select(id)) {
+      if (loop.withdrawPause() || loop.state !== "paused") continue;
+      if (!loop.plan.terms.background) {
+        this.checkRoom(1);
+        loop.replan(inBackground(loop.plan));
+      }
+      void this.#track(runLoop(loop));
+    }
+  }
+
+  /** Throws unless that many more can run in the background. */
+  checkRoom(more: number): void {
+    if (this.live().filter(({ plan }) => plan.terms.background).length + more <= MOST_IN_BACKGROUND) return;
+    throw usageError(`there are already ${MOST_IN_BACKGROUND} background loops; /loop stop ID ends one`);
+  }
+
+  runNow(id?: number): void {
+    for (const loop of this.#select(id)) loop.runNow();
   }
 
   async pause(id?: number): Promise<void> {

@@ -5,7 +5,7 @@ import type { Bell } from "../system/bell.js";
 import type { Stopwatch } from "../system/sleep.js";
 import type { Meter } from "./budget.js";
 import type { Condition, Ending, Pace, Repeats } from "./facts.js";
-import type { Terms } from "./parse/spec.js";
+import type { LoopSpec, Terms } from "./parse/spec.js";
 
 export interface LoopContext extends Context {
   /** Runs a line as if typed. */
@@ -14,7 +14,10 @@ export interface LoopContext extends Context {
 
 /** A loop's terms, and the three parts that carry them out. */
 export interface Plan {
+  spec: LoopSpec;
   terms: Terms;
+  /** The least time between two runs of the body. */
+  floorMs: number;
   schedule: Schedule;
   observer: Observer;
   body: Body;
@@ -68,6 +71,7 @@ export interface News {
   prompt?: string;
   /** What differs from the last time that the body succeeded. */
   change?: string;
+  isDiff?: boolean;
   /** Prints it for a person. */
   show?(ctx: LoopContext): Outcome;
   settle?(): void;
@@ -83,6 +87,7 @@ export interface Body {
 
 export interface Answer {
   text: string;
+  exitCode?: number;
   at: Date;
 }
 
@@ -99,6 +104,8 @@ export interface Work {
   condition?: Condition;
   /** Why the loop cannot go on. */
   ending?: Ending;
+  /** The outcome only repeats the news. */
+  showsNews?: boolean;
   usage?: Usage;
   firstRequestTokens?: number;
   /** Tokens that it added to the conversation. */

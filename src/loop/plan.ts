@@ -21,8 +21,16 @@ export async function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, giv
   const schedule = given.schedule ?? (await scheduleFor(spec));
   check(ctx, spec, kind, schedule);
   const terms = withDefaults(spec, kind);
-  const observer = given.observer ?? (await observerFor(terms, schedule, kind === "model" ? intervalFloorMs(ctx) : 0));
-  return { terms, schedule, observer, body: bodyFor(terms, observer) };
+  const floorMs = kind === "model" ? intervalFloorMs(ctx) : 0;
+  const observer = given.observer ?? (await observerFor(terms, schedule, floorMs));
+  return { spec, terms, floorMs, schedule, observer, body: bodyFor(terms, observer) };
+}
+
+/** For a blocking loop that goes on where there is no prompt to hold. */
+export function inBackground(plan: Plan): Plan {
+  const { context } = plan.terms;
+  const terms: Terms = { ...plan.terms, background: true, context: context === "chat" ? "last" : context };
+  return { ...plan, terms, body: bodyFor(terms, plan.observer) };
 }
 
 async function scheduleFor({ cron, intervalMs = 0, slowestMs, follow }: LoopSpec): Promise<Schedule> {
@@ -97,12 +105,14 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | un
   };
   const rival = spec.follow && Object.entries(polls).find(([, value]) => value)?.[0];
   const needModel = {
+    "--model": spec.model,
     "--context": spec.context,
     "--budget": spec.budget,
     "--until-true": spec.untilTrue,
     "--notify-if": spec.notifyIf,
   };
   const idle = kind === "model" ? undefined : Object.entries(needModel).find(([, value]) => value)?.[0];
+  const hasTools = ctx.session.endpoint.offersTools(spec.model ? { name: spec.model } : undefined);
   const rules: [unknown, string][] = [
     [rival, `--follow takes lines as they come, so it cannot be used with ${rival}`],
     [idle, `${idle} needs a prompt${spec.body && `: ${spec.body} calls no model`}`],
@@ -112,15 +122,9 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | un
     [spec.ignore.length > 0 && !watches && !spec.changes, "--ignore needs --watch, --changes or --follow"],
     [spec.ignoreNoise && !watches && !spec.changes, "--ignore-noise needs --watch, --changes or --follow"],
     [spec.notify && spec.notifyIf, "give --notify or --notify-if, not both"],
-    [
-      spec.notifyIf && !ctx.session.endpoint.offersTools(),
-      "--notify-if needs tools, and the model has none; use --notify",
-    ],
+    [spec.notifyIf && !hasTools, "--notify-if needs tools, and the model has none; use --notify"],
     [spec.untilOk && !watches && kind !== "program", "--until-ok needs a command: --watch COMMAND, /run or /git"],
-    [
-      spec.untilTrue && !ctx.session.endpoint.offersTools(),
-      "--until-true needs tools, and the model has none; use --until REGEX",
-    ],
+    [spec.untilTrue && !hasTools, "--until-true needs tools, and the model has none; use --until REGEX"],
   ];
   return rules.find(([applies]) => applies)?.[1];
 }

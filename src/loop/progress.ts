@@ -36,7 +36,10 @@ export function advance(before: Progress, { result, outcome, merged, usage, news
     streak: news ? { looks: 0, runs: hasFailed ? runs + 1 : 0 } : { looks: hasFailed ? looks + 1 : 0, runs },
     // An unchanged tick stands for the result before it, unless that was a failure on output that has since gone.
     lastOutcome: result === "skipped" && before.lastOutcome.status === "done" ? before.lastOutcome : outcome,
-    lastAnswer: news && outcome.status === "done" ? { text: outcome.text, at: new Date() } : before.lastAnswer,
+    lastAnswer:
+      news && outcome.status === "done"
+        ? { text: outcome.text, exitCode: outcome.exitCode, at: new Date() }
+        : before.lastAnswer,
   };
 }
 
@@ -44,4 +47,13 @@ export function advance(before: Progress, { result, outcome, merged, usage, news
 export const isChange = ({ lastAnswer }: Progress, { outcome, news }: Tick): boolean =>
   news !== undefined &&
   outcome.status === "done" &&
-  (news.change !== undefined || (lastAnswer !== undefined && outcome.text !== lastAnswer.text));
+  (news.change !== undefined ||
+    (lastAnswer !== undefined && (outcome.text !== lastAnswer.text || outcome.exitCode !== lastAnswer.exitCode)));
+
+/** It found nothing, or only what the run before had found. */
+export const isQuiet = (before: Progress, tick: Tick): boolean =>
+  tick.result === "skipped" ||
+  (tick.result === "ran" &&
+    before.lastAnswer !== undefined &&
+    before.lastOutcome.status === "done" &&
+    !isChange(before, tick));

@@ -3,6 +3,7 @@ import { approve } from "../chat/tools/approval.js";
 import { formatDuration, SECOND } from "../system/duration.js";
 import { oneLine } from "../system/plain-text.js";
 import type { Loops, LoopView } from "./loops.js";
+import { formatLoopArgs } from "./parse/format.js";
 import { DEFAULT_COUNT, loopSpec, MOST_ITERATIONS } from "./parse/spec.js";
 import type { LoopContext } from "./parts.js";
 import { planLoop } from "./plan.js";
@@ -30,6 +31,7 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
       if (cron && seconds) throw new Error("give interval_seconds or cron, not both");
       const intervalMs = cron ? undefined : (seconds ?? DEFAULT_SECONDS) * SECOND;
       const spec = loopSpec({ body: prompt.trim(), intervalMs, cron, count, background: true });
+      spec.line = `/loop ${formatLoopArgs(spec)}`;
       const plan = await planLoop(ctx, spec, "model");
       const { gapMs, pace } = plan.schedule;
       if (gapMs < LEAST_SECONDS * SECOND) throw new Error(`the cron must leave ${LEAST_SECONDS}s between runs`);

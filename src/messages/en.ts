@@ -30,6 +30,7 @@ export const en = {
   atMostCalls: (calls: number) => `at most ${calls} model calls`,
   withBudget: (limit: Budget) => `budget ${budget(limit)}`,
   onChangeIn: (commands: string) => `Runs only on a change in: ${commands}`,
+  onModel: (name: string) => `Model: ${name}`,
   follows: (command: string) => `Follows: ${command}`,
   stopsWhen: (conditions: string[]) => `Stops when ${conditions.join(", or ")}`,
   failsWhen: (condition: string) => `Fails when ${condition}`,
@@ -51,15 +52,18 @@ export const en = {
 
   // Ticks
   header: (progress: string) => `[loop ${progress}]`,
+  runHeader: (progress: string) => `[run ${progress}]`,
   missedTicks: (count: number) => `${count} missed ticks merged into this run`,
   noChange: "no change",
+  sameAgain: "the same again",
   interrupted: "interrupted",
   exitStatus: (code: number) => `exit status ${code}`,
   held: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,
   news: (id: number, headline: string) => `Loop ${id}: ${headline || "the output changed"}`,
   dropped: (count: number) => `${formatCount(count)} line(s) were dropped, because too many were waiting`,
   leftOver: (count: number) => `the loop ended with ${formatCount(count)} line(s) still waiting`,
-  goesWithPrompt: (id: number) => `(the latest answer of loop ${id} goes with this prompt)`,
+  outputGoesAlong: (id: number) => `(the latest output of loop ${id} goes with this prompt)`,
+  answerGoesAlong: (id: number) => `(the latest answer of loop ${id} goes with this prompt)`,
 
   // Cost
   tokens: (count: number) => `${formatCount(count)} tokens`,
@@ -127,10 +131,19 @@ export const en = {
   fellDue: (count: number) => `${count} tick(s) fell due while the loop was busy, waiting or asleep`,
   repeats: (count: number) => `${formatCount(count)} repeat(s) only counted; the commonest:`,
   noLoops: "No loops.",
-  endedLoops: (ids: string) => `Ended: ${ids} (/loop status ID shows one)`,
+  endedLoops: (ids: string) => `Ended before: ${ids} (/loop status ID shows one)`,
   already: (id: number, state: string) => `Loop ${id} is already ${state}.`,
-  nothingTo: { stop: "No loops to stop.", pause: "No loops to pause.", resume: "No loops to resume." },
+  nothingTo: {
+    stop: "No loops to stop.",
+    pause: "No loops to pause.",
+    resume: "No loops to resume.",
+    run: "No loops to run.",
+  },
   willPause: (id: number) => `Loop ${id} will be paused when its current run ends.`,
+  runsAt: (id: number, time: string) => `Loop ${id} runs at ${time}.`,
+  saved: (count: number, file: string) => `Saved ${count} loop(s) to ${file}`,
+  timesUntil: (count: number, time: string) => `×${count}, until ${time}`,
+  seeInFull: (id: number) => `/loop status ${id} N shows iteration N in full`,
   goesOn: (id: number) => `Loop ${id} goes on.`,
 };
 

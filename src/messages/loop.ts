@@ -1,9 +1,8 @@
 import type { LoopInfo } from "../chat/events.js";
-import type { Amount, Ending, Estimate, Repeats } from "../loop/facts.js";
-import type { PastTick } from "../loop/history.js";
+import type { Amount, Ending, Estimate } from "../loop/facts.js";
 import type { Terms } from "../loop/parse/spec.js";
 import type { Tick } from "../loop/parts.js";
-import { formatDuration, formatTime, formatWait } from "../system/duration.js";
+import { formatDuration, formatTime } from "../system/duration.js";
 import { formatUsd } from "../system/numbers.js";
 import { oneLine } from "../system/plain-text.js";
 import { quote } from "../system/words.js";
@@ -12,10 +11,11 @@ import { describeTotals } from "./usage.js";
 
 // Lays out a loop's messages, the same way in any wording.
 
-const joined = (parts: unknown[], separator: string) => parts.filter(Boolean).join(separator);
+export const joined = (parts: unknown[], separator: string) => parts.filter(Boolean).join(separator);
 const named = ({ id, background }: LoopInfo, text: string) => (background ? `#${id} ${text}` : text);
-const completed = ({ ran, failed, skipped }: LoopInfo) => ran + failed + skipped;
-const outOf = (info: LoopInfo, number = completed(info)) => (info.count ? `${number}/${info.count}` : `${number}`);
+export const completed = ({ ran, failed, skipped }: LoopInfo) => ran + failed + skipped;
+export const outOf = (info: LoopInfo, number = completed(info)) =>
+  info.count ? `${number}/${info.count}` : `${number}`;
 
 export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
   const { count, forMs, leastTicks, mostModelRuns, budget, until, watch } = terms;
@@ -36,6 +36,7 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
   const lines = [
     named(info, joined([joined(bounds, ", "), body], ": ")),
     watch.length > 0 && w.onChangeIn(watch.map(quote).join(", ")),
+    terms.model && w.onModel(terms.model),
     terms.follow && w.follows(terms.follow),
     conditions.length > 0 && w.stopsWhen(conditions),
     terms.failOn && w.failsWhen(matches(`/${terms.failOn.source}/`)),
@@ -47,7 +48,10 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
 }
 
 export function describeHeader(w: Wording, info: LoopInfo, number: number, merged: number): string {
-  const head = named(info, `${w.header(outOf(info, number))} ${formatTime(new Date())}`);
+  const head = named(
+    info,
+    `${(info.background ? w.runHeader : w.header)(outOf(info, number))} ${formatTime(new Date())}`,
+  );
   return joined([head, info.background && oneLine(info.prompt, 40), merged > 0 && w.missedTicks(merged + 1)], " · ");
 }
 
@@ -64,11 +68,14 @@ export function describeEstimate(w: Wording, { each, whole, cap }: Estimate): st
   return joined([w.estimate(amount(each)), inAll, cap && w.cappedAt(cap), each.usd === null && w.costUnknown], ", ");
 }
 
+export const describeWhy = (w: Wording, ending: Ending, isUnmet: boolean): string =>
+  joined([w.why(ending), isUnmet && w.neverHeld], "; ");
+
 export function describeEnding(w: Wording, info: LoopInfo, terms: Terms, ending: Ending, isUnmet: boolean): string {
   const { failed, skipped, usage } = info;
   const wasStopped = ["stopped", "fail_on", "broken", "budget", "unpriced", "no_tools"].includes(ending.kind);
   const ended = (ending.kind === "cancelled" ? w.cancelled : wasStopped ? w.stopped : w.finished)(outOf(info));
-  const why = joined([w.why(ending), isUnmet && w.neverHeld], "; ");
+  const why = describeWhy(w, ending, isUnmet);
   const head =
     info.state === "paused"
       ? w.paused(why, outOf(info), info.id)
@@ -76,33 +83,3 @@ export function describeEnding(w: Wording, info: LoopInfo, terms: Terms, ending:
   const quiet = skipped && (terms.kind === "model" ? w.callsSaved : w.unchanged)(skipped);
   return named(info, joined([head, usage.requests > 0 && describeTotals(w, usage), quiet], " · "));
 }
-
-export function describeLoop(w: Wording, info: LoopInfo, { kind }: Terms): string {
-  const { id, state, count, failed, skipped, nextAt } = info;
-  // `nextAt` is rounded to the nearest hundredth of a second.
-  const wait = Date.parse(nextAt ?? "") - Date.now() - 5;
-  const isLast = state === "running" && completed(info) + 1 === count;
-  const next = nextAt && !isLast && (wait > 0 ? w.next(formatTime(new Date(nextAt)), formatWait(wait)) : w.dueNow);
-  const runs = `${w.done(outOf(info))} (${joined([w.failed(failed), skipped && w.unchanged(skipped)], ", ")})`;
-  const facts = [
-    `#${id} ${w.states[state]}`,
-    info.schedule,
-    runs,
-    next,
-    kind === "model" && describeTotals(w, info.usage),
-  ];
-  return `${joined(facts, " · ")}\n   ${oneLine(info.prompt, 200)}`;
-}
-
-export function describePastTick(w: Wording, { at, result, merged, text }: PastTick): string {
-  const row = (label: string, detail: string) => `   ${formatTime(at)}  ${label.padEnd(9)} ${detail}`.trimEnd();
-  return joined([merged > 0 && row(w.results.merged, w.fellDue(merged)), row(w.results[result], text)], "\n");
-}
-
-export const describeRepeats = (w: Wording, { lines, commonest }: Repeats): string[] =>
-  lines > 0
-    ? [
-        `   ${w.repeats(lines)}`,
-        ...commonest.map(({ count, sample }) => `   ${`${count}`.padStart(8)} × ${oneLine(sample, 100)}`),
-      ]
-    : [];

@@ -51,3 +51,6 @@ export function oneLine(text: string, length: number): string {
     .trim();
   return line.length > length ? `${line.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : line;
 }
+
+/** A piece of a string keeps all of it alive. A copy does not. */
+export const copyOf = (text: string): string => Buffer.from(text, "utf16le").toString("utf16le");

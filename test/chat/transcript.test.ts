@@ -26,7 +26,9 @@ test("a loop's iteration is recorded as the same line typed by hand, in a privat
   for (const line of ["/record t.jsonl", "/loop 1s --count 1 hi", "/loop 1s --count 1 /run echo a"])
     await looped.run(line);
   expect(entries(looped.read("t.jsonl")).filter(({ text }) => !text?.startsWith("/loop"))).toEqual(
-    entries(typed.read("t.jsonl")),
+    entries(typed.read("t.jsonl")).map((entry, at) =>
+      at ? { ...entry, loop: entry.type === "prompt" || entry.type === "turn" ? 1 : 2 } : entry,
+    ),
   );
   expect(statSync(join(typed.cwd, "t.jsonl")).mode & 0o777).toBe(0o600);
 });
@@ -91,4 +93,11 @@ test.runIf(existsSync("/dev/full"))("a full disk stops the recording, not the ch
   await t.run("/record /dev/full");
   expect(await t.run("hi")).toMatchObject({ status: "done" });
   expect(t.notices()).toBe("recording stopped: cannot write to /dev/full: no space left on device");
+});
+
+test("resuming shows the last exchange, without the output that went with it", async () => {
+  const t = await chat([reply("first answer"), reply("last answer")]);
+  for (const line of ["/record t.jsonl", "one", "/run echo attached", "two", "/record stop"]) await t.run(line);
+  await resumeFrom(t.ctx, "t.jsonl");
+  expect(t.texts("notice").at(-1)).toBe("> two\nlast answer");
 });

@@ -29,9 +29,9 @@ test("due loops wait for the turn that is running, and go oldest first, one at a
   expect(turns).toEqual(["typed", "end", "first", "end", "second", "end"]);
 });
 
-test("a new answer goes with the next prompt, once; a command's output does not", async () => {
+test("a new answer goes with the next prompt, once", async () => {
   const t = await chat([reply("CI failed")]);
-  await t.run("/loop --bg 1h --count 1 /run echo noise");
+  await t.run("/loop --bg 1h --count 1 --context fresh private");
   await t.run("/loop --bg 1h --count 2 check CI");
   await Promise.all([t.seen("loop_wait"), t.seen("loop_end")]);
   await t.run("why?");

@@ -81,10 +81,10 @@ test.each(["half typed", `${"wrapped ".repeat(12)}end`, "漢字".repeat(25), "x"
     term.type(`${draft}${LEFT}${LEFT}`);
     await term.endsWith(draft.slice(-4));
     p.write("go", "");
-    await term.shows(/ends it\n#1 \[loop 1\/10\].*\nnews\n\[1 loop\] > [^\n]*$/);
+    await term.shows(/ends it\n#1 \[run 1\/10\].*\nnews\n\[1 loop\] > [^\n]*$/);
     term.type("!\r");
     await p.server.received(1);
-    expect(p.server.lastPrompt()).toBe(`${draft.slice(0, -2)}!${draft.slice(-2)}`);
+    expect(p.server.lastPrompt().split("\n").at(-1)).toBe(`${draft.slice(0, -2)}!${draft.slice(-2)}`);
   },
 );
 
@@ -103,7 +103,7 @@ test("a background block never cuts into a streaming reply", async () => {
   p.write("go", "");
   await expect.poll(() => p.read("runs")).toBe("\n\n");
   open.end(sse(chunk({ content: "second" }, "stop")));
-  await term.shows(/first\nsecond\n.*tokens.*\n#1 \[loop 1\/2\].*\nnews\n/);
+  await term.shows(/first\nsecond\n.*tokens.*\n#1 \[run 1\/2\].*\nnews\n/);
 });
 
 test("a question shows the whole command, and keys typed before it do not answer it", async () => {

@@ -73,8 +73,8 @@ export class Endpoint {
   }
 
   /** True until it is known to be false. */
-  offersTools(): boolean {
-    return this.known()?.offersTools ?? this.settings.tools;
+  offersTools(choice = this.choice): boolean {
+    return this.known(choice)?.offersTools ?? this.settings.tools;
   }
 
   async connect(choice: ModelChoice, signal: AbortSignal): Promise<Model> {

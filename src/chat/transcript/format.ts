@@ -10,14 +10,15 @@ export const TRANSCRIPT_VERSION = 1;
 const LONGEST_ENTRY = 1 << 28;
 
 /** The stored format, described in docs/stored-files.md. `aside` marks what is no part of the conversation. */
-export type Entry =
+export type Entry = { loop?: number } & (
   | { type: "start"; turns: Message[][] }
   | { type: "command"; text: string }
   | { type: "output"; command: string; text: string; exitCode: number | null; aside?: true }
   | { type: "prompt"; text: string; aside?: true }
   | { type: "tool"; name: string; subject: string; status: ToolStatus }
   | { type: "turn"; status: Outcome["status"]; error?: string; messages: Message[]; usage: Usage; aside?: true }
-  | { type: "clear" };
+  | { type: "clear" }
+);
 
 /** Also true of an empty file, and of a first line torn anywhere. */
 export function startsLikeTranscript(text: string): boolean {

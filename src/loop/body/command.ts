@@ -18,5 +18,5 @@ export const commandBody = (line: string, tests: Tests, isStreamed: boolean): Bo
 /** Prints the news, with no model. */
 export const showBody: Body = {
   callsModel: false,
-  run: async (ctx, { news }) => ({ outcome: news.show?.(ctx) ?? done() }),
+  run: async (ctx, { news }) => ({ outcome: news.show?.(ctx) ?? done(), showsNews: true }),
 };

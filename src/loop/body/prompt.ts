@@ -62,7 +62,7 @@ async function ask(outer: LoopContext, terms: Terms, { id, news, lastAnswer, met
       outer.emit(event);
     },
   };
-  let outcome = await (terms.isCommand ? ctx.dispatch(ctx, terms.body) : runChatTurn(ctx, news.prompt ?? terms.body));
+  let outcome = await (terms.isCommand ? ctx.dispatch(ctx, terms.body) : runChatTurn(ctx, news.prompt || terms.body));
 
   // A model that was shown nothing and could check nothing has no answer, and cannot know that the job is done.
   if (news.data.length === 0 && checks.length > 0 && !checks.includes("done")) {

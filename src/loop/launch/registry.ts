@@ -50,7 +50,12 @@ export class Launchers {
     const { launcher, disposer } = entry;
     const schedule = new TriggerSchedule({ kind: "launcher", id }, intervalFloorMs(ctx));
     const observer = new Instance(launcher, args, schedule, disposer.signal);
-    const spec = loopSpec({ body: args || launcher.label || id, background: true, count: MOST_ITERATIONS });
+    const spec = loopSpec({
+      line: `/loops launch ${id} ${args}`.trim(),
+      body: args || launcher.label || id,
+      background: true,
+      count: MOST_ITERATIONS,
+    });
     return (await this.loops.start(ctx, await planLoop(ctx, spec, "model", { schedule, observer }))).outcome;
   }
 

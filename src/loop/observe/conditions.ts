@@ -15,7 +15,10 @@ export const testText = ({ until, failOn }: Tests, text: string): Condition | un
 function matchOf(kind: "matched" | "fail_on", pattern: RegExp | undefined, text: string): Condition | undefined {
   const match =
     pattern && boundedMatch(kind === "matched" ? "--until" : "--fail-on", text.length, () => pattern.exec(text));
-  return match ? { kind, text: oneLine(match[0], 80) } : undefined;
+  if (!match) return undefined;
+  const start = Math.max(text.lastIndexOf("\n", Math.max(0, match.index - 1)) + 1, match.index - 100);
+  const [line = ""] = text.slice(start, start + 400).split("\n", 1);
+  return { kind, text: oneLine(match[0], 80), line: oneLine(line, 200) };
 }
 
 /** The same for lines, each by itself. `at` is the line that met the condition. */

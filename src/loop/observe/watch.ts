@@ -73,7 +73,13 @@ export class WatchObserver implements Observer {
     };
     return {
       condition,
-      news: { data, change, settle, show: (shown) => this.show(shown, seen[0] as Snapshot, change) },
+      news: {
+        data,
+        change,
+        isDiff: baseline !== undefined,
+        settle,
+        show: (shown) => this.show(shown, seen[0] as Snapshot, change),
+      },
     };
   }
 

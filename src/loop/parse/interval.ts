@@ -69,6 +69,15 @@ export function trailingInterval(text: string): Interval | undefined {
   return interval && !interval.rest ? { ...interval, rest: text.slice(0, -ending.length).trimEnd() } : undefined;
 }
 
+/** In a valid one. */
+export function endsInInterval(text: string): boolean {
+  try {
+    return trailingInterval(text) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 /** For a loop that needs no interval, where a typo would otherwise become the prompt. */
 export function looksLikeMistypedInterval(text: string): boolean {
   const [first = "", second = ""] = text.toLowerCase().split(/\s+/, 2);

@@ -1,13 +1,18 @@
 import { MINUTE } from "../../system/duration.js";
-import { usageError } from "../../system/failure.js";
+import { Misuse, usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/plain-text.js";
 import { didYouMean, withinEdits } from "../../system/suggest.js";
 import { commandOf, unquote } from "../../system/words.js";
-import { leadingInterval, looksLikeMistypedInterval, trailingInterval } from "./interval.js";
+import { endsInInterval, leadingInterval, looksLikeMistypedInterval, trailingInterval } from "./interval.js";
 import { END_OF_OPTIONS, startsWithOption, takeOption } from "./options.js";
 import { type LoopSpec, loopSpec } from "./spec.js";
 
-export const SUBCOMMANDS = ["status", "stop", "pause", "resume"] as const;
+/** `/loop --bg stop 1` is surely a slip, but `/loop --bg run tests` is a prompt. */
+const NEVER_PROMPTS = ["status", "stop", "pause", "resume"] as const;
+export const SUBCOMMANDS = [...NEVER_PROMPTS, "run", "save", "load"] as const;
+const USAGE = `/loop INTERVAL [--count N] PROMPT|/COMMAND
+       /loop --bg [INTERVAL] PROMPT|/COMMAND   (in the background; 10m by default)
+       /loop status|stop|pause|resume [ID]     (more: /help loop)`;
 const BACKGROUND_INTERVAL_MS = 10 * MINUTE;
 
 /** Reads what follows `/loop`. Throws a usage error that names the bad value. */
@@ -50,12 +55,11 @@ export function parseHead(args: string): { spec: LoopSpec; body: string; isVerba
 
 // In `2fa status every 5m`, the first word is prose because the schedule is elsewhere.
 function intervalUnlessProse(text: string, spec: LoopSpec) {
-  const isElsewhere = () => spec.cron !== undefined || trailingInterval(text);
   try {
     const interval = leadingInterval(text);
-    return interval?.slowestMs && isElsewhere() ? undefined : interval;
+    return interval?.slowestMs && (spec.cron !== undefined || endsInInterval(text)) ? undefined : interval;
   } catch (error) {
-    if (isElsewhere()) return undefined;
+    if (spec.cron !== undefined || trailingInterval(text)) return undefined;
     throw error;
   }
 }
@@ -65,13 +69,16 @@ function refuseMissingInterval({ body, background }: LoopSpec): void {
   const first = oneLine(words[0] ?? "", 40);
   if (!first) {
     if (background) return;
-    throw usageError("an interval and a prompt or /command are needed");
+    throw new Misuse("loop: an interval and a prompt or /command are needed", USAGE);
   }
   const word = first.toLowerCase();
-  const near = SUBCOMMANDS.find((name) => name[0] === word[0] && withinEdits(word, name, 1));
+  const near = (background ? NEVER_PROMPTS : SUBCOMMANDS).find(
+    (name) => name[0] === word[0] && withinEdits(word, name, 1),
+  );
   const meant = word === "list" && words.length === 1 ? "status" : near;
   const hint = meant && (meant !== word || words.length < 3) ? didYouMean(meant, SUBCOMMANDS, "/loop ") : "";
-  if (!background) throw usageError(`invalid interval "${first}": start with one, like 30s or 5m.${hint}`);
+  const problem = `invalid interval "${first}": start with one, like 30s or 5m.`;
+  if (!background) throw hint ? usageError(problem + hint) : new Misuse(`loop: ${problem}`, USAGE);
   if (hint || looksLikeMistypedInterval(body)) {
     const what = hint ? `"${first}" looks like a subcommand.${hint}` : `invalid interval "${first}".`;
     throw usageError(`${what} If it starts the prompt, put an interval or -- before it.`);

@@ -1,3 +1,4 @@
+import { checkModelName } from "../../chat/settings.js";
 import { parseDuration } from "../../system/duration.js";
 import { messageOf, usageError } from "../../system/failure.js";
 import { didYouMean } from "../../system/suggest.js";
@@ -20,6 +21,7 @@ const OPTIONS = new Map<string, Option>(
     cron: { take: readWord, set: (value) => ({ cron: checkCron(value) }) },
     bg: { set: () => ({ background: true }) },
     timeout: { take: takeDuration, set: (value) => ({ timeoutMs: parseDuration(value, "--timeout") }) },
+    model: { take: readWord, set: (name) => ({ model: checkModelName(name) }) },
     context: { take: readWord, set: (value) => ({ context: parseContext(value) }) },
     budget: { take: takeBudget, set: (value) => ({ budget: parseBudget(value) }) },
     watch: {

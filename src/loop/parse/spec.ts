@@ -7,6 +7,8 @@ export const CONTEXTS = ["chat", "last", "fresh"] as const;
 
 /** A loop as it was asked for. */
 export interface LoopSpec {
+  /** As it was typed, if it was. */
+  line?: string;
   body: string;
   /** Decided once, so that text from a model, a plugin or a paste is never taken for a command. */
   isCommand: boolean;
@@ -17,6 +19,7 @@ export interface LoopSpec {
   count?: number;
   forMs?: number;
   timeoutMs: number;
+  model?: string;
   context?: (typeof CONTEXTS)[number];
   budget?: Budget;
   background: boolean;

@@ -21,7 +21,7 @@ test("the model is called on the first tick and on changes, with the output and 
     /previous answer.*output of `cat status`.*\na\nc\n.*diff of.*\n a\n-b\n\+c\n<\/data>\n\nwhat changed\?$/s,
   );
   expect(t.summary()).toContain("3 model call(s) saved");
-  expect(t.texts("notification")).toEqual(["Loop 1: Hello.", t.summary()]);
+  expect(t.texts("notification")).toEqual(["Loop 1: Hello.", `Hello. · ${t.summary()}`]);
   expect((await t.run("/loop status 1")).text).toMatch(/skipped +no change/);
 });
 

@@ -1,3 +1,4 @@
+import { copyOf } from "../../../system/plain-text.js";
 import { withoutComplaints } from "../../../system/shell-errors.js";
 import { Stopwatch } from "../../../system/sleep.js";
 import type { Condition } from "../../facts.js";
@@ -6,7 +7,7 @@ import { firstInRank, testLines } from "../conditions.js";
 import { maskLines } from "../scan.js";
 import { Backlog } from "./backlog.js";
 import { Entries } from "./entries.js";
-import { copyOf, Kinds } from "./kinds.js";
+import { Kinds } from "./kinds.js";
 import { LineCutter } from "./lines.js";
 
 /** A kind that has come more often than this is the first to go from a full backlog. */

@@ -1,5 +1,5 @@
 import { HOUR, MINUTE, SECOND } from "../../../system/duration.js";
-import { oneLine } from "../../../system/plain-text.js";
+import { copyOf, oneLine } from "../../../system/plain-text.js";
 import type { Repeats } from "../../facts.js";
 import { kindOf } from "./kind-of.js";
 
@@ -22,9 +22,6 @@ export interface Kind {
   /** The most that came in any window of late. */
   peak: number;
 }
-
-/** A piece of a string keeps all of it alive, here a chunk of output. A copy does not. */
-export const copyOf = (text: string): string => Buffer.from(text, "utf16le").toString("utf16le");
 
 /** The kinds of line that a stream has shown. */
 export class Kinds {

@@ -1,0 +1,55 @@
+import { formatDuration } from "../../system/duration.js";
+import { quote } from "../../system/words.js";
+import { parseLoopArgs } from "./line.js";
+import { type LoopSpec, loopSpec } from "./spec.js";
+
+/** The arguments that `parseLoopArgs` reads as `spec`. */
+export function formatLoopArgs(spec: LoopSpec): string {
+  const { intervalMs, slowestMs, forMs, timeoutMs, budget, body } = spec;
+  const dollars = (usd: number) => usd.toLocaleString("en", { useGrouping: false, maximumFractionDigits: 20 });
+  const options: Record<string, boolean | string | number | undefined | string[]> = {
+    cron: spec.cron,
+    count: spec.count,
+    for: forMs && formatDuration(forMs),
+    timeout: timeoutMs !== loopSpec().timeoutMs && formatDuration(timeoutMs),
+    model: spec.model,
+    context: spec.context,
+    budget: budget && ("usd" in budget ? `${dollars(budget.usd)}usd` : `${BigInt(budget.tokens)}`),
+    watch: spec.watch,
+    follow: spec.follow,
+    changes: spec.changes,
+    "ignore-noise": spec.ignoreNoise,
+    ignore: spec.ignore.map(({ source }) => source),
+    until: spec.until?.source,
+    "until-ok": spec.untilOk,
+    "until-true": spec.untilTrue,
+    "fail-on": spec.failOn?.source,
+    notify: spec.notify,
+    "notify-if": spec.notifyIf,
+    bg: spec.background,
+  };
+  const words = Object.entries(options).flatMap(([name, given]) =>
+    [given].flat().flatMap((value) => {
+      if (!value) return [];
+      return value === true ? `--${name}` : `--${name}${`${value}`.startsWith("-") ? "=" : " "}${quote(`${value}`)}`;
+    }),
+  );
+  const interval = [intervalMs, slowestMs].flatMap((ms) => (ms ? formatDuration(ms) : [])).join("..");
+  const head = [interval, ...words].filter(Boolean).join(" ");
+  // After a line break, nothing is read as an option or a command.
+  const bodies = [` ${body}`.trimEnd(), ` -- ${body}`, `\n${body}`, ` ${quote(body)}`];
+  const forms = [
+    ...bodies.map((rest) => head + rest),
+    ...bodies.map((rest) => `${words.join(" ")}${rest} every ${interval}`),
+  ];
+  return forms.find((args) => readsAs(args, spec)) ?? `${head}\n${body}`;
+}
+
+function readsAs(args: string, { body, isCommand }: LoopSpec): boolean {
+  try {
+    const read = parseLoopArgs(args);
+    return read.body === body && read.isCommand === isCommand;
+  } catch {
+    return false;
+  }
+}

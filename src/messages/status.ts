@@ -1,0 +1,70 @@
+import type { LoopInfo, LoopRun } from "../chat/events.js";
+import type { Repeats } from "../loop/facts.js";
+import type { Answer, Tick } from "../loop/parts.js";
+import { formatTime, formatWait } from "../system/duration.js";
+import { oneLine } from "../system/plain-text.js";
+import type { Wording } from "./en.js";
+import { completed, joined, outOf } from "./loop.js";
+import { describeTotals } from "./usage.js";
+
+// Lays out `/loops` and `/loop status`.
+
+const timeOf = (iso: string) => formatTime(new Date(iso));
+
+export function describeLoop(
+  w: Wording,
+  info: LoopInfo,
+  callsModel: boolean,
+  subject = oneLine(info.prompt, 60),
+): string {
+  const { id, state, count, failed, skipped, nextAt, last } = info;
+  // `nextAt` is rounded to the nearest hundredth of a second.
+  const wait = Date.parse(nextAt ?? "") - Date.now() - 5;
+  const isLast = state === "running" && completed(info) + 1 === count;
+  const next = nextAt && !isLast && (wait > 0 ? w.next(timeOf(nextAt), formatWait(wait)) : w.dueNow);
+  const runs = `${w.done(outOf(info))} (${joined([w.failed(failed), skipped && w.unchanged(skipped)], ", ")})`;
+  const facts = [
+    `#${id} ${w.states[state]}`,
+    info.why || info.schedule,
+    runs,
+    next,
+    callsModel && describeTotals(w, info.usage),
+  ];
+  return `${joined(facts, " · ")}\n   ${joined([subject, last && `${timeOf(last.at)} ${oneLine(last.text, 60)}`], " → ")}`;
+}
+
+export function describeRow(w: Wording, run: LoopRun): string {
+  const { iteration, ticks, at, lastAt, result, merged, text } = run;
+  const row = (number: string, label: string, detail: string) =>
+    `${number.padStart(7)}  ${timeOf(at)}  ${label.padEnd(9)} ${detail}`.trimEnd();
+  const numbers = ticks > 1 ? `${iteration}-${iteration + ticks - 1}` : `${iteration}`;
+  const detail = ticks > 1 ? `${text} ${w.timesUntil(ticks, timeOf(lastAt))}` : oneLine(text, 100);
+  return joined(
+    [merged > 0 && row("", w.results.merged, w.fellDue(merged)), row(numbers, w.results[result], detail)],
+    "\n",
+  );
+}
+
+export const describeRepeats = (w: Wording, { lines, commonest }: Repeats): string[] =>
+  lines > 0
+    ? [
+        `   ${w.repeats(lines)}`,
+        ...commonest.map(({ count, sample }) => `${`${count}`.padStart(7)} × ${oneLine(sample, 100)}`),
+      ]
+    : [];
+
+/** The one line that best tells what a tick brought. */
+export function tellingLine(w: Wording, tick: Tick, before: Answer | undefined, isQuiet: boolean): string {
+  const { result, outcome, news, usage } = tick;
+  if (isQuiet) return result === "skipped" ? w.noChange : w.sameAgain;
+  if (outcome.status !== "done") return outcome.status === "failed" ? oneLine(outcome.error, 200) : w.interrupted;
+  if (usage) return oneLine(outcome.text, 200);
+  const lines = (text = "") => text.split("\n").filter((line) => line.trim());
+  const changed = lines(news?.change).filter((line) => !/^[-+]exit status /.test(line));
+  const known = new Set(lines(before?.text));
+  const fresh = news?.change
+    ? (changed.find((line) => line[0] === "+") ?? changed.find((line) => line[0] === "-") ?? changed[0])
+    : lines(outcome.text).findLast((line) => !known.has(line));
+  const showsStatus = outcome.exitCode !== undefined && (outcome.exitCode !== 0 || before?.exitCode || !fresh);
+  return joined([showsStatus && w.exitStatus(outcome.exitCode ?? 0), oneLine(fresh ?? "", 200)], ": ");
+}
