@@ -22,4 +22,5 @@ export default function onChange(session) {
       return { instanceId, stop: () => unwatchFile(file, changed) };
     },
   });
+  session.web.fill("loop.registration", { id: "on-change", module: new URL("on-change-panel.mjs", import.meta.url) });
 }

@@ -20,6 +20,12 @@ const common = {
   define: { "import.meta": "importMeta" },
 };
 
+// The panel's server is a file of its own, so that a start does not even parse it.
+const apart = {
+  name: "apart",
+  setup: ({ onResolve }) => onResolve({ filter: /\/web\/server\.js$/ }, () => ({ path: "./web.cjs", external: true })),
+};
+
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({
@@ -29,6 +35,19 @@ const results = await Promise.all([
     entryPoints: ["src/cli.ts", "src/index.ts"],
     alias: Object.fromEntries(VENDORED.map((name) => [name, `./${name}.cjs`])),
     external: ["./openai.cjs", "./yargs.cjs", "@pydantic/genai-prices", "croner", "diff", "undici"],
+    plugins: [apart],
+  }),
+  build({ ...common, entryPoints: ["src/web/server.ts"], outfile: "dist/web.cjs" }),
+  build({
+    entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/web/page/${name}`),
+    outdir: "dist/page",
+    loader: { ".html": "copy", ".svg": "copy" },
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    minify: true,
+    metafile: true,
+    logLevel: "warning",
   }),
   ...VENDORED.map((name) =>
     build({

@@ -1,5 +1,5 @@
 // Imports run one way through the layers, and never in a circle; docs/architecture.md says why.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const ORDER = [
@@ -16,6 +16,7 @@ const ORDER = [
   "package-files",
   "system",
 ];
+const PUBLIC = ["api.ts", "chat/events.ts"];
 const IMPORT = /\b(?:import|export)( type)?(?:\(| (?:[^;"]* from )?)"(\.[^"]+)"/g;
 const root = process.argv[2] ?? "src";
 const layerOf = (path) => path.split("/")[0].replace(/\.ts$/, "");
@@ -30,16 +31,21 @@ function isAllowed(file, target, isType) {
   if (from === to) return true;
   if (from === "terminal") return to === "system" || (target === "chat/events.ts" && isType);
   if (from === "messages" && isType) return to === "loop" || to === "chat";
+  // The panel knows a session only by its public face.
+  if (from === "web")
+    return ["messages", "package-files", "system"].includes(to) || (isType && PUBLIC.includes(target));
+  if (to === "web") return from === "session";
   if (to === "terminal") return from === "cli";
   return ORDER.includes(from) && ORDER.indexOf(from) < ORDER.indexOf(to);
 }
 
 const imports = new Map();
-for (const file of readdirSync(root, { recursive: true }).filter((name) => name.endsWith(".ts"))) {
+for (const file of readdirSync(root, { recursive: true }).filter((name) => /\.tsx?$/.test(name))) {
   const source = readFileSync(join(root, file), "utf8");
   imports.set(file, []);
   for (const [, type, path] of source.matchAll(IMPORT)) {
-    const target = join(dirname(file), path).replace(/\.js$/, ".ts");
+    const stem = join(dirname(file), path).replace(/\.js$/, "");
+    const target = existsSync(join(root, `${stem}.tsx`)) ? `${stem}.tsx` : `${stem}.ts`;
     imports.get(file).push(target);
     if (!isAllowed(file, target, Boolean(type))) complain(`${file} must not import ${path}`);
   }

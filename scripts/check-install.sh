@@ -19,5 +19,10 @@ for source in "$scratch"/loopchat-*.tgz "git+file://$checkout"; do
   says '/review-pr' /help
   says 'Loop finished after 1/1' /loop --cron '* * * * * *' --count 1 /git status
   node --input-type=module -e 'import { createSession } from "loopchat"; await createSession({ env: {} }).dispose()'
+  node --input-type=module -e 'import { createSession } from "loopchat";
+    const session = createSession({ env: {} });
+    const { ok } = await fetch(new URL("/main.js", await session.web.open()));
+    await session.dispose();
+    process.exitCode = ok ? 0 : 1'
   echo "installed and ran: ${source##*/}"
 done

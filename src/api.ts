@@ -31,7 +31,39 @@ export interface Session {
   };
   readonly launchers: {
     register(launcher: Launcher): Registration;
+    /** The built-in loop comes first. */
+    list(): Pick<Launcher, "id" | "source" | "label">[];
+    launch(id: string, args?: string): Promise<LoopInfo>;
   };
+  readonly web: {
+    /** Starts the panel, once, and gives its address. Whoever has that can run commands. */
+    open(): Promise<string>;
+    fill(slot: Slot, fill: Fill): { dispose(): void };
+  };
+  /** Tells the user something, as a `notice` event. */
+  notice(text: string): void;
   /** Cancels what runs, stops every loop and child process, and closes the transcript. */
   dispose(): Promise<void>;
+}
+
+export type Slot = "loop.registration" | "loop.items";
+
+export interface Fill {
+  id: string;
+  /** The path or file URL of a `FillModule`, in one file. */
+  module: string | URL;
+}
+
+/** Runs in the browser. `element` is an HTMLElement, and a function that it returns is its clean-up. */
+export interface FillModule {
+  default(element: unknown, client: PanelClient): unknown;
+}
+
+export interface PanelClient {
+  /** Those that lately ended too. */
+  loops(): LoopInfo[];
+  /** Gives every event, and one of type `loops` when `loops()` has changed. */
+  subscribe(listener: (event: SessionEvent | { type: "loops" }) => void): () => void;
+  launch(launcherId: string, args?: string): Promise<LoopInfo>;
+  stop(id: number): Promise<LoopInfo>;
 }

@@ -5,6 +5,7 @@ import { markAsData } from "./chat/message.js";
 import { type Invocation, readInvocation } from "./cli/invocation.js";
 import { lineFromWords } from "./commands/argv.js";
 import { complete } from "./commands/complete.js";
+import { showPanel } from "./commands/loop.js";
 import { actsAtOnce } from "./commands/manage.js";
 import { resumeFrom, startRecording } from "./commands/record.js";
 import { awaitsCommand } from "./commands/unfinished.js";
@@ -49,6 +50,7 @@ async function main(): Promise<void> {
     const hasLine = words.length > 0;
     const hasKeyboard = process.stdin.isTTY && process.stdout.isTTY && !json && !(hasLine && isBackgroundJob());
     opened = openSession(invocation.options, {
+      confide: (text) => screen.line(text, json || !process.stdout.isTTY ? "stderr" : "stdout"),
       drained: () => screen.drained(),
       ask: hasKeyboard ? async (question, signal) => prompt?.ask(question, signal) : undefined,
     });
@@ -73,7 +75,7 @@ async function main(): Promise<void> {
   }
 }
 
-async function prepare({ session, ctx }: OpenSession, { resume, record, plugins }: Invocation): Promise<void> {
+async function prepare({ session, ctx }: OpenSession, { resume, record, plugins, web }: Invocation): Promise<void> {
   if (resume) await resumeFrom(ctx, resume, record);
   else if (record) startRecording(ctx, record);
   for (const file of plugins) {
@@ -85,6 +87,7 @@ async function prepare({ session, ctx }: OpenSession, { resume, record, plugins 
       throw usageError(`cannot load plugin ${file}: ${messageOf(error).replace(/ imported from .*/, "")}`);
     }
   }
+  if (web) await showPanel(ctx);
 }
 
 function openPrompt({ session, ctx }: OpenSession, screen: Screen, cancelAll?: () => void): Prompt {

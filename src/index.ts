@@ -3,7 +3,7 @@ import type { Outcome } from "./chat/events.js";
 import type { SessionOptions } from "./chat/options.js";
 import { type BoundContext, openSession } from "./session.js";
 
-export type { ChatContext, Session } from "./api.js";
+export type { ChatContext, Fill, FillModule, PanelClient, Session, Slot } from "./api.js";
 export type { LoopInfo, LoopRun, Outcome, SessionEvent, Usage } from "./chat/events.js";
 export type { SessionOptions } from "./chat/options.js";
 export type { Launcher } from "./loop/launch/contract.js";

@@ -13,13 +13,15 @@ import type { CommandContext } from "./commands/command.js";
 import { checkLength, dispatch } from "./commands/dispatch.js";
 import { planLine } from "./commands/loop-plan.js";
 import { commandTable } from "./commands/table.js";
-import { Launchers } from "./loop/launch/registry.js";
+import { DEFAULT_LAUNCHER, Launchers } from "./loop/launch/registry.js";
 import { Loops } from "./loop/loops.js";
 import { loopTools } from "./loop/tools.js";
 import { Scope } from "./system/scope.js";
+import { Fills } from "./web/fills.js";
+import type { Panel } from "./web/server.js";
 
 /** What only the program can provide. */
-export interface Host extends Pick<SessionHost, "drained" | "localServers"> {
+export interface Host extends Pick<SessionHost, "drained" | "confide" | "localServers"> {
   ask?: Ask;
 }
 
@@ -62,6 +64,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     launchers: new Launchers(loops),
     commands: commandTable(state.settings),
     dispatch,
+    openPanel: () => session.web.open(),
     exit() {
       opened.wantsExit = true;
     },
@@ -75,10 +78,34 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   };
   const run = ({ text, signal: cancel, pipedInput }: Line) =>
     track(new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal, pipedInput }, text)));
+  const fills = new Fills(state.settings.cwd);
+  let panel: Promise<Panel> | undefined;
+  const openPanel = async () => {
+    const { openPanel } = await import("./web/server.js");
+    const token = Buffer.from(crypto.getRandomValues(new Uint8Array(24))).toString("hex");
+    state.panelToken = token;
+    return openPanel(session, {
+      port: options.webPort ?? 0,
+      token,
+      fills,
+      wording: state.wording,
+      redact: state.redact,
+    });
+  };
+  const checkOpen = () => {
+    if (closer.signal.aborted) throw new Error("the session has been disposed of");
+  };
   const close = async () => {
     closer.abort("closed");
     await Promise.all([ctx.launchers.disposeAll("the session ended"), loops.stop(), ...running]);
-    await Promise.all([state.children.endAll(), state.endpoint.server?.close()]);
+    await Promise.all([
+      panel?.then(
+        (open) => open.close(),
+        () => {},
+      ),
+      state.children.endAll(),
+      state.endpoint.server?.close(),
+    ]);
     state.recorder.stop();
   };
   let closing: Promise<void> | undefined;
@@ -104,10 +131,27 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     },
     launchers: {
       register(launcher) {
-        if (closer.signal.aborted) throw new Error("the session has been disposed of");
+        checkOpen();
         return ctx.launchers.register(launcher);
       },
+      list: () => ctx.launchers.list().map(({ id, source, label }) => ({ id, source, label })),
+      launch: async (id, args = "") =>
+        id === DEFAULT_LAUNCHER.id
+          ? session.loops.start(args)
+          : bus.hideKey((await ctx.launchers.launch(ctx, id, args.trim())).info()),
     },
+    web: {
+      async open() {
+        checkOpen();
+        panel ??= openPanel().catch((error) => {
+          panel = undefined;
+          throw error;
+        });
+        return (await panel).url;
+      },
+      fill: (slot, fill) => fills.add(slot, fill),
+    },
+    notice: (text) => notify(ctx, "info", text),
     dispose() {
       closing ??= close();
       return closing;

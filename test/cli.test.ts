@@ -193,3 +193,14 @@ test("leaving says how many loops it stopped", async () => {
   const p = await program();
   expect((await p.run([], "/loop --bg /status\n/loop --bg /status\n/exit\n")).stderr).toContain("Stopped 2 loop(s)");
 });
+
+test("--web keeps no script alive, and its token out of the events", async () => {
+  const p = await program();
+  const { status, stdout, stderr } = await p.run(["--web", "--json", "/loops web"]);
+  expect([status, stdout, stderr]).toEqual([0, "", expect.stringContaining("#token=")]);
+  const taken = new URL(p.server.url).port;
+  expect(await p.run(["--web", "--web-port", taken, "/status"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("in use"),
+  });
+});

@@ -33,7 +33,7 @@ export class Draft {
     const { iteration, pipedInput, session } = this.ctx;
     const share = Math.min(this.share, fairShare(this.data, LIMITS.output));
     const blocks = this.data.map(({ source, text, cut }) =>
-      markAsData({ source, text: cut ? session.redact(cut(share)) : clip(session.redact(text), share) }),
+      session.redact(markAsData({ source, text: cut ? cut(share) : clip(session.redact(text), share) })),
     );
     const content = [...blocks, pipedInput && session.redact(pipedInput), this.input, iteration?.instruction]
       .filter(Boolean)

@@ -13,6 +13,8 @@ export interface SessionOptions {
   minIntervalMs?: number;
   idleTimeoutMs?: number;
   contextWindow?: number;
+  /** Of the panel. Default: a free one. */
+  webPort?: number;
   /** Default: the process's working directory. */
   cwd?: string;
   /** Default: the process's environment. */

@@ -15,6 +15,8 @@ export interface SessionHost {
   warn(text: string): void;
   /** Resolves when whoever reads the output has caught up. */
   drained?(): Promise<void> | undefined;
+  /** Shows the user what no event may hold. */
+  confide?(text: string): void;
   /** Base URLs to search in place of the usual local ports. */
   localServers?: string[];
 }
@@ -29,6 +31,7 @@ export class SessionState {
   readonly recorder: Recorder;
   readonly secret: string | undefined;
   readonly wording: Wording = en;
+  panelToken?: string;
   usage = NO_USAGE;
 
   constructor(
@@ -42,5 +45,6 @@ export class SessionState {
     this.recorder = new Recorder(this.redact, host.warn);
   }
 
-  readonly redact = (text: string): string => hideSecret(text, this.secret);
+  /** Hides the API key, and the panel's token. */
+  readonly redact = (text: string): string => hideSecret(hideSecret(text, this.secret), this.panelToken);
 }

@@ -18,6 +18,8 @@ const FLAGS = {
   "idle-timeout": { type: "string", describe: "give up on a silent stream (default 5m)" },
   "context-window": { type: "string", describe: "the model's window, in tokens" },
   plugin: { type: "string", describe: "load an extension (repeatable)" },
+  web: { type: "boolean", describe: "open the web panel" },
+  "web-port": { type: "string", describe: "the panel's port (default: a free one)" },
   json: { type: "boolean", describe: "print events as JSON Lines" },
 } as const;
 

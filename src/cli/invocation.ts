@@ -13,6 +13,7 @@ export interface Invocation {
   resume?: string;
   plugins: string[];
   json: boolean;
+  web?: boolean;
   /** The answer to --help or --version. */
   printOnly?: string;
 }
@@ -47,6 +48,7 @@ export async function readInvocation(argv: string[], env: Env): Promise<Invocati
     minIntervalMs: parsed("min-interval", (value, name) => parseDuration(value, name, { allowZero: true })),
     idleTimeoutMs: parsed("idle-timeout", parseDuration),
     contextWindow: parsed("context-window", parseTokens),
+    webPort: parsed("web-port", parsePort),
   };
   return {
     options,
@@ -55,6 +57,7 @@ export async function readInvocation(argv: string[], env: Env): Promise<Invocati
     resume: text("resume"),
     plugins: list("plugin"),
     json: isOn("json"),
+    web: isOn("web"),
   };
 }
 
@@ -62,6 +65,11 @@ function parseSwitch(value = "", name: string): boolean {
   if (/^(1|true|yes|on)$/i.test(value)) return true;
   if (/^(0|false|no|off|)$/i.test(value)) return false;
   throw usageError(`${name} must be 1 or 0, got "${value}"`);
+}
+
+function parsePort(value: string, name: string): number {
+  if (/^\d{1,5}$/.test(value) && Number(value) < 65_536) return Number(value);
+  throw usageError(`${name} must be a port number, got "${value}"`);
 }
 
 function parseTokens(value: string, name: string): number {

@@ -28,6 +28,7 @@ export interface CommandContext extends LoopContext {
     /** Throws a usage error, with a suggestion, for an unknown name. */
     find(name: string): Command;
   };
+  openPanel(): Promise<string>;
   /** Asks the REPL to leave after this line. */
   exit(): void;
 }

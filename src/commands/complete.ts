@@ -20,8 +20,8 @@ function candidates(ctx: CommandContext, [first, ...rest]: string[]): string[] {
 }
 
 export function completeLoops(ctx: CommandContext, [action, ...rest]: string[]): string[] {
-  if (action === undefined) return [...SUBCOMMANDS, "launch"];
-  if (rest.length > 0 || action === "save" || action === "load") return [];
+  if (action === undefined) return [...SUBCOMMANDS, "launch", "web"];
+  if (rest.length > 0 || action === "save" || action === "load" || action === "web") return [];
   return (action === "launch" ? ctx.launchers.list() : ctx.loops.live()).map(({ id }) => `${id}`);
 }
 

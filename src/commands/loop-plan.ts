@@ -18,7 +18,7 @@ async function withUsage<T>(step: () => T | Promise<T>): Promise<T> {
     return await step();
   } catch (error) {
     if (!(error instanceof Failure) || error instanceof Misuse) throw error;
-    throw new Misuse(`loop: ${error.message}`, "see /help loop");
+    throw Object.assign(new Misuse(`loop: ${error.message}`, "see /help loop"), { about: error.about });
   }
 }
 

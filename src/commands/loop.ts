@@ -1,3 +1,4 @@
+import { done } from "../chat/context.js";
 import type { Outcome } from "../chat/events.js";
 import { DEFAULT_LAUNCHER } from "../loop/launch/registry.js";
 import { Misuse } from "../system/failure.js";
@@ -21,9 +22,18 @@ export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcom
 export async function cmdLoops(ctx: CommandContext, args: string): Promise<Outcome> {
   const [launch, id, rest = ""] = /^launch(?:\s+(\S+)[ \t]*(.*))?$/is.exec(args) ?? [];
   if (launch && !id) return listLaunchers(ctx);
-  if (id) return id === DEFAULT_LAUNCHER.id ? cmdLoop(ctx, `--bg ${rest}`) : ctx.launchers.launch(ctx, id, rest.trim());
+  if (id === DEFAULT_LAUNCHER.id) return cmdLoop(ctx, `--bg ${rest}`);
+  if (id) return ctx.launchers.launch(ctx, id, rest.trim()).then(() => done());
+  if (args.toLowerCase() === "web") return showPanel(ctx);
 
   const subcommand = subcommandOf(/^(#?\d+(\s+\d+)?)?$/.test(args) ? `status ${args}` : args);
   if (!subcommand) throw new Misuse(`unknown subcommand "${args}"`, `/loops ${ctx.commands.find("loops").usage}`);
   return manageLoops(ctx, subcommand);
+}
+
+/** The address holds the token, so it goes past the events. */
+export async function showPanel({ session, openPanel }: CommandContext): Promise<Outcome> {
+  const url = await openPanel();
+  session.host.confide?.(session.wording.panelAt(url));
+  return done(url);
 }

@@ -30,7 +30,7 @@ export function subcommandOf(args: string): Subcommand | undefined {
 /** Whether a line typed during a blocking loop acts at once, instead of waiting for it to end. */
 export function actsAtOnce({ loops }: CommandContext, line: string): boolean {
   const { name, args = "" } = commandOf(line) ?? {};
-  const action = name === "loops" && !args ? "status" : subcommandOf(args)?.action;
+  const action = name === "loops" && /^(web)?$/i.test(args) ? "status" : subcommandOf(args)?.action;
   const isBlocked = loops.active().some(({ plan }) => !plan.terms.background);
   return isBlocked && (name === "loop" || name === "loops") && action !== undefined && action !== "resume";
 }

@@ -28,7 +28,7 @@ export const BUILT_INS: Command[] = [
   },
   {
     name: "loops",
-    usage: "[status|stop|pause|resume|run|launch] [ID]",
+    usage: "[status|stop|pause|resume|run|launch|web] [ID]",
     summary: "list and manage loops",
     looped: "nests",
     complete: completeLoops,

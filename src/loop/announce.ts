@@ -6,7 +6,7 @@ import { estimateOf } from "./budget.js";
 import { isByUser, isUnmet, MEANINGS, outcomeOf, type Standing } from "./endings.js";
 import type { Ending } from "./facts.js";
 import type { LoopContext, Tick } from "./parts.js";
-import { isChange, type Progress } from "./progress.js";
+import { isChange, isQuiet, type Progress } from "./progress.js";
 
 interface Announced extends Standing {
   readonly id: number;
@@ -20,7 +20,14 @@ export function announceTick({ id, ctx, plan: { terms } }: Announced, before: Pr
   const iteration = before.completed + 1;
   const estimate = usage && result === "ran" && before.tally.ran === 0 && estimateOf(terms, iteration, usage, growth);
   if (estimate) notify(ctx, "info", describeEstimate(wording, estimate));
-  ctx.emit({ type: "iteration_end", iteration, result, merged, text: describeTick(wording, tick) });
+  ctx.emit({
+    type: "iteration_end",
+    iteration,
+    result,
+    quiet: isQuiet(before, tick),
+    merged,
+    text: describeTick(wording, tick),
+  });
   // A tick that also ends the loop rings once, with the ending.
   if (terms.notify && outcome.status === "done" && isChange(before, tick) && !ending) {
     const changedLines = terms.changes ? outcome.text.replace(/^[ @].*\n/gm, "") : outcome.text;

@@ -64,7 +64,7 @@ function bodyFor(terms: Terms, observer: Observer): Body {
 function check(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule): void {
   const { gapMs } = schedule;
   const nonsense = findNonsense(ctx, spec, kind);
-  if (nonsense) throw usageError(nonsense);
+  if (nonsense) throw usageError(nonsense[1], nonsense[2]);
   if (spec.cron && spec.forMs !== undefined && schedule.dueAt() >= spec.forMs) {
     throw usageError(`--cron "${spec.cron}" does not match within --for ${formatDuration(spec.forMs)}`);
   }
@@ -72,6 +72,7 @@ function check(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule)
   if (kind === "model" && gapMs < floor) {
     throw usageError(
       `interval ${formatDuration(gapMs)} is too short: a loop that calls this model needs ${formatDuration(floor)} or more (start loopchat with --min-interval to change that)`,
+      "interval",
     );
   }
 }
@@ -94,7 +95,7 @@ function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
   return terms;
 }
 
-function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | undefined {
+function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind) {
   const watches = spec.watch.length > 0 || spec.follow !== undefined;
   const polls = {
     "--watch": spec.watch.length,
@@ -113,18 +114,22 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): string | un
   };
   const idle = kind === "model" ? undefined : Object.entries(needModel).find(([, value]) => value)?.[0];
   const hasTools = ctx.session.endpoint.offersTools(spec.model ? { name: spec.model } : undefined);
-  const rules: [unknown, string][] = [
-    [rival, `--follow takes lines as they come, so it cannot be used with ${rival}`],
+  const rules: [applies: unknown, problem: string, about?: string][] = [
+    [rival, `--follow takes lines as they come, so it cannot be used with ${rival}`, "follow"],
     [idle, `${idle} needs a prompt${spec.body && `: ${spec.body} calls no model`}`],
     [spec.background && spec.context === "chat", "--context chat cannot be used with --bg: use last or fresh"],
     [spec.changes && kind === "model", "--changes needs a /command; for a prompt, use --watch COMMAND"],
     [spec.changes && watches, "give --changes or --watch, not both"],
     [spec.ignore.length > 0 && !watches && !spec.changes, "--ignore needs --watch, --changes or --follow"],
-    [spec.ignoreNoise && !watches && !spec.changes, "--ignore-noise needs --watch, --changes or --follow"],
+    [
+      spec.ignoreNoise && !watches && !spec.changes,
+      "--ignore-noise needs --watch, --changes or --follow",
+      "ignore-noise",
+    ],
     [spec.notify && spec.notifyIf, "give --notify or --notify-if, not both"],
     [spec.notifyIf && !hasTools, "--notify-if needs tools, and the model has none; use --notify"],
     [spec.untilOk && !watches && kind !== "program", "--until-ok needs a command: --watch COMMAND, /run or /git"],
-    [spec.untilTrue && !hasTools, "--until-true needs tools, and the model has none; use --until REGEX"],
+    [spec.untilTrue && !hasTools, "--until-true needs tools, and the model has none; use --until REGEX", "until-true"],
   ];
-  return rules.find(([applies]) => applies)?.[1];
+  return rules.find(([applies]) => applies);
 }

@@ -145,6 +145,45 @@ export const en = {
   timesUntil: (count: number, time: string) => `×${count}, until ${time}`,
   seeInFull: (id: number) => `/loop status ${id} N shows iteration N in full`,
   goesOn: (id: number) => `Loop ${id} goes on.`,
+
+  // The panel
+  panelAt: (url: string) => `The panel is at ${url}`,
+  fromPanel: (line: string) => `From the panel: ${line}`,
+  panel: {
+    activity: "Activity",
+    loops: "Loops",
+    empty: "No loops yet. Start one with the form, or type this in the terminal:",
+    noRuns: "It has not run yet.",
+    allowNotifications: "Allow notifications",
+    connection: {
+      connecting: "Connecting…",
+      reconnecting: "Reconnecting… Is loopchat still running?",
+      ended: "The session ended, and its loops with it.",
+      refused: "This page has no valid token. Type /loops web in the terminal, and open that address.",
+    },
+    failing: "failing",
+    pausedBecause: (why: string) => `Paused ${why || "on request"}`,
+    nextIn: (wait: string) => `next in ${wait}`,
+    strip: (quiet: number, news: number, failed: number) =>
+      `Last ticks: ${quiet} quiet, ${news} with news, ${failed} failed`,
+    actions: { run: "Run now", pause: "Pause", resume: "Resume", stop: "Stop" },
+    fillFailed: (id: string, error: string) => `The plugin "${id}" failed here: ${error}`,
+    form: {
+      title: "New loop",
+      interval: "Interval",
+      body: "Prompt or /command",
+      bodyExample: "what changed?",
+      command: "Command to look at (optional)",
+      sourceKind: "How to look at it",
+      sources: { watch: "watch", follow: "follow" },
+      condition: "Stop condition (optional)",
+      stopKind: "Kind of condition",
+      stops: { until: "done on regex", "fail-on": "fail on regex", "until-true": "model finds" },
+      noise: "Ignore noise, such as ages and clocks",
+      notify: "Notify me of news",
+      start: "Start",
+    },
+  },
 };
 
 export type Wording = typeof en;

@@ -9,6 +9,8 @@ import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
 
+const MARKDOWN_MARKS = /\*\*(\S[^*\n]*)\*\*|`([^`\n]+)`|^(?:#+|[-*]) /gm;
+
 const timeOf = (iso: string) => formatTime(new Date(iso));
 
 export function describeLoop(
@@ -57,8 +59,9 @@ export const describeRepeats = (w: Wording, { lines, commonest }: Repeats): stri
 export function tellingLine(w: Wording, tick: Tick, before: Answer | undefined, isQuiet: boolean): string {
   const { result, outcome, news, usage } = tick;
   if (isQuiet) return result === "skipped" ? w.noChange : w.sameAgain;
-  if (outcome.status !== "done") return outcome.status === "failed" ? oneLine(outcome.error, 200) : w.interrupted;
-  if (usage) return oneLine(outcome.text, 200);
+  if (outcome.status !== "done")
+    return outcome.status === "failed" ? oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), 200) : w.interrupted;
+  if (usage) return oneLine(outcome.text.slice(0, 2000).replace(MARKDOWN_MARKS, "$1$2"), 200);
   const lines = (text = "") => text.split("\n").filter((line) => line.trim());
   const changed = lines(news?.change).filter((line) => !/^[-+]exit status /.test(line));
   const known = new Set(lines(before?.text));

@@ -16,6 +16,9 @@ export type FailureCause =
 
 /** An expected error, with a message that a person can act on. */
 export class Failure extends Error {
+  /** The option or argument that is at fault, so that a form can show the error beside it. */
+  about?: string;
+
   constructor(
     readonly kind: FailureCause,
     message: string,
@@ -24,7 +27,18 @@ export class Failure extends Error {
   }
 }
 
-export const usageError = (message: string): Failure => new Failure("usage", message);
+export const usageError = (message: string, about?: string): Failure =>
+  Object.assign(new Failure("usage", message), { about });
+
+/** Runs `step`, and says of a Failure from it what it is about. */
+export function concerning<T>(about: string, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    if (error instanceof Failure) error.about ??= about;
+    throw error;
+  }
+}
 
 /** A usage error that shows the right form. */
 export class Misuse extends Failure {

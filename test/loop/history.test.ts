@@ -84,7 +84,7 @@ test("an iteration is shown in full, with its change, answer and cost, also once
   changes(t, "up", "down");
   await t.run("/loop 1ms --watch 'cat status' --until down how?");
   expect((await t.run("/loop status 1 2")).text).toMatch(/-up\n\+down\nIt \*\*broke\*\*\.\nBadly\.\n110 tokens/);
-  expect((await t.run("/loops")).text).toMatch(/#1 ended · --until matched "down".*\n +how\? → \S+ It \*\*broke/);
+  expect((await t.run("/loops")).text).toMatch(/#1 ended · --until matched "down".*\n +how\? → \S+ It broke\. Badly/);
   expect(t.notices()).not.toContain("Estimate");
 });
 

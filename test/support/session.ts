@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { openSession } from "../../src/session.ts";
 import { startServer } from "./server.ts";
@@ -77,6 +79,28 @@ export async function chat(handlers = [], options = {}, host = {}) {
         check();
       }),
   };
+}
+
+/** A session with its panel open, and a way to call its routes. */
+export async function panel(...args) {
+  const t = await chat(...args);
+  const address = await t.session.web.open();
+  const { origin, port, hash } = new URL(address);
+  const token = hash.replace("#token=", "");
+  const send = (method, path, { body = undefined, headers = {} } = {}) =>
+    new Promise((resolve, reject) => {
+      const options = { method, path, agent: false, headers: { authorization: `Bearer ${token}`, ...headers } };
+      request(origin, options, resolve)
+        .on("error", reject)
+        .end(typeof body === "object" ? JSON.stringify(body) : body);
+    });
+  const api = async (...call) => {
+    const response = await send(...call);
+    const content = await text(response);
+    const body = response.headers["content-type"].includes("json") ? JSON.parse(content) : content;
+    return { status: response.statusCode, headers: response.headers, body };
+  };
+  return { ...t, address, port, token, send, api };
 }
 
 export function isAlive(pid) {

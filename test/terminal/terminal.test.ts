@@ -295,3 +295,11 @@ test("a background loop rings while a command holds the foreground", async () =>
   term.type("/loop --bg 20ms --notify --until-ok /run test -e go\r/run touch go; sleep 300\r");
   await expect.poll(() => term.raw).toMatch(/\x07\x1b\]9;[^\x07]*--until-ok held/);
 });
+
+test("/loops web prints the address at once, also during a blocking loop, and the same again", async () => {
+  const term = await (await program()).terminal();
+  term.type("/loop 1h /status\r");
+  await term.shows(/Next run/);
+  term.type("/loops web\r/loops web\r");
+  await term.shows(/(http:\/\/127\.0\.0\.1:\d+\/#token=\w{48})\n.*\1/s);
+});

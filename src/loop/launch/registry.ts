@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
-import type { Outcome } from "../../chat/events.js";
 import { usageError } from "../../system/failure.js";
-import type { Loops } from "../loops.js";
+import type { Loops, LoopView } from "../loops.js";
 import { loopSpec, MOST_ITERATIONS } from "../parse/spec.js";
 import type { LoopContext } from "../parts.js";
 import { intervalFloorMs, planLoop } from "../plan.js";
@@ -43,7 +42,7 @@ export class Launchers {
     await Promise.all([...this.entries.values()].map((entry) => this.remove(entry, reason)));
   }
 
-  async launch(ctx: LoopContext, id: string, args: string): Promise<Outcome> {
+  async launch(ctx: LoopContext, id: string, args: string): Promise<LoopView> {
     const entry = this.entries.get(id);
     const ids = this.list().map((known) => known.id);
     if (!entry) throw usageError(`no launcher "${id}". Launchers: ${ids.join(", ")}`);
@@ -56,7 +55,7 @@ export class Launchers {
       background: true,
       count: MOST_ITERATIONS,
     });
-    return (await this.loops.start(ctx, await planLoop(ctx, spec, "model", { schedule, observer }))).outcome;
+    return (await this.loops.start(ctx, await planLoop(ctx, spec, "model", { schedule, observer }))).loop;
   }
 
   private async remove({ launcher, disposer }: Entry, reason: string): Promise<void> {

@@ -1,5 +1,5 @@
 import { MINUTE } from "../../system/duration.js";
-import { Misuse, usageError } from "../../system/failure.js";
+import { concerning, Misuse, usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/plain-text.js";
 import { didYouMean, withinEdits } from "../../system/suggest.js";
 import { commandOf, unquote } from "../../system/words.js";
@@ -23,7 +23,7 @@ export function parseLoopArgs(args: string): LoopSpec {
     throw usageError("give an interval or --cron, not both");
   if (spec.cron === undefined && spec.intervalMs === undefined) {
     const trailing = trailingInterval(spec.body);
-    if (!trailing && !(spec.background && isVerbatim)) refuseMissingInterval(spec);
+    if (!trailing && !(spec.background && isVerbatim)) concerning("interval", () => refuseMissingInterval(spec));
     spec.intervalMs = trailing?.ms ?? BACKGROUND_INTERVAL_MS;
     spec.slowestMs = trailing?.slowestMs;
     spec.body = trailing?.rest ?? spec.body;
@@ -46,7 +46,8 @@ export function parseHead(args: string): { spec: LoopSpec; body: string; isVerba
       rest = takeOption(rest, spec, seen);
       continue;
     }
-    const interval = spec.intervalMs === undefined ? intervalUnlessProse(rest, spec) : undefined;
+    const interval =
+      spec.intervalMs === undefined ? concerning("interval", () => intervalUnlessProse(rest, spec)) : undefined;
     if (!interval) return { spec, body: rest, isVerbatim: false };
     [spec.intervalMs, spec.slowestMs] = [interval.ms, interval.slowestMs];
     rest = interval.rest;

@@ -1,6 +1,6 @@
 import { checkModelName } from "../../chat/settings.js";
 import { parseDuration } from "../../system/duration.js";
-import { messageOf, usageError } from "../../system/failure.js";
+import { concerning, messageOf, usageError } from "../../system/failure.js";
 import { didYouMean } from "../../system/suggest.js";
 import { readWord } from "../../system/words.js";
 import type { Budget } from "../facts.js";
@@ -75,7 +75,10 @@ export function takeOption(text: string, spec: LoopSpec, seen: Set<string>): str
   const isMissing = !equals && /^--(\p{L}|\s|$)/u.test(start);
   const { value, rest } = option.take && !isMissing ? option.take(start) : { value: "", rest: after };
   if (option.take && name !== "count" && !value.trim()) throw usageError(`--${name} needs a value`);
-  Object.assign(spec, option.set(value, spec));
+  Object.assign(
+    spec,
+    concerning(name, () => option.set(value, spec)),
+  );
   return rest;
 }
 

@@ -1,0 +1,44 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Fill, Slot } from "../api.js";
+import { reasonOf, usageError } from "../system/failure.js";
+
+const SLOTS: Slot[] = ["loop.registration", "loop.items"];
+
+export interface Filled {
+  slot: Slot;
+  id: string;
+  file: string;
+  /** Where the page finds it. A browser sends no token with an import, so this cannot be guessed. */
+  path: string;
+}
+
+/** What plugins have put in the panel's slots. It is all of the panel that exists before it is opened. */
+export class Fills {
+  onChange = () => {};
+  private readonly filled = new Set<Filled>();
+
+  constructor(private readonly cwd: string) {}
+
+  list(): Filled[] {
+    return [...this.filled];
+  }
+
+  add(slot: Slot, { id, module }: Fill): { dispose(): void } {
+    if (!SLOTS.includes(slot)) throw usageError(`no slot "${slot}". Slots: ${SLOTS.join(", ")}`);
+    if (typeof id !== "string" || !id || !module) throw usageError("a fill needs an id and a module");
+    if (this.list().some((known) => known.slot === slot && known.id === id))
+      throw usageError(`"${id}" already fills ${slot}`);
+    const file = `${module}`.startsWith("file:") ? fileURLToPath(module) : resolve(this.cwd, `${module}`);
+    try {
+      if (!statSync(file).isFile()) throw new Error("it is not a file");
+    } catch (error) {
+      throw usageError(`cannot use the module ${module}: ${reasonOf(error)}`);
+    }
+    const filled = { slot, id, file, path: `/fills/${crypto.randomUUID()}.js` };
+    this.filled.add(filled);
+    this.onChange();
+    return { dispose: () => void (this.filled.delete(filled) && this.onChange()) };
+  }
+}

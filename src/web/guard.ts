@@ -1,0 +1,56 @@
+import { timingSafeEqual } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import { asObject, parseJson } from "../system/json.js";
+import { formatLimit, LIMITS } from "../system/limits.js";
+
+// Whoever can start a loop can run commands.
+
+export class HttpError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    /** The part of a /loop line that is at fault. */
+    readonly about?: string,
+  ) {
+    super(message);
+  }
+}
+
+export const SAFE_HEADERS = {
+  "content-security-policy":
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cross-origin-resource-policy": "same-origin",
+  "cache-control": "no-store",
+};
+
+/** Another site can point its own name at 127.0.0.1, or have a browser post here. */
+export function checkSource({ headers: { host = "", origin } }: IncomingMessage, port: number): void {
+  const ours = ["127.0.0.1", "localhost"].map((name) => new URL(`http://${name}:${port}`).host);
+  if (!ours.includes(host.toLowerCase())) throw new HttpError(403, `the Host must be ${ours.join(" or ")}`);
+  if (origin !== undefined && origin !== `http://${host}`)
+    throw new HttpError(403, "requests from other origins are refused");
+}
+
+/** Never a cookie, which every port of a host would share. */
+export function checkToken({ headers }: IncomingMessage, token: string): void {
+  const given = Buffer.from(/^bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "");
+  if (given.length === token.length && timingSafeEqual(given, Buffer.from(token))) return;
+  throw new HttpError(401, "send the token from the panel's address as: Authorization: Bearer TOKEN");
+}
+
+export async function readArgs(request: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  // Leaving the loop must not close the socket, or the refusal would never arrive.
+  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    if (size > LIMITS.line)
+      throw new HttpError(413, `the body is larger than the limit of ${formatLimit(LIMITS.line)}`);
+    chunks.push(chunk);
+  }
+  const { args } = asObject(parseJson(Buffer.concat(chunks).toString()));
+  if (typeof args !== "string") throw new HttpError(400, 'the body must be JSON like {"args": "5m check CI"}');
+  return args;
+}

@@ -1,0 +1,21 @@
+import { subscribe } from "./store.js";
+
+export const mayAskToNotify = (): boolean => "Notification" in window && Notification.permission === "default";
+
+/** Counts unseen news in the tab's title, and raises the notifications that a loop asks for. */
+export function drawAttention(): void {
+  let unseen = 0;
+  const isSeen = () => !document.hidden && document.hasFocus();
+  const show = (count: number) => {
+    unseen = count;
+    document.title = count > 0 ? `(${count}) loopchat` : "loopchat";
+  };
+  for (const name of ["focus", "visibilitychange"]) addEventListener(name, () => isSeen() && show(0), true);
+  subscribe((event) => {
+    if (event.type === "iteration_end" && !event.quiet && event.result !== "cancelled" && !isSeen()) show(unseen + 1);
+    if (event.type === "notification" && "Notification" in window && Notification.permission === "granted") {
+      // The tag keeps two open tabs from showing it twice.
+      new Notification("loopchat", { body: event.text, tag: `${event.loop} ${event.time}` });
+    }
+  });
+}

@@ -1,0 +1,90 @@
+import { useEffect, useState } from "preact/hooks";
+import type { LoopRun } from "../../chat/events.js";
+import { describeTotals } from "../../messages/usage.js";
+import { formatTime } from "../../system/duration.js";
+import { call } from "./api.js";
+import { Markdown } from "./markdown.js";
+import { state, useUpdates } from "./store.js";
+import { w } from "./words.js";
+
+const MOST_ROWS = 201;
+const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+
+const timeOf = (iso: string) => <time dateTime={iso}>{formatTime(new Date(iso))}</time>;
+
+/** `ticks` says when there is more to fetch. */
+export function History({ id, line, ticks }: { id: number; line: string; ticks: number }) {
+  useUpdates((event) => "loop" in event && event.loop === id);
+  const [runs, setRuns] = useState<LoopRun[]>();
+  useEffect(() => {
+    let isWanted = true;
+    // The last row may have grown.
+    const from = runs?.at(-1)?.iteration ?? 0;
+    const merge = ({ history }: { history: LoopRun[] }) =>
+      isWanted && setRuns([...(runs ?? []).filter(({ iteration }) => iteration < from), ...history].slice(-MOST_ROWS));
+    call<{ history: LoopRun[] }>(`loops/${id}?from=${from}`).then(merge, () => {});
+    return () => {
+      isWanted = false;
+    };
+  }, [ticks]);
+
+  if (!runs) return null;
+  const [draft, newest] = [state.drafts.get(id), runs.at(-1)];
+  const isBeingWritten = draft && draft.iteration >= (newest ? newest.iteration + newest.ticks : 0);
+  const shown = runs.filter(({ result }) => result !== "cancelled").toReversed();
+  const firstNews = shown.find(({ quiet }) => !quiet);
+  const rows = shown.map((run) =>
+    run.quiet ? (
+      <li key={run.iteration} class="quiet">
+        <span class="number">{run.iteration}</span> {timeOf(run.at)} {run.text}{" "}
+        {run.ticks > 1 && w.timesUntil(run.ticks, formatTime(new Date(run.lastAt)))}
+      </li>
+    ) : (
+      <Iteration
+        key={run.iteration}
+        run={run}
+        isReply={run.usage.requests > 0 && run.result === "ran"}
+        startsOpen={run === firstNews}
+      />
+    ),
+  );
+  if (isBeingWritten) {
+    const run = { iteration: draft.iteration, text: w.states.running, answer: draft.text };
+    rows.unshift(<Iteration key={draft.iteration} run={run} isReply={draft.isReply} startsOpen />);
+  }
+  return (
+    <div class="history">
+      <code>{line}</code>
+      {rows.length > 0 ? <ol>{rows}</ol> : <p class="facts">{w.panel.noRuns}</p>}
+    </div>
+  );
+}
+
+type Shown = Pick<LoopRun, "iteration" | "text" | "answer"> & Partial<LoopRun>;
+
+function Iteration({ run, isReply, startsOpen }: { run: Shown; isReply: boolean; startsOpen: boolean }) {
+  const [isOpen, setOpen] = useState(startsOpen);
+  const { iteration, at, text, change, isDiff, answer, usage, result = "" } = run;
+  return (
+    <li class={result}>
+      <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+        <summary>
+          <span class="number">{iteration}</span> {at && timeOf(at)} {text}
+        </summary>
+        {isOpen && (
+          <div class="body">
+            {change && <pre>{isDiff ? coloured(change) : change}</pre>}
+            {answer && (isReply ? <Markdown text={answer} /> : <pre>{answer}</pre>)}
+            {usage && usage.requests > 0 && <p class="facts">{describeTotals(w, usage)}</p>}
+          </div>
+        )}
+      </details>
+    </li>
+  );
+}
+
+const coloured = (diff: string) =>
+  diff
+    .trimEnd()
+    .split("\n")
+    .map((line, at) => <span key={at} class={`line ${DIFF_CLASSES[line.charAt(0)] ?? ""}`}>{`${line}\n`}</span>);

@@ -1,0 +1,65 @@
+import { type FunctionComponent, render } from "preact";
+import { useState } from "preact/hooks";
+import type { FillModule, Slot } from "../../api.js";
+import { drawAttention, mayAskToNotify } from "./attention.js";
+import { StartControls } from "./form.js";
+import { Rows } from "./rows.js";
+import { Place } from "./slot.js";
+import { state, stayConnected, useUpdates } from "./store.js";
+import { w } from "./words.js";
+
+const BUILT_IN: Record<Slot, FunctionComponent> = { "loop.registration": StartControls, "loop.items": Rows };
+
+const asFill = (Component: FunctionComponent): FillModule => ({
+  default(element) {
+    render(<Component />, element as HTMLElement);
+    return () => render(null, element as HTMLElement);
+  },
+});
+
+function SlotView({ name }: { name: Slot }) {
+  const fills = state.view.fills.filter(({ slot }) => slot === name);
+  return (
+    <div class="slot" data-slot={name}>
+      <Place id="loopchat" load={async () => asFill(BUILT_IN[name])} />
+      {fills.map(({ id, path }) => (
+        <Place key={path} id={id} load={() => import(path)} />
+      ))}
+    </div>
+  );
+}
+
+function Page() {
+  useUpdates();
+  const [mayAsk, setMayAsk] = useState(mayAskToNotify);
+  const { connection } = state;
+  const ask = () => Notification.requestPermission().then(() => setMayAsk(mayAskToNotify()));
+  return (
+    <main>
+      <header>
+        <img src="/icon.svg" alt="" width="22" height="22" />
+        <h1>
+          loopchat <span>{w.panel.activity}</span>
+        </h1>
+        {mayAsk && connection === "live" && (
+          <button type="button" onClick={ask}>
+            {w.panel.allowNotifications}
+          </button>
+        )}
+      </header>
+      <div role="status">{connection !== "live" && <p class="empty">{w.panel.connection[connection]}</p>}</div>
+      {/* Hidden rather than removed, so that a half-filled form outlives a reconnection. */}
+      <section aria-labelledby="loops" hidden={connection !== "live"}>
+        <h2 id="loops">{w.panel.loops}</h2>
+        <div class="slots">
+          <SlotView name="loop.items" />
+          <SlotView name="loop.registration" />
+        </div>
+      </section>
+    </main>
+  );
+}
+
+render(<Page />, document.body);
+drawAttention();
+void stayConnected();

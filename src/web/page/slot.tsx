@@ -1,0 +1,47 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { FillModule, PanelClient } from "../../api.js";
+import type { LoopInfo } from "../../chat/events.js";
+import { messageOf } from "../../system/failure.js";
+import { call } from "./api.js";
+import { state, subscribe } from "./store.js";
+import { w } from "./words.js";
+
+export const launch = (id: string, args = "") => call<LoopInfo>(`launchers/${encodeURIComponent(id)}`, { args });
+
+/** One fill's place in a slot. Whatever the fill throws stays here. */
+export function Place({ id, load }: { id: string; load(): Promise<FillModule> }) {
+  const element = useRef<HTMLDivElement>(null);
+  const [error, setError] = useState("");
+  useEffect(() => {
+    const cleanUps: (() => unknown)[] = [];
+    const guarded = async (step: () => unknown) => {
+      try {
+        await step();
+      } catch (thrown) {
+        setError(w.panel.fillFailed(id, messageOf(thrown)));
+      }
+    };
+    const client: PanelClient = {
+      loops: () => structuredClone(state.view.loops),
+      subscribe(listener) {
+        const unsubscribe = subscribe((event) => void guarded(() => listener(event as never)));
+        cleanUps.push(unsubscribe);
+        return unsubscribe;
+      },
+      launch,
+      stop: (loop) => call(`loops/${loop}/stop`, {}),
+    };
+    const place = element.current as HTMLElement;
+    const mounted = guarded(async () => {
+      const cleanUp = await (await load()).default(place, client);
+      if (typeof cleanUp === "function") cleanUps.push(() => cleanUp());
+    });
+    return () => void mounted.then(() => Promise.all(cleanUps.map(guarded)));
+  }, []);
+  return (
+    <div class="place" data-fill={id}>
+      <div ref={element} hidden={Boolean(error)} />
+      {error && <p class="problem">{error}</p>}
+    </div>
+  );
+}

@@ -1,0 +1,3 @@
+import { en, type Wording } from "../../messages/en.js";
+
+export const w: Wording = en;
