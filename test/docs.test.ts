@@ -11,7 +11,14 @@ import { recordings } from "./support/recordings.ts";
 import { chat } from "./support/session.ts";
 
 const read = (path) => readFileSync(path, "utf8");
-const PAGES = ["README.md", "HELP.md", "CONTRIBUTING.md", ...readdirSync("docs").map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  "HELP.md",
+  "CONTRIBUTING.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 
 test.each(BUILT_INS)("HELP.md has a page for /$name, with its usage", ({ name, usage }) => {
   const expected = name === "loops" ? "/loops launch" : `/${name} ${usage}`.trim();

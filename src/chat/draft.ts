@@ -6,6 +6,7 @@ import { type Data, type Message, markAsData } from "./message.js";
 import { NO_USAGE } from "./usage.js";
 
 const SMALLEST_SHARE = 256;
+const SHORTEST_REPLY_TOKENS = 100;
 
 /** A turn in progress. The conversation sees none of it until `commit`, so a cancel needs no undo. */
 export class Draft {
@@ -15,8 +16,10 @@ export class Draft {
   /** Replies and tool results so far. */
   readonly steps: Message[] = [];
   usage = NO_USAGE;
-  /** The size in bytes of the smallest request that the server called too long. */
-  refusedSize = Infinity;
+  /** The smallest request that the server called too long: its bytes, and the server's words. */
+  refusal = { size: Infinity, what: "" };
+  /** Set when the credit does not cover the longest possible reply. */
+  mostTokens?: number;
   private readonly data: Data[];
   private share: number = LIMITS.output;
 
@@ -50,6 +53,14 @@ export class Draft {
     const longest = Math.min(this.share, Math.max(0, ...sizes));
     if (longest <= SMALLEST_SHARE) return false;
     this.share = Math.floor(longest * 0.75);
+    return true;
+  }
+
+  /** False if a cap would not help: one has been tried, or it would leave no useful reply. */
+  capReply(affordable: number): boolean {
+    const cap = Math.floor(affordable * 0.9);
+    if (cap < SHORTEST_REPLY_TOKENS || cap >= (this.mostTokens ?? Infinity)) return false;
+    this.mostTokens = cap;
     return true;
   }
 

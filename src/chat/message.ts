@@ -15,6 +15,8 @@ export interface Echo {
   message: Json;
   /** `extra_content` by call id. */
   calls: Json;
+  /** The output of a reply through the Responses API. */
+  items?: Json[];
 }
 
 export type Message =
@@ -37,23 +39,3 @@ export const outputAsData = (command: string, text: string, exitCode?: number | 
 
 export const markAsData = ({ source, text }: Data): string =>
   `<data source=${JSON.stringify(source)}>\n${text.trimEnd().replace(/<\/data/gi, "<\\/data")}\n</data>`;
-
-/** Messages as the API takes them. Without tools, a past turn is only its prompt and its final answer. */
-export function toWire(messages: Message[], { tools, echoTo }: { tools: boolean; echoTo?: string }): Json[] {
-  return messages.flatMap((message): Json[] => {
-    const { role } = message;
-    // Cutting text can split a surrogate pair, which strict servers refuse.
-    const content = message.content.toWellFormed();
-    if (role === "user") return [{ role, content }];
-    if (role === "tool") return tools ? [{ role, content, tool_call_id: message.callId }] : [];
-    const echo = tools && message.echo?.from === echoTo ? message.echo : undefined;
-    if (!message.calls) return [{ role, content, ...echo?.message }];
-    const calls = message.calls.map(({ id, ...call }) => ({
-      id,
-      type: "function",
-      function: call,
-      extra_content: echo?.calls[id],
-    }));
-    return tools ? [{ role, content: content || null, tool_calls: calls, ...echo?.message }] : [];
-  });
-}

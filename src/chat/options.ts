@@ -7,6 +7,11 @@ export interface SessionOptions {
   /** Default: OPENAI_MODEL; else the server's first chat model. */
   model?: string;
   system?: string;
+  /** Default: `responses` on OpenAI, and elsewhere `chat` until a server asks for the other. */
+  api?: "chat" | "responses";
+  reasoningEffort?: string;
+  /** More fields for every request. */
+  extraBody?: Record<string, unknown>;
   approval?: "ask" | "auto" | "deny";
   allow?: string[];
   tools?: boolean;

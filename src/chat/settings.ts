@@ -1,10 +1,24 @@
 import { MINUTE } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
 import type { Env } from "../system/folders.js";
+import { isObject } from "../system/json.js";
 import type { SessionOptions } from "./options.js";
 
 export const APPROVAL_MODES = ["ask", "auto", "deny"] as const;
 export type ApprovalMode = (typeof APPROVAL_MODES)[number];
+
+const RESERVED_FIELDS = [
+  "model",
+  "messages",
+  "input",
+  "tools",
+  "stream",
+  "stream_options",
+  "store",
+  "previous_response_id",
+  "conversation",
+  "background",
+];
 
 export type Settings = SessionOptions &
   Required<Pick<SessionOptions, "cwd" | "env" | "approval" | "allow" | "tools" | "idleTimeoutMs">>;
@@ -17,6 +31,12 @@ export function resolveSettings(options: SessionOptions): Settings {
     const least = name === "minIntervalMs" ? 0 : 1;
     if (value !== undefined && !(value >= least)) throw usageError(`${name} must be ${least} or more, got ${value}`);
   }
+  const { api, extraBody = {} } = options;
+  if (api !== undefined && api !== "chat" && api !== "responses")
+    throw usageError(`the API must be chat or responses, got "${api}"`);
+  if (!isObject(extraBody)) throw usageError("the extra body must be a JSON object");
+  const reserved = RESERVED_FIELDS.find((name) => name in extraBody);
+  if (reserved) throw usageError(`the extra body cannot set "${reserved}", which loopchat sets itself`);
   return {
     ...options,
     env,
@@ -45,7 +65,7 @@ function parseBaseUrl(text: string): string {
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw usageError(`invalid base URL "${text}": write it like http://localhost:8080/v1`);
   }
-  return url.origin + url.pathname.replace(/(\/chat\/completions)?\/*$/, "") + url.search;
+  return url.origin + url.pathname.replace(/(\/chat\/completions|\/responses)?\/*$/, "") + url.search;
 }
 
 /** Local servers are often given a plain word as key ("ollama"), and hiding that word would garble text. */

@@ -58,7 +58,9 @@ async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promis
   for (let round = 1; ; round++) {
     const { text, calls, echo } = await requestReply(ctx, model, draft);
     if (calls.length === 0) {
-      draft.steps.push({ role: "assistant", content: text, echo: round > 1 ? echo : undefined });
+      // The turn is kept, so that the model remembers what it ran. An empty message would be refused later.
+      if (!text) notify(ctx, "info", "the model said nothing after its tool call");
+      draft.steps.push({ role: "assistant", content: text || "(no comment)", echo });
       return text;
     }
     if (round > MOST_TOOL_ROUNDS) {

@@ -3,6 +3,7 @@ import { parseApprovalMode } from "../chat/settings.js";
 import { parseDuration } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
 import type { Env } from "../system/folders.js";
+import { isObject, type Json, parseJson } from "../system/json.js";
 import type { Flag, Given } from "./flags.js";
 
 export interface Invocation {
@@ -42,6 +43,9 @@ export async function readInvocation(argv: string[], env: Env): Promise<Invocati
     baseUrl: text("base-url"),
     model: text("model"),
     system: text("system"),
+    api: text("api") as SessionOptions["api"],
+    reasoningEffort: text("reasoning-effort"),
+    extraBody: parsed("extra-body", parseObject),
     approval,
     allow: list("allow"),
     tools: !isOn("no-tools"),
@@ -65,6 +69,12 @@ function parseSwitch(value = "", name: string): boolean {
   if (/^(1|true|yes|on)$/i.test(value)) return true;
   if (/^(0|false|no|off|)$/i.test(value)) return false;
   throw usageError(`${name} must be 1 or 0, got "${value}"`);
+}
+
+function parseObject(value: string, name: string): Json {
+  const parsed = parseJson(value);
+  if (!isObject(parsed)) throw usageError(`${name} must be a JSON object, like '{"temperature": 0.2}'`);
+  return parsed;
 }
 
 function parsePort(value: string, name: string): number {

@@ -3,7 +3,7 @@ import type { Outcome } from "../chat/events.js";
 import { usageError } from "../system/failure.js";
 import { Loop } from "./loop.js";
 import type { LoopContext, Plan } from "./parts.js";
-import { inBackground } from "./plan.js";
+import { checkFloor, inBackground } from "./plan.js";
 import { runLoop } from "./run.js";
 
 const MOST_IN_BACKGROUND = 50;
@@ -45,6 +45,7 @@ export class Loops {
   /** Only one loop can hold the prompt, so of the blocking ones the latest goes on. */
   async resume(id: number | undefined, cancel: AbortSignal): Promise<Outcome> {
     const loops = this.#select(id).filter((loop) => !loop.withdrawPause());
+    for (const loop of loops) checkResume(loop);
     const blocking = loops.findLast(({ plan, state }) => state === "paused" && !plan.terms.background);
     for (const loop of loops) if (loop.state === "paused" && loop.plan.terms.background) void this.#run(loop, cancel);
     return blocking?.state === "paused" ? this.#run(blocking, cancel) : done();
@@ -54,6 +55,7 @@ export class Loops {
   async resumeInBackground(id?: number): Promise<void> {
     for (const loop of this.#select(id)) {
       if (loop.withdrawPause() || loop.state !== "paused") continue;
+      checkResume(loop);
       if (!loop.plan.terms.background) {
         this.checkRoom(1);
         loop.replan(inBackground(loop.plan));
@@ -123,4 +125,8 @@ export class Loops {
     this.#runs.add(run);
     return run.finally(() => this.#runs.delete(run));
   }
+}
+
+function checkResume({ state, ctx, plan }: Loop): void {
+  if (state === "paused" && plan.body.callsModel) checkFloor(ctx, plan.terms, plan.schedule);
 }

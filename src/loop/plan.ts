@@ -13,15 +13,15 @@ const PAID_FLOOR_MS = 10 * SECOND;
 const FREE_TICKS_FOR_MS = 8 * HOUR;
 
 /** The shortest time between two model calls of a loop. */
-export const intervalFloorMs = ({ session }: Context): number =>
-  session.settings.minIntervalMs ?? (session.endpoint.isLoopback ? 0 : PAID_FLOOR_MS);
+export const intervalFloorMs = ({ session }: Context, model?: string): number =>
+  session.settings.minIntervalMs ?? (session.endpoint.isLocal(model ? { name: model } : undefined) ? 0 : PAID_FLOOR_MS);
 
 /** Every loop passes through here, whoever starts it. It is checked, and its three parts are chosen. */
 export async function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, given: Partial<Plan> = {}): Promise<Plan> {
   const schedule = given.schedule ?? (await scheduleFor(spec));
   check(ctx, spec, kind, schedule);
   const terms = withDefaults(spec, kind);
-  const floorMs = kind === "model" ? intervalFloorMs(ctx) : 0;
+  const floorMs = kind === "model" ? intervalFloorMs(ctx, spec.model) : 0;
   const observer = given.observer ?? (await observerFor(terms, schedule, floorMs));
   return { spec, terms, floorMs, schedule, observer, body: bodyFor(terms, observer) };
 }
@@ -62,14 +62,18 @@ function bodyFor(terms: Terms, observer: Observer): Body {
 }
 
 function check(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule): void {
-  const { gapMs } = schedule;
   const nonsense = findNonsense(ctx, spec, kind);
   if (nonsense) throw usageError(nonsense[1], nonsense[2]);
   if (spec.cron && spec.forMs !== undefined && schedule.dueAt() >= spec.forMs) {
     throw usageError(`--cron "${spec.cron}" does not match within --for ${formatDuration(spec.forMs)}`);
   }
-  const floor = intervalFloorMs(ctx);
-  if (kind === "model" && gapMs < floor) {
+  if (kind === "model") checkFloor(ctx, spec, schedule);
+}
+
+/** Also before a resume, since the session may have moved to a model on another machine. */
+export function checkFloor(ctx: Context, { model }: LoopSpec, { gapMs }: Schedule): void {
+  const floor = intervalFloorMs(ctx, model);
+  if (gapMs < floor) {
     throw usageError(
       `interval ${formatDuration(gapMs)} is too short: a loop that calls this model needs ${formatDuration(floor)} or more (start loopchat with --min-interval to change that)`,
       "interval",

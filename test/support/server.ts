@@ -78,6 +78,7 @@ export async function startServer(...handlers) {
     models: [{ id: "mock" }],
     /** Bodies of other GET paths. */
     pages: {},
+    paths: ["/v1/chat/completions"],
     requests: [],
     headers: [],
     url: "",
@@ -94,9 +95,10 @@ export async function startServer(...handlers) {
   const server = createServer(async (request, response) => {
     state.headers.push(request.headers);
     const path = request.url.replace(/\?.*/, "");
+    if (typeof state.pages[path] === "function") return state.pages[path](response, request);
     if (path === "/v1/models") return refuse(200, { data: state.models })(response);
     if (state.pages[path]) return refuse(200, state.pages[path])(response);
-    if (path !== "/v1/chat/completions") return refuse(404, "404 page not found")(response);
+    if (!state.paths.includes(path)) return refuse(404, "404 page not found")(response);
     const parts = [];
     try {
       for await (const part of request) parts.push(part);
@@ -105,7 +107,7 @@ export async function startServer(...handlers) {
     }
     const body = JSON.parse(Buffer.concat(parts).toString());
     state.requests.push(body);
-    const problem = objection(body.messages);
+    const problem = body.messages && objection(body.messages);
     const handler = state.handlers.length > 1 ? state.handlers.shift() : state.handlers[0];
     (problem ? refuse(400, { error: { message: problem } }) : handler)(response, body);
     for (const resolve of waiting.splice(0)) resolve();

@@ -1,3 +1,4 @@
+import { BlockList, isIP } from "node:net";
 import OpenAI, { type APIError } from "openai";
 import type { Dispatcher } from "undici";
 import { Failure } from "../../system/failure.js";
@@ -9,9 +10,11 @@ export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const ERROR_BODY_BYTES = 1 << 16;
 const LISTING_BYTES = 1 << 24;
 
+export type ExtraHeaders = Record<string, string | null>;
+
 export interface Client {
-  chat(body: object, signal: AbortSignal): Promise<Response>;
-  get(path: string, signal: AbortSignal): Promise<string>;
+  post(path: string, body: object, signal: AbortSignal): Promise<Response>;
+  get(path: string, signal: AbortSignal, headers?: ExtraHeaders): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -38,6 +41,8 @@ export async function createClient(server: Address): Promise<Client> {
     throw new Failure("auth", "OPENAI_API_KEY holds a space, a line break or a non-ASCII character. Copy it again.");
   }
   const dispatcher = await dispatcherFor(server);
+  // An agent works only with the fetch of its own version of undici, and Node brings another.
+  const send = dispatcher ? ((await import("undici")).fetch as unknown as typeof fetch) : fetch;
   const sdk = new Sdk({
     baseURL: server.label,
     defaultQuery: Object.fromEntries(new URL(server.url).searchParams),
@@ -51,14 +56,15 @@ export async function createClient(server: Address): Promise<Client> {
     fetch: async (url, init) => {
       // Whatever answers on a guessed port gets none of the account headers that the SDK reads from the environment.
       const headers = server.origin === "discovered" ? { "content-type": "application/json" } : init?.headers;
-      const response = await fetch(url, { ...init, headers, dispatcher } as RequestInit);
-      return response.ok ? response : new Response(await readText(response, ERROR_BODY_BYTES), response);
+      const response = await send(url, { ...init, headers: [...new Headers(headers)], dispatcher } as RequestInit);
+      const body = response.ok ? response.body : await readText(response, ERROR_BODY_BYTES);
+      return new Response(body, { status: response.status, headers: [...response.headers] });
     },
   });
   return {
-    chat: (body, signal) =>
-      sdk.chat.completions.create(body as OpenAI.ChatCompletionCreateParamsStreaming, { signal }).asResponse(),
-    get: async (path, signal) => readText(await sdk.get(path, { signal }).asResponse(), LISTING_BYTES),
+    post: (path, body, signal) => sdk.post(path, { body, signal, stream: true }).asResponse(),
+    get: async (path, signal, headers) =>
+      readText(await sdk.get(path, { signal, headers }).asResponse(), LISTING_BYTES),
     close: async () => dispatcher?.destroy(),
   };
 }
@@ -82,9 +88,23 @@ async function dispatcherFor({ url, isLoopback, settings: { env, idleTimeoutMs }
   return new ProxyAgent({ ...patient, uri }) as Dispatcher;
 }
 
-// As curl reads NO_PROXY: a name covers its subdomains. undici's own reader differs, and prints a warning.
+// As curl reads NO_PROXY: a name covers its subdomains, and a range its addresses. undici's own reader differs, and prints a warning.
 export function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
   const names = [`.${hostname}`, `.${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
   const entries = noProxy.toLowerCase().match(/[^\s,]+/g) ?? [];
-  return entries.some((entry) => entry === "*" || names.some((name) => name.endsWith(entry.replace(/^\*?\.?/, "."))));
+  return entries.some(
+    (entry) =>
+      entry === "*" ||
+      isInRange(hostname.replace(/^\[|\]$/g, ""), entry) ||
+      names.some((name) => name.endsWith(entry.replace(/^\*?\.?/, "."))),
+  );
+}
+
+function isInRange(address: string, range: string): boolean {
+  const [, network = "", bits] = /^(.+)\/(\d+)$/.exec(range) ?? [];
+  const version = isIP(address);
+  if (!version || isIP(network) !== version || Number(bits) > (version === 4 ? 32 : 128)) return false;
+  const [list, family] = [new BlockList(), version === 4 ? "ipv4" : "ipv6"] as const;
+  list.addSubnet(network, Number(bits), family);
+  return list.check(address, family);
 }

@@ -1,9 +1,12 @@
 import { Failure } from "../../system/failure.js";
 import type { Env } from "../../system/folders.js";
+import { Refusal } from "./faults.js";
+import { LOADING } from "./meanings.js";
 import type { ListedModel, Server } from "./server.js";
 
 const PROBE_MS = 1500;
-const NOT_FOR_CHAT = /embed|rerank|whisper|tts|dall-e|moderation|transcribe|\bbge\b|minilm/i;
+const NOT_FOR_CHAT =
+  /embed|rerank|whisper|tts|dall-e|moderation|transcribe|\bbge\b|minilm|orpheus|guard|speech|gpt-image/i;
 
 const NO_MODEL = `no model is connected. Commands and command loops work without one. To chat, do one of these:
   start Ollama (and \`ollama pull\` a model), llama.cpp or LM Studio on its usual port
@@ -28,16 +31,26 @@ function ollamaUrl(host: string): string[] {
   return [`${url.origin}${url.pathname.replace(/(\/v1)?\/*$/, "")}/v1`];
 }
 
-export const firstChatModel = (models: ListedModel[]): string | undefined =>
-  models.find(({ id }) => !NOT_FOR_CHAT.test(id))?.id;
+/** Ollama lists these beside its own, but they run on another machine. */
+export const isCloudModel = (name: string): boolean => /[-:]cloud$/i.test(name);
+
+/** One that is loaded, if any is. */
+export function firstChatModel(models: ListedModel[]): string | undefined {
+  const usable = models.filter(({ id }) => !NOT_FOR_CHAT.test(id) && !isCloudModel(id));
+  return (usable.find(({ isLoaded }) => isLoaded) ?? usable[0])?.id;
+}
 
 /** The first server that has the wanted model, or failing that any chat model. */
 export async function discover(servers: Server[], wanted: string | undefined, signal: AbortSignal): Promise<Server> {
-  const probes = servers.map((server) => server.listModels(signal, PROBE_MS).catch(() => []));
+  const isLoading = (error: unknown) => error instanceof Refusal && LOADING.test(JSON.stringify(error.body ?? ""));
+  const probes = servers.map((server) =>
+    server.listModels(signal, PROBE_MS).then((models) => Boolean(firstChatModel(models)), isLoading),
+  );
   let fallback: Server | undefined;
   for (const [index, server] of servers.entries()) {
-    if (!firstChatModel((await probes[index]) ?? [])) continue;
-    if (!wanted || server.find(wanted)) return server;
+    const isUsable = await probes[index];
+    if (wanted ? server.find(wanted) : isUsable) return server;
+    if (!isUsable) continue;
     fallback ??= server;
   }
   signal.throwIfAborted();

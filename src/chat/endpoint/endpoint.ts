@@ -1,37 +1,12 @@
 import { Failure } from "../../system/failure.js";
 import { Stopwatch } from "../../system/sleep.js";
 import type { Settings } from "../settings.js";
-import { discover, firstChatModel, localServerUrls } from "./discovery.js";
-import type { Quirk } from "./faults.js";
-import { TokenGauge } from "./gauge.js";
+import { discover, firstChatModel, isCloudModel, localServerUrls } from "./discovery.js";
+import { Model } from "./model.js";
 import { Server } from "./server.js";
 
 const OPENAI_URL = "https://api.openai.com/v1";
 const OPENAI_MODEL = "gpt-5.6-luna";
-
-/** A model on a server, and what has been learnt about it. */
-export class Model {
-  readonly id: string;
-  readonly quirks = new Set<Quirk>();
-  readonly gauge: TokenGauge;
-
-  constructor(
-    readonly server: Server,
-    readonly name: string,
-    window?: number,
-  ) {
-    this.id = `${server.label} ${name}`;
-    this.gauge = new TokenGauge(window ?? server.listedWindow(name));
-  }
-
-  get offersTools(): boolean {
-    return this.server.settings.tools && !this.quirks.has("no_tools");
-  }
-
-  askWindow(signal: AbortSignal): Promise<number | undefined> {
-    return this.server.askWindow(this.name, signal);
-  }
-}
 
 /** A model as it was asked for. With no name, it is the server's first chat model. */
 export interface ModelChoice {
@@ -70,6 +45,11 @@ export class Endpoint {
   /** Before discovery, true only if it cannot end at another machine. */
   get isLoopback(): boolean {
     return (this.server ? [this.server] : this.candidates).every((server) => server.isLoopback);
+  }
+
+  /** A server on this machine can pass a request on to a model that is not. */
+  isLocal(choice = this.choice): boolean {
+    return this.isLoopback && !isCloudModel(this.nameOf(choice) ?? "");
   }
 
   /** True until it is known to be false. */

@@ -7,8 +7,14 @@ export interface Overflow {
 export class TokenGauge {
   private tokensPerByte = 0.25;
   private suspectedWindow?: number;
+  private belowTruncation = Infinity;
 
   constructor(public window: number | undefined) {}
+
+  /** While the window is unknown: a size to aim for, though a larger prompt is not refused. */
+  get safeBytes(): number {
+    return this.window ? Infinity : this.belowTruncation;
+  }
 
   tokensIn(bytes: number): number {
     return Math.ceil(bytes * this.tokensPerByte);
@@ -30,19 +36,24 @@ export class TokenGauge {
     else if (window && this.tokensIn(bytes) < window) this.calibrate(bytes, window);
   }
 
-  /** Ollama answers an overlong prompt with 200. The only sign is a count that is too low, or at the window's edge. */
+  /** Ollama answers an overlong prompt with 200. The only sign is a count that is too low, or at the window's edge
+   * or, in newer versions, its middle. */
   looksTruncated(bytes: number, reported: number, isOllama: boolean): boolean {
     if (reported < 2000) return false;
     const expected = this.tokensIn(bytes);
     // Windows are nearly always a power of two.
     const offEdge = Math.abs(reported - (this.window ?? 2 ** Math.round(Math.log2(reported))));
-    if (isOllama) return expected > reported * 2 || offEdge <= 4;
+    const isHalf = this.window !== undefined && bytes > this.window && Math.abs(reported - this.window / 2) <= 4;
+    if (isOllama) return expected > reported * 2 || offEdge <= 4 || isHalf;
     return !this.window && expected > reported * 1.1 && offEdge <= 1;
   }
 
   /** One such count can be chance, and a window that is too small would refuse good prompts. Two are believed. */
-  learnFromTruncation(reported: number): void {
+  learnFromTruncation(bytes: number, reported: number): void {
     if (reported === this.suspectedWindow) this.window ??= reported;
     this.suspectedWindow = reported;
+    // Either way, the next request is smaller.
+    this.belowTruncation = Math.min(bytes * 0.7, this.bytesIn(reported));
+    if (this.window && this.tokensIn(bytes) < this.window) this.calibrate(bytes, this.window);
   }
 }

@@ -1,6 +1,6 @@
 import { asAmount, asObject, type Json } from "../../system/json.js";
 import type { Usage } from "../events.js";
-import type { Model } from "./endpoint.js";
+import type { Model } from "./model.js";
 import type { ReplyBuilder } from "./reply.js";
 
 type Prices = typeof import("@pydantic/genai-prices") | undefined;
@@ -9,14 +9,31 @@ type Prices = typeof import("@pydantic/genai-prices") | undefined;
 export const loadPrices = async ({ server }: Model): Promise<Prices> =>
   server.isLoopback ? undefined : import("@pydantic/genai-prices").catch(() => undefined);
 
-export function listPrice(prices: Prices, { name, server }: Model, input: number, output: number, cached = 0) {
-  const tokens = { input_tokens: input, output_tokens: output, cache_read_tokens: Math.min(cached, input) };
-  try {
-    // Without the URL, a model would get the price of its namesake at another provider.
-    return prices?.calcPrice(tokens, name.replace(/^models\//, ""), { providerApiUrl: server.label })?.total_price;
-  } catch {
-    return undefined;
-  }
+export function listPrice(
+  prices: Prices,
+  { name, servedAs, server }: Model,
+  input: number,
+  output: number,
+  read = 0,
+  written = 0,
+) {
+  const cacheRead = Math.min(read, input);
+  const cache = { cache_read_tokens: cacheRead, cache_write_tokens: Math.min(written, input - cacheRead) };
+  const priceOf = (model: string) => {
+    try {
+      // Without the URL, a model would get the price of its namesake at another provider.
+      const where = { providerApiUrl: server.label };
+      return prices?.calcPrice(
+        { input_tokens: input, output_tokens: output, ...cache },
+        model.replace(/^models\//, ""),
+        where,
+      )?.total_price;
+    } catch {
+      return undefined;
+    }
+  };
+  // A deployment can have any name, even another model's.
+  return (servedAs ? priceOf(servedAs) : undefined) ?? priceOf(name);
 }
 
 /** What one request used: the server's own figures where it gave them, else estimates and list prices. */
@@ -29,8 +46,11 @@ export function usageOfReply(model: Model, reply: ReplyBuilder, prices: Prices):
   // Gemini counts thinking in the total only.
   const unlisted = input ? (asAmount(usage.total_tokens) ?? 0) - input : 0;
   const outputTokens = Math.max(output ?? model.gauge.tokensIn(reply.size), unlisted);
-  const cached = asAmount(asObject(usage.prompt_tokens_details).cached_tokens);
-  const costUsd = chargedCost(usage) ?? listPrice(prices, model, inputTokens, outputTokens, cached) ?? null;
+  const { cached_tokens: read, cache_write_tokens: written } = asObject(usage.prompt_tokens_details);
+  const costUsd =
+    chargedCost(usage) ??
+    listPrice(prices, model, inputTokens, outputTokens, asAmount(read), asAmount(written)) ??
+    null;
   const unpricedRequests = costUsd === null ? 1 : 0;
   return { requests: 1, inputTokens, outputTokens, estimated: output === undefined, costUsd, unpricedRequests };
 }

@@ -3,7 +3,8 @@ import { PlainTextStream } from "../../system/plain-text.js";
 import { SecretFilter } from "../../system/secret.js";
 import type { Echo, ToolCall } from "../message.js";
 import { CallCollector } from "./call-deltas.js";
-import { BadResponse } from "./faults.js";
+import { BadResponse, MalformedCall } from "./faults.js";
+import { MALFORMED_CALL, NORMAL_END } from "./meanings.js";
 import { ThinkSplitter } from "./think.js";
 
 export interface Reply {
@@ -24,8 +25,13 @@ export class ReplyBuilder {
   size = 0;
   finishReason = "";
   usage: Json = {};
+  /** The name that the server gives the model, which for a deployment is not the one asked for. */
+  servedAs = "";
+  /** The output, once a reply through the Responses API is whole. */
+  items?: Json[];
   private text = "";
-  private reasoningContent = "";
+  /** Under the name that it came by, which is the one that the server wants back. */
+  private readonly reasoning: Record<string, string> = {};
   private events: TextEvent[] = [];
   private readonly details: Json[] = [];
   private readonly calls = new CallCollector();
@@ -39,20 +45,45 @@ export class ReplyBuilder {
 
   add(chunk: Json): void {
     if (isObject(chunk.usage)) this.usage = chunk.usage;
+    this.servedAs = asText(chunk.model) || this.servedAs;
     if (!Array.isArray(chunk.choices)) return;
     this.chunks++;
     const choice = asObject(chunk.choices[0]);
     const delta = asObject(choice.delta ?? choice.message);
-    const parts = asArray(delta.content).map((part) => asText(asObject(part).text));
-    const content = asText(delta.content) || parts.join("") || asText(delta.refusal);
-    const reasoning = asText(delta.reasoning_content) || asText(delta.reasoning);
-    this.size += content.length + reasoning.length;
-    this.reasoningContent += asText(delta.reasoning_content);
-    if (reasoning) this.show("reasoning", reasoning);
+    const textOf = (parts: unknown) =>
+      asText(parts) ||
+      asArray(parts)
+        .map((part) => asText(asObject(part).text))
+        .join("");
+    const content = textOf(delta.content) || asText(delta.refusal);
+    const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
+    if (asText(delta[field])) this.reasoning[field] = (this.reasoning[field] ?? "") + delta[field];
+    this.addReasoning(
+      asText(delta[field]) ||
+        asArray(delta.content)
+          .map((part) => textOf(asObject(part).thinking))
+          .join(""),
+    );
+    this.size += content.length;
     if (content) this.think.push(content);
     for (const detail of asArray(delta.reasoning_details)) this.addDetail(asObject(detail));
     for (const call of asArray(delta.tool_calls)) this.size += this.calls.add(asObject(call));
     this.finishReason ||= asText(choice.finish_reason);
+  }
+
+  addReasoning(text: string): void {
+    this.size += text.length;
+    if (text) this.show("reasoning", text);
+  }
+
+  /** For an event that shows nothing, but proves the stream alive. */
+  addProgress(size: number): void {
+    this.chunks++;
+    this.size += size;
+  }
+
+  get wasCut(): boolean {
+    return !NORMAL_END.test(this.finishReason);
   }
 
   end(): void {
@@ -66,22 +97,28 @@ export class ReplyBuilder {
     return this.events.splice(0);
   }
 
-  finish(modelId: string): Reply {
-    const reason = this.finishReason;
+  finish(modelId: string, mayBeEmpty: boolean): Reply {
+    const { finishReason: reason, wasCut, text, items } = this;
     if (!reason) throw new BadResponse("cut the stream before the reply was finished", "Try again.");
     if (reason === "error") throw new BadResponse("ended the reply with an error", "Try again.");
+    if (MALFORMED_CALL.test(reason)) throw new MalformedCall(reason);
     const { calls, extras } = this.calls.finish();
-    const wasCut = reason === "length" || reason === "content_filter";
     if (wasCut && calls.length > 0) throw new BadResponse(`cut a tool call short (${reason}), so it was not run`);
-    if (!this.text && calls.length === 0) {
+    if (!text && calls.length === 0) {
+      if (mayBeEmpty) return { text, calls };
       throw new BadResponse(`sent an empty reply${wasCut ? ` (cut by ${reason})` : ""}`, "Try again, or /clear.");
     }
-    const message = {
-      ...(this.reasoningContent && { reasoning_content: this.reasoningContent }),
-      ...(this.details.length > 0 && { reasoning_details: this.details }),
+    const message =
+      this.details.length > 0
+        ? { ...this.reasoning, reasoning: undefined, reasoning_details: this.details }
+        : this.reasoning;
+    const isWhole = items?.some(({ type }) => type !== "reasoning") && !wasCut;
+    const hasEcho = isWhole || Object.keys({ ...message, ...extras }).length > 0;
+    return {
+      text,
+      calls,
+      echo: hasEcho ? { from: modelId, message, calls: extras, items: isWhole ? items : undefined } : undefined,
     };
-    const hasEcho = Object.keys({ ...message, ...extras }).length > 0;
-    return { text: this.text, calls, echo: hasEcho ? { from: modelId, message, calls: extras } : undefined };
   }
 
   private show(type: TextEvent["type"], raw: string): void {

@@ -1,90 +1,88 @@
-import { formatDate, formatDuration, formatWait, MINUTE } from "../../system/duration.js";
-import type { Failure } from "../../system/failure.js";
-import { sleepInterruptible } from "../../system/sleep.js";
+import { formatDate } from "../../system/duration.js";
 import { type Context, notify } from "../context.js";
 import type { Draft } from "../draft.js";
-import { toWire } from "../message.js";
-import { toolDefinition } from "../tools/tool.js";
+import type { Message } from "../message.js";
 import { addUsage } from "../usage.js";
-import type { Model, ModelChoice } from "./endpoint.js";
+import type { ModelChoice } from "./endpoint.js";
 import { diagnose, Fault } from "./faults.js";
+import type { Model } from "./model.js";
 import { loadPrices, usageOfReply } from "./price.js";
 import { type Reply, ReplyBuilder } from "./reply.js";
+import { Retries } from "./retries.js";
 import { fitToWindow, learnFromUsage } from "./window.js";
+import { chatCompletions } from "./wire/chat.js";
+import type { Request } from "./wire/format.js";
+import { responses } from "./wire/responses.js";
 
-const BACK_OFF_MS = [500, 1500];
-const LONGEST_RETRY_WAIT = MINUTE;
+const CUT_BY = new Map([
+  ["length", "the model's length limit"],
+  ["content_filter", "a content filter"],
+]);
 
 /** Finds the model for a turn, once. */
 export async function resolveModel(ctx: Context, choice: ModelChoice): Promise<Model> {
   const { endpoint, redact } = ctx.session;
-  for (let retries = 0; ; retries++) {
+  for (const retries = new Retries(ctx); ; ) {
     try {
       return await endpoint.connect(choice, ctx.signal);
     } catch (error) {
-      await waitToRetry(ctx, diagnose(error, endpoint, redact), retries);
+      await retries.waitOut(diagnose(error, endpoint, redact));
     }
   }
 }
 
 /** Gets one whole reply: adapts the request to what the server refuses, and retries what can pass. */
 export async function requestReply(ctx: Context, model: Model, draft: Draft): Promise<Reply> {
-  for (let retries = 0; ; ) {
+  for (const retries = new Retries(ctx); ; ) {
     const reply = new ReplyBuilder(ctx.session.secret);
+    const quirksBefore = model.quirks.size;
     try {
       return await send(ctx, draft, model, reply);
     } catch (error) {
       ctx.signal.throwIfAborted();
       const fault = diagnose(error, model, ctx.session.redact);
       if (!(fault instanceof Fault) || reply.wasShown) throw fault;
-      if (adapt(ctx, model, fault)) continue;
-      const { overflow } = fault.facts;
-      if (overflow) {
-        draft.refusedSize = reply.requestSize;
+      const { overflow, quirks = [], affordable } = fault.facts;
+      // If another turn has met this refusal meanwhile, its remedy is tried before a stronger one.
+      if (quirks.length > 0 && (model.quirks.size > quirksBefore || adapt(ctx, model, fault))) continue;
+      if (affordable && draft.capReply(affordable)) {
+        notify(ctx, "warning", `the credit is nearly spent: this reply is capped at ${draft.mostTokens} tokens`);
+      } else if (overflow) {
+        draft.refusal = { size: reply.requestSize, what: fault.what };
         model.gauge.learnFromOverflow(reply.requestSize, overflow);
-      } else await waitToRetry(ctx, fault, retries++);
+      } else await retries.waitOut(fault);
     }
   }
 }
 
-/** Throws the fault if it will not pass, or not soon. */
-async function waitToRetry(ctx: Context, fault: Failure, retries: number): Promise<void> {
-  ctx.signal.throwIfAborted();
-  if (!(fault instanceof Fault) || !fault.facts.transient) throw fault;
-  const { retryAfterMs = 0 } = fault.facts;
-  ctx.session.endpoint.hold(retryAfterMs);
-  const backOff = BACK_OFF_MS[retries];
-  if (backOff === undefined || retryAfterMs > LONGEST_RETRY_WAIT) throw fault;
-  const wait = retryAfterMs > backOff ? formatWait(retryAfterMs) : formatDuration(backOff);
-  notify(ctx, "warning", `${fault.what}; retrying in ${wait} (${retries + 1}/${BACK_OFF_MS.length})`);
-  await sleepInterruptible(Math.max(backOff, retryAfterMs), ctx.signal);
-  ctx.signal.throwIfAborted();
-}
-
 function adapt(ctx: Context, model: Model, fault: Fault): boolean {
-  const quirk = fault.facts.quirks?.find((candidate) => !model.quirks.has(candidate));
-  if (!quirk || (quirk === "no_tools" && !model.offersTools)) return false;
+  const quirk = fault.facts.quirks?.find((candidate) => model.couldHelp(candidate, fault.what));
+  if (!quirk) return false;
   model.quirks.add(quirk);
   if (quirk === "no_tools") notify(ctx, "warning", `${model.name} does not support tools; going on without them`);
+  if (quirk === "no_reasoning")
+    notify(ctx, "warning", `${model.name} takes tools here only with reasoning off, so it is off`);
   return true;
 }
 
 async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilder): Promise<Reply> {
   const { session, iteration } = ctx;
+  const wire = model.api === "responses" ? responses : chatCompletions;
   const { streamReply } = await import("./stream.js");
-  const { body, size } = await fitToWindow(ctx, draft, model, () => requestBody(ctx, draft, model));
+  const { body, size } = await fitToWindow(ctx, draft, model, () => wire.body(requestOf(ctx, draft, model)));
   await iteration?.beforeRequest(model, size);
   ctx.signal.throwIfAborted();
   reply.requestSize = size;
   // Loaded while the server thinks, so that neither the reply nor a cancel waits for it.
   const prices = loadPrices(model);
   try {
-    await streamReply(ctx, model, body, reply);
-    const whole = reply.finish(model.id);
-    if (reply.finishReason === "length") notify(ctx, "warning", "the reply was cut short by the model's length limit");
-    if (reply.finishReason === "content_filter") notify(ctx, "warning", "the reply was cut short by a content filter");
+    await streamReply(ctx, model, wire, body, reply);
+    const whole = reply.finish(model.id, draft.steps.length > 0);
+    const cause = CUT_BY.get(reply.finishReason) ?? `the server (${reply.finishReason})`;
+    if (reply.wasCut) notify(ctx, "warning", `the reply was cut short by ${cause}`);
     return whole;
   } finally {
+    model.servedAs = reply.servedAs || model.servedAs;
     if (reply.mayBeBilled) {
       const usage = usageOfReply(model, reply, await prices);
       draft.usage = addUsage(draft.usage, usage);
@@ -95,18 +93,21 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
   }
 }
 
-function requestBody(ctx: Context, draft: Draft, { name, id, quirks, offersTools: tools }: Model) {
-  const messages = [...draft.history.flat(), ...draft.messages()];
+function requestOf(ctx: Context, draft: Draft, model: Model): Request {
+  const { quirks, offersTools } = model;
+  const { reasoningEffort, extraBody = {} } = ctx.session.settings;
+  const [first, ...rest] = [...draft.history.flat(), ...draft.messages()] as [Message, ...Message[]];
+  const system = systemPrompt(ctx);
   return {
-    model: name,
-    messages: [
-      { role: "system", content: systemPrompt(ctx) },
-      ...toWire(messages, { tools, echoTo: quirks.has("no_echo") ? undefined : id }),
-    ],
-    tools: tools ? ctx.tools.map(toolDefinition) : undefined,
-    reasoning_effort: tools && quirks.has("no_reasoning") ? "none" : undefined,
-    stream: true,
-    stream_options: quirks.has("no_stream_options") ? undefined : { include_usage: true },
+    model: model.name,
+    system: quirks.has("no_system") ? undefined : system,
+    messages: [quirks.has("no_system") ? { ...first, content: `${system}\n\n${first.content}` } : first, ...rest],
+    tools: offersTools ? ctx.tools : undefined,
+    echoTo: quirks.has("no_echo") ? undefined : model.id,
+    effort: offersTools && quirks.has("no_reasoning") && model.api === "chat" ? "none" : reasoningEffort,
+    mostTokens: draft.mostTokens,
+    quirks,
+    extra: extraBody,
   };
 }
 

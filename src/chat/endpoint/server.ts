@@ -1,8 +1,8 @@
 import { asAmount, asArray, asObject, asText, type Json, parseJson } from "../../system/json.js";
 import { Scope } from "../../system/scope.js";
 import type { Settings } from "../settings.js";
-import type { Address, Client } from "./client.js";
-import { BadResponse, Stalled } from "./faults.js";
+import type { Address, Client, ExtraHeaders } from "./client.js";
+import { BadResponse, Refusal, Stalled } from "./faults.js";
 
 const LIST_MS = 15_000;
 const WINDOW_MS = 2000;
@@ -10,6 +10,7 @@ const WINDOW_MS = 2000;
 export interface ListedModel {
   id: string;
   window?: number;
+  isLoaded: boolean;
 }
 
 /** One base URL, and what it says about its models. */
@@ -18,6 +19,7 @@ export class Server implements Address {
   readonly isLoopback: boolean;
   listed?: ListedModel[];
   isOllama = false;
+  hasAnswered = false;
   private client?: Promise<Client>;
   private askedForList = false;
 
@@ -36,13 +38,30 @@ export class Server implements Address {
   }
 
   async listModels(signal: AbortSignal, timeoutMs = LIST_MS): Promise<ListedModel[]> {
-    const body = await this.get("/models", signal, timeoutMs);
+    const body = await this.get("/models", signal, timeoutMs).catch((error) => {
+      const { apiKey } = this.settings;
+      if (!(error instanceof Refusal && error.status === 401 && apiKey && this.origin === "configured")) throw error;
+      // Anthropic takes a bearer key for chat, but not for this list.
+      return this.get("/models", signal, timeoutMs, {
+        "x-api-key": apiKey,
+        "anthropic-version": "2023-06-01",
+        authorization: null,
+      });
+    });
     const listing = Array.isArray(body) ? body : asObject(body).data;
     // Ollama with no models sends `data: null`.
     if (listing === undefined) throw new BadResponse("did not list its models", "Does the URL lack /v1?");
     const models = asArray(listing).map(asObject);
-    this.isOllama = models.some((model) => model.owned_by === "library");
-    this.listed = models.map((model) => ({ id: asText(model.id), window: windowOf(model) })).filter(({ id }) => id);
+    const isOwn = models.some((model) => model.owned_by === "library");
+    // Ollama gives every name a tag, but its owner is "library" only for its own models.
+    const mayBeOllama = isOwn || (models.length > 0 && models.every(({ id }) => asText(id).includes(":")));
+    const running = mayBeOllama ? await this.running(signal) : undefined;
+    this.isOllama = isOwn || running !== undefined;
+    const isLoaded = ({ id, status }: Json) =>
+      asObject(status).value === "loaded" || Boolean(running?.some(({ name }) => name === id));
+    this.listed = models
+      .map((model) => ({ id: asText(model.id), window: windowOf(model), isLoaded: isLoaded(model) }))
+      .filter(({ id }) => id);
     return this.listed;
   }
 
@@ -63,8 +82,7 @@ export class Server implements Address {
         await this.listModels(signal, WINDOW_MS);
       }
       if (!this.isOllama) return this.listedWindow(name);
-      const loaded = asObject(await this.get(this.label.replace(/(\/v1)?$/, "/api/ps"), signal, WINDOW_MS));
-      const models = asArray(loaded.models).map(asObject);
+      const models = (await this.running(signal)) ?? [];
       return windowOf(models.find((model) => isSameModel(asText(model.name), name)) ?? {});
     } catch {
       return undefined;
@@ -75,11 +93,21 @@ export class Server implements Address {
     await this.client?.then((client) => client.close()).catch(() => {});
   }
 
-  private async get(path: string, outer: AbortSignal, timeoutMs: number): Promise<unknown> {
+  /** The models that Ollama has loaded; undefined from any other server. */
+  private async running(signal: AbortSignal): Promise<Json[] | undefined> {
+    const { models } = asObject(
+      await this.get(this.label.replace(/(\/v1)?$/, "/api/ps"), signal, WINDOW_MS).catch(() => {}),
+    );
+    return Array.isArray(models) ? models.map(asObject) : undefined;
+  }
+
+  private async get(path: string, outer: AbortSignal, timeoutMs: number, headers?: ExtraHeaders): Promise<unknown> {
     const client = await this.connect();
     return new Scope(outer).abortAfter(timeoutMs, new Stalled(timeoutMs)).run(async (signal) => {
       try {
-        return parseJson(await client.get(path, signal));
+        const text = await client.get(path, signal, headers);
+        this.hasAnswered = true;
+        return parseJson(text);
       } catch (error) {
         throw signal.aborted ? signal.reason : error;
       }
@@ -90,5 +118,10 @@ export class Server implements Address {
 const isSameModel = (listed: string, name: string) => listed === name || listed === `${name}:latest`;
 
 const windowOf = (model: Json) =>
-  asAmount(asObject(model.meta).n_ctx ?? model.max_model_len ?? model.context_length ?? model.context_window) ||
-  undefined;
+  asAmount(
+    asObject(model.meta).n_ctx ??
+      model.max_model_len ??
+      model.context_length ??
+      model.context_window ??
+      model.max_input_tokens,
+  ) || undefined;

@@ -1,17 +1,24 @@
 import { createParser } from "eventsource-parser";
-import { asObject, isObject, parseJson } from "../../system/json.js";
+import { isObject, parseJson } from "../../system/json.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
 import { Scope } from "../../system/scope.js";
 import type { Context } from "../context.js";
 import { LONGEST_TIMER_MS } from "./client.js";
-import type { Model } from "./endpoint.js";
 import { BadResponse, Refusal, Stalled } from "./faults.js";
+import type { Model } from "./model.js";
 import type { ReplyBuilder } from "./reply.js";
+import type { WireFormat } from "./wire/format.js";
 
 const USAGE_WAIT_MS = 1000;
 
 /** Sends one request and feeds its answer to `reply`, emitting text as it comes. */
-export async function streamReply(ctx: Context, { server }: Model, body: object, reply: ReplyBuilder): Promise<void> {
+export async function streamReply(
+  ctx: Context,
+  { server }: Model,
+  wire: WireFormat,
+  body: object,
+  reply: ReplyBuilder,
+): Promise<void> {
   const client = await server.connect();
   const { idleTimeoutMs } = server.settings;
   const scope = new Scope(ctx.signal);
@@ -33,7 +40,9 @@ export async function streamReply(ctx: Context, { server }: Model, body: object,
   try {
     ctx.signal.throwIfAborted();
     reply.mayBeBilled = true;
-    await readResponse(await client.chat(body, scope.signal), reply, onProgress);
+    const response = await client.post(wire.path, body, scope.signal);
+    server.hasAnswered = true;
+    await readResponse(response, wire, reply, onProgress);
   } catch (error) {
     // A request that was refused, or never arrived, costs nothing.
     reply.mayBeBilled &&= scope.signal.aborted || reply.chunks > 0;
@@ -51,17 +60,23 @@ export async function streamReply(ctx: Context, { server }: Model, body: object,
  * Goes by the body, not the content type, which servers get wrong. The SDK's stream reader is not used:
  * it hides [DONE], buffers without bound and copies its buffer for every event.
  */
-async function readResponse(response: Response, reply: ReplyBuilder, onProgress: () => void): Promise<void> {
+async function readResponse(
+  response: Response,
+  wire: WireFormat,
+  reply: ReplyBuilder,
+  onProgress: () => void,
+): Promise<void> {
   const decoder = new TextDecoder();
+  const read = wire.reader(reply);
   let sinceEvent = "";
   let ended = false;
   const take = (data: string) => {
     const chunk = parseJson(data);
     if (!isObject(chunk)) throw new BadResponse("sent something that is not a chat chunk", "Check the base URL.", data);
-    if (chunk.error || chunk.object === "error") {
-      throw new Refusal(Number(asObject(chunk.error).code ?? chunk.code) || response.status, chunk, response.headers);
-    }
-    reply.add(chunk);
+    if (chunk.error || chunk.object === "error" || chunk.type === "error")
+      throw new Refusal(200, chunk, response.headers);
+    read(chunk);
+    ended ||= reply.items !== undefined;
   };
   const parser = createParser({
     onEvent: ({ data }) => {

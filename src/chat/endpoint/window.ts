@@ -1,7 +1,7 @@
 import { Failure } from "../../system/failure.js";
 import { type Context, notify } from "../context.js";
 import type { Draft } from "../draft.js";
-import type { Model } from "./endpoint.js";
+import type { Model } from "./model.js";
 
 const WORTH_ASKING_TOKENS = 1000;
 const MOST_REPLY_ROOM = 8192;
@@ -20,7 +20,11 @@ export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model
   if (!gauge.window && gauge.tokensIn(size) > WORTH_ASKING_TOKENS) gauge.window = await model.askWindow(ctx.signal);
 
   const window = gauge.window ?? Infinity;
-  const target = Math.min(gauge.bytesIn(window - Math.min(window / 4, MOST_REPLY_ROOM)), draft.refusedSize * 0.7);
+  const target = Math.min(
+    gauge.bytesIn(window - Math.min(window / 4, MOST_REPLY_ROOM)),
+    draft.refusal.size * 0.7,
+    gauge.safeBytes,
+  );
   while (size > target && draft.history.length > 0) {
     let count = 0;
     for (let excess = size - target; excess > 0 && count < draft.history.length; count++) {
@@ -32,11 +36,11 @@ export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model
   const unsqueezed = size;
   while (size > target && draft.squeeze()) rebuild();
 
-  if (gauge.tokensIn(size) > window || size >= draft.refusedSize) {
+  if (gauge.tokensIn(size) > window || size >= draft.refusal.size) {
     const limit = gauge.window ? ` of ${gauge.window} tokens` : "";
     throw new Failure(
       "context",
-      `this prompt alone (about ${gauge.tokensIn(size)} tokens with its set-up) does not fit the context window${limit} of ${model.name}. Shorten it, or use a model with a larger window.`,
+      `this prompt alone (about ${gauge.tokensIn(size)} tokens with its set-up) does not fit the context window${limit} of ${model.name}. Shorten it, or use a model with a larger window.${draft.refusal.what && `\n${draft.refusal.what}`}`,
     );
   }
   if (size < unsqueezed && draft.hasLostText)
@@ -54,7 +58,7 @@ export function learnFromUsage(ctx: Context, model: Model, size: number, inputTo
     gauge.calibrate(size, inputTokens);
     return;
   }
-  gauge.learnFromTruncation(inputTokens);
+  gauge.learnFromTruncation(size, inputTokens);
   notify(
     ctx,
     "warning",

@@ -21,7 +21,8 @@ export interface ToolShape {
   required: string[];
 }
 
-export const toolDefinition = ({ name, description, parameters, required }: ToolShape) => ({
-  type: "function",
-  function: { name, description, parameters: { type: "object", properties: parameters, required } },
+export const schemaOf = ({ name, description, parameters, required }: ToolShape) => ({
+  name,
+  description,
+  parameters: { type: "object", properties: parameters, required },
 });

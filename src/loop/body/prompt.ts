@@ -1,6 +1,6 @@
 import { type Iteration, outcomeOfError } from "../../chat/context.js";
 import { Conversation } from "../../chat/conversation.js";
-import type { Model } from "../../chat/endpoint/endpoint.js";
+import type { Model } from "../../chat/endpoint/model.js";
 import { listPrice, loadPrices } from "../../chat/endpoint/price.js";
 import type { ToolStatus } from "../../chat/events.js";
 import type { Data } from "../../chat/message.js";

@@ -150,7 +150,7 @@ test.each([
   await t.run("one");
   await t.run("two");
   expect(t.server.requests.slice(1).map((request) => request[field])).toEqual([value, value]);
-  expect(t.of("notice")).toHaveLength(field === "tools" ? 1 : 0);
+  expect(t.of("notice")).toHaveLength(field === "stream_options" ? 0 : 1);
 });
 
 test("the key is in no error, event, transcript, request body or child's environment", async () => {

@@ -1,0 +1,42 @@
+import type { Json } from "../../../system/json.js";
+import type { Message } from "../../message.js";
+import { schemaOf } from "../../tools/tool.js";
+import { contentOf, type Request, type WireFormat } from "./format.js";
+
+export const chatCompletions: WireFormat = {
+  path: "/chat/completions",
+  reader: (reply) => (chunk) => reply.add(chunk),
+  body(request) {
+    const { model, system, messages, tools, effort, mostTokens, quirks, extra } = request;
+    return {
+      model,
+      messages: [
+        ...(system ? [{ role: "system", content: system }] : []),
+        ...messages.flatMap((message) => toWire(message, request)),
+      ],
+      tools: tools?.map((tool) => ({ type: "function", function: schemaOf(tool) })),
+      stream: true,
+      stream_options: quirks.has("no_stream_options") ? undefined : { include_usage: true },
+      ...extra,
+      ...(effort && { reasoning_effort: effort }),
+      ...(mostTokens && { max_tokens: mostTokens }),
+    };
+  },
+};
+
+function toWire(message: Message, { tools, echoTo, quirks }: Request): Json[] {
+  const { role } = message;
+  const content = contentOf(message);
+  if (role === "user") return [{ role, content }];
+  if (role === "tool") return tools ? [{ role, content, tool_call_id: message.callId }] : [];
+  const echo = tools && message.echo?.from === echoTo ? message.echo : undefined;
+  const reasoning = { ...(quirks.has("always_echo") && { reasoning_content: "" }), ...echo?.message };
+  if (!message.calls) return [{ role, content, ...reasoning }];
+  const calls = message.calls.map(({ id, ...call }) => ({
+    id,
+    type: "function",
+    function: call,
+    extra_content: echo?.calls[id],
+  }));
+  return tools ? [{ role, content: content || null, tool_calls: calls, ...reasoning }] : [];
+}

@@ -1,0 +1,200 @@
+import * as prices from "@pydantic/genai-prices";
+import { expect, test } from "vitest";
+import { isExempt } from "../../../src/chat/endpoint/client.ts";
+import { diagnose, Refusal } from "../../../src/chat/endpoint/faults.ts";
+import { listPrice } from "../../../src/chat/endpoint/price.ts";
+import { callTool, chunk, refuse, reply, stream, USAGE } from "../../support/server.ts";
+import { chat, serve } from "../../support/session.ts";
+
+const error = (status, message, more = {}) => refuse(status, { error: { message, ...more } });
+const deepSeek = (response, { messages }) =>
+  (messages.some((message) => message.role === "assistant" && message.reasoning_content === undefined)
+    ? error(400, "The `reasoning_content` in the thinking mode must be passed back to the API.")
+    : stream(chunk({ reasoning_content: "hm" }), chunk({ content: "ok" }, "stop")))(response);
+
+test("DeepSeek gets reasoning back on every answer, also on one that another model gave", async () => {
+  const t = await chat([deepSeek]);
+  for (const line of ["one", "two"]) await t.run(line);
+  expect(t.server.requests).toMatchObject([{}, { messages: [{}, {}, { reasoning_content: "hm" }, {}] }]);
+  await t.run("/model other");
+  expect(await t.run("three")).toMatchObject({ text: "ok" });
+});
+
+test("Ollama gets `reasoning` back, and a server that refuses it gets none", async () => {
+  const thinking = stream(chunk({ reasoning: "hm" }), chunk({ content: "ok" }, "stop"));
+  const t = await chat([thinking, error(400, "'messages.2' : property 'reasoning' is unsupported"), thinking]);
+  for (const line of ["one", "two"]) await t.run(line);
+  expect(t.server.requests.slice(1).map(({ messages }) => messages[2].reasoning)).toEqual(["hm", undefined]);
+});
+
+test("Mistral's thinking parts are reasoning", async () => {
+  const content = [
+    { type: "thinking", thinking: [{ type: "text", text: "hm" }] },
+    { type: "text", text: "ok" },
+  ];
+  const t = await chat([stream(chunk({ content }, "stop"))]);
+  expect([(await t.run("hi")).text, t.texts("reasoning")]).toEqual(["ok", ["hm"]]);
+});
+
+test("an empty reply after a tool keeps the turn", async () => {
+  const t = await chat([callTool("run_command", { command: "echo ran" }), stream(chunk({}, "stop")), reply("ok")], {
+    approval: "auto",
+  });
+  expect([await t.run("go"), await t.run("and?")]).toMatchObject([{ status: "done", text: "" }, { text: "ok" }]);
+  expect(t.server.lastToolResult()).toContain("ran");
+});
+
+test.each([
+  ["model_length", true],
+  ["RECITATION", true],
+  ["eos", false],
+  ["STOP", false],
+])("a reply that ends with %s is cut: %s", async (reason, isCut) => {
+  const t = await chat([stream(chunk({ content: "ok" }, reason))]);
+  await t.run("hi");
+  expect(t.notices()).toBe(isCut ? `the reply was cut short by the server (${reason})` : "");
+});
+
+test.each([
+  stream({ error: { code: "tool_use_failed", message: "Failed to call a function." } }),
+  stream(chunk({}, "function_call_filter: MALFORMED_FUNCTION_CALL")),
+  stream({ error: { code: "server_error", message: "Provider disconnected" }, ...chunk({}, "error") }),
+])("a malformed call, or a server error in a stream, is tried again (%#)", async (fault) => {
+  expect(await (await chat([fault, reply("ok")])).run("hi")).toMatchObject({ text: "ok" });
+});
+
+test.each([
+  [400, "The number of tokens to keep is greater than the context length (n_keep: 5000>= n_ctx: 4096)", "context"],
+  [400, "Input is too long for requested model.", "context"],
+  [400, "This model's maximum prompt length is 131072 but the request contains 140000 tokens.", "context"],
+  [400, "Your request exceeded model token limit: 8192", "context"],
+  [422, "`inputs` tokens + `max_new_tokens` must be <= 4096", "context"],
+  [429, "Token limit exceeded: 6000 tokens per minute", "endpoint"],
+  [500, "context deadline exceeded", "endpoint"],
+  [429, "Your team has either used all available credits or reached its monthly spending limit.", "quota"],
+  [400, "Budget has been exceeded! Current cost: 10.1", "quota"],
+  [429, "Insufficient balance", "quota"],
+  [400, "The thinking budget has been exceeded", "endpoint"],
+  [403, "mock requires moderation. Your input was flagged for harassment", "endpoint"],
+])("%i %s means %s", (status, message, kind) => {
+  const fault = diagnose(new Refusal(status, { error: message }, new Headers()), {}, String);
+  expect([fault.kind, fault.message]).toEqual([kind, expect.stringContaining(message)]);
+});
+
+test("the reason behind `Provider returned error` is shown", async () => {
+  const t = await chat([
+    error(400, "Provider returned error", { metadata: { raw: '{"error":{"message":"odd temperature"}}' } }),
+  ]);
+  expect((await t.run("hi")).error).toMatch(/400: odd temperature$/);
+});
+
+test("a 402 that names what the credit affords passes with a cap, once", async () => {
+  const poor = error(402, "This request requires more credits, or fewer max_tokens. You can only afford 1000.");
+  const t = await chat([poor, reply("ok"), poor]);
+  expect([await t.run("one"), await t.run("two")]).toMatchObject([{ text: "ok" }, { cause: "quota" }]);
+  expect(t.server.requests.map(({ max_tokens }) => max_tokens)).toEqual([undefined, 900, undefined, 900]);
+});
+
+test("without a system role, the system prompt leads the first message", async () => {
+  const t = await chat([error(400, "System role not supported"), reply("ok")]);
+  await t.run("hi");
+  expect(t.server.requests[1].messages).toEqual([
+    { role: "user", content: expect.stringMatching(/^You are.*\n\nhi$/s) },
+  ]);
+});
+
+test("a server that is loading its model is found, and waited for visibly, but not for ever", async () => {
+  const loading = error(503, "Loading model");
+  const local = await serve(loading, loading, loading, reply("ok"), loading);
+  local.pages["/v1/models"] = (response) => {
+    delete local.pages["/v1/models"];
+    loading(response);
+  };
+  const t = await chat([], { baseUrl: undefined, model: undefined }, { localServers: [local.url] });
+  expect([(await t.run("hi")).text, t.notices()]).toEqual([
+    "ok",
+    expect.stringMatching(/^[^\n]*Loading model; waiting up to 5m for it$/),
+  ]);
+  const impatient = await chat([loading], { idleTimeoutMs: 400 });
+  expect(await impatient.run("hi")).toMatchObject({ status: "failed" });
+});
+
+test("a stale socket is retried in silence", async () => {
+  const t = await chat([reply("one"), (response) => response.destroy(), reply("two")]);
+  await t.run("one");
+  expect([(await t.run("two")).text, t.notices()]).toEqual(["two", ""]);
+});
+
+test("Anthropic's list is asked for with its own headers", async () => {
+  const t = await chat([], { apiKey: "sk-0123456789", model: undefined });
+  t.server.pages["/v1/models"] = (response, { headers }) =>
+    (headers["x-api-key"] && headers["anthropic-version"]
+      ? refuse(200, { data: [{ id: "claude" }] })
+      : error(401, "no"))(response);
+  await t.run("hi");
+  expect(t.server.requests[0].model).toBe("claude");
+});
+
+test.each([
+  [[{ id: "big:120b-cloud" }, { id: "big:cloud" }, { id: "me/a:1" }, { id: "me/b:1" }], "me/b:1"],
+  [
+    [
+      { id: "a", status: { value: "unloaded" } },
+      { id: "b", status: { value: "loaded" } },
+    ],
+    "b",
+  ],
+  [[{ id: "orpheus-v1" }, { id: "llama-guard-4" }, { id: "llama" }], "llama"],
+  [[{ id: "big:cloud" }], undefined],
+])("of %j, the model picked is %s", async (models, picked) => {
+  const t = await chat([], { model: undefined });
+  Object.assign(t.server, { models, pages: { "/api/ps": { models: [{ name: "big:cloud" }, { name: "me/b:1" }] } } });
+  await t.run("hi");
+  expect(t.server.requests[0]?.model).toBe(picked);
+});
+
+test("a cloud model is remote, however a loop comes to use it", async () => {
+  const t = await chat([error(401, "no")]);
+  await t.run("/loop 1s hi");
+  for (const line of ["/loop 1s --model big:cloud hi", "/model big:cloud", "/loop 1s hi", "/loop resume"])
+    await t.run(line);
+  expect(t.notices().match(/needs 10s or more/g)).toHaveLength(3);
+});
+
+test.each([
+  [4096, true],
+  [2050, true],
+  [4096, false],
+])("after Ollama reads only %i tokens (window known: %s), the next request is smaller", async (read, isKnown) => {
+  const size = (request) => JSON.stringify(request).length;
+  const t = await chat(
+    [(response, request) => reply("ok", { ...USAGE, prompt_tokens: size(request) > 4096 ? read : 1 })(response)],
+    { tools: false },
+  );
+  t.server.models = [{ id: "me/mock:1", owned_by: "me" }];
+  t.server.pages["/api/ps"] = { models: isKnown ? [{ name: "me/mock:1", context_length: 4096 }] : [] };
+  await t.run("/model me/mock:1");
+  for (const turn of [1, 2]) for (const line of ["/run seq 1500", `turn ${turn}`]) await t.run(line);
+  expect(t.notices()).toContain("truncated");
+  expect(size(t.server.requests[1])).toBeLessThan(0.8 * size(t.server.requests[0]));
+});
+
+test("cache writes cost more, and a deployment costs what its real model does", async () => {
+  const claude = { name: "claude-sonnet-4-5", server: { label: "https://api.anthropic.com/v1" } };
+  expect(listPrice(prices, claude, 1e5, 0, 0, 1e5) / listPrice(prices, claude, 1e5, 0)).toBeCloseTo(1.25);
+  const t = await chat([stream({ ...chunk({ content: "ok" }, "stop"), model: "gpt-4o-2024-08-06", usage: USAGE })], {
+    model: "prod",
+  });
+  await t.run("connect");
+  Object.assign(t.ctx.session.endpoint.server, { isLoopback: false, label: "https://shop.openai.azure.com/openai/v1" });
+  await t.run("hi");
+  expect(t.of("turn_end")[1].usage.costUsd).toBeCloseTo(0.00035, 6);
+});
+
+test.each([
+  ["http://10.1.2.3/v1", "10.0.0.0/8", true],
+  ["http://11.1.2.3/v1", "10.0.0.0/8, 11.0.0.0/99", false],
+  ["http://[fd00::5]/v1", "10.0.0.0/8,fd00::/8", true],
+])("%s under NO_PROXY=%s is exempt: %s", (url, noProxy, expected) => {
+  expect(isExempt(new URL(url), noProxy)).toBe(expected);
+});
