@@ -3,7 +3,8 @@ import type { EndReason, Outcome } from "../chat/events.js";
 import type { FailureCause } from "../system/failure.js";
 import type { Meter } from "./budget.js";
 import type { Ending, Interruption } from "./facts.js";
-import type { Plan, Tick } from "./parts.js";
+import { firstInRank } from "./observe/conditions.js";
+import type { Observer, Plan, Tick } from "./parts.js";
 import type { Progress } from "./progress.js";
 
 const MOST_FAILURES_IN_A_ROW = 3;
@@ -26,18 +27,25 @@ export function reasonToStop(loop: Standing, tick: Tick): Ending | undefined {
     modelCapReached(loop) ??
     budgetSpent(loop, tick) ??
     failing(loop, tick);
-  // A stream's last lines may take more than one tick.
-  const isCatchingUp = observer.isBehind && tick.result === "ran" && !limit;
-  return (
-    haltedByUser(loop) ?? (isCatchingUp ? undefined : tick.condition) ?? observer.ending ?? limit ?? loop.interruption
-  );
+  return haltedByUser(loop) ?? verdictOf(observer, limit, tick) ?? limit ?? loop.interruption;
 }
 
 /** On waking. */
 export function reasonNotToRun(loop: Standing): Ending | undefined {
-  const { schedule, observer } = loop.plan;
-  const isOwed = looksLast(loop) && schedule.dueAt() < (schedule.moved ? Infinity : deadlineOf(loop));
-  return loop.interruption ?? observer.ending ?? (isOwed ? undefined : outOfTime(loop));
+  const { schedule, observer, floorMs } = loop.plan;
+  const due = schedule.dueAt();
+  // Lines that wait at the deadline do not wait out the interval, but they keep to the floor.
+  const isOwed = schedule.moved ? due - schedule.gapMs + floorMs <= schedule.clock.elapsed() : due < deadlineOf(loop);
+  const limit = isOwed && looksLast(loop) ? undefined : outOfTime(loop);
+  return loop.interruption ?? verdictOf(observer, limit) ?? limit;
+}
+
+/** A stream's last lines may take more than one tick. Its verdict waits for them, but is never lost to a limit. */
+function verdictOf(observer: Observer, limit: Ending | undefined, tick?: Tick): Ending | undefined {
+  const verdict = firstInRank(tick?.condition, observer.ending);
+  if (!observer.isBehind) return verdict;
+  if (verdict?.kind === "exited") return limit && ranOut(limit) && verdict.exitCode !== 0 ? verdict : undefined;
+  return limit || (tick && tick.result !== "ran") ? verdict : undefined;
 }
 
 /** A loop that slept past its deadline cannot say that nothing happened without one more look. */

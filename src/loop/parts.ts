@@ -52,7 +52,7 @@ export interface Observer {
   look(ctx: LoopContext): Promise<Sight>;
   /** For a stream: it has more news waiting. */
   readonly isBehind?: boolean;
-  /** For a stream: why there will be no more news. */
+  /** For a stream: why no more news will come, once it has caught up. */
   readonly ending?: Ending;
   repeats?(): Repeats;
   close?(): void | Promise<void>;

@@ -18,9 +18,9 @@ export const intervalFloorMs = ({ session }: Context, model?: string): number =>
 
 /** Every loop passes through here, whoever starts it. It is checked, and its three parts are chosen. */
 export async function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, given: Partial<Plan> = {}): Promise<Plan> {
-  const schedule = given.schedule ?? (await scheduleFor(spec));
-  check(ctx, spec, kind, schedule);
   const terms = withDefaults(spec, kind);
+  const schedule = given.schedule ?? (await scheduleFor(terms));
+  check(ctx, spec, kind, schedule);
   const floorMs = kind === "model" ? intervalFloorMs(ctx, spec.model) : 0;
   const observer = given.observer ?? (await observerFor(terms, schedule, floorMs));
   return { spec, terms, floorMs, schedule, observer, body: bodyFor(terms, observer) };
@@ -33,9 +33,9 @@ export function inBackground(plan: Plan): Plan {
   return { ...plan, terms, body: bodyFor(terms, plan.observer) };
 }
 
-async function scheduleFor({ cron, intervalMs = 0, slowestMs, follow }: LoopSpec): Promise<Schedule> {
+async function scheduleFor({ cron, intervalMs = 0, slowestMs, follow, forMs }: Terms): Promise<Schedule> {
   if (follow) return new ReadySchedule(intervalMs);
-  if (slowestMs) return new BackOffSchedule(intervalMs, slowestMs);
+  if (slowestMs) return new BackOffSchedule(intervalMs, slowestMs, forMs);
   if (cron === undefined) return new IntervalSchedule(intervalMs);
   const { CronSchedule } = await import("./schedule/cron.js");
   return new CronSchedule(cron);

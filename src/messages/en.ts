@@ -62,6 +62,7 @@ export const en = {
   news: (id: number, headline: string) => `Loop ${id}: ${headline || "the output changed"}`,
   dropped: (count: number) => `${formatCount(count)} line(s) were dropped, because too many were waiting`,
   leftOver: (count: number) => `the loop ended with ${formatCount(count)} line(s) still waiting`,
+  lastRepeats: (count: number) => `Since the last batch, ${formatCount(count)} repeat(s) were only counted`,
   outputGoesAlong: (id: number) => `(the latest output of loop ${id} goes with this prompt)`,
   answerGoesAlong: (id: number) => `(the latest answer of loop ${id} goes with this prompt)`,
 

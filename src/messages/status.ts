@@ -64,9 +64,10 @@ export function tellingLine(w: Wording, tick: Tick, before: Answer | undefined, 
   if (usage) return oneLine(outcome.text.slice(0, 2000).replace(MARKDOWN_MARKS, "$1$2"), 200);
   const lines = (text = "") => text.split("\n").filter((line) => line.trim());
   const changed = lines(news?.change).filter((line) => !/^[-+]exit status /.test(line));
+  const marks = news?.isDiff ? [/^\+/, /^-/] : [/\b(ERROR|FATAL|PANIC)\b/];
   const known = new Set(lines(before?.text));
   const fresh = news?.change
-    ? (changed.find((line) => line[0] === "+") ?? changed.find((line) => line[0] === "-") ?? changed[0])
+    ? (marks.map((mark) => changed.find((line) => mark.test(line))).find(Boolean) ?? changed.at(-1))
     : lines(outcome.text).findLast((line) => !known.has(line));
   const showsStatus = outcome.exitCode !== undefined && (outcome.exitCode !== 0 || before?.exitCode || !fresh);
   return joined([showsStatus && w.exitStatus(outcome.exitCode ?? 0), oneLine(fresh ?? "", 200)], ": ");

@@ -19,8 +19,8 @@ const MISREAD = [
   new RegExp(`${AT_A_COMMAND}(?:${BASH_COMMANDS.join("|")})`),
   /&>|>&\s*[^\s\d&$'-]|\$'|\$\(<|\$\(\([^)]{0,200}(?:\*\*|\+\+)/,
   /\$\{(?:!\w|#?\w+\[|\w+(?:[/^,]|:[^-=+?]))|\$\{?(?:RANDOM|SECONDS|PIPESTATUS|EPOCHSECONDS|BASHPID|E?UID)\b/,
-  // jq and awk have braces of their own, which dash leaves to them.
-  /\{(?<!\$\{|(?:[jy]q|awk)\s[^;&|\n]{0,200})(?:\w+\.\.\w+(?:\.\.\d+)?|[^\s{}',]*,[^\s{}']*)\}/,
+  // Patterns, JSON and some programs have braces of their own, which dash leaves to them.
+  /\{(?<!\$\{|(?:[jy]q|awk|grep|sed|rg|perl|curl)\s[^;&|\n]{0,200})(?:\w+\.\.\w+(?:\.\.\d+)?|[^\s{}':,]*,[^\s{}':]*)\}/,
 ];
 
 /** A command with its quoted text emptied, except for what the shell expands there. */

@@ -17,7 +17,8 @@ export function readWord(text: string): Word {
   const asShell = /^(?=['"])(?:'[^']*'|"(?:\\.|[^"\\])*"|[^\s'"\\])+(?=\s|$)/s.exec(text)?.[0] ?? "";
   try {
     const word = readUntilSpace(text, isLetter);
-    if (text.length - word.rest.length >= asShell.length) return word;
+    const read = text.slice(0, text.length - word.rest.length);
+    if (read.length >= asShell.length || !/[^\p{L}\p{N}]['"]\p{L}/u.test(read)) return word;
   } catch (error) {
     if (!asShell) throw error;
   }

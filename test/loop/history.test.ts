@@ -47,6 +47,7 @@ test.each([
   ["--watch 'cat status' --until done how?", reply("The tests failed."), /^The tests failed\. · Loop finished/],
   ["--watch 'cat status' --until done how?", refuse(400, {}), /^run done: failure · /],
   ["--until done /run cat status", undefined, /^run done: failure · /],
+  ["--follow 'echo building; echo boom; exit 3'", undefined, /^boom · /],
   ["--count 2 /run cat status; exit 3", undefined, /^exit status 3: the end · /],
   ["how?", refuse(401, { error: "bad key" }), /^\S+ answered 401.* · Loop paused/],
 ])("the last notification of %s starts with the verdict", async (args, answer, verdict) => {

@@ -194,7 +194,7 @@ test.each([
 
 test.each([
   ["'grep -c 'done' state'", "grep -c done state"],
-  ["'grep -c x'done' state'", "grep -c xdone state"],
+  [`"echo \\"$(echo \\"it's\\")\\""`, `echo "$(echo "it's")"`],
   ['"grep -c "done" state"', "grep -c done state"],
   ["'grep 'done''", "grep done"],
 ])("--watch %s is read as a shell would", (typed, command) => {
@@ -203,4 +203,11 @@ test.each([
 
 test("a watched command that ends inside a quote is refused", () => {
   expect(() => parseLoopArgs("5s --watch 'grep 'all done' state' how many?")).toThrow("open quote");
+});
+
+test("an apostrophe in an option and one in the prompt are no pair", () => {
+  expect(parseLoopArgs("5s --until 'can't' tell me if it's up")).toMatchObject({
+    until: /can't/m,
+    body: "tell me if it's up",
+  });
 });

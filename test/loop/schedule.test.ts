@@ -171,3 +171,14 @@ test("the same reply slows a self-paced prompt too", async () => {
   }
   expect(t.starts).toEqual([0, 10_000, 30_000, 40_000]);
 });
+
+test("a self-paced loop looks once more just before its time is up, and /loop run moves none of its ticks", async () => {
+  const t = await onFakeClock();
+  const looks = [];
+  fakeShell(t, () => ({ output: `${looks.push(Math.round(performance.now() / SECOND)) > 0}` }));
+  await t.run("/loop --bg 1s..1m --for 14s --watch status /status");
+  await advance(5 * SECOND);
+  await t.run("/loop run");
+  await advance(MINUTE);
+  expect(looks).toEqual([0, 1, 3, 5, 7, 14]);
+});

@@ -27,6 +27,8 @@ test.each([
   "sleep 1 & echo started 2>&1 >&2",
   "grep 'done$' f; grep \"x$\" 'f'",
   "jq {a,b} f",
+  "grep -E a{2,3} f",
+  'echo {"a":1,"b":2}',
   // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
   "echo ${v:-x} ${v%/*} $((1 + 2)) source",
   "cat <<END\n[[ x ]]\nEND",

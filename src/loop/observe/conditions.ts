@@ -1,12 +1,12 @@
 import { boundedMatch } from "../../system/bounded-match.js";
 import { oneLine } from "../../system/plain-text.js";
-import type { Condition } from "../facts.js";
+import type { Condition, Ending } from "../facts.js";
 import type { LoopSpec } from "../parse/spec.js";
 
 export type Tests = Partial<Pick<LoopSpec, "until" | "failOn" | "untilOk">>;
 
 /** --fail-on outranks the rest, and otherwise the first one wins. */
-export const firstInRank = (...held: (Condition | undefined)[]): Condition | undefined =>
+export const firstInRank = <T extends Ending>(...held: (T | undefined)[]): T | undefined =>
   held.find((condition) => condition?.kind === "fail_on") ?? held.find(Boolean);
 
 export const testText = ({ until, failOn }: Tests, text: string): Condition | undefined =>

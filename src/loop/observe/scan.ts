@@ -32,7 +32,7 @@ export type Patterns = Tests & { ignore?: RegExp[] };
 
 export function conditionOn(seen: Snapshot[], { untilOk }: Patterns): Condition | undefined {
   const isOk = untilOk && seen.every(({ exitCode, notRun }) => exitCode === 0 && !notRun);
-  return firstInRank(isOk ? { kind: "exited_ok" } : undefined, ...seen.map(({ condition }) => condition));
+  return firstInRank<Condition>(isOk ? { kind: "exited_ok" } : undefined, ...seen.map(({ condition }) => condition));
 }
 
 /** Takes in output of any length, in batches of whole lines, in bounded memory. */

@@ -95,7 +95,9 @@ function checkCron(value: string): string {
 
 // `'echo 'a b' c'` has ended too soon, and its rest would become the prompt.
 function checkQuotes(command: string): string {
-  if (!/['"]/.test(command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*/gs, ""))) return command;
+  // Quotes nest inside a substitution, and only a shell can tell whether they pair up.
+  if (/\$\(|`/.test(command) || !/['"]/.test(command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*/gs, "")))
+    return command;
   throw usageError(`the command ${command} has an open quote; put "double quotes" inside 'single quotes'`);
 }
 

@@ -7,10 +7,13 @@ export class BackOffSchedule implements Schedule {
   readonly clock = new Stopwatch();
   private intervalMs: number;
   private lastTick = -Infinity;
+  /** False for a tick that the user added. */
+  private wasDue = false;
 
   constructor(
     readonly gapMs: number,
     private readonly longestMs: number,
+    private readonly deadline = Infinity,
   ) {
     this.intervalMs = gapMs;
   }
@@ -19,21 +22,30 @@ export class BackOffSchedule implements Schedule {
     return { kind: "back_off", fromMs: this.gapMs, toMs: this.longestMs, nowMs: this.intervalMs };
   }
 
+  /** A long interval must not step over the deadline, and so end the loop early. */
   dueAt(): number {
-    return Math.max(0, this.lastTick + this.intervalMs);
+    const lastChance = this.lastTick + this.gapMs < this.deadline ? this.deadline - 1 : Infinity;
+    return Math.max(0, Math.min(this.lastTick + this.intervalMs, lastChance));
   }
 
-  take(): number {
+  take(leadMs = 0): number {
     const now = this.clock.elapsed();
-    const due = this.lastTick === -Infinity ? 1 : Math.floor((now - this.lastTick) / this.intervalMs);
-    this.lastTick = now;
+    const late = now + leadMs - this.dueAt();
+    if (late < 0) return 0;
+    const due = this.lastTick === -Infinity ? 1 : 1 + Math.floor(late / this.intervalMs);
+    [this.lastTick, this.wasDue] = [now, true];
     return due;
   }
 
+  readonly takeAhead = this.take;
+
   /** A failure says nothing about how fast things change. */
   hear({ result }: Tick, isNew: boolean): void {
+    const isQuiet = result === "ran" || result === "skipped";
+    if (isNew && !this.wasDue) this.lastTick = this.clock.elapsed();
     if (isNew) this.intervalMs = this.gapMs;
-    else if (result === "ran" || result === "skipped") this.intervalMs = Math.min(2 * this.intervalMs, this.longestMs);
+    else if (isQuiet && this.wasDue) this.intervalMs = Math.min(2 * this.intervalMs, this.longestMs);
+    this.wasDue = false;
   }
 
   restart(): void {

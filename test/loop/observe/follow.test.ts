@@ -224,6 +224,11 @@ test.each([
   ['{"statusCode":200}', '{"statusCode":503}', false],
   ["[GIN] 10:00 | 200 | 3ms", "[GIN] 10:00 | 500 | 3ms", false],
   ["worker exited with code 0", "worker exited with code 137", false],
+  ["127.0.0.1:5001 [200]: GET /index.php", "127.0.0.1:5001 [500]: GET /index.php", false],
+  ["0/0/1/2/3 200 275 - GET /a", "0/0/1/2/3 503 275 - GET /a", false],
+  ["STATUS=200", "STATUS=500", false],
+  ["worker exited (0)", "worker exited (137)", false],
+  ["job-12:ok", "job-13:failed", false],
   ["exit status 1.", "exit status 2.", false],
   ["10:00:00:INFO:root:sync", "10:00:00:ERROR:root:sync", false],
   ["I1225 10:00:00 sync", "E1225 10:00:00 sync", false],
@@ -247,4 +252,51 @@ test("the memory of kinds is bounded, and keeps those in use", () => {
   for (let number = 0; number < 12_000; number++)
     for (const line of [word(number), "common"]) kinds.meet(line, number / 10);
   expect([word(0), "common"].map((line) => kinds.meet(line, 1200).isNews)).toEqual([true, false]);
+});
+
+test.each([
+  ["--count 1 --fail-on FATAL", (t) => t.write("FATAL\n"), "fail_on"],
+  ["--for 2s --until ready", (t) => t.write("ready\n"), "condition"],
+  ["--count 1", (t) => [t.write("bye\n"), t.exit(7)], "exited"],
+])("under %s, a verdict that came during the last run is not lost", async (options, happen, reason) => {
+  const t = await following(`1s ${options} /status`, { durations: [3 * SECOND] });
+  await t.print("a\n");
+  happen(t);
+  await advance(5 * SECOND);
+  expect(t.of("loop_end")).toMatchObject([{ reason }]);
+});
+
+test("the last tick, at the deadline, keeps to the floor", async () => {
+  const t = await following("10s --for 3s what?", { options: { minIntervalMs: 10 * SECOND } });
+  await t.print("a\n");
+  await standingStill(t.seen("iteration_end"));
+  await t.print("b\n", 5 * SECOND);
+  expect([t.starts.length, t.notices()]).toEqual([1, expect.stringContaining("1 line(s) still waiting")]);
+});
+
+test.each([
+  ["after a redraw", ["step 1\r", "ready\n"], SECOND],
+  ["in a line that never ends or pauses", ["\rready", ...".".repeat(20)], 50],
+])("an anchored condition holds %s", async (_, chunks, ms) => {
+  const t = await following("1s --until ^ready");
+  for (const chunk of chunks) await t.print(chunk, ms);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);
+});
+
+test("a line that a full buffer cut is waited for, and the end of a line is no repeat", async () => {
+  const t = await following("1s --ignore-noise --ignore '^INFO.*'");
+  for (const chunk of [`${"INFO 67\n".repeat(511)}INFO cut`, " short\n"]) await t.print(chunk);
+  for (const chunk of ["tax ... ", "FAILED\n", "cart ... ", "FAILED\n"]) await t.print(chunk, 2 * SECOND);
+  expect(t.shown()).toEqual(["tax ... \n", "FAILED\n", "cart ... \n", "FAILED\n"]);
+});
+
+test("a surge soon after a kind's first line is news", () => {
+  const kinds = new Kinds();
+  const times = [0, ...Array.from({ length: 4000 }, (_, at) => 5000 + 5 * at)];
+  expect(times.filter((at) => kinds.meet("ERROR db", at).isNews)).toHaveLength(2);
+});
+
+test("tail's complaint about a file is not the file's content", async () => {
+  const t = await chat();
+  expect(await t.run("/loop 1ms --follow 'tail -f ready.log' --until ready")).toMatchObject({ cause: "exited" });
 });

@@ -37,6 +37,11 @@ test.each([
   [30, '{"requestId": "a1b2c3"}', '{"requestId": "ffe901"}'],
   [30, "goroutine 17 [running]: f(0xc000012345)", "goroutine 6 [running]: f(0xc0000abcde)"],
   [30, "a\nb", "b\na"],
+  [30, "web:\n  up\ndb:\n  down", "db:\n  down\nweb:\n  up"],
+  [30, ";; Query time: 3 msec", ";; Query time: 9 msec"],
+  [30, "(node:123) Warning", "(node:4567) Warning"],
+  [30, "X-GitHub-Request-Id: C0A8:1F2B", "X-GitHub-Request-Id: D1B9:2A3C"],
+  [30, "1 passed (2s)", "1 passed (1s)"],
   [30, "| web |  9s |\n+-----+-----+", "| web  | 39s  |\n+------+------+"],
 ])("%is apart, %j then %j is noise", (seconds, ...outputs) => {
   expect(verdicts(seconds, outputs)).toEqual([true, false]);
@@ -70,6 +75,22 @@ test.each([
   [30, "[=====     ]", "[========  ]"],
   [30, "a:\n  b: 1", "a:\nb: 1"],
   [30, "a\na", "a"],
+  [30, "cert expires in 30 days", "cert expires in 2 days"],
+  [30, "expires in 3600s", "expires in 5s"],
+  [30, "Time remaining: 50s", "Time remaining: 1s"],
+  [30, "downtime: 5m", "downtime: 45m"],
+  [30, "keepalive_time 60s;", "keepalive_time 75s;"],
+  [30, "timeout      500ms", "timeout      900ms"],
+  [30, "timeout is 0.5s", "timeout is 2.5s"],
+  [30, "web   online   2.5h", "web   online   0.1s"],
+  [30, "node   300.5m", "node   990.5m"],
+  [30, "RAID array: clean", "RAID array: FAILED"],
+  [30, "merge_request_id: 1234", "merge_request_id: 1299"],
+  [30, "web:\n  state: up\ndb:\n  state: down", "web:\n  state: down\ndb:\n  state: up"],
+  [30, "Running:\n  job1\nFailed:", "Running:\nFailed:\n  job1"],
+  [30, "ERROR 12:00:00 db down", "ERROR 12:00:30 db down"],
+  [30, 'time="2026-05-01T12:00:00Z" level=error', 'time="2026-05-01T12:00:30Z" level=error'],
+  [30, "|━━━━      |", "|━━━━━━━━  |"],
   [4, "10:00:00 ping\n10:00:04 ping", "10:00:04 ping\n10:00:08 ping"],
 ])("%is apart, %j then %j is news", (seconds, ...outputs) => {
   expect(verdicts(seconds, outputs)).toEqual([true, true]);
@@ -78,6 +99,7 @@ test.each([
 test.each([
   ["a value that had stood still", ["wait 30s", "wait 30s", "wait 60s"]],
   ["an id that had stood still", ["request_id=abc1", "request_id=abc1", "request_id=abc2"]],
+  ["an id that then stands still", ["request_id=abc1", "request_id=abc2", "request_id=abc2"]],
   ["a time that catches up with the clock", ["seen 10:00:00", "seen 10:00:00", "seen 10:01:00"]],
   ["a duration that creeps up", ["took 0.5s", "took 2.0s", "took 6.0s"]],
 ])("%s is news when it moves", (_, outputs) => {

@@ -242,6 +242,8 @@ test.each([
   "--until ready /run is-shop-ready | cat",
   "--until ready /run true; is-shop-ready; true",
   "--until-ok /run is-shop-ready | cat",
+  "--until-ok /run cd .; ghh run | cat",
+  "--until ready /run env is-shop-ready | cat",
   "--until-ok /run false &>/dev/null",
   "--until end /run if true; then echo a",
   "--changes --until ready /run is-shop-ready",
@@ -259,7 +261,7 @@ test("a shell's complaint in a log is output like any other", async () => {
 test.each([
   ["if true; then echo a", /syntax error/i],
   ["ghh run view 1", /ghh: .*not found/],
-  ["ghh run view 1 | wc -l", /ghh: .*not found/],
+  ["cd . && ghh run view 1 | wc -l", /ghh: .*not found/],
 ])("--watch '%s' fails, shows the shell's words and calls no model", async (command, words) => {
   const t = await chat();
   expect(await t.run(`/loop 1ms --watch '${command}' go`)).toMatchObject({ cause: "paused" });

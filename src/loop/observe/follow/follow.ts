@@ -45,11 +45,12 @@ export class FollowObserver implements Observer {
   }
 
   get isBehind(): boolean {
-    return !this.intake.backlog.isEmpty;
+    const { backlog, condition } = this.intake;
+    return !backlog.isEmpty || (condition !== undefined && !this.sealed);
   }
 
   get ending(): Ending | undefined {
-    return this.isBehind ? undefined : this.sealed;
+    return this.sealed ?? this.intake.condition;
   }
 
   repeats(): Repeats {
@@ -120,7 +121,10 @@ export class FollowObserver implements Observer {
     this.stopTimers();
     this.guarded(() => this.intake.flush());
     const lost = this.intake.backlog.abandon();
-    if (lost > 0 && this.ctx) notify(this.ctx, "warning", this.ctx.session.wording.leftOver(lost));
+    const { ctx } = this;
+    const repeats = this.intake.kinds.repeats("untold").lines;
+    if (ctx && lost > 0) notify(ctx, "warning", ctx.session.wording.leftOver(lost));
+    if (ctx && repeats > 0) notify(ctx, "info", ctx.session.wording.lastRepeats(repeats));
   }
 
   private onOutput(text: string): void {
@@ -134,8 +138,9 @@ export class FollowObserver implements Observer {
     const { intake } = this;
     clearTimeout(this.patience);
     this.patience = undefined;
-    if (isLull) intake.flush();
-    else intake.closeStaleEntry();
+    if (!isLull) intake.closeStale();
+    else if (intake.isMidBuffer) intake.closeEntry();
+    else intake.flush();
     if (intake.condition) this.seal(intake.condition);
     else this.release();
   }
@@ -165,7 +170,7 @@ export class FollowObserver implements Observer {
     const { sealed, intake, schedule } = this;
     const isLast = sealed && (sealed === intake.condition || intake.backlog.bytes <= this.batchBytes);
     if (isLast) schedule.hurry(this.isBehind ? this.floorMs : 0);
-    schedule.setReady(this.isBehind || sealed !== undefined);
+    schedule.setReady(!intake.backlog.isEmpty || sealed !== undefined);
   }
 
   /** A pattern can time out in a timer, where nobody would catch it. */

@@ -8,7 +8,7 @@ import { maskLines } from "../scan.js";
 import { Backlog } from "./backlog.js";
 import { Entries } from "./entries.js";
 import { Kinds } from "./kinds.js";
-import { LineCutter } from "./lines.js";
+import { LineCutter, type Lines } from "./lines.js";
 
 /** A kind that has come more often than this is the first to go from a full backlog. */
 const COMMON = 20;
@@ -22,6 +22,8 @@ export class Intake {
   private readonly entries = new Entries((lines) => this.file(lines));
   private readonly clock = new Stopwatch();
   private now = 0;
+  private lastEnded = -1;
+  private remainder?: string;
   private lastOpen?: readonly string[];
   /** The line that met the condition is handed over, however familiar. */
   private decisive?: string;
@@ -41,26 +43,39 @@ export class Intake {
     this.entries.close();
   }
 
-  /** Without a lull, an entry may grow from one call to the next, but no longer. */
-  closeStaleEntry(): void {
-    if (this.condition || this.entries.open === this.lastOpen) this.entries.close();
-    this.lastOpen = this.entries.open;
+  get isMidBuffer(): boolean {
+    return this.cutter.isMidBuffer;
   }
 
-  private take({ lines, tested }: { lines: string[]; tested: string[] }): void {
-    if (tested.length === 0) return;
+  /** Without a lull, a line or an entry may grow from one call to the next, but no longer. */
+  closeStale(): void {
+    const { cutter, entries } = this;
+    if (cutter.ended === this.lastEnded && !cutter.isMidBuffer) this.flush();
+    else if (this.condition || entries.open === this.lastOpen) entries.close();
+    [this.lastOpen, this.lastEnded] = [entries.open, cutter.ended];
+  }
+
+  /** For a pause in the middle of a line. */
+  closeEntry(): void {
+    this.entries.close();
+  }
+
+  private take({ lines, whole }: Lines): void {
+    if (lines.length === 0) return;
     const { terms, command } = this;
     this.now = this.clock.elapsed();
     const found =
       (terms.until || terms.failOn) &&
       testLines(
         terms,
-        tested.map((line) => withoutComplaints(command, line)),
+        whole.map((line) => withoutComplaints(command, line)),
       );
     if (found && firstInRank(this.condition, found.condition) !== this.condition) {
-      [this.condition, this.decisive] = [found.condition, tested[found.at]];
+      [this.condition, this.decisive] = [found.condition, lines[found.at]];
     }
-    const masked = terms.ignore.length > 0 ? maskLines(lines, terms.ignore, 0) : lines;
+    // The end of a line says too little to be a repeat.
+    if (lines[0] !== whole[0]) this.remainder = lines[0];
+    const masked = terms.ignore.length > 0 ? maskLines(whole, terms.ignore, 0) : lines;
     for (const [at, line] of lines.entries()) if (masked[at] !== undefined) this.entries.push(line);
   }
 
@@ -68,8 +83,10 @@ export class Intake {
     const met = lines.map((line) => this.kinds.meet(line, this.now));
     const isDecisive = this.decisive !== undefined && lines.includes(this.decisive);
     if (isDecisive) this.decisive = undefined;
+    const isRemainder = this.remainder !== undefined && lines.includes(this.remainder);
+    if (isRemainder) this.remainder = undefined;
     const text = () => `${lines.join("\n")}\n`;
-    if (isDecisive || met.some(({ isNews }) => isNews)) this.backlog.add(copyOf(text()), 2);
+    if (isDecisive || isRemainder || met.some(({ isNews }) => isNews)) this.backlog.add(copyOf(text()), 2);
     else if (!this.terms.ignoreNoise) {
       if (met.every(({ kind }) => kind.seen > COMMON)) this.backlog.add(text(), 0);
       else this.backlog.add(copyOf(text()), 1);

@@ -4,7 +4,7 @@ const VARIABLES = [
   // A URL or a path.
   String.raw`(?:[a-z]+:\/\/|[A-Z]:\\|[.~]{0,2}\/(?=[\w.])|\\\\)[^\s"',;)\]>]*`,
   // A word with a digit in it, and its unit. Dots, colons and dashes join such words, as in times and addresses.
-  String.raw`[-+]?[A-Za-z_.~/-]*\d[\w.:~/+-]*(?: ?(?:[kKMGT]i?B|B|[nuµm]s|[AP]M|bytes?)\b)?`,
+  String.raw`[-+]?[A-Za-z_.~/-]*\d[\w.~/+-]*(?::(?![A-Za-z]{3})[\w.~/+-]*)*(?: ?(?:[kKMGT]i?B|B|[nuµm]s|[AP]M|bytes?)\b)?`,
   String.raw`(?:${MONTH_OR_DAY}),?(?= +(?:\d|${MONTH_OR_DAY}))`,
   // An e-mail address, or an id that happens to have no digit.
   String.raw`[\w.+-]+@[a-z][\w.-]*\.[a-z]{2,}|[a-f]{8,}\b`,
@@ -15,8 +15,8 @@ const VARYING = new RegExp(`${VARIABLE}(?:[ ,]+(?:${VARIABLES}))*| {2,}`, "g");
 /** What belongs to the kind even in a word with digits: a level, an HTTP or exit status, an exception. */
 const STATUS = new RegExp(
   [
-    String.raw`(?:HTTP(?:\/[\d.]+)?"?|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) +\S{1,2000}(?: -+>?)?|\||Completed|returned|responded with) ([1-5]\d\d)(?![\w.])`,
-    String.raw`(?:[Ss]tatus|[Cc]ode|\bexit(?:ed)?(?: with)?|\bsignal|\brc|\b[Ll]evel|severity)"?(?: ?[:=] ?| |\()"?(\d{1,3})(?![\w:-]|\.\d)`,
+    String.raw`(?:HTTP(?:\/[\d.]+)?"?|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) +\S{1,2000}(?: -+>?)?|\||Completed|responded with) ([1-5]\d\d)(?![\w.])`,
+    String.raw`(?:[Ss]tatus|STATUS|[Cc]ode|CODE|\b[Ee]xit(?:ed)?(?: with| value)?|returned|[Rr]esponse|\bsignal|\brc|\b[Ll]evel|severity)"?(?: ?[:=] ?| ?\(| )"?(\d{1,3})(?![\w:-]|\.\d)`,
     String.raw`\b(DEBUG|INFO|WARN|ERROR|FATAL)|(?:Error|Exception)\b(?<=(\w{1,60}))`,
     // The level of glog and Kubernetes: E1225 10:00:00.
     String.raw`^([IWEF])\d{4} `,
@@ -24,11 +24,19 @@ const STATUS = new RegExp(
   "g",
 );
 
+const A_REQUEST = /\b(?:GET|POST|PUT|PATCH|DELETE) +\//;
+const A_BARE_STATUS = /(?<=^|[\s[("])[1-5]\d\d(?=$|[\s\])"])(?! ?(?:ms|B|bytes)\b)/;
+
 /** Lines that differ only in times, numbers, ids, addresses and paths have the same kind. */
 export function kindOf(wholeLine: string): string {
   const line = wholeLine.slice(0, LONGEST_KIND);
   let kind = line.replace(VARYING, "*").replace(/\*[* ]+/g, "*");
+  let hasStatus = false;
   STATUS.lastIndex = 0;
-  for (let match = STATUS.exec(line); match; match = STATUS.exec(line)) kind += ` ${match.findLast(Boolean)}`;
-  return kind;
+  for (let match = STATUS.exec(line); match; match = STATUS.exec(line)) {
+    hasStatus ||= Boolean(match[1] ?? match[2]);
+    kind += ` ${match.findLast(Boolean)}`;
+  }
+  // In a request's line of any other form, the first number that could be a status is taken for one.
+  return hasStatus || !A_REQUEST.test(line) ? kind : `${kind} ${A_BARE_STATUS.exec(line)}`;
 }

@@ -32,7 +32,8 @@ export class Kinds {
     const key = kindOf(line);
     const kind = this.known.get(key) ?? this.learn(key, line, now);
     const absence = now - kind.lastAt;
-    if (now - kind.windowStart >= WINDOW_MS) {
+    // A first window ends early, so that a surge soon after a first line has something to stand out from.
+    if (now - kind.windowStart >= WINDOW_MS || (kind.seen > 0 && kind.peak === 0 && absence >= WINDOW_MS / 5)) {
       const faded = Math.max(kind.peak, kind.inWindow) * 0.5 ** ((now - kind.windowStart) / PEAK_HALF_LIFE_MS);
       [kind.peak, kind.windowStart, kind.inWindow] = [faded, now, 0];
     }

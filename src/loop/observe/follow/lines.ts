@@ -1,32 +1,42 @@
 import { LIMITS } from "../../../system/limits.js";
 import { lastDrawings } from "../../../system/plain-text.js";
 
+/** `whole` is the same lines, but the first one is whole even if its start was taken early. */
+export type Lines = { lines: string[]; whole: string[] };
+
+const NONE: Lines = { lines: [], whole: [] };
+
 /** Cuts chunks of output into lines. */
 export class LineCutter {
+  /** The last chunk filled a program's buffer, so the rest of its line is sure to come. */
+  isMidBuffer = false;
+  /** Counts the lines that have ended. */
+  ended = 0;
   private partial = "";
   /** The start of the current line, if it was taken before the line had ended. */
   private taken = "";
 
-  /** `tested` is the same lines, but the first one is whole even if its start was taken early. */
-  push(chunk: string): { lines: string[]; tested: string[] } {
+  push(chunk: string): Lines {
+    this.isMidBuffer = !chunk.endsWith("\n") && Buffer.byteLength(chunk) % 1024 === 0;
     const end = chunk.lastIndexOf("\n");
     if (end < 0) {
       this.partial += chunk;
-      return this.partial.length > LIMITS.line ? this.flush() : { lines: [], tested: [] };
+      return this.partial.length > LIMITS.line ? this.flush() : NONE;
     }
-    const lines = lastDrawings(this.partial + chunk.slice(0, end)).split("\n");
-    const { taken } = this;
+    const [text, taken] = [this.partial + chunk.slice(0, end), this.taken];
     [this.partial, this.taken] = [chunk.slice(end + 1), ""];
-    if (!taken) return { lines, tested: lines };
-    return { lines: lines[0] ? lines : lines.slice(1), tested: lines.with(0, taken + lines[0]) };
+    const lines = lastDrawings(text).split("\n");
+    this.ended += lines.length;
+    if (!taken) return { lines, whole: lines };
+    const whole = lastDrawings(taken + text).split("\n");
+    return lines[0] ? { lines, whole } : { lines: lines.slice(1), whole: whole.slice(1) };
   }
 
   /** Takes a line that has no end yet. */
-  flush(): { lines: string[]; tested: string[] } {
+  flush(): Lines {
     const line = lastDrawings(this.partial);
-    this.partial = "";
-    if (!line) return { lines: [], tested: [] };
-    this.taken = this.taken.slice(-LIMITS.output) + line;
-    return { lines: [line], tested: [this.taken] };
+    if (!line) return NONE;
+    [this.taken, this.partial] = [this.taken.slice(-LIMITS.output) + this.partial, ""];
+    return { lines: [line], whole: [lastDrawings(this.taken)] };
   }
 }

@@ -1,6 +1,6 @@
 import { type Pairing, pairByKey, range } from "../pairing.js";
 import type { Snapshot } from "../scan.js";
-import { type Elapsed, isNoise } from "./judge.js";
+import { type Elapsed, type HasStoodStill, isNoise } from "./judge.js";
 import { type ParsedLine, parseLike, parseLine, shapeOf } from "./values.js";
 
 /** A snapshot, and when the command started and ended, in milliseconds. */
@@ -50,8 +50,8 @@ export class NoiseFilter {
     const now = new ParsedLook(look);
     const { actedOn, lastQuiet, beforeThat } = this;
     this.latest = now;
-    // The id of a request or a thread never shows in two looks running.
-    const hasStoodStill = (id: string) => Boolean(beforeThat?.hasId(id) && lastQuiet?.hasId(id));
+    const hasStoodStill: HasStoodStill = (old, id) =>
+      Boolean(lastQuiet?.hasId(id) || (lastQuiet?.hasId(old) && beforeThat?.hasId(old)));
     for (const old of new Set([actedOn, lastQuiet])) {
       const difference = old && differenceOf(old, now, hasStoodStill);
       if (difference) return difference;
@@ -67,11 +67,7 @@ export class NoiseFilter {
   }
 }
 
-function differenceOf(
-  old: ParsedLook,
-  now: ParsedLook,
-  hasStoodStill: (id: string) => boolean,
-): Difference | undefined {
+function differenceOf(old: ParsedLook, now: ParsedLook, hasStoodStill: HasStoodStill): Difference | undefined {
   const [before, after] = [old.look.snapshot, now.look.snapshot];
   if (before.hash === after.hash && before.exitCode === after.exitCode) return undefined;
   const elapsed: Elapsed = { least: (now.look.from - old.look.to) / 1000, most: (now.look.to - old.look.from) / 1000 };
@@ -109,6 +105,11 @@ function differenceOf(
   );
   take(alike.filter(([at, partner]) => isSame(at, partner)));
 
+  if (left.length + right.length === 0 && partners.some((partner, at) => partner !== at)) {
+    left = movedBetweenSections(before.masked, after.masked, partners);
+    for (const at of left) partners[at] = -1;
+  }
+
   const isQuiet =
     left.length + right.length === 0 && before.exitCode === after.exitCode && before.isWhole && after.isWhole;
   return isQuiet ? undefined : { before, pairing: { partners } };
@@ -123,3 +124,20 @@ function staysInPlace(old: string[], now: string[]): boolean {
 }
 
 const haveOneShape = (old: ParsedLine, now: ParsedLine) => old.parts === now.parts || shapeOf(old) === shapeOf(now);
+
+/** The order of lines is noise, but not which heading an indented line stands under. */
+function movedBetweenSections(old: string[], now: string[], partners: Int32Array): number[] {
+  const headings = (lines: string[]) => {
+    const open: { at: number; indent: number }[] = [];
+    return lines.map((line, at) => {
+      const indent = line.search(/\S/);
+      if (indent < 0) return -1;
+      while ((open.at(-1)?.indent ?? -1) >= indent) open.pop();
+      const heading = open.at(-1)?.at ?? -1;
+      if (/[:{[]$/.test(line)) open.push({ at, indent });
+      return heading;
+    });
+  };
+  const [before, after] = [headings(old), headings(now)];
+  return range(0, old.length).filter((at) => (partners[before[at] as number] ?? -1) !== after[partners[at] as number]);
+}

@@ -7,23 +7,30 @@ export interface Elapsed {
   most: number;
 }
 
+/** Whether an id that has changed had shown in two looks running, as a request's or a thread's never does. */
+export type HasStoodStill = (old: string, now: string) => boolean;
+
 /** The last two words, and any `:` or `=`, before a value. Two blanks without one part the columns of a table. */
 const LABEL = /(?<=((?:[\w-]{1,30} )?[\w-]{1,40})["']?(?: ?([:=])\s{0,20}|\t| ?\(?)["']?)/y;
 const SETTING =
   /timeout|interval|limit|delay|period|deadline|threshold|retention|retry|backoff|grace|every|ttl|(?<![a-z])(max|min)/;
 const AGE = /(?<![a-z])(up|age|seen|last)(?![a-z])|uptime|since|running|started|created|updated|elapsed/;
-const TIMING = /time|took|duration|elapsed|latency|rtt|lookup|connect|ping|real|user|sys|total|(?<![a-z])in$/;
+const TIMING =
+  /(?<![a-z])((run)?time|took|duration|elapsed|latency|rtt|lookup|connect|real|user|sys|total|in$)(?![a-z])/;
+const NO_TIMING =
+  /(timeout|interval|limit|delay|deadline|ttl|keepalive|lease|expir|remaining|left|next)\w*(?:[\s:="]+(?:is|of|in|time))?[\s:="]+$/i;
 const COUNTDOWN = /expire|next|starts|eta$|remaining|left/;
 // A log's line tells of one event, so with another time it is another event.
-const BAD_EVENT = /^.{0,70}\b(ERROR|FATAL|CRIT(ICAL)?|PANIC|WARN(ING)?|error|fatal)\b/;
+const BAD_EVENT = /\b(ERROR|FATAL|CRIT(ICAL)?|PANIC|WARN(ING)?)\b|(^[^a-z]{8,40}|level\W{1,4})(error|fatal|warn)/;
 
 /** Whether two lines of one shape differ only as time and running again would make them. */
-export function isNoise(old: ParsedLine, now: ParsedLine, elapsed: Elapsed, hasStoodStill: (id: string) => boolean) {
+export function isNoise(old: ParsedLine, now: ParsedLine, elapsed: Elapsed, hasStoodStill: HasStoodStill) {
   return now.values.every((value, index) => {
     const before = old.values[index] as Value;
     if (before.text === value.text) return true;
-    if (before.kind === "id" || value.kind === "id") return before.kind === value.kind && !hasStoodStill(before.text);
-    if (value.kind === "clock" && value.at <= 1 && BAD_EVENT.test(now.line)) return false;
+    if (before.kind === "id" || value.kind === "id")
+      return before.kind === value.kind && !hasStoodStill(before.text, value.text);
+    if (value.kind === "clock" && BAD_EVENT.test(now.line)) return false;
     return isTimeNoise(before, value, now.line, elapsed);
   });
 }
@@ -51,12 +58,15 @@ function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): bo
   }
 
   // What is left may be how long a run took. An age is never that, and is seldom given in parts of a second.
-  const isPrecise = /[.,]\d|\d ?[nuµμm]s/.test(old.text + now.text);
-  if (isAge && !(isPrecise && label.includes("elapsed"))) return false;
+  const [from, to] = [olds[0] as Reading, nows[0] as Reading];
+  const step = Math.max(from.step, to.step);
+  const isPrecise = step < 1 || (isClock && /[.,]/.test(now.text));
+  if (step >= 60 || (isAge && !(isPrecise && label.includes("elapsed")))) return false;
+  if (NO_TIMING.test(line.slice(Math.max(0, now.at - 50), now.at))) return false;
   const isStopwatch = !isClock || (/^00?:/.test(old.text) && /^00?:/.test(now.text));
-  const isTiming = isStopwatch && (TIMING.test(label) || (isPrecise && !equals));
-  const [from, to] = [(olds[0] as Reading).seconds, (nows[0] as Reading).seconds];
-  return isTiming && !(to >= 10 * from && to - from > 1);
+  const isAside = line[now.at - 1] === "(" && line[now.at + now.text.length] === ")";
+  const isTiming = isStopwatch && (TIMING.test(label) || isAside || (isPrecise && !equals));
+  return isTiming && !(to.seconds >= 10 * from.seconds && to.seconds - from.seconds > 1);
 }
 
 function hasAdvanced(from: Reading, to: Reading, { least, most }: Elapsed): boolean {

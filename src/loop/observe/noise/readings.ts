@@ -28,7 +28,7 @@ const remembered = new Map<string, Reading[]>();
 /** `label` gives a bare number its unit. */
 export function readingsOf({ kind, text }: Value, label: string): Reading[] {
   if (kind === "number") {
-    return [amountOf(text, /([nmu]s|millis)$/.exec(label)?.[0] ?? (/took|latency/.test(label) ? "ms" : "s"))];
+    return [amountOf(text, /([nmu]s|millis)$/.exec(label)?.[0] ?? (/took|latency|response/.test(label) ? "ms" : "s"))];
   }
   let readings = remembered.get(text);
   if (readings) return readings;

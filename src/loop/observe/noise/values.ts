@@ -14,7 +14,7 @@ export interface ParsedLine {
   values: Value[];
 }
 
-const UNIT = `(?:(?:nano|micro|milli)?sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|weeks?|months?|years?|[nuµμm]s|[smhdwy])`;
+const UNIT = `(?:(?:nano|micro|milli|m)?sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|weeks?|months?|years?|[nuµμm]s|[smhdwy])`;
 export const AMOUNT = String.raw`(\d{1,12}(?:\.\d{1,9})?) ?(${UNIT})(?![a-z])`;
 export const PHRASE = String.raw`(?:(?:[Aa]bout|[Oo]ver|[Aa]lmost|[Ll]ess than) )?(?:an?|[Aa] few) (second|minute|hour|day|week|month|year)s?\b|[Jj]ust now`;
 export const MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec";
@@ -25,10 +25,9 @@ export const TIME = String.raw`(\d\d?):(\d\d)(?::(\d\d))?([.,]\d{1,9})?(?![\d:])
 const uncaptured = (pattern: string) => pattern.replace(/\((?!\?)/g, "(?:");
 /** Stands after a value's first character, where it costs less, and demands a label before that. */
 const labelled = (label: string) => `(?<=(?:${label})["']?(?: ?[:=] ?| #?|[#(-])["']?.)`;
-const OF_ONE_RUN =
-  "(?:[Rr]eq(?:uest)?|[Tt]race|[Ss]pan|[Cc]orrelation|[Tt]hread)[-_ ]?I?i?[Dd]|[Tt]raceparent|[Rr]ay|\\btid";
-const OF_A_THREAD = String.raw`\b(?:[Tt]hread|goroutine|ThreadId)|thread '[^']{1,200}' `;
-const OF_A_TIME = String.raw`[_a-z](?:_[nmu]?s|Ms|_?[Ss]ec(?:ond)?s|_?[Mm]illis)|\b(?:[Uu]ptime|[Aa]ge|took|latency|elapsed|duration)`;
+const OF_ONE_RUN = String.raw`(?:(?<!(?:[Mm]erge|[Pp]ull)[-_ ]?)[Rr]eq(?:uest)?|REQUEST|[Tt]race|[Ss]pan|[Cc]orrelation|[Tt]hread)[-_ ]?[Ii][Dd]|[Tt]raceparent|[Cc][Ff]-[Rr](?:ay|AY)|\btid`;
+const OF_A_THREAD = String.raw`\b(?:[Tt]hread|goroutine|ThreadId)|\(node|thread '[^']{1,200}' `;
+const OF_A_TIME = String.raw`[_a-z](?:_[nmu]?s|Ms|_?[Ss]ec(?:ond)?s|_?[Mm]illis)|esponse_?[Tt]ime|[Xx]-[Rr]untime|\b(?:[Uu]ptime|[Aa]ge|took|latency|elapsed|duration)`;
 
 const KINDS: [Value["kind"], string][] = [
   ["clock", `(?:${DATE})?${uncaptured(TIME)}|1\\d{9}(?:\\d{3}|\\.\\d{1,9})?(?![\\w.])`],
@@ -38,7 +37,7 @@ const KINDS: [Value["kind"], string][] = [
   ],
   [
     "id",
-    String.raw`0x(?:[\da-f]{10,14}|0000[\dA-Fa-f]{12})\b|0x(?<=(?: at |@)0x)[\da-fA-F]{6,16}\b|\w${labelled(OF_ONE_RUN)}[\w=;.-]{2,100}`,
+    String.raw`0x(?:[\da-f]{10,14}|0000[\dA-Fa-f]{12})\b|0x(?<=(?: at |@)0x)[\da-fA-F]{6,16}\b|\w${labelled(OF_ONE_RUN)}[\w=;:.-]{2,100}`,
   ],
   ["id", String.raw`\d${labelled(OF_A_THREAD)}\w*`],
   ["number", String.raw`\d${labelled(OF_A_TIME)}\d*(?:\.\d+)?(?![\w.])`],
@@ -93,4 +92,4 @@ export function shapeOf({ line, parts }: ParsedLine): string {
 }
 
 // A run of blanks, or a rule that fills the width. A progress bar is neither.
-const PADDING = /([ \t=_─━═⎯-])(?:(?<=[ \t])[ \t]+|(?<![[=-].)\1{2,}(?![>=-]))/g;
+const PADDING = /([ \t=_─═⎯-])(?:(?<=[ \t])[ \t]+|(?<![[=-].)\1{2,}(?![>=-]))/g;
