@@ -13,7 +13,7 @@ import { followExitStatus } from "./exit-status.js";
 import { runRepl } from "./repl.js";
 import { type Line, type OpenSession, openSession } from "./session.js";
 import { Failure, messageOf, usageError } from "./system/failure.js";
-import { resolvePath } from "./system/folders.js";
+import { resolvePath, workingDirectory } from "./system/folders.js";
 import { plainText } from "./system/plain-text.js";
 import { commandOf } from "./system/words.js";
 import { handleExits } from "./terminal/leave.js";
@@ -41,6 +41,8 @@ async function main(): Promise<void> {
   });
 
   try {
+    // Before yargs, which would fail on it less clearly.
+    workingDirectory();
     const invocation = await readInvocation(process.argv.slice(2), process.env);
     if (invocation.printOnly) {
       screen.line(invocation.printOnly);

@@ -83,7 +83,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   const openPanel = async () => {
     const { openPanel } = await import("./web/server.js");
     const token = Buffer.from(crypto.getRandomValues(new Uint8Array(24))).toString("hex");
-    state.panelToken = token;
+    state.secrets.add(token);
     return openPanel(session, {
       port: options.webPort ?? 0,
       token,

@@ -1,5 +1,7 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { program } from "./support/program.ts";
+import { CLI, program } from "./support/program.ts";
 import { callTool, chunk, refuse, reply, stream } from "./support/server.ts";
 import { isAlive, SAVED_AS } from "./support/session.ts";
 
@@ -136,6 +138,7 @@ test.each([
   ["SIGINT", 130],
   ["SIGTERM", 143],
   ["SIGHUP", 129],
+  ["SIGQUIT", 131],
 ])("%s exits with %i, drops the script, leaves no child and keeps the transcript whole", async (signal, status) => {
   const p = await program();
   const { child, seen, ended } = p.start(
@@ -203,4 +206,31 @@ test("--web keeps no script alive, and its token out of the events", async () =>
     status: 1,
     stderr: expect.stringContaining("in use"),
   });
+});
+
+const inShell = ({ cwd, env }, script) =>
+  spawnSync("sh", ["-c", script, process.execPath, CLI], { cwd, env, encoding: "utf8" });
+
+test.runIf(existsSync("/dev/full"))("output that cannot be written is a failure", async () => {
+  expect(inShell(await program(), '"$0" "$1" /status >/dev/full')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("no space"),
+  });
+});
+
+test("a deleted working directory is named", async () => {
+  const p = await program();
+  expect(inShell(p, 'mkdir a; cd a; rmdir ../a; "$0" "$1" /status').stderr).toContain(
+    "working directory has been deleted",
+  );
+  expect((await p.run([], '/run rmdir "$PWD"\n/run ls\n')).stderr).toMatch(/working directory .* has been deleted/);
+});
+
+test("SIGTERM while a stalled reader holds up the last output is status 143", async () => {
+  const p = await program([reply("x".repeat(2 << 20))]);
+  const { child, seen } = p.start([], "/loop --bg 1h /status\n/loop pause\nhi\n");
+  child.stdout.pause();
+  await expect.poll(() => seen.stderr).toContain("Stopped 1 loop(s)");
+  child.kill("SIGTERM");
+  await expect.poll(() => child.exitCode).toBe(143);
 });

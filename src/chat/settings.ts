@@ -1,6 +1,6 @@
 import { MINUTE } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
-import type { Env } from "../system/folders.js";
+import { type Env, workingDirectory } from "../system/folders.js";
 import { isObject } from "../system/json.js";
 import type { SessionOptions } from "./options.js";
 
@@ -40,7 +40,7 @@ export function resolveSettings(options: SessionOptions): Settings {
   return {
     ...options,
     env,
-    cwd: options.cwd ?? process.cwd(),
+    cwd: options.cwd ?? workingDirectory(),
     baseUrl: baseUrl ? parseBaseUrl(baseUrl) : undefined,
     apiKey: (options.apiKey ?? env.OPENAI_API_KEY)?.trim() || undefined,
     model: options.model?.trim() || env.OPENAI_MODEL?.trim() || undefined,

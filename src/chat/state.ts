@@ -1,6 +1,6 @@
 import { en, type Wording } from "../messages/en.js";
 import { Children } from "../system/children.js";
-import { hideSecret } from "../system/secret.js";
+import { Secrets } from "../system/secret.js";
 import { Conversation } from "./conversation.js";
 import { Endpoint } from "./endpoint/endpoint.js";
 import { TurnGate } from "./gate.js";
@@ -29,22 +29,19 @@ export class SessionState {
   readonly approvals: Approvals;
   readonly children: Children;
   readonly recorder: Recorder;
-  readonly secret: string | undefined;
+  readonly secrets = new Secrets();
+  readonly redact = this.secrets.hide;
   readonly wording: Wording = en;
-  panelToken?: string;
   usage = NO_USAGE;
 
   constructor(
     readonly settings: Settings,
     readonly host: SessionHost,
   ) {
-    this.secret = secretOf(settings);
+    this.secrets.add(secretOf(settings));
     this.endpoint = new Endpoint(settings, host.localServers);
     this.approvals = new Approvals(settings.approval, settings.allow);
-    this.children = new Children(settings.cwd, childEnvironment(settings));
-    this.recorder = new Recorder(this.redact, host.warn);
+    this.children = new Children(settings.cwd, childEnvironment(settings), this.secrets);
+    this.recorder = new Recorder(this.conversation, this.redact, host.warn);
   }
-
-  /** Hides the API key, and the panel's token. */
-  readonly redact = (text: string): string => hideSecret(hideSecret(text, this.secret), this.panelToken);
 }

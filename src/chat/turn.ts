@@ -42,12 +42,12 @@ async function takeTurn(ctx: Context, choice: ModelChoice, input: string): Promi
   for (const { note } of draft.attachments) if (note) notify(ctx, "info", note);
 
   const outcome = await converse(ctx, choice, draft).then(done, (error) => outcomeOfError(ctx, error));
-  if (outcome.status === "done") draft.commit();
 
   const { usage } = draft;
   const seconds = Math.round(performance.now() - started) / 1000;
   const error = outcome.status === "failed" ? outcome.error : undefined;
   ctx.record({ type: "turn", status: outcome.status, error, messages: draft.messages(), usage, aside });
+  if (outcome.status === "done") draft.commit();
   ctx.emit({ type: "turn_end", outcome, usage, seconds, text: describeTurn(ctx.session.wording, usage, seconds) });
   return outcome;
 }

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, sep } from "node:path";
+import { notify } from "../chat/context.js";
 import type { Settings } from "../chat/settings.js";
 import { runChatTurn } from "../chat/turn.js";
 import { packagePath } from "../package-files.js";
@@ -8,21 +9,22 @@ import { configFolder } from "../system/folders.js";
 import { formatLimit, LIMITS } from "../system/limits.js";
 import { oneLine } from "../system/plain-text.js";
 import { decodeText } from "../system/text-file.js";
-import { commandOf, splitWords, unquote } from "../system/words.js";
+import { commandOf, unquote } from "../system/words.js";
 import type { Command } from "./command.js";
+import { fillIn } from "./placeholders.js";
 
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:[ \t]*\n)*(?:(?:[\w-]+[ \t]*:|#)[\s\S]*?\n)?)---[ \t]*(?:\n|$)/;
-const PLACEHOLDER = /\$(ARGUMENTS|[1-9])(?!\d)/g;
+const SHELL_SPAN = /(?<=^|\s)!`[^`\n]+`/;
 
 /** The project's files override the user's, which override the bundled ones. */
-export function commandFiles({ cwd, env }: Settings): Command[] {
+export function commandFiles({ cwd, env }: Settings, warned: Set<string>): Command[] {
   const commands = new Map<string, Command>();
   const project = join(cwd, ".loopchat/commands");
   for (const folder of [packagePath("commands"), join(configFolder(env), "commands"), project]) {
     for (const file of listFolder(folder)) {
       const name = file.toLowerCase().replace(/\.md$/, "");
       if (!/.\.md$/i.test(file) || commandOf(`/${name}`)?.name !== name) continue;
-      commands.set(name, fileCommand(name, join(folder, file), folder === project ? cwd : undefined));
+      commands.set(name, fileCommand(name, join(folder, file), folder === project ? cwd : undefined, warned));
     }
   }
   return [...commands.values()];
@@ -37,7 +39,7 @@ function listFolder(folder: string): string[] {
 }
 
 /** Its text goes straight to `runChatTurn`, never through dispatch, so it can only be a prompt. */
-function fileCommand(name: string, path: string, project: string | undefined): Command {
+function fileCommand(name: string, path: string, project: string | undefined, warned: Set<string>): Command {
   const read = () => readCommandFile(path, project);
   return {
     name,
@@ -52,7 +54,15 @@ function fileCommand(name: string, path: string, project: string | undefined): C
     },
     looped: "model",
     check: read,
-    run: (ctx, args) => runChatTurn(ctx, fillIn(read().body, args.trim())),
+    run(ctx, args) {
+      const { body } = read();
+      const span = warned.has(path) ? undefined : SHELL_SPAN.exec(body)?.[0];
+      if (span) {
+        warned.add(path);
+        notify(ctx, "warning", `/${name}: ${oneLine(span, 80)} is not run here; it goes to the model as text`);
+      }
+      return runChatTurn(ctx, fillIn(body, args.trim()));
+    },
   };
 }
 
@@ -75,22 +85,5 @@ function readCommandFile(path: string, project: string | undefined): { descripti
     return { description: unquote(value.trim()), body };
   } catch (error) {
     throw new Failure("other", `cannot use ${path}: ${reasonOf(error)}`);
-  }
-}
-
-/** One pass, so that an argument which looks like a placeholder stays as it is. */
-function fillIn(body: string, args: string): string {
-  if (!body.match(PLACEHOLDER)) return args ? `${body}\n\n${args}` : body;
-  return body.replace(PLACEHOLDER, (_, name: string) =>
-    name === "ARGUMENTS" ? args : (wordsOf(args)[Number(name) - 1] ?? ""),
-  );
-}
-
-// Arguments are prose too, where a quote need not be closed.
-function wordsOf(args: string): string[] {
-  try {
-    return splitWords(args);
-  } catch {
-    return args.split(/\s+/);
   }
 }

@@ -4,7 +4,6 @@ import { inShell, type Program } from "../system/children.js";
 import { ClippedText } from "../system/clip.js";
 import { Misuse } from "../system/failure.js";
 import { lastDrawings } from "../system/plain-text.js";
-import { SecretFilter } from "../system/secret.js";
 
 export function shellProgram(command: string): Program {
   if (!command) throw new Misuse("no command to run", "/run COMMAND");
@@ -18,11 +17,9 @@ export const cmdRun = (ctx: Context, args: string): Promise<Outcome> =>
 export async function runProgram(ctx: Context, command: string, program: Program): Promise<Outcome> {
   const { session, conversation, signal, keepReturns } = ctx;
   const output = new ClippedText();
-  const filter = new SecretFilter(session.secret);
-  const show = (text: string) => text && ctx.emit({ type: "output", text });
   const onOutput = (text: string) => {
     output.push(text);
-    show(filter.push(text));
+    ctx.emit({ type: "output", text });
     return session.host.drained?.();
   };
   let exitCode: number | null = null;
@@ -31,7 +28,6 @@ export async function runProgram(ctx: Context, command: string, program: Program
     exitCode = await session.children.run(program, { signal, onOutput, keepJobs: !ctx.isLooped, keepReturns });
     return { status: "done", text: output.toString(), exitCode };
   } finally {
-    show(filter.flush());
     // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
     const text = lastDrawings(output.toString());
     conversation.attachOutput(command, text, exitCode);

@@ -102,7 +102,8 @@ export const BUILT_INS: Command[] = [
 /** The built-ins, then the command files, which are listed afresh each time and cannot take a built-in's name. */
 export function commandTable(settings: Settings): CommandContext["commands"] {
   const builtIn = (name: string) => BUILT_INS.find((command) => namesOf(command).includes(name));
-  const all = () => [...BUILT_INS, ...commandFiles(settings).filter(({ name }) => !builtIn(name))];
+  const warned = new Set<string>();
+  const all = () => [...BUILT_INS, ...commandFiles(settings, warned).filter(({ name }) => !builtIn(name))];
   return {
     all,
     find(name) {

@@ -73,7 +73,7 @@ export interface News {
   change?: string;
   isDiff?: boolean;
   /** Prints it for a person. */
-  show?(ctx: LoopContext): Outcome;
+  show?(ctx: LoopContext): Promise<Outcome>;
   settle?(): void;
 }
 

@@ -1,10 +1,13 @@
 import type { ChildProcess } from "node:child_process";
+import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { Failure, messageOf } from "./failure.js";
+import { Family } from "./family.js";
 import type { Env } from "./folders.js";
 import { PlainTextStream } from "./plain-text.js";
 import { unlessAborted } from "./scope.js";
-import type { Shells } from "./shell.js";
+import type { Secrets } from "./secret.js";
+import { Shells } from "./shell.js";
 
 const GRACE_MS = 500;
 const LAST_OUTPUT_MS = 100;
@@ -32,31 +35,34 @@ export const inShell = (command: string): Program => ({
   script: command,
 });
 
-/** Runs programs, each in a process group of its own so that its children end with it. */
+/** Runs programs, each in a session of its own so that its descendants end with it. Their output enters here. */
 export class Children {
-  private readonly groups = new Set<ChildProcess>();
-  private shells?: Shells;
+  private readonly running = new Map<ChildProcess, Family>();
+  private readonly shells: Shells;
 
   constructor(
     private readonly cwd: string,
     private readonly env: Env,
-  ) {}
+    private readonly secrets: Secrets,
+  ) {
+    this.shells = new Shells(env);
+  }
 
   /** Resolves with the exit status; rejects at once on abort. */
   async run({ file, args, script }: Program, { signal, onOutput, keepJobs, keepReturns }: RunOptions): Promise<number> {
-    const [{ spawn }, { Shells }] = await Promise.all([import("node:child_process"), import("./shell.js")]);
-    this.shells ??= new Shells(this.env);
+    const { spawn } = await import("node:child_process");
     signal.throwIfAborted();
-    const child = spawn(script === undefined ? file : this.shells.for(script), args, {
-      cwd: this.cwd,
-      env: this.env,
-      detached: true,
-      stdio: ["ignore", "pipe", "pipe"],
-    });
-    this.groups.add(child);
+    const { cwd, env } = this;
+    const program = script === undefined ? file : this.shells.for(script);
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+    if (child.pid) this.running.set(child, new Family(child.pid));
     let listening = true;
     try {
-      const exit = follow(child, (text) => listening && onOutput(text), keepReturns);
+      const exit = follow(
+        child,
+        (text) => listening && onOutput(text),
+        () => this.cleaner(keepReturns),
+      );
       const exitCode = await unlessAborted(exit, signal);
       for (const pipe of pipesOf(child)) if (!pipe.destroyed) pipe.unref();
       if (keepJobs) this.keep(child);
@@ -64,65 +70,69 @@ export class Children {
       return exitCode;
     } catch (error) {
       void this.end(child);
-      throw error;
+      throw child.pid || existsSync(cwd)
+        ? error
+        : new Failure("other", `the working directory ${cwd} has been deleted`);
     } finally {
       listening = false;
     }
   }
 
   async endAll(): Promise<void> {
-    await Promise.all([...this.groups].map((child) => this.end(child)));
+    await Promise.all([...this.running.keys()].map((child) => this.end(child)));
   }
 
   /** For an exit hook, which cannot wait. */
   killAll(): void {
-    for (const child of this.groups) signalGroup(child, "SIGKILL");
+    for (const family of this.running.values()) family.signal("SIGKILL");
   }
 
-  // A group is forgotten soon after it empties, because the system reuses its number.
+  /** The key is hidden before anything can clip, compare or match the text. */
+  private cleaner(keepReturns?: boolean): Cleaner {
+    const [plain, hiding] = [new PlainTextStream(keepReturns), this.secrets.filter()];
+    return { push: (chunk) => hiding.push(plain.push(chunk)), flush: hiding.flush };
+  }
+
   private keep(child: ChildProcess): void {
-    if (!signalGroup(child, 0)) {
-      this.forget(child);
-      return;
-    }
-    setTimeout(() => this.groups.has(child) && this.keep(child), 1000).unref();
+    const family = this.running.get(child);
+    if (family?.signal(0, false) || family?.signal(0)) setTimeout(() => this.keep(child), 1000).unref();
+    else this.forget(child);
   }
 
   private async end(child: ChildProcess): Promise<void> {
-    let alive = signalGroup(child, "SIGTERM");
+    const family = this.running.get(child);
+    let alive = family?.signal("SIGTERM");
+    const hadAny = alive;
     for (let waited = 0; alive && waited < GRACE_MS; waited += 10) {
       await new Promise((resolve) => setTimeout(resolve, 10));
-      alive = signalGroup(child, 0);
+      alive = family?.signal(0, false);
     }
-    if (alive) signalGroup(child, "SIGKILL");
+    // Also for whatever was started in the meantime.
+    if (hadAny) family?.signal("SIGKILL");
     this.forget(child);
   }
 
   private forget(child: ChildProcess): void {
     for (const pipe of pipesOf(child)) pipe.destroy();
-    this.groups.delete(child);
+    this.running.delete(child);
   }
 }
+
+type Cleaner = ReturnType<Secrets["filter"]>;
 
 const pipesOf = (child: ChildProcess) => [child.stdout, child.stderr].filter(Boolean) as Socket[];
 
-function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return pid !== undefined && process.kill(-pid, signal);
-  } catch {
-    return false;
-  }
-}
-
-function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], keepReturns?: boolean): Promise<number> {
+function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], newCleaner: () => Cleaner): Promise<number> {
   return new Promise((resolve, reject) => {
     let exited = false;
+    const cleaners: Cleaner[] = [];
     for (const pipe of pipesOf(child)) {
-      const plain = new PlainTextStream(keepReturns);
+      const cleaner = newCleaner();
+      cleaners.push(cleaner);
       pipe.setEncoding("utf8").on("data", async (chunk: string) => {
         if (!exited) pipe.pause();
         try {
-          const text = plain.push(chunk);
+          const text = cleaner.push(chunk);
           if (text) await onOutput(text);
           // One chunk for each turn of the event loop: a flood must not starve the keyboard.
           setImmediate(() => pipe.resume());
@@ -137,6 +147,12 @@ function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], keepRetur
       for (const pipe of pipesOf(child)) pipe.resume();
       const finish = () => {
         clearTimeout(timer);
+        const held = cleaners.map((cleaner) => cleaner.flush()).join("");
+        try {
+          if (held) onOutput(held);
+        } catch (error) {
+          reject(error);
+        }
         resolve(code ?? 128 + (signal ? process.getBuiltinModule("node:os").constants.signals[signal] : 0));
       };
       // After `job &` the pipes stay open, and "close" never comes.

@@ -13,3 +13,11 @@ export const stateFolder = (env: Env): string => xdgFolder(env, env.XDG_STATE_HO
 
 export const resolvePath = (path: string, { cwd, env }: { cwd: string; env: Env }): string =>
   resolve(cwd, path.startsWith("~/") ? join(home(env), path.slice(2)) : path);
+
+export function workingDirectory(): string {
+  try {
+    return process.cwd();
+  } catch {
+    throw new Error("the working directory has been deleted; cd to another");
+  }
+}

@@ -10,6 +10,8 @@ const ROOM = LIMITS.output - 256;
 const LONGEST_LINE = 1 << 26;
 const CUT = `cut at ${formatLimit(LIMITS.output)}`;
 
+type Hide = (text: string) => string;
+
 interface Range {
   lines: string[];
   note?: string;
@@ -22,7 +24,7 @@ export const realPath = (path: string): Promise<string> =>
   );
 
 /** Lines `start` to `end` of a text file, within the output cap. Negative numbers count from its end. */
-export async function readRange(path: string, start: number, end: number | undefined, signal: AbortSignal) {
+export async function readRange(path: string, start: number, end: number | undefined, signal: AbortSignal, hide: Hide) {
   const stats = await stat(path);
   // Opening a pipe or a device can block for good.
   if (!stats.isFile()) throw new Error(stats.isDirectory() ? "it is a directory" : "it is not a regular file");
@@ -35,8 +37,8 @@ export async function readRange(path: string, start: number, end: number | undef
     const head = await readAt(file, 0, 1024);
     if (decodeText(head).includes("\0")) throw new Error("it is a binary file");
     return await (start < 0
-      ? readTail(file, stats.size, detectEncoding(head), start, last)
-      : readFrom(file, start, last, signal));
+      ? readTail(file, stats.size, detectEncoding(head), start, last, hide)
+      : readFrom(file, start, last, signal, hide));
   } finally {
     await file.close();
   }
@@ -47,12 +49,18 @@ async function readAt(file: FileHandle, position: number, length: number): Promi
   return buffer.subarray(0, bytesRead);
 }
 
-async function readFrom(file: FileHandle, start: number, last: number, signal: AbortSignal): Promise<Range> {
+async function readFrom(
+  file: FileHandle,
+  start: number,
+  last: number,
+  signal: AbortSignal,
+  hide: Hide,
+): Promise<Range> {
   const lines: string[] = [];
   let [number, room] = [0, ROOM];
   for await (const raw of readLines(file.createReadStream({ start: 0, signal }), LONGEST_LINE)) {
     if (++number < start) continue;
-    const line = plainText(raw);
+    const line = hide(plainText(raw));
     room -= Buffer.byteLength(line) + 1;
     if (room < 0 && lines.length === 0) return { lines: [clip(line, ROOM)], note: `line ${number} was ${CUT}` };
     if (room < 0) return { lines, note: `${CUT}; go on from line ${number}, or read the tail with a negative start` };
@@ -62,12 +70,14 @@ async function readFrom(file: FileHandle, start: number, last: number, signal: A
   return { lines, note: lines.length === 0 ? `the file has ${number} line(s)` : undefined };
 }
 
-async function readTail(file: FileHandle, size: number, encoding: Encoding, start: number, last: number) {
+async function readTail(file: FileHandle, size: number, encoding: Encoding, start: number, last: number, hide: Hide) {
   // Four times the cap holds as many lines as can be returned, even in UTF-16 with CRLF.
   const from = Math.max(0, size - (size % 2) - 4 * LIMITS.output);
   let bytes = await readAt(file, from, size - from);
   if (from > 0 && encoding === "utf-8") bytes = bytes.subarray(bytes.findIndex((byte) => byte >> 6 !== 0b10));
-  const all = plainText(decodeText(bytes, encoding)).split("\n");
+  const all = hide(plainText(decodeText(bytes, encoding))).split("\n");
+  // The cut may have gone through a key, whose end could not be recognised.
+  if (from > 0) all[0] = all[0]?.slice(1024) ?? "";
   if (all.at(-1) === "") all.pop();
   const wanted = all.slice(start, last === Infinity ? undefined : last + 1);
 

@@ -3,6 +3,8 @@ import { usageError } from "./failure.js";
 import { formatLimit } from "./limits.js";
 
 export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
+/** A whole UTF-8 character, most of one at the end, or a byte that Windows-1252 lacks. A cut then costs one character. */
+const DAMAGED_UTF8 = /[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf](?:[\x80-\xbf]|$)|[\x81\x8d\x8f\x90\x9d]/;
 const LINE_END = /\r{0,2}\n|\r/g;
 
 /** By the byte-order mark, or else by the zero byte that UTF-16 gives an ASCII first character. */
@@ -52,7 +54,7 @@ export async function* readLines(chunks: AsyncIterable<Buffer>, limit: number): 
 function decodeLine(byteText: string): string {
   if (!/[\x80-\xff]/.test(byteText)) return byteText;
   const bytes = Buffer.from(byteText, "latin1");
-  if (isUtf8(bytes)) return bytes.toString().replace(/^\ufeff/, "");
+  if (isUtf8(bytes) || DAMAGED_UTF8.test(byteText)) return bytes.toString().replace(/^\ufeff/, "");
   // Without `stream`, Node 20 takes a short cut that reads this encoding as Latin-1.
   return new TextDecoder("windows-1252").decode(bytes, { stream: true });
 }

@@ -1,10 +1,11 @@
-import { appendFileSync, mkdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import { appendFileSync, closeSync, mkdirSync, openSync, readSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { asText, parseJson } from "../system/json.js";
-import { decodeText } from "../system/text-file.js";
+import { decodeText, detectEncoding } from "../system/text-file.js";
 
 export const HISTORY_SIZE = 1000;
 const FILE_BYTES = 128 * 1024;
+const MOST_READ_BYTES = 4 * FILE_BYTES;
 const LONGEST_ENTRY = 16 * 1024;
 
 /**
@@ -24,7 +25,7 @@ export class History {
   load(): string[] {
     const lines = [this.older, this.current].flatMap((path) => {
       try {
-        return decodeText(readFileSync(path)).split("\n").filter(Boolean);
+        return readEnd(path).split("\n").filter(Boolean);
       } catch {
         return [];
       }
@@ -41,5 +42,23 @@ export class History {
       if (size > FILE_BYTES) renameSync(this.current, this.older);
       appendFileSync(this.current, `${JSON.stringify(text)}\n`, { mode: 0o600 });
     } catch {}
+  }
+}
+
+/** Something else may have made the file huge. */
+function readEnd(path: string): string {
+  const stats = statSync(path);
+  if (!stats.isFile()) return "";
+  const fd = openSync(path, "r");
+  const read = (from: number, length: number) => {
+    const bytes = Buffer.alloc(length);
+    return bytes.subarray(0, readSync(fd, bytes, 0, length, from));
+  };
+  try {
+    const from = Math.max(0, stats.size - (stats.size % 2) - MOST_READ_BYTES);
+    const text = decodeText(read(from, stats.size - from), detectEncoding(read(0, 2)));
+    return from > 0 ? text.slice(text.indexOf("\n") + 1) : text;
+  } finally {
+    closeSync(fd);
   }
 }

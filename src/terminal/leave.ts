@@ -2,8 +2,9 @@ import { closeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { messageOf } from "../system/failure.js";
 import { plainText } from "../system/plain-text.js";
+import { isBackgroundJob } from "./piped.js";
 
-const STATUS_OF = { SIGHUP: 129, SIGINT: 130, SIGPIPE: 141, SIGTERM: 143 };
+const STATUS_OF = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGPIPE: 141, SIGTERM: 143 };
 const LONGEST_GOODBYE_MS = 3000;
 
 export interface Cleanup {
@@ -17,23 +18,27 @@ export interface Cleanup {
 
 /** Sends every way out (signals, a closed pipe, a crash, the normal end) through one idempotent function. */
 export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried") => void {
-  let isLeaving = false;
+  let [isLeaving, isHurried] = [false, false];
   const leave = (status: number, how?: "hurried") => {
     // A reader that has stopped reading, or a stuck plugin, must not outlast a signal.
     if (how) setTimeout(() => process.exit(), LONGEST_GOODBYE_MS);
+    // An ordinary end is no longer one if its output cannot be delivered.
+    if (!isLeaving || (how && !isHurried)) process.exitCode = status;
+    isHurried ||= Boolean(how);
     if (isLeaving) return;
     isLeaving = true;
-    process.exitCode = status;
     // process.exit alone would cut piped output short; without it, a plugin's timer would keep the program alive.
     const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve));
     void cleanup
       .gently()
       .then(() => Promise.all([flushed(process.stdout), flushed(process.stderr)]))
-      .finally(() => process.exit());
+      // A failed write is reported a moment after its callback.
+      .finally(() => setImmediate(() => process.exit()));
   };
   const crash = (error: unknown) => {
-    if (!isLeaving) process.stderr.write(`loopchat: ${plainText(messageOf(error))}\n`);
+    const isFirst = !isHurried;
     leave(1, "hurried");
+    if (isFirst) process.stderr.write(`loopchat: ${plainText(messageOf(error))}\n`);
   };
   const onStreamError = (error: NodeJS.ErrnoException) => {
     if (error.code === "EPIPE") leave(STATUS_OF.SIGPIPE, "hurried");
@@ -42,14 +47,20 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
   };
 
   process.on("SIGINT", () => cleanup.interrupt() || leave(STATUS_OF.SIGINT, "hurried"));
-  for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => leave(STATUS_OF[signal], "hurried"));
-  for (const stream of [process.stdout, process.stderr, process.stdin]) stream.on("error", onStreamError);
+  for (const signal of ["SIGTERM", "SIGHUP", "SIGQUIT"] as const)
+    process.on(signal, () => leave(STATUS_OF[signal], "hurried"));
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", onStreamError);
+  process.stdin.on("error", (error) => isLeaving || onStreamError(error));
   process.on("uncaughtException", crash);
   const terminals = [0, 1, 2].filter((fd) => isatty(fd));
   process.on("exit", () => {
     cleanup.finally();
     // Node aborts with a native stack trace if it cannot restore a terminal whose window has been closed.
     for (const fd of terminals) if (!isatty(fd)) closeSync(fd);
+    // Node restores the terminal as it exits, and that stops a job in the background. Dying of the signal does not.
+    if (process.exitCode === STATUS_OF.SIGTERM && isatty(0) && (process.platform !== "linux" || isBackgroundJob())) {
+      process.removeAllListeners("SIGTERM").kill(process.pid, "SIGTERM");
+    }
   });
   return leave;
 }

@@ -4,9 +4,11 @@ import { LIMITS } from "../system/limits.js";
 import { sleepInterruptible } from "../system/sleep.js";
 import { type Editor, type EditorHandlers, SETTLE_MS } from "./editor.js";
 import { markerLengthAt } from "./paste.js";
+import { isBackgroundJob } from "./piped.js";
 import type { Screen } from "./screen.js";
 
 const ESCAPE_MS = 25;
+const SIGNAL_WAIT_MS = 100;
 
 /** readline behind a gate, which sees Escape, Ctrl+C, Ctrl+Z and pastes first. */
 export class RawEditor implements Editor {
@@ -15,6 +17,9 @@ export class RawEditor implements Editor {
   private isMuted = false;
   private columns = process.stdout.columns;
   private paste?: string;
+  /** Plain keys that came together. readline would redraw the line for each. */
+  private burst = "";
+  private isClosed = false;
 
   /** `history` is newest first. Its owner adds to it; readline only browses it. */
   constructor(
@@ -46,6 +51,7 @@ export class RawEditor implements Editor {
     emitKeypressEvents(process.stdin, { escapeCodeTimeout: ESCAPE_MS } as never);
     process.stdin.on("keypress", this.onKey).on("end", on.end);
     process.stdout.on("resize", this.onResize);
+    process.on("SIGCONT", this.onContinue);
     this.setRaw(true);
   }
 
@@ -85,10 +91,18 @@ export class RawEditor implements Editor {
   close(): void {
     process.stdin.off("keypress", this.onKey).pause();
     process.stdout.off("resize", this.onResize);
-    this.setRaw(false);
+    this.isClosed = true;
+    // Touching the terminal from the background would stop the process.
+    if (!isBackgroundJob()) this.setRaw(false);
   }
 
   private readonly onKey = (text: string | undefined, key: Key): void => {
+    if (this.paste === undefined && text && !key.meta && !/[\0-\x1f\x7f]/.test(text)) {
+      if (!this.burst) queueMicrotask(this.endBurst);
+      this.burst += text;
+      return;
+    }
+    this.endBurst();
     const control = key.ctrl ? key.name : undefined;
     if (control === "c") {
       this.paste = undefined;
@@ -102,6 +116,14 @@ export class RawEditor implements Editor {
       for (let presses = this.pressesFor(key); presses > 0; presses--) this.readline.write(text ?? "", key);
       this.on.edited();
     }
+  };
+
+  private readonly endBurst = (): void => {
+    const { burst } = this;
+    if (!burst) return;
+    this.burst = "";
+    this.readline.write(burst);
+    this.on.edited();
   };
 
   /** A paste's marker is deleted and stepped over as one character: half a marker would stand for nothing. */
@@ -138,8 +160,21 @@ export class RawEditor implements Editor {
     this.screen.refresh();
     this.setRaw(false);
     process.kill(0, "SIGTSTP");
-    this.setRaw(true);
+    this.onContinue();
   }
+
+  // The shell has put the terminal in its own mode. `kill %1` continues us too, and its signal must be seen first.
+  private readonly onContinue = (): void => {
+    const restore = () => {
+      if (this.isClosed) return;
+      // Node skips a mode that it believes to be set.
+      this.setRaw(false);
+      this.setRaw(true);
+      this.screen.refresh();
+    };
+    if (process.platform === "linux" && !isBackgroundJob()) restore();
+    else setTimeout(restore, SIGNAL_WAIT_MS);
+  };
 
   private setRaw(isOn: boolean): void {
     try {

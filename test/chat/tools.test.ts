@@ -216,3 +216,31 @@ test("calls past 16 in one round are answered, not run", async () => {
   expect(await t.run("go")).toMatchObject({ text: "ok" });
   expect([t.of("tool_end").length, t.server.lastToolResult()]).toEqual([16, expect.stringContaining("too many")]);
 });
+
+test("secret files are known under more names, but source code is not one", async () => {
+  const t = await chat();
+  const secret = [
+    "secrets.prod.yaml",
+    "secrets/db_password",
+    "service-account.json",
+    "client_secret_1.json",
+    "server.key.bak",
+    "terraform.tfstate.backup",
+    ".git/modules/x/config",
+  ];
+  const source = [
+    "secret.ts",
+    "src/secrets/index.ts",
+    "client_secret.py",
+    "config",
+    "secretary.json",
+    "docs/secrets.md",
+  ];
+  for (const path of [...secret, ...source]) {
+    t.write(path, "text");
+    expect([path, await read(t, { path })]).toEqual([
+      path,
+      secret.includes(path) ? expect.stringMatching(/^Denied/) : "text",
+    ]);
+  }
+});

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { resumeFrom } from "../../src/commands/record.ts";
@@ -100,4 +100,39 @@ test("resuming shows the last exchange, without the output that went with it", a
   for (const line of ["/record t.jsonl", "one", "/run echo attached", "two", "/record stop"]) await t.run(line);
   await resumeFrom(t.ctx, "t.jsonl");
   expect(t.texts("notice").at(-1)).toBe("> two\nlast answer");
+});
+
+test("two sessions in one file stay apart: a resume gets the conversation that spoke last, whole", async () => {
+  const [one, two] = [await chat([reply("1")]), await chat([reply("2")])];
+  for (const t of [one, two]) await t.run(`/record ${one.cwd}/t.jsonl`);
+  for (const [t, line] of [
+    [one, "a"],
+    [two, "b"],
+    [one, "c"],
+    [two, "d"],
+    [one, "e"],
+  ])
+    await t.run(line);
+  expect((await resumed(one.read("t.jsonl"))).sent).toEqual(["a", "1", "c", "1", "e", "1", "next"]);
+  expect(one.notices().match(/something else/g)).toHaveLength(1);
+});
+
+test("recording goes on in the file that an editor has put in its place", async () => {
+  const t = await chat([reply("ok")]);
+  for (const line of ["/record t.jsonl", "one"]) await t.run(line);
+  t.write("edited", t.read("t.jsonl"));
+  renameSync(join(t.cwd, "edited"), join(t.cwd, "t.jsonl"));
+  await t.run("two");
+  expect((await resumed(t.read("t.jsonl"))).sent).toEqual(["one", "ok", "two", "ok", "next"]);
+});
+
+test("of a huge conversation, no more is measured or sent than any window could hold", async () => {
+  const t = await chat();
+  const content = "x".repeat(1 << 20);
+  t.ctx.conversation.turns = Array.from({ length: 200 }, () => [
+    { role: "user", content },
+    { role: "assistant", content: "ok" },
+  ]);
+  await t.run("hi");
+  expect([t.server.requests[0].messages.length, t.notices()]).toEqual([24, expect.stringContaining("oldest turns")]);
 });

@@ -157,3 +157,25 @@ test.each([
 ])("a paste after %j could name a command: %s", (typed, expected) => {
   expect(awaitsCommand(typed)).toBe(expected);
 });
+
+test.each([
+  ["awk '{print $1}' costs $1,200 or $1.50", "", "awk '{print $1}' costs $1,200 or $1.50"],
+  ["Costs $1,200. Say \\$1 and \\$20.", "qa", "Costs $1,200. Say $1 and $20.\n\nqa"],
+  ["Run `gh pr view $1`, then\n```\necho $2\n```\nand $2.", "7", "Run `gh pr view 7`, then\n```\necho $2\n```\nand ."],
+  ["Compare $1, $2.", "a b", "Compare a, b."],
+])("the command file %j with %j is %j", async (body, args, prompt) => {
+  const t = await chat();
+  t.write(".loopchat/commands/go.md", body);
+  await t.run(`/go ${args}`);
+  expect(t.server.lastPrompt()).toBe(prompt);
+});
+
+test("a !`command` span is not run, and that is said once", async () => {
+  const t = await chat();
+  t.write(".loopchat/commands/go.md", "Status: !`touch made`");
+  for (const _ of [1, 2]) await t.run("/go");
+  expect([t.texts("notice"), existsSync(join(t.cwd, "made"))]).toEqual([
+    [expect.stringContaining("is not run here")],
+    false,
+  ]);
+});

@@ -182,3 +182,10 @@ test("a self-paced loop looks once more just before its time is up, and /loop ru
   await advance(MINUTE);
   expect(looks).toEqual([0, 1, 3, 5, 7, 14]);
 });
+
+test("cron takes 3/20 as 3-59/20", async () => {
+  const t = await onFakeClock();
+  await t.run("/loop --bg --cron '3/20 * * * *' /status");
+  await advance(64 * MINUTE);
+  expect(t.starts).toEqual([3, 23, 43, 63].map((minutes) => minutes * MINUTE));
+});

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { History } from "../../src/terminal/history.ts";
+import { notificationFor } from "../../src/terminal/ring.ts";
 import { CLI, program } from "../support/program.ts";
 import { callTool, chunk, hang, reply, sse } from "../support/server.ts";
 import { isAlive, workspace } from "../support/session.ts";
@@ -302,4 +303,56 @@ test("/loops web prints the address at once, also during a blocking loop, and th
   await term.shows(/Next run/);
   term.type("/loops web\r/loops web\r");
   await term.shows(/(http:\/\/127\.0\.0\.1:\d+\/#token=\w{48})\n.*\1/s);
+});
+
+async function underBash() {
+  const p = await program([], { PS1: "shell$ " });
+  const term = await p.terminal({ file: "bash", args: ["--norc", "-i"], ready: "shell$" });
+  term.type(`'${process.execPath}' '${CLI}'\r`);
+  await term.endsWith(PROMPT);
+  term.type("/run echo pid $PPID\r");
+  await term.shows(/pid \d+\n>$/);
+  return { term, pid: Number(/pid (\d+)/.exec(term.text())[1]) };
+}
+
+test.each(["Ctrl+Z", "SIGSTOP"])("after %s, the shell's kill ends it", async (how) => {
+  const { term, pid } = await underBash();
+  if (how === "SIGSTOP") process.kill(pid, how);
+  else term.type(CTRL_Z);
+  await term.shows(/Stopped.*\nshell\$$/s);
+  term.type("kill %1\r");
+  await expect.poll(() => isAlive(pid)).toBe(false);
+});
+
+test("after SIGSTOP and fg, keys arrive raw again", async () => {
+  const { term, pid } = await underBash();
+  process.kill(pid, "SIGSTOP");
+  await term.shows(/Stopped.*\nshell\$$/s);
+  term.type("fg\r");
+  await term.endsWith(PROMPT);
+  term.type("/gi\t");
+  await term.endsWith("> /git");
+});
+
+test("keys that come in a burst are drawn once, also in the middle of a line", async () => {
+  const p = await program();
+  const term = await p.terminal();
+  term.type(`<>${LEFT}${"word ".repeat(3200)}\r`);
+  await p.server.received(1);
+  expect([p.server.lastPrompt(), term.raw.length < 200_000]).toEqual([`<${"word ".repeat(3200)}>`, true]);
+});
+
+test("only the end of a huge history is read", () => {
+  const { home } = workspace();
+  writeFileSync(join(home, "history.jsonl"), `"old"\n"${"x".repeat(1 << 20)}"\n"new"\n`);
+  expect(new History(home).load()).toEqual(["new"]);
+});
+
+test.each([
+  [{}, "\x1b]9;loopchat: a;b\x07"],
+  [{ TERM: "foot" }, "\x1b]777;notify;loopchat;a,b\x07"],
+  [{ TERM_PROGRAM: "vscode" }, "\x1b]99;;loopchat: a;b\x1b\\"],
+  [{ KITTY_WINDOW_ID: "1", TMUX: "x" }, "\x1bPtmux;\x1b\x1b]99;;loopchat: a;b\x1b\x1b\\\x1b\\"],
+])("under %j, a notification is %j", (env, sequence) => {
+  expect(notificationFor(env, "a;b\x07")).toBe(sequence);
 });

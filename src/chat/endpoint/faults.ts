@@ -1,7 +1,7 @@
 import { DAY, formatDuration, formatWait, MINUTE } from "../../system/duration.js";
 import { Failure, type FailureCause, messageOf } from "../../system/failure.js";
 import { asAmount, asObject, asText, type Json, parseJson } from "../../system/json.js";
-import { oneLine } from "../../system/plain-text.js";
+import { oneLine, plainText } from "../../system/plain-text.js";
 import type { Overflow } from "./gauge.js";
 import * as says from "./meanings.js";
 
@@ -79,7 +79,7 @@ export function diagnose(error: unknown, where: Whereabouts, redact: (text: stri
   const label = where.server?.label ?? "the endpoint";
   const excerpt = (text: string) => {
     const words = /^\s*</.test(text) ? (/<title>([^<]*)/i.exec(text)?.[1] ?? "a web page") : text;
-    return words.trim() ? `: ${oneLine(redact(words), 200)}` : "";
+    return words.trim() ? `: ${oneLine(redact(plainText(words)), 200)}` : "";
   };
   if (error instanceof BadResponse) {
     return new Fault("endpoint", `${label} ${error.message}${excerpt(error.sample)}`, error.advice, {

@@ -1,6 +1,6 @@
 import { asArray, asObject, asText, isObject, type Json } from "../../system/json.js";
 import { PlainTextStream } from "../../system/plain-text.js";
-import { SecretFilter } from "../../system/secret.js";
+import type { Secrets } from "../../system/secret.js";
 import type { Echo, ToolCall } from "../message.js";
 import { CallCollector } from "./call-deltas.js";
 import { BadResponse, MalformedCall } from "./faults.js";
@@ -37,10 +37,10 @@ export class ReplyBuilder {
   private readonly calls = new CallCollector();
   private readonly plain = { reply: new PlainTextStream(), reasoning: new PlainTextStream() };
   private readonly think = new ThinkSplitter((type, text) => this.show(type, text));
-  private readonly filter: SecretFilter;
+  private readonly hiding: Record<TextEvent["type"], ReturnType<Secrets["filter"]>>;
 
-  constructor(secret: string | undefined) {
-    this.filter = new SecretFilter(secret);
+  constructor(secrets: Secrets) {
+    this.hiding = { reply: secrets.filter(), reasoning: secrets.filter() };
   }
 
   add(chunk: Json): void {
@@ -88,7 +88,7 @@ export class ReplyBuilder {
 
   end(): void {
     this.think.flush();
-    this.queue("reply", this.filter.flush());
+    for (const type of ["reasoning", "reply"] as const) this.queue(type, this.hiding[type].flush());
   }
 
   /** What has arrived since the last call, joined so that a fast stream makes few events. */
@@ -122,15 +122,12 @@ export class ReplyBuilder {
   }
 
   private show(type: TextEvent["type"], raw: string): void {
-    let text = this.plain[type].push(raw);
-    if (type === "reply") {
-      if (!this.text) text = text.trimStart();
-      this.text += text;
-    }
-    this.queue(type, type === "reply" ? this.filter.push(text) : text);
+    this.queue(type, this.hiding[type].push(this.plain[type].push(raw)));
   }
 
-  private queue(type: TextEvent["type"], text: string): void {
+  private queue(type: TextEvent["type"], piece: string): void {
+    const text = type === "reply" && !this.text ? piece.trimStart() : piece;
+    if (type === "reply") this.text += text;
     const last = this.events.at(-1);
     if (last?.type === type) last.text += text;
     else if (text) this.events.push({ type, text });

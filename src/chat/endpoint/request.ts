@@ -34,7 +34,7 @@ export async function resolveModel(ctx: Context, choice: ModelChoice): Promise<M
 /** Gets one whole reply: adapts the request to what the server refuses, and retries what can pass. */
 export async function requestReply(ctx: Context, model: Model, draft: Draft): Promise<Reply> {
   for (const retries = new Retries(ctx); ; ) {
-    const reply = new ReplyBuilder(ctx.session.secret);
+    const reply = new ReplyBuilder(ctx.session.secrets);
     const quirksBefore = model.quirks.size;
     try {
       return await send(ctx, draft, model, reply);

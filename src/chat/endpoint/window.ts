@@ -4,6 +4,8 @@ import type { Draft } from "../draft.js";
 import type { Model } from "./model.js";
 
 const WORTH_ASKING_TOKENS = 1000;
+/** In characters. No window holds this much. */
+const LARGEST_HISTORY = 12 << 20;
 const MOST_REPLY_ROOM = 8192;
 
 const sizeOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
@@ -11,6 +13,7 @@ const sizeOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 /** Sheds the oldest turns, then cuts data and tool results, until the request fits with room for a reply. */
 export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model, build: () => Body) {
   const { gauge } = model;
+  shedUnmeasured(draft, gauge.window ? gauge.bytesIn(gauge.window) : LARGEST_HISTORY);
   let body = build();
   let size = sizeOf(body);
   const rebuild = () => {
@@ -50,6 +53,17 @@ export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model
     notify(ctx, "warning", "the conversation outgrew the context window; its oldest turns are dropped from now on");
   }
   return { body, size };
+}
+
+/** Measuring a request blocks the keyboard, so what could never fit goes first, by its length alone. */
+function shedUnmeasured({ history, shed }: Draft, most: number): void {
+  let [kept, room] = [0, most];
+  for (const turn of history.toReversed()) {
+    room -= turn.reduce((sum, { content }) => sum + content.length, 0);
+    if (room < 0) break;
+    kept++;
+  }
+  for (const turn of history.splice(0, history.length - kept)) shed.push(turn);
 }
 
 export function learnFromUsage(ctx: Context, model: Model, size: number, inputTokens: number): void {

@@ -4,9 +4,6 @@ import { quote } from "../../system/words.js";
 import { defineTool } from "../context.js";
 import { approve } from "./approval.js";
 
-const SECRET_FILE =
-  /(^|\/)(\.env[^/]*|[^/]*\.(env|pem|key|p8|p12|pfx|jks|keystore|ppk|tfstate|tfvars)|id_(rsa|dsa|ecdsa|ed25519)[^/]*|\.(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|\w*_history)|(credentials|secrets?)(\.(json|ya?ml|toml))?|\.git\/config|\.config\/gh\/.*|\.(ssh|aws|gnupg|kube|docker)\/.*)$/i;
-
 export const readFileTool = defineTool<{ path: string; start_line?: number; end_line?: number }>({
   name: "read_file",
   description: "Read a text file. Lines count from 1; start_line -50 reads the last 50.",
@@ -14,17 +11,18 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
   required: ["path"],
   async run(ctx, { path, start_line: start, end_line: end }) {
     const { readRange, realPath } = await import("../../system/line-range.js");
-    const { settings } = ctx.session;
+    const { mayHoldSecrets } = await import("./secret-files.js");
+    const { settings, redact } = ctx.session;
     const named = resolvePath(path, settings);
     const [real, root] = await Promise.all([realPath(named), realPath(settings.cwd)]);
-    const isSecret = SECRET_FILE.test(named) || SECRET_FILE.test(real);
+    const isSecret = mayHoldSecrets(named, settings.cwd) || mayHoldSecrets(real, root);
     if (isSecret || !`${real}/`.startsWith(root.replace(/\/?$/, "/"))) {
       const action = isSecret ? "read a file that may hold secrets" : "read outside the working directory";
       const command = `read_file ${quote(real)}`;
       await approve(ctx, { action, subject: real, command, rule: { text: command, exact: true } });
     }
     try {
-      const { lines, note } = await readRange(real, start || 1, end || undefined, ctx.signal);
+      const { lines, note } = await readRange(real, start || 1, end || undefined, ctx.signal, redact);
       const content = [...lines, ...(note ? [`[${note}]`] : [])].join("\n");
       return { content: content || "[no text]", summary: `${lines.length} line(s)` };
     } catch (error) {

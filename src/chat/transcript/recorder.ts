@@ -1,14 +1,31 @@
-import { closeSync, fchmodSync, fstatSync, openSync, readFileSync, readSync, renameSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  fchmodSync,
+  fstatSync,
+  openSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { reasonOf, usageError } from "../../system/failure.js";
 import { jsonLine } from "../../system/json.js";
 import { decodeText, detectEncoding } from "../../system/text-file.js";
+import type { Conversation } from "../conversation.js";
 import { type Entry, startsLikeTranscript, TRANSCRIPT_VERSION } from "./format.js";
 
-/** Appends to a transcript. Each entry is written at once, so a crash can tear only the last one. */
+/**
+ * Appends to a transcript. Each entry is written at once, so a crash can tear only the last one. It takes no lock:
+ * when another session or an editor has been at the file, it opens that again and restates its own conversation.
+ */
 export class Recorder {
-  private file?: { path: string; fd: number };
+  private file?: { path: string; fd: number; size: number };
+  private mustRestate = false;
+  private hasWarned = false;
 
   constructor(
+    private readonly conversation: Conversation,
     private readonly redact: (text: string) => string,
     private readonly warn: (text: string) => void,
   ) {}
@@ -18,21 +35,26 @@ export class Recorder {
   }
 
   start(path: string): void {
-    let fd: number;
     try {
-      fd = openForAppending(path);
+      this.open(path);
     } catch (error) {
       throw usageError(`cannot record to ${path}: ${reasonOf(error)}`);
     }
-    this.stop();
-    this.file = { path, fd };
+    [this.mustRestate, this.hasWarned] = [false, false];
   }
 
   write(entry: Entry): void {
     if (!this.file) return;
-    const { path, fd } = this.file;
+    const { path } = this.file;
     try {
-      writeFileSync(fd, this.redact(jsonLine({ v: TRANSCRIPT_VERSION, time: new Date().toISOString(), ...entry })));
+      const file = this.isUntouched(this.file) ? this.file : this.reopen(path);
+      const restates = this.mustRestate && (entry.type === "turn" || entry.type === "output") && !entry.aside;
+      const entries: Entry[] = restates ? [{ type: "start", turns: this.conversation.turns }, entry] : [entry];
+      const time = new Date().toISOString();
+      const text = this.redact(entries.map((fields) => jsonLine({ v: TRANSCRIPT_VERSION, time, ...fields })).join(""));
+      writeFileSync(file.fd, text);
+      file.size += Buffer.byteLength(text);
+      this.mustRestate &&= !restates;
     } catch (error) {
       this.stop();
       this.warn(`recording stopped: cannot write to ${path}: ${reasonOf(error)}`);
@@ -43,6 +65,29 @@ export class Recorder {
     const { file } = this;
     this.file = undefined;
     if (file) closeSync(file.fd);
+  }
+
+  private open(path: string) {
+    const fd = openForAppending(path);
+    this.stop();
+    this.file = { path, fd, size: fstatSync(fd).size };
+    return this.file;
+  }
+
+  private isUntouched({ path, fd, size }: NonNullable<Recorder["file"]>): boolean {
+    const [held, named] = [fstatSync(fd), statSync(path, { throwIfNoEntry: false })];
+    return !held.isFile() || (named?.ino === held.ino && named.size === size);
+  }
+
+  private reopen(path: string) {
+    const file = this.open(path);
+    const isFirst = !this.hasWarned;
+    [this.mustRestate, this.hasWarned] = [true, true];
+    if (isFirst)
+      this.warn(
+        `something else has changed ${path}; recording goes on, and --resume restores whichever conversation spoke last`,
+      );
+    return file;
   }
 }
 

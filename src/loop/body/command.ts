@@ -9,7 +9,7 @@ export const commandBody = (line: string, tests: Tests, isStreamed: boolean): Bo
   callsModel: false,
   async run(ctx) {
     const output = await scanCommand(ctx, line, tests, isStreamed);
-    if (!isStreamed) showOutput(ctx, output, output.excerpt);
+    if (!isStreamed) await showOutput(ctx, output, output.excerpt);
     const outcome = { status: "done", text: output.excerpt, exitCode: output.exitCode } as const;
     return { outcome, condition: conditionOn([output], tests) };
   },
@@ -18,5 +18,5 @@ export const commandBody = (line: string, tests: Tests, isStreamed: boolean): Bo
 /** Prints the news, with no model. */
 export const showBody: Body = {
   callsModel: false,
-  run: async (ctx, { news }) => ({ outcome: news.show?.(ctx) ?? done(), showsNews: true }),
+  run: async (ctx, { news }) => ({ outcome: (await news.show?.(ctx)) ?? done(), showsNews: true }),
 };

@@ -1,6 +1,8 @@
 import type { EventBody } from "../../chat/events.js";
 import { inShell } from "../../system/children.js";
 import { Failure } from "../../system/failure.js";
+import { LIMITS } from "../../system/limits.js";
+import { unlessAborted } from "../../system/scope.js";
 import { quote } from "../../system/words.js";
 import type { LoopContext } from "../parts.js";
 import { type Patterns, Scanner, type Snapshot } from "./scan.js";
@@ -42,8 +44,24 @@ function withLastOutput({ kind, message }: Failure, prefix: string, scanner: Sca
 }
 
 /** Prints what was held back, as if the command ran now. */
-export function showOutput(ctx: LoopContext, { command, exitCode }: Snapshot, text: string): void {
+export async function showOutput(ctx: LoopContext, { command, exitCode }: Snapshot, text: string): Promise<void> {
   if (exitCode !== undefined) ctx.emit({ type: "command_start", command });
-  if (text) ctx.emit({ type: "output", text });
-  if (exitCode !== undefined) ctx.emit({ type: "command_end", command, exitCode });
+  try {
+    await showInPieces(ctx, text);
+  } finally {
+    if (exitCode !== undefined) ctx.emit({ type: "command_end", command, exitCode });
+  }
 }
+
+/** So that Ctrl+C gets in between, and a slow reader is waited for. */
+export async function showInPieces(ctx: LoopContext, text: string): Promise<void> {
+  for (let from = 0; from < text.length; ) {
+    if (from > 0) await unlessAborted(ctx.session.host.drained?.() ?? nextTurn(), ctx.signal);
+    const end = from + LIMITS.output;
+    const to = /[\ud800-\udbff]/.test(text.charAt(end - 1)) ? end + 1 : end;
+    ctx.emit({ type: "output", text: text.slice(from, to) });
+    from = to;
+  }
+}
+
+const nextTurn = () => new Promise<void>((resolve) => setImmediate(resolve));

@@ -130,10 +130,10 @@ export class WatchObserver implements Observer {
   }
 
   /** In full the first time, then as a diff. */
-  private show(ctx: LoopContext, now: Snapshot, diff: string | undefined): Outcome {
+  private async show(ctx: LoopContext, now: Snapshot, diff: string | undefined): Promise<Outcome> {
     const { background, ignore } = this.terms;
     const isAllThere = now.isWhole && !background && ignore.length === 0 && now.lines.length > 0;
-    if (diff === undefined) showOutput(ctx, now, isAllThere ? `${now.lines.join("\n")}\n` : now.excerpt);
+    if (diff === undefined) await showOutput(ctx, now, isAllThere ? `${now.lines.join("\n")}\n` : now.excerpt);
     else ctx.emit({ type: "message", text: diff, format: "diff" });
     return { status: "done", text: diff ?? now.excerpt, exitCode: now.exitCode };
   }

@@ -24,7 +24,7 @@ export class CronSchedule implements Schedule {
     try {
       // croner would take this for a one-off date.
       if (expression.includes(":")) throw new Error("write it like '0 9 * * 1-5'");
-      this.cron = new Cron(expression);
+      this.cron = new Cron(fields.map((field, at) => withRanges(field, at + (fields.length > 5 ? 0 : 1))).join(" "));
       this.next = this.after(Date.now());
     } catch (error) {
       throw usageError(`invalid --cron "${expression}": ${messageOf(error).replace(/^Cron\w+: /, "")}`);
@@ -60,6 +60,10 @@ export class CronSchedule implements Schedule {
     return slot?.getTime() ?? Infinity;
   }
 }
+
+// Several crons take `3/20` as `3-59/20`.
+const withRanges = (field: string, position: number) =>
+  field.replace(/(?<=^|,)(\d+)(?=\/)/g, `$1-${[59, 59, 23, 31, 12, 6, 9999][position]}`);
 
 // Setting a local time that occurs twice picks the first.
 const isSecondPass = (slot: Date) => new Date(slot).setHours(slot.getHours()) < slot.getTime();

@@ -347,3 +347,11 @@ test("a watched command that does not exit gets one hint about --follow", async 
   await advance(MINUTE);
   expect(t.notices().match(/use --follow/g)).toHaveLength(1);
 });
+
+test("the first print of a long output can be cancelled", async () => {
+  const t = await chat();
+  const cancel = new AbortController();
+  t.on("output", () => cancel.abort());
+  expect(await t.run("/loop 1s --changes /run seq 1000000", cancel)).toEqual({ status: "cancelled" });
+  expect([t.texts("output").join("").length, t.of("command_end").length]).toEqual([65_536, 1]);
+});

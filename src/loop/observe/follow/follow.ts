@@ -11,6 +11,7 @@ import type { Ending, Repeats } from "../../facts.js";
 import type { Terms } from "../../parse/spec.js";
 import type { LoopContext, Observer, Sight } from "../../parts.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
+import { showInPieces } from "../command.js";
 import { startOf } from "./backlog.js";
 import { Intake } from "./intake.js";
 
@@ -93,7 +94,7 @@ export class FollowObserver implements Observer {
       this.hasHandedOver = true;
       this.release();
     };
-    const show = (shown: LoopContext) => {
+    const show = async (shown: LoopContext) => {
       shown.record({
         type: "output",
         command: this.command,
@@ -101,7 +102,7 @@ export class FollowObserver implements Observer {
         exitCode: null,
         aside: true,
       });
-      shown.emit({ type: "output", text: batch });
+      await showInPieces(shown, batch);
       return done(batch.slice(-LIMITS.output));
     };
     return {

@@ -1,0 +1,20 @@
+const BACKUP = /([.~_-](bak|backup|old|orig|save|copy|swp|\d+)|~)+$/i;
+const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|c|h|cc|cpp|php|swift|md|html|css|vue|proto)$/i;
+const DATA = String.raw`\.(json|ya?ml|toml|ini|txt|csv|xml|conf|cfg|properties|enc)`;
+const NAMES = [
+  String.raw`\.env.*|.*\.(env|pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfvars(\.json)?)|id_(rsa|dsa|ecdsa|ed25519).*`,
+  String.raw`\.(netrc|npmrc|pypirc|pgpass|my\.cnf|htpasswd|git-credentials|vault-token|\w*_history)|kubeconfig.*`,
+  `(.*[._-])?(credentials|secrets?|passwords?|service[_-]?account(key)?)(([._-].*)?${DATA})?`,
+];
+const SECRET_NAME = new RegExp(`^(${NAMES.join("|")})$`, "i");
+const SECRET_PLACE =
+  /(^|\/)(\.git\/(.*\/)?config(\.worktree)?$|\.config\/(gh|gcloud)\/|\.(ssh|aws|azure|gnupg|kube|docker)\/)/i;
+const FOLDER_OF_SECRETS = /(^|\/)\.?(secrets?|credentials)\//i;
+
+/** Goes by the name alone. `root` is the working directory, whose own name proves nothing. */
+export function mayHoldSecrets(path: string, root: string): boolean {
+  const original = path.replace(BACKUP, "");
+  const inside = original.startsWith(`${root}/`) ? original.slice(root.length) : original;
+  const isInFolder = FOLDER_OF_SECRETS.test(inside) && !SOURCE.test(original);
+  return isInFolder || SECRET_PLACE.test(original) || SECRET_NAME.test(original.slice(original.lastIndexOf("/") + 1));
+}

@@ -1,0 +1,81 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+
+/** Process ids are handed out in rising order, and do not come round again this soon. */
+const YOUNG_MS = 5000;
+
+interface Process {
+  pid: number;
+  parent: number;
+  group: number;
+  session?: number;
+}
+
+/** A child that leads a session of its own, and all that descends from it, such as what `timeout` puts in a new group. */
+export class Family {
+  private readonly groups: Set<number>;
+  private readonly bornAt = performance.now();
+
+  constructor(
+    private readonly leader: number,
+    private readonly list = existsSync("/proc/self/stat") ? listFromProc : listFromPs,
+  ) {
+    this.groups = new Set([leader]);
+  }
+
+  /** True if anything was there to get it. Without `isSearched`, it goes only to the groups already known. */
+  signal(signal: NodeJS.Signals | 0, isSearched = true): boolean {
+    if (isSearched) this.search();
+    for (const group of this.groups) {
+      try {
+        process.kill(-group, signal);
+      } catch {
+        // An empty group is forgotten at once, because the system reuses its number.
+        this.groups.delete(group);
+      }
+    }
+    return this.groups.size > 0;
+  }
+
+  private search(): void {
+    const processes = this.list(performance.now() - this.bornAt < YOUNG_MS ? this.leader : 0);
+    const found = new Set<number>();
+    for (let size = -1; size < found.size; ) {
+      size = found.size;
+      for (const { pid, parent, group, session } of processes) {
+        if (session !== this.leader && !this.groups.has(group) && !found.has(parent)) continue;
+        found.add(pid);
+        if (group > 1) this.groups.add(group);
+      }
+    }
+  }
+}
+
+/** It may leave out processes older than `since`, since a watch asks after every look. */
+function listFromProc(since: number): Process[] {
+  const read = (path: string) => {
+    try {
+      return readFileSync(`/proc/${path}`, "latin1");
+    } catch {
+      return "";
+    }
+  };
+  const newest = Number(read("loadavg").split(" ")[4]);
+  const pids = readdirSync("/proc")
+    .map(Number)
+    .filter((pid) => pid >= (newest >= since ? since : 0));
+  return pids.flatMap((pid) => {
+    const [, parent, group, session] = read(`${pid}/stat`).replace(/.*\) /s, "").split(" ").map(Number);
+    return parent === undefined ? [] : { pid, parent, group: group as number, session };
+  });
+}
+
+/** For macOS, which tells no session: a group is found through its parent, while that lives. */
+export function listFromPs(_since: number): Process[] {
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const { stdout } = spawnSync("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="], { encoding: "utf8" });
+  return [...(stdout ?? "").matchAll(/(\d+) +(\d+) +(\d+)/g)].map(([, pid, parent, group]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+  }));
+}
