@@ -80,14 +80,12 @@ export async function using(program, measure) {
   }
 }
 
-/** A readline prompt and nothing else, as an ES module or as CommonJS, which Node starts sooner. */
-export function bareNode(extension = "mjs") {
-  const script = join(home, `bare.${extension}`);
-  const load =
-    extension === "mjs" ? 'import readline from "node:readline"' : 'const readline = require("node:readline")';
+/** A readline prompt and nothing else, as CommonJS, which Node starts soonest. */
+export function bareNode() {
+  const script = join(home, "bare.cjs");
   writeFileSync(
     script,
-    `${load};\nreadline.createInterface({ input: process.stdin, output: process.stdout }).prompt();\n`,
+    'require("node:readline").createInterface({ input: process.stdin, output: process.stdout }).prompt();\n',
   );
   return { file: process.execPath, args: [script] };
 }

@@ -1,6 +1,7 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { chunk, hang, refuse, reply, sse, startServer } from "../test/support/server.ts";
-import { aichat, bareNode, loopchat, pause, report, sample, using } from "./harness.ts";
+import { aichat, bareNode, home, loopchat, pause, report, sample, using } from "./harness.ts";
 
 const ms = (value) => `${value.toFixed(value < 20 ? 1 : 0)} ms`;
 const beside = (own, rival) => `${ms(own)}${rival === undefined ? "" : ` (aichat ${ms(rival)})`}`;
@@ -13,13 +14,12 @@ export async function withServer(measure) {
 
 export const start = () =>
   withServer(async (server, own, rival) => {
-    const programs = [bareNode(), bareNode("cjs"), own, loopchat(server.url, ["--model", "mock"]), rival];
-    const [bare, bareCommonJs, plain, flags, other] = await sample(
+    const programs = [bareNode(), own, loopchat(server.url, ["--model", "mock"]), rival];
+    const [bare, plain, flags, other] = await sample(
       61,
       ...programs.map((program) => program && (() => using(program, ({ startMs }) => startMs))),
     );
-    const against = (value) =>
-      `${ms(value)}, ${(value / bare).toFixed(2)} x bare Node (${ms(bare)}), ${(value / bareCommonJs).toFixed(2)} x as CommonJS (${ms(bareCommonJs)})`;
+    const against = (value) => `${ms(value)}, ${(value / bare).toFixed(2)} x bare Node (${ms(bare)})`;
     report(
       "start to prompt, no flags",
       against(plain) + (other ? `; aichat ${ms(other)}` : ""),
@@ -86,9 +86,24 @@ export const memory = () =>
         await pause(2000);
         return Number(/VmRSS:\s*(\d+)/.exec(terminal.proc("status"))[1]) / 1024;
       });
-    const [bare, ours] = await sample(5, idle(bareNode(), "hi", /hi/), idle(own, "hi\r", /tokens/));
-    const result = `${ours.toFixed(0)} MB, ${(ours / bare).toFixed(2)} x bare Node (${bare.toFixed(0)} MB)`;
-    report("memory, idle after a turn", result, "1.8 x", ours <= 1.8 * bare);
+    // Only a model on another machine has a list price, so a plugin loads the list in its place.
+    const plugin = join(home, "prices.mjs");
+    const load = `createRequire(${JSON.stringify(resolve("dist/cli.cjs"))})("@pydantic/genai-prices")`;
+    writeFileSync(
+      plugin,
+      `import { createRequire } from "node:module"; export default () => ${load}.calcPrice({ input_tokens: 1 }, "gpt-4o");`,
+    );
+    const remote = { ...own, extraEnv: { ...own.extraEnv, LOOPCHAT_PLUGIN: plugin } };
+    const [bare, ...ours] = await sample(
+      5,
+      idle(bareNode(), "hi", /hi/),
+      idle(own, "hi\r", /tokens/),
+      idle(remote, "hi\r", /tokens/),
+    );
+    for (const [index, what] of ["memory, idle after a turn", "the same, with the price list loaded"].entries()) {
+      const result = `${ours[index].toFixed(0)} MB, ${(ours[index] / bare).toFixed(2)} x bare Node (${bare.toFixed(0)} MB)`;
+      report(what, result, "1.8 x", ours[index] <= 1.8 * bare);
+    }
   });
 
 export const cancel = () =>

@@ -1,4 +1,8 @@
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
 import { build } from "esbuild";
 
 // Bundled, these two load several times faster. The other libraries are seldom loaded and gain nothing.
@@ -20,10 +24,23 @@ const common = {
   define: { "import.meta": "importMeta" },
 };
 
-// The panel's server is a file of its own, so that a start does not even parse it.
+// Each is a file of its own, so that a start does not even parse it.
+const APART = {
+  web: "web/server",
+  zh: "messages/zh",
+  ja: "messages/ja",
+  de: "messages/de",
+  ru: "messages/ru",
+  "import-plugin": "cli/import-plugin",
+};
 const apart = {
   name: "apart",
-  setup: ({ onResolve }) => onResolve({ filter: /\/web\/server\.js$/ }, () => ({ path: "./web.cjs", external: true })),
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) => {
+      const [name] =
+        Object.entries(APART).find(([, file]) => resolve("src", `${file}.js`) === resolve(resolveDir, path)) ?? [];
+      return name && { path: `./${name}.cjs`, external: true };
+    }),
 };
 
 rmSync("dist", { recursive: true, force: true });
@@ -32,12 +49,15 @@ const results = await Promise.all([
     ...common,
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
-    entryPoints: ["src/cli.ts", "src/index.ts"],
+    entryPoints: { program: "src/cli.ts", index: "src/index.ts" },
+    supported: { ...common.supported, "dynamic-import": false },
     alias: Object.fromEntries(VENDORED.map((name) => [name, `./${name}.cjs`])),
     external: ["./openai.cjs", "./yargs.cjs", "@pydantic/genai-prices", "croner", "diff", "undici"],
     plugins: [apart],
   }),
-  build({ ...common, entryPoints: ["src/web/server.ts"], outfile: "dist/web.cjs" }),
+  ...Object.entries(APART).map(([name, file]) =>
+    build({ ...common, entryPoints: [`src/${file}.ts`], outfile: `dist/${name}.cjs` }),
+  ),
   build({
     entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/web/page/${name}`),
     outdir: "dist/page",
@@ -58,6 +78,17 @@ const results = await Promise.all([
     }),
   ),
 ]);
+
+// V8 checks only its own version and the source's length, so the cache is named after the source.
+const program = `(function (require, __filename) {${readFileSync("dist/program.cjs", "utf8").replace(/^#!.*/, "")}\n})`;
+const stem = `program-${createHash("sha256").update(program).digest("hex").slice(0, 12)}`;
+setFlagsFromString("--no-lazy");
+const compiled = new Script(program);
+setFlagsFromString("--lazy");
+rmSync("dist/program.cjs");
+writeFileSync(`dist/${stem}.js`, program);
+writeFileSync(`dist/${stem}.cache`, compiled.createCachedData());
+writeFileSync("dist/cli.cjs", readFileSync("scripts/launcher.cjs", "utf8").replace("PROGRAM", stem), { mode: 0o755 });
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const licences = [...new Set(inputs.flatMap((path) => path.match(/.*node_modules\/[^/]+/) ?? []))].flatMap((folder) =>

@@ -29,8 +29,8 @@ function complain(text) {
 function isAllowed(file, target, isType) {
   const [from, to] = [layerOf(file), layerOf(target)];
   if (from === to) return true;
-  if (from === "terminal") return to === "system" || (target === "chat/events.ts" && isType);
-  if (from === "messages" && isType) return to === "loop" || to === "chat";
+  if (from === "terminal") return to === "system" || (isType && ["chat/events.ts", "messages/en.ts"].includes(target));
+  if (from === "messages" && isType && to !== "system") return to === "loop" || to === "chat";
   // The panel knows a session only by its public face.
   if (from === "web")
     return ["messages", "package-files", "system"].includes(to) || (isType && PUBLIC.includes(target));

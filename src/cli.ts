@@ -2,6 +2,7 @@
 import { pathToFileURL } from "node:url";
 import { notify } from "./chat/context.js";
 import { markAsData } from "./chat/message.js";
+import { importPlugin } from "./cli/import-plugin.js";
 import { type Invocation, readInvocation } from "./cli/invocation.js";
 import { lineFromWords } from "./commands/argv.js";
 import { complete } from "./commands/complete.js";
@@ -10,6 +11,7 @@ import { actsAtOnce } from "./commands/manage.js";
 import { resumeFrom, startRecording } from "./commands/record.js";
 import { awaitsCommand } from "./commands/unfinished.js";
 import { followExitStatus } from "./exit-status.js";
+import { languageOf, loadWording } from "./messages/languages.js";
 import { runRepl } from "./repl.js";
 import { type Line, type OpenSession, openSession } from "./session.js";
 import { Failure, messageOf, usageError } from "./system/failure.js";
@@ -21,8 +23,6 @@ import { jsonOutput, textOutput } from "./terminal/output.js";
 import { isBackgroundJob, isPipe, pipedInput, scriptLines } from "./terminal/piped.js";
 import { Prompt } from "./terminal/prompt.js";
 import { Screen } from "./terminal/screen.js";
-
-const GREETING = "loopchat · /help for commands · try /loop 5s --count 3 /git status";
 
 async function main(): Promise<void> {
   const screen = new Screen(process.env);
@@ -51,18 +51,23 @@ async function main(): Promise<void> {
     const { words, json } = invocation;
     const hasLine = words.length > 0;
     const hasKeyboard = process.stdin.isTTY && process.stdout.isTTY && !json && !(hasLine && isBackgroundJob());
+    const { LC_ALL, LC_MESSAGES, LANG } = process.env;
+    const locale = process.stdout.isTTY && !json ? LC_ALL || LC_MESSAGES || LANG : undefined;
+    const wording = await loadWording(languageOf(invocation.options.lang ?? locale ?? "") ?? "en");
     opened = openSession(invocation.options, {
+      wording,
+      keepReturns: screen.isRich && !json,
       confide: (text) => screen.line(text, json || !process.stdout.isTTY ? "stderr" : "stdout"),
       drained: () => screen.drained(),
       ask: hasKeyboard ? async (question, signal) => prompt?.ask(question, signal) : undefined,
     });
-    opened.session.subscribe(json ? jsonOutput(screen) : textOutput(screen, hasKeyboard));
+    opened.session.subscribe(json ? jsonOutput(screen) : textOutput(screen, hasKeyboard, wording));
     const exitStatus = followExitStatus(opened.session);
     await prepare(opened, invocation);
     if (hasKeyboard) prompt = openPrompt(opened, screen, hasLine ? () => leave(130, "hurried") : undefined);
 
     if (prompt && !hasLine) {
-      screen.line(GREETING, "stdout", "dim");
+      screen.line(screen.wrapped(wording.greeting), "stdout", "dim");
       warmUp();
       await runRepl(opened, prompt.lines());
       return leave(0);
@@ -82,7 +87,7 @@ async function prepare({ session, ctx }: OpenSession, { resume, record, plugins,
   else if (record) startRecording(ctx, record);
   for (const file of plugins) {
     try {
-      const plugin = await import(pathToFileURL(resolvePath(file, ctx.session.settings)).href);
+      const plugin = await importPlugin(pathToFileURL(resolvePath(file, ctx.session.settings)).href);
       if (typeof plugin.default !== "function") throw new Error("its default export is not a function");
       await plugin.default(session);
     } catch (error) {
@@ -95,9 +100,10 @@ async function prepare({ session, ctx }: OpenSession, { resume, record, plugins,
 function openPrompt({ session, ctx }: OpenSession, screen: Screen, cancelAll?: () => void): Prompt {
   const prompt = new Prompt(screen, {
     cancelAll,
+    question: ctx.session.wording.allow,
     label() {
       const count = ctx.loops.active().length;
-      return count > 0 ? `[${count} loop${count > 1 ? "s" : ""}] > ` : "> ";
+      return count > 0 ? `[${ctx.session.wording.loopCount(count)}] > ` : "> ";
     },
     complete: (line) => complete(ctx, line),
     awaitsCommand,
@@ -127,7 +133,7 @@ async function takeLine({ ctx }: OpenSession, words: string[]): Promise<Line> {
 async function closeSession({ session, ctx }: OpenSession): Promise<void> {
   const count = ctx.loops.live().filter(({ plan, isActive }) => plan.terms.background || !isActive).length;
   await session.dispose();
-  if (count > 0) notify(ctx, "info", `Stopped ${count} loop(s)`);
+  if (count > 0) notify(ctx, "info", ctx.session.wording.stoppedLoops(count));
 }
 
 /** Loads the SDK and Node's fetch while the user types the first line. It sends nothing. */

@@ -16,6 +16,8 @@ import { commandTable } from "./commands/table.js";
 import { DEFAULT_LAUNCHER, Launchers } from "./loop/launch/registry.js";
 import { Loops } from "./loop/loops.js";
 import { loopTools } from "./loop/tools.js";
+import type { Wording } from "./messages/en.js";
+import { loadWording, parseLanguage } from "./messages/languages.js";
 import { Scope } from "./system/scope.js";
 import { Fills } from "./web/fills.js";
 import type { Panel } from "./web/server.js";
@@ -23,6 +25,10 @@ import type { Panel } from "./web/server.js";
 /** What only the program can provide. */
 export interface Host extends Pick<SessionHost, "drained" | "confide" | "localServers"> {
   ask?: Ask;
+  /** In place of loading that of `lang`. */
+  wording?: Wording;
+  /** The screen can redraw a line. */
+  keepReturns?: boolean;
 }
 
 /** Carries its own code, because a plugin may import another copy of loopchat than the one that runs it. */
@@ -50,6 +56,12 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   setMaxListeners(0, closer.signal);
   const warn = (text: string) => notify(ctx, "warning", text);
   const state = new SessionState(resolveSettings(options), { ...host, closed: closer.signal, warn });
+  state.wording = host.wording ?? state.wording;
+  const language = options.lang === undefined ? undefined : parseLanguage(options.lang);
+  const loading =
+    language && !host.wording && loadWording(language).then((wording) => Object.assign(state, { wording }));
+  /** Nothing is said before its language has been loaded. */
+  const worded = <T>(work: () => Promise<T>) => (loading ? loading.then(work) : work());
   const bus = new EventBus(state.redact);
   const loops = new Loops();
   const ctx: CommandContext = {
@@ -59,6 +71,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     emit: bus.emit,
     record: (entry) => state.recorder.write(entry),
     ask: host.ask,
+    keepReturns: host.keepReturns,
     tools: [runCommandTool, readFileTool],
     loops,
     launchers: new Launchers(loops),
@@ -72,22 +85,24 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   ctx.tools.push(...loopTools(ctx, loops));
 
   const running = new Set<Promise<Outcome>>();
-  const track = (outcome: Promise<Outcome>) => {
+  const track = (work: () => Promise<Outcome>) => {
+    const outcome = worded(work);
     running.add(outcome);
     return outcome.finally(() => running.delete(outcome));
   };
   const run = ({ text, signal: cancel, pipedInput }: Line) =>
-    track(new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal, pipedInput }, text)));
+    track(() => new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal, pipedInput }, text)));
   const fills = new Fills(state.settings.cwd);
   let panel: Promise<Panel> | undefined;
   const openPanel = async () => {
-    const { openPanel } = await import("./web/server.js");
+    const { openPanel } = await worded(() => import("./web/server.js"));
     const token = Buffer.from(crypto.getRandomValues(new Uint8Array(24))).toString("hex");
     state.secrets.add(token);
     return openPanel(session, {
       port: options.webPort ?? 0,
       token,
       fills,
+      language,
       wording: state.wording,
       redact: state.redact,
     });
@@ -113,14 +128,14 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   const session: Session = {
     run: (text, { signal } = {}) => run({ text, signal }),
     context: ({ signal = closer.signal } = {}) =>
-      ({ runTurn: (input) => track(runChatTurn({ ...ctx, signal }, input)) }) as BoundContext,
+      ({ runTurn: (input) => track(() => runChatTurn({ ...ctx, signal }, input)) }) as BoundContext,
     subscribe: bus.subscribe,
     loops: {
       list: ({ ended } = {}) =>
         bus.hideKey([...loops.live(), ...(ended ? loops.ended() : [])].map((loop) => loop.info())),
       async start(args) {
         checkLength(args);
-        const plan = await planLine(ctx, args.trim(), { background: true });
+        const plan = await worded(() => planLine(ctx, args.trim(), { background: true }));
         return bus.hideKey((await loops.start(ctx, plan)).loop.info());
       },
       stop: (id) => loops.stop(id),
@@ -138,7 +153,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
       launch: async (id, args = "") =>
         id === DEFAULT_LAUNCHER.id
           ? session.loops.start(args)
-          : bus.hideKey((await ctx.launchers.launch(ctx, id, args.trim())).info()),
+          : bus.hideKey((await worded(() => ctx.launchers.launch(ctx, id, args.trim()))).info()),
     },
     web: {
       async open() {

@@ -1,3 +1,4 @@
+import type { LoopFacts } from "../messages/facts.js";
 import type { FailureCause } from "../system/failure.js";
 
 // Everything here is public: the library exports these types and --json prints the events.
@@ -40,6 +41,8 @@ export interface LoopInfo {
   line: string;
   /** Why it is paused or has ended, if there is more to say than that. */
   why: string;
+  /** For the panel. Unlike the rest, it may change in any release. */
+  facts: LoopFacts;
   /** The last iteration that had news or failed. */
   last: Pick<LoopRun, "at" | "result" | "text"> | null;
 }

@@ -18,6 +18,8 @@ export interface SessionOptions {
   minIntervalMs?: number;
   idleTimeoutMs?: number;
   contextWindow?: number;
+  /** Of status messages and the panel: en, zh, ja, de or ru. Default: English, and in the panel the browser's. */
+  lang?: string;
   /** Of the panel. Default: a free one. */
   webPort?: number;
   /** Default: the process's working directory. */

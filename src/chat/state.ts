@@ -31,7 +31,7 @@ export class SessionState {
   readonly recorder: Recorder;
   readonly secrets = new Secrets();
   readonly redact = this.secrets.hide;
-  readonly wording: Wording = en;
+  wording: Wording = en;
   usage = NO_USAGE;
 
   constructor(

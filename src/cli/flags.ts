@@ -23,6 +23,7 @@ const FLAGS = {
   plugin: { type: "string", describe: "load an extension (repeatable)" },
   web: { type: "boolean", describe: "open the web panel" },
   "web-port": { type: "string", describe: "the panel's port (default: a free one)" },
+  lang: { type: "string", describe: "of status messages: en, zh, ja, de or ru" },
   json: { type: "boolean", describe: "print events as JSON Lines" },
 } as const;
 

@@ -1,5 +1,6 @@
 import type { SessionOptions } from "../chat/options.js";
 import { parseApprovalMode } from "../chat/settings.js";
+import { parseLanguage } from "../messages/languages.js";
 import { parseDuration } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
 import type { Env } from "../system/folders.js";
@@ -47,6 +48,7 @@ export async function readInvocation(argv: string[], env: Env): Promise<Invocati
     reasoningEffort: text("reasoning-effort"),
     extraBody: parsed("extra-body", parseObject),
     approval,
+    lang: parsed("lang", parseLanguage),
     allow: list("allow"),
     tools: !isOn("no-tools"),
     minIntervalMs: parsed("min-interval", (value, name) => parseDuration(value, name, { allowZero: true })),

@@ -10,7 +10,8 @@ export interface Command {
   aliases?: string[];
   /** The arguments, as /help shows them. */
   usage: string;
-  summary: string;
+  /** A built-in's is in the session's wording. */
+  summary?: string;
   /** What it does when looped, or why it cannot be. */
   looped: BodyKind | "exits" | "nests";
   /** Throws on bad arguments, so that a loop is refused before it starts. */

@@ -16,9 +16,11 @@ export function helpTopics(): Map<string, string> {
 export function cmdHelp(ctx: CommandContext, args: string): Outcome {
   const topics = helpTopics();
   const commands = ctx.commands.all();
-  const topicList = `Topics for /help TOPIC: ${[...topics.keys()].join(", ")}`;
+  const w = ctx.session.wording;
+  const describe = (command: Command) => describeCommand(command, w.commands);
+  const topicList = w.topics([...topics.keys()].join(", "));
   if (!args) {
-    const lines = ["## Commands", "", ...commands.map(describe), "", "Any other line goes to the model.", topicList];
+    const lines = [`## ${w.commandsTitle}`, "", ...commands.map(describe), "", w.anyOtherLine, "", topicList];
     return say(ctx, lines.join("\n"), "markdown");
   }
   const name = args.trim().replace(/^\//, "").toLowerCase();
@@ -28,7 +30,7 @@ export function cmdHelp(ctx: CommandContext, args: string): Outcome {
   return say(ctx, page, "markdown");
 }
 
-function describe(command: Command): string {
+function describeCommand(command: Command, summaries: Record<string, string>): string {
   const names = namesOf(command).map((name) => `/${name}`);
-  return `- \`${[...names, command.usage].join(" ").trim()}\`: ${command.summary}`;
+  return `- \`${[...names, command.usage].join(" ").trim()}\`: ${command.summary ?? summaries[command.name]}`;
 }

@@ -1,5 +1,6 @@
 import { done } from "../chat/context.js";
 import { APPROVAL_MODES, type Settings } from "../chat/settings.js";
+import type { Wording } from "../messages/en.js";
 import { usageError } from "../system/failure.js";
 import { didYouMean } from "../system/suggest.js";
 import { cmdAllow, cmdApproval } from "./approval.js";
@@ -17,11 +18,10 @@ const firstWord = (choices: (ctx: CommandContext) => readonly string[]) => (ctx:
   words.length === 0 ? [...choices(ctx)] : [];
 
 /** The one table behind dispatch, /help and Tab completion. */
-export const BUILT_INS: Command[] = [
+export const BUILT_INS: (Command & { name: keyof Wording["commands"] })[] = [
   {
     name: "loop",
     usage: "INTERVAL [--count N] PROMPT|/COMMAND",
-    summary: "repeat a prompt or a command",
     looped: "nests",
     complete: completeLoop,
     run: cmdLoop,
@@ -29,7 +29,6 @@ export const BUILT_INS: Command[] = [
   {
     name: "loops",
     usage: "[status|stop|pause|resume|run|launch|web] [ID]",
-    summary: "list and manage loops",
     looped: "nests",
     complete: completeLoops,
     run: cmdLoops,
@@ -37,7 +36,6 @@ export const BUILT_INS: Command[] = [
   {
     name: "git",
     usage: `${GIT_SUBCOMMANDS.join("|")} [ARGS]`,
-    summary: "look at the repository",
     looped: "program",
     check: gitProgram,
     complete: firstWord(() => GIT_SUBCOMMANDS),
@@ -46,7 +44,6 @@ export const BUILT_INS: Command[] = [
   {
     name: "run",
     usage: "COMMAND",
-    summary: "run a shell command",
     looped: "program",
     check: shellProgram,
     run: cmdRun,
@@ -54,17 +51,15 @@ export const BUILT_INS: Command[] = [
   {
     name: "model",
     usage: "[NAME]",
-    summary: "show or switch the model",
     looped: "builtin",
     complete: firstWord((ctx) => ctx.session.endpoint.server?.listed?.map(({ id }) => id) ?? []),
     run: cmdModel,
   },
-  { name: "status", usage: "", summary: "show the endpoint, tokens and cost", looped: "builtin", run: cmdStatus },
-  { name: "clear", usage: "", summary: "forget the conversation", looped: "builtin", run: cmdClear },
+  { name: "status", usage: "", looped: "builtin", run: cmdStatus },
+  { name: "clear", usage: "", looped: "builtin", run: cmdClear },
   {
     name: "record",
     usage: "[FILE|stop]",
-    summary: "keep a transcript",
     looped: "builtin",
     complete: firstWord(() => ["stop"]),
     run: cmdRecord,
@@ -72,16 +67,14 @@ export const BUILT_INS: Command[] = [
   {
     name: "approval",
     usage: "[ask|auto|deny]",
-    summary: "set how tools are approved",
     looped: "builtin",
     complete: firstWord(() => APPROVAL_MODES),
     run: cmdApproval,
   },
-  { name: "allow", usage: "[RULE]", summary: "approve a command ahead", looped: "builtin", run: cmdAllow },
+  { name: "allow", usage: "[RULE]", looped: "builtin", run: cmdAllow },
   {
     name: "help",
     usage: "[TOPIC]",
-    summary: "show this, or a manual page",
     looped: "builtin",
     complete: firstWord(() => [...helpTopics().keys()]),
     run: cmdHelp,
@@ -90,7 +83,6 @@ export const BUILT_INS: Command[] = [
     name: "exit",
     aliases: ["quit", "bye"],
     usage: "",
-    summary: "leave",
     looped: "exits",
     run(ctx) {
       ctx.exit();

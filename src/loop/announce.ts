@@ -1,10 +1,10 @@
 import { notify } from "../chat/context.js";
 import type { LoopInfo, Outcome } from "../chat/events.js";
+import type { Ending } from "../messages/facts.js";
 import { describeEnding, describeEstimate, describeTick } from "../messages/loop.js";
 import { oneLine } from "../system/plain-text.js";
 import { estimateOf } from "./budget.js";
-import { isByUser, isUnmet, MEANINGS, outcomeOf, type Standing } from "./endings.js";
-import type { Ending } from "./facts.js";
+import { isByUser, MEANINGS, outcomeOf, type Standing } from "./endings.js";
 import type { LoopContext, Tick } from "./parts.js";
 import { isChange, isQuiet, type Progress } from "./progress.js";
 
@@ -40,7 +40,7 @@ export function announceEnding(loop: Announced, ending: Ending): Outcome {
   const { ctx, plan } = loop;
   const { reason } = MEANINGS[ending.kind];
   const info = loop.info();
-  const text = describeEnding(ctx.session.wording, info, plan.terms, ending, isUnmet(loop, ending));
+  const text = describeEnding(ctx.session.wording, info, plan.terms, ending);
   const outcome = outcomeOf(loop, ending, text);
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });

@@ -1,6 +1,6 @@
 import type { Usage } from "../chat/events.js";
 import { addUsage, NO_USAGE, totalTokens } from "../chat/usage.js";
-import type { Budget, Ending, Estimate } from "./facts.js";
+import type { Budget, Ending, Estimate } from "../messages/facts.js";
 import type { Terms } from "./parse/spec.js";
 
 /** The size of a request: in bytes, and in tokens as estimated before it was sent. */

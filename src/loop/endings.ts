@@ -1,8 +1,8 @@
 import { done } from "../chat/context.js";
 import type { EndReason, Outcome } from "../chat/events.js";
+import type { Ending, Interruption } from "../messages/facts.js";
 import type { FailureCause } from "../system/failure.js";
 import type { Meter } from "./budget.js";
-import type { Ending, Interruption } from "./facts.js";
 import { firstInRank } from "./observe/conditions.js";
 import type { Observer, Plan, Tick } from "./parts.js";
 import type { Progress } from "./progress.js";

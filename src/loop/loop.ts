@@ -1,5 +1,6 @@
 import type { LoopInfo, Outcome } from "../chat/events.js";
-import { describeHeader, describePlan, describeWhy } from "../messages/loop.js";
+import type { Ending, Interruption } from "../messages/facts.js";
+import { describeHeader, describePace, describePlan, describeWhy } from "../messages/loop.js";
 import { tellingLine } from "../messages/status.js";
 import { Bell } from "../system/bell.js";
 import { sleepInterruptible } from "../system/sleep.js";
@@ -7,7 +8,6 @@ import { announceEnding, announceTick } from "./announce.js";
 import { Meter } from "./budget.js";
 import { contextOf, passOn } from "./context.js";
 import { deadlineOf, haltedByUser, isUnmet, MEANINGS, outOfTime, reasonToStop, type Standing } from "./endings.js";
-import type { Ending, Interruption } from "./facts.js";
 import { History } from "./history.js";
 import type { LoopContext, Plan, Tick } from "./parts.js";
 import { advance, isQuiet, NO_PROGRESS, type Progress } from "./progress.js";
@@ -91,6 +91,8 @@ export class Loop implements Standing {
   info(): LoopInfo {
     const { terms, schedule, observer } = this.plan;
     const last = this.history.rows.findLast(({ quiet }) => !quiet);
+    const ending = this.#ending ?? null;
+    const facts = { pace: schedule.pace, ending, isUnmet: ending !== null && isUnmet(this, ending) };
     const isQueued = this.#phase === "queued";
     const untilSlot = isQueued ? 0 : this.#dueAt - schedule.clock.elapsed();
     const wait = this.isActive ? Math.max(untilSlot, observer.looks && !isQueued ? 0 : this.holdMs()) : Infinity;
@@ -98,7 +100,7 @@ export class Loop implements Standing {
       id: this.id,
       state: this.state,
       background: terms.background,
-      schedule: this.#ctx.session.wording.pace(schedule.pace),
+      schedule: describePace(this.#wording, facts.pace),
       prompt: terms.body || (terms.follow ?? ""),
       count: terms.count ?? null,
       ...this.#progress.tally,
@@ -106,7 +108,8 @@ export class Loop implements Standing {
       nextAt: wait < Infinity ? new Date(Math.round((Date.now() + wait) / 10) * 10).toISOString() : null,
       usage: { ...this.meter.usage },
       line: terms.line ?? "",
-      why: this.#ending ? describeWhy(this.#wording, this.#ending, isUnmet(this, this.#ending)) : "",
+      why: describeWhy(this.#wording, facts),
+      facts,
       last: last ? { at: last.at, result: last.result, text: last.text } : null,
     };
   }

@@ -1,5 +1,6 @@
 import { defineTool, type Tool } from "../chat/context.js";
 import { approve } from "../chat/tools/approval.js";
+import { describePace } from "../messages/loop.js";
 import { formatDuration, SECOND } from "../system/duration.js";
 import { oneLine } from "../system/plain-text.js";
 import type { Loops, LoopView } from "./loops.js";
@@ -36,7 +37,7 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
       const { gapMs, pace } = plan.schedule;
       if (gapMs < LEAST_SECONDS * SECOND) throw new Error(`the cron must leave ${LEAST_SECONDS}s between runs`);
       await approve(ctx, {
-        action: `start a background loop, ${ctx.session.wording.pace(pace)}, up to ${count} time(s)`,
+        wish: ctx.session.wording.wantsLoop(describePace(ctx.session.wording, pace), count),
         subject: spec.body,
         command: "loop_start",
         rule: { text: "loop_start", exact: false },

@@ -1,34 +1,27 @@
-import type { Budget, Ending, NoiseHint, Pace } from "../loop/facts.js";
-import { formatDuration } from "../system/duration.js";
-import { formatCount, formatUsd } from "../system/numbers.js";
+import { formatUsd, formatCount as n } from "../system/numbers.js";
+import type { NoiseHint } from "./facts.js";
 
-const HOPELESS = { auth: "the API key was refused", quota: "the quota is spent", no_model: "no model is connected" };
-
-const budget = (limit: Budget) => ("usd" in limit ? formatUsd(limit.usd) : `${formatCount(limit.tokens)} tokens`);
-
-/** The words of status messages. What the model is told is not here. */
+/**
+ * The words of status messages. What the model is told is not here, nor are the errors that people search for.
+ * Durations and times arrive as text, in the form in which they are typed.
+ */
 export const en = {
+  greeting: "loopchat · /help for commands · try /loop 5s --count 3 /git status",
+  loopCount: (count: number) => `${count} loop${count > 1 ? "s" : ""}`,
+  stoppedLoops: (count: number) => `Stopped ${count} loop(s)`,
+
   // The plan
-  pace(pace: Pace): string {
-    switch (pace.kind) {
-      case "interval":
-        return `every ${formatDuration(pace.ms)}`;
-      case "back_off":
-        return `every ${formatDuration(pace.fromMs)}..${formatDuration(pace.toMs)} (now ${formatDuration(pace.nowMs)})`;
-      case "cron":
-        return `on cron "${pace.expression}"`;
-      case "follow":
-        return `on new lines, at most every ${formatDuration(pace.ms)}`;
-      case "launcher":
-        return `when ${pace.id} asks`;
-    }
-  },
+  every: (interval: string) => `every ${interval}`,
+  selfPaced: (range: string, now: string) => `every ${range} (now ${now})`,
+  onCron: (expression: string) => `on cron "${expression}"`,
+  onNewLines: (interval: string) => `on new lines, at most every ${interval}`,
+  whenAsked: (launcher: string) => `when ${launcher} asks`,
   looping: (pace: string) => `Looping ${pace}`,
   upToTimes: (count: number) => `up to ${count} time(s)`,
   forTime: (time: string) => `for ${time}`,
   forTimeOrTicks: (time: string, ticks: number) => `for ${time} or ${ticks} ticks, whichever is longer`,
   atMostCalls: (calls: number) => `at most ${calls} model calls`,
-  withBudget: (limit: Budget) => `budget ${budget(limit)}`,
+  withBudget: (amount: string) => `budget ${amount}`,
   onChangeIn: (commands: string) => `Runs only on a change in: ${commands}`,
   onModel: (name: string) => `Model: ${name}`,
   follows: (command: string) => `Follows: ${command}`,
@@ -50,73 +43,60 @@ export const en = {
   noisy: ({ line, remedy }: NoiseHint) =>
     `hint: three ticks running have changed, lately in "${line}". If that is not news, ${remedy} would quiet it.`,
 
-  // Ticks
+  // Ticks. An empty `wait` means now.
   header: (progress: string) => `[loop ${progress}]`,
   runHeader: (progress: string) => `[run ${progress}]`,
   missedTicks: (count: number) => `${count} missed ticks merged into this run`,
+  nextRun: (wait: string): string => (wait ? `Next run in ${wait}` : "Next run now"),
+  quietSoFar: (count: number, wait: string) => `No change ×${count} · next ${wait ? `in ${wait}` : "now"}`,
+  waitingForLines: "Waiting for new lines",
+  escapeOrInterrupt: "Esc or Ctrl+C",
+  keysStop: (keys: string) => `${keys} stops`,
   noChange: "no change",
   sameAgain: "the same again",
   interrupted: "interrupted",
   exitStatus: (code: number) => `exit status ${code}`,
   held: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,
   news: (id: number, headline: string) => `Loop ${id}: ${headline || "the output changed"}`,
-  dropped: (count: number) => `${formatCount(count)} line(s) were dropped, because too many were waiting`,
-  leftOver: (count: number) => `the loop ended with ${formatCount(count)} line(s) still waiting`,
-  lastRepeats: (count: number) => `Since the last batch, ${formatCount(count)} repeat(s) were only counted`,
+  dropped: (count: number) => `${n(count)} line(s) were dropped, because too many were waiting`,
+  leftOver: (count: number) => `the loop ended with ${n(count)} line(s) still waiting`,
+  lastRepeats: (count: number) => `Since the last batch, ${n(count)} repeat(s) were only counted`,
   outputGoesAlong: (id: number) => `(the latest output of loop ${id} goes with this prompt)`,
   answerGoesAlong: (id: number) => `(the latest answer of loop ${id} goes with this prompt)`,
 
   // Cost
-  tokens: (count: number) => `${formatCount(count)} tokens`,
-  estimatedTokens: (count: number) => `~${formatCount(count)} tokens (estimated)`,
-  inAndOut: (input: number, output: number) => `${formatCount(input)} in, ${formatCount(output)} out`,
+  usd: formatUsd,
+  seconds: (count: number) => `${count.toFixed(1)}s`,
+  tokens: (count: number) => `${n(count)} tokens`,
+  estimatedTokens: (count: number) => `~${n(count)} tokens (estimated)`,
+  inAndOut: (input: number, output: number) => `${n(input)} in, ${n(output)} out`,
   atLeast: (cost: string) => `at least ${cost}`,
   costUnknown: "cost unknown",
   estimate: (each: string) => `Estimate: ${each} per iteration`,
   aboutInAll: (amount: string, runs: number) => `about ${amount} for ${runs} iterations`,
   upToInAll: (amount: string, runs: number) => `up to ${amount} for ${runs} iterations`,
-  cappedAt: (limit: Budget) => `capped at ${budget(limit)}`,
+  cappedAt: (amount: string) => `capped at ${amount}`,
 
-  // Endings
+  // Endings. `progress` is like "3" or "3/10".
   finished: (progress: string) => `Loop finished after ${progress} iteration(s)`,
   stopped: (progress: string) => `Loop stopped after ${progress} iteration(s)`,
   cancelled: (progress: string) => `Loop cancelled after ${progress} iteration(s)`,
   paused: (why: string, progress: string, id: number) =>
     `Loop paused${why && ` ${why}`}; ${progress} iteration(s) done. /loop resume ${id} goes on`,
-  why(ending: Ending): string {
-    switch (ending.kind) {
-      case "matched":
-        return `--until matched "${ending.text}"`;
-      case "fail_on":
-        return `--fail-on matched "${ending.text}"`;
-      case "exited_ok":
-        return "--until-ok held (exit status 0)";
-      case "judged":
-        return `--until-true held (${ending.reason})`;
-      case "exited":
-        return `the command exited with status ${ending.exitCode}`;
-      case "broken":
-        return ending.error;
-      case "time":
-        return ending.forMs ? `its time (${formatDuration(ending.forMs)}) is up` : "its schedule has ended";
-      case "model_cap":
-        return `it reached the cap of ${ending.calls} model calls (--budget lifts it)`;
-      case "budget":
-        return `the next request would cross the budget of ${budget(ending.budget)}`;
-      case "unpriced":
-        return "the budget is in dollars, but this model has no known price; give it in tokens, like 50k";
-      case "no_tools":
-        return `${ending.option} needs tools, and this model has none`;
-      case "failing":
-        return `after ${ending.times} consecutive failures`;
-      case "hopeless":
-        return `because ${HOPELESS[ending.cause]}`;
-      case "count":
-      case "paused":
-      case "stopped":
-      case "cancelled":
-        return "";
-    }
+  matched: (option: string, text: string) => `${option} matched "${text}"`,
+  conditionHeld: (option: string, detail: string) => `${option} held (${detail})`,
+  commandExited: (code: number) => `the command exited with status ${code}`,
+  timeIsUp: (time: string) => `its time (${time}) is up`,
+  scheduleEnded: "its schedule has ended",
+  reachedCap: (calls: number) => `it reached the cap of ${calls} model calls (--budget lifts it)`,
+  overBudget: (amount: string) => `the next request would cross the budget of ${amount}`,
+  unpriced: "the budget is in dollars, but this model has no known price; give it in tokens, like 50k",
+  needsTools: (option: string) => `${option} needs tools, and this model has none`,
+  afterFailures: (count: number) => `after ${count} consecutive failures`,
+  because: {
+    auth: "because the API key was refused",
+    quota: "because the quota is spent",
+    no_model: "because no model is connected",
   },
   neverHeld: "its condition never held",
   failed: (count: number) => `${count} failed`,
@@ -130,7 +110,7 @@ export const en = {
   next: (time: string, wait: string) => `next ${time} (in ${wait})`,
   dueNow: "due now",
   fellDue: (count: number) => `${count} tick(s) fell due while the loop was busy, waiting or asleep`,
-  repeats: (count: number) => `${formatCount(count)} repeat(s) only counted; the commonest:`,
+  repeats: (count: number) => `${n(count)} repeat(s) only counted; the commonest:`,
   noLoops: "No loops.",
   endedLoops: (ids: string) => `Ended before: ${ids} (/loop status ID shows one)`,
   already: (id: number, state: string) => `Loop ${id} is already ${state}.`,
@@ -141,11 +121,42 @@ export const en = {
     run: "No loops to run.",
   },
   willPause: (id: number) => `Loop ${id} will be paused when its current run ends.`,
+  goesOn: (id: number) => `Loop ${id} goes on.`,
   runsAt: (id: number, time: string) => `Loop ${id} runs at ${time}.`,
   saved: (count: number, file: string) => `Saved ${count} loop(s) to ${file}`,
   timesUntil: (count: number, time: string) => `×${count}, until ${time}`,
   seeInFull: (id: number) => `/loop status ${id} N shows iteration N in full`,
-  goesOn: (id: number) => `Loop ${id} goes on.`,
+
+  // The approval question. Its answers are y, n and a in every language.
+  wants: {
+    run: "The model wants to run:",
+    readSecret: "The model wants to read a file that may hold secrets:",
+    readOutside: "The model wants to read outside the working directory:",
+  },
+  wantsLoop: (pace: string, count: number) =>
+    `The model wants to start a background loop, ${pace}, up to ${count} time(s):`,
+  /** With no `rule`, `a` allows only the very same request. */
+  answers: (rule: string) => `y = yes, n = no, a = always allow ${rule ? `"${rule}"` : "exactly this"} in this session`,
+  allow: "Allow?",
+
+  // The command list
+  commandsTitle: "Commands",
+  anyOtherLine: "Any other line goes to the model.",
+  topics: (names: string) => `Topics for /help TOPIC: ${names}`,
+  commands: {
+    loop: "repeat a prompt or a command",
+    loops: "list and manage loops",
+    git: "look at the repository",
+    run: "run a shell command",
+    model: "show or switch the model",
+    status: "show the endpoint, tokens and cost",
+    clear: "forget the conversation",
+    record: "keep a transcript",
+    approval: "set how tools are approved",
+    allow: "approve a command ahead",
+    help: "show this, or a manual page",
+    exit: "leave",
+  },
 
   // The panel
   panelAt: (url: string) => `The panel is at ${url}`,

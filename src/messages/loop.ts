@@ -1,12 +1,11 @@
 import type { LoopInfo } from "../chat/events.js";
-import type { Amount, Ending, Estimate } from "../loop/facts.js";
 import type { Terms } from "../loop/parse/spec.js";
 import type { Tick } from "../loop/parts.js";
 import { formatDuration, formatTime } from "../system/duration.js";
-import { formatUsd } from "../system/numbers.js";
 import { oneLine } from "../system/plain-text.js";
 import { quote } from "../system/words.js";
 import type { Wording } from "./en.js";
+import type { Amount, Budget, Ending, Estimate, LoopFacts, Pace } from "./facts.js";
 import { describeTotals } from "./usage.js";
 
 // Lays out a loop's messages, the same way in any wording.
@@ -24,7 +23,7 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
     count && w.upToTimes(count),
     forMs && (leastTicks ? w.forTimeOrTicks(formatDuration(forMs), leastTicks) : w.forTime(formatDuration(forMs))),
     mostModelRuns && w.atMostCalls(mostModelRuns),
-    budget && w.withBudget(budget),
+    budget && w.withBudget(describeBudget(w, budget)),
   ];
   const matches = terms.kind === "model" && watch.length === 0 && !terms.follow ? w.replyMatches : w.outputMatches;
   const conditions = [
@@ -63,19 +62,73 @@ export function describeTick(w: Wording, { result, outcome }: Tick): string {
 }
 
 export function describeEstimate(w: Wording, { each, whole, cap }: Estimate): string {
-  const amount = ({ tokens, usd }: Amount) => w.tokens(tokens) + (usd === null ? "" : ` (${formatUsd(usd)})`);
+  const amount = ({ tokens, usd }: Amount) => w.tokens(tokens) + (usd === null ? "" : ` (${w.usd(usd)})`);
   const inAll = whole && (whole.isUpperBound ? w.upToInAll : w.aboutInAll)(amount(whole), whole.runs);
-  return joined([w.estimate(amount(each)), inAll, cap && w.cappedAt(cap), each.usd === null && w.costUnknown], ", ");
+  return joined(
+    [w.estimate(amount(each)), inAll, cap && w.cappedAt(describeBudget(w, cap)), each.usd === null && w.costUnknown],
+    ", ",
+  );
 }
 
-export const describeWhy = (w: Wording, ending: Ending, isUnmet: boolean): string =>
-  joined([w.why(ending), isUnmet && w.neverHeld], "; ");
+const describeBudget = (w: Wording, budget: Budget) => ("usd" in budget ? w.usd(budget.usd) : w.tokens(budget.tokens));
 
-export function describeEnding(w: Wording, info: LoopInfo, terms: Terms, ending: Ending, isUnmet: boolean): string {
-  const { failed, skipped, usage } = info;
+export function describePace(w: Wording, pace: Pace): string {
+  switch (pace.kind) {
+    case "interval":
+      return w.every(formatDuration(pace.ms));
+    case "back_off":
+      return w.selfPaced(`${formatDuration(pace.fromMs)}..${formatDuration(pace.toMs)}`, formatDuration(pace.nowMs));
+    case "cron":
+      return w.onCron(pace.expression);
+    case "follow":
+      return w.onNewLines(formatDuration(pace.ms));
+    case "launcher":
+      return w.whenAsked(pace.id);
+  }
+}
+
+export const describeWhy = (w: Wording, { ending, isUnmet }: LoopFacts): string =>
+  joined([ending && describeReason(w, ending), isUnmet && w.neverHeld], "; ");
+
+function describeReason(w: Wording, ending: Ending): string {
+  switch (ending.kind) {
+    case "matched":
+    case "fail_on":
+      return w.matched(ending.kind === "matched" ? "--until" : "--fail-on", ending.text);
+    case "exited_ok":
+      return w.conditionHeld("--until-ok", w.exitStatus(0));
+    case "judged":
+      return w.conditionHeld("--until-true", ending.reason);
+    case "exited":
+      return w.commandExited(ending.exitCode);
+    case "broken":
+      return ending.error;
+    case "time":
+      return ending.forMs ? w.timeIsUp(formatDuration(ending.forMs)) : w.scheduleEnded;
+    case "model_cap":
+      return w.reachedCap(ending.calls);
+    case "budget":
+      return w.overBudget(describeBudget(w, ending.budget));
+    case "unpriced":
+      return w.unpriced;
+    case "no_tools":
+      return w.needsTools(ending.option);
+    case "failing":
+      return w.afterFailures(ending.times);
+    case "hopeless":
+      return w.because[ending.cause];
+    case "count":
+    case "paused":
+    case "stopped":
+    case "cancelled":
+      return "";
+  }
+}
+
+export function describeEnding(w: Wording, info: LoopInfo, terms: Terms, ending: Ending): string {
+  const { failed, skipped, usage, why } = info;
   const wasStopped = ["stopped", "fail_on", "broken", "budget", "unpriced", "no_tools"].includes(ending.kind);
   const ended = (ending.kind === "cancelled" ? w.cancelled : wasStopped ? w.stopped : w.finished)(outOf(info));
-  const why = describeWhy(w, ending, isUnmet);
   const head =
     info.state === "paused"
       ? w.paused(why, outOf(info), info.id)

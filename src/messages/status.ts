@@ -1,9 +1,9 @@
 import type { LoopInfo, LoopRun } from "../chat/events.js";
-import type { Repeats } from "../loop/facts.js";
 import type { Answer, Tick } from "../loop/parts.js";
 import { formatTime, formatWait } from "../system/duration.js";
 import { oneLine } from "../system/plain-text.js";
 import type { Wording } from "./en.js";
+import type { Repeats } from "./facts.js";
 import { completed, joined, outOf } from "./loop.js";
 import { describeTotals } from "./usage.js";
 
@@ -38,7 +38,7 @@ export function describeLoop(
 export function describeRow(w: Wording, run: LoopRun): string {
   const { iteration, ticks, at, lastAt, result, merged, text } = run;
   const row = (number: string, label: string, detail: string) =>
-    `${number.padStart(7)}  ${timeOf(at)}  ${label.padEnd(9)} ${detail}`.trimEnd();
+    `${number.padStart(7)}  ${timeOf(at)}  ${label.padEnd(/[\u3000-\u9fff]/.test(label) ? 2 : 9)} ${detail}`.trimEnd();
   const numbers = ticks > 1 ? `${iteration}-${iteration + ticks - 1}` : `${iteration}`;
   const detail = ticks > 1 ? `${text} ${w.timesUntil(ticks, timeOf(lastAt))}` : oneLine(text, 100);
   return joined(

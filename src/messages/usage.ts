@@ -1,5 +1,4 @@
 import type { Usage } from "../chat/events.js";
-import { formatUsd } from "../system/numbers.js";
 import type { Wording } from "./en.js";
 
 const tokens = (w: Wording, { estimated, inputTokens, outputTokens }: Usage) =>
@@ -7,7 +6,7 @@ const tokens = (w: Wording, { estimated, inputTokens, outputTokens }: Usage) =>
 
 function cost(w: Wording, { costUsd, unpricedRequests }: Usage): string | undefined {
   if (costUsd === null) return undefined;
-  return unpricedRequests ? w.atLeast(formatUsd(costUsd)) : formatUsd(costUsd);
+  return unpricedRequests ? w.atLeast(w.usd(costUsd)) : w.usd(costUsd);
 }
 
 export const describeTotals = (w: Wording, usage: Usage): string =>
@@ -16,5 +15,5 @@ export const describeTotals = (w: Wording, usage: Usage): string =>
 export function describeTurn(w: Wording, usage: Usage, seconds: number): string {
   if (usage.requests === 0) return "";
   const counts = `${tokens(w, usage)}: ${w.inAndOut(usage.inputTokens, usage.outputTokens)}`;
-  return [counts, cost(w, usage), `${seconds.toFixed(1)}s`].filter(Boolean).join(" · ");
+  return [counts, cost(w, usage), w.seconds(seconds)].filter(Boolean).join(" · ");
 }

@@ -1,29 +1,33 @@
+import { type Paint, renderLink, renderTable } from "./markdown-blocks.js";
 import type { Style } from "./screen.js";
 
-type Paint = (style: Style, text: string) => string;
-
-const COULD_BE_A_BLOCK_MARK = /^\s*(#{0,6}|[-*+]|[`~]{1,2}|(```|~~~)[^\s]{0,20})$/;
+const COULD_BE_A_BLOCK_MARK = /^\s*(#{0,6}|[-*+>]|[`~]{1,2}|(```|~~~)[^`]*)$/;
+const COULD_BE_A_LINK = /^(!|!?\[[^\]]*(\](\(.*)?)?|<(h(t(t(p[^\s>]*)?)?)?)?)$/;
+const MARKS = /`+|\*+|_+|\\|!?\[|!$|</g;
+const LONGEST_TABLE = 1 << 16;
 const LONGEST_SPAN = 400;
 const SPAN_STYLES: Record<string, Style> = { "`": "cyan", "**": "bold", "*": "italic", _: "italic" };
 
 /**
  * Renders Markdown as it streams and never repaints, which no Markdown library does: they need a whole block.
- * Text after an opening mark is held until its closing mark, its line's end, or `release`.
+ * Only tables and links wait to be whole. Text after an opening mark is held until its closing mark, its line's end, or `release`.
  */
 export class MarkdownStream {
   private pending = "";
   private atLineStart = true;
   private fence = "";
-  private lineStyle: Style | "code" | undefined;
+  private lineStyle: "bold" | "code" | undefined;
   /** Marks of spans that are open, outermost first. */
   private open: string[] = [];
   private previous = " ";
+  /** Rows that wait for the rest of their table. */
+  private table = "";
 
-  constructor(private readonly paint: Paint) {}
-
-  get isHolding(): boolean {
-    return this.pending !== "";
-  }
+  /** Without `columns`, the text is a piece of a line, such as a cell, and has no blocks. */
+  constructor(
+    private readonly paint: Paint,
+    private readonly columns?: () => number,
+  ) {}
 
   push(text: string): string {
     this.pending += text;
@@ -36,7 +40,7 @@ export class MarkdownStream {
   }
 
   end(): string {
-    return this.drain("end");
+    return this.drain("end") + this.endTable();
   }
 
   private drain(mode: "wait" | "guess" | "end"): string {
@@ -45,8 +49,19 @@ export class MarkdownStream {
       const newline = this.pending.indexOf("\n");
       const line = newline < 0 ? this.pending : this.pending.slice(0, newline);
       const isWhole = newline >= 0 || mode === "end";
-      if (this.atLineStart && !isWhole && line.length < 80 && COULD_BE_A_BLOCK_MARK.test(line)) break;
-      const start = this.atLineStart ? this.startLine(line) : { shown: "", rest: line };
+      const startsBlock = this.atLineStart && this.columns !== undefined;
+      const isRow =
+        startsBlock && !this.fence && /^ {0,3}\|/.test(line) && this.table.length + line.length < LONGEST_TABLE;
+      if (startsBlock && !isWhole && (isRow || (line.length < 80 && COULD_BE_A_BLOCK_MARK.test(line)))) break;
+      if (isRow) this.table += `${line}\n`;
+      else out += this.endTable();
+      const label = startsBlock ? this.fenceLabel(line) : undefined;
+      if (isRow || label !== undefined) {
+        if (label) out += `${this.paint("dim", label)}\n`;
+        this.pending = this.pending.slice(line.length + 1);
+        continue;
+      }
+      const start = startsBlock ? this.startLine(line) : { shown: "", rest: line };
       const { shown, rest } = this.inline(start.rest, isWhole ? "end" : mode);
       out += start.shown + shown;
       if (newline < 0) {
@@ -60,24 +75,40 @@ export class MarkdownStream {
     return out;
   }
 
+  /** Defined for a line that opens or closes a block of code. */
+  private fenceLabel(line: string): string | undefined {
+    const [, fence, label = ""] = /^\s*(`{3,}(?![^`]*`)|~{3,})(.*)/.exec(line) ?? [];
+    if (!fence?.startsWith(this.fence) || (this.fence && label.trim())) return undefined;
+    this.fence = this.fence ? "" : fence;
+    return label.trim();
+  }
+
+  private endTable(): string {
+    const { table } = this;
+    if (!table) return "";
+    this.table = "";
+    return renderTable(table, this.columns?.() ?? Infinity, this.paint, this.renderPiece) ?? this.renderPiece(table);
+  }
+
+  private readonly renderPiece = (text: string): string => {
+    const piece = new MarkdownStream(this.paint);
+    piece.pending = text;
+    return piece.end();
+  };
+
   private startLine(line: string): { shown: string; rest: string } {
     this.atLineStart = false;
-    const fence = /^\s*(`{3,}(?![^`]*`)|~{3,})/.exec(line)?.[1];
-    if (fence?.startsWith(this.fence)) {
-      this.fence = this.fence ? "" : fence;
-      this.lineStyle = "dim";
-    } else if (this.fence) this.lineStyle = "code";
-    if (this.lineStyle) return { shown: "", rest: line };
-
-    const [mark = "", indent = "", heading] = /^(\s*)(?:(#{1,6})|[-*+]) /.exec(line) ?? [];
-    if (heading) this.lineStyle = "bold";
-    else if (!mark && /^ {4}(?!\s*\d+\. )/.test(line)) this.lineStyle = "code";
-    return { shown: mark && !heading ? `${indent}• ` : "", rest: line.slice(mark.length) };
+    const [mark = "", indent = "", sign = ""] = this.fence
+      ? []
+      : (/^(\s*)(#{1,6}|[-*+>])(?: |(?<=>)$)/.exec(line) ?? []);
+    if (sign[0] === "#") this.lineStyle = "bold";
+    else if (this.fence || (!mark && /^ {4}(?!\s*\d+\. )/.test(line))) this.lineStyle = "code";
+    const shown = sign === ">" ? `${indent}${this.paint("dim", "│")} ` : mark && !this.lineStyle ? `${indent}• ` : "";
+    return { shown, rest: line.slice(mark.length) };
   }
 
   private inline(text: string, mode: "wait" | "guess" | "end"): { shown: string; rest: string } {
     if (this.lineStyle === "code") return { shown: this.paint("cyan", text), rest: "" };
-    if (this.lineStyle === "dim") return { shown: this.paint("dim", text), rest: "" };
     let shown = "";
     let at = 0;
     const show = (end: number) => {
@@ -85,8 +116,15 @@ export class MarkdownStream {
       shown += this.styled(text.slice(at, end));
       at = end;
     };
-    for (const { 0: run, index } of text.matchAll(/`+|\*+|_+/g)) {
+    for (const { 0: run, index } of text.matchAll(MARKS)) {
+      if (index < at) continue;
       show(index);
+      if (!/^[`*_]/.test(run)) {
+        const whole = this.escapeOrLink(text.slice(index, index + LONGEST_SPAN), mode);
+        if (whole === "unknown") return { shown, rest: text.slice(index) };
+        if (whole) [shown, at] = [shown + whole.shown, index + whole.length];
+        continue;
+      }
       const after = text.slice(index + run.length, index + run.length + LONGEST_SPAN);
       const role = after === "" && mode !== "end" && run.length < 4 ? "unknown" : this.roleOf(run, after, mode);
       if (role === "unknown") return { shown, rest: text.slice(index) };
@@ -99,6 +137,18 @@ export class MarkdownStream {
     return { shown, rest: "" };
   }
 
+  private escapeOrLink(text: string, mode: string): { shown: string; length: number } | "unknown" | undefined {
+    if (this.open.at(-1)?.startsWith("`")) return undefined;
+    if (text === "\\" && mode !== "end") return "unknown";
+    if (text[0] === "\\")
+      return /^.[!-/:-@[-`{-~]/.test(text) ? { shown: this.styled(text.charAt(1)), length: 2 } : undefined;
+    // `items[0](x)` is code, and a parenthesis that is still open belongs to the address.
+    if (text[0] === "[" && /[\w\]]/.test(this.previous)) return undefined;
+    const isOpen = mode !== "end" && /^!?\[[^\]]*\]\([^\s)]*\([^\s)]*\)[^\s)]*$/.test(text);
+    const link = isOpen ? undefined : renderLink(text, this.paint, (label) => this.styled(this.renderPiece(label)));
+    return link ?? (mode !== "end" && text.length < LONGEST_SPAN && COULD_BE_A_LINK.test(text) ? "unknown" : undefined);
+  }
+
   /** A mark is text unless it pairs up, so that `2 * 3`, `*.ts` and snake_case lose nothing. */
   private roleOf(run: string, after: string, mode: string): "opens" | "closes" | "text" | "unknown" {
     const innermost = this.open.at(-1) ?? "";
@@ -106,14 +156,20 @@ export class MarkdownStream {
     const isCode = run.startsWith("`");
     const closes = this.open.includes(run) || (run === "***" && innermost.startsWith("*"));
     if (closes && /\S/.test(this.previous) && !(run[0] === "_" && /^\w/.test(after))) return "closes";
-    if (run.length > 3 || run === "__" || this.open.includes(run) || this.previous === "\\") return "text";
-    if (!isCode && (/[\w/.]/.test(this.previous) || /^[\s./]/.test(after))) return "text";
+    if (run.length > 3 || run === "__" || this.open.includes(run)) return "text";
+    const isBold = run === "**";
+    if (!isCode && ((isBold ? /\// : /[\w/.]/).test(this.previous) || /^[\s./]/.test(after))) return "text";
+    // Bold may touch a letter, but `x**2 + y**2` is arithmetic.
+    const isInWord = isBold && /\w/.test(this.previous) && /^\w/.test(after);
+    if (isInWord && /^[^*]*\s/.test(after)) return "text";
 
     const mark = `\\${run[0]}`;
-    const closer = isCode ? `(?<!\`)${run}(?!\`)` : `(?<![\\s${mark}/])(${mark}{${run.length}}|\\*{3})(?![\\w${mark}])`;
+    const closer = isCode
+      ? `(?<!\`)${run}(?!\`)`
+      : `(?<![\\s${mark}/])(${mark}{${run.length}}|\\*{3})(?![${isBold ? "" : "\\w"}${mark}])`;
     if (new RegExp(closer).test(mode === "end" ? after : after.replace(/[`*_]+$/, ""))) return "opens";
     if (mode === "wait" && after.length < LONGEST_SPAN) return "unknown";
-    return mode !== "end" && (isCode || run.startsWith("**")) ? "opens" : "text";
+    return mode !== "end" && !isInWord && (isCode || run.startsWith("**")) ? "opens" : "text";
   }
 
   private styled(text: string): string {

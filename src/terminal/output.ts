@@ -1,4 +1,5 @@
 import type { SessionEvent } from "../chat/events.js";
+import type { Wording } from "../messages/en.js";
 import { jsonLine } from "../system/json.js";
 import { inBlocks } from "./blocks.js";
 import { Renderer } from "./render.js";
@@ -8,10 +9,12 @@ import { StatusLine } from "./status-line.js";
 
 type Listener = (event: SessionEvent) => void;
 
-export function textOutput(screen: Screen, hasKeyboard: boolean): Listener {
-  const renderer = new Renderer(screen);
+export function textOutput(screen: Screen, hasKeyboard: boolean, wording: Wording): Listener {
+  const renderer = new Renderer(screen, wording);
   const render = inBlocks((event) => renderer.render(event));
-  const status = screen.isRich ? new StatusLine(screen, hasKeyboard ? "Esc or Ctrl+C" : "Ctrl+C") : undefined;
+  const status = screen.isRich
+    ? new StatusLine(screen, wording, hasKeyboard ? wording.escapeOrInterrupt : "Ctrl+C")
+    : undefined;
   return (event) => {
     status?.follow(event);
     // A block may have to wait for the foreground, but news rings when it happens.

@@ -16,6 +16,8 @@ type Answer = (typeof ANSWERS)[number];
 /** What the prompt needs from the session. */
 export interface PromptHooks {
   label(): string;
+  /** Stands before "[y/n/a]". */
+  question: string;
   complete(line: string): [string[], string];
   /** Runs the line and returns true, if it is one that does not wait its turn. */
   runAtOnce(line: string): boolean;
@@ -139,7 +141,7 @@ export class Prompt {
   update(): void {
     const { screen, editor } = this;
     const wantsLine = this.wake && !this.running && !this.hasEnded && this.queue.length === 0;
-    const label = this.answer ? "Allow? [y/n/a] > " : this.continued ? "… > " : this.hooks.label();
+    const label = this.answer ? `${this.hooks.question} [y/n/a] > ` : this.continued ? "… > " : this.hooks.label();
     const prompt = this.answer || wantsLine ? editor : undefined;
     const typed = prompt ? "" : editor.draft;
     const waiting = [this.queue.length > 0 && `${this.queue.length} line(s) queued`, this.hasEnded && "then leaving"];

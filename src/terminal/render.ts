@@ -1,7 +1,10 @@
 import type { SessionEvent } from "../chat/events.js";
+import type { Wording } from "../messages/en.js";
 import { oneLine, plainText, visible } from "../system/plain-text.js";
 import { MarkdownStream } from "./markdown.js";
+import { unwrapped } from "./markdown-blocks.js";
 import type { Screen, Stream, Style } from "./screen.js";
+import { Wrapper, wrapMessage } from "./wrap.js";
 
 const LONGEST_HOLD_MS = 120;
 const NOTICE_STYLES = { info: "dim", warning: "yellow", error: "red" } as const;
@@ -10,17 +13,22 @@ const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cya
 /** Turns events into text. On a pipe it is the same text, without colour, Markdown or reasoning. */
 export class Renderer {
   private markdown?: MarkdownStream;
+  private wrapper?: Wrapper;
+  private afterReturn = false;
   private holdTimer?: NodeJS.Timeout;
   private streaming?: "reply" | "reasoning" | "output";
 
-  constructor(private readonly screen: Screen) {}
+  constructor(
+    private readonly screen: Screen,
+    private readonly wording: Wording,
+  ) {}
 
   render(event: SessionEvent): void {
     switch (event.type) {
       case "reply":
       case "reasoning":
       case "output":
-        this.stream(event.type, plainText(event.text));
+        this.stream(event.type, event.text);
         break;
       case "message":
         this.line(this.formatted(plainText(event.text).trimEnd(), event.format), "stdout");
@@ -44,7 +52,7 @@ export class Renderer {
         this.plainLine(event.text, "stderr", "dim");
         break;
       case "command_end":
-        this.plainLine(event.exitCode ? `exit status ${event.exitCode}` : "", "stderr", "yellow");
+        this.plainLine(event.exitCode ? this.wording.exitStatus(event.exitCode) : "", "stderr", "yellow");
         break;
       case "iteration_start":
         this.plainLine(event.text, "stdout", "cyan");
@@ -67,20 +75,45 @@ export class Renderer {
     if (kind === "reasoning" && !process.stdout.isTTY) return;
     if (kind !== this.streaming) this.endStream();
     this.streaming = kind;
+    if (kind === "output") {
+      screen.write(this.redrawn(text));
+      return;
+    }
     if (kind === "reply" && screen.hasColour("stdout")) this.markdown ??= this.newMarkdown();
-    const { markdown } = this;
-    screen.write(markdown ? markdown.push(text) : kind === "reasoning" ? screen.paint("dim", text) : text);
-    if (!markdown?.isHolding || this.holdTimer) return;
+    if (process.stdout.isTTY) this.wrapper ??= new Wrapper(screen.columns);
+    const { markdown, wrapper } = this;
+    const styled = markdown
+      ? markdown.push(plainText(text))
+      : screen.paint(kind === "reasoning" ? "dim" : undefined, plainText(text));
+    const shown = wrapper ? wrapper.push(styled) : styled;
+    screen.write(shown);
+    // The wait is for a stream that has stalled, not for one that is flowing.
+    if (shown) clearTimeout(this.holdTimer);
+    if (!wrapper || (!shown && this.holdTimer)) return;
     this.holdTimer = setTimeout(() => {
       this.holdTimer = undefined;
-      screen.write(markdown.release());
+      screen.write(wrapper.push(markdown?.release() ?? "") + wrapper.release());
     }, LONGEST_HOLD_MS);
   }
 
+  /** A progress bar stays on its line. A CR takes effect only once it is known that no LF follows. */
+  private redrawn(chunk: string): string {
+    if (!this.screen.isRich) return plainText(chunk);
+    const text = (this.afterReturn ? "\r" : "") + chunk;
+    this.afterReturn = text.endsWith("\r");
+    return text
+      .replace(/\r+(\n|$)/g, "$1")
+      .split(/\r+/)
+      .map(plainText)
+      .join("\r\x1b[K");
+  }
+
   private endStream(): void {
+    const { markdown, wrapper } = this;
     clearTimeout(this.holdTimer);
-    this.screen.write(this.markdown?.end() ?? "");
-    [this.markdown, this.holdTimer, this.streaming] = [undefined, undefined, undefined];
+    if (wrapper) this.screen.write(wrapper.push(markdown?.end() ?? "") + wrapper.end());
+    this.markdown = this.wrapper = this.holdTimer = this.streaming = undefined;
+    this.afterReturn = false;
     this.screen.endLine();
   }
 
@@ -90,18 +123,24 @@ export class Renderer {
   }
 
   private plainLine(text: string, stream: Stream, style?: Style): void {
-    this.line(plainText(text), stream, style);
+    this.line(
+      wrapMessage(plainText(text), (marked) => this.screen.wrapped(marked, stream)),
+      stream,
+      style,
+    );
   }
 
   private formatted(text: string, format: "markdown" | "diff" | undefined): string {
-    if (!format || !this.screen.hasColour("stdout")) return text;
+    const { screen } = this;
     if (format === "diff")
-      return text.replace(/^([-+@]).*/gm, (line, mark) => this.screen.paint(DIFF_STYLES[mark] as Style, line));
+      return text.replace(/^([-+@]).*/gm, (line, mark) => screen.paint(DIFF_STYLES[mark] as Style, line));
+    if (!format || !process.stdout.isTTY) return wrapMessage(text, (marked) => screen.wrapped(marked));
+    if (!screen.hasColour("stdout")) return screen.wrapped(unwrapped(text));
     const markdown = this.newMarkdown();
-    return markdown.push(text) + markdown.end();
+    return screen.wrapped(markdown.push(unwrapped(text)) + markdown.end());
   }
 
   private newMarkdown(): MarkdownStream {
-    return new MarkdownStream((style, text) => this.screen.paint(style, text));
+    return new MarkdownStream((style, text) => this.screen.paint(style, text), this.screen.columns);
   }
 }

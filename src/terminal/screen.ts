@@ -1,4 +1,5 @@
 import type { Env } from "../system/folders.js";
+import { Wrapper } from "./wrap.js";
 
 export type Stream = "stdout" | "stderr";
 
@@ -43,8 +44,17 @@ export class Screen {
     return Boolean(process[stream].isTTY) && this.env.TERM !== "dumb" && !this.env.NO_COLOR;
   }
 
-  paint(style: Style, text: string, stream: Stream = "stdout"): string {
-    return text && this.hasColour(stream) ? `\x1b[${STYLES[style][0]}m${text}\x1b[${STYLES[style][1]}m` : text;
+  paint(style: Style | undefined, text: string, stream: Stream = "stdout"): string {
+    return style && text && this.hasColour(stream) ? `\x1b[${STYLES[style][0]}m${text}\x1b[${STYLES[style][1]}m` : text;
+  }
+
+  readonly columns = (): number => process.stdout.columns || process.stderr.columns || 80;
+
+  /** At words, on a terminal. A pipe gets the text as it is. */
+  wrapped(text: string, stream: Stream = "stdout"): string {
+    if (!process[stream].isTTY) return text;
+    const wrapper = new Wrapper(this.columns);
+    return wrapper.push(text) + wrapper.end();
   }
 
   write(text: string, stream: Stream = "stdout"): void {
@@ -60,7 +70,7 @@ export class Screen {
 
   line(text: string, stream: Stream = "stdout", style?: Style): void {
     this.endLine();
-    this.write(`${style ? this.paint(style, text, stream) : text}\n`, stream);
+    this.write(`${this.paint(style, text, stream)}\n`, stream);
   }
 
   /** Erases the footer now, and draws it again after whatever else is about to be printed. */

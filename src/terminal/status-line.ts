@@ -1,7 +1,9 @@
 import type { SessionEvent } from "../chat/events.js";
+import type { Wording } from "../messages/en.js";
 import { formatWait, HOUR, SECOND } from "../system/duration.js";
 import { oneLine } from "../system/plain-text.js";
 import type { Screen } from "./screen.js";
+import { widthOf } from "./width.js";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
@@ -14,6 +16,7 @@ export class StatusLine {
 
   constructor(
     private readonly screen: Screen,
+    private readonly wording: Wording,
     private readonly stopKeys: string,
   ) {}
 
@@ -30,7 +33,7 @@ export class StatusLine {
       case "loop_start":
         this.unchanged = 0;
         this.hasClock = event.info.nextAt !== null;
-        if (this.hasClock) this.spin(`${this.stopKeys} stops`);
+        if (this.hasClock) this.spin(this.wording.keysStop(this.stopKeys));
         else this.waitForLines();
         break;
       case "iteration_end":
@@ -67,7 +70,7 @@ export class StatusLine {
 
   private waitForLines(): void {
     this.show(
-      () => `Waiting for new lines · ${this.stopKeys} stops`,
+      () => `${this.wording.waitingForLines} · ${this.wording.keysStop(this.stopKeys)}`,
       () => HOUR,
     );
   }
@@ -75,10 +78,11 @@ export class StatusLine {
   private countDown(due: number): void {
     const left = () => due - Date.now();
     const text = () => {
-      const when = left() > 0 ? `in ${formatWait(left())}` : "now";
-      const lead = this.unchanged ? `No change ×${this.unchanged} · next ${when}` : `Next run ${when}`;
-      const full = `${lead} · ${this.stopKeys} stops`;
-      return full.length < process.stdout.columns ? full : `${lead} · ^C stops`;
+      const { wording: w, unchanged } = this;
+      const wait = left() > 0 ? formatWait(left()) : "";
+      const lead = unchanged ? w.quietSoFar(unchanged, wait) : w.nextRun(wait);
+      const full = `${lead} · ${w.keysStop(this.stopKeys)}`;
+      return widthOf(full) < process.stdout.columns ? full : `${lead} · ${w.keysStop("^C")}`;
     };
     this.show(text, () => (left() > 0 ? (left() % SECOND) + 1 : SECOND));
   }

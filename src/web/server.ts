@@ -28,6 +28,8 @@ export interface PanelOptions {
   token: string;
   fills: Fills;
   wording: Wording;
+  /** If the user asked for one. */
+  language?: string;
   redact(text: string): string;
 }
 
@@ -39,7 +41,7 @@ export interface Panel {
 /** Serves the page and its routes on loopback. It never keeps the process alive. */
 export async function openPanel(
   session: Session,
-  { token, fills, wording, redact, ...wanted }: PanelOptions,
+  { token, fills, wording, language, redact, ...wanted }: PanelOptions,
 ): Promise<Panel> {
   const server = createServer((request, response) => {
     serve(request, response).catch((error) => {
@@ -72,6 +74,7 @@ export async function openPanel(
   fills.onChange = () => broadcast({ type: "panel_change" });
 
   const view = (): View => ({
+    language,
     loops: strips.loops(),
     launchers: session.launchers.list().slice(1),
     fills: fills.list().map(({ slot, id, path }) => ({ slot, id, path })),

@@ -10,6 +10,7 @@ export interface Mark {
 }
 
 export interface View {
+  language?: string;
   loops: (LoopInfo & { strip: Mark[] })[];
   launchers: { id: string; label: string }[];
   fills: { slot: Slot; id: string; path: string }[];

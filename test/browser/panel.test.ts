@@ -13,8 +13,8 @@ const executablePath = ["chromium", "chromium-browser", "google-chrome"]
   .find(Boolean);
 if (!executablePath) throw new Error("These tests need Chromium on PATH.");
 
-async function open(handlers = [], options = {}) {
-  const t = await panel(handlers);
+async function open(handlers = [], options = {}, settings = {}) {
+  const t = await panel(handlers, settings);
   const browser = await chromium.launch({ executablePath, env: workspace().env });
   onTestFinished(() => browser.close());
   const page = await browser.newPage(options);
@@ -24,7 +24,7 @@ async function open(handlers = [], options = {}) {
     .on("request", (request) => requested.push(new URL(request.url()).port));
   onTestFinished(() => expect([errors, [...new Set(requested)]]).toEqual([[], [t.port]]));
   await page.goto(t.address);
-  await page.getByText("No loops yet").waitFor();
+  await page.locator("div.empty").waitFor();
   const row = (id) => page.locator(`[data-loop="${id}"]`);
   const shows = (locator, expected) => expect.poll(() => locator.innerText()).toMatch(expected);
   return { ...t, page, row, shows, press: (name) => page.getByRole("button", { name }).click() };
@@ -205,4 +205,14 @@ test.each([
   const { violations } = await page.evaluate(() => window.axe.run());
   expect(violations.map(({ id, nodes }) => [id, nodes[0].html])).toEqual([]);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
+});
+
+test.each([
+  ["de-AT", undefined, /Pausiert: der API-Schlüssel wurde abgelehnt/],
+  ["de-AT", "ja", /一時停止中：API キー/],
+  ["fr", undefined, /Paused because the API key/],
+])("a browser in %s, with --lang %s, shows %s", async (locale, lang, words) => {
+  const t = await open([refuse(401, {})], { locale }, { lang });
+  await t.run("/loop 1h check");
+  await t.shows(t.row(1), words);
 });

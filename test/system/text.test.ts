@@ -5,16 +5,8 @@ import { ClippedText, clip } from "../../src/system/clip.ts";
 import { PlainTextStream, plainText, visible } from "../../src/system/plain-text.ts";
 import { SecretFilter } from "../../src/system/secret.ts";
 import { decodeText, readLines } from "../../src/system/text-file.ts";
-import { MarkdownStream } from "../../src/terminal/markdown.ts";
+import { cuts, split } from "../support/chunks.ts";
 import { SAVED_AS } from "../support/session.ts";
-
-const cuts = fc.array(fc.integer({ min: 1, max: 6 }), { minLength: 1 });
-function split(text, sizes) {
-  const pieces = [];
-  for (let at = 0; at < text.length; at += pieces.at(-1).length)
-    pieces.push(text.slice(at, at + sizes[pieces.length % sizes.length]));
-  return pieces;
-}
 
 test("escape sequences are dropped whole, wherever the chunks split them", () => {
   const text =
@@ -84,44 +76,6 @@ test("a <think> block is reasoning, wherever it is split", () => {
       expect(seen).toEqual({ reasoning: "a < b", reply: "use <think> tags" });
     }),
   );
-});
-
-const tagged = () => new MarkdownStream((style, text) => (text ? `<${style}>${text}</${style}>` : ""));
-const merged = (text) => text.replace(/<\/(\w+)><\1>/g, "");
-
-test.each([
-  ["## Title\ntext", "<bold>Title</bold>\ntext"],
-  ["a **b** *c* _d_ `e*f`.", "a <bold>b</bold> <italic>c</italic> <italic>d</italic> <cyan>e*f</cyan>."],
-  ["- one\n  * two\n1. three", "• one\n  • two\n1. three"],
-  ["```js\n# a **b**\n```\nc", "<dim>```js</dim>\n<cyan># a **b**</cyan>\n<dim>```</dim>\nc"],
-  ["2 * 3 * 4, *.ts, **/*.js, snake_case_name, __init__, f(**kwargs), #12", undefined],
-  ["an `open mark\nand *another", undefined],
-])("Markdown %j renders the same however it is split", (text, expected = text) => {
-  fc.assert(
-    fc.property(cuts, (sizes) => {
-      const stream = tagged();
-      expect(
-        merged(
-          split(text, sizes)
-            .map((piece) => stream.push(piece))
-            .join("") + stream.end(),
-        ),
-      ).toBe(expected);
-    }),
-    { numRuns: 60 },
-  );
-});
-
-test("Markdown shows plain text at once, and held text when released", () => {
-  const stream = tagged();
-  expect(stream.push("plain, then **slow")).toBe("plain, then ");
-  expect(stream.release()).toBe("<bold>slow</bold>");
-  expect(stream.push("ly** on")).toBe("<bold>ly</bold> on");
-});
-
-test("marks that never close do not nest without end", () => {
-  const stream = tagged();
-  expect((stream.push("**a* ".repeat(500)) + stream.end()).length).toBeLessThan(50_000);
 });
 
 test("one stray byte changes only its own line", () => {

@@ -82,7 +82,7 @@ test.each(["half typed", `${"wrapped ".repeat(12)}end`, "漢字".repeat(25), "x"
     term.type(`${draft}${LEFT}${LEFT}`);
     await term.endsWith(draft.slice(-4));
     p.write("go", "");
-    await term.shows(/ends it\n#1 \[run 1\/10\].*\nnews\n\[1 loop\] > [^\n]*$/);
+    await term.shows(/ends it\n#1 \[run 1\/10\].*\n\/run.*\nnews\n\[1 loop\] > [^\n]*$/);
     term.type("!\r");
     await p.server.received(1);
     expect(p.server.lastPrompt().split("\n").at(-1)).toBe(`${draft.slice(0, -2)}!${draft.slice(-2)}`);

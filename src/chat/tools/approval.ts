@@ -8,8 +8,8 @@ import { covers, type Rule } from "./rules.js";
 const LOOP_PATIENCE_MS = MINUTE;
 
 export interface Request {
-  /** Completes "The model wants to". */
-  action: string;
+  /** What the model wants, in the user's language. */
+  wish: string;
   subject: string;
   /** What allow rules are matched against. */
   command: string;
@@ -19,15 +19,14 @@ export interface Request {
 export class Denied extends Error {}
 
 /** Returns if the request may go ahead, and throws Denied if not. */
-export async function approve(ctx: Context, { action, subject, command, rule }: Request): Promise<void> {
+export async function approve(ctx: Context, { wish, subject, command, rule }: Request): Promise<void> {
   const { ask, session } = ctx;
   const { approvals } = session;
   if (approvals.mode === "auto" || approvals.rules.some((allowed) => covers(allowed, command))) return;
 
   let why = approvals.mode === "deny" ? "approval mode is deny" : "nobody can be asked";
   if (ask && approvals.mode === "ask") {
-    const always = rule.exact ? "exactly this" : `"${visible(rule.text)}"`;
-    const question = `The model wants to ${action}:\n  ${visible(subject)}\ny = yes, n = no, a = always allow ${always} in this session`;
+    const question = `${wish}\n  ${visible(subject)}\n${session.wording.answers(rule.exact ? "" : visible(rule.text))}`;
     const scope = new Scope(ctx.signal);
     if (ctx.isLooped) scope.abortAfter(LOOP_PATIENCE_MS, "unanswered");
     const answer = await session.modelGate.stepOut(() => scope.run((signal) => ask(session.redact(question), signal)));

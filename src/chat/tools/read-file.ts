@@ -17,9 +17,9 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
     const [real, root] = await Promise.all([realPath(named), realPath(settings.cwd)]);
     const isSecret = mayHoldSecrets(named, settings.cwd) || mayHoldSecrets(real, root);
     if (isSecret || !`${real}/`.startsWith(root.replace(/\/?$/, "/"))) {
-      const action = isSecret ? "read a file that may hold secrets" : "read outside the working directory";
+      const wish = ctx.session.wording.wants[isSecret ? "readSecret" : "readOutside"];
       const command = `read_file ${quote(real)}`;
-      await approve(ctx, { action, subject: real, command, rule: { text: command, exact: true } });
+      await approve(ctx, { wish, subject: real, command, rule: { text: command, exact: true } });
     }
     try {
       const { lines, note } = await readRange(real, start || 1, end || undefined, ctx.signal, redact);

@@ -12,7 +12,7 @@ export const runCommandTool = defineTool<{ command: string }>({
   required: ["command"],
   async run(ctx, args) {
     const command = args.command.trim();
-    await approve(ctx, { action: "run", subject: command, command, rule: ruleFor(command) });
+    await approve(ctx, { wish: ctx.session.wording.wants.run, subject: command, command, rule: ruleFor(command) });
     const output = new ClippedText();
     const exitCode = await ctx.session.children.run(inShell(command), {
       signal: ctx.signal,

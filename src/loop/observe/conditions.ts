@@ -1,6 +1,6 @@
+import type { Condition, Ending } from "../../messages/facts.js";
 import { boundedMatch } from "../../system/bounded-match.js";
 import { oneLine } from "../../system/plain-text.js";
-import type { Condition, Ending } from "../facts.js";
 import type { LoopSpec } from "../parse/spec.js";
 
 export type Tests = Partial<Pick<LoopSpec, "until" | "failOn" | "untilOk">>;

@@ -1,10 +1,10 @@
+import type { Condition } from "../../messages/facts.js";
 import { boundedMatch } from "../../system/bounded-match.js";
 import { ClippedText } from "../../system/clip.js";
 import { Failure } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
 import { lastDrawings } from "../../system/plain-text.js";
 import { whyNotRun, withoutComplaints } from "../../system/shell-errors.js";
-import type { Condition } from "../facts.js";
 import { firstInRank, type Tests, testText } from "./conditions.js";
 
 const BATCH = 1 << 20;

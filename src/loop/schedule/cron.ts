@@ -1,7 +1,7 @@
 import { Cron } from "croner";
+import type { Pace } from "../../messages/facts.js";
 import { messageOf, usageError } from "../../system/failure.js";
 import { Stopwatch } from "../../system/sleep.js";
-import type { Pace } from "../facts.js";
 import type { Schedule } from "../parts.js";
 
 // More than two minutes of the densest pattern, so that the sample holds its shortest gap.

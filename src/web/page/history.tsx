@@ -36,7 +36,8 @@ export function History({ id, line, ticks }: { id: number; line: string; ticks: 
   const rows = shown.map((run) =>
     run.quiet ? (
       <li key={run.iteration} class="quiet">
-        <span class="number">{run.iteration}</span> {timeOf(run.at)} {run.text}{" "}
+        <span class="number">{run.iteration}</span> {timeOf(run.at)}{" "}
+        {run.result === "skipped" ? w.noChange : w.sameAgain}{" "}
         {run.ticks > 1 && w.timesUntil(run.ticks, formatTime(new Date(run.lastAt)))}
       </li>
     ) : (

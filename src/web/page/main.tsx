@@ -1,12 +1,14 @@
 import { type FunctionComponent, render } from "preact";
 import { useState } from "preact/hooks";
 import type { FillModule, Slot } from "../../api.js";
+import type { View } from "../view.js";
+import { call } from "./api.js";
 import { drawAttention, mayAskToNotify } from "./attention.js";
 import { StartControls } from "./form.js";
 import { Rows } from "./rows.js";
 import { Place } from "./slot.js";
 import { state, stayConnected, useUpdates } from "./store.js";
-import { w } from "./words.js";
+import { chooseWords, w } from "./words.js";
 
 const BUILT_IN: Record<Slot, FunctionComponent> = { "loop.registration": StartControls, "loop.items": Rows };
 
@@ -60,6 +62,7 @@ function Page() {
   );
 }
 
+await chooseWords((await call<View>("view").catch(() => undefined))?.language);
 render(<Page />, document.body);
 drawAttention();
 void stayConnected();

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { completed, outOf } from "../../messages/loop.js";
+import { completed, describePace, describeWhy, outOf } from "../../messages/loop.js";
 import { describeTotals } from "../../messages/usage.js";
 import { formatTime, formatWait, SECOND } from "../../system/duration.js";
 import { messageOf } from "../../system/failure.js";
@@ -40,7 +40,8 @@ export function Rows() {
 }
 
 function Row({ loop }: { loop: Loop }) {
-  const { id, nextAt, last, usage, why } = loop;
+  const { id, nextAt, last, usage } = loop;
+  const why = describeWhy(w, loop.facts);
   const [isOpen, setOpen] = useState(false);
   const [problem, setProblem] = useState("");
   const toggle = useRef<HTMLButtonElement>(null);
@@ -49,7 +50,7 @@ function Row({ loop }: { loop: Loop }) {
   const wait = Date.parse(nextAt ?? "") - Date.now();
   const countdown = nextAt && (wait > 0 ? w.panel.nextIn(formatWait(wait)) : w.dueNow);
   const facts = [
-    loop.schedule,
+    describePace(w, loop.facts.pace),
     w.done(outOf(loop)),
     loop.failed > 0 && w.failed(loop.failed),
     usage.requests > 0 && describeTotals(w, usage),

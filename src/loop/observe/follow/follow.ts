@@ -1,5 +1,6 @@
 import { done, notify } from "../../../chat/context.js";
 import type { Data } from "../../../chat/message.js";
+import type { Ending, Repeats } from "../../../messages/facts.js";
 import { inShell } from "../../../system/children.js";
 import { messageOf } from "../../../system/failure.js";
 import { LIMITS } from "../../../system/limits.js";
@@ -7,7 +8,6 @@ import { oneLine } from "../../../system/plain-text.js";
 import { Scope } from "../../../system/scope.js";
 import { whyNotRun } from "../../../system/shell-errors.js";
 import { quote } from "../../../system/words.js";
-import type { Ending, Repeats } from "../../facts.js";
 import type { Terms } from "../../parse/spec.js";
 import type { LoopContext, Observer, Sight } from "../../parts.js";
 import type { ReadySchedule } from "../../schedule/ready.js";

@@ -1,7 +1,7 @@
+import type { Condition } from "../../../messages/facts.js";
 import { copyOf } from "../../../system/plain-text.js";
 import { withoutComplaints } from "../../../system/shell-errors.js";
 import { Stopwatch } from "../../../system/sleep.js";
-import type { Condition } from "../../facts.js";
 import type { Terms } from "../../parse/spec.js";
 import { firstInRank, testLines } from "../conditions.js";
 import { maskLines } from "../scan.js";

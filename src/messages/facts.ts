@@ -1,4 +1,4 @@
-// What there is to say about a loop, as data. src/messages words it, and no logic reads the words.
+// What there is to say about a loop, as data. This folder words it, and no logic reads the words.
 
 export type Budget = { tokens: number } | { usd: number };
 
@@ -42,6 +42,13 @@ export interface Repeats {
 export interface NoiseHint {
   line: string;
   remedy: "--ignore-noise" | "--ignore" | "curl -s";
+}
+
+/** What a loop's `schedule` and `why` say, for wording them in another language. */
+export interface LoopFacts {
+  pace: Pace;
+  ending: Ending | null;
+  isUnmet: boolean;
 }
 
 export interface Amount {

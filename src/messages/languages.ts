@@ -1,0 +1,27 @@
+import { usageError } from "../system/failure.js";
+import { en, type Wording } from "./en.js";
+
+const LOADERS = {
+  en: async () => en,
+  zh: async () => (await import("./zh.js")).zh,
+  ja: async () => (await import("./ja.js")).ja,
+  de: async () => (await import("./de.js")).de,
+  ru: async () => (await import("./ru.js")).ru,
+} satisfies Record<string, () => Promise<Wording>>;
+
+export type Language = keyof typeof LOADERS;
+export const LANGUAGES = Object.keys(LOADERS) as Language[];
+
+export const loadWording = (language: Language): Promise<Wording> => LOADERS[language]();
+
+/** For a tag like `de`, `de-AT` or `de_DE.UTF-8`. Traditional Chinese is not Simplified. */
+export function languageOf(tag: string): Language | undefined {
+  const [code] = tag.toLowerCase().split(/[-_.@]/);
+  return /^zh[-_](hant|tw|hk|mo)/i.test(tag) ? undefined : LANGUAGES.find((language) => language === code);
+}
+
+export function parseLanguage(tag: string): Language {
+  const language = languageOf(tag);
+  if (!language) throw usageError(`unknown language "${tag}". Languages: ${LANGUAGES.join(", ")}`);
+  return language;
+}

@@ -1,0 +1,57 @@
+import { createRequire } from "node:module";
+import type { Tokens } from "marked";
+import type { Style } from "./screen.js";
+import { widthOf } from "./width.js";
+
+// The parts of Markdown that have to be whole before they can be shown.
+
+export type Paint = (style: Style, text: string) => string;
+type Render = (markdown: string) => string;
+
+const GAP = "  ";
+// Loaded on first use, and at once, since an event is rendered as it comes.
+const lexer = () => (createRequire(import.meta.url)("marked") as typeof import("marked")).Lexer;
+
+/** The link or image that `text` starts with, if it does. */
+export function renderLink(text: string, paint: Paint, render: Render): { shown: string; length: number } | undefined {
+  const [token] = /^<https?:|\]\(.*\)/.test(text) ? lexer().lexInline(text) : [];
+  if (token?.type !== "link" && token?.type !== "image") return undefined;
+  const { href, text: label, raw } = token as Tokens.Link;
+  const isBare = !label || label.replace(/^`|`$/g, "") === href;
+  return { shown: isBare ? href : `${render(label)} ${paint("dim", `(${href})`)}`, length: raw.length };
+}
+
+/** In columns if they fit, and otherwise as a short list for each row. Undefined if the lines are no table. */
+export function renderTable(lines: string, columns: number, paint: Paint, render: Render): string | undefined {
+  const [token, ...more] = lexer().lex(lines.replace(/^ +/gm, "").trimEnd());
+  if (token?.type !== "table" || more.length > 0) return undefined;
+  const { header, rows, align } = token as Tokens.Table;
+  const [head = [], ...body] = [header, ...rows].map((cells) => cells.map(({ text }) => render(text)));
+  const widths = head.map((title, at) =>
+    body.reduce((most, row) => Math.max(most, widthOf(row[at] ?? "")), widthOf(title)),
+  );
+  if (widths.reduce((sum, width) => sum + GAP.length + width) > columns && body.length > 0) {
+    const field = (cell: string, at: number) =>
+      `${at ? " " : "•"} ${head[at] && `${paint("bold", `${head[at]}:`)} `}${cell}\n`;
+    return body.map((row) => row.map(field).join("")).join("");
+  }
+  const padded = (cell: string, at: number) => {
+    const room = (widths[at] as number) - widthOf(cell);
+    const before = align[at] === "right" ? room : align[at] === "center" ? room >> 1 : 0;
+    return " ".repeat(before) + cell + " ".repeat(room - before);
+  };
+  const rule = widths.map((width) => paint("dim", "─".repeat(width)));
+  return [head.map((title) => paint("bold", title)), rule, ...body]
+    .map((row) => `${row.map(padded).join(GAP).trimEnd()}\n`)
+    .join("");
+}
+
+/** Joins the lines of each paragraph, for text that was wrapped to another width. */
+export function unwrapped(markdown: string): string {
+  const join = (text: string) =>
+    text.replace(/(?<=^(?! {4}|[#|]).*\S)\n(?! {4}| *(?:[-*+>|#]|\d+\.) |\|| *$) */gm, " ");
+  return markdown
+    .split(/(^```[\s\S]*?^```$)/m)
+    .map((part, at) => (at % 2 ? part : join(part)))
+    .join("");
+}

@@ -1,0 +1,24 @@
+import { eastAsianWidth } from "get-east-asian-width";
+
+let segmenter: Intl.Segmenter | undefined;
+
+export const withoutStyles = (text: string): string => text.replace(/\x1b\[\d+m/g, "");
+
+/** The columns that text takes on a terminal. */
+export function widthOf(styled: string): number {
+  const text = styled.includes("\x1b") ? withoutStyles(styled) : styled;
+  if (!/[^ -~]/.test(text)) return text.length;
+  let width = 0;
+  for (const character of charactersOf(text)) {
+    const isEmoji = /\p{Emoji_Presentation}|\ufe0f/u.test(character);
+    if (!/^[\p{M}\p{Cf}]/u.test(character)) width += isEmoji ? 2 : eastAsianWidth(character.codePointAt(0) as number);
+  }
+  return width;
+}
+
+// The segmenter is slow to start, and only marks and emoji need it.
+function charactersOf(text: string): Iterable<string> {
+  if (!/[\p{M}\p{Emoji_Modifier}\p{Regional_Indicator}\u200d]/u.test(text)) return text;
+  segmenter ??= new Intl.Segmenter();
+  return Array.from(segmenter.segment(text), ({ segment }) => segment);
+}

@@ -1,0 +1,116 @@
+import { widthOf, withoutStyles } from "./width.js";
+
+const CJK = "\u2e80-\u2fff\u3000-\u9fff\uf900-\ufaff\uff00-\uffef";
+const PIECES = new RegExp(`\\x1b\\[\\d+m|\\n| +|\`+|[${CJK}]|[^\\x1b\\n \`${CJK}]+`, "g");
+const IS_CJK = new RegExp(`[${CJK}]`);
+const NEVER_FIRST = /^[、。，．：；！？）」』】》ー々,.:;!?)]/;
+const NEVER_LAST = /[（「『【《(]$/;
+const MARKER = /^(?:[•*+>│-]|\d{1,3}[.)])$/;
+const [CODE_ON, CODE_OFF] = ["\x1b[36m", "\x1b[39m"];
+/** Room that is left for the rest of a word which is shown before it is whole. */
+const LONG_WORD = 12;
+const LONGEST_HELD = 2000;
+
+/**
+ * Wraps streaming text at words, with hanging indents, and never goes back. It breaks neither URLs nor code, which it
+ * knows by its colour or, where there is none, by its Markdown.
+ */
+export class Wrapper {
+  private out = "";
+  private word = "";
+  private gap = "";
+  private column = 0;
+  private indent = "";
+  /** Nothing but blanks and the marks of lists and quotes is on this line yet. */
+  private isInMargin = true;
+  private isMidWord = false;
+  private isColouredCode = false;
+  private isInBackticks = false;
+  private isInFence = false;
+
+  constructor(private readonly columns: () => number) {}
+
+  push(text: string): string {
+    for (const piece of text.match(PIECES) ?? []) this.take(piece);
+    return this.drain();
+  }
+
+  /** Shows a word that may yet grow. */
+  release(): string {
+    if (this.word) this.place(LONG_WORD);
+    this.isMidWord = this.gap === "";
+    return this.drain();
+  }
+
+  end(): string {
+    this.endWord();
+    return this.drain();
+  }
+
+  private take(piece: string): void {
+    if (piece === CODE_ON || piece === CODE_OFF) this.isColouredCode = piece === CODE_ON;
+    else if (piece[0] === "`" && !this.isColouredCode) {
+      if (piece.length >= 3 && this.isInMargin && !this.word) this.isInFence = !this.isInFence;
+      else this.isInBackticks = !this.isInBackticks;
+    }
+    const isCode = this.isColouredCode || this.isInBackticks || this.isInFence;
+    if (piece === "\n") {
+      this.endWord();
+      this.out += `${isCode ? this.gap : ""}\n`;
+      [this.gap, this.column, this.indent, this.isInMargin, this.isInBackticks] = ["", 0, "", true, false];
+    } else if (piece[0] === " " && !isCode) {
+      this.endWord();
+      this.gap += piece;
+    } else {
+      if (!isCode && piece[0] !== "\x1b" && this.mayBreakBefore(piece)) this.endWord();
+      this.word += piece;
+      if (this.word.length > LONGEST_HELD) this.out = this.release();
+    }
+  }
+
+  /** Chinese and Japanese have no blanks, and break between almost any two characters. */
+  private mayBreakBefore(piece: string): boolean {
+    if (!this.word && !this.isMidWord) return false;
+    if (!IS_CJK.test(piece) && !IS_CJK.test(this.word)) return false;
+    const word = withoutStyles(this.word);
+    return !NEVER_FIRST.test(piece) && !NEVER_LAST.test(word) && !/:\/\/[^、。，）]*$/.test(word);
+  }
+
+  private endWord(): void {
+    if (this.word) this.place(0);
+    this.isMidWord = false;
+  }
+
+  private place(reserve: number): void {
+    const { word, gap } = this;
+    const [columns, width] = [this.columns(), widthOf(word)];
+    const fits = this.column + gap.length + width + reserve <= columns;
+    if (fits || this.isInMargin || this.isMidWord || width === 0) this.out += gap;
+    else {
+      // What is too long for any line starts at the edge, so that the terminal alone wraps it.
+      const indent = this.indent.length + width > columns || this.indent.length > columns / 2 ? "" : this.indent;
+      this.out += `\n${indent}`;
+      this.column = indent.length - gap.length;
+    }
+    if (this.isInMargin) {
+      const bare = withoutStyles(word);
+      this.isInMargin = bare === "" || MARKER.test(bare);
+      this.indent += gap + (this.isInMargin ? bare.replace(/[^│>]/g, " ") : "");
+    }
+    this.out += word;
+    this.column = ((this.column + gap.length + width - 1) % columns) + 1;
+    [this.word, this.gap] = ["", ""];
+  }
+
+  private drain(): string {
+    const { out } = this;
+    this.out = "";
+    return out;
+  }
+}
+
+const COMMANDS = /(?<=^|\s)(?:\/(?:run|git|allow|loop(?= [-\d])) .*|'[^'\n]*'(?!\w))/g;
+
+/** For one of our own messages, whose commands are not marked as code. */
+export const wrapMessage = (text: string, wrap: (marked: string) => string): string =>
+  withoutStyles(wrap(text.replace(COMMANDS, `${CODE_ON}$&${CODE_OFF}`)));
