@@ -2,6 +2,7 @@ import { cpus } from "node:os";
 import { flood, followLatency, kinds } from "./follow.ts";
 import { punctuality, watching } from "./loops.ts";
 import { noise } from "./noise.ts";
+import { parsers } from "./parsers.ts";
 import { soak } from "./soak.ts";
 import { cancel, chunks, firstReply, idleCpu, memory, start } from "./terminal.ts";
 
@@ -18,6 +19,7 @@ const benchmarks = {
   kinds,
   flood,
   followLatency,
+  parsers,
   soak,
 };
 const names = process.argv.slice(2).filter((word) => !word.includes("/"));

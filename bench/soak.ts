@@ -1,5 +1,6 @@
 import { getEventListeners } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import { get } from "node:http";
 import { createSession } from "../dist/index.cjs";
 import { callTool, chunk, hang, refuse, reply, sse, startServer, stream } from "../test/support/server.ts";
 import { env, home, pause, report } from "./harness.ts";
@@ -49,10 +50,21 @@ export async function soak() {
     approval: "auto",
     idleTimeoutMs: 100,
   });
+  // An open panel, and a stream that is followed by a loop which is itself replaced every few seconds.
+  const address = new URL(await session.web.open());
+  const headers = { authorization: `Bearer ${address.hash.replace("#token=", "")}` };
+  get(new URL("/api/events", address), { headers }, (events) => events.resume().on("error", () => {}));
+  const follow = async () => {
+    await session.loops.start(
+      "20ms --for 3s --ignore-noise --follow 'while :; do date +%N | tr 0-9 g-p; sleep 0.01; done'",
+    );
+    await (await fetch(new URL("/api/view", address), { headers })).json();
+  };
   const ticks = { ran: 0, failed: 0, cancelled: 0, merged: 0 };
   const run = { first: 0, last: 0, counted: 0 };
   let worstGap = 0;
   session.subscribe((event) => {
+    if (event.background) return;
     if (event.type === "iteration_start") {
       run.last = performance.now();
       run.first ||= run.last;
@@ -69,6 +81,7 @@ export async function soak() {
   const runUpTo = async (count) => {
     while (ticks.ran + ticks.failed < count) {
       if (cancel.signal.aborted) cancel = new AbortController();
+      if (session.loops.list().length === 0) await follow();
       await session.run(`/loop ${INTERVAL_MS}ms --count 100 --context last check`, { signal: cancel.signal });
     }
     return footprint(cancel.signal);

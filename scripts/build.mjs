@@ -1,8 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
 import { build } from "esbuild";
 
 // Bundled, these two load several times faster. The other libraries are seldom loaded and gain nothing.
@@ -82,12 +81,9 @@ const results = await Promise.all([
 // V8 checks only its own version and the source's length, so the cache is named after the source.
 const program = `(function (require, __filename) {${readFileSync("dist/program.cjs", "utf8").replace(/^#!.*/, "")}\n})`;
 const stem = `program-${createHash("sha256").update(program).digest("hex").slice(0, 12)}`;
-setFlagsFromString("--no-lazy");
-const compiled = new Script(program);
-setFlagsFromString("--lazy");
 rmSync("dist/program.cjs");
 writeFileSync(`dist/${stem}.js`, program);
-writeFileSync(`dist/${stem}.cache`, compiled.createCachedData());
+execFileSync(process.execPath, ["scripts/warm-up.cjs", resolve("dist", stem)], { env: { HOME: resolve("dist") } });
 writeFileSync("dist/cli.cjs", readFileSync("scripts/launcher.cjs", "utf8").replace("PROGRAM", stem), { mode: 0o755 });
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));

@@ -2,7 +2,6 @@
 import { pathToFileURL } from "node:url";
 import { notify } from "./chat/context.js";
 import { markAsData } from "./chat/message.js";
-import { importPlugin } from "./cli/import-plugin.js";
 import { type Invocation, readInvocation } from "./cli/invocation.js";
 import { lineFromWords } from "./commands/argv.js";
 import { complete } from "./commands/complete.js";
@@ -68,7 +67,7 @@ async function main(): Promise<void> {
 
     if (prompt && !hasLine) {
       screen.line(screen.wrapped(wording.greeting), "stdout", "dim");
-      warmUp();
+      setImmediate(warmUp);
       await runRepl(opened, prompt.lines());
       return leave(0);
     }
@@ -87,6 +86,7 @@ async function prepare({ session, ctx }: OpenSession, { resume, record, plugins,
   else if (record) startRecording(ctx, record);
   for (const file of plugins) {
     try {
+      const { importPlugin } = await import("./cli/import-plugin.js");
       const plugin = await importPlugin(pathToFileURL(resolvePath(file, ctx.session.settings)).href);
       if (typeof plugin.default !== "function") throw new Error("its default export is not a function");
       await plugin.default(session);

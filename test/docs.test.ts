@@ -89,3 +89,7 @@ test.each([
   }
   expect(t.of("loop_end")).toMatchObject([ending]);
 });
+
+test("/help loop fits two screens of 24 lines", () => {
+  expect(helpTopics().get("loop").split("\n").length).toBeLessThanOrEqual(48);
+});

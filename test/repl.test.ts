@@ -11,6 +11,8 @@ test("a script waits for a reader that has stalled", async () => {
   const t = await chat([], {}, { drained });
   const script = runRepl({ ctx: t.ctx, run: ({ text }) => t.run(text) }, [{ text: "one" }, { text: "two" }]);
   await t.seen("turn_end");
+  // Long enough for the next line to begin, if nothing held it.
+  await new Promise((resolve) => setImmediate(resolve));
   await t.run("meanwhile");
   catchUp();
   await script;

@@ -16,7 +16,12 @@ export function detectEncoding([first, second]: Uint8Array): Encoding {
 
 /** The text of a file however it was saved: no BOM, LF line ends, and Windows-1252 in lines that are not UTF-8. */
 export function decodeText(bytes: Buffer, encoding = detectEncoding(bytes)): string {
-  if (encoding !== "utf-8" || isUtf8(bytes)) return new TextDecoder(encoding).decode(bytes).replace(LINE_END, "\n");
+  if (encoding === "utf-8" && isUtf8(bytes))
+    return bytes
+      .toString()
+      .replace(/^\ufeff/, "")
+      .replace(LINE_END, "\n");
+  if (encoding !== "utf-8") return new TextDecoder(encoding).decode(bytes).replace(LINE_END, "\n");
   return bytes.toString("latin1").split(LINE_END).map(decodeLine).join("\n");
 }
 

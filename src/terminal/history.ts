@@ -47,8 +47,8 @@ export class History {
 
 /** Something else may have made the file huge. */
 function readEnd(path: string): string {
-  const stats = statSync(path);
-  if (!stats.isFile()) return "";
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return "";
   const fd = openSync(path, "r");
   const read = (from: number, length: number) => {
     const bytes = Buffer.alloc(length);

@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import type { Tokens } from "marked";
 import type { Style } from "./screen.js";
 import { widthOf } from "./width.js";
@@ -10,7 +9,8 @@ type Render = (markdown: string) => string;
 
 const GAP = "  ";
 // Loaded on first use, and at once, since an event is rendered as it comes.
-const lexer = () => (createRequire(import.meta.url)("marked") as typeof import("marked")).Lexer;
+const lexer = () =>
+  (process.getBuiltinModule("node:module").createRequire(import.meta.url)("marked") as typeof import("marked")).Lexer;
 
 /** The link or image that `text` starts with, if it does. */
 export function renderLink(text: string, paint: Paint, render: Render): { shown: string; length: number } | undefined {

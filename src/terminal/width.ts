@@ -7,7 +7,8 @@ export const withoutStyles = (text: string): string => text.replace(/\x1b\[\d+m/
 /** The columns that text takes on a terminal. */
 export function widthOf(styled: string): number {
   const text = styled.includes("\x1b") ? withoutStyles(styled) : styled;
-  if (!/[^ -~]/.test(text)) return text.length;
+  // Before the combining marks, every character is one column wide.
+  if (!/[^ -\u02ff]/.test(text)) return text.length;
   let width = 0;
   for (const character of charactersOf(text)) {
     const isEmoji = /\p{Emoji_Presentation}|\ufe0f/u.test(character);

@@ -18,19 +18,23 @@ export class Endpoint {
   server?: Server;
   choice: ModelChoice;
   private firstListed?: string;
-  private readonly candidates: Server[];
+  private local?: Server[];
   private readonly models = new Map<string, Model>();
   private held?: { ms: number; since: Stopwatch };
 
   constructor(
     private readonly settings: Settings,
-    localServers?: string[],
+    private readonly localServers?: string[],
   ) {
     const url = settings.baseUrl ?? (settings.apiKey && OPENAI_URL);
     this.server = url ? new Server(url, settings, "configured") : undefined;
     this.choice = { name: settings.model ?? (url === OPENAI_URL ? OPENAI_MODEL : undefined) };
-    const urls = url ? [] : (localServers ?? localServerUrls(settings.env));
-    this.candidates = urls.map((candidate) => new Server(candidate, settings, "discovered"));
+  }
+
+  private get candidates(): Server[] {
+    const { settings, localServers = localServerUrls(settings.env) } = this;
+    this.local ??= localServers.map((url) => new Server(url, settings, "discovered"));
+    return this.local;
   }
 
   nameOf(choice = this.choice): string | undefined {

@@ -27,14 +27,14 @@ const OPTIONS = new Map<string, Option>(
     watch: {
       take: readWord,
       repeats: true,
-      set: (command, { watch }) => ({ watch: [...watch, checkQuotes(command)] }),
+      set: (command, { watch }) => ({ watch: added(watch, checkQuotes(command)) }),
     },
     follow: { take: readWord, set: (command) => ({ follow: checkQuotes(command) }) },
     changes: { set: () => ({ changes: true }) },
     ignore: {
       take: readWord,
       repeats: true,
-      set: (value, { ignore }) => ({ ignore: [...ignore, parseRegex(value, "--ignore", "gm")] }),
+      set: (value, { ignore }) => ({ ignore: added(ignore, parseRegex(value, "--ignore", "gm")) }),
     },
     "ignore-noise": { set: () => ({ ignoreNoise: true }) },
     until: { take: readWord, set: (value) => ({ until: parseRegex(value, "--until", "m") }) },
@@ -80,6 +80,11 @@ export function takeOption(text: string, spec: LoopSpec, seen: Set<string>): str
     concerning(name, () => option.set(value, spec)),
   );
   return rest;
+}
+
+function added<T>(list: T[], item: T): T[] {
+  list.push(item);
+  return list;
 }
 
 function parseCount(value: string): number {

@@ -7,7 +7,7 @@ const VARIABLES = [
   String.raw`[-+]?[A-Za-z_.~/-]*\d[\w.~/+-]*(?::(?![A-Za-z]{3})[\w.~/+-]*)*(?: ?(?:[kKMGT]i?B|B|[nuµm]s|[AP]M|bytes?)\b)?`,
   String.raw`(?:${MONTH_OR_DAY}),?(?= +(?:\d|${MONTH_OR_DAY}))`,
   // An e-mail address, or an id that happens to have no digit.
-  String.raw`[\w.+-]+@[a-z][\w.-]*\.[a-z]{2,}|[a-f]{8,}\b`,
+  String.raw`[\w.+-]{1,64}@[a-z][\w.-]*\.[a-z]{2,}|[a-f]{8,}\b`,
 ].join("|");
 const VARIABLE = `(?<![\\w./-])(?:${VARIABLES})`;
 // Several in a row are one, so that a list may have any length.

@@ -1,0 +1,69 @@
+import { argsOf } from "../../src/commands/loop-file.ts";
+import { fillIn } from "../../src/commands/placeholders.ts";
+import { kindOf } from "../../src/loop/observe/follow/kind-of.ts";
+import { parseLoopArgs } from "../../src/loop/parse/line.ts";
+import { Failure } from "../../src/system/failure.ts";
+import { whyNotRun } from "../../src/system/shell-errors.ts";
+import { MarkdownStream } from "../../src/terminal/markdown.ts";
+import { Wrapper } from "../../src/terminal/wrap.ts";
+import { verdictsOn } from "./recordings.ts";
+
+function parseOrRefuse(args) {
+  try {
+    parseLoopArgs(args);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+  }
+}
+
+const LINE = [
+  "--watch ",
+  "--until ",
+  "--bg ",
+  "-- ",
+  "every ",
+  "5m",
+  "..",
+  "5 ",
+  "'",
+  '"',
+  "\\",
+  "a",
+  " ",
+  "/run ",
+  "\n",
+  "“",
+];
+
+/** The parsers that were written here, each with the pieces of text that mean something to it. */
+export const PARSERS = {
+  "the /loop line": { pieces: LINE, parse: (text) => [text, `5s --watch ${text}`].map(parseOrRefuse) },
+  "files of loops": { pieces: LINE, parse: (text) => parseOrRefuse(argsOf(`/loop ${text}`) ?? "") },
+  "command files": {
+    pieces: ["$1", "`", "```", "\n", "'", "{", "\\", "    ", "a"],
+    parse: (text) => fillIn(text, "x"),
+  },
+  "a shell's complaints": {
+    pieces: ["sh: ", "1: ", "a", "/", ": not found", "\n"],
+    parse: (text) => whyNotRun("a | b", 0, text),
+  },
+  noise: {
+    pieces: ["1", "5s", "1:", "00", ".", " ", "-", "=", "a", "in ", "_ms", "0x", "request_id=", "Dec ", ":\n", "\n"],
+    parse: (text) => verdictsOn([text, text.replaceAll("5", "9"), `${text} `].map((output, at) => ({ at, output }))),
+  },
+  "kinds of line": { pieces: ["1", "a", "/", ".", "-", "+", "@", " ", ":", "GET ", "Error", "Mon "], parse: kindOf },
+  Markdown: {
+    pieces: ["*", "**", "_", "`", "```", "[", "](", ")", "<http", "\\", "|", "|-|\n", "> ", "- ", "\n", " ", "a", "漢"],
+    parse(text) {
+      const [markdown, wrapper] = [
+        new MarkdownStream(
+          (_, inner) => inner,
+          () => 40,
+        ),
+        new Wrapper(() => 40),
+      ];
+      for (const chunk of text.match(/.{1,50}/gs) ?? []) wrapper.push(markdown.push(chunk));
+      wrapper.push(markdown.end());
+    },
+  },
+};
