@@ -67,7 +67,7 @@ async function main(): Promise<void> {
 
     if (prompt && !hasLine) {
       screen.line(screen.wrapped(wording.greeting), "stdout", "dim");
-      setImmediate(warmUp);
+      setImmediate(warmUp, opened);
       await runRepl(opened, prompt.lines());
       return leave(0);
     }
@@ -137,8 +137,12 @@ async function closeSession({ session, ctx }: OpenSession): Promise<void> {
 }
 
 /** Loads the SDK and Node's fetch while the user types the first line. It sends nothing. */
-function warmUp(): void {
-  setTimeout(() => Promise.all([import("./chat/endpoint/stream.js"), fetch("data:,")]).catch(() => {}), 50).unref();
+function warmUp({ ctx }: OpenSession): void {
+  const load = async () => {
+    await Promise.all([import("./chat/endpoint/stream.js"), ctx.session.endpoint.server?.connect()]);
+    await (await fetch("data:,", { method: "POST", body: "{}" })).text();
+  };
+  setTimeout(() => load().catch(() => {}), 50).unref();
 }
 
 void main();

@@ -19,8 +19,7 @@ import { loopTools } from "./loop/tools.js";
 import type { Wording } from "./messages/en.js";
 import { loadWording, parseLanguage } from "./messages/languages.js";
 import { Scope } from "./system/scope.js";
-import { Fills } from "./web/fills.js";
-import type { Panel } from "./web/server.js";
+import { PanelHandle } from "./web/handle.js";
 
 /** What only the program can provide. */
 export interface Host extends Pick<SessionHost, "drained" | "confide" | "localServers"> {
@@ -92,35 +91,14 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   };
   const run = ({ text, signal: cancel, pipedInput }: Line) =>
     track(() => new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal, pipedInput }, text)));
-  const fills = new Fills(state.settings.cwd);
-  let panel: Promise<Panel> | undefined;
-  const openPanel = async () => {
-    const { openPanel } = await worded(() => import("./web/server.js"));
-    const token = Buffer.from(crypto.getRandomValues(new Uint8Array(24))).toString("hex");
-    state.secrets.add(token);
-    return openPanel(session, {
-      port: options.webPort ?? 0,
-      token,
-      fills,
-      language,
-      wording: state.wording,
-      redact: state.redact,
-    });
-  };
+  const panel = new PanelHandle(state.settings.cwd, state.secrets);
   const checkOpen = () => {
     if (closer.signal.aborted) throw new Error("the session has been disposed of");
   };
   const close = async () => {
     closer.abort("closed");
     await Promise.all([ctx.launchers.disposeAll("the session ended"), loops.stop(), ...running]);
-    await Promise.all([
-      panel?.then(
-        (open) => open.close(),
-        () => {},
-      ),
-      state.children.endAll(),
-      state.endpoint.server?.close(),
-    ]);
+    await Promise.all([panel.close(), state.children.endAll(), state.endpoint.server?.close()]);
     state.recorder.stop();
   };
   let closing: Promise<void> | undefined;
@@ -156,15 +134,12 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
           : bus.hideKey((await worded(() => ctx.launchers.launch(ctx, id, args.trim()))).info()),
     },
     web: {
-      async open() {
-        checkOpen();
-        panel ??= openPanel().catch((error) => {
-          panel = undefined;
-          throw error;
-        });
-        return (await panel).url;
-      },
-      fill: (slot, fill) => fills.add(slot, fill),
+      open: () =>
+        worded(async () => {
+          checkOpen();
+          return panel.open(session, { port: options.webPort ?? 0, language, wording: state.wording });
+        }),
+      fill: (slot, fill) => panel.fills.add(slot, fill),
     },
     notice: (text) => notify(ctx, "info", text),
     dispose() {

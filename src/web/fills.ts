@@ -14,7 +14,7 @@ export interface Filled {
   path: string;
 }
 
-/** What plugins have put in the panel's slots. It is all of the panel that exists before it is opened. */
+/** What plugins have put in the panel's slots. */
 export class Fills {
   onChange = () => {};
   private readonly filled = new Set<Filled>();

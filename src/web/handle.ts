@@ -1,0 +1,36 @@
+import type { Session } from "../api.js";
+import type { Secrets } from "../system/secret.js";
+import { Fills } from "./fills.js";
+import type { Panel, PanelOptions } from "./server.js";
+
+/** With its fills, all of the panel that exists before it is opened. */
+export class PanelHandle {
+  readonly fills: Fills;
+  private panel?: Promise<Panel>;
+
+  constructor(
+    cwd: string,
+    private readonly secrets: Secrets,
+  ) {
+    this.fills = new Fills(cwd);
+  }
+
+  /** Starts it once, and gives its address. After a failure it can be tried again. */
+  async open(session: Session, options: Pick<PanelOptions, "port" | "language" | "wording">): Promise<string> {
+    this.panel ??= import("./server.js").then(({ openPanel }) => {
+      const token = Buffer.from(crypto.getRandomValues(new Uint8Array(24))).toString("hex");
+      this.secrets.add(token);
+      return openPanel(session, { ...options, token, fills: this.fills, redact: this.secrets.hide });
+    });
+    try {
+      return (await this.panel).url;
+    } catch (error) {
+      this.panel = undefined;
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    await (await this.panel?.catch(() => undefined))?.close();
+  }
+}
