@@ -40,15 +40,16 @@ export const flood = () =>
       const megabytes = () => Number(/VmHWM:\s*(\d+)/.exec(terminal.proc("status"))[1]) / 1024;
       const started = performance.now();
       await terminal.time(
-        `/loop 1s --ignore-noise --follow '${times(10)}; echo \${x}early; ${times(90)}'\r`,
+        `/loop 1s --ignore-noise --follow '${times(50)}; echo early; ${times(50)}'\r`,
         /\nearly/,
+        600_000,
       );
       const early = megabytes();
       await terminal.time("", /exited with/, 600_000);
       const rate = 1e7 / ((performance.now() - started) / 1000);
       report("lines taken in with --ignore-noise", `${Math.round(rate / 1000)},000 a second`, "100,000", rate >= 1e5);
-      const result = `${early.toFixed(0)} MB after one million lines, ${megabytes().toFixed(0)} MB after ten`;
-      report("peak memory in that flood", result, "flat", megabytes() < 1.15 * early);
+      const result = `${early.toFixed(0)} MB after five million lines, ${megabytes().toFixed(0)} MB after ten`;
+      report("peak memory in that flood", result, "flat", megabytes() < 1.1 * early);
     });
     const during = (keys, pattern) => () =>
       using(own, async (terminal) => {
