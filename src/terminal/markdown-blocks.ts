@@ -23,9 +23,14 @@ export function renderLink(text: string, paint: Paint, render: Render): { shown:
 
 /** In columns if they fit, and otherwise as a short list for each row. Undefined if the lines are no table. */
 export function renderTable(lines: string, columns: number, paint: Paint, render: Render): string | undefined {
-  const [token, ...more] = lexer().lex(lines.replace(/^ +/gm, "").trimEnd());
+  // A pipe in code is no border, though models seldom escape it.
+  const source = lines.replace(/^ +/gm, "").replace(/`[^`\n]*`/g, (code) => code.replace(/(?<!\\)\|/g, "\\|"));
+  const [token, ...more] = lexer().lex(source.trimEnd());
   if (token?.type !== "table" || more.length > 0) return undefined;
   const { header, rows, align } = token as Tokens.Table;
+  // The lexer drops the cells of a row that has too many.
+  if (source.split("\n").some((row) => (row.match(/(?<!\\)\|(?=.*\S)/g)?.length ?? 0) > header.length))
+    return undefined;
   const [head = [], ...body] = [header, ...rows].map((cells) => cells.map(({ text }) => render(text)));
   const widths = head.map((title, at) =>
     body.reduce((most, row) => Math.max(most, widthOf(row[at] ?? "")), widthOf(title)),
@@ -36,7 +41,7 @@ export function renderTable(lines: string, columns: number, paint: Paint, render
     return body.map((row) => row.map(field).join("")).join("");
   }
   const padded = (cell: string, at: number) => {
-    const room = (widths[at] as number) - widthOf(cell);
+    const room = Math.max(0, (widths[at] as number) - widthOf(cell));
     const before = align[at] === "right" ? room : align[at] === "center" ? room >> 1 : 0;
     return " ".repeat(before) + cell + " ".repeat(room - before);
   };

@@ -1,10 +1,14 @@
 import { type Paint, renderLink, renderTable } from "./markdown-blocks.js";
 import type { Style } from "./screen.js";
 
-const COULD_BE_A_BLOCK_MARK = /^\s*(#{0,6}|[-*+>]|[`~]{1,2}|(```|~~~)[^`]*)$/;
+const COULD_BE_A_BLOCK_MARK = /^\s*(?:(?:[-*+>]|\d+\.) +)*(#{0,6}|[-*+>]|\d{1,3}\.?|[`~]{1,2}|(```|~~~)[^`]*)$/;
+const FENCE = /^\s*((?:(?:[-*+>]|\d+\.) +)*)(`{3,}(?![^`]*`)|~{3,})(.*)/;
+/** The start of a path, a pattern or an address, whose backslashes are its own. */
+const LITERAL = /^\W*[A-Za-z]:$|\\\w|:\/\/|^\^/;
 const COULD_BE_A_LINK = /^(!|!?\[[^\]]*(\](\(.*)?)?|<(h(t(t(p[^\s>]*)?)?)?)?)$/;
 const MARKS = /`+|\*+|_+|\\|!?\[|!$|</g;
 const LONGEST_TABLE = 1 << 16;
+const LONGEST_WORD = 100;
 const LONGEST_SPAN = 400;
 const SPAN_STYLES: Record<string, Style> = { "`": "cyan", "**": "bold", "*": "italic", _: "italic" };
 
@@ -16,10 +20,12 @@ export class MarkdownStream {
   private pending = "";
   private atLineStart = true;
   private fence = "";
+  private isInList = false;
   private lineStyle: "bold" | "code" | undefined;
   /** Marks of spans that are open, outermost first. */
   private open: string[] = [];
-  private previous = " ";
+  /** What has been shown since the last blank. */
+  private word = "";
   /** Rows that wait for the rest of their table. */
   private table = "";
 
@@ -28,6 +34,10 @@ export class MarkdownStream {
     private readonly paint: Paint,
     private readonly columns?: () => number,
   ) {}
+
+  private get previous(): string {
+    return this.word.at(-1) ?? " ";
+  }
 
   push(text: string): string {
     this.pending += text;
@@ -70,17 +80,17 @@ export class MarkdownStream {
       }
       out += "\n";
       this.pending = this.pending.slice(newline + 1);
-      [this.atLineStart, this.lineStyle, this.open, this.previous] = [true, undefined, [], " "];
+      [this.atLineStart, this.lineStyle, this.open, this.word] = [true, undefined, [], ""];
     }
     return out;
   }
 
   /** Defined for a line that opens or closes a block of code. */
   private fenceLabel(line: string): string | undefined {
-    const [, fence, label = ""] = /^\s*(`{3,}(?![^`]*`)|~{3,})(.*)/.exec(line) ?? [];
-    if (!fence?.startsWith(this.fence) || (this.fence && label.trim())) return undefined;
+    const [, container = "", fence, label = ""] = FENCE.exec(line) ?? [];
+    if (!fence?.startsWith(this.fence) || (this.fence && (label.trim() || /[^> ]/.test(container)))) return undefined;
     this.fence = this.fence ? "" : fence;
-    return label.trim();
+    return this.fence && (label.trim() || "─");
   }
 
   private endTable(): string {
@@ -101,9 +111,15 @@ export class MarkdownStream {
     const [mark = "", indent = "", sign = ""] = this.fence
       ? []
       : (/^(\s*)(#{1,6}|[-*+>])(?: |(?<=>)$)/.exec(line) ?? []);
+    if (line.trim()) this.isInList = /^\s*([-*+]|\d+\.) /.test(line) || (this.isInList && /^\s/.test(line));
     if (sign[0] === "#") this.lineStyle = "bold";
-    else if (this.fence || (!mark && /^ {4}(?!\s*\d+\. )/.test(line))) this.lineStyle = "code";
-    const shown = sign === ">" ? `${indent}${this.paint("dim", "│")} ` : mark && !this.lineStyle ? `${indent}• ` : "";
+    else if (this.fence || (!mark && !this.isInList && line.startsWith("    "))) this.lineStyle = "code";
+    const shown =
+      sign === ">"
+        ? `${indent}${this.paint("dim", "│")} `
+        : mark && !this.lineStyle
+          ? `${indent.replaceAll("\t", "  ")}• `
+          : "";
     return { shown, rest: line.slice(mark.length) };
   }
 
@@ -112,7 +128,7 @@ export class MarkdownStream {
     let shown = "";
     let at = 0;
     const show = (end: number) => {
-      if (end > at) this.previous = text.charAt(end - 1);
+      this.word = (this.word + text.slice(at, end)).slice(-LONGEST_WORD).replace(/^.*\s/s, "");
       shown += this.styled(text.slice(at, end));
       at = end;
     };
@@ -139,7 +155,9 @@ export class MarkdownStream {
 
   private escapeOrLink(text: string, mode: string): { shown: string; length: number } | "unknown" | undefined {
     if (this.open.at(-1)?.startsWith("`")) return undefined;
-    if (text === "\\" && mode !== "end") return "unknown";
+    if (/^\\{1,2}$/.test(text) && mode !== "end") return "unknown";
+    if (text[0] === "\\" && LITERAL.test(this.word)) return undefined;
+    if (!this.word && /^\\\\\w/.test(text)) return { shown: this.styled("\\\\"), length: 2 };
     if (text[0] === "\\")
       return /^.[!-/:-@[-`{-~]/.test(text) ? { shown: this.styled(text.charAt(1)), length: 2 } : undefined;
     // `items[0](x)` is code, and a parenthesis that is still open belongs to the address.
@@ -169,7 +187,7 @@ export class MarkdownStream {
       : `(?<![\\s${mark}/])(${mark}{${run.length}}|\\*{3})(?![${isBold ? "" : "\\w"}${mark}])`;
     if (new RegExp(closer).test(mode === "end" ? after : after.replace(/[`*_]+$/, ""))) return "opens";
     if (mode === "wait" && after.length < LONGEST_SPAN) return "unknown";
-    return mode !== "end" && !isInWord && (isCode || run.startsWith("**")) ? "opens" : "text";
+    return mode === "guess" && !isInWord && /^\S/.test(after) && (isCode || run.startsWith("**")) ? "opens" : "text";
   }
 
   private styled(text: string): string {

@@ -53,6 +53,8 @@ export class Wrapper {
       if (piece.length >= 3 && this.isInMargin && !this.word) this.isInFence = !this.isInFence;
       else this.isInBackticks = !this.isInBackticks;
     }
+    // A backtick that stands alone opens nothing.
+    if (piece[0] === " " && this.word === "`") this.isInBackticks = false;
     const isCode = this.isColouredCode || this.isInBackticks || this.isInFence;
     if (piece === "\n") {
       this.endWord();

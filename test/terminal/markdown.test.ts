@@ -30,6 +30,13 @@ test.each([
     "先用Helm<bold>回滚</bold>吧，<bold>注意：</bold>共<bold>3</bold>个 v2<bold>x</bold>y",
   ],
   ["> quoted\n| no table\nend", "<dim>│</dim> quoted\n| no table\nend"],
+  [String.raw`C:\_build C:\Users\me\.ssh \\server\share ^\d+\.\d+$`, undefined],
+  [
+    "- ```sh\n  rm \\$x\n  ```\n```\ntwo\n```\n- *a*",
+    "<dim>sh</dim>\n<cyan>  rm \\$x</cyan>\n<dim>─</dim>\n<cyan>two</cyan>\n• <italic>a</italic>",
+  ],
+  ["1. one\n\n    **more**", "1. one\n\n    <bold>more</bold>"],
+  ["| a |\n|-|\n| one | extra |\n", undefined],
   ["x**2 + y**2, items[0](x), [ok] a < b!", undefined],
   ["2 * 3 * 4, *.ts, **/*.js, snake_case_name, __init__, f(**kwargs), #12", undefined],
   ["an `open mark\nand *another", undefined],
@@ -156,4 +163,18 @@ test("our own messages wrap at words, but not inside a command", async () => {
   const term = await (await program()).terminal({ cols: 40 });
   term.type("/loop 1s --count 1 --watch 'echo one two three four five six seven eight' /run echo a b c d e f g h\r");
   await term.shows(/time\(s\):\n\/run echo a b c d e f g h\n.*:\n'echo one two three four five six seven eight'\n/);
+});
+
+test("a lone backtick stays, and does not end the wrapping", () => {
+  const [stream, wrapper] = [tagged(), new Wrapper(() => 12)];
+  const text = stream.push("a ` starts a") + stream.release() + stream.push(" command") + stream.end();
+  expect(wrapper.push(text) + wrapper.end()).toBe("a ` starts a\ncommand");
+});
+
+test("a pipe in a cell's code is no border", () => {
+  const stream = new MarkdownStream(
+    (_, text) => text,
+    () => 80,
+  );
+  expect(stream.push("| a | b |\n|-|-|\n| `x | y` | z |") + stream.end()).toBe("a      b\n─────  ─\nx | y  z\n");
 });

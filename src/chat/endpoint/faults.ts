@@ -126,7 +126,7 @@ function diagnoseRefusal(
   const number = (pattern: RegExp) => Number(pattern.exec(raw)?.[1]) || undefined;
 
   // The message is judged before the status, because servers disagree on statuses.
-  if (status === 402 || says.MONEY_SPENT.test(raw)) {
+  if (status === 402 || (says.MONEY_SPENT.test(raw) && !says.PASSES_SOON.test(raw))) {
     return fault("quota", "The quota or credit is spent. Top it up.", { affordable: number(says.AFFORDABLE) });
   }
   if (status === 401 || says.BAD_KEY.test(raw))
@@ -137,7 +137,7 @@ function diagnoseRefusal(
     const promptTokens = asAmount(inner.n_prompt_tokens) ?? number(says.PROMPT_TOKENS);
     return fault("context", "Shorten the prompt, or /clear.", { overflow: { window, promptTokens } });
   }
-  if (says.LOADING.test(raw))
+  if (status >= 500 && says.LOADING.test(raw))
     return fault("endpoint", "For a large model, raise --idle-timeout.", { transient: true, isLoading: true });
   if (status === 403 && says.MODERATED.test(raw)) return fault("endpoint", "The prompt was refused by moderation.");
   if (status === 403) return fault("auth", "Check OPENAI_API_KEY, and that it may use this model.");

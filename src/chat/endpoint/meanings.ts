@@ -45,12 +45,16 @@ const A_WINDOW =
 const TOO_MUCH = /exceed|overflow|too (long|large|many)|(greater|longer|larger|more) than|request contains/i;
 const A_LONG_PROMPT =
   /(prompt|inputs?|conversation)\b[^.]{0,40}(too long|too many tokens|tokens[^.]{0,40}must be <)|too many (input |prompt )?tokens/i;
+const A_LARGE_CAP = /max_(completion_|output_)?tokens\W+is too large/;
 const A_RATE = /rate.?limit|per[ -](min|hour|day)|\b[TR]P[MD]\b|please wait/i;
 
 export const isOverflow = (text: string, status: number): boolean =>
-  status === 413 ||
-  KNOWN_OVERFLOW.test(text) ||
-  (status !== 429 && !A_RATE.test(text) && ((A_WINDOW.test(text) && TOO_MUCH.test(text)) || A_LONG_PROMPT.test(text)));
+  !A_LARGE_CAP.test(text) &&
+  (status === 413 ||
+    KNOWN_OVERFLOW.test(text) ||
+    (status !== 429 &&
+      !A_RATE.test(text) &&
+      ((A_WINDOW.test(text) && TOO_MUCH.test(text)) || A_LONG_PROMPT.test(text))));
 
 export const WINDOW =
   /(?:maximum (?:context|prompt) length is|tokens >|tokens allowed \(|context size \(|\bLimit|n_ctx:|context length of(?: only)?) ?(\d+)/;
@@ -60,11 +64,13 @@ export const PROMPT_TOKENS =
 // Gemini says "quota" and "billing" of a per-minute limit too, so those words prove nothing.
 export const MONEY_SPENT =
   /insufficient[_ ](quota|credits?|balance|funds)|balance is too low|(out of|no|used (all|up)[\w ]{0,20}) credits|credits?[\w ]{0,20} (used|exhausted|depleted)|spend(ing)?[_ ](limit|cap)|(?<!(thinking|token|reasoning) )budget[\w ]{0,20}exceeded|exceeded[\w ]{0,20}(?<!(thinking|token|reasoning)) budget|billing_hard_limit/i;
+/** Money does not come back in a few seconds, whatever else the message advises. */
+export const PASSES_SOON = /(try again|retry) (in|after) [\d.]+ ?m?s/i;
 export const AFFORDABLE = /can only afford (\d+)/;
 export const BAD_KEY = /invalid_api_key|API_KEY_INVALID|API key not valid|incorrect api key/i;
 export const MODERATED = /moderation|flagged|content[_ ](policy|filter)/i;
 export const UNKNOWN_MODEL = /model_not_found|(unknown|invalid|no such) model|model.{0,100}(not found|does not exist)/i;
-export const LOADING = /loading model|model[^.]{0,80} is (currently |still )?loading/i;
+export const LOADING = /(?<!(error|fail\w*|while|when) )loading model|model[^.]{0,80} is (currently |still )?loading/i;
 export const MALFORMED_CALL = /tool_use_failed|malformed_function_call/i;
 export const NORMAL_END = /^(stop|tool_calls?|function_call|tool_use|end_turn|stop_sequence|eos(_token)?|completed?)$/i;
 

@@ -73,6 +73,8 @@ test.each([
   [500, "context deadline exceeded", "endpoint"],
   [429, "Your team has either used all available credits or reached its monthly spending limit.", "quota"],
   [400, "Budget has been exceeded! Current cost: 10.1", "quota"],
+  [429, "Rate limit reached. Please try again in 1s, or raise your spending limit", "endpoint"],
+  [400, "'max_tokens' is too large: 9000. This model's maximum context length is 8192 tokens", "endpoint"],
   [429, "Insufficient balance", "quota"],
   [400, "The thinking budget has been exceeded", "endpoint"],
   [403, "mock requires moderation. Your input was flagged for harassment", "endpoint"],
@@ -117,6 +119,12 @@ test("a server that is loading its model is found, and waited for visibly, but n
   ]);
   const impatient = await chat([loading], { idleTimeoutMs: 400 });
   expect(await impatient.run("hi")).toMatchObject({ status: "failed" });
+});
+
+test("a model that failed to load is not waited for", async () => {
+  const t = await chat([error(500, "llama runner has terminated: error loading model: out of memory"), reply("ok")]);
+  await t.run("hi");
+  expect(t.notices()).toContain("retrying");
 });
 
 test("a stale socket is retried in silence", async () => {
