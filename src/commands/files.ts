@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
 import { notify } from "../chat/context.js";
 import type { Settings } from "../chat/settings.js";
@@ -6,9 +6,9 @@ import { runChatTurn } from "../chat/turn.js";
 import { packagePath } from "../package-files.js";
 import { Failure, reasonOf } from "../system/failure.js";
 import { configFolder } from "../system/folders.js";
-import { formatLimit, LIMITS } from "../system/limits.js";
+import { LIMITS } from "../system/limits.js";
 import { oneLine } from "../system/plain-text.js";
-import { decodeText } from "../system/text-file.js";
+import { checkSmallFile, decodeText } from "../system/text-file.js";
 import { commandOf, unquote } from "../system/words.js";
 import type { Command } from "./command.js";
 import { fillIn } from "./placeholders.js";
@@ -68,9 +68,7 @@ function fileCommand(name: string, path: string, project: string | undefined, wa
 
 function readCommandFile(path: string, project: string | undefined): { description: string; body: string } {
   try {
-    const stats = statSync(path);
-    if (!stats.isFile()) throw new Error("it is not a regular file");
-    if (stats.size > LIMITS.line) throw new Error(`it is larger than the limit of ${formatLimit(LIMITS.line)}`);
+    checkSmallFile(path, LIMITS.line);
     // A cloned repository could otherwise send any file on this machine to the endpoint.
     const real = realpathSync(path);
     if (project && !(real.startsWith(join(realpathSync(project), sep)) && /\.md$/i.test(real))) {

@@ -7,9 +7,9 @@ import type { Plan } from "../loop/parts.js";
 import { messageOf, reasonOf, usageError } from "../system/failure.js";
 import { resolvePath } from "../system/folders.js";
 import { jsonLine, parseJson } from "../system/json.js";
-import { formatLimit, LIMITS } from "../system/limits.js";
+import { LIMITS } from "../system/limits.js";
 import { oneLine } from "../system/plain-text.js";
-import { decodeText } from "../system/text-file.js";
+import { checkSmallFile, decodeText } from "../system/text-file.js";
 import { commandOf } from "../system/words.js";
 import type { CommandContext } from "./command.js";
 import { planLine } from "./loop-plan.js";
@@ -89,8 +89,6 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
 }
 
 function readLinesOf(path: string): string[] {
-  const stats = statSync(path);
-  if (!stats.isFile()) throw new Error("it is not a regular file");
-  if (stats.size > LIMITS.line) throw new Error(`it is larger than the limit of ${formatLimit(LIMITS.line)}`);
+  checkSmallFile(path, LIMITS.line);
   return decodeText(readFileSync(path)).split("\n");
 }

@@ -45,14 +45,14 @@ export function announceEnding(loop: Announced, ending: Ending): Outcome {
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });
   if ((plan.terms.notify || plan.terms.notifyIf) && !isByUser(ending)) {
-    const verdict = oneLine(verdictOf(loop, ending, info), 150);
+    const verdict = oneLine(verdictText(loop, ending, info), 150);
     ctx.emit({ type: "notification", text: verdict ? `${verdict} · ${text}` : text });
   }
   return outcome;
 }
 
 /** The model's last word on it, or the line that matched, or else whatever happened last. */
-function verdictOf({ plan, progress: { lastOutcome } }: Announced, ending: Ending, { last }: LoopInfo): string {
+function verdictText({ plan, progress: { lastOutcome } }: Announced, ending: Ending, { last }: LoopInfo): string {
   const hasAnswered = plan.body.callsModel && lastOutcome.status === "done" && last?.result === "ran";
   return "line" in ending && !hasAnswered ? ending.line : (last?.text ?? "");
 }

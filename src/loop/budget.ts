@@ -1,7 +1,7 @@
 import type { Usage } from "../chat/events.js";
 import { addUsage, NO_USAGE, totalTokens } from "../chat/usage.js";
 import type { Budget, Ending, Estimate } from "../messages/facts.js";
-import type { Terms } from "./parse/spec.js";
+import { isWatch, type Terms } from "./parse/spec.js";
 
 /** The size of a request: in bytes, and in tokens as estimated before it was sent. */
 export interface RequestSize {
@@ -53,12 +53,12 @@ export function estimateOf(terms: Terms, completed: number, usage: Usage, growth
   const byTime = forMs && intervalMs && Math.max(leastTicks, Math.ceil(forMs / intervalMs));
   const runs = Math.min(terms.count ?? Infinity, terms.mostModelRuns ?? Infinity, byTime || Infinity);
   // A watch is bounded by its changes, of which the cap on model calls says nothing.
-  const isWatch = terms.watch.length > 0 || terms.follow !== undefined;
-  if (runs <= completed || (isWatch && !terms.count)) return undefined;
+  const watches = isWatch(terms);
+  if (runs <= completed || (watches && !terms.count)) return undefined;
   const each = totalTokens(usage);
   const amount = (tokens: number) => ({ tokens, usd: usage.costUsd === null ? null : (usage.costUsd * tokens) / each });
   const total = runs * each + (usage.requests * growth * runs * (runs - 1)) / 2;
   const whole =
-    runs < Infinity ? { ...amount(total), runs, isUpperBound: isWatch || terms.slowestMs !== undefined } : undefined;
+    runs < Infinity ? { ...amount(total), runs, isUpperBound: watches || terms.slowestMs !== undefined } : undefined;
   return { each: amount(each), whole, cap: terms.budget };
 }

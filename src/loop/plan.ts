@@ -3,7 +3,7 @@ import { formatDuration, HOUR, SECOND } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
 import { commandBody, showBody } from "./body/command.js";
 import { promptBody } from "./body/prompt.js";
-import { type BodyKind, DEFAULT_COUNT, type LoopSpec, MOST_ITERATIONS, type Terms } from "./parse/spec.js";
+import { type BodyKind, DEFAULT_COUNT, isWatch, type LoopSpec, MOST_ITERATIONS, type Terms } from "./parse/spec.js";
 import type { Body, Observer, Plan, Schedule } from "./parts.js";
 import { BackOffSchedule } from "./schedule/back-off.js";
 import { IntervalSchedule } from "./schedule/interval.js";
@@ -83,7 +83,7 @@ export function checkFloor(ctx: Context, { model }: LoopSpec, { gapMs }: Schedul
 
 function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
   const { count, forMs, background } = spec;
-  const watches = spec.watch.length > 0 || spec.follow !== undefined;
+  const watches = isWatch(spec);
   const ticksAreFree = watches || spec.changes || (kind === "program" && (spec.until || spec.failOn || spec.untilOk));
   const context = spec.context ?? (background || watches || forMs !== undefined ? "last" : "chat");
   const terms: Terms = { ...spec, kind, context, leastTicks: 0 };
@@ -100,7 +100,7 @@ function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
 }
 
 function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind) {
-  const watches = spec.watch.length > 0 || spec.follow !== undefined;
+  const watches = isWatch(spec);
   const polls = {
     "--watch": spec.watch.length,
     "--changes": spec.changes,

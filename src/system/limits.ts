@@ -1,7 +1,7 @@
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-/** In bytes; all but the first two and `output` count characters. HELP.md states them under "limits". */
+/** Bytes where a file or a request is measured, characters in decoded text. HELP.md states them under "limits". */
 export const LIMITS = {
   line: MIB,
   pipedInput: 8 * MIB,

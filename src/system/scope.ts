@@ -9,10 +9,8 @@ export class Scope extends AbortController {
     super();
     for (const parent of parents) {
       if (!parent || this.signal.aborted) continue;
-      const follow = () => this.abort(parent.reason);
-      this.signal.addEventListener("abort", () => parent.removeEventListener("abort", follow));
-      if (parent.aborted) follow();
-      else parent.addEventListener("abort", follow);
+      const stopFollowing = onAbort(parent, () => this.abort(parent.reason));
+      onAbort(this.signal, stopFollowing);
     }
   }
 

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { readSync, statSync } from "node:fs";
 import { usageError } from "./failure.js";
 import { formatLimit } from "./limits.js";
 
@@ -23,6 +24,19 @@ export function decodeText(bytes: Buffer, encoding = detectEncoding(bytes)): str
       .replace(LINE_END, "\n");
   if (encoding !== "utf-8") return new TextDecoder(encoding).decode(bytes).replace(LINE_END, "\n");
   return bytes.toString("latin1").split(LINE_END).map(decodeLine).join("\n");
+}
+
+/** Before a file is read whole: a pipe or a device might never end. */
+export function checkSmallFile(path: string, limit: number): void {
+  const stats = statSync(path);
+  if (!stats.isFile()) throw new Error("it is not a regular file");
+  if (stats.size > limit) throw new Error(`it is larger than the limit of ${formatLimit(limit)}`);
+}
+
+/** Fewer than `length` bytes where the file ends first. */
+export function readAtSync(fd: number, position: number, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  return bytes.subarray(0, readSync(fd, bytes, 0, length, position));
 }
 
 /** Up to `limit` bytes of a stream; `whole` says whether that was all of it. */

@@ -1,7 +1,7 @@
-import { appendFileSync, closeSync, mkdirSync, openSync, readSync, renameSync, statSync } from "node:fs";
+import { appendFileSync, closeSync, mkdirSync, openSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { asText, parseJson } from "../system/json.js";
-import { decodeText, detectEncoding } from "../system/text-file.js";
+import { decodeText, detectEncoding, readAtSync } from "../system/text-file.js";
 
 export const HISTORY_SIZE = 1000;
 const FILE_BYTES = 128 * 1024;
@@ -50,13 +50,9 @@ function readEnd(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) return "";
   const fd = openSync(path, "r");
-  const read = (from: number, length: number) => {
-    const bytes = Buffer.alloc(length);
-    return bytes.subarray(0, readSync(fd, bytes, 0, length, from));
-  };
   try {
     const from = Math.max(0, stats.size - (stats.size % 2) - MOST_READ_BYTES);
-    const text = decodeText(read(from, stats.size - from), detectEncoding(read(0, 2)));
+    const text = decodeText(readAtSync(fd, from, stats.size - from), detectEncoding(readAtSync(fd, 0, 2)));
     return from > 0 ? text.slice(text.indexOf("\n") + 1) : text;
   } finally {
     closeSync(fd);

@@ -2,6 +2,7 @@ import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { asObject, parseJson } from "../system/json.js";
 import { formatLimit, LIMITS } from "../system/limits.js";
+import { readAtMost } from "../system/text-file.js";
 
 // Whoever can start a loop can run commands.
 
@@ -41,16 +42,10 @@ export function checkToken({ headers }: IncomingMessage, token: string): void {
 }
 
 export async function readArgs(request: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  // Leaving the loop must not close the socket, or the refusal would never arrive.
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    size += chunk.length;
-    if (size > LIMITS.line)
-      throw new HttpError(413, `the body is larger than the limit of ${formatLimit(LIMITS.line)}`);
-    chunks.push(chunk);
-  }
-  const { args } = asObject(parseJson(Buffer.concat(chunks).toString()));
+  // Stopping early must not close the socket, or the refusal would never arrive.
+  const { bytes, whole } = await readAtMost(request.iterator({ destroyOnReturn: false }), LIMITS.line);
+  if (!whole) throw new HttpError(413, `the body is larger than the limit of ${formatLimit(LIMITS.line)}`);
+  const { args } = asObject(parseJson(bytes.toString()));
   if (typeof args !== "string") throw new HttpError(400, 'the body must be JSON like {"args": "5m check CI"}');
   return args;
 }

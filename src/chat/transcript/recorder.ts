@@ -1,17 +1,7 @@
-import {
-  closeSync,
-  fchmodSync,
-  fstatSync,
-  openSync,
-  readFileSync,
-  readSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { closeSync, fchmodSync, fstatSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { reasonOf, usageError } from "../../system/failure.js";
 import { jsonLine } from "../../system/json.js";
-import { decodeText, detectEncoding } from "../../system/text-file.js";
+import { decodeText, detectEncoding, readAtSync } from "../../system/text-file.js";
 import type { Conversation } from "../conversation.js";
 import { type Entry, startsLikeTranscript, TRANSCRIPT_VERSION } from "./format.js";
 
@@ -93,19 +83,15 @@ export class Recorder {
 
 function openForAppending(path: string): number {
   const fd = openSync(path, "a+", 0o600);
-  const read = (position: number, length: number) => {
-    const bytes = Buffer.alloc(length);
-    return bytes.subarray(0, readSync(fd, bytes, 0, length, position));
-  };
   try {
     const stats = fstatSync(fd);
     if (!stats.isFile()) return fd;
-    const head = read(0, 1 << 20);
+    const head = readAtSync(fd, 0, 1 << 20);
     if (!startsLikeTranscript(decodeText(head))) throw new Error("it exists and is not a loopchat transcript");
     if (detectEncoding(head) === "utf-8") {
       fchmodSync(fd, 0o600);
       // A line torn by a crash must not take the next entry with it.
-      if (stats.size > 0 && read(stats.size - 1, 1)[0] !== 0x0a) writeFileSync(fd, "\n");
+      if (stats.size > 0 && readAtSync(fd, stats.size - 1, 1)[0] !== 0x0a) writeFileSync(fd, "\n");
       return fd;
     }
     // Saved as UTF-16 by an editor: appending UTF-8 would leave a file that nothing can read.

@@ -49,6 +49,9 @@ export const loopSpec = (given: Partial<LoopSpec> = {}): LoopSpec => ({
   ...given,
 });
 
+/** Whether the loop observes a command of its own, apart from its body. */
+export const isWatch = ({ watch, follow }: LoopSpec): boolean => watch.length > 0 || follow !== undefined;
+
 /** What the body does: calls the model, runs a program, or neither. */
 export type BodyKind = "model" | "program" | "builtin";
 
