@@ -179,3 +179,12 @@ test("a !`command` span is not run, and that is said once", async () => {
     false,
   ]);
 });
+
+test.each([
+  ["big.md", "x".repeat((1 << 20) + 1), "larger than the limit of 1 MiB"],
+  ["big.md/inside", "hello", "not a regular file"],
+])("a huge file or a folder is not used as a command: %s", async (path, text, reason) => {
+  const t = await chat();
+  t.write(`.loopchat/commands/${path}`, text);
+  expect((await t.run("/big")).error).toContain(reason);
+});

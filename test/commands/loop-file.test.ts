@@ -104,3 +104,13 @@ test("any loop survives saving and loading", () => {
   );
   expect(valid).toBeGreaterThan(1000);
 });
+
+test.each([
+  ["big", `#${"x".repeat(1 << 20)}\n${FILE}`, "larger than the limit of 1 MiB"],
+  ["big/inside", FILE, "not a regular file"],
+])("a huge file or a folder is not loaded: %s", async (path, text, reason) => {
+  const t = await chat();
+  t.write(path, text);
+  expect((await t.run("/loop load big")).error).toContain(reason);
+  expect(t.texts("loop_start")).toEqual([]);
+});
