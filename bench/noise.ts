@@ -29,7 +29,7 @@ function comparingMs(megabytes) {
     const look = lookAt({ at, output: pods(at) });
     const started = performance.now();
     if (filter.judge(look)) throw new Error("an age was taken for news");
-    if (at === 0) filter.settle();
+    if (at === 0) filter.settle(look);
     return performance.now() - started;
   });
   return median(times.slice(1));

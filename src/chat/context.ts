@@ -37,6 +37,8 @@ export interface Iteration {
   /** May abort the turn. */
   beforeRequest(model: Model, bytes: number): Promise<void>;
   afterRequest(usage: Usage): void;
+  /** In place of sleeping through a Retry-After. The turn fails if it rejects. */
+  waitOut(ms: number): Promise<void>;
 }
 
 /** Resolves undefined if `signal` aborts first. */

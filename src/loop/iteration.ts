@@ -1,12 +1,11 @@
 import { done, notify, outcomeOfError } from "../chat/context.js";
 import type { Place } from "../chat/gate.js";
-import { formatDuration, formatTime, formatWait, HOUR } from "../system/duration.js";
+import { formatDuration, formatTime, HOUR } from "../system/duration.js";
 import { Failure } from "../system/failure.js";
 import { Scope } from "../system/scope.js";
-import { sleepInterruptible } from "../system/sleep.js";
-import { deadlineOf } from "./endings.js";
 import type { Loop } from "./loop.js";
-import type { LoopContext, Sight, Tick, Work } from "./parts.js";
+import type { LoopContext, Tick, Work } from "./parts.js";
+import { lookWhileHeld, noLastAnswer, type OpenTick, waitForModel } from "./waiting.js";
 
 /**
  * Looks, and if there is news, acts. While the model cannot be had, the tick stays open and goes on looking.
@@ -16,26 +15,26 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
   const { terms, floorMs, schedule, observer, body } = loop.plan;
   const ctx = { ...loop.ctx, signal };
   const isExtra = schedule.dueAt() > schedule.clock.elapsed();
-  let sight: Sight = {};
+  const open: OpenTick = { sight: {}, merged: isExtra ? 0 : -1 };
   let place: Place | undefined;
-  let [merged, napsBefore, hasToldOfHold] = [isExtra ? 0 : -1, 0, false];
+  let [napsBefore, hasToldOfHold] = [0, false];
   const tick = (work: Work, result: Tick["result"] = work.outcome.status === "done" ? "ran" : work.outcome.status) => ({
     ...work,
     result,
-    merged: Math.max(0, merged),
+    merged: Math.max(0, open.merged),
     isStale: schedule.clock.naps > napsBefore,
-    news: sight.news,
-    condition: sight.condition ?? work.condition,
+    news: open.sight.news,
+    condition: open.sight.condition ?? work.condition,
   });
 
   try {
     for (;;) {
-      merged += loop.takeDueTicks();
+      open.merged += loop.takeDueTicks();
       napsBefore = schedule.clock.naps;
       const timed = timeLimit(ctx, terms.timeoutMs);
-      sight = {};
-      sight = await timed((limited) => observer.look(limited));
-      const { news, condition } = sight;
+      open.sight = {};
+      open.sight = await timed((limited) => observer.look(limited));
+      const { news, condition } = open.sight;
       if (!news) return tick({ outcome: done() }, "skipped");
 
       // A loop's last word waits for nobody.
@@ -45,15 +44,17 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
       if (!turn && holdMs === 0) {
         // A late model call also stands for a tick that is nearly due, so that two never come in a burst.
         const leadMs = isExtra ? floorMs : Math.min(schedule.gapMs / 2, HOUR);
-        if (body.callsModel) merged += schedule.takeAhead?.(leadMs) ?? 0;
-        loop.showTick(merged);
+        if (body.callsModel) open.merged += schedule.takeAhead?.(leadMs) ?? 0;
+        loop.showTick(open.merged);
         const { id, progress, meter } = loop;
-        const work = await timed((limited) => body.run(limited, { id, news, meter, lastAnswer: progress.lastAnswer }));
+        const work = await timed((limited) => {
+          const waitOut = (ms: number) => lookWhileHeld(loop, limited, ms, open);
+          return body.run(limited, { id, news, meter, lastAnswer: progress.lastAnswer, waitOut });
+        });
         if (work.outcome.status === "done") news.settle?.();
         return tick(work);
       }
-      if (condition)
-        throw new Failure("endpoint", `no last answer: the endpoint asks for a wait of ${formatWait(holdMs)}`);
+      if (condition) throw noLastAnswer(holdMs);
       if (holdMs > 0 && !hasToldOfHold) {
         notify(ctx, "info", ctx.session.wording.held(formatTime(new Date(Date.now() + holdMs))));
         hasToldOfHold = true;
@@ -62,24 +63,11 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
       if (ending) return tick({ outcome: { status: "cancelled" }, ending: loop.interruption ? undefined : ending });
     }
   } catch (error) {
-    if (!signal.aborted) loop.showTick(merged);
+    if (!signal.aborted) loop.showTick(open.merged);
     return tick({ outcome: outcomeOfError(ctx, error) });
   } finally {
     place?.leave();
   }
-}
-
-/** Until it is worth looking again. Returns the reason to give up, if one has come. */
-async function waitForModel(loop: Loop, waitMs: number, turn: AbortSignal | undefined) {
-  const { terms, schedule, observer } = loop.plan;
-  const { wakers } = loop;
-  const deadline = deadlineOf(loop);
-  const wakeAt = Math.min(deadline, observer.looks ? schedule.dueAt() : Infinity);
-  loop.queue();
-  if (!loop.interruption)
-    await sleepInterruptible(Math.min(waitMs, wakeAt - schedule.clock.elapsed()), turn, ...wakers);
-  const isTooLate = schedule.clock.elapsed() >= deadline;
-  return loop.interruption ?? (isTooLate ? ({ kind: "time", forMs: terms.forMs } as const) : undefined);
 }
 
 /** One time limit for a look and the work on it. */

@@ -97,6 +97,8 @@ export interface Job {
   news: News;
   lastAnswer: Answer | undefined;
   meter: Meter;
+  /** Waits out a Retry-After, and rejects if the answer is no longer worth it. */
+  waitOut(ms: number): Promise<void>;
 }
 
 export interface Work {

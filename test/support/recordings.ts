@@ -26,9 +26,9 @@ export function lookAt({ at, output, exitCode = 0, took = 0 }) {
 /** For each look, whether --ignore-noise would act on it. */
 export function verdictsOn(looks) {
   const filter = new NoiseFilter();
-  return looks.map((look, index) => {
-    const isNews = Boolean(filter.judge(lookAt(look))) || index === 0;
-    if (isNews) filter.settle();
+  return looks.map(lookAt).map((look, index) => {
+    const isNews = Boolean(filter.judge(look)) || index === 0;
+    if (isNews) filter.settle(look);
     return isNews;
   });
 }

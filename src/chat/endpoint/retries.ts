@@ -17,10 +17,11 @@ export class Retries {
 
   /** Resolves when it is time to try again. Throws the fault if it will not pass, or not soon. */
   async waitOut(fault: Failure): Promise<void> {
-    const { signal } = this.ctx;
+    const { signal, iteration } = this.ctx;
     signal.throwIfAborted();
     if (!(fault instanceof Fault) || !fault.facts.transient) throw fault;
-    await sleepInterruptible(fault.facts.isLoading ? this.whileLoading(fault) : this.backOff(fault), signal);
+    const ms = fault.facts.isLoading ? this.whileLoading(fault) : this.backOff(fault);
+    await (iteration && fault.facts.retryAfterMs ? iteration.waitOut(ms) : sleepInterruptible(ms, signal));
     signal.throwIfAborted();
   }
 

@@ -31,13 +31,15 @@ export const promptBody = (terms: Terms, tests: Tests): Body => ({
   },
 });
 
-async function ask(outer: LoopContext, terms: Terms, { id, news, lastAnswer, meter }: Job, giveUp: () => void) {
+async function ask(outer: LoopContext, terms: Terms, job: Job, giveUp: () => void) {
+  const { id, news, lastAnswer, meter, waitOut } = job;
   const work: Omit<Work, "outcome"> = {};
   const checks: ToolStatus[] = [];
   let sentBytes = 0;
   const iteration: Iteration = {
     data: [...(terms.context === "last" && lastAnswer ? [asData(lastAnswer)] : []), ...news.data],
     instruction: instructionFor(terms),
+    waitOut,
     async beforeRequest(model, bytes) {
       work.ending = await refusalOf(terms, meter, model, bytes);
       if (work.ending) giveUp();

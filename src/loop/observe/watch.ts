@@ -69,7 +69,7 @@ export class WatchObserver implements Observer {
     const settle = () => {
       this.changesRunning += baseline ? 1 : 0;
       this.baseline = looks;
-      for (const filter of this.filters) filter.settle();
+      for (const [at, filter] of this.filters.entries()) filter.settle(looks[at] as Look);
     };
     return {
       condition,

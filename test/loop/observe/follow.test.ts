@@ -300,3 +300,17 @@ test("tail's complaint about a file is not the file's content", async () => {
   const t = await chat();
   expect(await t.run("/loop 1ms --follow 'tail -f ready.log' --until ready")).toMatchObject({ cause: "exited" });
 });
+
+test("a line that meets the condition ends the loop during a Retry-After, and lines before it are sent once", async () => {
+  const slowDown = refuse(429, {}, { "retry-after": "30" });
+  const t = await following("10s --until ready go", { handlers: [slowDown, reply("ok"), slowDown] });
+  await t.print("one\n");
+  await standingStill(t.seen("notice"));
+  await t.print("two\n", 30 * SECOND);
+  await standingStill(t.seen("iteration_end"));
+  await advance(10 * SECOND);
+  await standingStill(t.seen("notice", 2));
+  await t.print("ready\n");
+  expect(t.server.requests.map(batchOf)).toEqual(["one", "one", "two"]);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);
+});

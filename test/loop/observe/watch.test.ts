@@ -188,6 +188,47 @@ test("a Retry-After holds the request, not the looking, and a condition ends the
   expect(t.server.requests).toHaveLength(1);
 });
 
+const halfAMinuteOff = refuse(429, {}, { "retry-after": "30" });
+
+test("a watch also looks during a Retry-After that its own turn waits out", async () => {
+  const t = await onFakeClock({ handlers: [halfAMinuteOff] });
+  let output = "busy";
+  fakeShell(t, () => ({ output }));
+  await t.run("/loop --bg 5s --watch status --until done go");
+  await standingStill(t.seen("notice"));
+  output = "done";
+  await advance(5 * SECOND);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "condition", outcome: { status: "done" } }]);
+  expect([t.server.requests.length, t.session.loops.history(1)[0].change]).toEqual([1, "done"]);
+});
+
+test.each(["", "--ignore-noise"])("a change during that wait is still news afterwards %s", async (option) => {
+  const t = await onFakeClock({ handlers: [halfAMinuteOff, reply("ok")] });
+  let output = "first";
+  fakeShell(t, () => ({ output }));
+  await t.run(`/loop --bg 7s --count 2 --watch status ${option} go`);
+  await standingStill(t.seen("notice"));
+  output = "second";
+  await advance(30 * SECOND);
+  await standingStill(t.seen("iteration_end"));
+  await advance(7 * SECOND);
+  await standingStill(t.seen("loop_end"));
+  expect([results(t), t.server.lastPrompt()]).toEqual([["ran", "ran"], expect.stringContaining("-first\n+second")]);
+});
+
+test.each([
+  ["1", 2],
+  ["30", 1],
+])("with its condition met, a loop told to wait %ss makes %i request(s)", async (seconds, requests) => {
+  const t = await onFakeClock({ handlers: [refuse(429, {}, { "retry-after": seconds }), reply("ok")] });
+  fakeShell(t, () => ({ output: "done" }));
+  await t.run("/loop --bg 100ms --watch status --until done go");
+  await standingStill(t.seen("notice"));
+  await advance(SECOND);
+  await standingStill(t.seen("loop_end"));
+  expect(t.server.requests).toHaveLength(requests);
+});
+
 test("news that was held goes out when the wait is over, and costs none of the count", async () => {
   const t = await onFakeClock({ handlers: [anHourOff, reply("ok")] });
   fakeShell(t, () => ({ output: `minute ${Math.floor(performance.now() / MINUTE)}` }));

@@ -60,10 +60,11 @@ export class NoiseFilter {
     return undefined;
   }
 
-  /** The latest look has been acted on. */
-  settle(): void {
-    if (this.lastQuiet !== this.latest) this.beforeThat = this.lastQuiet;
-    this.actedOn = this.lastQuiet = this.latest;
+  /** A look has been acted on, which need not be the latest. */
+  settle(look: Look): void {
+    const parsed = this.latest?.look === look ? this.latest : new ParsedLook(look);
+    if (this.lastQuiet !== parsed) this.beforeThat = this.lastQuiet;
+    this.actedOn = this.lastQuiet = parsed;
   }
 }
 

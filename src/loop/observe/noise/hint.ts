@@ -9,8 +9,7 @@ export function noiseHintFor(earlier: Look, later: Look): NoiseHint | undefined 
   const [before, now] = [earlier.snapshot, later.snapshot];
   if (before.hash === now.hash) return undefined;
   const filter = new NoiseFilter();
-  filter.judge(earlier);
-  filter.settle();
+  filter.settle(earlier);
   const news = filter.judge(later);
   const [known, quiet] = [new Set(before.masked), new Set(news?.pairing.partners)];
   const at = now.masked.findIndex((line, index) => !known.has(line) && !quiet.has(index));
