@@ -1,6 +1,6 @@
 import { notify } from "../chat/context.js";
 import { OPTION_NAMES } from "../loop/parse/options.js";
-import type { LoopSpec } from "../loop/parse/spec.js";
+import { isWatch, type LoopSpec } from "../loop/parse/spec.js";
 import { oneLine } from "../system/plain-text.js";
 import { findProgram } from "../system/shell.js";
 import type { CommandContext } from "./command.js";
@@ -21,8 +21,9 @@ export function giveHints(ctx: CommandContext, spec: LoopSpec): void {
 }
 
 /** At the end of the line, or after a --watch command that may have lacked its quotes. */
-function strayOption({ body, watch, follow }: LoopSpec): string | undefined {
+function strayOption(spec: LoopSpec): string | undefined {
+  const { body } = spec;
   const last = /\s((--|[–—])((count|max)[ =]\d+|until-ok|notify|changes|bg|ignore-noise))$/.exec(body.slice(-30))?.[1];
   const isOurs = (word: string) => OPTION_NAMES.includes(word.slice(2));
-  return last ?? (watch.length > 0 || follow ? body.match(/(?<=\s)--[\w-]+/g)?.find(isOurs) : undefined);
+  return last ?? (isWatch(spec) ? body.match(/(?<=\s)--[\w-]+/g)?.find(isOurs) : undefined);
 }

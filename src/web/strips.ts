@@ -1,10 +1,8 @@
 import type { Session } from "../api.js";
-import type { SessionEvent, TickResult } from "../chat/events.js";
-import type { Mark, View } from "./view.js";
+import type { LoopRun, SessionEvent } from "../chat/events.js";
+import { type Mark, STRIP_LENGTH, type View } from "./view.js";
 
-const LENGTH = 60;
-
-const kindOf = (result: TickResult, quiet: boolean) =>
+const markOf = ({ result, quiet }: Pick<LoopRun, "result" | "quiet">): Mark =>
   result === "failed" ? "failed" : quiet || result === "cancelled" ? "quiet" : "news";
 
 /** Each loop's last ticks, kept as they happen, because reading fifty histories on every update would be dear. */
@@ -15,21 +13,15 @@ export class Strips {
     for (const { id } of session.loops.list({ ended: true })) {
       const marks = session.loops
         .history(id)
-        .flatMap(({ iteration, ticks, lastAt, result, quiet }) =>
-          Array.from(
-            { length: Math.min(ticks, LENGTH) },
-            (_, step): Mark => ({ iteration: iteration + step, at: lastAt, kind: kindOf(result, quiet) }),
-          ),
-        );
-      this.strips.set(id, marks.slice(-LENGTH));
+        .flatMap((run) => Array(Math.min(run.ticks, STRIP_LENGTH)).fill(markOf(run)));
+      this.strips.set(id, marks.slice(-STRIP_LENGTH));
     }
   }
 
   follow(event: SessionEvent): void {
     if (event.type === "loop_end") this.forgetOld();
     if (event.type !== "iteration_end" || event.loop === undefined) return;
-    const mark: Mark = { iteration: event.iteration, at: event.time, kind: kindOf(event.result, event.quiet) };
-    this.strips.set(event.loop, [...(this.strips.get(event.loop) ?? []), mark].slice(-LENGTH));
+    this.strips.set(event.loop, [...(this.strips.get(event.loop) ?? []), markOf(event)].slice(-STRIP_LENGTH));
   }
 
   loops(): View["loops"] {

@@ -3,11 +3,10 @@ import type { LoopInfo, SessionEvent } from "../chat/events.js";
 
 // What the server tells the page, beyond the library's own objects.
 
-export interface Mark {
-  iteration: number;
-  at: string;
-  kind: "quiet" | "news" | "failed";
-}
+export type Mark = "quiet" | "news" | "failed";
+
+/** How many of its last ticks a loop's strip shows. */
+export const STRIP_LENGTH = 60;
 
 export interface View {
   language?: string;

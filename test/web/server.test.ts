@@ -21,10 +21,7 @@ test("the routes start, list, steer and stop a loop, and the terminal is told", 
     states.push((await t.api("POST", `/api/loops/1/${action}`)).body.state);
   expect(states).toEqual(["paused", "waiting", "ended"]);
   expect(t.notices()).toMatch(/From the panel: \/loop 5m check CI.*From the panel: \/loop stop 1/s);
-  expect((await t.api("GET", "/api/view")).body.loops[0].strip.slice(0, 2).map(({ kind }) => kind)).toEqual([
-    "news",
-    "quiet",
-  ]);
+  expect((await t.api("GET", "/api/view")).body.loops[0].strip.slice(0, 2)).toEqual(["news", "quiet"]);
 });
 
 test.each([

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { Pace } from "../../messages/facts.js";
 import { usageError } from "../../system/failure.js";
 import type { Loops, LoopView } from "../loops.js";
 import { loopSpec, MOST_ITERATIONS } from "../parse/spec.js";
@@ -62,13 +63,8 @@ export class Launchers {
     if (disposer.signal.aborted) return;
     this.entries.delete(launcher.id);
     disposer.abort(reason);
-    const instances = this.loops.live().filter(
-      ({
-        plan: {
-          schedule: { pace },
-        },
-      }) => pace.kind === "launcher" && pace.id === launcher.id,
-    );
+    const isItsPace = (pace: Pace) => pace.kind === "launcher" && pace.id === launcher.id;
+    const instances = this.loops.live().filter(({ plan }) => isItsPace(plan.schedule.pace));
     await Promise.all(instances.map(({ id }) => this.loops.stop(id)));
   }
 }

@@ -73,6 +73,7 @@ export class Scanner {
   }
 
   finish(exitCode: number | undefined): Snapshot {
+    // A pattern can match no output at all.
     if (this.pending || !this.overlap) this.scan(this.pending);
     const { command, excerpt, lines, masked, isWhole } = this;
     const notRun = whyNotRun(command, exitCode, excerpt);
@@ -82,12 +83,18 @@ export class Scanner {
 
   private scan(batch: string): void {
     const text = lastDrawings(batch).replace(/\n$/, "");
+    const { until, failOn, ignore } = this.patterns;
+    if (until || failOn) this.test(text);
+    if (ignore && batch) this.keep(text, ignore);
+  }
+
+  private test(text: string): void {
     const tested = this.overlap + withoutComplaints(this.command, text);
     this.condition = firstInRank(this.condition, testText(this.patterns, tested));
     this.overlap = `${tested.slice(tested.length > OVERLAP ? tested.indexOf("\n", tested.length - OVERLAP) + 1 : 0)}\n`;
-    const { ignore } = this.patterns;
-    if (!ignore || !batch) return;
+  }
 
+  private keep(text: string, ignore: RegExp[]): void {
     const lines = text.split("\n");
     const masked = ignore.length > 0 ? maskLines(lines, ignore, text.length) : lines;
     const compared = masked.filter((line) => line !== undefined);

@@ -4,7 +4,7 @@ import { describeTotals } from "../../messages/usage.js";
 import { formatTime, formatWait, SECOND } from "../../system/duration.js";
 import { messageOf } from "../../system/failure.js";
 import { oneLine } from "../../system/plain-text.js";
-import type { Mark, View } from "../view.js";
+import { type Mark, STRIP_LENGTH, type View } from "../view.js";
 import { call } from "./api.js";
 import { History } from "./history.js";
 import { refresh, state, useUpdates } from "./store.js";
@@ -12,7 +12,6 @@ import { w } from "./words.js";
 
 type Loop = View["loops"][number];
 
-const STRIP_LENGTH = 60;
 const HEIGHTS = { quiet: 4, news: 14, failed: 20 };
 
 export function Rows() {
@@ -46,7 +45,7 @@ function Row({ loop }: { loop: Loop }) {
   const [problem, setProblem] = useState("");
   const toggle = useRef<HTMLButtonElement>(null);
   const isPaused = loop.state === "paused";
-  const isFailing = loop.state !== "ended" && loop.strip.at(-1)?.kind === "failed";
+  const isFailing = loop.state !== "ended" && loop.strip.at(-1) === "failed";
   const wait = Date.parse(nextAt ?? "") - Date.now();
   const countdown = nextAt && (wait > 0 ? w.panel.nextIn(formatWait(wait)) : w.dueNow);
   const facts = [
@@ -120,8 +119,8 @@ function Row({ loop }: { loop: Loop }) {
 
 /** Three paths, however many ticks. Height tells the kinds apart, as well as colour. */
 function Strip({ marks }: { marks: Mark[] }) {
-  const bars = (kind: Mark["kind"]) =>
-    marks.flatMap((mark, at) => (mark.kind === kind ? `M${at * 5} 20h3v-${HEIGHTS[kind]}h-3z` : []));
+  const bars = (kind: Mark) =>
+    marks.flatMap((mark, at) => (mark === kind ? `M${at * 5} 20h3v-${HEIGHTS[kind]}h-3z` : []));
   const [quiet, news, failed] = [bars("quiet"), bars("news"), bars("failed")];
   const label = w.panel.strip(quiet.length, news.length, failed.length);
   return (

@@ -23,10 +23,9 @@ export class Intake {
   private readonly clock = new Stopwatch();
   private now = 0;
   private lastEnded = -1;
-  private remainder?: string;
   private lastOpen?: readonly string[];
-  /** The line that met the condition is handed over, however familiar. */
-  private decisive?: string;
+  /** Lines that are handed over however familiar: one that met a condition, or the end of one, which says too little. */
+  private readonly owed = new Set<string>();
 
   constructor(
     private readonly command: string,
@@ -71,22 +70,19 @@ export class Intake {
         whole.map((line) => withoutComplaints(command, line)),
       );
     if (found && firstInRank(this.condition, found.condition) !== this.condition) {
-      [this.condition, this.decisive] = [found.condition, lines[found.at]];
+      this.condition = found.condition;
+      this.owed.add(lines[found.at] as string);
     }
-    // The end of a line says too little to be a repeat.
-    if (lines[0] !== whole[0]) this.remainder = lines[0];
     const masked = terms.ignore.length > 0 ? maskLines(whole, terms.ignore, 0) : lines;
+    if (lines[0] !== whole[0] && masked[0] !== undefined) this.owed.add(lines[0] as string);
     for (const [at, line] of lines.entries()) if (masked[at] !== undefined) this.entries.push(line);
   }
 
   private file(lines: string[]): void {
     const met = lines.map((line) => this.kinds.meet(line, this.now));
-    const isDecisive = this.decisive !== undefined && lines.includes(this.decisive);
-    if (isDecisive) this.decisive = undefined;
-    const isRemainder = this.remainder !== undefined && lines.includes(this.remainder);
-    if (isRemainder) this.remainder = undefined;
+    const isOwed = this.owed.size > 0 && lines.filter((line) => this.owed.delete(line)).length > 0;
     const text = () => `${lines.join("\n")}\n`;
-    if (isDecisive || isRemainder || met.some(({ isNews }) => isNews)) this.backlog.add(copyOf(text()), 2);
+    if (isOwed || met.some(({ isNews }) => isNews)) this.backlog.add(copyOf(text()), 2);
     else if (!this.terms.ignoreNoise) {
       if (met.every(({ kind }) => kind.seen > COMMON)) this.backlog.add(text(), 0);
       else this.backlog.add(copyOf(text()), 1);
