@@ -1,7 +1,7 @@
 import { MINUTE } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
 import { type Env, workingDirectory } from "../system/folders.js";
-import { isObject } from "../system/json.js";
+import { asText, isObject } from "../system/json.js";
 import type { SessionOptions } from "./options.js";
 
 export const APPROVAL_MODES = ["ask", "auto", "deny"] as const;
@@ -44,6 +44,7 @@ export function resolveSettings(options: SessionOptions): Settings {
     baseUrl: baseUrl ? parseBaseUrl(baseUrl) : undefined,
     apiKey: (options.apiKey ?? env.OPENAI_API_KEY)?.trim() || undefined,
     model: options.model?.trim() || env.OPENAI_MODEL?.trim() || undefined,
+    reasoningEffort: options.reasoningEffort ?? (asText(extraBody.reasoning_effort) || undefined),
     approval: parseApprovalMode(options.approval ?? "ask"),
     allow: options.allow ?? [],
     tools: options.tools ?? true,

@@ -36,7 +36,7 @@ export const isCloudModel = (name: string): boolean => /[-:]cloud$/i.test(name);
 
 /** One that is loaded, if any is. */
 export function firstChatModel(models: ListedModel[]): string | undefined {
-  const usable = models.filter(({ id }) => !NOT_FOR_CHAT.test(id) && !isCloudModel(id));
+  const usable = models.filter(({ id, isRemote }) => !NOT_FOR_CHAT.test(id) && !isRemote && !isCloudModel(id));
   return (usable.find(({ isLoaded }) => isLoaded) ?? usable[0])?.id;
 }
 

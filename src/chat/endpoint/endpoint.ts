@@ -53,7 +53,8 @@ export class Endpoint {
 
   /** A server on this machine can pass a request on to a model that is not. */
   isLocal(choice = this.choice): boolean {
-    return this.isLoopback && !isCloudModel(this.nameOf(choice) ?? "");
+    const name = this.nameOf(choice) ?? "";
+    return this.isLoopback && !isCloudModel(name) && !this.server?.find(name)?.isRemote;
   }
 
   /** True until it is known to be false. */

@@ -51,6 +51,7 @@ interface Facts {
   /** The longest reply that the remaining credit pays for. */
   affordable?: number;
   isLoading?: boolean;
+  isBadCall?: boolean;
   /** The connection closed with no answer. */
   wasDropped?: boolean;
 }
@@ -82,8 +83,12 @@ export function diagnose(error: unknown, where: Whereabouts, redact: (text: stri
     return words.trim() ? `: ${oneLine(redact(plainText(words)), 200)}` : "";
   };
   if (error instanceof BadResponse) {
+    const isBadCall = error instanceof MalformedCall;
     return new Fault("endpoint", `${label} ${error.message}${excerpt(error.sample)}`, error.advice, {
-      transient: error instanceof MalformedCall,
+      transient: isBadCall,
+      isBadCall,
+      // A gateway can answer a path that it does not know with a page.
+      quirks: error.sample ? ["no_responses"] : [],
     });
   }
   if (error instanceof Refusal) return diagnoseRefusal(error, label, where.name, excerpt);
@@ -116,22 +121,23 @@ function diagnoseRefusal(
   const inner = errorIn(body);
   const status =
     refusal.status === 200 ? (says.statusOfCode(inner.code) ?? says.statusOfCode(inner.type) ?? 200) : refusal.status;
-  const raw = (typeof body === "string" ? body : JSON.stringify(body ?? "")).slice(0, 4000);
   // OpenRouter says "Provider returned error", and keeps the reason here.
   const upstream = asObject(inner.metadata).raw;
-  const message =
-    messageIn(parseJson(asText(upstream)) ?? upstream) || asText(upstream) || messageIn(body) || (body ? raw : "");
+  const reason = parseJson(asText(upstream)) ?? upstream;
+  const raw = typeof body === "string" ? body.slice(0, 4000) : ownWords(reason ? [reason, body] : (body ?? ""));
+  const message = messageIn(reason) || asText(upstream) || messageIn(body) || (body ? raw : "");
   const what = `${label} answered ${refusal.status === 200 ? "with an error" : status}${excerpt(message)}`;
-  const fault = (kind: FailureCause, advice: string, facts?: Facts) => new Fault(kind, what, advice, facts);
   const number = (pattern: RegExp) => Number(pattern.exec(raw)?.[1]) || undefined;
+  const quirks = says.QUIRKS.filter(([, pattern]) => pattern.test(raw)).map(([quirk]) => quirk);
+  const fault = (kind: FailureCause, advice: string, facts: Facts = { quirks }) => new Fault(kind, what, advice, facts);
 
   // The message is judged before the status, because servers disagree on statuses.
+  if (says.MALFORMED_CALL.test(raw)) return fault("endpoint", "Try again.", { transient: true, isBadCall: true });
   if (status === 402 || (says.MONEY_SPENT.test(raw) && !says.PASSES_SOON.test(raw))) {
     return fault("quota", "The quota or credit is spent. Top it up.", { affordable: number(says.AFFORDABLE) });
   }
   if (status === 401 || says.BAD_KEY.test(raw))
     return fault("auth", "The API key is missing or bad. Check OPENAI_API_KEY.");
-  if (says.MALFORMED_CALL.test(raw)) return fault("endpoint", "Try again.", { transient: true });
   if (says.isOverflow(raw, status)) {
     const window = asAmount(inner.n_ctx) ?? number(says.WINDOW);
     const promptTokens = asAmount(inner.n_prompt_tokens) ?? number(says.PROMPT_TOKENS);
@@ -139,21 +145,26 @@ function diagnoseRefusal(
   }
   if (status >= 500 && says.LOADING.test(raw))
     return fault("endpoint", "For a large model, raise --idle-timeout.", { transient: true, isLoading: true });
-  if (status === 403 && says.MODERATED.test(raw)) return fault("endpoint", "The prompt was refused by moderation.");
+  if (status === 403 && says.MODERATED.test(raw)) return fault("endpoint", "The prompt was refused by moderation.", {});
   if (status === 403) return fault("auth", "Check OPENAI_API_KEY, and that it may use this model.");
-  const quirks = says.QUIRKS.filter(([, pattern]) => pattern.test(raw)).map(([quirk]) => quirk);
   const isUnknownModel = model && says.UNKNOWN_MODEL.test(raw) && !quirks.includes("use_responses");
   const isLost = [404, 405, 501].includes(status) || /unexpected endpoint/i.test(raw);
   if (isLost && !isUnknownModel) quirks.push("no_responses");
   if (status === 408 || status === 429 || status >= 500) {
     const retryAfterMs = retryAfter(refusal.headers, raw);
     const advice = retryAfterMs ? `It asks for a wait of ${formatWait(retryAfterMs)}.` : "Try again later.";
-    return fault("endpoint", advice, { transient: true, retryAfterMs, quirks });
+    return fault("endpoint", advice, { transient: true, retryAfterMs, quirks: status === 429 ? [] : quirks });
   }
   if (isUnknownModel) return fault("endpoint", `Unknown model "${model}": /model lists what there is.`);
   const advice = /\/v1\b/.test(label) ? "Check --base-url and --model." : "Does the URL lack /v1?";
-  return fault("endpoint", isLost ? advice : "", { quirks });
+  return fault("endpoint", isLost ? advice : "");
 }
+
+/** Fields that repeat the prompt or the reply, or OpenRouter's reason, which is read by itself. */
+const ECHOES = ["failed_generation", "flagged_input", "input", "prompt", "messages", "raw"];
+
+const ownWords = (body: unknown) =>
+  JSON.stringify(body, (name, value) => (ECHOES.includes(name) ? undefined : value)).slice(0, 4000);
 
 function errorIn(body: unknown): Json {
   const outer = asObject(Array.isArray(body) ? body[0] : body);

@@ -8,6 +8,8 @@ export class Model {
   readonly quirks = new Set<Quirk>();
   readonly gauge: TokenGauge;
   servedAs = "";
+  /** Once Responses has answered, no refusal means that it is not served. */
+  hasSpokenResponses = false;
 
   constructor(
     readonly server: Server,
@@ -35,7 +37,7 @@ export class Model {
     const { api: chosen, reasoningEffort } = this.server.settings;
     if (quirks.has(quirk)) return false;
     if (quirk === "use_responses") return !chosen && api === "chat" && !quirks.has("no_responses");
-    if (quirk === "no_responses") return !chosen && api === "responses";
+    if (quirk === "no_responses") return !chosen && api === "responses" && !this.hasSpokenResponses;
     if (quirk === "no_encrypted") return api === "responses";
     if (quirk === "no_reasoning") return offersTools && api === "chat" && (!reasoningEffort || /tool/i.test(words));
     return quirk !== "no_tools" || offersTools;

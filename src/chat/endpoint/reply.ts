@@ -82,6 +82,10 @@ export class ReplyBuilder {
     this.size += size;
   }
 
+  get hasText(): boolean {
+    return this.text !== "";
+  }
+
   get wasCut(): boolean {
     return !NORMAL_END.test(this.finishReason);
   }

@@ -41,10 +41,12 @@ export async function requestReply(ctx: Context, model: Model, draft: Draft): Pr
     } catch (error) {
       ctx.signal.throwIfAborted();
       const fault = diagnose(error, model, ctx.session.redact);
-      if (!(fault instanceof Fault) || reply.wasShown) throw fault;
+      if (!(fault instanceof Fault) || (fault.facts.isBadCall ? reply.hasText : reply.wasShown)) throw fault;
       const { overflow, quirks = [], affordable } = fault.facts;
       // If another turn has met this refusal meanwhile, its remedy is tried before a stronger one.
       if (quirks.length > 0 && (model.quirks.size > quirksBefore || adapt(ctx, model, fault))) continue;
+      // Chat is no way out after all, so the next turn tries Responses again.
+      if (quirks.includes("use_responses")) model.quirks.delete("no_responses");
       if (affordable && draft.capReply(affordable)) {
         notify(ctx, "warning", `the credit is nearly spent: this reply is capped at ${draft.mostTokens} tokens`);
       } else if (overflow) {
@@ -78,6 +80,7 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
   try {
     await streamReply(ctx, model, wire, body, reply);
     const whole = reply.finish(model.id, draft.steps.length > 0);
+    model.hasSpokenResponses ||= wire === responses;
     const cause = CUT_BY.get(reply.finishReason) ?? `the server (${reply.finishReason})`;
     if (reply.wasCut) notify(ctx, "warning", `the reply was cut short by ${cause}`);
     return whole;

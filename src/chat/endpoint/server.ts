@@ -11,6 +11,7 @@ export interface ListedModel {
   id: string;
   window?: number;
   isLoaded: boolean;
+  isRemote: boolean;
 }
 
 /** One base URL, and what it says about its models. */
@@ -55,12 +56,20 @@ export class Server implements Address {
     const isOwn = models.some((model) => model.owned_by === "library");
     // Ollama gives every name a tag, but its owner is "library" only for its own models.
     const mayBeOllama = isOwn || (models.length > 0 && models.every(({ id }) => asText(id).includes(":")));
-    const running = mayBeOllama ? await this.running(signal) : undefined;
+    const [running, installed] = mayBeOllama
+      ? await Promise.all(["ps", "tags"].map((list) => this.askOllama(list, signal)))
+      : [];
     this.isOllama = isOwn || running !== undefined;
     const isLoaded = ({ id, status }: Json) =>
       asObject(status).value === "loaded" || Boolean(running?.some(({ name }) => name === id));
+    const isRemote = ({ id }: Json) => Boolean(installed?.find(({ name }) => name === id)?.remote_host);
     this.listed = models
-      .map((model) => ({ id: asText(model.id), window: windowOf(model), isLoaded: isLoaded(model) }))
+      .map((model) => ({
+        id: asText(model.id),
+        window: windowOf(model),
+        isLoaded: isLoaded(model),
+        isRemote: isRemote(model),
+      }))
       .filter(({ id }) => id);
     return this.listed;
   }
@@ -82,7 +91,7 @@ export class Server implements Address {
         await this.listModels(signal, WINDOW_MS);
       }
       if (!this.isOllama) return this.listedWindow(name);
-      const models = (await this.running(signal)) ?? [];
+      const models = (await this.askOllama("ps", signal)) ?? [];
       return windowOf(models.find((model) => isSameModel(asText(model.name), name)) ?? {});
     } catch {
       return undefined;
@@ -93,10 +102,10 @@ export class Server implements Address {
     await this.client?.then((client) => client.close()).catch(() => {});
   }
 
-  /** The models that Ollama has loaded; undefined from any other server. */
-  private async running(signal: AbortSignal): Promise<Json[] | undefined> {
+  /** The models that Ollama has loaded (ps) or installed (tags); undefined from any other server. */
+  private async askOllama(list: string, signal: AbortSignal): Promise<Json[] | undefined> {
     const { models } = asObject(
-      await this.get(this.label.replace(/(\/v1)?$/, "/api/ps"), signal, WINDOW_MS).catch(() => {}),
+      await this.get(this.label.replace(/(\/v1)?$/, `/api/${list}`), signal, WINDOW_MS).catch(() => {}),
     );
     return Array.isArray(models) ? models.map(asObject) : undefined;
   }

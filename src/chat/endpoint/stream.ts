@@ -101,7 +101,7 @@ async function readResponse(
 
   const whole = parseJson(sinceEvent);
   if (isObject(whole)) take(sinceEvent);
-  if (reply.chunks > 0) reply.finishReason ||= "stop";
+  if (reply.chunks > 0 || ended) reply.finishReason ||= "stop";
   else if (!sinceEvent.trim()) throw new BadResponse("sent an empty reply", "Try again.");
   else throw new BadResponse("did not answer with a chat completion", "Does the URL lack /v1?", sinceEvent);
 }

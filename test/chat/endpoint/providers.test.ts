@@ -36,8 +36,8 @@ test("Mistral's thinking parts are reasoning", async () => {
   expect([(await t.run("hi")).text, t.texts("reasoning")]).toEqual(["ok", ["hm"]]);
 });
 
-test("an empty reply after a tool keeps the turn", async () => {
-  const t = await chat([callTool("run_command", { command: "echo ran" }), stream(chunk({}, "stop")), reply("ok")], {
+test.each([chunk({}, "stop"), "[DONE]"])("an empty reply after a tool keeps the turn (%#)", async (empty) => {
+  const t = await chat([callTool("run_command", { command: "echo ran" }), stream(empty), reply("ok")], {
     approval: "auto",
   });
   expect([await t.run("go"), await t.run("and?")]).toMatchObject([{ status: "done", text: "" }, { text: "ok" }]);
@@ -58,6 +58,8 @@ test.each([
 test.each([
   stream({ error: { code: "tool_use_failed", message: "Failed to call a function." } }),
   stream(chunk({}, "function_call_filter: MALFORMED_FUNCTION_CALL")),
+  stream(chunk({ reasoning: "hm" }), { error: { code: "tool_use_failed", failed_generation: "insufficient_funds" } }),
+  stream(chunk({ reasoning: "hm" }), chunk({}, "MALFORMED_FUNCTION_CALL")),
   stream({ error: { code: "server_error", message: "Provider disconnected" }, ...chunk({}, "error") }),
 ])("a malformed call, or a server error in a stream, is tried again (%#)", async (fault) => {
   expect(await (await chat([fault, reply("ok")])).run("hi")).toMatchObject({ text: "ok" });
@@ -69,6 +71,30 @@ test.each([
   [400, "This model's maximum prompt length is 131072 but the request contains 140000 tokens.", "context"],
   [400, "Your request exceeded model token limit: 8192", "context"],
   [422, "`inputs` tokens + `max_new_tokens` must be <= 4096", "context"],
+  [400, "Input tokens exceed the configured limit of 272000 tokens.", "context"],
+  [400, "Input length 9000 exceeds maximum allowed token size 8192", "context"],
+  [400, "Prompt exceeds max length", "context"],
+  [400, "Range of input length should be [1, 30720]", "context"],
+  [400, "Total tokens of image and text exceed max message tokens.", "context"],
+  [400, "max_tokens must be at least 1, got -523.", "context"],
+  [400, "max_tokens must be at least 1, got 0.", "endpoint"],
+  [400, "'max_tokens' is too large: 1000. This model's maximum context length is 2400 tokens", "context"],
+  [400, "max_tokens is too large: 50000. This model supports at most 16384 completion tokens", "endpoint"],
+  [429, "Credit limit exceeded. Please add credit.", "quota"],
+  [429, "Not enough credits", "quota"],
+  [429, "Monthly budget limit reached", "quota"],
+  [429, "You have exceeded your monthly included credits", "quota"],
+  [429, "billing_not_active", "quota"],
+  [403, "Key limit exceeded (total limit)", "quota"],
+  [403, "Your team doesn't have any credits yet", "quota"],
+  [403, "your account balance is insufficient", "quota"],
+  [400, "You have reached your specified API usage limits", "quota"],
+  [400, "ExceededBudget: User=x over budget", "quota"],
+  [429, "Rate limit exceeded: free-models-per-day. Add 10 credits to unlock more", "endpoint"],
+  [429, "You exceeded your current quota, please check your plan and billing details", "endpoint"],
+  [503, "No healthy upstream at the load balancer", "endpoint"],
+  [400, "thinking_budget exceeded the maximum", "endpoint"],
+  [403, "Request blocked by guardrail", "endpoint"],
   [429, "Token limit exceeded: 6000 tokens per minute", "endpoint"],
   [500, "context deadline exceeded", "endpoint"],
   [429, "Your team has either used all available credits or reached its monthly spending limit.", "quota"],
@@ -83,6 +109,27 @@ test.each([
   expect([fault.kind, fault.message]).toEqual([kind, expect.stringContaining(message)]);
 });
 
+test("a malformed call after part of the answer is not tried again", async () => {
+  const t = await chat([stream(chunk({ content: "so" }), chunk({}, "MALFORMED_FUNCTION_CALL")), reply("ok")]);
+  expect(await t.run("hi")).toMatchObject({ status: "failed" });
+});
+
+test("the prompt that an error repeats does not decide what it means", async () => {
+  const t = await chat([error(403, "flagged", { metadata: { flagged_input: "my prompt is too long" } })]);
+  expect((await t.run("hi")).error).toContain("moderation");
+});
+
+test.each([
+  [400, "This model doesn't support system messages.", { quirks: ["no_system"] }],
+  [400, "Conversation roles must alternate user/assistant", { quirks: ["no_system"] }],
+  [400, "model x is not accessible via the /chat/completions endpoint", { quirks: ["use_responses"] }],
+  [503, "The model is being loaded, please wait", { isLoading: true }],
+  [503, "Model not ready yet", { isLoading: true }],
+  [429, "Too many requests to /v1/responses", { quirks: [] }],
+])("%i %s calls for %j", (status, message, facts) => {
+  expect(diagnose(new Refusal(status, { error: message }, new Headers()), {}, String)).toMatchObject({ facts });
+});
+
 test("the reason behind `Provider returned error` is shown", async () => {
   const t = await chat([
     error(400, "Provider returned error", { metadata: { raw: '{"error":{"message":"odd temperature"}}' } }),
@@ -95,6 +142,14 @@ test("a 402 that names what the credit affords passes with a cap, once", async (
   const t = await chat([poor, reply("ok"), poor]);
   expect([await t.run("one"), await t.run("two")]).toMatchObject([{ text: "ok" }, { cause: "quota" }]);
   expect(t.server.requests.map(({ max_tokens }) => max_tokens)).toEqual([undefined, 900, undefined, 900]);
+});
+
+test("the user's own cap is the one that is lowered", async () => {
+  const t = await chat([error(402, "You can only afford 1000."), reply("ok")], {
+    extraBody: { max_completion_tokens: 4000 },
+  });
+  await t.run("hi");
+  expect([t.server.requests[1].max_completion_tokens, t.server.requests[1].max_tokens]).toEqual([900, undefined]);
 });
 
 test("without a system role, the system prompt leads the first message", async () => {
@@ -159,6 +214,17 @@ test.each([
   Object.assign(t.server, { models, pages: { "/api/ps": { models: [{ name: "big:cloud" }, { name: "me/b:1" }] } } });
   await t.run("hi");
   expect(t.server.requests[0]?.model).toBe(picked);
+});
+
+test("a cloud model under another name is neither picked nor local", async () => {
+  const t = await chat([], { model: undefined });
+  t.server.models = ["mine:latest", "small:1b"].map((id) => ({ id, owned_by: "library" }));
+  t.server.pages["/api/tags"] = { models: [{ name: "mine:latest", remote_host: "https://cloud.example" }] };
+  for (const line of ["hi", "/loop 1s --count 1 --model mine hi"]) await t.run(line);
+  expect([t.server.requests.map(({ model }) => model), t.notices()]).toEqual([
+    ["small:1b"],
+    expect.stringContaining("needs 10s or more"),
+  ]);
 });
 
 test("a cloud model is remote, however a loop comes to use it", async () => {

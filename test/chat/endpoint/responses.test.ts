@@ -126,6 +126,39 @@ test("where Responses is not served, reasoning goes off and the user is told; ov
   expect(t.notices().match(/reasoning off/g)).toHaveLength(1);
 });
 
+test.each([
+  refuse(400, { error: "Unsupported endpoint" }),
+  refuse(400, { error: "Azure OpenAI Responses API is enabled only for api-version 2025-03-01-preview and later" }),
+  refuse(401, { error: "Missing scopes: api.responses.write" }),
+  refuse(403, { error: "route not allowed" }),
+  refuse(404, { error: "model mock not found for endpoint /responses" }),
+  refuse(500, { error: "not implemented" }),
+  refuse(200, "<html>Welcome</html>"),
+])("however Responses is refused, chat completions go on (%#)", async (refusal) => {
+  const t = await both([USE_RESPONSES, refusal, toolsOnlyWithoutReasoning]);
+  expect([(await t.run("hi")).text, t.formats()]).toEqual(["ok", ["chat", "responses", "chat", "chat"]]);
+});
+
+test("a stray 404 does not keep a model from Responses, before or after it has answered there", async () => {
+  const [lost, onlyThere] = [refuse(404, "not found"), refuse(404, { error: "Use /responses for this model" })];
+  const t = await both([onlyThere, lost, onlyThere, respond(said("ok")), lost, respond(said("ok"))]);
+  for (const line of ["one", "two", "three", "four"]) await t.run(line);
+  expect(t.formats()).toEqual(["chat", "responses", "chat", "responses", "responses", "responses"]);
+});
+
+test("an effort in the extra body is the user's setting, in either format", async () => {
+  const extraBody = { reasoning_effort: "low" };
+  const t = await both([USE_RESPONSES, respond(said("ok"))], { extraBody });
+  await t.run("hi");
+  expect([t.server.requests[1].reasoning, t.server.requests[1].reasoning_effort]).toEqual([
+    { effort: "low" },
+    undefined,
+  ]);
+  const strict = await both([refuse(400, { error: "Unrecognized argument: reasoning_effort" })], { extraBody });
+  await strict.run("hi");
+  expect(strict.server.requests).toHaveLength(1);
+});
+
 test("--api chat stays there", async () => {
   const t = await both([toolsOnlyWithoutReasoning], { api: "chat" });
   await t.run("hi");

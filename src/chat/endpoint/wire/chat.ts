@@ -19,7 +19,7 @@ export const chatCompletions: WireFormat = {
       stream_options: quirks.has("no_stream_options") ? undefined : { include_usage: true },
       ...extra,
       ...(effort && { reasoning_effort: effort }),
-      ...(mostTokens && { max_tokens: mostTokens }),
+      ...(mostTokens && { ["max_completion_tokens" in extra ? "max_completion_tokens" : "max_tokens"]: mostTokens }),
     };
   },
 };

@@ -11,8 +11,8 @@ export const responses: WireFormat = {
   reader,
   body(request) {
     const { model, system, messages, tools, effort, mostTokens, quirks } = request;
-    // A cap that was written for chat completions still holds when the server moves us here.
-    const { max_tokens, max_completion_tokens, ...extra } = request.extra;
+    // What was written for chat completions still holds when the server moves us here.
+    const { max_tokens, max_completion_tokens, reasoning_effort, ...extra } = request.extra;
     return {
       model,
       input: [
