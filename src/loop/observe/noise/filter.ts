@@ -1,6 +1,7 @@
 import { type Pairing, pairByKey, range } from "../pairing.js";
 import type { Snapshot } from "../scan.js";
 import { type Elapsed, type HasStoodStill, isNoise } from "./judge.js";
+import { movedElsewhere } from "./order.js";
 import { type ParsedLine, parseLike, parseLine, shapeOf } from "./values.js";
 
 /** A snapshot, and when the command started and ended, in milliseconds. */
@@ -107,7 +108,7 @@ function differenceOf(old: ParsedLook, now: ParsedLook, hasStoodStill: HasStoodS
   take(alike.filter(([at, partner]) => isSame(at, partner)));
 
   if (left.length + right.length === 0 && partners.some((partner, at) => partner !== at)) {
-    left = movedBetweenSections(before.masked, after.masked, partners);
+    left = movedElsewhere(before.masked, after.masked, partners);
     for (const at of left) partners[at] = -1;
   }
 
@@ -125,20 +126,3 @@ function staysInPlace(old: string[], now: string[]): boolean {
 }
 
 const haveOneShape = (old: ParsedLine, now: ParsedLine) => old.parts === now.parts || shapeOf(old) === shapeOf(now);
-
-/** The order of lines is noise, but not which heading an indented line stands under. */
-function movedBetweenSections(old: string[], now: string[], partners: Int32Array): number[] {
-  const headings = (lines: string[]) => {
-    const open: { at: number; indent: number }[] = [];
-    return lines.map((line, at) => {
-      const indent = line.search(/\S/);
-      if (indent < 0) return -1;
-      while ((open.at(-1)?.indent ?? -1) >= indent) open.pop();
-      const heading = open.at(-1)?.at ?? -1;
-      if (/[:{[]$/.test(line)) open.push({ at, indent });
-      return heading;
-    });
-  };
-  const [before, after] = [headings(old), headings(now)];
-  return range(0, old.length).filter((at) => (partners[before[at] as number] ?? -1) !== after[partners[at] as number]);
-}

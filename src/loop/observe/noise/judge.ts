@@ -20,8 +20,14 @@ const TIMING =
 const NO_TIMING =
   /(timeout|interval|limit|delay|deadline|ttl|keepalive|lease|expir|remaining|left|next)\w*(?:[\s:="]+(?:is|of|in|time))?[\s:="]+$/i;
 const COUNTDOWN = /expire|next|starts|eta$|remaining|left/;
+const SPAN = /(?<![a-z])(for|over|after|active|idle|waiting|pending|queued)(?![a-z])/;
 // A log's line tells of one event, so with another time it is another event.
-const BAD_EVENT = /\b(ERROR|FATAL|CRIT(ICAL)?|PANIC|WARN(ING)?)\b|(^[^a-z]{8,40}|level\W{1,4})(error|fatal|warn)/;
+const BAD_LEVEL =
+  /\b(ERROR|FATAL|CRIT(ICAL)?|PANIC|WARN(ING)?)\b|(^[^a-z]{8,40}|level\W{1,4})(error|fatal|warn)|^[EWF]\d{4} |HTTP\/[\d.]+" 5\d\d /;
+const BAD_WORD =
+  /(?<!\b(0|no) )\b(error|failed|failure|exception|denied|refused|panic|fatal)\b(?!"?[:=] ?(0|null|false))/i;
+const STARTS_WITH_TIME = 2;
+const LONGEST_AGE = 100 * 365 * DAY;
 
 /** Whether two lines of one shape differ only as time and running again would make them. */
 export function isNoise(old: ParsedLine, now: ParsedLine, elapsed: Elapsed, hasStoodStill: HasStoodStill) {
@@ -30,10 +36,13 @@ export function isNoise(old: ParsedLine, now: ParsedLine, elapsed: Elapsed, hasS
     if (before.text === value.text) return true;
     if (before.kind === "id" || value.kind === "id")
       return before.kind === value.kind && !hasStoodStill(before.text, value.text);
-    if (value.kind === "clock" && BAD_EVENT.test(now.line)) return false;
+    if (value.kind === "clock" && isBadEvent(now.line, value)) return false;
     return isTimeNoise(before, value, now.line, elapsed);
   });
 }
+
+const isBadEvent = (line: string, { at }: Value) =>
+  BAD_LEVEL.test(line) || (at < STARTS_WITH_TIME && BAD_WORD.test(line));
 
 function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): boolean {
   LABEL.lastIndex = now.at;
@@ -47,10 +56,12 @@ function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): bo
   const isAge = isAgo || AGE.test(label);
   const [olds, nows] = [readingsOf(old, label), readingsOf(now, label)];
   const countsDown = after === "left" || after === "rema" || COUNTDOWN.test(label);
+  const isNamed = equals || /^[a-z_ ]+$/.test(label);
+  const mayTickOver = isAge || isClock || !isNamed || (!equals && (countsDown || SPAN.test(label)));
   for (const from of olds) {
     for (const to of nows) {
       // `cache: 1h` becoming `2h` could be an age that has ticked over, but nothing says so.
-      if (equals && !isAge && !isClock && to.step > elapsed.most) continue;
+      if ((!mayTickOver && to.step > elapsed.most) || (!isClock && to.seconds > LONGEST_AGE)) continue;
       const hasWrapped = isClock && from.seconds < DAY && from.seconds - to.seconds > DAY / 2;
       if (hasAdvanced(from, hasWrapped ? { ...to, seconds: to.seconds + DAY } : to, elapsed)) return true;
       if (countsDown && hasAdvanced(to, from, elapsed)) return true;
@@ -65,9 +76,13 @@ function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): bo
   if (NO_TIMING.test(line.slice(Math.max(0, now.at - 50), now.at))) return false;
   const isStopwatch = !isClock || (/^00?:/.test(old.text) && /^00?:/.test(now.text));
   const isAside = line[now.at - 1] === "(" && line[now.at + now.text.length] === ")";
-  const isTiming = isStopwatch && (TIMING.test(label) || isAside || (isPrecise && !equals));
+  const isTiming =
+    isStopwatch && (TIMING.test(label) || isAside || (isPrecise && !equals && !(isRound(from) && isRound(to))));
   return isTiming && !(to.seconds >= 10 * from.seconds && to.seconds - from.seconds > 1);
 }
+
+/** People write 250ms; a stopwatch seldom does. */
+const isRound = ({ seconds, step }: Reading) => seconds > 0 && Math.round(seconds / step) % 50 === 0;
 
 function hasAdvanced(from: Reading, to: Reading, { least, most }: Elapsed): boolean {
   const advance = to.seconds - from.seconds;

@@ -1,0 +1,40 @@
+import { range } from "../pairing.js";
+
+const FIELD = /^[\s-]*"?([\w. -]{1,40}?)"? ?[:=](?!:)/;
+const TITLE = /^(?:\[[\w. "-]+\]|#{1,6} .+)$/;
+
+/** The order of lines is noise, but not what a line belongs to. Gives the old lines that now belong elsewhere. */
+export function movedElsewhere(old: string[], now: string[], partners: Int32Array): number[] {
+  const [before, after] = [headingsOf(old), headingsOf(now)];
+  const isField = fieldsOf(old);
+  const placeOf = (at: number) => partners[at] ?? -1;
+  const keepsHeading = (at: number) => placeOf(before[at] as number) === after[placeOf(at)];
+  const keepsNeighbour = (at: number) => [-1, 1].some((side) => partners[at + side] === placeOf(at) + side);
+  return range(0, old.length).filter((at) => !keepsHeading(at) || (isField[at] && !keepsNeighbour(at)));
+}
+
+/** For each line, the line that it stands under, or -1. */
+function headingsOf(lines: string[]): number[] {
+  const indentOf = (at: number) => (lines[at] ?? "").search(/\S/);
+  const open: { at: number; indent: number; isFlat: boolean }[] = [];
+  return lines.map((line, at) => {
+    const indent = indentOf(at);
+    if (indent < 0) return -1;
+    const isHeading = /[:{[]$/.test(line) || TITLE.test(line);
+    // A heading whose lines are not indented lasts until the next heading.
+    const isClosed = (last = open.at(-1)) =>
+      last && (last.indent > indent || (last.indent === indent && (isHeading || !last.isFlat)));
+    while (isClosed()) open.pop();
+    const heading = open.at(-1)?.at ?? -1;
+    if (isHeading) open.push({ at, indent, isFlat: indentOf(at + 1) <= indent });
+    return heading;
+  });
+}
+
+/** Fields of records, like `Status: up`: their name comes again, but not in a plain list of its own. */
+function fieldsOf(lines: string[]): boolean[] {
+  const names = lines.map((line) => FIELD.exec(line)?.[1]);
+  const counts = new Map<string | undefined, number>();
+  for (const name of names) if (name) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return names.map((name, at) => (counts.get(name) ?? 0) > 1 && name !== names[at - 1] && name !== names[at + 1]);
+}
