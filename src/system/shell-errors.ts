@@ -2,25 +2,50 @@ const SHELL = String.raw`^(?:\S*/)?(?:ba|da)?sh: (?:-c: )?(?:(?:line )?\d+: )?`;
 const SHELLS_WORDS = `${SHELL}(.+?): (?:(?:command )?not found|Permission denied|No such file or directory)$`;
 const WRAPPERS_WORDS = `^(?:timeout|nohup|env|nice|stdbuf|xargs): (?:failed to run command )?['‘]?(.+?)['’]?: No such file or directory$`;
 const MISSING = new RegExp(`${SHELLS_WORDS}|${WRAPPERS_WORDS}`, "gm");
+const BY_THE_SHELL = new RegExp(`${SHELL}(.*)`, "gm");
 const SYNTAX_ERROR = new RegExp(`${SHELL}(?:syntax error|unexpected EOF|bad substitution)`, "im");
+/** How any program says that what it was given is not there. */
+const COMPLAINT =
+  /no such file|not found|permission denied|is a directory|can(?:no|')t (?:open|cd|find|access|execute)|no rule to make|missing script/i;
 
 /** The shell's statuses for "not executable" and "not found". */
 export const isMissingStatus = (exitCode: number | undefined): boolean => exitCode === 126 || exitCode === 127;
 
-/** Why a command could not run, if so. A pipe hides the status of a missing program, but not the shell's words. */
+/**
+ * Why a command could not run, if so. One that said something of its own did run, whatever a script in it then lacked.
+ * A pipe hides the status of a missing program, but not the shell's words.
+ */
 export function whyNotRun(command: string, exitCode: number | undefined, output: string) {
-  if (exitCode && exitCode <= 2 && SYNTAX_ERROR.test(output.slice(0, 200))) return "syntax";
+  const isAll = (holds: (line: string) => boolean) => output.split("\n").every((line) => !line.trim() || holds(line));
+  if (exitCode && exitCode <= 2 && SYNTAX_ERROR.test(output) && isAll((line) => line.search(BY_THE_SHELL) === 0))
+    return "syntax";
   const line = command.replace(/^\/run\s+/i, "");
-  const isNeeded = (name: string) =>
-    line.startsWith(name) || line.split(/;|&&/).some((part) => part.includes(name) && part.includes("|"));
-  const lacksProgram =
-    !line.includes("||") && [...output.matchAll(MISSING)].some(([, one, other]) => isNeeded(one ?? (other as string)));
-  return isMissingStatus(exitCode) || lacksProgram ? "missing" : undefined;
+  const names = [...output.matchAll(MISSING)].map(([, one, other]) => one ?? (other as string));
+  const isMissing = isMissingStatus(exitCode)
+    ? names.some((name) => line.includes(name)) || isAll((said) => /:.*:/.test(said) && COMPLAINT.test(said))
+    : !line.includes("||") && names.some((name) => isNeeded(line, name));
+  return isMissing ? "missing" : undefined;
 }
 
-/** Output without the complaints about this command, by the shell or by tail, which repeat its words. */
+/** It comes first, or its failure would pass for an answer: in a pipe, a substitution or a negation. */
+const isNeeded = (line: string, name: string) =>
+  line.startsWith(name) ||
+  ["$(", "`", "! "].some((mark) => line.includes(mark + name)) ||
+  line.split(/;|&&/).some((part) => part.includes(name) && part.includes("|"));
+
+/** What the shell said against a part of this command, which may otherwise have run. */
+export function shellsComplaint(command: string, output: string): string | undefined {
+  const words = new Set(command.split(/[\s;&|<>()'"`]+/).filter(Boolean));
+  const isAboutIt = ([, said = ""]: string[]) => said.split(/[\s:]+/).some((word) => words.has(word));
+  return [...output.matchAll(BY_THE_SHELL)].find(isAboutIt)?.[0];
+}
+
+/** Output without the shell's complaints about this command. */
 export function withoutComplaints(command: string, output: string): string {
   if (!output.includes(": ")) return output;
-  const rest = output.replace(MISSING, (line, one, other) => (command.includes(one ?? other) ? "" : line));
-  return /\btail\s.*-[fF]/.test(command) ? rest.replace(/^tail: .*/gm, "") : rest;
+  return output.replace(MISSING, (line, one, other) => (command.includes(one ?? other) ? "" : line));
 }
+
+/** A line in which a program may only be repeating what it was given. */
+export const isComplaint = (line: string): boolean =>
+  line.includes(": ") && (COMPLAINT.test(line) || line.startsWith("tail: "));

@@ -10,7 +10,7 @@ const EXPANSION = /\\.|\$\((?:[^()]|\([^()]*\))*\)|\$\{[^}]*\}|\$\w+/gs;
 const AT_A_COMMAND = String.raw`(?:^|[;&|(\n{!]|\b(?:if|then|elif|else|do|while|until)\s)[ \t]*`;
 const BASH_COMMANDS = [
   String.raw`(?:\[\[|source|declare|typeset|let|shopt|pushd|popd|mapfile|readarray|disown|function)\s`,
-  String.raw`\(\([^;()]*(?:[<>=]|\+\+|--\W)[^;()]*\)\)`,
+  String.raw`\(\([^;()]*(?:[<>=]|\+\+|--\W)[^;()]*\)\)|\(\((?: +\$?\w+ +|\d+|\$\w+)\)\)`,
   String.raw`(?:\[|test)\s[^;&|\n]{0,200}\s==\s`,
   String.raw`set\s[^;&|\n]{0,40}pipefail|echo\s+-n?[eE]|read\s+(?:-r\s+)?-r?[adnstu]|printf\s+-v|\w+(?:\[\w+\]=|\+=)`,
 ];
@@ -18,9 +18,11 @@ const BASH_COMMANDS = [
 const MISREAD = [
   new RegExp(`${AT_A_COMMAND}(?:${BASH_COMMANDS.join("|")})`),
   /&>|>&\s*[^\s\d&$'-]|\$'|\$\(<|\$\(\([^)]{0,200}(?:\*\*|\+\+)/,
-  /\$\{(?:!\w|#?\w+\[|\w+(?:[/^,]|:[^-=+?]))|\$\{?(?:RANDOM|SECONDS|PIPESTATUS|EPOCHSECONDS|BASHPID|E?UID)\b/,
+  /\$\{(?:!\w|#?\w+\[|\w+(?:[/^,]|:[^-=+?]))/,
+  // Unless the line sets the variable itself.
+  /\$\{?(RANDOM|SECONDS|PIPESTATUS|EPOCHSECONDS|BASHPID|E?UID)\b(?<!\b(?!SECONDS|RANDOM)\1=.{0,2000})/s,
   // Patterns, JSON and some programs have braces of their own, which dash leaves to them.
-  /\{(?<!\$\{|(?:[jy]q|awk|grep|sed|rg|perl|curl)\s[^;&|\n]{0,200})(?:\w+\.\.\w+(?:\.\.\d+)?|[^\s{}':,]*,[^\s{}':]*)\}/,
+  /\{(?<!\$\{|(?:[jy]q|awk|grep|sed|rg|perl|curl)\s[^;&|\n]{0,200})(?!(?<==\{)\.)(?:\w+\.\.\w+(?:\.\.\d+)?|[^\s{}':,=]*,[^\s{}':]*)\}/,
 ];
 
 /** A command with its quoted text emptied, except for what the shell expands there. */

@@ -7,6 +7,8 @@ test.each([
   ["[[ ab == a* ]] && echo yes", "yes"],
   ["[ a == a ] && echo yes", "yes"],
   ["n=2; ((n > 3)) || echo small", "small"],
+  ["(( 1 )) && ! (( 0 )) && echo yes", "yes"],
+  ["echo --exclude={a,b}", "--exclude=a --exclude=b"],
   ["set -o pipefail; false | cat || echo failed", "failed"],
   ["cat <(echo a) - <<< b |& cat", "a\nb"],
   ["echo {1..3} x{a,b}", "1 2 3 xa xb"],
@@ -27,6 +29,8 @@ test.each([
   "sleep 1 & echo started 2>&1 >&2",
   "grep 'done$' f; grep \"x$\" 'f'",
   "jq {a,b} f",
+  "UID=1000; echo $UID",
+  'echo jsonpath={.a,.b} up{job="a",env="b"}',
   "grep -E a{2,3} f",
   'echo {"a":1,"b":2}',
   // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax

@@ -1,6 +1,7 @@
 import type { Condition, Ending } from "../../messages/facts.js";
 import { boundedMatch } from "../../system/bounded-match.js";
 import { oneLine } from "../../system/plain-text.js";
+import { isComplaint, withoutComplaints } from "../../system/shell-errors.js";
 import type { LoopSpec } from "../parse/spec.js";
 
 export type Tests = Partial<Pick<LoopSpec, "until" | "failOn" | "untilOk">>;
@@ -12,6 +13,15 @@ export const firstInRank = <T extends Ending>(...held: (T | undefined)[]): T | u
 export const testText = ({ until, failOn }: Tests, text: string): Condition | undefined =>
   matchOf("fail_on", failOn, text) ?? matchOf("matched", until, text);
 
+/** For a command's output. A word of the command that comes back in a complaint does not meet --until. */
+export function testOutput(tests: Tests, command: string, output: string): Condition | undefined {
+  const own = withoutComplaints(command, output);
+  const condition = testText(tests, own);
+  if (condition?.kind !== "matched" || !matchOf("matched", tests.until, command)) return condition;
+  const said = own.split("\n").filter((line) => !isComplaint(line));
+  return said.length > 0 ? matchOf("matched", tests.until, said.join("\n")) : undefined;
+}
+
 function matchOf(kind: "matched" | "fail_on", pattern: RegExp | undefined, text: string): Condition | undefined {
   const match =
     pattern && boundedMatch(kind === "matched" ? "--until" : "--fail-on", text.length, () => pattern.exec(text));
@@ -22,13 +32,18 @@ function matchOf(kind: "matched" | "fail_on", pattern: RegExp | undefined, text:
 }
 
 /** The same for lines, each by itself. `at` is the line that met the condition. */
-export function testLines(tests: Tests, lines: string[]): { condition?: Condition; at: number } | undefined {
+export function testLines(tests: Tests, command: string, lines: string[]) {
   for (const [option, pattern] of [
     ["--fail-on", tests.failOn],
     ["--until", tests.until],
   ] as const) {
-    const at = pattern ? boundedMatch(option, 0, () => lines.findIndex((line) => pattern.test(line))) : -1;
-    if (at >= 0) return { condition: testText(tests, lines[at] as string), at };
+    const matching = pattern
+      ? boundedMatch(option, 0, () => lines.flatMap((line, at) => (pattern.test(line) ? at : [])))
+      : [];
+    for (const at of matching) {
+      const condition = testOutput(tests, command, lines[at] as string);
+      if (condition) return { condition, at };
+    }
   }
   return undefined;
 }

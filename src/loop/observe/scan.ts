@@ -4,8 +4,8 @@ import { ClippedText } from "../../system/clip.js";
 import { Failure } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
 import { lastDrawings } from "../../system/plain-text.js";
-import { whyNotRun, withoutComplaints } from "../../system/shell-errors.js";
-import { firstInRank, type Tests, testText } from "./conditions.js";
+import { whyNotRun } from "../../system/shell-errors.js";
+import { firstInRank, type Tests, testOutput } from "./conditions.js";
 
 const BATCH = 1 << 20;
 // So that a pattern of several lines also matches where two batches meet.
@@ -89,8 +89,8 @@ export class Scanner {
   }
 
   private test(text: string): void {
-    const tested = this.overlap + withoutComplaints(this.command, text);
-    this.condition = firstInRank(this.condition, testText(this.patterns, tested));
+    const tested = this.overlap + text;
+    this.condition = firstInRank(this.condition, testOutput(this.patterns, this.command, tested));
     this.overlap = `${tested.slice(tested.length > OVERLAP ? tested.indexOf("\n", tested.length - OVERLAP) + 1 : 0)}\n`;
   }
 

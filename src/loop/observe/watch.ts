@@ -4,6 +4,7 @@ import { outputAsData } from "../../chat/message.js";
 import type { Entry } from "../../chat/transcript/format.js";
 import { Failure } from "../../system/failure.js";
 import { oneLine } from "../../system/plain-text.js";
+import { shellsComplaint } from "../../system/shell-errors.js";
 import { Stopwatch } from "../../system/sleep.js";
 import { quote } from "../../system/words.js";
 import type { Terms } from "../parse/spec.js";
@@ -107,12 +108,18 @@ export class WatchObserver implements Observer {
   /** Watched output is not shown, so a command that cannot run must not pass for one that says nothing new. */
   private isStillMissing(ctx: LoopContext, seen: Snapshot[]): boolean {
     const broken = seen.find(({ notRun }) => notRun);
-    if (!broken) return false;
-    const complaint = `--watch ${quote(broken.command)}: ${oneLine(broken.excerpt, 200) || `exit status ${broken.exitCode}`}`;
-    if (!this.terms.untilOk || broken.notRun === "syntax") throw new Failure("other", complaint);
-    if (complaint !== this.lastComplaint) notify(ctx, "warning", complaint);
-    this.lastComplaint = complaint;
-    return true;
+    const about = ({ command }: Snapshot, words: string) => `--watch ${quote(command)}: ${oneLine(words, 200)}`;
+    const failure = broken && about(broken, broken.excerpt.trim() || `exit status ${broken.exitCode}`);
+    if (failure && (!this.terms.untilOk || broken.notRun === "syntax")) throw new Failure("other", failure);
+    // A part that failed may be the very thing that is waited for, so it is only told.
+    const inPart = seen.flatMap((one) => {
+      const words = shellsComplaint(one.command, one.excerpt);
+      return words ? about(one, words) : [];
+    });
+    const complaint = failure ?? inPart[0];
+    if (complaint && complaint !== this.lastComplaint) notify(ctx, "warning", complaint);
+    this.lastComplaint = complaint ?? this.lastComplaint;
+    return broken !== undefined;
   }
 
   private hintAtFollow(ctx: LoopContext, command: string): void {

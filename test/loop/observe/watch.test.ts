@@ -288,19 +288,51 @@ test.each([
   "--until-ok /run false &>/dev/null",
   "--until end /run if true; then echo a",
   "--changes --until ready /run is-shop-ready",
+  "--until ready /run sh is-ready.sh",
+  "--until ready /run cd ready && ls",
+  "--until ready /run cat is_ready.txt",
+  "--until ready /run node is-ready.js",
+  "--until ready --watch 'wc -l < ready.txt' /status",
+  `--until-ok /run [ -z "$(ghh pr list)" ]`,
+  "--until-ok /run ! ghh run view",
 ])("no condition holds in %s", async (args) => {
   const t = await chat();
   expect(await t.run(`/loop 1ms --count 1 ${args}`)).toMatchObject({ cause: "unmet" });
 });
 
+test.each([
+  ["--until FAIL /run sh script", "echo FAIL; no-such-reporter"],
+  ["--until FAIL /run cat script; exit 1", "sh: 1: Syntax error: x\nFAIL"],
+  ["--until 'not found' /run type ghh", ""],
+  ["--until 'No such file' /run tail -n 3 lock-file", ""],
+  ["--until FAIL --watch 'sh script' /status", "echo FAIL; no-such-reporter"],
+])("a command that did run is tested, however it ended: %s", async (args, script) => {
+  const t = await chat();
+  t.write("script", script);
+  expect(await t.run(`/loop 1ms --count 1 ${args}`)).toMatchObject({ status: "done" });
+});
+
+test.each(["sh check.sh", "cd nowhere && ls", "echo a; ghh pr list; echo b"])(
+  "--watch '%s' goes on, but shows the shell's words once",
+  async (command) => {
+    const t = await chat();
+    await t.run(`/loop 1ms --count 3 --watch '${command}' /status`);
+    expect([t.texts("notice"), results(t)]).toEqual([[expect.stringMatching(/sh: /)], ["ran", "skipped", "skipped"]]);
+  },
+);
+
 test("a shell's complaint in a log is output like any other", async () => {
   const t = await chat();
   t.write("log", "/bin/sh: 1: webpack: not found\n");
   expect(await t.run("/loop 1ms --watch 'cat log' --until 'not found' /status")).toMatchObject({ status: "done" });
+  await t.run("/loop 1ms --count 1 --watch 'cat log' /status");
+  expect(t.notices()).toBe("");
 });
 
 test.each([
   ["if true; then echo a", /syntax error/i],
+  ['echo "n: $(ghh run view)"', /ghh: .*not found/],
+  ["ghh 2>/dev/null", /exit status 127/],
   ["ghh run view 1", /ghh: .*not found/],
   ["cd . && ghh run view 1 | wc -l", /ghh: .*not found/],
 ])("--watch '%s' fails, shows the shell's words and calls no model", async (command, words) => {
@@ -320,6 +352,7 @@ test.each([
   "--watch 'echo completed' --watch 'echo failure' /status",
   "/run echo completed; seq 300000; echo failure",
   "--changes /run echo completed failure",
+  "/run echo completed; cat failure",
   "how?",
 ])("--fail-on outranks --until in %s", async (args) => {
   const t = await chat([reply("completed: failure")]);

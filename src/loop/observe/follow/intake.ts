@@ -1,6 +1,5 @@
 import type { Condition } from "../../../messages/facts.js";
 import { copyOf } from "../../../system/plain-text.js";
-import { withoutComplaints } from "../../../system/shell-errors.js";
 import { Stopwatch } from "../../../system/sleep.js";
 import type { Terms } from "../../parse/spec.js";
 import { firstInRank, testLines } from "../conditions.js";
@@ -63,12 +62,7 @@ export class Intake {
     if (lines.length === 0) return;
     const { terms, command } = this;
     this.now = this.clock.elapsed();
-    const found =
-      (terms.until || terms.failOn) &&
-      testLines(
-        terms,
-        whole.map((line) => withoutComplaints(command, line)),
-      );
+    const found = testLines(terms, command, whole);
     if (found && firstInRank(this.condition, found.condition) !== this.condition) {
       this.condition = found.condition;
       this.owed.add(lines[found.at] as string);
