@@ -80,6 +80,7 @@ test.each([
   ["/loop 1h --for 50ms --follow 'sleep 60'", 0],
   ["/loop 1h --follow 'echo a; exit 4' --until b", 1],
   ["/loop --bg --follow 'exit 4'\n/status", 1],
+  ["/loop --bg --follow no-such-program\n/status", 1],
   ["/loop 1h --follow 'echo a' --until b", 3],
   ["/loop 1h --follow 'echo b; sleep 60' --until b", 0],
   ["/loop 1h --follow 'echo b c; sleep 60' --until b --fail-on c", 1],

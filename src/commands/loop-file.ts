@@ -59,8 +59,12 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
   } catch (error) {
     throw usageError(`cannot save to ${file}: ${reasonOf(error)}`);
   }
-  for (const loop of live)
-    if (!saved.includes(loop)) notify(ctx, "warning", `loop ${loop.id} is a launcher's, and was not saved`);
+  for (const loop of live) {
+    const line = saved.includes(loop) ? lineOf(loop.plan.spec) : undefined;
+    if (line === undefined) notify(ctx, "warning", `loop ${loop.id} is a launcher's, and was not saved`);
+    else if (redact(line) !== line)
+      notify(ctx, "warning", `loop ${loop.id} holds the API key, which was saved as [key]`);
+  }
   return say(ctx, wording.saved(saved.length, file));
 }
 

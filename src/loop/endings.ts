@@ -4,7 +4,7 @@ import type { Ending, Interruption } from "../messages/facts.js";
 import type { FailureCause } from "../system/failure.js";
 import type { Meter } from "./budget.js";
 import { firstInRank } from "./observe/conditions.js";
-import type { Observer, Plan, Tick } from "./parts.js";
+import type { Plan, Tick } from "./parts.js";
 import type { Progress } from "./progress.js";
 
 const MOST_FAILURES_IN_A_ROW = 3;
@@ -15,11 +15,11 @@ export interface Standing {
   readonly progress: Progress;
   readonly meter: Meter;
   readonly interruption: Interruption | undefined;
+  holdMs(): number;
 }
 
 /** The first reason that holds wins, so a loop with nothing more to come never pauses. */
 export function reasonToStop(loop: Standing, tick: Tick): Ending | undefined {
-  const { observer } = loop.plan;
   const limit =
     tick.ending ??
     countReached(loop) ??
@@ -27,25 +27,27 @@ export function reasonToStop(loop: Standing, tick: Tick): Ending | undefined {
     modelCapReached(loop) ??
     budgetSpent(loop, tick) ??
     failing(loop, tick);
-  return haltedByUser(loop) ?? verdictOf(observer, limit, tick) ?? limit ?? loop.interruption;
+  return haltedByUser(loop) ?? verdictOf(loop, limit, tick) ?? limit ?? loop.interruption;
 }
 
 /** On waking. */
 export function reasonNotToRun(loop: Standing): Ending | undefined {
-  const { schedule, observer, floorMs } = loop.plan;
+  const { schedule, floorMs } = loop.plan;
   const due = schedule.dueAt();
   // Lines that wait at the deadline do not wait out the interval, but they keep to the floor.
   const isOwed = schedule.moved ? due - schedule.gapMs + floorMs <= schedule.clock.elapsed() : due < deadlineOf(loop);
   const limit = isOwed && looksLast(loop) ? undefined : outOfTime(loop);
-  return loop.interruption ?? verdictOf(observer, limit) ?? limit;
+  return loop.interruption ?? verdictOf(loop, limit) ?? limit;
 }
 
 /** A stream's last lines may take more than one tick. Its verdict waits for them, but is never lost to a limit. */
-function verdictOf(observer: Observer, limit: Ending | undefined, tick?: Tick): Ending | undefined {
+function verdictOf(loop: Standing, limit: Ending | undefined, tick?: Tick): Ending | undefined {
+  const { observer } = loop.plan;
   const verdict = firstInRank(tick?.condition, observer.ending);
   if (!observer.isBehind) return verdict;
   if (verdict?.kind === "exited") return limit && ranOut(limit) && verdict.exitCode !== 0 ? verdict : undefined;
-  return limit || (tick && tick.result !== "ran") ? verdict : undefined;
+  const goesOn = !tick || tick.result === "ran" || (tick.result === "failed" && loop.holdMs() === 0);
+  return limit || !goesOn ? verdict : undefined;
 }
 
 /** A loop that slept past its deadline cannot say that nothing happened without one more look. */
@@ -98,7 +100,7 @@ export const MEANINGS: Record<Ending["kind"], { reason: EndReason | "paused"; ca
   cancelled: { reason: "cancelled" },
   paused: { reason: "paused" },
   exited: { reason: "exited" },
-  broken: { reason: "error", cause: "other" },
+  broken: { reason: "error", cause: "exited" },
   count: { reason: "count" },
   time: { reason: "time" },
   model_cap: { reason: "model_cap" },

@@ -114,3 +114,12 @@ test.each([
   expect((await t.run("/loop load big")).error).toContain(reason);
   expect(t.texts("loop_start")).toEqual([]);
 });
+
+test("the key is not saved, and the user is told that the line has changed", async () => {
+  const t = await chat([], { apiKey: "sk-0123456789abcdef" });
+  for (const line of ["/loop --bg 1h /run echo sk-0123456789abcdef", "/loop save day"]) await t.run(line);
+  expect([t.read("day"), t.notices()]).toEqual([
+    expect.stringContaining("echo [key]"),
+    expect.stringContaining("API key"),
+  ]);
+});

@@ -29,7 +29,7 @@ const OPTIONS = new Map<string, Option>(
       repeats: true,
       set: (command, { watch }) => ({ watch: added(watch, checkQuotes(command)) }),
     },
-    follow: { take: readWord, set: (command) => ({ follow: checkQuotes(command) }) },
+    follow: { take: readWord, set: (command) => ({ follow: checkFollowed(command) }) },
     changes: { set: () => ({ changes: true }) },
     ignore: {
       take: readWord,
@@ -104,6 +104,11 @@ function checkQuotes(command: string): string {
   if (/\$\(|`/.test(command) || !/['"]/.test(command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*/gs, "")))
     return command;
   throw usageError(`the command ${command} has an open quote; put "double quotes" inside 'single quotes'`);
+}
+
+function checkFollowed(command: string): string {
+  if (!/[^&\\]&\s*$/.test(command)) return checkQuotes(command);
+  throw usageError(`the command ${command} would exit at once, and its jobs with it; end it with: & wait`);
 }
 
 function parseContext(value: string) {

@@ -100,13 +100,16 @@ test("a familiar line is handed over if it meets the condition", async () => {
   expect(t.shown()).toEqual(["1 of 3 ready\n", "3 of 3 ready\n"]);
 });
 
-test("a condition waits for all the lines before it, but not for a model that fails", async () => {
+test("a condition waits for all the lines before it, but not for a model that keeps failing", async () => {
   const line = "/loop 1h --follow 'seq -f \"line %g\" 9000; sleep 60' --until 9000 what happened?";
   const t = await chat();
   await t.run(line);
   expect(t.server.requests.map(batchOf).join("\n")).toBe(numbered(9000));
+  const once = await chat([reply("ok"), refuse(400, {}), reply("ok")]);
+  await once.run(line);
+  expect(once.server.requests.toSpliced(1, 1).map(batchOf).join("\n")).toBe(numbered(9000));
   const down = await chat([refuse(400, {})]);
-  expect(await down.run(line.replace("1h", "1s"))).toMatchObject({ status: "done" });
+  expect(await down.run(line)).toMatchObject({ status: "done" });
   expect(down.notices()).toContain("9,000 line(s) still waiting");
 });
 
@@ -136,6 +139,7 @@ test("the command and its children end with the loop", async () => {
 
 test.each([
   ["--follow no-such-found --until found what?", "not found"],
+  ["--follow 'tail -F a & tail -F b &' what?", "& wait"],
   [`--follow 'printf ${"a".repeat(60)}!; sleep 60' --until '^(a+)+$' what?`, "took too long"],
 ])("%s ends in an error, and calls no model", async (args, words) => {
   const t = await chat();
@@ -226,6 +230,17 @@ test.each([
   ["worker exited with code 0", "worker exited with code 137", false],
   ["127.0.0.1:5001 [200]: GET /index.php", "127.0.0.1:5001 [500]: GET /index.php", false],
   ["0/0/1/2/3 200 275 - GET /a", "0/0/1/2/3 503 275 - GET /a", false],
+  ['"GET http://a/ HTTP/1.1" from 10.0.0.1:1 - 200 7B', '"GET http://a/ HTTP/1.1" from 10.0.0.1:1 - 500 7B', false],
+  ['0.001 200 200 34 "GET http://a/ HTTP/1.1"', '0.001 502 502 34 "GET http://a/ HTTP/1.1"', false],
+  ["TCP_MISS/200 9 GET http://a/", "TCP_MISS/503 9 GET http://a/", false],
+  ["upstream replied 200", "upstream replied 503", false],
+  ["http://x/a -> 200", "http://x/a -> 500", false],
+  ["fetched 137 rows from http://x/a", "fetched 251 rows from http://x/a", true],
+  ['{"PRIORITY":"6"}', '{"PRIORITY":"3"}', false],
+  ["<6>sync", "<3>sync", false],
+  ["10:00 I1225 10:00:00 sync", "10:00 E1225 10:00:00 sync", false],
+  ["app1.info: sync", "app1.error: sync", false],
+  ["make: *** Error 1", "make: *** Error 137", false],
   ["STATUS=200", "STATUS=500", false],
   ["worker exited (0)", "worker exited (137)", false],
   ["job-12:ok", "job-13:failed", false],
@@ -283,11 +298,13 @@ test.each([
   expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);
 });
 
-test("a line that a full buffer cut is waited for, and the end of a line is no repeat", async () => {
+test("a line that a full buffer cut is waited for, and one that came in parts has the kind of its whole", async () => {
   const t = await following("1s --ignore-noise --ignore '^INFO.*'");
   for (const chunk of [`${"INFO 67\n".repeat(511)}INFO cut`, " short\n"]) await t.print(chunk);
-  for (const chunk of ["tax ... ", "FAILED\n", "cart ... ", "FAILED\n"]) await t.print(chunk, 2 * SECOND);
-  expect(t.shown()).toEqual(["tax ... \n", "FAILED\n", "cart ... \n", "FAILED\n"]);
+  for (const [job, end] of ["ok", "ok", "FAILED"].entries())
+    for (const chunk of [`job ${job} ... `, `${end}\n`]) await t.print(chunk, 2 * SECOND);
+  expect(t.shown()).toEqual(["job 0 ... \n", "job 0 ... ok\n", "job 2 ... FAILED\n"]);
+  expect(t.notices()).toContain("3 repeat(s) were only counted");
 });
 
 test("a surge soon after a kind's first line is news", () => {

@@ -75,16 +75,15 @@ export class FollowObserver implements Observer {
     const batch = backlog.peek(this.batchBytes);
     if (!batch) return { condition };
 
-    const { dropped } = backlog;
+    // Should this run fail, the next try does not wait out the interval either.
+    if (condition) this.schedule.hurry(this.floorMs);
+    const [{ dropped }, repeats] = [backlog, kinds.repeats("untold")];
     let handed = batch;
     const cut = (bytes: number) => {
       handed = startOf(batch, bytes);
       return handed;
     };
-    const data = [
-      { source: `new lines from \`${this.command}\``, text: batch, cut },
-      ...unsent(dropped, kinds.repeats("untold")),
-    ];
+    const data = [{ source: `new lines from \`${this.command}\``, text: batch, cut }, ...unsent(dropped, repeats)];
     const told = kinds.tell();
     const settle = () => {
       if (dropped > 0) notify(ctx, "warning", ctx.session.wording.dropped(dropped));
@@ -95,6 +94,7 @@ export class FollowObserver implements Observer {
       this.release();
     };
     const show = async (shown: LoopContext) => {
+      if (repeats.lines > 0) notify(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
       shown.record({
         type: "output",
         command: this.command,

@@ -23,8 +23,8 @@ export class Intake {
   private now = 0;
   private lastEnded = -1;
   private lastOpen?: readonly string[];
-  /** Lines that are handed over however familiar: one that met a condition, or the end of one, which says too little. */
-  private readonly owed = new Set<string>();
+  /** The line that met the condition is handed over, however familiar. */
+  private decisive?: string;
 
   constructor(
     private readonly command: string,
@@ -58,25 +58,26 @@ export class Intake {
     this.entries.close();
   }
 
-  private take({ lines, whole }: Lines): void {
-    if (lines.length === 0) return;
+  private take({ lines: fresh, whole, isUnfinished }: Lines): void {
+    if (whole.length === 0) return;
     const { terms, command } = this;
+    // The end of a line says too little to have a kind, and its start may have been only counted.
+    const lines = terms.ignoreNoise && !isUnfinished ? whole : fresh;
     this.now = this.clock.elapsed();
     const found = testLines(terms, command, whole);
     if (found && firstInRank(this.condition, found.condition) !== this.condition) {
-      this.condition = found.condition;
-      this.owed.add(lines[found.at] as string);
+      [this.condition, this.decisive] = [found.condition, lines[found.at]];
     }
     const masked = terms.ignore.length > 0 ? maskLines(whole, terms.ignore, 0) : lines;
-    if (lines[0] !== whole[0] && masked[0] !== undefined) this.owed.add(lines[0] as string);
     for (const [at, line] of lines.entries()) if (masked[at] !== undefined) this.entries.push(line);
   }
 
   private file(lines: string[]): void {
     const met = lines.map((line) => this.kinds.meet(line, this.now));
-    const isOwed = this.owed.size > 0 && lines.filter((line) => this.owed.delete(line)).length > 0;
+    const isDecisive = this.decisive !== undefined && lines.includes(this.decisive);
+    if (isDecisive) this.decisive = undefined;
     const text = () => `${lines.join("\n")}\n`;
-    if (isOwed || met.some(({ isNews }) => isNews)) this.backlog.add(copyOf(text()), 2);
+    if (isDecisive || met.some(({ isNews }) => isNews)) this.backlog.add(copyOf(text()), 2);
     else if (!this.terms.ignoreNoise) {
       if (met.every(({ kind }) => kind.seen > COMMON)) this.backlog.add(text(), 0);
       else this.backlog.add(copyOf(text()), 1);

@@ -2,7 +2,7 @@ import { LIMITS } from "../../../system/limits.js";
 import { lastDrawings } from "../../../system/plain-text.js";
 
 /** `whole` is the same lines, but the first one is whole even if its start was taken early. */
-export type Lines = { lines: string[]; whole: string[] };
+export type Lines = { lines: string[]; whole: string[]; isUnfinished?: boolean };
 
 const NONE: Lines = { lines: [], whole: [] };
 
@@ -37,6 +37,6 @@ export class LineCutter {
     const line = lastDrawings(this.partial);
     if (!line) return NONE;
     [this.taken, this.partial] = [this.taken.slice(-LIMITS.output) + this.partial, ""];
-    return { lines: [line], whole: [lastDrawings(this.taken)] };
+    return { lines: [line], whole: [lastDrawings(this.taken)], isUnfinished: true };
   }
 }
