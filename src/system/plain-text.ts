@@ -4,6 +4,7 @@ const SEQUENCES =
   /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?/g;
 const UNFINISHED =
   /(?:(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x90\x98\x9c-\x9f\n]*\x1b?|(?:\x1b\[|\x9b)[0-?]*[ -/]*|\x1b[ -/]*)$/;
+const TO_FIRST_COLUMN = /\x1b\[[01]?G/g;
 const LONGEST_SEQUENCE = 1 << 16;
 
 /** Drops escape sequences and control characters, and makes every line end in LF. */
@@ -29,8 +30,9 @@ export class PlainTextStream {
     const text = this.held + chunk;
     const cut = UNFINISHED.exec(text)?.index ?? text.length;
     this.held = text.slice(cut, cut + LONGEST_SEQUENCE);
+    if (this.keepsReturns)
+      return text.slice(0, cut).replace(TO_FIRST_COLUMN, "\r").replace(SEQUENCES, "").replace(CONTROLS, "");
     const ready = text.slice(0, cut).replace(SEQUENCES, "");
-    if (this.keepsReturns) return ready.replace(CONTROLS, "");
     const fresh = this.afterReturn ? ready.replace(/^\r*\n?/, "") : ready;
     if (ready) this.afterReturn = ready.endsWith("\r");
     return plainText(fresh);

@@ -31,7 +31,9 @@ export function renderTable(lines: string, columns: number, paint: Paint, render
   // The lexer drops the cells of a row that has too many.
   if (source.split("\n").some((row) => (row.match(/(?<!\\)\|(?=.*\S)/g)?.length ?? 0) > header.length))
     return undefined;
-  const [head = [], ...body] = [header, ...rows].map((cells) => cells.map(({ text }) => render(text)));
+  const [head = [], ...body] = [header, ...rows].map((cells) =>
+    cells.map(({ text }) => render(text.replace(/ *<br ?\/?> */g, " · "))),
+  );
   const widths = head.map((title, at) =>
     body.reduce((most, row) => Math.max(most, widthOf(row[at] ?? "")), widthOf(title)),
   );

@@ -1,15 +1,16 @@
 import { type Paint, renderLink, renderTable } from "./markdown-blocks.js";
+import { LONGEST_SPAN, type Mode, roleOf } from "./markdown-marks.js";
 import type { Style } from "./screen.js";
 
-const COULD_BE_A_BLOCK_MARK = /^\s*(?:(?:[-*+>]|\d+\.) +)*(#{0,6}|[-*+>]|\d{1,3}\.?|[`~]{1,2}|(```|~~~)[^`]*)$/;
+const COULD_BE_A_BLOCK_MARK = /^\s*(?:(?:[-*+>]|\d+\.) +)*(#{0,6}|[+>]|[-*_]+|\d{1,3}\.?|[`~]{1,2}|(```|~~~)[^`]*)$/;
+const LINE_START = /^(\s*(?:>(?: +|$))*)(?:(#{1,6}|[-*+]) )?/;
 const FENCE = /^\s*((?:(?:[-*+>]|\d+\.) +)*)(`{3,}(?![^`]*`)|~{3,})(.*)/;
 /** The start of a path, a pattern or an address, whose backslashes are its own. */
-const LITERAL = /^\W*[A-Za-z]:$|\\\w|:\/\/|^\^/;
+const LITERAL = /^\W*[A-Za-z]:$|^[("]?(\.\.?|~|%\w+%)$|\\[\w.]|:\/\/|^\^/;
 const COULD_BE_A_LINK = /^(!|!?\[[^\]]*(\](\(.*)?)?|<(h(t(t(p[^\s>]*)?)?)?)?)$/;
 const MARKS = /`+|\*+|_+|\\|!?\[|!$|</g;
 const LONGEST_TABLE = 1 << 16;
 const LONGEST_WORD = 100;
-const LONGEST_SPAN = 400;
 const SPAN_STYLES: Record<string, Style> = { "`": "cyan", "**": "bold", "*": "italic", _: "italic" };
 
 /**
@@ -35,10 +36,6 @@ export class MarkdownStream {
     private readonly columns?: () => number,
   ) {}
 
-  private get previous(): string {
-    return this.word.at(-1) ?? " ";
-  }
-
   push(text: string): string {
     this.pending += text;
     return this.drain("wait");
@@ -53,19 +50,20 @@ export class MarkdownStream {
     return this.drain("end") + this.endTable();
   }
 
-  private drain(mode: "wait" | "guess" | "end"): string {
+  private drain(mode: Mode): string {
     let out = "";
     while (this.pending) {
       const newline = this.pending.indexOf("\n");
       const line = newline < 0 ? this.pending : this.pending.slice(0, newline);
       const isWhole = newline >= 0 || mode === "end";
       const startsBlock = this.atLineStart && this.columns !== undefined;
+      const rowStart = this.isInList ? /^ *\|/ : /^ {0,3}\|/;
       const isRow =
-        startsBlock && !this.fence && /^ {0,3}\|/.test(line) && this.table.length + line.length < LONGEST_TABLE;
+        startsBlock && !this.fence && rowStart.test(line) && this.table.length + line.length < LONGEST_TABLE;
       if (startsBlock && !isWhole && (isRow || (line.length < 80 && COULD_BE_A_BLOCK_MARK.test(line)))) break;
       if (isRow) this.table += `${line}\n`;
       else out += this.endTable();
-      const label = startsBlock ? this.fenceLabel(line) : undefined;
+      const label = startsBlock ? (this.fenceLabel(line) ?? this.rule(line)) : undefined;
       if (isRow || label !== undefined) {
         if (label) out += `${this.paint("dim", label)}\n`;
         this.pending = this.pending.slice(line.length + 1);
@@ -93,6 +91,10 @@ export class MarkdownStream {
     return this.fence && (label.trim() || "─");
   }
 
+  private rule(line: string): string | undefined {
+    return !this.fence && /^ {0,3}([-*_])( *\1){2,} *$/.test(line) ? "───" : undefined;
+  }
+
   private endTable(): string {
     const { table } = this;
     if (!table) return "";
@@ -108,22 +110,17 @@ export class MarkdownStream {
 
   private startLine(line: string): { shown: string; rest: string } {
     this.atLineStart = false;
-    const [mark = "", indent = "", sign = ""] = this.fence
-      ? []
-      : (/^(\s*)(#{1,6}|[-*+>])(?: |(?<=>)$)/.exec(line) ?? []);
+    const [mark = "", margin = "", sign = ""] = (!this.fence && LINE_START.exec(line)) || [];
     if (line.trim()) this.isInList = /^\s*([-*+]|\d+\.) /.test(line) || (this.isInList && /^\s/.test(line));
+    const isMarked = mark.trim() !== "";
     if (sign[0] === "#") this.lineStyle = "bold";
-    else if (this.fence || (!mark && !this.isInList && line.startsWith("    "))) this.lineStyle = "code";
-    const shown =
-      sign === ">"
-        ? `${indent}${this.paint("dim", "│")} `
-        : mark && !this.lineStyle
-          ? `${indent.replaceAll("\t", "  ")}• `
-          : "";
-    return { shown, rest: line.slice(mark.length) };
+    else if (this.fence || (!isMarked && !this.isInList && line.startsWith("    "))) this.lineStyle = "code";
+    if (!isMarked) return { shown: "", rest: line };
+    const shown = margin.replaceAll("\t", "  ").replace(/> ?/g, `${this.paint("dim", "│")} `);
+    return { shown: sign && !this.lineStyle ? `${shown}• ` : shown, rest: line.slice(mark.length) };
   }
 
-  private inline(text: string, mode: "wait" | "guess" | "end"): { shown: string; rest: string } {
+  private inline(text: string, mode: Mode): { shown: string; rest: string } {
     if (this.lineStyle === "code") return { shown: this.paint("cyan", text), rest: "" };
     let shown = "";
     let at = 0;
@@ -142,7 +139,7 @@ export class MarkdownStream {
         continue;
       }
       const after = text.slice(index + run.length, index + run.length + LONGEST_SPAN);
-      const role = after === "" && mode !== "end" && run.length < 4 ? "unknown" : this.roleOf(run, after, mode);
+      const role = roleOf(run, { word: this.word, after, open: this.open }, mode);
       if (role === "unknown") return { shown, rest: text.slice(index) };
       if (role === "text") continue;
       if (role === "opens") this.open.push(run);
@@ -153,7 +150,7 @@ export class MarkdownStream {
     return { shown, rest: "" };
   }
 
-  private escapeOrLink(text: string, mode: string): { shown: string; length: number } | "unknown" | undefined {
+  private escapeOrLink(text: string, mode: Mode): { shown: string; length: number } | "unknown" | undefined {
     if (this.open.at(-1)?.startsWith("`")) return undefined;
     if (/^\\{1,2}$/.test(text) && mode !== "end") return "unknown";
     if (text[0] === "\\" && LITERAL.test(this.word)) return undefined;
@@ -161,33 +158,10 @@ export class MarkdownStream {
     if (text[0] === "\\")
       return /^.[!-/:-@[-`{-~]/.test(text) ? { shown: this.styled(text.charAt(1)), length: 2 } : undefined;
     // `items[0](x)` is code, and a parenthesis that is still open belongs to the address.
-    if (text[0] === "[" && /[\w\]]/.test(this.previous)) return undefined;
+    if (text[0] === "[" && /[\w\]]$/.test(this.word)) return undefined;
     const isOpen = mode !== "end" && /^!?\[[^\]]*\]\([^\s)]*\([^\s)]*\)[^\s)]*$/.test(text);
     const link = isOpen ? undefined : renderLink(text, this.paint, (label) => this.styled(this.renderPiece(label)));
     return link ?? (mode !== "end" && text.length < LONGEST_SPAN && COULD_BE_A_LINK.test(text) ? "unknown" : undefined);
-  }
-
-  /** A mark is text unless it pairs up, so that `2 * 3`, `*.ts` and snake_case lose nothing. */
-  private roleOf(run: string, after: string, mode: string): "opens" | "closes" | "text" | "unknown" {
-    const innermost = this.open.at(-1) ?? "";
-    if (innermost.startsWith("`")) return run === innermost ? "closes" : "text";
-    const isCode = run.startsWith("`");
-    const closes = this.open.includes(run) || (run === "***" && innermost.startsWith("*"));
-    if (closes && /\S/.test(this.previous) && !(run[0] === "_" && /^\w/.test(after))) return "closes";
-    if (run.length > 3 || run === "__" || this.open.includes(run)) return "text";
-    const isBold = run === "**";
-    if (!isCode && ((isBold ? /\// : /[\w/.]/).test(this.previous) || /^[\s./]/.test(after))) return "text";
-    // Bold may touch a letter, but `x**2 + y**2` is arithmetic.
-    const isInWord = isBold && /\w/.test(this.previous) && /^\w/.test(after);
-    if (isInWord && /^[^*]*\s/.test(after)) return "text";
-
-    const mark = `\\${run[0]}`;
-    const closer = isCode
-      ? `(?<!\`)${run}(?!\`)`
-      : `(?<![\\s${mark}/])(${mark}{${run.length}}|\\*{3})(?![${isBold ? "" : "\\w"}${mark}])`;
-    if (new RegExp(closer).test(mode === "end" ? after : after.replace(/[`*_]+$/, ""))) return "opens";
-    if (mode === "wait" && after.length < LONGEST_SPAN) return "unknown";
-    return mode === "guess" && !isInWord && /^\S/.test(after) && (isCode || run.startsWith("**")) ? "opens" : "text";
   }
 
   private styled(text: string): string {

@@ -6,7 +6,9 @@ import { unwrapped } from "./markdown-blocks.js";
 import type { Screen, Stream, Style } from "./screen.js";
 import { Wrapper, wrapMessage } from "./wrap.js";
 
-const LONGEST_HOLD_MS = 120;
+const WORD_HOLD_MS = 120;
+/** Longer than any gap between a slow model's tokens, since a guess at a mark can be wrong. */
+const SPAN_HOLD_MS = 1000;
 const NOTICE_STYLES = { info: "dim", warning: "yellow", error: "red" } as const;
 const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
 
@@ -85,15 +87,17 @@ export class Renderer {
     const styled = markdown
       ? markdown.push(plainText(text))
       : screen.paint(kind === "reasoning" ? "dim" : undefined, plainText(text));
-    const shown = wrapper ? wrapper.push(styled) : styled;
-    screen.write(shown);
-    // The wait is for a stream that has stalled, not for one that is flowing.
-    if (shown) clearTimeout(this.holdTimer);
-    if (!wrapper || (!shown && this.holdTimer)) return;
+    screen.write(wrapper ? wrapper.push(styled) : styled);
+    clearTimeout(this.holdTimer);
+    if (!wrapper) return;
     this.holdTimer = setTimeout(() => {
-      this.holdTimer = undefined;
-      screen.write(wrapper.push(markdown?.release() ?? "") + wrapper.release());
-    }, LONGEST_HOLD_MS);
+      screen.write(wrapper.release());
+      if (!markdown) return;
+      this.holdTimer = setTimeout(
+        () => screen.write(wrapper.push(markdown.release()) + wrapper.release()),
+        SPAN_HOLD_MS,
+      );
+    }, WORD_HOLD_MS);
   }
 
   /** A progress bar stays on its line. A CR takes effect only once it is known that no LF follows. */

@@ -1,7 +1,10 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { en } from "../../src/messages/en.ts";
 import { MarkdownStream } from "../../src/terminal/markdown.ts";
-import { widthOf } from "../../src/terminal/width.ts";
+import { Renderer } from "../../src/terminal/render.ts";
+import { Screen } from "../../src/terminal/screen.ts";
+import { widthOf, withoutStyles } from "../../src/terminal/width.ts";
 import { Wrapper } from "../../src/terminal/wrap.ts";
 import { cuts, split } from "../support/chunks.ts";
 import { program } from "../support/program.ts";
@@ -39,6 +42,18 @@ test.each([
   ["| a |\n|-|\n| one | extra |\n", undefined],
   ["x**2 + y**2, items[0](x), [ok] a < b!", undefined],
   ["2 * 3 * 4, *.ts, **/*.js, snake_case_name, __init__, f(**kwargs), #12", undefined],
+  ["https://a.example/?a=_x_&b=1 https://a.example/#_foo_ 变量_名_称", undefined],
+  ["COUNT(*) is not COUNT(id), as COUNT(*) counts all; [a-z]*[0-9]*; char *p = (char*)x", undefined],
+  [String.raw`.\.venv\Scripts %USERPROFILE%\.ssh ~\.aws cd ..\..`, undefined],
+  [
+    "**.env**, **/loop stop**, **src/** and **https://a.example**, not **/dist/** or src/**",
+    "<bold>.env</bold>, <bold>/loop stop</bold>, <bold>src/</bold> and <bold>https://a.example</bold>, not **/dist/** or src/**",
+  ],
+  [
+    "> > deep\n> - item\n>\n* * *\n---\n-- x",
+    "<dim>│</dim> <dim>│</dim> deep\n<dim>│</dim> • item\n<dim>│</dim> \n<dim>───</dim>\n<dim>───</dim>\n-- x",
+  ],
+  ["1. so\n\n    | a |\n    |---|\n    | x<br>y |", "1. so\n\n<bold>a</bold>\n<dim>─────</dim>\nx · y\n"],
   ["an `open mark\nand *another", undefined],
 ])("Markdown %j renders the same however it is split", (text, expected = text) => {
   fc.assert(
@@ -153,9 +168,25 @@ test.each([40, 80])("at %i columns, only the code of /help is wider than the win
   expect(term.text()).toMatch(cols === 40 ? /\n {2}\S/ : /\n.{72,80}\n/);
 });
 
-test("a progress bar stays on its line", async () => {
+test("a reply that flows slowly loses no mark, and one that stalls is shown", async () => {
+  vi.useFakeTimers();
+  const shown = [];
+  const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
+  const { isTTY } = process.stdout;
+  onTestFinished(() => void Object.assign(process.stdout, { isTTY }));
+  process.stdout.isTTY = true;
+  const renderer = new Renderer(screen, en);
+  for (const text of "def f(a, **kwargs) takes any keyword\nso **far".match(/.{1,4}/gs)) {
+    renderer.render({ type: "reply", text });
+    vi.advanceTimersByTime(400);
+  }
+  vi.advanceTimersByTime(1000);
+  expect(withoutStyles(shown.join(""))).toBe("def f(a, **kwargs) takes any keyword\nso far");
+});
+
+test.each(["\\r", "\\033[2K\\033[1G"])("a progress bar that is redrawn with %s stays on its line", async (back) => {
   const term = await (await program()).terminal();
-  term.type(`${String.raw`/run for n in 1 2 3; do printf "step $n of many\r"; done; printf 'done\r\nok\n'`}\r`);
+  term.type(`${String.raw`/run for n in 1 2 3; do printf "step $n of many${back}"; done; printf 'done\r\nok\n'`}\r`);
   await term.shows(/'\ndone\nok\n>$/);
 });
 

@@ -1,0 +1,52 @@
+// Whether a run of `*`, `_` or backticks is a mark. In doubt it is text, so that no character is lost.
+
+export const LONGEST_SPAN = 400;
+
+/** While more may come, "wait" leaves a doubt open, and "guess" takes bold and code on trust. */
+export type Mode = "wait" | "guess" | "end";
+
+export interface Surroundings {
+  /** What stands before the run, since the last blank. */
+  word: string;
+  after: string;
+  /** Marks of spans that are open, outermost first. */
+  open: string[];
+}
+
+export function roleOf(run: string, { word, after, open }: Surroundings, mode: Mode) {
+  if (after === "" && mode !== "end" && run.length < 4) return "unknown";
+  const innermost = open.at(-1) ?? "";
+  if (innermost.startsWith("`")) return run === innermost ? "closes" : "text";
+  const closes = open.includes(run) || (run === "***" && innermost.startsWith("*"));
+  if (closes && word && !(run[0] === "_" && /^\w/.test(after))) return "closes";
+  if (open.includes(run) || !mayOpen(run, word, after)) return "text";
+
+  if (isClosed(run, mode === "end" ? after : after.replace(/[`*_]+$/, ""))) return "opens";
+  if (mode === "wait" && after.length < LONGEST_SPAN) return "unknown";
+  const isTrusted =
+    run[0] === "`" ? /^\S/.test(after) : run.startsWith("**") && !/\w$/.test(word) && /^[^./]/.test(after);
+  return mode === "guess" && isTrusted ? "opens" : "text";
+}
+
+/** Not in an address, `2 * 3`, `COUNT(*)`, `*.ts`, `[a-z]*` or snake_case. */
+function mayOpen(run: string, word: string, after: string): boolean {
+  if (run.length > 3 || run === "__") return false;
+  if (run[0] === "`") return true;
+  if (/^\s/.test(after) || /:\/\/[!-~]*$|\/$/.test(word)) return false;
+  // Bold may touch a letter, but `x**2 + y**2` is arithmetic.
+  if (run === "**") return !(/\w$/.test(word) && /^\w[^*]*\s/.test(after));
+  return !/^[./),]/.test(after) && !/[\w.)\]=]$/.test(word) && !(run === "_" && /\p{L}$/u.test(word));
+}
+
+function isClosed(run: string, after: string): boolean {
+  if (run[0] === "`") return new RegExp(`(?<!\`)${run}(?!\`)`).test(after);
+  // `**src/**` and `**/help**` are bold, but with a slash at both ends it is a glob.
+  if (run === "**" && /^[^\s*/][^\s*]*\/\*\*[^*/]/.test(`${after} `)) return true;
+  if (run === "**" && /^[./]/.test(after)) return /^[^*]*[^\s*/]\*\*(?![*/])/.test(after);
+  const mark = `\\${run[0]}`;
+  const end = after.search(
+    `(?<![\\s${mark}/])(${mark}{${run.length}}|\\*{3})(?![${run === "**" ? "" : "\\w"}${mark}])`,
+  );
+  // In `char *p = (char*)x`, the second star is inside what the first one is not.
+  return end >= 0 && !(run === "*" && /\([^)]*$/.test(after.slice(0, end)));
+}
