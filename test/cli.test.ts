@@ -140,6 +140,7 @@ test.each([
   ["SIGTERM", 143],
   ["SIGHUP", 129],
   ["SIGQUIT", 131],
+  ["SIGALRM", 142],
 ])("%s exits with %i, drops the script, leaves no child and keeps the transcript whole", async (signal, status) => {
   const p = await program();
   const { child, seen, ended } = p.start(
@@ -234,4 +235,11 @@ test("SIGTERM while a stalled reader holds up the last output is status 143", as
   await expect.poll(() => seen.stderr).toContain("Stopped 1 loop(s)");
   child.kill("SIGTERM");
   await expect.poll(() => child.exitCode).toBe(143);
+});
+
+test("a plugin may have a signal that would otherwise end the program", async () => {
+  const p = await program();
+  p.write("plugin.mjs", 'export default () => void process.on("SIGUSR2", () => console.log("heard"));');
+  const { status, stdout } = await p.run(["--plugin", "plugin.mjs", "/run kill -USR2 $PPID; sleep 0.1"]);
+  expect([status, stdout]).toEqual([0, "heard\n"]);
 });

@@ -4,7 +4,9 @@ import { messageOf } from "../system/failure.js";
 import { plainText } from "../system/plain-text.js";
 import { isBackgroundJob } from "./piped.js";
 
-const STATUS_OF = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGPIPE: 141, SIGTERM: 143 };
+const STATUS_OF = { SIGHUP: 129, SIGINT: 130, SIGPIPE: 141 };
+/** They would kill us with no exit hook. Their numbers differ between systems, and a plugin may have a use for them. */
+const RARE_SIGNALS = ["SIGUSR2", "SIGALRM", "SIGXCPU"] as const;
 const LONGEST_GOODBYE_MS = 3000;
 
 export interface Cleanup {
@@ -47,8 +49,13 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
   };
 
   process.on("SIGINT", () => cleanup.interrupt() || leave(STATUS_OF.SIGINT, "hurried"));
-  for (const signal of ["SIGTERM", "SIGHUP", "SIGQUIT"] as const)
-    process.on(signal, () => leave(STATUS_OF[signal], "hurried"));
+  let killedBy: NodeJS.Signals | undefined;
+  const die = (signal: NodeJS.Signals) => {
+    killedBy ??= signal;
+    leave(128 + process.getBuiltinModule("node:os").constants.signals[signal], "hurried");
+  };
+  for (const signal of ["SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(signal, die);
+  for (const signal of RARE_SIGNALS) process.on(signal, () => process.listenerCount(signal) > 1 || die(signal));
   for (const stream of [process.stdout, process.stderr]) stream.on("error", onStreamError);
   process.stdin.on("error", (error) => isLeaving || onStreamError(error));
   process.on("uncaughtException", crash);
@@ -58,8 +65,8 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
     // Node aborts with a native stack trace if it cannot restore a terminal whose window has been closed.
     for (const fd of terminals) if (!isatty(fd)) closeSync(fd);
     // Node restores the terminal as it exits, and that stops a job in the background. Dying of the signal does not.
-    if (process.exitCode === STATUS_OF.SIGTERM && isatty(0) && (process.platform !== "linux" || isBackgroundJob())) {
-      process.removeAllListeners("SIGTERM").kill(process.pid, "SIGTERM");
+    if (killedBy && isatty(0) && (process.platform !== "linux" || isBackgroundJob())) {
+      process.removeAllListeners(killedBy).kill(process.pid, killedBy);
     }
   });
   return leave;

@@ -167,6 +167,8 @@ export class RawEditor implements Editor {
   private readonly onContinue = (): void => {
     const restore = () => {
       if (this.isClosed) return;
+      // After `bg`. Touching the terminal would stop us too, but inside a system call, where no `kill` is seen.
+      if (isBackgroundJob()) return void process.kill(0, "SIGTSTP");
       // Node skips a mode that it believes to be set.
       this.setRaw(false);
       this.setRaw(true);

@@ -324,6 +324,14 @@ test.each(["Ctrl+Z", "SIGSTOP"])("after %s, the shell's kill ends it", async (ho
   await expect.poll(() => isAlive(pid)).toBe(false);
 });
 
+test.each(["kill -HUP %1", "bg; wait %1; kill %1"])("after Ctrl+Z, %s ends it too", async (line) => {
+  const { term, pid } = await underBash();
+  term.type(CTRL_Z);
+  await term.shows(/Stopped.*\nshell\$$/s);
+  term.type(`${line}\r`);
+  await expect.poll(() => isAlive(pid)).toBe(false);
+});
+
 test("after SIGSTOP and fg, keys arrive raw again", async () => {
   const { term, pid } = await underBash();
   process.kill(pid, "SIGSTOP");
