@@ -1,8 +1,8 @@
 import { splitWords } from "../system/words.js";
 
-// Fenced, indented or between backticks; or an awk program, which people seldom mark.
+// Fenced, indented or between backticks; or a program for awk, sed or perl, which people seldom mark.
 const CODE =
-  /^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1|$(?![\s\S]))|^(?: {4}|\t).*|(`{1,3})[^`\n][^\n]{0,2000}?\2|'[^'\n{]{0,200}\{[^'\n]{0,2000}'/gm;
+  /^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1|$(?![\s\S]))|^(?: {4}|\t).*|(`{1,3})[^`\n][^\n]{0,2000}?\2|\b(?:awk|sed|perl) [^'\n]{0,80}'[^'\n]{0,2000}'|'[^'\n{]{0,200}\{[^'\n]{0,2000}'/gm;
 // `$1,200` and `$1.50` are money.
 const PLACEHOLDER = /(\\?)\$(ARGUMENTS|[1-9](?![.,]?\d))|\\\$(?=\d)/g;
 

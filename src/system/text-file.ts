@@ -4,8 +4,9 @@ import { usageError } from "./failure.js";
 import { formatLimit } from "./limits.js";
 
 export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
-/** A whole UTF-8 character, most of one at the end, or a byte that Windows-1252 lacks. A cut then costs one character. */
-const DAMAGED_UTF8 = /[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf](?:[\x80-\xbf]|$)|[\x81\x8d\x8f\x90\x9d]/;
+/** Whole UTF-8 characters, most of one at the end, or a byte that Windows-1252 lacks. A cut then costs one character. */
+const DAMAGED_UTF8 =
+  /[\xc2-\xc5\xd0\xd1][\x80-\xbf]|(?:[\xc2-\xdf][\x80-\xbf]){2}|[\xe0-\xf4][\x80-\xbf](?:[\x80-\xbf]|$)|[\x81\x8d\x8f\x90\x9d]/;
 const LINE_END = /\r{0,2}\n|\r/g;
 
 /** By the byte-order mark, or else by the zero byte that UTF-16 gives an ASCII first character. */

@@ -162,6 +162,7 @@ test.each([
   ["awk '{print $1}' costs $1,200 or $1.50", "", "awk '{print $1}' costs $1,200 or $1.50"],
   ["Costs $1,200. Say \\$1 and \\$20.", "qa", "Costs $1,200. Say $1 and $20.\n\nqa"],
   ["Run `gh pr view $1`, then\n```\necho $2\n```\nand $2.", "7", "Run `gh pr view 7`, then\n```\necho $2\n```\nand ."],
+  ["Try awk -F: '$3 > 9' or sed -E 's/(a)/$1/'", "", "Try awk -F: '$3 > 9' or sed -E 's/(a)/$1/'"],
   ["Compare $1, $2.", "a b", "Compare a, b."],
 ])("the command file %j with %j is %j", async (body, args, prompt) => {
   const t = await chat();

@@ -189,3 +189,9 @@ test("cron takes 3/20 as 3-59/20", async () => {
   await advance(64 * MINUTE);
   expect(t.starts).toEqual([3, 23, 43, 63].map((minutes) => minutes * MINUTE));
 });
+
+test("cron takes jan/3 as jan-dec/3", async () => {
+  const t = await onFakeClock();
+  await t.run("/loop --bg --cron '0 0 1 jan/3 *' /status");
+  expect(new Date(t.session.loops.list()[0].nextAt).getMonth()).toBe(3);
+});

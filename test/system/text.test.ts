@@ -96,6 +96,8 @@ test.each([
   ["❌ upload: disk is full ✅", 1, 0, /^\ufffd+ upload: disk is full ✅$/],
   ["❌ upload: disk is full ✅", 0, 1, /^❌ upload: disk is full \ufffd$/],
   ["❌ upload: disk is full", 1, 0, /^\ufffd+ upload: disk is full$/],
+  ["σφάλμα", 1, 0, /^\ufffdφάλμα$/],
+  ["خطأ", 0, 1, /^خط\ufffd$/],
   ["café é", 0, 1, /^café \ufffd$/],
 ])("%s, less %i bytes at its start and %i at its end, loses one character", (text, start, end, expected) => {
   expect(plainText(decodeText(Buffer.from(text).subarray(start, -end || undefined)))).toMatch(expected);

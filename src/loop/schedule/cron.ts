@@ -63,7 +63,7 @@ export class CronSchedule implements Schedule {
 
 // Several crons take `3/20` as `3-59/20`.
 const withRanges = (field: string, position: number) =>
-  field.replace(/(?<=^|,)(\d+)(?=\/)/g, `$1-${[59, 59, 23, 31, 12, 6, 9999][position]}`);
+  field.replace(/(?<=^|,)(\w+)(?=\/)/g, `$1-${[59, 59, 23, 31, 12, 6, 9999][position]}`);
 
 // Setting a local time that occurs twice picks the first.
 const isSecondPass = (slot: Date) => new Date(slot).setHours(slot.getHours()) < slot.getTime();
