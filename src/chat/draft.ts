@@ -36,11 +36,11 @@ export class Draft {
     const { iteration, pipedInput, session } = this.ctx;
     const share = Math.min(this.share, fairShare(this.data, LIMITS.output));
     const blocks = this.data.map(({ source, text, cut }) =>
-      session.redact(markAsData({ source, text: cut ? cut(share) : clip(session.redact(text), share) })),
+      markAsData({ source, text: cut ? cut(share) : clip(session.redact(text), share) }),
     );
-    const content = [...blocks, pipedInput && session.redact(pipedInput), this.input, iteration?.instruction]
-      .filter(Boolean)
-      .join("\n\n");
+    const content = session.redact(
+      [...blocks, pipedInput, this.input, iteration?.instruction].filter(Boolean).join("\n\n"),
+    );
     const steps = this.steps.map((step) =>
       step.role === "tool" ? { ...step, content: clip(step.content, this.share) } : step,
     );

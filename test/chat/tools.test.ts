@@ -227,6 +227,8 @@ test("secret files are known under more names, but source code is not one", asyn
     "server.key.bak",
     "terraform.tfstate.backup",
     ".git/modules/x/config",
+    ...["server.key.tmp", "server.key copy", "#.env#", "credentials (1).json", "appSecrets.json", "secrets.yaml.dec"],
+    ...[".secrets.sh", "prod.env.local", "api_key.txt", "token.json", ".dev.vars", "shop-adminsdk-ab12c.json"],
   ];
   const source = [
     "secret.ts",
@@ -234,6 +236,8 @@ test("secret files are known under more names, but source code is not one", asyn
     "client_secret.py",
     "config",
     "secretary.json",
+    "token.go",
+    "design-tokens.json",
     "docs/secrets.md",
   ];
   for (const path of [...secret, ...source]) {

@@ -19,6 +19,7 @@ const WAYS = {
     "/loops",
     "/loop status 1",
   ],
+  asked: () => [`is ${KEY} valid?`],
   read(t, before) {
     t.server.handlers = [callTool("read_file", { path: "conf", start_line: before % 2 ? -1 : 1 }), reply("ok")];
     return ["read it"];

@@ -1,10 +1,11 @@
-const BACKUP = /([.~_-](bak|backup|old|orig|save|copy|swp|\d+)|~)+$/i;
+const BACKUP = /([ .~_-](bak|backup|old|orig|new|tmp|local|save|copy|swp|gz|dec|\d+)|[~#])+$/i;
 const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|c|h|cc|cpp|php|swift|md|html|css|vue|proto)$/i;
 const DATA = String.raw`\.(json|ya?ml|toml|ini|txt|csv|xml|conf|cfg|properties|enc)`;
 const NAMES = [
-  String.raw`\.env.*|.*\.(env|pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfvars(\.json)?)|id_(rsa|dsa|ecdsa|ed25519).*`,
+  String.raw`#?\.env.*|\.dev\.vars|\.secrets?\..*|.*\.(env|pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfvars(\.json)?)|id_(rsa|dsa|ecdsa|ed25519).*`,
   String.raw`\.(netrc|npmrc|pypirc|pgpass|my\.cnf|htpasswd|git-credentials|vault-token|\w*_history)|kubeconfig.*`,
-  `(.*[._-])?(credentials|secrets?|passwords?|service[_-]?account(key)?)(([._-].*)?${DATA})?`,
+  `(.*[._-])?(credentials|secrets?|passwords?|service[_-]?account(key)?|(api|private)[_-]?keys?|adminsdk)(([ ._-].*)?${DATA})?`,
+  `.*secrets${DATA}|(.*[._-])?token(${DATA})?`,
 ];
 const SECRET_NAME = new RegExp(`^(${NAMES.join("|")})$`, "i");
 const SECRET_PLACE =
