@@ -10,6 +10,7 @@ const repeats = (count: number) => plural(count, { one: "Wiederholung", other: "
 
 export const de: Wording = {
   greeting: "loopchat · /help zeigt die Befehle · zum Ausprobieren: /loop 5s --count 3 /git status",
+  punctuation: { comma: ", ", colon: ": " },
   loopCount: loops,
   stoppedLoops: (count) => `${loops(count)} gestoppt`,
 

@@ -7,6 +7,7 @@ import type { NoiseHint } from "./facts.js";
  */
 export const en = {
   greeting: "loopchat · /help for commands · try /loop 5s --count 3 /git status",
+  punctuation: { comma: ", ", colon: ": " },
   loopCount: (count: number) => `${count} loop${count > 1 ? "s" : ""}`,
   stoppedLoops: (count: number) => `Stopped ${count} loop(s)`,
 

@@ -5,6 +5,7 @@ const { n, usd, tenths } = numbersIn("ja");
 
 export const ja: Wording = {
   greeting: "loopchat · /help でコマンド一覧 · 例: /loop 5s --count 3 /git status",
+  punctuation: { comma: "、", colon: "：" },
   loopCount: (count) => `ループ ${n(count)} 件`,
   stoppedLoops: (count) => `${n(count)} 件のループを停止しました`,
 

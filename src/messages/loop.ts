@@ -33,7 +33,7 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
   ].flatMap((condition) => condition || []);
   const body = terms.body.includes("\n") || terms.body.length > 1000 ? oneLine(terms.body, 200) : terms.body;
   const lines = [
-    named(info, joined([joined(bounds, ", "), body], ": ")),
+    named(info, joined([joined(bounds, w.punctuation.comma), body], w.punctuation.colon)),
     watch.length > 0 && w.onChangeIn(watch.map(quote).join(", ")),
     terms.model && w.onModel(terms.model),
     terms.follow && w.follows(terms.follow),
@@ -66,7 +66,7 @@ export function describeEstimate(w: Wording, { each, whole, cap }: Estimate): st
   const inAll = whole && (whole.isUpperBound ? w.upToInAll : w.aboutInAll)(amount(whole), whole.runs);
   return joined(
     [w.estimate(amount(each)), inAll, cap && w.cappedAt(describeBudget(w, cap)), each.usd === null && w.costUnknown],
-    ", ",
+    w.punctuation.comma,
   );
 }
 
@@ -132,7 +132,7 @@ export function describeEnding(w: Wording, info: LoopInfo, terms: Terms, ending:
   const head =
     info.state === "paused"
       ? w.paused(why, outOf(info), info.id)
-      : joined([ended + (failed ? ` (${w.failed(failed)})` : ""), why], ": ");
+      : joined([ended + (failed ? ` (${w.failed(failed)})` : ""), why], w.punctuation.colon);
   const quiet = skipped && (terms.kind === "model" ? w.callsSaved : w.unchanged)(skipped);
   return named(info, joined([head, usage.requests > 0 && describeTotals(w, usage), quiet], " · "));
 }

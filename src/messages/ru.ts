@@ -11,6 +11,7 @@ const ofCalls = noun("вызова", "вызовов", "вызовов");
 
 export const ru: Wording = {
   greeting: "loopchat · /help — список команд · попробуйте /loop 5s --count 3 /git status",
+  punctuation: { comma: ", ", colon: ": " },
   loopCount: loops,
   stoppedLoops: (count) => `Остановлено циклов: ${n(count)}`,
 

@@ -24,7 +24,7 @@ export function describeLoop(
   const wait = Date.parse(nextAt ?? "") - Date.now() - 5;
   const isLast = state === "running" && completed(info) + 1 === count;
   const next = nextAt && !isLast && (wait > 0 ? w.next(timeOf(nextAt), formatWait(wait)) : w.dueNow);
-  const runs = `${w.done(outOf(info))} (${joined([w.failed(failed), skipped && w.unchanged(skipped)], ", ")})`;
+  const runs = `${w.done(outOf(info))} (${joined([w.failed(failed), skipped && w.unchanged(skipped)], w.punctuation.comma)})`;
   const facts = [
     `#${id} ${w.states[state]}`,
     info.why || info.schedule,

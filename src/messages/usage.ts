@@ -10,10 +10,10 @@ function cost(w: Wording, { costUsd, unpricedRequests }: Usage): string | undefi
 }
 
 export const describeTotals = (w: Wording, usage: Usage): string =>
-  usage.requests ? `${tokens(w, usage)}, ${cost(w, usage) ?? w.costUnknown}` : tokens(w, usage);
+  usage.requests ? `${tokens(w, usage)}${w.punctuation.comma}${cost(w, usage) ?? w.costUnknown}` : tokens(w, usage);
 
 export function describeTurn(w: Wording, usage: Usage, seconds: number): string {
   if (usage.requests === 0) return "";
-  const counts = `${tokens(w, usage)}: ${w.inAndOut(usage.inputTokens, usage.outputTokens)}`;
+  const counts = `${tokens(w, usage)}${w.punctuation.colon}${w.inAndOut(usage.inputTokens, usage.outputTokens)}`;
   return [counts, cost(w, usage), w.seconds(seconds)].filter(Boolean).join(" · ");
 }

@@ -5,6 +5,7 @@ const { n, usd, tenths } = numbersIn("zh-Hans");
 
 export const zh: Wording = {
   greeting: "loopchat · /help 查看命令 · 试试 /loop 5s --count 3 /git status",
+  punctuation: { comma: "，", colon: "：" },
   loopCount: (count) => `${n(count)} 个循环`,
   stoppedLoops: (count) => `已停止 ${n(count)} 个循环`,
 
