@@ -92,7 +92,8 @@ export class Loop implements Standing {
     const { terms, schedule, observer } = this.plan;
     const last = this.history.rows.findLast(({ quiet }) => !quiet);
     const ending = this.#ending ?? null;
-    const facts = { pace: schedule.pace, ending, isUnmet: ending !== null && isUnmet(this, ending) };
+    const observed = terms.follow && terms.body ? [terms.follow] : terms.watch;
+    const facts = { pace: schedule.pace, observed, ending, isUnmet: ending !== null && isUnmet(this, ending) };
     const isQueued = this.#phase === "queued";
     const untilSlot = isQueued ? 0 : this.#dueAt - schedule.clock.elapsed();
     const wait = this.isActive ? Math.max(untilSlot, observer.looks && !isQueued ? 0 : this.holdMs()) : Infinity;

@@ -44,9 +44,11 @@ export interface NoiseHint {
   remedy: "--ignore-noise" | "--ignore" | "curl -s";
 }
 
-/** What a loop's `schedule` and `why` say, for wording them in another language. */
+/** What there is to say of a loop beyond its public `info`, or in another language. */
 export interface LoopFacts {
   pace: Pace;
+  /** The commands that it watches or follows, unless one is all that it does. */
+  observed: string[];
   ending: Ending | null;
   isUnmet: boolean;
 }

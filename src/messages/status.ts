@@ -9,15 +9,19 @@ import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
 
-const MARKDOWN_MARKS = /\*\*(\S[^*\n]*)\*\*|`([^`\n]+)`|^(?:#+|[-*]) /gm;
+const MARKDOWN_MARKS = /\*\*(\S[^*\n]*)\*\*|`([^`\n]+)`|\[([^\]\n]{1,200})\]\(https?:[^)\s]*\)|^(?:#+|[-*]) /gm;
 
 const timeOf = (iso: string) => formatTime(new Date(iso));
+
+/** What a loop repeats, and on what: several loops may all ask "what changed?". */
+export const describeSubject = ({ prompt, facts }: LoopInfo, length: number): string =>
+  [...facts.observed.map((command) => `[${oneLine(command, length / 2)}]`), oneLine(prompt, length)].join(" ");
 
 export function describeLoop(
   w: Wording,
   info: LoopInfo,
   callsModel: boolean,
-  subject = oneLine(info.prompt, 60),
+  subject = describeSubject(info, 60),
 ): string {
   const { id, state, count, failed, skipped, nextAt, last } = info;
   // `nextAt` is rounded to the nearest hundredth of a second.
@@ -61,7 +65,7 @@ export function tellingLine(w: Wording, tick: Tick, before: Answer | undefined, 
   if (isQuiet) return result === "skipped" ? w.noChange : w.sameAgain;
   if (outcome.status !== "done")
     return outcome.status === "failed" ? oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), 200) : w.interrupted;
-  if (usage) return oneLine(outcome.text.slice(0, 2000).replace(MARKDOWN_MARKS, "$1$2"), 200);
+  if (usage) return oneLine(outcome.text.slice(0, 2000).replace(MARKDOWN_MARKS, "$1$2$3"), 200);
   const lines = (text = "") => text.split("\n").filter((line) => line.trim());
   const changed = lines(news?.change).filter((line) => !/^[-+]exit status /.test(line));
   const marks = news?.isDiff ? [/^\+/, /^-/] : [/\b(ERROR|FATAL|PANIC)\b/];

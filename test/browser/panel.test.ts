@@ -91,6 +91,38 @@ test("the history shows a coloured diff and a streaming answer, and no text beco
   ).toEqual(["http://127.0.0.1:9/b"]);
 });
 
+test("no field of the form spills into another", async () => {
+  const { page, ...t } = await open();
+  await page.locator("#body").fill("5 things to check");
+  await page.locator("#interval").fill("5 mins please");
+  await t.press("Start");
+  await t.shows(page.locator(".field:has(#interval)"), /invalid interval/);
+  await page.locator("#interval").fill("");
+  await t.press("Start");
+  expect((await t.seen("loop_start")).info).toMatchObject({ prompt: "5 things to check", schedule: "every 10m" });
+});
+
+test("news that comes while a history is read opens no more sections", async () => {
+  const t = await open();
+  await t.run("/loop --bg 1h /run echo x >> n; wc -l < n");
+  await t.seen("loop_wait");
+  await t.press("wc -l");
+  await t.row(1).locator("details[open]").waitFor();
+  await t.press("Run now #1");
+  await expect.poll(() => t.row(1).locator("details time").count()).toBe(2);
+  expect(await t.row(1).locator("details[open] .number").allInnerTexts()).toEqual(["1"]);
+});
+
+test("the address of a new session on the same port works in the old tab", async () => {
+  const { page, ...t } = await open();
+  await t.session.dispose();
+  await t.shows(page.getByRole("status"), /session ended/);
+  const next = await panel([], { webPort: Number(t.port) });
+  await next.run("/loop --bg 1h /status");
+  await page.goto(next.address);
+  await t.shows(t.row(1), /every 1h/);
+});
+
 test("fifty ticking loops disturb neither the scroll position, an open section nor a half-filled form", async () => {
   const { page, ...t } = await open();
   for (let count = 0; count < 50; count++) await t.run("/loop --bg 200ms --for 1h /status");
@@ -98,6 +130,8 @@ test("fifty ticking loops disturb neither the scroll position, an open section n
   await t.row(30).getByRole("button", { name: "/status" }).click();
   const section = t.row(30).locator("details").last();
   await section.evaluate((details) => Object.assign(details, { open: true }));
+  await t.press("New loop");
+  expect(await page.evaluate(() => document.activeElement.id)).toBe("interval");
   await page.locator("#body").fill("half a thou");
   await t.row(30).scrollIntoViewIfNeeded();
   const top = () => t.row(30).evaluate((row) => row.getBoundingClientRect().top);

@@ -85,7 +85,9 @@ test("an iteration is shown in full, with its change, answer and cost, also once
   changes(t, "up", "down");
   await t.run("/loop 1ms --watch 'cat status' --until down how?");
   expect((await t.run("/loop status 1 2")).text).toMatch(/-up\n\+down\nIt \*\*broke\*\*\.\nBadly\.\n110 tokens/);
-  expect((await t.run("/loops")).text).toMatch(/#1 ended · --until matched "down".*\n +how\? → \S+ It broke\. Badly/);
+  expect((await t.run("/loops")).text).toMatch(
+    /#1 ended · --until matched "down".*\n +\[cat status\] how\? → \S+ It broke\. Badly/,
+  );
   expect(t.notices()).not.toContain("Estimate");
 });
 
@@ -152,4 +154,11 @@ test("the library starts, pauses and resumes; a blocking loop goes on in the bac
     { role: "user", content: expect.stringContaining("previous answer") },
   ]);
   expect(loops.list({ ended: true }).map(({ id }) => id)).toEqual([1, 2]);
+});
+
+test("/loops tells apart loops with one prompt, and shows a link's words", async () => {
+  const t = await chat([reply("See [the run](https://ci.example/1).")]);
+  await t.run("/loop 1s --count 1 --watch 'echo pods' how?");
+  await t.run("/loop 1s --follow 'echo log' how?");
+  expect((await t.run("/loops")).text).toMatch(/\[echo pods\] how\? → \S+ See the run\.\n.*\n +\[echo log\] how\?/);
 });

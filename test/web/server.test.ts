@@ -22,6 +22,8 @@ test("the routes start, list, steer and stop a loop, and the terminal is told", 
   expect(states).toEqual(["paused", "waiting", "ended"]);
   expect(t.notices()).toMatch(/From the panel: \/loop 5m check CI.*From the panel: \/loop stop 1/s);
   expect((await t.api("GET", "/api/view")).body.loops[0].strip.slice(0, 2)).toEqual(["news", "quiet"]);
+  const late = await Promise.all(["resume", "stop"].map((action) => t.api("POST", `/api/loops/1/${action}`)));
+  expect([late.map(({ status }) => status), t.notices().match(/stop 1/g).length]).toEqual([[409, 200], 1]);
 });
 
 test.each([

@@ -11,7 +11,7 @@ export class Refusal extends Error {
 }
 
 /** Moves the token out of the address bar, where it would be seen and bookmarked. The storage is this port's alone. */
-function token(): string {
+function takeToken(): string {
   const given = new URLSearchParams(location.hash.slice(1)).get("token");
   if (given) {
     sessionStorage.setItem("token", given);
@@ -20,8 +20,10 @@ function token(): string {
   return sessionStorage.getItem("token") ?? "";
 }
 
+const token = takeToken();
+
 async function request(path: string, body?: object): Promise<Response> {
-  const headers = { authorization: `Bearer ${token()}` };
+  const headers = { authorization: `Bearer ${token}` };
   const response = await fetch(
     `/api/${path}`,
     body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers },

@@ -35,13 +35,15 @@ function argsOf({ interval, body, source, command, stop, condition, noise, notif
     value.trim() && `--${name}${value.startsWith("-") ? "=" : " "}${quote(value)}`;
   const text = body.trim();
   const words = [
-    interval.trim(),
+    interval.trim() && quote(interval.trim()),
     option(source, command),
     noise && "--ignore-noise",
     option(stop, condition),
     notify && "--notify",
   ];
-  return [...words, "--bg", /^[-\p{Pd}−]/u.test(text) && "--", text].filter(Boolean).join(" ");
+  // Each field is read by itself: the prompt supplies neither an option nor an interval.
+  const needsEnd = /^[-\p{Pd}−]/u.test(text) || (text && !interval.trim());
+  return [...words, "--bg", needsEnd && "--", text].filter(Boolean).join(" ");
 }
 
 /** The form of the built-in loop, and a plain one for each launcher that brings none. */

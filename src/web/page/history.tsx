@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { LoopRun } from "../../chat/events.js";
 import { describeTotals } from "../../messages/usage.js";
 import { formatTime } from "../../system/duration.js";
@@ -12,8 +12,17 @@ const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@"
 
 const timeOf = (iso: string) => <time dateTime={iso}>{formatTime(new Date(iso))}</time>;
 
-/** `ticks` says when there is more to fetch. */
-export function History({ id, line, ticks }: { id: number; line: string; ticks: number }) {
+interface Props {
+  id: number;
+  line: string;
+  /** Says when there is more to fetch. */
+  ticks: number;
+  isRunning: boolean;
+}
+
+/** The latest news is open at first. Of what comes later, only an answer that is being written opens by itself. */
+export function History({ id, line, ticks, isRunning }: Props) {
+  const firstOpen = useRef<number>(undefined);
   useUpdates((event) => "loop" in event && event.loop === id);
   const [runs, setRuns] = useState<LoopRun[]>();
   useEffect(() => {
@@ -32,7 +41,7 @@ export function History({ id, line, ticks }: { id: number; line: string; ticks: 
   const [draft, newest] = [state.drafts.get(id), runs.at(-1)];
   const isBeingWritten = draft && draft.iteration >= (newest ? newest.iteration + newest.ticks : 0);
   const shown = runs.filter(({ result }) => result !== "cancelled").toReversed();
-  const firstNews = shown.find(({ quiet }) => !quiet);
+  firstOpen.current ??= shown.find(({ quiet }) => !quiet)?.iteration;
   const rows = shown.map((run) =>
     run.quiet ? (
       <li key={run.iteration} class="quiet">
@@ -45,26 +54,29 @@ export function History({ id, line, ticks }: { id: number; line: string; ticks: 
         key={run.iteration}
         run={run}
         isReply={run.usage.requests > 0 && run.result === "ran"}
-        startsOpen={run === firstNews}
+        opens={run.iteration === firstOpen.current}
       />
     ),
   );
   if (isBeingWritten) {
     const run = { iteration: draft.iteration, text: w.states.running, answer: draft.text };
-    rows.unshift(<Iteration key={draft.iteration} run={run} isReply={draft.isReply} startsOpen />);
+    rows.unshift(
+      <Iteration key={draft.iteration} run={run} isReply={draft.isReply} opens={draft.isReply || rows.length === 0} />,
+    );
   }
   return (
     <div class="history">
       <code>{line}</code>
-      {rows.length > 0 ? <ol>{rows}</ol> : <p class="facts">{w.panel.noRuns}</p>}
+      {rows.length > 0 ? <ol>{rows}</ol> : <p class="facts">{isRunning ? w.states.running : w.panel.noRuns}</p>}
     </div>
   );
 }
 
 type Shown = Pick<LoopRun, "iteration" | "text" | "answer"> & Partial<LoopRun>;
 
-function Iteration({ run, isReply, startsOpen }: { run: Shown; isReply: boolean; startsOpen: boolean }) {
-  const [isOpen, setOpen] = useState(startsOpen);
+function Iteration({ run, isReply, opens }: { run: Shown; isReply: boolean; opens: boolean }) {
+  const [isOpen, setOpen] = useState(opens);
+  useEffect(() => setOpen((was) => was || opens), [opens]);
   const { iteration, at, text, change, isDiff, answer, usage, result = "" } = run;
   return (
     <li class={result}>

@@ -10,6 +10,8 @@ import { Place } from "./slot.js";
 import { state, stayConnected, useUpdates } from "./store.js";
 import { chooseWords, w } from "./words.js";
 
+/** With more, the form is a long way off. */
+const FEW_LOOPS = 3;
 const BUILT_IN: Record<Slot, FunctionComponent> = { "loop.registration": StartControls, "loop.items": Rows };
 
 const asFill = (Component: FunctionComponent): FillModule => ({
@@ -43,6 +45,11 @@ function Page() {
         <h1>
           loopchat <span>{w.panel.activity}</span>
         </h1>
+        {connection === "live" && state.view.loops.length > FEW_LOOPS && (
+          <button type="button" onClick={() => document.getElementById("interval")?.focus()}>
+            {w.panel.form.title}
+          </button>
+        )}
         {mayAsk && connection === "live" && (
           <button type="button" onClick={ask}>
             {w.panel.allowNotifications}
@@ -65,4 +72,6 @@ function Page() {
 await chooseWords((await call<View>("view").catch(() => undefined))?.language);
 render(<Page />, document.body);
 drawAttention();
+// The address of a new session on the same port differs only in its token, so the browser would not load it.
+addEventListener("hashchange", () => location.reload());
 void stayConnected();

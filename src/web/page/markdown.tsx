@@ -45,7 +45,8 @@ function nodeOf(token: MarkedToken): ComponentChild {
         );
       return h(
         "table",
-        null,
+        // It scrolls sideways, also by keyboard.
+        { tabIndex: 0 },
         h("thead", null, row(token.header, "th")),
         h(
           "tbody",

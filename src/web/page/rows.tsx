@@ -1,9 +1,9 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { completed, describePace, describeWhy, outOf } from "../../messages/loop.js";
+import { describeSubject } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { formatTime, formatWait, SECOND } from "../../system/duration.js";
 import { messageOf } from "../../system/failure.js";
-import { oneLine } from "../../system/plain-text.js";
 import { type Mark, STRIP_LENGTH, type View } from "../view.js";
 import { call } from "./api.js";
 import { History } from "./history.js";
@@ -45,6 +45,7 @@ function Row({ loop }: { loop: Loop }) {
   const [problem, setProblem] = useState("");
   const toggle = useRef<HTMLButtonElement>(null);
   const isPaused = loop.state === "paused";
+  useEffect(() => setProblem(""), [isPaused]);
   const isFailing = loop.state !== "ended" && loop.strip.at(-1) === "failed";
   const wait = Date.parse(nextAt ?? "") - Date.now();
   const countdown = nextAt && (wait > 0 ? w.panel.nextIn(formatWait(wait)) : w.dueNow);
@@ -85,7 +86,7 @@ function Row({ loop }: { loop: Loop }) {
       <div class="head">
         <h3>
           <button type="button" ref={toggle} aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-            <span class="id">#{id}</span> {oneLine(loop.prompt, 200)}
+            <span class="id">#{id}</span> {describeSubject(loop, 200)}
           </button>
         </h3>
         <span class="state">{isFailing && !isPaused ? w.panel.failing : w.states[loop.state]}</span>
@@ -97,22 +98,24 @@ function Row({ loop }: { loop: Loop }) {
           <time dateTime={last.at}>{formatTime(new Date(last.at))}</time> {last.text}
         </p>
       )}
-      <div class="foot">
-        <Strip marks={loop.strip} />
-        {loop.state !== "ended" && (
-          <div class="actions">
-            {button("run")}
-            {button(isPaused ? "resume" : "pause")}
-            {button("stop")}
-          </div>
-        )}
-      </div>
-      {problem && !isPaused && loop.state !== "ended" && (
+      {(isOpen || loop.state !== "ended") && (
+        <div class="foot">
+          <Strip marks={loop.strip} />
+          {loop.state !== "ended" && (
+            <div class="actions">
+              {button("run")}
+              {button(isPaused ? "resume" : "pause")}
+              {button("stop")}
+            </div>
+          )}
+        </div>
+      )}
+      {problem && loop.state !== "ended" && (
         <p class="why" role="alert">
           {problem}
         </p>
       )}
-      {isOpen && <History id={id} line={loop.line} ticks={completed(loop)} />}
+      {isOpen && <History id={id} line={loop.line} ticks={completed(loop)} isRunning={loop.state === "running"} />}
     </li>
   );
 }
