@@ -59,13 +59,19 @@ export const describeRepeats = (w: Wording, { lines, commonest }: Repeats): stri
       ]
     : [];
 
+/** A reply's words, without its marks, and without its tables if it has anything else. */
+function gistOf(reply: string): string {
+  const prose = reply.replace(/^ *(\||```).*/gm, "").trim() || reply;
+  return oneLine(prose.replace(MARKDOWN_MARKS, "$1$2$3"), 200);
+}
+
 /** The one line that best tells what a tick brought. */
 export function tellingLine(w: Wording, tick: Tick, before: Answer | undefined, isQuiet: boolean): string {
   const { result, outcome, news, usage } = tick;
   if (isQuiet) return result === "skipped" ? w.noChange : w.sameAgain;
   if (outcome.status !== "done")
     return outcome.status === "failed" ? oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), 200) : w.interrupted;
-  if (usage) return oneLine(outcome.text.slice(0, 2000).replace(MARKDOWN_MARKS, "$1$2$3"), 200);
+  if (usage) return gistOf(outcome.text.slice(0, 2000));
   const lines = (text = "") => text.split("\n").filter((line) => line.trim());
   const changed = lines(news?.change).filter((line) => !/^[-+]exit status /.test(line));
   const marks = news?.isDiff ? [/^\+/, /^-/] : [/\b(ERROR|FATAL|PANIC)\b/];

@@ -156,8 +156,8 @@ test("the library starts, pauses and resumes; a blocking loop goes on in the bac
   expect(loops.list({ ended: true }).map(({ id }) => id)).toEqual([1, 2]);
 });
 
-test("/loops tells apart loops with one prompt, and shows a link's words", async () => {
-  const t = await chat([reply("See [the run](https://ci.example/1).")]);
+test("/loops tells apart loops with one prompt, and shows a reply's words without its marks", async () => {
+  const t = await chat([reply("See [the run](https://ci.example/1).\n\n| job |\n|-|\n| lint |")]);
   await t.run("/loop 1s --count 1 --watch 'echo pods' how?");
   await t.run("/loop 1s --follow 'echo log' how?");
   expect((await t.run("/loops")).text).toMatch(/\[echo pods\] how\? → \S+ See the run\.\n.*\n +\[echo log\] how\?/);
