@@ -20,6 +20,7 @@ export class RawEditor implements Editor {
   /** Plain keys that came together. readline would redraw the line for each. */
   private burst = "";
   private isClosed = false;
+  private restoring?: NodeJS.Timeout;
 
   /** `history` is newest first. Its owner adds to it; readline only browses it. */
   constructor(
@@ -174,8 +175,9 @@ export class RawEditor implements Editor {
       this.setRaw(true);
       this.screen.refresh();
     };
+    clearTimeout(this.restoring);
     if (process.platform === "linux" && !isBackgroundJob()) restore();
-    else setTimeout(restore, SIGNAL_WAIT_MS);
+    else this.restoring = setTimeout(restore, SIGNAL_WAIT_MS);
   };
 
   private setRaw(isOn: boolean): void {
