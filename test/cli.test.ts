@@ -101,6 +101,8 @@ test.each([
   [["--context-window", "big"], '"big"'],
   [["--base-url", "localhost:1"], "invalid base URL"],
   [["--resume", "missing"], "cannot resume"],
+  [["--api", "grpc"], "must be chat or responses"],
+  [["--extra-body", "[1]"], "--extra-body must be a JSON object"],
   [["--plugin", "missing.mjs"], "cannot load plugin missing.mjs"],
 ])("%j is bad usage", async (args, words) => {
   const p = await program();

@@ -130,6 +130,10 @@ test.each([
   ["/git s", ["status", "show"]],
   ["/loop st", ["status", "stop"]],
   ["/loop stop ", ["1 "]],
+  ["/loops w", ["web "]],
+  ["/loop save ", []],
+  ["/loop stop 1 ", []],
+  ["/loop 5s --model m", ["mock "]],
   ["/loop 5s --until", ["--until", "--until-ok", "--until-true"]],
   ["/loop 5s --context f", ["fresh "]],
   ["/loop 5s --count 2 /git bl", ["blame "]],
@@ -137,7 +141,7 @@ test.each([
   ["hello /lo", []],
 ])("Tab after %j offers %j", async (line, expected) => {
   const t = await chat();
-  await t.run("/loop --bg 1h /status");
+  for (const typed of ["/loop --bg 1h /status", "/model"]) await t.run(typed);
   expect(complete(t.ctx, line)[0]).toEqual(expected);
 });
 
@@ -188,4 +192,30 @@ test.each([
   const t = await chat();
   t.write(`.loopchat/commands/${path}`, text);
   expect((await t.run("/big")).error).toContain(reason);
+});
+
+test.each([
+  ["/run", /^no command to run\nusage: \/run COMMAND$/],
+  ["/model two words", /is not one name/],
+  ["/loops frobnicate", /unknown subcommand "frobnicate"/],
+  ["/loops launch nope", /no launcher "nope"\. Launchers: loop$/],
+  ["/loop save", /no file is named/],
+  ["/loop load comments", /holds no \/loop line/],
+  ["/loop 5s /run", /^no command to run\nusage: \/run COMMAND$/],
+  ["/loop 10m..30s /status", /put the shorter first/],
+  ["/loop --for 1ms --cron '0 0 29 2 *' /status", /does not match within --for/],
+])("%s is refused, with its cause", async (line, words) => {
+  const t = await chat();
+  t.write("comments", "# none yet\n");
+  expect(await t.run(line)).toMatchObject({ cause: "usage", error: expect.stringMatching(words) });
+});
+
+test("a model that the server does not list is taken, with a warning", async () => {
+  const t = await chat();
+  for (const line of ["/model", "/model mock", "/model other"]) await t.run(line);
+  expect(t.texts("notice")).toEqual([expect.stringContaining("does not list it")]);
+});
+
+test("with no loop to act on, a subcommand says so", async () => {
+  expect((await (await chat()).run("/loop stop")).text).toBe("No loops to stop.");
 });

@@ -123,3 +123,14 @@ test("the key is not saved, and the user is told that the line has changed", asy
     expect.stringContaining("API key"),
   ]);
 });
+
+test("a launcher's loop is left out, with a warning", async () => {
+  const t = await chat();
+  const launch = ({ instanceId }) => ({ instanceId, stop() {} });
+  t.session.launchers.register({ id: "mine", source: "test", label: "mine", launch });
+  for (const line of ["/loops launch mine", "/loop --bg 1h /status", "/loop save day"]) await t.run(line);
+  expect([t.read("day").match(/^\/loop/gm).length, t.notices()]).toEqual([
+    1,
+    expect.stringContaining("loop 1 is a launcher's"),
+  ]);
+});

@@ -195,3 +195,40 @@ test("cron takes jan/3 as jan-dec/3", async () => {
   await t.run("/loop --bg --cron '0 0 1 jan/3 *' /status");
   expect(new Date(t.session.loops.list()[0].nextAt).getMonth()).toBe(3);
 });
+
+test("resuming a loop that is going starts no second run of it", async () => {
+  const t = await onFakeClock();
+  await t.run("/loop --bg 1m /status");
+  await t.session.loops.resume();
+  await advance(MINUTE + SECOND);
+  expect([t.of("loop_start").length, t.starts]).toEqual([1, [0, MINUTE]]);
+});
+
+test("a tick that is asked of a paused loop is not kept for its resume", async () => {
+  const t = await onFakeClock();
+  for (const line of ["/loop --bg --cron '0 9 * * *' /status", "/loop pause"]) await standingStill(t.run(line));
+  await t.session.loops.run();
+  await t.session.loops.resume();
+  await advance(MINUTE);
+  expect(t.starts).toEqual([]);
+});
+
+test("however short --for is, the first tick runs", async () => {
+  const t = await onFakeClock();
+  t.on("loop_start", () => vi.advanceTimersByTime(SECOND));
+  await t.run("/loop --bg 1m --for 1ms /status");
+  await advance(SECOND);
+  expect(t.of("loop_end")).toMatchObject([{ info: { ran: 1 } }]);
+});
+
+test("a failed run has one header, and a stopped one is not counted", async () => {
+  const t = await onFakeClock({ durations: [HOUR, HOUR] });
+  await t.run("/loop --bg 1m --timeout 30s /status");
+  await advance(MINUTE + SECOND);
+  await standingStill(t.run("/loop stop"));
+  expect([t.starts, t.session.loops.history(1).map(({ result }) => result)]).toEqual([
+    [0, MINUTE],
+    ["failed", "cancelled"],
+  ]);
+  expect(Object.keys(t.of("loop_end")[0].info)).not.toContain("cancelled");
+});

@@ -8,7 +8,7 @@ import { widthOf, withoutStyles } from "../../src/terminal/width.ts";
 import { Wrapper } from "../../src/terminal/wrap.ts";
 import { cuts, split } from "../support/chunks.ts";
 import { program } from "../support/program.ts";
-import { reply } from "../support/server.ts";
+import { chunk, hang, reply } from "../support/server.ts";
 
 const tagged = () =>
   new MarkdownStream(
@@ -54,6 +54,9 @@ test.each([
     "<dim>│</dim> <dim>│</dim> deep\n<dim>│</dim> • item\n<dim>│</dim> \n<dim>───</dim>\n<dim>───</dim>\n-- x",
   ],
   ["1. so\n\n    | a |\n    |---|\n    | x<br>y |", "1. so\n\n<bold>a</bold>\n<dim>─────</dim>\nx · y\n"],
+  ["**src/**", "<bold>src/</bold>"],
+  ["x`./a/` and https://a.example/`b`", "x<cyan>./a/</cyan> and https://a.example/<cyan>b</cyan>"],
+  ["```\n\tindented\n```\n\ttext", "<dim>─</dim>\n<cyan>\tindented</cyan>\n\ttext"],
   ["an `open mark\nand *another", undefined],
 ])("Markdown %j renders the same however it is split", (text, expected = text) => {
   fc.assert(
@@ -208,4 +211,16 @@ test("a pipe in a cell's code is no border", () => {
     () => 80,
   );
   expect(stream.push("| a | b |\n|-|-|\n| `x | y` | z |") + stream.end()).toBe("a      b\n─────  ─\nx | y  z\n");
+});
+
+test("without colour, a stalled reply and /help wrap and keep their marks", async () => {
+  const term = await (await program([hang(chunk({ content: "so **far" }))], { NO_COLOR: "1" })).terminal();
+  term.type("/help status\rhi\r");
+  await term.shows(/## status.*so \*\*far/s);
+});
+
+test("a pipe gets /help as it is written, and each drawing of a bar on a line", async () => {
+  const p = await program();
+  const { stdout } = await p.run([], "/help status\n/run printf 'a\\rb'\n");
+  expect(stdout).toMatch(/the session's\ntokens and cost\.\na\nb\n$/);
 });

@@ -295,6 +295,8 @@ test("a background loop rings while a command holds the foreground", async () =>
   const term = await p.terminal();
   term.type("/loop --bg 20ms --notify --until-ok /run test -e go\r/run touch go; sleep 300\r");
   await expect.poll(() => term.raw).toMatch(/\x07\x1b\]9;[^\x07]*--until-ok held/);
+  term.type("\x03\x04");
+  await term.exited;
 });
 
 test("/loops web prints the address at once, also during a blocking loop, and the same again", async () => {

@@ -119,3 +119,9 @@ test("a fill's module is served at a path of its own, until it is disposed of", 
   handle.dispose();
   expect((await t.api("GET", path)).status).toBe(404);
 });
+
+test("a fill needs an id and a module", async () => {
+  const { session } = await panel();
+  for (const fill of [{ id: "a" }, { module: "a.mjs" }])
+    expect(() => session.web.fill("loop.items", fill)).toThrow("needs an id and a module");
+});

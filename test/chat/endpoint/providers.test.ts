@@ -41,7 +41,10 @@ test.each([chunk({}, "stop"), "[DONE]"])("an empty reply after a tool keeps the 
     approval: "auto",
   });
   expect([await t.run("go"), await t.run("and?")]).toMatchObject([{ status: "done", text: "" }, { text: "ok" }]);
-  expect(t.server.lastToolResult()).toContain("ran");
+  expect([t.server.lastToolResult(), t.notices()]).toEqual([
+    expect.stringContaining("ran"),
+    expect.stringContaining("said nothing"),
+  ]);
 });
 
 test.each([
@@ -271,4 +274,19 @@ test.each([
   ["http://[fd00::5]/v1", "10.0.0.0/8,fd00::/8", true],
 ])("%s under NO_PROXY=%s is exempt: %s", (url, noProxy, expected) => {
   expect(isExempt(new URL(url), noProxy)).toBe(expected);
+});
+
+test.each([
+  ["System role not supported", 2],
+  ["Unknown parameter: 'include' is not supported", 1],
+])("a remedy for %j is tried at most once, and only where it applies", async (words, requests) => {
+  const t = await chat([error(400, words)]);
+  expect([(await t.run("hi")).status, t.server.requests.length]).toEqual(["failed", requests]);
+});
+
+test("the key goes in Anthropic's header only after a 401", async () => {
+  const t = await chat([], { apiKey: "sk-0123456789", model: undefined });
+  t.server.pages["/v1/models"] = error(404, "no");
+  await t.run("hi");
+  expect(t.server.headers.map((headers) => headers["x-api-key"])).toEqual([undefined]);
 });

@@ -207,3 +207,14 @@ test("the extra body goes with either format, but cannot replace the messages, t
     expect(() => resolveSettings({ env: {}, extraBody: { [name]: true } })).toThrow(`cannot set "${name}"`);
   }
 });
+
+test("once tools are refused, past calls and their results are left out", async () => {
+  const refusal = refuse(400, { error: "mock does not support tools" });
+  const t = await both([respond(CALL), respond(said("one")), refusal, respond(said("two"))], { api: "responses" });
+  for (const line of ["go", "again"]) await t.run(line);
+  expect(t.server.requests[3].input.map(({ role }) => role)).toEqual(["system", "user", "assistant", "user"]);
+});
+
+test("the extra body must be an object", () => {
+  expect(() => resolveSettings({ env: {}, extraBody: [] })).toThrow("must be a JSON object");
+});

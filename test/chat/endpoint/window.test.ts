@@ -85,3 +85,9 @@ test("one count that only looks like a window refuses nothing", async () => {
   await t.run("word ".repeat(2000));
   expect(await t.run("word ".repeat(4000))).toMatchObject({ status: "done" });
 });
+
+test("output that is cut to fit is told of", async () => {
+  const t = await chat([counted], { contextWindow: 2000 });
+  for (const line of ["/run seq 5000", "why?"]) await t.run(line);
+  expect(t.notices()).toContain("cut further");
+});

@@ -331,3 +331,12 @@ test("a line that meets the condition ends the loop during a Retry-After, and li
   expect(t.server.requests.map(batchOf)).toEqual(["one", "one", "two"]);
   expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);
 });
+
+test("a tick that is asked for with no lines waiting runs nothing, and the last repeats are told at the end", async () => {
+  const t = await following("1s --ignore-noise");
+  for (const line of ["GET 1\n", "GET 2\n"]) await t.print(line, 2 * SECOND);
+  await t.run("/loop run");
+  await advance(SECOND);
+  await standingStill(t.run("/loop stop"));
+  expect([t.of("iteration_start").length, t.notices()]).toEqual([1, expect.stringContaining("1 repeat(s)")]);
+});

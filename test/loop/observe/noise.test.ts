@@ -175,3 +175,17 @@ test("a change past what is compared line by line is news", () => {
   const filler = `${"x".repeat(1 << 20)}\n`.repeat(9);
   expect(verdicts(30, [`${filler}up`, `${filler}down`])).toEqual([true, true]);
 });
+
+test("a second run of changes gets no second hint", async () => {
+  const t = await watching("--watch pods /status", (at) => `load ${at === 40 ? 30 : at}`);
+  expect(t.texts("notice")).toHaveLength(1);
+});
+
+test("no hint blames the output where only the exit status changes", async () => {
+  const t = await onFakeClock();
+  let looks = 0;
+  fakeShell(t, () => ({ output: "same", exitCode: ++looks % 2 }));
+  await t.run("/loop --bg 10s --count 8 --watch pods /status");
+  await advance(100 * SECOND);
+  expect([t.of("iteration_start").length, t.notices()]).toEqual([8, ""]);
+});

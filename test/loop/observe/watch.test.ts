@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { Scanner } from "../../../src/loop/observe/scan.ts";
 import { advance, fakeShell, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, refuse, reply } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
@@ -428,4 +429,17 @@ test("the first print of a long output can be cancelled", async () => {
   t.on("output", () => cancel.abort());
   expect(await t.run("/loop 1s --changes /run seq 1000000", cancel)).toEqual({ status: "cancelled" });
   expect([t.texts("output").join("").length, t.of("command_end").length]).toEqual([65_536, 1]);
+});
+
+test("a line that is ignored whole is in no diff, and a quiet tick says so", async () => {
+  const t = await chat();
+  changing(t, ["a\n", "noise\na\n", "noise\nb\n"]);
+  await t.run("/loop 1ms --count 3 --changes --ignore noise /run cat status");
+  expect([t.texts("message"), t.texts("iteration_end")[1]]).toEqual([["@@ line 1 @@\n-a\n+b\n"], "no change"]);
+});
+
+test("no more of an output is kept than is compared", () => {
+  const scanner = new Scanner("seq", { ignore: [] });
+  for (let count = 0; count < 12; count++) scanner.push(`${"x".repeat(2 ** 20 - 1)}\n`);
+  expect(scanner.finish(0)).toMatchObject({ isWhole: false, lines: { length: 8 } });
 });
