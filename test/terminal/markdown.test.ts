@@ -54,6 +54,7 @@ test.each([
     "<dim>│</dim> <dim>│</dim> deep\n<dim>│</dim> • item\n<dim>│</dim> \n<dim>───</dim>\n<dim>───</dim>\n-- x",
   ],
   ["1. so\n\n    | a |\n    |---|\n    | x<br>y |", "1. so\n\n<bold>a</bold>\n<dim>─────</dim>\nx · y\n"],
+  ["`src/` is here", "<cyan>src/</cyan> is here"],
   ["**src/**", "<bold>src/</bold>"],
   ["x`./a/` and https://a.example/`b`", "x<cyan>./a/</cyan> and https://a.example/<cyan>b</cyan>"],
   ["```\n\tindented\n```\n\ttext", "<dim>─</dim>\n<cyan>\tindented</cyan>\n\ttext"],

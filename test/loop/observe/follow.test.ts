@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { Backlog } from "../../../src/loop/observe/follow/backlog.ts";
 import { kindOf } from "../../../src/loop/observe/follow/kind-of.ts";
 import { Kinds } from "../../../src/loop/observe/follow/kinds.ts";
 import { advance, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
@@ -339,4 +340,14 @@ test("a tick that is asked for with no lines waiting runs nothing, and the last 
   await advance(SECOND);
   await standingStill(t.run("/loop stop"));
   expect([t.of("iteration_start").length, t.notices()]).toEqual([1, expect.stringContaining("1 repeat(s)")]);
+});
+
+test("offering a batch does not take the rest out from under the bound", () => {
+  const backlog = new Backlog();
+  const line = `${"x".repeat(2 ** 20 - 1)}\n`;
+  for (let count = 0; count < 40; count++) {
+    backlog.add(line, 0);
+    backlog.peek(1000);
+  }
+  expect(backlog.bytes).toBeLessThan(18 * 2 ** 20);
 });

@@ -105,6 +105,7 @@ test.each([
     "- name: a\n  role: replica\n- name: b\n  role: primary",
   ],
   [30, "Name: web\nStatus: up\nName: db\nStatus: down", "Name: web\nStatus: down\nName: db\nStatus: up"],
+  [30, "## Todo\n\n- ship\n\n## Done\n\n- plan", "## Todo\n\n- plan\n\n## Done\n\n- ship"],
   [30, "[prod]\ndebug\n[dev]", "[prod]\n[dev]\ndebug"],
   [30, "## Todo\n\n- ship\n## Done", "## Todo\n\n## Done\n- ship"],
   [30, "Passed:\na\nFailed:\nb", "Passed:\nb\nFailed:\na"],
