@@ -27,16 +27,19 @@ export function whyNotRun(command: string, exitCode: number | undefined, output:
   return isMissing ? "missing" : undefined;
 }
 
-/** It comes first, or its failure would pass for an answer: in a pipe, a substitution or a negation. */
+/** It comes first, or its failure would pass for the answer: in a pipe, or a lone command's substitution or negation. */
 const isNeeded = (line: string, name: string) =>
   line.startsWith(name) ||
-  ["$(", "`", "! "].some((mark) => line.includes(mark + name)) ||
+  (!/[;\n]|&&/.test(line) && ["$(", "`", "! "].some((mark) => line.includes(mark + name))) ||
   line.split(/;|&&/).some((part) => part.includes(name) && part.includes("|"));
 
-/** What the shell said against a part of this command, which may otherwise have run. */
-export function shellsComplaint(command: string, output: string): string | undefined {
-  const words = new Set(command.split(/[\s;&|<>()'"`]+/).filter(Boolean));
-  const isAboutIt = ([, said = ""]: string[]) => said.split(/[\s:]+/).some((word) => words.has(word));
+const wordsOf = (text: string) => text.split(/[\s;&|<>()'"`‘’:]+/).filter(Boolean);
+
+/** What the shell said against a part of this command, or of a script in it, which may otherwise have run. */
+export function shellsComplaint(command: string, exitCode: number | undefined, output: string): string | undefined {
+  if (isMissingStatus(exitCode)) return output.split("\n").findLast((line) => COMPLAINT.test(line));
+  const words = wordsOf(command);
+  const isAboutIt = ([, said = ""]: string[]) => wordsOf(said).some((word) => words.includes(word));
   return [...output.matchAll(BY_THE_SHELL)].find(isAboutIt)?.[0];
 }
 
@@ -46,6 +49,14 @@ export function withoutComplaints(command: string, output: string): string {
   return output.replace(MISSING, (line, one, other) => (command.includes(one ?? other) ? "" : line));
 }
 
-/** A line in which a program may only be repeating what it was given. */
-export const isComplaint = (line: string): boolean =>
-  line.includes(": ") && (COMPLAINT.test(line) || line.startsWith("tail: "));
+/** If `line` is a complaint about something that the command names, the command's words for that. */
+export function namesComplainedOf(command: string, line: string): string[] {
+  if (!line.includes(": ") || !(COMPLAINT.test(line) || line.startsWith("tail: "))) return [];
+  const [words, [speaker = "", ...said]] = [wordsOf(command), wordsOf(line)];
+  // A plain word, such as what grep looks for, is a name only where the command's own program says so.
+  const isOwn = words.includes(speaker) || line.search(BY_THE_SHELL) === 0;
+  return words.filter(
+    (word) =>
+      (isOwn || /[./]/.test(word)) && said.some((name) => `/${name}`.endsWith(`/${word.replace(/^\.?\//, "")}`)),
+  );
+}

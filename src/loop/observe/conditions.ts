@@ -1,7 +1,7 @@
 import type { Condition, Ending } from "../../messages/facts.js";
 import { boundedMatch } from "../../system/bounded-match.js";
 import { oneLine } from "../../system/plain-text.js";
-import { isComplaint, withoutComplaints } from "../../system/shell-errors.js";
+import { namesComplainedOf, withoutComplaints } from "../../system/shell-errors.js";
 import type { LoopSpec } from "../parse/spec.js";
 
 export type Tests = Partial<Pick<LoopSpec, "until" | "failOn" | "untilOk">>;
@@ -18,7 +18,9 @@ export function testOutput(tests: Tests, command: string, output: string): Condi
   const own = withoutComplaints(command, output);
   const condition = testText(tests, own);
   if (condition?.kind !== "matched" || !matchOf("matched", tests.until, command)) return condition;
-  const said = own.split("\n").filter((line) => !isComplaint(line));
+  const isEcho = (line: string) =>
+    namesComplainedOf(command, line).some((name) => matchOf("matched", tests.until, name));
+  const said = own.split("\n").filter((line) => !isEcho(line));
   return said.length > 0 ? matchOf("matched", tests.until, said.join("\n")) : undefined;
 }
 

@@ -113,7 +113,7 @@ export class WatchObserver implements Observer {
     if (failure && (!this.terms.untilOk || broken.notRun === "syntax")) throw new Failure("other", failure);
     // A part that failed may be the very thing that is waited for, so it is only told.
     const inPart = seen.flatMap((one) => {
-      const words = shellsComplaint(one.command, one.excerpt);
+      const words = shellsComplaint(one.command, one.exitCode, one.excerpt);
       return words ? about(one, words) : [];
     });
     const complaint = failure ?? inPart[0];

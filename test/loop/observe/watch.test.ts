@@ -292,6 +292,7 @@ test.each([
   "--until ready /run sh is-ready.sh",
   "--until ready /run cd ready && ls",
   "--until ready /run cat is_ready.txt",
+  "--until ready /run cat ready",
   "--until ready /run node is-ready.js",
   "--until ready --watch 'wc -l < ready.txt' /status",
   `--until-ok /run [ -z "$(ghh pr list)" ]`,
@@ -305,6 +306,11 @@ test.each([
   ["--until FAIL /run sh script", "echo FAIL; no-such-reporter"],
   ["--until FAIL /run cat script; exit 1", "sh: 1: Syntax error: x\nFAIL"],
   ["--until 'not found' /run type ghh", ""],
+  ["--until ERROR /run grep ERROR script", "ERROR: cannot open database"],
+  ["--until script /run cat ./script", "[script] open failed (2: No such file or directory)"],
+  ["--until 'not found' /run grep 'not found' script", 'Error from server: pods "web" not found'],
+  ["--until . /run cat script", "ERROR: user 7 not found"],
+  ["--until-ok /run v=$(ghh describe); echo built", ""],
   ["--until 'No such file' /run tail -n 3 lock-file", ""],
   ["--until FAIL --watch 'sh script' /status", "echo FAIL; no-such-reporter"],
 ])("a command that did run is tested, however it ended: %s", async (args, script) => {
@@ -313,7 +319,7 @@ test.each([
   expect(await t.run(`/loop 1ms --count 1 ${args}`)).toMatchObject({ status: "done" });
 });
 
-test.each(["sh check.sh", "cd nowhere && ls", "echo a; ghh pr list; echo b"])(
+test.each(["sh check.sh", "cd nowhere && ls", "echo a; ghh pr list; echo b", "echo a; echo gh$0 | sh"])(
   "--watch '%s' goes on, but shows the shell's words once",
   async (command) => {
     const t = await chat();
