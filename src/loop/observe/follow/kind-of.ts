@@ -15,18 +15,17 @@ const VARYING = new RegExp(`${VARIABLE}(?:[ ,]+(?:${VARIABLES}))*| {2,}`, "g");
 /** What belongs to the kind even in a word with digits: a level, an HTTP or exit status, an exception. */
 const STATUS = new RegExp(
   [
-    String.raw`(?:HTTP(?:\/[\d.]+)?"?|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) +\S{1,2000}(?: -+>?)?|\||Completed|responded with) ([1-5]\d\d)(?![\w.])`,
-    String.raw`(?:[Ss]tatus|STATUS|[Cc]ode|CODE|\b[Ee]xit(?:ed)?(?: with| value)?|returned|[Rr]esponse|\bsignal|\brc|\b[Ll]evel|severity|PRIORITY|\bError)"?(?: ?[:=] ?| ?\(| )"?(\d{1,3})(?![\w:-]|\.\d)`,
-    String.raw`\b(DEBUG|INFO|WARN|ERROR|FATAL)|(?:Error|Exception)\b(?<=(\w{1,60}))`,
+    String.raw`(?:HTTP(?:\/[\d.]+)?"?|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) +\S{1,2000}(?: -+>?)?|\||:\/\/\S{1,2000} -+>|Completed|replied|responded(?: with)?) ([1-5]\d\d)(?![\w.])`,
+    String.raw`(?:[Ss]tatus|STATUS|[Cc]ode|CODE|\b[Ee]xit(?:ed)?(?: with| value)?|returned|[Rr]esponse|\bsignal|\brc|\b[Ll]evel|severity|PRIORITY)"?(?: ?[:=] ?| ?\(| )"?(\d{1,3})(?![\w:-]|\.\d)`,
+    String.raw`\b(DEBUG|INFO|WARN|ERROR|FATAL)|\bError (\d{1,3})$|(?:Error|Exception)\b(?<=(\w{1,60}))`,
     // The level of glog and Kubernetes (E1225 10:00:00), of syslog (<3>), and one that ends a name (app1.error).
     String.raw`\b([IWEF])\d{4} \d\d:|^<(\d{1,3})>|\.(info|notice|warn|warning|err|error|crit|alert|emerg|up|down)(?![\w.])`,
   ].join("|"),
   "g",
 );
 
-const A_REQUEST = /\b(?:GET|POST|PUT|PATCH|DELETE) +[/h]|https?:\/\/|\b(?:replied|responded|answered)\b/;
-const A_BARE_STATUS =
-  /(?<=^|[\s[("]|[A-Z]\/)(?:10[01]|20[0-6]|30[0-8]|4[0-2]\d|499|5[0-2]\d)(?=$|[\s\])"])(?! ?(?:ms|B|bytes)\b)/;
+const A_REQUEST = /\b(?:GET|POST|PUT|PATCH|DELETE) +(?:\/|http)/;
+const A_BARE_STATUS = /(?<=^|[\s[("]|[A-Z]\/)[1-5]\d\d(?=$|[\s\])"])(?! ?(?:ms|B|bytes)\b)/;
 
 /** Lines that differ only in times, numbers, ids, addresses and paths have the same kind. */
 export function kindOf(wholeLine: string): string {

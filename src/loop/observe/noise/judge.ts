@@ -24,8 +24,7 @@ const SPAN = /(?<![a-z])(for|over|after|active|idle|waiting|pending|queued)(?![a
 // A log's line tells of one event, so with another time it is another event.
 const BAD_LEVEL =
   /\b(ERROR|FATAL|CRIT(ICAL)?|PANIC|WARN(ING)?)\b|(^[^a-z]{8,40}|level\W{1,4})(error|fatal|warn)|^[EWF]\d{4} |HTTP\/[\d.]+" 5\d\d /;
-const BAD_WORD =
-  /(?<!\b(0|no) )\b(error|failed|failure|exception|denied|refused|panic|fatal)\b(?!"?[:=] ?(0|null|false))/i;
+const BAD_WORD = /\b([Ee]rror|Exception|[Ff]atal|panic): (?!0|none|null|false)|\bFailed [a-z]|connection refused/;
 const STARTS_WITH_TIME = 2;
 const LONGEST_AGE = 100 * 365 * DAY;
 
@@ -56,7 +55,7 @@ function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): bo
   const isAge = isAgo || AGE.test(label);
   const [olds, nows] = [readingsOf(old, label), readingsOf(now, label)];
   const countsDown = after === "left" || after === "rema" || COUNTDOWN.test(label);
-  const isNamed = equals || /^[a-z_ ]+$/.test(label);
+  const isNamed = equals || (/^[a-z_ ]+$/.test(label) && now.text.includes(" "));
   const mayTickOver = isAge || isClock || !isNamed || (!equals && (countsDown || SPAN.test(label)));
   for (const from of olds) {
     for (const to of nows) {

@@ -1,12 +1,12 @@
 import { range } from "../pairing.js";
 
-const FIELD = /^[\s-]*"?([\w. -]{1,40}?)"? ?[:=](?!:)/;
+const FIELD = /^[\s-]*"?([\w -]{1,40}?)"? ?[:=](?![:/])/;
 const TITLE = /^(?:\[[\w. "-]+\]|#{1,6} .+)$/;
 
 /** The order of lines is noise, but not what a line belongs to. Gives the old lines that now belong elsewhere. */
 export function movedElsewhere(old: string[], now: string[], partners: Int32Array): number[] {
   const [before, after] = [headingsOf(old), headingsOf(now)];
-  const isField = fieldsOf(old);
+  const isField = fieldsOf(old, now);
   const placeOf = (at: number) => partners[at] ?? -1;
   const keepsHeading = (at: number) => placeOf(before[at] as number) === after[placeOf(at)];
   const keepsNeighbour = (at: number) => [-1, 1].some((side) => partners[at + side] === placeOf(at) + side);
@@ -31,10 +31,13 @@ function headingsOf(lines: string[]): number[] {
   });
 }
 
-/** Fields of records, like `Status: up`: their name comes again, but not in a plain list of its own. */
-function fieldsOf(lines: string[]): boolean[] {
-  const names = lines.map((line) => FIELD.exec(line)?.[1]);
+/** Fields of records, like `Status: up`: their name comes again, never twice running, and always where it stood. */
+function fieldsOf(old: string[], now: string[]): boolean[] {
+  const nameOf = (line = "") => FIELD.exec(line)?.[1];
+  const names = old.map((line) => nameOf(line));
+  if (names.some((name, at) => name !== nameOf(now[at]))) return [];
+  const listed = new Set(names.filter((name, at) => name === names[at + 1]));
   const counts = new Map<string | undefined, number>();
-  for (const name of names) if (name) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return names.map((name, at) => (counts.get(name) ?? 0) > 1 && name !== names[at - 1] && name !== names[at + 1]);
+  for (const name of names) if (name && !listed.has(name)) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return names.map((name) => (counts.get(name) ?? 0) > 1);
 }
