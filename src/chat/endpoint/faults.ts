@@ -128,12 +128,13 @@ function diagnoseRefusal(
   const message = messageIn(reason) || asText(upstream) || messageIn(body) || (body ? raw : "");
   const what = `${label} answered ${refusal.status === 200 ? "with an error" : status}${excerpt(message)}`;
   const number = (pattern: RegExp) => Number(pattern.exec(raw)?.[1]) || undefined;
+  const retryAfterMs = retryAfter(refusal.headers, raw);
   const quirks = says.QUIRKS.filter(([, pattern]) => pattern.test(raw)).map(([quirk]) => quirk);
   const fault = (kind: FailureCause, advice: string, facts: Facts = { quirks }) => new Fault(kind, what, advice, facts);
 
   // The message is judged before the status, because servers disagree on statuses.
   if (says.MALFORMED_CALL.test(raw)) return fault("endpoint", "Try again.", { transient: true, isBadCall: true });
-  if (status === 402 || (says.MONEY_SPENT.test(raw) && !says.PASSES_SOON.test(raw))) {
+  if (status === 402 || says.isMoneySpent(raw, status, retryAfterMs !== undefined)) {
     return fault("quota", "The quota or credit is spent. Top it up.", { affordable: number(says.AFFORDABLE) });
   }
   if (status === 401 || says.BAD_KEY.test(raw))
@@ -151,7 +152,6 @@ function diagnoseRefusal(
   const isLost = [404, 405, 501].includes(status) || /unexpected endpoint/i.test(raw);
   if (isLost && !isUnknownModel) quirks.push("no_responses");
   if (status === 408 || status === 429 || status >= 500) {
-    const retryAfterMs = retryAfter(refusal.headers, raw);
     const advice = retryAfterMs ? `It asks for a wait of ${formatWait(retryAfterMs)}.` : "Try again later.";
     return fault("endpoint", advice, { transient: true, retryAfterMs, quirks: status === 429 ? [] : quirks });
   }

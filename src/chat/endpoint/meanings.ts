@@ -52,7 +52,7 @@ const A_LONG_PROMPT =
 /** A server that works the reply's room out by itself, and finds none. */
 const NO_ROOM = /max_\w*tokens\W+must be [^.]{0,30}got -\d/;
 const A_LARGE_CAP = /max_\w*tokens\W+is too large\W*(\d*)/;
-const A_RATE = /rate.?limit|per[ -](min|hour|day)|\b[TR]P[MD]\b|please wait/i;
+const A_RATE = /rate.?limit|per[ -](min|hour|day)|\b[TR]P[MD]\b|please wait|slow down/i;
 
 export function isOverflow(text: string, status: number): boolean {
   const cap = A_LARGE_CAP.exec(text)?.[1];
@@ -69,23 +69,31 @@ export const PROMPT_TOKENS =
   /(?:resulted in|you requested(?: about)?|too long:|token count \(|Requested|n_keep:|request contains) ?(\d+)/;
 
 // Gemini says "quota" and "billing" of a per-minute limit too, so those words prove nothing.
-const MONEY = "(credits?|(?<!load )balance|funds|(?<!(thinking|token|reasoning)[ _])budget)";
-export const MONEY_SPENT = new RegExp(
+const NO_MONEY =
+  /insufficient[_ ](quota|credits?|balance|funds)|balance is too low|(out of|no|used (all|up)[\w ]{0,20}) credits|spend(ing)?[_ ](limit|cap)|billing_(hard_limit|not_active)/i;
+const MONEY = String.raw`\b(credits?|balance|funds|(?<!(thinking|token|reasoning) )budget)\b`;
+const LITTLE_MONEY = new RegExp(
   [
-    `(insufficient|not enough|out of|\\bno\\b|n't have any|used (all|up)|exceeded|\\bover\\b)[\\w ]{0,25}?${MONEY}`,
-    `${MONEY}[\\w ]{0,20}(too low|insufficient|used|exhausted|depleted|exceeded|reached)`,
-    "insufficient[_ ]quota|spend(ing)?[_ ](limit|cap)|billing_(hard_limit|not_active)|key limit exceeded|specified API usage limit",
+    String.raw`\b(not enough|no|doesn't have any|exceeded|over)\b[\w ]{0,25}?${MONEY}`,
+    String.raw`${MONEY}[\w ]{0,20}(insufficient|used|exhausted|depleted|exceeded|reached)`,
+    "key limit exceeded|specified API usage limit",
   ].join("|"),
   "i",
 );
 /** Money does not come back in a few seconds, whatever else the message advises. */
-export const PASSES_SOON = /(try again|retry) (in|after) [\d.]+ ?m?s/i;
+const PASSES_SOON = /(try again|retry) (in|after) [\d.]+ ?m?s/i;
+
+/** Gateways and rate limiters have budgets and limits too, so loose wording counts only where nothing else fits. */
+export const isMoneySpent = (text: string, status: number, hasRetryAfter: boolean): boolean =>
+  !PASSES_SOON.test(text) &&
+  (NO_MONEY.test(text) || (status < 500 && !hasRetryAfter && !A_RATE.test(text) && LITTLE_MONEY.test(text)));
+
 export const AFFORDABLE = /can only afford (\d+)/;
 export const BAD_KEY = /invalid_api_key|API_KEY_INVALID|API key not valid|incorrect api key/i;
 export const MODERATED = /moderation|flagged|content[_ ](policy|filter|violates)|guardrail/i;
 export const UNKNOWN_MODEL = /model_not_found|(unknown|invalid|no such) model|model.{0,100}(not found|does not exist)/i;
 export const LOADING =
-  /(?<!(error|fail\w*|while|when) )loading model|model\b[^.]{0,80}(is (currently |still )?(loading|being loaded|warming up)|(is )?not ready)/i;
+  /(?<!(error|fail\w*|while|when) )loading model|model\b[^.]{0,80}(is (currently |still )?(loading|being loaded|warming up)|not ready yet)/i;
 export const MALFORMED_CALL = /tool_use_failed|malformed_function_call/i;
 export const NORMAL_END = /^(stop|tool_calls?|function_call|tool_use|end_turn|stop_sequence|eos(_token)?|completed?)$/i;
 

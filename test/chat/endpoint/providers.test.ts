@@ -96,6 +96,10 @@ test.each([
   [429, "Rate limit exceeded: free-models-per-day. Add 10 credits to unlock more", "endpoint"],
   [429, "You exceeded your current quota, please check your plan and billing details", "endpoint"],
   [503, "No healthy upstream at the load balancer", "endpoint"],
+  [429, "API key limit exceeded: 60 requests per minute", "endpoint"],
+  [429, "Limit exceeded for the balanced tier", "endpoint"],
+  [503, "retry budget exhausted", "endpoint"],
+  [503, "Input tokens quota exceeded, slow down", "endpoint"],
   [400, "thinking_budget exceeded the maximum", "endpoint"],
   [403, "Request blocked by guardrail", "endpoint"],
   [429, "Token limit exceeded: 6000 tokens per minute", "endpoint"],
@@ -110,6 +114,11 @@ test.each([
 ])("%i %s means %s", (status, message, kind) => {
   const fault = diagnose(new Refusal(status, { error: message }, new Headers()), {}, String);
   expect([fault.kind, fault.message]).toEqual([kind, expect.stringContaining(message)]);
+});
+
+test("a budget that comes back after a Retry-After is not money", () => {
+  const refusal = new Refusal(429, { error: "Request budget reached" }, new Headers({ "retry-after": "1" }));
+  expect(diagnose(refusal, {}, String).facts).toMatchObject({ transient: true });
 });
 
 test("a malformed call after part of the answer is not tried again", async () => {
@@ -180,7 +189,7 @@ test("a server that is loading its model is found, and waited for visibly, but n
 });
 
 test("a model that failed to load is not waited for", async () => {
-  const t = await chat([error(500, "llama runner has terminated: error loading model: out of memory"), reply("ok")]);
+  const t = await chat([error(500, "model runner is not ready: error loading model: out of memory"), reply("ok")]);
   await t.run("hi");
   expect(t.notices()).toContain("retrying");
 });
