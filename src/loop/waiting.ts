@@ -1,5 +1,6 @@
 import { formatWait, SECOND } from "../system/duration.js";
 import { Failure } from "../system/failure.js";
+import { Scope } from "../system/scope.js";
 import { sleepInterruptible } from "../system/sleep.js";
 import { deadlineOf } from "./endings.js";
 import type { Loop } from "./loop.js";
@@ -7,8 +8,8 @@ import type { LoopContext, Sight } from "./parts.js";
 
 // A tick that cannot have the model yet. The request waits; the looking does not.
 
-/** A last answer is worth this much of a wait. */
-const LAST_ANSWER_WAIT_MS = 2 * SECOND;
+/** An answer is worth this much of a wait, even a loop's last. */
+const SHORT_WAIT_MS = 5 * SECOND;
 
 export const noLastAnswer = (holdMs: number): Failure =>
   new Failure("endpoint", `no last answer: the endpoint asks for a wait of ${formatWait(holdMs)}`);
@@ -31,18 +32,21 @@ export async function lookWhileHeld(loop: Loop, ctx: LoopContext, waitMs: number
   const { schedule, observer } = loop.plan;
   const end = schedule.clock.elapsed() + waitMs;
   const until = (time: number) => time - schedule.clock.elapsed();
-  if (tick.sight.condition && waitMs > LAST_ANSWER_WAIT_MS) throw noLastAnswer(waitMs);
-  while (until(end) > 0 && !ctx.signal.aborted) {
-    const dueAt = observer.looks && !tick.sight.condition ? schedule.dueAt() : Infinity;
-    const hasSlept = await sleepInterruptible(until(Math.min(end, dueAt)), ctx.signal, schedule.moved?.signal);
-    if (!hasSlept || dueAt >= end) continue;
+  if (tick.sight.condition && waitMs > SHORT_WAIT_MS) throw noLastAnswer(waitMs);
+  const lastLook = end - SHORT_WAIT_MS;
+  while (observer.looks && until(lastLook) > 0 && !ctx.signal.aborted) {
+    const dueAt = schedule.dueAt();
+    const hasSlept = await sleepInterruptible(until(Math.min(lastLook, dueAt)), ctx.signal, schedule.moved?.signal);
+    if (!hasSlept || dueAt >= lastLook) continue;
     tick.merged += loop.takeDueTicks();
-    // A look that fails here fails again at the next tick, which reports it.
-    const sight = await observer.look(ctx).catch(() => undefined);
+    // A look that fails here fails again at the next tick, which reports it. A slow one must not delay the request.
+    const scope = new Scope(ctx.signal).abortAfter(until(end), "the wait is over");
+    const sight = await scope.run((signal) => observer.look({ ...ctx, signal })).catch(() => undefined);
     if (!sight?.condition) continue;
     tick.sight = sight;
     throw noLastAnswer(until(end));
   }
+  await sleepInterruptible(until(end), ctx.signal);
 }
 
 /** What a tick has gathered so far. */

@@ -230,6 +230,30 @@ test.each([
   expect(t.server.requests).toHaveLength(requests);
 });
 
+test("a short wait is sat out, so that a condition which comes in it still gets its answer", async () => {
+  const t = await onFakeClock({ handlers: [refuse(429, {}, { "retry-after": "3" }), reply("ok")] });
+  let looks = 0;
+  fakeShell(t, () => ({ output: looks++ ? "done" : "busy" }));
+  await t.run("/loop --bg 1s --watch status --until done go");
+  await standingStill(t.seen("notice"));
+  await advance(3 * SECOND);
+  await standingStill(t.seen("iteration_end"));
+  await advance(SECOND);
+  await standingStill(t.seen("loop_end"));
+  expect(results(t)).toEqual(["ran", "ran"]);
+});
+
+test("a look that outlasts the wait does not hold the request back", async () => {
+  const t = await onFakeClock({ handlers: [halfAMinuteOff, reply("ok")] });
+  let looks = 0;
+  fakeShell(t, () => ({ ms: looks++ ? HOUR : 0 }));
+  await t.run("/loop --bg 10s --count 1 --watch status go");
+  await standingStill(t.seen("notice"));
+  await advance(31 * SECOND);
+  await standingStill(t.seen("loop_end"));
+  expect([looks, results(t)]).toEqual([2, ["ran"]]);
+});
+
 test("news that was held goes out when the wait is over, and costs none of the count", async () => {
   const t = await onFakeClock({ handlers: [anHourOff, reply("ok")] });
   fakeShell(t, () => ({ output: `minute ${Math.floor(performance.now() / MINUTE)}` }));
