@@ -32,7 +32,7 @@ export function renderTable(lines: string, columns: number, paint: Paint, render
   if (source.split("\n").some((row) => (row.match(/(?<!\\)\|(?=.*\S)/g)?.length ?? 0) > header.length))
     return undefined;
   const [head = [], ...body] = [header, ...rows].map((cells) =>
-    cells.map(({ text }) => render(text.replace(/ *<br ?\/?> */g, " · "))),
+    cells.map(({ text }) => render(text.replace(/(`[^`]*`)| *<br ?\/?> */g, (_, code) => code ?? " · "))),
   );
   const widths = head.map((title, at) =>
     body.reduce((most, row) => Math.max(most, widthOf(row[at] ?? "")), widthOf(title)),

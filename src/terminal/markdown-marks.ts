@@ -32,7 +32,7 @@ export function roleOf(run: string, { word, after, open }: Surroundings, mode: M
 function mayOpen(run: string, word: string, after: string): boolean {
   if (run.length > 3 || run === "__") return false;
   if (run[0] === "`") return true;
-  if (/^\s/.test(after) || /:\/\/[!-~]*$|\/$/.test(word)) return false;
+  if (/^\s/.test(after) || /:\/\/[!-~]*(?<!\))$|\/$/.test(word)) return false;
   // Bold may touch a letter, but `x**2 + y**2` is arithmetic.
   if (run === "**") return !(/\w$/.test(word) && /^\w[^*]*\s/.test(after));
   return !/^[./),]/.test(after) && !/[\w.)\]=]$/.test(word) && !(run === "_" && /\p{L}$/u.test(word));
@@ -48,5 +48,5 @@ function isClosed(run: string, after: string): boolean {
     `(?<![\\s${mark}/])(${mark}{${run.length}}|\\*{3})(?![${run === "**" ? "" : "\\w"}${mark}])`,
   );
   // In `char *p = (char*)x`, the second star is inside what the first one is not.
-  return end >= 0 && !(run === "*" && /\([^)]*$/.test(after.slice(0, end)));
+  return end >= 0 && !(run === "*" && /\(\w[^)]*$/.test(after.slice(0, end)));
 }

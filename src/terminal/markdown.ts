@@ -2,7 +2,8 @@ import { type Paint, renderLink, renderTable } from "./markdown-blocks.js";
 import { LONGEST_SPAN, type Mode, roleOf } from "./markdown-marks.js";
 import type { Style } from "./screen.js";
 
-const COULD_BE_A_BLOCK_MARK = /^\s*(?:(?:[-*+>]|\d+\.) +)*(#{0,6}|[+>]|[-*_]+|\d{1,3}\.?|[`~]{1,2}|(```|~~~)[^`]*)$/;
+const COULD_BE_A_BLOCK_MARK =
+  /^\s*(?:(?:[-*+>]|\d+\.) +)*(#{0,6}|[+>]|[-*_][-*_ ]*|\d{1,3}\.?|[`~]{1,2}|(```|~~~)[^`]*)$/;
 const LINE_START = /^(\s*(?:>(?: +|$))*)(?:(#{1,6}|[-*+]) )?/;
 const FENCE = /^\s*((?:(?:[-*+>]|\d+\.) +)*)(`{3,}(?![^`]*`)|~{3,})(.*)/;
 /** The start of a path, a pattern or an address, whose backslashes are its own. */
@@ -63,7 +64,7 @@ export class MarkdownStream {
       if (startsBlock && !isWhole && (isRow || (line.length < 80 && COULD_BE_A_BLOCK_MARK.test(line)))) break;
       if (isRow) this.table += `${line}\n`;
       else out += this.endTable();
-      const label = startsBlock ? (this.fenceLabel(line) ?? this.rule(line)) : undefined;
+      const label = startsBlock ? (this.fenceLabel(line) ?? (isWhole ? this.rule(line) : undefined)) : undefined;
       if (isRow || label !== undefined) {
         if (label) out += `${this.paint("dim", label)}\n`;
         this.pending = this.pending.slice(line.length + 1);

@@ -237,7 +237,7 @@ test("secret files are known under more names, but source code is not one", asyn
     "config",
     "secretary.json",
     "token.go",
-    "design-tokens.json",
+    "design-token.json",
     "docs/secrets.md",
   ];
   for (const path of [...secret, ...source]) {

@@ -5,7 +5,7 @@ const NAMES = [
   String.raw`#?\.env.*|\.dev\.vars|\.secrets?\..*|.*\.(env|pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfvars(\.json)?)|id_(rsa|dsa|ecdsa|ed25519).*`,
   String.raw`\.(netrc|npmrc|pypirc|pgpass|my\.cnf|htpasswd|git-credentials|vault-token|\w*_history)|kubeconfig.*`,
   `(.*[._-])?(credentials|secrets?|passwords?|service[_-]?account(key)?|(api|private)[_-]?keys?|adminsdk)(([ ._-].*)?${DATA})?`,
-  `.*secrets${DATA}|(.*[._-])?token(${DATA})?`,
+  `.*secrets${DATA}|\\.?token(${DATA})?`,
 ];
 const SECRET_NAME = new RegExp(`^(${NAMES.join("|")})$`, "i");
 const SECRET_PLACE =
