@@ -333,7 +333,7 @@ test("a line that meets the condition ends the loop during a Retry-After, and li
   await standingStill(t.seen("notice", 2));
   await t.print("ready\n");
   expect(t.server.requests.map(batchOf)).toEqual(["one", "one", "two"]);
-  expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "condition", info: { failed: 1 } }]);
 });
 
 test("a tick that is asked for with no lines waiting runs nothing, and the last repeats are told at the end", async () => {

@@ -333,6 +333,7 @@ test.each([
   ["--until ERROR /run grep ERROR script", "ERROR: cannot open database"],
   ["--until script /run cat ./script", "[script] open failed (2: No such file or directory)"],
   ["--until 'not found' /run grep 'not found' script", 'Error from server: pods "web" not found'],
+  ["--until 404 /run grep 404 script", "HTTP error: 404 Not Found"],
   ["--until . /run cat script", "ERROR: user 7 not found"],
   ["--until-ok /run v=$(ghh describe); echo built", ""],
   ["--until 'No such file' /run tail -n 3 lock-file", ""],
