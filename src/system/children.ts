@@ -4,9 +4,8 @@ import type { Socket } from "node:net";
 import { Failure, messageOf } from "./failure.js";
 import { Family } from "./family.js";
 import type { Env } from "./folders.js";
-import { PlainTextStream } from "./plain-text.js";
 import { unlessAborted } from "./scope.js";
-import type { Secrets } from "./secret.js";
+import type { Cleaner, Secrets } from "./secret.js";
 import { Shells } from "./shell.js";
 
 const GRACE_MS = 500;
@@ -61,7 +60,7 @@ export class Children {
       const exit = follow(
         child,
         (text) => listening && onOutput(text),
-        () => this.cleaner(keepReturns),
+        () => this.secrets.cleaner(keepReturns),
       );
       const exitCode = await unlessAborted(exit, signal);
       for (const pipe of pipesOf(child)) if (!pipe.destroyed) pipe.unref();
@@ -85,12 +84,6 @@ export class Children {
   /** For an exit hook, which cannot wait. */
   killAll(): void {
     for (const family of this.running.values()) family.signal("SIGKILL");
-  }
-
-  /** The key is hidden before anything can clip, compare or match the text. */
-  private cleaner(keepReturns?: boolean): Cleaner {
-    const [plain, hiding] = [new PlainTextStream(keepReturns), this.secrets.filter()];
-    return { push: (chunk) => hiding.push(plain.push(chunk)), flush: hiding.flush };
   }
 
   private keep(child: ChildProcess): void {
@@ -117,8 +110,6 @@ export class Children {
     this.running.delete(child);
   }
 }
-
-type Cleaner = ReturnType<Secrets["filter"]>;
 
 const pipesOf = (child: ChildProcess) => [child.stdout, child.stderr].filter(Boolean) as Socket[];
 

@@ -1,7 +1,11 @@
+import { PlainTextStream } from "./plain-text.js";
+
 const HIDDEN = "[key]";
 const SHORTEST_HELD = 4;
 /** Longer than the part that a provider's keys all share. */
 const TELLING_START = 16;
+
+export type Cleaner = Pick<SecretFilter, "push" | "flush">;
 
 /** What must never be shown, stored or sent: the API key, and the panel's token. */
 export class Secrets {
@@ -14,11 +18,12 @@ export class Secrets {
   /** Also hides the start of one, which is what shortening a typed line leaves. */
   readonly hide = (text: string): string => this.secrets.reduce(hideWithStarts, text);
 
-  /** For text that enters in chunks. */
-  filter(): Pick<SecretFilter, "push" | "flush"> {
+  /** For text that enters in chunks: made plain, and the secrets hidden before anything can clip or match them. */
+  cleaner(keepReturns?: boolean): Cleaner {
+    const plain = new PlainTextStream(keepReturns);
     const filters = this.secrets.map((secret) => new SecretFilter(secret));
     return {
-      push: (chunk) => filters.reduce((text, filter) => filter.push(text), chunk),
+      push: (chunk) => filters.reduce((text, filter) => filter.push(text), plain.push(chunk)),
       flush: () => filters.reduce((text, filter) => filter.push(text) + filter.flush(), ""),
     };
   }

@@ -1,6 +1,5 @@
 import { asArray, asObject, asText, isObject, type Json } from "../../system/json.js";
-import { PlainTextStream } from "../../system/plain-text.js";
-import type { Secrets } from "../../system/secret.js";
+import type { Cleaner, Secrets } from "../../system/secret.js";
 import type { Echo, ToolCall } from "../message.js";
 import { CallCollector } from "./call-deltas.js";
 import { BadResponse, MalformedCall } from "./faults.js";
@@ -35,12 +34,11 @@ export class ReplyBuilder {
   private events: TextEvent[] = [];
   private readonly details: Json[] = [];
   private readonly calls = new CallCollector();
-  private readonly plain = { reply: new PlainTextStream(), reasoning: new PlainTextStream() };
   private readonly think = new ThinkSplitter((type, text) => this.show(type, text));
-  private readonly hiding: Record<TextEvent["type"], ReturnType<Secrets["filter"]>>;
+  private readonly cleaners: Record<TextEvent["type"], Cleaner>;
 
   constructor(secrets: Secrets) {
-    this.hiding = { reply: secrets.filter(), reasoning: secrets.filter() };
+    this.cleaners = { reply: secrets.cleaner(), reasoning: secrets.cleaner() };
   }
 
   add(chunk: Json): void {
@@ -92,7 +90,7 @@ export class ReplyBuilder {
 
   end(): void {
     this.think.flush();
-    for (const type of ["reasoning", "reply"] as const) this.queue(type, this.hiding[type].flush());
+    for (const type of ["reasoning", "reply"] as const) this.queue(type, this.cleaners[type].flush());
   }
 
   /** What has arrived since the last call, joined so that a fast stream makes few events. */
@@ -126,7 +124,7 @@ export class ReplyBuilder {
   }
 
   private show(type: TextEvent["type"], raw: string): void {
-    this.queue(type, this.hiding[type].push(this.plain[type].push(raw)));
+    this.queue(type, this.cleaners[type].push(raw));
   }
 
   private queue(type: TextEvent["type"], piece: string): void {
