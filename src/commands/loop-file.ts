@@ -36,8 +36,9 @@ export function argsOf(line: string): string | undefined {
 export function saveLoops(ctx: CommandContext, file: string): Outcome {
   const { settings, wording, redact } = ctx.session;
   const live = ctx.loops.live();
-  const saved = live.filter(({ plan }) => plan.schedule.pace.kind !== "launcher");
-  if (saved.length === 0) throw usageError("there are no loops to save, other than any of launchers");
+  const savable = live.filter(({ plan }) => plan.schedule.pace.kind !== "launcher");
+  const saved = new Map(savable.map((loop) => [loop, lineOf(loop.plan.spec)]));
+  if (saved.size === 0) throw usageError("there are no loops to save, other than any of launchers");
   try {
     const named = resolvePath(file, settings);
     const path = existsSync(named) ? realpathSync(named) : named;
@@ -46,10 +47,7 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
     if (!isOurs || old.some((line) => !isComment(line) && argsOf(line) === undefined)) {
       throw new Error("it exists and is not a file of loops");
     }
-    const lines = [
-      ...(old.length > 0 ? old.filter(isComment) : [HEADER]),
-      ...saved.map(({ plan }) => lineOf(plan.spec)),
-    ];
+    const lines = [...(old.length > 0 ? old.filter(isComment) : [HEADER]), ...saved.values()];
     // Through a second file, so that a full disk cannot cost the first.
     writeFileSync(`${path}.${process.pid}`, redact(`${lines.join("\n")}\n`), {
       flag: "wx",
@@ -60,12 +58,12 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
     throw usageError(`cannot save to ${file}: ${reasonOf(error)}`);
   }
   for (const loop of live) {
-    const line = saved.includes(loop) ? lineOf(loop.plan.spec) : undefined;
+    const line = saved.get(loop);
     if (line === undefined) notify(ctx, "warning", `loop ${loop.id} is a launcher's, and was not saved`);
     else if (redact(line) !== line)
       notify(ctx, "warning", `loop ${loop.id} holds the API key, which was saved as [key]`);
   }
-  return say(ctx, wording.saved(saved.length, file));
+  return say(ctx, wording.saved(saved.size, file));
 }
 
 /** Starts none unless it can start all. */

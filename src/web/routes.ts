@@ -34,8 +34,9 @@ export async function answer(session: Session, wording: Wording, request: Incomi
   }
   const verb = ACTIONS.find((known) => known === action);
   if (route !== "POST loops ID ACTION" || !verb) return undefined;
-  const { id, state } = find();
-  if (state === "ended" && verb === "stop") return find();
+  const info = find();
+  const { id, state } = info;
+  if (state === "ended" && verb === "stop") return info;
   if (state === "ended") throw new HttpError(409, `loop ${id} has ended`);
   session.notice(wording.fromPanel(`/loop ${verb} ${id}`));
   await orRefuse(loops[verb](id));

@@ -39,9 +39,8 @@ export function testLines(tests: Tests, command: string, lines: string[]) {
     ["--fail-on", tests.failOn],
     ["--until", tests.until],
   ] as const) {
-    const matching = pattern
-      ? boundedMatch(option, 0, () => lines.flatMap((line, at) => (pattern.test(line) ? at : [])))
-      : [];
+    if (!pattern) continue;
+    const matching = boundedMatch(option, 0, () => [...lines.keys()].filter((at) => pattern.test(lines[at] as string)));
     for (const at of matching) {
       const condition = testOutput(tests, command, lines[at] as string);
       if (condition) return { condition, at };
