@@ -8,7 +8,7 @@ export class Model {
   readonly quirks = new Set<Quirk>();
   readonly gauge: TokenGauge;
   servedAs = "";
-  /** Once Responses has answered, no refusal means that it is not served. */
+  /** Once Responses has answered, it is known to be served, whatever a later refusal says. */
   hasSpokenResponses = false;
 
   constructor(

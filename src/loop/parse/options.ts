@@ -82,6 +82,7 @@ export function takeOption(text: string, spec: LoopSpec, seen: Set<string>): str
   return rest;
 }
 
+// In place, since copying the list for each repeat would take quadratic time.
 function added<T>(list: T[], item: T): T[] {
   list.push(item);
   return list;

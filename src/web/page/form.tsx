@@ -41,7 +41,7 @@ function argsOf({ interval, body, source, command, stop, condition, noise, notif
     option(stop, condition),
     notify && "--notify",
   ];
-  // Each field is read by itself: the prompt supplies neither an option nor an interval.
+  // The prompt's first word must be taken neither for an option nor for the interval.
   const needsEnd = /^[-\p{Pd}−]/u.test(text) || (text && !interval.trim());
   return [...words, "--bg", needsEnd && "--", text].filter(Boolean).join(" ");
 }
