@@ -136,3 +136,10 @@ test("of a huge conversation, no more is measured or sent than any window could 
   await t.run("hi");
   expect([t.server.requests[0].messages.length, t.notices()]).toEqual([24, expect.stringContaining("oldest turns")]);
 });
+
+test("a transcript with no turn resumes, and shows no exchange", async () => {
+  const t = await chat();
+  t.write("t.jsonl", "");
+  await resumeFrom(t.ctx, "t.jsonl");
+  expect(t.texts("notice")).toEqual(["Resumed 0 turn(s) from t.jsonl"]);
+});

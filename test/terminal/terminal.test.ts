@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -365,4 +366,10 @@ test.each([
   [{ KITTY_WINDOW_ID: "1", TMUX: "x" }, "\x1bPtmux;\x1b\x1b]99;;loopchat: a;b\x1b\x1b\\\x1b\\"],
 ])("under %j, a notification is %j", (env, sequence) => {
   expect(notificationFor(env, "a;b\x07")).toBe(sequence);
+});
+
+test("a history file that is a pipe is not opened", () => {
+  const { home } = workspace();
+  execFileSync("mkfifo", [join(home, "history.jsonl")]);
+  expect(new History(home).load()).toEqual([]);
 });
