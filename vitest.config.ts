@@ -24,6 +24,15 @@ export default defineConfig({
           expect: { poll: { timeout: 20_000, interval: 20 } },
         },
       },
+      {
+        // It builds nothing, so that one package meets every Node.
+        test: {
+          name: "nodes",
+          include: ["test/package.test.ts"],
+          testTimeout: 60_000,
+          expect: { poll: { timeout: 20_000, interval: 10 } },
+        },
+      },
       { test: { name: "live", include: ["test/live/*.test.ts"], testTimeout: 300_000 } },
     ],
   },

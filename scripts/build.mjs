@@ -4,8 +4,14 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "esbuild";
 
-// Bundled, these two load several times faster. The other libraries are seldom loaded and gain nothing.
-const VENDORED = ["openai", "yargs"];
+// Bundled, openai and yargs load several times faster. marked is an ES module, which not every Node can require.
+const VENDORED = {
+  openai: 'import main from "openai"; module.exports = main;',
+  yargs: 'import main from "yargs"; module.exports = main;',
+  marked: 'export { Lexer } from "marked";',
+};
+/** These ship CommonJS and are seldom loaded, so a bundle would gain nothing. */
+const INSTALLED = ["@pydantic/genai-prices", "croner", "diff", "undici"];
 const common = {
   bundle: true,
   platform: "node",
@@ -50,8 +56,8 @@ const results = await Promise.all([
     outExtension: { ".js": ".cjs" },
     entryPoints: { program: "src/cli.ts", index: "src/index.ts" },
     supported: { ...common.supported, "dynamic-import": false },
-    alias: Object.fromEntries(VENDORED.map((name) => [name, `./${name}.cjs`])),
-    external: ["./openai.cjs", "./yargs.cjs", "@pydantic/genai-prices", "croner", "diff", "undici"],
+    alias: { openai: "./openai.cjs", yargs: "./yargs.cjs", marked: "./scripts/lazy-marked.cjs" },
+    external: [...Object.keys(VENDORED).map((name) => `./${name}.cjs`), ...INSTALLED],
     plugins: [apart],
   }),
   ...Object.entries(APART).map(([name, file]) =>
@@ -68,23 +74,25 @@ const results = await Promise.all([
     metafile: true,
     logLevel: "warning",
   }),
-  ...VENDORED.map((name) =>
+  ...Object.entries(VENDORED).map(([name, contents]) =>
     build({
       ...common,
       outfile: `dist/${name}.cjs`,
-      stdin: { contents: `import main from "${name}"; module.exports = main;`, resolveDir: "." },
+      stdin: { contents, resolveDir: "." },
       alias: { "string-width": "./scripts/ascii-width.mjs" },
     }),
   ),
 ]);
 
-// V8 checks only its own version and the source's length, so the cache is named after the source.
+// Of the source, V8 checks only the length, so the cache is named after it.
 const program = `(function (require, __filename) {${readFileSync("dist/program.cjs", "utf8").replace(/^#!.*/, "")}\n})`;
 const stem = `program-${createHash("sha256").update(program).digest("hex").slice(0, 12)}`;
 rmSync("dist/program.cjs");
 writeFileSync(`dist/${stem}.js`, program);
 execFileSync(process.execPath, ["scripts/warm-up.cjs", resolve("dist", stem)], { env: { HOME: resolve("dist") } });
-writeFileSync("dist/cli.cjs", readFileSync("scripts/launcher.cjs", "utf8").replace("PROGRAM", stem), { mode: 0o755 });
+const { engines } = JSON.parse(readFileSync("package.json", "utf8"));
+const launcher = readFileSync("scripts/launcher.cjs", "utf8").replace("PROGRAM", stem).replace("ENGINES", engines.node);
+writeFileSync("dist/cli.cjs", launcher, { mode: 0o755 });
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const licences = [...new Set(inputs.flatMap((path) => path.match(/.*node_modules\/[^/]+/) ?? []))].flatMap((folder) =>

@@ -7,5 +7,6 @@ const { Script } = require("node:vm");
 const stem = process.argv.pop();
 const script = new Script(readFileSync(`${stem}.js`, "utf8"), { filename: "program.js" });
 for (const stream of [process.stdin, process.stdout]) Object.assign(stream, { isTTY: true, setRawMode() {} });
-process.on("exit", () => writeFileSync(`${stem}.cache`, script.createCachedData()));
+const cache = `${stem}-${process.version}-${process.platform}-${process.arch}.cache`;
+process.on("exit", () => writeFileSync(cache, script.createCachedData()));
 script.runInThisContext()(createRequire(stem), `${stem}.js`);

@@ -1,4 +1,5 @@
-import type { Tokens } from "marked";
+// The build defers loading this until `Lexer` is first used: an event is rendered as it comes, and cannot await it.
+import { Lexer, type Tokens } from "marked";
 import type { Style } from "./screen.js";
 import { widthOf } from "./width.js";
 
@@ -8,13 +9,10 @@ export type Paint = (style: Style, text: string) => string;
 type Render = (markdown: string) => string;
 
 const GAP = "  ";
-// Loaded on first use, and at once, since an event is rendered as it comes.
-const lexer = () =>
-  (process.getBuiltinModule("node:module").createRequire(import.meta.url)("marked") as typeof import("marked")).Lexer;
 
 /** The link or image that `text` starts with, if it does. */
 export function renderLink(text: string, paint: Paint, render: Render): { shown: string; length: number } | undefined {
-  const [token] = /^<https?:|\]\(.*\)/.test(text) ? lexer().lexInline(text) : [];
+  const [token] = /^<https?:|\]\(.*\)/.test(text) ? Lexer.lexInline(text) : [];
   if (token?.type !== "link" && token?.type !== "image") return undefined;
   const { href, text: label, raw } = token as Tokens.Link;
   const isBare = !label || label.replace(/^`|`$/g, "") === href;
@@ -25,7 +23,7 @@ export function renderLink(text: string, paint: Paint, render: Render): { shown:
 export function renderTable(lines: string, columns: number, paint: Paint, render: Render): string | undefined {
   // A pipe in code is no border, though models seldom escape it.
   const source = lines.replace(/^ +/gm, "").replace(/`[^`\n]*`/g, (code) => code.replace(/(?<!\\)\|/g, "\\|"));
-  const [token, ...more] = lexer().lex(source.trimEnd());
+  const [token, ...more] = Lexer.lex(source.trimEnd());
   if (token?.type !== "table" || more.length > 0) return undefined;
   const { header, rows, align } = token as Tokens.Table;
   // The lexer drops the cells of a row that has too many.
