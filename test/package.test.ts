@@ -41,12 +41,31 @@ test.each(NODES)("the built package does a day's work on Node $version", async (
   expect(await term.exited).toBe(0);
 });
 
+function copyBuild(folder) {
+  const dist = join(folder, "dist");
+  cpSync("dist", dist, { recursive: true, filter: (path) => !path.endsWith("types") });
+  return dist;
+}
+
+test("a failure in rendering costs its styling, but no text and not the screen", async () => {
+  const pieces = ["See **this** and", " [the run](https://ci.exam", "ple/7). So **bold**.\n", "| a |\n|-|\n| b |"];
+  const p = await program([stream(...pieces.map((content) => chunk({ content })), chunk({}, "stop"))]);
+  const dist = copyBuild(p.cwd);
+  p.write("dist/marked.cjs", 'throw new Error("no lexer today");');
+  p.write("HELP.md", "# Help\n\n## table\n\n| c |\n|-|\n| d |\n");
+  const term = await p.terminal({ args: [join(dist, "cli.cjs")] });
+  term.type("hi\r/help table\r/run echo still $((6 * 7))\r");
+  await term.shows(/still 42/);
+  const text = term.text().replaceAll("**", "");
+  expect(text).toContain("See this and [the run](https://ci.example/7). So bold.\n| a |\n|-|\n| b |\n");
+  expect(text).toContain("| c |\n|-|\n| d |\n");
+  expect(text.match(/could not be styled.*no lexer today/g)).toHaveLength(2);
+});
+
 /** Runs a copy of the build after `alter` has been at it. */
 function runCopy(alter, preload = "") {
   const { cwd, env, write } = workspace();
-  const dist = join(cwd, "dist");
-  cpSync("dist", dist, { recursive: true, filter: (path) => !path.endsWith("types") });
-  alter(dist);
+  alter(copyBuild(cwd));
   write("preload.cjs", preload);
   const args = ["--require", "./preload.cjs", "dist/cli.cjs", "/run echo ran"];
   return spawnSync(process.execPath, args, { cwd, env, encoding: "utf8" });

@@ -37,6 +37,11 @@ export class MarkdownStream {
     private readonly columns?: () => number,
   ) {}
 
+  /** What has been taken in and not yet given out. */
+  get held(): string {
+    return this.table + this.pending;
+  }
+
   push(text: string): string {
     this.pending += text;
     return this.drain("wait");

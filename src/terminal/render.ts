@@ -1,31 +1,51 @@
 import type { SessionEvent } from "../chat/events.js";
 import type { Wording } from "../messages/en.js";
+import { messageOf } from "../system/failure.js";
 import { oneLine, plainText, visible } from "../system/plain-text.js";
-import { MarkdownStream } from "./markdown.js";
 import { unwrapped } from "./markdown-blocks.js";
+import { newMarkdown, Prose } from "./prose.js";
 import type { Screen, Stream, Style } from "./screen.js";
-import { Wrapper, wrapMessage } from "./wrap.js";
+import { wrapMessage } from "./wrap.js";
 
-const WORD_HOLD_MS = 120;
-/** Longer than any gap between a slow model's tokens, since a guess at a mark can be wrong. */
-const SPAN_HOLD_MS = 1000;
 const NOTICE_STYLES = { info: "dim", warning: "yellow", error: "red" } as const;
 const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
 
 /** Turns events into text. On a pipe it is the same text, without colour, Markdown or reasoning. */
 export class Renderer {
-  private markdown?: MarkdownStream;
-  private wrapper?: Wrapper;
+  private prose?: Prose;
   private afterReturn = false;
-  private holdTimer?: NodeJS.Timeout;
   private streaming?: "reply" | "reasoning" | "output";
+  /** Said once the text that it struck has ended, so that it does not cut into a line. */
+  private failure?: string;
 
   constructor(
     private readonly screen: Screen,
     private readonly wording: Wording,
   ) {}
 
+  /** It never throws: the bus would drop it, and the screen would stay blank while requests went on. */
   render(event: SessionEvent): void {
+    try {
+      this.show(event);
+    } catch (error) {
+      this.noteFailure(error);
+      this.endStream();
+      if ("text" in event) this.screen.line(plainText(event.text));
+    }
+    if (!this.streaming) this.tellFailure();
+  }
+
+  private readonly noteFailure = (error: unknown): void => {
+    this.failure = oneLine(messageOf(error), 200);
+  };
+
+  private tellFailure(): void {
+    if (this.failure === undefined) return;
+    this.screen.line(`warning: some text could not be styled, and is shown as it came: ${this.failure}`, "stderr");
+    this.failure = undefined;
+  }
+
+  private show(event: SessionEvent): void {
     switch (event.type) {
       case "reply":
       case "reasoning":
@@ -77,27 +97,12 @@ export class Renderer {
     if (kind === "reasoning" && !process.stdout.isTTY) return;
     if (kind !== this.streaming) this.endStream();
     this.streaming = kind;
-    if (kind === "output") {
-      screen.write(this.redrawn(text));
-      return;
+    if (kind === "output") screen.write(this.redrawn(text));
+    else if (!process.stdout.isTTY) screen.write(plainText(text));
+    else {
+      this.prose ??= new Prose(screen, kind === "reasoning" ? "dim" : undefined, this.noteFailure);
+      this.prose.push(plainText(text));
     }
-    if (kind === "reply" && screen.hasColour("stdout")) this.markdown ??= this.newMarkdown();
-    if (process.stdout.isTTY) this.wrapper ??= new Wrapper(screen.columns);
-    const { markdown, wrapper } = this;
-    const styled = markdown
-      ? markdown.push(plainText(text))
-      : screen.paint(kind === "reasoning" ? "dim" : undefined, plainText(text));
-    screen.write(wrapper ? wrapper.push(styled) : styled);
-    clearTimeout(this.holdTimer);
-    if (!wrapper) return;
-    this.holdTimer = setTimeout(() => {
-      screen.write(wrapper.release());
-      if (!markdown) return;
-      this.holdTimer = setTimeout(
-        () => screen.write(wrapper.push(markdown.release()) + wrapper.release()),
-        SPAN_HOLD_MS,
-      );
-    }, WORD_HOLD_MS);
   }
 
   /** A progress bar stays on its line. A CR takes effect only once it is known that no LF follows. */
@@ -113,10 +118,9 @@ export class Renderer {
   }
 
   private endStream(): void {
-    const { markdown, wrapper } = this;
-    clearTimeout(this.holdTimer);
-    if (wrapper) this.screen.write(wrapper.push(markdown?.end() ?? "") + wrapper.end());
-    this.markdown = this.wrapper = this.holdTimer = this.streaming = undefined;
+    this.prose?.end();
+    this.prose = undefined;
+    this.streaming = undefined;
     this.afterReturn = false;
     this.screen.endLine();
   }
@@ -140,11 +144,7 @@ export class Renderer {
       return text.replace(/^([-+@]).*/gm, (line, mark) => screen.paint(DIFF_STYLES[mark] as Style, line));
     if (!format || !process.stdout.isTTY) return wrapMessage(text, (marked) => screen.wrapped(marked));
     if (!screen.hasColour("stdout")) return screen.wrapped(unwrapped(text));
-    const markdown = this.newMarkdown();
+    const markdown = newMarkdown(screen);
     return screen.wrapped(markdown.push(unwrapped(text)) + markdown.end());
-  }
-
-  private newMarkdown(): MarkdownStream {
-    return new MarkdownStream((style, text) => this.screen.paint(style, text), this.screen.columns);
   }
 }

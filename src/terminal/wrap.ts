@@ -30,6 +30,11 @@ export class Wrapper {
 
   constructor(private readonly columns: () => number) {}
 
+  /** What has been taken in and not yet given out. */
+  get held(): string {
+    return this.gap + this.word;
+  }
+
   push(text: string): string {
     for (const piece of text.match(PIECES) ?? []) this.take(piece);
     return this.drain();

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { en } from "../../src/messages/en.ts";
 import { MarkdownStream } from "../../src/terminal/markdown.ts";
+import { Prose } from "../../src/terminal/prose.ts";
 import { Renderer } from "../../src/terminal/render.ts";
 import { Screen } from "../../src/terminal/screen.ts";
 import { widthOf, withoutStyles } from "../../src/terminal/width.ts";
@@ -227,4 +228,18 @@ test("a pipe gets /help as it is written, and each drawing of a bar on a line", 
   const p = await program();
   const { stdout } = await p.run([], "/help status\n/run printf 'a\\rb'\n");
   expect(stdout).toMatch(/the session's\ntokens and cost\.\na\nb\n$/);
+});
+
+test("when styling fails, the word and the mark that were held back are shown too, and later text is styled", () => {
+  const shown = [];
+  const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
+  const onFailure = vi.fn();
+  const prose = new Prose(screen, undefined, onFailure);
+  prose.push("one two**th");
+  vi.spyOn(screen, "paint").mockImplementationOnce(() => JSON.parse("{"));
+  prose.push("ree** ");
+  prose.push("**four**");
+  prose.end();
+  expect(shown.join("")).toBe("one two**three** \x1b[1mfour\x1b[22m");
+  expect(onFailure).toHaveBeenCalledOnce();
 });
