@@ -2,7 +2,7 @@
 import { pathToFileURL } from "node:url";
 import { notify } from "./chat/context.js";
 import { markAsData } from "./chat/message.js";
-import { type Invocation, readInvocation } from "./cli/invocation.js";
+import { type Invocation, keysAmong, readInvocation } from "./cli/invocation.js";
 import { lineFromWords } from "./commands/argv.js";
 import { complete } from "./commands/complete.js";
 import { showPanel } from "./commands/loop.js";
@@ -76,7 +76,8 @@ async function main(): Promise<void> {
     if (!opened.wantsExit) await opened.ctx.loops.idle();
     leave(exitStatus(last));
   } catch (error) {
-    screen.line(`loopchat: ${plainText(messageOf(error))}`, "stderr", "red");
+    const hideKey = opened?.ctx.session.redact ?? keysAmong(process.argv.slice(2), process.env).hide;
+    screen.line(`loopchat: ${hideKey(plainText(messageOf(error)))}`, "stderr", "red");
     leave(error instanceof Failure && error.kind === "usage" ? 2 : 1);
   }
 }

@@ -96,6 +96,9 @@ test.each([
   [["--modle", "x"], 'unknown flag "--modle". Did you mean --model?'],
   [["hi", "--nope"], 'unknown flag "--nope"'],
   [["--model"], "model"],
+  [["--model", "--json"], "model"],
+  [["--no-tools=maybe"], '--no-tools must be 1 or 0, got "maybe"'],
+  [["--yolo=1", "--approval", "deny"], "not both"],
   [["--approval", "maybe"], '"maybe"'],
   [["--idle-timeout", "soon"], 'invalid --idle-timeout "soon"'],
   [["--context-window", "big"], '"big"'],
@@ -121,6 +124,38 @@ test("--help and --version print; flags beat LOOPCHAT_*, which beats OPENAI_*; n
     ["from-flag", undefined],
   ]);
   expect(JSON.stringify(p.server.headers)).not.toContain("sk-from");
+});
+
+test.each([
+  [["--no-tools=1", "hi"], {}, { prompt: "hi", hasTools: false }],
+  [["--no-tools=0", "hi"], { LOOPCHAT_NO_TOOLS: "1" }, { prompt: "hi", hasTools: true }],
+  [["--no-tools=true", "--no-tools=off", "hi"], {}, { prompt: "hi", hasTools: true }],
+  [["--no-tools", "false", "alarm?"], {}, { prompt: "false alarm?", hasTools: false }],
+  [["is", "it", "--no-tools", "true"], {}, { prompt: "is it true", hasTools: false }],
+  [["--yolo=0", "--approval", "deny", "--", "say", "--no-tools"], {}, { prompt: "say --no-tools", hasTools: true }],
+])("a switch takes =1 or =0, and never the next word: %j", async (args, env, expected) => {
+  const p = await program([], env);
+  await p.run(args);
+  expect({ prompt: p.server.lastPrompt(), hasTools: "tools" in p.server.requests[0] }).toEqual(expected);
+});
+
+test("a switch after a /command is the command's own word", async () => {
+  const p = await program();
+  expect((await p.run(["/run", "echo", "--json", "-h"])).stdout).toBe("--json -h\n");
+});
+
+test.each([
+  [["--approval", "sk-own-123"]],
+  [["--base-url", "htp://host/?key=sk-own-123"]],
+  [["--resume", "sk-own-123"]],
+  [["--json=sk-own-123"]],
+  [["--api", "gsk_NotInTheEnvironment123"]],
+  [["--lang=gsk_NotInTheEnvironment123"]],
+])("a key given as a bad value is not echoed: %j", async (args) => {
+  const p = await program([], { OPENAI_API_KEY: "sk-own-123" });
+  const { status, stderr } = await p.run(args);
+  expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringContaining("[key]") });
+  expect(stderr).not.toContain("123");
 });
 
 test("--record and --resume carry a conversation across runs", async () => {

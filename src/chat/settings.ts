@@ -70,7 +70,7 @@ function parseBaseUrl(text: string): string {
 }
 
 /** Local servers are often given a plain word as key ("ollama"), and hiding that word would garble text. */
-export const secretOf = ({ apiKey = "" }: Settings): string | undefined =>
+export const secretOf = ({ apiKey = "" }: SessionOptions): string | undefined =>
   apiKey.length >= 12 || (apiKey.length >= 6 && /\d|^sk-/.test(apiKey)) ? apiKey : undefined;
 
 export function childEnvironment(settings: Settings): Env {

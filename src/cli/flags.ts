@@ -1,5 +1,4 @@
 import yargs from "yargs";
-import { packageVersion } from "../package-files.js";
 import { usageError } from "../system/failure.js";
 import { didYouMean } from "../system/suggest.js";
 import { commandOf } from "../system/words.js";
@@ -28,44 +27,78 @@ const FLAGS = {
 } as const;
 
 export type Flag = keyof typeof FLAGS;
-export type Given = Partial<Record<Flag, unknown>>;
+/** A flag that was given more than once has a list. */
+export type Given = Partial<Record<Flag | "help" | "version", string | string[]>>;
 
-export async function parseArguments(argv: string[]): Promise<{ given: Given; words: string[]; printOnly?: string }> {
-  const parser = (haltsAtLine: boolean) =>
-    yargs()
-      .locale("en")
-      .scriptName("loopchat")
-      .usage("loopchat [FLAGS] [LINE]\n\nChat with an OpenAI-compatible endpoint, or run one LINE and exit.")
-      .help(false)
-      .version(false)
-      .options({ ...FLAGS, help: { type: "boolean", alias: "h", describe: "show this" } })
-      .option("version", { type: "boolean", describe: "show the version" })
-      .requiresArg(Object.keys(FLAGS).filter((flag) => FLAGS[flag as Flag].type === "string"))
-      .epilogue(
-        "Every flag is also a variable, like LOOPCHAT_BASE_URL. The key is read from\nOPENAI_API_KEY. For the manual, run: loopchat /help",
-      )
-      .parserConfiguration({
-        "halt-at-non-option": haltsAtLine,
-        "boolean-negation": false,
-        "camel-case-expansion": false,
-        "dot-notation": false,
-        "parse-positional-numbers": false,
-        "short-option-groups": false,
-      })
-      .fail((message) => {
-        throw usageError(`${message}. See loopchat --help.`);
-      });
+const OPTIONS = {
+  ...FLAGS,
+  help: { type: "boolean", alias: "h", describe: "show this" },
+  version: { type: "boolean", describe: "show the version" },
+} as const;
+const NAMES = Object.keys(OPTIONS) as (keyof typeof OPTIONS)[];
+const SWITCHES = ["h", ...NAMES.filter((name) => OPTIONS[name].type === "boolean")];
 
-  // What follows a bare /command is that command's. Around any other LINE, flags may stand on either side.
-  let result = parser(true).parseSync(argv);
-  if (result._.length > 1 && commandOf(`${result._[0]}`)?.args !== "") result = parser(false).parseSync(argv);
-  const { _: words, $0, help, h, version, ...given } = result;
-  const unknown = Object.keys(given).find((flag) => !Object.hasOwn(FLAGS, flag));
-  if (unknown) {
-    const typed = argv.find((word) => word.replace(/^-+|=.*/gs, "") === unknown && word.startsWith("-")) ?? unknown;
-    const hint = didYouMean(unknown, Object.keys(FLAGS), "--") || " Quote a LINE that holds a dash, or see --help.";
-    throw usageError(`unknown flag "${typed.replace(/=.*/s, "")}".${hint}`);
-  }
-  const printOnly = help ? await parser(true).getHelp() : version ? packageVersion() : undefined;
-  return { given, words: words.map(String), printOnly };
+export function parseArguments(argv: string[]): { given: Given; words: string[] } {
+  const { _: words, $0, h, ...given } = parseAroundLine(argv);
+  const unknown = Object.keys(given).find((flag) => !Object.hasOwn(OPTIONS, flag));
+  if (unknown) throw unknownFlag(unknown, argv);
+  return { given, words: words.map(String) };
+}
+
+export const helpText = (): Promise<string> =>
+  yargs()
+    .locale("en")
+    .scriptName("loopchat")
+    .usage("loopchat [FLAGS] [LINE]\n\nChat with an OpenAI-compatible endpoint, or run one LINE and exit.")
+    .help(false)
+    .version(false)
+    .options(OPTIONS)
+    .epilogue(
+      "Every flag is also a variable, like LOOPCHAT_BASE_URL. The key is read from\nOPENAI_API_KEY. For the manual, run: loopchat /help",
+    )
+    .getHelp();
+
+/** What follows a bare /command is that command's. Around any other LINE, flags may stand on either side. */
+function parseAroundLine(argv: string[]) {
+  const upToLine = parse(argv, { haltsAtLine: true });
+  const line = argv.slice(argv.length - upToLine._.length);
+  const isBareCommand = commandOf(line[0] ?? "")?.args === "";
+  if (isBareCommand || line.length <= 1) return { ...upToLine, _: line };
+  return parse(argv, { haltsAtLine: false });
+}
+
+/** Every value is read as text, since yargs takes the word after a boolean for its value, and reads `=1` as false. */
+function parse(argv: string[], { haltsAtLine }: { haltsAtLine: boolean }) {
+  return yargs()
+    .locale("en")
+    .help(false)
+    .version(false)
+    .string(NAMES)
+    .alias("help", "h")
+    .requiresArg(NAMES.filter((name) => !SWITCHES.includes(name)))
+    .parserConfiguration({
+      "halt-at-non-option": haltsAtLine,
+      "boolean-negation": false,
+      "camel-case-expansion": false,
+      "dot-notation": false,
+      "parse-positional-numbers": false,
+      "short-option-groups": false,
+    })
+    .fail((message) => {
+      throw usageError(`${message}. See loopchat --help.`);
+    })
+    .parseSync(withSwitchValues(argv));
+}
+
+/** A bare `--json` becomes `--json=1`. */
+function withSwitchValues(argv: string[]): string[] {
+  const endOfFlags = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const isBareSwitch = (word: string) => word.startsWith("-") && SWITCHES.includes(word.replace(/^--?/, ""));
+  return argv.map((word, at) => (at < endOfFlags && isBareSwitch(word) ? `${word}=1` : word));
+}
+
+function unknownFlag(name: string, argv: string[]): Error {
+  const typed = argv.find((word) => word.replace(/^-+|=.*/gs, "") === name && word.startsWith("-")) ?? name;
+  const hint = didYouMean(name, Object.keys(FLAGS), "--") || " Quote a LINE that holds a dash, or see --help.";
+  return usageError(`unknown flag "${typed.replace(/=.*/s, "")}".${hint}`);
 }

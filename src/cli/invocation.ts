@@ -1,10 +1,12 @@
 import type { SessionOptions } from "../chat/options.js";
-import { parseApprovalMode } from "../chat/settings.js";
+import { parseApprovalMode, secretOf } from "../chat/settings.js";
 import { parseLanguage } from "../messages/languages.js";
+import { packageVersion } from "../package-files.js";
 import { parseDuration } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
 import type { Env } from "../system/folders.js";
 import { isObject, type Json, parseJson } from "../system/json.js";
+import { Secrets } from "../system/secret.js";
 import type { Flag, Given } from "./flags.js";
 
 export interface Invocation {
@@ -20,25 +22,38 @@ export interface Invocation {
   printOnly?: string;
 }
 
-/** Flags win over LOOPCHAT_* variables. With no arguments, yargs is not loaded. */
+/** With no arguments, yargs is not loaded. */
 export async function readInvocation(argv: string[], env: Env): Promise<Invocation> {
-  const { given, words, printOnly } =
-    argv.length > 0 ? await (await import("./flags.js")).parseArguments(argv) : { given: {} as Given, words: [] };
-  if (printOnly) return { options: {}, words, plugins: [], json: false, printOnly };
+  if (argv.length === 0) return invocationOf({}, [], env);
+  const { parseArguments, helpText } = await import("./flags.js");
+  const { given, words } = parseArguments(argv);
+  const asksFor = (name: "help" | "version") => parseSwitch([given[name]].flat().at(-1), `--${name}`);
+  const nothingToRun = { options: {}, words, plugins: [], json: false };
+  if (asksFor("help")) return { ...nothingToRun, printOnly: await helpText() };
+  if (asksFor("version")) return { ...nothingToRun, printOnly: packageVersion() };
+  return invocationOf(given, words, env);
+}
 
+/** Flags win over LOOPCHAT_* variables. */
+function invocationOf(given: Given, words: string[], env: Env): Invocation {
   const variable = (flag: Flag) => `LOOPCHAT_${flag.toUpperCase().replaceAll("-", "_")}`;
-  const list = (flag: Flag) =>
-    [given[flag] ?? env[variable(flag)]?.split("\n").filter(Boolean) ?? []].flat() as string[];
-  const text = (flag: Flag) => (given[flag] === undefined ? env[variable(flag)] || undefined : list(flag).at(-1));
-  const isOn = (flag: Flag) => (given[flag] as boolean | undefined) ?? parseSwitch(env[variable(flag)], variable(flag));
+  const isGiven = (flag: Flag) => given[flag] !== undefined;
+  const list = (flag: Flag) => [given[flag] ?? env[variable(flag)]?.split("\n").filter(Boolean) ?? []].flat();
+  const text = (flag: Flag) => (isGiven(flag) ? list(flag).at(-1) : env[variable(flag)] || undefined);
   const parsed = <T>(flag: Flag, parse: (value: string, name: string) => T) => {
     const value = text(flag);
-    return value === undefined ? undefined : parse(value, given[flag] === undefined ? variable(flag) : `--${flag}`);
+    const name = isGiven(flag) ? `--${flag}` : variable(flag);
+    return value === undefined ? undefined : parse(value, name);
+  };
+  const isOn = (flag: Flag) => parsed(flag, parseSwitch) ?? false;
+  const readApproval = () => {
+    if (!isGiven("yolo") || !isOn("yolo")) {
+      return parsed("approval", parseApprovalMode) ?? (isOn("yolo") ? "auto" : undefined);
+    }
+    if (isGiven("approval") && text("approval") !== "auto") throw usageError("give --yolo or --approval, not both");
+    return "auto";
   };
 
-  if (given.yolo && given.approval && text("approval") !== "auto")
-    throw usageError("give --yolo or --approval, not both");
-  const approval = given.yolo ? "auto" : (parsed("approval", parseApprovalMode) ?? (isOn("yolo") ? "auto" : undefined));
   const options: SessionOptions = {
     env,
     baseUrl: text("base-url"),
@@ -47,7 +62,7 @@ export async function readInvocation(argv: string[], env: Env): Promise<Invocati
     api: text("api") as SessionOptions["api"],
     reasoningEffort: text("reasoning-effort"),
     extraBody: parsed("extra-body", parseObject),
-    approval,
+    approval: readApproval(),
     lang: parsed("lang", parseLanguage),
     allow: list("allow"),
     tools: !isOn("no-tools"),
@@ -65,6 +80,17 @@ export async function readInvocation(argv: string[], env: Env): Promise<Invocati
     json: isOn("json"),
     web: isOn("web"),
   };
+}
+
+/** For an error that quotes a bad value: the key, and any long run of letters and digits, which no flag could mean. */
+export function keysAmong(argv: string[], env: Env): Secrets {
+  const secrets = new Secrets();
+  secrets.add(secretOf({ apiKey: env.OPENAI_API_KEY?.trim() }));
+  for (const word of argv) {
+    const value = word.replace(/^-[^=]*=?/, "");
+    if (/^[\w-]{20,}$/.test(value) && /\d/.test(value) && /[a-z]/i.test(value)) secrets.add(value);
+  }
+  return secrets;
 }
 
 function parseSwitch(value = "", name: string): boolean {
