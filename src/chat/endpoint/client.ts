@@ -4,7 +4,8 @@ import type { Dispatcher } from "undici";
 import { Failure } from "../../system/failure.js";
 import { readAtMost } from "../../system/text-file.js";
 import type { Settings } from "../settings.js";
-import { FETCH_GIVES_UP_MS, Refusal } from "./faults.js";
+import { FETCH_GIVES_UP_MS } from "./faults.js";
+import { Refusal } from "./refusal.js";
 
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const ERROR_BODY_BYTES = 1 << 16;

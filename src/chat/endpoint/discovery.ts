@@ -1,7 +1,7 @@
 import { Failure } from "../../system/failure.js";
 import type { Env } from "../../system/folders.js";
-import { Refusal } from "./faults.js";
-import { LOADING } from "./meanings.js";
+import { LOADING, says } from "./phrases.js";
+import { Refusal, readRefusal } from "./refusal.js";
 import type { ListedModel, Server } from "./server.js";
 
 const PROBE_MS = 1500;
@@ -42,7 +42,7 @@ export function firstChatModel(models: ListedModel[]): string | undefined {
 
 /** The first server that has the wanted model, or failing that any chat model. */
 export async function discover(servers: Server[], wanted: string | undefined, signal: AbortSignal): Promise<Server> {
-  const isLoading = (error: unknown) => error instanceof Refusal && LOADING.test(JSON.stringify(error.body ?? ""));
+  const isLoading = (error: unknown) => error instanceof Refusal && says(readRefusal(error).words, LOADING);
   const probes = servers.map((server) =>
     server.listModels(signal, PROBE_MS).then((models) => Boolean(firstChatModel(models)), isLoading),
   );

@@ -1,107 +1,176 @@
-// What servers' words mean. They go by the sense, because every provider has its own wording.
+import { formatWait } from "../../system/duration.js";
+import type { FailureCause } from "../../system/failure.js";
+import { asAmount } from "../../system/json.js";
+import type { Overflow } from "./gauge.js";
+import * as phrases from "./phrases.js";
+import { numberIn, says } from "./phrases.js";
+import { type Quirk, quirksNamedIn } from "./quirks.js";
+import type { Said } from "./refusal.js";
 
-/** A change to the request that a server has asked for. */
-export type Quirk =
-  | "use_responses"
-  | "no_responses"
-  | "no_stream_options"
-  | "no_reasoning"
-  | "no_encrypted"
-  | "always_echo"
-  | "no_echo"
-  | "no_system"
-  | "no_tools";
-
-const REFUSED = "(unsupported|unknown|not (supported|permitted|allowed|found)|could not be)";
-
-/** In the order in which they are tried. */
-export const QUIRKS: [Quirk, RegExp][] = [
-  [
-    "use_responses",
-    /\/responses|responses (api|endpoint)|not a chat model|not [\w ]{0,30} \S{0,4}\/chat\/completions endpoint|chatCompletion operation does not work/i,
-  ],
-  ["no_responses", /responses|(unsupported|unknown|unexpected) endpoint|\broute\b|not implemented/i],
-  ["no_stream_options", /stream_options|include_usage/],
-  ["no_reasoning", /reasoning_effort/],
-  ["no_encrypted", new RegExp(`^(?=.*(encrypted.content|\\Winclude\\W)).*${REFUSED}`, "is")],
-  ["always_echo", /^(?=.*reasoning_content).*(passed back|missing|required)/is],
-  [
-    "no_echo",
-    new RegExp(
-      `^(?=.*(reasoning_content|reasoning_details|extra_content|encrypted.content|['"]reasoning\\\\?['"]|\\Wrs_)).*${REFUSED}`,
-      "is",
-    ),
-  ],
-  [
-    "no_system",
-    /(system|developer) (role|messages?|prompts?|instructions?)[^.]{0,20} not (supported|enabled|allowed)|n(o|')t support\W+system|only user and assistant roles|roles must alternate/i,
-  ],
-  [
-    "no_tools",
-    /not support (tool|function)|support tool use|enable-auto-tool-choice|requires --jinja|(tools?|function calling)\W[^.]{0,60}(not supported|unsupported|not enabled)|(unsupported|unrecognized|unknown) [\w ]{0,30}\W+tools\b|"tools"\],"msg":"extra|reasoning_effort.{0,60}not support.{0,10}none/i,
-  ],
-];
-
-const KNOWN_OVERFLOW =
-  /context_length_exceeded|exceed_context_size|maximum context length|input token count.{0,30}exceeds|reduce the length of the messages|exceeds the (available )?context|request too large/i;
-const A_SIZE =
-  /context[ _-]?(length|window|size|limit)|n_ctx|max(imum)?[_ ](model[_ ]len|(prompt|input|sequence|message)[_ ](length|tokens))|token limit|(input|prompt) (length|tokens)|prompt exceeds/i;
-const TOO_MUCH = /exceed|overflow|too (long|large|many)|(greater|longer|larger|more) than|request contains|range of/i;
-const A_LONG_PROMPT =
-  /(prompt|inputs?|conversation)\b[^.]{0,40}(too long|too many tokens|tokens[^.]{0,40}must be <)|too many (input |prompt )?tokens/i;
-/** A server that works the reply's room out by itself, and finds none. */
-const NO_ROOM = /max_\w*tokens\W+must be [^.]{0,30}got -\d/;
-const A_LARGE_CAP = /max_\w*tokens\W+is too large\W*(\d*)/;
-const A_RATE = /rate.?limit|per[ -](min|hour|day)|\b[TR]P[MD]\b|please wait|slow down/i;
-
-export function isOverflow(text: string, status: number): boolean {
-  const cap = A_LARGE_CAP.exec(text)?.[1];
-  // A cap that is too large for the model itself is not cured by a shorter prompt.
-  if (cap !== undefined) return Number(cap) < Number(WINDOW.exec(text)?.[1]);
-  if (status === 413 || KNOWN_OVERFLOW.test(text) || NO_ROOM.test(text)) return true;
-  if (status === 429 || A_RATE.test(text)) return false;
-  return (A_SIZE.test(text) && TOO_MUCH.test(text)) || A_LONG_PROMPT.test(text);
+/** What can be done about a fault. */
+export interface Facts {
+  transient?: boolean;
+  retryAfterMs?: number;
+  overflow?: Overflow;
+  /** Remedies to try, in order. */
+  quirks?: Quirk[];
+  /** The longest reply that the remaining credit pays for. */
+  affordable?: number;
+  isLoading?: boolean;
+  isBadCall?: boolean;
+  /** The connection closed with no answer. */
+  wasDropped?: boolean;
 }
 
-export const WINDOW =
-  /(?:maximum (?:context|prompt) length is|tokens >|tokens allowed \(|context size \(|\bLimit|n_ctx:|context length of(?: only)?) ?(\d+)/;
-export const PROMPT_TOKENS =
-  /(?:resulted in|you requested(?: about)?|too long:|token count \(|Requested|n_keep:|request contains) ?(\d+)/;
+/** A refusal, and what was asked for. */
+export interface Case extends Said {
+  url: string;
+  model: string | undefined;
+}
 
-// Gemini says "quota" and "billing" of a per-minute limit too, so those words prove nothing.
-const NO_MONEY =
-  /insufficient[_ ](quota|credits?|balance|funds)|balance is too low|(out of|no|used (all|up)[\w ]{0,20}) credits|spend(ing)?[_ ](limit|cap)|billing_(hard_limit|not_active)/i;
-const MONEY = String.raw`\b(credits?|balance|funds|(?<!(thinking|token|reasoning) )budget)\b`;
-const LITTLE_MONEY = new RegExp(
-  [
-    String.raw`\b(not enough|no|doesn't have any|exceeded|over)\b[\w ]{0,25}?${MONEY}`,
-    String.raw`${MONEY}[\w ]{0,20}(insufficient|used|exhausted|depleted|exceeded|reached)`,
-    "key limit exceeded|specified API usage limit",
-  ].join("|"),
-  "i",
-);
-/** Money does not come back in a few seconds, whatever else the message advises. */
-const PASSES_SOON = /(try again|retry) (in|after) [\d.]+ ?m?s/i;
+interface Meaning {
+  name: string;
+  kind: FailureCause;
+  holds(refusal: Case): boolean;
+  advice(refusal: Case): string;
+  facts?(refusal: Case): Facts;
+}
 
-/** Gateways and rate limiters have budgets and limits too, so loose wording counts only where nothing else fits. */
-export const isMoneySpent = (text: string, status: number, hasRetryAfter: boolean): boolean =>
-  !PASSES_SOON.test(text) &&
-  (NO_MONEY.test(text) || (status < 500 && !hasRetryAfter && !A_RATE.test(text) && LITTLE_MONEY.test(text)));
+const askedChanges = ({ words }: Case): Facts => ({ quirks: quirksNamedIn(words) });
 
-export const AFFORDABLE = /can only afford (\d+)/;
-export const BAD_KEY = /invalid_api_key|API_KEY_INVALID|API key not valid|incorrect api key/i;
-export const MODERATED = /moderation|flagged|content[_ ](policy|filter|violates)|guardrail/i;
-export const UNKNOWN_MODEL = /model_not_found|(unknown|invalid|no such) model|model.{0,100}(not found|does not exist)/i;
-export const LOADING =
-  /(?<!(error|fail\w*|while|when) )loading model|model\b[^.]{0,80}(is (currently |still )?(loading|being loaded|warming up)|not ready yet)/i;
-export const MALFORMED_CALL = /tool_use_failed|malformed_function_call/i;
-export const NORMAL_END = /^(stop|tool_calls?|function_call|tool_use|end_turn|stop_sequence|eos(_token)?|completed?)$/i;
+/** The first that holds wins. Words come before statuses, on which servers disagree. */
+const MEANINGS: Meaning[] = [
+  {
+    name: "malformed call",
+    kind: "endpoint",
+    holds: ({ words }) => says(words, phrases.MALFORMED_CALL),
+    advice: () => "Try again.",
+    facts: () => ({ transient: true, isBadCall: true }),
+  },
+  {
+    name: "no money",
+    kind: "quota",
+    // OpenRouter's 402 names a wait when the credit is only held by requests in flight.
+    holds: ({ words, status, retryAfterMs }) => says(words, phrases.NO_MONEY) || (status === 402 && !retryAfterMs),
+    advice: () => "The quota or credit is spent. Top it up.",
+    facts: ({ words }) => ({ affordable: numberIn(words, phrases.AFFORDABLE) }),
+  },
+  {
+    name: "bad key",
+    kind: "auth",
+    holds: ({ words, status }) => says(words, phrases.BAD_KEY) || status === 401,
+    advice: () => "The API key is missing or bad. Check OPENAI_API_KEY.",
+    facts: askedChanges,
+  },
+  {
+    name: "cap too large",
+    kind: "endpoint",
+    holds: isCapPastTheModel,
+    advice: () => "Lower the cap in --extra-body.",
+  },
+  {
+    name: "overflow",
+    kind: "context",
+    holds: ({ words, status }) => says(words, phrases.OVERFLOW) || status === 413,
+    advice: () => "Shorten the prompt, or /clear.",
+    facts: (refusal) => ({ overflow: overflowOf(refusal) }),
+  },
+  {
+    name: "loading",
+    kind: "endpoint",
+    holds: (refusal) => says(refusal.words, phrases.LOADING) && isServersFault(refusal),
+    advice: () => "For a large model, raise --idle-timeout.",
+    facts: () => ({ transient: true, isLoading: true }),
+  },
+  {
+    name: "moderated",
+    kind: "endpoint",
+    holds: ({ words, status }) => says(words, phrases.MODERATED) && status === 403,
+    advice: () => "The prompt was refused by moderation.",
+  },
+  {
+    name: "forbidden",
+    kind: "auth",
+    holds: ({ status }) => status === 403,
+    advice: () => "Check OPENAI_API_KEY, and that it may use this model.",
+    facts: askedChanges,
+  },
+  {
+    name: "rate limit",
+    kind: "endpoint",
+    holds: isRateLimit,
+    advice: whenToRetry,
+    facts: ({ retryAfterMs }) => ({ transient: true, retryAfterMs, quirks: [] }),
+  },
+  {
+    name: "server trouble",
+    kind: "endpoint",
+    holds: (refusal) => isServersFault(refusal) || refusal.status === 408,
+    advice: whenToRetry,
+    facts: ({ words, status, retryAfterMs }) => ({
+      transient: true,
+      retryAfterMs,
+      quirks: status === 501 ? awayFromResponses(words) : quirksNamedIn(words),
+    }),
+  },
+  {
+    name: "unknown model",
+    kind: "endpoint",
+    holds: isUnknownModel,
+    advice: ({ model }) => `Unknown model "${model}": /model lists what there is.`,
+    facts: askedChanges,
+  },
+  {
+    name: "unknown path",
+    kind: "endpoint",
+    holds: ({ words, status }) => says(words, phrases.UNKNOWN_PATH) || status === 404 || status === 405,
+    advice: ({ url }) => (/\/v1\b/.test(url) ? "Check --base-url and --model." : "Does the URL lack /v1?"),
+    facts: ({ words }) => ({ quirks: awayFromResponses(words) }),
+  },
+];
 
-/** An error inside a stream has no status, and its code may be a word. */
-export const statusOfCode = (code: unknown): number | undefined =>
-  Number(code) ||
-  (/rate_limit/.test(`${code}`)
-    ? 429
-    : /server_error|overloaded|unavailable|timeout/.test(`${code}`)
-      ? 500
-      : undefined);
+const BAD_REQUEST: Meaning = {
+  name: "bad request",
+  kind: "endpoint",
+  holds: () => true,
+  advice: () => "",
+  facts: askedChanges,
+};
+
+export const meaningOf = (refusal: Case): Meaning => MEANINGS.find(({ holds }) => holds(refusal)) ?? BAD_REQUEST;
+
+/** A shorter prompt cures a cap that only the window's rest cannot hold, but not this. */
+function isCapPastTheModel({ words }: Case): boolean {
+  const cap = numberIn(words, phrases.LARGE_CAP);
+  return cap !== undefined && cap >= (numberIn(words, phrases.WINDOW) ?? 0);
+}
+
+function overflowOf({ error, words }: Case): Overflow {
+  return {
+    window: asAmount(error.n_ctx) ?? numberIn(words, phrases.WINDOW),
+    promptTokens: asAmount(error.n_prompt_tokens) ?? numberIn(words, phrases.PROMPT_TOKENS),
+  };
+}
+
+function isServersFault({ status = 0 }: Case): boolean {
+  return status >= 500;
+}
+
+/** An error in a stream may have no code that we know, but a wait that it names says enough. */
+function isRateLimit({ status, retryAfterMs }: Case): boolean {
+  const namesWait = retryAfterMs !== undefined;
+  return status === 429 || (namesWait && (status === undefined || status === 402));
+}
+
+function whenToRetry({ retryAfterMs }: Case): string {
+  return retryAfterMs ? `It asks for a wait of ${formatWait(retryAfterMs)}.` : "Try again later.";
+}
+
+/** A model that is only missing from one of the two APIs is not unknown. */
+function isUnknownModel({ model, words }: Case): boolean {
+  return Boolean(model) && says(words, phrases.UNKNOWN_MODEL) && !quirksNamedIn(words).includes("use_responses");
+}
+
+function awayFromResponses(words: string): Quirk[] {
+  return [...quirksNamedIn(words), "no_responses"];
+}

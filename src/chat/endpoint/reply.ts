@@ -3,8 +3,11 @@ import type { Cleaner, Secrets } from "../../system/secret.js";
 import type { Echo, ToolCall } from "../message.js";
 import { CallCollector } from "./call-deltas.js";
 import { BadResponse, MalformedCall } from "./faults.js";
-import { MALFORMED_CALL, NORMAL_END } from "./meanings.js";
+import { MALFORMED_CALL, says } from "./phrases.js";
 import { ThinkSplitter } from "./think.js";
+
+/** OpenAI's, Anthropic's as gateways pass them on, Together's and TGI's, and the status of a response. */
+const NORMAL_END = /^(stop|tool_calls|function_call|end|end_turn|tool_use|stop_sequence|eos|eos_token|completed)$/i;
 
 export interface Reply {
   text: string;
@@ -103,7 +106,7 @@ export class ReplyBuilder {
     const { finishReason: reason, wasCut, text, items } = this;
     if (!reason) throw new BadResponse("cut the stream before the reply was finished", "Try again.");
     if (reason === "error") throw new BadResponse("ended the reply with an error", "Try again.");
-    if (MALFORMED_CALL.test(reason)) throw new MalformedCall(reason);
+    if (says(reason, MALFORMED_CALL)) throw new MalformedCall(reason);
     const { calls, extras } = this.calls.finish();
     if (wasCut && calls.length > 0) throw new BadResponse(`cut a tool call short (${reason}), so it was not run`);
     if (!text && calls.length === 0) {

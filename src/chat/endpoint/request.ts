@@ -1,7 +1,6 @@
 import { formatDate } from "../../system/duration.js";
 import { type Context, notify } from "../context.js";
 import type { Draft } from "../draft.js";
-import type { Message } from "../message.js";
 import { addUsage } from "../usage.js";
 import type { ModelChoice } from "./endpoint.js";
 import { diagnose, Fault } from "./faults.js";
@@ -11,7 +10,7 @@ import { type Reply, ReplyBuilder } from "./reply.js";
 import { Retries } from "./retries.js";
 import { fitToWindow, learnFromUsage } from "./window.js";
 import { chatCompletions } from "./wire/chat.js";
-import type { Request } from "./wire/format.js";
+import type { Request } from "./wire/request.js";
 import { responses } from "./wire/responses.js";
 
 const CUT_BY = new Map([
@@ -22,7 +21,8 @@ const CUT_BY = new Map([
 /** Finds the model for a turn, once. */
 export async function resolveModel(ctx: Context, choice: ModelChoice): Promise<Model> {
   const { endpoint, redact } = ctx.session;
-  for (const retries = new Retries(ctx); ; ) {
+  const retries = new Retries(ctx);
+  for (;;) {
     try {
       return await endpoint.connect(choice, ctx.signal);
     } catch (error) {
@@ -33,38 +33,47 @@ export async function resolveModel(ctx: Context, choice: ModelChoice): Promise<M
 
 /** Gets one whole reply: adapts the request to what the server refuses, and retries what can pass. */
 export async function requestReply(ctx: Context, model: Model, draft: Draft): Promise<Reply> {
-  for (const retries = new Retries(ctx); ; ) {
-    const reply = new ReplyBuilder(ctx.session.secrets);
-    const quirksBefore = model.quirks.size;
+  const retries = new Retries(ctx);
+  for (;;) {
+    const attempt = { reply: new ReplyBuilder(ctx.session.secrets), quirksBefore: model.quirks.count };
     try {
-      return await send(ctx, draft, model, reply);
+      return await send(ctx, draft, model, attempt.reply);
     } catch (error) {
       ctx.signal.throwIfAborted();
       const fault = diagnose(error, model, ctx.session.redact);
-      if (!(fault instanceof Fault) || (fault.facts.isBadCall ? reply.hasText : reply.wasShown)) throw fault;
-      const { overflow, quirks = [], affordable } = fault.facts;
-      // If another turn has met this refusal meanwhile, its remedy is tried before a stronger one.
-      if (quirks.length > 0 && (model.quirks.size > quirksBefore || adapt(ctx, model, fault))) continue;
-      // Chat is no way out after all, so the next turn tries Responses again.
-      if (quirks.includes("use_responses")) model.quirks.delete("no_responses");
-      if (affordable && draft.capReply(affordable)) {
-        notify(ctx, "warning", `the credit is nearly spent: this reply is capped at ${draft.mostTokens} tokens`);
-      } else if (overflow) {
-        draft.refusal = { size: reply.requestSize, what: fault.what };
-        model.gauge.learnFromOverflow(reply.requestSize, overflow);
-      } else await retries.waitOut(fault);
+      if (!(fault instanceof Fault)) throw fault;
+      if (!mayRepeat(attempt.reply, fault)) retries.giveUp(fault);
+      if (!adapt(ctx, model, draft, attempt, fault)) await retries.waitOut(fault);
     }
   }
 }
 
-function adapt(ctx: Context, model: Model, fault: Fault): boolean {
-  const quirk = fault.facts.quirks?.find((candidate) => model.couldHelp(candidate, fault.what));
-  if (!quirk) return false;
-  model.quirks.add(quirk);
-  if (quirk === "no_tools") notify(ctx, "warning", `${model.name} does not support tools; going on without them`);
-  if (quirk === "no_reasoning")
-    notify(ctx, "warning", `${model.name} takes tools here only with reasoning off, so it is off`);
-  return true;
+/** What was shown is never shown twice. Only the reasoning before a malformed call may be. */
+const mayRepeat = (reply: ReplyBuilder, { facts }: Fault) => (facts.isBadCall ? !reply.hasText : !reply.wasShown);
+
+interface Attempt {
+  reply: ReplyBuilder;
+  quirksBefore: number;
+}
+
+/** Changes the next request so that it does not meet `fault`. False if nothing would. */
+function adapt(ctx: Context, model: Model, draft: Draft, { reply, quirksBefore }: Attempt, fault: Fault): boolean {
+  const { overflow, quirks = [], affordable } = fault.facts;
+  // If another turn has met this refusal meanwhile, its remedy is tried before a stronger one.
+  if (quirks.length > 0 && model.quirks.count > quirksBefore) return true;
+  const remedy = model.quirks.learn(quirks, fault.what);
+  if (remedy?.warning) notify(ctx, "warning", `${model.name} ${remedy.warning}`);
+  if (remedy) return true;
+
+  if (overflow) {
+    draft.refusal = { size: reply.requestSize, what: fault.what };
+    model.gauge.learnFromOverflow(reply.requestSize, overflow);
+    return true;
+  }
+  const isCapped = affordable !== undefined && draft.capReply(affordable);
+  if (isCapped)
+    notify(ctx, "warning", `the credit is nearly spent: this reply is capped at ${draft.mostTokens} tokens`);
+  return isCapped;
 }
 
 async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilder): Promise<Reply> {
@@ -80,7 +89,7 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
   try {
     await streamReply(ctx, model, wire, body, reply);
     const whole = reply.finish(model.id, draft.steps.length > 0);
-    model.hasSpokenResponses ||= wire === responses;
+    model.quirks.hasSpokenResponses ||= wire === responses;
     const cause = CUT_BY.get(reply.finishReason) ?? `the server (${reply.finishReason})`;
     if (reply.wasCut) notify(ctx, "warning", `the reply was cut short by ${cause}`);
     return whole;
@@ -97,21 +106,20 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
 }
 
 function requestOf(ctx: Context, draft: Draft, model: Model): Request {
-  const { quirks, offersTools } = model;
   const { reasoningEffort, extraBody = {} } = ctx.session.settings;
-  const [first, ...rest] = [...draft.history.flat(), ...draft.messages()] as [Message, ...Message[]];
-  const system = systemPrompt(ctx);
-  return {
+  return model.quirks.adapt({
     model: model.name,
-    system: quirks.has("no_system") ? undefined : system,
-    messages: [quirks.has("no_system") ? { ...first, content: `${system}\n\n${first.content}` } : first, ...rest],
-    tools: offersTools ? ctx.tools : undefined,
-    echoTo: quirks.has("no_echo") ? undefined : model.id,
-    effort: offersTools && quirks.has("no_reasoning") && model.api === "chat" ? "none" : reasoningEffort,
+    system: systemPrompt(ctx),
+    messages: [...draft.history.flat(), ...draft.messages()],
+    tools: model.offersTools ? ctx.tools : undefined,
+    echoTo: model.id,
+    alwaysEchoes: false,
+    asksForUsage: true,
+    asksForEncryptedReasoning: true,
+    effort: reasoningEffort,
     mostTokens: draft.mostTokens,
-    quirks,
     extra: extraBody,
-  };
+  });
 }
 
 // The date but not the time: providers cache a prefix only while it stays the same.

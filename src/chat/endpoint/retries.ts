@@ -25,6 +25,12 @@ export class Retries {
     signal.throwIfAborted();
   }
 
+  /** A wait that the server asked for still holds for every later request. */
+  giveUp(fault: Fault): never {
+    this.ctx.session.endpoint.hold(fault.facts.retryAfterMs ?? 0);
+    throw fault;
+  }
+
   private whileLoading(fault: Fault): number {
     const { idleTimeoutMs } = this.ctx.session.settings;
     if (!this.loading) notify(this.ctx, "info", `${fault.what}; waiting up to ${formatDuration(idleTimeoutMs)} for it`);

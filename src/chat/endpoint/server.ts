@@ -2,7 +2,8 @@ import { asAmount, asArray, asObject, asText, type Json, parseJson } from "../..
 import { Scope } from "../../system/scope.js";
 import type { Settings } from "../settings.js";
 import type { Address, Client, ExtraHeaders } from "./client.js";
-import { BadResponse, Refusal, Stalled } from "./faults.js";
+import { BadResponse, Stalled } from "./faults.js";
+import { Refusal } from "./refusal.js";
 
 const LIST_MS = 15_000;
 const WINDOW_MS = 2000;
@@ -18,6 +19,8 @@ export interface ListedModel {
 export class Server implements Address {
   readonly label: string;
   readonly isLoopback: boolean;
+  /** Its regional hosts too, such as eu.api.openai.com. */
+  readonly isOpenAi: boolean;
   listed?: ListedModel[];
   isOllama = false;
   hasAnswered = false;
@@ -30,7 +33,9 @@ export class Server implements Address {
     readonly origin: Address["origin"],
   ) {
     this.label = url.replace(/\?.*/, "");
-    this.isLoopback = /^(localhost\.?|127(\.\d+){3}|\[::1\]|\[::ffff:7f\w\w:\w+\])$/.test(new URL(url).hostname);
+    const { hostname } = new URL(url);
+    this.isLoopback = /^(localhost\.?|127(\.\d+){3}|\[::1\]|\[::ffff:7f\w\w:\w+\])$/.test(hostname);
+    this.isOpenAi = /(^|\.)api\.openai\.com$/.test(hostname);
   }
 
   connect(): Promise<Client> {

@@ -4,8 +4,9 @@ import { formatLimit, LIMITS } from "../../system/limits.js";
 import { Scope } from "../../system/scope.js";
 import type { Context } from "../context.js";
 import { LONGEST_TIMER_MS } from "./client.js";
-import { BadResponse, Refusal, Stalled } from "./faults.js";
+import { BadResponse, Stalled } from "./faults.js";
 import type { Model } from "./model.js";
+import { Refusal } from "./refusal.js";
 import type { ReplyBuilder } from "./reply.js";
 import type { WireFormat } from "./wire/format.js";
 

@@ -1,13 +1,14 @@
 import type { Json } from "../../../system/json.js";
 import type { Message } from "../../message.js";
 import { schemaOf } from "../../tools/tool.js";
-import { contentOf, type Request, type WireFormat } from "./format.js";
+import { contentOf, type WireFormat } from "./format.js";
+import type { Request } from "./request.js";
 
 export const chatCompletions: WireFormat = {
   path: "/chat/completions",
   reader: (reply) => (chunk) => reply.add(chunk),
   body(request) {
-    const { model, system, messages, tools, effort, mostTokens, quirks, extra } = request;
+    const { model, system, messages, tools, effort, mostTokens, asksForUsage, extra } = request;
     return {
       model,
       messages: [
@@ -16,7 +17,7 @@ export const chatCompletions: WireFormat = {
       ],
       tools: tools?.map((tool) => ({ type: "function", function: schemaOf(tool) })),
       stream: true,
-      stream_options: quirks.has("no_stream_options") ? undefined : { include_usage: true },
+      stream_options: asksForUsage ? { include_usage: true } : undefined,
       ...extra,
       ...(effort && { reasoning_effort: effort }),
       ...(mostTokens && { ["max_completion_tokens" in extra ? "max_completion_tokens" : "max_tokens"]: mostTokens }),
@@ -24,13 +25,13 @@ export const chatCompletions: WireFormat = {
   },
 };
 
-function toWire(message: Message, { tools, echoTo, quirks }: Request): Json[] {
+function toWire(message: Message, { tools, echoTo, alwaysEchoes }: Request): Json[] {
   const { role } = message;
   const content = contentOf(message);
   if (role === "user") return [{ role, content }];
   if (role === "tool") return tools ? [{ role, content, tool_call_id: message.callId }] : [];
   const echo = tools && message.echo?.from === echoTo ? message.echo : undefined;
-  const reasoning = { ...(quirks.has("always_echo") && { reasoning_content: "" }), ...echo?.message };
+  const reasoning = { ...(alwaysEchoes && { reasoning_content: "" }), ...echo?.message };
   if (!message.calls) return [{ role, content, ...reasoning }];
   const calls = message.calls.map(({ id, ...call }) => ({
     id,

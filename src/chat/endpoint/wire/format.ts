@@ -1,23 +1,7 @@
 import type { Json } from "../../../system/json.js";
 import type { Message } from "../../message.js";
-import type { ToolShape } from "../../tools/tool.js";
-import type { Quirk } from "../meanings.js";
 import type { ReplyBuilder } from "../reply.js";
-
-/** A request, before it is put in either format. */
-export interface Request {
-  model: string;
-  system?: string;
-  messages: Message[];
-  /** Without tools, a past turn is only its prompt and its final answer. */
-  tools?: ToolShape[];
-  /** Reasoning state goes back only to the model with this id. */
-  echoTo?: string;
-  effort?: string;
-  mostTokens?: number;
-  quirks: ReadonlySet<Quirk>;
-  extra: Json;
-}
+import type { Request } from "./request.js";
 
 export interface WireFormat {
   path: string;

@@ -1,16 +1,17 @@
 import { asArray, asObject, asText, type Json } from "../../../system/json.js";
 import type { Message } from "../../message.js";
 import { schemaOf } from "../../tools/tool.js";
-import { Refusal } from "../faults.js";
+import { Refusal } from "../refusal.js";
 import type { ReplyBuilder } from "../reply.js";
-import { contentOf, type Request, type WireFormat } from "./format.js";
+import { contentOf, type WireFormat } from "./format.js";
+import type { Request } from "./request.js";
 
 /** The Responses API, with no state on the server. Its events are retold as chat chunks. */
 export const responses: WireFormat = {
   path: "/responses",
   reader,
   body(request) {
-    const { model, system, messages, tools, effort, mostTokens, quirks } = request;
+    const { model, system, messages, tools, effort, mostTokens, asksForEncryptedReasoning } = request;
     // What was written for chat completions still holds when the server moves us here.
     const { max_tokens, max_completion_tokens, reasoning_effort, ...extra } = request.extra;
     return {
@@ -20,7 +21,7 @@ export const responses: WireFormat = {
         ...messages.flatMap((message) => toItems(message, request)),
       ],
       tools: tools?.map((tool) => ({ type: "function", ...schemaOf(tool), strict: false })),
-      include: quirks.has("no_encrypted") ? undefined : ["reasoning.encrypted_content"],
+      include: asksForEncryptedReasoning ? ["reasoning.encrypted_content"] : undefined,
       max_output_tokens: max_completion_tokens ?? max_tokens,
       stream: true,
       store: false,
