@@ -3,6 +3,8 @@ import type { Usage } from "../events.js";
 import type { Model } from "./model.js";
 import type { ReplyBuilder } from "./reply.js";
 
+const XAI_TICKS_A_DOLLAR = 1e10;
+
 type Prices = typeof import("@pydantic/genai-prices") | undefined;
 
 /** The price list is large, and has nothing to say about a local server. */
@@ -16,48 +18,52 @@ export function listPrice(
   output: number,
   read = 0,
   written = 0,
-) {
+): number | undefined {
   const cacheRead = Math.min(read, input);
-  const cache = { cache_read_tokens: cacheRead, cache_write_tokens: Math.min(written, input - cacheRead) };
+  const tokens = {
+    input_tokens: input,
+    output_tokens: output,
+    cache_read_tokens: cacheRead,
+    cache_write_tokens: Math.min(written, input - cacheRead),
+  };
+  // Without this, a model would get the price of its namesake at another provider.
+  const provider = server.isOpenAi ? { providerId: "openai" } : { providerApiUrl: server.label };
   const priceOf = (model: string) => {
     try {
-      // Without the URL, a model would get the price of its namesake at another provider.
-      const where = { providerApiUrl: server.label };
-      return prices?.calcPrice(
-        { input_tokens: input, output_tokens: output, ...cache },
-        model.replace(/^models\//, ""),
-        where,
-      )?.total_price;
+      return prices?.calcPrice(tokens, model.replace(/^models\//, ""), provider)?.total_price;
     } catch {
       return undefined;
     }
   };
   // A deployment can have any name, even another model's.
-  return (servedAs ? priceOf(servedAs) : undefined) ?? priceOf(name);
+  const servedPrice = servedAs ? priceOf(servedAs) : undefined;
+  return servedPrice ?? priceOf(name);
 }
 
 /** What one request used: the server's own figures where it gave them, else estimates and list prices. */
 export function usageOfReply(model: Model, reply: ReplyBuilder, prices: Prices): Usage {
-  const { usage } = reply;
-  // No prompt is zero tokens long: some servers send zeros when they do not count.
-  const input = asAmount(usage.prompt_tokens) || undefined;
-  const output = input && asAmount(usage.completion_tokens);
-  const inputTokens = input ?? model.gauge.tokensIn(reply.requestSize);
-  // Gemini counts thinking in the total only.
-  const unlisted = input ? (asAmount(usage.total_tokens) ?? 0) - input : 0;
-  const outputTokens = Math.max(output ?? model.gauge.tokensIn(reply.size), unlisted);
-  const { cached_tokens: read, cache_write_tokens: written } = asObject(usage.prompt_tokens_details);
+  const counted = reply.hasUsage ? reply.usage : {};
+  const inputTokens = asAmount(counted.prompt_tokens) ?? model.gauge.tokensIn(reply.requestSize);
+  const output = asAmount(counted.completion_tokens);
+  // Gemini and xAI count thinking in the total only.
+  const restOfTotal = (asAmount(counted.total_tokens) ?? 0) - inputTokens;
+  const outputTokens = Math.max(output ?? model.gauge.tokensIn(reply.size), restOfTotal);
+  const { cached_tokens: read, cache_write_tokens: written } = asObject(counted.prompt_tokens_details);
   const costUsd =
-    chargedCost(usage) ??
+    chargedCost(reply.usage) ??
     listPrice(prices, model, inputTokens, outputTokens, asAmount(read), asAmount(written)) ??
     null;
   const unpricedRequests = costUsd === null ? 1 : 0;
   return { requests: 1, inputTokens, outputTokens, estimated: output === undefined, costUsd, unpricedRequests };
 }
 
-// With the user's own provider key, OpenRouter's `cost` is only its fee.
 function chargedCost(usage: Json): number | undefined {
-  const cost = asAmount(usage.cost);
-  const upstream = usage.is_byok ? asAmount(asObject(usage.cost_details).upstream_inference_cost) : 0;
-  return cost === undefined ? undefined : cost + (upstream ?? 0);
+  const byXai = asAmount(usage.cost_in_usd_ticks);
+  if (byXai !== undefined) return byXai / XAI_TICKS_A_DOLLAR;
+  const byPerplexity = asAmount(asObject(usage.cost).total_cost);
+  if (byPerplexity !== undefined) return byPerplexity;
+  const byOpenRouter = asAmount(usage.cost);
+  if (byOpenRouter === undefined || !usage.is_byok) return byOpenRouter;
+  // With the user's own provider key, `cost` is only OpenRouter's fee.
+  return byOpenRouter + (asAmount(asObject(usage.cost_details).upstream_inference_cost) ?? 0);
 }

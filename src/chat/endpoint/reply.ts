@@ -1,4 +1,4 @@
-import { asArray, asObject, asText, isObject, type Json } from "../../system/json.js";
+import { asAmount, asArray, asObject, asText, isObject, type Json } from "../../system/json.js";
 import type { Cleaner, Secrets } from "../../system/secret.js";
 import type { Echo, ToolCall } from "../message.js";
 import { CallCollector } from "./call-deltas.js";
@@ -20,7 +20,8 @@ type TextEvent = { type: "reply" | "reasoning"; text: string };
 /** Puts a reply together from chunks, or from one whole completion, in any provider's dialect. */
 export class ReplyBuilder {
   requestSize = 0;
-  mayBeBilled = false;
+  /** The request went out, and as far as we know was neither lost nor refused. */
+  wasAccepted = false;
   wasShown = false;
   chunks = 0;
   /** Characters of text, reasoning and tool calls so far. */
@@ -85,6 +86,17 @@ export class ReplyBuilder {
 
   get hasText(): boolean {
     return this.text !== "";
+  }
+
+  /** No prompt is zero tokens long: some servers send zeros when they do not count. */
+  get hasUsage(): boolean {
+    return Boolean(asAmount(this.usage.prompt_tokens));
+  }
+
+  /** A refusal is free, unless the model had begun to write or the server says otherwise. */
+  get mayBeBilled(): boolean {
+    const wasRefused = !this.wasAccepted || this.finishReason === "error";
+    return !wasRefused || this.size > 0 || this.hasUsage;
   }
 
   get wasCut(): boolean {

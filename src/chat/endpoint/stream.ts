@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { isObject, parseJson } from "../../system/json.js";
+import { isObject, type Json, parseJson } from "../../system/json.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
 import { Scope } from "../../system/scope.js";
 import type { Context } from "../context.js";
@@ -10,7 +10,8 @@ import { Refusal } from "./refusal.js";
 import type { ReplyBuilder } from "./reply.js";
 import type { WireFormat } from "./wire/format.js";
 
-const USAGE_WAIT_MS = 1000;
+/** Usage, or the reason for a failure, can follow the finish. Some servers then leave the socket open. */
+const AFTER_FINISH_MS = 1000;
 
 /** Sends one request and feeds its answer to `reply`, emitting text as it comes. */
 export async function streamReply(
@@ -21,39 +22,64 @@ export async function streamReply(
   reply: ReplyBuilder,
 ): Promise<void> {
   const client = await server.connect();
-  const { idleTimeoutMs } = server.settings;
   const scope = new Scope(ctx.signal);
-  const giveUp = () => scope.abort(new Stalled(idleTimeoutMs));
-  let watchdog = setTimeout(giveUp, Math.min(idleTimeoutMs, LONGEST_TIMER_MS));
-  let [seenSize, finished] = [0, false];
-
+  const watchdog = new Watchdog(scope, server.settings.idleTimeoutMs);
   const onProgress = () => {
     for (const event of reply.takeEvents()) ctx.emit(event);
-    if (reply.finishReason && !finished) {
-      // Some servers leave the socket open after the last chunk.
-      finished = true;
-      clearTimeout(watchdog);
-      watchdog = setTimeout(giveUp, USAGE_WAIT_MS);
-    } else if (reply.size > seenSize && !finished) watchdog.refresh();
-    seenSize = reply.size;
+    watchdog.follow(reply);
   };
 
   try {
     ctx.signal.throwIfAborted();
-    reply.mayBeBilled = true;
+    reply.wasAccepted = true;
     const response = await client.post(wire.path, body, scope.signal);
     server.hasAnswered = true;
-    await readResponse(response, wire, reply, onProgress);
+    await new AnswerReader(response, wire, reply).read(onProgress);
   } catch (error) {
-    // A request that was refused, or never arrived, costs nothing.
-    reply.mayBeBilled &&= scope.signal.aborted || reply.chunks > 0;
+    const wasRefused = error instanceof Refusal;
+    const neverArrived = !scope.signal.aborted && reply.chunks === 0;
+    if (wasRefused || neverArrived) reply.wasAccepted = false;
     ctx.signal.throwIfAborted();
+    if (wasRefused) throw error;
+    // After the finish, a broken connection costs only the usage.
     if (!reply.finishReason) throw scope.signal.aborted ? scope.signal.reason : error;
   } finally {
     reply.end();
     onProgress();
-    clearTimeout(watchdog);
+    watchdog.stop();
     scope.abort("closed");
+  }
+}
+
+/** Aborts a request whose reply has stopped growing. */
+class Watchdog {
+  private timer: NodeJS.Timeout;
+  private seenSize = 0;
+  private hasSeenFinish = false;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly idleMs: number,
+  ) {
+    this.timer = this.giveUpAfter(Math.min(idleMs, LONGEST_TIMER_MS));
+  }
+
+  follow({ size, finishReason }: ReplyBuilder): void {
+    if (this.hasSeenFinish) return;
+    if (finishReason) {
+      this.hasSeenFinish = true;
+      this.stop();
+      this.timer = this.giveUpAfter(AFTER_FINISH_MS);
+    } else if (size > this.seenSize) this.timer.refresh();
+    this.seenSize = size;
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+  }
+
+  private giveUpAfter(ms: number): NodeJS.Timeout {
+    return setTimeout(() => this.scope.abort(new Stalled(this.idleMs)), ms);
   }
 }
 
@@ -61,48 +87,74 @@ export async function streamReply(
  * Goes by the body, not the content type, which servers get wrong. The SDK's stream reader is not used:
  * it hides [DONE], buffers without bound and copies its buffer for every event.
  */
-async function readResponse(
-  response: Response,
-  wire: WireFormat,
-  reply: ReplyBuilder,
-  onProgress: () => void,
-): Promise<void> {
-  const decoder = new TextDecoder();
-  const read = wire.reader(reply);
-  let sinceEvent = "";
-  let ended = false;
-  const take = (data: string) => {
-    const chunk = parseJson(data);
-    if (!isObject(chunk)) throw new BadResponse("sent something that is not a chat chunk", "Check the base URL.", data);
-    if (chunk.error || chunk.object === "error" || chunk.type === "error")
-      throw new Refusal(200, chunk, response.headers);
-    read(chunk);
-    ended ||= reply.items !== undefined;
-  };
-  const parser = createParser({
-    onEvent: ({ data }) => {
-      sinceEvent = "";
-      ended ||= data.trim() === "[DONE]";
-      if (!ended && data.trim()) take(data);
-    },
-  });
+class AnswerReader {
+  private readonly addToReply: (event: Json) => void;
+  /** All of the body, if that is no stream of events. */
+  private sinceEvent = "";
+  private isDone = false;
 
-  for await (const bytes of response.body ?? []) {
-    const text = decoder.decode(bytes, { stream: true });
-    sinceEvent += text;
-    parser.feed(text);
-    if (Math.max(sinceEvent.length, reply.size) > LIMITS.reply) {
-      throw new BadResponse(`sent a reply past the limit of ${formatLimit(LIMITS.reply)}`);
-    }
-    onProgress();
-    if (ended) break;
+  constructor(
+    private readonly response: Response,
+    private readonly wire: WireFormat,
+    private readonly reply: ReplyBuilder,
+  ) {
+    this.addToReply = wire.reader(reply);
   }
-  parser.feed("\n\n");
-  if (reply.chunks > 0) return;
 
-  const whole = parseJson(sinceEvent);
-  if (isObject(whole)) take(sinceEvent);
-  if (reply.chunks > 0 || ended) reply.finishReason ||= "stop";
-  else if (!sinceEvent.trim()) throw new BadResponse("sent an empty reply", "Try again.");
-  else throw new BadResponse("did not answer with a chat completion", "Does the URL lack /v1?", sinceEvent);
+  async read(onProgress: () => void): Promise<void> {
+    const { reply } = this;
+    const decoder = new TextDecoder();
+    const parser = createParser({
+      onEvent: ({ data }) => this.onEvent(data),
+      // Older llama.cpp writes `error:` in place of `data:`.
+      onError: ({ field, value = "" }) => field === "error" && this.refuse(parseJson(value) ?? value),
+    });
+    for await (const bytes of this.response.body ?? []) {
+      const text = decoder.decode(bytes, { stream: true });
+      this.sinceEvent += text;
+      parser.feed(text);
+      if (Math.max(this.sinceEvent.length, reply.size) > LIMITS.reply) {
+        throw new BadResponse(`sent a reply past the limit of ${formatLimit(LIMITS.reply)}`);
+      }
+      onProgress();
+      if (this.isDone) break;
+    }
+    parser.feed("\n\n");
+
+    if (reply.chunks === 0) this.takeWholeBody();
+    // Snowflake names no finish. A stream that was cut would lack its usage and its [DONE] too.
+    else if (this.isDone && reply.hasUsage) reply.finishReason ||= "stop";
+  }
+
+  private onEvent(data: string): void {
+    this.sinceEvent = "";
+    this.isDone ||= data.trim() === "[DONE]";
+    if (this.isDone || !data.trim()) return;
+    const event = parseJson(data);
+    if (!isObject(event)) throw new BadResponse("sent something that is not a chat chunk", "Check the base URL.", data);
+    this.take(event);
+  }
+
+  private takeWholeBody(): void {
+    const { reply, sinceEvent: body } = this;
+    const whole = parseJson(body);
+    if (isObject(whole)) this.take(whole);
+    if (reply.chunks > 0 || this.isDone) reply.finishReason ||= "stop";
+    else if (!body.trim()) throw new BadResponse("sent an empty reply", "Try again.");
+    else throw new BadResponse("did not answer with a chat completion", "Does the URL lack /v1?", body);
+  }
+
+  private take(event: Json): void {
+    // First, since an error can come with the usage that it cost.
+    this.addToReply(event);
+    const isError = event.error || event.object === "error" || event.type === "error";
+    if (isError) this.refuse(event);
+    const error = this.wire.errorIn(event);
+    if (error) this.refuse({ error });
+    this.isDone ||= this.reply.items !== undefined;
+  }
+
+  private refuse(body: unknown): never {
+    throw new Refusal(200, body, this.response.headers);
+  }
 }

@@ -1,4 +1,4 @@
-import type { Json } from "../../../system/json.js";
+import { asArray, asObject, type Json } from "../../../system/json.js";
 import type { Message } from "../../message.js";
 import { schemaOf } from "../../tools/tool.js";
 import { contentOf, type WireFormat } from "./format.js";
@@ -7,6 +7,7 @@ import type { Request } from "./request.js";
 export const chatCompletions: WireFormat = {
   path: "/chat/completions",
   reader: (reply) => (chunk) => reply.add(chunk),
+  errorIn: ({ choices }) => asObject(asArray(choices)[0]).error,
   body(request) {
     const { model, system, messages, tools, effort, mostTokens, asksForUsage, extra } = request;
     return {

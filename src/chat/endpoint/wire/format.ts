@@ -8,6 +8,8 @@ export interface WireFormat {
   body(request: Request): Json;
   /** Makes the function that takes each event of one answer, or the whole answer if it was not streamed. */
   reader(reply: ReplyBuilder): (event: Json) => void;
+  /** An error that an event holds in a place of this format's own. */
+  errorIn(event: Json): unknown;
 }
 
 // Cutting text can split a surrogate pair, which strict servers refuse.
