@@ -158,6 +158,11 @@ test.each([
   expect(stderr).not.toContain("123");
 });
 
+test("a long file name is not taken for a key", async () => {
+  const p = await program();
+  expect((await p.run(["--resume", "transcript-of-2026-12-26"])).stderr).toContain("transcript-of-2026-12-26");
+});
+
 test("--record and --resume carry a conversation across runs", async () => {
   const p = await program();
   await p.run(["--record", "t.jsonl", "one"]);

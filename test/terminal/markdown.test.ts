@@ -243,3 +243,16 @@ test("when styling fails, the word and the mark that were held back are shown to
   expect(shown.join("")).toBe("one two**three** \x1b[1mfour\x1b[22m");
   expect(onFailure).toHaveBeenCalledOnce();
 });
+
+test("the warning of a failure waits for the end of the reply", () => {
+  const shown = [];
+  const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
+  const { isTTY } = process.stdout;
+  onTestFinished(() => void Object.assign(process.stdout, { isTTY }));
+  process.stdout.isTTY = true;
+  const renderer = new Renderer(screen, en);
+  vi.spyOn(screen, "paint").mockImplementationOnce(() => JSON.parse("{"));
+  for (const text of ["**one** ", "two"]) renderer.render({ type: "reply", text });
+  renderer.render({ type: "turn_end", text: "" });
+  expect(shown.join("")).toMatch(/^\*\*one\*\* twowarning: /);
+});

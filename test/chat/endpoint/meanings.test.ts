@@ -42,6 +42,7 @@ test.each([
   ["a code in a provider's own range", { status: 200, body: { code: 1301 } }, "bad request"],
   ["a 400 with a wait", { status: 400, body: "no", headers: { "retry-after": "2" } }, "bad request"],
   ["a 400 about loading", { status: 400, body: "Loading model x is not allowed" }, "bad request"],
+  ["a 503 from the moderation service", { status: 503, body: "moderation is down" }, "server trouble"],
   ["a 403 with no word of moderation", { status: 403, body: "no" }, "forbidden"],
 ])("%s", (_, row, name) => {
   expect(nameOf(row)).toBe(name);

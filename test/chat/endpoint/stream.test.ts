@@ -53,6 +53,7 @@ test("a wait that is named after some text fails the turn, and still holds later
 
 test.each([
   ["a spent quota", stream(CREATED, failed(NO_QUOTA)), { requests: 0, inputTokens: 0 }],
+  ["an error event", stream(CREATED, { type: "error", ...NO_QUOTA }), { requests: 0 }],
   ["a failure with no reason", stream(CREATED, failed(null)), { requests: 0 }],
   ["the same with the socket left open", hang(CREATED, failed(null)), { requests: 0 }],
   [
@@ -105,6 +106,7 @@ test.each([
     ["Checking ", "the run.", "PA", "SS"].map((text, at) => delta(text, { item_id: at, output_index: at >> 1 })),
   ],
   ["with a break of their own", [delta("Checking the run.\n", { item_id: "a" }), delta("PASS", { item_id: "b" })]],
+  ["with a break before the second", [delta("Checking the run.", { item_id: "a" }), delta("\nPASS", { item_id: "b" })]],
   ["not streamed", [completed("Checking the run.", "", "PASS")]],
 ])("each of two messages starts a line: %s", async (_, events) => {
   const t = await viaResponses(stream(...events, both));
