@@ -13,10 +13,11 @@ const ORDER = [
   "loop",
   "chat",
   "messages",
+  "events",
   "package-files",
   "system",
 ];
-const PUBLIC = ["api.ts", "chat/events.ts"];
+const PUBLIC = ["api.ts", "events/events.ts"];
 const IMPORT = /\b(?:import|export)( type)?(?:\(| (?:[^;"]* from )?)"(\.[^"]+)"/g;
 const root = process.argv[2] ?? "src";
 const layerOf = (path) => path.split("/")[0].replace(/\.ts$/, "");
@@ -29,8 +30,9 @@ function complain(text) {
 function isAllowed(file, target, isType) {
   const [from, to] = [layerOf(file), layerOf(target)];
   if (from === to) return true;
-  if (from === "terminal") return to === "system" || (isType && ["chat/events.ts", "messages/en.ts"].includes(target));
-  if (from === "messages" && isType && to !== "system") return to === "loop" || to === "chat";
+  if (from === "terminal")
+    return to === "system" || (isType && ["events/events.ts", "messages/en.ts"].includes(target));
+  if (from === "messages" && isType && to !== "system") return to === "loop" || to === "events";
   // The panel knows a session only by its public face.
   if (from === "web")
     return ["messages", "package-files", "system"].includes(to) || (isType && PUBLIC.includes(target));

@@ -1,4 +1,4 @@
-import type { LoopInfo, LoopRun, Outcome, SessionEvent } from "./chat/events.js";
+import type { LoopInfo, LoopRun, Outcome, SessionEvent } from "./events/events.js";
 import type { Launcher, Registration } from "./loop/launch/contract.js";
 
 declare const opaque: unique symbol;

@@ -3,25 +3,25 @@ import { pathToFileURL } from "node:url";
 import { notify } from "./chat/context.js";
 import { markAsData } from "./chat/message.js";
 import { type Invocation, keysAmong, readInvocation } from "./cli/invocation.js";
-import { lineFromWords } from "./commands/argv.js";
-import { complete } from "./commands/complete.js";
+import { resumeFrom, startRecording } from "./commands/built-in/record.js";
 import { showPanel } from "./commands/loop.js";
-import { actsAtOnce } from "./commands/manage.js";
-import { resumeFrom, startRecording } from "./commands/record.js";
-import { awaitsCommand } from "./commands/unfinished.js";
+import { actsAtOnce } from "./commands/loops/manage.js";
+import { lineFromWords } from "./commands/typing/argv.js";
+import { complete } from "./commands/typing/complete.js";
+import { awaitsCommand } from "./commands/typing/unfinished.js";
 import { followExitStatus } from "./exit-status.js";
 import { languageOf, loadWording } from "./messages/languages.js";
 import { runRepl } from "./repl.js";
 import { type Line, type OpenSession, openSession } from "./session.js";
 import { Failure, messageOf, usageError } from "./system/failure.js";
 import { resolvePath, workingDirectory } from "./system/folders.js";
-import { plainText } from "./system/plain-text.js";
-import { commandOf } from "./system/words.js";
+import { plainText } from "./system/text/plain-text.js";
+import { commandOf } from "./system/text/words.js";
+import { isBackgroundJob, isPipe, pipedInput, scriptLines } from "./terminal/input/piped.js";
+import { Prompt } from "./terminal/input/prompt.js";
 import { handleExits } from "./terminal/leave.js";
-import { jsonOutput, textOutput } from "./terminal/output.js";
-import { isBackgroundJob, isPipe, pipedInput, scriptLines } from "./terminal/piped.js";
-import { Prompt } from "./terminal/prompt.js";
-import { Screen } from "./terminal/screen.js";
+import { jsonOutput, textOutput } from "./terminal/output/output.js";
+import { Screen } from "./terminal/output/screen.js";
 
 async function main(): Promise<void> {
   const screen = new Screen(process.env);
@@ -140,7 +140,7 @@ async function closeSession({ session, ctx }: OpenSession): Promise<void> {
 /** Loads the SDK and Node's fetch while the user types the first line. It sends nothing. */
 function warmUp({ ctx }: OpenSession): void {
   const load = async () => {
-    await Promise.all([import("./chat/endpoint/stream.js"), ctx.session.endpoint.server?.connect()]);
+    await Promise.all([import("./chat/endpoint/reply/stream.js"), ctx.session.endpoint.server?.connect()]);
     await (await fetch("data:,", { method: "POST", body: "{}" })).text();
   };
   setTimeout(() => load().catch(() => {}), 50).unref();

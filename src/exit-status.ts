@@ -1,5 +1,5 @@
 import type { Session } from "./api.js";
-import type { Outcome } from "./chat/events.js";
+import type { Outcome } from "./events/events.js";
 
 export interface LastLine {
   outcome: Outcome;

@@ -1,11 +1,11 @@
 import type { ChatContext, Session } from "./api.js";
-import type { Outcome } from "./chat/events.js";
 import type { SessionOptions } from "./chat/options.js";
+import type { Outcome } from "./events/events.js";
 import { type BoundContext, openSession } from "./session.js";
 
 export type { ChatContext, Fill, FillModule, PanelClient, Session, Slot } from "./api.js";
-export type { LoopInfo, LoopRun, Outcome, SessionEvent, Usage } from "./chat/events.js";
 export type { SessionOptions } from "./chat/options.js";
+export type { LoopInfo, LoopRun, Outcome, SessionEvent, Usage } from "./events/events.js";
 export type { Launcher } from "./loop/launch/contract.js";
 
 export function createSession(options: SessionOptions = {}): Session {

@@ -1,7 +1,7 @@
 import { done } from "./chat/context.js";
 import type { LastLine } from "./exit-status.js";
 import type { Line, OpenSession } from "./session.js";
-import { unlessAborted } from "./system/scope.js";
+import { unlessAborted } from "./system/time/scope.js";
 
 /** Runs lines in order until they end or one asks to exit. */
 export async function runRepl(opened: OpenSession, lines: AsyncIterable<Line> | Line[]): Promise<LastLine> {

@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import type { ChatContext, Session } from "./api.js";
 import { EventBus } from "./chat/bus.js";
 import { type Ask, notify } from "./chat/context.js";
-import type { Outcome } from "./chat/events.js";
 import type { SessionOptions } from "./chat/options.js";
 import { resolveSettings } from "./chat/settings.js";
 import { type SessionHost, SessionState } from "./chat/state.js";
@@ -13,12 +12,13 @@ import type { CommandContext } from "./commands/command.js";
 import { checkLength, dispatch } from "./commands/dispatch.js";
 import { planLine } from "./commands/loop-plan.js";
 import { commandTable } from "./commands/table.js";
+import type { Outcome } from "./events/events.js";
 import { DEFAULT_LAUNCHER, Launchers } from "./loop/launch/registry.js";
 import { Loops } from "./loop/loops.js";
 import { loopTools } from "./loop/tools.js";
 import type { Wording } from "./messages/en.js";
 import { loadWording, parseLanguage } from "./messages/languages.js";
-import { Scope } from "./system/scope.js";
+import { Scope } from "./system/time/scope.js";
 import { PanelHandle } from "./web/handle.js";
 
 /** What only the program can provide. */

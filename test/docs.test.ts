@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { lineFromWords } from "../src/commands/argv.ts";
-import { helpTopics } from "../src/commands/help.ts";
+import { helpTopics } from "../src/commands/built-in/help.ts";
 import { BUILT_INS } from "../src/commands/table.ts";
+import { lineFromWords } from "../src/commands/typing/argv.ts";
 import { OPTION_NAMES } from "../src/loop/parse/options.ts";
-import { splitWords } from "../src/system/words.ts";
+import { splitWords } from "../src/system/text/words.ts";
 import { advance, fakeShell, onFakeClock, SECOND, standingStill } from "./support/clock.ts";
 import { recordings } from "./support/recordings.ts";
 import { chat } from "./support/session.ts";
@@ -62,7 +62,7 @@ test.each(examples)("the example %s starts a loop", async (line) => {
 });
 
 test("every event type is documented", () => {
-  const types = [...read("src/chat/events.ts").matchAll(/type: "(\w+)"/g)].map(([, type]) => type);
+  const types = [...read("src/events/events.ts").matchAll(/type: "(\w+)"/g)].map(([, type]) => type);
   expect(types.filter((type) => !read("docs/scripting.md").includes(`| \`${type}\` |`))).toEqual([]);
 });
 

@@ -1,5 +1,5 @@
+import type { EventBody, EventSource, SessionEvent } from "../events/events.js";
 import { messageOf } from "../system/failure.js";
-import type { EventBody, EventSource, SessionEvent } from "./events.js";
 
 type Listener = (event: SessionEvent) => unknown;
 

@@ -1,9 +1,9 @@
+import type { EventBody, EventSource, Outcome, Usage } from "../events/events.js";
 import { Failure, messageOf } from "../system/failure.js";
 import type { Json } from "../system/json.js";
 import type { Conversation } from "./conversation.js";
 import type { ModelChoice } from "./endpoint/endpoint.js";
 import type { Model } from "./endpoint/model.js";
-import type { EventBody, EventSource, Outcome, Usage } from "./events.js";
 import type { Data } from "./message.js";
 import type { SessionState } from "./state.js";
 import type { ToolResult, ToolShape } from "./tools/tool.js";

@@ -1,5 +1,5 @@
-import { clip } from "../system/clip.js";
 import { LIMITS } from "../system/limits.js";
+import { clip } from "../system/text/clip.js";
 import type { Context } from "./context.js";
 import type { Attachment } from "./conversation.js";
 import { type Data, type Message, markAsData } from "./message.js";

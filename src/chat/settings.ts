@@ -1,7 +1,7 @@
-import { MINUTE } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
 import { type Env, workingDirectory } from "../system/folders.js";
 import { asText, isObject } from "../system/json.js";
+import { MINUTE } from "../system/time/duration.js";
 import type { SessionOptions } from "./options.js";
 
 export const APPROVAL_MODES = ["ask", "auto", "deny"] as const;

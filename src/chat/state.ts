@@ -1,6 +1,6 @@
 import { en, type Wording } from "../messages/en.js";
-import { Children } from "../system/children.js";
-import { Secrets } from "../system/secret.js";
+import { Children } from "../system/process/children.js";
+import { Secrets } from "../system/text/secret.js";
 import { Conversation } from "./conversation.js";
 import { Endpoint } from "./endpoint/endpoint.js";
 import { TurnGate } from "./gate.js";

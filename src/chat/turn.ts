@@ -1,12 +1,12 @@
+import type { Outcome } from "../events/events.js";
 import { describeTurn } from "../messages/usage.js";
 import { Failure, usageError } from "../system/failure.js";
-import { Scope } from "../system/scope.js";
-import { sleepInterruptible } from "../system/sleep.js";
+import { Scope } from "../system/time/scope.js";
+import { sleepInterruptible } from "../system/time/sleep.js";
 import { type Context, done, notify, outcomeOfError } from "./context.js";
 import { Draft } from "./draft.js";
 import type { ModelChoice } from "./endpoint/endpoint.js";
 import { requestReply, resolveModel } from "./endpoint/request.js";
-import type { Outcome } from "./events.js";
 import { callTool, storableCall } from "./tools/call.js";
 
 const MOST_TOOL_ROUNDS = 20;

@@ -1,4 +1,4 @@
-import type { Usage } from "./events.js";
+import type { Usage } from "../events/events.js";
 
 export const NO_USAGE: Usage = Object.freeze({
   requests: 0,

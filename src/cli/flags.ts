@@ -1,7 +1,7 @@
 import yargs from "yargs";
 import { usageError } from "../system/failure.js";
-import { didYouMean } from "../system/suggest.js";
-import { commandOf } from "../system/words.js";
+import { didYouMean } from "../system/text/suggest.js";
+import { commandOf } from "../system/text/words.js";
 
 const FLAGS = {
   "base-url": { type: "string", describe: "the endpoint, like http://localhost:8080/v1" },

@@ -2,11 +2,11 @@ import type { SessionOptions } from "../chat/options.js";
 import { parseApprovalMode, secretOf } from "../chat/settings.js";
 import { parseLanguage } from "../messages/languages.js";
 import { packageVersion } from "../package-files.js";
-import { parseDuration } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
 import type { Env } from "../system/folders.js";
 import { isObject, type Json, parseJson } from "../system/json.js";
-import { Secrets } from "../system/secret.js";
+import { Secrets } from "../system/text/secret.js";
+import { parseDuration } from "../system/time/duration.js";
 import type { Flag, Given } from "./flags.js";
 
 export interface Invocation {

@@ -1,4 +1,4 @@
-import type { Outcome } from "../chat/events.js";
+import type { Outcome } from "../events/events.js";
 import type { Launchers } from "../loop/launch/registry.js";
 import type { Loops } from "../loop/loops.js";
 import type { BodyKind } from "../loop/parse/spec.js";

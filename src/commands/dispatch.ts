@@ -1,9 +1,9 @@
 import { done, outcomeOfError } from "../chat/context.js";
-import type { Outcome } from "../chat/events.js";
 import { runChatTurn } from "../chat/turn.js";
+import type { Outcome } from "../events/events.js";
 import { usageError } from "../system/failure.js";
 import { formatLimit, LIMITS } from "../system/limits.js";
-import { commandOf } from "../system/words.js";
+import { commandOf } from "../system/text/words.js";
 import { type CommandContext, refuseArguments } from "./command.js";
 
 /** Runs one line: a slash command, or else a prompt. It never rejects. */

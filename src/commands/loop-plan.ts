@@ -3,7 +3,7 @@ import type { BodyKind, LoopSpec } from "../loop/parse/spec.js";
 import type { Plan } from "../loop/parts.js";
 import { planLoop } from "../loop/plan.js";
 import { Failure, Misuse, usageError } from "../system/failure.js";
-import { commandOf } from "../system/words.js";
+import { commandOf } from "../system/text/words.js";
 import { type CommandContext, refuseArguments } from "./command.js";
 
 /** What follows `/loop`, whoever wrote it: parses it, refuses an exit, and plans the loop. */

@@ -1,12 +1,12 @@
 import { done } from "../chat/context.js";
-import type { Outcome } from "../chat/events.js";
+import type { Outcome } from "../events/events.js";
 import { DEFAULT_LAUNCHER } from "../loop/launch/registry.js";
 import { Misuse } from "../system/failure.js";
+import { cmdHelp } from "./built-in/help.js";
 import type { CommandContext } from "./command.js";
-import { cmdHelp } from "./help.js";
-import { giveHints } from "./loop-hints.js";
 import { planLine } from "./loop-plan.js";
-import { listLaunchers, manageLoops, subcommandOf } from "./manage.js";
+import { giveHints } from "./loops/hints.js";
+import { listLaunchers, manageLoops, subcommandOf } from "./loops/manage.js";
 
 /** Parses, prints the plan, and holds the REPL until the loop ends, unless it was sent to the background. */
 export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcome> {

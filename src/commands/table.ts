@@ -2,17 +2,17 @@ import { done } from "../chat/context.js";
 import { APPROVAL_MODES, type Settings } from "../chat/settings.js";
 import type { Wording } from "../messages/en.js";
 import { usageError } from "../system/failure.js";
-import { didYouMean } from "../system/suggest.js";
-import { cmdAllow, cmdApproval } from "./approval.js";
+import { didYouMean } from "../system/text/suggest.js";
+import { cmdAllow, cmdApproval } from "./built-in/approval.js";
+import { cmdGit, GIT_SUBCOMMANDS, gitProgram } from "./built-in/git.js";
+import { cmdHelp, helpTopics } from "./built-in/help.js";
+import { cmdRecord } from "./built-in/record.js";
+import { cmdRun, shellProgram } from "./built-in/run.js";
+import { cmdClear, cmdModel, cmdStatus } from "./built-in/session.js";
 import { type Command, type CommandContext, namesOf } from "./command.js";
-import { completeLoop, completeLoops } from "./complete.js";
-import { commandFiles } from "./files.js";
-import { cmdGit, GIT_SUBCOMMANDS, gitProgram } from "./git.js";
-import { cmdHelp, helpTopics } from "./help.js";
+import { commandFiles } from "./files/files.js";
 import { cmdLoop, cmdLoops } from "./loop.js";
-import { cmdRecord } from "./record.js";
-import { cmdRun, shellProgram } from "./run.js";
-import { cmdClear, cmdModel, cmdStatus } from "./session.js";
+import { completeLoop, completeLoops } from "./typing/complete.js";
 
 const firstWord = (choices: (ctx: CommandContext) => readonly string[]) => (ctx: CommandContext, words: string[]) =>
   words.length === 0 ? [...choices(ctx)] : [];

@@ -1,6 +1,6 @@
-import type { Usage } from "../chat/events.js";
 import { addUsage, NO_USAGE, totalTokens } from "../chat/usage.js";
-import type { Budget, Ending, Estimate } from "../messages/facts.js";
+import type { Usage } from "../events/events.js";
+import type { Budget, Ending, Estimate } from "../events/facts.js";
 import { isWatch, type Terms } from "./parse/spec.js";
 
 /** The size of a request: in bytes, and in tokens as estimated before it was sent. */

@@ -1,8 +1,8 @@
 import { Conversation } from "../chat/conversation.js";
 import { type Data, outputAsData } from "../chat/message.js";
-import { clip } from "../system/clip.js";
 import { LIMITS } from "../system/limits.js";
-import { oneLine } from "../system/plain-text.js";
+import { clip } from "../system/text/clip.js";
+import { oneLine } from "../system/text/plain-text.js";
 import type { Terms } from "./parse/spec.js";
 import type { LoopContext, Plan, Tick } from "./parts.js";
 

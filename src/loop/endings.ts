@@ -1,6 +1,6 @@
 import { done } from "../chat/context.js";
-import type { EndReason, Outcome } from "../chat/events.js";
-import type { Ending, Interruption } from "../messages/facts.js";
+import type { EndReason, Outcome } from "../events/events.js";
+import type { Ending, Interruption } from "../events/facts.js";
 import type { FailureCause } from "../system/failure.js";
 import type { Meter } from "./budget.js";
 import { firstInRank } from "./observe/conditions.js";

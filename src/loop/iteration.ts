@@ -1,8 +1,8 @@
 import { done, notify, outcomeOfError } from "../chat/context.js";
 import type { Place } from "../chat/gate.js";
-import { formatDuration, formatTime, HOUR } from "../system/duration.js";
 import { Failure } from "../system/failure.js";
-import { Scope } from "../system/scope.js";
+import { formatDuration, formatTime, HOUR } from "../system/time/duration.js";
+import { Scope } from "../system/time/scope.js";
 import type { Loop } from "./loop.js";
 import type { LoopContext, Tick, Work } from "./parts.js";
 import { lookWhileHeld, noLastAnswer, type OpenTick, waitForModel } from "./waiting.js";

@@ -1,16 +1,16 @@
-import type { LoopInfo, Outcome } from "../chat/events.js";
-import type { Ending, Interruption } from "../messages/facts.js";
+import type { LoopInfo, Outcome } from "../events/events.js";
+import type { Ending, Interruption } from "../events/facts.js";
 import { describeHeader, describePace, describePlan, describeWhy } from "../messages/loop.js";
 import { tellingLine } from "../messages/status.js";
-import { Bell } from "../system/bell.js";
-import { sleepInterruptible } from "../system/sleep.js";
-import { announceEnding, announceTick } from "./announce.js";
+import { Bell } from "../system/time/bell.js";
+import { sleepInterruptible } from "../system/time/sleep.js";
 import { Meter } from "./budget.js";
 import { contextOf, passOn } from "./context.js";
 import { deadlineOf, haltedByUser, isUnmet, MEANINGS, outOfTime, reasonToStop, type Standing } from "./endings.js";
-import { History } from "./history.js";
 import type { LoopContext, Plan, Tick } from "./parts.js";
 import { advance, isQuiet, NO_PROGRESS, type Progress } from "./progress.js";
+import { announceEnding, announceTick } from "./report/announce.js";
+import { History } from "./report/history.js";
 
 /**
  *   opening → waiting ⇄ running ⇄ queued (for the model)

@@ -1,5 +1,5 @@
 import { done } from "../chat/context.js";
-import type { Outcome } from "../chat/events.js";
+import type { Outcome } from "../events/events.js";
 import { usageError } from "../system/failure.js";
 import { Loop } from "./loop.js";
 import type { LoopContext, Plan } from "./parts.js";

@@ -1,9 +1,9 @@
 import type { Context } from "../chat/context.js";
-import type { Outcome, TickResult, Usage } from "../chat/events.js";
 import type { Data } from "../chat/message.js";
-import type { Condition, Ending, Pace, Repeats } from "../messages/facts.js";
-import type { Bell } from "../system/bell.js";
-import type { Stopwatch } from "../system/sleep.js";
+import type { Outcome, TickResult, Usage } from "../events/events.js";
+import type { Condition, Ending, Pace, Repeats } from "../events/facts.js";
+import type { Bell } from "../system/time/bell.js";
+import type { Stopwatch } from "../system/time/sleep.js";
 import type { Meter } from "./budget.js";
 import type { LoopSpec, Terms } from "./parse/spec.js";
 

@@ -1,6 +1,6 @@
 import type { Context } from "../chat/context.js";
-import { formatDuration, HOUR, SECOND } from "../system/duration.js";
 import { usageError } from "../system/failure.js";
+import { formatDuration, HOUR, SECOND } from "../system/time/duration.js";
 import { commandBody, showBody } from "./body/command.js";
 import { promptBody } from "./body/prompt.js";
 import { type BodyKind, DEFAULT_COUNT, isWatch, type LoopSpec, MOST_ITERATIONS, type Terms } from "./parse/spec.js";

@@ -1,5 +1,5 @@
 import { done } from "../chat/context.js";
-import type { Outcome } from "../chat/events.js";
+import type { Outcome } from "../events/events.js";
 import type { Answer, Tick } from "./parts.js";
 
 /** What a loop's ticks add up to. */

@@ -1,6 +1,6 @@
-import type { Outcome } from "../chat/events.js";
-import { onAbort, unlessAborted } from "../system/scope.js";
-import { sleepInterruptible } from "../system/sleep.js";
+import type { Outcome } from "../events/events.js";
+import { onAbort, unlessAborted } from "../system/time/scope.js";
+import { sleepInterruptible } from "../system/time/sleep.js";
 import { reasonNotToRun } from "./endings.js";
 import { runLoopIteration } from "./iteration.js";
 import type { Loop } from "./loop.js";

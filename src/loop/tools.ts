@@ -1,8 +1,8 @@
 import { defineTool, type Tool } from "../chat/context.js";
 import { approve } from "../chat/tools/approval.js";
 import { describePace } from "../messages/loop.js";
-import { formatDuration, SECOND } from "../system/duration.js";
-import { oneLine } from "../system/plain-text.js";
+import { oneLine } from "../system/text/plain-text.js";
+import { formatDuration, SECOND } from "../system/time/duration.js";
 import type { Loops, LoopView } from "./loops.js";
 import { formatLoopArgs } from "./parse/format.js";
 import { DEFAULT_COUNT, loopSpec, MOST_ITERATIONS } from "./parse/spec.js";

@@ -1,7 +1,7 @@
-import { formatWait, SECOND } from "../system/duration.js";
 import { Failure } from "../system/failure.js";
-import { Scope } from "../system/scope.js";
-import { sleepInterruptible } from "../system/sleep.js";
+import { formatWait, SECOND } from "../system/time/duration.js";
+import { Scope } from "../system/time/scope.js";
+import { sleepInterruptible } from "../system/time/sleep.js";
 import { deadlineOf } from "./endings.js";
 import type { Loop } from "./loop.js";
 import type { LoopContext, Sight } from "./parts.js";

@@ -1,5 +1,5 @@
-import { formatUsd, formatCount as n } from "../system/numbers.js";
-import type { NoiseHint } from "./facts.js";
+import type { NoiseHint } from "../events/facts.js";
+import { formatUsd, formatCount as n } from "../system/text/numbers.js";
 
 /**
  * The words of status messages. What the model is told is not here, nor are the errors that people search for.

@@ -1,4 +1,4 @@
-import { formatUsd } from "../system/numbers.js";
+import { formatUsd } from "../system/text/numbers.js";
 
 /** A language's numbers. English has its own, because the first use of Intl would slow every start. */
 export function numbersIn(locale: string) {

@@ -1,11 +1,11 @@
-import type { LoopInfo } from "../chat/events.js";
+import type { LoopInfo } from "../events/events.js";
+import type { Amount, Budget, Ending, Estimate, LoopFacts, Pace } from "../events/facts.js";
 import type { Terms } from "../loop/parse/spec.js";
 import type { Tick } from "../loop/parts.js";
-import { formatDuration, formatTime } from "../system/duration.js";
-import { oneLine } from "../system/plain-text.js";
-import { quote } from "../system/words.js";
+import { oneLine } from "../system/text/plain-text.js";
+import { quote } from "../system/text/words.js";
+import { formatDuration, formatTime } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
-import type { Amount, Budget, Ending, Estimate, LoopFacts, Pace } from "./facts.js";
 import { describeTotals } from "./usage.js";
 
 // Lays out a loop's messages, the same way in any wording.

@@ -1,9 +1,9 @@
-import type { LoopInfo, LoopRun } from "../chat/events.js";
+import type { LoopInfo, LoopRun } from "../events/events.js";
+import type { Repeats } from "../events/facts.js";
 import type { Answer, Tick } from "../loop/parts.js";
-import { formatTime, formatWait } from "../system/duration.js";
-import { oneLine } from "../system/plain-text.js";
+import { oneLine } from "../system/text/plain-text.js";
+import { formatTime, formatWait } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
-import type { Repeats } from "./facts.js";
 import { completed, joined, outOf } from "./loop.js";
 import { describeTotals } from "./usage.js";
 

@@ -1,4 +1,4 @@
-import type { Usage } from "../chat/events.js";
+import type { Usage } from "../events/events.js";
 import type { Wording } from "./en.js";
 
 const tokens = (w: Wording, { estimated, inputTokens, outputTokens }: Usage) =>

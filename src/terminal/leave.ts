@@ -1,8 +1,8 @@
 import { closeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { messageOf } from "../system/failure.js";
-import { plainText } from "../system/plain-text.js";
-import { isBackgroundJob } from "./piped.js";
+import { plainText } from "../system/text/plain-text.js";
+import { isBackgroundJob } from "./input/piped.js";
 
 const STATUS_OF = { SIGHUP: 129, SIGINT: 130, SIGPIPE: 141 };
 /** They would kill us with no exit hook. Their numbers differ between systems, and a plugin may have a use for them. */

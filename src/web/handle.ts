@@ -1,5 +1,5 @@
 import type { Session } from "../api.js";
-import type { Secrets } from "../system/secret.js";
+import type { Secrets } from "../system/text/secret.js";
 import { Fills } from "./fills.js";
 import type { Panel, PanelOptions } from "./server.js";
 

@@ -3,7 +3,7 @@ import type { Session } from "../api.js";
 import type { Wording } from "../messages/en.js";
 import { messageOf } from "../system/failure.js";
 import { asObject, asText } from "../system/json.js";
-import { oneLine } from "../system/plain-text.js";
+import { oneLine } from "../system/text/plain-text.js";
 import { HttpError, readArgs } from "./guard.js";
 
 const ACTIONS = ["stop", "pause", "resume", "run"] as const;

@@ -1,5 +1,5 @@
 import type { Session } from "../api.js";
-import type { LoopRun, SessionEvent } from "../chat/events.js";
+import type { LoopRun, SessionEvent } from "../events/events.js";
 import { type Mark, STRIP_LENGTH, type View } from "./view.js";
 
 const markOf = ({ result, quiet }: Pick<LoopRun, "result" | "quiet">): Mark =>

@@ -1,5 +1,5 @@
 import type { Slot } from "../api.js";
-import type { LoopInfo, SessionEvent } from "../chat/events.js";
+import type { LoopInfo, SessionEvent } from "../events/events.js";
 
 // What the server tells the page, beyond the library's own objects.
 

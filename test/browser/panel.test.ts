@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import onChange from "../../examples/on-change.mjs";
-import { findProgram } from "../../src/system/shell.ts";
+import { findProgram } from "../../src/system/process/shell.ts";
 import { chunk, refuse, reply, sse } from "../support/server.ts";
 import { panel, workspace } from "../support/session.ts";
 

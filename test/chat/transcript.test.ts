@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { resumeFrom } from "../../src/commands/record.ts";
+import { resumeFrom } from "../../src/commands/built-in/record.ts";
 import { callTool, refuse, reply } from "../support/server.ts";
 import { chat, SAVED_AS } from "../support/session.ts";
 

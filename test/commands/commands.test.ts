@@ -1,8 +1,8 @@
 import { existsSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { complete } from "../../src/commands/complete.ts";
-import { awaitsCommand } from "../../src/commands/unfinished.ts";
+import { complete } from "../../src/commands/typing/complete.ts";
+import { awaitsCommand } from "../../src/commands/typing/unfinished.ts";
 import { chat, isAlive, SAVED_AS } from "../support/session.ts";
 
 test("an unknown command gets a suggestion and is not sent; a path is a prompt", async () => {

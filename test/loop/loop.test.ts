@@ -5,7 +5,7 @@ import { planLoop } from "../../src/loop/plan.ts";
 import { IntervalSchedule } from "../../src/loop/schedule/interval.ts";
 import { TriggerSchedule } from "../../src/loop/schedule/trigger.ts";
 import { openSession } from "../../src/session.ts";
-import { sleepInterruptible } from "../../src/system/sleep.ts";
+import { sleepInterruptible } from "../../src/system/time/sleep.ts";
 import { advance, MINUTE, SECOND, useFakeClock } from "../support/clock.ts";
 import { workspace } from "../support/session.ts";
 

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { lineFromWords } from "../../src/commands/argv.ts";
+import { lineFromWords } from "../../src/commands/typing/argv.ts";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
-import { formatDuration, parseDuration } from "../../src/system/duration.ts";
 import { Failure } from "../../src/system/failure.ts";
-import { quote, splitWords } from "../../src/system/words.ts";
+import { quote, splitWords } from "../../src/system/text/words.ts";
+import { formatDuration, parseDuration } from "../../src/system/time/duration.ts";
 
 test.each([
   ["30s check", 30_000],

@@ -2,7 +2,7 @@ import { getEventListeners } from "node:events";
 import { expect, test, vi } from "vitest";
 import { CronSchedule } from "../../src/loop/schedule/cron.ts";
 import { IntervalSchedule } from "../../src/loop/schedule/interval.ts";
-import { sleepInterruptible } from "../../src/system/sleep.ts";
+import { sleepInterruptible } from "../../src/system/time/sleep.ts";
 import { advance, DAY, fakeShell, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
 import { heldReply, refuse, reply } from "../support/server.ts";
 

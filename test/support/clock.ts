@@ -1,5 +1,5 @@
 import { vi } from "vitest";
-import { sleepInterruptible } from "../../src/system/sleep.ts";
+import { sleepInterruptible } from "../../src/system/time/sleep.ts";
 import { chat } from "./session.ts";
 
 export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];

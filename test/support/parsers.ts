@@ -1,11 +1,11 @@
-import { argsOf } from "../../src/commands/loop-file.ts";
-import { fillIn } from "../../src/commands/placeholders.ts";
+import { fillIn } from "../../src/commands/files/placeholders.ts";
+import { argsOf } from "../../src/commands/loops/file.ts";
 import { kindOf } from "../../src/loop/observe/follow/kind-of.ts";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { Failure } from "../../src/system/failure.ts";
-import { whyNotRun } from "../../src/system/shell-errors.ts";
-import { MarkdownStream } from "../../src/terminal/markdown.ts";
-import { Wrapper } from "../../src/terminal/wrap.ts";
+import { whyNotRun } from "../../src/system/process/shell-errors.ts";
+import { MarkdownStream } from "../../src/terminal/markdown/stream.ts";
+import { Wrapper } from "../../src/terminal/output/wrap.ts";
 import { verdictsOn } from "./recordings.ts";
 
 function parseOrRefuse(args) {

@@ -2,10 +2,10 @@ import { BlockList, isIP } from "node:net";
 import OpenAI, { type APIError } from "openai";
 import type { Dispatcher } from "undici";
 import { Failure } from "../../system/failure.js";
-import { readAtMost } from "../../system/text-file.js";
+import { readAtMost } from "../../system/text/text-file.js";
 import type { Settings } from "../settings.js";
-import { FETCH_GIVES_UP_MS } from "./faults.js";
-import { Refusal } from "./refusal.js";
+import { FETCH_GIVES_UP_MS } from "./faults/faults.js";
+import { Refusal } from "./faults/refusal.js";
 
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const ERROR_BODY_BYTES = 1 << 16;

@@ -1,7 +1,7 @@
 import { Failure } from "../../system/failure.js";
 import type { Env } from "../../system/folders.js";
-import { LOADING, says } from "./phrases.js";
-import { Refusal, readRefusal } from "./refusal.js";
+import { LOADING, says } from "./faults/phrases.js";
+import { Refusal, readRefusal } from "./faults/refusal.js";
 import type { ListedModel, Server } from "./server.js";
 
 const PROBE_MS = 1500;

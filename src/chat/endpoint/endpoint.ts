@@ -1,5 +1,5 @@
 import { Failure } from "../../system/failure.js";
-import { Stopwatch } from "../../system/sleep.js";
+import { Stopwatch } from "../../system/time/sleep.js";
 import type { Settings } from "../settings.js";
 import { discover, firstChatModel, isCloudModel, localServerUrls } from "./discovery.js";
 import { Model } from "./model.js";

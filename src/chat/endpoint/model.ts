@@ -1,5 +1,5 @@
+import { Quirks } from "./faults/quirks.js";
 import { TokenGauge } from "./gauge.js";
-import { Quirks } from "./quirks.js";
 import type { Server } from "./server.js";
 
 /** A model on a server, and what has been learnt about it. */

@@ -1,7 +1,7 @@
+import type { Usage } from "../../events/events.js";
 import { asAmount, asObject, type Json } from "../../system/json.js";
-import type { Usage } from "../events.js";
 import type { Model } from "./model.js";
-import type { ReplyBuilder } from "./reply.js";
+import type { ReplyBuilder } from "./reply/reply.js";
 
 const XAI_TICKS_A_DOLLAR = 1e10;
 

@@ -1,13 +1,13 @@
-import { formatDate } from "../../system/duration.js";
+import { formatDate } from "../../system/time/duration.js";
 import { type Context, notify } from "../context.js";
 import type { Draft } from "../draft.js";
 import { addUsage } from "../usage.js";
 import type { ModelChoice } from "./endpoint.js";
-import { diagnose, Fault } from "./faults.js";
+import { diagnose, Fault } from "./faults/faults.js";
+import { Retries } from "./faults/retries.js";
 import type { Model } from "./model.js";
 import { loadPrices, usageOfReply } from "./price.js";
-import { type Reply, ReplyBuilder } from "./reply.js";
-import { Retries } from "./retries.js";
+import { type Reply, ReplyBuilder } from "./reply/reply.js";
 import { fitToWindow, learnFromUsage } from "./window.js";
 import { chatCompletions } from "./wire/chat.js";
 import type { Request } from "./wire/request.js";
@@ -79,7 +79,7 @@ function adapt(ctx: Context, model: Model, draft: Draft, { reply, quirksBefore }
 async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilder): Promise<Reply> {
   const { session, iteration } = ctx;
   const wire = model.api === "responses" ? responses : chatCompletions;
-  const { streamReply } = await import("./stream.js");
+  const { streamReply } = await import("./reply/stream.js");
   const { body, size } = await fitToWindow(ctx, draft, model, () => wire.body(requestOf(ctx, draft, model)));
   await iteration?.beforeRequest(model, size);
   ctx.signal.throwIfAborted();

@@ -1,9 +1,9 @@
 import { asAmount, asArray, asObject, asText, type Json, parseJson } from "../../system/json.js";
-import { Scope } from "../../system/scope.js";
+import { Scope } from "../../system/time/scope.js";
 import type { Settings } from "../settings.js";
 import type { Address, Client, ExtraHeaders } from "./client.js";
-import { BadResponse, Stalled } from "./faults.js";
-import { Refusal } from "./refusal.js";
+import { BadResponse, Stalled } from "./faults/faults.js";
+import { Refusal } from "./faults/refusal.js";
 
 const LIST_MS = 15_000;
 const WINDOW_MS = 2000;

@@ -1,7 +1,7 @@
-import { formatDuration, MINUTE } from "../../system/duration.js";
-import { visible } from "../../system/plain-text.js";
-import { Scope } from "../../system/scope.js";
-import { quote } from "../../system/words.js";
+import { visible } from "../../system/text/plain-text.js";
+import { quote } from "../../system/text/words.js";
+import { formatDuration, MINUTE } from "../../system/time/duration.js";
+import { Scope } from "../../system/time/scope.js";
 import { type Context, notify } from "../context.js";
 import { covers, type Rule } from "./rules.js";
 

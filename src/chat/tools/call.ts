@@ -1,7 +1,7 @@
+import type { ToolStatus } from "../../events/events.js";
 import { messageOf } from "../../system/failure.js";
 import { asObject, asText, isObject, type Json, parseJson } from "../../system/json.js";
 import type { Context, Tool } from "../context.js";
-import type { ToolStatus } from "../events.js";
 import type { ToolCall } from "../message.js";
 import { Denied } from "./approval.js";
 

@@ -1,6 +1,6 @@
 import { reasonOf } from "../../system/failure.js";
 import { resolvePath } from "../../system/folders.js";
-import { quote } from "../../system/words.js";
+import { quote } from "../../system/text/words.js";
 import { defineTool } from "../context.js";
 import { approve } from "./approval.js";
 
@@ -10,7 +10,7 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
   parameters: { path: { type: "string" }, start_line: { type: "integer" }, end_line: { type: "integer" } },
   required: ["path"],
   async run(ctx, { path, start_line: start, end_line: end }) {
-    const { readRange, realPath } = await import("../../system/line-range.js");
+    const { readRange, realPath } = await import("../../system/text/line-range.js");
     const { mayHoldSecrets } = await import("./secret-files.js");
     const { settings, redact } = ctx.session;
     const named = resolvePath(path, settings);

@@ -1,6 +1,6 @@
-import { inShell } from "../../system/children.js";
-import { ClippedText } from "../../system/clip.js";
-import { isMissingStatus } from "../../system/shell-errors.js";
+import { inShell } from "../../system/process/children.js";
+import { isMissingStatus } from "../../system/process/shell-errors.js";
+import { ClippedText } from "../../system/text/clip.js";
 import { defineTool } from "../context.js";
 import { approve } from "./approval.js";
 import { ruleFor } from "./rules.js";

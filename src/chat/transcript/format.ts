@@ -1,9 +1,9 @@
 import { createReadStream } from "node:fs";
+import type { Outcome, ToolStatus, Usage } from "../../events/events.js";
 import { reasonOf, usageError } from "../../system/failure.js";
 import { asObject, isObject, parseJson } from "../../system/json.js";
-import { readLines } from "../../system/text-file.js";
+import { readLines } from "../../system/text/text-file.js";
 import type { Conversation } from "../conversation.js";
-import type { Outcome, ToolStatus, Usage } from "../events.js";
 import type { Message } from "../message.js";
 
 export const TRANSCRIPT_VERSION = 1;

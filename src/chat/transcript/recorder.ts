@@ -1,7 +1,7 @@
 import { closeSync, fchmodSync, fstatSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { reasonOf, usageError } from "../../system/failure.js";
 import { jsonLine } from "../../system/json.js";
-import { decodeText, detectEncoding, readAtSync } from "../../system/text-file.js";
+import { decodeText, detectEncoding, readAtSync } from "../../system/text/text-file.js";
 import type { Conversation } from "../conversation.js";
 import { type Entry, startsLikeTranscript, TRANSCRIPT_VERSION } from "./format.js";
 

@@ -1,5 +1,5 @@
 import { defineTool, type Tool } from "../../chat/context.js";
-import { oneLine } from "../../system/plain-text.js";
+import { oneLine } from "../../system/text/plain-text.js";
 import type { Terms } from "../parse/spec.js";
 
 // What --until-true and --notify-if leave to the model. It answers by calling a tool, never in words.

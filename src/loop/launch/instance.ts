@@ -1,7 +1,7 @@
 import { notify } from "../../chat/context.js";
-import { SECOND } from "../../system/duration.js";
 import { Failure, messageOf } from "../../system/failure.js";
-import { Scope, unlessAborted } from "../../system/scope.js";
+import { SECOND } from "../../system/time/duration.js";
+import { Scope, unlessAborted } from "../../system/time/scope.js";
 import type { LoopContext, Observer, Sight } from "../parts.js";
 import type { TriggerSchedule } from "../schedule/trigger.js";
 import type { LaunchedInstance, Launcher } from "./contract.js";

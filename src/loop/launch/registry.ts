@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Pace } from "../../messages/facts.js";
+import type { Pace } from "../../events/facts.js";
 import { usageError } from "../../system/failure.js";
 import type { Loops, LoopView } from "../loops.js";
 import { loopSpec, MOST_ITERATIONS } from "../parse/spec.js";

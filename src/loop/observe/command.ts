@@ -1,9 +1,9 @@
-import type { EventBody } from "../../chat/events.js";
-import { inShell } from "../../system/children.js";
+import type { EventBody } from "../../events/events.js";
 import { Failure } from "../../system/failure.js";
 import { LIMITS } from "../../system/limits.js";
-import { unlessAborted } from "../../system/scope.js";
-import { quote } from "../../system/words.js";
+import { inShell } from "../../system/process/children.js";
+import { quote } from "../../system/text/words.js";
+import { unlessAborted } from "../../system/time/scope.js";
 import type { LoopContext } from "../parts.js";
 import { type Patterns, Scanner, type Snapshot } from "./scan.js";
 

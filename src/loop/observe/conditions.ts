@@ -1,7 +1,7 @@
-import type { Condition, Ending } from "../../messages/facts.js";
-import { boundedMatch } from "../../system/bounded-match.js";
-import { oneLine } from "../../system/plain-text.js";
-import { namesComplainedOf, withoutComplaints } from "../../system/shell-errors.js";
+import type { Condition, Ending } from "../../events/facts.js";
+import { namesComplainedOf, withoutComplaints } from "../../system/process/shell-errors.js";
+import { boundedMatch } from "../../system/text/bounded-match.js";
+import { oneLine } from "../../system/text/plain-text.js";
 import type { LoopSpec } from "../parse/spec.js";
 
 export type Tests = Partial<Pick<LoopSpec, "until" | "failOn" | "untilOk">>;

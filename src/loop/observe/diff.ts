@@ -1,5 +1,5 @@
-import { ClippedText } from "../../system/clip.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
+import { ClippedText } from "../../system/text/clip.js";
 import { type Pairing, pairInOrder } from "./pairing.js";
 import type { Snapshot } from "./scan.js";
 

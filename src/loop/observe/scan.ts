@@ -1,10 +1,10 @@
-import type { Condition } from "../../messages/facts.js";
-import { boundedMatch } from "../../system/bounded-match.js";
-import { ClippedText } from "../../system/clip.js";
+import type { Condition } from "../../events/facts.js";
 import { Failure } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
-import { lastDrawings } from "../../system/plain-text.js";
-import { whyNotRun } from "../../system/shell-errors.js";
+import { whyNotRun } from "../../system/process/shell-errors.js";
+import { boundedMatch } from "../../system/text/bounded-match.js";
+import { ClippedText } from "../../system/text/clip.js";
+import { lastDrawings } from "../../system/text/plain-text.js";
 import { firstInRank, type Tests, testOutput } from "./conditions.js";
 
 const BATCH = 1 << 20;

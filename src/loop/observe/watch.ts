@@ -1,12 +1,12 @@
 import { notify } from "../../chat/context.js";
-import type { Outcome } from "../../chat/events.js";
 import { outputAsData } from "../../chat/message.js";
 import type { Entry } from "../../chat/transcript/format.js";
+import type { Outcome } from "../../events/events.js";
 import { Failure } from "../../system/failure.js";
-import { oneLine } from "../../system/plain-text.js";
-import { shellsComplaint } from "../../system/shell-errors.js";
-import { Stopwatch } from "../../system/sleep.js";
-import { quote } from "../../system/words.js";
+import { shellsComplaint } from "../../system/process/shell-errors.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import { quote } from "../../system/text/words.js";
+import { Stopwatch } from "../../system/time/sleep.js";
 import type { Terms } from "../parse/spec.js";
 import type { LoopContext, Observer, Sight } from "../parts.js";
 import { scanCommand, scanShell, showOutput } from "./command.js";

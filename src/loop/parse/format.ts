@@ -1,5 +1,5 @@
-import { formatDuration } from "../../system/duration.js";
-import { quote } from "../../system/words.js";
+import { quote } from "../../system/text/words.js";
+import { formatDuration } from "../../system/time/duration.js";
 import { parseLoopArgs } from "./line.js";
 import { type LoopSpec, loopSpec } from "./spec.js";
 

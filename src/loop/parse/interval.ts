@@ -1,7 +1,7 @@
-import { parseDuration, unitMs } from "../../system/duration.js";
 import { usageError } from "../../system/failure.js";
-import { withinEdits } from "../../system/suggest.js";
-import { readWord } from "../../system/words.js";
+import { withinEdits } from "../../system/text/suggest.js";
+import { readWord } from "../../system/text/words.js";
+import { parseDuration, unitMs } from "../../system/time/duration.js";
 
 const NUMBER = /^[-−+]?[\d.]+$/;
 const OTHER_UNITS =

@@ -1,8 +1,8 @@
-import { MINUTE } from "../../system/duration.js";
 import { concerning, Misuse, usageError } from "../../system/failure.js";
-import { oneLine } from "../../system/plain-text.js";
-import { didYouMean, withinEdits } from "../../system/suggest.js";
-import { commandOf, unquote } from "../../system/words.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import { didYouMean, withinEdits } from "../../system/text/suggest.js";
+import { commandOf, unquote } from "../../system/text/words.js";
+import { MINUTE } from "../../system/time/duration.js";
 import { endsInInterval, leadingInterval, looksLikeMistypedInterval, trailingInterval } from "./interval.js";
 import { END_OF_OPTIONS, startsWithOption, takeOption } from "./options.js";
 import { type LoopSpec, loopSpec } from "./spec.js";

@@ -1,9 +1,9 @@
 import { checkModelName } from "../../chat/settings.js";
-import type { Budget } from "../../messages/facts.js";
-import { parseDuration } from "../../system/duration.js";
+import type { Budget } from "../../events/facts.js";
 import { concerning, messageOf, usageError } from "../../system/failure.js";
-import { didYouMean } from "../../system/suggest.js";
-import { readWord } from "../../system/words.js";
+import { didYouMean } from "../../system/text/suggest.js";
+import { readWord } from "../../system/text/words.js";
+import { parseDuration } from "../../system/time/duration.js";
 import { takeDuration } from "./interval.js";
 import { CONTEXTS, type LoopSpec, MOST_ITERATIONS } from "./spec.js";
 

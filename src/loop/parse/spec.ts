@@ -1,5 +1,5 @@
-import type { Budget } from "../../messages/facts.js";
-import { MINUTE } from "../../system/duration.js";
+import type { Budget } from "../../events/facts.js";
+import { MINUTE } from "../../system/time/duration.js";
 
 export const MOST_ITERATIONS = 100;
 export const DEFAULT_COUNT = 10;

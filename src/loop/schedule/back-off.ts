@@ -1,5 +1,5 @@
-import type { Pace } from "../../messages/facts.js";
-import { Stopwatch } from "../../system/sleep.js";
+import type { Pace } from "../../events/facts.js";
+import { Stopwatch } from "../../system/time/sleep.js";
 import type { Schedule, Tick } from "../parts.js";
 
 /** Doubles its interval after each tick that brought nothing new, and falls back to the shortest on news. */

@@ -1,7 +1,7 @@
 import { Cron } from "croner";
-import type { Pace } from "../../messages/facts.js";
+import type { Pace } from "../../events/facts.js";
 import { messageOf, usageError } from "../../system/failure.js";
-import { Stopwatch } from "../../system/sleep.js";
+import { Stopwatch } from "../../system/time/sleep.js";
 import type { Schedule } from "../parts.js";
 
 // More than two minutes of the densest pattern, so that the sample holds its shortest gap.

@@ -1,5 +1,5 @@
-import type { Pace } from "../../messages/facts.js";
-import { Stopwatch } from "../../system/sleep.js";
+import type { Pace } from "../../events/facts.js";
+import { Stopwatch } from "../../system/time/sleep.js";
 import type { Schedule } from "../parts.js";
 
 /** Slots are multiples of the interval from one origin, so lateness never adds up. */

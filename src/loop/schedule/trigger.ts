@@ -1,6 +1,6 @@
-import type { Pace } from "../../messages/facts.js";
-import { Bell } from "../../system/bell.js";
-import { Stopwatch } from "../../system/sleep.js";
+import type { Pace } from "../../events/facts.js";
+import { Bell } from "../../system/time/bell.js";
+import { Stopwatch } from "../../system/time/sleep.js";
 import type { Schedule, Tick } from "../parts.js";
 
 /** Ticks when it is told to, but never faster than `gapMs`. Triggers that pile up merge. */

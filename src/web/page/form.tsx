@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { messageOf } from "../../system/failure.js";
-import { quote } from "../../system/words.js";
+import { quote } from "../../system/text/words.js";
 import { call, Refusal } from "./api.js";
 import { launch } from "./slot.js";
 import { state, useUpdates } from "./store.js";

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { LoopRun } from "../../chat/events.js";
+import type { LoopRun } from "../../events/events.js";
 import { describeTotals } from "../../messages/usage.js";
-import { formatTime } from "../../system/duration.js";
+import { formatTime } from "../../system/time/duration.js";
 import { call } from "./api.js";
 import { Markdown } from "./markdown.js";
 import { state, useUpdates } from "./store.js";

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { FillModule, PanelClient } from "../../api.js";
-import type { LoopInfo } from "../../chat/events.js";
+import type { LoopInfo } from "../../events/events.js";
 import { messageOf } from "../../system/failure.js";
 import { call } from "./api.js";
 import { state, subscribe } from "./store.js";

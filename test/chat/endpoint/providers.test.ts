@@ -1,9 +1,9 @@
 import * as prices from "@pydantic/genai-prices";
 import { expect, test } from "vitest";
 import { isExempt } from "../../../src/chat/endpoint/client.ts";
-import { diagnose } from "../../../src/chat/endpoint/faults.ts";
+import { diagnose } from "../../../src/chat/endpoint/faults/faults.ts";
+import { Refusal } from "../../../src/chat/endpoint/faults/refusal.ts";
 import { listPrice } from "../../../src/chat/endpoint/price.ts";
-import { Refusal } from "../../../src/chat/endpoint/refusal.ts";
 import { callTool, chunk, refuse, reply, stream, USAGE } from "../../support/server.ts";
 import { chat, serve } from "../../support/session.ts";
 

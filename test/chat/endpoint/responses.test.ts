@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Endpoint } from "../../../src/chat/endpoint/endpoint.ts";
 import { resolveSettings } from "../../../src/chat/settings.ts";
-import { resumeFrom } from "../../../src/commands/record.ts";
+import { resumeFrom } from "../../../src/commands/built-in/record.ts";
 import { callTool, hang, refuse, reply, stream } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
 

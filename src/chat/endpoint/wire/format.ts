@@ -1,6 +1,6 @@
 import type { Json } from "../../../system/json.js";
 import type { Message } from "../../message.js";
-import type { ReplyBuilder } from "../reply.js";
+import type { ReplyBuilder } from "../reply/reply.js";
 import type { Request } from "./request.js";
 
 export interface WireFormat {

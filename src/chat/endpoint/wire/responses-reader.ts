@@ -1,5 +1,5 @@
 import { asArray, asObject, asText, type Json } from "../../../system/json.js";
-import type { ReplyBuilder } from "../reply.js";
+import type { ReplyBuilder } from "../reply/reply.js";
 
 /** Retells the events of one response as chat chunks. */
 export class ResponsesReader {

@@ -1,6 +1,6 @@
-import type { Condition } from "../../../messages/facts.js";
-import { copyOf } from "../../../system/plain-text.js";
-import { Stopwatch } from "../../../system/sleep.js";
+import type { Condition } from "../../../events/facts.js";
+import { copyOf } from "../../../system/text/plain-text.js";
+import { Stopwatch } from "../../../system/time/sleep.js";
 import type { Terms } from "../../parse/spec.js";
 import { firstInRank, testLines } from "../conditions.js";
 import { maskLines } from "../scan.js";

@@ -1,6 +1,6 @@
-import type { Repeats } from "../../../messages/facts.js";
-import { HOUR, MINUTE, SECOND } from "../../../system/duration.js";
-import { copyOf, oneLine } from "../../../system/plain-text.js";
+import type { Repeats } from "../../../events/facts.js";
+import { copyOf, oneLine } from "../../../system/text/plain-text.js";
+import { HOUR, MINUTE, SECOND } from "../../../system/time/duration.js";
 import { kindOf } from "./kind-of.js";
 
 const MOST_KINDS = 10_000;

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../../system/limits.js";
-import { lastDrawings } from "../../../system/plain-text.js";
+import { lastDrawings } from "../../../system/text/plain-text.js";
 
 /** `whole` is the same lines, but the first one is whole even if its start was taken early. */
 export type Lines = { lines: string[]; whole: string[]; isUnfinished?: boolean };

@@ -1,5 +1,5 @@
-import type { NoiseHint } from "../../../messages/facts.js";
-import { oneLine } from "../../../system/plain-text.js";
+import type { NoiseHint } from "../../../events/facts.js";
+import { oneLine } from "../../../system/text/plain-text.js";
 import { type Look, NoiseFilter } from "./filter.js";
 
 const CURL_METER = /% Total +% Received/;

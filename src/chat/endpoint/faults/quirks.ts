@@ -1,0 +1,163 @@
+import type { Settings } from "../../settings.js";
+import type { Request } from "../wire/request.js";
+import { type Phrases, says } from "./phrases.js";
+
+/** A change to the request that a server has asked for. */
+export type Quirk =
+  | "use_responses"
+  | "no_responses"
+  | "no_stream_options"
+  | "no_reasoning"
+  | "no_encrypted"
+  | "always_echo"
+  | "no_echo"
+  | "no_system"
+  | "no_tools";
+
+interface Remedy {
+  askedBy: Phrases;
+  /** False if it would change nothing, or go against the user's own setting. */
+  helps?(now: Quirks, refusal: string): boolean;
+  change?(request: Request, now: Quirks): Partial<Request>;
+  /** Follows the model's name. */
+  warning?: string;
+}
+
+/** In the order in which they are tried. */
+export const REMEDIES: Record<Quirk, Remedy> = {
+  use_responses: {
+    askedBy: {
+      OpenAI: /\/responses|not a chat model/i,
+      Azure: /chatCompletion operation does not work/i,
+      Copilot: /not accessible via the \/chat\/completions/i,
+    },
+    helps: (now) => !now.settings.api && now.api === "chat" && !now.has("no_responses"),
+  },
+  no_responses: {
+    askedBy: {
+      Copilot: /responses/i,
+      "new-api": /not implemented/i,
+      unsourced: /unsupported endpoint|\broute\b/i,
+    },
+    helps: (now) => !now.settings.api && now.api === "responses" && !now.hasSpokenResponses,
+  },
+  no_stream_options: {
+    askedBy: { "Azure, Mistral": /stream_options/ },
+    change: () => ({ asksForUsage: false }),
+  },
+  no_reasoning: {
+    askedBy: { OpenAI: /reasoning_effort/ },
+    helps: (now, refusal) => now.offersToolsInChat && (!now.settings.reasoningEffort || /tool/i.test(refusal)),
+    change: (_, now) => (now.offersToolsInChat ? { effort: "none" } : {}),
+    warning: "takes tools here only with reasoning off, so it is off",
+  },
+  no_encrypted: {
+    askedBy: {
+      "OpenAI, Azure": /encrypted content is not supported/i,
+      unsourced: /'include' is not supported/i,
+    },
+    helps: (now) => now.api === "responses",
+    change: () => ({ asksForEncryptedReasoning: false }),
+  },
+  always_echo: {
+    askedBy: {
+      DeepSeek: /reasoning_content.{0,40}must be passed back/i,
+      Kimi: /reasoning_content is missing/i,
+    },
+    change: () => ({ alwaysEchoes: true }),
+  },
+  no_echo: {
+    askedBy: {
+      OpenAI: /invalid_encrypted_content|id 'rs_\w*' not found/,
+      // They refuse any field that they do not know, and name it.
+      Cerebras: /(reasoning(_content|_details)?|extra_content)' is unsupported/,
+      "Mistral, Anthropic": /^(?=.*(reasoning_content|reasoning_details|"reasoning"|extra_content)).*not permitted/s,
+    },
+    change: () => ({ echoTo: undefined }),
+  },
+  no_system: {
+    askedBy: {
+      OpenAI: /n(o|')t support\W+system/i,
+      Gemini: /developer instruction is not enabled/i,
+      "LM Studio": /only user and assistant roles/i,
+      vLLM: /system role not supported|roles must alternate/i,
+    },
+    change: systemLeadsFirstMessage,
+  },
+  no_tools: {
+    askedBy: {
+      "OpenAI, DeepInfra, Gemini": /(tools|(tool|function) calling) is not (supported|enabled)/i,
+      Azure: /unrecognized request arguments? supplied:.{0,40}\btools\b/i,
+      "Kimi, once reasoning is off": /reasoning_effort.{0,60}not support.{0,10}none/i,
+      "llama.cpp": /requires --jinja|unsupported param: tools/i,
+      Mistral: /"tools"\],"msg":"extra/i,
+      "Ollama, DeepSeek": /not support (tool|function)/i,
+      OpenRouter: /support tool use/i,
+      vLLM: /enable-auto-tool-choice/,
+    },
+    helps: (now) => now.offersTools,
+    warning: "does not support tools; going on without them",
+  },
+};
+
+const QUIRKS = Object.keys(REMEDIES) as Quirk[];
+
+export const quirksNamedIn = (words: string): Quirk[] => QUIRKS.filter((quirk) => says(words, REMEDIES[quirk].askedBy));
+
+/** What one model's server has asked for so far, and how requests to it are therefore made. */
+export class Quirks {
+  /** Once Responses has answered, it is known to be served, whatever a later refusal says. */
+  hasSpokenResponses = false;
+  private readonly learnt = new Set<Quirk>();
+
+  constructor(
+    readonly settings: Settings,
+    private readonly isOpenAi: boolean,
+  ) {}
+
+  get count(): number {
+    return this.learnt.size;
+  }
+
+  get api(): "chat" | "responses" {
+    const prefersResponses = (this.isOpenAi || this.has("use_responses")) && !this.has("no_responses");
+    return this.settings.api ?? (prefersResponses ? "responses" : "chat");
+  }
+
+  get offersTools(): boolean {
+    return this.settings.tools && !this.has("no_tools");
+  }
+
+  get offersToolsInChat(): boolean {
+    return this.offersTools && this.api === "chat";
+  }
+
+  has(quirk: Quirk): boolean {
+    return this.learnt.has(quirk);
+  }
+
+  /** Takes up the first of `asked` that could cure `refusal`, if there is one. */
+  learn(asked: Quirk[], refusal: string): Remedy | undefined {
+    const couldHelp = (quirk: Quirk) => !this.has(quirk) && (REMEDIES[quirk].helps?.(this, refusal) ?? true);
+    const quirk = asked.find(couldHelp);
+    if (quirk) {
+      this.learnt.add(quirk);
+      return REMEDIES[quirk];
+    }
+    // Chat is no way out after all, so the next turn tries Responses again.
+    if (asked.includes("use_responses")) this.learnt.delete("no_responses");
+    return undefined;
+  }
+
+  adapt(request: Request): Request {
+    const changes = [...this.learnt].map((quirk) => REMEDIES[quirk].change?.(request, this));
+    return Object.assign({}, request, ...changes);
+  }
+}
+
+function systemLeadsFirstMessage({ system, messages }: Request): Partial<Request> {
+  const led = messages.map((message, at) =>
+    at === 0 ? { ...message, content: `${system}\n\n${message.content}` } : message,
+  );
+  return { system: undefined, messages: led };
+}

@@ -1,0 +1,86 @@
+import { asObject, asText, type Json, parseJson } from "../../../system/json.js";
+import { DAY, unitMs } from "../../../system/time/duration.js";
+import { WAIT } from "./phrases.js";
+
+const LONGEST_WORDS = 4000;
+const LONGEST_WAIT_MS = 30 * DAY;
+/** Fields that repeat the prompt or the reply, or OpenRouter's reason, which is read by itself. */
+const ECHOES = ["failed_generation", "flagged_input", "input", "prompt", "messages", "raw"];
+const STATUS_OF_CODE: [RegExp, number][] = [
+  [/rate_limit|too_many_requests/, 429],
+  [/server_error|overloaded|unavailable/, 500],
+];
+
+/** The server sent an error: as a status, or inside a 200. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    readonly body: unknown,
+    readonly headers: Headers,
+  ) {
+    super(`status ${status}`);
+  }
+}
+
+/** What a refusal says, however its provider wrapped it. */
+export interface Said {
+  /** Inside a 200, the status that the error's code stands for, if any. */
+  status: number | undefined;
+  /** For a person. */
+  message: string;
+  /** All the server's own words, codes included, for matching. */
+  words: string;
+  error: Json;
+  retryAfterMs: number | undefined;
+}
+
+export function readRefusal({ status, body, headers }: Refusal): Said {
+  const error = errorIn(body);
+  // OpenRouter says "Provider returned error", and keeps the reason here.
+  const upstream = asObject(error.metadata).raw;
+  const reason = parseJson(asText(upstream)) ?? upstream;
+  const words = ownWords(reason ? [reason, body] : body).slice(0, LONGEST_WORDS);
+  const waitMs = waitInHeaders(headers) || waitInWords(words);
+  return {
+    status: status === 200 ? statusOf(error) : status,
+    message: messageIn(reason) || asText(upstream) || messageIn(body) || words,
+    words,
+    error,
+    retryAfterMs: waitMs > 0 ? Math.min(waitMs, LONGEST_WAIT_MS) : undefined,
+  };
+}
+
+function errorIn(body: unknown): Json {
+  const outer = asObject(Array.isArray(body) ? body[0] : body);
+  return { ...outer, ...asObject(outer.error) };
+}
+
+function messageIn(body: unknown): string {
+  const { message, error, detail } = errorIn(body);
+  return asText(message) || asText(error) || asText(detail);
+}
+
+function ownWords(body: unknown): string {
+  if (!body || typeof body === "string") return asText(body);
+  return JSON.stringify(body, (name, value) => (ECHOES.includes(name) ? undefined : value));
+}
+
+function statusOf({ code, status_code, type }: Json): number | undefined {
+  // Some providers number their errors in a range of their own.
+  const status = [code, status_code].map(Number).find((number) => number >= 400 && number < 600);
+  return status ?? STATUS_OF_CODE.find(([names]) => names.test(`${code} ${type}`))?.[1];
+}
+
+function waitInHeaders(headers: Headers): number {
+  const value = headers.get("retry-after") ?? "";
+  const ms = Number(headers.get("retry-after-ms")) || Number(value) * 1000 || Date.parse(value) - Date.now();
+  return Math.max(0, ms || 0);
+}
+
+function waitInWords(words: string): number {
+  const durations = Object.values(WAIT).map((pattern) => pattern.exec(words)?.[1]);
+  const parts = durations.find(Boolean)?.matchAll(/([\d.]+) ?([a-z]+)/gi) ?? [];
+  let ms = 0;
+  for (const [, amount, unit = ""] of parts) ms += Number(amount) * (unitMs(unit) ?? 0);
+  return Math.round(ms);
+}

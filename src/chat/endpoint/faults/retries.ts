@@ -1,0 +1,54 @@
+import type { Failure } from "../../../system/failure.js";
+import { formatDuration, formatWait, MINUTE } from "../../../system/time/duration.js";
+import { Stopwatch, sleepInterruptible } from "../../../system/time/sleep.js";
+import { type Context, notify } from "../../context.js";
+import { Fault } from "./faults.js";
+
+const BACK_OFF_MS = [500, 1500];
+const LONGEST_RETRY_WAIT = MINUTE;
+const LOADING_POLL_MS = 500;
+
+/** The patience of one request. */
+export class Retries {
+  private count = 0;
+  private loading?: Stopwatch;
+
+  constructor(private readonly ctx: Context) {}
+
+  /** Resolves when it is time to try again. Throws the fault if it will not pass, or not soon. */
+  async waitOut(fault: Failure): Promise<void> {
+    const { signal, iteration } = this.ctx;
+    signal.throwIfAborted();
+    if (!(fault instanceof Fault) || !fault.facts.transient) throw fault;
+    const ms = fault.facts.isLoading ? this.whileLoading(fault) : this.backOff(fault);
+    await (iteration && fault.facts.retryAfterMs ? iteration.waitOut(ms) : sleepInterruptible(ms, signal));
+    signal.throwIfAborted();
+  }
+
+  /** A wait that the server asked for still holds for every later request. */
+  giveUp(fault: Fault): never {
+    this.ctx.session.endpoint.hold(fault.facts.retryAfterMs ?? 0);
+    throw fault;
+  }
+
+  private whileLoading(fault: Fault): number {
+    const { idleTimeoutMs } = this.ctx.session.settings;
+    if (!this.loading) notify(this.ctx, "info", `${fault.what}; waiting up to ${formatDuration(idleTimeoutMs)} for it`);
+    this.loading ??= new Stopwatch();
+    if (this.loading.elapsed() > idleTimeoutMs) throw fault;
+    return LOADING_POLL_MS;
+  }
+
+  private backOff(fault: Fault): number {
+    const { endpoint } = this.ctx.session;
+    const { retryAfterMs = 0, wasDropped } = fault.facts;
+    endpoint.hold(retryAfterMs);
+    const backOff = BACK_OFF_MS[this.count++];
+    if (backOff === undefined || retryAfterMs > LONGEST_RETRY_WAIT) throw fault;
+    // Servers close the sockets that are kept alive for the next request, and that is no news.
+    if (wasDropped && this.count === 1 && endpoint.server?.hasAnswered) return 0;
+    const wait = retryAfterMs > backOff ? formatWait(retryAfterMs) : formatDuration(backOff);
+    notify(this.ctx, "warning", `${fault.what}; retrying in ${wait} (${this.count}/${BACK_OFF_MS.length})`);
+    return Math.max(backOff, retryAfterMs);
+  }
+}

@@ -1,0 +1,165 @@
+import { asAmount, asArray, asObject, asText, isObject, type Json } from "../../../system/json.js";
+import type { Cleaner, Secrets } from "../../../system/text/secret.js";
+import type { Echo, ToolCall } from "../../message.js";
+import { BadResponse, MalformedCall } from "../faults/faults.js";
+import { MALFORMED_CALL, says } from "../faults/phrases.js";
+import { CallCollector } from "./call-deltas.js";
+import { ThinkSplitter } from "./think.js";
+
+/** OpenAI's, Anthropic's as gateways pass them on, Together's and TGI's, and the status of a response. */
+const NORMAL_END = /^(stop|tool_calls|function_call|end|end_turn|tool_use|stop_sequence|eos|eos_token|completed)$/i;
+
+export interface Reply {
+  text: string;
+  calls: ToolCall[];
+  echo?: Echo;
+}
+
+type TextEvent = { type: "reply" | "reasoning"; text: string };
+
+/** Puts a reply together from chunks, or from one whole completion, in any provider's dialect. */
+export class ReplyBuilder {
+  requestSize = 0;
+  /** The request went out, and as far as we know was neither lost nor refused. */
+  wasAccepted = false;
+  wasShown = false;
+  chunks = 0;
+  /** Characters of text, reasoning and tool calls so far. */
+  size = 0;
+  finishReason = "";
+  usage: Json = {};
+  /** The name that the server gives the model, which for a deployment is not the one asked for. */
+  servedAs = "";
+  /** The output, once a reply through the Responses API is whole. */
+  items?: Json[];
+  private text = "";
+  /** Under the name that it came by, which is the one that the server wants back. */
+  private readonly reasoning: Record<string, string> = {};
+  private events: TextEvent[] = [];
+  private readonly details: Json[] = [];
+  private readonly calls = new CallCollector();
+  private readonly think = new ThinkSplitter((type, text) => this.show(type, text));
+  private readonly cleaners: Record<TextEvent["type"], Cleaner>;
+
+  constructor(secrets: Secrets) {
+    this.cleaners = { reply: secrets.cleaner(), reasoning: secrets.cleaner() };
+  }
+
+  add(chunk: Json): void {
+    if (isObject(chunk.usage)) this.usage = chunk.usage;
+    this.servedAs = asText(chunk.model) || this.servedAs;
+    if (!Array.isArray(chunk.choices)) return;
+    this.chunks++;
+    const choice = asObject(chunk.choices[0]);
+    const delta = asObject(choice.delta ?? choice.message);
+    const textOf = (parts: unknown) =>
+      asText(parts) ||
+      asArray(parts)
+        .map((part) => asText(asObject(part).text))
+        .join("");
+    const content = textOf(delta.content) || asText(delta.refusal);
+    const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
+    if (asText(delta[field])) this.reasoning[field] = (this.reasoning[field] ?? "") + delta[field];
+    this.addReasoning(
+      asText(delta[field]) ||
+        asArray(delta.content)
+          .map((part) => textOf(asObject(part).thinking))
+          .join(""),
+    );
+    this.size += content.length;
+    if (content) this.think.push(content);
+    for (const detail of asArray(delta.reasoning_details)) this.addDetail(asObject(detail));
+    for (const call of asArray(delta.tool_calls)) this.size += this.calls.add(asObject(call));
+    this.finishReason ||= asText(choice.finish_reason);
+  }
+
+  addReasoning(text: string): void {
+    this.size += text.length;
+    if (text) this.show("reasoning", text);
+  }
+
+  /** For an event that shows nothing, but proves the stream alive. */
+  addProgress(size: number): void {
+    this.chunks++;
+    this.size += size;
+  }
+
+  get hasText(): boolean {
+    return this.text !== "";
+  }
+
+  /** No prompt is zero tokens long: some servers send zeros when they do not count. */
+  get hasUsage(): boolean {
+    return Boolean(asAmount(this.usage.prompt_tokens));
+  }
+
+  /** A refusal is free, unless the model had begun to write or the server says otherwise. */
+  get mayBeBilled(): boolean {
+    const wasRefused = !this.wasAccepted || this.finishReason === "error";
+    return !wasRefused || this.size > 0 || this.hasUsage;
+  }
+
+  get wasCut(): boolean {
+    return !NORMAL_END.test(this.finishReason);
+  }
+
+  end(): void {
+    this.think.flush();
+    for (const type of ["reasoning", "reply"] as const) this.queue(type, this.cleaners[type].flush());
+  }
+
+  /** What has arrived since the last call, joined so that a fast stream makes few events. */
+  takeEvents(): TextEvent[] {
+    this.wasShown ||= this.events.length > 0;
+    return this.events.splice(0);
+  }
+
+  finish(modelId: string, mayBeEmpty: boolean): Reply {
+    const { finishReason: reason, wasCut, text, items } = this;
+    if (!reason) throw new BadResponse("cut the stream before the reply was finished", "Try again.");
+    if (reason === "error") throw new BadResponse("ended the reply with an error", "Try again.");
+    if (says(reason, MALFORMED_CALL)) throw new MalformedCall(reason);
+    const { calls, extras } = this.calls.finish();
+    if (wasCut && calls.length > 0) throw new BadResponse(`cut a tool call short (${reason}), so it was not run`);
+    if (!text && calls.length === 0) {
+      if (mayBeEmpty) return { text, calls };
+      throw new BadResponse(`sent an empty reply${wasCut ? ` (cut by ${reason})` : ""}`, "Try again, or /clear.");
+    }
+    const message =
+      this.details.length > 0
+        ? { ...this.reasoning, reasoning: undefined, reasoning_details: this.details }
+        : this.reasoning;
+    const isWhole = items?.some(({ type }) => type !== "reasoning") && !wasCut;
+    const hasEcho = isWhole || Object.keys({ ...message, ...extras }).length > 0;
+    return {
+      text,
+      calls,
+      echo: hasEcho ? { from: modelId, message, calls: extras, items: isWhole ? items : undefined } : undefined,
+    };
+  }
+
+  private show(type: TextEvent["type"], raw: string): void {
+    this.queue(type, this.cleaners[type].push(raw));
+  }
+
+  private queue(type: TextEvent["type"], piece: string): void {
+    const text = type === "reply" && !this.text ? piece.trimStart() : piece;
+    if (type === "reply") this.text += text;
+    const last = this.events.at(-1);
+    if (last?.type === type) last.text += text;
+    else if (text) this.events.push({ type, text });
+  }
+
+  // OpenRouter streams each block of reasoning in fragments, and wants the whole block back.
+  private addDetail(detail: Json): void {
+    this.size += JSON.stringify(detail).length;
+    const last = this.details.at(-1);
+    const field = detail.type === "reasoning.summary" ? "summary" : "text";
+    if (!last || last.type !== detail.type || last.index !== detail.index || "data" in detail) {
+      this.details.push(detail);
+      return;
+    }
+    const joined = asText(last[field]) + asText(detail[field]);
+    Object.assign(last, detail, { [field]: joined, signature: detail.signature || last.signature });
+  }
+}

@@ -1,0 +1,160 @@
+import { createParser } from "eventsource-parser";
+import { isObject, type Json, parseJson } from "../../../system/json.js";
+import { formatLimit, LIMITS } from "../../../system/limits.js";
+import { Scope } from "../../../system/time/scope.js";
+import type { Context } from "../../context.js";
+import { LONGEST_TIMER_MS } from "../client.js";
+import { BadResponse, Stalled } from "../faults/faults.js";
+import { Refusal } from "../faults/refusal.js";
+import type { Model } from "../model.js";
+import type { WireFormat } from "../wire/format.js";
+import type { ReplyBuilder } from "./reply.js";
+
+/** Usage, or the reason for a failure, can follow the finish. Some servers then leave the socket open. */
+const AFTER_FINISH_MS = 1000;
+
+/** Sends one request and feeds its answer to `reply`, emitting text as it comes. */
+export async function streamReply(
+  ctx: Context,
+  { server }: Model,
+  wire: WireFormat,
+  body: object,
+  reply: ReplyBuilder,
+): Promise<void> {
+  const client = await server.connect();
+  const scope = new Scope(ctx.signal);
+  const watchdog = new Watchdog(scope, server.settings.idleTimeoutMs);
+  const onProgress = () => {
+    for (const event of reply.takeEvents()) ctx.emit(event);
+    watchdog.follow(reply);
+  };
+
+  try {
+    ctx.signal.throwIfAborted();
+    reply.wasAccepted = true;
+    const response = await client.post(wire.path, body, scope.signal);
+    server.hasAnswered = true;
+    await new AnswerReader(response, wire, reply).read(onProgress);
+  } catch (error) {
+    const wasRefused = error instanceof Refusal;
+    const neverArrived = !scope.signal.aborted && reply.chunks === 0;
+    if (wasRefused || neverArrived) reply.wasAccepted = false;
+    ctx.signal.throwIfAborted();
+    if (wasRefused) throw error;
+    // After the finish, a broken connection costs only the usage.
+    if (!reply.finishReason) throw scope.signal.aborted ? scope.signal.reason : error;
+  } finally {
+    reply.end();
+    onProgress();
+    watchdog.stop();
+    scope.abort("closed");
+  }
+}
+
+/** Aborts a request whose reply has stopped growing. */
+class Watchdog {
+  private timer: NodeJS.Timeout;
+  private seenSize = 0;
+  private hasSeenFinish = false;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly idleMs: number,
+  ) {
+    this.timer = this.giveUpAfter(Math.min(idleMs, LONGEST_TIMER_MS));
+  }
+
+  follow({ size, finishReason }: ReplyBuilder): void {
+    if (this.hasSeenFinish) return;
+    if (finishReason) {
+      this.hasSeenFinish = true;
+      this.stop();
+      this.timer = this.giveUpAfter(AFTER_FINISH_MS);
+    } else if (size > this.seenSize) this.timer.refresh();
+    this.seenSize = size;
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+  }
+
+  private giveUpAfter(ms: number): NodeJS.Timeout {
+    return setTimeout(() => this.scope.abort(new Stalled(this.idleMs)), ms);
+  }
+}
+
+/**
+ * Goes by the body, not the content type, which servers get wrong. The SDK's stream reader is not used:
+ * it hides [DONE], buffers without bound and copies its buffer for every event.
+ */
+class AnswerReader {
+  private readonly addToReply: (event: Json) => void;
+  /** All of the body, if that is no stream of events. */
+  private sinceEvent = "";
+  private isDone = false;
+
+  constructor(
+    private readonly response: Response,
+    private readonly wire: WireFormat,
+    private readonly reply: ReplyBuilder,
+  ) {
+    this.addToReply = wire.reader(reply);
+  }
+
+  async read(onProgress: () => void): Promise<void> {
+    const { reply } = this;
+    const decoder = new TextDecoder();
+    const parser = createParser({
+      onEvent: ({ data }) => this.onEvent(data),
+      // Older llama.cpp writes `error:` in place of `data:`.
+      onError: ({ field, value = "" }) => field === "error" && this.refuse(parseJson(value) ?? value),
+    });
+    for await (const bytes of this.response.body ?? []) {
+      const text = decoder.decode(bytes, { stream: true });
+      this.sinceEvent += text;
+      parser.feed(text);
+      if (Math.max(this.sinceEvent.length, reply.size) > LIMITS.reply) {
+        throw new BadResponse(`sent a reply past the limit of ${formatLimit(LIMITS.reply)}`);
+      }
+      onProgress();
+      if (this.isDone) break;
+    }
+    parser.feed("\n\n");
+
+    if (reply.chunks === 0) this.takeWholeBody();
+    // Snowflake names no finish. A stream that was cut would lack its usage and its [DONE] too.
+    else if (this.isDone && reply.hasUsage) reply.finishReason ||= "stop";
+  }
+
+  private onEvent(data: string): void {
+    this.sinceEvent = "";
+    this.isDone ||= data.trim() === "[DONE]";
+    if (this.isDone || !data.trim()) return;
+    const event = parseJson(data);
+    if (!isObject(event)) throw new BadResponse("sent something that is not a chat chunk", "Check the base URL.", data);
+    this.take(event);
+  }
+
+  private takeWholeBody(): void {
+    const { reply, sinceEvent: body } = this;
+    const whole = parseJson(body);
+    if (isObject(whole)) this.take(whole);
+    if (reply.chunks > 0 || this.isDone) reply.finishReason ||= "stop";
+    else if (!body.trim()) throw new BadResponse("sent an empty reply", "Try again.");
+    else throw new BadResponse("did not answer with a chat completion", "Does the URL lack /v1?", body);
+  }
+
+  private take(event: Json): void {
+    // First, since an error can come with the usage that it cost.
+    this.addToReply(event);
+    const isError = event.error || event.object === "error" || event.type === "error";
+    if (isError) this.refuse(event);
+    const error = this.wire.errorIn(event);
+    if (error) this.refuse({ error });
+    this.isDone ||= this.reply.items !== undefined;
+  }
+
+  private refuse(body: unknown): never {
+    throw new Refusal(200, body, this.response.headers);
+  }
+}

@@ -1,0 +1,24 @@
+import { type Context, say } from "../../chat/context.js";
+import { parseApprovalMode } from "../../chat/settings.js";
+import type { Outcome } from "../../events/events.js";
+import { visible } from "../../system/text/plain-text.js";
+import { unquote } from "../../system/text/words.js";
+
+const MEANINGS = {
+  ask: "the model asks before it runs a command",
+  auto: "the model runs any command without asking",
+  deny: "the model runs only what a rule allows",
+};
+
+export function cmdApproval(ctx: Context, args: string): Outcome {
+  const { approvals } = ctx.session;
+  if (args) approvals.mode = parseApprovalMode(args);
+  return say(ctx, `Approval: ${approvals.mode} (${MEANINGS[approvals.mode]})`);
+}
+
+export function cmdAllow(ctx: Context, args: string): Outcome {
+  const { approvals } = ctx.session;
+  if (args) approvals.allow({ text: unquote(args.trim()).trim(), exact: false });
+  const rules = approvals.rules.map(({ text, exact }) => `  ${visible(text)}${exact ? "   (exactly)" : ""}`);
+  return say(ctx, rules.length > 0 ? ["Allowed in this session:", ...rules].join("\n") : "No allow rules.");
+}

@@ -1,0 +1,44 @@
+import { type Context, done, notify, say } from "../../chat/context.js";
+import { restore } from "../../chat/transcript/format.js";
+import type { Outcome } from "../../events/events.js";
+import { resolvePath } from "../../system/folders.js";
+import { clip } from "../../system/text/clip.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import { unquote } from "../../system/text/words.js";
+
+const SHOWN_BYTES = 2000;
+
+export function cmdRecord(ctx: Context, args: string): Outcome {
+  const { recorder } = ctx.session;
+  const { path } = recorder;
+  if (args.toLowerCase() === "stop") {
+    recorder.stop();
+    return say(ctx, path ? `Stopped recording to ${path}` : "Not recording.");
+  }
+  if (args) startRecording(ctx, unquote(args.trim()));
+  if (recorder.path) return say(ctx, `Recording to ${recorder.path}`);
+  return args ? done() : say(ctx, "Not recording. /record FILE starts.");
+}
+
+/** The first entry holds the conversation so far, so that the transcript can be resumed whenever it began. */
+export function startRecording({ session }: Context, file: string): void {
+  session.recorder.start(resolvePath(file, session.settings));
+  session.recorder.write({ type: "start", turns: session.conversation.turns });
+}
+
+/** Restores a conversation, and goes on recording: to `recordTo`, or else to the same file. */
+export async function resumeFrom(ctx: Context, file: string, recordTo: string | undefined): Promise<void> {
+  const { conversation, recorder, settings } = ctx.session;
+  const path = resolvePath(file, settings);
+  const damaged = await restore(path, conversation);
+  if (recordTo) startRecording(ctx, recordTo);
+  else recorder.start(path);
+  if (damaged.length > 0) {
+    notify(ctx, "warning", `${file}: skipped ${damaged.length} damaged line(s), first at line ${damaged[0]}`);
+  }
+  notify(ctx, "info", `Resumed ${conversation.turns.length} turn(s) from ${file}`);
+  const [first, ...rest] = conversation.turns.at(-1) ?? [];
+  if (!first) return;
+  const prompt = oneLine(first.content.replace(/^.*<\/data>\n\n/s, ""), 200);
+  notify(ctx, "info", `> ${prompt}\n${clip(rest.at(-1)?.content ?? "", SHOWN_BYTES)}`);
+}

@@ -1,0 +1,38 @@
+import type { Context } from "../../chat/context.js";
+import type { Outcome } from "../../events/events.js";
+import { Misuse } from "../../system/failure.js";
+import { inShell, type Program } from "../../system/process/children.js";
+import { ClippedText } from "../../system/text/clip.js";
+import { lastDrawings } from "../../system/text/plain-text.js";
+
+export function shellProgram(command: string): Program {
+  if (!command) throw new Misuse("no command to run", "/run COMMAND");
+  return inShell(command.trim());
+}
+
+export const cmdRun = (ctx: Context, args: string): Promise<Outcome> =>
+  runProgram(ctx, args.trim(), shellProgram(args));
+
+/** Streams a program's output, and keeps its head and tail for the next prompt. */
+export async function runProgram(ctx: Context, command: string, program: Program): Promise<Outcome> {
+  const { session, conversation, signal, keepReturns } = ctx;
+  const output = new ClippedText();
+  const onOutput = (text: string) => {
+    output.push(text);
+    ctx.emit({ type: "output", text });
+    return session.host.drained?.();
+  };
+  let exitCode: number | null = null;
+  ctx.emit({ type: "command_start", command });
+  try {
+    exitCode = await session.children.run(program, { signal, onOutput, keepJobs: !ctx.isLooped, keepReturns });
+    return { status: "done", text: output.toString(), exitCode };
+  } finally {
+    // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
+    const text = lastDrawings(output.toString());
+    conversation.attachOutput(command, text, exitCode);
+    const aside = conversation !== session.conversation || undefined;
+    ctx.record({ type: "output", command, text, exitCode, aside });
+    ctx.emit({ type: "command_end", command, exitCode });
+  }
+}

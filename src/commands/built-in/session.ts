@@ -1,0 +1,58 @@
+import { notify, say } from "../../chat/context.js";
+import { diagnose } from "../../chat/endpoint/faults/faults.js";
+import { checkModelName } from "../../chat/settings.js";
+import type { Outcome } from "../../events/events.js";
+import { describeTotals } from "../../messages/usage.js";
+import { Misuse } from "../../system/failure.js";
+import { formatCount } from "../../system/text/numbers.js";
+import { unquote } from "../../system/text/words.js";
+import type { CommandContext } from "../command.js";
+
+const MOST_LISTED_MODELS = 40;
+
+export async function cmdModel(ctx: CommandContext, args: string): Promise<Outcome> {
+  const { endpoint, redact } = ctx.session;
+  if (args) {
+    if (/\s/.test(args) && unquote(args) === args) throw new Misuse(`"${args}" is not one name`, "/model [NAME]");
+    const name = checkModelName(unquote(args));
+    endpoint.choice = { name };
+    const { server } = endpoint;
+    if (server?.listed && !server.find(name)) notify(ctx, "warning", `${server.label} does not list it`);
+    return say(ctx, `Model: ${name}`);
+  }
+  try {
+    const { name, server } = await endpoint.connect(endpoint.choice, ctx.signal);
+    say(ctx, `Model: ${name} at ${server.label}`);
+    const names = (await server.listModels(ctx.signal).catch(() => [])).map(({ id }) => id);
+    const more = names.length > MOST_LISTED_MODELS ? ", … (Tab completes the rest)" : "";
+    if (names.length > 0) say(ctx, `Available: ${names.slice(0, MOST_LISTED_MODELS).join(", ")}${more}`);
+    ctx.signal.throwIfAborted();
+    return { status: "done", text: name };
+  } catch (error) {
+    throw diagnose(error, endpoint, redact);
+  }
+}
+
+export function cmdStatus(ctx: CommandContext): Outcome {
+  const { endpoint, conversation, approvals, recorder, usage, settings } = ctx.session;
+  const window = endpoint.known()?.gauge.window ?? settings.contextWindow;
+  const paused = ctx.loops.live().length - ctx.loops.active().length;
+  const rows = {
+    Endpoint: endpoint.server?.label ?? "none yet (the first prompt looks for a local server)",
+    Model: `${endpoint.nameOf() ?? "not chosen yet"}${window ? `, window of ${formatCount(window)} tokens` : ""}`,
+    Conversation: `${conversation.turns.length} turn(s), ${conversation.attachments.size} output(s) for the next prompt`,
+    Usage: `${usage.requests} request(s), ${describeTotals(ctx.session.wording, usage)}`,
+    Tools: endpoint.offersTools() ? `approval ${approvals.mode}, ${approvals.rules.length} allow rule(s)` : "off",
+    Loops: `${ctx.loops.active().length} active, ${paused} paused`,
+    Recording: recorder.path ?? "off",
+  };
+  const lines = Object.entries(rows).map(([name, value]) => `${`${name}:`.padEnd(14)}${value}`);
+  return say(ctx, lines.join("\n"));
+}
+
+export function cmdClear(ctx: CommandContext): Outcome {
+  ctx.session.conversation.clear();
+  ctx.session.recorder.write({ type: "clear" });
+  const loops = ctx.loops.active().filter(({ plan }) => plan.terms.background).length;
+  return say(ctx, `Conversation cleared.${loops ? ` ${loops} background loop(s) go on; /loop stop ends them.` : ""}`);
+}

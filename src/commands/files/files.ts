@@ -1,0 +1,87 @@
+import { readdirSync, readFileSync, realpathSync } from "node:fs";
+import { join, sep } from "node:path";
+import { notify } from "../../chat/context.js";
+import type { Settings } from "../../chat/settings.js";
+import { runChatTurn } from "../../chat/turn.js";
+import { packagePath } from "../../package-files.js";
+import { Failure, reasonOf } from "../../system/failure.js";
+import { configFolder } from "../../system/folders.js";
+import { LIMITS } from "../../system/limits.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import { checkSmallFile, decodeText } from "../../system/text/text-file.js";
+import { commandOf, unquote } from "../../system/text/words.js";
+import type { Command } from "../command.js";
+import { fillIn } from "./placeholders.js";
+
+const FRONT_MATTER = /^\s*---[ \t]*\n((?:[ \t]*\n)*(?:(?:[\w-]+[ \t]*:|#)[\s\S]*?\n)?)---[ \t]*(?:\n|$)/;
+const SHELL_SPAN = /(?<=^|\s)!`[^`\n]+`/;
+
+/** The project's files override the user's, which override the bundled ones. */
+export function commandFiles({ cwd, env }: Settings, warned: Set<string>): Command[] {
+  const commands = new Map<string, Command>();
+  const project = join(cwd, ".loopchat/commands");
+  for (const folder of [packagePath("commands"), join(configFolder(env), "commands"), project]) {
+    for (const file of listFolder(folder)) {
+      const name = file.toLowerCase().replace(/\.md$/, "");
+      if (!/.\.md$/i.test(file) || commandOf(`/${name}`)?.name !== name) continue;
+      commands.set(name, fileCommand(name, join(folder, file), folder === project ? cwd : undefined, warned));
+    }
+  }
+  return [...commands.values()];
+}
+
+function listFolder(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch {
+    return [];
+  }
+}
+
+/** Its text goes straight to `runChatTurn`, never through dispatch, so it can only be a prompt. */
+function fileCommand(name: string, path: string, project: string | undefined, warned: Set<string>): Command {
+  const read = () => readCommandFile(path, project);
+  return {
+    name,
+    usage: "[ARGS]",
+    get summary() {
+      try {
+        const { description, body } = read();
+        return oneLine(description || body, 70);
+      } catch (error) {
+        return `(${reasonOf(error)})`;
+      }
+    },
+    looped: "model",
+    check: read,
+    run(ctx, args) {
+      const { body } = read();
+      const span = warned.has(path) ? undefined : SHELL_SPAN.exec(body)?.[0];
+      if (span) {
+        warned.add(path);
+        notify(ctx, "warning", `/${name}: ${oneLine(span, 80)} is not run here; it goes to the model as text`);
+      }
+      return runChatTurn(ctx, fillIn(body, args.trim()));
+    },
+  };
+}
+
+function readCommandFile(path: string, project: string | undefined): { description: string; body: string } {
+  try {
+    checkSmallFile(path, LIMITS.line);
+    // A cloned repository could otherwise send any file on this machine to the endpoint.
+    const real = realpathSync(path);
+    if (project && !(real.startsWith(join(realpathSync(project), sep)) && /\.md$/i.test(real))) {
+      throw new Error("it links to something other than a Markdown file of this project");
+    }
+    const text = decodeText(readFileSync(path));
+    if (text.includes("\0")) throw new Error("it is not text");
+    const [head = "", fields = ""] = FRONT_MATTER.exec(text) ?? [];
+    const body = text.slice(head.length).trim();
+    if (!body) throw new Error("it holds no prompt");
+    const value = /^description[ \t]*:[ \t]*[>|]?-?(.*(?:\n[ \t].*)*)/im.exec(fields)?.[1] ?? "";
+    return { description: unquote(value.trim()), body };
+  } catch (error) {
+    throw new Failure("other", `cannot use ${path}: ${reasonOf(error)}`);
+  }
+}

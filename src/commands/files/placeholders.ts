@@ -1,0 +1,32 @@
+import { splitWords } from "../../system/text/words.js";
+
+// Fenced, indented or between backticks; or a program for awk, sed or perl, which people seldom mark.
+const CODE =
+  /^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1|$(?![\s\S]))|^(?: {4}|\t).*|(`{1,3})[^`\n][^\n]{0,2000}?\2|\b(?:awk|sed|perl) [^'\n]{0,80}'[^'\n]{0,2000}'|'[^'\n{]{0,200}\{[^'\n]{0,2000}'/gm;
+// `$1,200` and `$1.50` are money.
+const PLACEHOLDER = /(\\?)\$(ARGUMENTS|[1-9](?![.,]?\d))|\\\$(?=\d)/g;
+
+/** One pass, so that an argument which looks like a placeholder stays as it is. With no placeholder, `args` go last. */
+export function fillIn(body: string, args: string): string {
+  const isCode = new Uint8Array(body.length);
+  for (const { 0: code, index } of body.matchAll(CODE)) isCode.fill(1, index, index + code.length);
+  const words = wordsOf(args);
+  let tookArguments = false;
+  const filled = body.replace(PLACEHOLDER, (text, escaped: string | undefined, name: string, at: number) => {
+    if (escaped !== "") return text.slice(1);
+    const value = name === "ARGUMENTS" ? args : words[Number(name) - 1];
+    if (value === undefined && isCode[at]) return text;
+    tookArguments = true;
+    return value ?? "";
+  });
+  return args && !tookArguments ? `${filled}\n\n${args}` : filled;
+}
+
+// Arguments are prose too, where a quote need not be closed.
+function wordsOf(args: string): string[] {
+  try {
+    return splitWords(args);
+  } catch {
+    return args.split(/\s+/);
+  }
+}

@@ -1,0 +1,29 @@
+import { notify } from "../../chat/context.js";
+import { OPTION_NAMES } from "../../loop/parse/options.js";
+import { isWatch, type LoopSpec } from "../../loop/parse/spec.js";
+import { findProgram } from "../../system/process/shell.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import type { CommandContext } from "../command.js";
+
+// `make sure it works` and `find the bug` start with a program's name too.
+const PROSE =
+  /\s(an?|the|is|are|was|has|if|it|its|me|my|our|of|to|and|any|this|that|what|whether|sure)(\s|$)|\w[?!.]$|\n/i;
+
+/** For lines that are valid, but may not mean what their writer thinks. */
+export function giveHints(ctx: CommandContext, spec: LoopSpec): void {
+  const { wording, settings } = ctx.session;
+  const stray = strayOption(spec);
+  if (stray) notify(ctx, "info", wording.strayOption(stray));
+  const program = /^[a-z][\w.+-]*(?=\s|$)/.exec(spec.body)?.[0];
+  if (program && !PROSE.test(spec.body) && findProgram(program, settings.env)) {
+    notify(ctx, "info", wording.readsLikeCommand(oneLine(spec.body, 200)));
+  }
+}
+
+/** At the end of the line, or after a --watch command that may have lacked its quotes. */
+function strayOption(spec: LoopSpec): string | undefined {
+  const { body } = spec;
+  const last = /\s((--|[–—])((count|max)[ =]\d+|until-ok|notify|changes|bg|ignore-noise))$/.exec(body.slice(-30))?.[1];
+  const isOurs = (word: string) => OPTION_NAMES.includes(word.slice(2));
+  return last ?? (isWatch(spec) ? body.match(/(?<=\s)--[\w-]+/g)?.find(isOurs) : undefined);
+}

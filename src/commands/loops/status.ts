@@ -1,0 +1,50 @@
+import { done, say } from "../../chat/context.js";
+import type { Outcome } from "../../events/events.js";
+import type { LoopView } from "../../loop/loops.js";
+import { describeLoop, describeRepeats, describeRow } from "../../messages/status.js";
+import { describeTotals } from "../../messages/usage.js";
+import { usageError } from "../../system/failure.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import type { CommandContext } from "../command.js";
+
+const LISTED_ENDED = 5;
+
+export function listLoops(ctx: CommandContext): Outcome {
+  const w = ctx.session.wording;
+  const describe = (loop: LoopView) => describeLoop(w, loop.info(), loop.plan.body.callsModel);
+  const ended = ctx.loops.ended();
+  const older = ended.slice(0, -LISTED_ENDED).map(({ id }) => id);
+  const lines = [ctx.loops.live().map(describe).join("\n") || w.noLoops, ...ended.slice(-LISTED_ENDED).map(describe)];
+  return say(ctx, [...lines, ...(older.length > 0 ? [w.endedLoops(older.join(", "))] : [])].join("\n"));
+}
+
+export function showLoop(ctx: CommandContext, loop: LoopView): Outcome {
+  const w = ctx.session.wording;
+  const { plan, history } = loop;
+  const info = loop.info();
+  const repeats = plan.observer.repeats?.();
+  const lines = [
+    describeLoop(w, { ...info, last: null }, plan.body.callsModel, oneLine(info.line, 1000)),
+    ...history.rows.map((row) => describeRow(w, row)),
+    ...(repeats ? describeRepeats(w, repeats) : []),
+    ...(history.rows.length > 0 ? [`   ${w.seeInFull(loop.id)}`] : []),
+  ];
+  return say(ctx, lines.join("\n"));
+}
+
+export function showIteration(ctx: CommandContext, { id, history, plan }: LoopView, number: number): Outcome {
+  const w = ctx.session.wording;
+  const run = history.rows.find(({ iteration, ticks }) => iteration <= number && number < iteration + ticks);
+  if (!run)
+    throw usageError(`loop ${id} has no iteration ${number} on record; /loop status ${id} lists those that it has`);
+  const { change, answer, usage, result } = run;
+  const parts: [string, "diff" | "markdown" | undefined][] = [
+    [describeRow(w, { ...run, text: run.quiet ? run.text : "" }).trimStart(), undefined],
+    [change, run.isDiff ? "diff" : undefined],
+    [answer, plan.body.callsModel && result === "ran" ? "markdown" : undefined],
+    [usage.requests > 0 ? describeTotals(w, usage) : "", undefined],
+  ];
+  const shown = parts.filter(([text]) => text);
+  for (const [text, format] of shown) say(ctx, text, format);
+  return done(shown.map(([text]) => text.trimEnd()).join("\n"));
+}

@@ -1,0 +1,27 @@
+import { parseHead } from "../../loop/parse/line.js";
+import { commandOf, quote } from "../../system/text/words.js";
+
+/** The line that the shell's words stand for. Words are quoted again only where something will split them. */
+export function lineFromWords([first = "", ...rest]: string[]): string {
+  const command = commandOf(first);
+  if (!command || command.args || rest.length === 0) return [first, ...rest].join(" ");
+  // `loopchat /run 'make | tail'` is a command line, as it would be for `sh -c`.
+  if (command.name === "run" && rest.length === 1) return `${first} ${rest[0]}`;
+
+  const quoted = rest.map((word) => word.replace(/^(--[\w-]+=)?(.*)$/s, (_, name = "", value) => name + quote(value)));
+  const headLength = command.name === "loop" ? countHeadWords(quoted) : rest.length;
+  const body = headLength < rest.length ? [lineFromWords(rest.slice(headLength))] : [];
+  return [first, ...quoted.slice(0, headLength), ...body].join(" ");
+}
+
+function countHeadWords(quoted: string[]): number {
+  try {
+    const { body } = parseHead(quoted.join(" "));
+    let count = quoted.length;
+    for (let length = 0; length < body.length; ) length += (quoted[--count]?.length ?? 0) + 1;
+    return count;
+  } catch {
+    // /loop itself reports the error.
+    return quoted.length;
+  }
+}

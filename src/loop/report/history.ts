@@ -1,0 +1,62 @@
+import { addUsage, NO_USAGE } from "../../chat/usage.js";
+import type { LoopRun } from "../../events/events.js";
+import { LIMITS } from "../../system/limits.js";
+import { clip } from "../../system/text/clip.js";
+import { copyOf } from "../../system/text/plain-text.js";
+import type { Tick } from "../parts.js";
+
+const REMEMBERED_RUNS = 100;
+/** Past this much text in all, the oldest runs keep only `SHORT` bytes of each of theirs. */
+const ROOM = 2 ** 21;
+const SHORT = 2048;
+
+/** A loop's last iterations that had news or failed. The quiet ones between two of them share a row. */
+export class History {
+  #rows: LoopRun[] = [];
+
+  get rows(): readonly LoopRun[] {
+    return this.#rows;
+  }
+
+  add(iteration: number, tick: Tick, isQuiet: boolean, text: string): void {
+    const { result, merged, outcome, news, usage = NO_USAGE } = tick;
+    const [at, last] = [new Date().toISOString(), this.#rows.at(-1)];
+    if (isQuiet && last?.quiet && last.result === result) {
+      const sums = { ticks: last.ticks + 1, merged: last.merged + merged, usage: addUsage(last.usage, usage) };
+      this.#rows[this.#rows.length - 1] = { ...last, ...sums, lastAt: at };
+      return;
+    }
+    const change = isQuiet ? "" : (news?.change ?? news?.data.map((data) => data.text).join("") ?? "");
+    const said = outcome.status === "done" ? outcome.text : outcome.status === "failed" ? outcome.error : "";
+    const answer = isQuiet || tick.showsNews ? "" : said;
+    const row = {
+      iteration,
+      ticks: 1,
+      at,
+      lastAt: at,
+      result,
+      quiet: isQuiet,
+      merged,
+      text,
+      usage,
+      isDiff: Boolean(news?.isDiff),
+    };
+    this.#rows.push({ ...row, change: kept(change, LIMITS.output), answer: kept(answer, LIMITS.output) });
+    this.#forget();
+  }
+
+  #forget(): void {
+    const oldest = this.#rows.filter(({ quiet }) => !quiet).at(-REMEMBERED_RUNS - 1);
+    const rows = this.#rows.slice(oldest ? this.#rows.indexOf(oldest) + 1 : 0);
+    let room = ROOM;
+    for (const [index, row] of [...rows.entries()].reverse()) {
+      const size = row.change.length + row.answer.length;
+      room -= size;
+      if (room < 0 && size > 2 * SHORT)
+        rows[index] = { ...row, change: kept(row.change, SHORT), answer: kept(row.answer, SHORT) };
+    }
+    this.#rows = rows;
+  }
+}
+
+const kept = (text: string, bytes: number) => copyOf(clip(text, bytes));

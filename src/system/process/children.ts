@@ -1,0 +1,154 @@
+import type { ChildProcess } from "node:child_process";
+import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
+import { Failure, messageOf } from "../failure.js";
+import type { Env } from "../folders.js";
+import type { Cleaner, Secrets } from "../text/secret.js";
+import { unlessAborted } from "../time/scope.js";
+import { Family } from "./family.js";
+import { Shells } from "./shell.js";
+
+const GRACE_MS = 500;
+const LAST_OUTPUT_MS = 100;
+
+export interface Program {
+  file: string;
+  args: string[];
+  /** The command line, if `file` is a shell. */
+  script?: string;
+}
+
+export interface RunOptions {
+  signal: AbortSignal;
+  /** Gets plain text. While a promise that it returns is pending, the program is held back. */
+  onOutput(text: string): unknown;
+  /** Lets what the program put in the background (`server &`) live on until `endAll`. */
+  keepJobs?: boolean;
+  keepReturns?: boolean;
+}
+
+// One pipe for both streams keeps their order the same from run to run.
+export const inShell = (command: string): Program => ({
+  file: "/bin/sh",
+  args: ["-c", `exec 2>&1; ${command}`],
+  script: command,
+});
+
+/** Runs programs, each in a session of its own so that its descendants end with it. Their output enters here. */
+export class Children {
+  private readonly running = new Map<ChildProcess, Family>();
+  private readonly shells: Shells;
+
+  constructor(
+    private readonly cwd: string,
+    private readonly env: Env,
+    private readonly secrets: Secrets,
+  ) {
+    this.shells = new Shells(env);
+  }
+
+  /** Resolves with the exit status; rejects at once on abort. */
+  async run({ file, args, script }: Program, { signal, onOutput, keepJobs, keepReturns }: RunOptions): Promise<number> {
+    const { spawn } = await import("node:child_process");
+    signal.throwIfAborted();
+    const { cwd, env } = this;
+    const program = script === undefined ? file : this.shells.for(script);
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+    if (child.pid) this.running.set(child, new Family(child.pid));
+    let listening = true;
+    try {
+      const exit = follow(
+        child,
+        (text) => listening && onOutput(text),
+        () => this.secrets.cleaner(keepReturns),
+      );
+      const exitCode = await unlessAborted(exit, signal);
+      for (const pipe of pipesOf(child)) if (!pipe.destroyed) pipe.unref();
+      if (keepJobs) this.keep(child);
+      else void this.end(child);
+      return exitCode;
+    } catch (error) {
+      void this.end(child);
+      throw child.pid || existsSync(cwd)
+        ? error
+        : new Failure("other", `the working directory ${cwd} has been deleted`);
+    } finally {
+      listening = false;
+    }
+  }
+
+  async endAll(): Promise<void> {
+    await Promise.all([...this.running.keys()].map((child) => this.end(child)));
+  }
+
+  /** For an exit hook, which cannot wait. */
+  killAll(): void {
+    for (const family of this.running.values()) family.signal("SIGKILL");
+  }
+
+  private keep(child: ChildProcess): void {
+    const family = this.running.get(child);
+    if (family?.signal(0, false) || family?.signal(0)) setTimeout(() => this.keep(child), 1000).unref();
+    else this.forget(child);
+  }
+
+  private async end(child: ChildProcess): Promise<void> {
+    const family = this.running.get(child);
+    let alive = family?.signal("SIGTERM");
+    const hadAny = alive;
+    for (let waited = 0; alive && waited < GRACE_MS; waited += 10) {
+      await new Promise((resolve) => setTimeout(resolve, 10));
+      alive = family?.signal(0, false);
+    }
+    // Also for whatever was started in the meantime.
+    if (hadAny) family?.signal("SIGKILL");
+    this.forget(child);
+  }
+
+  private forget(child: ChildProcess): void {
+    for (const pipe of pipesOf(child)) pipe.destroy();
+    this.running.delete(child);
+  }
+}
+
+const pipesOf = (child: ChildProcess) => [child.stdout, child.stderr].filter(Boolean) as Socket[];
+
+function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], newCleaner: () => Cleaner): Promise<number> {
+  return new Promise((resolve, reject) => {
+    let exited = false;
+    const cleaners: Cleaner[] = [];
+    for (const pipe of pipesOf(child)) {
+      const cleaner = newCleaner();
+      cleaners.push(cleaner);
+      pipe.setEncoding("utf8").on("data", async (chunk: string) => {
+        if (!exited) pipe.pause();
+        try {
+          const text = cleaner.push(chunk);
+          if (text) await onOutput(text);
+          // One chunk for each turn of the event loop: a flood must not starve the keyboard.
+          setImmediate(() => pipe.resume());
+        } catch (error) {
+          reject(error);
+        }
+      });
+    }
+    child.on("error", (error) => reject(new Failure("other", `cannot run ${child.spawnfile}: ${messageOf(error)}`)));
+    child.on("exit", (code, signal) => {
+      exited = true;
+      for (const pipe of pipesOf(child)) pipe.resume();
+      const finish = () => {
+        clearTimeout(timer);
+        const held = cleaners.map((cleaner) => cleaner.flush()).join("");
+        try {
+          if (held) onOutput(held);
+        } catch (error) {
+          reject(error);
+        }
+        resolve(code ?? 128 + (signal ? process.getBuiltinModule("node:os").constants.signals[signal] : 0));
+      };
+      // After `job &` the pipes stay open, and "close" never comes.
+      const timer = setTimeout(() => setImmediate(finish), LAST_OUTPUT_MS);
+      child.on("close", finish);
+    });
+  });
+}

@@ -1,0 +1,29 @@
+import { LIMITS } from "../limits.js";
+
+const GAP = "\n[… middle left out …]\n";
+
+/** At most `limit` bytes of `text`: its head and its tail. */
+export function clip(text: string, limit: number): string {
+  if (Buffer.byteLength(text) <= limit) return text;
+  const half = Math.max(1, Math.floor((limit - Buffer.byteLength(GAP)) / 2));
+  const head = Buffer.from(text.slice(0, half)).subarray(0, half).toString();
+  const tail = Buffer.from(text.slice(-half)).subarray(-half).toString();
+  // A cut through a character decodes as U+FFFD.
+  return head.replace(/\ufffd$/, "") + GAP + tail.replace(/^\ufffd{1,3}/, "");
+}
+
+/** Collects output of any length in bounded memory. */
+export class ClippedText {
+  private head = "";
+  private tail = "";
+
+  push(text: string): void {
+    if (this.head.length <= LIMITS.output) this.head += text;
+    else this.tail += text;
+    if (this.tail.length > 2 * LIMITS.output) this.tail = this.tail.slice(-LIMITS.output);
+  }
+
+  toString(): string {
+    return clip(this.head + this.tail, LIMITS.output);
+  }
+}

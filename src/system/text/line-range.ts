@@ -1,0 +1,93 @@
+import { type FileHandle, open, realpath, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { formatLimit, LIMITS } from "../limits.js";
+import { clip } from "./clip.js";
+import { plainText } from "./plain-text.js";
+import { decodeText, detectEncoding, type Encoding, readLines } from "./text-file.js";
+
+// Leaves room for a note within the output cap.
+const ROOM = LIMITS.output - 256;
+const LONGEST_LINE = 1 << 26;
+const CUT = `cut at ${formatLimit(LIMITS.output)}`;
+
+type Hide = (text: string) => string;
+
+interface Range {
+  lines: string[];
+  note?: string;
+}
+
+/** Resolves links as far as the path exists. */
+export const realPath = (path: string): Promise<string> =>
+  realpath(path).catch(async () =>
+    path === dirname(path) ? path : join(await realPath(dirname(path)), basename(path)),
+  );
+
+/** Lines `start` to `end` of a text file, within the output cap. Negative numbers count from its end. */
+export async function readRange(path: string, start: number, end: number | undefined, signal: AbortSignal, hide: Hide) {
+  const stats = await stat(path);
+  // Opening a pipe or a device can block for good.
+  if (!stats.isFile()) throw new Error(stats.isDirectory() ? "it is a directory" : "it is not a regular file");
+  const last = end === undefined || end === -1 ? Infinity : end;
+  if (last !== Infinity && (last < start || last > 0 !== start > 0)) {
+    throw new Error(`lines ${start} to ${end} are not a range`);
+  }
+  const file = await open(path);
+  try {
+    const head = await readAt(file, 0, 1024);
+    if (decodeText(head).includes("\0")) throw new Error("it is a binary file");
+    return await (start < 0
+      ? readTail(file, stats.size, detectEncoding(head), start, last, hide)
+      : readFrom(file, start, last, signal, hide));
+  } finally {
+    await file.close();
+  }
+}
+
+async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, position);
+  return buffer.subarray(0, bytesRead);
+}
+
+async function readFrom(
+  file: FileHandle,
+  start: number,
+  last: number,
+  signal: AbortSignal,
+  hide: Hide,
+): Promise<Range> {
+  const lines: string[] = [];
+  let [number, room] = [0, ROOM];
+  for await (const raw of readLines(file.createReadStream({ start: 0, signal }), LONGEST_LINE)) {
+    if (++number < start) continue;
+    const line = hide(plainText(raw));
+    room -= Buffer.byteLength(line) + 1;
+    if (room < 0 && lines.length === 0) return { lines: [clip(line, ROOM)], note: `line ${number} was ${CUT}` };
+    if (room < 0) return { lines, note: `${CUT}; go on from line ${number}, or read the tail with a negative start` };
+    lines.push(line);
+    if (number === last) break;
+  }
+  return { lines, note: lines.length === 0 ? `the file has ${number} line(s)` : undefined };
+}
+
+async function readTail(file: FileHandle, size: number, encoding: Encoding, start: number, last: number, hide: Hide) {
+  // Four times the cap holds as many lines as can be returned, even in UTF-16 with CRLF.
+  const from = Math.max(0, size - (size % 2) - 4 * LIMITS.output);
+  let bytes = await readAt(file, from, size - from);
+  if (from > 0 && encoding === "utf-8") bytes = bytes.subarray(bytes.findIndex((byte) => byte >> 6 !== 0b10));
+  const all = hide(plainText(decodeText(bytes, encoding))).split("\n");
+  // The cut may have gone through a key, whose end could not be recognised.
+  if (from > 0) all[0] = all[0]?.slice(1024) ?? "";
+  if (all.at(-1) === "") all.pop();
+  const wanted = all.slice(start, last === Infinity ? undefined : last + 1);
+
+  let [count, room] = [0, ROOM];
+  for (const line of wanted.toReversed()) {
+    room -= Buffer.byteLength(line) + 1;
+    if (room < 0) break;
+    count++;
+  }
+  const lines = count > 0 ? wanted.slice(-count) : wanted.slice(-1).map((line) => clip(line, ROOM));
+  const wasCut = room < 0 || (from > 0 && -start >= all.length);
+  return { lines, note: wasCut ? `${CUT}: earlier lines are left out` : undefined };
+}

@@ -1,0 +1,92 @@
+import { Failure } from "../failure.js";
+
+const DOUBLE = '"“”„';
+const SINGLE = "'‘’‚";
+const isLetter = (char = "") => /[\p{L}\p{N}]/u.test(char);
+
+type Word = { value: string; rest: string };
+
+export class UnclosedQuote extends Failure {}
+
+/**
+ * Reads the word at the start of `text`. Straight or curled quotes group; one that touches a letter on
+ * its outer side is an apostrophe. Backslashes stay as typed, except before a quote that they escape.
+ */
+export function readWord(text: string): Word {
+  // In `'grep -c 'done' state'` the inner quotes are no apostrophes: as a shell reads them, the word goes on.
+  const asShell = /^(?=['"])(?:'[^']*'|"(?:\\.|[^"\\])*"|[^\s'"\\])+(?=\s|$)/s.exec(text)?.[0] ?? "";
+  try {
+    const word = readUntilSpace(text, isLetter);
+    const read = text.slice(0, text.length - word.rest.length);
+    if (read.length >= asShell.length || !/[^\p{L}\p{N}]['"]\p{L}/u.test(read)) return word;
+  } catch (error) {
+    if (!asShell) throw error;
+  }
+  return { ...readUntilSpace(asShell, () => false), rest: text.slice(asShell.length) };
+}
+
+function readUntilSpace(text: string, makesApostrophe: typeof isLetter): Word {
+  let value = "";
+  let at = 0;
+  while (at < text.length && !/\s/.test(text.charAt(at))) {
+    const char = text.charAt(at);
+    const opensQuote = (DOUBLE + SINGLE).includes(char) && (!makesApostrophe(text[at - 1]) || text.startsWith("-"));
+    if (opensQuote) {
+      const quoted = readQuoted(text, at, makesApostrophe);
+      value += quoted.value;
+      at = quoted.end;
+    } else {
+      if (char === "\\" && /['"]/.test(text.charAt(at + 1))) at++;
+      value += text.charAt(at++);
+    }
+  }
+  return { value, rest: text.slice(at) };
+}
+
+function readQuoted(text: string, start: number, makesApostrophe: typeof isLetter): { value: string; end: number } {
+  const opener = text.charAt(start);
+  const family = DOUBLE.includes(opener) ? DOUBLE : SINGLE;
+  const closers = opener === family[0] ? opener : family;
+  let value = "";
+  for (let at = start + 1; at < text.length; at++) {
+    const [char, next] = [text.charAt(at), text.charAt(at + 1)];
+    if (opener === '"' && char === "\\" && (next === '"' || next === "\\")) {
+      value += next === '"' ? next : char + next;
+      at++;
+    } else if (closers.includes(char) && !makesApostrophe(next)) return { value, end: at + 1 };
+    else value += char;
+  }
+  throw new UnclosedQuote("usage", `the quote in ${text.slice(0, 60)} is never closed`);
+}
+
+export function splitWords(text: string): string[] {
+  const words: string[] = [];
+  for (let rest = text.trim(); rest; ) {
+    const word = readWord(rest);
+    words.push(word.value);
+    rest = word.rest.trimStart();
+  }
+  return words;
+}
+
+/** `text` without its quotes if it is one quoted word, else as it is. */
+export function unquote(text: string): string {
+  if (!(DOUBLE + SINGLE).includes(text.charAt(0))) return text;
+  try {
+    const { value, rest } = readWord(text);
+    return rest ? text : value;
+  } catch {
+    return text;
+  }
+}
+
+/** Quotes `word` so that both the shell and `readWord` give it back unchanged. */
+export const quote = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+
+/** The slash command that a line starts with. `/etc/hosts is what?` and a line that starts with a newline have none. */
+export function commandOf(line: string): { name: string; args: string } | undefined {
+  const [head, name] = /^[^\S\n]*\/([\p{L}\p{N}_-]+|$)(?=\s|$)[^\S\n]*/u.exec(line) ?? [];
+  if (head === undefined || name === undefined) return undefined;
+  return { name: name.toLowerCase(), args: line.slice(head.length).trimEnd() };
+}

@@ -1,0 +1,60 @@
+import { appendFileSync, closeSync, mkdirSync, openSync, renameSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { asText, parseJson } from "../../system/json.js";
+import { decodeText, detectEncoding, readAtSync } from "../../system/text/text-file.js";
+
+export const HISTORY_SIZE = 1000;
+const FILE_BYTES = 128 * 1024;
+const MOST_READ_BYTES = 4 * FILE_BYTES;
+const LONGEST_ENTRY = 16 * 1024;
+
+/**
+ * One JSON string a line. Files are only appended to or renamed, never rewritten, so two REPLs cannot
+ * lose each other's lines. History is a convenience: a folder that cannot be written is no error.
+ */
+export class History {
+  private readonly current: string;
+  private readonly older: string;
+
+  constructor(private readonly folder: string) {
+    this.current = join(folder, "history.jsonl");
+    this.older = join(folder, "history.1.jsonl");
+  }
+
+  /** Newest first, as readline wants it. */
+  load(): string[] {
+    const lines = [this.older, this.current].flatMap((path) => {
+      try {
+        return readEnd(path).split("\n").filter(Boolean);
+      } catch {
+        return [];
+      }
+    });
+    const entries = lines.slice(-HISTORY_SIZE).map((line) => asText(parseJson(line)));
+    return entries.filter(Boolean).reverse();
+  }
+
+  add(text: string): void {
+    if (text.length > LONGEST_ENTRY) return;
+    try {
+      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      const size = statSync(this.current, { throwIfNoEntry: false })?.size ?? 0;
+      if (size > FILE_BYTES) renameSync(this.current, this.older);
+      appendFileSync(this.current, `${JSON.stringify(text)}\n`, { mode: 0o600 });
+    } catch {}
+  }
+}
+
+/** Something else may have made the file huge. */
+function readEnd(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return "";
+  const fd = openSync(path, "r");
+  try {
+    const from = Math.max(0, stats.size - (stats.size % 2) - MOST_READ_BYTES);
+    const text = decodeText(readAtSync(fd, from, stats.size - from), detectEncoding(readAtSync(fd, 0, 2)));
+    return from > 0 ? text.slice(text.indexOf("\n") + 1) : text;
+  } finally {
+    closeSync(fd);
+  }
+}

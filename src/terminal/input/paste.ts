@@ -1,0 +1,58 @@
+import { plainText } from "../../system/text/plain-text.js";
+
+const LONGEST_SHOWN = 800;
+const PREVIEW_LINES = 5;
+const MARKER = /\[paste #(\d+): [\w ]+\]/g;
+
+export function markerLengthAt(draft: string, cursor: number, side: "before" | "after"): number {
+  const touches = ({ 0: marker, index }: RegExpExecArray) => cursor === index + (side === "before" ? marker.length : 0);
+  return [...draft.matchAll(MARKER)].find(touches)?.[0].length ?? 0;
+}
+
+/** Keeps long pastes out of the line editor, behind a marker. */
+export class Pastes {
+  private readonly texts: string[] = [];
+
+  /** What to put in the draft for a paste. */
+  fold(pasted: string): string {
+    const text = plainText(pasted).replace(/(?<!\n)\n+$/, "");
+    const lines = text.split("\n").length;
+    if (lines === 1 && text.length <= LONGEST_SHOWN) return text;
+    return `[paste #${this.texts.push(text)}: ${lines > 1 ? `${lines} lines` : `${text.length} characters`}]`;
+  }
+
+  /**
+   * Commands and options are read only from a message's first line. A paste that could supply one therefore
+   * starts on a new line, so that nothing the user has not seen can run.
+   */
+  unfold(draft: string, awaitsCommand: (typed: string) => boolean): string {
+    let isFirst = true;
+    return draft.replace(MARKER, (marker, number, at) => {
+      const text = this.texts[Number(number) - 1];
+      if (text === undefined) return marker;
+      const needsGuard = isFirst && !text.startsWith("\n") && awaitsCommand(draft.slice(0, at));
+      isFirst = false;
+      return needsGuard ? `\n${text}` : text;
+    });
+  }
+
+  /** The start of each paste in a draft, to show what was sent. */
+  preview(draft: string): string {
+    const texts = [...draft.matchAll(MARKER)].flatMap(([, number]) => this.texts[Number(number) - 1] ?? []);
+    const lines = texts.flatMap((text) =>
+      text
+        .replace(/^\n/, "")
+        .split("\n", PREVIEW_LINES + 1)
+        .map((line, at) => (at < PREVIEW_LINES ? line.slice(0, 200) : "…")),
+    );
+    return lines.map((line) => `│ ${plainText(line)}`).join("\n");
+  }
+
+  /** A message from an earlier run, as a draft that unfolds to the same. */
+  refold(message: string): string {
+    if (!message.includes("\n")) return message;
+    const typed = /^[^\S\n]*\/.*/.exec(message)?.[0] ?? "";
+    const rest = message.slice(typed.length);
+    return `${typed}[paste #${this.texts.push(rest)}: ${rest.trim().split("\n").length} lines]`;
+  }
+}

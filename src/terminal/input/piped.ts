@@ -1,0 +1,37 @@
+import { fstatSync, readFileSync } from "node:fs";
+import { usageError } from "../../system/failure.js";
+import { formatLimit, LIMITS } from "../../system/limits.js";
+import { plainText } from "../../system/text/plain-text.js";
+import { decodeText, readAtMost, readLines } from "../../system/text/text-file.js";
+
+const HINT_AFTER_MS = 3000;
+
+export const isPipe = (): boolean => fstatSync(0).isFIFO();
+
+/** A script's lines. They are read only as they are needed, and an overlong one ends the script. */
+export async function* scriptLines(): AsyncGenerator<{ text: string }> {
+  for await (const text of readLines(process.stdin, LIMITS.line)) {
+    if (text.includes("\0")) throw usageError("the piped input is binary data, not lines of text");
+    yield { text };
+  }
+}
+
+/** All of stdin, to go with a prompt. */
+export async function pipedInput(hint: (text: string) => void): Promise<string> {
+  const timer = setTimeout(hint, HINT_AFTER_MS, "waiting for the end of piped input (add </dev/null to send none)");
+  const { bytes, whole } = await readAtMost(process.stdin, LIMITS.pipedInput).finally(() => clearTimeout(timer));
+  if (!whole) throw usageError(`the piped input is larger than the limit of ${formatLimit(LIMITS.pipedInput)}`);
+  const text = decodeText(bytes);
+  if (text.includes("\0")) throw usageError("the piped input is binary data, not text");
+  return plainText(text);
+}
+
+/** True for `loopchat LINE &`, which the system would stop if it touched the keyboard. Only Linux can tell. */
+export function isBackgroundJob(): boolean {
+  try {
+    const [, , group, , , foreground] = readFileSync("/proc/self/stat", "utf8").replace(/.*\) /s, "").split(" ");
+    return foreground !== "-1" && group !== foreground;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,211 @@
+import { stateFolder } from "../../system/folders.js";
+import { plainText } from "../../system/text/plain-text.js";
+import { sleepInterruptible } from "../../system/time/sleep.js";
+import type { Screen } from "../output/screen.js";
+import { DumbEditor } from "./dumb-editor.js";
+import type { Editor, EditorHandlers } from "./editor.js";
+import { HISTORY_SIZE, History } from "./history.js";
+import { Pastes } from "./paste.js";
+import { RawEditor } from "./raw-editor.js";
+
+const TYPING_PAUSE_MS = 500;
+const ECHOED_SIGNAL_MS = 50;
+const ANSWERS = ["yes", "no", "always"] as const;
+type Answer = (typeof ANSWERS)[number];
+
+/** What the prompt needs from the session. */
+export interface PromptHooks {
+  label(): string;
+  /** Stands before "[y/n/a]". */
+  question: string;
+  complete(line: string): [string[], string];
+  /** Runs the line and returns true, if it is one that does not wait its turn. */
+  runAtOnce(line: string): boolean;
+  awaitsCommand(typed: string): boolean;
+  holdsSecret(line: string): boolean;
+  /** Ctrl+C or Escape when there is no REPL, only one LINE. */
+  cancelAll?(): void;
+}
+
+/** The keyboard's side of a session: lines in order, cancelling, and questions. */
+export class Prompt {
+  private readonly editor: Editor;
+  private readonly pastes = new Pastes();
+  private readonly history: History;
+  private readonly recalled: string[];
+  private readonly queue: { text: string; draft: string; wasShown: boolean }[] = [];
+  private running?: AbortController;
+  private answer?: (answer: Answer | undefined) => void;
+  private wake?: () => void;
+  /** Earlier lines of a message, each of which ended in a backslash. */
+  private continued = "";
+  private hasEnded = false;
+  private isAboutToLeave = false;
+  private lastTypedAhead = -Infinity;
+  private lastSigint = -Infinity;
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly hooks: PromptHooks,
+  ) {
+    this.history = new History(stateFolder(screen.env));
+    this.recalled = this.history.load().map((message) => this.pastes.refold(message));
+    const handlers: EditorHandlers = {
+      line: (text) => this.onLine(text),
+      edited: () => this.onEdit(),
+      interrupt: () => this.interrupt(),
+      escape: () => (hooks.cancelAll ? hooks.cancelAll() : this.running?.abort()),
+      end: () => this.onEnd(),
+      fold: (pasted) => this.pastes.fold(pasted),
+      complete: hooks.complete,
+    };
+    this.editor = screen.isRich ? new RawEditor(screen, handlers, this.recalled) : new DumbEditor(handlers);
+  }
+
+  async *lines(): AsyncGenerator<{ text: string; signal: AbortSignal }> {
+    while (this.queue.length > 0 || !this.hasEnded) {
+      const next = this.queue.shift();
+      if (!next) {
+        await new Promise<void>((resolve) => {
+          this.wake = resolve;
+          this.update();
+        });
+        this.wake = undefined;
+        continue;
+      }
+      if (!next.wasShown) this.screen.line(`> ${plainText(next.draft)}`);
+      const pasted = this.pastes.preview(next.draft);
+      if (pasted) this.screen.line(pasted, "stdout", "dim");
+      this.running = new AbortController();
+      const { signal } = this.running;
+      this.update();
+      yield { text: next.text, signal };
+      if (signal.aborted && !/^\s*\/loops?\s/i.test(next.text)) this.screen.line("Cancelled", "stderr", "dim");
+      this.running = undefined;
+    }
+  }
+
+  /** Keys typed before the question appeared never answer it, and it waits for a pause in the typing. */
+  readonly ask = async (question: string, signal: AbortSignal): Promise<Answer | undefined> => {
+    const untilPause = () => this.lastTypedAhead + TYPING_PAUSE_MS - performance.now();
+    do {
+      await sleepInterruptible(untilPause(), signal);
+      await this.editor.settle(signal);
+    } while (untilPause() > 0 && !signal.aborted);
+    if (signal.aborted || this.answer) return undefined;
+
+    const { draft } = this.editor;
+    this.screen.line(plainText(question), "stdout", "yellow");
+    this.editor.setDraft("");
+    return new Promise((resolve) => {
+      const giveUp = () => this.answer?.(undefined);
+      this.answer = (answer) => {
+        signal.removeEventListener("abort", giveUp);
+        this.answer = undefined;
+        this.screen.refresh();
+        this.editor.setDraft(draft);
+        this.update();
+        resolve(answer);
+      };
+      signal.addEventListener("abort", giveUp);
+      this.update();
+    });
+  };
+
+  /** True if the REPL lives on. Only a dumb terminal turns Ctrl+C into a signal, which npm then sends again. */
+  onSigint(): boolean {
+    if (this.hooks.cancelAll) return false;
+    if (performance.now() - this.lastSigint > ECHOED_SIGNAL_MS) this.interrupt();
+    this.lastSigint = performance.now();
+    return true;
+  }
+
+  private interrupt(): void {
+    const wasEmpty = !this.editor.draft && !this.continued;
+    const wasIdle = !this.running && this.queue.length === 0;
+    if (this.queue.length > 0) this.screen.line(`Dropped ${this.queue.length} line(s) typed ahead`, "stderr", "dim");
+    [this.queue.length, this.continued] = [0, ""];
+    // A Ctrl+D typed ahead is dropped too, unless it has closed the input.
+    this.hasEnded &&= process.stdin.readableEnded;
+    this.hooks.cancelAll?.();
+    this.running?.abort();
+    this.editor.setDraft("");
+    if (wasIdle && wasEmpty && this.isAboutToLeave) this.onEnd();
+    else if (wasIdle && wasEmpty && !this.hooks.cancelAll)
+      this.screen.line("Press Ctrl+C again, or Ctrl+D, to leave", "stdout", "dim");
+    this.isAboutToLeave = wasIdle && wasEmpty;
+    this.update();
+  }
+
+  /** Shows the prompt if a line is wanted, and otherwise what is being typed ahead. */
+  update(): void {
+    const { screen, editor } = this;
+    const wantsLine = this.wake && !this.running && !this.hasEnded && this.queue.length === 0;
+    const label = this.answer ? `${this.hooks.question} [y/n/a] > ` : this.continued ? "… > " : this.hooks.label();
+    const prompt = this.answer || wantsLine ? editor : undefined;
+    const typed = prompt ? "" : editor.draft;
+    const waiting = [this.queue.length > 0 && `${this.queue.length} line(s) queued`, this.hasEnded && "then leaving"];
+    const queued = this.running ? waiting.filter(Boolean).join(", ") : "";
+    const isRelabelled = prompt && label !== editor.label;
+    if (prompt !== screen.prompt || typed !== screen.typed || queued !== screen.queued || isRelabelled)
+      screen.refresh();
+    Object.assign(screen, { prompt, typed, queued });
+    editor.label = label;
+  }
+
+  close(): void {
+    this.hasEnded = true;
+    this.running = undefined;
+    Object.assign(this.screen, { prompt: undefined, typed: "", queued: "" });
+    this.wake = undefined;
+    this.screen.refresh();
+    this.editor.close();
+  }
+
+  private onEdit(): void {
+    this.isAboutToLeave = false;
+    if (!this.screen.prompt && this.editor.draft) this.lastTypedAhead = performance.now();
+    this.update();
+  }
+
+  private onEnd(): void {
+    if (this.answer) {
+      this.answer("no");
+      if (this.screen.isRich) return;
+    }
+    this.hasEnded = true;
+    this.wake?.();
+    this.update();
+  }
+
+  private onLine(typed: string): void {
+    const wasShown = this.screen.isShowing(this.editor);
+    if (wasShown) this.screen.keepFooter();
+    const draft = this.continued + typed;
+    const text = this.pastes.unfold(draft, this.hooks.awaitsCommand);
+    this.screen.refresh();
+    if (this.hooks.runAtOnce(text)) return;
+    if (this.answer) {
+      const word = typed.trim().toLowerCase();
+      const answer = ANSWERS.find((name) => word === name || word === name[0]);
+      if (answer) this.answer(answer);
+      return;
+    }
+    // A command goes on in the same line, as in the shell, so that its options can be spread out.
+    this.continued = typed.endsWith("\\") ? draft.slice(0, -1) + (/^\s*\//.test(draft) ? " " : "\n") : "";
+    if (!this.continued && text.trim() && !this.hooks.cancelAll) {
+      this.remember(draft, text);
+      this.queue.push({ text, draft, wasShown });
+      this.wake?.();
+    }
+    this.update();
+  }
+
+  private remember(draft: string, text: string): void {
+    const entry = draft.includes("\n") ? this.pastes.refold(text) : draft;
+    if (draft.startsWith(" ") || entry === this.recalled[0] || this.hooks.holdsSecret(text)) return;
+    this.recalled.unshift(entry);
+    this.recalled.splice(HISTORY_SIZE);
+    this.history.add(text);
+  }
+}

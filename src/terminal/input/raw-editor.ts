@@ -1,0 +1,191 @@
+import { createInterface, emitKeypressEvents, type Interface, type Key } from "node:readline";
+import { PassThrough, Writable } from "node:stream";
+import { LIMITS } from "../../system/limits.js";
+import { sleepInterruptible } from "../../system/time/sleep.js";
+import type { Screen } from "../output/screen.js";
+import { type Editor, type EditorHandlers, SETTLE_MS } from "./editor.js";
+import { markerLengthAt } from "./paste.js";
+import { isBackgroundJob } from "./piped.js";
+
+const ESCAPE_MS = 25;
+const SIGNAL_WAIT_MS = 100;
+
+/** readline behind a gate, which sees Escape, Ctrl+C, Ctrl+Z and pastes first. */
+export class RawEditor implements Editor {
+  label = "";
+  private readonly readline: Interface;
+  private isMuted = false;
+  private columns = process.stdout.columns;
+  private paste?: string;
+  /** Plain keys that came together. readline would redraw the line for each. */
+  private burst = "";
+  private isClosed = false;
+  private restoring?: NodeJS.Timeout;
+
+  /** `history` is newest first. Its owner adds to it; readline only browses it. */
+  constructor(
+    private readonly screen: Screen,
+    private readonly on: EditorHandlers,
+    private readonly history: string[],
+  ) {
+    const output = new Writable({
+      write: (chunk, _encoding, next) => {
+        if (this.isShown && !this.isMuted) process.stdout.write(chunk);
+        next();
+      },
+    });
+    Object.defineProperty(output, "columns", { get: () => this.columns });
+    const input = new PassThrough();
+    const shown = [...history];
+    this.readline = createInterface({
+      input,
+      output,
+      terminal: true,
+      history: shown,
+      historySize: 1e6,
+      completer: on.complete,
+    });
+    this.readline.on("line", (text) => {
+      on.line(text);
+      shown.splice(0, shown.length, ...this.history);
+    });
+    emitKeypressEvents(process.stdin, { escapeCodeTimeout: ESCAPE_MS } as never);
+    process.stdin.on("keypress", this.onKey).on("end", on.end);
+    process.stdout.on("resize", this.onResize);
+    process.on("SIGCONT", this.onContinue);
+    this.setRaw(true);
+  }
+
+  get draft(): string {
+    return this.readline.line;
+  }
+
+  private get isShown(): boolean {
+    return this.screen.isShowing(this);
+  }
+
+  setDraft(text: string): void {
+    this.readline.write("", { ctrl: true, name: "e" });
+    this.readline.write("", { ctrl: true, name: "u" });
+    if (text) this.readline.write(text);
+  }
+
+  settle(signal: AbortSignal): Promise<unknown> {
+    return sleepInterruptible(SETTLE_MS, signal);
+  }
+
+  // readline starts a redraw by moving up as many rows as it last used. An unseen redraw fixes that number.
+  draw(): void {
+    this.readline.setPrompt(this.label);
+    this.isMuted = true;
+    this.readline.prompt(true);
+    this.isMuted = false;
+    process.stdout.write("\n".repeat(this.readline.getCursorPos().rows));
+    this.readline.prompt(true);
+  }
+
+  erase(): void {
+    const { rows } = this.readline.getCursorPos();
+    process.stdout.write(`${rows > 0 ? `\x1b[${rows}A` : ""}\r\x1b[J`);
+  }
+
+  close(): void {
+    process.stdin.off("keypress", this.onKey).pause();
+    process.stdout.off("resize", this.onResize);
+    this.isClosed = true;
+    // Touching the terminal from the background would stop the process.
+    if (!isBackgroundJob()) this.setRaw(false);
+  }
+
+  private readonly onKey = (text: string | undefined, key: Key): void => {
+    if (this.paste === undefined && text && !key.meta && !/[\0-\x1f\x7f]/.test(text)) {
+      if (!this.burst) queueMicrotask(this.endBurst);
+      this.burst += text;
+      return;
+    }
+    this.endBurst();
+    const control = key.ctrl ? key.name : undefined;
+    if (control === "c") {
+      this.paste = undefined;
+      this.on.interrupt();
+    } else if (this.paste !== undefined) this.collectPaste(this.paste, key);
+    else if (key.name === "paste-start") this.paste = "";
+    else if (key.name === "escape") this.on.escape();
+    else if (control === "z") this.suspend();
+    else if (control === "d" && !this.draft) this.on.end();
+    else if (key.name !== "tab" || this.isShown) {
+      for (let presses = this.pressesFor(key); presses > 0; presses--) this.readline.write(text ?? "", key);
+      this.on.edited();
+    }
+  };
+
+  private readonly endBurst = (): void => {
+    const { burst } = this;
+    if (!burst) return;
+    this.burst = "";
+    this.readline.write(burst);
+    this.on.edited();
+  };
+
+  /** A paste's marker is deleted and stepped over as one character: half a marker would stand for nothing. */
+  private pressesFor({ name, ctrl, meta }: Key): number {
+    const side =
+      name === "backspace" || name === "left" ? "before" : name === "delete" || name === "right" ? "after" : "";
+    return (side && !ctrl && !meta && markerLengthAt(this.draft, this.readline.cursor, side)) || 1;
+  }
+
+  private collectPaste(sofar: string, key: Key): void {
+    if (key.name !== "paste-end") {
+      // Past the limit the line will be refused, so the rest need not be kept.
+      if (sofar.length <= 2 * LIMITS.line) this.paste = sofar + key.sequence;
+      return;
+    }
+    this.paste = undefined;
+    this.readline.write(this.on.fold(sofar));
+    this.on.edited();
+  }
+
+  // Not every terminal rewraps the draft. In doubt, a stale row is better than an erased line of output.
+  private readonly onResize = (): void => {
+    const { TERM = "", TMUX } = this.screen.env;
+    const rewraps = TMUX || /^(tmux|screen)/.test(TERM);
+    const { columns } = process.stdout;
+    this.columns = rewraps ? columns : Math.max(columns, this.columns);
+    this.screen.refresh();
+    this.columns = columns;
+  };
+
+  // The whole process group, because under npm the shell waits for npm to stop.
+  private suspend(): void {
+    this.screen.endLine();
+    this.screen.refresh();
+    this.setRaw(false);
+    process.kill(0, "SIGTSTP");
+    this.onContinue();
+  }
+
+  // The shell has put the terminal in its own mode. `kill %1` continues us too, and its signal must be seen first.
+  private readonly onContinue = (): void => {
+    const restore = () => {
+      if (this.isClosed) return;
+      // After `bg`. Touching the terminal would stop us too, but inside a system call, where no `kill` is seen.
+      if (isBackgroundJob()) return void process.kill(0, "SIGTSTP");
+      // Node skips a mode that it believes to be set.
+      this.setRaw(false);
+      this.setRaw(true);
+      this.screen.refresh();
+    };
+    clearTimeout(this.restoring);
+    if (process.platform === "linux" && !isBackgroundJob()) restore();
+    else this.restoring = setTimeout(restore, SIGNAL_WAIT_MS);
+  };
+
+  private setRaw(isOn: boolean): void {
+    try {
+      process.stdin.setRawMode(isOn);
+      process.stdout.write(isOn ? "\x1b[?2004h" : "\x1b[?2004l");
+    } catch {
+      // The window has been closed.
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import type { SessionEvent } from "../../events/events.js";
+
+const MOST_HELD_BLOCKS = 500;
+const UNSHOWN = ["loop_state", "loop_wait", "iteration_end"];
+const DEPTH: Partial<Record<SessionEvent["type"], number>> = {
+  turn_start: 1,
+  turn_end: -1,
+  command_start: 1,
+  command_end: -1,
+};
+
+/**
+ * Passes foreground events straight on. A background iteration is held until it is whole, and then until
+ * the foreground is between replies.
+ */
+export function inBlocks(render: (event: SessionEvent) => void): (event: SessionEvent) => void {
+  const growing = new Map<number | undefined, SessionEvent[]>();
+  const ready: SessionEvent[][] = [];
+  let busy = 0;
+
+  return (event) => {
+    if (!event.background || event.type === "loop_start") {
+      busy += DEPTH[event.type] ?? 0;
+      render(event);
+    } else if (event.type === "iteration_start") growing.set(event.loop, [event]);
+    else {
+      const block = growing.get(event.loop);
+      block?.push(event);
+      if (block && event.type === "iteration_end") {
+        growing.delete(event.loop);
+        ready.push(block);
+      } else if (!block && !UNSHOWN.includes(event.type)) ready.push([event]);
+    }
+    // `/run tail -f` can hold the foreground for days, and memory has to stay bounded.
+    if (busy === 0 || ready.length > MOST_HELD_BLOCKS) for (const held of ready.splice(0).flat()) render(held);
+  };
+}

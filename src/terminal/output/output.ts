@@ -1,0 +1,33 @@
+import type { SessionEvent } from "../../events/events.js";
+import type { Wording } from "../../messages/en.js";
+import { jsonLine } from "../../system/json.js";
+import { inBlocks } from "./blocks.js";
+import { Renderer } from "./render.js";
+import { ring } from "./ring.js";
+import type { Screen } from "./screen.js";
+import { StatusLine } from "./status-line.js";
+
+type Listener = (event: SessionEvent) => void;
+
+export function textOutput(screen: Screen, hasKeyboard: boolean, wording: Wording): Listener {
+  const renderer = new Renderer(screen, wording);
+  const render = inBlocks((event) => renderer.render(event));
+  const status = screen.isRich
+    ? new StatusLine(screen, wording, hasKeyboard ? wording.escapeOrInterrupt : "Ctrl+C")
+    : undefined;
+  return (event) => {
+    status?.follow(event);
+    // A block may have to wait for the foreground, but news rings when it happens.
+    if (event.type === "notification") ring(screen, event.text);
+    else render(event);
+  };
+}
+
+export function jsonOutput(screen: Screen): Listener {
+  // A plugin's console.log must not land among the events.
+  globalThis.console = new console.Console(process.stderr);
+  return (event) => {
+    process.stdout.write(jsonLine(event));
+    if (event.type === "notification" && !process.stdout.isTTY) ring(screen, event.text);
+  };
+}

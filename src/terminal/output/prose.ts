@@ -1,0 +1,60 @@
+import { MarkdownStream } from "../markdown/stream.js";
+import type { Screen, Style } from "./screen.js";
+import { Wrapper } from "./wrap.js";
+
+const WORD_HOLD_MS = 120;
+/** Longer than any gap between a slow model's tokens, since a guess at a mark can be wrong. */
+const SPAN_HOLD_MS = 1000;
+
+export const newMarkdown = (screen: Screen): MarkdownStream =>
+  new MarkdownStream((style, text) => screen.paint(style, text), screen.columns);
+
+/** A reply, or its reasoning, on its way to a terminal: styled, then wrapped at words. */
+export class Prose {
+  private markdown?: MarkdownStream;
+  private wrapper: Wrapper;
+  private holdTimer?: NodeJS.Timeout;
+
+  /** With no `style`, the text is Markdown. */
+  constructor(
+    private readonly screen: Screen,
+    private readonly style: Style | undefined,
+    private readonly onFailure: (error: unknown) => void,
+  ) {
+    this.wrapper = new Wrapper(screen.columns);
+    if (!style && screen.hasColour("stdout")) this.markdown = newMarkdown(screen);
+  }
+
+  push(text: string): void {
+    this.write(text, () => this.wrapper.push(this.markdown?.push(text) ?? this.screen.paint(this.style, text)));
+    clearTimeout(this.holdTimer);
+    this.holdTimer = setTimeout(() => this.releaseWord(), WORD_HOLD_MS);
+  }
+
+  end(): void {
+    clearTimeout(this.holdTimer);
+    this.write("", () => this.wrapper.push(this.markdown?.end() ?? "") + this.wrapper.end());
+  }
+
+  private releaseWord(): void {
+    this.write("", () => this.wrapper.release());
+    this.holdTimer = setTimeout(() => this.releaseSpan(), SPAN_HOLD_MS);
+  }
+
+  private releaseSpan(): void {
+    this.write("", () => this.wrapper.push(this.markdown?.release() ?? "") + this.wrapper.release());
+  }
+
+  /** If `layOut` fails, `text` and all that was held back before it are shown as they came. */
+  private write(text: string, layOut: () => string): void {
+    const unshown = this.wrapper.held + (this.markdown?.held ?? "") + text;
+    try {
+      this.screen.write(layOut());
+    } catch (error) {
+      this.screen.write(unshown);
+      this.wrapper = new Wrapper(this.screen.columns);
+      this.markdown &&= newMarkdown(this.screen);
+      this.onFailure(error);
+    }
+  }
+}

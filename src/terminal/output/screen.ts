@@ -1,0 +1,127 @@
+import type { Env } from "../../system/folders.js";
+import { Wrapper } from "./wrap.js";
+
+export type Stream = "stdout" | "stderr";
+
+/** What stays below the output: the prompt, or a status line. */
+export interface Footer {
+  draw(): void;
+  erase(): void;
+}
+
+const STYLES = {
+  bold: [1, 22],
+  dim: [2, 22],
+  italic: [3, 23],
+  red: [31, 39],
+  green: [32, 39],
+  yellow: [33, 39],
+  cyan: [36, 39],
+};
+export type Style = keyof typeof STYLES;
+
+/** Writes output above the footer: erase it, print, and draw it again once the line is whole. */
+export class Screen {
+  /** Output goes to a terminal that can move its cursor. */
+  readonly isRich: boolean;
+  /** Takes the place of the status line while it is set. */
+  prompt?: Footer;
+  status?: () => string;
+  /** What has been typed ahead. */
+  typed = "";
+  /** A note on what waits for the foreground to finish. */
+  queued = "";
+  private drawn?: Footer;
+  private openLine?: Stream;
+  private willDraw = false;
+  private draining?: Promise<void>;
+
+  constructor(readonly env: Env) {
+    this.isRich = Boolean(process.stdout.isTTY) && env.TERM !== "dumb";
+  }
+
+  hasColour(stream: Stream): boolean {
+    return Boolean(process[stream].isTTY) && this.env.TERM !== "dumb" && !this.env.NO_COLOR;
+  }
+
+  paint(style: Style | undefined, text: string, stream: Stream = "stdout"): string {
+    return style && text && this.hasColour(stream) ? `\x1b[${STYLES[style][0]}m${text}\x1b[${STYLES[style][1]}m` : text;
+  }
+
+  readonly columns = (): number => process.stdout.columns || process.stderr.columns || 80;
+
+  /** At words, on a terminal. A pipe gets the text as it is. */
+  wrapped(text: string, stream: Stream = "stdout"): string {
+    if (!process[stream].isTTY) return text;
+    const wrapper = new Wrapper(this.columns);
+    return wrapper.push(text) + wrapper.end();
+  }
+
+  write(text: string, stream: Stream = "stdout"): void {
+    if (!text) return;
+    this.refresh();
+    process[stream].write(text);
+    this.openLine = /\n(\x1b\[\d+m)*$/.test(text.slice(-32)) ? undefined : stream;
+  }
+
+  endLine(): void {
+    if (this.openLine) this.write("\n", this.openLine);
+  }
+
+  line(text: string, stream: Stream = "stdout", style?: Style): void {
+    this.endLine();
+    this.write(`${this.paint(style, text, stream)}\n`, stream);
+  }
+
+  /** Erases the footer now, and draws it again after whatever else is about to be printed. */
+  refresh(): void {
+    this.drawn?.erase();
+    this.drawn = undefined;
+    if (this.willDraw) return;
+    this.willDraw = true;
+    queueMicrotask(() => this.draw());
+  }
+
+  private draw(): void {
+    this.willDraw = false;
+    if (this.drawn || this.openLine) return;
+    this.drawn =
+      this.prompt ?? (this.isRich && (this.status || this.typed || this.queued) ? this.statusLine : undefined);
+    this.drawn?.draw();
+  }
+
+  /** For a ticking status, which must not disturb a prompt. */
+  refreshStatus(): void {
+    if (!this.prompt) this.refresh();
+  }
+
+  isShowing(footer: Footer): boolean {
+    return this.drawn === footer;
+  }
+
+  /** The footer has become part of the output, as the prompt does on Enter. */
+  keepFooter(): void {
+    this.drawn = undefined;
+  }
+
+  /** Resolves when a slow reader of stdout has caught up. */
+  drained(): Promise<void> | undefined {
+    if (!process.stdout.writableNeedDrain) return undefined;
+    this.draining ??= new Promise<void>((resolve) => process.stdout.once("drain", resolve)).then(() => {
+      this.draining = undefined;
+    });
+    return this.draining;
+  }
+
+  // Drawn with wrapping off, so that it is one row at any width.
+  private readonly statusLine: Footer = {
+    draw: () => {
+      const room = Math.floor((process.stdout.columns - 3) / (/[^ -~]/.test(this.typed) ? 2 : 1));
+      const text = this.typed
+        ? `> ${[...this.typed].slice(-room).join("")}`
+        : `${this.paint("dim", [this.status?.(), this.queued].filter(Boolean).join(" · "))}\r`;
+      process.stdout.write(`\x1b[?7l${text}\x1b[?7h`);
+    },
+    erase: () => process.stdout.write("\r\x1b[J"),
+  };
+}

@@ -1,0 +1,258 @@
+import fc from "fast-check";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { en } from "../../../src/messages/en.ts";
+import { MarkdownStream } from "../../../src/terminal/markdown/stream.ts";
+import { Prose } from "../../../src/terminal/output/prose.ts";
+import { Renderer } from "../../../src/terminal/output/render.ts";
+import { Screen } from "../../../src/terminal/output/screen.ts";
+import { widthOf, withoutStyles } from "../../../src/terminal/output/width.ts";
+import { Wrapper } from "../../../src/terminal/output/wrap.ts";
+import { cuts, split } from "../../support/chunks.ts";
+import { program } from "../../support/program.ts";
+import { chunk, hang, reply } from "../../support/server.ts";
+
+const tagged = () =>
+  new MarkdownStream(
+    (style, text) => (text ? `<${style}>${text}</${style}>` : ""),
+    () => 80,
+  );
+const merged = (text) => text.replace(/<\/(\w+)><\1>/g, "");
+
+test.each([
+  ["## Title\ntext", "<bold>Title</bold>\ntext"],
+  ["a **b** *c* _d_ `e*f`.", "a <bold>b</bold> <italic>c</italic> <italic>d</italic> <cyan>e*f</cyan>."],
+  ["- one\n  * two\n1. three", "• one\n  • two\n1. three"],
+  ["```js\n# a **b**\n```\nc", "<dim>js</dim>\n<cyan># a **b**</cyan>\nc"],
+  [
+    "see [the **run**](https://a.example/x_(y)) or <https://b.example>!",
+    "see the <bold>run</bold> <dim>(https://a.example/x_(y))</dim> or https://b.example!",
+  ],
+  ["[https://a.example](https://a.example)", "https://a.example"],
+  ["\\*a\\* \\| `\\*` C:\\dir", "*a* | <cyan>\\*</cyan> C:\\dir"],
+  [
+    "先用Helm**回滚**吧，**注意：**共**3**个 v2**x**y",
+    "先用Helm<bold>回滚</bold>吧，<bold>注意：</bold>共<bold>3</bold>个 v2<bold>x</bold>y",
+  ],
+  ["> quoted\n| no table\nend", "<dim>│</dim> quoted\n| no table\nend"],
+  [String.raw`C:\_build C:\Users\me\.ssh \\server\share ^\d+\.\d+$`, undefined],
+  [
+    "- ```sh\n  rm \\$x\n  ```\n```\ntwo\n```\n- *a*",
+    "<dim>sh</dim>\n<cyan>  rm \\$x</cyan>\n<dim>─</dim>\n<cyan>two</cyan>\n• <italic>a</italic>",
+  ],
+  ["1. one\n\n    **more**", "1. one\n\n    <bold>more</bold>"],
+  ["| a |\n|-|\n| one | extra |\n", undefined],
+  ["x**2 + y**2, items[0](x), [ok] a < b!", undefined],
+  ["2 * 3 * 4, *.ts, **/*.js, snake_case_name, __init__, f(**kwargs), #12", undefined],
+  ["https://a.example/?a=_x_&b=1 https://a.example/#_foo_ 变量_名_称", undefined],
+  ["COUNT(*) is not COUNT(id), as COUNT(*) counts all; [a-z]*[0-9]*; char *p = (char*)x", undefined],
+  [String.raw`.\.venv\Scripts %USERPROFILE%\.ssh ~\.aws cd ..\..`, undefined],
+  [
+    "**.env**, **/loop stop**, **src/** and **https://a.example**, not **/dist/** or src/**",
+    "<bold>.env</bold>, <bold>/loop stop</bold>, <bold>src/</bold> and <bold>https://a.example</bold>, not **/dist/** or src/**",
+  ],
+  [
+    "> > deep\n> - item\n>\n* * *\n---\n-- x",
+    "<dim>│</dim> <dim>│</dim> deep\n<dim>│</dim> • item\n<dim>│</dim> \n<dim>───</dim>\n<dim>───</dim>\n-- x",
+  ],
+  ["1. so\n\n    | a |\n    |---|\n    | x<br>y |", "1. so\n\n<bold>a</bold>\n<dim>─────</dim>\nx · y\n"],
+  ["`src/` is here", "<cyan>src/</cyan> is here"],
+  ["--- FAIL: TestTotal", undefined],
+  ["*no :( luck* (https://a.example)**so**", "<italic>no :( luck</italic> (https://a.example)<bold>so</bold>"],
+  ["| a |\n|-|\n| `<br>` |", "<bold>a</bold>\n<dim>─────────────────</dim>\n<cyan><br></cyan>\n"],
+  ["**src/**", "<bold>src/</bold>"],
+  ["x`./a/` and https://a.example/`b`", "x<cyan>./a/</cyan> and https://a.example/<cyan>b</cyan>"],
+  ["```\n\tindented\n```\n\ttext", "<dim>─</dim>\n<cyan>\tindented</cyan>\n\ttext"],
+  ["an `open mark\nand *another", undefined],
+])("Markdown %j renders the same however it is split", (text, expected = text) => {
+  fc.assert(
+    fc.property(cuts, (sizes) => {
+      const stream = tagged();
+      expect(
+        merged(
+          split(text, sizes)
+            .map((piece) => stream.push(piece))
+            .join("") + stream.end(),
+        ),
+      ).toBe(expected);
+    }),
+    { numRuns: 60 },
+  );
+});
+
+test("Markdown shows plain text at once, and held text when released", () => {
+  const stream = tagged();
+  expect(stream.push("plain, then **slow")).toBe("plain, then ");
+  expect(stream.release()).toBe("<bold>slow</bold>");
+  expect(stream.push("ly** on")).toBe("<bold>ly</bold> on");
+});
+
+test("marks that never close do not nest without end", () => {
+  const stream = tagged();
+  expect((stream.push("**a* ".repeat(500)) + stream.end()).length).toBeLessThan(50_000);
+});
+
+test.each([
+  ["漢字かな", 8],
+  ["👍🏽👨‍👩‍👧🇩🇪❤️", 8],
+  ["e\u0301 ж •", 5],
+])("%s is %i columns wide", (text, width) => {
+  expect(widthOf(text)).toBe(width);
+});
+
+test("wrapping loses nothing, fits the width, and does not depend on the chunks", () => {
+  const piece = fc.constantFrom("it", "waiting", "回滚", "。", "👍", " ", " ", " ", "\n", "\n- ");
+  const wrap = (chunks) => {
+    const wrapper = new Wrapper(() => 60);
+    return chunks.map((chunk) => wrapper.push(chunk)).join("") + wrapper.end();
+  };
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 120, size: "max" }), cuts, (pieces, sizes) => {
+      const whole = wrap([pieces.join("")]);
+      expect(wrap(split(pieces, sizes).map((chunk) => chunk.join("")))).toBe(whole);
+      expect(whole.replace(/\s/g, "")).toBe(pieces.join("").replace(/\s/g, ""));
+      expect(whole.split("\n").filter((line) => widthOf(line) > 60)).toEqual([]);
+    }),
+  );
+});
+
+const URL = "https://ci.example.com/shop/actions/runs/123456/jobs/7890";
+const COMMAND = "kubectl rollout undo deployment/api --namespace shop";
+const ANSWER = `The deploy stalled because it was waiting for a database that never became ready to take connections.
+
+- The migration holds a lock on the orders table, and every new pod times out while it waits.
+> Rolling back is safe, since no rows were changed by the half-finished migration so far.
+
+先用Helm**回滚**吧，然后检查数据库的锁，再重新部署这个服务的最新版本。
+
+| pod | 状态 | restarts | message |
+|---|---|--:|---|
+| api | ✅ ok | 0 | serving all requests |
+| worker | 失败 | 12 | waiting for a lock |
+
+See [the run](${URL}), or run \`${COMMAND}\`.
+
+\`\`\`sh
+${COMMAND}
+\`\`\``;
+
+test.each([
+  [
+    40,
+    [
+      "The deploy stalled because it was\nwaiting for a database",
+      "• The migration holds a lock on the\n  orders table",
+      "│ Rolling back is safe, since no rows\n│ were",
+      "先用Helm回滚吧，然后检查数据库的锁，再重\n新",
+      "• pod: worker\n  状态: 失败\n  restarts: 12",
+    ],
+  ],
+  [
+    80,
+    [
+      "never became ready\nto take",
+      "times out\n  while it waits.",
+      "pod     状态   restarts  message\n",
+      "api     ✅ ok         0  serving all requests\nworker  失败         12  waiting",
+    ],
+  ],
+])("at %i columns, a reply wraps at words, and code and addresses stay whole", async (cols, parts) => {
+  const term = await (await program([reply(ANSWER)])).terminal({ cols });
+  term.type("hi\r");
+  await term.shows(/tokens/);
+  for (const part of [...parts, `(${URL})`, `${COMMAND}.`, `\nsh\n${COMMAND}\n110 tokens`])
+    expect(term.text()).toContain(part);
+});
+
+test.each([40, 80])("at %i columns, only the code of /help is wider than the window", async (cols) => {
+  const term = await (await program()).terminal({ cols });
+  term.type("/help watch\r/status\r");
+  await term.shows(/Recording/);
+  expect(
+    term
+      .text()
+      .split("\n")
+      .filter((line) => line.length > cols && !line.startsWith("    ") && !line.includes("-")),
+  ).toEqual([]);
+  expect(term.text()).toMatch(cols === 40 ? /\n {2}\S/ : /\n.{72,80}\n/);
+});
+
+test("a reply that flows slowly loses no mark, and one that stalls is shown", async () => {
+  vi.useFakeTimers();
+  const shown = [];
+  const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
+  const { isTTY } = process.stdout;
+  onTestFinished(() => void Object.assign(process.stdout, { isTTY }));
+  process.stdout.isTTY = true;
+  const renderer = new Renderer(screen, en);
+  for (const text of "def f(a, **kwargs) takes any keyword\nso **far".match(/.{1,4}/gs)) {
+    renderer.render({ type: "reply", text });
+    vi.advanceTimersByTime(400);
+  }
+  vi.advanceTimersByTime(1000);
+  expect(withoutStyles(shown.join(""))).toBe("def f(a, **kwargs) takes any keyword\nso far");
+});
+
+test.each(["\\r", "\\033[2K\\033[1G"])("a progress bar that is redrawn with %s stays on its line", async (back) => {
+  const term = await (await program()).terminal();
+  term.type(`${String.raw`/run for n in 1 2 3; do printf "step $n of many${back}"; done; printf 'done\r\nok\n'`}\r`);
+  await term.shows(/'\ndone\nok\n>$/);
+});
+
+test("our own messages wrap at words, but not inside a command", async () => {
+  const term = await (await program()).terminal({ cols: 40 });
+  term.type("/loop 1s --count 1 --watch 'echo one two three four five six seven eight' /run echo a b c d e f g h\r");
+  await term.shows(/time\(s\):\n\/run echo a b c d e f g h\n.*:\n'echo one two three four five six seven eight'\n/);
+});
+
+test("a lone backtick stays, and does not end the wrapping", () => {
+  const [stream, wrapper] = [tagged(), new Wrapper(() => 12)];
+  const text = stream.push("a ` starts a") + stream.release() + stream.push(" command") + stream.end();
+  expect(wrapper.push(text) + wrapper.end()).toBe("a ` starts a\ncommand");
+});
+
+test("a pipe in a cell's code is no border", () => {
+  const stream = new MarkdownStream(
+    (_, text) => text,
+    () => 80,
+  );
+  expect(stream.push("| a | b |\n|-|-|\n| `x | y` | z |") + stream.end()).toBe("a      b\n─────  ─\nx | y  z\n");
+});
+
+test("without colour, a stalled reply and /help wrap and keep their marks", async () => {
+  const term = await (await program([hang(chunk({ content: "so **far" }))], { NO_COLOR: "1" })).terminal();
+  term.type("/help status\rhi\r");
+  await term.shows(/## status.*so \*\*far/s);
+});
+
+test("a pipe gets /help as it is written, and each drawing of a bar on a line", async () => {
+  const p = await program();
+  const { stdout } = await p.run([], "/help status\n/run printf 'a\\rb'\n");
+  expect(stdout).toMatch(/the session's\ntokens and cost\.\na\nb\n$/);
+});
+
+test("when styling fails, the word and the mark that were held back are shown too, and later text is styled", () => {
+  const shown = [];
+  const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
+  const onFailure = vi.fn();
+  const prose = new Prose(screen, undefined, onFailure);
+  prose.push("one two**th");
+  vi.spyOn(screen, "paint").mockImplementationOnce(() => JSON.parse("{"));
+  prose.push("ree** ");
+  prose.push("**four**");
+  prose.end();
+  expect(shown.join("")).toBe("one two**three** \x1b[1mfour\x1b[22m");
+  expect(onFailure).toHaveBeenCalledOnce();
+});
+
+test("the warning of a failure waits for the end of the reply", () => {
+  const shown = [];
+  const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
+  const { isTTY } = process.stdout;
+  onTestFinished(() => void Object.assign(process.stdout, { isTTY }));
+  process.stdout.isTTY = true;
+  const renderer = new Renderer(screen, en);
+  vi.spyOn(screen, "paint").mockImplementationOnce(() => JSON.parse("{"));
+  for (const text of ["**one** ", "two"]) renderer.render({ type: "reply", text });
+  renderer.render({ type: "turn_end", text: "" });
+  expect(shown.join("")).toMatch(/^\*\*one\*\* twowarning: /);
+});
