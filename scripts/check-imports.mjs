@@ -32,7 +32,6 @@ function isAllowed(file, target, isType) {
   if (from === to) return true;
   if (from === "terminal")
     return to === "system" || (isType && ["events/events.ts", "messages/en.ts"].includes(target));
-  if (from === "messages" && isType && to !== "system") return to === "loop" || to === "events";
   // The panel knows a session only by its public face.
   if (from === "web")
     return ["messages", "package-files", "system"].includes(to) || (isType && PUBLIC.includes(target));

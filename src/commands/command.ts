@@ -1,7 +1,7 @@
 import type { Outcome } from "../events/events.js";
+import type { BodyKind } from "../events/terms.js";
 import type { Launchers } from "../loop/launch/registry.js";
 import type { Loops } from "../loop/loops.js";
-import type { BodyKind } from "../loop/parse/spec.js";
 import type { LoopContext } from "../loop/parts.js";
 import { usageError } from "../system/failure.js";
 

@@ -1,5 +1,5 @@
+import type { BodyKind, LoopSpec } from "../events/terms.js";
 import { parseLoopArgs } from "../loop/parse/line.js";
-import type { BodyKind, LoopSpec } from "../loop/parse/spec.js";
 import type { Plan } from "../loop/parts.js";
 import { planLoop } from "../loop/plan.js";
 import { Failure, Misuse, usageError } from "../system/failure.js";

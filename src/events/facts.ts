@@ -1,4 +1,4 @@
-// What there is to say about a loop, as data. This folder words it, and no logic reads the words.
+// What there is to say about a loop, as data. messages/ words it, and no logic reads the words.
 
 export type Budget = { tokens: number } | { usd: number };
 

@@ -1,7 +1,8 @@
 import { addUsage, NO_USAGE, totalTokens } from "../chat/usage.js";
 import type { Usage } from "../events/events.js";
 import type { Budget, Ending, Estimate } from "../events/facts.js";
-import { isWatch, type Terms } from "./parse/spec.js";
+import type { Terms } from "../events/terms.js";
+import { isWatch } from "./parse/spec.js";
 
 /** The size of a request: in bytes, and in tokens as estimated before it was sent. */
 export interface RequestSize {

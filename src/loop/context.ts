@@ -1,9 +1,9 @@
 import { Conversation } from "../chat/conversation.js";
 import { type Data, outputAsData } from "../chat/message.js";
+import type { Terms } from "../events/terms.js";
 import { LIMITS } from "../system/limits.js";
 import { clip } from "../system/text/clip.js";
 import { oneLine } from "../system/text/plain-text.js";
-import type { Terms } from "./parse/spec.js";
 import type { LoopContext, Plan, Tick } from "./parts.js";
 
 /** What a loop runs in: its id on its events and records, and the session's model of this moment. */

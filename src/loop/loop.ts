@@ -1,7 +1,6 @@
 import type { LoopInfo, Outcome } from "../events/events.js";
 import type { Ending, Interruption } from "../events/facts.js";
-import { describeHeader, describePace, describePlan, describeWhy } from "../messages/loop.js";
-import { tellingLine } from "../messages/status.js";
+import { describeHeader, describePace, describePlan, describeQuiet, describeWhy } from "../messages/loop.js";
 import { Bell } from "../system/time/bell.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
 import { Meter } from "./budget.js";
@@ -11,6 +10,7 @@ import type { LoopContext, Plan, Tick } from "./parts.js";
 import { advance, isQuiet, NO_PROGRESS, type Progress } from "./progress.js";
 import { announceEnding, announceTick } from "./report/announce.js";
 import { History } from "./report/history.js";
+import { tellingLine } from "./report/telling-line.js";
 
 /**
  *   opening → waiting ⇄ running ⇄ queued (for the model)
@@ -178,7 +178,7 @@ export class Loop implements Standing {
       before.completed + 1,
       tick,
       wasQuiet,
-      tellingLine(this.#wording, tick, before.lastAnswer, wasQuiet),
+      wasQuiet ? describeQuiet(this.#wording, tick.result) : tellingLine(this.#wording, tick, before.lastAnswer),
     );
     if (!wasQuiet) passOn(this.#ctx, this.id, this.plan, tick);
     const ending = reasonToStop(this, tick);

@@ -2,10 +2,10 @@ import type { Context } from "../chat/context.js";
 import type { Data } from "../chat/message.js";
 import type { Outcome, TickResult, Usage } from "../events/events.js";
 import type { Condition, Ending, Pace, Repeats } from "../events/facts.js";
+import type { LoopSpec, Terms } from "../events/terms.js";
 import type { Bell } from "../system/time/bell.js";
 import type { Stopwatch } from "../system/time/sleep.js";
 import type { Meter } from "./budget.js";
-import type { LoopSpec, Terms } from "./parse/spec.js";
 
 export interface LoopContext extends Context {
   /** Runs a line as if typed. */

@@ -1,9 +1,10 @@
 import type { Context } from "../chat/context.js";
+import type { BodyKind, LoopSpec, Terms } from "../events/terms.js";
 import { usageError } from "../system/failure.js";
 import { formatDuration, HOUR, SECOND } from "../system/time/duration.js";
 import { commandBody, showBody } from "./body/command.js";
 import { promptBody } from "./body/prompt.js";
-import { type BodyKind, DEFAULT_COUNT, isWatch, type LoopSpec, MOST_ITERATIONS, type Terms } from "./parse/spec.js";
+import { DEFAULT_COUNT, isWatch, MOST_ITERATIONS } from "./parse/spec.js";
 import type { Body, Observer, Plan, Schedule } from "./parts.js";
 import { BackOffSchedule } from "./schedule/back-off.js";
 import { IntervalSchedule } from "./schedule/interval.js";

@@ -2,7 +2,8 @@ import { formatUsd } from "../system/text/numbers.js";
 
 /** A language's numbers. English has its own, because the first use of Intl would slow every start. */
 export function numbersIn(locale: string) {
-  const [counts, rules] = [new Intl.NumberFormat(locale), new Intl.PluralRules(locale)];
+  const counts = new Intl.NumberFormat(locale);
+  const rules = new Intl.PluralRules(locale);
   const n = (count: number) => counts.format(Math.round(count));
   return {
     n,

@@ -1,7 +1,6 @@
-import type { LoopInfo } from "../events/events.js";
+import type { LoopInfo, Outcome, TickResult } from "../events/events.js";
 import type { Amount, Budget, Ending, Estimate, LoopFacts, Pace } from "../events/facts.js";
-import type { Terms } from "../loop/parse/spec.js";
-import type { Tick } from "../loop/parts.js";
+import type { Terms } from "../events/terms.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { quote } from "../system/text/words.js";
 import { formatDuration, formatTime } from "../system/time/duration.js";
@@ -17,44 +16,55 @@ export const outOf = (info: LoopInfo, number = completed(info)) =>
   info.count ? `${number}/${info.count}` : `${number}`;
 
 export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
-  const { count, forMs, leastTicks, mostModelRuns, budget, until, watch } = terms;
-  const bounds = [
-    w.looping(info.schedule),
-    count && w.upToTimes(count),
-    forMs && (leastTicks ? w.forTimeOrTicks(formatDuration(forMs), leastTicks) : w.forTime(formatDuration(forMs))),
-    mostModelRuns && w.atMostCalls(mostModelRuns),
-    budget && w.withBudget(describeBudget(w, budget)),
-  ];
-  const matches = terms.kind === "model" && watch.length === 0 && !terms.follow ? w.replyMatches : w.outputMatches;
-  const conditions = [
-    until && matches(`/${until.source}/`),
-    terms.untilOk && w.commandSucceeds,
-    terms.untilTrue && w.modelFinds(terms.untilTrue),
-  ].flatMap((condition) => condition || []);
-  const body = terms.body.includes("\n") || terms.body.length > 1000 ? oneLine(terms.body, 200) : terms.body;
+  const { watch, body } = terms;
+  const shownBody = body.includes("\n") || body.length > 1000 ? oneLine(body, 200) : body;
   const lines = [
-    named(info, joined([joined(bounds, w.punctuation.comma), body], w.punctuation.colon)),
+    named(info, joined([describeBounds(w, info, terms), shownBody], w.punctuation.colon)),
     watch.length > 0 && w.onChangeIn(watch.map(quote).join(", ")),
     terms.model && w.onModel(terms.model),
     terms.follow && w.follows(terms.follow),
-    conditions.length > 0 && w.stopsWhen(conditions),
-    terms.failOn && w.failsWhen(matches(`/${terms.failOn.source}/`)),
-    terms.notifyIf && w.ringsIf(terms.notifyIf),
+    ...describeConditions(w, terms),
     terms.cron && info.nextAt && w.firstRunAt(formatTime(new Date(info.nextAt))),
     info.background && w.inBackground(info.id),
   ];
   return joined(lines, "\n  ");
 }
 
+function describeBounds(w: Wording, info: LoopInfo, { count, forMs, leastTicks, mostModelRuns, budget }: Terms) {
+  const time = forMs && formatDuration(forMs);
+  const bounds = [
+    w.looping(info.schedule),
+    count && w.upToTimes(count),
+    time && (leastTicks ? w.forTimeOrTicks(time, leastTicks) : w.forTime(time)),
+    mostModelRuns && w.atMostCalls(mostModelRuns),
+    budget && w.withBudget(describeBudget(w, budget)),
+  ];
+  return joined(bounds, w.punctuation.comma);
+}
+
+function describeConditions(w: Wording, terms: Terms): unknown[] {
+  const { until, untilOk, untilTrue, failOn, notifyIf } = terms;
+  const testsReply = terms.kind === "model" && terms.watch.length === 0 && !terms.follow;
+  const matches = ({ source }: RegExp) => (testsReply ? w.replyMatches : w.outputMatches)(`/${source}/`);
+  const goals = [until && matches(until), untilOk && w.commandSucceeds, untilTrue && w.modelFinds(untilTrue)];
+  const given = goals.flatMap((goal) => goal || []);
+  return [
+    given.length > 0 && w.stopsWhen(given),
+    failOn && w.failsWhen(matches(failOn)),
+    notifyIf && w.ringsIf(notifyIf),
+  ];
+}
+
 export function describeHeader(w: Wording, info: LoopInfo, number: number, merged: number): string {
-  const head = named(
-    info,
-    `${(info.background ? w.runHeader : w.header)(outOf(info, number))} ${formatTime(new Date())}`,
-  );
+  const header = info.background ? w.runHeader : w.header;
+  const head = named(info, `${header(outOf(info, number))} ${formatTime(new Date())}`);
   return joined([head, info.background && oneLine(info.prompt, 40), merged > 0 && w.missedTicks(merged + 1)], " · ");
 }
 
-export function describeTick(w: Wording, { result, outcome }: Tick): string {
+export const describeQuiet = (w: Wording, result: TickResult): string =>
+  result === "skipped" ? w.noChange : w.sameAgain;
+
+export function describeTick(w: Wording, result: TickResult, outcome: Outcome): string {
   if (result === "skipped") return w.noChange;
   if (outcome.status === "cancelled") return w.interrupted;
   if (outcome.status === "failed") return oneLine(outcome.error, 200);
@@ -126,13 +136,19 @@ function describeReason(w: Wording, ending: Ending): string {
 }
 
 export function describeEnding(w: Wording, info: LoopInfo, terms: Terms, ending: Ending): string {
-  const { failed, skipped, usage, why } = info;
-  const wasStopped = ["stopped", "fail_on", "broken", "budget", "unpriced", "no_tools"].includes(ending.kind);
-  const ended = (ending.kind === "cancelled" ? w.cancelled : wasStopped ? w.stopped : w.finished)(outOf(info));
-  const head =
-    info.state === "paused"
-      ? w.paused(why, outOf(info), info.id)
-      : joined([ended + (failed ? ` (${w.failed(failed)})` : ""), why], w.punctuation.colon);
-  const quiet = skipped && (terms.kind === "model" ? w.callsSaved : w.unchanged)(skipped);
-  return named(info, joined([head, usage.requests > 0 && describeTotals(w, usage), quiet], " · "));
+  const { skipped, usage } = info;
+  const head = info.state === "paused" ? w.paused(info.why, outOf(info), info.id) : describeEnd(w, info, ending);
+  const describeSkipped = terms.kind === "model" ? w.callsSaved : w.unchanged;
+  const parts = [head, usage.requests > 0 && describeTotals(w, usage), skipped > 0 && describeSkipped(skipped)];
+  return named(info, joined(parts, " · "));
+}
+
+const CUT_SHORT: Ending["kind"][] = ["stopped", "fail_on", "broken", "budget", "unpriced", "no_tools"];
+
+function describeEnd(w: Wording, info: LoopInfo, { kind }: Ending): string {
+  let ended = w.finished;
+  if (kind === "cancelled") ended = w.cancelled;
+  if (CUT_SHORT.includes(kind)) ended = w.stopped;
+  const failures = info.failed > 0 ? ` (${w.failed(info.failed)})` : "";
+  return joined([ended(outOf(info)) + failures, info.why], w.punctuation.colon);
 }

@@ -1,6 +1,5 @@
 import type { LoopInfo, LoopRun } from "../events/events.js";
 import type { Repeats } from "../events/facts.js";
-import type { Answer, Tick } from "../loop/parts.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatTime, formatWait } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
@@ -8,8 +7,6 @@ import { completed, joined, outOf } from "./loop.js";
 import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
-
-const MARKDOWN_MARKS = /\*\*(\S[^*\n]*)\*\*|`([^`\n]+)`|\[([^\]\n]{1,200})\]\(https?:[^)\s]*\)|^(?:#+|[-*]) /gm;
 
 const timeOf = (iso: string) => formatTime(new Date(iso));
 
@@ -27,8 +24,10 @@ export function describeLoop(
   // `nextAt` is rounded to the nearest hundredth of a second.
   const wait = Date.parse(nextAt ?? "") - Date.now() - 5;
   const isLast = state === "running" && completed(info) + 1 === count;
-  const next = nextAt && !isLast && (wait > 0 ? w.next(timeOf(nextAt), formatWait(wait)) : w.dueNow);
-  const runs = `${w.done(outOf(info))} (${joined([w.failed(failed), skipped && w.unchanged(skipped)], w.punctuation.comma)})`;
+  const hasNext = nextAt !== null && !isLast;
+  const next = hasNext && (wait > 0 ? w.next(timeOf(nextAt), formatWait(wait)) : w.dueNow);
+  const tally = joined([w.failed(failed), skipped && w.unchanged(skipped)], w.punctuation.comma);
+  const runs = `${w.done(outOf(info))} (${tally})`;
   const facts = [
     `#${id} ${w.states[state]}`,
     info.why || info.schedule,
@@ -36,13 +35,17 @@ export function describeLoop(
     next,
     callsModel && describeTotals(w, info.usage),
   ];
-  return `${joined(facts, " · ")}\n   ${joined([subject, last && `${timeOf(last.at)} ${oneLine(last.text, 60)}`], " → ")}`;
+  const latest = last && `${timeOf(last.at)} ${oneLine(last.text, 60)}`;
+  return `${joined(facts, " · ")}\n   ${joined([subject, latest], " → ")}`;
 }
 
 export function describeRow(w: Wording, run: LoopRun): string {
   const { iteration, ticks, at, lastAt, result, merged, text } = run;
-  const row = (number: string, label: string, detail: string) =>
-    `${number.padStart(7)}  ${timeOf(at)}  ${label.padEnd(/[\u3000-\u9fff]/.test(label) ? 2 : 9)} ${detail}`.trimEnd();
+  const row = (number: string, label: string, detail: string) => {
+    const isChineseOrJapanese = /[\u3000-\u9fff]/.test(label);
+    const padded = label.padEnd(isChineseOrJapanese ? 2 : 9);
+    return `${number.padStart(7)}  ${timeOf(at)}  ${padded} ${detail}`.trimEnd();
+  };
   const numbers = ticks > 1 ? `${iteration}-${iteration + ticks - 1}` : `${iteration}`;
   const detail = ticks > 1 ? `${text} ${w.timesUntil(ticks, timeOf(lastAt))}` : oneLine(text, 100);
   return joined(
@@ -51,34 +54,8 @@ export function describeRow(w: Wording, run: LoopRun): string {
   );
 }
 
-export const describeRepeats = (w: Wording, { lines, commonest }: Repeats): string[] =>
-  lines > 0
-    ? [
-        `   ${w.repeats(lines)}`,
-        ...commonest.map(({ count, sample }) => `${`${count}`.padStart(7)} × ${oneLine(sample, 100)}`),
-      ]
-    : [];
-
-/** A reply's words, without its marks, and without its tables if it has anything else. */
-function gistOf(reply: string): string {
-  const prose = reply.replace(/^ *(\||```).*/gm, "").trim() || reply;
-  return oneLine(prose.replace(MARKDOWN_MARKS, "$1$2$3"), 200);
-}
-
-/** The one line that best tells what a tick brought. */
-export function tellingLine(w: Wording, tick: Tick, before: Answer | undefined, isQuiet: boolean): string {
-  const { result, outcome, news, usage } = tick;
-  if (isQuiet) return result === "skipped" ? w.noChange : w.sameAgain;
-  if (outcome.status !== "done")
-    return outcome.status === "failed" ? oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), 200) : w.interrupted;
-  if (usage) return gistOf(outcome.text.slice(0, 2000));
-  const lines = (text = "") => text.split("\n").filter((line) => line.trim());
-  const changed = lines(news?.change).filter((line) => !/^[-+]exit status /.test(line));
-  const marks = news?.isDiff ? [/^\+/, /^-/] : [/\b(ERROR|FATAL|PANIC)\b/];
-  const known = new Set(lines(before?.text));
-  const fresh = news?.change
-    ? (marks.map((mark) => changed.find((line) => mark.test(line))).find(Boolean) ?? changed.at(-1))
-    : lines(outcome.text).findLast((line) => !known.has(line));
-  const showsStatus = outcome.exitCode !== undefined && (outcome.exitCode !== 0 || before?.exitCode || !fresh);
-  return joined([showsStatus && w.exitStatus(outcome.exitCode ?? 0), oneLine(fresh ?? "", 200)], ": ");
+export function describeRepeats(w: Wording, { lines, commonest }: Repeats): string[] {
+  if (lines === 0) return [];
+  const rows = commonest.map(({ count, sample }) => `${String(count).padStart(7)} × ${oneLine(sample, 100)}`);
+  return [`   ${w.repeats(lines)}`, ...rows];
 }

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { done, notify, say } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
+import type { LoopSpec } from "../../events/terms.js";
 import { formatLoopArgs } from "../../loop/parse/format.js";
-import type { LoopSpec } from "../../loop/parse/spec.js";
 import type { Plan } from "../../loop/parts.js";
 import { messageOf, reasonOf, usageError } from "../../system/failure.js";
 import { resolvePath } from "../../system/folders.js";

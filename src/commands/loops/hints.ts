@@ -1,6 +1,7 @@
 import { notify } from "../../chat/context.js";
+import type { LoopSpec } from "../../events/terms.js";
 import { OPTION_NAMES } from "../../loop/parse/options.js";
-import { isWatch, type LoopSpec } from "../../loop/parse/spec.js";
+import { isWatch } from "../../loop/parse/spec.js";
 import { findProgram } from "../../system/process/shell.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { CommandContext } from "../command.js";

@@ -1,6 +1,6 @@
 import { defineTool, type Tool } from "../../chat/context.js";
+import type { Terms } from "../../events/terms.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import type { Terms } from "../parse/spec.js";
 
 // What --until-true and --notify-if leave to the model. It answers by calling a tool, never in words.
 

@@ -7,12 +7,12 @@ import { runChatTurn } from "../../chat/turn.js";
 import { addUsage, NO_USAGE, totalTokens } from "../../chat/usage.js";
 import type { ToolStatus } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
+import type { Terms } from "../../events/terms.js";
 import { Failure } from "../../system/failure.js";
 import { formatDate, formatTime } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
 import type { Meter } from "../budget.js";
 import { firstInRank, type Tests, testText } from "../observe/conditions.js";
-import type { Terms } from "../parse/spec.js";
 import type { Answer, Body, Job, LoopContext, Work } from "../parts.js";
 import { instructionFor, toolsFor } from "./judgements.js";
 

@@ -1,8 +1,8 @@
 import type { Condition, Ending } from "../../events/facts.js";
+import type { LoopSpec } from "../../events/terms.js";
 import { namesComplainedOf, withoutComplaints } from "../../system/process/shell-errors.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import type { LoopSpec } from "../parse/spec.js";
 
 export type Tests = Partial<Pick<LoopSpec, "until" | "failOn" | "untilOk">>;
 

@@ -1,7 +1,8 @@
+import type { LoopSpec } from "../../events/terms.js";
 import { quote } from "../../system/text/words.js";
 import { formatDuration } from "../../system/time/duration.js";
 import { parseLoopArgs } from "./line.js";
-import { type LoopSpec, loopSpec } from "./spec.js";
+import { loopSpec } from "./spec.js";
 
 /** The arguments that `parseLoopArgs` reads as `spec`. */
 export function formatLoopArgs(spec: LoopSpec): string {

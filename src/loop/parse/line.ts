@@ -1,3 +1,4 @@
+import type { LoopSpec } from "../../events/terms.js";
 import { concerning, Misuse, usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { didYouMean, withinEdits } from "../../system/text/suggest.js";
@@ -5,7 +6,7 @@ import { commandOf, unquote } from "../../system/text/words.js";
 import { MINUTE } from "../../system/time/duration.js";
 import { endsInInterval, leadingInterval, looksLikeMistypedInterval, trailingInterval } from "./interval.js";
 import { END_OF_OPTIONS, startsWithOption, takeOption } from "./options.js";
-import { type LoopSpec, loopSpec } from "./spec.js";
+import { loopSpec } from "./spec.js";
 
 /** `/loop --bg stop 1` is surely a slip, but `/loop --bg run tests` is a prompt. */
 const NEVER_PROMPTS = ["status", "stop", "pause", "resume"] as const;

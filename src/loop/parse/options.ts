@@ -1,11 +1,12 @@
 import { checkModelName } from "../../chat/settings.js";
 import type { Budget } from "../../events/facts.js";
+import type { LoopSpec } from "../../events/terms.js";
 import { concerning, messageOf, usageError } from "../../system/failure.js";
 import { didYouMean } from "../../system/text/suggest.js";
 import { readWord } from "../../system/text/words.js";
 import { parseDuration } from "../../system/time/duration.js";
 import { takeDuration } from "./interval.js";
-import { CONTEXTS, type LoopSpec, MOST_ITERATIONS } from "./spec.js";
+import { CONTEXTS, MOST_ITERATIONS } from "./spec.js";
 
 interface Option {
   /** Absent for a switch. */

@@ -26,7 +26,7 @@ export function announceTick({ id, ctx, plan: { terms } }: Announced, before: Pr
     result,
     quiet: isQuiet(before, tick),
     merged,
-    text: describeTick(wording, tick),
+    text: describeTick(wording, result, outcome),
   });
   // A tick that also ends the loop rings once, with the ending.
   if (terms.notify && outcome.status === "done" && isChange(before, tick) && !ending) {

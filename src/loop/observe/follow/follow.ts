@@ -1,6 +1,7 @@
 import { done, notify } from "../../../chat/context.js";
 import type { Data } from "../../../chat/message.js";
 import type { Ending, Repeats } from "../../../events/facts.js";
+import type { Terms } from "../../../events/terms.js";
 import { messageOf } from "../../../system/failure.js";
 import { LIMITS } from "../../../system/limits.js";
 import { inShell } from "../../../system/process/children.js";
@@ -8,7 +9,6 @@ import { whyNotRun } from "../../../system/process/shell-errors.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import { quote } from "../../../system/text/words.js";
 import { Scope } from "../../../system/time/scope.js";
-import type { Terms } from "../../parse/spec.js";
 import type { LoopContext, Observer, Sight } from "../../parts.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
 import { showInPieces } from "../command.js";

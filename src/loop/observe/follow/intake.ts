@@ -1,7 +1,7 @@
 import type { Condition } from "../../../events/facts.js";
+import type { Terms } from "../../../events/terms.js";
 import { copyOf } from "../../../system/text/plain-text.js";
 import { Stopwatch } from "../../../system/time/sleep.js";
-import type { Terms } from "../../parse/spec.js";
 import { firstInRank, testLines } from "../conditions.js";
 import { maskLines } from "../scan.js";
 import { Backlog } from "./backlog.js";

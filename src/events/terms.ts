@@ -1,0 +1,44 @@
+import type { Budget } from "./facts.js";
+
+/** A loop as it was asked for. */
+export interface LoopSpec {
+  /** As it was typed, if it was. */
+  line?: string;
+  body: string;
+  /** Decided once, so that text from a model, a plugin or a paste is never taken for a command. */
+  isCommand: boolean;
+  intervalMs?: number;
+  /** Of a self-paced interval, whose other end is `intervalMs`. */
+  slowestMs?: number;
+  cron?: string;
+  count?: number;
+  forMs?: number;
+  timeoutMs: number;
+  model?: string;
+  context?: "chat" | "last" | "fresh";
+  budget?: Budget;
+  background: boolean;
+  watch: string[];
+  follow?: string;
+  ignore: RegExp[];
+  ignoreNoise?: boolean;
+  changes: boolean;
+  until?: RegExp;
+  failOn?: RegExp;
+  untilOk: boolean;
+  untilTrue?: string;
+  notify: boolean;
+  notifyIf?: string;
+}
+
+/** What the body does: calls the model, runs a program, or neither. */
+export type BodyKind = "model" | "program" | "builtin";
+
+/** A spec that has been checked, with its defaults filled in. */
+export interface Terms extends LoopSpec {
+  kind: BodyKind;
+  context: NonNullable<LoopSpec["context"]>;
+  /** Ticks that run even when `forMs` has passed. */
+  leastTicks: number;
+  mostModelRuns?: number;
+}

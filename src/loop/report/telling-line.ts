@@ -1,0 +1,40 @@
+import type { Wording } from "../../messages/en.js";
+import { joined } from "../../messages/loop.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import type { Answer, Tick } from "../parts.js";
+
+const MARKDOWN_MARKS = /\*\*(\S[^*\n]*)\*\*|`([^`\n]+)`|\[([^\]\n]{1,200})\]\(https?:[^)\s]*\)|^(?:#+|[-*]) /gm;
+const LONGEST = 200;
+
+/** The one line that best tells what a tick brought, if that was news or a failure. */
+export function tellingLine(w: Wording, { outcome, news, usage }: Tick, before: Answer | undefined): string {
+  if (outcome.status === "cancelled") return w.interrupted;
+  if (outcome.status === "failed") return oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), LONGEST);
+  if (usage) return gistOf(outcome.text.slice(0, 2000));
+
+  const line = news?.change ? lineOfChange(news.change, news.isDiff) : lastNewLine(outcome.text, before?.text);
+  const { exitCode } = outcome;
+  const isStatusNews = exitCode !== 0 || Boolean(before?.exitCode) || !line;
+  const status = exitCode !== undefined && isStatusNews && w.exitStatus(exitCode);
+  return joined([status, oneLine(line ?? "", LONGEST)], ": ");
+}
+
+/** A reply's words, without its marks, and without its tables if it has anything else. */
+function gistOf(reply: string): string {
+  const prose = reply.replace(/^ *(\||```).*/gm, "").trim() || reply;
+  return oneLine(prose.replace(MARKDOWN_MARKS, "$1$2$3"), LONGEST);
+}
+
+function lineOfChange(change: string, isDiff = false): string | undefined {
+  const lines = linesOf(change).filter((line) => !/^[-+]exit status /.test(line));
+  const first = (mark: RegExp) => lines.find((line) => mark.test(line));
+  const marked = isDiff ? (first(/^\+/) ?? first(/^-/)) : first(/\b(ERROR|FATAL|PANIC)\b/);
+  return marked ?? lines.at(-1);
+}
+
+function lastNewLine(text: string, earlier = ""): string | undefined {
+  const known = new Set(linesOf(earlier));
+  return linesOf(text).findLast((line) => !known.has(line));
+}
+
+const linesOf = (text: string) => text.split("\n").filter((line) => line.trim());
