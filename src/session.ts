@@ -70,6 +70,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     emit: bus.emit,
     record: (entry) => state.recorder.write(entry),
     ask: host.ask,
+    isLooped: false,
     keepReturns: host.keepReturns,
     tools: [runCommandTool, readFileTool],
     loops,
@@ -90,7 +91,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     return outcome.finally(() => running.delete(outcome));
   };
   const run = ({ text, signal: cancel, pipedInput }: Line) =>
-    track(() => new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal, pipedInput }, text)));
+    track(() => new Scope(cancel, closer.signal).run((signal) => dispatch({ ...ctx, signal }, text, { pipedInput })));
   const panel = new PanelHandle(state.settings.cwd, state.secrets);
   const checkOpen = () => {
     if (closer.signal.aborted) throw new Error("the session has been disposed of");

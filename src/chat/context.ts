@@ -9,7 +9,7 @@ import type { SessionState } from "./state.js";
 import type { ToolResult, ToolShape } from "./tools/tool.js";
 import type { Entry } from "./transcript/format.js";
 
-/** What a turn or a command runs in. A loop makes an altered copy for each iteration. */
+/** What a turn or a command runs in. */
 export interface Context {
   session: SessionState;
   conversation: Conversation;
@@ -18,27 +18,27 @@ export interface Context {
   /** Writes to the transcript, if one is being kept. */
   record(entry: Entry): void;
   tools: Tool[];
-  /** In place of the session's. */
-  model?: ModelChoice;
-  /** Absent where nobody can be asked. */
-  ask?: Ask;
-  /** Goes whole with the prompt, unlike data, which is capped. */
-  pipedInput?: string;
-  isLooped?: boolean;
-  /** A command's `output` events keep their CRs, for a listener that wants only a line's last drawing. */
+  /** Undefined where nobody can be asked. */
+  ask: Ask | undefined;
+  isLooped: boolean;
   keepReturns?: boolean;
-  iteration?: Iteration;
 }
 
-/** What a loop adds to the turn that it runs. */
-export interface Iteration {
-  data: Data[];
+/** What a loop, or a pipe, adds to one turn. */
+export interface TurnOptions {
+  /** Goes before the prompt, and is cut to fit. */
+  data?: Data[];
+  /** Goes before the prompt, whole. */
+  pipedInput?: string;
+  /** Goes after the prompt. */
   instruction?: string;
+  /** In place of the session's. */
+  model?: ModelChoice;
   /** May abort the turn. */
-  beforeRequest(model: Model, bytes: number): Promise<void>;
-  afterRequest(usage: Usage): void;
+  beforeRequest?(model: Model, bytes: number): Promise<void>;
+  afterRequest?(usage: Usage): void;
   /** In place of sleeping through a Retry-After. The turn fails if it rejects. */
-  waitOut(ms: number): Promise<void>;
+  waitOut?(ms: number): Promise<void>;
 }
 
 /** Resolves undefined if `signal` aborts first. */
@@ -52,6 +52,9 @@ export interface Tool<Args = Json> extends ToolShape {
 export const defineTool = <Args>(tool: Tool<Args>): Tool => tool as unknown as Tool;
 
 export const done = (text = ""): Outcome => ({ status: "done", text });
+
+/** For the transcript: true of what is no part of the session's conversation. */
+export const asideOf = (ctx: Context): true | undefined => ctx.conversation !== ctx.session.conversation || undefined;
 
 export function notify(ctx: Pick<Context, "emit">, level: "info" | "warning" | "error", text: string): void {
   ctx.emit({ type: "notice", level, text });
@@ -69,5 +72,6 @@ export function outcomeOfError(ctx: Context, thrown: unknown): Outcome {
   if (ctx.signal.aborted && !(error instanceof Failure)) return { status: "cancelled" };
   const text = ctx.session.redact(messageOf(error));
   notify(ctx, "error", text);
-  return { status: "failed", cause: error instanceof Failure ? error.kind : "other", error: text };
+  const cause = error instanceof Failure ? error.kind : "other";
+  return { status: "failed", cause, error: text };
 }

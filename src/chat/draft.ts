@@ -1,6 +1,6 @@
 import { LIMITS } from "../system/limits.js";
 import { clip } from "../system/text/clip.js";
-import type { Context } from "./context.js";
+import type { Context, TurnOptions } from "./context.js";
 import type { Attachment } from "./conversation.js";
 import { type Data, type Message, markAsData } from "./message.js";
 import { NO_USAGE } from "./usage.js";
@@ -25,22 +25,24 @@ export class Draft {
 
   constructor(
     private readonly ctx: Context,
-    private readonly input: string,
+    readonly input: string,
+    readonly options: TurnOptions,
   ) {
     this.history = [...ctx.conversation.turns];
     this.attachments = [...ctx.conversation.attachments.values()];
-    this.data = [...this.attachments.flatMap(({ data }) => data), ...(ctx.iteration?.data ?? [])];
+    this.data = [...this.attachments.flatMap(({ data }) => data), ...(options.data ?? [])];
   }
 
   messages(): Message[] {
-    const { iteration, pipedInput, session } = this.ctx;
+    const { redact } = this.ctx.session;
+    const { pipedInput, instruction } = this.options;
     const share = Math.min(this.share, fairShare(this.data, LIMITS.output));
-    const blocks = this.data.map(({ source, text, cut }) =>
-      markAsData({ source, text: cut ? cut(share) : clip(session.redact(text), share) }),
-    );
-    const content = session.redact(
-      [...blocks, pipedInput, this.input, iteration?.instruction].filter(Boolean).join("\n\n"),
-    );
+    const blocks = this.data.map(({ source, text, cut }) => {
+      const fitted = cut ? cut(share) : clip(redact(text), share);
+      return markAsData({ source, text: fitted });
+    });
+    const parts = [...blocks, pipedInput, this.input, instruction].filter(Boolean);
+    const content = redact(parts.join("\n\n"));
     const steps = this.steps.map((step) =>
       step.role === "tool" ? { ...step, content: clip(step.content, this.share) } : step,
     );

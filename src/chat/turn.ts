@@ -3,42 +3,44 @@ import { describeTurn } from "../messages/usage.js";
 import { Failure, usageError } from "../system/failure.js";
 import { Scope } from "../system/time/scope.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
-import { type Context, done, notify, outcomeOfError } from "./context.js";
+import { asideOf, type Context, done, notify, outcomeOfError, type TurnOptions } from "./context.js";
 import { Draft } from "./draft.js";
 import type { ModelChoice } from "./endpoint/endpoint.js";
+import type { Model } from "./endpoint/model.js";
 import { requestReply, resolveModel } from "./endpoint/request.js";
+import type { ToolCall } from "./message.js";
 import { callTool, storableCall } from "./tools/call.js";
 
 const MOST_TOOL_ROUNDS = 20;
 const MOST_CALLS_A_ROUND = 16;
 
 /** The one chat path, for typed prompts, loops and the library. It never rejects. */
-export function runChatTurn(outer: Context, input: string): Promise<Outcome> {
-  return new Scope(outer.signal, outer.session.host.closed).run(async (signal) => {
-    const ctx = { ...outer, signal };
-    const choice = ctx.model ?? ctx.session.endpoint.choice;
-    const leaveGate = ctx.session.modelGate.enter();
-    const place = ctx.conversation.gate.join();
-    try {
-      if (!input.trim()) throw usageError("the prompt is empty");
-      await sleepInterruptible(Infinity, signal, place.admitted);
-      signal.throwIfAborted();
-      return await takeTurn(ctx, choice, input);
-    } catch (error) {
-      return outcomeOfError(ctx, error);
-    } finally {
-      place.leave();
-      leaveGate();
-    }
-  });
+export async function runChatTurn(outer: Context, input: string, options: TurnOptions = {}): Promise<Outcome> {
+  const { session, conversation } = outer;
+  const scope = new Scope(outer.signal, session.host.closed);
+  const ctx = { ...outer, signal: scope.signal };
+  const choice = options.model ?? session.endpoint.choice;
+  const leaveModelGate = session.modelGate.enter();
+  const place = conversation.gate.join();
+  try {
+    if (!input.trim()) throw usageError("the prompt is empty");
+    await sleepInterruptible(Infinity, ctx.signal, place.admitted);
+    ctx.signal.throwIfAborted();
+    return await takeTurn(ctx, choice, new Draft(ctx, input, options));
+  } catch (error) {
+    return outcomeOfError(ctx, error);
+  } finally {
+    place.leave();
+    leaveModelGate();
+    scope.abort("closed");
+  }
 }
 
-async function takeTurn(ctx: Context, choice: ModelChoice, input: string): Promise<Outcome> {
+async function takeTurn(ctx: Context, choice: ModelChoice, draft: Draft): Promise<Outcome> {
   const started = performance.now();
-  const draft = new Draft(ctx, input);
-  const aside = ctx.conversation !== ctx.session.conversation || undefined;
-  ctx.record({ type: "prompt", text: input, aside });
-  ctx.emit({ type: "turn_start", prompt: input });
+  const aside = asideOf(ctx);
+  ctx.record({ type: "prompt", text: draft.input, aside });
+  ctx.emit({ type: "turn_start", prompt: draft.input });
   for (const { note } of draft.attachments) if (note) notify(ctx, "info", note);
 
   const outcome = await converse(ctx, choice, draft).then(done, (error) => outcomeOfError(ctx, error));
@@ -54,7 +56,7 @@ async function takeTurn(ctx: Context, choice: ModelChoice, input: string): Promi
 
 /** Asks, and runs the tools asked for, until the model answers in words. */
 async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promise<string> {
-  const model = await resolveModel(ctx, choice);
+  const model = await resolveModel(ctx, choice, draft.options);
   for (let round = 1; ; round++) {
     const { text, calls, echo } = await requestReply(ctx, model, draft);
     if (calls.length === 0) {
@@ -67,12 +69,16 @@ async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promis
       throw new Failure("tools", `the model still wanted tools after ${MOST_TOOL_ROUNDS} rounds; ask for less at once`);
     }
     draft.steps.push({ role: "assistant", content: text, calls: calls.map(storableCall), echo });
-    const lastCall = round === MOST_TOOL_ROUNDS ? "\n[That was the last tool round of this turn. Answer now.]" : "";
-    const offered = model.offersTools ? ctx.tools : [];
-    for (const [index, call] of calls.entries()) {
-      const result =
-        index < MOST_CALLS_A_ROUND ? await callTool(ctx, offered, call) : "Error: too many calls at once; not run.";
-      draft.steps.push({ role: "tool", callId: call.id, content: result + lastCall });
-    }
+    await runCalls(ctx, model, draft, calls, round);
+  }
+}
+
+async function runCalls(ctx: Context, model: Model, draft: Draft, calls: ToolCall[], round: number): Promise<void> {
+  const offered = model.offersTools ? ctx.tools : [];
+  const reminder = round === MOST_TOOL_ROUNDS ? "\n[That was the last tool round of this turn. Answer now.]" : "";
+  for (const [index, call] of calls.entries()) {
+    const isTooMany = index >= MOST_CALLS_A_ROUND;
+    const result = isTooMany ? "Error: too many calls at once; not run." : await callTool(ctx, offered, call);
+    draft.steps.push({ role: "tool", callId: call.id, content: result + reminder });
   }
 }

@@ -1,3 +1,4 @@
+import type { TurnOptions } from "../chat/context.js";
 import type { Outcome } from "../events/events.js";
 import type { BodyKind } from "../events/terms.js";
 import type { Launchers } from "../loop/launch/registry.js";
@@ -18,7 +19,8 @@ export interface Command {
   check?(args: string): unknown;
   /** Candidates for the word after `words`. */
   complete?(ctx: CommandContext, words: string[]): string[];
-  run(ctx: CommandContext, args: string): Outcome | Promise<Outcome>;
+  /** `turn` is for a command that is a prompt. */
+  run(ctx: CommandContext, args: string, turn?: TurnOptions): Outcome | Promise<Outcome>;
 }
 
 export interface CommandContext extends LoopContext {

@@ -1,4 +1,4 @@
-import { done, outcomeOfError } from "../chat/context.js";
+import { done, outcomeOfError, type TurnOptions } from "../chat/context.js";
 import { runChatTurn } from "../chat/turn.js";
 import type { Outcome } from "../events/events.js";
 import { usageError } from "../system/failure.js";
@@ -7,23 +7,25 @@ import { commandOf } from "../system/text/words.js";
 import { type CommandContext, refuseArguments } from "./command.js";
 
 /** Runs one line: a slash command, or else a prompt. It never rejects. */
-export async function dispatch(ctx: CommandContext, line: string): Promise<Outcome> {
+export async function dispatch(ctx: CommandContext, line: string, turn?: TurnOptions): Promise<Outcome> {
   try {
     ctx.signal.throwIfAborted();
     checkLength(line);
     if (!line.trim()) return done();
     const typed = commandOf(line);
-    // The first line of several keeps its indentation, as the others do.
-    if (!typed) return await runChatTurn(ctx, line.includes("\n") ? line.replace(/^\n+/, "").trimEnd() : line.trim());
+    if (!typed) return await runChatTurn(ctx, trimmed(line), turn);
 
     const command = ctx.commands.find(typed.name);
     refuseArguments(command, typed.args);
     ctx.record({ type: "command", text: line.trim() });
-    return await command.run(ctx, typed.args);
+    return await command.run(ctx, typed.args, turn);
   } catch (error) {
     return outcomeOfError(ctx, error);
   }
 }
+
+/** The first line of several keeps its indentation, as the others do. */
+const trimmed = (prompt: string) => (prompt.includes("\n") ? prompt.replace(/^\n+/, "").trimEnd() : prompt.trim());
 
 export function checkLength(line: string): void {
   if (Buffer.byteLength(line) > LIMITS.line)

@@ -6,13 +6,12 @@ import { clip } from "../system/text/clip.js";
 import { oneLine } from "../system/text/plain-text.js";
 import type { LoopContext, Plan, Tick } from "./parts.js";
 
-/** What a loop runs in: its id on its events and records, and the session's model of this moment. */
-export function contextOf(starter: LoopContext, loop: number, { background, model }: Terms): LoopContext {
+/** What a loop runs in: its id on its events and records. */
+export function contextOf(starter: LoopContext, loop: number, { background }: Terms): LoopContext {
   return {
     ...starter,
     emit: (event) => starter.emit({ ...event, loop, background }),
     record: (entry) => starter.record({ ...entry, loop }),
-    model: model ? { name: model } : starter.session.endpoint.choice,
     isLooped: true,
     // In the background nobody is asked, and nothing joins the conversation.
     ...(background && { ask: undefined, conversation: new Conversation() }),

@@ -46,10 +46,10 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
         const leadMs = isExtra ? floorMs : Math.min(schedule.gapMs / 2, HOUR);
         if (body.callsModel) open.merged += schedule.takeAhead?.(leadMs) ?? 0;
         loop.showTick(open.merged);
-        const { id, progress, meter } = loop;
+        const { id, model, progress, meter } = loop;
         const work = await timed((limited) => {
           const waitOut = (ms: number) => lookWhileHeld(loop, limited, ms, open);
-          return body.run(limited, { id, news, meter, lastAnswer: progress.lastAnswer, waitOut });
+          return body.run(limited, { id, model, news, meter, lastAnswer: progress.lastAnswer, waitOut });
         });
         if (work.outcome.status === "done") news.settle?.();
         return tick(work);

@@ -1,3 +1,4 @@
+import type { ModelChoice } from "../chat/endpoint/endpoint.js";
 import type { LoopInfo, Outcome } from "../events/events.js";
 import type { Ending, Interruption } from "../events/facts.js";
 import { describeHeader, describePace, describePlan, describeQuiet, describeWhy } from "../messages/loop.js";
@@ -28,6 +29,7 @@ export class Loop implements Standing {
   #interruption?: Interruption;
   #plan: Plan;
   #ctx: LoopContext;
+  model!: ModelChoice;
   #ending?: Ending;
   /** On the schedule's clock: when the last tick began, and when the user wants an extra one. */
   #lastTickAt = -Infinity;
@@ -132,6 +134,8 @@ export class Loop implements Standing {
       this.#ctx = contextOf(this.starter, this.id, this.plan.terms);
       this.plan.schedule.restart();
     }
+    const name = this.plan.terms.model;
+    this.model = name ? { name } : this.#ctx.session.endpoint.choice;
     this.#abortWork = abortWork;
     [this.#phase, this.#ending] = ["waiting", undefined];
     const info = this.info();

@@ -1,4 +1,5 @@
-import type { Context } from "../chat/context.js";
+import type { Context, TurnOptions } from "../chat/context.js";
+import type { ModelChoice } from "../chat/endpoint/endpoint.js";
 import type { Data } from "../chat/message.js";
 import type { Outcome, TickResult, Usage } from "../events/events.js";
 import type { Condition, Ending, Pace, Repeats } from "../events/facts.js";
@@ -9,7 +10,7 @@ import type { Meter } from "./budget.js";
 
 export interface LoopContext extends Context {
   /** Runs a line as if typed. */
-  dispatch(ctx: LoopContext, line: string): Promise<Outcome>;
+  dispatch(ctx: LoopContext, line: string, turn?: TurnOptions): Promise<Outcome>;
 }
 
 /** A loop's terms, and the three parts that carry them out. */
@@ -94,6 +95,7 @@ export interface Answer {
 export interface Job {
   /** The loop's. */
   id: number;
+  model: ModelChoice;
   news: News;
   lastAnswer: Answer | undefined;
   meter: Meter;

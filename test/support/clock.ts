@@ -15,9 +15,9 @@ export async function onFakeClock({ durations = [], now = undefined, handlers = 
   const starts = [];
   t.on("iteration_start", () => starts.push(Math.round(performance.now() / 100) * 100));
   const { dispatch } = t.ctx;
-  t.ctx.dispatch = async (ctx, line) => {
+  t.ctx.dispatch = async (ctx, ...rest) => {
     await sleepInterruptible(durations.shift() ?? 0, ctx.signal);
-    return dispatch(ctx, line);
+    return dispatch(ctx, ...rest);
   };
   return { ...t, starts };
 }

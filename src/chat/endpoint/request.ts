@@ -1,5 +1,6 @@
+import type { Usage } from "../../events/events.js";
 import { formatDate } from "../../system/time/duration.js";
-import { type Context, notify } from "../context.js";
+import { type Context, notify, type TurnOptions } from "../context.js";
 import type { Draft } from "../draft.js";
 import { addUsage } from "../usage.js";
 import type { ModelChoice } from "./endpoint.js";
@@ -19,9 +20,9 @@ const CUT_BY = new Map([
 ]);
 
 /** Finds the model for a turn, once. */
-export async function resolveModel(ctx: Context, choice: ModelChoice): Promise<Model> {
+export async function resolveModel(ctx: Context, choice: ModelChoice, options: TurnOptions): Promise<Model> {
   const { endpoint, redact } = ctx.session;
-  const retries = new Retries(ctx);
+  const retries = new Retries(ctx, options);
   for (;;) {
     try {
       return await endpoint.connect(choice, ctx.signal);
@@ -33,7 +34,7 @@ export async function resolveModel(ctx: Context, choice: ModelChoice): Promise<M
 
 /** Gets one whole reply: adapts the request to what the server refuses, and retries what can pass. */
 export async function requestReply(ctx: Context, model: Model, draft: Draft): Promise<Reply> {
-  const retries = new Retries(ctx);
+  const retries = new Retries(ctx, draft.options);
   for (;;) {
     const attempt = { reply: new ReplyBuilder(ctx.session.secrets), quirksBefore: model.quirks.count };
     try {
@@ -77,11 +78,10 @@ function adapt(ctx: Context, model: Model, draft: Draft, { reply, quirksBefore }
 }
 
 async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilder): Promise<Reply> {
-  const { session, iteration } = ctx;
   const wire = model.api === "responses" ? responses : chatCompletions;
   const { streamReply } = await import("./reply/stream.js");
   const { body, size } = await fitToWindow(ctx, draft, model, () => wire.body(requestOf(ctx, draft, model)));
-  await iteration?.beforeRequest(model, size);
+  await draft.options.beforeRequest?.(model, size);
   ctx.signal.throwIfAborted();
   reply.requestSize = size;
   // Loaded while the server thinks, so that neither the reply nor a cancel waits for it.
@@ -90,19 +90,25 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
     await streamReply(ctx, model, wire, body, reply);
     const whole = reply.finish(model.id, draft.steps.length > 0);
     model.quirks.hasSpokenResponses ||= wire === responses;
-    const cause = CUT_BY.get(reply.finishReason) ?? `the server (${reply.finishReason})`;
-    if (reply.wasCut) notify(ctx, "warning", `the reply was cut short by ${cause}`);
+    if (reply.wasCut) {
+      const cause = CUT_BY.get(reply.finishReason) ?? `the server (${reply.finishReason})`;
+      notify(ctx, "warning", `the reply was cut short by ${cause}`);
+    }
     return whole;
   } finally {
     model.servedAs = reply.servedAs || model.servedAs;
     if (reply.mayBeBilled) {
       const usage = usageOfReply(model, reply, await prices);
-      draft.usage = addUsage(draft.usage, usage);
-      session.usage = addUsage(session.usage, usage);
-      iteration?.afterRequest(usage);
+      charge(ctx, draft, usage);
       if (!usage.estimated) learnFromUsage(ctx, model, size, usage.inputTokens);
     }
   }
+}
+
+function charge({ session }: Context, draft: Draft, usage: Usage): void {
+  draft.usage = addUsage(draft.usage, usage);
+  session.usage = addUsage(session.usage, usage);
+  draft.options.afterRequest?.(usage);
 }
 
 function requestOf(ctx: Context, draft: Draft, model: Model): Request {

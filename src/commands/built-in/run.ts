@@ -1,4 +1,4 @@
-import type { Context } from "../../chat/context.js";
+import { asideOf, type Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import { Misuse } from "../../system/failure.js";
 import { inShell, type Program } from "../../system/process/children.js";
@@ -31,8 +31,7 @@ export async function runProgram(ctx: Context, command: string, program: Program
     // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
     const text = lastDrawings(output.toString());
     conversation.attachOutput(command, text, exitCode);
-    const aside = conversation !== session.conversation || undefined;
-    ctx.record({ type: "output", command, text, exitCode, aside });
+    ctx.record({ type: "output", command, text, exitCode, aside: asideOf(ctx) });
     ctx.emit({ type: "command_end", command, exitCode });
   }
 }

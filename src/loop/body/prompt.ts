@@ -1,11 +1,11 @@
-import { type Iteration, outcomeOfError } from "../../chat/context.js";
+import { outcomeOfError, type TurnOptions } from "../../chat/context.js";
 import { Conversation } from "../../chat/conversation.js";
 import type { Model } from "../../chat/endpoint/model.js";
 import { listPrice, loadPrices } from "../../chat/endpoint/price.js";
 import type { Data } from "../../chat/message.js";
 import { runChatTurn } from "../../chat/turn.js";
 import { addUsage, NO_USAGE, totalTokens } from "../../chat/usage.js";
-import type { ToolStatus } from "../../events/events.js";
+import type { Outcome, ToolStatus } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import type { Terms } from "../../events/terms.js";
 import { Failure } from "../../system/failure.js";
@@ -20,63 +20,90 @@ import { instructionFor, toolsFor } from "./judgements.js";
 export const promptBody = (terms: Terms, tests: Tests): Body => ({
   callsModel: true,
   waitsInLine: terms.background,
-  async run(outer, job) {
-    const scope = new Scope(outer.signal);
-    const work = await scope.run((signal) => ask({ ...outer, signal }, terms, job, () => scope.abort("refused")));
-    const { outcome, condition } = work;
-    return {
-      ...work,
-      condition: firstInRank(condition, outcome.status === "done" ? testText(tests, outcome.text) : undefined),
-    };
-  },
+  run: (ctx, job) => new LoopedTurn(ctx, terms, job).run(tests),
 });
 
-async function ask(outer: LoopContext, terms: Terms, job: Job, giveUp: () => void) {
-  const { id, news, lastAnswer, meter, waitOut } = job;
-  const work: Omit<Work, "outcome"> = {};
-  const checks: ToolStatus[] = [];
-  let sentBytes = 0;
-  const iteration: Iteration = {
-    data: [...(terms.context === "last" && lastAnswer ? [asData(lastAnswer)] : []), ...news.data],
-    instruction: instructionFor(terms),
-    waitOut,
-    async beforeRequest(model, bytes) {
-      work.ending = await refusalOf(terms, meter, model, bytes);
-      if (work.ending) giveUp();
-      sentBytes = bytes;
-    },
-    afterRequest(usage) {
-      meter.add(usage, sentBytes);
-      work.usage = addUsage(work.usage ?? NO_USAGE, usage);
-      work.firstRequestTokens ??= totalTokens(usage);
-    },
-  };
-  const ownTools = toolsFor(terms, id, (reason) => {
-    work.condition = { kind: "judged", reason };
-  });
-  const ctx: LoopContext = {
-    ...outer,
-    iteration,
-    conversation: terms.context === "chat" ? outer.conversation : new Conversation(),
-    tools: [...outer.tools.filter(({ name }) => !name.startsWith("loop_")), ...ownTools],
-    emit(event) {
-      if (event.type === "tool_end" && !ownTools.some(({ name }) => name === event.name)) checks.push(event.status);
-      outer.emit(event);
-    },
-  };
-  let outcome = await (terms.isCommand ? ctx.dispatch(ctx, terms.body) : runChatTurn(ctx, news.prompt || terms.body));
+/** One iteration's turn, and what the loop learns from it on the way. */
+class LoopedTurn {
+  private readonly scope: Scope;
+  private readonly ctx: LoopContext;
+  private readonly work: Omit<Work, "outcome"> = {};
+  /** How each tool call went, other than those of the loop's own tools. */
+  private readonly checks: ToolStatus[] = [];
+  private sentBytes = 0;
 
-  // A model that was shown nothing and could check nothing has no answer, and cannot know that the job is done.
-  if (news.data.length === 0 && checks.length > 0 && !checks.includes("done")) {
-    work.condition = undefined;
+  constructor(
+    outer: LoopContext,
+    private readonly terms: Terms,
+    private readonly job: Job,
+  ) {
+    const ownTools = toolsFor(terms, job.id, (reason) => {
+      this.work.condition = { kind: "judged", reason };
+    });
+    const isOwn = (name: string) => ownTools.some((tool) => tool.name === name);
+    this.scope = new Scope(outer.signal);
+    this.ctx = {
+      ...outer,
+      signal: this.scope.signal,
+      conversation: terms.context === "chat" ? outer.conversation : new Conversation(),
+      tools: [...outer.tools.filter(({ name }) => !name.startsWith("loop_")), ...ownTools],
+      emit: (event) => {
+        if (event.type === "tool_end" && !isOwn(event.name)) this.checks.push(event.status);
+        outer.emit(event);
+      },
+    };
+  }
+
+  async run(tests: Tests): Promise<Work> {
+    const outcome = await this.scope.run(() => this.ask());
+    const matched = outcome.status === "done" ? testText(tests, outcome.text) : undefined;
+    const condition = firstInRank(this.work.condition, matched);
+    return { ...this.work, outcome, condition, growth: this.growth() };
+  }
+
+  private async ask(): Promise<Outcome> {
+    const { ctx, terms, checks } = this;
+    const { news } = this.job;
+    const outcome = terms.isCommand
+      ? await ctx.dispatch(ctx, terms.body, this.options())
+      : await runChatTurn(ctx, news.prompt || terms.body, this.options());
+
+    // A model that was shown nothing and could check nothing has no answer, and cannot know that the job is done.
+    const wasBlind = news.data.length === 0 && checks.length > 0 && !checks.includes("done");
+    if (!wasBlind) return outcome;
+    this.work.condition = undefined;
     const failure = new Failure("tools", "every tool call was denied or could not run, so nothing was checked");
-    if (outcome.status === "done") outcome = outcomeOfError(ctx, failure);
+    return outcome.status === "done" ? outcomeOfError(ctx, failure) : outcome;
   }
-  if (terms.context === "chat") {
-    const added = Buffer.byteLength(JSON.stringify(ctx.conversation.turns.at(-1) ?? ""));
-    work.growth = ctx.session.endpoint.known(ctx.model)?.gauge.tokensIn(added);
+
+  private options(): TurnOptions {
+    const { terms, work } = this;
+    const { model, news, lastAnswer, meter, waitOut } = this.job;
+    const remembered = terms.context === "last" && lastAnswer ? [asData(lastAnswer)] : [];
+    return {
+      data: [...remembered, ...news.data],
+      instruction: instructionFor(terms),
+      model,
+      waitOut,
+      beforeRequest: async (connected, bytes) => {
+        this.sentBytes = bytes;
+        work.ending = await refusalOf(terms, meter, connected, bytes);
+        if (work.ending) this.scope.abort("refused");
+      },
+      afterRequest: (usage) => {
+        meter.add(usage, this.sentBytes);
+        work.usage = addUsage(work.usage ?? NO_USAGE, usage);
+        work.firstRequestTokens ??= totalTokens(usage);
+      },
+    };
   }
-  return { ...work, outcome };
+
+  private growth(): number | undefined {
+    if (this.terms.context !== "chat") return undefined;
+    const { conversation, session } = this.ctx;
+    const addedBytes = Buffer.byteLength(JSON.stringify(conversation.turns.at(-1) ?? ""));
+    return session.endpoint.known(this.job.model)?.gauge.tokensIn(addedBytes);
+  }
 }
 
 async function refusalOf(terms: Terms, meter: Meter, model: Model, bytes: number): Promise<Ending | undefined> {

@@ -1,7 +1,7 @@
 import type { Failure } from "../../../system/failure.js";
 import { formatDuration, formatWait, MINUTE } from "../../../system/time/duration.js";
 import { Stopwatch, sleepInterruptible } from "../../../system/time/sleep.js";
-import { type Context, notify } from "../../context.js";
+import { type Context, notify, type TurnOptions } from "../../context.js";
 import { Fault } from "./faults.js";
 
 const BACK_OFF_MS = [500, 1500];
@@ -13,15 +13,20 @@ export class Retries {
   private count = 0;
   private loading?: Stopwatch;
 
-  constructor(private readonly ctx: Context) {}
+  constructor(
+    private readonly ctx: Context,
+    private readonly options: TurnOptions,
+  ) {}
 
   /** Resolves when it is time to try again. Throws the fault if it will not pass, or not soon. */
   async waitOut(fault: Failure): Promise<void> {
-    const { signal, iteration } = this.ctx;
+    const { signal } = this.ctx;
+    const { waitOut } = this.options;
     signal.throwIfAborted();
     if (!(fault instanceof Fault) || !fault.facts.transient) throw fault;
     const ms = fault.facts.isLoading ? this.whileLoading(fault) : this.backOff(fault);
-    await (iteration && fault.facts.retryAfterMs ? iteration.waitOut(ms) : sleepInterruptible(ms, signal));
+    if (waitOut && fault.facts.retryAfterMs) await waitOut(ms);
+    else await sleepInterruptible(ms, signal);
     signal.throwIfAborted();
   }
 
@@ -43,10 +48,12 @@ export class Retries {
     const { endpoint } = this.ctx.session;
     const { retryAfterMs = 0, wasDropped } = fault.facts;
     endpoint.hold(retryAfterMs);
-    const backOff = BACK_OFF_MS[this.count++];
+    const backOff = BACK_OFF_MS[this.count];
+    this.count++;
     if (backOff === undefined || retryAfterMs > LONGEST_RETRY_WAIT) throw fault;
     // Servers close the sockets that are kept alive for the next request, and that is no news.
-    if (wasDropped && this.count === 1 && endpoint.server?.hasAnswered) return 0;
+    const wasStaleSocket = wasDropped && this.count === 1 && endpoint.server?.hasAnswered;
+    if (wasStaleSocket) return 0;
     const wait = retryAfterMs > backOff ? formatWait(retryAfterMs) : formatDuration(backOff);
     notify(this.ctx, "warning", `${fault.what}; retrying in ${wait} (${this.count}/${BACK_OFF_MS.length})`);
     return Math.max(backOff, retryAfterMs);
