@@ -55,12 +55,12 @@ async function main(): Promise<void> {
     const wording = await loadWording(languageOf(invocation.options.lang ?? locale ?? "") ?? "en");
     opened = openSession(invocation.options, {
       wording,
-      keepReturns: screen.isRich && !json,
       confide: (text) => screen.line(text, json || !process.stdout.isTTY ? "stderr" : "stdout"),
       drained: () => screen.drained(),
       ask: hasKeyboard ? async (question, signal) => prompt?.ask(question, signal) : undefined,
     });
-    opened.session.subscribe(json ? jsonOutput(screen) : textOutput(screen, hasKeyboard, wording));
+    if (json) opened.bus.subscribe(jsonOutput(screen));
+    else opened.bus.subscribe(textOutput(screen, hasKeyboard, wording), { canRedraw: true });
     const exitStatus = followExitStatus(opened.session);
     await prepare(opened, invocation);
     if (hasKeyboard) prompt = openPrompt(opened, screen, hasLine ? () => leave(130, "hurried") : undefined);

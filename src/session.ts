@@ -26,8 +26,6 @@ export interface Host extends Pick<SessionHost, "drained" | "confide" | "localSe
   ask?: Ask;
   /** In place of loading that of `lang`. */
   wording?: Wording;
-  /** The screen can redraw a line. */
-  keepReturns?: boolean;
 }
 
 /** Carries its own code, because a plugin may import another copy of loopchat than the one that runs it. */
@@ -46,6 +44,7 @@ export interface Line {
 export interface OpenSession {
   session: Session;
   ctx: CommandContext;
+  bus: EventBus;
   wantsExit: boolean;
   run(line: Line): Promise<Outcome>;
 }
@@ -71,7 +70,6 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     record: (entry) => state.recorder.write(entry),
     ask: host.ask,
     isLooped: false,
-    keepReturns: host.keepReturns,
     tools: [runCommandTool, readFileTool],
     loops,
     launchers: new Launchers(loops),
@@ -108,7 +106,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     run: (text, { signal } = {}) => run({ text, signal }),
     context: ({ signal = closer.signal } = {}) =>
       ({ runTurn: (input) => track(() => runChatTurn({ ...ctx, signal }, input)) }) as BoundContext,
-    subscribe: bus.subscribe,
+    subscribe: (listener) => bus.subscribe(listener),
     loops: {
       list: ({ ended } = {}) =>
         bus.hideKey([...loops.live(), ...(ended ? loops.ended() : [])].map((loop) => loop.info())),
@@ -148,6 +146,6 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
       return closing;
     },
   };
-  const opened = { session, ctx, run, wantsExit: false };
+  const opened = { session, ctx, bus, run, wantsExit: false };
   return opened;
 }

@@ -1,32 +1,37 @@
 import type { EventBody, EventSource, SessionEvent } from "../events/events.js";
 import { messageOf } from "../system/failure.js";
+import { everyDrawing } from "../system/text/plain-text.js";
 
 type Listener = (event: SessionEvent) => unknown;
 
 /** Hands events to subscribers, stamped with the time and with the key hidden. */
 export class EventBus {
-  private readonly listeners = new Set<Listener>();
+  private readonly listeners = new Map<Listener, { canRedraw: boolean }>();
   private readonly queue: SessionEvent[] = [];
 
   constructor(private readonly redact: (text: string) => string) {}
 
-  readonly subscribe = (listener: Listener): (() => void) => {
-    this.listeners.add(listener);
+  /** Only a listener that `canRedraw` a line gets a command's CRs. For the others, each drawing is a line. */
+  subscribe(listener: Listener, { canRedraw = false } = {}): () => void {
+    this.listeners.set(listener, { canRedraw });
     return () => void this.listeners.delete(listener);
-  };
+  }
 
   /** An event that a listener causes waits its turn, so that all listeners see the same order. */
   readonly emit = (body: EventBody & EventSource): void => {
     const { queue } = this;
-    if (queue.push(this.hideKey({ ...body, time: new Date().toISOString() }) as SessionEvent) > 1) return;
+    const isDelivering = queue.length > 0;
+    queue.push(this.hideKey({ ...body, time: new Date().toISOString() }));
+    if (isDelivering) return;
     for (const event of queue) this.deliver(event);
     queue.length = 0;
   };
 
   private deliver(event: SessionEvent): void {
-    for (const listener of [...this.listeners]) {
+    const inLines = event.type === "output" ? { ...event, text: everyDrawing(event.text) } : event;
+    for (const [listener, { canRedraw }] of [...this.listeners]) {
       try {
-        const result = listener(event);
+        const result = listener(canRedraw ? event : inLines);
         if (result instanceof Promise) result.catch((error) => this.drop(listener, error));
       } catch (error) {
         this.drop(listener, error);

@@ -21,7 +21,6 @@ export interface Context {
   /** Undefined where nobody can be asked. */
   ask: Ask | undefined;
   isLooped: boolean;
-  keepReturns?: boolean;
 }
 
 /** What a loop, or a pipe, adds to one turn. */

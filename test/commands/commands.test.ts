@@ -219,3 +219,19 @@ test("a model that the server does not list is taken, with a warning", async () 
 test("with no loop to act on, a subcommand says so", async () => {
   expect((await (await chat()).run("/loop stop")).text).toBe("No loops to stop.");
 });
+
+test.each(["", "/loop 1s --count 1 ", "/loop --bg --count 1 "])(
+  "outside a terminal, each drawing of a line by %s/run is a line, wherever the chunks end",
+  async (loop) => {
+    const t = await chat();
+    const outcome = await t.run(String.raw`${loop}/run printf 'a\r'; sleep 0.05; printf '\nb\rc\r'`);
+    const { text } = loop ? (await t.seen("loop_end")).outcome : outcome;
+    expect({ text, events: t.texts("output").join("") }).toEqual({ text: "a\nb\nc\n", events: "a\nb\nc\n" });
+  },
+);
+
+test("a plain loop's condition sees a drawing that was drawn over", async () => {
+  const t = await chat();
+  await t.run(String.raw`/loop 1ms --count 1 --until '^half$' /run printf 'half\rall\n'`);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);
+});

@@ -1,6 +1,7 @@
 import { inShell } from "../../system/process/children.js";
 import { isMissingStatus } from "../../system/process/shell-errors.js";
 import { ClippedText } from "../../system/text/clip.js";
+import { everyDrawing } from "../../system/text/plain-text.js";
 import { defineTool } from "../context.js";
 import { approve } from "./approval.js";
 import { ruleFor } from "./rules.js";
@@ -20,6 +21,10 @@ export const runCommandTool = defineTool<{ command: string }>({
       keepJobs: !ctx.isLooped,
     });
     const summary = `exit status ${exitCode}`;
-    return { content: `${summary}\n${output}`, summary, couldNotRun: isMissingStatus(exitCode) };
+    return {
+      content: `${summary}\n${everyDrawing(output.toString())}`,
+      summary,
+      couldNotRun: isMissingStatus(exitCode),
+    };
   },
 });

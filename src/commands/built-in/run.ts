@@ -3,7 +3,7 @@ import type { Outcome } from "../../events/events.js";
 import { Misuse } from "../../system/failure.js";
 import { inShell, type Program } from "../../system/process/children.js";
 import { ClippedText } from "../../system/text/clip.js";
-import { lastDrawings } from "../../system/text/plain-text.js";
+import { everyDrawing, lastDrawings } from "../../system/text/plain-text.js";
 
 export function shellProgram(command: string): Program {
   if (!command) throw new Misuse("no command to run", "/run COMMAND");
@@ -15,7 +15,7 @@ export const cmdRun = (ctx: Context, args: string): Promise<Outcome> =>
 
 /** Streams a program's output, and keeps its head and tail for the next prompt. */
 export async function runProgram(ctx: Context, command: string, program: Program): Promise<Outcome> {
-  const { session, conversation, signal, keepReturns } = ctx;
+  const { session, conversation, signal } = ctx;
   const output = new ClippedText();
   const onOutput = (text: string) => {
     output.push(text);
@@ -25,8 +25,8 @@ export async function runProgram(ctx: Context, command: string, program: Program
   let exitCode: number | null = null;
   ctx.emit({ type: "command_start", command });
   try {
-    exitCode = await session.children.run(program, { signal, onOutput, keepJobs: !ctx.isLooped, keepReturns });
-    return { status: "done", text: output.toString(), exitCode };
+    exitCode = await session.children.run(program, { signal, onOutput, keepJobs: !ctx.isLooped });
+    return { status: "done", text: everyDrawing(output.toString()), exitCode };
   } finally {
     // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
     const text = lastDrawings(output.toString());

@@ -1,4 +1,5 @@
 import { done } from "../../chat/context.js";
+import { everyDrawing } from "../../system/text/plain-text.js";
 import { scanCommand, showOutput } from "../observe/command.js";
 import type { Tests } from "../observe/conditions.js";
 import { conditionOn } from "../observe/scan.js";
@@ -9,8 +10,8 @@ export const commandBody = (line: string, tests: Tests, isStreamed: boolean): Bo
   callsModel: false,
   async run(ctx) {
     const output = await scanCommand(ctx, line, tests, isStreamed);
-    if (!isStreamed) await showOutput(ctx, output, output.excerpt);
-    const outcome = { status: "done", text: output.excerpt, exitCode: output.exitCode } as const;
+    if (!isStreamed) await showOutput(ctx, output, output.printed);
+    const outcome = { status: "done", text: everyDrawing(output.printed), exitCode: output.exitCode } as const;
     return { outcome, condition: conditionOn([output], tests) };
   },
 });

@@ -11,11 +11,9 @@ import { type Patterns, Scanner, type Snapshot } from "./scan.js";
 export async function scanShell(ctx: LoopContext, command: string, patterns: Patterns): Promise<Snapshot> {
   const scanner = new Scanner(command, patterns);
   const onOutput = (text: string) => scanner.push(text);
-  const exitCode = await ctx.session.children
-    .run(inShell(command), { signal: ctx.signal, onOutput, keepReturns: true })
-    .catch((error) => {
-      throw error instanceof Failure ? withLastOutput(error, `--watch ${quote(command)}: `, scanner) : error;
-    });
+  const exitCode = await ctx.session.children.run(inShell(command), { signal: ctx.signal, onOutput }).catch((error) => {
+    throw error instanceof Failure ? withLastOutput(error, `--watch ${quote(command)}: `, scanner) : error;
+  });
   return scanner.finish(exitCode);
 }
 

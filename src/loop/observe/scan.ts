@@ -4,7 +4,7 @@ import { formatLimit, LIMITS } from "../../system/limits.js";
 import { whyNotRun } from "../../system/process/shell-errors.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
 import { ClippedText } from "../../system/text/clip.js";
-import { lastDrawings } from "../../system/text/plain-text.js";
+import { everyDrawing, lastDrawings } from "../../system/text/plain-text.js";
 import { firstInRank, type Tests, testOutput } from "./conditions.js";
 
 const BATCH = 1 << 20;
@@ -17,7 +17,8 @@ export interface Snapshot {
   exitCode: number | undefined;
   /** Of the whole output, after masking. */
   hash: string;
-  /** Head and tail. */
+  /** Head and tail: as they were printed, and with only the last drawing of each line. */
+  printed: string;
   excerpt: string;
   /** The start of the output, as far as it is diffed, and the same lines masked. */
   lines: string[];
@@ -78,12 +79,16 @@ export class Scanner {
     const { command, excerpt, lines, masked, isWhole } = this;
     const notRun = whyNotRun(command, exitCode, excerpt);
     const condition = notRun ? undefined : this.condition;
-    return { command, exitCode, hash: this.hash.digest("hex"), excerpt, lines, masked, isWhole, notRun, condition };
+    const hash = this.hash.digest("hex");
+    const printed = this.clipped.toString();
+    return { command, exitCode, hash, printed, excerpt, lines, masked, isWhole, notRun, condition };
   }
 
   private scan(batch: string): void {
-    const text = lastDrawings(batch).replace(/\n$/, "");
     const { until, failOn, ignore } = this.patterns;
+    // The steps of a progress bar would differ on every look.
+    const drawn = ignore ? lastDrawings(batch) : everyDrawing(batch);
+    const text = drawn.replace(/\n$/, "");
     if (until || failOn) this.test(text);
     if (ignore && batch) this.keep(text, ignore);
   }

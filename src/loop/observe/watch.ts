@@ -38,7 +38,7 @@ export class WatchObserver implements Observer {
     const { terms, baseline } = this;
     // Only a look that finds news belongs in the transcript.
     const entries: Entry[] = [];
-    const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry), keepReturns: true });
+    const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
     const seen = looks.map(({ snapshot }) => snapshot);
     const condition = conditionOn(seen, terms);
     if (!terms.changes && !condition && this.isStillMissing(ctx, seen)) return {};

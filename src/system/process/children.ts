@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { Failure, messageOf } from "../failure.js";
 import type { Env } from "../folders.js";
-import type { Cleaner, Secrets } from "../text/secret.js";
+import { type Filter, OutputStream } from "../text/plain-text.js";
+import type { Secrets } from "../text/secret.js";
 import { unlessAborted } from "../time/scope.js";
 import { Family } from "./family.js";
 import { Shells } from "./shell.js";
@@ -20,11 +21,10 @@ export interface Program {
 
 export interface RunOptions {
   signal: AbortSignal;
-  /** Gets plain text. While a promise that it returns is pending, the program is held back. */
+  /** Gets plain text, with its CRs. While a promise that it returns is pending, the program is held back. */
   onOutput(text: string): unknown;
   /** Lets what the program put in the background (`server &`) live on until `endAll`. */
   keepJobs?: boolean;
-  keepReturns?: boolean;
 }
 
 // One pipe for both streams keeps their order the same from run to run.
@@ -48,7 +48,7 @@ export class Children {
   }
 
   /** Resolves with the exit status; rejects at once on abort. */
-  async run({ file, args, script }: Program, { signal, onOutput, keepJobs, keepReturns }: RunOptions): Promise<number> {
+  async run({ file, args, script }: Program, { signal, onOutput, keepJobs }: RunOptions): Promise<number> {
     const { spawn } = await import("node:child_process");
     signal.throwIfAborted();
     const { cwd, env } = this;
@@ -57,11 +57,7 @@ export class Children {
     if (child.pid) this.running.set(child, new Family(child.pid));
     let listening = true;
     try {
-      const exit = follow(
-        child,
-        (text) => listening && onOutput(text),
-        () => this.secrets.cleaner(keepReturns),
-      );
+      const exit = follow(child, (text) => listening && onOutput(text), this.secrets);
       const exitCode = await unlessAborted(exit, signal);
       for (const pipe of pipesOf(child)) if (!pipe.destroyed) pipe.unref();
       if (keepJobs) this.keep(child);
@@ -69,9 +65,8 @@ export class Children {
       return exitCode;
     } catch (error) {
       void this.end(child);
-      throw child.pid || existsSync(cwd)
-        ? error
-        : new Failure("other", `the working directory ${cwd} has been deleted`);
+      const lacksFolder = !child.pid && !existsSync(cwd);
+      throw lacksFolder ? new Failure("other", `the working directory ${cwd} has been deleted`) : error;
     } finally {
       listening = false;
     }
@@ -88,7 +83,8 @@ export class Children {
 
   private keep(child: ChildProcess): void {
     const family = this.running.get(child);
-    if (family?.signal(0, false) || family?.signal(0)) setTimeout(() => this.keep(child), 1000).unref();
+    const hasJobs = family?.signal(0, false) || family?.signal(0);
+    if (hasJobs) setTimeout(() => this.keep(child), 1000).unref();
     else this.forget(child);
   }
 
@@ -113,12 +109,16 @@ export class Children {
 
 const pipesOf = (child: ChildProcess) => [child.stdout, child.stderr].filter(Boolean) as Socket[];
 
-function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], newCleaner: () => Cleaner): Promise<number> {
+/** As a shell gives it. */
+export const statusOfSignal = (signal: NodeJS.Signals | null): number =>
+  128 + (signal ? process.getBuiltinModule("node:os").constants.signals[signal] : 0);
+
+function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], secrets: Secrets): Promise<number> {
   return new Promise((resolve, reject) => {
     let exited = false;
-    const cleaners: Cleaner[] = [];
+    const cleaners: Filter[] = [];
     for (const pipe of pipesOf(child)) {
-      const cleaner = newCleaner();
+      const cleaner = secrets.cleaner(new OutputStream());
       cleaners.push(cleaner);
       pipe.setEncoding("utf8").on("data", async (chunk: string) => {
         if (!exited) pipe.pause();
@@ -144,7 +144,7 @@ function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], newCleane
         } catch (error) {
           reject(error);
         }
-        resolve(code ?? 128 + (signal ? process.getBuiltinModule("node:os").constants.signals[signal] : 0));
+        resolve(code ?? statusOfSignal(signal));
       };
       // After `job &` the pipes stay open, and "close" never comes.
       const timer = setTimeout(() => setImmediate(finish), LAST_OUTPUT_MS);

@@ -8,34 +8,55 @@ const TO_FIRST_COLUMN = /\x1b\[[01]?G/g;
 const LONGEST_SEQUENCE = 1 << 16;
 
 /** Drops escape sequences and control characters, and makes every line end in LF. */
-export const plainText = (text: string): string =>
-  text
-    .replace(SEQUENCES, "")
-    .replace(/\r+\n?/g, "\n")
-    .replace(CONTROLS, "");
+export const plainText = (text: string): string => everyDrawing(text.replace(SEQUENCES, "")).replace(CONTROLS, "");
 
-/** Of each line that was redrawn after a CR, the last drawing. */
-export const lastDrawings = (text: string): string =>
-  text.includes("\r") ? text.replace(/[^\n]+/g, (line) => line.split("\r").findLast(Boolean) ?? "") : text;
+// A program redraws a line, such as a progress bar, after a CR. Whoever takes its output chooses one of these two.
 
-/** `plainText` for text that arrives in chunks, which may split a sequence or a CRLF. */
-export class PlainTextStream {
-  private held = "";
-  private afterReturn = false;
+export const everyDrawing = (text: string): string => text.replace(/\r+\n?/g, "\n");
 
-  /** `keepsReturns` leaves every CR as it is, for `lastDrawings`. */
-  constructor(private readonly keepsReturns = false) {}
+export function lastDrawings(text: string): string {
+  if (!text.includes("\r")) return text;
+  return text.replace(/[^\n]+/g, (line) => line.split("\r").findLast(Boolean) ?? "");
+}
+
+/** Takes text in chunks, and may hold some of it back until `flush`. */
+export interface Filter {
+  push(chunk: string): string;
+  flush(): string;
+}
+
+/** Makes a program's output plain, but for its CRs. No chunk that it gives splits an escape sequence or a CRLF. */
+export class OutputStream implements Filter {
+  private unfinished = "";
+  private heldReturn = "";
 
   push(chunk: string): string {
-    const text = this.held + chunk;
+    const text = this.unfinished + chunk;
     const cut = UNFINISHED.exec(text)?.index ?? text.length;
-    this.held = text.slice(cut, cut + LONGEST_SEQUENCE);
-    if (this.keepsReturns)
-      return text.slice(0, cut).replace(TO_FIRST_COLUMN, "\r").replace(SEQUENCES, "").replace(CONTROLS, "");
-    const ready = text.slice(0, cut).replace(SEQUENCES, "");
-    const fresh = this.afterReturn ? ready.replace(/^\r*\n?/, "") : ready;
-    if (ready) this.afterReturn = ready.endsWith("\r");
-    return plainText(fresh);
+    this.unfinished = text.slice(cut, cut + LONGEST_SEQUENCE);
+    const drawn = text.slice(0, cut).replace(TO_FIRST_COLUMN, "\r");
+    const plain = this.heldReturn + drawn.replace(SEQUENCES, "").replace(CONTROLS, "");
+    let end = plain.length;
+    while (plain[end - 1] === "\r") end--;
+    this.heldReturn = end < plain.length ? "\r" : "";
+    return plain.slice(0, end);
+  }
+
+  flush(): string {
+    const held = this.heldReturn;
+    this.heldReturn = "";
+    return held;
+  }
+}
+
+/** `plainText` for text that arrives in chunks. */
+export class PlainTextStream extends OutputStream {
+  override push(chunk: string): string {
+    return everyDrawing(super.push(chunk));
+  }
+
+  override flush(): string {
+    return everyDrawing(super.flush());
   }
 }
 

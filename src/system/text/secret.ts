@@ -1,11 +1,9 @@
-import { PlainTextStream } from "./plain-text.js";
+import type { Filter } from "./plain-text.js";
 
 const HIDDEN = "[key]";
 const SHORTEST_HELD = 4;
 /** Longer than the part that a provider's keys all share. */
 const TELLING_START = 16;
-
-export type Cleaner = Pick<SecretFilter, "push" | "flush">;
 
 /** What must never be shown, stored or sent: the API key, and the panel's token. */
 export class Secrets {
@@ -18,12 +16,11 @@ export class Secrets {
   /** Also hides the start of one, which is what shortening a typed line leaves. */
   readonly hide = (text: string): string => this.secrets.reduce(hideWithStarts, text);
 
-  /** For text that enters in chunks: made plain, and the secrets hidden before anything can clip or match them. */
-  cleaner(keepReturns?: boolean): Cleaner {
-    const plain = new PlainTextStream(keepReturns);
-    const filters = this.secrets.map((secret) => new SecretFilter(secret));
+  /** For text that enters in chunks: made `plain`, and the secrets hidden before anything can clip or match them. */
+  cleaner(plain: Filter): Filter {
+    const filters = [plain, ...this.secrets.map((secret) => new SecretFilter(secret))];
     return {
-      push: (chunk) => filters.reduce((text, filter) => filter.push(text), plain.push(chunk)),
+      push: (chunk) => filters.reduce((text, filter) => filter.push(text), chunk),
       flush: () => filters.reduce((text, filter) => filter.push(text) + filter.flush(), ""),
     };
   }
@@ -40,7 +37,7 @@ function hideWithStarts(text: string, secret: string): string {
 }
 
 /** Hides a secret in chunks. An ending that may begin it is held, unless it is too short to matter. */
-export class SecretFilter {
+export class SecretFilter implements Filter {
   private tail = "";
   /** How much of `tail` has been passed on already. */
   private shown = 0;
@@ -61,7 +58,8 @@ export class SecretFilter {
 
   flush(): string {
     const held = this.tail.slice(this.shown);
-    [this.tail, this.shown] = ["", 0];
+    this.tail = "";
+    this.shown = 0;
     return held;
   }
 }

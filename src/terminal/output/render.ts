@@ -13,7 +13,6 @@ const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cya
 /** Turns events into text. On a pipe it is the same text, without colour, Markdown or reasoning. */
 export class Renderer {
   private prose?: Prose;
-  private afterReturn = false;
   private streaming?: "reply" | "reasoning" | "output";
   /** Said once the text that it struck has ended, so that it does not cut into a line. */
   private failure?: string;
@@ -105,12 +104,10 @@ export class Renderer {
     }
   }
 
-  /** A progress bar stays on its line. A CR takes effect only once it is known that no LF follows. */
+  /** A progress bar stays on its line. */
   private redrawn(chunk: string): string {
     if (!this.screen.isRich) return plainText(chunk);
-    const text = (this.afterReturn ? "\r" : "") + chunk;
-    this.afterReturn = text.endsWith("\r");
-    return text
+    return chunk
       .replace(/\r+(\n|$)/g, "$1")
       .split(/\r+/)
       .map(plainText)
@@ -121,7 +118,6 @@ export class Renderer {
     this.prose?.end();
     this.prose = undefined;
     this.streaming = undefined;
-    this.afterReturn = false;
     this.screen.endLine();
   }
 

@@ -1,5 +1,6 @@
 import { asAmount, asArray, asObject, asText, isObject, type Json } from "../../../system/json.js";
-import type { Cleaner, Secrets } from "../../../system/text/secret.js";
+import { type Filter, PlainTextStream } from "../../../system/text/plain-text.js";
+import type { Secrets } from "../../../system/text/secret.js";
 import type { Echo, ToolCall } from "../../message.js";
 import { BadResponse, MalformedCall } from "../faults/faults.js";
 import { MALFORMED_CALL, says } from "../faults/phrases.js";
@@ -39,10 +40,13 @@ export class ReplyBuilder {
   private readonly details: Json[] = [];
   private readonly calls = new CallCollector();
   private readonly think = new ThinkSplitter((type, text) => this.show(type, text));
-  private readonly cleaners: Record<TextEvent["type"], Cleaner>;
+  private readonly cleaners: Record<TextEvent["type"], Filter>;
 
   constructor(secrets: Secrets) {
-    this.cleaners = { reply: secrets.cleaner(), reasoning: secrets.cleaner() };
+    this.cleaners = {
+      reply: secrets.cleaner(new PlainTextStream()),
+      reasoning: secrets.cleaner(new PlainTextStream()),
+    };
   }
 
   add(chunk: Json): void {

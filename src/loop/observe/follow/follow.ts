@@ -61,7 +61,7 @@ export class FollowObserver implements Observer {
   async open(ctx: LoopContext): Promise<void> {
     const scope = new Scope(ctx.signal);
     [this.ctx, this.stopCommand] = [ctx, () => scope.abort("sealed")];
-    const options = { signal: scope.signal, onOutput: (text: string) => this.onOutput(text), keepReturns: true };
+    const options = { signal: scope.signal, onOutput: (text: string) => this.onOutput(text) };
     ctx.session.children.run(inShell(this.command), options).then(
       (exitCode) => this.guarded(() => this.onExit(exitCode)),
       (error) => scope.signal.aborted || this.seal({ kind: "broken", error: messageOf(error) }),
