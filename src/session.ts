@@ -10,11 +10,13 @@ import { runCommandTool } from "./chat/tools/run-command.js";
 import { runChatTurn } from "./chat/turn.js";
 import type { CommandContext } from "./commands/command.js";
 import { checkLength, dispatch } from "./commands/dispatch.js";
-import { planLine } from "./commands/loop-plan.js";
+import { planInBackground } from "./commands/loop.js";
 import { commandTable } from "./commands/table.js";
 import type { Outcome } from "./events/events.js";
 import { DEFAULT_LAUNCHER, Launchers } from "./loop/launch/registry.js";
+import type { Loop } from "./loop/loop.js";
 import { Loops } from "./loop/loops.js";
+import { infoOf } from "./loop/report/info.js";
 import { loopTools } from "./loop/tools.js";
 import type { Wording } from "./messages/en.js";
 import { loadWording, parseLanguage } from "./messages/languages.js";
@@ -101,6 +103,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     state.recorder.stop();
   };
   let closing: Promise<void> | undefined;
+  const publicInfo = (loop: Loop) => bus.hideKey(infoOf(loop));
 
   const session: Session = {
     run: (text, { signal } = {}) => run({ text, signal }),
@@ -108,12 +111,12 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
       ({ runTurn: (input) => track(() => runChatTurn({ ...ctx, signal }, input)) }) as BoundContext,
     subscribe: (listener) => bus.subscribe(listener),
     loops: {
-      list: ({ ended } = {}) =>
-        bus.hideKey([...loops.live(), ...(ended ? loops.ended() : [])].map((loop) => loop.info())),
+      list: ({ ended } = {}) => [...loops.live(), ...(ended ? loops.ended() : [])].map(publicInfo),
       async start(args) {
         checkLength(args);
-        const plan = await worded(() => planLine(ctx, args.trim(), { background: true }));
-        return bus.hideKey((await loops.start(ctx, plan)).loop.info());
+        const plan = await worded(() => planInBackground(ctx, args.trim()));
+        const loop = await loops.startInBackground(ctx, plan);
+        return publicInfo(loop);
       },
       stop: (id) => loops.stop(id),
       pause: (id) => loops.pause(id),
@@ -127,10 +130,11 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
         return ctx.launchers.register(launcher);
       },
       list: () => ctx.launchers.list().map(({ id, source, label }) => ({ id, source, label })),
-      launch: async (id, args = "") =>
-        id === DEFAULT_LAUNCHER.id
-          ? session.loops.start(args)
-          : bus.hideKey((await worded(() => ctx.launchers.launch(ctx, id, args.trim()))).info()),
+      async launch(id, args = "") {
+        if (id === DEFAULT_LAUNCHER.id) return session.loops.start(args);
+        const loop = await worded(() => ctx.launchers.launch(ctx, id, args.trim()));
+        return publicInfo(loop);
+      },
     },
     web: {
       open: () =>

@@ -1,6 +1,7 @@
 import { en, type Wording } from "../messages/en.js";
 import { Children } from "../system/process/children.js";
 import { Secrets } from "../system/text/secret.js";
+import { unlessAborted } from "../system/time/scope.js";
 import { Conversation } from "./conversation.js";
 import { Endpoint } from "./endpoint/endpoint.js";
 import { TurnGate } from "./gate.js";
@@ -43,5 +44,11 @@ export class SessionState {
     this.approvals = new Approvals(settings.approval, settings.allow);
     this.children = new Children(settings.cwd, childEnvironment(settings), this.secrets);
     this.recorder = new Recorder(this.conversation, this.redact, host.warn);
+  }
+
+  /** Resolves when a slow reader of the output has caught up, or `signal` aborts. Undefined if none is behind. */
+  waitForReader(signal: AbortSignal): Promise<void> | undefined {
+    const drained = this.host.drained?.();
+    return drained && unlessAborted(drained, signal).catch(() => {});
   }
 }

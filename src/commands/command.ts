@@ -1,9 +1,9 @@
 import type { TurnOptions } from "../chat/context.js";
 import type { Outcome } from "../events/events.js";
 import type { BodyKind } from "../events/terms.js";
+import type { LoopContext } from "../loop/context.js";
 import type { Launchers } from "../loop/launch/registry.js";
 import type { Loops } from "../loop/loops.js";
-import type { LoopContext } from "../loop/parts.js";
 import { usageError } from "../system/failure.js";
 
 export interface Command {
@@ -13,8 +13,10 @@ export interface Command {
   usage: string;
   /** A built-in's is in the session's wording. */
   summary?: string;
-  /** What it does when looped, or why it cannot be. */
-  looped: BodyKind | "exits" | "nests";
+  /** What it does when looped. Absent if it cannot be. */
+  looped?: BodyKind;
+  /** In place of refusing them, where `usage` names none. */
+  ignoresArguments?: true;
   /** Throws on bad arguments, so that a loop is refused before it starts. */
   check?(args: string): unknown;
   /** Candidates for the word after `words`. */
@@ -38,6 +40,6 @@ export interface CommandContext extends LoopContext {
 
 export const namesOf = ({ name, aliases = [] }: Command): string[] => [name, ...aliases];
 
-export function refuseArguments({ name, usage, looped }: Command, args: string): void {
-  if (args && !usage && looped !== "exits") throw usageError(`/${name} takes no arguments, got "${args}"`);
+export function refuseArguments({ name, usage, ignoresArguments }: Command, args: string): void {
+  if (args && !usage && !ignoresArguments) throw usageError(`/${name} takes no arguments, got "${args}"`);
 }

@@ -1,39 +1,56 @@
 import { done } from "../chat/context.js";
 import type { Outcome } from "../events/events.js";
-import { DEFAULT_LAUNCHER } from "../loop/launch/registry.js";
-import { Misuse } from "../system/failure.js";
-import { cmdHelp } from "./built-in/help.js";
-import type { CommandContext } from "./command.js";
-import { planLine } from "./loop-plan.js";
+import type { LoopSpec } from "../events/terms.js";
+import { parseLoopArgs } from "../loop/parse/line.js";
+import { type Plan, planLoop } from "../loop/plan.js";
+import { runLoop } from "../loop/run.js";
+import { Failure, Misuse, usageError } from "../system/failure.js";
+import { commandOf } from "../system/text/words.js";
+import { type CommandContext, namesOf } from "./command.js";
+import { kindOfBody } from "./loops/body-kind.js";
 import { giveHints } from "./loops/hints.js";
-import { listLaunchers, manageLoops, subcommandOf } from "./loops/manage.js";
 
-/** Parses, prints the plan, and holds the REPL until the loop ends, unless it was sent to the background. */
+/** `/loop`: parses, refuses an exit, plans, and holds the REPL until the loop ends, unless it has `--bg`. */
 export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcome> {
-  if (/^(--help|-h|help)$/.test(args)) return cmdHelp(ctx, "loop");
-  const subcommand = subcommandOf(args);
-  if (subcommand) return manageLoops(ctx, subcommand);
+  const spec = await withUsage(() => parseLoopArgs(args));
+  refuseExit(ctx, spec);
+  const plan = await planTyped(ctx, spec, args);
+  giveHints(ctx, spec);
 
-  const plan = await planLine(ctx, args);
-  giveHints(ctx, plan.spec);
-  return (await ctx.loops.start(ctx, plan)).outcome;
+  if (spec.background) {
+    await ctx.loops.startInBackground(ctx, plan);
+    return done();
+  }
+  const loop = await ctx.loops.add(ctx, plan);
+  return await runLoop(loop, ctx.signal);
 }
 
-export async function cmdLoops(ctx: CommandContext, args: string): Promise<Outcome> {
-  const [launch, id, rest = ""] = /^launch(?:\s+(\S+)[ \t]*(.*))?$/is.exec(args) ?? [];
-  if (launch && !id) return listLaunchers(ctx);
-  if (id === DEFAULT_LAUNCHER.id) return cmdLoop(ctx, `--bg ${rest}`);
-  if (id) return ctx.launchers.launch(ctx, id, rest.trim()).then(() => done());
-  if (args.toLowerCase() === "web") return showPanel(ctx);
-
-  const subcommand = subcommandOf(/^(#?\d+(\s+\d+)?)?$/.test(args) ? `status ${args}` : args);
-  if (!subcommand) throw new Misuse(`unknown subcommand "${args}"`, `/loops ${ctx.commands.find("loops").usage}`);
-  return manageLoops(ctx, subcommand);
+/** The same first steps, for a line from a file of loops, the library or the panel. */
+export async function planInBackground(ctx: CommandContext, args: string): Promise<Plan> {
+  const spec = await withUsage(() => parseLoopArgs(args));
+  refuseExit(ctx, spec);
+  return planTyped(ctx, { ...spec, background: true }, args);
 }
 
-/** The address holds the token, so it goes past the events. */
-export async function showPanel({ session, openPanel }: CommandContext): Promise<Outcome> {
-  const url = await openPanel();
-  session.host.confide?.(session.wording.panelAt(url));
-  return done(url);
+/** /exit, /quit and /bye, also when mistyped as `/ exit`. */
+function refuseExit({ commands }: CommandContext, { body }: LoopSpec): void {
+  const name = commandOf(body.replace(/^\/[ \t]+/, "/"))?.name ?? "";
+  const exits = namesOf(commands.find("exit")).includes(name);
+  if (exits) throw usageError(`loop: stopping — "/${name}" would exit loopchat`);
+}
+
+function planTyped(ctx: CommandContext, spec: LoopSpec, args: string): Promise<Plan> {
+  return withUsage(() => planLoop(ctx, { ...spec, line: `/loop ${args}` }, kindOfBody(ctx, spec)));
+}
+
+/** Adds where to read more to an error from `step`. */
+async function withUsage<T>(step: () => T | Promise<T>): Promise<T> {
+  try {
+    return await step();
+  } catch (error) {
+    if (!(error instanceof Failure) || error instanceof Misuse) throw error;
+    const misuse = new Misuse(`loop: ${error.message}`, "see /help loop");
+    misuse.about = error.about;
+    throw misuse;
+  }
 }

@@ -11,7 +11,7 @@ import { cmdRun, shellProgram } from "./built-in/run.js";
 import { cmdClear, cmdModel, cmdStatus } from "./built-in/session.js";
 import { type Command, type CommandContext, namesOf } from "./command.js";
 import { commandFiles } from "./files/files.js";
-import { cmdLoop, cmdLoops } from "./loop.js";
+import { cmdLoops, routeLoop } from "./loops/route.js";
 import { completeLoop, completeLoops } from "./typing/complete.js";
 
 const firstWord = (choices: (ctx: CommandContext) => readonly string[]) => (ctx: CommandContext, words: string[]) =>
@@ -22,14 +22,12 @@ export const BUILT_INS: (Command & { name: keyof Wording["commands"] })[] = [
   {
     name: "loop",
     usage: "INTERVAL [--count N] PROMPT|/COMMAND",
-    looped: "nests",
     complete: completeLoop,
-    run: cmdLoop,
+    run: routeLoop,
   },
   {
     name: "loops",
     usage: "[status|stop|pause|resume|run|launch|web] [ID]",
-    looped: "nests",
     complete: completeLoops,
     run: cmdLoops,
   },
@@ -83,7 +81,7 @@ export const BUILT_INS: (Command & { name: keyof Wording["commands"] })[] = [
     name: "exit",
     aliases: ["quit", "bye"],
     usage: "",
-    looped: "exits",
+    ignoresArguments: true,
     run(ctx) {
       ctx.exit();
       return done();

@@ -1,16 +1,15 @@
 import { done } from "../chat/context.js";
 import type { Outcome } from "../events/events.js";
 import { usageError } from "../system/failure.js";
-import { Loop } from "./loop.js";
-import type { LoopContext, Plan } from "./parts.js";
-import { checkFloor, inBackground } from "./plan.js";
-import { runLoop } from "./run.js";
+import { sleepInterruptible } from "../system/time/sleep.js";
+import { checkFloor } from "./checks.js";
+import type { LoopContext } from "./context.js";
+import { type Loop, LoopMachine } from "./loop.js";
+import { inBackground, type Plan } from "./plan.js";
+import { finish, runLoop } from "./run.js";
 
 const MOST_IN_BACKGROUND = 50;
 const REMEMBERED_ENDED = 20;
-
-/** A loop, as far as it can be read from outside. */
-export type LoopView = Pick<Loop, "id" | "state" | "isActive" | "interruption" | "plan" | "history" | "info">;
 
 /**
  * A session's loops. Commands, tools, launchers and the library all go through here. Without an id, a call acts on
@@ -19,54 +18,63 @@ export type LoopView = Pick<Loop, "id" | "state" | "isActive" | "interruption" |
 export class Loops {
   #lastId = 0;
   readonly #loops = new Map<number, Loop>();
-  readonly #runs = new Set<Promise<unknown>>();
 
   get lastId(): number {
     return this.#lastId;
   }
 
-  /** Resolves when a blocking loop ends or pauses, and as soon as a background loop has started. */
-  async start(ctx: LoopContext, plan: Plan): Promise<{ loop: LoopView; outcome: Outcome }> {
+  /** Gives a loop its id and opens it. The caller then runs it. */
+  async add(ctx: LoopContext, plan: Plan): Promise<Loop> {
     ctx.signal.throwIfAborted();
     if (plan.terms.background) this.checkRoom(1);
     for (const { id } of this.ended().slice(0, -REMEMBERED_ENDED)) this.#loops.delete(id);
-    const loop = new Loop(ctx, ++this.#lastId, plan);
+    this.#lastId++;
+    const loop = new LoopMachine(ctx, this.#lastId, plan);
     this.#loops.set(loop.id, loop);
-    const outcome = loop.open(ctx.signal).then(
-      () => this.#run(loop, ctx.signal),
-      (error) => {
-        this.#loops.delete(loop.id);
-        throw error;
-      },
-    );
-    return { loop, outcome: await this.#track(outcome) };
+    try {
+      await loop.open(ctx.signal);
+    } catch (error) {
+      this.#loops.delete(loop.id);
+      throw error;
+    }
+    return loop;
+  }
+
+  async startInBackground(ctx: LoopContext, plan: Plan): Promise<Loop> {
+    const loop = await this.add(ctx, plan);
+    void runLoop(loop);
+    return loop;
   }
 
   /** Only one loop can hold the prompt, so of the blocking ones the latest goes on. */
   async resume(id: number | undefined, cancel: AbortSignal): Promise<Outcome> {
-    const loops = this.#select(id).filter((loop) => !loop.withdrawPause());
-    for (const loop of loops) checkResume(loop);
-    const blocking = loops.findLast(({ plan, state }) => state === "paused" && !plan.terms.background);
-    for (const loop of loops) if (loop.state === "paused" && loop.plan.terms.background) void this.#run(loop, cancel);
-    return blocking?.state === "paused" ? this.#run(blocking, cancel) : done();
+    const chosen = this.#select(id);
+    for (const loop of chosen) loop.goOn();
+    const paused = chosen.filter(isPaused);
+    for (const loop of paused) checkResume(loop);
+    const blocking = paused.findLast((loop) => !isInBackground(loop));
+    // A listener that hears one of them start may stop or resume another.
+    for (const loop of paused) if (isPaused(loop) && isInBackground(loop)) void runLoop(loop);
+    return blocking && isPaused(blocking) ? runLoop(blocking, cancel) : done();
   }
 
   /** For callers with no prompt to hold. */
   async resumeInBackground(id?: number): Promise<void> {
     for (const loop of this.#select(id)) {
-      if (loop.withdrawPause() || loop.state !== "paused") continue;
+      loop.goOn();
+      if (!isPaused(loop)) continue;
       checkResume(loop);
-      if (!loop.plan.terms.background) {
+      if (!isInBackground(loop)) {
         this.checkRoom(1);
         loop.replan(inBackground(loop.plan));
       }
-      void this.#track(runLoop(loop));
+      void runLoop(loop);
     }
   }
 
   /** Throws unless that many more can run in the background. */
   checkRoom(more: number): void {
-    if (this.live().filter(({ plan }) => plan.terms.background).length + more <= MOST_IN_BACKGROUND) return;
+    if (this.live().filter(isInBackground).length + more <= MOST_IN_BACKGROUND) return;
     throw usageError(`there are already ${MOST_IN_BACKGROUND} background loops; /loop stop ID ends one`);
   }
 
@@ -75,58 +83,66 @@ export class Loops {
   }
 
   async pause(id?: number): Promise<void> {
-    await Promise.all(this.#select(id).map((loop) => loop.pause()));
+    await Promise.all(this.#select(id).map(pause));
   }
 
   async stop(id?: number): Promise<void> {
-    await Promise.all(this.#select(id).map((loop) => loop.stop()));
+    await Promise.all(this.#select(id).map(stop));
   }
 
   /** Resolves when every loop has ended or paused. */
   async idle(): Promise<void> {
-    while (this.#runs.size > 0) await Promise.allSettled(this.#runs);
+    for (;;) {
+      const [active] = this.active();
+      if (!active) return;
+      await nextChange(active);
+    }
   }
 
-  live(): LoopView[] {
+  live(): Loop[] {
     return this.#select().filter(({ state }) => state !== "ended");
   }
 
-  active(): LoopView[] {
+  active(): Loop[] {
     return this.#select().filter(({ isActive }) => isActive);
   }
 
-  ended(): LoopView[] {
+  ended(): Loop[] {
     return this.#select().filter(({ state }) => state === "ended");
   }
 
   /** Throws a usage error for an unknown id. */
-  find(id: string | number): LoopView {
-    return this.#find(id);
-  }
-
-  #find(id: string | number): Loop {
-    const loop = /^#?\d+$/.test(`${id}`) && this.#loops.get(Number(`${id}`.replace("#", "")));
+  find(id: string | number): Loop {
+    const digits = /^#?(\d+)$/.exec(`${id}`)?.[1];
+    const loop = this.#loops.get(Number(digits));
     if (loop) return loop;
     const ids = this.live().map((live) => live.id);
     throw usageError(`no loop "${id}". ${ids.length ? `Loops: ${ids.join(", ")}` : "There are no loops."}`);
   }
 
   #select(id?: number): Loop[] {
-    return id === undefined ? [...this.#loops.values()] : [this.#find(id)];
-  }
-
-  #run(loop: Loop, cancel: AbortSignal): Outcome | Promise<Outcome> {
-    if (!loop.plan.terms.background) return this.#track(runLoop(loop, cancel));
-    void this.#track(runLoop(loop));
-    return done();
-  }
-
-  #track<T>(run: Promise<T>): Promise<T> {
-    this.#runs.add(run);
-    return run.finally(() => this.#runs.delete(run));
+    return id === undefined ? [...this.#loops.values()] : [this.find(id)];
   }
 }
 
-function checkResume({ state, ctx, plan }: Loop): void {
-  if (state === "paused" && plan.body.callsModel) checkFloor(ctx, plan.terms, plan.schedule);
+export const isInBackground = ({ plan }: Loop): boolean => plan.terms.background;
+const isPaused = ({ state }: Loop) => state === "paused";
+const nextChange = ({ changed }: Loop) => sleepInterruptible(Infinity, changed);
+
+/** Resolves at once if a run is in flight, and otherwise when the loop has paused. */
+async function pause(loop: Loop): Promise<void> {
+  loop.interrupt({ kind: "paused" });
+  while (loop.interruption && loop.state !== "running") await nextChange(loop);
+}
+
+async function stop(loop: Loop): Promise<void> {
+  // No orchestrator is running a paused loop.
+  if (isPaused(loop)) void finish(loop, { kind: "stopped" });
+  else loop.interrupt({ kind: "stopped" });
+  while (loop.state !== "ended") await nextChange(loop);
+  await loop.closed;
+}
+
+function checkResume({ ctx, plan }: Loop): void {
+  if (plan.body.callsModel) checkFloor(ctx, plan.terms, plan.schedule);
 }

@@ -1,37 +1,66 @@
 import type { Outcome } from "../events/events.js";
-import { onAbort, unlessAborted } from "../system/time/scope.js";
+import type { Ending } from "../events/facts.js";
+import { onAbort } from "../system/time/scope.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
-import { reasonNotToRun } from "./endings.js";
+import { msUntilDue } from "./endings/deadline.js";
+import { reasonNotToRun, reasonToStop } from "./endings/endings.js";
+import { otherLimit } from "./endings/limits.js";
 import { runLoopIteration } from "./iteration.js";
 import type { Loop } from "./loop.js";
+import { announceEnding, announceStart, announceTick, announceWait } from "./report/announce.js";
 
 /** The one orchestrator. A blocking loop awaits it; a background loop is the same call, not awaited. */
 export async function runLoop(loop: Loop, cancel?: AbortSignal): Promise<Outcome> {
   const controller = new AbortController();
-  loop.begin(() => controller.abort("interrupted"));
-  const letGo = onAbort(cancel, () => loop.interrupt({ kind: "cancelled" }));
+  loop.begin(controller);
+  announceStart(loop);
+  const stopListening = onAbort(cancel, () => loop.interrupt({ kind: "cancelled" }));
   try {
     for (;;) {
       await sleepUntilDue(loop, controller.signal);
-      const ending = reasonNotToRun(loop) ?? loop.endTick(await runLoopIteration(loop, controller.signal));
-      if (ending) return loop.finish(ending);
+      const early = reasonNotToRun(loop);
+      if (early) return finish(loop, early);
+
+      const tick = await runLoopIteration(loop, controller.signal);
+      loop.endTick(tick);
+
+      const limit = countReached(loop) ?? otherLimit(loop, tick);
+      const ending = reasonToStop(loop, tick, limit);
+      announceTick(loop, tick, ending);
+      if (ending) return finish(loop, ending);
     }
   } finally {
-    letGo();
+    stopListening();
   }
 }
 
 async function sleepUntilDue(loop: Loop, signal: AbortSignal): Promise<void> {
   while (!loop.interruption) {
-    const { wakers } = loop;
+    const { changed, wakers } = loop;
     // Output that nobody reads must not pile up, nor be paid for.
-    const unread = loop.ctx.session.host.drained?.();
-    if (unread) await unlessAborted(unread, wakers[0]).catch(() => {});
-    else {
-      // An overdue tick sleeps too, for no time: iterations that do no I/O would otherwise starve the keyboard.
-      await sleepInterruptible(loop.rest(), signal, ...wakers);
-      // A clock set back under a cron schedule can move the tick during the sleep.
-      if (loop.msToSleep() <= 0) return;
+    const slowReader = loop.ctx.session.waitForReader(changed);
+    if (slowReader) {
+      await slowReader;
+      continue;
     }
+    const ms = msUntilDue(loop);
+    if (ms > 0) announceWait(loop);
+    // An overdue tick sleeps too, for no time: iterations that do no I/O would otherwise starve the keyboard.
+    await sleepInterruptible(ms, signal, ...wakers);
+    // The tick can move during the sleep, as when a clock is set back under a cron schedule.
+    if (msUntilDue(loop) <= 0) return;
   }
+}
+
+function countReached({ progress, plan }: Loop): Ending | undefined {
+  const { count = Infinity } = plan.terms;
+  return progress.completed >= count ? { kind: "count" } : undefined;
+}
+
+/** Ends or pauses the loop, and gives the outcome of the line that ran it. */
+export async function finish(loop: Loop, wanted: Ending): Promise<Outcome> {
+  const ending = loop.finish(wanted);
+  const outcome = announceEnding(loop, ending);
+  await loop.closed;
+  return outcome;
 }

@@ -3,13 +3,17 @@ import { approve } from "../chat/tools/approval.js";
 import { describePace } from "../messages/loop.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatDuration, SECOND } from "../system/time/duration.js";
-import type { Loops, LoopView } from "./loops.js";
+import type { LoopContext } from "./context.js";
+import type { Loop } from "./loop.js";
+import type { Loops } from "./loops.js";
 import { formatLoopArgs } from "./parse/format.js";
 import { DEFAULT_COUNT, loopSpec, MOST_ITERATIONS } from "./parse/spec.js";
-import type { LoopContext } from "./parts.js";
 import { planLoop } from "./plan.js";
+import { infoOf } from "./report/info.js";
 
-const [LEAST_SECONDS, DEFAULT_SECONDS, MOST_SECONDS] = [30, 300, 3600];
+const LEAST_SECONDS = 30;
+const DEFAULT_SECONDS = 300;
+const MOST_SECONDS = 3600;
 
 /** The tools with which the model manages background loops. `root` is the session's own context. */
 export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
@@ -43,7 +47,7 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
         rule: { text: "loop_start", exact: false },
       });
       ctx.signal.throwIfAborted();
-      const { loop } = await loops.start(root, plan);
+      const loop = await loops.startInBackground(root, plan);
       return { content: `Started: ${forModel(loop)}`, summary: `started loop ${loop.id}` };
     },
   }),
@@ -70,8 +74,8 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
 ];
 
 /** What the model is told stays the same, however the user's messages are worded. */
-function forModel(loop: LoopView): string {
-  const { id, state, count, ran, failed, skipped, nextAt, prompt } = loop.info();
+function forModel(loop: Loop): string {
+  const { id, state, count, ran, failed, skipped, nextAt, prompt } = infoOf(loop);
   const { cron, intervalMs } = loop.plan.terms;
   const schedule = cron ?? (intervalMs && formatDuration(intervalMs));
   const facts = { schedule, count, ran, failed, unchanged: skipped, nextAt, prompt: oneLine(prompt, 200) };

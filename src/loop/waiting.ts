@@ -1,56 +1,108 @@
+import { notify } from "../chat/context.js";
+import type { Place } from "../chat/gate.js";
+import type { Ending } from "../events/facts.js";
 import { Failure } from "../system/failure.js";
-import { formatWait, SECOND } from "../system/time/duration.js";
+import { formatTime, formatWait, SECOND } from "../system/time/duration.js";
 import { Scope } from "../system/time/scope.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
-import { deadlineOf } from "./endings.js";
+import type { LoopContext } from "./context.js";
+import { deadlineOf } from "./endings/deadline.js";
+import { holdMsOf } from "./endings/limits.js";
 import type { Loop } from "./loop.js";
-import type { LoopContext, Sight } from "./parts.js";
+import type { OpenTick } from "./open-tick.js";
+import { announceState, announceWait } from "./report/announce.js";
 
 // A tick that cannot have the model yet. The request waits; the looking does not.
 
 /** An answer is worth this much of a wait, even a loop's last. */
 const SHORT_WAIT_MS = 5 * SECOND;
 
-export const noLastAnswer = (holdMs: number): Failure =>
-  new Failure("endpoint", `no last answer: the endpoint asks for a wait of ${formatWait(holdMs)}`);
+/** The wait before a turn: for other turns to finish, and for a Retry-After to pass. */
+export class ModelWait {
+  private place?: Place;
+  private holdMs = 0;
+  private hasToldOfHold = false;
 
-/** Before a turn, until it is worth looking again. Returns the reason to give up, if one has come. */
-export async function waitForModel(loop: Loop, waitMs: number, turn: AbortSignal | undefined) {
-  const { terms, schedule, observer } = loop.plan;
-  const { wakers } = loop;
-  const deadline = deadlineOf(loop);
-  const wakeAt = Math.min(deadline, observer.looks ? schedule.dueAt() : Infinity);
-  loop.queue();
-  if (!loop.interruption)
-    await sleepInterruptible(Math.min(waitMs, wakeAt - schedule.clock.elapsed()), turn, ...wakers);
-  const isTooLate = schedule.clock.elapsed() >= deadline;
-  return loop.interruption ?? (isTooLate ? ({ kind: "time", forMs: terms.forMs } as const) : undefined);
-}
+  constructor(
+    private readonly loop: Loop,
+    private readonly tick: OpenTick,
+  ) {}
 
-/** Within a turn, waits out a Retry-After. Rejects if a condition holds, or comes to. */
-export async function lookWhileHeld(loop: Loop, ctx: LoopContext, waitMs: number, tick: OpenTick): Promise<void> {
-  const { schedule, observer } = loop.plan;
-  const end = schedule.clock.elapsed() + waitMs;
-  const until = (time: number) => time - schedule.clock.elapsed();
-  if (tick.sight.condition && waitMs > SHORT_WAIT_MS) throw noLastAnswer(waitMs);
-  const lastLook = end - SHORT_WAIT_MS;
-  while (observer.looks && until(lastLook) > 0 && !ctx.signal.aborted) {
-    const dueAt = schedule.dueAt();
-    const hasSlept = await sleepInterruptible(until(Math.min(lastLook, dueAt)), ctx.signal, schedule.moved?.signal);
-    if (!hasSlept || dueAt >= lastLook) continue;
-    tick.merged += loop.takeDueTicks();
-    // A look that fails here fails again at the next tick, which reports it. A slow one must not delay the request.
-    const scope = new Scope(ctx.signal).abortAfter(until(end), "the wait is over");
-    const sight = await scope.run((signal) => observer.look({ ...ctx, signal })).catch(() => undefined);
-    if (!sight?.condition) continue;
-    tick.sight = sight;
-    throw noLastAnswer(until(end));
+  /** The first call takes a place in the line, if this loop lets other turns go first. */
+  mayAct(): boolean {
+    const { plan, ctx } = this.loop;
+    if (plan.body.waitsInLine && !this.isLastWord) this.place ??= ctx.session.modelGate.join();
+    this.holdMs = holdMsOf(this.loop);
+    return !this.awaitedTurn && this.holdMs === 0;
   }
-  await sleepInterruptible(until(end), ctx.signal);
+
+  /** Until it is worth looking again. Returns the reason to give up, if one has come. */
+  async wait(): Promise<Ending | undefined> {
+    const { loop, holdMs, awaitedTurn } = this;
+    const { schedule, terms, looksWhileHeld } = loop.plan;
+    if (this.isLastWord) throw noLastAnswer(holdMs);
+    if (holdMs > 0) this.tellOfHold();
+
+    const { wakers } = loop;
+    const deadline = deadlineOf(loop);
+    const wakeAt = looksWhileHeld ? Math.min(deadline, schedule.dueAt()) : deadline;
+    loop.queue();
+    announceState(loop);
+    if (holdMsOf(loop) > 0) announceWait(loop);
+
+    const longestMs = awaitedTurn ? Infinity : holdMs;
+    const ms = Math.min(longestMs, wakeAt - schedule.clock.elapsed());
+    if (!loop.interruption) await sleepInterruptible(ms, awaitedTurn, ...wakers);
+    if (loop.interruption) return loop.interruption;
+    return schedule.clock.elapsed() >= deadline ? { kind: "time", forMs: terms.forMs } : undefined;
+  }
+
+  leave(): void {
+    this.place?.leave();
+  }
+
+  /** A loop's last word waits for nobody. */
+  private get isLastWord(): boolean {
+    return this.tick.sight.condition !== undefined;
+  }
+
+  /** Aborts when the turns ahead have finished. Undefined if none is waited for. */
+  private get awaitedTurn(): AbortSignal | undefined {
+    const admitted = this.place?.admitted;
+    return this.isLastWord || admitted?.aborted ? undefined : admitted;
+  }
+
+  private tellOfHold(): void {
+    if (this.hasToldOfHold) return;
+    this.hasToldOfHold = true;
+    const { ctx } = this.tick;
+    notify(ctx, "info", ctx.session.wording.held(formatTime(new Date(Date.now() + this.holdMs))));
+  }
 }
 
-/** What a tick has gathered so far. */
-export interface OpenTick {
-  sight: Sight;
-  merged: number;
+/** The wait within a turn, for a Retry-After. Rejects if a condition holds, or comes to. */
+export async function lookWhileHeld(loop: Loop, tick: OpenTick, ctx: LoopContext, waitMs: number): Promise<void> {
+  const { schedule, observer, looksWhileHeld } = loop.plan;
+  if (tick.sight.condition && waitMs > SHORT_WAIT_MS) throw noLastAnswer(waitMs);
+  const end = schedule.clock.elapsed() + waitMs;
+  const lastLook = end - SHORT_WAIT_MS;
+  const msUntil = (time: number) => time - schedule.clock.elapsed();
+
+  while (looksWhileHeld && msUntil(lastLook) > 0 && !ctx.signal.aborted) {
+    const dueAt = schedule.dueAt();
+    const hasSlept = await sleepInterruptible(msUntil(Math.min(lastLook, dueAt)), ctx.signal, schedule.moved.signal);
+    if (!hasSlept || dueAt >= lastLook) continue;
+    tick.takeDueSlots();
+    // A look that fails here fails again at the next tick, which reports it. A slow one must not delay the request.
+    const scope = new Scope(ctx.signal).abortAfter(msUntil(end), "the wait is over");
+    const sight = await scope.run((signal) => observer.look({ ...ctx, signal })).catch(() => undefined);
+    if (sight?.condition) {
+      tick.sight = sight;
+      throw noLastAnswer(msUntil(end));
+    }
+  }
+  await sleepInterruptible(msUntil(end), ctx.signal);
 }
+
+const noLastAnswer = (holdMs: number): Failure =>
+  new Failure("endpoint", `no last answer: the endpoint asks for a wait of ${formatWait(holdMs)}`);

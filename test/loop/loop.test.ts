@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loopSpec } from "../../src/loop/parse/spec.ts";
 import { planLoop } from "../../src/loop/plan.ts";
+import { runLoop } from "../../src/loop/run.ts";
 import { IntervalSchedule } from "../../src/loop/schedule/interval.ts";
 import { TriggerSchedule } from "../../src/loop/schedule/trigger.ts";
 import { openSession } from "../../src/session.ts";
@@ -104,7 +105,9 @@ test("under any orders, a loop ends exactly once, every call settles, and no tic
       if (at >= 0) actions[armed.splice(at, 1)[0].order]();
     });
 
-    call(ctx.loops.start({ ...ctx, signal: cancel.signal }, plan));
+    const starter = { ...ctx, signal: cancel.signal };
+    if (background) call(ctx.loops.startInBackground(starter, plan));
+    else call(ctx.loops.add(starter, plan).then((loop) => runLoop(loop, starter.signal)));
     for (const next of steps) {
       if (next.on) armed.push(next);
       else if (next.order) actions[next.order]();

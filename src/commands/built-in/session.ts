@@ -2,6 +2,7 @@ import { notify, say } from "../../chat/context.js";
 import { diagnose } from "../../chat/endpoint/faults/faults.js";
 import { checkModelName } from "../../chat/settings.js";
 import type { Outcome } from "../../events/events.js";
+import { isInBackground } from "../../loop/loops.js";
 import { describeTotals } from "../../messages/usage.js";
 import { Misuse } from "../../system/failure.js";
 import { formatCount } from "../../system/text/numbers.js";
@@ -53,6 +54,6 @@ export function cmdStatus(ctx: CommandContext): Outcome {
 export function cmdClear(ctx: CommandContext): Outcome {
   ctx.session.conversation.clear();
   ctx.session.recorder.write({ type: "clear" });
-  const loops = ctx.loops.active().filter(({ plan }) => plan.terms.background).length;
+  const loops = ctx.loops.active().filter(isInBackground).length;
   return say(ctx, `Conversation cleared.${loops ? ` ${loops} background loop(s) go on; /loop stop ends them.` : ""}`);
 }

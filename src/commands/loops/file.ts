@@ -3,7 +3,7 @@ import { done, notify, say } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { LoopSpec } from "../../events/terms.js";
 import { formatLoopArgs } from "../../loop/parse/format.js";
-import type { Plan } from "../../loop/parts.js";
+import type { Plan } from "../../loop/plan.js";
 import { messageOf, reasonOf, usageError } from "../../system/failure.js";
 import { resolvePath } from "../../system/folders.js";
 import { jsonLine, parseJson } from "../../system/json.js";
@@ -12,7 +12,7 @@ import { oneLine } from "../../system/text/plain-text.js";
 import { checkSmallFile, decodeText } from "../../system/text/text-file.js";
 import { commandOf } from "../../system/text/words.js";
 import type { CommandContext } from "../command.js";
-import { planLine } from "../loop-plan.js";
+import { planInBackground } from "../loop.js";
 
 // The format is in docs/stored-files.md.
 
@@ -80,13 +80,15 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
     try {
       const args = argsOf(line);
       if (args === undefined) throw new Error(`"${oneLine(line, 40)}" is not a /loop line or a # comment`);
-      ctx.loops.checkRoom(plans.push(await planLine(ctx, args, { background: true })));
+      const plan = await planInBackground(ctx, args);
+      plans.push(plan);
+      ctx.loops.checkRoom(plans.length);
     } catch (error) {
       throw usageError(`${file}, line ${index + 1}: ${messageOf(error).split("\n")[0]}\nNo loop was started.`);
     }
   }
   if (plans.length === 0) throw usageError(`${file} holds no /loop line`);
-  for (const plan of plans) await ctx.loops.start(ctx, plan);
+  for (const plan of plans) await ctx.loops.startInBackground(ctx, plan);
   return done();
 }
 

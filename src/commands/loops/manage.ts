@@ -1,8 +1,10 @@
 import { done, say } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { LoopView } from "../../loop/loops.js";
+import type { Loop } from "../../loop/loop.js";
+import { isInBackground } from "../../loop/loops.js";
 import { endsInInterval } from "../../loop/parse/interval.js";
 import { SUBCOMMANDS } from "../../loop/parse/line.js";
+import { nextAtOf } from "../../loop/report/info.js";
 import { Misuse } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";
 import { formatTime } from "../../system/time/duration.js";
@@ -24,39 +26,47 @@ export function subcommandOf(args: string): Subcommand | undefined {
     return endsInInterval(args) ? undefined : { action, subject: unquote(args.slice(first.length).trim()) };
   }
   if (action === "status" && /^\d+$/.test(more.join(" "))) return { action, subject, iteration: Number(more[0]) };
-  return action && more.length === 0 ? { action, subject: subject === "all" ? undefined : subject } : undefined;
+  if (!action || more.length > 0) return undefined;
+  return { action, subject: subject === "all" ? undefined : subject };
 }
 
 /** Whether a line typed during a blocking loop acts at once, instead of waiting for it to end. */
 export function actsAtOnce({ loops }: CommandContext, line: string): boolean {
   const { name, args = "" } = commandOf(line) ?? {};
-  const action = name === "loops" && /^(web)?$/i.test(args) ? "status" : subcommandOf(args)?.action;
-  const isBlocked = loops.active().some(({ plan }) => !plan.terms.background);
-  return isBlocked && (name === "loop" || name === "loops") && action !== undefined && action !== "resume";
+  const isBlocked = loops.active().some((loop) => !isInBackground(loop));
+  if (!isBlocked || (name !== "loop" && name !== "loops")) return false;
+  if (name === "loops" && /^(web)?$/i.test(args)) return true;
+  const action = subcommandOf(args)?.action;
+  return action !== undefined && action !== "resume";
 }
 
-const isPausing = ({ interruption }: LoopView) => interruption?.kind === "paused";
+const isPausing = ({ interruption }: Loop) => interruption?.kind === "paused";
 
 const APPLIES_TO = {
-  stop: ({ state }: LoopView) => state !== "ended",
-  pause: ({ isActive }: LoopView) => isActive,
-  run: ({ isActive }: LoopView) => isActive,
-  resume: (loop: LoopView) => loop.state === "paused" || isPausing(loop),
+  stop: ({ state }: Loop) => state !== "ended",
+  pause: ({ isActive }: Loop) => isActive,
+  run: ({ isActive }: Loop) => isActive,
+  resume: (loop: Loop) => loop.state === "paused" || isPausing(loop),
 };
 
 export async function manageLoops(ctx: CommandContext, { action, subject, iteration }: Subcommand): Promise<Outcome> {
-  if (action === "save" || action === "load") {
-    if (!subject) throw new Misuse("no file is named", `/loop ${action} FILE`);
-    const { saveLoops, loadLoops } = await import("./file.js");
-    return (action === "save" ? saveLoops : loadLoops)(ctx, subject);
-  }
-  const [{ loops }, w] = [ctx, ctx.session.wording];
-  const named = subject === undefined ? undefined : loops.find(subject);
-  if (action === "status") {
-    if (!named) return listLoops(ctx);
-    return iteration === undefined ? showLoop(ctx, named) : showIteration(ctx, named, iteration);
-  }
+  if (action === "save" || action === "load") return saveOrLoad(ctx, action, subject);
+  const named = subject === undefined ? undefined : ctx.loops.find(subject);
+  if (action !== "status") return order(ctx, action, named);
+  if (!named) return listLoops(ctx);
+  return iteration === undefined ? showLoop(ctx, named) : showIteration(ctx, named, iteration);
+}
 
+async function saveOrLoad(ctx: CommandContext, action: "save" | "load", file: string | undefined): Promise<Outcome> {
+  if (!file) throw new Misuse("no file is named", `/loop ${action} FILE`);
+  const { saveLoops, loadLoops } = await import("./file.js");
+  return action === "save" ? saveLoops(ctx, file) : loadLoops(ctx, file);
+}
+
+/** To the `named` loop, or else to all. */
+async function order(ctx: CommandContext, action: keyof typeof APPLIES_TO, named: Loop | undefined): Promise<Outcome> {
+  const { loops } = ctx;
+  const w = ctx.session.wording;
   const chosen = (named ? [named] : loops.live()).filter(APPLIES_TO[action]);
   if (chosen.length === 0) return say(ctx, named ? w.already(named.id, w.states[named.state]) : w.nothingTo[action]);
   if (action === "resume") {
@@ -65,15 +75,10 @@ export async function manageLoops(ctx: CommandContext, { action, subject, iterat
   }
   if (action === "run") {
     loops.runNow(named?.id);
-    const when = (loop: LoopView) => formatTime(new Date(loop.info().nextAt ?? Date.now()));
+    const when = (loop: Loop) => formatTime(new Date(nextAtOf(loop) ?? Date.now()));
     return say(ctx, chosen.map((loop) => w.runsAt(loop.id, when(loop))).join("\n"));
   }
   await loops[action](named?.id);
   for (const loop of chosen.filter(isPausing)) say(ctx, w.willPause(loop.id));
   return done();
-}
-
-export function listLaunchers(ctx: CommandContext): Outcome {
-  const lines = ctx.launchers.list().map(({ id, label, source }) => `${id}: ${label} (${source})`);
-  return say(ctx, [...lines, "/loops launch ID [ARGS] starts one."].join("\n"));
 }

@@ -1,6 +1,7 @@
 import { done, say } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { LoopView } from "../../loop/loops.js";
+import type { Loop } from "../../loop/loop.js";
+import { infoOf } from "../../loop/report/info.js";
 import { describeLoop, describeRepeats, describeRow } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { usageError } from "../../system/failure.js";
@@ -11,28 +12,27 @@ const LISTED_ENDED = 5;
 
 export function listLoops(ctx: CommandContext): Outcome {
   const w = ctx.session.wording;
-  const describe = (loop: LoopView) => describeLoop(w, loop.info(), loop.plan.body.callsModel);
+  const describe = (loop: Loop) => describeLoop(w, infoOf(loop), loop.plan.body.callsModel);
   const ended = ctx.loops.ended();
   const older = ended.slice(0, -LISTED_ENDED).map(({ id }) => id);
   const lines = [ctx.loops.live().map(describe).join("\n") || w.noLoops, ...ended.slice(-LISTED_ENDED).map(describe)];
   return say(ctx, [...lines, ...(older.length > 0 ? [w.endedLoops(older.join(", "))] : [])].join("\n"));
 }
 
-export function showLoop(ctx: CommandContext, loop: LoopView): Outcome {
+export function showLoop(ctx: CommandContext, loop: Loop): Outcome {
   const w = ctx.session.wording;
   const { plan, history } = loop;
-  const info = loop.info();
-  const repeats = plan.observer.repeats?.();
+  const info = infoOf(loop);
   const lines = [
     describeLoop(w, { ...info, last: null }, plan.body.callsModel, oneLine(info.line, 1000)),
     ...history.rows.map((row) => describeRow(w, row)),
-    ...(repeats ? describeRepeats(w, repeats) : []),
+    ...describeRepeats(w, plan.observer.repeats()),
     ...(history.rows.length > 0 ? [`   ${w.seeInFull(loop.id)}`] : []),
   ];
   return say(ctx, lines.join("\n"));
 }
 
-export function showIteration(ctx: CommandContext, { id, history, plan }: LoopView, number: number): Outcome {
+export function showIteration(ctx: CommandContext, { id, history, plan }: Loop, number: number): Outcome {
   const w = ctx.session.wording;
   const run = history.rows.find(({ iteration, ticks }) => iteration <= number && number < iteration + ticks);
   if (!run)

@@ -34,7 +34,7 @@ export function completeLoop(ctx: CommandContext, words: string[]): string[] {
   try {
     const { body } = parseHead(words.join(" "));
     if (body) return candidates(ctx, body.split(" "));
-    const loopable = ctx.commands.all().filter(({ looped }) => looped !== "exits" && looped !== "nests");
+    const loopable = ctx.commands.all().filter(({ looped }) => looped);
     return [...options, ...loopable.map(({ name }) => `/${name}`)];
   } catch {
     return [];

@@ -3,10 +3,10 @@ import { everyDrawing } from "../../system/text/plain-text.js";
 import { scanCommand, showOutput } from "../observe/command.js";
 import type { Tests } from "../observe/conditions.js";
 import { conditionOn } from "../observe/scan.js";
-import type { Body } from "../parts.js";
+import type { Body } from "./body.js";
 
 /** A looped command that prints every time. Output that is held back for a block must be capped. */
-export const commandBody = (line: string, tests: Tests, isStreamed: boolean): Body => ({
+export const commandBody = (line: string, tests: Tests, { isStreamed }: { isStreamed: boolean }): Body => ({
   callsModel: false,
   async run(ctx) {
     const output = await scanCommand(ctx, line, tests, isStreamed);
@@ -19,5 +19,8 @@ export const commandBody = (line: string, tests: Tests, isStreamed: boolean): Bo
 /** Prints the news, with no model. */
 export const showBody: Body = {
   callsModel: false,
-  run: async (ctx, { news }) => ({ outcome: (await news.show?.(ctx)) ?? done(), showsNews: true }),
+  async run(ctx, { news }) {
+    const outcome = await news.show?.(ctx);
+    return { outcome: outcome ?? done(), showsNews: true };
+  },
 };

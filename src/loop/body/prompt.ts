@@ -12,8 +12,11 @@ import { Failure } from "../../system/failure.js";
 import { formatDate, formatTime } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
 import type { Meter } from "../budget.js";
+import type { LoopContext } from "../context.js";
 import { firstInRank, type Tests, testText } from "../observe/conditions.js";
-import type { Answer, Body, Job, LoopContext, Work } from "../parts.js";
+import { observes } from "../parse/spec.js";
+import type { Answer, Work } from "../tick.js";
+import type { Body, Job } from "./body.js";
 import { instructionFor, toolsFor } from "./judgements.js";
 
 /** A prompt or a command file, through the one chat path. `tests` apply to the reply. */
@@ -93,7 +96,8 @@ class LoopedTurn {
       afterRequest: (usage) => {
         meter.add(usage, this.sentBytes);
         work.usage = addUsage(work.usage ?? NO_USAGE, usage);
-        work.firstRequestTokens ??= totalTokens(usage);
+        // A loop that looks goes on for free until it needs a request, since its condition may still come to hold.
+        if (!observes(terms)) work.nextTickTokens ??= totalTokens(usage);
       },
     };
   }
@@ -107,8 +111,8 @@ class LoopedTurn {
 }
 
 async function refusalOf(terms: Terms, meter: Meter, model: Model, bytes: number): Promise<Ending | undefined> {
-  const option = (terms.untilTrue && "--until-true") || (terms.notifyIf && "--notify-if");
-  if (option && !model.offersTools) return { kind: "no_tools", option };
+  if (terms.untilTrue && !model.offersTools) return { kind: "no_tools", option: "--until-true" };
+  if (terms.notifyIf && !model.offersTools) return { kind: "no_tools", option: "--notify-if" };
   const prices = terms.budget && "usd" in terms.budget ? await loadPrices(model) : undefined;
   const size = { bytes, tokens: model.gauge.tokensIn(bytes) };
   return meter.refuseRequest(size, (input, output) => listPrice(prices, model, input, output));

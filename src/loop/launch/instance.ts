@@ -2,18 +2,19 @@ import { notify } from "../../chat/context.js";
 import { Failure, messageOf } from "../../system/failure.js";
 import { SECOND } from "../../system/time/duration.js";
 import { Scope, unlessAborted } from "../../system/time/scope.js";
-import type { LoopContext, Observer, Sight } from "../parts.js";
+import type { LoopContext } from "../context.js";
+import { Observer } from "../observe/observer.js";
 import type { TriggerSchedule } from "../schedule/trigger.js";
+import type { Sight } from "../tick.js";
 import type { LaunchedInstance, Launcher } from "./contract.js";
 
 const LAUNCH_MS = 30 * SECOND;
 const STOP_MS = 2 * SECOND;
 
 /** A launcher's instance is its loop's observer: its news is the prompt that it last asked for. */
-export class Instance implements Observer {
-  readonly looks = false;
+export class Instance extends Observer {
   /** Set once it has been launched. */
-  close?: () => Promise<void>;
+  private stop?: () => Promise<void>;
   private prompt = "";
 
   /** `disposed` aborts, with a reason, when the launcher is taken away. */
@@ -22,25 +23,32 @@ export class Instance implements Observer {
     private readonly args: string,
     private readonly schedule: TriggerSchedule,
     private readonly disposed: AbortSignal,
-  ) {}
+  ) {
+    super();
+  }
 
-  async open(ctx: LoopContext, id: number, cancel: AbortSignal): Promise<void> {
+  override async open(ctx: LoopContext, id: number, cancel: AbortSignal): Promise<void> {
     const { launcher, args } = this;
     const { signal } = new Scope(this.disposed, ctx.signal);
     const prompt = (text: string) => {
       this.prompt = String(text);
       this.schedule.trigger();
     };
-    const stop = (instance: LaunchedInstance) =>
-      within(STOP_MS, (async () => instance.stop(String(signal.reason ?? "stopped")))()).catch((error) =>
-        notify(ctx, "warning", `launcher "${launcher.id}" failed to stop: ${messageOf(error)}`),
-      );
-    const launching = (async () => launcher.launch({ instanceId: `${id}`, signal, args, prompt }))();
+    const stop = async (instance: LaunchedInstance) => {
+      try {
+        const stopping = instance.stop(String(signal.reason ?? "stopped"));
+        await within(STOP_MS, Promise.resolve(stopping));
+      } catch (error) {
+        notify(ctx, "warning", `launcher "${launcher.id}" failed to stop: ${messageOf(error)}`);
+      }
+    };
+    const launch = async () => launcher.launch({ instanceId: `${id}`, signal, args, prompt });
+    const launching = launch();
     try {
       const instance = await within(LAUNCH_MS, launching, cancel, signal);
       signal.throwIfAborted();
       if (typeof instance?.stop !== "function") throw new Error("launch must return { instanceId, stop }");
-      this.close = () => stop(instance);
+      this.stop = () => stop(instance);
     } catch (error) {
       // A launch that ignores its signal may still start something.
       launching.then((late) => (typeof late?.stop === "function" ? stop(late) : undefined)).catch(() => {});
@@ -49,8 +57,12 @@ export class Instance implements Observer {
     }
   }
 
-  async look(): Promise<Sight> {
+  override async look(): Promise<Sight> {
     return { news: { data: [], prompt: this.prompt } };
+  }
+
+  override async close(): Promise<void> {
+    await this.stop?.();
   }
 }
 

@@ -1,10 +1,12 @@
 import { setMaxListeners } from "node:events";
 import type { Pace } from "../../events/facts.js";
 import { usageError } from "../../system/failure.js";
-import type { Loops, LoopView } from "../loops.js";
+import { intervalFloorMs } from "../checks.js";
+import type { LoopContext } from "../context.js";
+import type { Loop } from "../loop.js";
+import type { Loops } from "../loops.js";
 import { loopSpec, MOST_ITERATIONS } from "../parse/spec.js";
-import type { LoopContext } from "../parts.js";
-import { intervalFloorMs, planLoop } from "../plan.js";
+import { planLoop } from "../plan.js";
 import { TriggerSchedule } from "../schedule/trigger.js";
 import type { Launcher, Registration } from "./contract.js";
 import { Instance } from "./instance.js";
@@ -43,7 +45,7 @@ export class Launchers {
     await Promise.all([...this.entries.values()].map((entry) => this.remove(entry, reason)));
   }
 
-  async launch(ctx: LoopContext, id: string, args: string): Promise<LoopView> {
+  async launch(ctx: LoopContext, id: string, args: string): Promise<Loop> {
     const entry = this.entries.get(id);
     const ids = this.list().map((known) => known.id);
     if (!entry) throw usageError(`no launcher "${id}". Launchers: ${ids.join(", ")}`);
@@ -56,7 +58,8 @@ export class Launchers {
       background: true,
       count: MOST_ITERATIONS,
     });
-    return (await this.loops.start(ctx, await planLoop(ctx, spec, "model", { schedule, observer }))).loop;
+    const plan = await planLoop(ctx, spec, "model", { schedule, observer });
+    return this.loops.startInBackground(ctx, plan);
   }
 
   private async remove({ launcher, disposer }: Entry, reason: string): Promise<void> {

@@ -4,7 +4,7 @@ import { LIMITS } from "../../system/limits.js";
 import { inShell } from "../../system/process/children.js";
 import { quote } from "../../system/text/words.js";
 import { unlessAborted } from "../../system/time/scope.js";
-import type { LoopContext } from "../parts.js";
+import type { LoopContext } from "../context.js";
 import { type Patterns, Scanner, type Snapshot } from "./scan.js";
 
 /** Runs a --watch command, in silence. */

@@ -8,19 +8,20 @@ import { shellsComplaint } from "../../system/process/shell-errors.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { quote } from "../../system/text/words.js";
 import { Stopwatch } from "../../system/time/sleep.js";
-import type { LoopContext, Observer, Sight } from "../parts.js";
+import type { LoopContext } from "../context.js";
+import type { Sight } from "../tick.js";
 import { scanCommand, scanShell, showOutput } from "./command.js";
 import { describeChange } from "./diff.js";
 import { type Look, NoiseFilter } from "./noise/filter.js";
 import { noiseHintFor } from "./noise/hint.js";
+import { Observer } from "./observer.js";
 import { conditionOn, type Snapshot } from "./scan.js";
 
 const SLOW_MS = 5000;
 const CHANGES_BEFORE_A_HINT = 3;
 
 /** Compares output from tick to tick: that of the --watch commands, or under --changes of the looped command. */
-export class WatchObserver implements Observer {
-  readonly looks = true;
+export class WatchObserver extends Observer {
   private readonly clock = new Stopwatch();
   /** What the body last succeeded on. A change that could not be dealt with is so still a change on the next tick. */
   private baseline?: Look[];
@@ -31,10 +32,11 @@ export class WatchObserver implements Observer {
   private lastComplaint?: string;
 
   constructor(private readonly terms: Terms) {
+    super();
     if (terms.ignoreNoise) this.filters = this.commands.map(() => new NoiseFilter());
   }
 
-  async look(ctx: LoopContext): Promise<Sight> {
+  override async look(ctx: LoopContext): Promise<Sight> {
     const { terms, baseline } = this;
     // Only a look that finds news belongs in the transcript.
     const entries: Entry[] = [];
@@ -84,8 +86,9 @@ export class WatchObserver implements Observer {
     };
   }
 
-  close(): void {
-    [this.baseline, this.filters] = [undefined, []];
+  override close(): void {
+    this.baseline = undefined;
+    this.filters = [];
   }
 
   private get commands(): string[] {

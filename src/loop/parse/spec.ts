@@ -20,3 +20,8 @@ export const loopSpec = (given: Partial<LoopSpec> = {}): LoopSpec => ({
 
 /** Whether the loop observes a command of its own, apart from its body. */
 export const isWatch = ({ watch, follow }: LoopSpec): boolean => watch.length > 0 || follow !== undefined;
+
+/** Whether it looks for news before it acts. */
+export const observes = (spec: LoopSpec): boolean => isWatch(spec) || spec.changes;
+
+export const hasGoal = ({ until, untilOk, untilTrue }: LoopSpec): boolean => Boolean(until || untilOk || untilTrue);

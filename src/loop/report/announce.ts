@@ -1,58 +1,94 @@
 import { notify } from "../../chat/context.js";
 import type { LoopInfo, Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
-import { describeEnding, describeEstimate, describeTick } from "../../messages/loop.js";
+import {
+  describeEnding,
+  describeEstimate,
+  describeHeader,
+  describePlan,
+  describeQuiet,
+  describeTick,
+  joined,
+} from "../../messages/loop.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { estimateOf } from "../budget.js";
-import { isByUser, MEANINGS, outcomeOf, type Standing } from "../endings.js";
-import type { LoopContext, Tick } from "../parts.js";
-import { isChange, isQuiet, type Progress } from "../progress.js";
+import { isByUser, MEANINGS } from "../endings/meanings.js";
+import { outcomeOf } from "../endings/outcome.js";
+import type { Loop } from "../loop.js";
+import type { Tick } from "../tick.js";
+import { infoOf, nextAtOf } from "./info.js";
+import { passOn } from "./pass-on.js";
+import { tellingLine } from "./telling-line.js";
 
-interface Announced extends Standing {
-  readonly id: number;
-  readonly ctx: LoopContext;
-  info(): LoopInfo;
+// Each step of a loop, as an event.
+
+export function announceStart(loop: Loop): void {
+  const info = infoOf(loop);
+  loop.ctx.emit({ type: "loop_start", info, text: describePlan(loop.ctx.session.wording, info, loop.plan.terms) });
 }
 
-export function announceTick({ id, ctx, plan: { terms } }: Announced, before: Progress, tick: Tick, ending?: Ending) {
+export function announceWait(loop: Loop): void {
+  const nextAt = nextAtOf(loop);
+  if (nextAt) loop.ctx.emit({ type: "loop_wait", nextAt });
+}
+
+export function announceState(loop: Loop): void {
+  loop.ctx.emit({ type: "loop_state", info: infoOf(loop) });
+}
+
+/** The tick in progress has something to show. */
+export function announceHeader(loop: Loop, merged: number): void {
+  const iteration = loop.progress.completed + 1;
+  const text = describeHeader(loop.ctx.session.wording, infoOf(loop), iteration, merged);
+  loop.ctx.emit({ type: "iteration_start", iteration, text });
+}
+
+/** Also enters it in the history, and passes its news on to the next prompt. */
+export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined): void {
+  const { ctx, plan } = loop;
   const { wording } = ctx.session;
-  const { result, merged, usage, growth, outcome } = tick;
-  const iteration = before.completed + 1;
-  const estimate = usage && result === "ran" && before.tally.ran === 0 && estimateOf(terms, iteration, usage, growth);
-  if (estimate) notify(ctx, "info", describeEstimate(wording, estimate));
-  ctx.emit({
-    type: "iteration_end",
-    iteration,
-    result,
-    quiet: isQuiet(before, tick),
-    merged,
-    text: describeTick(wording, result, outcome),
-  });
+  const { number: iteration, result, merged, outcome, isQuiet } = tick;
+  loop.history.add(tick, isQuiet ? describeQuiet(wording, result) : tellingLine(wording, tick));
+  if (!isQuiet) passOn(loop, tick);
+
+  announceEstimate(loop, tick);
+  const text = describeTick(wording, result, outcome);
+  ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
   // A tick that also ends the loop rings once, with the ending.
-  if (terms.notify && outcome.status === "done" && isChange(before, tick) && !ending) {
-    const changedLines = terms.changes ? outcome.text.replace(/^[ @].*\n/gm, "") : outcome.text;
-    ctx.emit({ type: "notification", text: wording.news(id, oneLine(changedLines, 200)) });
+  if (plan.terms.notify && tick.isChange && outcome.status === "done" && !ending) {
+    const changedLines = plan.terms.changes ? outcome.text.replace(/^[ @].*\n/gm, "") : outcome.text;
+    ctx.emit({ type: "notification", text: wording.news(loop.id, oneLine(changedLines, 200)) });
   }
 }
 
+function announceEstimate({ ctx, plan, progress }: Loop, { number, result, usage, growth }: Tick): void {
+  const isFirstAnswer = result === "ran" && progress.tally.ran === 1;
+  if (!isFirstAnswer || !usage) return;
+  const estimate = estimateOf(plan.terms, number, usage, growth);
+  if (estimate) notify(ctx, "info", describeEstimate(ctx.session.wording, estimate));
+}
+
 /** Gives the outcome of the line that ran the loop. */
-export function announceEnding(loop: Announced, ending: Ending): Outcome {
+export function announceEnding(loop: Loop, ending: Ending): Outcome {
   const { ctx, plan } = loop;
   const { reason } = MEANINGS[ending.kind];
-  const info = loop.info();
+  const info = infoOf(loop);
   const text = describeEnding(ctx.session.wording, info, plan.terms, ending);
   const outcome = outcomeOf(loop, ending, text);
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });
-  if ((plan.terms.notify || plan.terms.notifyIf) && !isByUser(ending)) {
-    const verdict = oneLine(verdictText(loop, ending, info), 150);
-    ctx.emit({ type: "notification", text: verdict ? `${verdict} · ${text}` : text });
+
+  const wantsNotice = plan.terms.notify || plan.terms.notifyIf;
+  if (wantsNotice && !isByUser(ending)) {
+    const lead = oneLine(leadOf(loop, ending, info), 150);
+    ctx.emit({ type: "notification", text: joined([lead, text], " · ") });
   }
   return outcome;
 }
 
 /** The model's last word on it, or the line that matched, or else whatever happened last. */
-function verdictText({ plan, progress: { lastOutcome } }: Announced, ending: Ending, { last }: LoopInfo): string {
-  const hasAnswered = plan.body.callsModel && lastOutcome.status === "done" && last?.result === "ran";
-  return "line" in ending && !hasAnswered ? ending.line : (last?.text ?? "");
+function leadOf({ plan, progress }: Loop, ending: Ending, { last }: LoopInfo): string {
+  const hasAnswered = plan.body.callsModel && progress.lastOutcome.status === "done" && last?.result === "ran";
+  if ("line" in ending && !hasAnswered) return ending.line;
+  return last?.text ?? "";
 }

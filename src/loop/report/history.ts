@@ -3,7 +3,7 @@ import type { LoopRun } from "../../events/events.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
-import type { Tick } from "../parts.js";
+import type { Tick } from "../tick.js";
 
 const REMEMBERED_RUNS = 100;
 /** Past this much text in all, the oldest runs keep only `SHORT` bytes of each of theirs. */
@@ -18,19 +18,17 @@ export class History {
     return this.#rows;
   }
 
-  add(iteration: number, tick: Tick, isQuiet: boolean, text: string): void {
-    const { result, merged, outcome, news, usage = NO_USAGE } = tick;
-    const [at, last] = [new Date().toISOString(), this.#rows.at(-1)];
+  add(tick: Tick, text: string): void {
+    const { result, merged, isQuiet, usage = NO_USAGE } = tick;
+    const at = new Date().toISOString();
+    const last = this.#rows.at(-1);
     if (isQuiet && last?.quiet && last.result === result) {
       const sums = { ticks: last.ticks + 1, merged: last.merged + merged, usage: addUsage(last.usage, usage) };
       this.#rows[this.#rows.length - 1] = { ...last, ...sums, lastAt: at };
       return;
     }
-    const change = isQuiet ? "" : (news?.change ?? news?.data.map((data) => data.text).join("") ?? "");
-    const said = outcome.status === "done" ? outcome.text : outcome.status === "failed" ? outcome.error : "";
-    const answer = isQuiet || tick.showsNews ? "" : said;
-    const row = {
-      iteration,
+    this.#rows.push({
+      iteration: tick.number,
       ticks: 1,
       at,
       lastAt: at,
@@ -39,9 +37,10 @@ export class History {
       merged,
       text,
       usage,
-      isDiff: Boolean(news?.isDiff),
-    };
-    this.#rows.push({ ...row, change: kept(change, LIMITS.output), answer: kept(answer, LIMITS.output) });
+      isDiff: Boolean(tick.news?.isDiff),
+      change: kept(changeOf(tick), LIMITS.output),
+      answer: kept(answerOf(tick), LIMITS.output),
+    });
     this.#forget();
   }
 
@@ -52,11 +51,22 @@ export class History {
     for (const [index, row] of [...rows.entries()].reverse()) {
       const size = row.change.length + row.answer.length;
       room -= size;
-      if (room < 0 && size > 2 * SHORT)
+      if (room < 0 && size > 2 * SHORT) {
         rows[index] = { ...row, change: kept(row.change, SHORT), answer: kept(row.answer, SHORT) };
+      }
     }
     this.#rows = rows;
   }
 }
 
 const kept = (text: string, bytes: number) => copyOf(clip(text, bytes));
+
+function changeOf({ news, isQuiet }: Tick): string {
+  if (isQuiet || !news) return "";
+  return news.change ?? news.data.map(({ text }) => text).join("");
+}
+
+function answerOf({ outcome, isQuiet, showsNews }: Tick): string {
+  if (isQuiet || showsNews || outcome.status === "cancelled") return "";
+  return outcome.status === "done" ? outcome.text : outcome.error;
+}

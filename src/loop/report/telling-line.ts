@@ -1,13 +1,13 @@
 import type { Wording } from "../../messages/en.js";
 import { joined } from "../../messages/loop.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import type { Answer, Tick } from "../parts.js";
+import type { Tick } from "../tick.js";
 
 const MARKDOWN_MARKS = /\*\*(\S[^*\n]*)\*\*|`([^`\n]+)`|\[([^\]\n]{1,200})\]\(https?:[^)\s]*\)|^(?:#+|[-*]) /gm;
 const LONGEST = 200;
 
 /** The one line that best tells what a tick brought, if that was news or a failure. */
-export function tellingLine(w: Wording, { outcome, news, usage }: Tick, before: Answer | undefined): string {
+export function tellingLine(w: Wording, { outcome, news, usage, answerBefore: before }: Tick): string {
   if (outcome.status === "cancelled") return w.interrupted;
   if (outcome.status === "failed") return oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), LONGEST);
   if (usage) return gistOf(outcome.text.slice(0, 2000));

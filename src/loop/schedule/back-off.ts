@@ -1,10 +1,10 @@
 import type { Pace } from "../../events/facts.js";
-import { Stopwatch } from "../../system/time/sleep.js";
-import type { Schedule, Tick } from "../parts.js";
+import type { Tick } from "../tick.js";
+import { Schedule } from "./schedule.js";
 
 /** Doubles its interval after each tick that brought nothing new, and falls back to the shortest on news. */
-export class BackOffSchedule implements Schedule {
-  readonly clock = new Stopwatch();
+export class BackOffSchedule extends Schedule {
+  override readonly startsAtOnce = true;
   private intervalMs: number;
   private lastTick = -Infinity;
   /** False for a tick that the user added. */
@@ -15,6 +15,7 @@ export class BackOffSchedule implements Schedule {
     private readonly longestMs: number,
     private readonly deadline = Infinity,
   ) {
+    super();
     this.intervalMs = gapMs;
   }
 
@@ -33,15 +34,14 @@ export class BackOffSchedule implements Schedule {
     const late = now + leadMs - this.dueAt();
     if (late < 0) return 0;
     const due = this.lastTick === -Infinity ? 1 : 1 + Math.floor(late / this.intervalMs);
-    [this.lastTick, this.wasDue] = [now, true];
+    this.lastTick = now;
+    this.wasDue = true;
     return due;
   }
 
-  readonly takeAhead = this.take;
-
   /** A failure says nothing about how fast things change. */
-  hear({ result }: Tick, isNew: boolean): void {
-    const isQuiet = result === "ran" || result === "skipped";
+  override hear({ result, isQuiet }: Tick): void {
+    const isNew = result === "ran" && !isQuiet;
     if (isNew && !this.wasDue) this.lastTick = this.clock.elapsed();
     if (isNew) this.intervalMs = this.gapMs;
     else if (isQuiet && this.wasDue) this.intervalMs = Math.min(2 * this.intervalMs, this.longestMs);
@@ -49,6 +49,7 @@ export class BackOffSchedule implements Schedule {
   }
 
   restart(): void {
-    [this.intervalMs, this.lastTick] = [this.gapMs, -Infinity];
+    this.intervalMs = this.gapMs;
+    this.lastTick = -Infinity;
   }
 }

@@ -1,15 +1,15 @@
 import type { Pace } from "../../events/facts.js";
-import { Stopwatch } from "../../system/time/sleep.js";
-import type { Schedule } from "../parts.js";
+import { Schedule } from "./schedule.js";
 
 /** Slots are multiples of the interval from one origin, so lateness never adds up. */
-export class IntervalSchedule implements Schedule {
+export class IntervalSchedule extends Schedule {
   readonly pace: Pace;
-  readonly clock = new Stopwatch();
+  override readonly startsAtOnce = true;
   private origin = 0;
   private slot = 0;
 
   constructor(readonly gapMs: number) {
+    super();
     this.pace = { kind: "interval", ms: gapMs };
   }
 
@@ -18,17 +18,21 @@ export class IntervalSchedule implements Schedule {
   }
 
   take(leadMs = 0): number {
+    const now = this.clock.elapsed();
     // The grid starts with the first tick, however long that took to come.
-    if (this.slot === 0) this.origin = this.clock.elapsed();
-    const late = this.clock.elapsed() + leadMs - this.dueAt();
-    const due = late < 0 ? 0 : 1 + (this.slot === 0 ? 0 : Math.floor(late / this.gapMs));
+    if (this.slot === 0) {
+      this.origin = now;
+      this.slot = 1;
+      return 1;
+    }
+    const lateMs = now + leadMs - this.dueAt();
+    const due = lateMs < 0 ? 0 : 1 + Math.floor(lateMs / this.gapMs);
     this.slot += due;
     return due;
   }
 
-  readonly takeAhead = this.take;
-
   restart(): void {
-    [this.origin, this.slot] = [this.clock.elapsed(), 0];
+    this.origin = this.clock.elapsed();
+    this.slot = 0;
   }
 }

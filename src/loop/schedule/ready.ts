@@ -1,18 +1,19 @@
 import type { Pace } from "../../events/facts.js";
-import { Bell } from "../../system/time/bell.js";
-import { Stopwatch } from "../../system/time/sleep.js";
-import type { Schedule } from "../parts.js";
+import { EventSchedule } from "./event.js";
 
 /** Ticks for as long as a stream has something ready, but never faster than `gapMs`. */
-export class ReadySchedule implements Schedule {
-  readonly clock = new Stopwatch();
-  readonly moved = new Bell();
+export class ReadySchedule extends EventSchedule {
   readonly pace: Pace;
   private isReady = false;
   private lastTick = -Infinity;
   private waitMs: number;
 
-  constructor(readonly gapMs: number) {
+  /** `floorMs` paces the last batches, in place of the interval. */
+  constructor(
+    readonly gapMs: number,
+    readonly floorMs: number,
+  ) {
+    super();
     this.pace = { kind: "follow", ms: gapMs };
     this.waitMs = gapMs;
   }
@@ -35,8 +36,14 @@ export class ReadySchedule implements Schedule {
 
   /** Lines wait, so no tick is ever missed. */
   take(): number {
-    [this.lastTick, this.waitMs] = [this.clock.elapsed(), this.gapMs];
+    this.lastTick = this.clock.elapsed();
+    this.waitMs = this.gapMs;
     return 0;
+  }
+
+  /** Lines that wait at the deadline do not wait out the interval, but they keep to the floor. */
+  override owesTickBy(): boolean {
+    return this.dueAt() - this.gapMs + this.floorMs <= this.clock.elapsed();
   }
 
   restart(): void {

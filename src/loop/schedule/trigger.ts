@@ -1,22 +1,22 @@
 import type { Pace } from "../../events/facts.js";
-import { Bell } from "../../system/time/bell.js";
-import { Stopwatch } from "../../system/time/sleep.js";
-import type { Schedule, Tick } from "../parts.js";
+import type { Tick } from "../tick.js";
+import { EventSchedule } from "./event.js";
 
 /** Ticks when it is told to, but never faster than `gapMs`. Triggers that pile up merge. */
-export class TriggerSchedule implements Schedule {
-  readonly clock = new Stopwatch();
-  readonly moved = new Bell();
+export class TriggerSchedule extends EventSchedule {
   private waiting = 0;
   private lastTick = -Infinity;
 
   constructor(
     readonly pace: Pace,
     readonly gapMs: number,
-  ) {}
+  ) {
+    super();
+  }
 
   trigger(): void {
-    if (this.waiting++ === 0) this.moved.ring();
+    this.waiting++;
+    if (this.waiting === 1) this.moved.ring();
   }
 
   dueAt(): number {
@@ -25,12 +25,13 @@ export class TriggerSchedule implements Schedule {
 
   take(): number {
     const count = this.waiting;
-    [this.waiting, this.lastTick] = [0, this.clock.elapsed()];
+    this.waiting = 0;
+    this.lastTick = this.clock.elapsed();
     return count;
   }
 
   /** A tick that was paused while it waited for the model is still owed. */
-  hear({ result }: Tick): void {
+  override hear({ result }: Tick): void {
     if (result === "cancelled") this.trigger();
   }
 

@@ -9,9 +9,13 @@ import { whyNotRun } from "../../../system/process/shell-errors.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import { quote } from "../../../system/text/words.js";
 import { Scope } from "../../../system/time/scope.js";
-import type { LoopContext, Observer, Sight } from "../../parts.js";
+import type { LoopContext } from "../../context.js";
+import { ranOut } from "../../endings/meanings.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
+import type { Sight } from "../../tick.js";
 import { showInPieces } from "../command.js";
+import { firstInRank } from "../conditions.js";
+import { Observer, type Standing } from "../observer.js";
 import { startOf } from "./backlog.js";
 import { Intake } from "./intake.js";
 
@@ -21,8 +25,7 @@ const PATIENCE_MS = 300;
 const PROMPT_BYTES = LIMITS.output / 2;
 
 /** Runs one command for as long as the loop lasts. Its lines are the news. */
-export class FollowObserver implements Observer {
-  readonly looks = true;
+export class FollowObserver extends Observer {
   private readonly intake: Intake;
   private readonly batchBytes: number;
   private ctx?: LoopContext;
@@ -33,32 +36,40 @@ export class FollowObserver implements Observer {
   private sealed?: Ending;
   private hasHandedOver = false;
 
-  /** `floorMs` paces the last batches, in place of the interval. */
   constructor(
     private readonly command: string,
     terms: Terms,
     private readonly schedule: ReadySchedule,
-    private readonly floorMs: number,
   ) {
+    super();
     this.intake = new Intake(command, terms);
     // A background block is held in memory until the foreground is free.
     this.batchBytes = terms.kind === "model" ? PROMPT_BYTES : terms.background && !terms.body ? LIMITS.line : Infinity;
   }
 
-  get isBehind(): boolean {
-    const { backlog, condition } = this.intake;
-    return !backlog.isEmpty || (condition !== undefined && !this.sealed);
+  /** The last lines may take more than one tick. The verdict waits for them, but is never lost to a limit. */
+  override verdict({ limit, tick, isHeld }: Standing): Ending | undefined {
+    const verdict = firstInRank(tick?.condition, this.sealed ?? this.intake.condition);
+    if (!this.isBehind) return verdict;
+    if (verdict?.kind === "exited") {
+      const wouldBeLost = limit !== undefined && ranOut(limit);
+      return wouldBeLost && verdict.exitCode !== 0 ? verdict : undefined;
+    }
+    const mayTryAgain = tick?.result === "failed" && !isHeld;
+    const isCatchingUp = !tick || tick.result === "ran" || mayTryAgain;
+    return isCatchingUp && !limit ? undefined : verdict;
   }
 
-  get ending(): Ending | undefined {
-    return this.sealed ?? this.intake.condition;
+  /** Silence is all that some streams have to say. */
+  override get hasSeenAll(): boolean {
+    return !this.isBehind;
   }
 
-  repeats(): Repeats {
+  override repeats(): Repeats {
     return this.intake.kinds.repeats("repeats");
   }
 
-  async open(ctx: LoopContext): Promise<void> {
+  override async open(ctx: LoopContext): Promise<void> {
     const scope = new Scope(ctx.signal);
     [this.ctx, this.stopCommand] = [ctx, () => scope.abort("sealed")];
     const options = { signal: scope.signal, onOutput: (text: string) => this.onOutput(text) };
@@ -68,7 +79,7 @@ export class FollowObserver implements Observer {
     );
   }
 
-  async look(ctx: LoopContext): Promise<Sight> {
+  override async look(ctx: LoopContext): Promise<Sight> {
     const { backlog, kinds } = this.intake;
     const { sealed } = this;
     const condition = sealed?.kind === "matched" || sealed?.kind === "fail_on" ? sealed : undefined;
@@ -76,7 +87,7 @@ export class FollowObserver implements Observer {
     if (!batch) return { condition };
 
     // Should this run fail, the next try does not wait out the interval either.
-    if (condition) this.schedule.hurry(this.floorMs);
+    if (condition) this.schedule.hurry(this.schedule.floorMs);
     const [{ dropped }, repeats] = [backlog, kinds.repeats("untold")];
     let handed = batch;
     const cut = (bytes: number) => {
@@ -118,7 +129,7 @@ export class FollowObserver implements Observer {
     };
   }
 
-  close(): void {
+  override close(): void {
     this.stopTimers();
     this.guarded(() => this.intake.flush());
     const lost = this.intake.backlog.abandon();
@@ -126,6 +137,11 @@ export class FollowObserver implements Observer {
     const repeats = this.intake.kinds.repeats("untold").lines;
     if (ctx && lost > 0) notify(ctx, "warning", ctx.session.wording.leftOver(lost));
     if (ctx && repeats > 0) notify(ctx, "info", ctx.session.wording.lastRepeats(repeats));
+  }
+
+  private get isBehind(): boolean {
+    const { backlog, condition } = this.intake;
+    return !backlog.isEmpty || (condition !== undefined && !this.sealed);
   }
 
   private onOutput(text: string): void {
@@ -170,7 +186,7 @@ export class FollowObserver implements Observer {
   private release(): void {
     const { sealed, intake, schedule } = this;
     const isLast = sealed && (sealed === intake.condition || intake.backlog.bytes <= this.batchBytes);
-    if (isLast) schedule.hurry(this.isBehind ? this.floorMs : 0);
+    if (isLast) schedule.hurry(this.isBehind ? schedule.floorMs : 0);
     schedule.setReady(!intake.backlog.isEmpty || sealed !== undefined);
   }
 

@@ -1,0 +1,15 @@
+import type { BodyKind, LoopSpec } from "../../events/terms.js";
+import { usageError } from "../../system/failure.js";
+import { commandOf } from "../../system/text/words.js";
+import { type CommandContext, refuseArguments } from "../command.js";
+
+/** What a loop's body does. A command's arguments are checked here, so that a bad one never starts a loop. */
+export function kindOfBody(ctx: CommandContext, { body, isCommand }: LoopSpec): BodyKind {
+  const typed = isCommand ? commandOf(body) : undefined;
+  if (!typed) return body ? "model" : "builtin";
+  const command = ctx.commands.find(typed.name);
+  if (!command.looped) throw usageError(`a nested /${typed.name} cannot be looped`);
+  refuseArguments(command, typed.args);
+  command.check?.(typed.args);
+  return command.looped;
+}

@@ -1,0 +1,73 @@
+import type { Context } from "../chat/context.js";
+import type { BodyKind, LoopSpec } from "../events/terms.js";
+import { type Failure, usageError } from "../system/failure.js";
+import { formatDuration, SECOND } from "../system/time/duration.js";
+import { isWatch, observes } from "./parse/spec.js";
+import type { Schedule } from "./schedule/schedule.js";
+
+const PAID_FLOOR_MS = 10 * SECOND;
+
+/** The shortest time between two model calls of a loop. */
+export function intervalFloorMs({ session }: Context, model?: string): number {
+  const isLocal = session.endpoint.isLocal(model ? { name: model } : undefined);
+  return session.settings.minIntervalMs ?? (isLocal ? 0 : PAID_FLOOR_MS);
+}
+
+/** Throws a usage error for a loop that makes no sense, could never run, or would pay too often. */
+export function checkSpec(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule): void {
+  const nonsense = findNonsense(ctx, spec, kind);
+  if (nonsense) throw nonsense;
+  if (spec.cron && spec.forMs !== undefined && schedule.dueAt() >= spec.forMs) {
+    throw usageError(`--cron "${spec.cron}" does not match within --for ${formatDuration(spec.forMs)}`);
+  }
+  if (kind === "model") checkFloor(ctx, spec, schedule);
+}
+
+/** Also before a resume, since the session may have moved to a model on another machine. */
+export function checkFloor(ctx: Context, { model }: LoopSpec, { gapMs }: Schedule): void {
+  const floor = intervalFloorMs(ctx, model);
+  if (gapMs < floor) {
+    throw usageError(
+      `interval ${formatDuration(gapMs)} is too short: a loop that calls this model needs ${formatDuration(floor)} or more (start loopchat with --min-interval to change that)`,
+      "interval",
+    );
+  }
+}
+
+function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | undefined {
+  const watches = isWatch(spec);
+  const polls = {
+    "--watch": spec.watch.length,
+    "--changes": spec.changes,
+    "--cron": spec.cron,
+    "--until-ok": spec.untilOk,
+    "a self-paced interval": spec.slowestMs,
+  };
+  const rival = spec.follow && firstGiven(polls);
+  const needModel = {
+    "--model": spec.model,
+    "--context": spec.context,
+    "--budget": spec.budget,
+    "--until-true": spec.untilTrue,
+    "--notify-if": spec.notifyIf,
+  };
+  const idle = kind === "model" ? undefined : firstGiven(needModel);
+  const hasTools = ctx.session.endpoint.offersTools(spec.model ? { name: spec.model } : undefined);
+  const rules: [applies: unknown, problem: string, about?: string][] = [
+    [rival, `--follow takes lines as they come, so it cannot be used with ${rival}`, "follow"],
+    [idle, `${idle} needs a prompt${spec.body && `: ${spec.body} calls no model`}`],
+    [spec.background && spec.context === "chat", "--context chat cannot be used with --bg: use last or fresh"],
+    [spec.changes && kind === "model", "--changes needs a /command; for a prompt, use --watch COMMAND"],
+    [spec.changes && watches, "give --changes or --watch, not both"],
+    [spec.ignore.length > 0 && !observes(spec), "--ignore needs --watch, --changes or --follow"],
+    [spec.ignoreNoise && !observes(spec), "--ignore-noise needs --watch, --changes or --follow", "ignore-noise"],
+    [spec.notify && spec.notifyIf, "give --notify or --notify-if, not both"],
+    [spec.notifyIf && !hasTools, "--notify-if needs tools, and the model has none; use --notify"],
+    [spec.untilOk && !watches && kind !== "program", "--until-ok needs a command: --watch COMMAND, /run or /git"],
+    [spec.untilTrue && !hasTools, "--until-true needs tools, and the model has none; use --until REGEX", "until-true"],
+  ];
+  const [, problem, about] = rules.find(([applies]) => applies) ?? [];
+  return problem ? usageError(problem, about) : undefined;
+}
+
+const firstGiven = (options: Record<string, unknown>) => Object.keys(options).find((name) => options[name]);

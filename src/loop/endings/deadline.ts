@@ -1,0 +1,36 @@
+import type { Ending } from "../../events/facts.js";
+import type { Loop } from "../loop.js";
+import type { Tick } from "../tick.js";
+
+// What --for means.
+
+/** On the schedule's clock. */
+export function deadlineOf({ plan, progress }: Loop): number {
+  const { leastTicks, forMs = Infinity } = plan.terms;
+  return progress.completed >= leastTicks ? forMs : Infinity;
+}
+
+/** Until the next tick or the deadline, whichever is first. */
+export function msUntilDue(loop: Loop): number {
+  if (outOfTime(loop)) return 0;
+  return Math.min(loop.dueAt, deadlineOf(loop)) - loop.plan.schedule.clock.elapsed();
+}
+
+export function outOfTimeOnWaking(loop: Loop): Ending | undefined {
+  const { schedule, looksLast } = loop.plan;
+  const owesLastLook = looksLast && schedule.owesTickBy(deadlineOf(loop));
+  return owesLastLook ? undefined : outOfTime(loop);
+}
+
+export function outOfTimeAfter(loop: Loop, tick: Tick): Ending | undefined {
+  const owesLastLook = loop.plan.looksLast && tick.isStale;
+  return owesLastLook ? undefined : outOfTime(loop);
+}
+
+/** Also when no tick can come before the deadline, so that the loop does not sleep only to stop. */
+function outOfTime(loop: Loop): Ending | undefined {
+  const { terms, schedule } = loop.plan;
+  // However short --for is, a first tick that comes at once is in time.
+  if (loop.progress.completed === 0 && schedule.startsAtOnce) return undefined;
+  return schedule.soonestTickAt() >= deadlineOf(loop) ? { kind: "time", forMs: terms.forMs } : undefined;
+}

@@ -1,0 +1,24 @@
+import { done } from "../../chat/context.js";
+import type { Outcome } from "../../events/events.js";
+import type { Ending } from "../../events/facts.js";
+import type { FailureCause } from "../../system/failure.js";
+import type { Loop } from "../loop.js";
+import { hasGoal } from "../parse/spec.js";
+import { MEANINGS, ranOut } from "./meanings.js";
+
+export const isUnmet = ({ plan }: Loop, ending: Ending): boolean => ranOut(ending) && hasGoal(plan.terms);
+
+/** The outcome of the line that ran the loop. */
+export function outcomeOf(loop: Loop, ending: Ending, summary: string): Outcome {
+  const { completed, lastOutcome, lastAnswer } = loop.progress;
+  const failed = (cause: FailureCause): Outcome => ({ status: "failed", cause, error: summary });
+  const { cause } = MEANINGS[ending.kind];
+  if (cause) return failed(cause);
+  if (ending.kind === "cancelled") return { status: "cancelled" };
+  if (ending.kind === "exited" && ending.exitCode !== 0) return failed("exited");
+  if (!ranOut(ending)) return done(lastAnswer?.text);
+  if (isUnmet(loop, ending)) return failed("unmet");
+  if (completed > 0) return lastOutcome;
+  if (ending.kind === "budget") return failed("budget");
+  return loop.plan.observer.hasSeenAll ? lastOutcome : failed("timeout");
+}

@@ -1,0 +1,37 @@
+import type { Ending, Repeats } from "../../events/facts.js";
+import type { LoopContext } from "../context.js";
+import type { Sight, Tick } from "../tick.js";
+
+/** Where a loop stands when its observer is asked for a verdict. Without `tick`, it has just woken. */
+export interface Standing {
+  limit: Ending | undefined;
+  tick?: Tick;
+  /** A Retry-After holds its requests. */
+  isHeld?: boolean;
+}
+
+/** Is there news, and what is it? This one is a plain loop's, for which every tick is news. The others extend it. */
+export class Observer {
+  /** `ctx.signal` aborts when the loop ends; `cancel` gives up only the opening. */
+  async open(_ctx: LoopContext, _id: number, _cancel: AbortSignal): Promise<void> {}
+
+  async look(_ctx: LoopContext): Promise<Sight> {
+    return { news: { data: [] } };
+  }
+
+  /** Why what has been seen ends the loop now, if it does. */
+  verdict({ tick }: Standing): Ending | undefined {
+    return tick?.condition;
+  }
+
+  /** It has missed nothing, so a loop that never had to run has not failed. */
+  get hasSeenAll(): boolean {
+    return false;
+  }
+
+  repeats(): Repeats {
+    return { lines: 0, commonest: [] };
+  }
+
+  close(): Promise<void> | void {}
+}

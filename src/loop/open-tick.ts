@@ -1,0 +1,126 @@
+import { done, outcomeOfError } from "../chat/context.js";
+import type { Outcome, TickResult } from "../events/events.js";
+import type { Ending } from "../events/facts.js";
+import { Failure } from "../system/failure.js";
+import { formatDuration, HOUR } from "../system/time/duration.js";
+import { Scope } from "../system/time/scope.js";
+import type { LoopContext } from "./context.js";
+import type { Loop } from "./loop.js";
+import { announceHeader, announceState } from "./report/announce.js";
+import type { Answer, News, Sight, Tick, Work } from "./tick.js";
+
+/** The bookkeeping of a tick in progress: the ticks that merge into it, its time limit and its header. */
+export class OpenTick {
+  /** What the latest look found. */
+  sight: Sight = {};
+  readonly ctx: LoopContext;
+  /** The user asked for it, so it has no slot of its own in the schedule. */
+  private readonly isExtra: boolean;
+  private slotsTaken = 0;
+  private napsBeforeLook = 0;
+  private timeLeftMs = 0;
+  private isShown = false;
+
+  constructor(
+    private readonly loop: Loop,
+    signal: AbortSignal,
+  ) {
+    const { schedule } = loop.plan;
+    this.ctx = { ...loop.ctx, signal };
+    this.isExtra = schedule.dueAt() > schedule.clock.elapsed();
+  }
+
+  takeDueSlots(): void {
+    this.slotsTaken += this.loop.beginTick();
+    announceState(this.loop);
+  }
+
+  beginLook(): void {
+    const { schedule, terms } = this.loop.plan;
+    this.takeDueSlots();
+    this.napsBeforeLook = schedule.clock.naps;
+    this.timeLeftMs = terms.timeoutMs;
+    this.sight = {};
+  }
+
+  beginWork(): void {
+    const { schedule, body, floorMs } = this.loop.plan;
+    // A late model call also stands for a tick that is nearly due, so that two never come in a burst.
+    const leadMs = this.isExtra ? floorMs : Math.min(schedule.gapMs / 2, HOUR);
+    if (body.callsModel) this.slotsTaken += schedule.takeAhead(leadMs);
+    this.showHeader();
+  }
+
+  /** A look and the work on it share one time limit. */
+  async timed<T>(step: (ctx: LoopContext) => Promise<T>): Promise<T> {
+    const limit = formatDuration(this.loop.plan.terms.timeoutMs);
+    const timeout = new Failure("timeout", `the iteration timed out after ${limit} (--timeout)`);
+    const scope = new Scope(this.ctx.signal).abortAfter(this.timeLeftMs, timeout);
+    const started = performance.now();
+    try {
+      return await scope.run((signal) => step({ ...this.ctx, signal }));
+    } finally {
+      this.timeLeftMs -= performance.now() - started;
+    }
+  }
+
+  // The four ways in which a tick ends.
+
+  done(work: Work): Tick {
+    const { status } = work.outcome;
+    return this.close(work, status === "done" ? "ran" : status);
+  }
+
+  skipped(): Tick {
+    return this.close({ outcome: done() }, "skipped");
+  }
+
+  givenUp(ending: Ending): Tick {
+    // The loop holds an interruption itself, and the user may yet withdraw it.
+    const limit = this.loop.interruption ? undefined : ending;
+    return this.done({ outcome: { status: "cancelled" }, ending: limit });
+  }
+
+  failed(error: unknown): Tick {
+    if (!this.ctx.signal.aborted) this.showHeader();
+    return this.done({ outcome: outcomeOfError(this.ctx, error) });
+  }
+
+  private get merged(): number {
+    const ownSlots = this.isExtra ? 0 : 1;
+    return Math.max(0, this.slotsTaken - ownSlots);
+  }
+
+  private showHeader(): void {
+    if (this.isShown) return;
+    this.isShown = true;
+    announceHeader(this.loop, this.merged);
+  }
+
+  private close(work: Work, result: TickResult): Tick {
+    const { progress, plan } = this.loop;
+    const { lastAnswer, lastOutcome } = progress;
+    const { news, condition } = this.sight;
+    const isChange = differs(lastAnswer, news, work.outcome);
+    const isSameAgain = result === "ran" && !isChange && lastAnswer !== undefined && lastOutcome.status === "done";
+    return {
+      ...work,
+      number: progress.completed + 1,
+      result,
+      merged: this.merged,
+      news,
+      condition: condition ?? work.condition,
+      answerBefore: lastAnswer,
+      isChange,
+      isQuiet: result === "skipped" || isSameAgain,
+      isStale: plan.schedule.clock.naps > this.napsBeforeLook,
+    };
+  }
+}
+
+function differs(before: Answer | undefined, news: News | undefined, outcome: Outcome): boolean {
+  if (!news || outcome.status !== "done") return false;
+  if (news.change !== undefined) return true;
+  // The first answer has nothing to differ from.
+  return before !== undefined && (outcome.text !== before.text || outcome.exitCode !== before.exitCode);
+}

@@ -1,0 +1,28 @@
+import { type Data, outputAsData } from "../../chat/message.js";
+import { LIMITS } from "../../system/limits.js";
+import { clip } from "../../system/text/clip.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import type { Loop } from "../loop.js";
+import type { Tick } from "../tick.js";
+
+/** A loop's latest news goes with the next typed prompt, so that the user can ask about it. */
+export function passOn({ id, ctx, plan }: Loop, tick: Tick): void {
+  const { conversation, wording } = ctx.session;
+  const { terms, body } = plan;
+  const { outcome, news } = tick;
+  // `chat` has it already, and `fresh` keeps to itself.
+  if (!news || (body.callsModel && terms.context !== "last")) return;
+
+  const ofLoop = ({ source, text }: Data): Data => ({ source: `loop ${id}: ${source}`, text });
+  const data = news.data.map(({ source, text }) => ofLoop({ source, text: clip(text, LIMITS.output) }));
+  const line = oneLine(terms.body, 200);
+  const isAnswer = outcome.status === "done" && body.callsModel;
+  // In the foreground, a command leaves its output for the next prompt itself.
+  const isOutput = outcome.status === "done" && terms.kind === "program" && terms.background && !tick.showsNews;
+  if (isAnswer) data.push({ source: `latest answer of loop ${id} to: ${line}`, text: outcome.text });
+  if (isOutput && (outcome.text || outcome.exitCode))
+    data.push(ofLoop(outputAsData(line, outcome.text, outcome.exitCode)));
+
+  const note = isAnswer ? wording.answerGoesAlong(id) : wording.outputGoesAlong(id);
+  if (data.length > 0) conversation.attach(`loop ${id}`, { data, note });
+}

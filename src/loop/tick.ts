@@ -1,0 +1,62 @@
+import type { Data } from "../chat/message.js";
+import type { Outcome, TickResult, Usage } from "../events/events.js";
+import type { Condition, Ending } from "../events/facts.js";
+import type { LoopContext } from "./context.js";
+
+/** What a look found. */
+export interface Sight {
+  news?: News;
+  condition?: Condition;
+}
+
+/** It stays pending, and so is seen again, until `settle` is called. */
+export interface News {
+  /** For a model. */
+  data: Data[];
+  /** In place of the loop's own. */
+  prompt?: string;
+  /** What differs from the last time that the body succeeded. */
+  change?: string;
+  isDiff?: boolean;
+  /** Prints it for a person. */
+  show?(ctx: LoopContext): Promise<Outcome>;
+  settle?(): void;
+}
+
+/** What the body made of the news. */
+export interface Work {
+  outcome: Outcome;
+  condition?: Condition;
+  /** Why the loop cannot go on. */
+  ending?: Ending;
+  /** The outcome only repeats the news. */
+  showsNews?: boolean;
+  usage?: Usage;
+  /** What the next tick is sure to spend. */
+  nextTickTokens?: number;
+  /** Tokens that it added to the conversation. */
+  growth?: number;
+}
+
+export interface Answer {
+  text: string;
+  exitCode?: number;
+  at: Date;
+}
+
+/** What became of one tick. */
+export interface Tick extends Readonly<Work> {
+  readonly number: number;
+  readonly result: TickResult;
+  /** Other ticks that fell due before this one could run. */
+  readonly merged: number;
+  /** Absent if there was none, or the look failed. */
+  readonly news?: News;
+  readonly answerBefore?: Answer;
+  /** It brought something other than the run before. */
+  readonly isChange: boolean;
+  /** It found nothing, or only what the run before had found. */
+  readonly isQuiet: boolean;
+  /** The machine slept after it had begun to look. */
+  readonly isStale: boolean;
+}
