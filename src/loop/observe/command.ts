@@ -56,7 +56,8 @@ export async function showInPieces(ctx: LoopContext, text: string): Promise<void
   for (let from = 0; from < text.length; ) {
     if (from > 0) await unlessAborted(ctx.session.host.drained?.() ?? nextTurn(), ctx.signal);
     const end = from + LIMITS.output;
-    const to = /[\ud800-\udbff]/.test(text.charAt(end - 1)) ? end + 1 : end;
+    const splitsPair = /[\ud800-\udbff]/.test(text.charAt(end - 1));
+    const to = splitsPair ? end + 1 : end;
     ctx.emit({ type: "output", text: text.slice(from, to) });
     from = to;
   }

@@ -1,6 +1,6 @@
 import { formatLimit, LIMITS } from "../../system/limits.js";
 import { ClippedText } from "../../system/text/clip.js";
-import { type Pairing, pairInOrder } from "./pairing.js";
+import { addTo, type Pairing, pairInOrder, sharedEnds } from "./pairing.js";
 import type { Snapshot } from "./scan.js";
 
 const CONTEXT_LINES = 2;
@@ -16,19 +16,10 @@ export function describeChange(before: Snapshot, after: Snapshot, given?: Pairin
   const { partners, hidesMoves } = given ?? pairInOrder(before.masked, after.masked);
   const isCut = !before.isWhole || !after.isWhole;
   const hunks = hunksOf(before.lines, after.lines.length, partners);
-  // Where the comparing stops, one side's last lines may only lie past the other's cut.
-  const last = hunks.at(-1);
-  if (isCut && last?.to === after.lines.length) {
-    const paired = Math.min(last.removed.length, last.to - last.from);
-    hunks.splice(
-      -1,
-      1,
-      ...(paired ? [{ ...last, removed: last.removed.slice(0, paired), to: last.from + paired }] : []),
-    );
-  }
+  if (isCut) trimAtCut(hunks, after.lines.length);
 
-  const count = (size: (hunk: Hunk) => number) => hunks.reduce((sum, hunk) => sum + size(hunk), 0);
-  const [gone, come] = [count(({ removed }) => removed.length), count(({ from, to }) => to - from)];
+  const gone = hunks.reduce((sum, { removed }) => sum + removed.length, 0);
+  const come = hunks.reduce((sum, { from, to }) => sum + to - from, 0);
   let text = gone + come < ROOM / 4 ? render(hunks, after.lines, CONTEXT_LINES) : undefined;
   if (text === undefined || text.length > ROOM) text = render(hunks, after.lines, 0);
   return [
@@ -44,28 +35,43 @@ export function describeChange(before: Snapshot, after: Snapshot, given?: Pairin
     .join("");
 }
 
+/** Where the comparing stops, one side's last lines may only lie past the other's cut. */
+function trimAtCut(hunks: Hunk[], length: number): void {
+  const last = hunks.at(-1);
+  if (last?.to !== length) return;
+  hunks.pop();
+  const paired = Math.min(last.removed.length, last.to - last.from);
+  if (paired > 0) hunks.push({ removed: last.removed.slice(0, paired), from: last.from, to: last.from + paired });
+}
+
 function hunksOf(old: string[], length: number, partners: Int32Array): Hunk[] {
   const stays = new Uint8Array(length + 1);
   /** Lines that are gone, by the place in the new text after the line that they followed. */
   const removedAt = new Map<number, string[]>();
   let place = 0;
   for (const [at, partner] of partners.entries()) {
-    if (partner >= 0) [stays[partner], place] = [1, partner + 1];
-    else if (!removedAt.get(place)?.push(old[at] as string)) removedAt.set(place, [old[at] as string]);
+    if (partner >= 0) {
+      stays[partner] = 1;
+      place = partner + 1;
+    } else addTo(removedAt, place, old[at] as string);
   }
   const hunks: Hunk[] = [];
-  for (let from = 0, to = 0; from <= length; from = ++to) {
+  let from = 0;
+  while (from <= length) {
+    let to = from;
     while (to < length && !stays[to]) to++;
     const removed = removedAt.get(from) ?? [];
     if (to > from || removed.length > 0) hunks.push({ removed, from, to });
+    from = to + 1;
   }
   return hunks;
 }
 
 function render(hunks: Hunk[], lines: string[], contextLines: number): string {
   const out = new ClippedText();
-  const print = (mark: string, printed: string[]) =>
-    printed.length > 0 && out.push(`${mark}${printed.join(`\n${mark}`)}\n`);
+  const print = (mark: string, printed: string[]) => {
+    if (printed.length > 0) out.push(`${mark}${printed.join(`\n${mark}`)}\n`);
+  };
   const context = (start: number, end: number) => lines.slice(start, end).map((line) => around(line, 0));
   let shownTo = 0;
   for (const [index, { removed, from, to }] of hunks.entries()) {
@@ -86,15 +92,14 @@ function focused(lines: string[], counterparts: string[]): string[] {
   return lines.map((line, index) => {
     const other = counterparts[index];
     if (line.length <= LONG_LINE || other === undefined) return line;
-    let [head, tail] = [0, 0];
-    while (head < line.length && line[head] === other[head]) head++;
-    while (head + tail < line.length && line.at(-1 - tail) === other.at(-1 - tail)) tail++;
+    const { head, tail } = sharedEnds(line, other);
     return around(line, head, line.length - tail);
   });
 }
 
 function around(line: string, start: number, end = start): string {
   if (line.length <= LONG_LINE) return line;
-  const [from, to] = [Math.max(0, start - LONG_LINE / 4), end + LONG_LINE / 4];
+  const from = Math.max(0, start - LONG_LINE / 4);
+  const to = end + LONG_LINE / 4;
   return `${from > 0 ? "…" : ""}${line.slice(from, to)}${to < line.length ? "…" : ""}`;
 }

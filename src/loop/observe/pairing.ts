@@ -11,47 +11,73 @@ export interface Pairing {
   hidesMoves?: boolean;
 }
 
+type Pair = [at: number, partner: number];
+export type KeyOf = (at: number) => unknown;
+
 /** Pairs equal lines in order. Whatever the size, a line that it leaves unpaired has really come, gone or moved. */
 export function pairInOrder(old: string[], now: string[]): Pairing {
   const partners = new Int32Array(old.length).fill(-1);
-  let [start, end, newEnd] = [0, old.length, now.length];
-  for (; start < end && start < newEnd && old[start] === now[start]; start++) partners[start] = start;
-  while (end > start && newEnd > start && old[end - 1] === now[newEnd - 1]) partners[--end] = --newEnd;
+  const { head, tail } = sharedEnds(old, now);
+  for (let at = 0; at < head; at++) partners[at] = at;
+  for (let back = 1; back <= tail; back++) partners[old.length - back] = now.length - back;
 
   // Most edits are lines that the other side lacks. Without them, the search has little left to do.
-  const shared = (lines: string[], to: number, others: Set<string>) =>
-    range(start, to).filter((at) => others.has(lines[at] as string));
-  const left = shared(old, end, new Set(now.slice(start, newEnd)));
-  const right = shared(now, newEnd, new Set(old.slice(start, end)));
-  const inPlace = end === newEnd ? left.filter((at) => old[at] === now[at]) : [];
-  const parts = diffArrays(
-    left.map((at) => old[at]),
-    right.map((at) => now[at]),
-    { maxEditLength: MOST_EDITS, timeout: DIFF_MS },
-  );
-  let [at, newAt] = [0, 0];
-  const found: [number, number][] = [];
-  for (const { added, removed, count } of parts ?? []) {
-    if (!added && !removed)
-      for (const step of range(0, count)) found.push([left[at + step], right[newAt + step]] as [number, number]);
-    [at, newAt] = [added ? at : at + count, removed ? newAt : newAt + count];
-  }
+  const sharedMiddle = (lines: string[], others: string[]) => {
+    const known = new Set(others.slice(head, others.length - tail));
+    return range(head, lines.length - tail).filter((at) => known.has(lines[at] as string));
+  };
+  const { pairs, hidesMoves } = pairMiddle(old, now, sharedMiddle(old, now), sharedMiddle(now, old));
+  for (const [at, partner] of pairs) partners[at] = partner;
+  return { partners, hidesMoves };
+}
 
+/** How many items two lists, or characters two texts, share at their start and then at their end. */
+export function sharedEnds(one: ArrayLike<string>, other: ArrayLike<string>): { head: number; tail: number } {
+  const shortest = Math.min(one.length, other.length);
+  let head = 0;
+  while (head < shortest && one[head] === other[head]) head++;
+  let tail = 0;
+  while (head + tail < shortest && one[one.length - 1 - tail] === other[other.length - 1 - tail]) tail++;
+  return { head, tail };
+}
+
+function pairMiddle(
+  old: string[],
+  now: string[],
+  left: number[],
+  right: number[],
+): { pairs: Pair[]; hidesMoves?: true } {
+  const inPlace = old.length === now.length ? left.filter((at) => old[at] === now[at]) : [];
+  const found = search(old, now, left, right);
   // Among many equal lines, the search may as well pair a line with its neighbour. Its own place is the truth.
-  if (parts ? inPlace.length >= found.length : inPlace.length > left.length / 2) {
-    for (const line of inPlace) partners[line] = line;
-  } else if (parts) for (const [line, partner] of found) partners[line] = partner;
-  else {
-    for (const [line, partner] of pairByKey(
-      left,
-      right,
-      (line) => old[line],
-      (line) => now[line],
-    ))
-      partners[line] = partner;
-    return { partners, hidesMoves: true };
+  const isInPlaceAsGood = found ? inPlace.length >= found.length : inPlace.length > left.length / 2;
+  if (isInPlaceAsGood) return { pairs: inPlace.map((at) => [at, at]) };
+  if (found) return { pairs: found };
+  const pairs = pairByKey(
+    left,
+    right,
+    (at) => old[at],
+    (at) => now[at],
+  );
+  return { pairs, hidesMoves: true };
+}
+
+/** Undefined if it would take too long. */
+function search(old: string[], now: string[], left: number[], right: number[]): Pair[] | undefined {
+  const oldLines = left.map((at) => old[at]);
+  const newLines = right.map((at) => now[at]);
+  const parts = diffArrays(oldLines, newLines, { maxEditLength: MOST_EDITS, timeout: DIFF_MS });
+  if (!parts) return undefined;
+  const found: Pair[] = [];
+  let oldAt = 0;
+  let newAt = 0;
+  for (const { added, removed, count } of parts) {
+    const shared = added || removed ? 0 : count;
+    for (const step of range(0, shared)) found.push([left[oldAt + step], right[newAt + step]] as Pair);
+    if (!added) oldAt += count;
+    if (!removed) newAt += count;
   }
-  return { partners };
+  return found;
 }
 
 export function range(from: number, to: number): number[] {
@@ -61,21 +87,19 @@ export function range(from: number, to: number): number[] {
 }
 
 /** Pairs the first of each key on the left with the first on the right, the second with the second, and so on. */
-export function pairByKey(
-  left: number[],
-  right: number[],
-  leftKey: (at: number) => unknown,
-  rightKey: (at: number) => unknown,
-): [number, number][] {
+export function pairByKey(left: number[], right: number[], leftKey: KeyOf, rightKey: KeyOf): Pair[] {
   const waiting = new Map<unknown, number[]>();
-  for (const at of right.toReversed()) {
-    const key = rightKey(at);
-    if (!waiting.get(key)?.push(at)) waiting.set(key, [at]);
-  }
-  const pairs: [number, number][] = [];
+  for (const at of right.toReversed()) addTo(waiting, rightKey(at), at);
+  const pairs: Pair[] = [];
   for (const at of left) {
     const partner = waiting.get(leftKey(at))?.pop();
     if (partner !== undefined) pairs.push([at, partner]);
   }
   return pairs;
+}
+
+export function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
 }

@@ -28,6 +28,9 @@ export interface Snapshot {
   condition?: Condition;
 }
 
+export const isSameOutput = (one: Snapshot, other: Snapshot): boolean =>
+  one.hash === other.hash && one.exitCode === other.exitCode;
+
 /** Without `ignore`, the output is only tested, not kept for comparing. */
 export type Patterns = Tests & { ignore?: RegExp[] };
 
@@ -60,17 +63,24 @@ export class Scanner {
 
   push(text: string): void {
     this.clipped.push(text);
-    const end = this.pending.length + text.length > BATCH ? text.lastIndexOf("\n") + 1 : 0;
-    if (end > 0) this.scan(this.pending + text.slice(0, end));
-    this.pending = end > 0 ? text.slice(end) : this.pending + text;
-    if (this.pending.length <= LIMITS.outputLine) return;
+    const isBatchFull = this.pending.length + text.length > BATCH;
+    const endOfLines = isBatchFull ? text.lastIndexOf("\n") + 1 : 0;
+    if (endOfLines > 0) {
+      this.scan(this.pending + text.slice(0, endOfLines));
+      this.pending = "";
+    }
+    this.pending += text.slice(endOfLines);
+    if (this.pending.length > LIMITS.outputLine) this.cutLongLine();
+  }
 
+  private cutLongLine(): void {
     const { until, failOn, ignore = [] } = this.patterns;
     const limit = formatLimit(LIMITS.outputLine);
     if (until || failOn || ignore.length > 0)
       throw new Failure("other", `a line is too long for a pattern (over ${limit})`);
     this.hash.update(this.pending.slice(0, LIMITS.outputLine));
-    [this.pending, this.isWhole] = [this.pending.slice(LIMITS.outputLine), false];
+    this.pending = this.pending.slice(LIMITS.outputLine);
+    this.isWhole = false;
   }
 
   finish(exitCode: number | undefined): Snapshot {
@@ -96,7 +106,8 @@ export class Scanner {
   private test(text: string): void {
     const tested = this.overlap + text;
     this.condition = firstInRank(this.condition, testOutput(this.patterns, this.command, tested));
-    this.overlap = `${tested.slice(tested.length > OVERLAP ? tested.indexOf("\n", tested.length - OVERLAP) + 1 : 0)}\n`;
+    const overlapStart = tested.length > OVERLAP ? tested.indexOf("\n", tested.length - OVERLAP) + 1 : 0;
+    this.overlap = `${tested.slice(overlapStart)}\n`;
   }
 
   private keep(text: string, ignore: RegExp[]): void {

@@ -9,13 +9,13 @@ import { oneLine } from "../../system/text/plain-text.js";
 import { quote } from "../../system/text/words.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
-import type { Sight } from "../tick.js";
+import type { News, Sight } from "../tick.js";
 import { scanCommand, scanShell, showOutput } from "./command.js";
 import { describeChange } from "./diff.js";
-import { type Look, NoiseFilter } from "./noise/filter.js";
+import { type Difference, type Look, NoiseFilter } from "./noise/filter.js";
 import { noiseHintFor } from "./noise/hint.js";
 import { Observer } from "./observer.js";
-import { conditionOn, type Snapshot } from "./scan.js";
+import { conditionOn, isSameOutput, type Snapshot } from "./scan.js";
 
 const SLOW_MS = 5000;
 const CHANGES_BEFORE_A_HINT = 3;
@@ -45,45 +45,24 @@ export class WatchObserver extends Observer {
     const condition = conditionOn(seen, terms);
     if (!terms.changes && !condition && this.isStillMissing(ctx, seen)) return {};
 
-    const differences = looks.map((look, at) => {
-      const [before, now, filter] = [baseline?.[at]?.snapshot, look.snapshot, this.filters[at]];
-      if (filter) return filter.judge(look);
-      return before && (before.hash !== now.hash || before.exitCode !== now.exitCode)
-        ? { before, pairing: undefined }
-        : undefined;
-    });
+    const differences = looks.map((look, at) => this.differenceOf(look, at));
     // What meets a condition is news, even if only a clock had to move for it.
-    if (baseline && !differences.some(Boolean) && !condition) {
+    const isNews = !baseline || differences.some(Boolean) || condition;
+    if (!isNews) {
       this.changesRunning = 0;
       return {};
     }
 
     for (const entry of entries) ctx.record(entry);
     const diffs = seen.map((now, at) => {
-      const { before = condition && baseline?.[at]?.snapshot, pairing } = differences[at] ?? {};
-      return before && describeChange(before, now, pairing);
+      const difference = differences[at];
+      if (difference) return describeChange(difference.before, now, difference.pairing);
+      const before = baseline?.[at]?.snapshot;
+      return condition && before ? describeChange(before, now) : "";
     });
-    const data = seen.flatMap(({ command, excerpt, exitCode }, at) => [
-      outputAsData(command, excerpt, exitCode),
-      ...(diffs[at] ? [{ source: `diff of \`${command}\` since your last answer`, text: diffs[at] }] : []),
-    ]);
-    const change = baseline && diffs.join("");
-    if (baseline && this.changesRunning + 1 === CHANGES_BEFORE_A_HINT && !condition) this.hint(ctx, baseline, looks);
-    const settle = () => {
-      this.changesRunning += baseline ? 1 : 0;
-      this.baseline = looks;
-      for (const [at, filter] of this.filters.entries()) filter.settle(looks[at] as Look);
-    };
-    return {
-      condition,
-      news: {
-        data,
-        change,
-        isDiff: baseline !== undefined,
-        settle,
-        show: (shown) => this.show(shown, seen[0] as Snapshot, change),
-      },
-    };
+    const isThirdRunning = this.changesRunning + 1 === CHANGES_BEFORE_A_HINT;
+    if (baseline && isThirdRunning && !condition) this.hint(ctx, baseline, looks);
+    return { condition, news: this.newsOf(looks, diffs) };
   }
 
   override close(): void {
@@ -93,6 +72,36 @@ export class WatchObserver extends Observer {
 
   private get commands(): string[] {
     return this.terms.changes ? [this.terms.body] : this.terms.watch;
+  }
+
+  /** From the baseline, for the command at `at`. */
+  private differenceOf(look: Look, at: number): Difference | undefined {
+    const filter = this.filters[at];
+    if (filter) return filter.judge(look);
+    const before = this.baseline?.[at]?.snapshot;
+    return before && !isSameOutput(before, look.snapshot) ? { before } : undefined;
+  }
+
+  private newsOf(looks: Look[], diffs: string[]): News {
+    const isFirst = this.baseline === undefined;
+    const seen = looks.map(({ snapshot }) => snapshot);
+    const data = seen.flatMap(({ command, excerpt, exitCode }, at) => {
+      const output = outputAsData(command, excerpt, exitCode);
+      const diff = diffs[at];
+      return diff ? [output, { source: `diff of \`${command}\` since your last answer`, text: diff }] : [output];
+    });
+    const change = isFirst ? undefined : diffs.join("");
+    return {
+      data,
+      change,
+      isDiff: !isFirst,
+      show: (ctx) => this.show(ctx, seen[0] as Snapshot, change),
+      settle: () => {
+        if (!isFirst) this.changesRunning++;
+        this.baseline = looks;
+        for (const [at, filter] of this.filters.entries()) filter.settle(looks[at] as Look);
+      },
+    };
   }
 
   private async runAll(ctx: LoopContext): Promise<Look[]> {
@@ -135,8 +144,8 @@ export class WatchObserver extends Observer {
     if (this.hasHinted) return;
     this.hasHinted = true;
     const hint = now.map((look, at) => noiseHintFor(before[at] as Look, look)).find(Boolean);
-    if (hint && (!this.terms.ignoreNoise || hint.remedy === "curl -s"))
-      notify(ctx, "info", ctx.session.wording.noisy(hint));
+    const isUseful = !this.terms.ignoreNoise || hint?.remedy === "curl -s";
+    if (hint && isUseful) notify(ctx, "info", ctx.session.wording.noisy(hint));
   }
 
   /** In full the first time, then as a diff. */

@@ -9,7 +9,8 @@ interface Entry {
 }
 
 /** The lower a rank, the sooner its entries are given up. */
-export type Rank = 0 | 1 | 2;
+export const RANKS = { common: 0, familiar: 1, news: 2 } as const;
+type Rank = (typeof RANKS)[keyof typeof RANKS];
 
 const countLines = (text: string) => text.split("\n").length - 1;
 
@@ -27,8 +28,12 @@ class Queue {
 
   shift(): Entry {
     const entry = this.first as Entry;
-    this.entries[this.head++] = undefined;
-    if (this.head > this.entries.length / 2) [this.entries, this.head] = [this.entries.slice(this.head), 0];
+    this.entries[this.head] = undefined;
+    this.head++;
+    if (this.head > this.entries.length / 2) {
+      this.entries = this.entries.slice(this.head);
+      this.head = 0;
+    }
     return entry;
   }
 }
@@ -52,15 +57,19 @@ export class Backlog {
   }
 
   add(text: string, rank: Rank): void {
-    this.queues[rank].push({ text, order: this.added++ });
+    this.queues[rank].push({ text, order: this.added });
+    this.added++;
     this.size += text.length + OVERHEAD;
-    while (this.size > LIMITS.backlog)
-      this.dropped += countLines(this.takeFrom(this.queues.find(({ first }) => first)));
+    while (this.size > LIMITS.backlog) {
+      const lowest = this.queues.find(({ first }) => first) as Queue;
+      const givenUp = this.takeFrom(lowest);
+      this.dropped += countLines(givenUp);
+    }
   }
 
   /** The oldest text, of at most `limit` bytes, in whole lines if it can be. It stays until `remove`. */
   peek(limit: number): string {
-    for (let queue = this.oldest(); queue?.first; queue = this.oldest()) {
+    for (let queue = this.oldest(); queue.first; queue = this.oldest()) {
       if (this.offered && this.offered.length + queue.first.text.length > limit) break;
       this.offered += this.takeFrom(queue);
     }
@@ -78,13 +87,13 @@ export class Backlog {
     return countLines(text) + this.dropped;
   }
 
-  private oldest(): Queue | undefined {
+  private oldest(): Queue {
     const orderOf = ({ first }: Queue) => first?.order ?? Infinity;
     return this.queues.reduce((oldest, queue) => (orderOf(queue) < orderOf(oldest) ? queue : oldest));
   }
 
-  private takeFrom(queue: Queue | undefined): string {
-    const { text } = (queue as Queue).shift();
+  private takeFrom(queue: Queue): string {
+    const { text } = queue.shift();
     this.size -= text.length + OVERHEAD;
     return text;
   }

@@ -26,8 +26,8 @@ export class Entries {
     // A trace belongs to the message that announced it. Python's ends with one line that is not indented.
     const isAnnounced = (isTraceback || (this.lines.length === 1 && EXCEPTION.test(text))) && BAD_LEVEL.test(first);
     const isChained = isTraceback && this.lines.length > 1 && !this.lines.at(-1)?.replace(SERVICE, "").trim();
-    if (!(isContinuation || isAnnounced || isChained || this.isInTraceback) || this.lines.length >= MOST_LINES)
-      this.close();
+    const belongs = isContinuation || isAnnounced || isChained || this.isInTraceback;
+    if (!belongs || this.lines.length >= MOST_LINES) this.close();
     this.lines.push(line);
     this.isInTraceback = isTraceback || (this.isInTraceback && isContinuation);
   }

@@ -12,7 +12,7 @@ import { Scope } from "../../../system/time/scope.js";
 import type { LoopContext } from "../../context.js";
 import { ranOut } from "../../endings/meanings.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
-import type { Sight } from "../../tick.js";
+import type { News, Sight } from "../../tick.js";
 import { showInPieces } from "../command.js";
 import { firstInRank } from "../conditions.js";
 import { Observer, type Standing } from "../observer.js";
@@ -43,8 +43,7 @@ export class FollowObserver extends Observer {
   ) {
     super();
     this.intake = new Intake(command, terms);
-    // A background block is held in memory until the foreground is free.
-    this.batchBytes = terms.kind === "model" ? PROMPT_BYTES : terms.background && !terms.body ? LIMITS.line : Infinity;
+    this.batchBytes = batchBytesFor(terms);
   }
 
   /** The last lines may take more than one tick. The verdict waits for them, but is never lost to a limit. */
@@ -71,62 +70,25 @@ export class FollowObserver extends Observer {
 
   override async open(ctx: LoopContext): Promise<void> {
     const scope = new Scope(ctx.signal);
-    [this.ctx, this.stopCommand] = [ctx, () => scope.abort("sealed")];
+    this.ctx = ctx;
+    this.stopCommand = () => scope.abort("sealed");
     const options = { signal: scope.signal, onOutput: (text: string) => this.onOutput(text) };
     ctx.session.children.run(inShell(this.command), options).then(
       (exitCode) => this.guarded(() => this.onExit(exitCode)),
-      (error) => scope.signal.aborted || this.seal({ kind: "broken", error: messageOf(error) }),
+      (error) => {
+        if (!scope.signal.aborted) this.seal({ kind: "broken", error: messageOf(error) });
+      },
     );
   }
 
   override async look(ctx: LoopContext): Promise<Sight> {
-    const { backlog, kinds } = this.intake;
     const { sealed } = this;
     const condition = sealed?.kind === "matched" || sealed?.kind === "fail_on" ? sealed : undefined;
-    const batch = backlog.peek(this.batchBytes);
+    const batch = this.intake.backlog.peek(this.batchBytes);
     if (!batch) return { condition };
-
     // Should this run fail, the next try does not wait out the interval either.
     if (condition) this.schedule.hurry(this.schedule.floorMs);
-    const [{ dropped }, repeats] = [backlog, kinds.repeats("untold")];
-    let handed = batch;
-    const cut = (bytes: number) => {
-      handed = startOf(batch, bytes);
-      return handed;
-    };
-    const data = [{ source: `new lines from \`${this.command}\``, text: batch, cut }, ...unsent(dropped, repeats)];
-    const told = kinds.tell();
-    const settle = () => {
-      if (dropped > 0) notify(ctx, "warning", ctx.session.wording.dropped(dropped));
-      backlog.remove(handed);
-      backlog.dropped -= dropped;
-      told();
-      this.hasHandedOver = true;
-      this.release();
-    };
-    const show = async (shown: LoopContext) => {
-      if (repeats.lines > 0) notify(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
-      shown.record({
-        type: "output",
-        command: this.command,
-        text: startOf(batch, LIMITS.output),
-        exitCode: null,
-        aside: true,
-      });
-      await showInPieces(shown, batch);
-      return done(batch.slice(-LIMITS.output));
-    };
-    return {
-      condition,
-      news: {
-        data,
-        get change() {
-          return handed;
-        },
-        settle,
-        show,
-      },
-    };
+    return { condition, news: this.newsOf(ctx, batch) };
   }
 
   override close(): void {
@@ -142,6 +104,40 @@ export class FollowObserver extends Observer {
   private get isBehind(): boolean {
     const { backlog, condition } = this.intake;
     return !backlog.isEmpty || (condition !== undefined && !this.sealed);
+  }
+
+  private newsOf(ctx: LoopContext, batch: string): News {
+    const { command } = this;
+    const { backlog, kinds } = this.intake;
+    const { dropped } = backlog;
+    const repeats = kinds.repeats("untold");
+    const markTold = kinds.tell();
+    /** Less than the batch, if the model's window is small. The rest then stays in the backlog. */
+    let handed = batch;
+    const cut = (bytes: number) => {
+      handed = startOf(batch, bytes);
+      return handed;
+    };
+    return {
+      data: [{ source: `new lines from \`${command}\``, text: batch, cut }, ...unsent(dropped, repeats)],
+      get change() {
+        return handed;
+      },
+      async show(shown) {
+        if (repeats.lines > 0) notify(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
+        shown.record({ type: "output", command, text: startOf(batch, LIMITS.output), exitCode: null, aside: true });
+        await showInPieces(shown, batch);
+        return done(batch.slice(-LIMITS.output));
+      },
+      settle: () => {
+        if (dropped > 0) notify(ctx, "warning", ctx.session.wording.dropped(dropped));
+        backlog.remove(handed);
+        backlog.dropped -= dropped;
+        markTold();
+        this.hasHandedOver = true;
+        this.release();
+      },
+    };
   }
 
   private onOutput(text: string): void {
@@ -202,6 +198,12 @@ export class FollowObserver extends Observer {
   private stopTimers(): void {
     for (const timer of [this.lull, this.patience]) clearTimeout(timer);
   }
+}
+
+function batchBytesFor({ kind, background, body }: Terms): number {
+  if (kind === "model") return PROMPT_BYTES;
+  // A background block is held in memory until the foreground is free.
+  return background && !body ? LIMITS.line : Infinity;
 }
 
 /** What the model is told of lines that it does not get. */

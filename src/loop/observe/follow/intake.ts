@@ -4,7 +4,7 @@ import { copyOf } from "../../../system/text/plain-text.js";
 import { Stopwatch } from "../../../system/time/sleep.js";
 import { firstInRank, testLines } from "../conditions.js";
 import { maskLines } from "../scan.js";
-import { Backlog } from "./backlog.js";
+import { Backlog, RANKS } from "./backlog.js";
 import { Entries } from "./entries.js";
 import { Kinds } from "./kinds.js";
 import { LineCutter, type Lines } from "./lines.js";
@@ -48,9 +48,11 @@ export class Intake {
   /** Without a lull, a line or an entry may grow from one call to the next, but no longer. */
   closeStale(): void {
     const { cutter, entries } = this;
-    if (cutter.ended === this.lastEnded && !cutter.isMidBuffer) this.flush();
+    const isLineStale = cutter.ended === this.lastEnded && !cutter.isMidBuffer;
+    if (isLineStale) this.flush();
     else if (this.condition || entries.open === this.lastOpen) entries.close();
-    [this.lastOpen, this.lastEnded] = [entries.open, cutter.ended];
+    this.lastOpen = entries.open;
+    this.lastEnded = cutter.ended;
   }
 
   /** For a pause in the middle of a line. */
@@ -66,7 +68,8 @@ export class Intake {
     this.now = this.clock.elapsed();
     const found = testLines(terms, command, whole);
     if (found && firstInRank(this.condition, found.condition) !== this.condition) {
-      [this.condition, this.decisive] = [found.condition, lines[found.at]];
+      this.condition = found.condition;
+      this.decisive = lines[found.at];
     }
     const masked = terms.ignore.length > 0 ? maskLines(whole, terms.ignore, 0) : lines;
     for (const [at, line] of lines.entries()) if (masked[at] !== undefined) this.entries.push(line);
@@ -76,14 +79,14 @@ export class Intake {
     const met = lines.map((line) => this.kinds.meet(line, this.now));
     const isDecisive = this.decisive !== undefined && lines.includes(this.decisive);
     if (isDecisive) this.decisive = undefined;
-    const text = () => `${lines.join("\n")}\n`;
-    if (isDecisive || met.some(({ isNews }) => isNews)) this.backlog.add(copyOf(text()), 2);
-    else if (!this.terms.ignoreNoise) {
-      if (met.every(({ kind }) => kind.seen > COMMON)) this.backlog.add(text(), 0);
-      else this.backlog.add(copyOf(text()), 1);
-    } else if (met[0]) {
-      met[0].kind.repeats++;
-      met[0].kind.untold++;
+    const isNews = isDecisive || met.some((meeting) => meeting.isNews);
+    if (!isNews && this.terms.ignoreNoise) {
+      if (met[0]) this.kinds.countRepeat(met[0].kind);
+      return;
     }
+    const text = `${lines.join("\n")}\n`;
+    const isCommon = !isNews && met.every(({ kind }) => kind.seen > COMMON);
+    if (isCommon) this.backlog.add(text, RANKS.common);
+    else this.backlog.add(copyOf(text), isNews ? RANKS.news : RANKS.familiar);
   }
 }

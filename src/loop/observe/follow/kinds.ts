@@ -7,7 +7,8 @@ const MOST_KINDS = 10_000;
 const ABSENCE_MS = HOUR;
 const WINDOW_MS = 10 * SECOND;
 const PEAK_HALF_LIFE_MS = 5 * MINUTE;
-const [SURGE_FACTOR, SMALLEST_SURGE] = [5, 10];
+const SURGE_FACTOR = 5;
+const SMALLEST_SURGE = 10;
 const LISTED_KINDS = 5;
 
 export interface Kind {
@@ -33,14 +34,19 @@ export class Kinds {
     const kind = this.known.get(key) ?? this.learn(key, line, now);
     const absence = now - kind.lastAt;
     // A first window ends early, so that a surge soon after a first line has something to stand out from.
-    if (now - kind.windowStart >= WINDOW_MS || (kind.seen > 0 && kind.peak === 0 && absence >= WINDOW_MS / 5)) {
-      const faded = Math.max(kind.peak, kind.inWindow) * 0.5 ** ((now - kind.windowStart) / PEAK_HALF_LIFE_MS);
-      [kind.peak, kind.windowStart, kind.inWindow] = [faded, now, 0];
-    }
+    const endsFirstWindow = kind.seen > 0 && kind.peak === 0 && absence >= WINDOW_MS / 5;
+    if (endsFirstWindow || now - kind.windowStart >= WINDOW_MS) startWindow(kind, now);
     kind.lastAt = now;
     kind.seen++;
-    const isSurge = ++kind.inWindow === Math.max(SMALLEST_SURGE, Math.ceil(SURGE_FACTOR * kind.peak)) && kind.peak > 0;
+    kind.inWindow++;
+    const surgeAt = Math.max(SMALLEST_SURGE, Math.ceil(SURGE_FACTOR * kind.peak));
+    const isSurge = kind.peak > 0 && kind.inWindow === surgeAt;
     return { kind, isNews: absence >= ABSENCE_MS || isSurge };
+  }
+
+  countRepeat(kind: Kind): void {
+    kind.repeats++;
+    kind.untold++;
   }
 
   repeats(which: "repeats" | "untold"): Repeats {
@@ -61,11 +67,19 @@ export class Kinds {
 
   private learn(key: string, line: string, now: number): Kind {
     if (this.known.size >= MOST_KINDS) {
-      this.known = new Map([...this.known].sort(([, a], [, b]) => a.lastAt - b.lastAt).slice(MOST_KINDS / 2));
+      const oldestFirst = [...this.known].sort(([, a], [, b]) => a.lastAt - b.lastAt);
+      this.known = new Map(oldestFirst.slice(MOST_KINDS / 2));
     }
     const sample = copyOf(oneLine(line, 200));
     const kind = { sample, seen: 0, repeats: 0, untold: 0, lastAt: -Infinity, windowStart: now, inWindow: 0, peak: 0 };
     this.known.set(copyOf(key), kind);
     return kind;
   }
+}
+
+function startWindow(kind: Kind, now: number): void {
+  const fading = 0.5 ** ((now - kind.windowStart) / PEAK_HALF_LIFE_MS);
+  kind.peak = Math.max(kind.peak, kind.inWindow) * fading;
+  kind.windowStart = now;
+  kind.inWindow = 0;
 }

@@ -23,8 +23,10 @@ export class LineCutter {
       this.partial += chunk;
       return this.partial.length > LIMITS.line ? this.flush() : NONE;
     }
-    const [text, taken] = [this.partial + chunk.slice(0, end), this.taken];
-    [this.partial, this.taken] = [chunk.slice(end + 1), ""];
+    const text = this.partial + chunk.slice(0, end);
+    const { taken } = this;
+    this.partial = chunk.slice(end + 1);
+    this.taken = "";
     const lines = lastDrawings(text).split("\n");
     this.ended += lines.length;
     if (!taken) return { lines, whole: lines };
@@ -36,7 +38,8 @@ export class LineCutter {
   flush(): Lines {
     const line = lastDrawings(this.partial);
     if (!line) return NONE;
-    [this.taken, this.partial] = [this.taken.slice(-LIMITS.output) + this.partial, ""];
+    this.taken = this.taken.slice(-LIMITS.output) + this.partial;
+    this.partial = "";
     return { lines: [line], whole: [lastDrawings(this.taken)], isUnfinished: true };
   }
 }

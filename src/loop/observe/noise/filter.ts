@@ -1,5 +1,5 @@
-import { type Pairing, pairByKey, range } from "../pairing.js";
-import type { Snapshot } from "../scan.js";
+import { type KeyOf, type Pairing, pairByKey, range } from "../pairing.js";
+import { isSameOutput, type Snapshot } from "../scan.js";
 import { type Elapsed, type HasStoodStill, isNoise } from "./judge.js";
 import { movedElsewhere } from "./order.js";
 import { type ParsedLine, parseLike, parseLine, shapeOf } from "./values.js";
@@ -14,7 +14,7 @@ export interface Look {
 /** News, as a difference from an earlier look. */
 export interface Difference {
   before: Snapshot;
-  pairing: Pairing;
+  pairing?: Pairing;
 }
 
 class ParsedLook {
@@ -57,7 +57,10 @@ export class NoiseFilter {
       const difference = old && differenceOf(old, now, hasStoodStill);
       if (difference) return difference;
     }
-    if (actedOn) [this.beforeThat, this.lastQuiet] = [lastQuiet, now];
+    if (actedOn) {
+      this.beforeThat = lastQuiet;
+      this.lastQuiet = now;
+    }
     return undefined;
   }
 
@@ -65,64 +68,85 @@ export class NoiseFilter {
   settle(look: Look): void {
     const parsed = this.latest?.look === look ? this.latest : new ParsedLook(look);
     if (this.lastQuiet !== parsed) this.beforeThat = this.lastQuiet;
-    this.actedOn = this.lastQuiet = parsed;
+    this.actedOn = parsed;
+    this.lastQuiet = parsed;
   }
 }
 
 function differenceOf(old: ParsedLook, now: ParsedLook, hasStoodStill: HasStoodStill): Difference | undefined {
-  const [before, after] = [old.look.snapshot, now.look.snapshot];
-  if (before.hash === after.hash && before.exitCode === after.exitCode) return undefined;
+  const before = old.look.snapshot;
+  const after = now.look.snapshot;
+  if (isSameOutput(before, after)) return undefined;
   const elapsed: Elapsed = { least: (now.look.from - old.look.to) / 1000, most: (now.look.to - old.look.from) / 1000 };
-  const partners = new Int32Array(before.masked.length).fill(-1);
-  const isTaken = new Uint8Array(after.masked.length);
-  const isSame = (at: number, partner: number) => isNoise(old.line(at), now.line(partner), elapsed, hasStoodStill);
-  let [left, right] = [range(0, partners.length), range(0, isTaken.length)];
+  const isQuietPair = (at: number, partner: number) => isNoise(old.line(at), now.line(partner), elapsed, hasStoodStill);
+
+  const lines = new Partners(before.masked.length, after.masked.length);
   if (staysInPlace(before.masked, after.masked)) {
-    left = right = left.filter((at) => {
-      const stays =
-        before.masked[at] === after.masked[at] ||
-        (haveOneShape(old.line(at), now.line(at, old.line(at))) && isSame(at, at));
-      if (stays) partners[at] = at;
-      return !stays;
-    });
+    const isAlike = (at: number) => haveOneShape(old.line(at), now.line(at, old.line(at))) && isQuietPair(at, at);
+    lines.pairInPlace((at) => before.masked[at] === after.masked[at] || isAlike(at));
   }
-  const take = (pairs: [number, number][]) => {
-    for (const [at, partner] of pairs) [partners[at], isTaken[partner]] = [partner, 1];
-    [left, right] = [left.filter((at) => partners[at] === -1), right.filter((at) => !isTaken[at])];
-  };
   // Equal lines go first, so that a log which has scrolled is not taken for a clock that has run on.
-  take(
-    pairByKey(
-      left,
-      right,
-      (at) => before.masked[at],
-      (at) => after.masked[at],
-    ),
+  lines.pairBy(
+    (at) => before.masked[at],
+    (at) => after.masked[at],
   );
-  const alike = pairByKey(
-    left,
-    right,
+  lines.pairBy(
     (at) => shapeOf(old.line(at)),
     (at) => shapeOf(now.line(at)),
+    isQuietPair,
   );
-  take(alike.filter(([at, partner]) => isSame(at, partner)));
 
-  if (left.length + right.length === 0 && partners.some((partner, at) => partner !== at)) {
-    left = movedElsewhere(before.masked, after.masked, partners);
-    for (const at of left) partners[at] = -1;
+  const { partners } = lines;
+  const isOnlyReordered = lines.areAllPaired && partners.some((partner, at) => partner !== at);
+  const moved = isOnlyReordered ? movedElsewhere(before.masked, after.masked, partners) : [];
+  for (const at of moved) partners[at] = -1;
+
+  const hasSameLines = lines.areAllPaired && moved.length === 0;
+  const isQuiet = hasSameLines && before.exitCode === after.exitCode && before.isWhole && after.isWhole;
+  return isQuiet ? undefined : { before, pairing: { partners } };
+}
+
+/** Pairs the lines of two texts in rounds, each of which takes from those that are left. */
+class Partners {
+  readonly partners: Int32Array;
+  private oldLeft: number[];
+  private newLeft: number[];
+
+  constructor(oldLength: number, newLength: number) {
+    this.partners = new Int32Array(oldLength).fill(-1);
+    this.oldLeft = range(0, oldLength);
+    this.newLeft = range(0, newLength);
   }
 
-  const isQuiet =
-    left.length + right.length === 0 && before.exitCode === after.exitCode && before.isWhole && after.isWhole;
-  return isQuiet ? undefined : { before, pairing: { partners } };
+  get areAllPaired(): boolean {
+    return this.oldLeft.length === 0 && this.newLeft.length === 0;
+  }
+
+  /** As the first round, for texts of one length. */
+  pairInPlace(stays: (at: number) => boolean): void {
+    for (const at of this.oldLeft) if (stays(at)) this.partners[at] = at;
+    this.oldLeft = this.oldLeft.filter((at) => this.partners[at] === -1);
+    this.newLeft = this.oldLeft;
+  }
+
+  pairBy(oldKey: KeyOf, newKey: KeyOf, accepts = (_at: number, _partner: number) => true): void {
+    const taken = new Set<number>();
+    for (const [at, partner] of pairByKey(this.oldLeft, this.newLeft, oldKey, newKey)) {
+      if (!accepts(at, partner)) continue;
+      this.partners[at] = partner;
+      taken.add(partner);
+    }
+    this.oldLeft = this.oldLeft.filter((at) => this.partners[at] === -1);
+    this.newLeft = this.newLeft.filter((at) => !taken.has(at));
+  }
 }
 
 /** The usual case, and a quick one. In a log that has scrolled, a line from one end has moved. */
 function staysInPlace(old: string[], now: string[]): boolean {
+  if (old.length !== now.length) return false;
   const differs = (line: string, at: number) => line !== now[at];
-  return (
-    old.length === now.length && ![old.find(differs), old.findLast(differs)].some((end) => now.includes(end as string))
-  );
+  const ends = [old.find(differs), old.findLast(differs)];
+  return !ends.some((end) => now.includes(end as string));
 }
 
 const haveOneShape = (old: ParsedLine, now: ParsedLine) => old.parts === now.parts || shapeOf(old) === shapeOf(now);

@@ -33,8 +33,8 @@ export function isNoise(old: ParsedLine, now: ParsedLine, elapsed: Elapsed, hasS
   return now.values.every((value, index) => {
     const before = old.values[index] as Value;
     if (before.text === value.text) return true;
-    if (before.kind === "id" || value.kind === "id")
-      return before.kind === value.kind && !hasStoodStill(before.text, value.text);
+    if (before.kind === "id" && value.kind === "id") return !hasStoodStill(before.text, value.text);
+    if (before.kind === "id" || value.kind === "id") return false;
     if (value.kind === "clock" && isBadEvent(now.line, value)) return false;
     return isTimeNoise(before, value, now.line, elapsed);
   });
@@ -43,41 +43,84 @@ export function isNoise(old: ParsedLine, now: ParsedLine, elapsed: Elapsed, hasS
 const isBadEvent = (line: string, { at }: Value) =>
   BAD_LEVEL.test(line) || (at < STARTS_WITH_TIME && BAD_WORD.test(line));
 
-function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): boolean {
-  LABEL.lastIndex = now.at;
-  const [, words = "", equals] = LABEL.exec(line) ?? [];
+/** What stands around a value in its line. */
+interface Surroundings {
+  /** The words before it, in lower case. */
+  label: string;
+  /** The label ends in `:` or `=`. */
+  isAssigned: boolean;
+  isSetting: boolean;
+  isAge: boolean;
+  countsDown: boolean;
+}
+
+function surroundingsOf({ at, text }: Value, line: string): Surroundings {
+  LABEL.lastIndex = at;
+  const [, words = "", sign] = LABEL.exec(line) ?? [];
   const label = words.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
-  const after = line.substr(now.at + now.text.length + 1, 4);
+  const isAssigned = sign !== undefined;
+  const after = line.substr(at + text.length + 1, 4);
   const isAgo = after.startsWith("ago") || after.startsWith("old");
-  if (label && !isAgo && SETTING.test(equals ? label : label.slice(label.indexOf(" ") + 1))) return false;
+  const name = isAssigned ? label : label.slice(label.indexOf(" ") + 1);
+  return {
+    label,
+    isAssigned,
+    isSetting: !isAgo && SETTING.test(name),
+    isAge: isAgo || AGE.test(label),
+    countsDown: after === "left" || after === "rema" || COUNTDOWN.test(label),
+  };
+}
 
+function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): boolean {
+  const around = surroundingsOf(now, line);
+  if (around.isSetting) return false;
+  return hasKeptTime(old, now, around, elapsed) || isAnotherTiming(old, now, around, line);
+}
+
+/** A clock, an age or a countdown that has moved by the time between the looks. */
+function hasKeptTime(old: Value, now: Value, around: Surroundings, elapsed: Elapsed): boolean {
   const isClock = now.kind === "clock";
-  const isAge = isAgo || AGE.test(label);
-  const [olds, nows] = [readingsOf(old, label), readingsOf(now, label)];
-  const countsDown = after === "left" || after === "rema" || COUNTDOWN.test(label);
-  const isNamed = equals || (/^[a-z_ ]+$/.test(label) && now.text.includes(" "));
-  const mayTickOver = isAge || isClock || !isNamed || (!equals && (countsDown || SPAN.test(label)));
-  for (const from of olds) {
-    for (const to of nows) {
-      // `cache: 1h` becoming `2h` could be an age that has ticked over, but nothing says so.
-      if ((!mayTickOver && to.step > elapsed.most) || (!isClock && to.seconds > LONGEST_AGE)) continue;
-      const hasWrapped = isClock && from.seconds < DAY && from.seconds - to.seconds > DAY / 2;
-      if (hasAdvanced(from, hasWrapped ? { ...to, seconds: to.seconds + DAY } : to, elapsed)) return true;
-      if (countsDown && hasAdvanced(to, from, elapsed)) return true;
-    }
-  }
+  const olds = readingsOf(old, around.label);
+  return readingsOf(now, around.label).some((to) => {
+    if (!isClock && to.seconds > LONGEST_AGE) return false;
+    if (to.step > elapsed.most && !mayTickOver(now, around)) return false;
+    const hasRisen = olds.some((from) => hasAdvanced(from, isClock ? pastMidnight(from, to) : to, elapsed));
+    return hasRisen || (around.countsDown && olds.some((from) => hasAdvanced(to, from, elapsed)));
+  });
+}
 
-  // What is left may be how long a run took. An age is never that, and is seldom given in parts of a second.
-  const [from, to] = [olds[0] as Reading, nows[0] as Reading];
+/** `cache: 1h` becoming `2h` could be an age that has ticked over, but nothing says so. */
+function mayTickOver({ kind, text }: Value, { label, isAssigned, isAge, countsDown }: Surroundings): boolean {
+  if (isAge || kind === "clock") return true;
+  if (isAssigned) return false;
+  const isNamedInWords = /^[a-z_ ]+$/.test(label) && text.includes(" ");
+  return !isNamedInWords || countsDown || SPAN.test(label);
+}
+
+/** A time of day that has fallen by half a day or more is in the next one. */
+function pastMidnight(from: Reading, to: Reading): Reading {
+  const hasWrapped = from.seconds < DAY && from.seconds - to.seconds > DAY / 2;
+  return hasWrapped ? { ...to, seconds: to.seconds + DAY } : to;
+}
+
+/** How long a run took, which differs every time. An age is never that, and is seldom given in parts of a second. */
+function isAnotherTiming(old: Value, now: Value, { label, isAssigned, isAge }: Surroundings, line: string): boolean {
+  const from = readingsOf(old, label)[0] as Reading;
+  const to = readingsOf(now, label)[0] as Reading;
+  const isClock = now.kind === "clock";
   const step = Math.max(from.step, to.step);
   const isPrecise = step < 1 || (isClock && /[.,]/.test(now.text));
-  if (step >= 60 || (isAge && !(isPrecise && label.includes("elapsed")))) return false;
+  if (step >= 60) return false;
+  if (isAge && !(isPrecise && label.includes("elapsed"))) return false;
   if (NO_TIMING.test(line.slice(Math.max(0, now.at - 50), now.at))) return false;
-  const isStopwatch = !isClock || (/^00?:/.test(old.text) && /^00?:/.test(now.text));
-  const isAside = line[now.at - 1] === "(" && line[now.at + now.text.length] === ")";
-  const isTiming =
-    isStopwatch && (TIMING.test(label) || isAside || (isPrecise && !equals && !(isRound(from) && isRound(to))));
-  return isTiming && !(to.seconds >= 10 * from.seconds && to.seconds - from.seconds > 1);
+
+  const isTimeOfDay = isClock && !(/^00?:/.test(old.text) && /^00?:/.test(now.text));
+  const isFarSlower = to.seconds >= 10 * from.seconds && to.seconds - from.seconds > 1;
+  if (isTimeOfDay || isFarSlower) return false;
+
+  const isInParentheses = line[now.at - 1] === "(" && line[now.at + now.text.length] === ")";
+  const looksMeasured = isPrecise && !isAssigned && !(isRound(from) && isRound(to));
+  return TIMING.test(label) || isInParentheses || looksMeasured;
 }
 
 /** People write 250ms; a stopwatch seldom does. */
@@ -86,7 +129,8 @@ const isRound = ({ seconds, step }: Reading) => seconds > 0 && Math.round(second
 function hasAdvanced(from: Reading, to: Reading, { least, most }: Elapsed): boolean {
   const advance = to.seconds - from.seconds;
   const slack = 1 + most / 20;
-  const [atMost, atLeast] = [advance + to.step + from.step / 2, advance - from.step - to.step / 2];
+  const atMost = advance + to.step + from.step / 2;
+  const atLeast = advance - from.step - to.step / 2;
   // A whole step is all that rounding explains: 5m may become 6m at any moment, but not 7m.
   const hasJumped = from.step === to.step && advance - to.step > most + slack;
   return advance >= 0 && !hasJumped && atMost >= least - slack && atLeast <= most + slack;

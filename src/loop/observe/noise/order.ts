@@ -5,7 +5,8 @@ const TITLE = /^(?:\[[\w. "-]+\]|#{1,6} .+)$/;
 
 /** The order of lines is noise, but not what a line belongs to. Gives the old lines that now belong elsewhere. */
 export function movedElsewhere(old: string[], now: string[], partners: Int32Array): number[] {
-  const [before, after] = [headingsOf(old), headingsOf(now)];
+  const before = headingsOf(old);
+  const after = headingsOf(now);
   const isField = fieldsOf(old, now);
   const placeOf = (at: number) => partners[at] ?? -1;
   const keepsHeading = (at: number) => placeOf(before[at] as number) === after[placeOf(at)];
@@ -13,18 +14,26 @@ export function movedElsewhere(old: string[], now: string[], partners: Int32Arra
   return range(0, old.length).filter((at) => !keepsHeading(at) || (isField[at] && !keepsNeighbour(at)));
 }
 
+interface Heading {
+  at: number;
+  indent: number;
+  isFlat: boolean;
+}
+
 /** For each line, the line that it stands under, or -1. */
 function headingsOf(lines: string[]): number[] {
   const indentOf = (at: number) => (lines[at] ?? "").search(/\S/);
-  const open: { at: number; indent: number; isFlat: boolean }[] = [];
+  const open: Heading[] = [];
   return lines.map((line, at) => {
     const indent = indentOf(at);
     if (indent < 0) return -1;
     const isHeading = /[:{[]$/.test(line) || TITLE.test(line);
-    // A heading whose lines are not indented lasts until the next heading.
-    const isClosed = (last = open.at(-1)) =>
-      last && (last.indent > indent || (last.indent === indent && (isHeading || !last.isFlat)));
-    while (isClosed()) open.pop();
+    const closes = (heading: Heading | undefined) => {
+      if (!heading) return false;
+      // A heading whose lines are not indented lasts until the next heading.
+      return heading.indent === indent ? isHeading || !heading.isFlat : heading.indent > indent;
+    };
+    while (closes(open.at(-1))) open.pop();
     const heading = open.at(-1)?.at ?? -1;
     if (isHeading) open.push({ at, indent, isFlat: indentOf(at + 1) <= indent });
     return heading;

@@ -19,7 +19,8 @@ const UNITS: [RegExp, number][] = [
   [/^w/, 7 * DAY],
   [/^y/, 365 * DAY],
 ];
-const [AMOUNTS, PHRASED] = [new RegExp(AMOUNT, "g"), new RegExp(PHRASE)];
+const AMOUNTS = new RegExp(AMOUNT, "g");
+const PHRASED = new RegExp(PHRASE);
 const TIMED = new RegExp(`(?:^|(?<=[T -]|\\d{4}:))${TIME}$`);
 const MOST_REMEMBERED = 5000;
 // The lines of a table repeat their ages, and each look repeats the last one's.
@@ -27,9 +28,7 @@ const remembered = new Map<string, Reading[]>();
 
 /** `label` gives a bare number its unit. */
 export function readingsOf({ kind, text }: Value, label: string): Reading[] {
-  if (kind === "number") {
-    return [amountOf(text, /([nmu]s|millis)$/.exec(label)?.[0] ?? (/took|latency|response/.test(label) ? "ms" : "s"))];
-  }
+  if (kind === "number") return [amountOf(text, unitIn(label))];
   let readings = remembered.get(text);
   if (readings) return readings;
   readings = kind === "clock" ? clockReadings(text) : [durationReading(text)];
@@ -38,10 +37,19 @@ export function readingsOf({ kind, text }: Value, label: string): Reading[] {
   return readings;
 }
 
+function unitIn(label: string): string {
+  const named = /([nmu]s|millis)$/.exec(label)?.[0];
+  if (named) return named;
+  return /took|latency|response/.test(label) ? "ms" : "s";
+}
+
 function durationReading(text: string): Reading {
   const phrase = PHRASED.exec(text);
-  if (phrase)
-    return amountOf(/less|few|now/i.test(text) ? "0" : "1", /few|now/.test(text) ? "m" : (phrase[1] as string));
+  if (phrase) {
+    const amount = /less|few|now/i.test(text) ? "0" : "1";
+    const unit = /few|now/.test(text) ? "m" : (phrase[1] as string);
+    return amountOf(amount, unit);
+  }
   const parts = [...text.matchAll(AMOUNTS)].map(([, digits = "", unit = ""]) => amountOf(digits, unit));
   return { seconds: parts.reduce((sum, { seconds }) => sum + seconds, 0), step: parts.at(-1)?.step ?? 1 };
 }
@@ -56,13 +64,17 @@ function clockReadings(text: string): Reading[] {
   const time = TIMED.exec(text);
   if (!time) return [amountOf(text, /^\d{13}/.test(text) ? "ms" : "s")];
   const [, first, second, third, fraction = "", half] = time;
-  const hours = half ? (Number(first) % 12) + (/p/i.test(half) ? 12 : 0) : Number(first);
-  const [minutes, part] = [Number(second), Number(fraction.replace(",", "."))];
+  const afternoon = /p/i.test(half ?? "") ? 12 : 0;
+  const hours = half ? (Number(first) % 12) + afternoon : Number(first);
+  const minutes = Number(second);
+  const part = Number(fraction.replace(",", "."));
   const byHours = {
     seconds: daysOf(text.slice(0, time.index)) * DAY + hours * 3600 + minutes * 60 + Number(third ?? 0) + part,
     step: third ? 1 : 60,
   };
-  return third || half || time.index > 0 ? [byHours] : [{ seconds: hours * 60 + minutes + part, step: 1 }, byHours];
+  const isSurelyHours = third || half || time.index > 0;
+  const byMinutes = { seconds: hours * 60 + minutes + part, step: 1 };
+  return isSurelyHours ? [byHours] : [byMinutes, byHours];
 }
 
 function daysOf(date: string): number {
