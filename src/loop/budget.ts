@@ -29,7 +29,8 @@ export class Meter {
   /** Before a request. `listPrice` gives the price library's figure, if it has one. */
   refuseRequest(size: RequestSize, listPrice: (input: number, output: number) => number | undefined) {
     const { last } = this;
-    const scaled = last && !last.usage.estimated && (last.usage.inputTokens * size.bytes) / last.bytes;
+    const wasCounted = last !== undefined && !last.usage.estimated;
+    const scaled = wasCounted ? (last.usage.inputTokens * size.bytes) / last.bytes : 0;
     const input = Math.ceil(scaled || size.tokens);
     return this.refuse(input + this.longestOutput, listPrice(input, this.longestOutput));
   }
@@ -58,8 +59,8 @@ export function estimateOf(terms: Terms, completed: number, usage: Usage, growth
   if (runs <= completed || (watches && !terms.count)) return undefined;
   const each = totalTokens(usage);
   const amount = (tokens: number) => ({ tokens, usd: usage.costUsd === null ? null : (usage.costUsd * tokens) / each });
-  const total = runs * each + (usage.requests * growth * runs * (runs - 1)) / 2;
-  const whole =
-    runs < Infinity ? { ...amount(total), runs, isUpperBound: watches || terms.slowestMs !== undefined } : undefined;
+  const carriedAlong = (usage.requests * growth * runs * (runs - 1)) / 2;
+  const isUpperBound = watches || terms.slowestMs !== undefined;
+  const whole = runs < Infinity ? { ...amount(runs * each + carriedAlong), runs, isUpperBound } : undefined;
   return { each: amount(each), whole, cap: terms.budget };
 }

@@ -3,7 +3,7 @@ import type { Outcome } from "../../events/events.js";
 import type { Loop } from "../../loop/loop.js";
 import { isInBackground } from "../../loop/loops.js";
 import { endsInInterval } from "../../loop/parse/interval.js";
-import { SUBCOMMANDS } from "../../loop/parse/line.js";
+import { SUBCOMMANDS } from "../../loop/parse/missing-interval.js";
 import { nextAtOf } from "../../loop/report/info.js";
 import { Misuse } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";

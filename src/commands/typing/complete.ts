@@ -1,4 +1,5 @@
-import { parseHead, SUBCOMMANDS } from "../../loop/parse/line.js";
+import { parseHead } from "../../loop/parse/line.js";
+import { SUBCOMMANDS } from "../../loop/parse/missing-interval.js";
 import { OPTION_NAMES } from "../../loop/parse/options.js";
 import { CONTEXTS } from "../../loop/parse/spec.js";
 import { commandOf } from "../../system/text/words.js";

@@ -29,12 +29,10 @@ export function formatLoopArgs(spec: LoopSpec): string {
     "notify-if": spec.notifyIf,
     bg: spec.background,
   };
-  const words = Object.entries(options).flatMap(([name, given]) =>
-    [given].flat().flatMap((value) => {
-      if (!value) return [];
-      return value === true ? `--${name}` : `--${name}${`${value}`.startsWith("-") ? "=" : " "}${quote(`${value}`)}`;
-    }),
-  );
+  const words = Object.entries(options).flatMap(([name, given]) => {
+    const values = [given].flat().filter(Boolean);
+    return values.map((value) => (value === true ? `--${name}` : withValue(name, `${value}`)));
+  });
   const interval = [intervalMs, slowestMs].flatMap((ms) => (ms ? formatDuration(ms) : [])).join("..");
   const head = [interval, ...words].filter(Boolean).join(" ");
   // After a line break, nothing is read as an option or a command.
@@ -44,6 +42,11 @@ export function formatLoopArgs(spec: LoopSpec): string {
     ...bodies.map((rest) => `${words.join(" ")}${rest} every ${interval}`),
   ];
   return forms.find((args) => readsAs(args, spec)) ?? `${head}\n${body}`;
+}
+
+function withValue(name: string, value: string): string {
+  const separator = value.startsWith("-") ? "=" : " ";
+  return `--${name}${separator}${quote(value)}`;
 }
 
 function readsAs(args: string, { body, isCommand }: LoopSpec): boolean {

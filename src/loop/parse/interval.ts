@@ -20,13 +20,18 @@ const isTimeUnit = (word: string) =>
 export function takeDuration(text: string): { value: string; rest: string } {
   let { value, rest } = readWord(text);
   const [spaced = "", word = ""] = /^[ \t]+(\p{L}+)[,.:;?!]?(?=\s|$)/u.exec(rest) ?? [];
-  if (NUMBER.test(value) && isTimeUnit(word)) [value, rest] = [`${value} ${word}`, rest.slice(spaced.length)];
+  if (NUMBER.test(value) && isTimeUnit(word)) {
+    value = `${value} ${word}`;
+    rest = rest.slice(spaced.length);
+  }
   value = value.replace(/(?<=[a-z])[,:]$/i, "");
   for (;;) {
     const [part = "", unit = ""] = SMALLER_PART.exec(rest) ?? [];
     const lastUnit = /[a-z]{0,20}$/i.exec(value)?.[0] ?? "";
-    if ((unitMs(unit) ?? Infinity) >= (unitMs(lastUnit) ?? 0)) break;
-    [value, rest] = [`${value} ${part.trim()}`, rest.slice(part.length)];
+    const isSmaller = (unitMs(unit) ?? Infinity) < (unitMs(lastUnit) ?? 0);
+    if (!isSmaller) break;
+    value = `${value} ${part.trim()}`;
+    rest = rest.slice(part.length);
   }
   const fraction = FRACTION.exec(rest)?.[0] ?? "";
   return { value: value + fraction, rest: rest.slice(fraction.length) };
@@ -50,10 +55,8 @@ export function leadingInterval(text: string): Interval | undefined {
   if (!startsLikeInterval(start)) return undefined;
   const { value, rest } = takeDuration(start);
   const [, fastest = value, slowest] = /^(.+?)(?:\.\.|…)(.+)$/.exec(value) ?? [];
-  const [ms, slowestMs] = [
-    parseDuration(fastest, "interval"),
-    slowest ? parseDuration(slowest, "interval") : undefined,
-  ];
+  const ms = parseDuration(fastest, "interval");
+  const slowestMs = slowest ? parseDuration(slowest, "interval") : undefined;
   if (slowestMs && slowestMs <= ms)
     throw usageError(`invalid interval "${value}": put the shorter first, like 30s..10m`);
   return { ms, slowestMs, rest };

@@ -62,25 +62,33 @@ export function takeOption(text: string, spec: LoopSpec, seen: Set<string>): str
   const typed = word.toLowerCase().replace(/[\u2010-\u2015]/g, "-");
   const name = typed === "max" ? "count" : typed;
   const option = dashes === "-" ? undefined : OPTIONS.get(name);
-  if (!option) {
-    const near = NEAR_SYNONYMS.get(name) ?? (OPTIONS.has(name) ? name : undefined);
-    const hint = near ? ` Did you mean --${near}?` : didYouMean(name, [...OPTION_NAMES, "max"], "--");
-    throw usageError(`unknown option "${dashes}${word}".${hint || " Put -- before a prompt that starts with a dash."}`);
-  }
+  if (!option) throw unknownOption(dashes + word, name);
   if (seen.has(name) && !option.repeats) throw usageError(`--${name} is given twice`);
   seen.add(name);
 
-  const after = text.slice(head.length);
-  if (!option.take && equals) throw usageError(`--${name} takes no value, got "${readWord(after).value}"`);
-  const start = equals ? after : after.replace(/^[^\S\n]+/, "");
-  const isMissing = !equals && /^--(\p{L}|\s|$)/u.test(start);
-  const { value, rest } = option.take && !isMissing ? option.take(start) : { value: "", rest: after };
-  if (option.take && name !== "count" && !value.trim()) throw usageError(`--${name} needs a value`);
-  Object.assign(
-    spec,
-    concerning(name, () => option.set(value, spec)),
-  );
+  const { value, rest } = takeValue(name, option, text.slice(head.length), equals === "=");
+  const given = concerning(name, () => option.set(value, spec));
+  Object.assign(spec, given);
   return rest;
+}
+
+function unknownOption(typed: string, name: string): Error {
+  const near = OPTIONS.has(name) ? name : NEAR_SYNONYMS.get(name);
+  const hint = near ? ` Did you mean --${near}?` : didYouMean(name, [...OPTION_NAMES, "max"], "--");
+  return usageError(`unknown option "${typed}".${hint || " Put -- before a prompt that starts with a dash."}`);
+}
+
+function takeValue(name: string, { take }: Option, text: string, hasEquals: boolean) {
+  const nothing = { value: "", rest: text };
+  if (!take && hasEquals) throw usageError(`--${name} takes no value, got "${readWord(text).value}"`);
+  if (!take) return nothing;
+
+  const start = hasEquals ? text : text.replace(/^[^\S\n]+/, "");
+  const isNextOption = !hasEquals && /^--(\p{L}|\s|$)/u.test(start);
+  const taken = isNextOption ? nothing : take(start);
+  // The error for --count also says what it must be.
+  if (!taken.value.trim() && name !== "count") throw usageError(`--${name} needs a value`);
+  return taken;
 }
 
 // In place, since copying the list for each repeat would take quadratic time.
@@ -103,8 +111,9 @@ function checkCron(value: string): string {
 // `'echo 'a b' c'` has ended too soon, and its rest would become the prompt.
 function checkQuotes(command: string): string {
   // Quotes nest inside a substitution, and only a shell can tell whether they pair up.
-  if (/\$\(|`/.test(command) || !/['"]/.test(command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*/gs, "")))
-    return command;
+  if (/\$\(|`/.test(command)) return command;
+  const outsideQuotes = command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*/gs, "");
+  if (!/['"]/.test(outsideQuotes)) return command;
   throw usageError(`the command ${command} has an open quote; put "double quotes" inside 'single quotes'`);
 }
 
@@ -130,7 +139,8 @@ function parseBudget(value: string): Budget {
   const [, dollar, digits = "", unit = ""] = /^(\$?)(\d*\.?\d+) *(k|m|usd|dollars?)?$/.exec(value.toLowerCase()) ?? [];
   const amount = Number(digits);
   const scale = { "": 1, k: 1e3, m: 1e6 }[unit];
-  if (amount > 0 && (scale === undefined || (dollar && !unit))) return { usd: amount };
+  const isMoney = scale === undefined || (dollar && !unit);
+  if (isMoney && amount > 0) return { usd: amount };
   const tokens = Math.round(amount * (scale ?? 0));
   if (!dollar && tokens > 0 && (unit || Number.isInteger(amount))) return { tokens };
   throw usageError(`invalid --budget "${value}": write tokens like 50k, or dollars like $0.50 or 0.50usd`);

@@ -1,0 +1,36 @@
+import type { LoopSpec } from "../../events/terms.js";
+import { Misuse, usageError } from "../../system/failure.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import { didYouMean, withinEdits } from "../../system/text/suggest.js";
+import { looksLikeMistypedInterval } from "./interval.js";
+
+/** `/loop --bg stop 1` is surely a slip, but `/loop --bg run tests` is a prompt. */
+const NEVER_PROMPTS = ["status", "stop", "pause", "resume"] as const;
+export const SUBCOMMANDS = [...NEVER_PROMPTS, "run", "save", "load"] as const;
+const USAGE = `/loop INTERVAL [--count N] PROMPT|/COMMAND
+       /loop --bg [INTERVAL] PROMPT|/COMMAND   (in the background; 10m by default)
+       /loop status|stop|pause|resume [ID]     (more: /help loop)`;
+
+/** For a line with no interval. Only a background loop may lack one, and only if its first word is no slip. */
+export function refuseMissingInterval({ body, background }: LoopSpec): void {
+  const words = body.trim().split(/\s+/, 3);
+  const first = oneLine(words[0] ?? "", 40);
+  const hint = first && subcommandHint(first.toLowerCase(), words.length, background);
+  if (background) {
+    const advice = "If it starts the prompt, put an interval or -- before it.";
+    if (hint) throw usageError(`"${first}" looks like a subcommand.${hint} ${advice}`);
+    if (looksLikeMistypedInterval(body)) throw usageError(`invalid interval "${first}". ${advice}`);
+    return;
+  }
+  if (!first) throw new Misuse("loop: an interval and a prompt or /command are needed", USAGE);
+  const problem = `invalid interval "${first}": start with one, like 30s or 5m.`;
+  throw hint ? usageError(problem + hint) : new Misuse(`loop: ${problem}`, USAGE);
+}
+
+function subcommandHint(word: string, wordCount: number, background: boolean): string {
+  const candidates = background ? NEVER_PROMPTS : SUBCOMMANDS;
+  const near = candidates.find((name) => name[0] === word[0] && withinEdits(word, name, 1));
+  const meant = word === "list" && wordCount === 1 ? "status" : near;
+  const isProse = meant === word && wordCount >= 3;
+  return meant && !isProse ? didYouMean(meant, SUBCOMMANDS, "/loop ") : "";
+}
