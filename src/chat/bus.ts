@@ -40,7 +40,8 @@ export class EventBus {
   }
 
   private drop(listener: Listener, error: unknown): void {
-    if (!this.listeners.delete(listener)) return;
+    if (!this.listeners.has(listener)) return;
+    this.listeners.delete(listener);
     this.emit({
       type: "notice",
       level: "warning",

@@ -49,6 +49,10 @@ export class Draft {
     return [{ role: "user", content }, ...steps];
   }
 
+  shedOldest(count: number): void {
+    for (const turn of this.history.splice(0, count)) this.shed.push(turn);
+  }
+
   /** Cuts the longest data and tool results by a quarter. False if nothing is left to cut. */
   squeeze(): boolean {
     const sizes = [...this.data.map(({ text }) => text), ...this.toolResults].map((text) => Buffer.byteLength(text));

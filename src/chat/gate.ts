@@ -24,7 +24,11 @@ export class TurnGate {
     };
     if (this.inside > 0) this.line.add(admit);
     else admit();
-    return { admitted: called.signal, leave: () => this.line.delete(admit) || this.leave() };
+    const leave = () => {
+      const wasWaiting = this.line.delete(admit);
+      if (!wasWaiting) this.leave();
+    };
+    return { admitted: called.signal, leave };
   }
 
   /** For a turn that waits for a person, which must hold nobody up. */
@@ -38,6 +42,8 @@ export class TurnGate {
   }
 
   private leave(): void {
-    if (--this.inside === 0) this.line.values().next().value?.();
+    this.inside--;
+    const [admitNext] = this.line;
+    if (this.inside === 0) admitNext?.();
   }
 }

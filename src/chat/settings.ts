@@ -26,17 +26,10 @@ export type Settings = SessionOptions &
 export function resolveSettings(options: SessionOptions): Settings {
   const env = options.env ?? process.env;
   const baseUrl = options.baseUrl?.trim() || env.OPENAI_BASE_URL?.trim();
-  for (const name of ["minIntervalMs", "idleTimeoutMs", "contextWindow"] as const) {
-    const value = options[name];
-    const least = name === "minIntervalMs" ? 0 : 1;
-    if (value !== undefined && !(value >= least)) throw usageError(`${name} must be ${least} or more, got ${value}`);
-  }
-  const { api, extraBody = {} } = options;
-  if (api !== undefined && api !== "chat" && api !== "responses")
-    throw usageError(`the API must be chat or responses, got "${api}"`);
-  if (!isObject(extraBody)) throw usageError("the extra body must be a JSON object");
-  const reserved = RESERVED_FIELDS.find((name) => name in extraBody);
-  if (reserved) throw usageError(`the extra body cannot set "${reserved}", which loopchat sets itself`);
+  const { extraBody = {} } = options;
+  checkAmounts(options);
+  checkApi(options.api);
+  checkExtraBody(extraBody);
   return {
     ...options,
     env,
@@ -50,6 +43,25 @@ export function resolveSettings(options: SessionOptions): Settings {
     tools: options.tools ?? true,
     idleTimeoutMs: options.idleTimeoutMs ?? 5 * MINUTE,
   };
+}
+
+function checkAmounts(options: SessionOptions): void {
+  for (const name of ["minIntervalMs", "idleTimeoutMs", "contextWindow"] as const) {
+    const value = options[name];
+    const least = name === "minIntervalMs" ? 0 : 1;
+    if (value !== undefined && !(value >= least)) throw usageError(`${name} must be ${least} or more, got ${value}`);
+  }
+}
+
+function checkApi(api: string | undefined): void {
+  if (api === undefined || api === "chat" || api === "responses") return;
+  throw usageError(`the API must be chat or responses, got "${api}"`);
+}
+
+function checkExtraBody(extraBody: unknown): void {
+  if (!isObject(extraBody)) throw usageError("the extra body must be a JSON object");
+  const reserved = RESERVED_FIELDS.find((name) => name in extraBody);
+  if (reserved) throw usageError(`the extra body cannot set "${reserved}", which loopchat sets itself`);
 }
 
 export function parseApprovalMode(text: string): ApprovalMode {

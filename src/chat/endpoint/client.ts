@@ -64,19 +64,25 @@ export async function createClient(server: Address): Promise<Client> {
   });
   return {
     post: (path, body, signal) => sdk.post(path, { body, signal, stream: true }).asResponse(),
-    get: async (path, signal, headers) =>
-      readText(await sdk.get(path, { signal, headers }).asResponse(), LISTING_BYTES),
+    async get(path, signal, headers) {
+      const response = await sdk.get(path, { signal, headers }).asResponse();
+      return readText(response, LISTING_BYTES);
+    },
     close: async () => dispatcher?.destroy(),
   };
 }
 
-const readText = async ({ body }: Response, limit: number) =>
-  body ? (await readAtMost(body, limit)).bytes.toString() : "";
+async function readText({ body }: Response, limit: number): Promise<string> {
+  if (!body) return "";
+  const { bytes } = await readAtMost(body, limit);
+  return bytes.toString();
+}
 
 /** undici is slow to load, so it is used only for what Node's own fetch cannot do. */
 async function dispatcherFor({ url, isLoopback, settings: { env, idleTimeoutMs } }: Address) {
   const read = (name: string) => env[name] || env[name.toUpperCase()];
-  const proxy = isLoopback ? undefined : (url.startsWith("https:") && read("https_proxy")) || read("http_proxy");
+  const secureProxy = url.startsWith("https:") && read("https_proxy");
+  const proxy = isLoopback ? undefined : secureProxy || read("http_proxy");
   if (!proxy && idleTimeoutMs <= FETCH_GIVES_UP_MS) return undefined;
 
   const { Agent, ProxyAgent } = await import("undici");
@@ -105,7 +111,8 @@ function isInRange(address: string, range: string): boolean {
   const [, network = "", bits] = /^(.+)\/(\d+)$/.exec(range) ?? [];
   const version = isIP(address);
   if (!version || isIP(network) !== version || Number(bits) > (version === 4 ? 32 : 128)) return false;
-  const [list, family] = [new BlockList(), version === 4 ? "ipv4" : "ipv6"] as const;
+  const family = version === 4 ? "ipv4" : "ipv6";
+  const list = new BlockList();
   list.addSubnet(network, Number(bits), family);
   return list.check(address, family);
 }

@@ -67,8 +67,8 @@ export class Endpoint {
     // Another turn may have settled on a server, or on a model, in the meantime.
     this.server ??= server;
     if (!this.nameOf(choice)) {
-      const first = firstChatModel(this.server.listed ?? []) ?? firstChatModel(await this.server.listModels(signal));
-      this.firstListed ??= first;
+      if (!firstChatModel(this.server.listed ?? [])) await this.server.listModels(signal);
+      this.firstListed ??= firstChatModel(this.server.listed ?? []);
     }
     const name = this.nameOf(choice);
     if (!name) {

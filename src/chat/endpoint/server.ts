@@ -85,7 +85,8 @@ export class Server implements Address {
 
   /** llama.cpp serves its one model under any name. */
   listedWindow(name: string): number | undefined {
-    return (this.find(name) ?? (this.listed?.length === 1 ? this.listed[0] : undefined))?.window;
+    const only = this.listed?.length === 1 ? this.listed[0] : undefined;
+    return (this.find(name) ?? only)?.window;
   }
 
   /** Best effort: listing models is optional. Ollama knows a window only while the model is loaded. */
@@ -109,9 +110,9 @@ export class Server implements Address {
 
   /** The models that Ollama has loaded (ps) or installed (tags); undefined from any other server. */
   private async askOllama(list: string, signal: AbortSignal): Promise<Json[] | undefined> {
-    const { models } = asObject(
-      await this.get(this.label.replace(/(\/v1)?$/, `/api/${list}`), signal, WINDOW_MS).catch(() => {}),
-    );
+    const url = this.label.replace(/(\/v1)?$/, `/api/${list}`);
+    const body = await this.get(url, signal, WINDOW_MS).catch(() => {});
+    const { models } = asObject(body);
     return Array.isArray(models) ? models.map(asObject) : undefined;
   }
 

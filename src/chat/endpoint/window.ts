@@ -13,57 +13,69 @@ const sizeOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 /** Sheds the oldest turns, then cuts data and tool results, until the request fits with room for a reply. */
 export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model, build: () => Body) {
   const { gauge } = model;
-  shedUnmeasured(draft, gauge.window ? gauge.bytesIn(gauge.window) : LARGEST_HISTORY);
-  let body = build();
-  let size = sizeOf(body);
-  const rebuild = () => {
-    body = build();
-    size = sizeOf(body);
+  const measure = () => {
+    const body = build();
+    return { body, size: sizeOf(body) };
   };
-  if (!gauge.window && gauge.tokensIn(size) > WORTH_ASKING_TOKENS) gauge.window = await model.askWindow(ctx.signal);
+  shedUnmeasured(draft, gauge.window ? gauge.bytesIn(gauge.window) : LARGEST_HISTORY);
+  let request = measure();
+  const isWorthAsking = !gauge.window && gauge.tokensIn(request.size) > WORTH_ASKING_TOKENS;
+  if (isWorthAsking) gauge.window = await model.askWindow(ctx.signal);
 
-  const window = gauge.window ?? Infinity;
-  const target = Math.min(
-    gauge.bytesIn(window - Math.min(window / 4, MOST_REPLY_ROOM)),
-    draft.refusal.size * 0.7,
-    gauge.safeBytes,
-  );
-  while (size > target && draft.history.length > 0) {
-    let count = 0;
-    for (let excess = size - target; excess > 0 && count < draft.history.length; count++) {
-      excess -= sizeOf(draft.history[count]);
-    }
-    for (const turn of draft.history.splice(0, count)) draft.shed.push(turn);
-    rebuild();
+  const target = targetBytes(draft, model);
+  while (request.size > target && draft.history.length > 0) {
+    shedBytes(draft, request.size - target);
+    request = measure();
   }
-  const unsqueezed = size;
-  while (size > target && draft.squeeze()) rebuild();
+  const unsqueezed = request.size;
+  while (request.size > target && draft.squeeze()) request = measure();
 
-  if (gauge.tokensIn(size) > window || size >= draft.refusal.size) {
-    const limit = gauge.window ? ` of ${gauge.window} tokens` : "";
-    throw new Failure(
-      "context",
-      `this prompt alone (about ${gauge.tokensIn(size)} tokens with its set-up) does not fit the context window${limit} of ${model.name}. Shorten it, or use a model with a larger window.${draft.refusal.what && `\n${draft.refusal.what}`}`,
-    );
-  }
-  if (size < unsqueezed && draft.hasLostText)
+  checkFits(request.size, draft, model);
+  if (request.size < unsqueezed && draft.hasLostText) {
     notify(ctx, "warning", "command output was cut further to fit the context window");
+  }
   if (draft.shed.length > 0 && !ctx.conversation.hasShed) {
     ctx.conversation.hasShed = true;
     notify(ctx, "warning", "the conversation outgrew the context window; its oldest turns are dropped from now on");
   }
-  return { body, size };
+  return request;
+}
+
+function targetBytes({ refusal }: Draft, { gauge }: Model): number {
+  const window = gauge.window ?? Infinity;
+  const replyRoom = Math.min(window / 4, MOST_REPLY_ROOM);
+  return Math.min(gauge.bytesIn(window - replyRoom), refusal.size * 0.7, gauge.safeBytes);
+}
+
+function checkFits(size: number, { refusal }: Draft, { gauge, name }: Model): void {
+  const tokens = gauge.tokensIn(size);
+  if (tokens <= (gauge.window ?? Infinity) && size < refusal.size) return;
+  const limit = gauge.window ? ` of ${gauge.window} tokens` : "";
+  const problem = `this prompt alone (about ${tokens} tokens with its set-up) does not fit the context window${limit} of ${name}. Shorten it, or use a model with a larger window.`;
+  throw new Failure("context", refusal.what ? `${problem}\n${refusal.what}` : problem);
+}
+
+function shedBytes(draft: Draft, bytes: number): void {
+  let count = 0;
+  let excess = bytes;
+  for (const turn of draft.history) {
+    if (excess <= 0) break;
+    excess -= sizeOf(turn);
+    count++;
+  }
+  draft.shedOldest(count);
 }
 
 /** Measuring a request blocks the keyboard, so what could never fit goes first, by its length alone. */
-function shedUnmeasured({ history, shed }: Draft, most: number): void {
-  let [kept, room] = [0, most];
-  for (const turn of history.toReversed()) {
+function shedUnmeasured(draft: Draft, most: number): void {
+  let kept = 0;
+  let room = most;
+  for (const turn of draft.history.toReversed()) {
     room -= turn.reduce((sum, { content }) => sum + content.length, 0);
     if (room < 0) break;
     kept++;
   }
-  for (const turn of history.splice(0, history.length - kept)) shed.push(turn);
+  draft.shedOldest(draft.history.length - kept);
 }
 
 export function learnFromUsage(ctx: Context, model: Model, size: number, inputTokens: number): void {

@@ -2,7 +2,7 @@ import { visible } from "../../system/text/plain-text.js";
 import { quote } from "../../system/text/words.js";
 import { formatDuration, MINUTE } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
-import { type Context, notify } from "../context.js";
+import { type Ask, type Context, notify } from "../context.js";
 import { covers, type Rule } from "./rules.js";
 
 const LOOP_PATIENCE_MS = MINUTE;
@@ -19,24 +19,29 @@ export interface Request {
 export class Denied extends Error {}
 
 /** Returns if the request may go ahead, and throws Denied if not. */
-export async function approve(ctx: Context, { wish, subject, command, rule }: Request): Promise<void> {
-  const { ask, session } = ctx;
-  const { approvals } = session;
+export async function approve(ctx: Context, request: Request): Promise<void> {
+  const { approvals } = ctx.session;
+  const { command, rule } = request;
   if (approvals.mode === "auto" || approvals.rules.some((allowed) => covers(allowed, command))) return;
+  if (approvals.mode === "deny") deny(ctx, rule, "approval mode is deny");
+  if (!ctx.ask) deny(ctx, rule, "nobody can be asked");
 
-  let why = approvals.mode === "deny" ? "approval mode is deny" : "nobody can be asked";
-  if (ask && approvals.mode === "ask") {
-    const question = `${wish}\n  ${visible(subject)}\n${session.wording.answers(rule.exact ? "" : visible(rule.text))}`;
-    const scope = new Scope(ctx.signal);
-    if (ctx.isLooped) scope.abortAfter(LOOP_PATIENCE_MS, "unanswered");
-    const answer = await session.modelGate.stepOut(() => scope.run((signal) => ask(session.redact(question), signal)));
-    ctx.signal.throwIfAborted();
-    if (answer === "always") approvals.allow(rule);
-    if (answer === "no") throw new Denied("the user said no");
-    if (answer) return;
-    why = `no answer within ${formatDuration(LOOP_PATIENCE_MS)}`;
-  }
-  const { text } = rule;
+  const answer = await askUser(ctx, ctx.ask, request);
+  ctx.signal.throwIfAborted();
+  if (!answer) deny(ctx, rule, `no answer within ${formatDuration(LOOP_PATIENCE_MS)}`);
+  if (answer === "no") throw new Denied("the user said no");
+  if (answer === "always") approvals.allow(rule);
+}
+
+function askUser({ session, signal, isLooped }: Context, ask: Ask, { wish, subject, rule }: Request): ReturnType<Ask> {
+  const answers = session.wording.answers(rule.exact ? "" : visible(rule.text));
+  const question = session.redact(`${wish}\n  ${visible(subject)}\n${answers}`);
+  const scope = new Scope(signal);
+  if (isLooped) scope.abortAfter(LOOP_PATIENCE_MS, "unanswered");
+  return session.modelGate.stepOut(() => scope.run((patience) => ask(question, patience)));
+}
+
+function deny(ctx: Context, { text }: Rule, why: string): never {
   const remedy =
     visible(text) === text
       ? `To permit it: /allow ${text}   (at start: --allow ${quote(text)})`

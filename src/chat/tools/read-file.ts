@@ -16,7 +16,8 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
     const named = resolvePath(path, settings);
     const [real, root] = await Promise.all([realPath(named), realPath(settings.cwd)]);
     const isSecret = mayHoldSecrets(named, settings.cwd) || mayHoldSecrets(real, root);
-    if (isSecret || !`${real}/`.startsWith(root.replace(/\/?$/, "/"))) {
+    const isOutside = !`${real}/`.startsWith(root.replace(/\/?$/, "/"));
+    if (isSecret || isOutside) {
       const wish = ctx.session.wording.wants[isSecret ? "readSecret" : "readOutside"];
       const command = `read_file ${quote(real)}`;
       await approve(ctx, { wish, subject: real, command, rule: { text: command, exact: true } });

@@ -38,7 +38,8 @@ const isPlain = (command: string) => !SHELL_SYNTAX.test(command);
 export function covers({ text, exact }: Rule, command: string): boolean {
   if (command === text) return true;
   if (exact || !isPlain(command)) return false;
-  const [wanted, words] = [wordsOf(text), wordsOf(command)];
+  const wanted = wordsOf(text);
+  const words = wordsOf(command);
   return wanted.length > 0 && wanted.every((word, index) => word === words[index]);
 }
 

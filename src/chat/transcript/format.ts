@@ -31,7 +31,8 @@ export function startsLikeTranscript(text: string): boolean {
 /** Replays a transcript into `conversation`, and returns the numbers of the lines that could not be read. */
 export async function restore(path: string, conversation: Conversation): Promise<number[]> {
   const damaged: number[] = [];
-  let [number, started] = [0, false];
+  let number = 0;
+  let started = false;
   try {
     for await (const line of readLines(createReadStream(path), LONGEST_ENTRY)) {
       number++;
@@ -41,7 +42,8 @@ export async function restore(path: string, conversation: Conversation): Promise
       const entry = asObject(parseJson(line));
       if (Number(entry.v) > TRANSCRIPT_VERSION)
         throw new Error(`its format (version ${entry.v}) needs a newer loopchat`);
-      if (entry.v !== TRANSCRIPT_VERSION || !replay(entry as Entry, conversation)) damaged.push(number);
+      const wasReplayed = entry.v === TRANSCRIPT_VERSION && replay(entry as Entry, conversation);
+      if (!wasReplayed) damaged.push(number);
     }
   } catch (error) {
     throw usageError(`cannot resume ${path}: ${reasonOf(error)}`);

@@ -30,7 +30,8 @@ export class Recorder {
     } catch (error) {
       throw usageError(`cannot record to ${path}: ${reasonOf(error)}`);
     }
-    [this.mustRestate, this.hasWarned] = [false, false];
+    this.mustRestate = false;
+    this.hasWarned = false;
   }
 
   write(entry: Entry): void {
@@ -44,7 +45,7 @@ export class Recorder {
       const text = this.redact(entries.map((fields) => jsonLine({ v: TRANSCRIPT_VERSION, time, ...fields })).join(""));
       writeFileSync(file.fd, text);
       file.size += Buffer.byteLength(text);
-      this.mustRestate &&= !restates;
+      if (restates) this.mustRestate = false;
     } catch (error) {
       this.stop();
       this.warn(`recording stopped: cannot write to ${path}: ${reasonOf(error)}`);
@@ -65,14 +66,16 @@ export class Recorder {
   }
 
   private isUntouched({ path, fd, size }: NonNullable<Recorder["file"]>): boolean {
-    const [held, named] = [fstatSync(fd), statSync(path, { throwIfNoEntry: false })];
+    const held = fstatSync(fd);
+    const named = statSync(path, { throwIfNoEntry: false });
     return !held.isFile() || (named?.ino === held.ino && named.size === size);
   }
 
   private reopen(path: string) {
     const file = this.open(path);
     const isFirst = !this.hasWarned;
-    [this.mustRestate, this.hasWarned] = [true, true];
+    this.mustRestate = true;
+    this.hasWarned = true;
     if (isFirst)
       this.warn(
         `something else has changed ${path}; recording goes on, and --resume restores whichever conversation spoke last`,

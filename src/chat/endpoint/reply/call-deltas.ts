@@ -15,14 +15,17 @@ export class CallCollector {
   /** Returns how many characters the delta added. */
   add(delta: Json): number {
     const { name: rawName, arguments: rawArguments } = asObject(delta.function);
-    const [id, name, index] = [asText(delta.id), asText(rawName), delta.index ?? undefined];
+    const id = asText(delta.id);
+    const name = asText(rawName);
+    const index = delta.index ?? undefined;
     const fragment = isObject(rawArguments) ? JSON.stringify(rawArguments) : asText(rawArguments);
     const atIndex = (call: PartialCall) => index === undefined || call.index === index;
     let call = this.calls.findLast((known) => id && known.id === id && atIndex(known)) ?? this.calls.findLast(atIndex);
 
     const namesAnother = call?.name && name && (name !== call.name || (id && call.id && id !== call.id));
     const followsWholeArguments = call?.endsInBrace && fragment.startsWith("{") && isObject(parseJson(call.arguments));
-    if (call && followsWholeArguments && !name && call.arguments === "{}") call.arguments = "";
+    const replacesEmptyArguments = followsWholeArguments && !name && call?.arguments === "{}";
+    if (call && replacesEmptyArguments) call.arguments = "";
     else if (!call || namesAnother || followsWholeArguments) {
       call = { index, id, name: name || (call?.name ?? ""), arguments: "" };
       this.calls.push(call);

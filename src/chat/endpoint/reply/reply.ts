@@ -56,23 +56,10 @@ export class ReplyBuilder {
     this.chunks++;
     const choice = asObject(chunk.choices[0]);
     const delta = asObject(choice.delta ?? choice.message);
-    const textOf = (parts: unknown) =>
-      asText(parts) ||
-      asArray(parts)
-        .map((part) => asText(asObject(part).text))
-        .join("");
+    this.addReasoningOf(delta);
     const content = textOf(delta.content) || asText(delta.refusal);
-    const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
-    if (asText(delta[field])) this.reasoning[field] = (this.reasoning[field] ?? "") + delta[field];
-    this.addReasoning(
-      asText(delta[field]) ||
-        asArray(delta.content)
-          .map((part) => textOf(asObject(part).thinking))
-          .join(""),
-    );
     this.size += content.length;
     if (content) this.think.push(content);
-    for (const detail of asArray(delta.reasoning_details)) this.addDetail(asObject(detail));
     for (const call of asArray(delta.tool_calls)) this.size += this.calls.add(asObject(call));
     this.finishReason ||= asText(choice.finish_reason);
   }
@@ -119,27 +106,34 @@ export class ReplyBuilder {
   }
 
   finish(modelId: string, mayBeEmpty: boolean): Reply {
-    const { finishReason: reason, wasCut, text, items } = this;
+    const { finishReason: reason, wasCut, text } = this;
     if (!reason) throw new BadResponse("cut the stream before the reply was finished", "Try again.");
     if (reason === "error") throw new BadResponse("ended the reply with an error", "Try again.");
     if (says(reason, MALFORMED_CALL)) throw new MalformedCall(reason);
     const { calls, extras } = this.calls.finish();
     if (wasCut && calls.length > 0) throw new BadResponse(`cut a tool call short (${reason}), so it was not run`);
-    if (!text && calls.length === 0) {
-      if (mayBeEmpty) return { text, calls };
-      throw new BadResponse(`sent an empty reply${wasCut ? ` (cut by ${reason})` : ""}`, "Try again, or /clear.");
-    }
-    const message =
-      this.details.length > 0
-        ? { ...this.reasoning, reasoning: undefined, reasoning_details: this.details }
-        : this.reasoning;
-    const isWhole = items?.some(({ type }) => type !== "reasoning") && !wasCut;
-    const hasEcho = isWhole || Object.keys({ ...message, ...extras }).length > 0;
-    return {
-      text,
-      calls,
-      echo: hasEcho ? { from: modelId, message, calls: extras, items: isWhole ? items : undefined } : undefined,
-    };
+    if (text || calls.length > 0) return { text, calls, echo: this.echoOf(modelId, extras) };
+    if (mayBeEmpty) return { text, calls };
+    throw new BadResponse(`sent an empty reply${wasCut ? ` (cut by ${reason})` : ""}`, "Try again, or /clear.");
+  }
+
+  private echoOf(modelId: string, extras: Json): Echo | undefined {
+    const { reasoning, details } = this;
+    const message = details.length > 0 ? { ...reasoning, reasoning: undefined, reasoning_details: details } : reasoning;
+    const areItemsWhole = !this.wasCut && this.items?.some(({ type }) => type !== "reasoning");
+    const items = areItemsWhole ? this.items : undefined;
+    const isEmpty = !items && Object.keys({ ...message, ...extras }).length === 0;
+    return isEmpty ? undefined : { from: modelId, message, calls: extras, items };
+  }
+
+  private addReasoningOf(delta: Json): void {
+    const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
+    const text = asText(delta[field]);
+    if (text) this.reasoning[field] = (this.reasoning[field] ?? "") + text;
+    // Mistral's is among the parts of the content.
+    const inContent = asArray(delta.content).map((part) => textOf(asObject(part).thinking));
+    this.addReasoning(text || inContent.join(""));
+    for (const detail of asArray(delta.reasoning_details)) this.addDetail(asObject(detail));
   }
 
   private show(type: TextEvent["type"], raw: string): void {
@@ -159,11 +153,18 @@ export class ReplyBuilder {
     this.size += JSON.stringify(detail).length;
     const last = this.details.at(-1);
     const field = detail.type === "reasoning.summary" ? "summary" : "text";
-    if (!last || last.type !== detail.type || last.index !== detail.index || "data" in detail) {
+    const continuesLast = last && last.type === detail.type && last.index === detail.index && !("data" in detail);
+    if (!continuesLast) {
       this.details.push(detail);
       return;
     }
     const joined = asText(last[field]) + asText(detail[field]);
     Object.assign(last, detail, { [field]: joined, signature: detail.signature || last.signature });
   }
+}
+
+/** Content is a string, or a list of parts. */
+function textOf(content: unknown): string {
+  const parts = asArray(content).map((part) => asText(asObject(part).text));
+  return asText(content) || parts.join("");
 }

@@ -1,4 +1,5 @@
-const [OPEN, CLOSE] = ["<think>", "</think>"];
+const OPEN = "<think>";
+const CLOSE = "</think>";
 
 /** Separates a leading <think> block from the reply, wherever the chunks split its tags. */
 export class ThinkSplitter {
@@ -35,7 +36,8 @@ export class ThinkSplitter {
   }
 
   flush(): void {
-    this.pass(this.phase === "reasoning" || this.held === OPEN ? "reasoning" : "reply", this.held);
+    const isReasoning = this.phase === "reasoning" || this.held === OPEN;
+    this.pass(isReasoning ? "reasoning" : "reply", this.held);
     this.held = "";
   }
 }
