@@ -1,3 +1,4 @@
+import { styleText } from "node:util";
 import type { Env } from "../../system/folders.js";
 import { Wrapper } from "./wrap.js";
 
@@ -9,16 +10,7 @@ export interface Footer {
   erase(): void;
 }
 
-const STYLES = {
-  bold: [1, 22],
-  dim: [2, 22],
-  italic: [3, 23],
-  red: [31, 39],
-  green: [32, 39],
-  yellow: [33, 39],
-  cyan: [36, 39],
-};
-export type Style = keyof typeof STYLES;
+export type Style = "bold" | "dim" | "italic" | "red" | "green" | "yellow" | "cyan";
 
 /** Writes output above the footer: erase it, print, and draw it again once the line is whole. */
 export class Screen {
@@ -45,7 +37,8 @@ export class Screen {
   }
 
   paint(style: Style | undefined, text: string, stream: Stream = "stdout"): string {
-    return style && text && this.hasColour(stream) ? `\x1b[${STYLES[style][0]}m${text}\x1b[${STYLES[style][1]}m` : text;
+    if (!style || !text || !this.hasColour(stream)) return text;
+    return styleText(style, text, { validateStream: false });
   }
 
   readonly columns = (): number => process.stdout.columns || process.stderr.columns || 80;
@@ -85,8 +78,8 @@ export class Screen {
   private draw(): void {
     this.willDraw = false;
     if (this.drawn || this.openLine) return;
-    this.drawn =
-      this.prompt ?? (this.isRich && (this.status || this.typed || this.queued) ? this.statusLine : undefined);
+    const hasStatus = this.isRich && Boolean(this.status || this.typed || this.queued);
+    this.drawn = this.prompt ?? (hasStatus ? this.statusLine : undefined);
     this.drawn?.draw();
   }
 
