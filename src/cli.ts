@@ -23,63 +23,85 @@ import { handleExits } from "./terminal/leave.js";
 import { jsonOutput, textOutput } from "./terminal/output/output.js";
 import { Screen } from "./terminal/output/screen.js";
 
+/** What has been set up so far, and must be closed on the way out. */
+interface Program {
+  screen: Screen;
+  opened?: OpenSession;
+  prompt?: Prompt;
+}
+
 async function main(): Promise<void> {
-  const screen = new Screen(process.env);
-  let opened: OpenSession | undefined;
-  let prompt: Prompt | undefined;
+  const program: Program = { screen: new Screen(process.env) };
   const leave = handleExits({
     async gently() {
-      prompt?.close();
-      if (opened) await closeSession(opened);
+      program.prompt?.close();
+      if (program.opened) await closeSession(program.opened);
     },
     finally() {
-      prompt?.close();
-      opened?.ctx.session.children.killAll();
+      program.prompt?.close();
+      program.opened?.ctx.session.children.killAll();
     },
-    interrupt: () => prompt?.onSigint() ?? false,
+    interrupt: () => program.prompt?.onSigint() ?? false,
   });
 
   try {
-    // Before yargs, which would fail on it less clearly.
-    workingDirectory();
-    const invocation = await readInvocation(process.argv.slice(2), process.env);
-    if (invocation.printOnly) {
-      screen.line(invocation.printOnly);
-      return leave(0);
-    }
-    const { words, json } = invocation;
-    const hasLine = words.length > 0;
-    const hasKeyboard = process.stdin.isTTY && process.stdout.isTTY && !json && !(hasLine && isBackgroundJob());
-    const { LC_ALL, LC_MESSAGES, LANG } = process.env;
-    const locale = process.stdout.isTTY && !json ? LC_ALL || LC_MESSAGES || LANG : undefined;
-    const wording = await loadWording(languageOf(invocation.options.lang ?? locale ?? "") ?? "en");
-    opened = openSession(invocation.options, {
-      wording,
-      confide: (text) => screen.line(text, json || !process.stdout.isTTY ? "stderr" : "stdout"),
-      drained: () => screen.drained(),
-      ask: hasKeyboard ? async (question, signal) => prompt?.ask(question, signal) : undefined,
-    });
-    if (json) opened.bus.subscribe(jsonOutput(screen));
-    else opened.bus.subscribe(textOutput(screen, hasKeyboard, wording), { canRedraw: true });
-    const exitStatus = followExitStatus(opened.session);
-    await prepare(opened, invocation);
-    if (hasKeyboard) prompt = openPrompt(opened, screen, hasLine ? () => leave(130, "hurried") : undefined);
-
-    if (prompt && !hasLine) {
-      screen.line(screen.wrapped(wording.greeting), "stdout", "dim");
-      setImmediate(warmUp, opened);
-      await runRepl(opened, prompt.lines());
-      return leave(0);
-    }
-    const lines = hasLine ? [await takeLine(opened, words)] : scriptLines();
-    const last = await runRepl(opened, lines);
-    if (!opened.wantsExit) await opened.ctx.loops.idle();
-    leave(exitStatus(last));
+    const status = await run(program, () => leave(130, "hurried"));
+    leave(status);
   } catch (error) {
-    const hideKey = opened?.ctx.session.redact ?? keysAmong(process.argv.slice(2), process.env).hide;
-    screen.line(`loopchat: ${hideKey(plainText(messageOf(error)))}`, "stderr", "red");
+    const hideKey = program.opened?.ctx.session.redact ?? keysAmong(process.argv.slice(2), process.env).hide;
+    program.screen.line(`loopchat: ${hideKey(plainText(messageOf(error)))}`, "stderr", "red");
     leave(error instanceof Failure && error.kind === "usage" ? 2 : 1);
   }
+}
+
+/** The REPL, one LINE or a script. Gives the exit status. */
+async function run(program: Program, cancelAll: () => void): Promise<number> {
+  const { screen } = program;
+  // Before yargs, which would fail on it less clearly.
+  workingDirectory();
+  const invocation = await readInvocation(process.argv.slice(2), process.env);
+  if (invocation.printOnly) {
+    screen.line(invocation.printOnly);
+    return 0;
+  }
+  const { words, json } = invocation;
+  const hasLine = words.length > 0;
+  const isAtTerminal = process.stdin.isTTY && process.stdout.isTTY && !json;
+  const hasKeyboard = isAtTerminal && !(hasLine && isBackgroundJob());
+
+  const opened = await openOnScreen(program, invocation, hasKeyboard);
+  program.opened = opened;
+  const exitStatus = followExitStatus(opened.session);
+  await prepare(opened, invocation);
+  if (hasKeyboard) program.prompt = openPrompt(opened, screen, hasLine ? cancelAll : undefined);
+
+  if (program.prompt && !hasLine) {
+    screen.line(screen.wrapped(opened.ctx.session.wording.greeting), "stdout", "dim");
+    setImmediate(warmUp, opened);
+    await runRepl(opened, program.prompt.lines());
+    return 0;
+  }
+  const lines = hasLine ? [await takeLine(opened, words)] : scriptLines();
+  const last = await runRepl(opened, lines);
+  if (!opened.wantsExit) await opened.ctx.loops.idle();
+  return exitStatus(last);
+}
+
+async function openOnScreen(program: Program, { options, json }: Invocation, hasKeyboard: boolean) {
+  const { screen } = program;
+  const isReadByPerson = process.stdout.isTTY && !json;
+  const { LC_ALL, LC_MESSAGES, LANG } = process.env;
+  const locale = isReadByPerson ? LC_ALL || LC_MESSAGES || LANG : undefined;
+  const wording = await loadWording(languageOf(options.lang ?? locale ?? "") ?? "en");
+  const opened = openSession(options, {
+    wording,
+    confide: (text) => screen.line(text, isReadByPerson ? "stdout" : "stderr"),
+    drained: () => screen.drained(),
+    ask: hasKeyboard ? async (question, signal) => program.prompt?.ask(question, signal) : undefined,
+  });
+  if (json) opened.bus.subscribe(jsonOutput(screen));
+  else opened.bus.subscribe(textOutput(screen, hasKeyboard, wording), { canRedraw: true });
+  return opened;
 }
 
 async function prepare({ session, ctx }: OpenSession, { resume, record, plugins, web }: Invocation): Promise<void> {
@@ -115,7 +137,9 @@ function openPrompt({ session, ctx }: OpenSession, screen: Screen, cancelAll?: (
       return isUrgent;
     },
   });
-  session.subscribe(({ type }) => type.startsWith("loop_") && prompt.update());
+  session.subscribe(({ type }) => {
+    if (type.startsWith("loop_")) prompt.update();
+  });
   return prompt;
 }
 
@@ -141,7 +165,8 @@ async function closeSession({ session, ctx }: OpenSession): Promise<void> {
 function warmUp({ ctx }: OpenSession): void {
   const load = async () => {
     await Promise.all([import("./chat/endpoint/reply/stream.js"), ctx.session.endpoint.server?.connect()]);
-    await (await fetch("data:,", { method: "POST", body: "{}" })).text();
+    const response = await fetch("data:,", { method: "POST", body: "{}" });
+    await response.text();
   };
   setTimeout(() => load().catch(() => {}), 50).unref();
 }

@@ -15,14 +15,18 @@ export function followExitStatus(session: Session): (last: LastLine) => number {
   const troubled = new Map<number, Outcome>();
   /** It counts wherever in the script its loop started, and however many end after it. */
   let verdict = 0;
+  const remember = (id: number, outcome: Outcome) => {
+    const cause = causeOf(outcome);
+    if (statusOf(outcome)) troubled.set(id, outcome);
+    if (cause === "unmet") verdict ||= 3;
+    if (cause === "fail_on" || cause === "exited") verdict = 1;
+    const ended = [...troubled].filter(([, known]) => causeOf(known) !== "paused");
+    for (const [old] of ended.slice(0, -REMEMBERED_LOOPS)) troubled.delete(old);
+  };
   session.subscribe((event) => {
     if (event.type === "loop_start" || event.type === "loop_end") troubled.delete(event.info.id);
-    if (event.type !== "loop_pause" && !(event.type === "loop_end" && event.background)) return;
-    if (statusOf(event.outcome)) troubled.set(event.info.id, event.outcome);
-    if (causeOf(event.outcome) === "unmet") verdict ||= 3;
-    if (causeOf(event.outcome) === "fail_on" || causeOf(event.outcome) === "exited") verdict = 1;
-    const ended = [...troubled].filter(([, outcome]) => causeOf(outcome) !== "paused");
-    for (const [id] of ended.slice(0, -REMEMBERED_LOOPS)) troubled.delete(id);
+    const counts = event.type === "loop_pause" || (event.type === "loop_end" && event.background);
+    if (counts) remember(event.info.id, event.outcome);
   });
   return ({ outcome, firstLoopId }) => {
     const loops = [...troubled].filter(([id, ended]) => id >= firstLoopId || causeOf(ended) === "paused");
@@ -35,5 +39,6 @@ const causeOf = (outcome: Outcome) => (outcome.status === "failed" ? outcome.cau
 function statusOf(outcome: Outcome): number {
   if (outcome.status === "cancelled") return 130;
   if (outcome.status === "done") return outcome.exitCode ? 1 : 0;
-  return outcome.cause === "usage" ? 2 : outcome.cause === "unmet" ? 3 : 1;
+  if (outcome.cause === "usage") return 2;
+  return outcome.cause === "unmet" ? 3 : 1;
 }

@@ -19,7 +19,7 @@ import { Loops } from "./loop/loops.js";
 import { infoOf } from "./loop/report/info.js";
 import { loopTools } from "./loop/tools.js";
 import type { Wording } from "./messages/en.js";
-import { loadWording, parseLanguage } from "./messages/languages.js";
+import { type Language, loadWording, parseLanguage } from "./messages/languages.js";
 import { Scope } from "./system/time/scope.js";
 import { PanelHandle } from "./web/handle.js";
 
@@ -58,8 +58,10 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   const state = new SessionState(resolveSettings(options), { ...host, closed: closer.signal, warn });
   state.wording = host.wording ?? state.wording;
   const language = options.lang === undefined ? undefined : parseLanguage(options.lang);
-  const loading =
-    language && !host.wording && loadWording(language).then((wording) => Object.assign(state, { wording }));
+  const useLanguage = async (chosen: Language) => {
+    state.wording = await loadWording(chosen);
+  };
+  const loading = language && !host.wording ? useLanguage(language) : undefined;
   /** Nothing is said before its language has been loaded. */
   const worded = <T>(work: () => Promise<T>) => (loading ? loading.then(work) : work());
   const bus = new EventBus(state.redact);

@@ -1,6 +1,7 @@
 import { closeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { messageOf } from "../system/failure.js";
+import { statusOfSignal } from "../system/process/children.js";
 import { plainText } from "../system/text/plain-text.js";
 import { isBackgroundJob } from "./input/piped.js";
 
@@ -20,7 +21,8 @@ export interface Cleanup {
 
 /** Sends every way out (signals, a closed pipe, a crash, the normal end) through one idempotent function. */
 export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried") => void {
-  let [isLeaving, isHurried] = [false, false];
+  let isLeaving = false;
+  let isHurried = false;
   const leave = (status: number, how?: "hurried") => {
     // A reader that has stopped reading, or a stuck plugin, must not outlast a signal.
     if (how) setTimeout(() => process.exit(), LONGEST_GOODBYE_MS);
@@ -48,16 +50,26 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
     else crash(error);
   };
 
-  process.on("SIGINT", () => cleanup.interrupt() || leave(STATUS_OF.SIGINT, "hurried"));
+  process.on("SIGINT", () => {
+    const isDealtWith = cleanup.interrupt();
+    if (!isDealtWith) leave(STATUS_OF.SIGINT, "hurried");
+  });
   let killedBy: NodeJS.Signals | undefined;
   const die = (signal: NodeJS.Signals) => {
     killedBy ??= signal;
-    leave(128 + process.getBuiltinModule("node:os").constants.signals[signal], "hurried");
+    leave(statusOfSignal(signal), "hurried");
   };
   for (const signal of ["SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(signal, die);
-  for (const signal of RARE_SIGNALS) process.on(signal, () => process.listenerCount(signal) > 1 || die(signal));
+  for (const signal of RARE_SIGNALS) {
+    process.on(signal, () => {
+      const isPluginsOwn = process.listenerCount(signal) > 1;
+      if (!isPluginsOwn) die(signal);
+    });
+  }
   for (const stream of [process.stdout, process.stderr]) stream.on("error", onStreamError);
-  process.stdin.on("error", (error) => isLeaving || onStreamError(error));
+  process.stdin.on("error", (error) => {
+    if (!isLeaving) onStreamError(error);
+  });
   process.on("uncaughtException", crash);
   const terminals = [0, 1, 2].filter((fd) => isatty(fd));
   process.on("exit", () => {

@@ -39,6 +39,10 @@ export class Fills {
     const filled = { slot, id, file, path: `/fills/${crypto.randomUUID()}.js` };
     this.filled.add(filled);
     this.onChange();
-    return { dispose: () => void (this.filled.delete(filled) && this.onChange()) };
+    const dispose = () => {
+      const wasThere = this.filled.delete(filled);
+      if (wasThere) this.onChange();
+    };
+    return { dispose };
   }
 }

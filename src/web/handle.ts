@@ -31,6 +31,7 @@ export class PanelHandle {
   }
 
   async close(): Promise<void> {
-    await (await this.panel?.catch(() => undefined))?.close();
+    const panel = await this.panel?.catch(() => undefined);
+    await panel?.close();
   }
 }

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Session } from "../api.js";
+import type { LoopInfo } from "../events/events.js";
 import type { Wording } from "../messages/en.js";
 import { messageOf } from "../system/failure.js";
 import { asObject, asText } from "../system/json.js";
@@ -12,35 +13,51 @@ const ACTIONS = ["stop", "pause", "resume", "run"] as const;
 export async function answer(session: Session, wording: Wording, request: IncomingMessage, url: URL): Promise<unknown> {
   const [collection, name, action, extra] = url.pathname.split("/").slice(2);
   const route = [request.method, collection, name && "ID", action && "ACTION", extra].filter(Boolean).join(" ");
-  const { loops, launchers } = session;
-  const find = () => {
-    const info = loops.list({ ended: true }).find(({ id }) => `${id}` === name);
-    if (!info) throw new HttpError(404, `no loop "${name}"`);
-    return info;
-  };
+  switch (route) {
+    case "GET loops":
+      return session.loops.list({ ended: url.searchParams.has("ended") });
+    case "GET loops ID":
+      return withHistory(session, findLoop(session, name), Number(url.searchParams.get("from")));
+    case "POST loops":
+    case "POST launchers ID":
+      return start(session, wording, name, await readArgs(request));
+    case "POST loops ID ACTION":
+      return act(session, wording, name, action);
+    default:
+      return undefined;
+  }
+}
 
-  if (route === "GET loops") return loops.list({ ended: url.searchParams.has("ended") });
-  if (route === "GET loops ID") {
-    const [info, from] = [find(), Number(url.searchParams.get("from"))];
-    return { ...info, history: loops.history(info.id).filter(({ iteration }) => !(iteration < from)) };
-  }
-  if (route === "POST loops" || route === "POST launchers ID") {
-    const args = await readArgs(request);
-    const launcher = name && launchers.list().find(({ id }) => encodeURIComponent(id) === name);
-    if (name && !launcher) throw new HttpError(404, `no launcher "${name}"`);
-    const info = await orRefuse(launcher ? launchers.launch(launcher.id, args) : loops.start(args));
-    session.notice(wording.fromPanel(oneLine(info.line, 200)));
-    return info;
-  }
+function findLoop({ loops }: Session, name: string | undefined): LoopInfo {
+  const info = loops.list({ ended: true }).find(({ id }) => `${id}` === name);
+  if (!info) throw new HttpError(404, `no loop "${name}"`);
+  return info;
+}
+
+function withHistory({ loops }: Session, info: LoopInfo, from: number) {
+  const history = loops.history(info.id).filter(({ iteration }) => iteration >= (from || 0));
+  return { ...info, history };
+}
+
+/** Through the launcher of that `name`, or with none as a plain loop. */
+async function start(session: Session, wording: Wording, name: string | undefined, args: string): Promise<LoopInfo> {
+  const { loops, launchers } = session;
+  const launcher = launchers.list().find(({ id }) => encodeURIComponent(id) === name);
+  if (name && !launcher) throw new HttpError(404, `no launcher "${name}"`);
+  const info = await orRefuse(launcher ? launchers.launch(launcher.id, args) : loops.start(args));
+  session.notice(wording.fromPanel(oneLine(info.line, 200)));
+  return info;
+}
+
+async function act(session: Session, wording: Wording, name: string | undefined, action: string | undefined) {
   const verb = ACTIONS.find((known) => known === action);
-  if (route !== "POST loops ID ACTION" || !verb) return undefined;
-  const info = find();
-  const { id, state } = info;
-  if (state === "ended" && verb === "stop") return info;
-  if (state === "ended") throw new HttpError(409, `loop ${id} has ended`);
-  session.notice(wording.fromPanel(`/loop ${verb} ${id}`));
-  await orRefuse(loops[verb](id));
-  return find();
+  if (!verb) return undefined;
+  const info = findLoop(session, name);
+  if (info.state === "ended" && verb === "stop") return info;
+  if (info.state === "ended") throw new HttpError(409, `loop ${info.id} has ended`);
+  session.notice(wording.fromPanel(`/loop ${verb} ${info.id}`));
+  await orRefuse(session.loops[verb](info.id));
+  return findLoop(session, name);
 }
 
 const orRefuse = <T>(work: Promise<T>) =>

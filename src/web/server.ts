@@ -88,7 +88,8 @@ export async function openPanel(
     checkToken(request, token);
     if (route === "GET /api/events") {
       response.writeHead(200, { ...SAFE_HEADERS, "content-type": "text/event-stream" }).write(": open\n\n");
-      pages.add(response.on("close", () => pages.delete(response)));
+      pages.add(response);
+      response.on("close", () => pages.delete(response));
       return;
     }
     const body = route === "GET /api/view" ? view() : await answer(session, wording, request, url);

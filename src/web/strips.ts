@@ -2,8 +2,10 @@ import type { Session } from "../api.js";
 import type { LoopRun, SessionEvent } from "../events/events.js";
 import { type Mark, STRIP_LENGTH, type View } from "./view.js";
 
-const markOf = ({ result, quiet }: Pick<LoopRun, "result" | "quiet">): Mark =>
-  result === "failed" ? "failed" : quiet || result === "cancelled" ? "quiet" : "news";
+function markOf({ result, quiet }: Pick<LoopRun, "result" | "quiet">): Mark {
+  if (result === "failed") return "failed";
+  return quiet || result === "cancelled" ? "quiet" : "news";
+}
 
 /** Each loop's last ticks, kept as they happen, because reading fifty histories on every update would be dear. */
 export class Strips {

@@ -25,7 +25,8 @@ export function cmdHelp(ctx: CommandContext, args: string): Outcome {
   }
   const name = args.trim().replace(/^\//, "").toLowerCase();
   const command = commands.find((candidate) => namesOf(candidate).includes(name));
-  const page = topics.get(name) ?? (command && (topics.get(command.name) ?? describe(command)));
+  const commandPage = command && (topics.get(command.name) ?? describe(command));
+  const page = topics.get(name) ?? commandPage;
   if (!page) throw usageError(`no help on "${args}".${didYouMean(name, [...topics.keys()])}\n${topicList}`);
   return say(ctx, page, "markdown");
 }

@@ -24,7 +24,8 @@ export async function cmdModel(ctx: CommandContext, args: string): Promise<Outco
   try {
     const { name, server } = await endpoint.connect(endpoint.choice, ctx.signal);
     say(ctx, `Model: ${name} at ${server.label}`);
-    const names = (await server.listModels(ctx.signal).catch(() => [])).map(({ id }) => id);
+    const models = await server.listModels(ctx.signal).catch(() => []);
+    const names = models.map(({ id }) => id);
     const more = names.length > MOST_LISTED_MODELS ? ", … (Tab completes the rest)" : "";
     if (names.length > 0) say(ctx, `Available: ${names.slice(0, MOST_LISTED_MODELS).join(", ")}${more}`);
     ctx.signal.throwIfAborted();

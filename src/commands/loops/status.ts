@@ -15,8 +15,10 @@ export function listLoops(ctx: CommandContext): Outcome {
   const describe = (loop: Loop) => describeLoop(w, infoOf(loop), loop.plan.body.callsModel);
   const ended = ctx.loops.ended();
   const older = ended.slice(0, -LISTED_ENDED).map(({ id }) => id);
-  const lines = [ctx.loops.live().map(describe).join("\n") || w.noLoops, ...ended.slice(-LISTED_ENDED).map(describe)];
-  return say(ctx, [...lines, ...(older.length > 0 ? [w.endedLoops(older.join(", "))] : [])].join("\n"));
+  const live = ctx.loops.live().map(describe).join("\n");
+  const lines = [live || w.noLoops, ...ended.slice(-LISTED_ENDED).map(describe)];
+  if (older.length > 0) lines.push(w.endedLoops(older.join(", ")));
+  return say(ctx, lines.join("\n"));
 }
 
 export function showLoop(ctx: CommandContext, loop: Loop): Outcome {

@@ -18,7 +18,11 @@ function countHeadWords(quoted: string[]): number {
   try {
     const { body } = parseHead(quoted.join(" "));
     let count = quoted.length;
-    for (let length = 0; length < body.length; ) length += (quoted[--count]?.length ?? 0) + 1;
+    let bodyLeft = body.length;
+    while (bodyLeft > 0) {
+      count--;
+      bodyLeft -= (quoted[count]?.length ?? 0) + " ".length;
+    }
     return count;
   } catch {
     // /loop itself reports the error.

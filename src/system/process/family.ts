@@ -37,12 +37,14 @@ export class Family {
   }
 
   private search(): void {
-    const processes = this.list(performance.now() - this.bornAt < YOUNG_MS ? this.leader : 0);
+    const isYoung = performance.now() - this.bornAt < YOUNG_MS;
+    const processes = this.list(isYoung ? this.leader : 0);
     const found = new Set<number>();
     for (let size = -1; size < found.size; ) {
       size = found.size;
       for (const { pid, parent, group, session } of processes) {
-        if (session !== this.leader && !this.groups.has(group) && !found.has(parent)) continue;
+        const isKin = session === this.leader || this.groups.has(group) || found.has(parent);
+        if (!isKin) continue;
         found.add(pid);
         if (group > 1) this.groups.add(group);
       }

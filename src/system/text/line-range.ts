@@ -29,16 +29,16 @@ export async function readRange(path: string, start: number, end: number | undef
   // Opening a pipe or a device can block for good.
   if (!stats.isFile()) throw new Error(stats.isDirectory() ? "it is a directory" : "it is not a regular file");
   const last = end === undefined || end === -1 ? Infinity : end;
-  if (last !== Infinity && (last < start || last > 0 !== start > 0)) {
+  const countFromSameEnd = last > 0 === start > 0;
+  if (last !== Infinity && (last < start || !countFromSameEnd)) {
     throw new Error(`lines ${start} to ${end} are not a range`);
   }
   const file = await open(path);
   try {
     const head = await readAt(file, 0, 1024);
     if (decodeText(head).includes("\0")) throw new Error("it is a binary file");
-    return await (start < 0
-      ? readTail(file, stats.size, detectEncoding(head), start, last, hide)
-      : readFrom(file, start, last, signal, hide));
+    if (start < 0) return await readTail(file, stats.size, detectEncoding(head), start, last, hide);
+    return await readFrom(file, start, last, signal, hide);
   } finally {
     await file.close();
   }
@@ -57,9 +57,11 @@ async function readFrom(
   hide: Hide,
 ): Promise<Range> {
   const lines: string[] = [];
-  let [number, room] = [0, ROOM];
+  let number = 0;
+  let room = ROOM;
   for await (const raw of readLines(file.createReadStream({ start: 0, signal }), LONGEST_LINE)) {
-    if (++number < start) continue;
+    number++;
+    if (number < start) continue;
     const line = hide(plainText(raw));
     room -= Buffer.byteLength(line) + 1;
     if (room < 0 && lines.length === 0) return { lines: [clip(line, ROOM)], note: `line ${number} was ${CUT}` };
@@ -81,7 +83,8 @@ async function readTail(file: FileHandle, size: number, encoding: Encoding, star
   if (all.at(-1) === "") all.pop();
   const wanted = all.slice(start, last === Infinity ? undefined : last + 1);
 
-  let [count, room] = [0, ROOM];
+  let count = 0;
+  let room = ROOM;
   for (const line of wanted.toReversed()) {
     room -= Buffer.byteLength(line) + 1;
     if (room < 0) break;

@@ -36,8 +36,10 @@ function readUntilSpace(text: string, makesApostrophe: typeof isLetter): Word {
       value += quoted.value;
       at = quoted.end;
     } else {
-      if (char === "\\" && /['"]/.test(text.charAt(at + 1))) at++;
-      value += text.charAt(at++);
+      const escapesQuote = char === "\\" && /['"]/.test(text.charAt(at + 1));
+      if (escapesQuote) at++;
+      value += text.charAt(at);
+      at++;
     }
   }
   return { value, rest: text.slice(at) };
@@ -49,7 +51,8 @@ function readQuoted(text: string, start: number, makesApostrophe: typeof isLette
   const closers = opener === family[0] ? opener : family;
   let value = "";
   for (let at = start + 1; at < text.length; at++) {
-    const [char, next] = [text.charAt(at), text.charAt(at + 1)];
+    const char = text.charAt(at);
+    const next = text.charAt(at + 1);
     if (opener === '"' && char === "\\" && (next === '"' || next === "\\")) {
       value += next === '"' ? next : char + next;
       at++;

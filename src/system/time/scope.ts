@@ -15,7 +15,9 @@ export class Scope extends AbortController {
   }
 
   abortAfter(ms: number, reason: unknown): this {
-    void sleepInterruptible(ms, this.signal).then((elapsed) => elapsed && this.abort(reason));
+    void sleepInterruptible(ms, this.signal).then((hasElapsed) => {
+      if (hasElapsed) this.abort(reason);
+    });
     return this;
   }
 
@@ -39,6 +41,7 @@ export function onAbort(signal: AbortSignal | undefined, action: () => void): ()
 /** Settles as `promise` does, or rejects as soon as `signal` aborts. */
 export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    promise.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
+    const stopListening = onAbort(signal, () => reject(signal.reason));
+    promise.then(resolve, reject).finally(stopListening);
   });
 }

@@ -14,14 +14,16 @@ export class Stopwatch {
   }
 
   elapsed(): number {
-    const [monotonic, wall] = [performance.now(), Date.now()];
+    const monotonic = performance.now();
+    const wall = Date.now();
     const ticked = monotonic - this.monotonic;
     const passed = wall - this.wall;
     // The wall clock is coarse: trusting it for small differences would add up to drift.
     const hasSlept = passed - ticked > SLICE_MS;
     this.total += hasSlept ? passed : ticked;
     if (hasSlept) this.napCount++;
-    [this.monotonic, this.wall] = [monotonic, wall];
+    this.monotonic = monotonic;
+    this.wall = wall;
     return this.total;
   }
 }

@@ -18,7 +18,7 @@ export class Pastes {
     const text = plainText(pasted).replace(/(?<!\n)\n+$/, "");
     const lines = text.split("\n").length;
     if (lines === 1 && text.length <= LONGEST_SHOWN) return text;
-    return `[paste #${this.texts.push(text)}: ${lines > 1 ? `${lines} lines` : `${text.length} characters`}]`;
+    return this.markerFor(text, lines > 1 ? `${lines} lines` : `${text.length} characters`);
   }
 
   /**
@@ -53,6 +53,12 @@ export class Pastes {
     if (!message.includes("\n")) return message;
     const typed = /^[^\S\n]*\/.*/.exec(message)?.[0] ?? "";
     const rest = message.slice(typed.length);
-    return `${typed}[paste #${this.texts.push(rest)}: ${rest.trim().split("\n").length} lines]`;
+    const lines = rest.trim().split("\n").length;
+    return typed + this.markerFor(rest, `${lines} lines`);
+  }
+
+  private markerFor(text: string, size: string): string {
+    this.texts.push(text);
+    return `[paste #${this.texts.length}: ${size}]`;
   }
 }

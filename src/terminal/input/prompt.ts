@@ -124,7 +124,8 @@ export class Prompt {
     const wasEmpty = !this.editor.draft && !this.continued;
     const wasIdle = !this.running && this.queue.length === 0;
     if (this.queue.length > 0) this.screen.line(`Dropped ${this.queue.length} line(s) typed ahead`, "stderr", "dim");
-    [this.queue.length, this.continued] = [0, ""];
+    this.queue.length = 0;
+    this.continued = "";
     // A Ctrl+D typed ahead is dropped too, unless it has closed the input.
     this.hasEnded &&= process.stdin.readableEnded;
     this.hooks.cancelAll?.();
@@ -141,14 +142,14 @@ export class Prompt {
   update(): void {
     const { screen, editor } = this;
     const wantsLine = this.wake && !this.running && !this.hasEnded && this.queue.length === 0;
-    const label = this.answer ? `${this.hooks.question} [y/n/a] > ` : this.continued ? "… > " : this.hooks.label();
+    const label = this.label();
     const prompt = this.answer || wantsLine ? editor : undefined;
     const typed = prompt ? "" : editor.draft;
     const waiting = [this.queue.length > 0 && `${this.queue.length} line(s) queued`, this.hasEnded && "then leaving"];
     const queued = this.running ? waiting.filter(Boolean).join(", ") : "";
     const isRelabelled = prompt && label !== editor.label;
-    if (prompt !== screen.prompt || typed !== screen.typed || queued !== screen.queued || isRelabelled)
-      screen.refresh();
+    const isChanged = prompt !== screen.prompt || typed !== screen.typed || queued !== screen.queued;
+    if (isChanged || isRelabelled) screen.refresh();
     Object.assign(screen, { prompt, typed, queued });
     editor.label = label;
   }
@@ -160,6 +161,11 @@ export class Prompt {
     this.wake = undefined;
     this.screen.refresh();
     this.editor.close();
+  }
+
+  private label(): string {
+    if (this.answer) return `${this.hooks.question} [y/n/a] > `;
+    return this.continued ? "… > " : this.hooks.label();
   }
 
   private onEdit(): void {
@@ -184,7 +190,8 @@ export class Prompt {
     const draft = this.continued + typed;
     const text = this.pastes.unfold(draft, this.hooks.awaitsCommand);
     this.screen.refresh();
-    if (this.hooks.runAtOnce(text)) return;
+    const hasRun = this.hooks.runAtOnce(text);
+    if (hasRun) return;
     if (this.answer) {
       const word = typed.trim().toLowerCase();
       const answer = ANSWERS.find((name) => word === name || word === name[0]);
@@ -192,7 +199,8 @@ export class Prompt {
       return;
     }
     // A command goes on in the same line, as in the shell, so that its options can be spread out.
-    this.continued = typed.endsWith("\\") ? draft.slice(0, -1) + (/^\s*\//.test(draft) ? " " : "\n") : "";
+    const joint = /^\s*\//.test(draft) ? " " : "\n";
+    this.continued = typed.endsWith("\\") ? draft.slice(0, -1) + joint : "";
     if (!this.continued && text.trim() && !this.hooks.cancelAll) {
       this.remember(draft, text);
       this.queue.push({ text, draft, wasShown });

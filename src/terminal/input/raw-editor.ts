@@ -9,6 +9,13 @@ import { isBackgroundJob } from "./piped.js";
 
 const ESCAPE_MS = 25;
 const SIGNAL_WAIT_MS = 100;
+/** The side of the cursor that a key acts on. */
+const SIDE_OF_KEY = new Map<string, "before" | "after">([
+  ["backspace", "before"],
+  ["left", "before"],
+  ["delete", "after"],
+  ["right", "after"],
+]);
 
 /** readline behind a gate, which sees Escape, Ctrl+C, Ctrl+Z and pastes first. */
 export class RawEditor implements Editor {
@@ -98,26 +105,31 @@ export class RawEditor implements Editor {
   }
 
   private readonly onKey = (text: string | undefined, key: Key): void => {
-    if (this.paste === undefined && text && !key.meta && !/[\0-\x1f\x7f]/.test(text)) {
+    const isPlain = text && !key.meta && !/[\0-\x1f\x7f]/.test(text);
+    if (isPlain && this.paste === undefined) {
       if (!this.burst) queueMicrotask(this.endBurst);
       this.burst += text;
       return;
     }
     this.endBurst();
-    const control = key.ctrl ? key.name : undefined;
-    if (control === "c") {
+    if (key.ctrl && key.name === "c") {
       this.paste = undefined;
       this.on.interrupt();
     } else if (this.paste !== undefined) this.collectPaste(this.paste, key);
-    else if (key.name === "paste-start") this.paste = "";
+    else this.onSpecialKey(text ?? "", key);
+  };
+
+  private onSpecialKey(text: string, key: Key): void {
+    const control = key.ctrl ? key.name : undefined;
+    if (key.name === "paste-start") this.paste = "";
     else if (key.name === "escape") this.on.escape();
     else if (control === "z") this.suspend();
     else if (control === "d" && !this.draft) this.on.end();
     else if (key.name !== "tab" || this.isShown) {
-      for (let presses = this.pressesFor(key); presses > 0; presses--) this.readline.write(text ?? "", key);
+      for (let presses = this.pressesFor(key); presses > 0; presses--) this.readline.write(text, key);
       this.on.edited();
     }
-  };
+  }
 
   private readonly endBurst = (): void => {
     const { burst } = this;
@@ -128,10 +140,10 @@ export class RawEditor implements Editor {
   };
 
   /** A paste's marker is deleted and stepped over as one character: half a marker would stand for nothing. */
-  private pressesFor({ name, ctrl, meta }: Key): number {
-    const side =
-      name === "backspace" || name === "left" ? "before" : name === "delete" || name === "right" ? "after" : "";
-    return (side && !ctrl && !meta && markerLengthAt(this.draft, this.readline.cursor, side)) || 1;
+  private pressesFor({ name = "", ctrl, meta }: Key): number {
+    const side = SIDE_OF_KEY.get(name);
+    if (!side || ctrl || meta) return 1;
+    return markerLengthAt(this.draft, this.readline.cursor, side) || 1;
   }
 
   private collectPaste(sofar: string, key: Key): void {

@@ -18,20 +18,29 @@ export function inBlocks(render: (event: SessionEvent) => void): (event: Session
   const ready: SessionEvent[][] = [];
   let busy = 0;
 
+  const hold = (event: SessionEvent) => {
+    if (event.type === "iteration_start") growing.set(event.loop, []);
+    const block = growing.get(event.loop);
+    if (!block) {
+      if (!UNSHOWN.includes(event.type)) ready.push([event]);
+      return;
+    }
+    block.push(event);
+    if (event.type === "iteration_end") {
+      growing.delete(event.loop);
+      ready.push(block);
+    }
+  };
+
   return (event) => {
-    if (!event.background || event.type === "loop_start") {
+    if (event.background && event.type !== "loop_start") hold(event);
+    else {
       busy += DEPTH[event.type] ?? 0;
       render(event);
-    } else if (event.type === "iteration_start") growing.set(event.loop, [event]);
-    else {
-      const block = growing.get(event.loop);
-      block?.push(event);
-      if (block && event.type === "iteration_end") {
-        growing.delete(event.loop);
-        ready.push(block);
-      } else if (!block && !UNSHOWN.includes(event.type)) ready.push([event]);
     }
     // `/run tail -f` can hold the foreground for days, and memory has to stay bounded.
-    if (busy === 0 || ready.length > MOST_HELD_BLOCKS) for (const held of ready.splice(0).flat()) render(held);
+    if (busy !== 0 && ready.length <= MOST_HELD_BLOCKS) return;
+    const released = ready.splice(0).flat();
+    for (const held of released) render(held);
   };
 }

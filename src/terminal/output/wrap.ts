@@ -6,7 +6,8 @@ const IS_CJK = new RegExp(`[${CJK}]`);
 const NEVER_FIRST = /^[、。，．：；！？）」』】》ー々,.:;!?)]/;
 const NEVER_LAST = /[（「『【《(]$/;
 const MARKER = /^(?:[•*+>│-]|\d{1,3}[.)])$/;
-const [CODE_ON, CODE_OFF] = ["\x1b[36m", "\x1b[39m"];
+const CODE_ON = "\x1b[36m";
+const CODE_OFF = "\x1b[39m";
 /** Room that is left for the rest of a word which is shown before it is whole. */
 const LONG_WORD = 12;
 const LONGEST_HELD = 2000;
@@ -53,26 +54,42 @@ export class Wrapper {
   }
 
   private take(piece: string): void {
+    this.followCode(piece);
+    if (piece === "\n") this.endLine();
+    else if (piece[0] === " " && !this.isCode) {
+      this.endWord();
+      this.gap += piece;
+    } else {
+      const isText = !this.isCode && piece[0] !== "\x1b";
+      if (isText && this.mayBreakBefore(piece)) this.endWord();
+      this.word += piece;
+      if (this.word.length > LONGEST_HELD) this.out = this.release();
+    }
+  }
+
+  private get isCode(): boolean {
+    return this.isColouredCode || this.isInBackticks || this.isInFence;
+  }
+
+  private followCode(piece: string): void {
     if (piece === CODE_ON || piece === CODE_OFF) this.isColouredCode = piece === CODE_ON;
-    else if (piece[0] === "`" && !this.isColouredCode) {
-      if (piece.length >= 3 && this.isInMargin && !this.word) this.isInFence = !this.isInFence;
+    if (piece[0] === "`" && !this.isColouredCode) {
+      const isFence = piece.length >= 3 && this.isInMargin && !this.word;
+      if (isFence) this.isInFence = !this.isInFence;
       else this.isInBackticks = !this.isInBackticks;
     }
     // A backtick that stands alone opens nothing.
     if (piece[0] === " " && this.word === "`") this.isInBackticks = false;
-    const isCode = this.isColouredCode || this.isInBackticks || this.isInFence;
-    if (piece === "\n") {
-      this.endWord();
-      this.out += `${isCode ? this.gap : ""}\n`;
-      [this.gap, this.column, this.indent, this.isInMargin, this.isInBackticks] = ["", 0, "", true, false];
-    } else if (piece[0] === " " && !isCode) {
-      this.endWord();
-      this.gap += piece;
-    } else {
-      if (!isCode && piece[0] !== "\x1b" && this.mayBreakBefore(piece)) this.endWord();
-      this.word += piece;
-      if (this.word.length > LONGEST_HELD) this.out = this.release();
-    }
+  }
+
+  private endLine(): void {
+    this.endWord();
+    this.out += this.isCode ? `${this.gap}\n` : "\n";
+    this.gap = "";
+    this.column = 0;
+    this.indent = "";
+    this.isInMargin = true;
+    this.isInBackticks = false;
   }
 
   /** Chinese and Japanese have no blanks, and break between almost any two characters. */
@@ -90,12 +107,14 @@ export class Wrapper {
 
   private place(reserve: number): void {
     const { word, gap } = this;
-    const [columns, width] = [this.columns(), widthOf(word)];
+    const columns = this.columns();
+    const width = widthOf(word);
     const fits = this.column + gap.length + width + reserve <= columns;
     if (fits || this.isInMargin || this.isMidWord || width === 0) this.out += gap;
     else {
       // What is too long for any line starts at the edge, so that the terminal alone wraps it.
-      const indent = this.indent.length + width > columns || this.indent.length > columns / 2 ? "" : this.indent;
+      const isTooLong = this.indent.length + width > columns;
+      const indent = isTooLong || this.indent.length > columns / 2 ? "" : this.indent;
       this.out += `\n${indent}`;
       this.column = indent.length - gap.length;
     }
@@ -106,7 +125,8 @@ export class Wrapper {
     }
     this.out += word;
     this.column = ((this.column + gap.length + width - 1) % columns) + 1;
-    [this.word, this.gap] = ["", ""];
+    this.word = "";
+    this.gap = "";
   }
 
   private drain(): string {

@@ -38,7 +38,8 @@ export const call = async <T>(path: string, body?: object): Promise<T> => (await
 
 /** Resolves when the stream ends. EventSource cannot send a token. */
 export async function listen(onOpen: () => void, onEvent: (event: PanelEvent) => void): Promise<void> {
-  const reader = (await request("events")).body?.pipeThrough(new TextDecoderStream()).getReader();
+  const response = await request("events");
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   onOpen();
   let unfinished = "";
   for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {

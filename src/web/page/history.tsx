@@ -29,8 +29,10 @@ export function History({ id, line, ticks, isRunning }: Props) {
     let isWanted = true;
     // The last row may have grown.
     const from = runs?.at(-1)?.iteration ?? 0;
-    const merge = ({ history }: { history: LoopRun[] }) =>
-      isWanted && setRuns([...(runs ?? []).filter(({ iteration }) => iteration < from), ...history].slice(-MOST_ROWS));
+    const older = (runs ?? []).filter(({ iteration }) => iteration < from);
+    const merge = ({ history }: { history: LoopRun[] }) => {
+      if (isWanted) setRuns([...older, ...history].slice(-MOST_ROWS));
+    };
     call<{ history: LoopRun[] }>(`loops/${id}?from=${from}`).then(merge, () => {});
     return () => {
       isWanted = false;
@@ -38,7 +40,8 @@ export function History({ id, line, ticks, isRunning }: Props) {
   }, [ticks]);
 
   if (!runs) return null;
-  const [draft, newest] = [state.drafts.get(id), runs.at(-1)];
+  const draft = state.drafts.get(id);
+  const newest = runs.at(-1);
   const isBeingWritten = draft && draft.iteration >= (newest ? newest.iteration + newest.ticks : 0);
   const shown = runs.filter(({ result }) => result !== "cancelled").toReversed();
   firstOpen.current ??= shown.find(({ quiet }) => !quiet)?.iteration;

@@ -69,7 +69,8 @@ function Page() {
   );
 }
 
-await chooseWords((await call<View>("view").catch(() => undefined))?.language);
+const firstView = await call<View>("view").catch(() => undefined);
+await chooseWords(firstView?.language);
 render(<Page />, document.body);
 drawAttention();
 // The address of a new session on the same port differs only in its token, so the browser would not load it.

@@ -39,23 +39,15 @@ export function Rows() {
 }
 
 function Row({ loop }: { loop: Loop }) {
-  const { id, nextAt, last, usage } = loop;
-  const why = describeWhy(w, loop.facts);
+  const { id, last } = loop;
+  const why = describeState(loop);
   const [isOpen, setOpen] = useState(false);
   const [problem, setProblem] = useState("");
   const toggle = useRef<HTMLButtonElement>(null);
   const isPaused = loop.state === "paused";
   useEffect(() => setProblem(""), [isPaused]);
-  const isFailing = loop.state !== "ended" && loop.strip.at(-1) === "failed";
-  const wait = Date.parse(nextAt ?? "") - Date.now();
-  const countdown = nextAt && (wait > 0 ? w.panel.nextIn(formatWait(wait)) : w.dueNow);
-  const facts = [
-    describePace(w, loop.facts.pace),
-    w.done(outOf(loop)),
-    loop.failed > 0 && w.failed(loop.failed),
-    usage.requests > 0 && describeTotals(w, usage),
-    countdown,
-  ];
+  const isLive = loop.state !== "ended";
+  const isFailing = isLive && loop.strip.at(-1) === "failed";
 
   const button = (action: "stop" | "pause" | "resume" | "run") => {
     const act = async () => {
@@ -91,17 +83,17 @@ function Row({ loop }: { loop: Loop }) {
         </h3>
         <span class="state">{isFailing && !isPaused ? w.panel.failing : w.states[loop.state]}</span>
       </div>
-      <p class="facts">{facts.filter(Boolean).join(" · ")}</p>
-      {(why || isPaused) && <p class="why">{isPaused ? w.panel.pausedBecause(why) : why}</p>}
+      <p class="facts">{describeFacts(loop)}</p>
+      {why && <p class="why">{why}</p>}
       {last && (
         <p class={`last ${last.result}`}>
           <time dateTime={last.at}>{formatTime(new Date(last.at))}</time> {last.text}
         </p>
       )}
-      {(isOpen || loop.state !== "ended") && (
+      {(isOpen || isLive) && (
         <div class="foot">
           <Strip marks={loop.strip} />
-          {loop.state !== "ended" && (
+          {isLive && (
             <div class="actions">
               {button("run")}
               {button(isPaused ? "resume" : "pause")}
@@ -110,7 +102,7 @@ function Row({ loop }: { loop: Loop }) {
           )}
         </div>
       )}
-      {problem && loop.state !== "ended" && (
+      {problem && isLive && (
         <p class="why" role="alert">
           {problem}
         </p>
@@ -120,11 +112,32 @@ function Row({ loop }: { loop: Loop }) {
   );
 }
 
+function describeFacts(loop: Loop): string {
+  const { nextAt, usage, failed } = loop;
+  const wait = Date.parse(nextAt ?? "") - Date.now();
+  const countdown = wait > 0 ? w.panel.nextIn(formatWait(wait)) : w.dueNow;
+  const facts = [
+    describePace(w, loop.facts.pace),
+    w.done(outOf(loop)),
+    failed > 0 && w.failed(failed),
+    usage.requests > 0 && describeTotals(w, usage),
+    nextAt && countdown,
+  ];
+  return facts.filter(Boolean).join(" · ");
+}
+
+function describeState({ state, facts }: Loop): string {
+  const why = describeWhy(w, facts);
+  return state === "paused" ? w.panel.pausedBecause(why) : why;
+}
+
 /** Three paths, however many ticks. Height tells the kinds apart, as well as colour. */
 function Strip({ marks }: { marks: Mark[] }) {
   const bars = (kind: Mark) =>
     marks.flatMap((mark, at) => (mark === kind ? `M${at * 5} 20h3v-${HEIGHTS[kind]}h-3z` : []));
-  const [quiet, news, failed] = [bars("quiet"), bars("news"), bars("failed")];
+  const quiet = bars("quiet");
+  const news = bars("news");
+  const failed = bars("failed");
   const label = w.panel.strip(quiet.length, news.length, failed.length);
   return (
     <svg class="strip" viewBox={`0 0 ${STRIP_LENGTH * 5} 21`} preserveAspectRatio="none" role="img" aria-label={label}>

@@ -45,7 +45,8 @@ export function useUpdates(matters = (event: PageEvent): boolean => event.type =
   }, []);
 }
 
-let [isRefreshing, isStale] = [false, false];
+let isRefreshing = false;
+let isStale = false;
 
 /** However many events come, the view is fetched a few times a second. */
 export async function refresh(): Promise<void> {
@@ -56,7 +57,8 @@ export async function refresh(): Promise<void> {
     isStale = false;
     const view = await call<View>("view").catch(() => undefined);
     if (view && state.connection !== "ended") {
-      [state.view, state.connection] = [view, "live"];
+      state.view = view;
+      state.connection = "live";
       publish({ type: "loops" });
     }
     await pause(REFRESH_GAP_MS);
@@ -71,7 +73,8 @@ function onEvent(event: PanelEvent): void {
   else if (event.type === "iteration_start")
     state.drafts.set(loop, { iteration: event.iteration, isReply: false, text: "" });
   else if (draft && (event.type === "reply" || event.type === "output")) {
-    [draft.isReply, draft.text] = [event.type === "reply", (draft.text + event.text).slice(-LONGEST_DRAFT)];
+    draft.isReply = event.type === "reply";
+    draft.text = (draft.text + event.text).slice(-LONGEST_DRAFT);
   } else if (event.type === "loop_end") state.drafts.delete(loop);
   if (/^(loop|iteration|panel)_/.test(event.type)) void refresh();
   publish(event);
