@@ -1,7 +1,8 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { asText, parseJson } from "../../system/json.js";
-import { decodeText, detectEncoding, readAtSync } from "../../system/text/text-file.js";
+import { readAtSync } from "../../system/text/bytes.js";
+import { decodeText, detectEncoding } from "../../system/text/text-file.js";
 
 export const HISTORY_SIZE = 1000;
 const FILE_BYTES = 128 * 1024;

@@ -1,8 +1,9 @@
 import { fstatSync, readFileSync } from "node:fs";
 import { usageError } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
+import { readAtMost } from "../../system/text/bytes.js";
 import { plainText } from "../../system/text/plain-text.js";
-import { decodeText, readAtMost, readLines } from "../../system/text/text-file.js";
+import { decodeText, readLines } from "../../system/text/text-file.js";
 
 const HINT_AFTER_MS = 3000;
 

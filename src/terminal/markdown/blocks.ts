@@ -6,9 +6,11 @@ import { widthOf } from "../output/width.js";
 // The parts of Markdown that have to be whole before they can be shown.
 
 export type Paint = (style: Style, text: string) => string;
-type Render = (markdown: string) => string;
+export type Render = (markdown: string) => string;
 
 const GAP = "  ";
+/** Of a cell's padding. */
+const SHARE_BEFORE = { left: 0, center: 0.5, right: 1 };
 
 /** The link or image that `text` starts with, if it does. */
 export function renderLink(text: string, paint: Paint, render: Render): { shown: string; length: number } | undefined {
@@ -27,22 +29,23 @@ export function renderTable(lines: string, columns: number, paint: Paint, render
   if (token?.type !== "table" || more.length > 0) return undefined;
   const { header, rows, align } = token as Tokens.Table;
   // The lexer drops the cells of a row that has too many.
-  if (source.split("\n").some((row) => (row.match(/(?<!\\)\|(?=.*\S)/g)?.length ?? 0) > header.length))
-    return undefined;
+  const cellsIn = (row: string) => row.match(/(?<!\\)\|(?=.*\S)/g)?.length ?? 0;
+  if (source.split("\n").some((row) => cellsIn(row) > header.length)) return undefined;
   const [head = [], ...body] = [header, ...rows].map((cells) =>
     cells.map(({ text }) => render(text.replace(/(`[^`]*`)| *<br ?\/?> */g, (_, code) => code ?? " · "))),
   );
   const widths = head.map((title, at) =>
     body.reduce((most, row) => Math.max(most, widthOf(row[at] ?? "")), widthOf(title)),
   );
-  if (widths.reduce((sum, width) => sum + GAP.length + width) > columns && body.length > 0) {
+  const fullWidth = widths.reduce((sum, width) => sum + GAP.length + width);
+  if (fullWidth > columns && body.length > 0) {
     const field = (cell: string, at: number) =>
       `${at ? " " : "•"} ${head[at] && `${paint("bold", `${head[at]}:`)} `}${cell}\n`;
     return body.map((row) => row.map(field).join("")).join("");
   }
   const padded = (cell: string, at: number) => {
     const room = Math.max(0, (widths[at] as number) - widthOf(cell));
-    const before = align[at] === "right" ? room : align[at] === "center" ? room >> 1 : 0;
+    const before = Math.floor(room * SHARE_BEFORE[align[at] ?? "left"]);
     return " ".repeat(before) + cell + " ".repeat(room - before);
   };
   const rule = widths.map((width) => paint("dim", "─".repeat(width)));

@@ -2,9 +2,6 @@
 
 export const LONGEST_SPAN = 400;
 
-/** While more may come, "wait" leaves a doubt open, and "guess" takes bold and code on trust. */
-export type Mode = "wait" | "guess" | "end";
-
 export interface Surroundings {
   /** What stands before the run, since the last blank. */
   word: string;
@@ -13,19 +10,26 @@ export interface Surroundings {
   open: string[];
 }
 
-export function roleOf(run: string, { word, after, open }: Surroundings, mode: Mode) {
-  if (after === "" && mode !== "end" && run.length < 4) return "unknown";
+/** Until the line `isWhole`, what follows may settle a doubt. */
+export function roleOf(run: string, around: Surroundings, isWhole: boolean): "opens" | "closes" | "text" | "unknown" {
+  const { word, after, open } = around;
+  const mayGrow = !isWhole && after === "" && run.length < 4;
+  if (mayGrow) return "unknown";
   const innermost = open.at(-1) ?? "";
   if (innermost.startsWith("`")) return run === innermost ? "closes" : "text";
-  const closes = open.includes(run) || (run === "***" && innermost.startsWith("*"));
-  if (closes && word && !(run[0] === "_" && /^\w/.test(after))) return "closes";
+  if (closes(run, around)) return "closes";
   if (open.includes(run) || !mayOpen(run, word, after)) return "text";
 
-  if (isClosed(run, mode === "end" ? after : after.replace(/[`*_]+$/, ""))) return "opens";
-  if (mode === "wait" && after.length < LONGEST_SPAN) return "unknown";
-  const isTrusted =
-    run[0] === "`" ? /^\S/.test(after) : run.startsWith("**") && !/\w$/.test(word) && /^[^./]/.test(after);
-  return mode === "guess" && isTrusted ? "opens" : "text";
+  // A run at the very end may yet grow into another.
+  const settled = isWhole ? after : after.replace(/[`*_]+$/, "");
+  if (isClosed(run, settled)) return "opens";
+  return isWhole || after.length >= LONGEST_SPAN ? "text" : "unknown";
+}
+
+function closes(run: string, { word, after, open }: Surroundings): boolean {
+  const hasOpener = open.includes(run) || (run === "***" && open.at(-1)?.[0] === "*");
+  const isInsideName = run[0] === "_" && /^\w/.test(after);
+  return hasOpener && word !== "" && !isInsideName;
 }
 
 /** Not in an address, `2 * 3`, `COUNT(*)`, `*.ts`, `[a-z]*` or snake_case. */

@@ -1,40 +1,31 @@
-import type { Style } from "../output/screen.js";
-import { type Paint, renderLink, renderTable } from "./blocks.js";
-import { LONGEST_SPAN, type Mode, roleOf } from "./marks.js";
+import { type Paint, renderTable } from "./blocks.js";
+import { Spans } from "./spans.js";
 
 const COULD_BE_A_BLOCK_MARK =
   /^\s*(?:(?:[-*+>]|\d+\.) +)*(#{0,6}|[+>]|[-*_][-*_ ]*|\d{1,3}\.?|[`~]{1,2}|(```|~~~)[^`]*)$/;
 const LINE_START = /^(\s*(?:>(?: +|$))*)(?:(#{1,6}|[-*+]) )?/;
+const LIST_ITEM = /^\s*([-*+]|\d+\.) /;
 const FENCE = /^\s*((?:(?:[-*+>]|\d+\.) +)*)(`{3,}(?![^`]*`)|~{3,})(.*)/;
-/** The start of a path, a pattern or an address, whose backslashes are its own. */
-const LITERAL = /^\W*[A-Za-z]:$|^[("]?(\.\.?|~|%\w+%)$|\\[\w.]|:\/\/|^\^/;
-const COULD_BE_A_LINK = /^(!|!?\[[^\]]*(\](\(.*)?)?|<(h(t(t(p[^\s>]*)?)?)?)?)$/;
-const MARKS = /`+|\*+|_+|\\|!?\[|!$|</g;
+const RULE = /^ {0,3}([-*_])( *\1){2,} *$/;
+const LONGEST_BLOCK_MARK = 80;
 const LONGEST_TABLE = 1 << 16;
-const LONGEST_WORD = 100;
-const SPAN_STYLES: Record<string, Style> = { "`": "cyan", "**": "bold", "*": "italic", _: "italic" };
 
 /**
  * Renders Markdown as it streams and never repaints, which no Markdown library does: they need a whole block.
- * Only tables and links wait to be whole. Text after an opening mark is held until its closing mark, its line's end, or `release`.
+ * A table waits to be whole, and a link or a span until it closes or its line ends.
  */
 export class MarkdownStream {
   private pending = "";
-  private atLineStart = true;
+  /** Renders the rest of the current line. Absent until the line's start has been read. */
+  private line?: Pick<Spans, "render">;
   private fence = "";
   private isInList = false;
-  private lineStyle: "bold" | "code" | undefined;
-  /** Marks of spans that are open, outermost first. */
-  private open: string[] = [];
-  /** What has been shown since the last blank. */
-  private word = "";
   /** Rows that wait for the rest of their table. */
   private table = "";
 
-  /** Without `columns`, the text is a piece of a line, such as a cell, and has no blocks. */
   constructor(
     private readonly paint: Paint,
-    private readonly columns?: () => number,
+    private readonly columns: () => number,
   ) {}
 
   /** What has been taken in and not yet given out. */
@@ -43,138 +34,105 @@ export class MarkdownStream {
   }
 
   push(text: string): string {
-    this.pending += text;
-    return this.drain("wait");
-  }
-
-  /** Stops waiting for a closing mark. Bold and code are then taken on trust. */
-  release(): string {
-    return this.drain("guess");
+    const lines = (this.pending + text).split("\n");
+    const unfinished = lines.pop() as string;
+    let out = "";
+    for (const line of lines) out += this.endLine(line, "\n");
+    return out + this.continueLine(unfinished);
   }
 
   end(): string {
-    return this.drain("end") + this.endTable();
+    const out = this.pending ? this.endLine(this.pending, "") : "";
+    this.pending = "";
+    return out + this.endTable();
   }
 
-  private drain(mode: Mode): string {
-    let out = "";
-    while (this.pending) {
-      const newline = this.pending.indexOf("\n");
-      const line = newline < 0 ? this.pending : this.pending.slice(0, newline);
-      const isWhole = newline >= 0 || mode === "end";
-      const startsBlock = this.atLineStart && this.columns !== undefined;
-      const rowStart = this.isInList ? /^ *\|/ : /^ {0,3}\|/;
-      const isRow =
-        startsBlock && !this.fence && rowStart.test(line) && this.table.length + line.length < LONGEST_TABLE;
-      if (startsBlock && !isWhole && (isRow || (line.length < 80 && COULD_BE_A_BLOCK_MARK.test(line)))) break;
-      if (isRow) this.table += `${line}\n`;
-      else out += this.endTable();
-      const label = startsBlock ? (this.fenceLabel(line) ?? (isWhole ? this.rule(line) : undefined)) : undefined;
-      if (isRow || label !== undefined) {
-        if (label) out += `${this.paint("dim", label)}\n`;
-        this.pending = this.pending.slice(line.length + 1);
-        continue;
-      }
-      const start = startsBlock ? this.startLine(line) : { shown: "", rest: line };
-      const { shown, rest } = this.inline(start.rest, isWhole ? "end" : mode);
-      out += start.shown + shown;
-      if (newline < 0) {
-        this.pending = rest;
-        break;
-      }
-      out += "\n";
-      this.pending = this.pending.slice(newline + 1);
-      [this.atLineStart, this.lineStyle, this.open, this.word] = [true, undefined, [], ""];
+  private endLine(text: string, lineBreak: string): string {
+    if (!this.line && this.isRow(text)) {
+      this.table += `${text}\n`;
+      return "";
     }
-    return out;
+    const table = this.endTable();
+    const label = this.line ? undefined : (this.fenceLabel(text) ?? this.rule(text));
+    if (label !== undefined) return table + (label && `${this.paint("dim", label)}\n`);
+    const { shown } = this.render(text, true);
+    this.line = undefined;
+    return table + shown + lineBreak;
   }
 
-  /** Defined for a line that opens or closes a block of code. */
-  private fenceLabel(line: string): string | undefined {
-    const [, container = "", fence, label = ""] = FENCE.exec(line) ?? [];
-    if (!fence?.startsWith(this.fence) || (this.fence && (label.trim() || /[^> ]/.test(container)))) return undefined;
-    this.fence = this.fence ? "" : fence;
-    return this.fence && (label.trim() || "─");
+  /** Shows as much of an unfinished line as is certain, and holds the rest. */
+  private continueLine(text: string): string {
+    this.pending = text;
+    const couldBeBlockMark = text.length < LONGEST_BLOCK_MARK && COULD_BE_A_BLOCK_MARK.test(text);
+    if (!this.line && (couldBeBlockMark || this.isRow(text) || this.isFence(text))) return "";
+    const table = this.endTable();
+    const { shown, rest } = this.render(text, false);
+    this.pending = rest;
+    return table + shown;
   }
 
-  private rule(line: string): string | undefined {
-    return !this.fence && /^ {0,3}([-*_])( *\1){2,} *$/.test(line) ? "───" : undefined;
+  private render(text: string, isWhole: boolean): { shown: string; rest: string } {
+    if (this.line) return this.line.render(text, isWhole);
+    const { margin, content, line } = this.readStart(text);
+    this.line = line;
+    const { shown, rest } = line.render(content, isWhole);
+    return { shown: margin + shown, rest };
+  }
+
+  /** Takes the marks of quotes, lists and headings off a line, and chooses how its content is shown. */
+  private readStart(text: string) {
+    const { paint, renderPiece } = this;
+    const code = { render: (content: string) => ({ shown: paint("cyan", content), rest: "" }) };
+    if (text.trim()) this.isInList = LIST_ITEM.test(text) || (this.isInList && /^\s/.test(text));
+    if (this.fence) return { margin: "", content: text, line: code };
+
+    const [marks = "", indent = "", sign = ""] = LINE_START.exec(text) ?? [];
+    if (!marks.trim()) {
+      const isIndentedCode = !this.isInList && text.startsWith("    ");
+      return { margin: "", content: text, line: isIndentedCode ? code : new Spans(paint, renderPiece) };
+    }
+    const isHeading = sign.startsWith("#");
+    const quotes = indent.replaceAll("\t", "  ").replace(/> ?/g, `${paint("dim", "│")} `);
+    const bullet = sign && !isHeading ? "• " : "";
+    const line = new Spans(paint, renderPiece, isHeading ? "bold" : undefined);
+    return { margin: quotes + bullet, content: text.slice(marks.length), line };
+  }
+
+  private isRow(text: string): boolean {
+    const rowStart = this.isInList ? /^ *\|/ : /^ {0,3}\|/;
+    return !this.fence && rowStart.test(text) && this.table.length + text.length < LONGEST_TABLE;
+  }
+
+  private isFence(text: string): boolean {
+    const [, container = "", fence, label = ""] = FENCE.exec(text) ?? [];
+    if (!this.fence) return fence !== undefined;
+    const isAlone = !label.trim() && !/[^> ]/.test(container);
+    return isAlone && Boolean(fence?.startsWith(this.fence));
+  }
+
+  /** Opens or closes a block of code, if the line is a fence. A closing one has an empty label. */
+  private fenceLabel(text: string): string | undefined {
+    if (!this.isFence(text)) return undefined;
+    const [, , fence = "", label = ""] = FENCE.exec(text) ?? [];
+    const opens = !this.fence;
+    this.fence = opens ? fence : "";
+    return opens ? label.trim() || "─" : "";
+  }
+
+  private rule(text: string): string | undefined {
+    return !this.fence && RULE.test(text) ? "───" : undefined;
   }
 
   private endTable(): string {
     const { table } = this;
     if (!table) return "";
     this.table = "";
-    return renderTable(table, this.columns?.() ?? Infinity, this.paint, this.renderPiece) ?? this.renderPiece(table);
+    return renderTable(table, this.columns(), this.paint, this.renderPiece) ?? this.renderPiece(table);
   }
 
+  /** For text that is whole and has no blocks, such as a cell. */
   private readonly renderPiece = (text: string): string => {
-    const piece = new MarkdownStream(this.paint);
-    piece.pending = text;
-    return piece.end();
+    const lines = text.split("\n").map((line) => new Spans(this.paint, this.renderPiece).render(line, true).shown);
+    return lines.join("\n");
   };
-
-  private startLine(line: string): { shown: string; rest: string } {
-    this.atLineStart = false;
-    const [mark = "", margin = "", sign = ""] = (!this.fence && LINE_START.exec(line)) || [];
-    if (line.trim()) this.isInList = /^\s*([-*+]|\d+\.) /.test(line) || (this.isInList && /^\s/.test(line));
-    const isMarked = mark.trim() !== "";
-    if (sign[0] === "#") this.lineStyle = "bold";
-    else if (this.fence || (!isMarked && !this.isInList && line.startsWith("    "))) this.lineStyle = "code";
-    if (!isMarked) return { shown: "", rest: line };
-    const shown = margin.replaceAll("\t", "  ").replace(/> ?/g, `${this.paint("dim", "│")} `);
-    return { shown: sign && !this.lineStyle ? `${shown}• ` : shown, rest: line.slice(mark.length) };
-  }
-
-  private inline(text: string, mode: Mode): { shown: string; rest: string } {
-    if (this.lineStyle === "code") return { shown: this.paint("cyan", text), rest: "" };
-    let shown = "";
-    let at = 0;
-    const show = (end: number) => {
-      this.word = (this.word + text.slice(at, end)).slice(-LONGEST_WORD).replace(/^.*\s/s, "");
-      shown += this.styled(text.slice(at, end));
-      at = end;
-    };
-    for (const { 0: run, index } of text.matchAll(MARKS)) {
-      if (index < at) continue;
-      show(index);
-      if (!/^[`*_]/.test(run)) {
-        const whole = this.escapeOrLink(text.slice(index, index + LONGEST_SPAN), mode);
-        if (whole === "unknown") return { shown, rest: text.slice(index) };
-        if (whole) [shown, at] = [shown + whole.shown, index + whole.length];
-        continue;
-      }
-      const after = text.slice(index + run.length, index + run.length + LONGEST_SPAN);
-      const role = roleOf(run, { word: this.word, after, open: this.open }, mode);
-      if (role === "unknown") return { shown, rest: text.slice(index) };
-      if (role === "text") continue;
-      if (role === "opens") this.open.push(run);
-      else this.open = this.open.filter((mark) => !(run === mark || (run === "***" && mark[0] === "*")));
-      at = index + run.length;
-    }
-    show(text.length);
-    return { shown, rest: "" };
-  }
-
-  private escapeOrLink(text: string, mode: Mode): { shown: string; length: number } | "unknown" | undefined {
-    if (this.open.at(-1)?.startsWith("`")) return undefined;
-    if (/^\\{1,2}$/.test(text) && mode !== "end") return "unknown";
-    if (text[0] === "\\" && LITERAL.test(this.word)) return undefined;
-    if (!this.word && /^\\\\\w/.test(text)) return { shown: this.styled("\\\\"), length: 2 };
-    if (text[0] === "\\")
-      return /^.[!-/:-@[-`{-~]/.test(text) ? { shown: this.styled(text.charAt(1)), length: 2 } : undefined;
-    // `items[0](x)` is code, and a parenthesis that is still open belongs to the address.
-    if (text[0] === "[" && /[\w\]]$/.test(this.word)) return undefined;
-    const isOpen = mode !== "end" && /^!?\[[^\]]*\]\([^\s)]*\([^\s)]*\)[^\s)]*$/.test(text);
-    const link = isOpen ? undefined : renderLink(text, this.paint, (label) => this.styled(this.renderPiece(label)));
-    return link ?? (mode !== "end" && text.length < LONGEST_SPAN && COULD_BE_A_LINK.test(text) ? "unknown" : undefined);
-  }
-
-  private styled(text: string): string {
-    const styles = this.open.flatMap((mark): Style[] =>
-      mark === "***" ? ["bold", "italic"] : [SPAN_STYLES[mark] ?? "cyan"],
-    );
-    if (this.lineStyle === "bold") styles.push("bold");
-    return styles.reduce((inner, style) => this.paint(style, inner), text);
-  }
 }

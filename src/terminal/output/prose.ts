@@ -3,8 +3,6 @@ import type { Screen, Style } from "./screen.js";
 import { Wrapper } from "./wrap.js";
 
 const WORD_HOLD_MS = 120;
-/** Longer than any gap between a slow model's tokens, since a guess at a mark can be wrong. */
-const SPAN_HOLD_MS = 1000;
 
 export const newMarkdown = (screen: Screen): MarkdownStream =>
   new MarkdownStream((style, text) => screen.paint(style, text), screen.columns);
@@ -28,21 +26,12 @@ export class Prose {
   push(text: string): void {
     this.write(text, () => this.wrapper.push(this.markdown?.push(text) ?? this.screen.paint(this.style, text)));
     clearTimeout(this.holdTimer);
-    this.holdTimer = setTimeout(() => this.releaseWord(), WORD_HOLD_MS);
+    this.holdTimer = setTimeout(() => this.write("", () => this.wrapper.release()), WORD_HOLD_MS);
   }
 
   end(): void {
     clearTimeout(this.holdTimer);
     this.write("", () => this.wrapper.push(this.markdown?.end() ?? "") + this.wrapper.end());
-  }
-
-  private releaseWord(): void {
-    this.write("", () => this.wrapper.release());
-    this.holdTimer = setTimeout(() => this.releaseSpan(), SPAN_HOLD_MS);
-  }
-
-  private releaseSpan(): void {
-    this.write("", () => this.wrapper.push(this.markdown?.release() ?? "") + this.wrapper.release());
   }
 
   /** If `layOut` fails, `text` and all that was held back before it are shown as they came. */

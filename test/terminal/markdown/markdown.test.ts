@@ -62,6 +62,7 @@ test.each([
   ["**src/**", "<bold>src/</bold>"],
   ["x`./a/` and https://a.example/`b`", "x<cyan>./a/</cyan> and https://a.example/<cyan>b</cyan>"],
   ["```\n\tindented\n```\n\ttext", "<dim>─</dim>\n<cyan>\tindented</cyan>\n\ttext"],
+  ["````md\n```\n````\nend", "<dim>md</dim>\n<cyan>```</cyan>\nend"],
   ["an `open mark\nand *another", undefined],
 ])("Markdown %j renders the same however it is split", (text, expected = text) => {
   fc.assert(
@@ -79,11 +80,11 @@ test.each([
   );
 });
 
-test("Markdown shows plain text at once, and held text when released", () => {
+test("Markdown shows plain text at once, and a span when it closes or its line ends", () => {
   const stream = tagged();
   expect(stream.push("plain, then **slow")).toBe("plain, then ");
-  expect(stream.release()).toBe("<bold>slow</bold>");
-  expect(stream.push("ly** on")).toBe("<bold>ly</bold> on");
+  expect(stream.push("ly** on *and")).toBe("<bold>slowly</bold> on ");
+  expect(stream.push(" on\n")).toBe("*and on\n");
 });
 
 test("marks that never close do not nest without end", () => {
@@ -176,7 +177,7 @@ test.each([40, 80])("at %i columns, only the code of /help is wider than the win
   expect(term.text()).toMatch(cols === 40 ? /\n {2}\S/ : /\n.{72,80}\n/);
 });
 
-test("a reply that flows slowly loses no mark, and one that stalls is shown", async () => {
+test("a reply that flows slowly or stalls loses no mark", async () => {
   vi.useFakeTimers();
   const shown = [];
   const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
@@ -189,7 +190,9 @@ test("a reply that flows slowly loses no mark, and one that stalls is shown", as
     vi.advanceTimersByTime(400);
   }
   vi.advanceTimersByTime(1000);
-  expect(withoutStyles(shown.join(""))).toBe("def f(a, **kwargs) takes any keyword\nso far");
+  expect(withoutStyles(shown.join(""))).toBe("def f(a, **kwargs) takes any keyword\nso");
+  renderer.render({ type: "turn_end", text: "" });
+  expect(withoutStyles(shown.join(""))).toBe("def f(a, **kwargs) takes any keyword\nso **far");
 });
 
 test.each(["\\r", "\\033[2K\\033[1G"])("a progress bar that is redrawn with %s stays on its line", async (back) => {
@@ -206,7 +209,7 @@ test("our own messages wrap at words, but not inside a command", async () => {
 
 test("a lone backtick stays, and does not end the wrapping", () => {
   const [stream, wrapper] = [tagged(), new Wrapper(() => 12)];
-  const text = stream.push("a ` starts a") + stream.release() + stream.push(" command") + stream.end();
+  const text = stream.push("a ` starts a") + stream.push(" command") + stream.end();
   expect(wrapper.push(text) + wrapper.end()).toBe("a ` starts a\ncommand");
 });
 
