@@ -2,7 +2,7 @@ import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { asObject, parseJson } from "../system/json.js";
 import { formatLimit, LIMITS } from "../system/limits.js";
-import { readAtMost } from "../system/text/text-file.js";
+import { readAtMost } from "../system/text/bytes.js";
 
 // Whoever can start a loop can run commands.
 

@@ -2,7 +2,7 @@ import { BlockList, isIP } from "node:net";
 import OpenAI, { type APIError } from "openai";
 import type { Dispatcher } from "undici";
 import { Failure } from "../../system/failure.js";
-import { readAtMost } from "../../system/text/text-file.js";
+import { readAtMost } from "../../system/text/bytes.js";
 import type { Settings } from "../settings.js";
 import { FETCH_GIVES_UP_MS } from "./faults/faults.js";
 import { Refusal } from "./faults/refusal.js";

@@ -1,7 +1,8 @@
 import { closeSync, fchmodSync, fstatSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { reasonOf, usageError } from "../../system/failure.js";
 import { jsonLine } from "../../system/json.js";
-import { decodeText, detectEncoding, readAtSync } from "../../system/text/text-file.js";
+import { readAtSync } from "../../system/text/bytes.js";
+import { decodeText, detectEncoding } from "../../system/text/text-file.js";
 import type { Conversation } from "../conversation.js";
 import { type Entry, startsLikeTranscript, TRANSCRIPT_VERSION } from "./format.js";
 

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readSync, statSync } from "node:fs";
+import { TextDecoder } from "node:util";
 import { usageError } from "../failure.js";
 import { formatLimit } from "../limits.js";
 
@@ -18,56 +18,61 @@ export function detectEncoding([first, second]: Uint8Array): Encoding {
 
 /** The text of a file however it was saved: no BOM, LF line ends, and Windows-1252 in lines that are not UTF-8. */
 export function decodeText(bytes: Buffer, encoding = detectEncoding(bytes)): string {
-  if (encoding === "utf-8" && isUtf8(bytes))
-    return bytes
-      .toString()
-      .replace(/^\ufeff/, "")
-      .replace(LINE_END, "\n");
-  if (encoding !== "utf-8") return new TextDecoder(encoding).decode(bytes).replace(LINE_END, "\n");
-  return bytes.toString("latin1").split(LINE_END).map(decodeLine).join("\n");
+  const decoder = new LineDecoder(encoding);
+  return [...decoder.push(bytes), decoder.end()].join("\n");
 }
 
-/** Before a file is read whole: a pipe or a device might never end. */
-export function checkSmallFile(path: string, limit: number): void {
-  const stats = statSync(path);
-  if (!stats.isFile()) throw new Error("it is not a regular file");
-  if (stats.size > limit) throw new Error(`it is larger than the limit of ${formatLimit(limit)}`);
-}
-
-/** Fewer than `length` bytes where the file ends first. */
-export function readAtSync(fd: number, position: number, length: number): Buffer {
-  const bytes = Buffer.alloc(length);
-  return bytes.subarray(0, readSync(fd, bytes, 0, length, position));
-}
-
-/** Up to `limit` bytes of a stream; `whole` says whether that was all of it. */
-export async function readAtMost(chunks: AsyncIterable<Uint8Array>, limit: number) {
-  const kept: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of chunks) {
-    kept.push(chunk);
-    size += chunk.length;
-    if (size > limit) break;
-  }
-  return { bytes: Buffer.concat(kept, Math.min(size, limit)), whole: size <= limit };
-}
-
-/** The lines of a stream, decoded like `decodeText`. A line past `limit` bytes is an error. */
+/** The lines of a stream, decoded in the same way. A line past `limit` bytes is an error. */
 export async function* readLines(chunks: AsyncIterable<Buffer>, limit: number): AsyncGenerator<string> {
-  let line = "";
-  let afterReturn = false;
-  for await (const bytes of asByteText(chunks)) {
-    const pieces = (afterReturn ? bytes.replace(/^\r?\n/, "") : bytes).split(LINE_END);
-    if (bytes) afterReturn = bytes.endsWith("\r");
+  const decoder = new LineDecoder(undefined, limit);
+  for await (const chunk of chunks) yield* decoder.push(chunk);
+  const last = decoder.end();
+  if (last) yield last;
+}
+
+/** Until a line is whole, it is kept as UTF-8 or Windows-1252 bytes, in a string of one character a byte. */
+class LineDecoder {
+  /** Too little to tell the encoding by. */
+  private start = Buffer.alloc(0);
+  private utf16?: TextDecoder;
+  private line = "";
+  private isAfterReturn = false;
+
+  constructor(
+    private encoding: Encoding | undefined,
+    private readonly limit = Infinity,
+  ) {}
+
+  *push(chunk: Buffer): Generator<string> {
+    const bytes = this.withoutUtf16(chunk).toString("latin1");
+    if (!bytes) return;
+    const fresh = this.isAfterReturn ? bytes.replace(/^\r?\n/, "") : bytes;
+    this.isAfterReturn = bytes.endsWith("\r");
+    const pieces = fresh.split(LINE_END);
     for (const [index, piece] of pieces.entries()) {
-      line += piece;
-      if (line.length > limit) throw usageError(`a line is longer than the limit of ${formatLimit(limit)}`);
-      if (index === pieces.length - 1) break;
-      yield decodeLine(line);
-      line = "";
+      this.line = index === 0 ? this.line + piece : piece;
+      if (this.line.length > this.limit)
+        throw usageError(`a line is longer than the limit of ${formatLimit(this.limit)}`);
+      if (index < pieces.length - 1) yield decodeLine(this.line);
     }
   }
-  if (line) yield decodeLine(line);
+
+  /** The last line, which has no line end. */
+  end(): string {
+    const rest = this.start.toString("latin1").replace(LINE_END, "");
+    return decodeLine(this.line + rest) + (this.utf16?.decode() ?? "");
+  }
+
+  private withoutUtf16(chunk: Buffer): Buffer {
+    const bytes = this.start.length > 0 ? Buffer.concat([this.start, chunk]) : chunk;
+    const isTooShort = !this.encoding && bytes.length < 2;
+    this.start = Buffer.from(isTooShort ? bytes : []);
+    if (isTooShort) return Buffer.alloc(0);
+    this.encoding ??= detectEncoding(bytes);
+    if (this.encoding === "utf-8") return bytes;
+    this.utf16 ??= new TextDecoder(this.encoding);
+    return Buffer.from(this.utf16.decode(bytes, { stream: true }));
+  }
 }
 
 // Each line is decoded alone, so that one stray byte cannot change how the others are read.
@@ -77,23 +82,4 @@ function decodeLine(byteText: string): string {
   if (isUtf8(bytes) || DAMAGED_UTF8.test(byteText)) return bytes.toString().replace(/^\ufeff/, "");
   // Without `stream`, Node 20 takes a short cut that reads this encoding as Latin-1.
   return new TextDecoder("windows-1252").decode(bytes, { stream: true });
-}
-
-/** A stream as strings of one character a byte, with UTF-16 turned into UTF-8. */
-async function* asByteText(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  let start = Buffer.alloc(0);
-  let recode: ((bytes: Buffer) => Buffer) | undefined;
-  for await (const chunk of chunks) {
-    if (recode) {
-      yield recode(chunk).toString("latin1");
-      continue;
-    }
-    start = Buffer.concat([start, chunk]);
-    if (start.length < 2) continue;
-    const encoding = detectEncoding(start);
-    const decoder = new TextDecoder(encoding);
-    recode = (bytes) => (encoding === "utf-8" ? bytes : Buffer.from(decoder.decode(bytes, { stream: true })));
-    yield recode(start).toString("latin1");
-  }
-  if (!recode) yield start.toString("latin1");
 }
