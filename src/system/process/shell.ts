@@ -29,9 +29,10 @@ const MISREAD = [
 function syntaxOf(command: string): string {
   const beforeHereDocument = command.replace(/((?<!<)<<(?!<)[^\n]*)\n.*/s, "$1");
   const expansions = (text: string) => (text.match(EXPANSION) ?? []).map(syntaxOf).join("_");
-  return beforeHereDocument.replace(QUOTED, (part) =>
-    part[0] === '"' ? `_${expansions(part.slice(1, -1))}_` : part[0] === "'" ? "''" : "_",
-  );
+  return beforeHereDocument.replace(QUOTED, (part) => {
+    if (part[0] === '"') return `_${expansions(part.slice(1, -1))}_`;
+    return part[0] === "'" ? "''" : "_";
+  });
 }
 
 export function findProgram(name: string, { PATH = "" }: Env): string | undefined {

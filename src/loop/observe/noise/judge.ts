@@ -113,15 +113,18 @@ function isAnotherTiming(old: Value, now: Value, { label, isAssigned, isAge }: S
   if (step >= 60) return false;
   if (isAge && !(isPrecise && label.includes("elapsed"))) return false;
   if (NO_TIMING.test(line.slice(Math.max(0, now.at - 50), now.at))) return false;
+  if (isClock && !areStopwatches(old, now)) return false;
+  if (isFarSlower(from, to)) return false;
 
-  const isTimeOfDay = isClock && !(/^00?:/.test(old.text) && /^00?:/.test(now.text));
-  const isFarSlower = to.seconds >= 10 * from.seconds && to.seconds - from.seconds > 1;
-  if (isTimeOfDay || isFarSlower) return false;
-
-  const isInParentheses = line[now.at - 1] === "(" && line[now.at + now.text.length] === ")";
   const looksMeasured = isPrecise && !isAssigned && !(isRound(from) && isRound(to));
-  return TIMING.test(label) || isInParentheses || looksMeasured;
+  return TIMING.test(label) || isInParentheses(now, line) || looksMeasured;
 }
+
+const areStopwatches = (old: Value, now: Value) => /^00?:/.test(old.text) && /^00?:/.test(now.text);
+
+const isFarSlower = (from: Reading, to: Reading) => to.seconds >= 10 * from.seconds && to.seconds - from.seconds > 1;
+
+const isInParentheses = ({ at, text }: Value, line: string) => line[at - 1] === "(" && line[at + text.length] === ")";
 
 /** People write 250ms; a stopwatch seldom does. */
 const isRound = ({ seconds, step }: Reading) => seconds > 0 && Math.round(seconds / step) % 50 === 0;
