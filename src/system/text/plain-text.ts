@@ -1,9 +1,10 @@
-const CONTROLS = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
+// A byte-order mark goes too, wherever it stands: `tail -F` passes one on from each new file.
+const CONTROLS = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff]/g;
 // A string sequence (title, clipboard) also ends with its line, so that an unfinished one cannot hide the rest.
+// C1 characters are far more often damaged text than sequences, so only CSI with a number is taken for one.
 const SEQUENCES =
-  /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?/g;
-const UNFINISHED =
-  /(?:(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x90\x98\x9c-\x9f\n]*\x1b?|(?:\x1b\[|\x9b)[0-?]*[ -/]*|\x1b[ -/]*)$/;
+  /\x1b[\]PX^_][^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?|\x1b\[[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?|\x9b[\d;]+[A-Za-z]/g;
+const UNFINISHED = /(?:\x1b[\]PX^_][^\x07\x1b\x9c\n]*\x1b?|\x1b\[[0-?]*[ -/]*|\x1b[ -/]*|\x9b[\d;]*)$/;
 const TO_FIRST_COLUMN = /\x1b\[[01]?G/g;
 const LONGEST_SEQUENCE = 1 << 16;
 

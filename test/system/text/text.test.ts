@@ -6,7 +6,7 @@ import { PlainTextStream, plainText, visible } from "../../../src/system/text/pl
 import { SecretFilter } from "../../../src/system/text/secret.ts";
 import { decodeText, readLines } from "../../../src/system/text/text-file.ts";
 import { cuts, split } from "../../support/chunks.ts";
-import { SAVED_AS } from "../../support/session.ts";
+import { chat, SAVED_AS } from "../../support/session.ts";
 
 test("escape sequences are dropped whole, wherever the chunks split them", () => {
   const text =
@@ -101,4 +101,17 @@ test.each([
   ["café é", 0, 1, /^café \ufffd$/],
 ])("%s, less %i bytes at its start and %i at its end, loses one character", (text, start, end, expected) => {
   expect(plainText(decodeText(Buffer.from(text).subarray(start, -end || undefined)))).toMatch(expected);
+});
+
+test("a byte-order mark hides no line from ^, in a first file or a later one", async () => {
+  const t = await chat();
+  t.write("log", "\ufeffERROR a\n");
+  for (const command of ["cat log", "echo ok; cat log"])
+    expect(await t.run(`/loop 1ms --fail-on ^ERROR --follow '${command}'`)).toMatchObject({ cause: "fail_on" });
+});
+
+test.each(["\x90", "\x98", "\x9b", "\x9d", "\x9e", "\x9f"])("a stray %j costs one character", (stray) => {
+  const text = `â${stray} FATAL â${stray}FATAL`;
+  expect(plainText(text)).toBe("â FATAL âFATAL");
+  expect(new PlainTextStream().push(text)).toBe("â FATAL âFATAL");
 });
