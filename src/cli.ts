@@ -9,7 +9,7 @@ import { showPanel } from "./commands/loops/route.js";
 import { lineFromWords } from "./commands/typing/argv.js";
 import { complete } from "./commands/typing/complete.js";
 import { awaitsCommand } from "./commands/typing/unfinished.js";
-import { followExitStatus } from "./exit-status.js";
+import { ExitStatus } from "./exit-status.js";
 import { languageOf, loadWording } from "./messages/languages.js";
 import { runRepl } from "./repl.js";
 import { type Line, type OpenSession, openSession } from "./session.js";
@@ -71,7 +71,7 @@ async function run(program: Program, cancelAll: () => void): Promise<number> {
 
   const opened = await openOnScreen(program, invocation, hasKeyboard);
   program.opened = opened;
-  const exitStatus = followExitStatus(opened.session);
+  const exitStatus = new ExitStatus(opened.session);
   await prepare(opened, invocation);
   if (hasKeyboard) program.prompt = openPrompt(opened, screen, hasLine ? cancelAll : undefined);
 
@@ -82,9 +82,9 @@ async function run(program: Program, cancelAll: () => void): Promise<number> {
     return 0;
   }
   const lines = hasLine ? [await takeLine(opened, words)] : scriptLines();
-  const last = await runRepl(opened, lines);
+  const last = await runRepl(opened, lines, exitStatus.beginLine);
   if (!opened.wantsExit) await opened.ctx.loops.idle();
-  return exitStatus(last);
+  return exitStatus.of(last);
 }
 
 async function openOnScreen(program: Program, { options, json }: Invocation, hasKeyboard: boolean) {

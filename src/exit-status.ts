@@ -1,40 +1,78 @@
 import type { Session } from "./api.js";
-import type { Outcome } from "./events/events.js";
+import type { EndReason, LoopInfo, Outcome } from "./events/events.js";
 
-export interface LastLine {
+/** How a loop ended, or paused. */
+interface End {
+  reason: EndReason | "paused";
   outcome: Outcome;
-  /** Loops from this id on were started by that line. */
-  firstLoopId: number;
+  /** It had a condition to wait for, which did not hold. */
+  isUnmet: boolean;
+  isBackground: boolean;
+  /** The script's last line started it, or resumed it in the foreground. */
+  isLastLines: boolean;
 }
 
-const REMEMBERED_LOOPS = 1000;
+const causeOf = ({ outcome }: End) => (outcome.status === "failed" ? outcome.cause : undefined);
+const isByUser = ({ reason }: End) => reason === "stopped" || reason === "paused";
 
-/** Follows a session's loops, and returns the function that gives a script its exit status. */
-export function followExitStatus(session: Session): (last: LastLine) => number {
-  /** Loops that ended badly, in the background, or are paused by failures. */
-  const troubled = new Map<number, Outcome>();
-  /** It counts wherever in the script its loop started, and however many end after it. */
-  let verdict = 0;
-  const remember = (id: number, outcome: Outcome) => {
-    const cause = causeOf(outcome);
-    if (statusOf(outcome)) troubled.set(id, outcome);
-    if (cause === "unmet") verdict ||= 3;
-    if (cause === "fail_on" || cause === "exited") verdict = 1;
-    const ended = [...troubled].filter(([, known]) => causeOf(known) !== "paused");
-    for (const [old] of ended.slice(0, -REMEMBERED_LOOPS)) troubled.delete(old);
+/** Unless the last line itself went wrong, the first row that holds for any loop gives the status. */
+const ROWS: { status: number; holds(end: End): boolean }[] = [
+  { status: 1, holds: (end) => causeOf(end) === "paused" },
+  { status: 1, holds: (end) => end.isLastLines && statusOf(end.outcome) === 1 },
+  { status: 3, holds: (end) => end.isLastLines && end.isUnmet },
+  { status: 1, holds: (end) => end.isBackground && (causeOf(end) === "fail_on" || causeOf(end) === "exited") },
+  { status: 3, holds: (end) => end.isBackground && end.isUnmet && !isByUser(end) },
+];
+
+/** Follows a session's loops, to give a script its exit status. */
+export class ExitStatus {
+  /** Those that may yet go on, and those that the current line started. */
+  private readonly ends = new Map<number, End>();
+  /** The rows that hold for all other loops, which need not be kept. */
+  private readonly held = new Set<(typeof ROWS)[number]>();
+  private readonly lastLines = new Set<number>();
+
+  constructor(session: Session) {
+    session.subscribe((event) => {
+      if (event.type === "loop_start") this.onStart(event.info);
+      if (event.type === "loop_pause") this.onEnd(event.info, "paused", event.outcome);
+      if (event.type === "loop_end") this.onEnd(event.info, event.reason, event.outcome);
+    });
+  }
+
+  readonly beginLine = (): void => {
+    this.lastLines.clear();
+    for (const [id, end] of this.ends) {
+      end.isLastLines = false;
+      this.forgetIfOver(id, end);
+    }
   };
-  session.subscribe((event) => {
-    if (event.type === "loop_start" || event.type === "loop_end") troubled.delete(event.info.id);
-    const counts = event.type === "loop_pause" || (event.type === "loop_end" && event.background);
-    if (counts) remember(event.info.id, event.outcome);
-  });
-  return ({ outcome, firstLoopId }) => {
-    const loops = [...troubled].filter(([id, ended]) => id >= firstLoopId || causeOf(ended) === "paused");
-    return [outcome, ...loops.map(([, ended]) => ended)].map(statusOf).find(Boolean) ?? verdict;
-  };
+
+  of(lastLine: Outcome): number {
+    const ends = [...this.ends.values()];
+    const row = ROWS.find((candidate) => this.held.has(candidate) || ends.some(candidate.holds));
+    return statusOf(lastLine) || (row?.status ?? 0);
+  }
+
+  private onStart({ id, background }: LoopInfo): void {
+    const isResumed = this.ends.has(id);
+    this.ends.delete(id);
+    if (!isResumed || !background) this.lastLines.add(id);
+  }
+
+  private onEnd({ id, background, facts }: LoopInfo, reason: End["reason"], outcome: Outcome): void {
+    const isUnmet = facts.hasGoal && reason !== "condition";
+    const end = { reason, outcome, isUnmet, isBackground: background, isLastLines: this.lastLines.has(id) };
+    this.ends.set(id, end);
+    this.forgetIfOver(id, end);
+  }
+
+  private forgetIfOver(id: number, end: End): void {
+    if (end.reason === "paused" || end.isLastLines) return;
+    this.ends.delete(id);
+    for (const row of ROWS) if (row.holds(end)) this.held.add(row);
+  }
 }
-
-const causeOf = (outcome: Outcome) => (outcome.status === "failed" ? outcome.cause : undefined);
 
 function statusOf(outcome: Outcome): number {
   if (outcome.status === "cancelled") return 130;

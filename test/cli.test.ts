@@ -87,9 +87,38 @@ test.each([
   ["/loop 1ms --until done --fail-on red /run echo done red", 1],
   ["/loop --bg --fail-on red /run echo red\n/status", 1],
   ["/loop 1ms --count 2 --fail-on red /run echo green", 0],
+  ["/loop --bg 1h --until-ok /run false\n/loop stop", 0],
+  ["/loop --bg 1h --until-ok /run false\n/loop pause", 0],
+  ["/loop 1ms --count 1 --until-ok /run false\n/status", 0],
+  ["/loop 1ms --count 1 --fail-on red /run echo red\n/status", 0],
+  ["/loop --bg --fail-on red /run echo red\n/loop --bg --count 1 --until-ok /run false\n/status", 1],
+  ["/loop --bg --count 1 /run false\n/status", 0],
+  ["/loop --bg --count 1 /run false", 1],
 ])("the script %j exits with %i", async (script, status) => {
   const p = await program([refuse(400, {})]);
   expect((await p.run([], script)).status).toBe(status);
+});
+
+test.each([
+  ["stop", "/loop 1h --until-ok /run false", 3],
+  ["pause", "/loop 1h --until-ok /run false", 3],
+  ["stop", "/loop --bg 1h --until-ok /run false", 3],
+  ["pause", "/loop --bg 1h --until-ok /run false", 3],
+  ["pause", "/loop 1h --until-ok /run false\n/loop resume", 3],
+  ["stop", "/loop 1h /run false", 0],
+  ["pause", "/loop --bg 1h --fail-on red /run true", 0],
+])("a %s from outside, in the script %j, gives %i", async (order, script, status) => {
+  const p = await program();
+  const onWait = `({ type }) => type === "loop_wait" && session.loops.${order}()`;
+  p.write("outside.mjs", `export default (session) => void session.subscribe(${onWait});`);
+  expect((await p.run(["--plugin", "outside.mjs"], script)).status).toBe(status);
+});
+
+test("a background loop that cannot price its budget is not forgotten", async () => {
+  const p = await program();
+  const line = "/loop --bg 1ms --budget $1 --until never hi";
+  expect((await p.run([], line)).status).toBe(1);
+  expect((await p.run([], `${line}\n/status`)).status).toBe(3);
 });
 
 test.each([

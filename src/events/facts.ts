@@ -50,6 +50,9 @@ export interface LoopFacts {
   /** The commands that it watches or follows, unless one is all that it does. */
   observed: string[];
   ending: Ending | null;
+  /** It waits for a condition. */
+  hasGoal: boolean;
+  /** It ran out before that held. */
   isUnmet: boolean;
 }
 

@@ -19,10 +19,6 @@ export class Loops {
   #lastId = 0;
   readonly #loops = new Map<number, Loop>();
 
-  get lastId(): number {
-    return this.#lastId;
-  }
-
   /** Gives a loop its id and opens it. The caller then runs it. */
   async add(ctx: LoopContext, plan: Plan): Promise<Loop> {
     ctx.signal.throwIfAborted();

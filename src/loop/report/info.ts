@@ -4,6 +4,7 @@ import { describePace, describeWhy } from "../../messages/loop.js";
 import { holdMsOf } from "../endings/limits.js";
 import { isUnmet } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
+import { hasGoal } from "../parse/spec.js";
 
 /** A loop as events, the library and the panel show it. */
 export function infoOf(loop: Loop): LoopInfo {
@@ -32,7 +33,8 @@ function factsOf(loop: Loop): LoopFacts {
   const { terms, schedule } = loop.plan;
   const { ending = null } = loop;
   const observed = terms.follow && terms.body ? [terms.follow] : terms.watch;
-  return { pace: schedule.pace, observed, ending, isUnmet: ending !== null && isUnmet(loop, ending) };
+  const ranOutUnmet = ending !== null && isUnmet(loop, ending);
+  return { pace: schedule.pace, observed, ending, hasGoal: hasGoal(terms), isUnmet: ranOutUnmet };
 }
 
 export function nextAtOf(loop: Loop): string | null {
