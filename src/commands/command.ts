@@ -1,7 +1,6 @@
-import type { TurnOptions } from "../chat/context.js";
 import type { Outcome } from "../events/events.js";
 import type { BodyKind } from "../events/terms.js";
-import type { LoopContext } from "../loop/context.js";
+import type { LineOptions, LoopContext } from "../loop/context.js";
 import type { Launchers } from "../loop/launch/registry.js";
 import type { Loops } from "../loop/loops.js";
 import { usageError } from "../system/failure.js";
@@ -21,8 +20,7 @@ export interface Command {
   check?(args: string): unknown;
   /** Candidates for the word after `words`. */
   complete?(ctx: CommandContext, words: string[]): string[];
-  /** `turn` is for a command that is a prompt. */
-  run(ctx: CommandContext, args: string, turn?: TurnOptions): Outcome | Promise<Outcome>;
+  run(ctx: CommandContext, args: string, options?: LineOptions): Outcome | Promise<Outcome>;
 }
 
 export interface CommandContext extends LoopContext {

@@ -1,24 +1,25 @@
-import { done, outcomeOfError, type TurnOptions } from "../chat/context.js";
+import { done, outcomeOfError } from "../chat/context.js";
 import { runChatTurn } from "../chat/turn.js";
 import type { Outcome } from "../events/events.js";
+import type { LineOptions } from "../loop/context.js";
 import { usageError } from "../system/failure.js";
 import { formatLimit, LIMITS } from "../system/limits.js";
 import { commandOf } from "../system/text/words.js";
 import { type CommandContext, refuseArguments } from "./command.js";
 
 /** Runs one line: a slash command, or else a prompt. It never rejects. */
-export async function dispatch(ctx: CommandContext, line: string, turn?: TurnOptions): Promise<Outcome> {
+export async function dispatch(ctx: CommandContext, line: string, options?: LineOptions): Promise<Outcome> {
   try {
     ctx.signal.throwIfAborted();
     checkLength(line);
     if (!line.trim()) return done();
     const typed = commandOf(line);
-    if (!typed) return await runChatTurn(ctx, trimmed(line), turn);
+    if (!typed) return await runChatTurn(ctx, trimmed(line), options);
 
     const command = ctx.commands.find(typed.name);
     refuseArguments(command, typed.args);
     ctx.record({ type: "command", text: line.trim() });
-    return await command.run(ctx, typed.args, turn);
+    return await command.run(ctx, typed.args, options);
   } catch (error) {
     return outcomeOfError(ctx, error);
   }

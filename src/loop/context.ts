@@ -2,10 +2,14 @@ import type { Context, TurnOptions } from "../chat/context.js";
 import { Conversation } from "../chat/conversation.js";
 import type { Outcome } from "../events/events.js";
 import type { Terms } from "../events/terms.js";
+import type { RunOptions } from "../system/process/children.js";
+
+/** What a loop adds to a line: to its turn if it is a prompt, and to its shell if it has one. */
+export type LineOptions = TurnOptions & Pick<RunOptions, "onReport">;
 
 export interface LoopContext extends Context {
   /** Runs a line as if typed. */
-  dispatch(ctx: LoopContext, line: string, turn?: TurnOptions): Promise<Outcome>;
+  dispatch(ctx: LoopContext, line: string, options?: LineOptions): Promise<Outcome>;
 }
 
 /** What a loop runs in: its id is on its events and records. */

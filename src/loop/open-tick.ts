@@ -6,6 +6,7 @@ import { formatDuration, HOUR } from "../system/time/duration.js";
 import { Scope } from "../system/time/scope.js";
 import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
+import { BrokenRun } from "./observe/command.js";
 import { announceHeader, announceState } from "./report/announce.js";
 import type { Answer, News, Sight, Tick, Work } from "./tick.js";
 
@@ -83,7 +84,8 @@ export class OpenTick {
 
   failed(error: unknown): Tick {
     if (!this.ctx.signal.aborted) this.showHeader();
-    return this.done({ outcome: outcomeOfError(this.ctx, error) });
+    const condition = error instanceof BrokenRun ? error.condition : undefined;
+    return this.done({ outcome: outcomeOfError(this.ctx, error), condition });
   }
 
   private get merged(): number {

@@ -33,7 +33,7 @@ export async function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, giv
   const floorMs = kind === "model" ? intervalFloorMs(ctx, spec.model) : 0;
   const schedule = given.schedule ?? (await scheduleFor(terms, floorMs));
   checkSpec(ctx, spec, kind, schedule);
-  const observer = given.observer ?? (await observerFor(terms, schedule));
+  const observer = given.observer ?? (await observerFor(ctx, terms, schedule));
   const looksLast = observes(spec) || hasGoal(spec) || spec.failOn !== undefined;
   return { spec, terms, schedule, observer, body: bodyFor(terms), floorMs, looksLast, looksWhileHeld: observes(spec) };
 }
@@ -54,11 +54,11 @@ async function scheduleFor(terms: Terms, floorMs: number): Promise<Schedule> {
   return new CronSchedule(cron);
 }
 
-async function observerFor(terms: Terms, schedule: Schedule): Promise<Observer> {
+async function observerFor({ session }: Context, terms: Terms, schedule: Schedule): Promise<Observer> {
   if (!observes(terms)) return new Observer();
   if (terms.follow && schedule instanceof ReadySchedule) {
     const { FollowObserver } = await import("./observe/follow/follow.js");
-    return new FollowObserver(terms.follow, terms, schedule);
+    return new FollowObserver(terms.follow, terms, schedule, session.settings.env);
   }
   const { WatchObserver } = await import("./observe/watch.js");
   return new WatchObserver(terms);

@@ -34,8 +34,8 @@ export async function standingStill(promise) {
 
 /** Makes watched commands answer from `look(command)`, which may sleep on the fake clock, in place of a shell. */
 export function fakeShell(t, look) {
-  vi.spyOn(t.ctx.session.children, "run").mockImplementation(async ({ args }, { signal, onOutput }) => {
-    const { output = "", exitCode = 0, ms = 0 } = look(args.at(-1));
+  vi.spyOn(t.ctx.session.children, "run").mockImplementation(async ({ script }, { signal, onOutput }) => {
+    const { output = "", exitCode = 0, ms = 0 } = look(script);
     if (ms) await sleepInterruptible(ms, signal);
     signal.throwIfAborted();
     onOutput(output);

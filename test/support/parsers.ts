@@ -1,9 +1,9 @@
 import { fillIn } from "../../src/commands/files/placeholders.ts";
 import { argsOf } from "../../src/commands/loops/file.ts";
+import { Evidence } from "../../src/loop/observe/evidence/evidence.ts";
 import { kindOf } from "../../src/loop/observe/follow/kind-of.ts";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { Failure } from "../../src/system/failure.ts";
-import { whyNotRun } from "../../src/system/process/shell-errors.ts";
 import { MarkdownStream } from "../../src/terminal/markdown/stream.ts";
 import { Wrapper } from "../../src/terminal/output/wrap.ts";
 import { verdictsOn } from "./recordings.ts";
@@ -43,9 +43,14 @@ export const PARSERS = {
     pieces: ["$1", "`", "```", "\n", "'", "{", "\\", "    ", "a"],
     parse: (text) => fillIn(text, "x"),
   },
-  "a shell's complaints": {
-    pieces: ["sh: ", "1: ", "a", "/", ": not found", "\n"],
-    parse: (text) => whyNotRun("a | b", 0, text),
+  "a shell's line and its words": {
+    pieces: ["sh: ", "a", "/", ": not found", "\n", " ", "'", '"', "$(", ")", "`", "|", "\\", "#", "v="],
+    parse(text) {
+      const evidence = new Evidence(text, {});
+      evidence.hear({ kind: "missing", name: "b" });
+      evidence.names();
+      new Evidence("a | b", {}).read(text);
+    },
   },
   noise: {
     pieces: ["1", "5s", "1:", "00", ".", " ", "-", "=", "a", "in ", "_ms", "0x", "request_id=", "Dec ", ":\n", "\n"],

@@ -1,5 +1,4 @@
-import { inShell } from "../../system/process/children.js";
-import { isMissingStatus } from "../../system/process/shell-errors.js";
+import { isMissingStatus } from "../../system/process/shell.js";
 import { ClippedText } from "../../system/text/clip.js";
 import { everyDrawing } from "../../system/text/plain-text.js";
 import { defineTool } from "../context.js";
@@ -15,11 +14,14 @@ export const runCommandTool = defineTool<{ command: string }>({
     const command = args.command.trim();
     await approve(ctx, { wish: ctx.session.wording.wants.run, subject: command, command, rule: ruleFor(command) });
     const output = new ClippedText();
-    const exitCode = await ctx.session.children.run(inShell(command), {
-      signal: ctx.signal,
-      onOutput: (text) => output.push(text),
-      keepJobs: !ctx.isLooped,
-    });
+    const exitCode = await ctx.session.children.run(
+      { script: command },
+      {
+        signal: ctx.signal,
+        onOutput: (text) => output.push(text),
+        keepJobs: !ctx.isLooped,
+      },
+    );
     const summary = `exit status ${exitCode}`;
     return {
       content: `${summary}\n${everyDrawing(output.toString())}`,

@@ -1,20 +1,26 @@
 import { asideOf, type Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
+import type { LineOptions } from "../../loop/context.js";
 import { Misuse } from "../../system/failure.js";
-import { inShell, type Program } from "../../system/process/children.js";
+import type { Program } from "../../system/process/children.js";
 import { ClippedText } from "../../system/text/clip.js";
 import { everyDrawing, lastDrawings } from "../../system/text/plain-text.js";
 
 export function shellProgram(command: string): Program {
   if (!command) throw new Misuse("no command to run", "/run COMMAND");
-  return inShell(command.trim());
+  return { script: command.trim() };
 }
 
-export const cmdRun = (ctx: Context, args: string): Promise<Outcome> =>
-  runProgram(ctx, args.trim(), shellProgram(args));
+export const cmdRun = (ctx: Context, args: string, options?: LineOptions): Promise<Outcome> =>
+  runProgram(ctx, args.trim(), shellProgram(args), options);
 
 /** Streams a program's output, and keeps its head and tail for the next prompt. */
-export async function runProgram(ctx: Context, command: string, program: Program): Promise<Outcome> {
+export async function runProgram(
+  ctx: Context,
+  command: string,
+  program: Program,
+  { onReport }: LineOptions = {},
+): Promise<Outcome> {
   const { session, conversation, signal } = ctx;
   const output = new ClippedText();
   const onOutput = (text: string) => {
@@ -25,7 +31,7 @@ export async function runProgram(ctx: Context, command: string, program: Program
   let exitCode: number | null = null;
   ctx.emit({ type: "command_start", command });
   try {
-    exitCode = await session.children.run(program, { signal, onOutput, keepJobs: !ctx.isLooped });
+    exitCode = await session.children.run(program, { signal, onOutput, onReport, keepJobs: !ctx.isLooped });
     return { status: "done", text: everyDrawing(output.toString()), exitCode };
   } finally {
     // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".

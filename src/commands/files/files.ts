@@ -55,14 +55,14 @@ function fileCommand(name: string, path: string, project: string | undefined, wa
     },
     looped: "model",
     check: read,
-    run(ctx, args, turn) {
+    run(ctx, args, options) {
       const { body } = read();
       const span = warned.has(path) ? undefined : SHELL_SPAN.exec(body)?.[0];
       if (span) {
         warned.add(path);
         notify(ctx, "warning", `/${name}: ${oneLine(span, 80)} is not run here; it goes to the model as text`);
       }
-      return runChatTurn(ctx, fillIn(body, args.trim()), turn);
+      return runChatTurn(ctx, fillIn(body, args.trim()), options);
     },
   };
 }

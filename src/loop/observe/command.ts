@@ -1,44 +1,62 @@
 import type { EventBody } from "../../events/events.js";
+import type { Condition } from "../../events/facts.js";
 import { Failure } from "../../system/failure.js";
 import { LIMITS } from "../../system/limits.js";
-import { inShell } from "../../system/process/children.js";
 import { quote } from "../../system/text/words.js";
 import { unlessAborted } from "../../system/time/scope.js";
 import type { LoopContext } from "../context.js";
+import { Evidence } from "./evidence/evidence.js";
 import { type Patterns, Scanner, type Snapshot } from "./scan.js";
+
+/** A run that did not end well, though what it printed until then may still fail the loop. */
+export class BrokenRun extends Failure {
+  constructor(
+    { kind, message }: Pick<Failure, "kind" | "message">,
+    readonly condition: Condition | undefined,
+  ) {
+    super(kind, message);
+  }
+}
 
 /** Runs a --watch command, in silence. */
 export async function scanShell(ctx: LoopContext, command: string, patterns: Patterns): Promise<Snapshot> {
-  const scanner = new Scanner(command, patterns);
-  const onOutput = (text: string) => scanner.push(text);
-  const exitCode = await ctx.session.children.run(inShell(command), { signal: ctx.signal, onOutput }).catch((error) => {
-    throw error instanceof Failure ? withLastOutput(error, `--watch ${quote(command)}: `, scanner) : error;
+  const { children, settings } = ctx.session;
+  const evidence = new Evidence(command, settings.env);
+  const scanner = new Scanner(command, patterns, evidence);
+  const options = { signal: ctx.signal, onOutput: (text: string) => scanner.push(text), onReport: evidence.hear };
+  const exitCode = await children.run({ script: command }, options).catch((error) => {
+    if (!(error instanceof Failure)) throw error;
+    const message = `--watch ${quote(command)}: ${error.message}${lastOutputOf(scanner)}`;
+    throw new BrokenRun({ kind: error.kind, message }, scanner.abandon());
   });
   return scanner.finish(exitCode);
 }
 
-/** Runs a slash command, and takes in what it prints. */
-export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, isShown: boolean) {
-  const scanner = new Scanner(line, patterns);
+/** Runs a slash command, and takes in what it prints. Its events go on to `show`, if there is one. */
+export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, show?: LoopContext["emit"]) {
+  // As a shell line, `/run make` is `make`, and `/git log` is `git log`.
+  const evidence = new Evidence(line.replace(/^\/(run\s)?/i, ""), ctx.session.settings.env);
+  const scanner = new Scanner(line, patterns, evidence);
   const emit = (event: EventBody) => {
     if (event.type === "output") scanner.push(event.text);
     if (event.type === "message") scanner.push(`${event.text}\n`);
     // An error is reported by the iteration, under its header.
-    if (isShown && !(event.type === "notice" && event.level === "error")) ctx.emit(event);
+    const isError = event.type === "notice" && event.level === "error";
+    if (!isError) show?.(event);
   };
-  const outcome = await ctx.dispatch({ ...ctx, emit }, line);
+  const outcome = await ctx.dispatch({ ...ctx, emit }, line, { onReport: evidence.hear });
   if (outcome.status === "failed") {
-    const failure = new Failure(outcome.cause, outcome.error);
-    throw isShown ? failure : withLastOutput(failure, "", scanner);
+    const message = show ? outcome.error : outcome.error + lastOutputOf(scanner);
+    throw new BrokenRun({ kind: outcome.cause, message }, scanner.abandon());
   }
   ctx.signal.throwIfAborted();
   return scanner.finish(outcome.status === "done" ? outcome.exitCode : undefined);
 }
 
 /** Where output is held back, its end is all that shows where a command hung. */
-function withLastOutput({ kind, message }: Failure, prefix: string, scanner: Scanner): Failure {
+function lastOutputOf(scanner: Scanner): string {
   const tail = scanner.excerpt.slice(-1000).trimEnd().split("\n").slice(-5).join("\n  ");
-  return new Failure(kind, `${prefix}${message}${tail && `. Its last output:\n  ${tail}`}`);
+  return tail && `. Its last output:\n  ${tail}`;
 }
 
 /** Prints what was held back, as if the command ran now. */

@@ -1,11 +1,11 @@
 import type { Condition } from "../../events/facts.js";
 import { Failure } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
-import { whyNotRun } from "../../system/process/shell-errors.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
 import { ClippedText } from "../../system/text/clip.js";
 import { everyDrawing, lastDrawings } from "../../system/text/plain-text.js";
-import { firstInRank, type Tests, testOutput } from "./conditions.js";
+import { firstInRank, OutputTest, type Tests } from "./conditions.js";
+import { Evidence } from "./evidence/evidence.js";
 
 const BATCH = 1 << 20;
 // So that a pattern of several lines also matches where two batches meet.
@@ -24,7 +24,8 @@ export interface Snapshot {
   lines: string[];
   masked: string[];
   isWhole: boolean;
-  notRun?: "missing" | "syntax";
+  evidence: Evidence;
+  couldNotRun: boolean;
   condition?: Condition;
 }
 
@@ -35,7 +36,7 @@ export const isSameOutput = (one: Snapshot, other: Snapshot): boolean =>
 export type Patterns = Tests & { ignore?: RegExp[] };
 
 export function conditionOn(seen: Snapshot[], { untilOk }: Patterns): Condition | undefined {
-  const isOk = untilOk && seen.every(({ exitCode, notRun }) => exitCode === 0 && !notRun);
+  const isOk = untilOk && seen.every(({ exitCode, evidence }) => exitCode === 0 && evidence.isSound);
   return firstInRank<Condition>(isOk ? { kind: "exited_ok" } : undefined, ...seen.map(({ condition }) => condition));
 }
 
@@ -50,12 +51,15 @@ export class Scanner {
   private isWhole = true;
   private pending = "";
   private overlap = "";
-  private condition?: Condition;
+  private readonly test: OutputTest;
 
   constructor(
     private readonly command: string,
     private readonly patterns: Patterns,
-  ) {}
+    private readonly evidence = new Evidence(command, {}),
+  ) {
+    this.test = new OutputTest(patterns, evidence);
+  }
 
   get excerpt(): string {
     return lastDrawings(this.clipped.toString());
@@ -86,12 +90,18 @@ export class Scanner {
   finish(exitCode: number | undefined): Snapshot {
     // A pattern can match no output at all.
     if (this.pending || !this.overlap) this.scan(this.pending);
-    const { command, excerpt, lines, masked, isWhole } = this;
-    const notRun = whyNotRun(command, exitCode, excerpt);
-    const condition = notRun ? undefined : this.condition;
+    const { command, excerpt, lines, masked, isWhole, evidence } = this;
+    const couldNotRun = evidence.couldNotRun(exitCode, excerpt);
+    const condition = couldNotRun ? this.test.failure : this.test.verdict(exitCode);
     const hash = this.hash.digest("hex");
     const printed = this.clipped.toString();
-    return { command, exitCode, hash, printed, excerpt, lines, masked, isWhole, notRun, condition };
+    return { command, exitCode, hash, printed, excerpt, lines, masked, isWhole, evidence, couldNotRun, condition };
+  }
+
+  /** For a run that did not end: only a failure counts. */
+  abandon(): Condition | undefined {
+    if (this.pending) this.scan(this.pending);
+    return this.test.failure;
   }
 
   private scan(batch: string): void {
@@ -99,13 +109,14 @@ export class Scanner {
     // The steps of a progress bar would differ on every look.
     const drawn = ignore ? lastDrawings(batch) : everyDrawing(batch);
     const text = drawn.replace(/\n$/, "");
-    if (until || failOn) this.test(text);
+    this.evidence.read(text);
+    if (until || failOn) this.testWithOverlap(text);
     if (ignore && batch) this.keep(text, ignore);
   }
 
-  private test(text: string): void {
+  private testWithOverlap(text: string): void {
     const tested = this.overlap + text;
-    this.condition = firstInRank(this.condition, testOutput(this.patterns, this.command, tested));
+    this.test.addText(tested);
     const overlapStart = tested.length > OVERLAP ? tested.indexOf("\n", tested.length - OVERLAP) + 1 : 0;
     this.overlap = `${tested.slice(overlapStart)}\n`;
   }

@@ -2,16 +2,17 @@ import { notify } from "../../chat/context.js";
 import { outputAsData } from "../../chat/message.js";
 import type { Entry } from "../../chat/transcript/format.js";
 import type { Outcome } from "../../events/events.js";
+import type { Condition } from "../../events/facts.js";
 import type { Terms } from "../../events/terms.js";
 import { Failure } from "../../system/failure.js";
-import { shellsComplaint } from "../../system/process/shell-errors.js";
-import { oneLine } from "../../system/text/plain-text.js";
 import { quote } from "../../system/text/words.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
 import type { News, Sight } from "../tick.js";
-import { scanCommand, scanShell, showOutput } from "./command.js";
+import { BrokenRun, scanCommand, scanShell, showOutput } from "./command.js";
+import { holdsLine } from "./conditions.js";
 import { describeChange } from "./diff.js";
+import { describeNotRun, Remarks } from "./evidence/remarks.js";
 import { type Difference, type Look, NoiseFilter } from "./noise/filter.js";
 import { noiseHintFor } from "./noise/hint.js";
 import { Observer } from "./observer.js";
@@ -29,10 +30,11 @@ export class WatchObserver extends Observer {
   private changesRunning = 0;
   private hasHinted = false;
   private hasHintedAtFollow = false;
-  private lastComplaint?: string;
+  private readonly remarks: Remarks;
 
   constructor(private readonly terms: Terms) {
     super();
+    this.remarks = new Remarks(terms);
     if (terms.ignoreNoise) this.filters = this.commands.map(() => new NoiseFilter());
   }
 
@@ -43,7 +45,11 @@ export class WatchObserver extends Observer {
     const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
     const seen = looks.map(({ snapshot }) => snapshot);
     const condition = conditionOn(seen, terms);
-    if (!terms.changes && !condition && this.isStillMissing(ctx, seen)) return {};
+    // Watched output is not shown, so a command that cannot run must not pass for one that says nothing new.
+    const notRun = terms.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
+    if (notRun) this.failUnlessAwaited(notRun);
+    for (const run of seen) this.remarkOn(ctx, run);
+    if (notRun) return {};
 
     const differences = looks.map((look, at) => this.differenceOf(look, at));
     // What meets a condition is news, even if only a clock had to move for it.
@@ -62,7 +68,7 @@ export class WatchObserver extends Observer {
     });
     const isThirdRunning = this.changesRunning + 1 === CHANGES_BEFORE_A_HINT;
     if (baseline && isThirdRunning && !condition) this.hint(ctx, baseline, looks);
-    return { condition, news: this.newsOf(looks, diffs) };
+    return { condition, news: this.newsOf(looks, diffs, condition) };
   }
 
   override close(): void {
@@ -82,7 +88,7 @@ export class WatchObserver extends Observer {
     return before && !isSameOutput(before, look.snapshot) ? { before } : undefined;
   }
 
-  private newsOf(looks: Look[], diffs: string[]): News {
+  private newsOf(looks: Look[], diffs: string[], condition: Condition | undefined): News {
     const isFirst = this.baseline === undefined;
     const seen = looks.map(({ snapshot }) => snapshot);
     const data = seen.flatMap(({ command, excerpt, exitCode }, at) => {
@@ -90,6 +96,10 @@ export class WatchObserver extends Observer {
       const diff = diffs[at];
       return diff ? [output, { source: `diff of \`${command}\` since your last answer`, text: diff }] : [output];
     });
+    // It can lie in the middle that a long output loses.
+    if (condition?.kind === "fail_on" && !data.some(({ text }) => holdsLine(text, condition))) {
+      data.unshift({ source: "the line that matched --fail-on", text: `${condition.line}\n` });
+    }
     const change = isFirst ? undefined : diffs.join("");
     return {
       data,
@@ -110,28 +120,28 @@ export class WatchObserver extends Observer {
     for (const command of this.commands) {
       const from = clock.elapsed();
       const timer = setTimeout(() => this.hintAtFollow(ctx, command), SLOW_MS);
-      const scanning = terms.changes ? scanCommand(ctx, command, terms, false) : scanShell(ctx, command, terms);
-      const snapshot = await scanning.finally(() => clearTimeout(timer));
-      looks.push({ snapshot, from, to: clock.elapsed() });
+      const scanning = terms.changes ? scanCommand(ctx, command, terms) : scanShell(ctx, command, terms);
+      try {
+        const snapshot = await scanning;
+        looks.push({ snapshot, from, to: clock.elapsed() });
+      } catch (error) {
+        const failure = looks.find(({ snapshot }) => snapshot.condition?.kind === "fail_on")?.snapshot.condition;
+        throw failure && error instanceof Failure ? new BrokenRun(error, failure) : error;
+      } finally {
+        clearTimeout(timer);
+      }
     }
     return looks;
   }
 
-  /** Watched output is not shown, so a command that cannot run must not pass for one that says nothing new. */
-  private isStillMissing(ctx: LoopContext, seen: Snapshot[]): boolean {
-    const broken = seen.find(({ notRun }) => notRun);
-    const about = ({ command }: Snapshot, words: string) => `--watch ${quote(command)}: ${oneLine(words, 200)}`;
-    const failure = broken && about(broken, broken.excerpt.trim() || `exit status ${broken.exitCode}`);
-    if (failure && (!this.terms.untilOk || broken.notRun === "syntax")) throw new Failure("other", failure);
-    // A part that failed may be the very thing that is waited for, so it is only told.
-    const inPart = seen.flatMap((one) => {
-      const words = shellsComplaint(one.command, one.exitCode, one.excerpt);
-      return words ? about(one, words) : [];
-    });
-    const complaint = failure ?? inPart[0];
-    if (complaint && complaint !== this.lastComplaint) notify(ctx, "warning", complaint);
-    this.lastComplaint = complaint ?? this.lastComplaint;
-    return broken !== undefined;
+  private failUnlessAwaited(run: Snapshot): void {
+    if (this.terms.untilOk && !run.evidence.isMalformed) return;
+    throw new Failure("other", `--watch ${quote(run.command)}: ${describeNotRun(run)}`);
+  }
+
+  private remarkOn(ctx: LoopContext, run: Snapshot): void {
+    if (this.terms.changes) this.remarks.onLooped(ctx, run);
+    else this.remarks.onWatched(ctx, run);
   }
 
   private hintAtFollow(ctx: LoopContext, command: string): void {

@@ -1,5 +1,5 @@
 import { notify } from "../../chat/context.js";
-import type { LoopInfo, Outcome } from "../../events/events.js";
+import type { Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import {
   describeEnding,
@@ -15,6 +15,7 @@ import { estimateOf } from "../budget.js";
 import { isByUser, MEANINGS } from "../endings/meanings.js";
 import { outcomeOf } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
+import { holdsLine } from "../observe/conditions.js";
 import type { Tick } from "../tick.js";
 import { infoOf, nextAtOf } from "./info.js";
 import { passOn } from "./pass-on.js";
@@ -80,15 +81,17 @@ export function announceEnding(loop: Loop, ending: Ending): Outcome {
 
   const wantsNotice = plan.terms.notify || plan.terms.notifyIf;
   if (wantsNotice && !isByUser(ending)) {
-    const lead = oneLine(leadOf(loop, ending, info), 150);
+    const lead = oneLine(leadOf(loop, ending), 150);
     ctx.emit({ type: "notification", text: joined([lead, text], " · ") });
   }
   return outcome;
 }
 
-/** The model's last word on it, or the line that matched, or else whatever happened last. */
-function leadOf({ plan, progress }: Loop, ending: Ending, { last }: LoopInfo): string {
-  const hasAnswered = plan.body.callsModel && progress.lastOutcome.status === "done" && last?.result === "ran";
-  if ("line" in ending && !hasAnswered) return ending.line;
-  return last?.text ?? "";
+/** The line that matched, unless the model's last answer is about it; or else whatever happened last. */
+function leadOf({ plan, history }: Loop, ending: Ending): string {
+  const last = history.rows.findLast(({ quiet }) => !quiet);
+  if (!("line" in ending)) return last?.text ?? "";
+  const isAnswer = plan.body.callsModel && last?.result === "ran";
+  const isAboutIt = isAnswer && (holdsLine(last.change, ending) || holdsLine(last.answer, ending));
+  return isAboutIt ? last.text : ending.line;
 }

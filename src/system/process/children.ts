@@ -1,4 +1,4 @@
-import type { ChildProcess } from "node:child_process";
+import type { ChildProcess, StdioOptions } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { Failure, messageOf } from "../failure.js";
@@ -7,17 +7,13 @@ import { type Filter, OutputStream } from "../text/plain-text.js";
 import type { Secrets } from "../text/secret.js";
 import { unlessAborted } from "../time/scope.js";
 import { Family } from "./family.js";
-import { Shells } from "./shell.js";
+import { type Launch, ReportReader, Shell, type ShellReport } from "./shell.js";
 
 const GRACE_MS = 500;
 const LAST_OUTPUT_MS = 100;
 
-export interface Program {
-  file: string;
-  args: string[];
-  /** The command line, if `file` is a shell. */
-  script?: string;
-}
+/** A program with its arguments, or a line for the shell. */
+export type Program = { file: string; args: string[] } | { script: string };
 
 export interface RunOptions {
   signal: AbortSignal;
@@ -25,40 +21,45 @@ export interface RunOptions {
   onOutput(text: string): unknown;
   /** Lets what the program put in the background (`server &`) live on until `endAll`. */
   keepJobs?: boolean;
+  /** For a script: asks its shell for reports. */
+  onReport?(report: ShellReport): void;
 }
-
-// One pipe for both streams keeps their order the same from run to run.
-export const inShell = (command: string): Program => ({
-  file: "/bin/sh",
-  args: ["-c", `exec 2>&1; ${command}`],
-  script: command,
-});
 
 /** Runs programs, each in a session of its own so that its descendants end with it. Their output enters here. */
 export class Children {
   private readonly running = new Map<ChildProcess, Family>();
-  private readonly shells: Shells;
+  private readonly shell: Shell;
 
   constructor(
     private readonly cwd: string,
     private readonly env: Env,
     private readonly secrets: Secrets,
   ) {
-    this.shells = new Shells(env);
+    this.shell = new Shell(env);
   }
 
   /** Resolves with the exit status; rejects at once on abort. */
-  async run({ file, args, script }: Program, { signal, onOutput, keepJobs }: RunOptions): Promise<number> {
+  async run(program: Program, { signal, onOutput, onReport, keepJobs }: RunOptions): Promise<number> {
     const { spawn } = await import("node:child_process");
+    const { cwd } = this;
+    const isScript = "script" in program;
+    const reports = isScript && onReport ? new ReportReader(onReport) : undefined;
+    const launch: Launch = isScript
+      ? await this.shell.launch(program.script, Boolean(reports))
+      : { ...program, env: this.env };
     signal.throwIfAborted();
-    const { cwd, env } = this;
-    const program = script === undefined ? file : this.shells.for(script);
-    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+    const { file, args, env, argv0 } = launch;
+    const stdio: StdioOptions = ["ignore", "pipe", "pipe", reports ? "pipe" : "ignore"];
+    const child = spawn(file, args, { cwd, env, argv0, stdio, detached: true });
     if (child.pid) this.running.set(child, new Family(child.pid));
+    reportsOf(child)
+      ?.setEncoding("utf8")
+      .on("data", (text: string) => reports?.push(text));
     let listening = true;
     try {
       const exit = follow(child, (text) => listening && onOutput(text), this.secrets);
       const exitCode = await unlessAborted(exit, signal);
+      reports?.end();
       for (const pipe of pipesOf(child)) if (!pipe.destroyed) pipe.unref();
       if (keepJobs) this.keep(child);
       else void this.end(child);
@@ -107,7 +108,9 @@ export class Children {
   }
 }
 
-const pipesOf = (child: ChildProcess) => [child.stdout, child.stderr].filter(Boolean) as Socket[];
+const outputsOf = (child: ChildProcess) => [child.stdout, child.stderr].filter(Boolean) as Socket[];
+const reportsOf = (child: ChildProcess) => child.stdio?.[3] as Socket | null;
+const pipesOf = (child: ChildProcess) => [...outputsOf(child), reportsOf(child)].filter(Boolean) as Socket[];
 
 /** As a shell gives it. */
 export const statusOfSignal = (signal: NodeJS.Signals | null): number =>
@@ -117,7 +120,7 @@ function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], secrets: 
   return new Promise((resolve, reject) => {
     let exited = false;
     const cleaners: Filter[] = [];
-    for (const pipe of pipesOf(child)) {
+    for (const pipe of outputsOf(child)) {
       const cleaner = secrets.cleaner(new OutputStream());
       cleaners.push(cleaner);
       pipe.setEncoding("utf8").on("data", async (chunk: string) => {
@@ -135,7 +138,7 @@ function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], secrets: 
     child.on("error", (error) => reject(new Failure("other", `cannot run ${child.spawnfile}: ${messageOf(error)}`)));
     child.on("exit", (code, signal) => {
       exited = true;
-      for (const pipe of pipesOf(child)) pipe.resume();
+      for (const pipe of outputsOf(child)) pipe.resume();
       const finish = () => {
         clearTimeout(timer);
         const held = cleaners.map((cleaner) => cleaner.flush()).join("");

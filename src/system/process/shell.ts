@@ -1,38 +1,114 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
-import { usageError } from "../failure.js";
 import type { Env } from "../folders.js";
 
 const SH = "/bin/sh";
-const MOST_REMEMBERED = 200;
-const QUOTED = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<=^|\s)#[^\n]*/gs;
-const EXPANSION = /\\.|\$\((?:[^()]|\([^()]*\))*\)|\$\{[^}]*\}|\$\w+/gs;
-const AT_A_COMMAND = String.raw`(?:^|[;&|(\n{!]|\b(?:if|then|elif|else|do|while|until)\s)[ \t]*`;
-const BASH_COMMANDS = [
-  String.raw`(?:\[\[|source|declare|typeset|let|shopt|pushd|popd|mapfile|readarray|disown|function)\s`,
-  String.raw`\(\([^;()]*(?:[<>=]|\+\+|--\W)[^;()]*\)\)|\(\((?: +\$?\w+ +|\d+|\$\w+)\)\)`,
-  String.raw`(?:\[|test)\s[^;&|\n]{0,200}\s==\s`,
-  String.raw`set\s[^;&|\n]{0,40}pipefail|echo\s+-n?[eE]|read\s+(?:-r\s+)?-r?[adnstu]|printf\s+-v|\w+(?:\[\w+\]=|\+=)`,
-];
-/** What dash takes without a syntax error, but means something else by, or fails on only when it gets there. */
-const MISREAD = [
-  new RegExp(`${AT_A_COMMAND}(?:${BASH_COMMANDS.join("|")})`),
-  /&>|>&\s*[^\s\d&$'-]|\$'|\$\(<|\$\(\([^)]{0,200}(?:\*\*|\+\+)/,
-  /\$\{(?:!\w|#?\w+\[|\w+(?:[/^,]|:[^-=+?]))/,
-  // Unless the line sets the variable itself.
-  /\$\{?(RANDOM|SECONDS|PIPESTATUS|EPOCHSECONDS|BASHPID|E?UID)\b(?<!\b(?!SECONDS|RANDOM)\1=.{0,2000})/s,
-  // Patterns, JSON and some programs have braces of their own, which dash leaves to them.
-  /\{(?<!\$\{|(?:[jy]q|awk|grep|sed|rg|perl|curl)\s[^;&|\n]{0,200})(?!(?<==\{)\.)(?:\w+\.\.\w+(?:\.\.\d+)?|[^\s{}':,=]*,[^\s{}':]*)\}/,
-];
 
-/** A command with its quoted text emptied, except for what the shell expands there. */
-function syntaxOf(command: string): string {
-  const beforeHereDocument = command.replace(/((?<!<)<<(?!<)[^\n]*)\n.*/s, "$1");
-  const expansions = (text: string) => (text.match(EXPANSION) ?? []).map(syntaxOf).join("_");
-  return beforeHereDocument.replace(QUOTED, (part) => {
-    if (part[0] === '"') return `_${expansions(part.slice(1, -1))}_`;
-    return part[0] === "'" ? "''" : "_";
-  });
+/** What a shell tells of a line, apart from its output. `statuses` are those of the last pipeline. */
+export type ShellReport = { kind: "missing"; name: string } | { kind: "pipe"; statuses: number[] } | { kind: "syntax" };
+
+export interface Launch {
+  file: string;
+  args: string[];
+  env: Env;
+  argv0?: string;
+}
+
+/** One pipe for both streams keeps their order the same from run to run. */
+const ONE_PIPE = "exec 2>&1";
+// Reports come on descriptor 3. People use that one themselves, so bash moves it out of their way.
+const SH_REPORTS = `${ONE_PIPE}; echo parsed >&3; exec 3>&-`;
+const BASH_REPORTS = String.raw`${ONE_PIPE} 57>&3 3>&-; echo parsed >&57
+command_not_found_handle() {
+  printf 'missing %s\n' "$1" >&57
+  printf '%s: line %s: %s: command not found\n' "$0" "$BASH_LINENO" "$1" >&2
+  return 127
+}`;
+const PIPE_REPORTS = `trap 'echo "pipe \${PIPESTATUS[*]}" >&57' EXIT`;
+
+/** The word after one of these, past its options, is a program or a pattern in that tool's own language. */
+const TAKES_A_PATTERN = /^(-*[jy]q|awk|e?grep|rg|sed|perl)$/;
+
+/** The shell's statuses for "not executable" and "not found". */
+export const isMissingStatus = (exitCode: number | undefined): boolean => exitCode === 126 || exitCode === 127;
+
+/** Runs lines in bash, which is what people type, and in /bin/sh only where there is none. */
+export class Shell {
+  private bash?: string;
+
+  constructor(private readonly env: Env) {}
+
+  async launch(line: string, isReporting: boolean): Promise<Launch> {
+    this.bash ??= findProgram("bash", this.env);
+    const { bash } = this;
+    if (!bash) {
+      const { refuseMisread } = await import("./misread.js");
+      refuseMisread(line, SH, { expandsBraces: !areBracesForPrograms(line) });
+      return { file: SH, args: ["-c", `${isReporting ? SH_REPORTS : ONE_PIPE}; ${line}`], env: this.env };
+    }
+    const env = { ...this.env };
+    // Bash makes UID read-only, unless it inherits one.
+    if (/\bUID=/.test(line)) env.UID ??= String(process.getuid?.());
+    if (isReporting) env.LOOPCHAT_SETUP = bashSetUp(line);
+    // On the line's own first line, so that messages count lines as its writer does.
+    const setUp = isReporting ? 'eval "$LOOPCHAT_SETUP"' : ONE_PIPE;
+    return { file: bash, argv0: "bash", args: ["--norc", ...optionsFor(line), "-c", `${setUp}; ${line}`], env };
+  }
+}
+
+function bashSetUp(line: string): string {
+  // With a trap, bash can no longer hand its process to the line's last program, so only a pipe gets one.
+  const trap = line.includes("|") ? PIPE_REPORTS : "";
+  return ["unset LOOPCHAT_SETUP", BASH_REPORTS, trap].join("\n");
+}
+
+/** Where bash would not read a line as people mean it, and dash does. */
+function optionsFor(line: string): string[] {
+  // `echo 'a\nb'` means two lines. A line with no backslash of its own echoes those in its data as they are.
+  const echo = line.includes("\\") ? ["-O", "xpg_echo"] : [];
+  return areBracesForPrograms(line) ? [...echo, "+B"] : echo;
+}
+
+/** As in `jq {a,b}` or `grep -E a{2,3}`, and in JSON, a query or a JSON path. Any other list in braces is the shell's. */
+function areBracesForPrograms(line: string): boolean {
+  const words = line.replace(/\$\{[^{}]*\}/g, "_").split(/[\s;&|(]+/);
+  let hasBraces = false;
+  let isPattern = false;
+  for (const word of words) {
+    const inBraces = word.slice(word.indexOf("{"), word.lastIndexOf("}") + 1);
+    const isList = inBraces.startsWith("{") && /,|\.\./.test(inBraces);
+    const isOption = /^(-|\d+$)/.test(word);
+    const isData = /^\{[^}]*[:=]/.test(inBraces) || word.includes("={.");
+    const isForProgram = isData || (isPattern && !isOption);
+    if (isList && !isForProgram) return false;
+    hasBraces ||= isList;
+    isPattern = TAKES_A_PATTERN.test(word) || (isPattern && isOption);
+  }
+  return hasBraces;
+}
+
+/** Takes in what the shell writes to the descriptor for reports. */
+export class ReportReader {
+  private hasParsed = false;
+  private unfinished = "";
+
+  constructor(private readonly onReport: (report: ShellReport) => void) {}
+
+  push(chunk: string): void {
+    const lines = (this.unfinished + chunk).split("\n");
+    this.unfinished = lines.pop() ?? "";
+    for (const line of lines) {
+      const [kind, ...words] = line.split(" ");
+      if (kind === "parsed") this.hasParsed = true;
+      if (kind === "missing") this.onReport({ kind, name: words.join(" ") });
+      if (kind === "pipe") this.onReport({ kind, statuses: words.map(Number) });
+    }
+  }
+
+  /** A shell parses a whole line before it runs any of it, the set-up included. */
+  end(): void {
+    if (!this.hasParsed) this.onReport({ kind: "syntax" });
+  }
 }
 
 export function findProgram(name: string, { PATH = "" }: Env): string | undefined {
@@ -46,33 +122,4 @@ export function findProgram(name: string, { PATH = "" }: Env): string | undefine
         return false;
       }
     });
-}
-
-/** People type bash, but /bin/sh is often dash. A line goes to bash only if /bin/sh would get it wrong. */
-export class Shells {
-  private readonly chosen = new Map<string, string>();
-
-  constructor(private readonly env: Env) {}
-
-  for(command: string): string {
-    const shell = this.chosen.get(command) ?? this.choose(command);
-    if (this.chosen.size >= MOST_REMEMBERED) this.chosen.clear();
-    this.chosen.set(command, shell);
-    return shell;
-  }
-
-  private choose(command: string): string {
-    const syntax = syntaxOf(command);
-    const misread = MISREAD.map((pattern) => pattern.exec(syntax)?.[0]).find(Boolean);
-    if (!misread && (!/[(<]|[|;]&/.test(syntax) || this.parses(SH, command))) return SH;
-    const bash = findProgram("bash", this.env);
-    if (!misread) return bash && this.parses(bash, command) ? bash : SH;
-    if (!bash) throw usageError(`"${misread.trim()}" is bash syntax, and there is no bash on PATH; write it for ${SH}`);
-    return bash;
-  }
-
-  private parses(shell: string, command: string): boolean {
-    const { spawnSync } = process.getBuiltinModule("node:child_process");
-    return spawnSync(shell, ["-n", "-c", command], { stdio: "ignore", env: {} }).status === 0;
-  }
 }

@@ -354,3 +354,55 @@ test("offering a batch does not take the rest out from under the bound", () => {
   }
   expect(backlog.bytes).toBeLessThan(18 * 2 ** 20);
 });
+
+test.each([
+  ["--until 'passed$'", ["3 passed", ", 2 failed\n"], undefined],
+  ["--until 'passed.*$'", ["3 passed"], undefined],
+  ["--fail-on 'failed$'", ["0 failed", " so far\n"], undefined],
+  ["--until 'passed$'", ["3 passed", "\n"], "condition"],
+  ["--until Password:", ["Password:"], "condition"],
+  [String.raw`--until '\$ [$]'`, ["$ $"], "condition"],
+])("an unfinished line has no end: %s on %j", async (option, chunks, reason) => {
+  const t = await following(`1ms ${option}`);
+  for (const chunk of chunks) await t.print(chunk);
+  expect(t.of("loop_end")[0]?.reason).toBe(reason);
+});
+
+test("the command's end is the end of its last line", async () => {
+  const t = await following("1ms --until 'passed$'");
+  await t.print("3 passed");
+  t.exit(0);
+  await advance(SECOND);
+  expect([t.shown(), t.of("loop_end")[0].reason]).toEqual([["3 passed\n"], "condition"]);
+});
+
+test.each([
+  ["", "FATAL disk full\n  at write"],
+  ["--ignore 'FATAL.*'", "FATAL disk full"],
+])("behind a backlog, the line that fails the loop goes to the model first, and last %s", async (option, batch) => {
+  const t = await following(`1s --notify --fail-on FATAL ${option} what?`, { handlers: [reply("The disk is full.")] });
+  await t.print(`${numbered(70_000)}\nFATAL  disk full\n  at write\n`, 120);
+  await standingStill(t.seen("loop_end"));
+  expect(t.server.requests.map((request) => batchOf(request).replace("L  d", "L d"))).toEqual([batch]);
+  expect(t.notices()).toMatch(/70,00\d line\(s\) were dropped/);
+  expect(t.texts("notification")).toEqual([expect.stringMatching(/^The disk is full\. · /)]);
+});
+
+test("an answer that is not about the line that matched does not lead the notification", async () => {
+  const t = await following("1s --count 1 --notify --fail-on FATAL what?", { handlers: [reply("All is well.")] });
+  t.on("turn_start", () => t.write("FATAL disk full\n"));
+  await t.print("ok\n", 120);
+  await standingStill(t.seen("loop_end"));
+  expect(t.texts("notification")).toEqual([expect.stringMatching(/^FATAL disk full · /)]);
+});
+
+test.each([
+  [128, "exited"],
+  [0, "condition"],
+])("a line that repeats the command's word, then status %i, ends by %s", async (status, reason) => {
+  const t = await following("1ms --until log");
+  t.write("fatal: ambiguous argument 'log'\n");
+  t.exit(status);
+  await advance(SECOND);
+  expect(t.of("loop_end")[0].reason).toBe(reason);
+});

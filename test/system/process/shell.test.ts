@@ -1,51 +1,136 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: shell syntax
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Shells } from "../../../src/system/process/shell.ts";
+import { refuseMisread } from "../../../src/system/process/misread.ts";
+import { findProgram } from "../../../src/system/process/shell.ts";
 import { chat } from "../../support/session.ts";
 
-test.each([
-  ["ls /nowhere &>/dev/null || echo failed", "failed"],
-  ["[[ ab == a* ]] && echo yes", "yes"],
-  ["[ a == a ] && echo yes", "yes"],
-  ["n=2; ((n > 3)) || echo small", "small"],
-  ["(( 1 )) && ! (( 0 )) && echo yes", "yes"],
-  ["echo --exclude={a,b}", "--exclude=a --exclude=b"],
-  ["set -o pipefail; false | cat || echo failed", "failed"],
-  ["cat <(echo a) - <<< b |& cat", "a\nb"],
-  ["echo {1..3} x{a,b}", "1 2 3 xa xb"],
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
-  ['v=abcd; echo "${v:1:2}"', "bc"],
-  [String.raw`echo $'a\x41'`, "aA"],
-  ['echo "$(ls /nowhere &>/dev/null || echo failed)"', "failed"],
-  ["list=(a b); echo $list", "a"],
-  ["echo 'echo hi' > f; source ./f", "hi"],
-])("%s means what it does in bash", async (command, output) => {
-  const t = await chat();
-  expect((await t.run(`/run ${command}`)).text.trim()).toBe(output);
-});
+const BASH = findProgram("bash", process.env);
+
+async function withFiles(options = {}) {
+  const t = await chat([], options);
+  t.write("state", "pending\n");
+  t.write("a.log", "ok\nERROR one\n");
+  t.write("b.log", "aaa\n");
+  t.write("data.json", String.raw`{"text": "a\nb\cFAIL"}`);
+  return t;
+}
 
 test.each([
-  String.raw`echo 'a\nb'`,
-  "echo '&>' \"[[ {a,b} &> \\$RANDOM\" # &>",
-  "sleep 1 & echo started 2>&1 >&2",
-  "grep 'done$' f; grep \"x$\" 'f'",
-  "jq {a,b} f",
-  "UID=1000; echo $UID",
-  'echo jsonpath={.a,.b} up{job="a",env="b"}',
-  "grep -E a{2,3} f",
-  'echo {"a":1,"b":2}',
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
-  "echo ${v:-x} ${v%/*} $((1 + 2)) source",
-  "cat <<END\n[[ x ]]\nEND",
-  "find . -exec ls {} +",
-  "if true; then (echo a",
-])("%j stays with /bin/sh", (command) => {
-  expect(new Shells(process.env).for(command)).toBe("/bin/sh");
-});
-
-test("without bash, a line that /bin/sh would misread is refused", async () => {
-  const t = await chat([], { env: { PATH: "/nowhere" } });
-  expect(await t.run("/run false &>/dev/null")).toMatchObject({
-    status: "failed",
-    error: expect.stringContaining("no bash"),
+  '! [ "$(cat state | head -1)" == "pending" ]',
+  "! (( $(grep -c ERROR a.log) > 0 )); echo $?; ls",
+  "! grep -q ERROR {a,b}.log",
+  "grep -c --include=*.{log,txt} -r ERROR a.log",
+  "echo > /dev/tcp/127.0.0.1/PORT && echo open",
+  "ls /nowhere &>/dev/null || echo failed",
+  "[[ ab == a* && ab =~ ^a(b)$ ]] && echo ${BASH_REMATCH[1]}",
+  "test a == a",
+  "n=2; ((n > 3)) || echo small",
+  "n=2; ((n)) && echo $((n ** 3)) $[n + 1]",
+  "for ((i = 0; i < 2; i++)); do echo $i; done",
+  "echo --exclude={a,b} {1..3} x{a,b} {a,{b,c}} localhost:{80,81} ${no:-x}/{b,c}",
+  "set -o pipefail; false | cat",
+  'false | true; echo "${PIPESTATUS[@]}"',
+  "cat <(echo a) - <<< b |& cat",
+  'v=abcd; echo "${v:1:2} ${v^^} ${v/b/x} ${#v}"',
+  String.raw`echo $'a\x41'; echo -e 'b\tc'; echo -n d; printf '%q' 'e f'`,
+  'json=$(<data.json); echo "$json"',
+  "list=(a b); list+=(c); echo ${list[@]}",
+  "declare -A m=([k]=v); echo ${m[k]}",
+  "echo 'echo hi' > f; source ./f",
+  "function f { local a=1; echo $a; }; f",
+  "read -r a b <<< 'x y'; mapfile -t l < a.log; echo $b ${l[1]}",
+  "shopt -s nullglob; echo none*",
+  "ls [^a].log",
+  "case a in a) echo one;& b) echo two;; esac",
+  "type -t cd; kill -0 $$; echo $0 $#",
+  "exec 3<a.log; read -u 3 line; echo $line",
+  "set -eu; trap 'echo bye' EXIT; echo a | cat; false; echo never",
+  "echo a\nls nowhere 2>/dev/null\ncd nowhere",
+  "env | grep -c LOOPCHAT",
+  "# only a comment",
+  "exit 7",
+])("%j gives what bash gives, typed or looped", async (template) => {
+  const t = await withFiles();
+  const line = template.replace("PORT", new URL(t.server.url).port);
+  const byBash = spawnSync("bash", ["--norc", "-c", `exec 2>&1; ${line}`], {
+    cwd: t.cwd,
+    env: t.env,
+    encoding: "utf8",
   });
+  const expected = { text: byBash.stdout, exitCode: byBash.status };
+  expect(await t.run(`/run ${line}`)).toMatchObject(expected);
+  expect(await t.run(`/loop 1s --count 1 /run ${line}`)).toMatchObject(expected);
+});
+
+test.each([
+  [String.raw`echo 'a\nb'`, "a\nb"],
+  ["echo '&>' \"[[ {a,b} &> \\$RANDOM\" # &>", "&> [[ {a,b} &> $RANDOM"],
+  ["jq() { echo $*; }; jq -c {a,b} f", "-c {a,b} f"],
+  ["UID=1000; echo $UID", "1000"],
+  ['echo jsonpath={.a,.b} up{job="a",env="b"}', "jsonpath={.a,.b} up{job=a,env=b}"],
+  ["grep -E a{2,3} b.log", "aaa"],
+  ["grep -m 1 -E a{2,3} b.log", "aaa"],
+  ['echo {"a":{"b":1},"c":2}', "{a:{b:1},c:2}"],
+  ["echo ${v:-x} ${v%/*} $((1 + 2)) source", "x 3 source"],
+  ["cat <<END\n[[ x ]]\nEND", "[[ x ]]"],
+  ["find state -exec ls {} +", "state"],
+])("%j prints what it does in dash", async (line, output) => {
+  const t = await withFiles();
+  expect((await t.run(`/run ${line}`)).text.trim()).toBe(output);
+});
+
+test("a line with braces for the shell has them expanded, whatever other braces it holds", async () => {
+  const t = await withFiles();
+  expect((await t.run("/run echo {k:1,l:2} >/dev/null; cat {a,b}.log")).text).toContain("aaa");
+});
+
+const isDash = spawnSync("/bin/sh", ["-c", "echo -e"], { encoding: "utf8" }).stdout.startsWith("-e");
+const BASH_ONLY = [
+  "false &>/dev/null",
+  "! (( $(grep -c ERROR a.log) > 0 ))",
+  '! [ "$(cat state)" == done ]',
+  "echo $'a'",
+  'echo "$(<state)"',
+  "echo -e a",
+  "echo $RANDOM",
+  "! echo > /dev/tcp/127.0.0.1/PORT",
+  "! grep -q ERROR {a,b}.log",
+];
+
+/** A session whose PATH has a few programs, but no bash. */
+async function withoutBash() {
+  const t = await withFiles({ env: { PATH: "bin" } });
+  mkdirSync(`${t.cwd}/bin`);
+  for (const name of ["grep", "cat"]) symlinkSync(findProgram(name, process.env), `${t.cwd}/bin/${name}`);
+  return t;
+}
+
+test.runIf(isDash).each(BASH_ONLY)("without bash, %j is refused, as dash would misread it", async (line) => {
+  const t = await withoutBash();
+  expect(await t.run(`/run ${line}`)).toMatchObject({ status: "failed", error: expect.stringContaining("no bash") });
+  expect(existsSync(`${t.cwd}/0`)).toBe(false);
+});
+
+test.each(BASH_ONLY)("%j is not refused for a /bin/sh that reads it rightly", (line) => {
+  expect(() => refuseMisread(line, BASH, { expandsBraces: true })).not.toThrow();
+});
+
+test.each([
+  ["echo '&>' \"{a,b}\" $((1 + 2))", "&> {a,b} 3\n"],
+  ["grep -E a{2,3} b.log", "aaa\n"],
+])("without bash, %j runs", async (line, text) => {
+  expect(await (await withoutBash()).run(`/run ${line}`)).toMatchObject({ text });
+});
+
+test
+  .runIf(isDash)
+  .each([
+    "--until '^0$' /run nosuch | grep -c x || true",
+    "--until-ok /run ! [[ a ]]",
+    "--until end /run if true; then echo a",
+  ])("without bash, no condition holds in %s", async (args) => {
+  const t = await withoutBash();
+  expect(await t.run(`/loop 1ms --count 1 ${args}`)).toMatchObject({ cause: "unmet" });
 });

@@ -80,6 +80,17 @@ export class Backlog {
     this.offered = this.offered.slice(text.length);
   }
 
+  /** Gives up all but one batch of `limit` bytes, which starts at the first line that `isWanted`, or with `standIn`. */
+  keepOneBatch(limit: number, isWanted: (line: string) => boolean, standIn: string): void {
+    const all = this.peek(Infinity);
+    if (Buffer.byteLength(all) <= limit) return;
+    const lines = all.split(/(?<=\n)/);
+    const from = lines.findIndex(isWanted);
+    const kept = from < 0 ? "" : startOf(lines.slice(from).join(""), limit);
+    this.dropped += countLines(all) - countLines(kept);
+    this.offered = kept || `${standIn}\n`;
+  }
+
   /** Empties it, and says how many lines were never handed over. */
   abandon(): number {
     const text = this.peek(Infinity);

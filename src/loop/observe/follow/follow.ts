@@ -3,10 +3,9 @@ import type { Data } from "../../../chat/message.js";
 import type { Ending, Repeats } from "../../../events/facts.js";
 import type { Terms } from "../../../events/terms.js";
 import { messageOf } from "../../../system/failure.js";
+import type { Env } from "../../../system/folders.js";
 import { LIMITS } from "../../../system/limits.js";
-import { inShell } from "../../../system/process/children.js";
-import { whyNotRun } from "../../../system/process/shell-errors.js";
-import { oneLine } from "../../../system/text/plain-text.js";
+import type { ShellReport } from "../../../system/process/shell.js";
 import { quote } from "../../../system/text/words.js";
 import { Scope } from "../../../system/time/scope.js";
 import type { LoopContext } from "../../context.js";
@@ -14,7 +13,9 @@ import { ranOut } from "../../endings/meanings.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
 import type { News, Sight } from "../../tick.js";
 import { showInPieces } from "../command.js";
-import { firstInRank } from "../conditions.js";
+import { firstInRank, holdsLine } from "../conditions.js";
+import { Evidence } from "../evidence/evidence.js";
+import { describeNotRun, Remarks } from "../evidence/remarks.js";
 import { Observer, type Standing } from "../observer.js";
 import { startOf } from "./backlog.js";
 import { Intake } from "./intake.js";
@@ -23,9 +24,12 @@ const LULL_MS = 120;
 /** A busy stream has no lulls, so its lines wait only this long for one. */
 const PATIENCE_MS = 300;
 const PROMPT_BYTES = LIMITS.output / 2;
+const LONGEST_COMPLAINT = 1000;
 
 /** Runs one command for as long as the loop lasts. Its lines are the news. */
 export class FollowObserver extends Observer {
+  private readonly evidence: Evidence;
+  private readonly remarks: Remarks;
   private readonly intake: Intake;
   private readonly batchBytes: number;
   private ctx?: LoopContext;
@@ -38,11 +42,14 @@ export class FollowObserver extends Observer {
 
   constructor(
     private readonly command: string,
-    terms: Terms,
+    private readonly terms: Terms,
     private readonly schedule: ReadySchedule,
+    env: Env,
   ) {
     super();
-    this.intake = new Intake(command, terms);
+    this.evidence = new Evidence(command, env);
+    this.remarks = new Remarks(terms);
+    this.intake = new Intake(terms, this.evidence);
     this.batchBytes = batchBytesFor(terms);
   }
 
@@ -72,8 +79,15 @@ export class FollowObserver extends Observer {
     const scope = new Scope(ctx.signal);
     this.ctx = ctx;
     this.stopCommand = () => scope.abort("sealed");
-    const options = { signal: scope.signal, onOutput: (text: string) => this.onOutput(text) };
-    ctx.session.children.run(inShell(this.command), options).then(
+    const onOutput = (text: string) => {
+      this.intake.push(text);
+      this.awaitLull();
+    };
+    const onReport = (report: ShellReport) => {
+      this.evidence.hear(report);
+      this.awaitLull();
+    };
+    ctx.session.children.run({ script: this.command }, { signal: scope.signal, onOutput, onReport }).then(
       (exitCode) => this.guarded(() => this.onExit(exitCode)),
       (error) => {
         if (!scope.signal.aborted) this.seal({ kind: "broken", error: messageOf(error) });
@@ -84,7 +98,12 @@ export class FollowObserver extends Observer {
   override async look(ctx: LoopContext): Promise<Sight> {
     const { sealed } = this;
     const condition = sealed?.kind === "matched" || sealed?.kind === "fail_on" ? sealed : undefined;
-    const batch = this.intake.backlog.peek(this.batchBytes);
+    const { backlog } = this.intake;
+    // A failure is told at once, not after as many requests as the lines before it would take.
+    if (condition?.kind === "fail_on" && this.terms.kind === "model") {
+      backlog.keepOneBatch(this.batchBytes, (line) => holdsLine(line, condition), condition.line);
+    }
+    const batch = backlog.peek(this.batchBytes);
     if (!batch) return { condition };
     // Should this run fail, the next try does not wait out the interval either.
     if (condition) this.schedule.hurry(this.schedule.floorMs);
@@ -140,8 +159,7 @@ export class FollowObserver extends Observer {
     };
   }
 
-  private onOutput(text: string): void {
-    this.intake.push(text);
+  private awaitLull(): void {
     clearTimeout(this.lull);
     this.lull = setTimeout(() => this.guarded(() => this.onPause(true)), LULL_MS);
     this.patience ??= setTimeout(() => this.guarded(() => this.onPause(false)), PATIENCE_MS);
@@ -154,19 +172,30 @@ export class FollowObserver extends Observer {
     if (!isLull) intake.closeStale();
     else if (intake.isMidBuffer) intake.closeEntry();
     else intake.flush();
+    this.remark();
     if (intake.condition) this.seal(intake.condition);
     else this.release();
   }
 
   private onExit(exitCode: number): void {
-    const { intake, command } = this;
-    intake.flush();
-    const words = this.hasHandedOver ? "" : intake.backlog.peek(PROMPT_BYTES);
-    // The shell's complaint is for the user, and worth no model call.
-    if (words.length > 0 && words.length < 1000 && whyNotRun(command, exitCode, words)) {
+    const { intake, command, evidence } = this;
+    intake.end(exitCode);
+    const excerpt = intake.backlog.peek(PROMPT_BYTES);
+    const hasSaidLittle = !this.hasHandedOver && excerpt.length < LONGEST_COMPLAINT;
+    const hasFailed = intake.condition?.kind === "fail_on";
+    if (hasSaidLittle && !hasFailed && evidence.couldNotRun(exitCode, excerpt)) {
+      // The shell's complaint is for the user, and worth no model call.
       intake.backlog.abandon();
-      this.seal({ kind: "broken", error: `--follow ${quote(command)}: ${oneLine(words, 200)}` });
-    } else this.seal(intake.condition ?? { kind: "exited", exitCode });
+      const why = describeNotRun({ command, evidence, exitCode, excerpt });
+      this.seal({ kind: "broken", error: `--follow ${quote(command)}: ${why}` });
+      return;
+    }
+    this.remark();
+    this.seal(intake.condition ?? { kind: "exited", exitCode });
+  }
+
+  private remark(): void {
+    if (this.ctx && !this.ctx.signal.aborted) this.remarks.onFollowed(this.ctx, this.command, this.evidence);
   }
 
   private seal(ending: Ending): void {

@@ -2,7 +2,8 @@ import type { Condition } from "../../../events/facts.js";
 import type { Terms } from "../../../events/terms.js";
 import { copyOf } from "../../../system/text/plain-text.js";
 import { Stopwatch } from "../../../system/time/sleep.js";
-import { firstInRank, testLines } from "../conditions.js";
+import { holdsLine, OutputTest } from "../conditions.js";
+import type { Evidence } from "../evidence/evidence.js";
 import { maskLines } from "../scan.js";
 import { Backlog, RANKS } from "./backlog.js";
 import { Entries } from "./entries.js";
@@ -16,23 +17,38 @@ const COMMON = 20;
 export class Intake {
   readonly backlog = new Backlog();
   readonly kinds = new Kinds();
-  condition?: Condition;
+  private readonly test: OutputTest;
+  private exitCode?: number;
   private readonly cutter = new LineCutter();
   private readonly entries = new Entries((lines) => this.file(lines));
   private readonly clock = new Stopwatch();
   private now = 0;
   private lastEnded = -1;
   private lastOpen?: readonly string[];
-  /** The line that met the condition is handed over, however familiar. */
-  private decisive?: string;
+  /** The condition whose line has yet to be filed. That is handed over, however familiar. */
+  private unfiled?: Condition;
 
   constructor(
-    private readonly command: string,
     private readonly terms: Terms,
-  ) {}
+    private readonly evidence: Evidence,
+  ) {
+    this.test = new OutputTest(terms, evidence);
+  }
+
+  get condition(): Condition | undefined {
+    return this.test.verdict(this.exitCode);
+  }
 
   push(chunk: string): void {
+    this.evidence.read(chunk);
     this.take(this.cutter.push(chunk));
+  }
+
+  /** The command's end is also that of its last line. */
+  end(exitCode: number): void {
+    this.exitCode = exitCode;
+    this.take(this.cutter.end());
+    this.entries.close();
   }
 
   /** After a lull, neither a line nor an entry is waited for any longer. */
@@ -60,25 +76,25 @@ export class Intake {
     this.entries.close();
   }
 
-  private take({ lines: fresh, whole, isUnfinished }: Lines): void {
-    if (whole.length === 0) return;
-    const { terms, command } = this;
+  private take({ lines: fresh, whole, isUnfinished, ended }: Lines): void {
+    const { terms } = this;
+    const before = this.condition;
+    if (ended !== undefined) this.test.addLines([ended]);
+    if (whole.length > 0) this.test.addLines(whole, isUnfinished);
+    if (this.condition !== before) this.unfiled = this.condition;
+
     // The end of a line says too little to have a kind, and its start may have been only counted.
     const lines = terms.ignoreNoise && !isUnfinished ? whole : fresh;
     this.now = this.clock.elapsed();
-    const found = testLines(terms, command, whole);
-    if (found && firstInRank(this.condition, found.condition) !== this.condition) {
-      this.condition = found.condition;
-      this.decisive = lines[found.at];
-    }
     const masked = terms.ignore.length > 0 ? maskLines(whole, terms.ignore, 0) : lines;
     for (const [at, line] of lines.entries()) if (masked[at] !== undefined) this.entries.push(line);
   }
 
   private file(lines: string[]): void {
     const met = lines.map((line) => this.kinds.meet(line, this.now));
-    const isDecisive = this.decisive !== undefined && lines.includes(this.decisive);
-    if (isDecisive) this.decisive = undefined;
+    const { unfiled } = this;
+    const isDecisive = unfiled !== undefined && "line" in unfiled && lines.some((line) => holdsLine(line, unfiled));
+    if (isDecisive) this.unfiled = undefined;
     const isNews = isDecisive || met.some((meeting) => meeting.isNews);
     if (!isNews && this.terms.ignoreNoise) {
       if (met[0]) this.kinds.countRepeat(met[0].kind);

@@ -1,8 +1,14 @@
 import { LIMITS } from "../../../system/limits.js";
 import { lastDrawings } from "../../../system/text/plain-text.js";
 
-/** `whole` is the same lines, but the first one is whole even if its start was taken early. */
-export type Lines = { lines: string[]; whole: string[]; isUnfinished?: boolean };
+export interface Lines {
+  lines: string[];
+  /** The same lines, but the first one is whole even if its start was taken early. */
+  whole: string[];
+  isUnfinished?: boolean;
+  /** A line that was all taken early, and whose end has now come. */
+  ended?: string;
+}
 
 const NONE: Lines = { lines: [], whole: [] };
 
@@ -31,7 +37,12 @@ export class LineCutter {
     this.ended += lines.length;
     if (!taken) return { lines, whole: lines };
     const whole = lastDrawings(taken + text).split("\n");
-    return lines[0] ? { lines, whole } : { lines: lines.slice(1), whole: whole.slice(1) };
+    return lines[0] ? { lines, whole } : { lines: lines.slice(1), whole: whole.slice(1), ended: whole[0] };
+  }
+
+  /** Ends the last line, if that is still open. */
+  end(): Lines {
+    return lastDrawings(this.taken + this.partial) ? this.push("\n") : NONE;
   }
 
   /** Takes a line that has no end yet. */

@@ -1,0 +1,98 @@
+// The rough structure of a shell line. It never decides how a line runs, only what its result is worth.
+
+const OUTSIDE_QUOTES = /\\.|'[^']*'|(?<!\S)#[^\n]*|[$<>]\(|\|[|&]?|&&|[<>]&|&>|./sy;
+const INSIDE_QUOTES = /\\.|\$\(|./sy;
+const OPERATORS = ["||", "&&", "|", "|&", ";", "&", "\n", ")"];
+const OPENERS = ["$(", "<(", ">(", "(", "`"];
+/** They run the program that follows them, and speak only when they cannot. */
+export const WRAPPERS = ["timeout", "env", "nohup", "nice", "stdbuf", "xargs", "sudo"];
+const BEFORE_A_PROGRAM = [...WRAPPERS, "!", "{", "if", "then", "elif", "else", "do", "while", "until", "time"];
+
+/** One simple command. */
+export interface Call {
+  /** Without their quotes. A substitution is `$()`. */
+  words: string[];
+  program: string;
+  /** It stands in a substitution or a subshell. */
+  isNested: boolean;
+  /** The operator after it, if any. */
+  next: string;
+}
+
+/** In the order in which they end, so a substitution comes before the call that it stands in. */
+export function callsIn(line: string): Call[] {
+  const reader = new CallReader();
+  for (let at = 0; at < line.length; ) {
+    const tokens = reader.isInQuotes ? INSIDE_QUOTES : OUTSIDE_QUOTES;
+    tokens.lastIndex = at;
+    const [token] = tokens.exec(line) as RegExpExecArray;
+    reader.take(token);
+    at += token.length;
+  }
+  reader.endCall("");
+  return reader.calls;
+}
+
+/** The line's own pipelines, each as its stages. */
+export function pipelinesOf(calls: Call[]): Call[][] {
+  const pipelines: Call[][] = [[]];
+  for (const call of calls.filter(({ isNested }) => !isNested)) {
+    pipelines.at(-1)?.push(call);
+    if (!feedsPipe(call)) pipelines.push([]);
+  }
+  return pipelines;
+}
+
+export const feedsPipe = ({ next }: Call): boolean => next === "|" || next === "|&";
+
+/** The call being read at one depth of nesting. */
+const newLevel = (closer = "") => ({ words: [] as string[], word: "", isInQuotes: false, closer });
+
+class CallReader {
+  readonly calls: Call[] = [];
+  private level = newLevel();
+  private readonly outer: ReturnType<typeof newLevel>[] = [];
+
+  get isInQuotes(): boolean {
+    return this.level.isInQuotes;
+  }
+
+  take(token: string): void {
+    const { level } = this;
+    if (token === '"') level.isInQuotes = !level.isInQuotes;
+    else if (level.isInQuotes && token !== "$(" && token !== "`") level.word += token;
+    else if (token === level.closer) this.close();
+    else if (OPENERS.includes(token)) this.open(token === "`" ? "`" : ")");
+    else if (OPERATORS.includes(token)) this.endCall(token);
+    else if (/^([\s<>#]|&>|\\\n)/.test(token)) this.endWord();
+    else level.word += token.replace(/^'|'$|^\\/g, "");
+  }
+
+  endCall(next: string): void {
+    this.endWord();
+    const { words } = this.level;
+    if (words.length > 0) this.calls.push({ words, program: programOf(words), isNested: this.outer.length > 0, next });
+    this.level.words = [];
+  }
+
+  private open(closer: string): void {
+    this.level.word += "$()";
+    this.outer.push(this.level);
+    this.level = newLevel(closer);
+  }
+
+  private close(): void {
+    this.endCall("");
+    this.level = this.outer.pop() ?? this.level;
+  }
+
+  private endWord(): void {
+    if (this.level.word) this.level.words.push(this.level.word);
+    this.level.word = "";
+  }
+}
+
+function programOf(words: string[]): string {
+  const isAssignmentOrOption = (word: string) => /^(\w+=|-|[\d.]+[smhd]?$)/.test(word) && word !== ".";
+  return words.find((word) => !BEFORE_A_PROGRAM.includes(word) && !isAssignmentOrOption(word)) ?? "";
+}

@@ -1,0 +1,85 @@
+import { type Context, notify } from "../../../chat/context.js";
+import { isMissingStatus } from "../../../system/process/shell.js";
+import { oneLine } from "../../../system/text/plain-text.js";
+import { quote } from "../../../system/text/words.js";
+import type { LoopContext } from "../../context.js";
+import type { Tests } from "../conditions.js";
+import type { Snapshot } from "../scan.js";
+import type { Evidence } from "./evidence.js";
+
+const MOST_REMARKS = 20;
+
+/** A run of a command, as far as there can be something to say of it. */
+type Run = Pick<Snapshot, "command" | "exitCode" | "excerpt" | "evidence">;
+
+/** Why a command that is watched or followed could not run. */
+export function describeNotRun({ evidence, exitCode, excerpt }: Run): string {
+  if (evidence.missing.size === 0) return oneLine(excerpt, 200) || `exit status ${exitCode}`;
+  return exitCode ? `${notFound(evidence)} (exit status ${exitCode})` : notFound(evidence);
+}
+
+function notFound({ missing }: Evidence): string {
+  const describe = (name: string) => `${oneLine(name, 80)}: not found${name.includes("/") ? " or not executable" : ""}`;
+  return [...missing].map(describe).join(", ");
+}
+
+/** Tells the user what keeps a command from meaning what it says: once in a loop's life, however many ticks find it. */
+export class Remarks {
+  private readonly said = new Set<string>();
+  /** All that the last run printed, if it only lacked the program that --until-ok waits for. */
+  private knownComplaint?: string;
+
+  constructor(private readonly tests: Tests) {}
+
+  /** Its output is on screen, so only what bears on a condition is said. */
+  onLooped(ctx: Context, run: Snapshot): void {
+    const { until, untilOk, failOn } = this.tests;
+    this.knownComplaint = untilOk && isMissingStatus(run.exitCode) && run.couldNotRun ? run.printed : undefined;
+    if (until || untilOk || failOn) this.warn(ctx, "", this.onMissing(run.evidence) ?? this.onPipe(run));
+  }
+
+  /** For the next run of a looped command. */
+  withoutRepeat(ctx: LoopContext): LoopContext {
+    const { knownComplaint } = this;
+    if (!knownComplaint) return ctx;
+    const emit: LoopContext["emit"] = (event) => {
+      const isRepeat = event.type === "output" && event.text === knownComplaint;
+      if (!isRepeat) ctx.emit(event);
+    };
+    return { ...ctx, emit };
+  }
+
+  /** Its output is not shown, so the shell's words are passed on too. */
+  onWatched(ctx: Context, run: Snapshot): void {
+    const { evidence, exitCode, excerpt, couldNotRun } = run;
+    const words = couldNotRun ? describeNotRun(run) : evidence.shellsWords(exitCode, excerpt);
+    this.warn(ctx, `--watch ${quote(run.command)}: `, this.onMissing(evidence, words) ?? words);
+    this.warn(ctx, "", this.onPipe(run));
+  }
+
+  onFollowed(ctx: Context, command: string, evidence: Evidence): void {
+    this.warn(ctx, `--follow ${quote(command)}: `, this.onMissing(evidence));
+  }
+
+  private onMissing(evidence: Evidence, words = ""): string | undefined {
+    if (evidence.missing.size === 0) return undefined;
+    const namesThem = [...evidence.missing].every((name) => words.includes(name));
+    const problem = namesThem ? words : notFound(evidence);
+    if (this.tests.untilOk) return `${problem}; --until-ok waits for it`;
+    return this.tests.until ? `${problem}; --until cannot hold without it` : problem;
+  }
+
+  private onPipe({ evidence, exitCode }: Run): string | undefined {
+    const [failed] = evidence.failedStages();
+    if (!failed || !this.tests.untilOk || exitCode !== 0 || !evidence.isSound) return undefined;
+    const what = `${failed.call.program} exited with status ${failed.status}`;
+    return `${what}, but a pipe hides that from --until-ok. To count it, start the line with: set -o pipefail;`;
+  }
+
+  private warn(ctx: Context, subject: string, remark: string | undefined): void {
+    const text = remark && subject + oneLine(remark, 300);
+    if (!text || this.said.has(text) || this.said.size >= MOST_REMARKS) return;
+    this.said.add(text);
+    notify(ctx, "warning", text);
+  }
+}

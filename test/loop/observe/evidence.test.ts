@@ -1,0 +1,169 @@
+import { writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { callsIn } from "../../../src/loop/observe/evidence/calls.ts";
+import { reply } from "../../support/server.ts";
+import { chat } from "../../support/session.ts";
+
+const once = (t, args) => t.run(`/loop 1ms --count 1 ${args}`);
+const script = (t, name, text) => writeFileSync(`${t.cwd}/${name}`, `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+const reasonOf = (t) => t.of("loop_end")[0]?.reason;
+
+test.each([
+  ["a 2>&1 | b &>log || c", "a | b || c"],
+  ["A=1 timeout -k 1 5s ./a 'x | y' \"; it's\" # | z", "./a"],
+  ['! test -z "$(a | b) `c`" && d\ne', "(a) | (b) (c) test && d \n e"],
+  ["if a; then (b; c) | d; fi", "a ; (b) ; (c) $() | d ; fi"],
+])("the calls in %j", (line, expected) => {
+  const shown = callsIn(line).flatMap(({ program, isNested, next }) => [isNested ? `(${program})` : program, next]);
+  expect(shown.filter(Boolean).join(" ")).toBe(expected);
+});
+
+test.each([
+  "--until '^0$' --watch 'nosuch get pods | grep -c Pending || true' /run echo go",
+  "--until '^0$' --watch 'nosuch 2>/dev/null | grep -c Pending || true' /run echo go",
+  "--until '^0$' /run nosuch 2>&1 | grep -c Pending || true",
+  "--until '^0$' --changes /run ./nosuch | grep -c Pending || true",
+  "--until '^0$' /run timeout 5 nosuch | grep -c Pending || true",
+  "--until '^0$' --follow 'nosuch | grep -c Pending; sleep 0.3'",
+  "--until stopped /run nosuch && echo running || echo stopped",
+  "--until done --watch 'echo a; nosuch 2>/dev/null; echo done' /run echo go",
+  '--until-ok /run cd . && test -z "$(nosuch get pods)"',
+  '--until-ok /run n=$(nosuch); [ -z "$n" ]',
+  "--until-ok /run n=$(nosuch); [ $? != 1 ]",
+  "--until-ok /run n=$(nosuch) || true; nosuch; true",
+  "--until-ok /run tool=nosuch; $tool | cat",
+  "--until-ok /run ! nosuch || false",
+  "--until-ok /run if nosuch; then false; fi",
+  "--until-ok /run exec 3>/dev/null; nosuch 2>&3 | cat",
+])("no condition holds in %s, and the program is named", async (args) => {
+  const t = await chat();
+  await once(t, args);
+  expect(reasonOf(t)).not.toBe("condition");
+  expect(t.notices()).toMatch(/nosuch: not found/);
+});
+
+test.each([
+  "--until ok /run nosuch 2>/dev/null || echo ok",
+  "--until-ok --watch 'nosuch -x \"a | b\" 2>&1 || true' /status",
+  '--until-ok /run [ "$(nosuch || echo 0)" = 0 ]',
+  "--until-ok /run command -v nosuch && nosuch; true",
+  "--until-ok /run ./nosuch || true",
+  "--until-ok /run ! kill -0 2147483647",
+  "--until-ok /run cat log | cat",
+  "--until 'not found' --watch 'cat log | tail' /status",
+])("a line that can do without a program holds: %s", async (args) => {
+  const t = await chat();
+  t.write("log", "sh: 1: node: not found\n/bin/sh: 1: cat: not found\n");
+  await once(t, args);
+  expect(reasonOf(t)).toBe("condition");
+});
+
+test("under --until-ok, a looped program is waited for, and its absence is told once", async () => {
+  const t = await chat([], { env: { PATH: `${process.env.PATH}:.` } });
+  t.on("iteration_end", ({ iteration }) => iteration === 3 && script(t, "late", "echo here"));
+  expect(await t.run("/loop 1ms --until-ok /run late")).toMatchObject({ status: "done" });
+  expect(t.texts("output")).toEqual([expect.stringContaining("late: command not found"), "here\n"]);
+  expect(t.texts("notice")).toEqual(["late: not found; --until-ok waits for it"]);
+});
+
+test("a loop with no condition says nothing beyond the shell's words", async () => {
+  const t = await chat();
+  await t.run("/loop 1ms --count 2 /run nosuch");
+  expect({ notices: t.notices(), complaints: t.texts("output").length }).toEqual({ notices: "", complaints: 2 });
+});
+
+test.each([
+  "--fail-on 'not found' --follow 'tail -F node-app.log'",
+  "--fail-on 'not found' --follow 'cat node-app.log; exit 127'",
+  "--fail-on FAIL /run ./flaky || nosuch-notifier",
+  "--fail-on FAIL --watch './flaky || nosuch-notifier' /status",
+  "--fail-on FAIL --follow './flaky || nosuch-notifier'",
+  "--fail-on FAIL --timeout 1s /run printf FAIL; sleep 60",
+  "--fail-on FAIL --timeout 1s --watch './flaky; sleep 60' what?",
+  "--fail-on FAIL --timeout 1s --watch ./flaky --watch 'sleep 60' /status",
+  "--fail-on FAIL --watch ./flaky --watch nosuch /status",
+])("what was printed fails the loop in %s", async (args) => {
+  const t = await chat();
+  t.write("node-app.log", "sh: 1: node: not found\n");
+  script(t, "flaky", "echo FAIL; exit 1");
+  expect(await once(t, args)).toMatchObject({ cause: "fail_on" });
+});
+
+test("what a command printed before it hung does not meet --until", async () => {
+  const t = await chat();
+  expect(await once(t, "--until ready --timeout 300ms /run echo ready; sleep 60")).toMatchObject({ cause: "unmet" });
+});
+
+test("a log that holds a complaint is watched like any other", async () => {
+  const t = await chat();
+  t.write("node-app.log", "sh: 1: node: not found\n");
+  await t.run("/loop 1ms --count 4 --watch 'cat node-app.log | tail' /status");
+  expect({ notices: t.notices(), reason: reasonOf(t) }).toEqual({ notices: "", reason: "count" });
+});
+
+async function withPrograms() {
+  const t = await chat();
+  t.git("init");
+  script(t, "katze", 'echo "katze: $1: Datei oder Verzeichnis nicht gefunden" >&2; exit 1');
+  script(t, "unit", 'echo "Unit $1.service could not be found." >&2; exit 4');
+  script(t, "status", 'echo "Active: inactive"; exit 3');
+  script(t, "fetch", 'echo "fetch: $1: connection refused" >&2; exit 7');
+  script(t, "deploy", 'echo "deploy: $1 is live"');
+  script(t, "is-ready", 'echo "is-ready: yes"');
+  return t;
+}
+
+test.each([
+  String.raw`--until 'v2\.0' /git show v2.0`,
+  String.raw`--until 'v2\.0' /run git show v2.0 | head -3`,
+  "--until done /run ./katze done.txt",
+  "--until 'done.*' /run ./katze ./done.txt; true",
+  "--until done /run f=done.txt; ./katze $f",
+  "--until done --follow './katze done.txt; sleep 0.3'",
+  "--until ready /run ./unit ready",
+  "--until ready /run is-not-ready || true",
+])("a complaint that repeats an argument is not what is awaited: %s", async (args) => {
+  const t = await withPrograms();
+  await once(t, args);
+  expect(reasonOf(t)).not.toBe("condition");
+});
+
+test.each([
+  "--until refused /run ./fetch localhost:1",
+  "--until 'localhost.*refused' /run ./fetch localhost:1",
+  "--until inactive /run ./status | grep inactive | head -1",
+  "--until PASS /run echo PASS; exit 1",
+  "--until api /run ./deploy api",
+  "--until api --follow './deploy api; sleep 60'",
+  "--until ready /run ./is-ready",
+  "--until y /run yes y | head -1",
+  "--until done /run ./katze done.txt; echo all done",
+])("a command's own words count: %s", async (args) => {
+  const t = await withPrograms();
+  await once(t, args);
+  expect(reasonOf(t)).toBe("condition");
+});
+
+test.each([
+  ["--until-ok /run ./status | tail -5", "condition", 1],
+  ["--until-ok --watch './status | tail -5' /status", "condition", 1],
+  ["--until-ok /run set -o pipefail; ./status | tail -5", "count", 0],
+  ["--until-ok /run yes | head -1", "condition", 0],
+  ["--until never /run ./status | tail -5", "count", 0],
+])("%s ends by %s, and names pipefail %i time(s)", async (args, reason, times) => {
+  const t = await withPrograms();
+  await t.run(`/loop 1ms --count 2 ${args}`);
+  const hints = t.texts("notice").filter((text) => /status 3, but a pipe hides.*set -o pipefail/.test(text));
+  expect({ reason: reasonOf(t), hints: hints.length, notices: t.of("notice").length }).toEqual({
+    reason,
+    hints: times,
+    notices: times,
+  });
+});
+
+test("a line that fails a watch reaches the model, also from the middle of a long output", async () => {
+  const t = await chat([reply("It broke.")]);
+  await once(t, "--notify --fail-on FATAL --watch 'seq 50000; echo FATAL: $((6 * 7)); seq 50000' what?");
+  expect(t.server.lastPrompt()).toContain("FATAL: 42");
+  expect(t.texts("notification")).toEqual([expect.stringMatching(/^It broke\. · /)]);
+});
