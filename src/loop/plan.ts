@@ -58,7 +58,7 @@ async function observerFor({ session }: Context, terms: Terms, schedule: Schedul
   if (!observes(terms)) return new Observer();
   if (terms.follow && schedule instanceof ReadySchedule) {
     const { FollowObserver } = await import("./observe/follow/follow.js");
-    return new FollowObserver(terms.follow, terms, schedule, session.settings.env);
+    return new FollowObserver(terms.follow, terms, schedule, session.settings);
   }
   const { WatchObserver } = await import("./observe/watch.js");
   return new WatchObserver(terms);

@@ -6,7 +6,7 @@ import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { Failure } from "../../src/system/failure.ts";
 import { MarkdownStream } from "../../src/terminal/markdown/stream.ts";
 import { Wrapper } from "../../src/terminal/output/wrap.ts";
-import { verdictsOn } from "./recordings.ts";
+import { NOWHERE, verdictsOn } from "./recordings.ts";
 
 function parseOrRefuse(args) {
   try {
@@ -46,10 +46,10 @@ export const PARSERS = {
   "a shell's line and its words": {
     pieces: ["sh: ", "a", "/", ": not found", "\n", " ", "'", '"', "$(", ")", "`", "|", "\\", "#", "v="],
     parse(text) {
-      const evidence = new Evidence(text, {});
+      const evidence = new Evidence(text, NOWHERE);
       evidence.hear({ kind: "missing", name: "b" });
       evidence.names();
-      new Evidence("a | b", {}).read(text);
+      new Evidence("a | b", NOWHERE).read(text);
     },
   },
   noise: {

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Evidence } from "../../src/loop/observe/evidence/evidence.ts";
 import { NoiseFilter } from "../../src/loop/observe/noise/filter.ts";
 import { Scanner } from "../../src/loop/observe/scan.ts";
 
@@ -17,8 +18,12 @@ export const recordings = (folder = "test/fixtures/watched") =>
       ]),
   );
 
+export const NOWHERE = { cwd: "/nowhere", env: {} };
+export const newScanner = (patterns = { ignore: [] }) =>
+  new Scanner("recorded", patterns, new Evidence("recorded", NOWHERE));
+
 export function lookAt({ at, output, exitCode = 0, took = 0 }) {
-  const scanner = new Scanner("recorded", { ignore: [] });
+  const scanner = newScanner();
   scanner.push(output);
   return { snapshot: scanner.finish(exitCode), from: at * 1000, to: (at + took) * 1000 };
 }

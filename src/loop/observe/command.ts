@@ -21,7 +21,7 @@ export class BrokenRun extends Failure {
 /** Runs a --watch command, in silence. */
 export async function scanShell(ctx: LoopContext, command: string, patterns: Patterns): Promise<Snapshot> {
   const { children, settings } = ctx.session;
-  const evidence = new Evidence(command, settings.env);
+  const evidence = new Evidence(command, settings);
   const scanner = new Scanner(command, patterns, evidence);
   const options = { signal: ctx.signal, onOutput: (text: string) => scanner.push(text), onReport: evidence.hear };
   const exitCode = await children.run({ script: command }, options).catch((error) => {
@@ -35,7 +35,7 @@ export async function scanShell(ctx: LoopContext, command: string, patterns: Pat
 /** Runs a slash command, and takes in what it prints. Its events go on to `show`, if there is one. */
 export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, show?: LoopContext["emit"]) {
   // As a shell line, `/run make` is `make`, and `/git log` is `git log`.
-  const evidence = new Evidence(line.replace(/^\/(run\s)?/i, ""), ctx.session.settings.env);
+  const evidence = new Evidence(line.replace(/^\/(run\s)?/i, ""), ctx.session.settings);
   const scanner = new Scanner(line, patterns, evidence);
   const emit = (event: EventBody) => {
     if (event.type === "output") scanner.push(event.text);

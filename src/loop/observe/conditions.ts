@@ -26,8 +26,8 @@ export class OutputTest {
     private readonly tests: Tests,
     private readonly evidence: Evidence,
   ) {
-    const { until } = tests;
-    this.echoes = until ? boundedMatch("--until", 0, () => evidence.names().filter((name) => until.test(name))) : [];
+    const names = evidence.names();
+    this.echoes = placesMatching("--until", tests.until, names).map((at) => names[at] as string);
   }
 
   /** Takes whole lines, which a pattern may span. */

@@ -5,7 +5,7 @@ import { boundedMatch } from "../../system/text/bounded-match.js";
 import { ClippedText } from "../../system/text/clip.js";
 import { everyDrawing, lastDrawings } from "../../system/text/plain-text.js";
 import { firstInRank, OutputTest, type Tests } from "./conditions.js";
-import { Evidence } from "./evidence/evidence.js";
+import type { Evidence } from "./evidence/evidence.js";
 
 const BATCH = 1 << 20;
 // So that a pattern of several lines also matches where two batches meet.
@@ -56,7 +56,7 @@ export class Scanner {
   constructor(
     private readonly command: string,
     private readonly patterns: Patterns,
-    private readonly evidence = new Evidence(command, {}),
+    private readonly evidence: Evidence,
   ) {
     this.test = new OutputTest(patterns, evidence);
   }

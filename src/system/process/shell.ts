@@ -112,14 +112,15 @@ export class ReportReader {
 }
 
 export function findProgram(name: string, { PATH = "" }: Env): string | undefined {
-  return PATH.split(delimiter)
-    .map((folder) => resolve(folder, name))
-    .find((path) => {
-      try {
-        accessSync(path, constants.X_OK);
-        return statSync(path).isFile();
-      } catch {
-        return false;
-      }
-    });
+  const paths = PATH.split(delimiter).map((folder) => resolve(folder, name));
+  return paths.find(isProgram);
+}
+
+export function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
 }

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { describeChange } from "../../../src/loop/observe/diff.ts";
-import { Scanner } from "../../../src/loop/observe/scan.ts";
+import { newScanner } from "../../support/recordings.ts";
 
 function diff(...texts) {
   const [before, after] = texts.map((lines) => {
-    const scanner = new Scanner("cat", { ignore: [] });
+    const scanner = newScanner();
     scanner.push(lines.map((line) => `${line}\n`).join(""));
     return scanner.finish(0);
   });
@@ -65,7 +65,7 @@ test("applying a diff to the old text gives the new", () => {
 });
 
 test("a pattern of two lines matches where two batches meet", () => {
-  const scanner = new Scanner("cat", { until: /^first\nsecond$/m });
+  const scanner = newScanner({ until: /^first\nsecond$/m });
   for (const text of [`${"x".repeat(1 << 20)}\nfirst\n`, "second\n"]) scanner.push(text);
   expect(scanner.finish(0).condition).toMatchObject({ kind: "matched" });
 });

@@ -30,9 +30,14 @@ test.each([
   '--until-ok /run cd . && test -z "$(nosuch get pods)"',
   '--until-ok /run n=$(nosuch); [ -z "$n" ]',
   "--until-ok /run n=$(nosuch); [ $? != 1 ]",
-  "--until-ok /run n=$(nosuch) || true; nosuch; true",
+  "--until-ok /run ! { n=$(nosuch) && true; }",
+  "--until-ok /run n=$(nosuch) && exit 1; true",
   "--until-ok /run tool=nosuch; $tool | cat",
   "--until-ok /run ! nosuch || false",
+  "--until-ok /run ./nosuch 2>/dev/null | cat",
+  "--until-ok /run timeout 5 nosuch 2>&1 | wc -l",
+  '--until-ok /run test -z "$(./nosuch)"',
+  '--until-ok /run test -z "$(timeout 5 nosuch)"',
   "--until-ok /run if nosuch; then false; fi",
   "--until-ok /run exec 3>/dev/null; nosuch 2>&3 | cat",
 ])("no condition holds in %s, and the program is named", async (args) => {
@@ -50,6 +55,7 @@ test.each([
   "--until-ok /run ./nosuch || true",
   "--until-ok /run ! kill -0 2147483647",
   "--until-ok /run cat log | cat",
+  "--until-ok /run cd nowhere; true",
   "--until 'not found' --watch 'cat log | tail' /status",
 ])("a line that can do without a program holds: %s", async (args) => {
   const t = await chat();
@@ -109,6 +115,7 @@ async function withPrograms() {
   script(t, "status", 'echo "Active: inactive"; exit 3');
   script(t, "fetch", 'echo "fetch: $1: connection refused" >&2; exit 7');
   script(t, "deploy", 'echo "deploy: $1 is live"');
+  script(t, "lacking", "echo PASS; nosuch-reporter");
   script(t, "is-ready", 'echo "is-ready: yes"');
   return t;
 }
@@ -133,6 +140,8 @@ test.each([
   "--until 'localhost.*refused' /run ./fetch localhost:1",
   "--until inactive /run ./status | grep inactive | head -1",
   "--until PASS /run echo PASS; exit 1",
+  "--until PASS /run printf PASS; exit 1",
+  "--until PASS /run ./lacking | tail",
   "--until api /run ./deploy api",
   "--until api --follow './deploy api; sleep 60'",
   "--until ready /run ./is-ready",

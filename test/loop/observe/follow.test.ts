@@ -406,3 +406,9 @@ test.each([
   await advance(SECOND);
   expect(t.of("loop_end")[0].reason).toBe(reason);
 });
+
+test("a syntax error meets no condition, however long its complaint", async () => {
+  const t = await chat();
+  await t.run(`/loop 1ms --until syntax --follow 'echo ${"a".repeat(2000)}; fi'`);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "exited" }]);
+});

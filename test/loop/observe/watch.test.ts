@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { Scanner } from "../../../src/loop/observe/scan.ts";
 import { advance, fakeShell, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
+import { newScanner } from "../../support/recordings.ts";
 import { callTool, refuse, reply } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
 
@@ -470,7 +470,7 @@ test("a line that is ignored whole is in no diff, and a quiet tick says so", asy
 });
 
 test("no more of an output is kept than is compared", () => {
-  const scanner = new Scanner("seq", { ignore: [] });
+  const scanner = newScanner();
   for (let count = 0; count < 12; count++) scanner.push(`${"x".repeat(2 ** 20 - 1)}\n`);
   expect(scanner.finish(0)).toMatchObject({ isWhole: false, lines: { length: 8 } });
 });

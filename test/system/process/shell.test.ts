@@ -30,6 +30,7 @@ test.each([
   "n=2; ((n)) && echo $((n ** 3)) $[n + 1]",
   "for ((i = 0; i < 2; i++)); do echo $i; done",
   "echo --exclude={a,b} {1..3} x{a,b} {a,{b,c}} localhost:{80,81} ${no:-x}/{b,c}",
+  "echo ${no:-x}/{b,c}",
   "set -o pipefail; false | cat",
   'false | true; echo "${PIPESTATUS[@]}"',
   "cat <(echo a) - <<< b |& cat",

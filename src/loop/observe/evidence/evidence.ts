@@ -1,6 +1,6 @@
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import type { Env } from "../../../system/folders.js";
-import { findProgram, isMissingStatus, type ShellReport } from "../../../system/process/shell.js";
+import { findProgram, isMissingStatus, isProgram, type ShellReport } from "../../../system/process/shell.js";
 import { type Call, callsIn, feedsPipe, pipelinesOf, WRAPPERS } from "./calls.js";
 
 const MOST_MISSING = 20;
@@ -22,14 +22,14 @@ export class Evidence {
 
   constructor(
     private readonly line: string,
-    private readonly env: Env,
+    private readonly place: { cwd: string; env: Env },
   ) {
     this.calls = callsIn(line);
   }
 
   readonly hear = (report: ShellReport): void => {
     if (report.kind === "syntax") this.isMalformed = true;
-    if (report.kind === "pipe") this.pipeStatuses = report.statuses;
+    if (report.kind === "pipe") this.notePipe(report.statuses);
     if (report.kind === "missing") this.noteMissing(report.name);
   };
 
@@ -103,7 +103,20 @@ export class Evidence {
     if (program.includes("/")) return said.includes(`${program}: `) || !BY_A_SHELL.test(said);
     // A built-in is on no PATH either. The shells that need this have only English.
     const isNotFound = [`${program}: not found`, `${program}: command not found`].some((end) => said.endsWith(end));
-    return (isNotFound || !BY_A_SHELL.test(said)) && !findProgram(program, this.env);
+    return (isNotFound || !BY_A_SHELL.test(said)) && !this.isInstalled(program);
+  }
+
+  private isInstalled(program: string): boolean {
+    const { cwd, env } = this.place;
+    return program.includes("/") ? isProgram(resolve(cwd, program)) : findProgram(program, env) !== undefined;
+  }
+
+  private notePipe(statuses: number[]): void {
+    this.pipeStatuses = statuses;
+    for (const { call, status } of this.failedStages()) {
+      // A script passes such a status on from its last command.
+      if (isMissingStatus(status) && !this.isInstalled(call.program)) this.noteMissing(call.program);
+    }
   }
 
   private noteMissing(name: string): void {

@@ -1,9 +1,9 @@
 import { done, notify } from "../../../chat/context.js";
 import type { Data } from "../../../chat/message.js";
+import type { Settings } from "../../../chat/settings.js";
 import type { Ending, Repeats } from "../../../events/facts.js";
 import type { Terms } from "../../../events/terms.js";
 import { messageOf } from "../../../system/failure.js";
-import type { Env } from "../../../system/folders.js";
 import { LIMITS } from "../../../system/limits.js";
 import type { ShellReport } from "../../../system/process/shell.js";
 import { quote } from "../../../system/text/words.js";
@@ -44,10 +44,10 @@ export class FollowObserver extends Observer {
     private readonly command: string,
     private readonly terms: Terms,
     private readonly schedule: ReadySchedule,
-    env: Env,
+    settings: Settings,
   ) {
     super();
-    this.evidence = new Evidence(command, env);
+    this.evidence = new Evidence(command, settings);
     this.remarks = new Remarks(terms);
     this.intake = new Intake(terms, this.evidence);
     this.batchBytes = batchBytesFor(terms);
