@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import * as library from "../src/index.ts";
 import { advance, onFakeClock, SECOND, standingStill } from "./support/clock.ts";
 import { program } from "./support/program.ts";
-import { chunk, hang, heldReply, reply } from "./support/server.ts";
+import { chunk, hang, heldReply, refuse, reply } from "./support/server.ts";
 import { chat, serve, workspace } from "./support/session.ts";
 
 const launcher = (launch, id = "demo") => ({ id, source: "test", label: "a demo", launch });
@@ -187,4 +187,19 @@ test("pausing an instance that waits in line keeps its prompt", async () => {
   await t.run("/loop resume");
   await t.server.received(2);
   expect(t.server.lastPrompt()).toBe("look at this");
+});
+
+test("a script waits for a launcher's stop, and for a loop that a listener resumes a moment later", async () => {
+  const p = await program([refuse(401, {}), reply("resumed"), refuse(400, {})]);
+  p.write(
+    "plugin.mjs",
+    `export default (session) => {
+      session.subscribe(async ({ type }) => type === "loop_pause" && (await 0, await 0, await 0, session.loops.resume()));
+      const stop = async () => session.notice(\`stopped: \${(await session.run("/run sleep 0.1")).status}\`);
+      const launch = ({ instanceId }) => (setTimeout(() => session.loops.stop(1), 10), { instanceId, stop });
+      session.launchers.register({ id: "x", source: "test", label: "x", launch });
+    };`,
+  );
+  expect((await p.run(["--plugin", "plugin.mjs", "/loop --bg 1ms --count 2 hi"])).stdout).toContain("resumed");
+  expect((await p.run(["--plugin", "plugin.mjs", "/loops launch x"])).stderr).toContain("stopped: done");
 });

@@ -100,8 +100,8 @@ export class LoopMachine {
     this.phase = "waiting";
   }
 
-  /** Returns how many of the schedule's ticks were due. */
-  beginTick(): number {
+  /** At each look. Returns how many of the schedule's ticks were due. */
+  takeDue(): number {
     const { schedule } = this.plan;
     const due = schedule.take();
     this.lastTickAt = schedule.clock.elapsed();

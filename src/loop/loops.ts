@@ -88,11 +88,11 @@ export class Loops {
 
   /** Resolves when every loop has ended or paused. */
   async idle(): Promise<void> {
-    for (;;) {
-      const [active] = this.active();
-      if (!active) return;
-      await nextChange(active);
-    }
+    do {
+      for (const loop of this.#select()) await atRest(loop);
+      // A listener that has heard of an end may be about to start or resume a loop.
+      await new Promise((resolve) => setImmediate(resolve));
+    } while (this.active().length > 0);
   }
 
   live(): Loop[] {
@@ -124,6 +124,11 @@ export class Loops {
 export const isInBackground = ({ plan }: Loop): boolean => plan.terms.background;
 const isPaused = ({ state }: Loop) => state === "paused";
 const nextChange = ({ changed }: Loop) => sleepInterruptible(Infinity, changed);
+
+async function atRest(loop: Loop): Promise<void> {
+  while (loop.isActive) await nextChange(loop);
+  await loop.closed;
+}
 
 /** Resolves at once if a run is in flight, and otherwise when the loop has paused. */
 async function pause(loop: Loop): Promise<void> {

@@ -32,7 +32,7 @@ export class OpenTick {
   }
 
   takeDueSlots(): void {
-    this.slotsTaken += this.loop.beginTick();
+    this.slotsTaken += this.loop.takeDue();
     announceState(this.loop);
   }
 

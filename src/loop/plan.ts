@@ -68,7 +68,7 @@ function bodyFor(terms: Terms): Body {
   // Conditions test what is observed, and the body's own output only where nothing is.
   const { until, failOn, untilOk } = terms;
   const tests = observes(terms) ? {} : { until, failOn, untilOk };
-  if (terms.kind === "model") return promptBody(terms, tests);
+  if (terms.kind === "model") return promptBody(terms, tests, { asksEveryTick: !observes(terms) });
   if (terms.changes || !terms.body) return showBody;
   return commandBody(terms.body, tests, { isStreamed: !terms.background });
 }

@@ -14,20 +14,25 @@ import { Scope } from "../../system/time/scope.js";
 import type { Meter } from "../budget.js";
 import type { LoopContext } from "../context.js";
 import { firstInRank, type Tests, testText } from "../observe/conditions.js";
-import { observes } from "../parse/spec.js";
 import type { Answer, Work } from "../tick.js";
 import type { Body, Job } from "./body.js";
 import { instructionFor, toolsFor } from "./judgements.js";
 
 /** A prompt or a command file, through the one chat path. `tests` apply to the reply. */
-export const promptBody = (terms: Terms, tests: Tests): Body => ({
+export const promptBody = (terms: Terms, tests: Tests, { asksEveryTick }: { asksEveryTick: boolean }): Body => ({
   callsModel: true,
   waitsInLine: terms.background,
-  run: (ctx, job) => new LoopedTurn(ctx, terms, job).run(tests),
+  async run(ctx, job) {
+    const turn = new LoopedTurn(ctx, terms, job);
+    const work = await turn.run(tests);
+    // A loop that looks goes on for free until it needs a request, since its condition may still come to hold.
+    return asksEveryTick ? { ...work, nextTickTokens: turn.firstRequestTokens } : work;
+  },
 });
 
 /** One iteration's turn, and what the loop learns from it on the way. */
 class LoopedTurn {
+  firstRequestTokens?: number;
   private readonly scope: Scope;
   private readonly ctx: LoopContext;
   private readonly work: Omit<Work, "outcome"> = {};
@@ -96,8 +101,7 @@ class LoopedTurn {
       afterRequest: (usage) => {
         meter.add(usage, this.sentBytes);
         work.usage = addUsage(work.usage ?? NO_USAGE, usage);
-        // A loop that looks goes on for free until it needs a request, since its condition may still come to hold.
-        if (!observes(terms)) work.nextTickTokens ??= totalTokens(usage);
+        this.firstRequestTokens ??= totalTokens(usage);
       },
     };
   }
