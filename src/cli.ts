@@ -15,7 +15,7 @@ import { runRepl } from "./repl.js";
 import { type Line, type OpenSession, openSession } from "./session.js";
 import { Failure, messageOf, usageError } from "./system/failure.js";
 import { resolvePath, workingDirectory } from "./system/folders.js";
-import { plainText } from "./system/text/plain-text.js";
+import { lastDrawings, plainText } from "./system/text/plain-text.js";
 import { commandOf } from "./system/text/words.js";
 import { isBackgroundJob, isPipe, pipedInput, scriptLines } from "./terminal/input/piped.js";
 import { Prompt } from "./terminal/input/prompt.js";
@@ -97,6 +97,7 @@ async function openOnScreen(program: Program, { options, json }: Invocation, has
     wording,
     confide: (text) => screen.line(text, isReadByPerson ? "stdout" : "stderr"),
     drained: () => screen.drained(),
+    asSeen: screen.isRich && !json ? lastDrawings : undefined,
     ask: hasKeyboard ? async (question, signal) => program.prompt?.ask(question, signal) : undefined,
   });
   if (json) opened.bus.subscribe(jsonOutput(screen));

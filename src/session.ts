@@ -24,7 +24,7 @@ import { Scope } from "./system/time/scope.js";
 import { PanelHandle } from "./web/handle.js";
 
 /** What only the program can provide. */
-export interface Host extends Pick<SessionHost, "drained" | "confide" | "localServers"> {
+export interface Host extends Pick<SessionHost, "drained" | "asSeen" | "confide" | "localServers"> {
   ask?: Ask;
   /** In place of loading that of `lang`. */
   wording?: Wording;

@@ -1,5 +1,6 @@
 import { en, type Wording } from "../messages/en.js";
 import { Children } from "../system/process/children.js";
+import { everyDrawing } from "../system/text/plain-text.js";
 import { Secrets } from "../system/text/secret.js";
 import { unlessAborted } from "../system/time/scope.js";
 import { Conversation } from "./conversation.js";
@@ -16,6 +17,8 @@ export interface SessionHost {
   warn(text: string): void;
   /** Resolves when whoever reads the output has caught up. */
   drained?(): Promise<void> | undefined;
+  /** A command's output as its reader has seen it. Default: each drawing of a line is a line. */
+  asSeen?(output: string): string;
   /** Shows the user what no event may hold. */
   confide?(text: string): void;
   /** Base URLs to search in place of the usual local ports. */
@@ -32,6 +35,7 @@ export class SessionState {
   readonly recorder: Recorder;
   readonly secrets = new Secrets();
   readonly redact = this.secrets.hide;
+  readonly asSeen: (output: string) => string;
   wording: Wording = en;
   usage = NO_USAGE;
 
@@ -39,6 +43,7 @@ export class SessionState {
     readonly settings: Settings,
     readonly host: SessionHost,
   ) {
+    this.asSeen = host.asSeen ?? everyDrawing;
     this.secrets.add(secretOf(settings));
     this.endpoint = new Endpoint(settings, host.localServers);
     this.approvals = new Approvals(settings.approval, settings.allow);

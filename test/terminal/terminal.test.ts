@@ -373,3 +373,17 @@ test("a history file that is a pipe is not opened", () => {
   execFileSync("mkfifo", [join(home, "history.jsonl")]);
   expect(new History(home).load()).toEqual([]);
 });
+
+test("a condition and the model get a redrawn line as its reader saw it", async () => {
+  const p = await program();
+  p.write("bar", "FAIL\rfine\n");
+  const lines = ["/loop 1ms --count 1 --fail-on FAIL /run cat bar", "why?"];
+  expect((await p.run([], lines.join("\n"))).stdout).toContain("--fail-on matched");
+  expect(p.server.lastPrompt()).toContain("FAIL\nfine");
+
+  const term = await p.terminal();
+  term.type(`${lines.join("\r")}\r`);
+  await term.shows(/Hello/);
+  expect(term.text()).not.toContain("--fail-on matched");
+  expect(p.server.lastPrompt()).toContain(">\nfine");
+});

@@ -4,7 +4,7 @@ import type { LineOptions } from "../../loop/context.js";
 import { Misuse } from "../../system/failure.js";
 import type { Program } from "../../system/process/children.js";
 import { ClippedText } from "../../system/text/clip.js";
-import { everyDrawing, lastDrawings } from "../../system/text/plain-text.js";
+import { everyDrawing } from "../../system/text/plain-text.js";
 
 export function shellProgram(command: string): Program {
   if (!command) throw new Misuse("no command to run", "/run COMMAND");
@@ -35,7 +35,7 @@ export async function runProgram(
     return { status: "done", text: everyDrawing(output.toString()), exitCode };
   } finally {
     // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
-    const text = lastDrawings(output.toString());
+    const text = session.asSeen(output.toString());
     conversation.attachOutput(command, text, exitCode);
     ctx.record({ type: "output", command, text, exitCode, aside: asideOf(ctx) });
     ctx.emit({ type: "command_end", command, exitCode });

@@ -1,5 +1,4 @@
 import { done } from "../../chat/context.js";
-import { everyDrawing } from "../../system/text/plain-text.js";
 import { scanCommand, showOutput } from "../observe/command.js";
 import type { Tests } from "../observe/conditions.js";
 import { Remarks } from "../observe/evidence/remarks.js";
@@ -13,10 +12,10 @@ export function commandBody(line: string, tests: Tests, { isStreamed }: { isStre
     callsModel: false,
     async run(outer) {
       const ctx = remarks.withoutRepeat(outer);
-      const output = await scanCommand(ctx, line, tests, isStreamed ? ctx.emit : undefined);
-      if (!isStreamed) await showOutput(ctx, output, output.printed);
+      const output = await scanCommand(ctx, line, tests, { isStreamed, asSeen: ctx.session.asSeen });
+      if (!isStreamed) await showOutput(ctx, output, output.excerpt);
       remarks.onLooped(ctx, output);
-      const outcome = { status: "done", text: everyDrawing(output.printed), exitCode: output.exitCode } as const;
+      const outcome = { status: "done", text: output.excerpt, exitCode: output.exitCode } as const;
       return { outcome, condition: conditionOn([output], tests) };
     },
   };

@@ -32,21 +32,28 @@ export async function scanShell(ctx: LoopContext, command: string, patterns: Pat
   return scanner.finish(exitCode);
 }
 
-/** Runs a slash command, and takes in what it prints. Its events go on to `show`, if there is one. */
-export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, show?: LoopContext["emit"]) {
+/** For a command whose output the user reads, now or in a block. */
+interface Reading {
+  isStreamed?: boolean;
+  asSeen?: (output: string) => string;
+}
+
+/** Runs a slash command, and takes in what it prints. */
+export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, reading: Reading = {}) {
+  const { isStreamed, asSeen } = reading;
   // As a shell line, `/run make` is `make`, and `/git log` is `git log`.
   const evidence = new Evidence(line.replace(/^\/(run\s)?/i, ""), ctx.session.settings);
-  const scanner = new Scanner(line, patterns, evidence);
+  const scanner = new Scanner(line, patterns, evidence, asSeen);
   const emit = (event: EventBody) => {
     if (event.type === "output") scanner.push(event.text);
     if (event.type === "message") scanner.push(`${event.text}\n`);
     // An error is reported by the iteration, under its header.
     const isError = event.type === "notice" && event.level === "error";
-    if (!isError) show?.(event);
+    if (isStreamed && !isError) ctx.emit(event);
   };
   const outcome = await ctx.dispatch({ ...ctx, emit }, line, { onReport: evidence.hear });
   if (outcome.status === "failed") {
-    const message = show ? outcome.error : outcome.error + lastOutputOf(scanner);
+    const message = isStreamed ? outcome.error : outcome.error + lastOutputOf(scanner);
     throw new BrokenRun({ kind: outcome.cause, message }, scanner.abandon());
   }
   ctx.signal.throwIfAborted();

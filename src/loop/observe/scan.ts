@@ -3,7 +3,7 @@ import { Failure } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
 import { ClippedText } from "../../system/text/clip.js";
-import { everyDrawing, lastDrawings } from "../../system/text/plain-text.js";
+import { lastDrawings } from "../../system/text/plain-text.js";
 import { firstInRank, OutputTest, type Tests } from "./conditions.js";
 import type { Evidence } from "./evidence/evidence.js";
 
@@ -17,8 +17,7 @@ export interface Snapshot {
   exitCode: number | undefined;
   /** Of the whole output, after masking. */
   hash: string;
-  /** Head and tail: as they were printed, and with only the last drawing of each line. */
-  printed: string;
+  /** Head and tail. */
   excerpt: string;
   /** The start of the output, as far as it is diffed, and the same lines masked. */
   lines: string[];
@@ -57,12 +56,14 @@ export class Scanner {
     private readonly command: string,
     private readonly patterns: Patterns,
     private readonly evidence: Evidence,
+    /** By default, the steps of a progress bar are dropped, as they would differ on every look. */
+    private readonly asSeen = lastDrawings,
   ) {
     this.test = new OutputTest(patterns, evidence);
   }
 
   get excerpt(): string {
-    return lastDrawings(this.clipped.toString());
+    return this.asSeen(this.clipped.toString());
   }
 
   push(text: string): void {
@@ -94,8 +95,7 @@ export class Scanner {
     const couldNotRun = evidence.couldNotRun(exitCode, excerpt);
     const condition = couldNotRun ? this.test.failure : this.test.verdict(exitCode);
     const hash = this.hash.digest("hex");
-    const printed = this.clipped.toString();
-    return { command, exitCode, hash, printed, excerpt, lines, masked, isWhole, evidence, couldNotRun, condition };
+    return { command, exitCode, hash, excerpt, lines, masked, isWhole, evidence, couldNotRun, condition };
   }
 
   /** For a run that did not end: only a failure counts. */
@@ -106,9 +106,7 @@ export class Scanner {
 
   private scan(batch: string): void {
     const { until, failOn, ignore } = this.patterns;
-    // The steps of a progress bar would differ on every look.
-    const drawn = ignore ? lastDrawings(batch) : everyDrawing(batch);
-    const text = drawn.replace(/\n$/, "");
+    const text = this.asSeen(batch).replace(/\n$/, "");
     this.evidence.read(text);
     if (until || failOn) this.testWithOverlap(text);
     if (ignore && batch) this.keep(text, ignore);

@@ -34,7 +34,7 @@ export class Remarks {
   /** Its output is on screen, so only what bears on a condition is said. */
   onLooped(ctx: Context, run: Snapshot): void {
     const { until, untilOk, failOn } = this.tests;
-    this.knownComplaint = untilOk && isMissingStatus(run.exitCode) && run.couldNotRun ? run.printed : undefined;
+    this.knownComplaint = untilOk && isMissingStatus(run.exitCode) && run.couldNotRun ? run.excerpt : undefined;
     if (until || untilOk || failOn) this.warn(ctx, "", this.onMissing(run.evidence) ?? this.onPipe(run));
   }
 
