@@ -7,6 +7,8 @@ const LONGEST_WAIT_MS = 30 * DAY;
 /** Fields that repeat the prompt or the reply, or OpenRouter's reason, which is read by itself. */
 const ECHOES = ["failed_generation", "flagged_input", "input", "prompt", "messages", "raw"];
 const STATUS_OF_CODE: [RegExp, number][] = [
+  [/authentication_error/, 401],
+  [/permission_error/, 403],
   [/rate_limit|too_many_requests/, 429],
   [/server_error|overloaded|unavailable/, 500],
 ];

@@ -92,6 +92,7 @@ class AnswerReader {
   /** All of the body, if that is no stream of events. */
   private sinceEvent = "";
   private isDone = false;
+  private errorBody?: unknown;
 
   constructor(
     private readonly response: Response,
@@ -102,12 +103,25 @@ class AnswerReader {
   }
 
   async read(onProgress: () => void): Promise<void> {
+    try {
+      await this.readEvents(onProgress);
+    } catch (error) {
+      if (!this.errorBody) throw error;
+    }
+    const { headers } = this.response;
+    const namesOnlyWait = this.reply.finishReason === "error" && headers.has("retry-after");
+    if (this.errorBody || namesOnlyWait) throw new Refusal(200, this.errorBody, headers);
+  }
+
+  private async readEvents(onProgress: () => void): Promise<void> {
     const { reply } = this;
     const decoder = new TextDecoder();
     const parser = createParser({
       onEvent: ({ data }) => this.onEvent(data),
       // Older llama.cpp writes `error:` in place of `data:`.
-      onError: ({ field, value = "" }) => field === "error" && this.refuse(parseJson(value) ?? value),
+      onError: ({ field, value = "" }) => {
+        if (field === "error") this.noteError(parseJson(value) ?? value);
+      },
     });
     for await (const bytes of this.response.body ?? []) {
       const text = decoder.decode(bytes, { stream: true });
@@ -145,16 +159,19 @@ class AnswerReader {
   }
 
   private take(event: Json): void {
-    // First, since an error can come with the usage that it cost.
     this.addToReply(event);
-    const isError = event.error || event.object === "error" || event.type === "error";
-    if (isError) this.refuse(event);
+    const isError = hasContent(event.error) || event.object === "error" || event.type === "error";
+    if (isError) this.noteError(event);
     const error = this.wire.errorIn(event);
-    if (error) this.refuse({ error });
+    if (hasContent(error)) this.noteError({ error });
     this.isDone ||= this.reply.items !== undefined;
   }
 
-  private refuse(body: unknown): never {
-    throw new Refusal(200, body, this.response.headers);
+  /** Reading goes on for a moment, as what the failure cost may follow. */
+  private noteError(body: unknown): void {
+    this.errorBody ||= body;
+    this.reply.finishReason ||= "error";
   }
 }
+
+const hasContent = (error: unknown) => (isObject(error) ? Object.keys(error).length > 0 : Boolean(error));

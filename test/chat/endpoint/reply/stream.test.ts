@@ -30,6 +30,7 @@ async function viaResponses(...handlers) {
 test.each([
   ["in its words", stream(CREATED, failed(RATE_LIMIT)), "retrying in 12s"],
   ["in a header of the 200", withRetryAfter(CREATED, failed(BUSY)), "retrying in 20s"],
+  ["and nothing else", withRetryAfter(CREATED, failed(null)), "retrying in 20s"],
   [
     "after a failure with no reason",
     withRetryAfter(CREATED, failed(null), { type: "error", error: BUSY }),
@@ -61,6 +62,11 @@ test.each([
     stream(CREATED, failed({ code: "invalid_prompt" }, { input_tokens: 70, output_tokens: 7 })),
     { requests: 1, inputTokens: 70, outputTokens: 7, estimated: false },
   ],
+  [
+    "an error whose usage follows",
+    stream(CREATED, { type: "error", code: "invalid_prompt" }, failed(null, { input_tokens: 70, output_tokens: 7 })),
+    { inputTokens: 70, outputTokens: 7 },
+  ],
   ["a stream that just stops", stream(CREATED), { requests: 1, estimated: true }],
 ])("what %s costs", async (_, handler, usage) => {
   const t = await viaResponses(handler);
@@ -80,6 +86,15 @@ test("an error after the finish is the reason, and its usage counts", async () =
   const t = await chat([stream(chunk({ reasoning: "hm" }, "length"), last, "[DONE]")]);
   expect((await t.run("hi")).error).toContain("Token limit reached");
   expect(t.of("turn_end")[0].usage).toMatchObject({ inputTokens: 100, estimated: false });
+});
+
+test.each([
+  [{ type: "error", error: { type: "authentication_error" } }, { cause: "auth" }],
+  [{ type: "error", error: { type: "permission_error" } }, { cause: "auth" }],
+  [{ choices: [], error: {} }, { status: "done" }],
+])("after the finish, with the socket left open, %j gives %j", async (event, outcome) => {
+  const t = await chat([hang(chunk({ content: "ok" }, "stop"), event)]);
+  expect(await t.run("hi")).toMatchObject(outcome);
 });
 
 test("an error inside a choice is the reason", async () => {
