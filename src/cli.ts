@@ -48,7 +48,7 @@ async function main(): Promise<void> {
     const status = await run(program, () => leave(130, "hurried"));
     leave(status);
   } catch (error) {
-    const hideKey = program.opened?.ctx.session.redact ?? keysAmong(process.argv.slice(2), process.env).hide;
+    const hideKey = keysAmong(process.argv.slice(2), process.env).hide;
     program.screen.line(`loopchat: ${hideKey(plainText(messageOf(error)))}`, "stderr", "red");
     leave(error instanceof Failure && error.kind === "usage" ? 2 : 1);
   }

@@ -179,6 +179,7 @@ test.each([
   [["--resume", "sk-own-123"]],
   [["--json=sk-own-123"]],
   [["--api", "gsk_NotInTheEnvironment123"]],
+  [["--resume", "sk-proj.NotInTheEnvironment123"]],
   [["--lang=gsk_NotInTheEnvironment123"]],
 ])("a key given as a bad value is not echoed: %j", async (args) => {
   const p = await program([], { OPENAI_API_KEY: "sk-own-123" });
@@ -187,10 +188,13 @@ test.each([
   expect(stderr).not.toContain("123");
 });
 
-test("a long file name is not taken for a key", async () => {
-  const p = await program();
-  expect((await p.run(["--resume", "transcript-of-2026-12-26"])).stderr).toContain("transcript-of-2026-12-26");
-});
+test.each(["transcript-of-2026-12-26", "runs/4f9a2c7d1e8b3a6f0"])(
+  "the file %s is not taken for a key",
+  async (name) => {
+    const p = await program();
+    expect((await p.run(["--resume", name])).stderr).toContain(name);
+  },
+);
 
 test("--record and --resume carry a conversation across runs", async () => {
   const p = await program();

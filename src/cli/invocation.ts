@@ -82,13 +82,15 @@ function invocationOf(given: Given, words: string[], env: Env): Invocation {
   };
 }
 
-/** For an error that quotes a bad value: the key, and any long run of letters and digits, which no flag could mean. */
+/** For an error that quotes a bad value: the key, and any value that has a key's long run of letters and digits. */
 export function keysAmong(argv: string[], env: Env): Secrets {
   const secrets = new Secrets();
   secrets.add(secretOf({ apiKey: env.OPENAI_API_KEY?.trim() }));
+  const isRandom = (run: string) => run.length >= 16 && /\d/.test(run) && /[a-z]/i.test(run);
   for (const word of argv) {
     const value = word.replace(/^-[^=]*=?/, "");
-    if (/^[\w-]{20,}$/.test(value) && /\d/.test(value) && /[a-z]/i.test(value)) secrets.add(value);
+    const isPathOrText = /[\s/]/.test(value);
+    if (!isPathOrText && value.split(/[\W_]/).some(isRandom)) secrets.add(value);
   }
   return secrets;
 }
