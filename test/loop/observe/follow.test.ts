@@ -412,3 +412,10 @@ test("a syntax error meets no condition, however long its complaint", async () =
   await t.run(`/loop 1ms --until syntax --follow 'echo ${"a".repeat(2000)}; fi'`);
   expect(t.of("loop_end")).toMatchObject([{ reason: "exited" }]);
 });
+
+test("lines that fit in one prompt with the one that fails the loop all go", async () => {
+  const t = await following("1s --fail-on FATAL what?");
+  await t.print("before\nFATAL\n", 120);
+  await standingStill(t.seen("loop_end"));
+  expect(t.server.requests.map(batchOf)).toEqual(["before\nFATAL"]);
+});

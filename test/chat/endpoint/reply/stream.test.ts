@@ -55,6 +55,7 @@ test("a wait that is named after some text fails the turn, and still holds later
 test.each([
   ["a spent quota", stream(CREATED, failed(NO_QUOTA)), { requests: 0, inputTokens: 0 }],
   ["an error event", stream(CREATED, { type: "error", ...NO_QUOTA }), { requests: 0 }],
+  ["an error with the socket left open", hang(CREATED, { type: "error", ...NO_QUOTA }), { requests: 0 }],
   ["a failure with no reason", stream(CREATED, failed(null)), { requests: 0 }],
   ["the same with the socket left open", hang(CREATED, failed(null)), { requests: 0 }],
   [
