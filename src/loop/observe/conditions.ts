@@ -31,10 +31,11 @@ export class OutputTest {
   }
 
   /** Takes whole lines, which a pattern may span. */
-  addText(text: string): void {
+  addText(output: string): void {
     const { failOn, until } = this.tests;
-    this.failure ??= matchOf("fail_on", failOn, text);
-    if (this.match) return;
+    this.failure ??= matchOf("fail_on", failOn, output);
+    if (!until || this.match) return;
+    const text = this.evidence.withoutRefusals(output);
     if (this.echoesIn(text).length === 0) {
       this.match = matchOf("matched", until, text);
       return;
@@ -64,6 +65,7 @@ export class OutputTest {
   }
 
   private addMatch(line: string, until: RegExp | undefined): void {
+    if (this.evidence.withoutRefusals(line) !== line) return;
     const echoes = this.echoesIn(line).join("\n");
     if (!echoes) this.match ??= matchOf("matched", until, line);
     if (!echoes || this.doubtful.has(echoes) || this.isComplaint(line)) return;

@@ -4,8 +4,9 @@ import type { Env } from "../folders.js";
 
 const SH = "/bin/sh";
 
-/** What a shell tells of a line, apart from its output. `statuses` are those of the last pipeline. */
-export type ShellReport = { kind: "missing"; name: string } | { kind: "pipe"; statuses: number[] } | { kind: "syntax" };
+/** What a shell tells of a line, apart from its output. At its end: the last pipeline's statuses and last command. */
+export type ShellReport =
+  { kind: "missing"; name: string } | { kind: "end"; statuses: number[]; command: string } | { kind: "syntax" };
 
 export interface Launch {
   file: string;
@@ -24,8 +25,9 @@ command_not_found_handle() {
   printf '%s: line %s: %s: command not found\n' "$0" "$BASH_LINENO" "$1" >&2
   return 127
 }`;
-const PIPE_REPORTS = `trap 'echo "pipe \${PIPESTATUS[*]}" >&57' EXIT`;
+const END_REPORT = `trap 'printf "end %s : %s\\n" "\${PIPESTATUS[*]}" "$BASH_COMMAND" >&57' EXIT`;
 
+const ECHO = /\becho (?:'[^']*'|"[^"$]*"|[^|;&)\n])*/g;
 /** The word after one of these, past its options, is a program or a pattern in that tool's own language. */
 const TAKES_A_PATTERN = /^(-*[jy]q|awk|e?grep|rg|sed|perl)$/;
 
@@ -57,15 +59,16 @@ export class Shell {
 }
 
 function bashSetUp(line: string): string {
-  // With a trap, bash can no longer hand its process to the line's last program, so only a pipe gets one.
-  const trap = line.includes("|") ? PIPE_REPORTS : "";
+  // With a trap, bash can no longer hand its process to the line's last program, so only `|` and `||` get one.
+  const trap = line.includes("|") ? END_REPORT : "";
   return ["unset LOOPCHAT_SETUP", BASH_REPORTS, trap].join("\n");
 }
 
 /** Where bash would not read a line as people mean it, and dash does. */
 function optionsFor(line: string): string[] {
-  // `echo 'a\nb'` means two lines. A line with no backslash of its own echoes those in its data as they are.
-  const echo = line.includes("\\") ? ["-O", "xpg_echo"] : [];
+  // `echo 'a\nb'` means two lines. Without such an echo, the backslashes in a line's data stay as they are.
+  const hasEscapes = line.match(ECHO)?.some((echo) => echo.includes("\\"));
+  const echo = hasEscapes ? ["-O", "xpg_echo"] : [];
   return areBracesForPrograms(line) ? [...echo, "+B"] : echo;
 }
 
@@ -74,11 +77,11 @@ function areBracesForPrograms(line: string): boolean {
   const words = line.replace(/\$\{[^{}]*\}/g, "_").split(/[\s;&|(]+/);
   let hasBraces = false;
   let isPattern = false;
-  for (const word of words) {
+  for (const [at, word] of words.entries()) {
     const inBraces = word.slice(word.indexOf("{"), word.lastIndexOf("}") + 1);
     const isList = inBraces.startsWith("{") && /,|\.\./.test(inBraces);
-    const isOption = /^(-|\d+$)/.test(word);
-    const isData = /^\{[^}]*[:=]/.test(inBraces) || word.includes("={.");
+    const isOption = word.startsWith("-") || /^-[mABC]$/.test(words[at - 1] ?? "");
+    const isData = /^\{[^}]*(":|=")/.test(inBraces) || word.includes("jsonpath=");
     const isForProgram = isData || (isPattern && !isOption);
     if (isList && !isForProgram) return false;
     hasBraces ||= isList;
@@ -101,7 +104,7 @@ export class ReportReader {
       const [kind, ...words] = line.split(" ");
       if (kind === "parsed") this.hasParsed = true;
       if (kind === "missing") this.onReport({ kind, name: words.join(" ") });
-      if (kind === "pipe") this.onReport({ kind, statuses: words.map(Number) });
+      if (kind === "end") this.onReport(endOf(words));
     }
   }
 
@@ -109,6 +112,11 @@ export class ReportReader {
   end(): void {
     if (!this.hasParsed) this.onReport({ kind: "syntax" });
   }
+}
+
+function endOf(words: string[]): ShellReport {
+  const colon = words.indexOf(":");
+  return { kind: "end", statuses: words.slice(0, colon).map(Number), command: words.slice(colon + 1).join(" ") };
 }
 
 export function findProgram(name: string, { PATH = "" }: Env): string | undefined {

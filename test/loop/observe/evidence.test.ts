@@ -34,6 +34,11 @@ test.each([
   "--until-ok /run n=$(nosuch) && exit 1; true",
   "--until-ok /run tool=nosuch; $tool | cat",
   "--until-ok /run ! nosuch || false",
+  '--until-ok /run test -z "$(nosuch || true)"',
+  '--until-ok /run test -z "$(~/bin/nosuch)"',
+  "--until-ok /run bash -c '! nosuch | grep -q Pending'",
+  "--until-ok /run ! timeout -s KILL 5 nosuch | grep -q Pending",
+  "--until '^0$' /run echo a | nosuch -c Pending || echo 0",
   "--until-ok /run ./nosuch 2>/dev/null | cat",
   "--until-ok /run timeout 5 nosuch 2>&1 | wc -l",
   '--until-ok /run test -z "$(./nosuch)"',
@@ -69,7 +74,7 @@ test("under --until-ok, a looped program is waited for, and its absence is told 
   t.on("iteration_end", ({ iteration }) => iteration === 3 && script(t, "late", "echo here"));
   expect(await t.run("/loop 1ms --until-ok /run late")).toMatchObject({ status: "done" });
   expect(t.texts("output")).toEqual([expect.stringContaining("late: command not found"), "here\n"]);
-  expect(t.texts("notice")).toEqual(["late: not found; --until-ok waits for it"]);
+  expect(t.texts("notice")).toEqual(["late: not found or not executable; --until-ok waits for it"]);
 });
 
 test("a loop with no condition says nothing beyond the shell's words", async () => {
@@ -128,6 +133,14 @@ test.each([
   "--until done /run f=done.txt; ./katze $f",
   "--until done --follow './katze done.txt; sleep 0.3'",
   "--until ready /run ./unit ready",
+  "--until ready /run ./unit ready || echo not yet",
+  '--until done /run ./katze "$HOME/done.txt"',
+  "--until done /run ./katze out/{done,failed}.txt",
+  "--until done /run grep x done.txt",
+  "--until home /run ./unit $HOME",
+  String.raw`--until 'v2\.0' /git show v2.0:README.md`,
+  "--until 'not found' --watch 'nosuch get web || true' /status",
+  "--until 'not found' --follow 'nosuch get web || true'",
   "--until ready /run is-not-ready || true",
 ])("a complaint that repeats an argument is not what is awaited: %s", async (args) => {
   const t = await withPrograms();
@@ -141,7 +154,9 @@ test.each([
   "--until inactive /run ./status | grep inactive | head -1",
   "--until PASS /run echo PASS; exit 1",
   "--until PASS /run printf PASS; exit 1",
-  "--until PASS /run ./lacking | tail",
+  "--until PASS /run ./lacking",
+  "--until Active /run ./status >out; grep Active out nowhere",
+  "--until api /run ./deploy api || ./deploy other",
   "--until api /run ./deploy api",
   "--until api --follow './deploy api; sleep 60'",
   "--until ready /run ./is-ready",
@@ -157,16 +172,33 @@ test.each([
   ["--until-ok /run ./status | tail -5", "condition", 1],
   ["--until-ok --watch './status | tail -5' /status", "condition", 1],
   ["--until-ok /run set -o pipefail; ./status | tail -5", "count", 0],
+  ["--until-ok /run ./status | tail -5 && echo ok", "condition", 1],
   ["--until-ok /run yes | head -1", "condition", 0],
+  ["--until-ok /run ! ./status | grep -q Pending", "condition", 0],
+  ["--until-ok /run set -o pipefail; true | cat && true", "condition", 0],
   ["--until never /run ./status | tail -5", "count", 0],
 ])("%s ends by %s, and names pipefail %i time(s)", async (args, reason, times) => {
   const t = await withPrograms();
   await t.run(`/loop 1ms --count 2 ${args}`);
-  const hints = t.texts("notice").filter((text) => /status 3, but a pipe hides.*set -o pipefail/.test(text));
+  const hints = t.texts("notice").filter((text) => /status .*a pipe hides.*set -o pipefail/.test(text));
   expect({ reason: reasonOf(t), hints: hints.length, notices: t.of("notice").length }).toEqual({
     reason,
     hints: times,
     notices: times,
+  });
+});
+
+test.each([
+  ["--until '^0$' /run ./stale | grep -c Pending", /stale/],
+  ['--until-ok /run test -z "$(./stale)"', /stale: not found/],
+  ["--until '^0$' /run sh -c ./lacking 2>/dev/null | grep -c Pending", /sh could not run a program/],
+])("a program that is there but cannot start is not believed: %s", async (args, words) => {
+  const t = await withPrograms();
+  writeFileSync(`${t.cwd}/stale`, "#!/moved/python\n", { mode: 0o755 });
+  await once(t, args);
+  expect({ reason: reasonOf(t), notices: t.notices() }).toEqual({
+    reason: "count",
+    notices: expect.stringMatching(words),
   });
 });
 

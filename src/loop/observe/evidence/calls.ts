@@ -7,6 +7,8 @@ const OPENERS = ["$(", "<(", ">(", "(", "`"];
 /** They run the program that follows them, and speak only when they cannot. */
 export const WRAPPERS = ["timeout", "env", "nohup", "nice", "stdbuf", "xargs", "sudo"];
 const BEFORE_A_PROGRAM = [...WRAPPERS, "!", "{", "if", "then", "elif", "else", "do", "while", "until", "time"];
+/** As in `timeout -s KILL 5s` and `xargs -I {}`. */
+const AN_OPTIONS_VALUE = /^(\d[\d.]*[smhd]?|[A-Z]{2,}|\{\})$/;
 
 /** One simple command. */
 export interface Call {
@@ -45,6 +47,8 @@ export function pipelinesOf(calls: Call[]): Call[][] {
 
 export const feedsPipe = ({ next }: Call): boolean => next === "|" || next === "|&";
 
+export const isNegated = ({ words, program }: Call): boolean => words.slice(0, words.indexOf(program)).includes("!");
+
 /** The call being read at one depth of nesting. */
 const newLevel = (closer = "") => ({ words: [] as string[], word: "", isInQuotes: false, closer });
 
@@ -71,8 +75,13 @@ class CallReader {
   endCall(next: string): void {
     this.endWord();
     const { words } = this.level;
-    if (words.length > 0) this.calls.push({ words, program: programOf(words), isNested: this.outer.length > 0, next });
+    if (words.length === 0) return;
     this.level.words = [];
+    const program = programOf(words);
+    const isShell = (program === "sh" || program === "bash") && words.includes("-c");
+    const inScript = isShell ? callsIn(words[words.indexOf("-c") + 1] ?? "") : [];
+    for (const call of inScript) this.calls.push({ ...call, isNested: true });
+    this.calls.push({ words, program, isNested: this.outer.length > 0, next });
   }
 
   private open(closer: string): void {
@@ -93,6 +102,6 @@ class CallReader {
 }
 
 function programOf(words: string[]): string {
-  const isAssignmentOrOption = (word: string) => /^(\w+=|-|[\d.]+[smhd]?$)/.test(word) && word !== ".";
+  const isAssignmentOrOption = (word: string) => /^(\w+=|-)/.test(word) || AN_OPTIONS_VALUE.test(word);
   return words.find((word) => !BEFORE_A_PROGRAM.includes(word) && !isAssignmentOrOption(word)) ?? "";
 }

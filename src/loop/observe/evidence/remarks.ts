@@ -5,6 +5,7 @@ import { quote } from "../../../system/text/words.js";
 import type { LoopContext } from "../../context.js";
 import type { Tests } from "../conditions.js";
 import type { Snapshot } from "../scan.js";
+import { isNegated, pipelinesOf } from "./calls.js";
 import type { Evidence } from "./evidence.js";
 
 const MOST_REMARKS = 20;
@@ -19,8 +20,25 @@ export function describeNotRun({ evidence, exitCode, excerpt }: Run): string {
 }
 
 function notFound({ missing }: Evidence): string {
-  const describe = (name: string) => `${oneLine(name, 80)}: not found${name.includes("/") ? " or not executable" : ""}`;
-  return [...missing].map(describe).join(", ");
+  return `${oneLine([...missing].join(", "), 200)}: not found or not executable`;
+}
+
+/** In the shell's `words`, if they name what is missing. */
+function describeLack(evidence: Evidence, words: string): string | undefined {
+  const { missing, lackingStage } = evidence;
+  if (missing.size > 0) return [...missing].every((name) => words.includes(name)) ? words : notFound(evidence);
+  if (!lackingStage) return undefined;
+  return words || `${lackingStage.call.program} could not run a program (exit status ${lackingStage.status})`;
+}
+
+function describeHidden(evidence: Evidence): string | undefined {
+  // A negated pipe is meant to fail.
+  const pipes = pipelinesOf(evidence.calls).filter(([first, second]) => first && second && !isNegated(first));
+  const failed = evidence.failedStages().find(({ call }) => pipes.flat().includes(call));
+  if (failed) return `${failed.call.program} exited with status ${failed.status}, but a pipe hides that`;
+  // The shell tells only of the last pipeline.
+  const [unseen] = pipes.find(([first]) => first !== evidence.lastPipe[0]?.call) ?? [];
+  return unseen && `if ${unseen.program} fails, a pipe hides that`;
 }
 
 /** Tells the user what keeps a command from meaning what it says: once in a loop's life, however many ticks find it. */
@@ -62,18 +80,16 @@ export class Remarks {
   }
 
   private onMissing(evidence: Evidence, words = ""): string | undefined {
-    if (evidence.missing.size === 0) return undefined;
-    const namesThem = [...evidence.missing].every((name) => words.includes(name));
-    const problem = namesThem ? words : notFound(evidence);
+    const problem = describeLack(evidence, words);
+    if (!problem) return undefined;
     if (this.tests.untilOk) return `${problem}; --until-ok waits for it`;
     return this.tests.until ? `${problem}; --until cannot hold without it` : problem;
   }
 
   private onPipe({ evidence, exitCode }: Run): string | undefined {
-    const [failed] = evidence.failedStages();
-    if (!failed || !this.tests.untilOk || exitCode !== 0 || !evidence.isSound) return undefined;
-    const what = `${failed.call.program} exited with status ${failed.status}`;
-    return `${what}, but a pipe hides that from --until-ok. To count it, start the line with: set -o pipefail;`;
+    const hasHeld = this.tests.untilOk && exitCode === 0 && evidence.isSound;
+    const hidden = hasHeld && !evidence.line.includes("pipefail") && describeHidden(evidence);
+    return hidden ? `${hidden} from --until-ok. To count it, start the line with: set -o pipefail;` : undefined;
   }
 
   private warn(ctx: Context, subject: string, remark: string | undefined): void {

@@ -1,0 +1,26 @@
+import { basename } from "node:path";
+import type { Env } from "../../../system/folders.js";
+import type { Call } from "./calls.js";
+import { BY_A_SHELL } from "./missing.js";
+
+// Errors that only repeat what a program was given.
+
+/** They print their arguments, or what matches them, on purpose. */
+const PRINTERS = ["echo", "printf", "grep", "egrep", "rg", "awk", "sed", "jq"];
+
+/** A call's words and their parts, since an error may repeat only a file's name or an option's value. */
+export function namesIn({ words }: Call, env: Env): string[] {
+  const expanded = words.map((word) => word.replace(/\$\{?(\w+)\}?/g, (_, variable) => `/${env[variable] ?? ""}/`));
+  const parts = expanded.flatMap((word) => word.split(/[/:={},*]/));
+  return [...words, ...parts].filter(Boolean);
+}
+
+/** Whether a line of output holds `name` only because `call` complains of it. */
+export function complainsOf(call: Call, name: string, said: string, hasFailed: boolean): boolean {
+  if (hasFailed && !PRINTERS.includes(call.program)) return true;
+  // Otherwise it takes the usual form: `program: … name: reason`, or the name in quotes.
+  const speaker = basename(said.slice(0, Math.max(0, said.indexOf(": "))));
+  const isByCall = speaker === basename(call.program) && speaker !== basename(name);
+  const isSetOff = /^[^\w .,/-]/.test(said.slice(said.indexOf(name) + name.length));
+  return isSetOff && (isByCall || BY_A_SHELL.test(said));
+}
