@@ -84,8 +84,11 @@ const results = await Promise.all([
   ),
 ]);
 
+// esbuild leaves other characters in patterns, and decoding a file that has any costs a millisecond of the start.
+const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const bundle = readFileSync("dist/program.cjs", "utf8").replace(/^#!.*/, "");
+const program = `(function (require, __filename) {${bundle.replace(/[^\0-\x7f]/g, escaped)}\n})`;
 // Of the source, V8 checks only the length, so the cache is named after it.
-const program = `(function (require, __filename) {${readFileSync("dist/program.cjs", "utf8").replace(/^#!.*/, "")}\n})`;
 const stem = `program-${createHash("sha256").update(program).digest("hex").slice(0, 12)}`;
 rmSync("dist/program.cjs");
 writeFileSync(`dist/${stem}.js`, program);

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { TextDecoder } from "node:util";
+import type { TextDecoder as Decoder } from "node:util";
 import { usageError } from "../failure.js";
 import { formatLimit } from "../limits.js";
 
@@ -34,7 +34,7 @@ export async function* readLines(chunks: AsyncIterable<Buffer>, limit: number): 
 class LineDecoder {
   /** Too little to tell the encoding by. */
   private start = Buffer.alloc(0);
-  private utf16?: TextDecoder;
+  private utf16?: Decoder;
   private line = "";
   private isAfterReturn = false;
 

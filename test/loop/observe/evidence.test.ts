@@ -157,6 +157,7 @@ test.each([
   "--until PASS /run ./lacking",
   "--until Active /run ./status >out; grep Active out nowhere",
   "--until api /run ./deploy api || ./deploy other",
+  "--until api /run ./deploy api && true || false",
   "--until api /run ./deploy api",
   "--until api --follow './deploy api; sleep 60'",
   "--until ready /run ./is-ready",
