@@ -165,7 +165,7 @@ async function closeSession({ session, ctx }: OpenSession): Promise<void> {
 /** Loads the SDK and Node's fetch while the user types the first line. It sends nothing. */
 function warmUp({ ctx }: OpenSession): void {
   const load = async () => {
-    await Promise.all([import("./chat/endpoint/reply/stream.js"), ctx.session.endpoint.server?.connect()]);
+    await Promise.all([import("./chat/endpoint/request.js"), ctx.session.endpoint.server?.connect()]);
     const response = await fetch("data:,", { method: "POST", body: "{}" });
     await response.text();
   };

@@ -7,7 +7,6 @@ import { asideOf, type Context, done, notify, outcomeOfError, type TurnOptions }
 import { Draft } from "./draft.js";
 import type { ModelChoice } from "./endpoint/endpoint.js";
 import type { Model } from "./endpoint/model.js";
-import { requestReply, resolveModel } from "./endpoint/request.js";
 import type { ToolCall } from "./message.js";
 import { callTool, storableCall } from "./tools/call.js";
 
@@ -56,6 +55,7 @@ async function takeTurn(ctx: Context, choice: ModelChoice, draft: Draft): Promis
 
 /** Asks, and runs the tools asked for, until the model answers in words. */
 async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promise<string> {
+  const { requestReply, resolveModel } = await import("./endpoint/request.js");
   const model = await resolveModel(ctx, choice, draft.options);
   for (let round = 1; ; round++) {
     const { text, calls, echo } = await requestReply(ctx, model, draft);

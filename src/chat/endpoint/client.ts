@@ -4,8 +4,7 @@ import type { Dispatcher } from "undici";
 import { Failure } from "../../system/failure.js";
 import { readAtMost } from "../../system/text/bytes.js";
 import type { Settings } from "../settings.js";
-import { FETCH_GIVES_UP_MS } from "./faults/faults.js";
-import { Refusal } from "./faults/refusal.js";
+import { FETCH_GIVES_UP_MS, Refusal } from "./faults/faults.js";
 
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const ERROR_BODY_BYTES = 1 << 16;

@@ -1,7 +1,6 @@
 import { Failure } from "../../system/failure.js";
 import type { Env } from "../../system/folders.js";
-import { LOADING, says } from "./faults/phrases.js";
-import { Refusal, readRefusal } from "./faults/refusal.js";
+import { Fault } from "./faults/faults.js";
 import type { ListedModel, Server } from "./server.js";
 
 const PROBE_MS = 1500;
@@ -42,7 +41,6 @@ export function firstChatModel(models: ListedModel[]): string | undefined {
 
 /** The first server that has the wanted model, or failing that any chat model. */
 export async function discover(servers: Server[], wanted: string | undefined, signal: AbortSignal): Promise<Server> {
-  const isLoading = (error: unknown) => error instanceof Refusal && says(readRefusal(error).words, LOADING);
   const probes = servers.map((server) =>
     server.listModels(signal, PROBE_MS).then((models) => Boolean(firstChatModel(models)), isLoading),
   );
@@ -56,4 +54,10 @@ export async function discover(servers: Server[], wanted: string | undefined, si
   signal.throwIfAborted();
   if (!fallback) throw new Failure("no_model", NO_MODEL);
   return fallback;
+}
+
+async function isLoading(error: unknown): Promise<boolean> {
+  const { diagnose } = await import("./faults/diagnose.js");
+  const fault = diagnose(error, {}, String);
+  return fault instanceof Fault && Boolean(fault.facts.isLoading);
 }

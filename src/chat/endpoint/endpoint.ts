@@ -2,7 +2,7 @@ import { Failure } from "../../system/failure.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import type { Settings } from "../settings.js";
 import { discover, firstChatModel, isCloudModel, localServerUrls } from "./discovery.js";
-import { Model } from "./model.js";
+import type { Model } from "./model.js";
 import { Server } from "./server.js";
 
 const OPENAI_URL = "https://api.openai.com/v1";
@@ -74,6 +74,7 @@ export class Endpoint {
     if (!name) {
       throw new Failure("no_model", `${server.label} lists no chat model. Load one there, or name it with --model.`);
     }
+    const { Model } = await import("./model.js");
     const model = this.known(choice) ?? new Model(this.server, name, this.settings.contextWindow);
     this.models.set(name, model);
     return model;

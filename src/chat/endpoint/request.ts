@@ -4,11 +4,13 @@ import { type Context, notify, type TurnOptions } from "../context.js";
 import type { Draft } from "../draft.js";
 import { addUsage } from "../usage.js";
 import type { ModelChoice } from "./endpoint.js";
-import { diagnose, Fault } from "./faults/faults.js";
+import { diagnose } from "./faults/diagnose.js";
+import { Fault } from "./faults/faults.js";
 import { Retries } from "./faults/retries.js";
 import type { Model } from "./model.js";
 import { loadPrices, usageOfReply } from "./price.js";
 import { type Reply, ReplyBuilder } from "./reply/reply.js";
+import { streamReply } from "./reply/stream.js";
 import { fitToWindow, learnFromUsage } from "./window.js";
 import { chatCompletions } from "./wire/chat.js";
 import type { Request } from "./wire/request.js";
@@ -79,7 +81,6 @@ function adapt(ctx: Context, model: Model, draft: Draft, { reply, quirksBefore }
 
 async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilder): Promise<Reply> {
   const wire = model.api === "responses" ? responses : chatCompletions;
-  const { streamReply } = await import("./reply/stream.js");
   const { body, size } = await fitToWindow(ctx, draft, model, () => wire.body(requestOf(ctx, draft, model)));
   await draft.options.beforeRequest?.(model, size);
   ctx.signal.throwIfAborted();

@@ -2,8 +2,7 @@ import { asAmount, asArray, asObject, asText, type Json, parseJson } from "../..
 import { Scope } from "../../system/time/scope.js";
 import type { Settings } from "../settings.js";
 import type { Address, Client, ExtraHeaders } from "./client.js";
-import { BadResponse, Stalled } from "./faults/faults.js";
-import { Refusal } from "./faults/refusal.js";
+import { BadResponse, Refusal, Stalled } from "./faults/faults.js";
 
 const LIST_MS = 15_000;
 const WINDOW_MS = 2000;

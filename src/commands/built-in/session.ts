@@ -1,5 +1,4 @@
 import { notify, say } from "../../chat/context.js";
-import { diagnose } from "../../chat/endpoint/faults/faults.js";
 import { checkModelName } from "../../chat/settings.js";
 import type { Outcome } from "../../events/events.js";
 import { isInBackground } from "../../loop/loops.js";
@@ -31,6 +30,7 @@ export async function cmdModel(ctx: CommandContext, args: string): Promise<Outco
     ctx.signal.throwIfAborted();
     return { status: "done", text: name };
   } catch (error) {
+    const { diagnose } = await import("../../chat/endpoint/faults/diagnose.js");
     throw diagnose(error, endpoint, redact);
   }
 }

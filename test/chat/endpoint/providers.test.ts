@@ -1,8 +1,8 @@
 import * as prices from "@pydantic/genai-prices";
 import { expect, test } from "vitest";
 import { isExempt } from "../../../src/chat/endpoint/client.ts";
-import { diagnose } from "../../../src/chat/endpoint/faults/faults.ts";
-import { Refusal } from "../../../src/chat/endpoint/faults/refusal.ts";
+import { diagnose } from "../../../src/chat/endpoint/faults/diagnose.ts";
+import { Refusal } from "../../../src/chat/endpoint/faults/faults.ts";
 import { listPrice } from "../../../src/chat/endpoint/price.ts";
 import { callTool, chunk, refuse, reply, stream, USAGE } from "../../support/server.ts";
 import { chat, serve } from "../../support/session.ts";

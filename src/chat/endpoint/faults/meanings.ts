@@ -2,25 +2,11 @@ import type { FailureCause } from "../../../system/failure.js";
 import { asAmount } from "../../../system/json.js";
 import { formatWait } from "../../../system/time/duration.js";
 import type { Overflow } from "../gauge.js";
+import type { Facts } from "./faults.js";
 import * as phrases from "./phrases.js";
 import { numberIn, says } from "./phrases.js";
 import { type Quirk, quirksNamedIn } from "./quirks.js";
 import type { Said } from "./refusal.js";
-
-/** What can be done about a fault. */
-export interface Facts {
-  transient?: boolean;
-  retryAfterMs?: number;
-  overflow?: Overflow;
-  /** Remedies to try, in order. */
-  quirks?: Quirk[];
-  /** The longest reply that the remaining credit pays for. */
-  affordable?: number;
-  isLoading?: boolean;
-  isBadCall?: boolean;
-  /** The connection closed with no answer. */
-  wasDropped?: boolean;
-}
 
 /** A refusal, and what was asked for. */
 export interface Case extends Said {

@@ -1,5 +1,6 @@
 import { asObject, asText, type Json, parseJson } from "../../../system/json.js";
 import { DAY, unitMs } from "../../../system/time/duration.js";
+import type { Refusal } from "./faults.js";
 import { WAIT } from "./phrases.js";
 
 const LONGEST_WORDS = 4000;
@@ -12,17 +13,6 @@ const STATUS_OF_CODE: [RegExp, number][] = [
   [/rate_limit|too_many_requests/, 429],
   [/server_error|overloaded|unavailable/, 500],
 ];
-
-/** The server sent an error: as a status, or inside a 200. */
-export class Refusal extends Error {
-  constructor(
-    readonly status: number,
-    readonly body: unknown,
-    readonly headers: Headers,
-  ) {
-    super(`status ${status}`);
-  }
-}
 
 /** What a refusal says, however its provider wrapped it. */
 export interface Said {

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
-import { diagnose } from "../../../../src/chat/endpoint/faults/faults.ts";
+import { diagnose } from "../../../../src/chat/endpoint/faults/diagnose.ts";
+import { Refusal } from "../../../../src/chat/endpoint/faults/faults.ts";
 import { meaningOf } from "../../../../src/chat/endpoint/faults/meanings.ts";
 import * as phrases from "../../../../src/chat/endpoint/faults/phrases.ts";
 import { REMEDIES } from "../../../../src/chat/endpoint/faults/quirks.ts";
-import { Refusal, readRefusal } from "../../../../src/chat/endpoint/faults/refusal.ts";
+import { readRefusal } from "../../../../src/chat/endpoint/faults/refusal.ts";
 import { ASKED_CHANGES, REFUSALS } from "./refusals.ts";
 
 const rowsOf = (table) => Object.entries(table).flatMap(([name, rows]) => rows.map((row) => ({ name, ...row })));
