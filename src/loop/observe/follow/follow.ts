@@ -1,5 +1,4 @@
-import { done, notify } from "../../../chat/context.js";
-import type { Data } from "../../../chat/message.js";
+import { notify } from "../../../chat/context.js";
 import type { Settings } from "../../../chat/settings.js";
 import type { Ending, Repeats } from "../../../events/facts.js";
 import type { Terms } from "../../../events/terms.js";
@@ -11,13 +10,12 @@ import { Scope } from "../../../system/time/scope.js";
 import type { LoopContext } from "../../context.js";
 import { ranOut } from "../../endings/meanings.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
-import type { News, Sight } from "../../tick.js";
-import { showInPieces } from "../command.js";
+import type { Sight } from "../../tick.js";
 import { firstInRank, holdsLine } from "../conditions.js";
 import { Evidence } from "../evidence/evidence.js";
 import { describeNotRun, Remarks } from "../evidence/remarks.js";
 import { Observer, type Standing } from "../observer.js";
-import { startOf } from "./backlog.js";
+import { newsOfBatch } from "./batch.js";
 import { Intake } from "./intake.js";
 
 const LULL_MS = 120;
@@ -107,7 +105,11 @@ export class FollowObserver extends Observer {
     if (!batch) return { condition };
     // Should this run fail, the next try does not wait out the interval either.
     if (condition) this.schedule.hurry(this.schedule.floorMs);
-    return { condition, news: this.newsOf(ctx, batch) };
+    const news = newsOfBatch(ctx, this.command, this.intake, batch, () => {
+      this.hasHandedOver = true;
+      this.release();
+    });
+    return { condition, news };
   }
 
   override close(): void {
@@ -123,40 +125,6 @@ export class FollowObserver extends Observer {
   private get isBehind(): boolean {
     const { backlog, condition } = this.intake;
     return !backlog.isEmpty || (condition !== undefined && !this.sealed);
-  }
-
-  private newsOf(ctx: LoopContext, batch: string): News {
-    const { command } = this;
-    const { backlog, kinds } = this.intake;
-    const { dropped } = backlog;
-    const repeats = kinds.repeats("untold");
-    const markTold = kinds.tell();
-    /** Less than the batch, if the model's window is small. The rest then stays in the backlog. */
-    let handed = batch;
-    const cut = (bytes: number) => {
-      handed = startOf(batch, bytes);
-      return handed;
-    };
-    return {
-      data: [{ source: `new lines from \`${command}\``, text: batch, cut }, ...unsent(dropped, repeats)],
-      get change() {
-        return handed;
-      },
-      async show(shown) {
-        if (repeats.lines > 0) notify(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
-        shown.record({ type: "output", command, text: startOf(batch, LIMITS.output), exitCode: null, aside: true });
-        await showInPieces(shown, batch);
-        return done(batch.slice(-LIMITS.output));
-      },
-      settle: () => {
-        if (dropped > 0) notify(ctx, "warning", ctx.session.wording.dropped(dropped));
-        backlog.remove(handed);
-        backlog.dropped -= dropped;
-        markTold();
-        this.hasHandedOver = true;
-        this.release();
-      },
-    };
   }
 
   private awaitLull(): void {
@@ -233,14 +201,4 @@ function batchBytesFor({ kind, background, body }: Terms): number {
   if (kind === "model") return PROMPT_BYTES;
   // A background block is held in memory until the foreground is free.
   return background && !body ? LIMITS.line : Infinity;
-}
-
-/** What the model is told of lines that it does not get. */
-function unsent(dropped: number, { lines, commonest }: Repeats): Data[] {
-  const text = [
-    dropped > 0 && `${dropped} lines were dropped, because too many were waiting; familiar kinds went first.`,
-    lines > 0 && `${lines} more lines were of kinds already sent. The commonest, by count and an early example:`,
-    ...commonest.map(({ count, sample }) => `${count} x ${sample}`),
-  ];
-  return dropped + lines > 0 ? [{ source: "lines not sent", text: text.filter(Boolean).join("\n") }] : [];
 }

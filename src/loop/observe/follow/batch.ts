@@ -1,0 +1,58 @@
+import { done, notify } from "../../../chat/context.js";
+import type { Data } from "../../../chat/message.js";
+import type { Repeats } from "../../../events/facts.js";
+import { LIMITS } from "../../../system/limits.js";
+import type { LoopContext } from "../../context.js";
+import type { News } from "../../tick.js";
+import { showInPieces } from "../command.js";
+import { startOf } from "./backlog.js";
+import type { Intake } from "./intake.js";
+
+/** The oldest waiting lines, as news. They leave the backlog only when it is settled. */
+export function newsOfBatch(
+  ctx: LoopContext,
+  command: string,
+  intake: Intake,
+  batch: string,
+  onSettled: () => void,
+): News {
+  const { backlog, kinds } = intake;
+  const { dropped } = backlog;
+  const repeats = kinds.repeats("untold");
+  const markTold = kinds.tell();
+  /** Less than the batch, if the model's window is small. The rest then stays in the backlog. */
+  let handed = batch;
+  const cut = (bytes: number) => {
+    handed = startOf(batch, bytes);
+    return handed;
+  };
+  return {
+    data: [{ source: `new lines from \`${command}\``, text: batch, cut }, ...unsent(dropped, repeats)],
+    get change() {
+      return handed;
+    },
+    async show(shown) {
+      if (repeats.lines > 0) notify(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
+      shown.record({ type: "output", command, text: startOf(batch, LIMITS.output), exitCode: null, aside: true });
+      await showInPieces(shown, batch);
+      return done(batch.slice(-LIMITS.output));
+    },
+    settle() {
+      if (dropped > 0) notify(ctx, "warning", ctx.session.wording.dropped(dropped));
+      backlog.remove(handed);
+      backlog.dropped -= dropped;
+      markTold();
+      onSettled();
+    },
+  };
+}
+
+/** What the model is told of lines that it does not get. */
+function unsent(dropped: number, { lines, commonest }: Repeats): Data[] {
+  const text = [
+    dropped > 0 && `${dropped} lines were dropped, because too many were waiting; familiar kinds went first.`,
+    lines > 0 && `${lines} more lines were of kinds already sent. The commonest, by count and an early example:`,
+    ...commonest.map(({ count, sample }) => `${count} x ${sample}`),
+  ];
+  return dropped + lines > 0 ? [{ source: "lines not sent", text: text.filter(Boolean).join("\n") }] : [];
+}
