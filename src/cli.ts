@@ -48,10 +48,16 @@ async function main(): Promise<void> {
     const status = await run(program, () => leave(130, "hurried"));
     leave(status);
   } catch (error) {
-    const hideKey = keysAmong(process.argv.slice(2), process.env).hide;
-    program.screen.line(`loopchat: ${hideKey(plainText(messageOf(error)))}`, "stderr", "red");
+    const message = withoutSecrets(plainText(messageOf(error)), program);
+    program.screen.line(`loopchat: ${message}`, "stderr", "red");
     leave(error instanceof Failure && error.kind === "usage" ? 2 : 1);
   }
+}
+
+/** A key may be in a bad argument, before there is a session. The panel's token is known only to the session. */
+function withoutSecrets(text: string, { opened }: Program): string {
+  const withoutKeys = keysAmong(process.argv.slice(2), process.env).hide(text);
+  return opened?.ctx.session.redact(withoutKeys) ?? withoutKeys;
 }
 
 /** The REPL, one LINE or a script. Gives the exit status. */

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CLI, program } from "./support/program.ts";
 import { callTool, chunk, refuse, reply, stream } from "./support/server.ts";
@@ -186,6 +186,15 @@ test.each([
   const { status, stderr } = await p.run(args);
   expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringContaining("[key]") });
   expect(stderr).not.toContain("123");
+});
+
+test("an error that ends the program does not show the panel's token", async () => {
+  const p = await program();
+  const plugin = "export default async (session) => { throw new Error(await session.web.open()); };";
+  writeFileSync(`${p.cwd}/plugin.mjs`, plugin);
+  const { status, stderr } = await p.run(["--plugin", "plugin.mjs"]);
+  expect(status).toBe(2);
+  expect(stderr).toMatch(/cannot load plugin plugin.mjs: http:\S+\[key\]\n/);
 });
 
 test.each(["transcript-of-2026-12-26", "runs/4f9a2c7d1e8b3a6f0"])(
