@@ -10,6 +10,7 @@ import { lineFromWords } from "./commands/typing/argv.js";
 import { complete } from "./commands/typing/complete.js";
 import { awaitsCommand } from "./commands/typing/unfinished.js";
 import { ExitStatus } from "./exit-status.js";
+import { isInBackground } from "./loop/loops.js";
 import { languageOf, loadWording } from "./messages/languages.js";
 import { runRepl } from "./repl.js";
 import { type Line, type OpenSession, openSession } from "./session.js";
@@ -163,7 +164,7 @@ async function takeLine({ ctx }: OpenSession, words: string[]): Promise<Line> {
 }
 
 async function closeSession({ session, ctx }: OpenSession): Promise<void> {
-  const count = ctx.loops.live().filter(({ plan, isActive }) => plan.terms.background || !isActive).length;
+  const count = ctx.loops.live().filter((loop) => isInBackground(loop) || !loop.isActive).length;
   await session.dispose();
   if (count > 0) notify(ctx, "info", ctx.session.wording.stoppedLoops(count));
 }

@@ -18,6 +18,11 @@ export class History {
     return this.#rows;
   }
 
+  /** The last iteration that had news or failed. */
+  get latest(): LoopRun | undefined {
+    return this.#rows.findLast(({ quiet }) => !quiet);
+  }
+
   add(tick: Tick, text: string): void {
     const { result, merged, isQuiet, usage = NO_USAGE } = tick;
     const at = new Date().toISOString();

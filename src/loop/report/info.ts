@@ -11,7 +11,7 @@ export function infoOf(loop: Loop): LoopInfo {
   const { terms } = loop.plan;
   const { wording } = loop.ctx.session;
   const facts = factsOf(loop);
-  const last = loop.history.rows.findLast(({ quiet }) => !quiet);
+  const last = loop.history.latest;
   return {
     id: loop.id,
     state: loop.state,
