@@ -26,7 +26,7 @@ export class OutputTest {
     private readonly tests: Tests,
     private readonly evidence: Evidence,
   ) {
-    const names = evidence.names();
+    const names = tests.until ? evidence.names() : [];
     this.echoes = placesMatching("--until", tests.until, names).map((at) => names[at] as string);
   }
 
