@@ -84,7 +84,7 @@ const results = await Promise.all([
   ),
 ]);
 
-// esbuild leaves other characters in patterns, and decoding a file that has any costs a millisecond of the start.
+// esbuild leaves other characters in patterns, and decoding a file that has any slows the start.
 const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
 const bundle = readFileSync("dist/program.cjs", "utf8").replace(/^#!.*/, "");
 const program = `(function (require, __filename) {${bundle.replace(/[^\0-\x7f]/g, escaped)}\n})`;

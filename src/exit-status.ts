@@ -13,7 +13,7 @@ interface End {
 }
 
 const causeOf = ({ outcome }: End) => (outcome.status === "failed" ? outcome.cause : undefined);
-const isByUser = ({ reason }: End) => reason === "stopped" || reason === "paused";
+const isStoppedOrPaused = ({ reason }: End) => reason === "stopped" || reason === "paused";
 
 /** Unless the last line itself went wrong, the first row that holds for any loop gives the status. */
 const ROWS: { status: number; holds(end: End): boolean }[] = [
@@ -21,7 +21,7 @@ const ROWS: { status: number; holds(end: End): boolean }[] = [
   { status: 1, holds: (end) => end.isLastLines && statusOf(end.outcome) === 1 },
   { status: 3, holds: (end) => end.isLastLines && end.isUnmet },
   { status: 1, holds: (end) => end.isBackground && (causeOf(end) === "fail_on" || causeOf(end) === "exited") },
-  { status: 3, holds: (end) => end.isBackground && end.isUnmet && !isByUser(end) },
+  { status: 3, holds: (end) => end.isBackground && end.isUnmet && !isStoppedOrPaused(end) },
 ];
 
 /** Follows a session's loops, to give a script its exit status. */
