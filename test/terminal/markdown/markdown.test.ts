@@ -18,6 +18,16 @@ const tagged = () =>
   );
 const merged = (text) => text.replace(/<\/(\w+)><\1>/g, "");
 
+/** A renderer that takes itself to be on a colour terminal, and what it writes. */
+function onTerminal() {
+  const shown = [];
+  const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
+  const { isTTY } = process.stdout;
+  onTestFinished(() => void Object.assign(process.stdout, { isTTY }));
+  process.stdout.isTTY = true;
+  return { renderer: new Renderer(screen, en), screen, shown };
+}
+
 test.each([
   ["## Title\ntext", "<bold>Title</bold>\ntext"],
   ["a **b** *c* _d_ `e*f`.", "a <bold>b</bold> <italic>c</italic> <italic>d</italic> <cyan>e*f</cyan>."],
@@ -179,12 +189,7 @@ test.each([40, 80])("at %i columns, only the code of /help is wider than the win
 
 test("a reply that flows slowly or stalls loses no mark", async () => {
   vi.useFakeTimers();
-  const shown = [];
-  const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
-  const { isTTY } = process.stdout;
-  onTestFinished(() => void Object.assign(process.stdout, { isTTY }));
-  process.stdout.isTTY = true;
-  const renderer = new Renderer(screen, en);
+  const { renderer, shown } = onTerminal();
   for (const text of "def f(a, **kwargs) takes any keyword\nso **far".match(/.{1,4}/gs)) {
     renderer.render({ type: "reply", text });
     vi.advanceTimersByTime(400);
@@ -248,12 +253,7 @@ test("when styling fails, the word and the mark that were held back are shown to
 });
 
 test("the warning of a failure waits for the end of the reply", () => {
-  const shown = [];
-  const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
-  const { isTTY } = process.stdout;
-  onTestFinished(() => void Object.assign(process.stdout, { isTTY }));
-  process.stdout.isTTY = true;
-  const renderer = new Renderer(screen, en);
+  const { renderer, screen, shown } = onTerminal();
   vi.spyOn(screen, "paint").mockImplementationOnce(() => JSON.parse("{"));
   for (const text of ["**one** ", "two"]) renderer.render({ type: "reply", text });
   renderer.render({ type: "turn_end", text: "" });
