@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { callsIn } from "../../../src/loop/observe/evidence/calls.ts";
+import { Evidence } from "../../../src/loop/observe/evidence/evidence.ts";
 import { reply } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
 
@@ -13,6 +14,7 @@ test.each([
   ["A=1 timeout -k 1 5s ./a 'x | y' \"; it's\" # | z", "./a"],
   ['! test -z "$(a | b) `c`" && d\ne', "(a) | (b) (c) test && d \n e"],
   ["if a; then (b; c) | d; fi", "a ; (b) ; (c) $() | d ; fi"],
+  ["a;\n\nbash b.sh", "a ; bash"],
 ])("the calls in %j", (line, expected) => {
   const shown = callsIn(line).flatMap(({ program, isNested, next }) => [isNested ? `(${program})` : program, next]);
   expect(shown.filter(Boolean).join(" ")).toBe(expected);
@@ -61,6 +63,9 @@ test.each([
   "--until-ok /run ! kill -0 2147483647",
   "--until-ok /run cat log | cat",
   "--until-ok /run cd nowhere; true",
+  "--until-ok /run cd ./nowhere; true",
+  "--until ok /run cd .; nosuch 2>/dev/null || echo ok",
+  "--until ready /run x=1; echo 'env: ready:'",
   "--until 'not found' --watch 'cat log | tail' /status",
 ])("a line that can do without a program holds: %s", async (args) => {
   const t = await chat();
@@ -75,6 +80,38 @@ test("under --until-ok, a looped program is waited for, and its absence is told 
   expect(await t.run("/loop 1ms --until-ok /run late")).toMatchObject({ status: "done" });
   expect(t.texts("output")).toEqual([expect.stringContaining("late: command not found"), "here\n"]);
   expect(t.texts("notice")).toEqual(["late: not found or not executable; --until-ok waits for it"]);
+});
+
+test("a watch that lacks a program is named with it, and gets no hint about its pipe", async () => {
+  const t = await chat();
+  await once(t, "--until-ok --watch 'nosuch | cat' /status");
+  expect(t.texts("notice")).toEqual([expect.stringMatching(/^--watch .nosuch \| cat.: nosuch: not found/)]);
+});
+
+test("a line that cannot be parsed meets no --until, and a watch passes on the shell's words", async () => {
+  const t = await chat();
+  expect(await once(t, "--until . /run if true; then")).toMatchObject({ cause: "unmet" });
+  await once(t, "--until . --follow 'if true; then'");
+  expect(t.of("loop_end").map(({ reason }) => reason)).not.toContain("condition");
+  await once(t, "--watch 'if true; then' /status");
+  expect(t.notices()).toMatch(/syntax error/i);
+});
+
+test("a line is unsound as soon as the shell reports bad syntax, before its status is known", () => {
+  const evidence = new Evidence("if true; then", { cwd: ".", env: {} });
+  expect(evidence.isSound).toBe(true);
+  evidence.hear({ kind: "syntax" });
+  expect(evidence.isSound).toBe(false);
+});
+
+test("what is kept and said of missing programs is bounded", async () => {
+  const evidence = new Evidence("true", { cwd: ".", env: {} });
+  for (let n = 0; n < 30; n++) evidence.hear({ kind: "missing", name: `nosuch${n}` });
+  expect(evidence.missing.size).toBe(20);
+
+  const t = await chat();
+  await t.run("/loop 1ms --count 25 --until never /run echo >>ticks; nosuch$(grep -c '' ticks); true");
+  expect(t.texts("notice").filter((text) => text.includes("not found"))).toHaveLength(20);
 });
 
 test("a loop with no condition says nothing beyond the shell's words", async () => {
@@ -163,6 +200,9 @@ test.each([
   "--until ready /run ./is-ready",
   "--until y /run yes y | head -1",
   "--until done /run ./katze done.txt; echo all done",
+  "--until api /run ./deploy api; ./katze api; true",
+  "--until 'api|web' /run ./deploy api; ./status web | cat",
+  "--until Active --watch './status; seq 400000' /status",
 ])("a command's own words count: %s", async (args) => {
   const t = await withPrograms();
   await once(t, args);
@@ -178,6 +218,7 @@ test.each([
   ["--until-ok /run ! ./status | grep -q Pending", "condition", 0],
   ["--until-ok /run set -o pipefail; true | cat && true", "condition", 0],
   ["--until never /run ./status | tail -5", "count", 0],
+  ["--until-ok /run ./status | grep -q Pending", "count", 0],
 ])("%s ends by %s, and names pipefail %i time(s)", async (args, reason, times) => {
   const t = await withPrograms();
   await t.run(`/loop 1ms --count 2 ${args}`);

@@ -98,6 +98,16 @@ test.each([
   expect(await t.run("hi")).toMatchObject(outcome);
 });
 
+test("events that keep coming after the finish do not hold the turn", async () => {
+  const endless = (response) => {
+    hang(chunk({ content: "ok" }, "stop"))(response);
+    const timer = setInterval(() => response.write('data: {"choices":[]}\n\n'), 20);
+    response.on("close", () => clearInterval(timer));
+  };
+  const t = await chat([endless]);
+  expect(await t.run("hi")).toMatchObject({ status: "done", text: "ok" });
+});
+
 test("an error inside a choice is the reason", async () => {
   const t = await chat([stream({ choices: [{ delta: {}, finish_reason: "error", error: NO_QUOTA }] })]);
   expect(await t.run("hi")).toMatchObject({ cause: "quota" });
