@@ -30,18 +30,23 @@ const LONGEST_AGE = 100 * 365 * DAY;
 
 /** Whether two lines of one shape differ only as time and running again would make them. */
 export function isNoise(old: ParsedLine, now: ParsedLine, elapsed: Elapsed, hasStoodStill: HasStoodStill) {
-  return now.values.every((value, index) => {
-    const before = old.values[index] as Value;
-    if (before.text === value.text) return true;
-    if (before.kind === "id" && value.kind === "id") return !hasStoodStill(before.text, value.text);
-    if (before.kind === "id" || value.kind === "id") return false;
-    if (value.kind === "clock" && isBadEvent(now.line, value)) return false;
-    return isTimeNoise(before, value, now.line, elapsed);
-  });
+  return now.values.every((value, index) =>
+    isValueNoise(old.values[index] as Value, value, now.line, elapsed, hasStoodStill),
+  );
 }
 
-const isBadEvent = (line: string, { at }: Value) =>
-  BAD_LEVEL.test(line) || (at < STARTS_WITH_TIME && BAD_WORD.test(line));
+/** `now` stands in `line`. */
+export function isValueNoise(old: Value, now: Value, line: string, elapsed: Elapsed, hasStoodStill: HasStoodStill) {
+  if (old.text === now.text) return true;
+  if (old.kind === "id" && now.kind === "id") return !hasStoodStill(old.text, now.text);
+  if (old.kind === "id" || now.kind === "id") return false;
+  return !isTimeOfBadEvent(now, line) && isTimeNoise(old, now, line, elapsed);
+}
+
+export function isTimeOfBadEvent({ kind, at }: Value, line: string): boolean {
+  if (kind !== "clock") return false;
+  return BAD_LEVEL.test(line) || (at < STARTS_WITH_TIME && BAD_WORD.test(line));
+}
 
 /** What stands around a value in its line. */
 interface Surroundings {
@@ -73,8 +78,18 @@ function surroundingsOf({ at, text }: Value, line: string): Surroundings {
 
 function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): boolean {
   const around = surroundingsOf(now, line);
+  if (isTimingOfRow(old, now, line)) return true;
   if (around.isSetting) return false;
   return hasKeptTime(old, now, around, elapsed) || isAnotherTiming(old, now, around, line);
+}
+
+/** As in `✓ will retry (52 ms)`: a fine measure in parentheses belongs to its whole line, not to the word before it. */
+function isTimingOfRow(old: Value, now: Value, line: string): boolean {
+  if (now.kind !== "duration" || old.kind !== "duration" || !isInParentheses(now, line)) return false;
+  const from = readingsOf(old, "")[0] as Reading;
+  const to = readingsOf(now, "")[0] as Reading;
+  const couldBeSetting = isMultipleOf(10, from) && isMultipleOf(10, to);
+  return Math.max(from.step, to.step) < 1 && !couldBeSetting && !isFarSlower(from, to);
 }
 
 /** A clock, an age or a countdown that has moved by the time between the looks. */
@@ -111,7 +126,9 @@ function isAnotherTiming(old: Value, now: Value, { label, isAssigned, isAge }: S
   const step = Math.max(from.step, to.step);
   const isPrecise = step < 1 || (isClock && /[.,]/.test(now.text));
   if (step >= 60) return false;
-  if (isAge && !(isPrecise && label.includes("elapsed"))) return false;
+  // No age is under a second on two looks running, whatever word stands before it.
+  const couldBeAge = isAge && Math.max(from.seconds, to.seconds) >= 1;
+  if (couldBeAge && !(isPrecise && label.includes("elapsed"))) return false;
   if (NO_TIMING.test(line.slice(Math.max(0, now.at - 50), now.at))) return false;
   if (isClock && !areStopwatches(old, now)) return false;
   if (isFarSlower(from, to)) return false;
@@ -127,7 +144,10 @@ const isFarSlower = (from: Reading, to: Reading) => to.seconds >= 10 * from.seco
 const isInParentheses = ({ at, text }: Value, line: string) => line[at - 1] === "(" && line[at + text.length] === ")";
 
 /** People write 250ms; a stopwatch seldom does. */
-const isRound = ({ seconds, step }: Reading) => seconds > 0 && Math.round(seconds / step) % 50 === 0;
+const isRound = (reading: Reading) => isMultipleOf(50, reading);
+
+const isMultipleOf = (steps: number, { seconds, step }: Reading) =>
+  seconds > 0 && Math.round(seconds / step) % steps === 0;
 
 function hasAdvanced(from: Reading, to: Reading, { least, most }: Elapsed): boolean {
   const advance = to.seconds - from.seconds;

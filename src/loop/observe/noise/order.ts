@@ -14,30 +14,32 @@ export function movedElsewhere(old: string[], now: string[], partners: Int32Arra
   return range(0, old.length).filter((at) => !keepsHeading(at) || (isField[at] && !keepsNeighbour(at)));
 }
 
-interface Heading {
-  at: number;
-  indent: number;
-  isFlat: boolean;
-}
-
 /** For each line, the line that it stands under, or -1. */
-function headingsOf(lines: string[]): number[] {
-  const indentOf = (at: number) => (lines[at] ?? "").search(/\S/);
-  const open: Heading[] = [];
-  return lines.map((line, at) => {
-    const indent = indentOf(at);
-    if (indent < 0) return -1;
-    const isHeading = /[:{[]$/.test(line) || TITLE.test(line);
-    const closes = (heading: Heading | undefined) => {
-      if (!heading) return false;
-      // A heading whose lines are not indented lasts until the next heading.
-      return heading.indent === indent ? isHeading || !heading.isFlat : heading.indent > indent;
-    };
-    while (closes(open.at(-1))) open.pop();
-    const heading = open.at(-1)?.at ?? -1;
-    if (isHeading) open.push({ at, indent, isFlat: indentOf(at + 1) <= indent });
+export function headingsOf(lines: string[]): number[] {
+  const indents = lines.map((line) => line.search(/\S/));
+  const indentOf = (at: number) => indents[at] ?? -1;
+  const isMarked = (at: number) => /[:{[]$/.test(lines[at] as string) || TITLE.test(lines[at] as string);
+  const standsUnder = (at: number, above: number) => {
+    if (indentOf(at) > indentOf(above)) return !alignsNumber(lines[at] as string, lines[above] as string);
+    // A marked heading whose lines are not indented lasts until the next one.
+    const isFlatHeading = indentOf(above + 1) <= indentOf(above) && isMarked(above);
+    return indentOf(at) === indentOf(above) && isFlatHeading && !isMarked(at);
+  };
+
+  const open: number[] = [];
+  return lines.map((_, at) => {
+    if (indentOf(at) < 0) return -1;
+    while (open.length > 0 && !standsUnder(at, open.at(-1) as number)) open.pop();
+    const heading = open.at(-1) ?? -1;
+    open.push(at);
     return heading;
   });
+}
+
+/** As in `ps` or `uniq -c`, where the blanks before a number are padding. */
+function alignsNumber(line: string, above: string): boolean {
+  const endOfFirstWord = (text: string) => /^\s*\S*/.exec(text)?.[0].length;
+  return /^ +\d/.test(line) && endOfFirstWord(line) === endOfFirstWord(above);
 }
 
 /** Fields of records, like `Status: up`: their name comes again, never twice running, and always where it stood. */
