@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { Backlog } from "../../../src/loop/observe/follow/backlog.ts";
+import { Entries } from "../../../src/loop/observe/follow/entries.ts";
 import { kindOf } from "../../../src/loop/observe/follow/kind-of.ts";
 import { Kinds } from "../../../src/loop/observe/follow/kinds.ts";
 import { advance, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
@@ -252,6 +253,22 @@ test.each([
   ["10:00:00:INFO:root:sync", "10:00:00:ERROR:root:sync", false],
   ["I1225 10:00:00 sync", "E1225 10:00:00 sync", false],
   ["aws.s3.TimeoutException: no", "aws.s3.AccessException: no", false],
+  ["s3_upload_succeeded id=1", "s3_upload_failed id=2", false],
+  ["s3_upload_failed id=1", "s3_upload_failed id=2", true],
+  ["event=oauth2.granted", "event=oauth2.denied", false],
+  ["HTTP2_STREAM_OPEN", "HTTP2_STREAM_RESET", false],
+  ["s3UploadSucceeded", "s3UploadFailed", false],
+  ["job12Failed", "job13Failed", true],
+  ["pod api-6d5f7c9b8-xkqpz ready", "pod api-7f9c8d6b5-m8w2n ready", true],
+  ["id 402143c9-face-456c", "id aae473e7-dea6-4de4", true],
+  ["key 7Hq-aKxEo-9z", "key 8Tb-zUUpQ-1c", true],
+  ["node R02-NE-C", "node R15-N4-C", true],
+  ["GET /v2/users-list 5ms", "GET /v2/orders-list 7ms", true],
+  ["{'status': 200}", "{'status': 500}", false],
+  ["{:status=>200}", "{:status=>500}", false],
+  ['"{\\"status\\":200}"', '"{\\"status\\":500}"', false],
+  ['{ "status" : 200 }', '{ "status" : 500 }', false],
+  ["<status>200</status>", "<status>500</status>", false],
 ])("%j and %j are one kind: %s", (one, other, isSame) => {
   expect(kindOf(one) === kindOf(other)).toBe(isSame);
 });
@@ -263,6 +280,78 @@ test("a kind is news again after an hour's absence, and once when it surges", ()
   expect(newsAt([0, 59 * MINUTE, 2 * HOUR])).toEqual([0, 2 * HOUR]);
   expect(newsAt(every(5 * SECOND, 2 * HOUR + 5 * SECOND, 3 * HOUR))).toEqual([]);
   expect(newsAt(every(100, 3 * HOUR, 3 * HOUR + MINUTE))).toHaveLength(1);
+});
+
+test.each([
+  ["10:00 ERROR db refused", true],
+  ["2026/12/25 10:00:00 [error] 7#7: connect() failed", true],
+  ['{"level":"error","msg":"db refused"}', true],
+  ['{"level":50,"msg":"db refused"}', true],
+  ["E1225 10:00:00 no leader", true],
+  ["KeyError: 'id'", true],
+  ['"GET /a HTTP/1.1" 502 12', true],
+  ['"GET /a HTTP/1.1" 200 502', false],
+  ["10:00 WARN slow query", false],
+  ["sync done, 0 errors, error=none", false],
+])("%j is news again after five quiet minutes: %s", (line, isError) => {
+  const kinds = new Kinds();
+  const news = [0, 4 * MINUTE, 8 * MINUTE, 13 * MINUTE].map((at) => kinds.meet(line, at).isNews);
+  expect(news).toEqual([true, false, false, isError]);
+});
+
+const PREFIXES = {
+  "docker logs -t": (at) => `2026-12-25T10:00:0${at % 10}.${at * 7919}Z `,
+  journalctl: (at) => `Dec  5 10:00:0${at % 10} shop python3[812]: `,
+  "kubectl --prefix --timestamps": (at) => `[pod/api-6d5f7/app] 2026-12-25T10:00:0${at % 10}Z `,
+  compose: () => "web-1  | ",
+};
+const TRACES = {
+  Python: (name) => [
+    "ERROR the request failed",
+    "Traceback (most recent call last):",
+    '  File "/a.py", line 3, in pay',
+    "    charge()",
+    `  File "/b.py", line 9, in ${name.toLowerCase()}`,
+    "    total = cart[key]",
+    "KeyError: 'total'",
+  ],
+  "chained Python": (name) => [
+    "Traceback (most recent call last):",
+    '  File "/a.py", line 3, in pay',
+    "KeyError: 'total'",
+    "",
+    "During handling of the above exception, another exception occurred:",
+    "",
+    "Traceback (most recent call last):",
+    `${name}Error: no`,
+  ],
+  Java: (name) => ["ERROR failed", "java.lang.IllegalStateException: no", "\tat a.B.c(B.java:3)", `\tat a.${name}.d()`],
+  Node: (name) => ["Error: no", "    at pay (/a.js:3:1)", `    at ${name} (/a.js:9:1)`],
+};
+
+test.each(Object.keys(PREFIXES).flatMap((prefix) => Object.keys(TRACES).map((trace) => [prefix, trace])))(
+  "behind the prefix of %s, a second %s trace arrives whole",
+  async (prefix, trace) => {
+    const t = await following("1s --ignore-noise");
+    const logged = (lines) => lines.map((line, at) => `${PREFIXES[prefix](at)}${line}\n`).join("");
+    const ok = logged(["INFO ok"]);
+    await t.print(ok);
+    for (const name of ["Lookup", "Lookup", "Refund"]) await t.print(ok + logged(TRACES[trace](name)) + ok);
+    expect(t.shown().slice(1)).toEqual(["Lookup", "Refund"].map((name) => logged(TRACES[trace](name))));
+  },
+);
+
+test.each([
+  ["10:00 ERROR no disk", "10:01  INFO ok"],
+  ["10:00 INFO  started", "10:01 INFO  ok"],
+  ["took 1200 ms to start", "took    5 ms to stop"],
+  ["ping 1 lost", "ping 2 lost"],
+])("after %j, %j is an entry of its own", (...lines) => {
+  const closed = [];
+  const entries = new Entries((entry) => closed.push(entry));
+  for (const line of lines) entries.push(line);
+  entries.close();
+  expect(closed).toEqual(lines.map((line) => [line]));
 });
 
 test("the memory of kinds is bounded, and keeps those in use", () => {

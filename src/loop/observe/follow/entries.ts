@@ -1,8 +1,8 @@
+import { withoutPrefix } from "./prefix.js";
+
 const MOST_LINES = 500;
-// `docker compose logs` starts each line with its service.
-const SERVICE = /^[\w.-]{1,60} +\| /;
 const CONTINUES = /^(?:\s|$|Caused by:|\.\.\. \d+ more|During handling of the above|The above exception was|[}\]]\s*$)/;
-const TRACEBACK = /^Traceback \(most recent call last\)/;
+const TRACEBACK = "Traceback (most recent call last)";
 const EXCEPTION = /^[\w.$]{0,200}(?:Error|Exception|Throwable)\b/;
 const BAD_LEVEL = /\b(?:ERROR|WARN(?:ING)?|SEVERE|FATAL|CRITICAL)\b/;
 
@@ -10,6 +10,7 @@ const BAD_LEVEL = /\b(?:ERROR|WARN(?:ING)?|SEVERE|FATAL|CRITICAL)\b/;
 export class Entries {
   private lines: string[] = [];
   private isInTraceback = false;
+  private endsInBlank = false;
 
   constructor(private readonly onEntry: (lines: string[]) => void) {}
 
@@ -19,16 +20,17 @@ export class Entries {
   }
 
   push(line: string): void {
-    const text = line.replace(SERVICE, "");
-    const isContinuation = CONTINUES.test(text);
     const [first = ""] = this.lines;
-    const isTraceback = TRACEBACK.test(text);
+    const text = withoutPrefix(line, first);
+    const isContinuation = CONTINUES.test(text);
+    const isTraceback = line.includes(TRACEBACK);
     // A trace belongs to the message that announced it. Python's ends with one line that is not indented.
     const isAnnounced = (isTraceback || (this.lines.length === 1 && EXCEPTION.test(text))) && BAD_LEVEL.test(first);
-    const isChained = isTraceback && this.lines.length > 1 && !this.lines.at(-1)?.replace(SERVICE, "").trim();
+    const isChained = isTraceback && this.lines.length > 1 && this.endsInBlank;
     const belongs = isContinuation || isAnnounced || isChained || this.isInTraceback;
     if (!belongs || this.lines.length >= MOST_LINES) this.close();
     this.lines.push(line);
+    this.endsInBlank = !text.trim();
     this.isInTraceback = isTraceback || (this.isInTraceback && isContinuation);
   }
 

@@ -1,10 +1,12 @@
 import type { Repeats } from "../../../events/facts.js";
 import { copyOf, oneLine } from "../../../system/text/plain-text.js";
 import { HOUR, MINUTE, SECOND } from "../../../system/time/duration.js";
-import { kindOf } from "./kind-of.js";
+import { isError, kindOf } from "./kind-of.js";
 
 const MOST_KINDS = 10_000;
 const ABSENCE_MS = HOUR;
+/** An error that comes back after this long is another outage. */
+const ERROR_ABSENCE_MS = 5 * MINUTE;
 const WINDOW_MS = 10 * SECOND;
 const PEAK_HALF_LIFE_MS = 5 * MINUTE;
 const SURGE_FACTOR = 5;
@@ -13,6 +15,7 @@ const LISTED_KINDS = 5;
 
 export interface Kind {
   sample: string;
+  isError: boolean;
   seen: number;
   /** Lines that were only counted: in all, and since the last batch. */
   repeats: number;
@@ -41,7 +44,8 @@ export class Kinds {
     kind.inWindow++;
     const surgeAt = Math.max(SMALLEST_SURGE, Math.ceil(SURGE_FACTOR * kind.peak));
     const isSurge = kind.peak > 0 && kind.inWindow === surgeAt;
-    return { kind, isNews: absence >= ABSENCE_MS || isSurge };
+    const isBack = absence >= (kind.isError ? ERROR_ABSENCE_MS : ABSENCE_MS);
+    return { kind, isNews: isBack || isSurge };
   }
 
   countRepeat(kind: Kind): void {
@@ -71,7 +75,8 @@ export class Kinds {
       this.known = new Map(oldestFirst.slice(MOST_KINDS / 2));
     }
     const sample = copyOf(oneLine(line, 200));
-    const kind = { sample, seen: 0, repeats: 0, untold: 0, lastAt: -Infinity, windowStart: now, inWindow: 0, peak: 0 };
+    const counts = { seen: 0, repeats: 0, untold: 0, inWindow: 0, peak: 0 };
+    const kind = { sample, isError: isError(line, key), lastAt: -Infinity, windowStart: now, ...counts };
     this.known.set(copyOf(key), kind);
     return kind;
   }
