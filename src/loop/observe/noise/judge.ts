@@ -43,9 +43,13 @@ export function isValueNoise(old: Value, now: Value, line: string, elapsed: Elap
   return !isTimeOfBadEvent(now, line) && isTimeNoise(old, now, line, elapsed);
 }
 
+// One line of JSON may hold thousands of times.
+let lastTested = { line: "", hasBadLevel: false };
+
 export function isTimeOfBadEvent({ kind, at }: Value, line: string): boolean {
   if (kind !== "clock") return false;
-  return BAD_LEVEL.test(line) || (at < STARTS_WITH_TIME && BAD_WORD.test(line));
+  if (line !== lastTested.line) lastTested = { line, hasBadLevel: BAD_LEVEL.test(line) };
+  return lastTested.hasBadLevel || (at < STARTS_WITH_TIME && BAD_WORD.test(line));
 }
 
 /** What stands around a value in its line. */

@@ -69,13 +69,18 @@ export function parseLike({ parts }: ParsedLine, line: string): ParsedLine | und
     at += part.length;
     if (values.length === parts.length - 1) break;
     while (line[at] === " ") at++;
-    VALUE_HERE.lastIndex = at;
-    const match = VALUE_HERE.exec(line);
-    if (!match) return undefined;
-    values.push(toValue(match));
-    at = VALUE_HERE.lastIndex;
+    const value = valueAt(line, at);
+    if (!value) return undefined;
+    values.push(value);
+    at += value.text.length;
   }
   return at === line.length ? { line, parts, values } : undefined;
+}
+
+export function valueAt(line: string, at: number): Value | undefined {
+  VALUE_HERE.lastIndex = at;
+  const match = VALUE_HERE.exec(line);
+  return match ? toValue(match) : undefined;
 }
 
 function toValue(match: RegExpExecArray): Value {
@@ -84,7 +89,7 @@ function toValue(match: RegExpExecArray): Value {
 }
 
 /** What must stay the same in a line: all but its values and its padding. */
-export function shapeOf({ line, parts }: ParsedLine): string {
+export function shapeOf({ line, parts }: Pick<ParsedLine, "line" | "parts">): string {
   const shape = parts.join(MARK).trim().replace(/\0\s+/g, MARK).replace(PADDING, "$1");
   // Indentation has a meaning, except where it aligns a number or a table.
   const isAligned = line[0] !== " " || /^ +\d|\S {2}/.test(line);

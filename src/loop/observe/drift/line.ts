@@ -1,0 +1,109 @@
+import { type Value as NoiseValue, parseLine, shapeOf, valueAt } from "../noise/values.js";
+
+// Cuts a line into its values, which are all that has a digit or looks random, and the text around them.
+
+export interface Value extends Omit<NoiseValue, "kind"> {
+  /** A `plain` one is a number or a token that --ignore-noise knows nothing of. */
+  kind: NoiseValue["kind"] | "plain";
+}
+
+export interface Line {
+  text: string;
+  /** The text before, between and after the values, without blanks at its ends. */
+  parts: string[];
+  /** What two lines must share to be one line with other values. */
+  shape: string;
+  values: Value[];
+}
+
+const SIGN = String.raw`(?:(?<![\w.)\]-])-)?`;
+const DIGITS = String.raw`(?:(?<!,)\d{1,3}(?:,\d{3})+(?!,?\d)|\d+)(?:\.\d+)?(?:[eE][+-]\d+)?`;
+const NUMBER = String.raw`${SIGN}${DIGITS}(?: [kKMGT]i?B| B)?(?![A-Za-z\d]|\.\d)`;
+/** Dots join the parts of a version or an address. */
+const TOKEN = String.raw`[A-Za-z]{0,200}\d[A-Za-z\d]*(?:\.\d[A-Za-z\d]*)*|[a-f]{8,}(?![A-Za-z])`;
+const PLAIN = new RegExp(String.raw`(?<![A-Za-z\d])(?:${NUMBER}|${TOKEN})`, "g");
+const PLAIN_HERE = new RegExp(PLAIN, "y");
+const BARE_NUMBER_HERE = /-?\d+(?:\.\d+)?(?![\w.,])/y;
+const LONG_RUN = /[\w+/-]{16,}/g;
+const RUN_HERE = /[\w+/-]+/y;
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
+const WORDS = /[A-Za-z][a-z]{2,}|[A-Z]{4,}|[_+/-]/g;
+const SHORTEST_NONCE = 6;
+
+export function cutLine(text: string): Line {
+  const joined = joinRandomRuns(text);
+  const values: Value[] = [];
+  const parts: string[] = [];
+  let from = 0;
+  const add = (kind: Value["kind"], at: number, length: number) => {
+    parts.push(text.slice(from, at));
+    from = at + length;
+    values.push({ kind, at, text: text.slice(at, from) });
+  };
+  const addPlainUpTo = (end: number) => {
+    const start = from;
+    for (const match of joined.slice(start, end).matchAll(PLAIN)) add("plain", start + match.index, match[0].length);
+  };
+  for (const { kind, at, text: known } of parseLine(joined).values) {
+    addPlainUpTo(at);
+    add(kind, at, known.length);
+  }
+  addPlainUpTo(text.length);
+  parts.push(text.slice(from));
+  const trimmed = parts.map((part) => part.trim());
+  return { text, parts: trimmed, shape: shapeOf({ line: text, parts: trimmed }), values };
+}
+
+/** Makes one word of a UUID or of base64, whose dashes fall anywhere. The length stays. */
+function joinRandomRuns(text: string): string {
+  const asOneWord = (run: string) => "x0".padEnd(run.length, "x");
+  return text.replace(LONG_RUN, (run) => (isBase64(run) ? asOneWord(run) : run.replace(UUID, asOneWord)));
+}
+
+/** It has both cases, and unlike `CrashLoopBackOff`, it is not mostly words. */
+const isBase64 = (run: string) =>
+  /[a-z\d][A-Z]/.test(run) && /[a-z]/.test(run) && run.replace(WORDS, "").length > run.length / 4;
+
+/** Many times faster, for a line that has the very `parts` of a known one. */
+export function cutLike(known: Line, text: string): Line | undefined {
+  if (text === known.text) return known;
+  const { parts, shape } = known;
+  const values: Value[] = [];
+  let at = afterBlanks(text, 0);
+  const keepsIndent = at === afterBlanks(known.text, 0) || parts[0] === "";
+  if (!keepsIndent) return undefined;
+  for (let index = 0; ; index++) {
+    const part = parts[index] as string;
+    if (!text.startsWith(part, at)) return undefined;
+    at = afterBlanks(text, at + part.length);
+    const before = known.values[index];
+    if (!before) return at === text.length ? { text, parts, shape, values } : undefined;
+    const value = valueLike(before, text, at);
+    if (!value) return undefined;
+    values.push(value);
+    at = afterBlanks(text, at + value.text.length);
+  }
+}
+
+function valueLike(before: Value, text: string, at: number): Value | undefined {
+  if (before.kind !== "plain") return valueAt(text, at);
+  const number = read(BARE_NUMBER_HERE, text, at);
+  if (number) return { kind: "plain", at, text: number };
+  if (valueAt(text, at)) return undefined;
+  // Now and then a nonce happens to have no digit, or to look like words.
+  const run = read(RUN_HERE, text, at);
+  const couldBeNonce = run.length >= SHORTEST_NONCE && Math.abs(run.length - before.text.length) <= 2;
+  const found = couldBeNonce && !/^[\d.,]+$/.test(before.text) ? run : read(PLAIN_HERE, text, at);
+  return found ? { kind: "plain", at, text: found } : undefined;
+}
+
+function read(pattern: RegExp, text: string, at: number): string {
+  pattern.lastIndex = at;
+  return pattern.test(text) ? text.slice(at, pattern.lastIndex) : "";
+}
+
+function afterBlanks(text: string, from: number): number {
+  let at = from;
+  while (text[at] === " " || text[at] === "\t") at++;
+  return at;
+}

@@ -1,0 +1,42 @@
+import { readingsOf } from "../noise/readings.js";
+import type { Value } from "./line.js";
+
+/** A value as a number. Two can be compared if they have one `unit`. */
+export interface Measure {
+  amount: number;
+  /** What its last digit is worth. */
+  grain: number;
+  unit: string;
+}
+
+const BARE = /^-?\d+(?:\.\d+)?$/;
+/** The unit must not pass for the end of a hexadecimal token. */
+const WITH_UNIT = /^(-?[\d,]+(?:\.(\d+))?(?:[eE][+-]\d+)?) ?(?:([kKMGT])(?:i?B?)|B|((?=.*[g-z])[a-z]{1,5}))?$/;
+const SCALES: Record<string, number> = { k: 2 ** 10, K: 2 ** 10, M: 2 ** 20, G: 2 ** 30, T: 2 ** 40 };
+
+/** Undefined for a token. */
+export function measureOf(value: Value): Measure | undefined {
+  const { text, kind } = value;
+  if (kind === "id") return undefined;
+  if (BARE.test(text)) {
+    const point = text.indexOf(".");
+    return { amount: Number(text), grain: point < 0 ? 1 : 10 ** (point + 1 - text.length), unit: "" };
+  }
+  if (kind !== "plain") {
+    const [time] = readingsOf({ ...value, kind }, "");
+    return time && { amount: time.seconds, grain: time.step, unit: "s" };
+  }
+  const [, digits, decimals = "", prefix = "", unit = ""] = WITH_UNIT.exec(text) ?? [];
+  if (digits === undefined) return undefined;
+  const scale = SCALES[prefix] ?? 1;
+  return { amount: Number(digits.replaceAll(",", "")) * scale, grain: scale / 10 ** decimals.length, unit };
+}
+
+/** An amount, in the unit in which `like` is written. */
+export function formatLike(like: Value, amount: number): string {
+  const [, digits = "", unit = ""] = /^(-?[\d,.]+)(\D*)$/.exec(like.text) ?? [];
+  const measure = measureOf(like);
+  const scale = (measure?.amount ?? 0) / Number(digits.replaceAll(",", ""));
+  const format = (number: number) => number.toLocaleString("en", { maximumFractionDigits: number < 1 ? 5 : 2 });
+  return Number.isFinite(scale) ? format(amount / scale) + unit : format(amount) + (measure?.unit ?? "");
+}

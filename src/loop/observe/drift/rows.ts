@@ -1,0 +1,174 @@
+import { headingsOf, movedElsewhere } from "../noise/order.js";
+import { addTo, range } from "../pairing.js";
+import type { Line } from "./line.js";
+
+/** Rows of one shape are told apart by at most this many of their values. */
+const MOST_KEYS = 4;
+
+/** The lines of the last look. */
+export interface Known {
+  lines: Line[];
+  /** Such a value cannot tell its row from the others. */
+  isMoving(at: number, column: number): boolean;
+}
+
+interface Group {
+  old: number[];
+  now: number[];
+}
+
+/** For each known line, which of the new `lines` it has become, or -1. A table may be sorted anew on every look. */
+export function pairRows(known: Known, lines: Line[]): Int32Array {
+  const hasSameShapes =
+    lines.length === known.lines.length && lines.every(({ shape }, at) => shape === known.lines[at]?.shape);
+  if (hasSameShapes && lines.every((line, at) => isInPlace(known, line, at))) {
+    return new Int32Array(lines.length).map((_, at) => at);
+  }
+
+  const pairer = new Pairer(known, lines);
+  const { partners } = pairer;
+  const oldTexts = known.lines.map(({ text }) => text);
+  const newTexts = lines.map(({ text }) => text);
+  // Where no shape has moved, no heading has, which saves finding them.
+  if (!hasSameShapes) {
+    const paths = new Map<string, number>();
+    pairer.pairRest(pathsOf(known.lines, oldTexts, paths), pathsOf(lines, newTexts, paths));
+  }
+  pairer.pairRest(
+    known.lines.map(({ shape }) => shape),
+    lines.map(({ shape }) => shape),
+  );
+
+  if (lines.length === partners.length && !partners.includes(-1)) {
+    const isReordered = partners.some((partner, at) => partner !== at);
+    if (isReordered) for (const at of movedElsewhere(oldTexts, newTexts, partners)) partners[at] = -1;
+  } else {
+    // A line in which a word has changed is news, but its values need not be learned again.
+    pairer.pairRest(known.lines.map(outlineOf), lines.map(outlineOf));
+  }
+  return partners;
+}
+
+/** The usual case, and a quick one: it starts with the value that names it, or only what always moves has moved. */
+function isInPlace(known: Known, { values }: Line, at: number): boolean {
+  const before = known.lines[at]?.values;
+  const name = values[0]?.text;
+  const keepsName = name === before?.[0]?.text && name !== known.lines[at - 1]?.values[0]?.text;
+  return keepsName || values.every(({ text }, column) => text === before?.[column]?.text || known.isMoving(at, column));
+}
+
+const outlineOf = ({ parts, values }: Line) => `${values.length} ${/^\S*\s*\S*/.exec(parts[0] ?? "")}`;
+
+/** For each line, a number that stands for its shape and those of the headings above it. */
+function pathsOf(lines: Line[], texts: string[], numbers: Map<string, number>): number[] {
+  const paths: number[] = [];
+  for (const [at, heading] of headingsOf(texts).entries()) {
+    const path = `${paths[heading]} ${lines[at]?.shape}`;
+    if (!numbers.has(path)) numbers.set(path, numbers.size);
+    paths.push(numbers.get(path) as number);
+  }
+  return paths;
+}
+
+class Pairer {
+  readonly partners: Int32Array;
+  private readonly isTaken: Uint8Array;
+
+  constructor(
+    private readonly known: Known,
+    private readonly lines: Line[],
+  ) {
+    this.partners = new Int32Array(known.lines.length).fill(-1);
+    this.isTaken = new Uint8Array(lines.length);
+  }
+
+  /** Pairs what is left among lines with equal keys. */
+  pairRest(oldKeys: unknown[], newKeys: unknown[]): void {
+    const rest = this.restOf({ old: range(0, oldKeys.length), now: range(0, newKeys.length) });
+    const groups = split(
+      rest,
+      (at) => oldKeys[at],
+      (at) => newKeys[at],
+    );
+    for (const group of groups) this.pairGroup(group, MOST_KEYS);
+  }
+
+  private pairGroup(group: Group, keysLeft: number): void {
+    const hasChoice = group.old.length > 1 || group.now.length > 1;
+    const column = hasChoice && keysLeft > 0 ? this.keyColumnOf(group) : undefined;
+    if (column !== undefined) {
+      const oldKey = (at: number) => this.oldKey(at, column);
+      const newKey = (at: number) => this.newKey(at, column);
+      for (const part of split(group, oldKey, newKey)) this.pairGroup(part, keysLeft - 1);
+    }
+    // What is left pairs by rank. So the line that scrolled out of a log is not the one that scrolled in.
+    group.old.forEach((at, rank) => {
+      const partner = group.now[rank];
+      if (partner === undefined || this.partners[at] !== -1 || this.isTaken[partner]) return;
+      this.partners[at] = partner;
+      this.isTaken[partner] = 1;
+    });
+  }
+
+  /** The column whose values have best stayed the same, and then the one that tells most rows apart. */
+  private keyColumnOf(group: Group): number | undefined {
+    const rows = Math.min(group.old.length, group.now.length);
+    const columns = this.lines[group.now[0] as number]?.values.length ?? 0;
+    let best = { column: undefined as number | undefined, kept: 0, distinct: 0 };
+    for (let column = 0; column < columns && best.distinct < rows; column++) {
+      const { kept, distinct, tellsApart } = this.tally(group, column);
+      const isKey = tellsApart && (kept === rows || distinct >= rows / 2);
+      const isBetter = kept > best.kept || (kept === best.kept && distinct > best.distinct);
+      if (isKey && isBetter) best = { column, kept, distinct };
+    }
+    return best.column;
+  }
+
+  /** How many rows have a value that a known row had in this column, and how many different values those are. */
+  private tally({ old, now }: Group, column: number) {
+    const counts = new Map<string | undefined, number>();
+    for (const at of old) {
+      const key = this.oldKey(at, column);
+      counts.set(key, (counts.get(key) ?? 0) + 1);
+    }
+    const found = new Set<string | undefined>();
+    let kept = 0;
+    let hasStranger = false;
+    for (const at of now) {
+      const key = this.newKey(at, column);
+      const count = counts.get(key);
+      hasStranger ||= count === undefined;
+      if (!count) continue;
+      counts.set(key, count - 1);
+      found.add(key);
+      kept++;
+    }
+    return { kept, distinct: found.size, tellsApart: counts.size > 1 || hasStranger };
+  }
+
+  private oldKey(at: number, column: number): string | undefined {
+    return this.known.isMoving(at, column) ? undefined : this.known.lines[at]?.values[column]?.text;
+  }
+
+  private newKey(at: number, column: number): string | undefined {
+    return this.lines[at]?.values[column]?.text;
+  }
+
+  private restOf({ old, now }: Group): Group {
+    return { old: old.filter((at) => this.partners[at] === -1), now: now.filter((at) => !this.isTaken[at]) };
+  }
+}
+
+/** Into groups of one key, which have lines on both sides. */
+function split({ old, now }: Group, oldKey: (at: number) => unknown, newKey: (at: number) => unknown): Group[] {
+  const olds = new Map<unknown, number[]>();
+  const news = new Map<unknown, number[]>();
+  for (const at of old) addTo(olds, oldKey(at), at);
+  for (const at of now) addTo(news, newKey(at), at);
+  const groups: Group[] = [];
+  for (const [key, lines] of news) {
+    const earlier = olds.get(key);
+    if (earlier) groups.push({ old: earlier, now: lines });
+  }
+  return groups;
+}

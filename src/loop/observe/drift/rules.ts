@@ -1,0 +1,105 @@
+import type { Measure } from "./measure.js";
+
+// When a number that moves breaks its pattern. Each rule reads `recent`, its last amounts, oldest first.
+
+export const MEMORY = 16;
+/** With fewer amounts, a range is mostly chance. */
+export const ENOUGH = 5;
+
+export interface Range {
+  low: number;
+  high: number;
+}
+
+export function rangeOf(recent: number[]): Range {
+  let low = Infinity;
+  let high = -Infinity;
+  for (const amount of recent) {
+    if (amount < low) low = amount;
+    if (amount > high) high = amount;
+  }
+  return { low, high };
+}
+
+export const stepsOf = (recent: number[]): number[] =>
+  recent.slice(1).map((amount, at) => Math.abs(amount - (recent[at] as number)));
+
+export const medianOf = (numbers: number[]): number => numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? 0;
+
+/** A counter has only ever gone one way, up (1) or down (-1). A gauge (0) has gone both. */
+export function directionOf(recent: number[]): number {
+  if (recent.length < ENOUGH - 1) return 0;
+  const direction = Math.sign((recent.at(-1) as number) - (recent[0] as number));
+  for (let at = 1; at < recent.length; at++) {
+    if (((recent[at] as number) - (recent[at - 1] as number)) * direction < 0) return 0;
+  }
+  return direction;
+}
+
+/** A counter has fallen to under half, or has turned round after going one way for as long as is remembered. */
+export function hasReset(recent: number[], amount: number, direction: number): boolean {
+  const last = recent.at(-1) as number;
+  const hasTurned = (amount - last) * direction < 0;
+  const hasHalved = amount < last / 2 && recent.length >= ENOUGH;
+  return hasTurned && (hasHalved || recent.length === MEMORY);
+}
+
+/** A counter has taken ten times its longest step. `stretch` is how much longer than usual it had for it. */
+export function hasLeapt(recent: number[], amount: number, stretch: number): boolean {
+  const step = Math.abs(amount - (recent.at(-1) as number)) / Math.max(1, stretch);
+  return recent.every((earlier, at) => step > 10 * Math.abs(earlier - (recent[at - 1] ?? earlier)));
+}
+
+/** A counter's step is small if it is a tenth of the usual: looking at a server often adds one to its counters. */
+export const smallStepOf = (recent: number[], stretch: number): number =>
+  (medianOf(stepsOf(recent)) * Math.min(1, stretch)) / 10;
+
+/** Its last three steps were small, and as many more as it has had small ones before. */
+export function hasStopped(recent: number[], smallStep: number): boolean {
+  const areSmall = stepsOf(recent).map((step) => step <= smallStep);
+  const running = areSmall.length - 1 - areSmall.lastIndexOf(false);
+  const earlier = areSmall.filter(Boolean).length - running;
+  return running >= 3 + earlier;
+}
+
+/** A gauge is further from its range than three times the range's width, or has fallen to a quarter of a narrow one. */
+export function isFarOut(recent: number[], { amount, grain }: Measure): boolean {
+  const { low, high } = rangeOf(recent);
+  const distance = Math.max(low - amount, amount - high);
+  if (distance <= 3 * grain) return false;
+  const size = Math.max(high, -low);
+  const margin = Math.max(3 * (high - low), size / 10);
+  const youngMargin = Math.max(6 * (high - low), size);
+  const hasCollapsed = low > high / 2 && amount < low / 4;
+  return distance > (recent.length < ENOUGH ? youngMargin : margin) || hasCollapsed;
+}
+
+/** A gauge's range leaves out its last three amounts, or one that runs away would take its range along. */
+export const settledOf = (recent: number[]): number[] => recent.slice(0, Math.max(ENOUGH, recent.length - 3));
+
+/** A gauge is in or near a range that it had left. */
+export function isBackIn(former: number[], amount: number): boolean {
+  const { low, high } = rangeOf(former);
+  const margin = (high - low) / 2;
+  return amount >= low - margin && amount <= high + margin;
+}
+
+/** How many times as large as the other the larger of two amounts is. */
+export const ratioOf = (one: number, other: number): number =>
+  Math.max(Math.abs(one), Math.abs(other)) / Math.min(Math.abs(one), Math.abs(other));
+
+/** It has come from `reported` in steps too small to be noticed. Any young counter doubles, so one must take long. */
+export function hasCrept(recent: number[], amount: number, reported: number): boolean {
+  if (recent.length < ENOUGH) return false;
+  if (directionOf(recent) > 0) return recent.length === MEMORY && (recent[0] as number) >= reported;
+  return Math.abs(amount - reported) > 4 * Math.max(...stepsOf([...recent, amount]));
+}
+
+/** Timings have long tails, so one is far out only at five times its range, and by a time that a person would notice. */
+export function isFarOutForTiming(recent: number[], { amount, unit }: Measure): boolean {
+  if (recent.length < ENOUGH || directionOf(recent) !== 0) return false;
+  const { low, high } = rangeOf(recent);
+  // A timing without a unit is mostly in milliseconds.
+  const noticeable = unit === "s" ? 0.1 : 100;
+  return amount > Math.max(5 * high, high + noticeable) || amount < Math.min(low / 5, low - noticeable);
+}
