@@ -1,7 +1,7 @@
 import { cpus } from "node:os";
 import { flood, followLatency, kinds } from "./follow.ts";
 import { punctuality, watching } from "./loops.ts";
-import { noise } from "./noise.ts";
+import { drift, noise } from "./noise.ts";
 import { parsers } from "./parsers.ts";
 import { soak } from "./soak.ts";
 import { cancel, chunks, firstReply, idleCpu, memory, start } from "./terminal.ts";
@@ -16,6 +16,7 @@ const benchmarks = {
   idleCpu,
   watching,
   noise,
+  drift,
   kinds,
   flood,
   followLatency,

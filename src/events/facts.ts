@@ -39,9 +39,23 @@ export interface Repeats {
   commonest: { count: number; sample: string }[];
 }
 
+/** A value that --ignore-drift has set aside. */
+export interface Drifter {
+  /** The value in the text around it. */
+  label: string;
+  course: "rising" | "falling" | "wandering" | "token";
+  /** Of late, and empty for a token. */
+  range: string;
+}
+
+export interface Drifters {
+  count: number;
+  first: Drifter[];
+}
+
 export interface NoiseHint {
   line: string;
-  remedy: "--ignore-noise" | "--ignore" | "curl -s";
+  remedy: "--ignore-noise" | "--ignore-drift" | "curl -s";
 }
 
 /** What there is to say of a loop beyond its public `info`, or in another language. */

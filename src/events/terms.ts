@@ -22,6 +22,7 @@ export interface LoopSpec {
   follow?: string;
   ignore: RegExp[];
   ignoreNoise?: boolean;
+  ignoreDrift?: boolean;
   changes: boolean;
   until?: RegExp;
   failOn?: RegExp;

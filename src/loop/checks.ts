@@ -7,6 +7,8 @@ import type { Schedule } from "./schedule/schedule.js";
 
 const PAID_FLOOR_MS = 10 * SECOND;
 
+type Rule = [applies: unknown, problem: string, about?: string];
+
 /** The shortest time between two model calls of a loop. */
 export function intervalFloorMs({ session }: Context, model?: string): number {
   const isLocal = session.endpoint.isLocal(model ? { name: model } : undefined);
@@ -53,14 +55,13 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | u
   };
   const idle = kind === "model" ? undefined : firstGiven(needModel);
   const hasTools = ctx.session.endpoint.offersTools(spec.model ? { name: spec.model } : undefined);
-  const rules: [applies: unknown, problem: string, about?: string][] = [
+  const rules: Rule[] = [
     [rival, `--follow takes lines as they come, so it cannot be used with ${rival}`, "follow"],
     [idle, `${idle} needs a prompt${spec.body && `: ${spec.body} calls no model`}`],
     [spec.background && spec.context === "chat", "--context chat cannot be used with --bg: use last or fresh"],
     [spec.changes && kind === "model", "--changes needs a /command; for a prompt, use --watch COMMAND"],
     [spec.changes && watches, "give --changes or --watch, not both"],
-    [spec.ignore.length > 0 && !observes(spec), "--ignore needs --watch, --changes or --follow"],
-    [spec.ignoreNoise && !observes(spec), "--ignore-noise needs --watch, --changes or --follow", "ignore-noise"],
+    ...rulesOfIgnoring(spec),
     [spec.notify && spec.notifyIf, "give --notify or --notify-if, not both"],
     [spec.notifyIf && !hasTools, "--notify-if needs tools, and the model has none; use --notify"],
     [spec.untilOk && !watches && kind !== "program", "--until-ok needs a command: --watch COMMAND, /run or /git"],
@@ -69,5 +70,12 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | u
   const [, problem, about] = rules.find(([applies]) => applies) ?? [];
   return problem ? usageError(problem, about) : undefined;
 }
+
+const rulesOfIgnoring = (spec: LoopSpec): Rule[] => [
+  [spec.ignore.length > 0 && !observes(spec), "--ignore needs --watch, --changes or --follow"],
+  [spec.ignoreNoise && !observes(spec), "--ignore-noise needs --watch, --changes or --follow", "ignore-noise"],
+  [spec.ignoreDrift && !observes(spec), "--ignore-drift needs --watch or --changes", "ignore-drift"],
+  [spec.ignoreDrift && spec.follow, "--ignore-drift compares looks; for --follow, use --ignore-noise", "ignore-drift"],
+];
 
 const firstGiven = (options: Record<string, unknown>) => Object.keys(options).find((name) => options[name]);

@@ -58,6 +58,8 @@ export const de: Wording = {
   exitStatus: (code) => `Exit-Status ${code}`,
   held: (time) => `Der Endpunkt verlangt eine Pause. Nächste Anfrage: ${time}`,
   news: (id, headline) => `Schleife ${id}: ${headline || "Die Ausgabe hat sich geändert"}`,
+  settingAside: (count, examples, id) =>
+    `Werte, die sich ständig ändern, zählen nur noch, wenn sie ihr Muster brechen (${n(count)}): ${examples} (siehe /loop status ${id})`,
   dropped: (count) => `${lines(count)} verworfen, weil zu viele warteten`,
   leftOver: (count) => `Am Ende der Schleife noch nicht übergeben: ${lines(count)}`,
   lastRepeats: (count) => `Seit der letzten Übergabe nur gezählt: ${repeats(count)}`,
@@ -109,6 +111,8 @@ export const de: Wording = {
   fellDue: (count) =>
     `${plural(count, { one: "Takt wurde", other: "Takte wurden" })} fällig, während die Schleife beschäftigt war oder ruhte`,
   repeats: (count) => `${repeats(count)} nur gezählt; am häufigsten:`,
+  setAside: (count) => `Ausgeblendete Werte (${n(count)}) und ihr jüngster Verlauf:`,
+  courses: { rising: "steigend", falling: "fallend", token: "jedes Mal anders" },
   noLoops: "Keine Schleifen.",
   endedLoops: (ids) => `Früher beendet: ${ids} (/loop status ID zeigt eine)`,
   already: (id, state) => `Schleife ${id} ist bereits ${state}.`,

@@ -59,6 +59,8 @@ export const en = {
   exitStatus: (code: number) => `exit status ${code}`,
   held: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,
   news: (id: number, headline: string) => `Loop ${id}: ${headline || "the output changed"}`,
+  settingAside: (count: number, examples: string, id: number) =>
+    `${n(count)} value(s) keep moving, and are now news only if they break their pattern: ${examples} (see /loop status ${id})`,
   dropped: (count: number) => `${n(count)} line(s) were dropped, because too many were waiting`,
   leftOver: (count: number) => `the loop ended with ${n(count)} line(s) still waiting`,
   lastRepeats: (count: number) => `Since the last batch, ${n(count)} repeat(s) were only counted`,
@@ -112,6 +114,8 @@ export const en = {
   dueNow: "due now",
   fellDue: (count: number) => `${count} tick(s) fell due while the loop was busy, waiting or asleep`,
   repeats: (count: number) => `${n(count)} repeat(s) only counted; the commonest:`,
+  setAside: (count: number) => `${n(count)} value(s) set aside, and how they have moved of late:`,
+  courses: { rising: "rising", falling: "falling", token: "differs on every look" },
   noLoops: "No loops.",
   endedLoops: (ids: string) => `Ended before: ${ids} (/loop status ID shows one)`,
   already: (id: number, state: string) => `Loop ${id} is already ${state}.`,

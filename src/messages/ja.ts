@@ -55,6 +55,8 @@ export const ja: Wording = {
   exitStatus: (code) => `終了ステータス ${code}`,
   held: (time) => `エンドポイントが待機を求めています。次のリクエストは ${time} です`,
   news: (id, headline) => `ループ ${id}：${headline || "出力が変わりました"}`,
+  settingAside: (count, examples, id) =>
+    `${n(count)} 個の値は常に動くため、今後は傾向が崩れたときだけ知らせます：${examples}（/loop status ${id} を参照）`,
   dropped: (count) => `未処理の行が多すぎるため、${n(count)} 行を破棄しました`,
   leftOver: (count) => `${n(count)} 行が未処理のままループが終了しました`,
   lastRepeats: (count) => `最後の受け渡し以降、${n(count)} 件の繰り返しは件数だけ数えました`,
@@ -105,6 +107,8 @@ export const ja: Wording = {
   dueNow: "まもなく実行",
   fellDue: (count) => `処理中・待機中・スリープ中に ${n(count)} 回分の時刻が過ぎました`,
   repeats: (count) => `${n(count)} 件の繰り返しは件数だけ数えました。多いもの：`,
+  setAside: (count) => `除外中の値は ${n(count)} 個です。最近の動き：`,
+  courses: { rising: "増加中", falling: "減少中", token: "毎回異なる" },
   noLoops: "ループはありません。",
   endedLoops: (ids) => `以前に終了：${ids}（/loop status ID で表示）`,
   already: (id, state) => `ループ ${id} はすでに${state}です。`,

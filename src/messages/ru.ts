@@ -61,6 +61,8 @@ export const ru: Wording = {
   exitStatus: (code) => `код возврата ${code}`,
   held: (time) => `Сервер просит подождать. Следующий запрос: ${time}`,
   news: (id, headline) => `Цикл ${id}: ${headline || "вывод изменился"}`,
+  settingAside: (count, examples, id) =>
+    `Постоянно меняющиеся значения (${n(count)}) теперь важны, только если нарушат свой ход: ${examples} (см. /loop status ${id})`,
   dropped: (count) => `очередь переполнена, отброшено строк: ${n(count)}`,
   leftOver: (count) => `цикл завершён, не передано строк: ${n(count)}`,
   lastRepeats: (count) => `После последней передачи только подсчитано повторов: ${n(count)}`,
@@ -107,6 +109,8 @@ export const ru: Wording = {
   dueNow: "пора запускать",
   fellDue: (count) => `тактов прошло, пока цикл был занят или спал: ${n(count)}`,
   repeats: (count) => `Только подсчитано повторов: ${n(count)}. Самые частые:`,
+  setAside: (count) => `Не учитывается значений: ${n(count)}. Как они менялись в последнее время:`,
+  courses: { rising: "растёт", falling: "убывает", token: "каждый раз другое" },
   noLoops: "Циклов нет.",
   endedLoops: (ids) => `Завершены ранее: ${ids} (подробнее: /loop status ID)`,
   already: (id, state) => `Цикл ${id} уже ${state}.`,

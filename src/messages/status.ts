@@ -1,5 +1,5 @@
 import type { LoopInfo, LoopRun } from "../events/events.js";
-import type { Repeats } from "../events/facts.js";
+import type { Drifters, Repeats } from "../events/facts.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatTime, formatWait } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
@@ -58,4 +58,18 @@ export function describeRepeats(w: Wording, { lines, commonest }: Repeats): stri
   if (lines === 0) return [];
   const rows = commonest.map(({ count, sample }) => `${String(count).padStart(7)} × ${oneLine(sample, 100)}`);
   return [`   ${w.repeats(lines)}`, ...rows];
+}
+
+export function describeDrifters(w: Wording, { count, first }: Drifters): string[] {
+  if (count === 0) return [];
+  const rows = first.map(({ label, course, range }) => {
+    const moves = joined([range, course !== "wandering" && w.courses[course]], w.punctuation.comma);
+    return `     ${label} · ${moves}`;
+  });
+  return [`   ${w.setAside(count)}`, ...rows, ...(count > first.length ? ["     …"] : [])];
+}
+
+export function describeLearned(w: Wording, { count, first }: Drifters, id: number): string {
+  const labels = first.slice(0, 3).map(({ label }) => label);
+  return w.settingAside(count, joined([...labels, count > labels.length && "…"], " · "), id);
 }

@@ -52,6 +52,8 @@ export const zh: Wording = {
   exitStatus: (code) => `退出状态 ${code}`,
   held: (time) => `端点要求等待，下一个请求将在 ${time} 发出`,
   news: (id, headline) => `循环 ${id}：${headline || "输出有变化"}`,
+  settingAside: (count, examples, id) =>
+    `${n(count)} 个值一直在变，今后仅在偏离规律时才算新情况：${examples}（见 /loop status ${id}）`,
   dropped: (count) => `积压过多，已丢弃 ${n(count)} 行`,
   leftOver: (count) => `循环结束时仍有 ${n(count)} 行未处理`,
   lastRepeats: (count) => `上一批之后，有 ${n(count)} 条重复行仅作了计数`,
@@ -97,6 +99,8 @@ export const zh: Wording = {
   dueNow: "即将运行",
   fellDue: (count) => `循环忙碌、等待或休眠期间有 ${n(count)} 轮到期`,
   repeats: (count) => `${n(count)} 条重复行仅作了计数，最常见的是：`,
+  setAside: (count) => `已搁置 ${n(count)} 个值，近期变化如下：`,
+  courses: { rising: "上升", falling: "下降", token: "每次都不同" },
   noLoops: "没有循环。",
   endedLoops: (ids) => `更早结束的：${ids}（用 /loop status ID 查看）`,
   already: (id, state) => `循环 ${id} 当前状态：${state}。`,

@@ -1,5 +1,6 @@
 import { fillIn } from "../../src/commands/files/placeholders.ts";
 import { argsOf } from "../../src/commands/loops/file.ts";
+import { DriftFilter } from "../../src/loop/observe/drift/filter.ts";
 import { Evidence } from "../../src/loop/observe/evidence/evidence.ts";
 import { kindOf } from "../../src/loop/observe/follow/kind-of.ts";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
@@ -56,7 +57,20 @@ export const PARSERS = {
     pieces: ["1", "5s", "1:", "00", ".", " ", "-", "=", "a", "in ", "_ms", "0x", "request_id=", "Dec ", ":\n", "\n"],
     parse: (text) => verdictsOn([text, text.replaceAll("5", "9"), `${text} `].map((output, at) => ({ at, output }))),
   },
-  "kinds of line": { pieces: ["1", "a", "/", ".", "-", "+", "@", " ", ":", "GET ", "Error", "Mon "], parse: kindOf },
+  drift: {
+    pieces: ["1", "5s", ",", ".", " ", "-", "aB", "f", "\n", '{"a":', '"', "\\", "}", "["],
+    parse(text) {
+      const outputs = ["5", "6", "7", "2"].map((digit) => text.replaceAll(/[15]/g, digit));
+      verdictsOn(
+        outputs.map((output, at) => ({ at, output })),
+        new DriftFilter(),
+      );
+    },
+  },
+  "kinds of line": {
+    pieces: ["1", "a", "/", ".", "-", "+", "@", " ", ":", "GET ", "Error", "Mon ", "up_", "Ab"],
+    parse: kindOf,
+  },
   Markdown: {
     pieces: ["*", "**", "_", "`", "```", "[", "](", ")", "<http", "\\", "|", "|-|\n", "> ", "- ", "\n", " ", "a", "漢"],
     parse(text) {

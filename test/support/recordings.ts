@@ -28,12 +28,21 @@ export function lookAt({ at, output, exitCode = 0, took = 0 }) {
   return { snapshot: scanner.finish(exitCode), from: at * 1000, to: (at + took) * 1000 };
 }
 
-/** For each look, whether --ignore-noise would act on it. */
-export function verdictsOn(looks) {
-  const filter = new NoiseFilter();
+/** For each look, whether --ignore-noise, or another filter, would act on it. */
+export function verdictsOn(looks, filter = new NoiseFilter()) {
   return looks.map(lookAt).map((look, index) => {
     const isNews = Boolean(filter.judge(look)) || index === 0;
     if (isNews) filter.settle(look);
     return isNews;
   });
+}
+
+/** The calls that `verdicts` make, those that are needed, and the looks whose news came too late or never. */
+export function scoreOf(looks, verdicts) {
+  const isTold = (at, late = 0) => verdicts.slice(at, at + late + 1).includes(true);
+  return {
+    calls: verdicts.filter(Boolean).length,
+    needed: 1 + looks.filter(({ news }) => news).length,
+    missed: looks.flatMap(({ news, late }, at) => (news && !isTold(at, late) ? at : [])),
+  };
 }

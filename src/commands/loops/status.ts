@@ -2,7 +2,7 @@ import { done, say } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { Loop } from "../../loop/loop.js";
 import { infoOf } from "../../loop/report/info.js";
-import { describeLoop, describeRepeats, describeRow } from "../../messages/status.js";
+import { describeDrifters, describeLoop, describeRepeats, describeRow } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -29,6 +29,7 @@ export function showLoop(ctx: CommandContext, loop: Loop): Outcome {
     describeLoop(w, { ...info, last: null }, plan.body.callsModel, oneLine(info.line, 1000)),
     ...history.rows.map((row) => describeRow(w, row)),
     ...describeRepeats(w, plan.observer.repeats()),
+    ...describeDrifters(w, plan.observer.drifters()),
     ...(history.rows.length > 0 ? [`   ${w.seeInFull(loop.id)}`] : []),
   ];
   return say(ctx, lines.join("\n"));

@@ -1,4 +1,4 @@
-import type { Ending, Repeats } from "../../events/facts.js";
+import type { Drifters, Ending, Repeats } from "../../events/facts.js";
 import type { LoopContext } from "../context.js";
 import type { Sight, Tick } from "../tick.js";
 
@@ -31,6 +31,10 @@ export class Observer {
 
   repeats(): Repeats {
     return { lines: 0, commonest: [] };
+  }
+
+  drifters(): Drifters {
+    return { count: 0, first: [] };
   }
 
   close(): Promise<void> | void {}

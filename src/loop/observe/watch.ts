@@ -2,8 +2,9 @@ import { notify } from "../../chat/context.js";
 import { outputAsData } from "../../chat/message.js";
 import type { Entry } from "../../chat/transcript/format.js";
 import type { Outcome } from "../../events/events.js";
-import type { Condition } from "../../events/facts.js";
+import type { Condition, Drifters } from "../../events/facts.js";
 import type { Terms } from "../../events/terms.js";
+import { describeLearned } from "../../messages/status.js";
 import { Failure } from "../../system/failure.js";
 import { quote } from "../../system/text/words.js";
 import { Stopwatch } from "../../system/time/sleep.js";
@@ -13,29 +14,39 @@ import { BrokenRun, scanCommand, scanShell, showOutput } from "./command.js";
 import { holdsLine } from "./conditions.js";
 import { describeChange } from "./diff.js";
 import { describeNotRun, Remarks } from "./evidence/remarks.js";
-import { type Difference, type Look, NoiseFilter } from "./noise/filter.js";
-import { noiseHintFor } from "./noise/hint.js";
+import { NoiseHinter } from "./hint.js";
+import { type Difference, type Filter, type Look, NoiseFilter } from "./noise/filter.js";
 import { Observer } from "./observer.js";
 import { conditionOn, isSameOutput, type Snapshot } from "./scan.js";
 
 const SLOW_MS = 5000;
-const CHANGES_BEFORE_A_HINT = 3;
 
 /** Compares output from tick to tick: that of the --watch commands, or under --changes of the looped command. */
 export class WatchObserver extends Observer {
   private readonly clock = new Stopwatch();
   /** What the body last succeeded on. A change that could not be dealt with is so still a change on the next tick. */
   private baseline?: Look[];
-  private filters: NoiseFilter[] = [];
-  private changesRunning = 0;
-  private hasHinted = false;
+  /** One for each command, or none if every change is news. */
+  private filters: Filter[] = [];
+  private driftersAtEnd?: Drifters;
+  private id = 0;
+  private hinter?: NoiseHinter;
   private hasHintedAtFollow = false;
   private readonly remarks: Remarks;
 
   constructor(private readonly terms: Terms) {
     super();
     this.remarks = new Remarks(terms);
-    if (terms.ignoreNoise) this.filters = this.commands.map(() => new NoiseFilter());
+  }
+
+  override async open(_ctx: LoopContext, id: number): Promise<void> {
+    const { terms, commands } = this;
+    this.id = id;
+    this.hinter = new NoiseHinter(terms);
+    if (terms.ignoreDrift) {
+      const { DriftFilter } = await import("./drift/filter.js");
+      this.filters = commands.map(() => new DriftFilter());
+    } else if (terms.ignoreNoise) this.filters = commands.map(() => new NoiseFilter());
   }
 
   override async look(ctx: LoopContext): Promise<Sight> {
@@ -55,25 +66,33 @@ export class WatchObserver extends Observer {
     // What meets a condition is news, even if only a clock had to move for it.
     const isNews = !baseline || differences.some(Boolean) || condition;
     if (!isNews) {
-      this.changesRunning = 0;
+      this.hinter?.hearQuiet();
       return {};
     }
 
     for (const entry of entries) ctx.record(entry);
     const diffs = seen.map((now, at) => {
       const difference = differences[at];
-      if (difference) return describeChange(difference.before, now, difference.pairing);
+      if (difference) return describeChange(difference.before, now, difference.pairing) + (difference.notes ?? "");
       const before = baseline?.[at]?.snapshot;
       return condition && before ? describeChange(before, now) : "";
     });
-    const isThirdRunning = this.changesRunning + 1 === CHANGES_BEFORE_A_HINT;
-    if (baseline && isThirdRunning && !condition) this.hint(ctx, baseline, looks);
-    return { condition, news: this.newsOf(looks, diffs, condition) };
+    const hint = condition ? undefined : await this.hinter?.hintFor(looks);
+    if (hint) notify(ctx, "info", ctx.session.wording.noisy(hint));
+    const learned = differences.flatMap((difference) => difference?.learned ?? []);
+    const settle = () => this.settle(ctx, looks, learned);
+    return { condition, news: { ...this.newsOf(looks, diffs, condition), settle } };
+  }
+
+  override drifters(): Drifters {
+    return this.driftersAtEnd ?? joinDrifters(this.filters.flatMap((filter) => filter.drifters?.() ?? []));
   }
 
   override close(): void {
+    this.driftersAtEnd = this.drifters();
     this.baseline = undefined;
     this.filters = [];
+    this.hinter = undefined;
   }
 
   private get commands(): string[] {
@@ -106,12 +125,15 @@ export class WatchObserver extends Observer {
       change,
       isDiff: !isFirst,
       show: (ctx) => this.show(ctx, seen[0] as Snapshot, change),
-      settle: () => {
-        if (!isFirst) this.changesRunning++;
-        this.baseline = looks;
-        for (const [at, filter] of this.filters.entries()) filter.settle(looks[at] as Look);
-      },
     };
+  }
+
+  private settle(ctx: LoopContext, looks: Look[], learned: Drifters[]): void {
+    this.baseline = looks;
+    for (const [at, filter] of this.filters.entries()) filter.settle(looks[at] as Look);
+    this.hinter?.hearActedOn(looks);
+    const all = joinDrifters(learned);
+    if (all.count > 0) notify(ctx, "info", describeLearned(ctx.session.wording, all, this.id));
   }
 
   private async runAll(ctx: LoopContext): Promise<Look[]> {
@@ -150,14 +172,6 @@ export class WatchObserver extends Observer {
     notify(ctx, "info", ctx.session.wording.neverExits(quote(command)));
   }
 
-  private hint(ctx: LoopContext, before: Look[], now: Look[]): void {
-    if (this.hasHinted) return;
-    this.hasHinted = true;
-    const hint = now.map((look, at) => noiseHintFor(before[at] as Look, look)).find(Boolean);
-    const isUseful = !this.terms.ignoreNoise || hint?.remedy === "curl -s";
-    if (hint && isUseful) notify(ctx, "info", ctx.session.wording.noisy(hint));
-  }
-
   /** In full the first time, then as a diff. */
   private async show(ctx: LoopContext, now: Snapshot, diff: string | undefined): Promise<Outcome> {
     const { background, ignore } = this.terms;
@@ -167,3 +181,8 @@ export class WatchObserver extends Observer {
     return { status: "done", text: diff ?? now.excerpt, exitCode: now.exitCode };
   }
 }
+
+const joinDrifters = (each: Drifters[]): Drifters => ({
+  count: each.reduce((sum, { count }) => sum + count, 0),
+  first: each.flatMap(({ first }) => first),
+});

@@ -20,6 +20,7 @@ export function formatLoopArgs(spec: LoopSpec): string {
     follow: spec.follow,
     changes: spec.changes,
     "ignore-noise": spec.ignoreNoise,
+    "ignore-drift": spec.ignoreDrift,
     ignore: spec.ignore.map(({ source }) => source),
     until: spec.until?.source,
     "until-ok": spec.untilOk,

@@ -38,6 +38,7 @@ const OPTIONS = new Map<string, Option>(
       set: (value, { ignore }) => ({ ignore: added(ignore, parseRegex(value, "--ignore", "gm")) }),
     },
     "ignore-noise": { set: () => ({ ignoreNoise: true }) },
+    "ignore-drift": { set: () => ({ ignoreDrift: true }) },
     until: { take: readWord, set: (value) => ({ until: parseRegex(value, "--until", "m") }) },
     "until-ok": { set: () => ({ untilOk: true }) },
     "until-true": { take: readWord, set: (untilTrue) => ({ untilTrue }) },

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { DriftFilter } from "../../../src/loop/observe/drift/filter.ts";
 import { advance, fakeShell, onFakeClock, SECOND } from "../../support/clock.ts";
 import { recordings, verdictsOn } from "../../support/recordings.ts";
 
@@ -10,7 +11,13 @@ test.each(RECORDED)("in %s, the news is what was changed", (name, looks) => {
   expect(wrong).toEqual(name === "curl-health" ? [12] : []);
 });
 
-const verdicts = (seconds, outputs) => verdictsOn(outputs.map((output, index) => ({ at: index * seconds, output })));
+/** --ignore-drift includes --ignore-noise, so until it has learned something, it must agree. */
+function verdicts(seconds, outputs) {
+  const looks = outputs.map((output, index) => ({ at: index * seconds, output }));
+  const found = verdictsOn(looks);
+  expect(verdictsOn(looks, new DriftFilter()), "--ignore-drift").toEqual(found);
+  return found;
+}
 
 test.each([
   [10, "web   115s", "web   2m5s"],
@@ -178,11 +185,32 @@ test("a condition on a clock still ends a loop that ignores it, with a last run"
 
 test.each([
   [(at) => `same\nweb ${at}s`, '"web 30s"', "--ignore-noise"],
-  [(at) => `web ${at}s\nload ${at}`, '"load 30"', "--ignore"],
+  [(at) => `web ${at}s\nload ${at}`, '"load 30"', "--ignore-drift"],
   [(at) => `  % Total    % Received\r\n100 ${at}`, '"100 30"', "curl -s"],
 ])("after three changes running, one hint says what would quiet them", async (output, line, remedy) => {
   const t = await watching("--watch pods /status", output);
   expect(t.texts("notice")).toEqual([expect.stringMatching(`${line}.* ${remedy} would`)]);
+});
+
+test("under --ignore-noise, the hint names --ignore-drift, and under that there is none", async () => {
+  const hinted = await watching("--watch pods --ignore-noise /status", (at) => `load ${at}`);
+  expect(hinted.notices()).toMatch(/--ignore-drift would/);
+  const drifting = await watching("--watch pods --ignore-drift /status", (at) => `${at}s ${"ab".repeat(at)}z`);
+  expect(drifting.notices()).not.toMatch(/hint/);
+});
+
+test.each([
+  ["of other lines", ["a=1\nb=1\nc=1", "a=2\nb=1\nc=1", "a=2\nb=2\nc=1", "a=2\nb=2\nc=2"]],
+  ["of words", ["queued", "building", "testing", "failed"]],
+  ["of a number that had stood still", ["v 1", "v 1", "v 2", "v 3", "v 4"]],
+])("three real edits %s get no hint", async (_, outputs) => {
+  const t = await watching("--watch pods /status", (at) => outputs[at / 10] ?? outputs.at(-1));
+  expect({ runs: t.of("iteration_start").length, notices: t.notices() }).toEqual({ runs: 4, notices: "" });
+});
+
+test("a number that starts to move later gets its hint when it has gone on", async () => {
+  const t = await watching("--watch pods /status", (at) => `load ${Math.max(10, at)}`);
+  expect(t.texts("notice")).toEqual([expect.stringMatching(/"load 70".* --ignore-drift/)]);
 });
 
 test("changes with quiet ticks between get no hint", async () => {

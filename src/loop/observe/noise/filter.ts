@@ -1,3 +1,4 @@
+import type { Drifters } from "../../../events/facts.js";
 import { type KeyOf, type Pairing, pairByKey, range } from "../pairing.js";
 import { isSameOutput, type Snapshot } from "../scan.js";
 import { type Elapsed, type HasStoodStill, isNoise } from "./judge.js";
@@ -15,7 +16,25 @@ export interface Look {
 export interface Difference {
   before: Snapshot;
   pairing?: Pairing;
+  /** Lines that say why it is news, where the diff does not. */
+  notes?: string;
+  /** The values that are set aside from this look on. */
+  learned?: Drifters;
 }
+
+/** Tells news from what is not, in one command's output. */
+export interface Filter {
+  /** Undefined if there is no news, or nothing to compare with. It is given every look, once. */
+  judge(look: Look): Difference | undefined;
+  /** A look has been acted on, which need not be the latest. */
+  settle(look: Look): void;
+  drifters?(): Drifters;
+}
+
+export const elapsedBetween = (old: Look, now: Look): Elapsed => ({
+  least: (now.from - old.to) / 1000,
+  most: (now.to - old.from) / 1000,
+});
 
 class ParsedLook {
   private readonly parsed: ParsedLine[] = [];
@@ -40,13 +59,12 @@ class ParsedLook {
  * Tells news from noise in one command's output. A look must be quiet against two others: the last quiet one, which
  * shows a value that jumped, and the last one acted on, which shows a value that had stood still.
  */
-export class NoiseFilter {
+export class NoiseFilter implements Filter {
   private actedOn?: ParsedLook;
   private lastQuiet?: ParsedLook;
   private beforeThat?: ParsedLook;
   private latest?: ParsedLook;
 
-  /** Undefined if there is only noise, or nothing to compare with. */
   judge(look: Look): Difference | undefined {
     const now = new ParsedLook(look);
     const { actedOn, lastQuiet, beforeThat } = this;
@@ -64,7 +82,6 @@ export class NoiseFilter {
     return undefined;
   }
 
-  /** A look has been acted on, which need not be the latest. */
   settle(look: Look): void {
     const parsed = this.latest?.look === look ? this.latest : new ParsedLook(look);
     if (this.lastQuiet !== parsed) this.beforeThat = this.lastQuiet;
@@ -77,7 +94,7 @@ function differenceOf(old: ParsedLook, now: ParsedLook, hasStoodStill: HasStoodS
   const before = old.look.snapshot;
   const after = now.look.snapshot;
   if (isSameOutput(before, after)) return undefined;
-  const elapsed: Elapsed = { least: (now.look.from - old.look.to) / 1000, most: (now.look.to - old.look.from) / 1000 };
+  const elapsed = elapsedBetween(old.look, now.look);
   const isQuietPair = (at: number, partner: number) => isNoise(old.line(at), now.line(partner), elapsed, hasStoodStill);
 
   const lines = new Partners(before.masked.length, after.masked.length);

@@ -1,0 +1,82 @@
+import type { Drifter, Drifters } from "../../../events/facts.js";
+import { copyOf, oneLine } from "../../../system/text/plain-text.js";
+import type { Line, Value } from "./line.js";
+import { formatLike } from "./measure.js";
+import { isSetAside, type Place } from "./place.js";
+import { breaksOf, type Row, type RowBreak } from "./row.js";
+import { directionOf, medianOf, rangeOf, stepsOf } from "./rules.js";
+
+const MOST_REASONS = 12;
+const LISTED = 20;
+const BEFORE = 40;
+const AFTER = 20;
+
+/** A value, marked, in the text around it. */
+function labelOf({ text, values }: Line, column: number): string {
+  const { at, text: value } = values[column] as Value;
+  const end = at + value.length;
+  const before = `${at > BEFORE ? "…" : ""}${text.slice(Math.max(0, at - BEFORE), at)}`;
+  const after = `${text.slice(end, end + AFTER)}${end + AFTER < text.length ? "…" : ""}`;
+  return copyOf(oneLine(`${before}‹${oneLine(value, AFTER)}›${after}`, 100));
+}
+
+/** Why the rows that broke a pattern are news, as notes to the diff. */
+export function describeBreaks(rows: Row[], learned: number): string {
+  const broken = rows.flatMap((row, at) => breaksOf(row).map((found) => ({ row, at, found })));
+  const notes = broken
+    .slice(0, MOST_REASONS)
+    .map(({ row, at, found }) => `line ${at + 1}, "${labelOf(row.line, found.column)}": ${reasonOf(found)}`);
+  if (broken.length > MOST_REASONS) notes.push(`${broken.length - MOST_REASONS} more values broke their pattern`);
+  if (learned > 0) notes.push(`${learned} value(s) in this diff keep moving, which is no news in itself`);
+  return notes.map((note) => `[${note}]\n`).join("");
+}
+
+function reasonOf({ rule, recent, value }: RowBreak): string {
+  const format = (amount: number) => formatLike(value, amount);
+  const last = format(recent.at(-1) as number);
+  const now = /^\d+$/.test(value.text) ? format(Number(value.text)) : value.text;
+  const pace = () =>
+    `${directionOf(recent) < 0 ? "falling" : "rising"} by about ${format(medianOf(stepsOf(recent)))} a look`;
+  switch (rule) {
+    case "resumed":
+      return `had stood still at ${last}, now ${now}`;
+    case "reset":
+      return `was ${last} and ${pace()}, now ${now}`;
+    case "leapt":
+      return `was ${last} and ${pace()}, now leapt to ${now}`;
+    case "stalled":
+      return `was ${pace()}, now stalled at ${now}`;
+    case "crept":
+      return `was ${last} when last reported, and has crept to ${now}`;
+    case "rested":
+      return `was ${describeRange(value, recent)}, now stands still at ${now}`;
+    default:
+      return `was ${describeRange(value, recent)}, now ${now}`;
+  }
+}
+
+function describeRange(like: Value, recent: number[]): string {
+  const { low, high } = rangeOf(recent);
+  if (low === high) return formatLike(like, low);
+  return `${formatLike(like, low)}${low < 0 ? " to " : "-"}${formatLike(like, high)}`;
+}
+
+/** The values that are set aside, of those that `counts`. */
+export function driftersOf(rows: Row[], counts: (row: Row, column: number) => boolean): Drifters {
+  const found: Drifters = { count: 0, first: [] };
+  for (const row of rows) {
+    row.places.forEach((place, column) => {
+      if (!place || !isSetAside(place) || !counts(row, column)) return;
+      found.count++;
+      if (found.count <= LISTED) found.first.push(drifterOf(row.line, column, place));
+    });
+  }
+  return found;
+}
+
+function drifterOf(line: Line, column: number, { isToken, recent }: Place): Drifter {
+  const label = labelOf(line, column);
+  if (isToken) return { label, course: "token", range: "" };
+  const course = (["falling", "wandering", "rising"] as const)[directionOf(recent) + 1] ?? "wandering";
+  return { label, course, range: describeRange(line.values[column] as Value, recent) };
+}

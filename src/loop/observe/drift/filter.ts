@@ -1,0 +1,123 @@
+import type { Drifters } from "../../../events/facts.js";
+import { type Difference, elapsedBetween, type Filter, type Look } from "../noise/filter.js";
+import { isSameOutput, type Snapshot } from "../scan.js";
+import { describeBreaks, driftersOf } from "./describe.js";
+import { withoutKeyOrder } from "./json.js";
+import { cutLike, cutLine, type Line } from "./line.js";
+import { isSetAside } from "./place.js";
+import { addCreeps, advanceRow, breaksOf, isNewlyLearned, type Moment, type Row, settleRow } from "./row.js";
+import { pairRows } from "./rows.js";
+import { MEMORY, medianOf } from "./rules.js";
+
+/** Past this many values in one look, lines are compared as they are. */
+const MOST_VALUES = 300_000;
+
+/** A look, and the rows as they were in it. */
+interface Seen {
+  number: number;
+  rows: Row[];
+  lines: Line[];
+}
+
+/** Learns which values of one command's output keep moving, and sets those aside until they break their pattern. */
+export class DriftFilter implements Filter {
+  private rows: Row[] = [];
+  private looks = 0;
+  private last?: Look;
+  private told?: Look;
+  private toldLook = 0;
+  /** Milliseconds between the last looks. */
+  private readonly gaps: number[] = [];
+  private readonly seen = new WeakMap<Look, Seen>();
+
+  judge(look: Look): Difference | undefined {
+    const lines = this.linesOf(look.snapshot);
+    const moment = this.momentOf(look);
+    const known = this.rowsFor(lines);
+    const changed = new Set<Row>();
+    this.rows = lines.map((line, at) => {
+      const row = known[at];
+      if (row && advanceRow(row, line, moment)) changed.add(row);
+      return row ?? { line, since: moment.look, told: undefined, places: [], breaks: undefined };
+    });
+    const hasCreep = this.rows.some((row) => row.breaks && breaksOf(row).some(({ rule }) => rule === "crept"));
+    if (hasCreep) for (const row of this.rows) addCreeps(row, moment.look);
+    this.seen.set(look, { number: moment.look, rows: this.rows, lines });
+    return this.differenceOf(look, changed);
+  }
+
+  private differenceOf(look: Look, changed: Set<Row>): Difference | undefined {
+    const partners = new Int32Array(this.told?.snapshot.masked.length ?? 0).fill(-1);
+    let quietRows = 0;
+    for (const [at, row] of this.rows.entries()) {
+      if (!row.told || row.breaks || changed.has(row)) continue;
+      partners[row.told.at] = at;
+      quietRows++;
+    }
+    const before = this.told?.snapshot;
+    const hasSameRows = quietRows === this.rows.length && quietRows === partners.length;
+    if (!before || (hasSameRows && isSameBeyondLines(before, look.snapshot))) return undefined;
+    const learned = driftersOf(this.rows, (row, column) => isNewlyLearned(row, column, this.toldLook));
+    return { before, pairing: { partners }, notes: describeBreaks(this.rows, learned.count), learned };
+  }
+
+  settle(look: Look): void {
+    const { number, rows, lines } = this.seen.get(look) as Seen;
+    for (const [at, row] of rows.entries()) settleRow(row, lines[at] as Line, at, number);
+    this.told = look;
+    this.toldLook = number;
+  }
+
+  drifters(): Drifters {
+    return driftersOf(this.rows, () => true);
+  }
+
+  private linesOf({ masked }: Snapshot): Line[] {
+    let room = MOST_VALUES;
+    return masked.map((printed, at) => {
+      const whole = { text: printed, parts: [printed.trim()], shape: printed, values: [] };
+      if (room <= 0) return whole;
+      const text = withoutKeyOrder(printed);
+      const known = this.rows[at]?.line;
+      const line = (known && cutLike(known, text)) ?? cutLine(text);
+      room -= line.values.length + 1;
+      return room < 0 ? whole : line;
+    });
+  }
+
+  private momentOf(look: Look): Moment {
+    const { last = look, told = look, gaps } = this;
+    const gap = look.from - last.from;
+    const usualGap = medianOf(gaps);
+    if (this.last) gaps.push(gap);
+    if (gaps.length > MEMORY) gaps.shift();
+    this.last = look;
+    this.looks++;
+    const stretch = usualGap > 0 ? gap / usualGap : 1;
+    return {
+      look: this.looks,
+      toldLook: this.toldLook,
+      stretch,
+      sinceLast: elapsedBetween(last, look),
+      sinceTold: elapsedBetween(told, look),
+    };
+  }
+
+  /** For each line, the row that it goes on, if any. */
+  private rowsFor(lines: Line[]): (Row | undefined)[] {
+    const { rows } = this;
+    const isMoving = (at: number, column: number) => {
+      const place = rows[at]?.places[column];
+      return place !== undefined && isSetAside(place);
+    };
+    const found = new Array<Row | undefined>(lines.length);
+    for (const [at, partner] of pairRows({ lines: rows.map(({ line }) => line), isMoving }, lines).entries()) {
+      if (partner >= 0) found[partner] = rows[at];
+    }
+    return found;
+  }
+}
+
+/** Of a very long output, only the start has lines. */
+const isSameBeyondLines = (before: Snapshot, now: Snapshot): boolean =>
+  before.isWhole && now.isWhole ? before.exitCode === now.exitCode : isSameOutput(before, now);

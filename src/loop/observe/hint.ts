@@ -1,0 +1,78 @@
+import type { NoiseHint } from "../../events/facts.js";
+import type { Terms } from "../../events/terms.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import { type Difference, type Filter, type Look, NoiseFilter } from "./noise/filter.js";
+
+const CHANGES_BEFORE_A_HINT = 3;
+/** What had stood still and then changes three times may only have been edited three times. */
+const CHANGES_AFTER_QUIET = 6;
+const MOST_TRIES = 10;
+const CURL_METER = /% Total +% Received/;
+
+/** Finds, once, the option that would have quieted a watch that changes on every tick, by trying it. */
+export class NoiseHinter {
+  /** The looks at each command on the last ticks, as long as every one was news. */
+  private ticks: Look[][] = [];
+  private changesRunning = 0;
+  private hasBeenQuiet = false;
+  private triesLeft = MOST_TRIES;
+
+  constructor(private readonly terms: Terms) {}
+
+  hearQuiet(): void {
+    this.hasBeenQuiet = true;
+    this.changesRunning = 0;
+    this.ticks = this.ticks.slice(-1);
+  }
+
+  hearActedOn(looks: Look[]): void {
+    if (this.ticks.length > 0) this.changesRunning++;
+    this.ticks = this.triesLeft > 0 ? [...this.ticks, looks].slice(-CHANGES_BEFORE_A_HINT) : [];
+  }
+
+  /** For looks that are news. */
+  async hintFor(looks: Look[]): Promise<NoiseHint | undefined> {
+    const changes = this.changesRunning + 1;
+    if (changes < CHANGES_BEFORE_A_HINT || this.triesLeft === 0) return undefined;
+    this.triesLeft--;
+    const mayBeDrift = !this.terms.ignoreDrift && (!this.hasBeenQuiet || changes >= CHANGES_AFTER_QUIET);
+    for (const [at, now] of looks.entries()) {
+      const earlier = this.ticks.map((tick) => tick[at] as Look);
+      const hint = await this.hintAt(earlier, now, mayBeDrift);
+      if (!hint) continue;
+      this.triesLeft = 0;
+      return hint;
+    }
+    return undefined;
+  }
+
+  private async hintAt(earlier: Look[], now: Look, mayBeDrift: boolean): Promise<NoiseHint | undefined> {
+    const last = earlier.at(-1) as Look;
+    if (last.snapshot.hash === now.snapshot.hash) return undefined;
+    const beyondNoise = replay(new NoiseFilter(), [last], now);
+    const line = changedLine(last, now, beyondNoise);
+    if (CURL_METER.test(now.snapshot.excerpt)) return { line, remedy: "curl -s" };
+
+    const ignoresNoise = this.terms.ignoreNoise || this.terms.ignoreDrift;
+    if (!beyondNoise && !ignoresNoise) return { line, remedy: "--ignore-noise" };
+    if (!mayBeDrift) return undefined;
+    const { DriftFilter } = await import("./drift/filter.js");
+    return replay(new DriftFilter(), earlier, now) ? undefined : { line, remedy: "--ignore-drift" };
+  }
+}
+
+function replay(filter: Filter, earlier: Look[], now: Look): Difference | undefined {
+  for (const look of earlier) {
+    filter.judge(look);
+    filter.settle(look);
+  }
+  return filter.judge(now);
+}
+
+/** The first that is more than noise, if any is. */
+function changedLine(last: Look, { snapshot }: Look, beyondNoise: Difference | undefined): string {
+  const oldLines = new Set(last.snapshot.masked);
+  const quietPlaces = new Set(beyondNoise?.pairing?.partners);
+  const at = snapshot.masked.findIndex((line, index) => !oldLines.has(line) && !quietPlaces.has(index));
+  return oneLine(snapshot.lines[Math.max(0, at)] ?? "", 80);
+}
