@@ -4,9 +4,11 @@ import { commandOf } from "../../system/text/words.js";
 import { type CommandContext, refuseArguments } from "../command.js";
 
 /** What a loop's body does. A command's arguments are checked here, so that a bad one never starts a loop. */
-export function kindOfBody(ctx: CommandContext, { body, isCommand }: LoopSpec): BodyKind {
+export function kindOfBody(ctx: CommandContext, spec: LoopSpec): BodyKind {
+  const { body, isCommand } = spec;
   const typed = isCommand ? commandOf(body) : undefined;
-  if (!typed) return body ? "model" : "builtin";
+  const asksModel = body || spec.notifyIf || spec.untilTrue;
+  if (!typed) return asksModel ? "model" : "builtin";
   const command = ctx.commands.find(typed.name);
   if (!command.looped) throw usageError(`a nested /${typed.name} cannot be looped`);
   refuseArguments(command, typed.args);

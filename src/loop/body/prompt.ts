@@ -18,6 +18,9 @@ import type { Answer, Work } from "../tick.js";
 import type { Body, Job } from "./body.js";
 import { instructionFor, toolsFor } from "./judgements.js";
 
+/** For a loop that has only --notify-if or --until-true. */
+const DEFAULT_PROMPT = "Say briefly what is new.";
+
 /** A prompt or a command file, through the one chat path. `tests` apply to the reply. */
 export const promptBody = (terms: Terms, tests: Tests, { asksEveryTick }: { asksEveryTick: boolean }): Body => ({
   callsModel: true,
@@ -74,7 +77,7 @@ class LoopedTurn {
     const { news } = this.job;
     const outcome = terms.isCommand
       ? await ctx.dispatch(ctx, terms.body, this.options())
-      : await runChatTurn(ctx, news.prompt || terms.body, this.options());
+      : await runChatTurn(ctx, news.prompt || terms.body || DEFAULT_PROMPT, this.options());
 
     // A model that was shown nothing and could check nothing has no answer, and cannot know that the job is done.
     const wasBlind = news.data.length === 0 && checks.length > 0 && !checks.includes("done");

@@ -6,6 +6,7 @@ import type { Condition, Drifters } from "../../events/facts.js";
 import type { Terms } from "../../events/terms.js";
 import { describeLearned } from "../../messages/status.js";
 import { Failure } from "../../system/failure.js";
+import { oneLine } from "../../system/text/plain-text.js";
 import { quote } from "../../system/text/words.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
@@ -119,12 +120,12 @@ export class WatchObserver extends Observer {
     if (condition?.kind === "fail_on" && !data.some(({ text }) => holdsLine(text, condition))) {
       data.unshift({ source: "the line that matched --fail-on", text: `${condition.line}\n` });
     }
-    const change = isFirst ? undefined : diffs.join("");
+    const change = isFirst ? undefined : this.joined(diffs);
     return {
       data,
       change,
       isDiff: !isFirst,
-      show: (ctx) => this.show(ctx, seen[0] as Snapshot, change),
+      show: (ctx) => this.show(ctx, seen, change),
     };
   }
 
@@ -172,13 +173,26 @@ export class WatchObserver extends Observer {
     notify(ctx, "info", ctx.session.wording.neverExits(quote(command)));
   }
 
+  /** Of several commands, each diff is headed by its own. */
+  private joined(diffs: string[]): string {
+    const { commands } = this;
+    if (commands.length === 1) return diffs.join("");
+    return diffs.map((diff, at) => diff && `@@ ${oneLine(commands[at] as string, 100)} @@\n${diff}`).join("");
+  }
+
   /** In full the first time, then as a diff. */
-  private async show(ctx: LoopContext, now: Snapshot, diff: string | undefined): Promise<Outcome> {
+  private async show(ctx: LoopContext, seen: Snapshot[], diff: string | undefined): Promise<Outcome> {
     const { background, ignore } = this.terms;
-    const isAllThere = now.isWhole && !background && ignore.length === 0 && now.lines.length > 0;
-    if (diff === undefined) await showOutput(ctx, now, isAllThere ? `${now.lines.join("\n")}\n` : now.excerpt);
-    else ctx.emit({ type: "message", text: diff, format: "diff" });
-    return { status: "done", text: diff ?? now.excerpt, exitCode: now.exitCode };
+    const exitCode = (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
+    if (diff !== undefined) {
+      ctx.emit({ type: "message", text: diff, format: "diff" });
+      return { status: "done", text: diff, exitCode };
+    }
+    for (const run of seen) {
+      const isAllThere = run.isWhole && !background && ignore.length === 0 && run.lines.length > 0;
+      await showOutput(ctx, run, isAllThere ? `${run.lines.join("\n")}\n` : run.excerpt);
+    }
+    return { status: "done", text: seen.map(({ excerpt }) => excerpt).join(""), exitCode };
   }
 }
 

@@ -5,7 +5,7 @@ import { MINUTE } from "../../system/time/duration.js";
 import { endsInInterval, leadingInterval, trailingInterval } from "./interval.js";
 import { refuseMissingInterval } from "./missing-interval.js";
 import { END_OF_OPTIONS, startsWithOption, takeOption } from "./options.js";
-import { loopSpec } from "./spec.js";
+import { isWatch, loopSpec } from "./spec.js";
 
 const BACKGROUND_INTERVAL_MS = 10 * MINUTE;
 
@@ -26,7 +26,7 @@ export function parseLoopArgs(args: string): LoopSpec {
   if (commandOf(unquote(spec.body))) spec.body = unquote(spec.body);
   spec.isCommand = commandOf(spec.body) !== undefined;
   spec.body = spec.body.replace(/^\n+/, "");
-  if (!spec.body && !spec.follow) throw usageError("no prompt or /command to repeat");
+  if (!spec.body && !isWatch(spec)) throw usageError("no prompt or /command to repeat");
   return spec;
 }
 

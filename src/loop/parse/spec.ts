@@ -25,3 +25,6 @@ export const isWatch = ({ watch, follow }: LoopSpec): boolean => watch.length > 
 export const observes = (spec: LoopSpec): boolean => isWatch(spec) || spec.changes;
 
 export const hasGoal = ({ until, untilOk, untilTrue }: LoopSpec): boolean => Boolean(until || untilOk || untilTrue);
+
+/** The commands that it watches or follows. */
+export const commandsOf = ({ watch, follow }: LoopSpec): string[] => (follow ? [follow] : watch);

@@ -19,7 +19,7 @@ import { holdsLine } from "../observe/conditions.js";
 import type { Tick } from "../tick.js";
 import { infoOf, nextAtOf } from "./info.js";
 import { passOn } from "./pass-on.js";
-import { tellingLine } from "./telling-line.js";
+import { headlineOf, tellingLine } from "./telling-line.js";
 
 // Each step of a loop, as an event.
 
@@ -57,8 +57,8 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
   // A tick that also ends the loop rings once, with the ending.
   if (plan.terms.notify && tick.isChange && outcome.status === "done" && !ending) {
-    const changedLines = plan.terms.changes ? outcome.text.replace(/^[ @].*\n/gm, "") : outcome.text;
-    ctx.emit({ type: "notification", text: wording.news(loop.id, oneLine(changedLines, 200)) });
+    const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
+    ctx.emit({ type: "notification", text: wording.news(loop.id, headline) });
   }
 }
 

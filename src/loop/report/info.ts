@@ -4,7 +4,7 @@ import { describePace, describeWhy } from "../../messages/loop.js";
 import { holdMsOf } from "../endings/limits.js";
 import { isUnmet } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
-import { hasGoal } from "../parse/spec.js";
+import { commandsOf, hasGoal } from "../parse/spec.js";
 
 /** A loop as events, the library and the panel show it. */
 export function infoOf(loop: Loop): LoopInfo {
@@ -17,7 +17,7 @@ export function infoOf(loop: Loop): LoopInfo {
     state: loop.state,
     background: terms.background,
     schedule: describePace(wording, facts.pace),
-    prompt: terms.body || (terms.follow ?? ""),
+    prompt: terms.body || commandsOf(terms).join(", "),
     count: terms.count ?? null,
     ...loop.progress.tally,
     nextAt: nextAtOf(loop),
@@ -32,7 +32,7 @@ export function infoOf(loop: Loop): LoopInfo {
 function factsOf(loop: Loop): LoopFacts {
   const { terms, schedule } = loop.plan;
   const { ending = null } = loop;
-  const observed = terms.follow && terms.body ? [terms.follow] : terms.watch;
+  const observed = terms.body ? commandsOf(terms) : [];
   const ranOutUnmet = ending !== null && isUnmet(loop, ending);
   return { pace: schedule.pace, observed, ending, hasGoal: hasGoal(terms), isUnmet: ranOutUnmet };
 }

@@ -4,6 +4,7 @@ import { oneLine } from "../../system/text/plain-text.js";
 import type { Tick } from "../tick.js";
 
 const MARKDOWN_MARKS = /\*\*(\S[^*\n]*)\*\*|`([^`\n]+)`|\[([^\]\n]{1,200})\]\(https?:[^)\s]*\)|^(?:#+|[-*]) /gm;
+const BAD_LEVEL = /\b(ERROR|FATAL|PANIC)\b/;
 const LONGEST = 200;
 
 /** The one line that best tells what a tick brought, if that was news or a failure. */
@@ -19,6 +20,13 @@ export function tellingLine(w: Wording, { outcome, news, usage, answerBefore: be
   return joined([status, oneLine(line ?? "", LONGEST)], ": ");
 }
 
+/** For a notification of news that no model has worded: the lines that changed, or new lines from the first error on. */
+export function headlineOf(text: string, isDiff = false): string {
+  if (isDiff) return oneLine(text.replace(/^[ @].*\n/gm, ""), LONGEST);
+  const errorAt = Math.max(0, text.search(BAD_LEVEL));
+  return oneLine(text.slice(text.lastIndexOf("\n", errorAt) + 1), LONGEST);
+}
+
 /** A reply's words, without its marks, and without its tables if it has anything else. */
 function gistOf(reply: string): string {
   const prose = reply.replace(/^ *(\||```).*/gm, "").trim() || reply;
@@ -28,7 +36,7 @@ function gistOf(reply: string): string {
 function lineOfChange(change: string, isDiff = false): string | undefined {
   const lines = linesOf(change).filter((line) => !/^[-+]exit status /.test(line));
   const first = (mark: RegExp) => lines.find((line) => mark.test(line));
-  const marked = isDiff ? (first(/^\+/) ?? first(/^-/)) : first(/\b(ERROR|FATAL|PANIC)\b/);
+  const marked = isDiff ? (first(/^\+/) ?? first(/^-/)) : first(BAD_LEVEL);
   return marked ?? lines.at(-1);
 }
 

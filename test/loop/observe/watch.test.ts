@@ -474,3 +474,28 @@ test("no more of an output is kept than is compared", () => {
   for (let count = 0; count < 12; count++) scanner.push(`${"x".repeat(2 ** 20 - 1)}\n`);
   expect(scanner.finish(0)).toMatchObject({ isWhole: false, lines: { length: 8 } });
 });
+
+test("with no prompt, a watch shows its outputs and then their diffs, rings with them, and calls no model", async () => {
+  const t = await chat();
+  t.write("a", "same\nup\n");
+  t.write("b", "one\n");
+  t.on("iteration_end", () => t.write("a", "same\ndown\n"));
+  const outcome = await t.run("/loop 1ms --count 3 --watch 'cat a' --watch 'cat b' --notify");
+  expect({ status: outcome.status, shown: t.texts("output"), requests: t.server.requests }).toEqual({
+    status: "done",
+    shown: ["same\nup\n", "one\n"],
+    requests: [],
+  });
+  expect(t.texts("message")).toEqual(["@@ cat a @@\n@@ line 1 @@\n same\n-up\n+down\n"]);
+  expect(t.texts("notification")[0]).toBe("Loop 1: -up +down");
+  expect(t.of("loop_end")[0].info.prompt).toBe("cat a, cat b");
+});
+
+test.each(["--watch 'echo up' --notify-if 'it is down'", "--follow 'echo up' --until-true 'it is down'"])(
+  "%s needs no prompt",
+  async (options) => {
+    const t = await chat();
+    await t.run(`/loop 1ms --count 1 ${options}`);
+    expect(t.server.lastPrompt()).toMatch(/\nup\n.*what is new.*it is down/s);
+  },
+);
