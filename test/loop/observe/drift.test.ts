@@ -13,7 +13,7 @@ const scoresIn = (folder) =>
 test.each([
   ["moving", 2],
   ["moving/more", 6],
-  ["watched", 1.25],
+  ["watched", 1.03],
   ["watched/more", 1],
 ])("in the recordings of %s, nothing is missed, for at most %d x the calls needed", (folder, most) => {
   const scores = scoresIn(folder);
@@ -55,6 +55,7 @@ test.each([
   ["a count that falls", (at) => 200_000 - counter(at)],
   ["a gauge across a unit", (at) => (at % 2 ? `${between(950, 1020, at)}M` : `1.${at % 3}G`)],
   ["a gauge across a thousand", (at) => `${between(950, 1050, at).toLocaleString("en")} rows`],
+  ["a counter in French", (at) => (1e6 + 337 * at).toLocaleString("fr")],
   ["a gauge around zero", (at) => `offset ${between(-40, 40, at) || 1}`],
   ["a gauge with a unit of its own", (at) => `${queue(at)}fps`],
   ["a gauge that reads like a time", (at) => `web ${queue(at)}m 10Mi`],
@@ -118,6 +119,57 @@ test.each([
     (at) => at + counter(at - Math.max(0, Math.min(at, 25) - 15)),
     { 18: /stalled/, 26: /leapt/ },
   ],
+  [
+    "a gauge with a capital in its unit drops",
+    from(
+      20,
+      (at) => `${between(900, 950, at)}Mbps`,
+      () => "2Mbps",
+    ),
+    { 20: /was 9\d\dMbps-9/ },
+  ],
+  [
+    "a gauge with an exponent leaps",
+    from(
+      20,
+      (at) => `1.${between(80, 99, at)}E8`,
+      () => "1.95E9",
+    ),
+    { 20: /now 1.95E9/ },
+  ],
+  [
+    "a gauge with dots in it leaps",
+    from(
+      20,
+      (at) => `1.${queue(at)}.000`,
+      () => "1.900.000.000",
+    ),
+    { 20: /was 1,1/ },
+  ],
+  [
+    "a wide gauge stays high",
+    from(
+      20,
+      (at) => between(20, 60, at),
+      (at) => 97 + (at % 3),
+    ),
+    { 22: /was 2\d-[56]\d/ },
+  ],
+  [
+    "a wide gauge stays low",
+    from(
+      20,
+      (at) => between(200, 1200, at),
+      (at) => between(3, 9, at),
+    ),
+    { 22: /now \d\]/ },
+  ],
+  ["a counter stays faster", from(20, counter, (at) => counter(at) + 300 * (at - 19)), { 22: /leapt/ }],
+  [
+    "a word stands in for a token",
+    (at) => (at === 20 ? "timeout" : `a${hashOf(at).digest("hex").slice(0, 5)}1`),
+    { 20: /^$/, 21: /^$/, 22: /^$/, 23: /keep moving/ },
+  ],
   ["a token stands still", (at) => hashOf(Math.min(at, 20)).digest("hex"), { 21: /^$/ }],
   ["a number becomes a word", from(20, queue, () => "NaN"), { 20: /^$/ }],
   ["a number becomes a code", from(20, queue, () => "E42"), { 20: /^$/ }],
@@ -130,6 +182,7 @@ test.each([
 test.each([
   ["a gauge that doubles", (at) => 1000 + 20 * at + between(-30, 30, at), 54],
   ["a disk that only fills", (at) => 1000 + 20 * at, 54],
+  ["a disk that is over half full", (at) => `${(55 + at / 2).toFixed(1)}%`, 46],
   ["free space that halves", (at) => 1000 - 10 * at, 51],
 ])("%s is told, though no step is large", (_, outputAt, tick) => {
   const [, , [at, note], ...later] = Object.entries(newsIn(60, outputAt));
@@ -148,6 +201,7 @@ test("a timing that --ignore-noise sets aside is news when it is many times its 
     (at) => between(800, 900, at),
   );
   expect(ticksOf(30, (at) => `latency: ${latency(at)}ms`)).toEqual([20]);
+  expect(ticksOf(30, (at) => `latency: ${queue(at) * (at < 20 ? 1 : 4)}ms`)).toEqual([22]);
   expect(ticksOf(30, (at) => `✓ adds (${at === 20 ? 41 : 1 + (at % 3)} ms)`)).toEqual([]);
 });
 

@@ -17,17 +17,19 @@ export interface Line {
 }
 
 const SIGN = String.raw`(?:(?<![\w.)\]-])-)?`;
-const DIGITS = String.raw`(?:(?<!,)\d{1,3}(?:,\d{3})+(?!,?\d)|\d+)(?:\.\d+)?(?:[eE][+-]\d+)?`;
-const NUMBER = String.raw`${SIGN}${DIGITS}(?: [kKMGT]i?B| B)?(?![A-Za-z\d]|\.\d)`;
+const DIGITS = String.raw`(?:(?<!,)\d{1,3}(?:[,\u00a0\u202f]\d{3})+(?!,?\d)|\d+)(?:\.\d+)?(?:[eE][+-]\d+)?`;
+const NUMBER = String.raw`${SIGN}${DIGITS}(?: [kKMGT]i?B| B|%)?(?![A-Za-z\d]|\.\d)`;
 /** Dots join the parts of a version or an address. */
 const TOKEN = String.raw`[A-Za-z]{0,200}\d[A-Za-z\d]*(?:\.\d[A-Za-z\d]*)*|[a-f]{8,}(?![A-Za-z])`;
 const PLAIN = new RegExp(String.raw`(?<![A-Za-z\d])(?:${NUMBER}|${TOKEN})`, "g");
 const PLAIN_HERE = new RegExp(PLAIN, "y");
-const BARE_NUMBER_HERE = /-?\d+(?:\.\d+)?(?![\w.,])/y;
+const BARE_NUMBER_HERE = /-?\d+(?:\.\d+)?(?![\w.,%\u00a0\u202f])/y;
 const LONG_RUN = /[\w+/-]{16,}/g;
 const RUN_HERE = /[\w+/-]+/y;
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
 const WORDS = /[A-Za-z][a-z]{2,}|[A-Z]{4,}|[_+/-]/g;
+/** The narrowest first. */
+const ALPHABETS = [/^\d+$/, /^[\da-f]+$/, /^[\dA-F]+$/, /^[\da-z]+$/, /^[\dA-Z]+$/, /^[\w+/-]+$/];
 const SHORTEST_NONCE = 6;
 
 export function cutLine(text: string): Line {
@@ -90,11 +92,15 @@ function valueLike(before: Value, text: string, at: number): Value | undefined {
   const number = read(BARE_NUMBER_HERE, text, at);
   if (number) return { kind: "plain", at, text: number };
   if (valueAt(text, at)) return undefined;
-  // Now and then a nonce happens to have no digit, or to look like words.
   const run = read(RUN_HERE, text, at);
-  const couldBeNonce = run.length >= SHORTEST_NONCE && Math.abs(run.length - before.text.length) <= 2;
-  const found = couldBeNonce && !/^[\d.,]+$/.test(before.text) ? run : read(PLAIN_HERE, text, at);
+  const found = couldFollowNonce(before.text, run) ? run : read(PLAIN_HERE, text, at);
   return found ? { kind: "plain", at, text: found } : undefined;
+}
+
+/** Now and then a nonce happens to have no digit. It still has the length and the alphabet of the one before. */
+function couldFollowNonce(nonce: string, run: string): boolean {
+  if (run.length < SHORTEST_NONCE || Math.abs(run.length - nonce.length) > 1) return false;
+  return ALPHABETS.find((alphabet) => alphabet.test(nonce))?.test(run) ?? false;
 }
 
 function read(pattern: RegExp, text: string, at: number): string {

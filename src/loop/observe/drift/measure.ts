@@ -10,8 +10,10 @@ export interface Measure {
 }
 
 const BARE = /^-?\d+(?:\.\d+)?$/;
-/** The unit must not pass for the end of a hexadecimal token. */
-const WITH_UNIT = /^(-?[\d,]+(?:\.(\d+))?(?:[eE][+-]\d+)?) ?(?:([kKMGT])(?:i?B?)|B|((?=.*[g-z])[a-z]{1,5}))?$/;
+const WITH_UNIT = /^(-?\d+(?:\.(\d+))?(?:[eE][+-]?\d{1,2})?) ?([kKMGT]?)i?B?([A-Za-z%]{0,5})$/;
+/** Dots part thousands only where there are two of them. */
+const THOUSANDS =
+  /[,\u00a0\u202f]|(?<=^\d{1,3})\.(?=\d{3}(?:\.\d{3})+$)|(?<=^\d{1,3}(?:\.\d{3})+)\.(?=\d{3}(?:\.\d{3})*$)/g;
 const SCALES: Record<string, number> = { k: 2 ** 10, K: 2 ** 10, M: 2 ** 20, G: 2 ** 30, T: 2 ** 40 };
 
 /** Undefined for a token. */
@@ -26,17 +28,17 @@ export function measureOf(value: Value): Measure | undefined {
     const [time] = readingsOf({ ...value, kind }, "");
     return time && { amount: time.seconds, grain: time.step, unit: "s" };
   }
-  const [, digits, decimals = "", prefix = "", unit = ""] = WITH_UNIT.exec(text) ?? [];
+  const [, digits, decimals = "", prefix = "", unit = ""] = WITH_UNIT.exec(text.replace(THOUSANDS, "")) ?? [];
   if (digits === undefined) return undefined;
   const scale = SCALES[prefix] ?? 1;
-  return { amount: Number(digits.replaceAll(",", "")) * scale, grain: scale / 10 ** decimals.length, unit };
+  return { amount: Number(digits) * scale, grain: scale / 10 ** decimals.length, unit };
 }
 
 /** An amount, in the unit in which `like` is written. */
 export function formatLike(like: Value, amount: number): string {
-  const [, digits = "", unit = ""] = /^(-?[\d,.]+)(\D*)$/.exec(like.text) ?? [];
+  const [, digits = "", unit = ""] = /^(-?[\d.]+)(\D*)$/.exec(like.text.replace(THOUSANDS, "")) ?? [];
   const measure = measureOf(like);
-  const scale = (measure?.amount ?? 0) / Number(digits.replaceAll(",", ""));
+  const scale = (measure?.amount ?? 0) / Number(digits);
   const format = (number: number) => number.toLocaleString("en", { maximumFractionDigits: number < 1 ? 5 : 2 });
   return Number.isFinite(scale) ? format(amount / scale) + unit : format(amount) + (measure?.unit ?? "");
 }

@@ -27,6 +27,8 @@ export interface Place {
   recent: number[];
   /** A gauge's amounts before it left their range, until it has found a new one. */
   former?: number[];
+  /** Its last amounts, for as long as --ignore-noise explains every move. */
+  timings?: number[];
   /** Its amount when it was last news. */
   reported: number;
 }
@@ -56,6 +58,7 @@ export function newPlace(stillLooks: number, first: Measure | undefined): Place 
     hasEmptied: false,
     recent: hasStoodStill ? [] : [first?.amount ?? 0],
     former: undefined,
+    timings: undefined,
     reported: 0,
   };
 }
@@ -75,12 +78,12 @@ export function see(place: Place, step: Step): Break | undefined {
 /** For a move that --ignore-noise explains. It teaches nothing, or each restart of an age would. */
 export function seeTiming(place: Place, measure: Measure | undefined): Break | undefined {
   if (!measure) return undefined;
-  const { recent } = place;
-  const isFarOut = rules.isFarOutForTiming(recent, measure);
+  const { timings = [] } = place;
+  const isFarOut = rules.isFarOutForTiming(timings, measure);
   place.movesToGo = Math.min(place.movesToGo + 1, MOVES_TO_LEARN.afterStandingStill);
-  if (isFarOut) place.recent = [];
-  remember(place, measure.amount);
-  return isFarOut ? { rule: "left", recent } : undefined;
+  place.timings = isFarOut ? [] : timings;
+  remember(place.timings, measure.amount);
+  return isFarOut ? { rule: "left", recent: rules.settledOf(timings) } : undefined;
 }
 
 function learn(place: Place, { hasMoved, look }: Step, measure: Measure | undefined): Break | undefined {
@@ -90,7 +93,8 @@ function learn(place: Place, { hasMoved, look }: Step, measure: Measure | undefi
   }
   place.isToken ||= !measure;
   place.movesToGo--;
-  remember(place, measure?.amount ?? 0);
+  place.timings = undefined;
+  remember(place.recent, measure?.amount ?? 0);
   if (!isSetAside(place)) return undefined;
   // Earlier moves may lie long ago.
   place.recent.splice(0, place.recent.length - MOVES_TO_LEARN.afterStandingStill);
@@ -102,7 +106,7 @@ function learn(place: Place, { hasMoved, look }: Step, measure: Measure | undefi
 }
 
 function seeToken(place: Place, { hasMoved }: Step): undefined {
-  if (hasMoved) remember(place, 0);
+  if (hasMoved) remember(place.recent, 0);
   else makeExact(place);
 }
 
@@ -117,7 +121,7 @@ function seeNumber(place: Place, measure: Measure, stretch: number): Break | und
     startAnew(place, rule, measure);
     return { rule, recent: pastOf(rule, recent, reported) };
   }
-  remember(place, amount);
+  remember(place.recent, amount);
   if (recent.length >= ENOUGH) place.former = undefined;
   return stopIfStill(place, direction, stretch);
 }
@@ -128,12 +132,17 @@ function brokenRule(place: Place, measure: Measure, direction: number, stretch: 
   const goesOn = direction !== 0 && (amount - (recent.at(-1) as number)) * direction >= 0;
   if (rules.hasReset(recent, amount, direction)) return "reset";
   if (amount === 0 && !place.hasEmptied && !recent.includes(0)) return "emptied";
-  if (goesOn && rules.hasLeapt(recent, amount, stretch)) return "leapt";
-  if (!goesOn && rules.isFarOut(rules.settledOf(recent), measure)) return "left";
-  if (former && rules.isBackIn(former, amount)) return "left";
-  const hasDoubled = rules.ratioOf(amount, reported) >= 2;
+  if (goesOn && (rules.hasLeapt(recent, amount, stretch) || rules.hasSpedUp(recent, amount, stretch))) return "leapt";
+  if (!goesOn && amount !== reported && hasLeftRange(recent, measure)) return "left";
+  if (former && rules.isBackIn(former, recent, amount)) return "left";
+  // A disk that is 55% full can never double, but what is left of it can halve.
+  const isFilling = measure.unit === "%" && direction > 0 && amount <= 100 && 100 - amount <= (100 - reported) / 2;
+  const hasDoubled = rules.ratioOf(amount, reported) >= 2 || isFilling;
   return hasDoubled && rules.hasCrept(recent, amount, reported) ? "crept" : undefined;
 }
+
+const hasLeftRange = (recent: number[], measure: Measure): boolean =>
+  rules.isFarOut(rules.settledOf(recent), measure) || rules.hasShifted(recent, measure);
 
 function pastOf(rule: Break["rule"], recent: number[], reported: number): number[] {
   if (rule === "crept") return [reported];
@@ -156,16 +165,16 @@ function startAnew(place: Place, rule: Break["rule"], measure: Measure): void {
   const { amount } = measure;
   const last = recent.at(-1) as number;
   const settled = rules.settledOf(recent);
-  const hasLeftRange = rule !== "crept" && recent.length >= ENOUGH && rules.isFarOut(settled, measure);
+  const isElsewhere = rule !== "crept" && recent.length >= ENOUGH && hasLeftRange(recent, measure);
   place.former = undefined;
   if (rule === "reset" && amount < last / 2) {
     // It will go on at its old pace.
     place.recent = recent.map((earlier) => earlier - last + amount);
   } else if (rule === "leapt") {
     place.recent = [amount];
-  } else if (former && rules.isBackIn(former, amount)) {
+  } else if (former && rules.isBackIn(former, recent, amount)) {
     place.recent = [...former, amount];
-  } else if (hasLeftRange) {
+  } else if (isElsewhere) {
     place.recent = [amount];
     place.former = settled;
   } else {
@@ -203,7 +212,7 @@ function makeExact(place: Place): void {
 
 const mostMovesToGo = ({ isKnown }: Place) => (isKnown ? MOVES_TO_LEARN.again : MOVES_TO_LEARN.afterStandingStill);
 
-function remember({ recent }: Place, amount: number): void {
+function remember(recent: number[], amount: number): void {
   if (recent.length === MEMORY) recent.shift();
   recent.push(amount);
 }

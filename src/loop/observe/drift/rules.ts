@@ -11,10 +11,11 @@ export interface Range {
   high: number;
 }
 
-export function rangeOf(recent: number[]): Range {
+export function rangeOf(recent: number[], length = recent.length): Range {
   let low = Infinity;
   let high = -Infinity;
-  for (const amount of recent) {
+  for (let at = 0; at < length; at++) {
+    const amount = recent[at] as number;
     if (amount < low) low = amount;
     if (amount > high) high = amount;
   }
@@ -77,11 +78,31 @@ export function isFarOut(recent: number[], { amount, grain }: Measure): boolean 
 /** A gauge's range leaves out its last three amounts, or one that runs away would take its range along. */
 export const settledOf = (recent: number[]): number[] => recent.slice(0, Math.max(ENOUGH, recent.length - 3));
 
-/** A gauge is in or near a range that it had left. */
-export function isBackIn(former: number[], amount: number): boolean {
+/** Its last three amounts, with `amount`, have all stayed well to one side of the range before them. */
+export function hasShifted(recent: number[], { amount, grain }: Measure): boolean {
+  if (recent.length < ENOUGH + 3) return false;
+  const { low, high } = rangeOf(recent, recent.length - 2);
+  if (amount >= low && amount <= high) return false;
+  const latest = rangeOf([...recent.slice(-2), amount]);
+  const distance = Math.max(low - latest.high, latest.low - high);
+  const margin = Math.max((high - low) / 2, Math.max(high, -low) / 20);
+  return distance > 3 * grain && (distance > margin || (latest.low >= 0 && latest.high < low / 4));
+}
+
+/** A counter's last three steps, with that to `amount`, have each been over three times as long as any before. */
+export function hasSpedUp(recent: number[], amount: number, stretch: number): boolean {
+  if (recent.length < ENOUGH + 3 || stretch > 1.5) return false;
+  const firstStep = Math.abs((recent[1] as number) - (recent[0] as number));
+  if (Math.abs(amount - (recent.at(-1) as number)) <= 3 * firstStep) return false;
+  const steps = stepsOf([...recent, amount]);
+  return Math.min(...steps.slice(-3)) > 3 * Math.max(...steps.slice(0, -3));
+}
+
+/** A gauge is in or near a range that it had left, and nearer to that than to its last amount. */
+export function isBackIn(former: number[], recent: number[], amount: number): boolean {
   const { low, high } = rangeOf(former);
-  const margin = (high - low) / 2;
-  return amount >= low - margin && amount <= high + margin;
+  const distance = Math.max(low - amount, amount - high, 0);
+  return distance <= (high - low) / 2 && distance < Math.abs(amount - (recent.at(-1) as number));
 }
 
 /** How many times as large as the other the larger of two amounts is. */
@@ -95,11 +116,15 @@ export function hasCrept(recent: number[], amount: number, reported: number): bo
   return Math.abs(amount - reported) > 4 * Math.max(...stepsOf([...recent, amount]));
 }
 
-/** Timings have long tails, so one is far out only at five times its range, and by a time that a person would notice. */
+/** Timings have long tails, so one is far out only at five times its range, or thrice at twice, and noticeably so. */
 export function isFarOutForTiming(recent: number[], { amount, unit }: Measure): boolean {
   if (recent.length < ENOUGH || directionOf(recent) !== 0) return false;
-  const { low, high } = rangeOf(recent);
   // A timing without a unit is mostly in milliseconds.
   const noticeable = unit === "s" ? 0.1 : 100;
-  return amount > Math.max(5 * high, high + noticeable) || amount < Math.min(low / 5, low - noticeable);
+  const isOutside = ({ low, high }: Range, times: number, time: number) =>
+    time > Math.max(times * high, high + noticeable) || time < Math.min(low / times, low - noticeable);
+  const before = rangeOf(recent.slice(0, -2));
+  const staysOut =
+    recent.length >= ENOUGH + 3 && [...recent.slice(-2), amount].every((time) => isOutside(before, 2, time));
+  return staysOut || isOutside(rangeOf(recent), 5, amount);
 }

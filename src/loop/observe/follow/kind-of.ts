@@ -2,7 +2,7 @@ const LONGEST_KIND = 4000;
 const MONTH_OR_DAY = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun";
 const VARIABLES = [
   // A URL or a path.
-  String.raw`(?:[a-z]+:\/\/|[A-Z]:\\|[.~]{0,2}\/(?=[\w.])|\\\\)[^\s"',;)\]>]*`,
+  String.raw`(?:[a-z]+:\/\/|[A-Z]:\\|[.~]{0,2}\/(?=[\w.])|\\\\)(?:[^\s"',;:)\]>]|:(?![A-Za-z]{2}))*`,
   // A word with a digit in it, and its unit. Dots, colons and dashes join such words, as in times and addresses.
   String.raw`[-+]?[A-Za-z_.~/-]*\d[\w.~/+-]*(?::(?![A-Za-z]{3})[\w.~/+-]*)*(?: ?(?:[kKMGT]i?B|B|[nuµm]s|[AP]M|bytes?)\b)?`,
   String.raw`(?:${MONTH_OR_DAY}),?(?= +(?:\d|${MONTH_OR_DAY}))`,
@@ -16,7 +16,7 @@ const VARYING = new RegExp(`${VARIABLE}(?:[ ,]+(?:${VARIABLES}))*| {2,}`, "g");
 const STATUS = new RegExp(
   [
     String.raw`(?:HTTP(?:\/[\d.]+)?"?|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) +\S{1,2000}(?: -+>?)?|\||:\/\/\S{1,2000} -+>|Completed|replied|responded(?: with)?) ([1-5]\d\d)(?![\w.])`,
-    String.raw`(?:[Ss]tatus|STATUS|[Cc]ode|CODE|\b[Ee]xit(?:ed)?(?: with| value)?|returned|[Rr]esponse|\bsignal|\brc|\b[Ll]evel|severity|PRIORITY)[\s"'\\:=>(]{1,8}(\d{1,3})(?![\w:-]|\.\d)`,
+    String.raw`(?:[Ss]tatus|STATUS|[Cc]ode|CODE|\b[Ee]xit(?:ed)?(?: with| value)?|returned|[Rr]esponse|\bsignal|\brc|\b[Ll]evel|severity|PRIORITY)[\s"'\\:=>(]{1,8}(-?\d{1,3})(?![\w:-]|\.\d)`,
     String.raw`\b(DEBUG|INFO|WARN|ERROR|FATAL)|\bError (\d{1,3})$|(?:Error|Exception)\b(?<=(\w{1,60}))`,
     // The level of glog and Kubernetes (E1225 10:00:00), of syslog (<3>), and one that ends a name (app1.error).
     String.raw`\b([IWEF])\d{4} \d\d:|^<(\d{1,3})>|\.(info|notice|warn|warning|err|error|crit|alert|emerg|up|down)(?![\w.])`,
@@ -24,7 +24,7 @@ const STATUS = new RegExp(
   "g",
 );
 
-const A_REQUEST = /\b(?:GET|POST|PUT|PATCH|DELETE) +(?:\/|http)/;
+const A_REQUEST = /\b(?:GET|POST|PUT|PATCH|DELETE) +(?:\/|http)|(?:^| )\/\S{0,2000} [1-5]\d\d \d/;
 const A_BARE_STATUS = /(?<=^|[\s[("]|[A-Z]\/)[1-5]\d\d(?=$|[\s\])"])(?! ?(?:ms|B|bytes)\b)/;
 
 /** Letters in one case or in camel case, between the separators of a name, or after its digits in `s3UploadFailed`. */
