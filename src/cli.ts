@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import { notify } from "./chat/context.js";
 import { markAsData } from "./chat/message.js";
 import { type Invocation, keysAmong, readInvocation } from "./cli/invocation.js";
+import type { NotifyCommand } from "./cli/notify-command.js";
 import { resumeFrom, startRecording } from "./commands/built-in/record.js";
 import { actsAtOnce } from "./commands/loops/manage.js";
 import { showPanel } from "./commands/loops/route.js";
@@ -29,6 +30,7 @@ interface Program {
   screen: Screen;
   opened?: OpenSession;
   prompt?: Prompt;
+  notifyCommand?: NotifyCommand;
 }
 
 async function main(): Promise<void> {
@@ -41,6 +43,7 @@ async function main(): Promise<void> {
     finally() {
       program.prompt?.close();
       program.opened?.ctx.session.children.killAll();
+      program.notifyCommand?.abandon();
     },
     interrupt: () => program.prompt?.onSigint() ?? false,
   });
@@ -79,6 +82,10 @@ async function run(program: Program, cancelAll: () => void): Promise<number> {
   const opened = await openOnScreen(program, invocation, hasKeyboard);
   program.opened = opened;
   const exitStatus = new ExitStatus(opened.session);
+  if (invocation.notifyCommand) {
+    const { NotifyCommand } = await import("./cli/notify-command.js");
+    program.notifyCommand = new NotifyCommand(invocation.notifyCommand, opened);
+  }
   await prepare(opened, invocation);
   if (hasKeyboard) program.prompt = openPrompt(opened, screen, hasLine ? cancelAll : undefined);
 

@@ -98,12 +98,13 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   const checkOpen = () => {
     if (closer.signal.aborted) throw new Error("the session has been disposed of");
   };
-  const close = async () => {
+  const endAll = async () => {
     closer.abort("closed");
     await Promise.all([ctx.launchers.disposeAll("the session ended"), loops.stop(), ...running]);
     await Promise.all([panel.close(), state.children.endAll(), state.endpoint.server?.close()]);
     state.recorder.stop();
   };
+  const close = () => bus.drainAfter(endAll);
   let closing: Promise<void> | undefined;
   const publicInfo = (loop: Loop) => bus.hideKey(infoOf(loop));
 

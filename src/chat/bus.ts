@@ -1,6 +1,10 @@
 import type { EventBody, EventSource, SessionEvent } from "../events/events.js";
 import { messageOf } from "../system/failure.js";
 import { everyDrawing } from "../system/text/plain-text.js";
+import { Scope, unlessAborted } from "../system/time/scope.js";
+
+const REJECTED = "an event listener failed";
+const LONGEST_GOODBYE_MS = 5000;
 
 type Listener = (event: SessionEvent) => unknown;
 
@@ -8,6 +12,10 @@ type Listener = (event: SessionEvent) => unknown;
 export class EventBus {
   private readonly listeners = new Map<Listener, { canRedraw: boolean }>();
   private readonly queue: SessionEvent[] = [];
+  /** What async listeners are still doing. A listener that resolves with false has not delivered its event. */
+  private readonly inFlight = new Map<Promise<unknown>, { listener: Listener; event: SessionEvent }>();
+  private readonly lastRejections = new WeakMap<Listener, string>();
+  private current?: Listener;
 
   constructor(private readonly redact: (text: string) => string) {}
 
@@ -31,12 +39,47 @@ export class EventBus {
     const inLines = event.type === "output" ? { ...event, text: everyDrawing(event.text) } : event;
     for (const [listener, { canRedraw }] of [...this.listeners]) {
       try {
+        this.current = listener;
         const result = listener(canRedraw ? event : inLines);
-        if (result instanceof Promise) result.catch((error) => this.drop(listener, error));
+        if (result instanceof Promise) this.track(result, listener, event);
       } catch (error) {
         this.drop(listener, error);
       }
     }
+    this.current = undefined;
+  }
+
+  /** Resolves when async listeners have dealt with the notifications so far: with false if one was not delivered. */
+  async notified(): Promise<boolean> {
+    const deliveries = [...this.inFlight].filter(([, { event }]) => event.type === "notification");
+    const results = await Promise.all(deliveries.map(([work]) => work));
+    return !results.includes(false);
+  }
+
+  /** Runs `lastWords`, then gives async listeners a few seconds. A listener that calls this does not wait for itself. */
+  async drainAfter(lastWords: () => Promise<void>): Promise<void> {
+    const caller = this.current;
+    await lastWords();
+    const works = [...this.inFlight].flatMap(([work, { listener }]) => (listener === caller ? [] : [work]));
+    if (works.length === 0) return;
+    const scope = new Scope().abortAfter(LONGEST_GOODBYE_MS, "too slow");
+    await scope.run((signal) => unlessAborted(Promise.all(works), signal)).catch(() => {});
+  }
+
+  private track(result: Promise<unknown>, listener: Listener, event: SessionEvent): void {
+    const work = result.catch((error) => this.warnOf(listener, event, error));
+    this.inFlight.set(work, { listener, event });
+    void work.then(() => this.inFlight.delete(work));
+  }
+
+  /** A webhook that is down now may be up later, so its listener stays. It is not warned of in a circle. */
+  private warnOf(listener: Listener, event: SessionEvent, error: unknown): void {
+    const message = messageOf(error);
+    const isAboutRejection = event.type === "notice" && event.text.startsWith(REJECTED);
+    const isRepeat = this.lastRejections.get(listener) === message && event.type !== "notification";
+    this.lastRejections.set(listener, message);
+    if (!isAboutRejection && !isRepeat)
+      this.emit({ type: "notice", level: "warning", text: `${REJECTED}: ${message}` });
   }
 
   private drop(listener: Listener, error: unknown): void {

@@ -15,6 +15,7 @@ export interface Invocation {
   words: string[];
   record?: string;
   resume?: string;
+  notifyCommand?: string;
   plugins: string[];
   json: boolean;
   web?: boolean;
@@ -76,6 +77,7 @@ function invocationOf(given: Given, words: string[], env: Env): Invocation {
     words,
     record: text("record"),
     resume: text("resume"),
+    notifyCommand: parsed("notify-command", notBlank),
     plugins: list("plugin"),
     json: isOn("json"),
     web: isOn("web"),
@@ -99,6 +101,11 @@ function parseSwitch(value = "", name: string): boolean {
   if (/^(1|true|yes|on)$/i.test(value)) return true;
   if (/^(0|false|no|off|)$/i.test(value)) return false;
   throw usageError(`${name} must be 1 or 0, got "${value}"`);
+}
+
+function notBlank(value: string, name: string): string {
+  if (value.trim()) return value;
+  throw usageError(`${name} needs a value`);
 }
 
 function parseObject(value: string, name: string): Json {

@@ -68,6 +68,8 @@ export interface LoopFacts {
   hasGoal: boolean;
   /** It ran out before that held. */
   isUnmet: boolean;
+  /** It makes notifications. */
+  rings: boolean;
 }
 
 export interface Amount {

@@ -41,6 +41,8 @@ export const de: Wording = {
   strayOption: (option) => `Hinweis: Optionen stehen vorn, Werte in Anführungszeichen; „${option}“ wird mit wiederholt`,
   readsLikeCommand: (line) => `Hinweis: Das geht als Prompt an das Modell. Zum Ausführen: /run ${line}`,
   neverExits: (command) => `Hinweis: ${command} läuft noch. Für Befehle ohne Ende gibt es --follow statt --watch.`,
+  neverRings: (id) =>
+    `Hinweis: Schleife ${id} hat weder --notify noch --notify-if; --notify-command erfährt nichts von ihr`,
   noisy: ({ line, remedy }) =>
     `Hinweis: Drei Takte in Folge gab es Änderungen, zuletzt in „${line}“. Ist das nichts Neues, hilft ${remedy}.`,
 

@@ -41,6 +41,8 @@ export const en = {
     `hint: options go first, with values quoted; "${option}" is part of what is repeated`,
   readsLikeCommand: (line: string) => `hint: this goes to the model as a prompt. To run it instead: /run ${line}`,
   neverExits: (command: string) => `hint: ${command} has not exited yet. If it never does, use --follow, not --watch.`,
+  neverRings: (id: number) =>
+    `hint: loop ${id} has no --notify or --notify-if, so the notify command hears nothing of it`,
   noisy: ({ line, remedy }: NoiseHint) =>
     `hint: three ticks running have changed, lately in "${line}". If that is not news, ${remedy} would quiet it.`,
 

@@ -38,6 +38,8 @@ export const ja: Wording = {
   readsLikeCommand: (line) => `ヒント：これはプロンプトとしてモデルに送られます。実行するには /run ${line}`,
   neverExits: (command) =>
     `ヒント：${command} はまだ終了していません。終了しないコマンドには --watch ではなく --follow を使います。`,
+  neverRings: (id) =>
+    `ヒント：ループ ${id} には --notify も --notify-if もないため、--notify-command には何も届きません`,
   noisy: ({ line, remedy }) =>
     `ヒント：3 回続けて変化しました（直近は「${line}」）。ノイズであれば ${remedy} で抑えられます。`,
 

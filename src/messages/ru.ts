@@ -44,6 +44,8 @@ export const ru: Wording = {
   readsLikeCommand: (line) => `подсказка: это уйдёт модели как запрос. Чтобы выполнить команду: /run ${line}`,
   neverExits: (command) =>
     `подсказка: ${command} ещё работает. Если команда не завершается, нужен --follow, а не --watch.`,
+  neverRings: (id) =>
+    `подсказка: у цикла ${id} нет --notify или --notify-if, и --notify-command о нём ничего не узнает`,
   noisy: ({ line, remedy }) =>
     `подсказка: вывод меняется три такта подряд, последний раз в «${line}». Если это шум, поможет ${remedy}.`,
 

@@ -28,3 +28,5 @@ export const hasGoal = ({ until, untilOk, untilTrue }: LoopSpec): boolean => Boo
 
 /** The commands that it watches or follows. */
 export const commandsOf = ({ watch, follow }: LoopSpec): string[] => (follow ? [follow] : watch);
+
+export const rings = ({ notify, notifyIf }: LoopSpec): boolean => notify || notifyIf !== undefined;

@@ -16,6 +16,7 @@ import { isByUser, MEANINGS } from "../endings/meanings.js";
 import { outcomeOf } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
 import { holdsLine } from "../observe/conditions.js";
+import { rings } from "../parse/spec.js";
 import type { Tick } from "../tick.js";
 import { infoOf, nextAtOf } from "./info.js";
 import { passOn } from "./pass-on.js";
@@ -79,8 +80,7 @@ export function announceEnding(loop: Loop, ending: Ending): Outcome {
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });
 
-  const wantsNotice = plan.terms.notify || plan.terms.notifyIf;
-  if (wantsNotice && !isByUser(ending)) {
+  if (rings(plan.terms) && !isByUser(ending)) {
     const lead = oneLine(leadOf(loop, ending), 150);
     ctx.emit({ type: "notification", text: joined([lead, text], " · ") });
   }

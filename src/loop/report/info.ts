@@ -4,7 +4,7 @@ import { describePace, describeWhy } from "../../messages/loop.js";
 import { holdMsOf } from "../endings/limits.js";
 import { isUnmet } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
-import { commandsOf, hasGoal } from "../parse/spec.js";
+import { commandsOf, hasGoal, rings } from "../parse/spec.js";
 
 /** A loop as events, the library and the panel show it. */
 export function infoOf(loop: Loop): LoopInfo {
@@ -34,7 +34,7 @@ function factsOf(loop: Loop): LoopFacts {
   const { ending = null } = loop;
   const observed = terms.body ? commandsOf(terms) : [];
   const ranOutUnmet = ending !== null && isUnmet(loop, ending);
-  return { pace: schedule.pace, observed, ending, hasGoal: hasGoal(terms), isUnmet: ranOutUnmet };
+  return { pace: schedule.pace, observed, ending, hasGoal: hasGoal(terms), isUnmet: ranOutUnmet, rings: rings(terms) };
 }
 
 export function nextAtOf(loop: Loop): string | null {

@@ -21,6 +21,10 @@ export interface RunOptions {
   onOutput(text: string): unknown;
   /** Lets what the program put in the background (`server &`) live on until `endAll`. */
   keepJobs?: boolean;
+  /** Lets that live on for good. */
+  leaveJobs?: boolean;
+  /** Default: none. */
+  input?: string;
   /** For a script: asks its shell for reports. */
   onReport?(report: ShellReport): void;
 }
@@ -39,7 +43,8 @@ export class Children {
   }
 
   /** Resolves with the exit status; rejects at once on abort. */
-  async run(program: Program, { signal, onOutput, onReport, keepJobs }: RunOptions): Promise<number> {
+  async run(program: Program, options: RunOptions): Promise<number> {
+    const { signal, onOutput, onReport, input } = options;
     const { spawn } = await import("node:child_process");
     const { cwd } = this;
     const isScript = "script" in program;
@@ -49,9 +54,11 @@ export class Children {
       : { ...program, env: this.env };
     signal.throwIfAborted();
     const { file, args, env, argv0 } = launch;
-    const stdio: StdioOptions = ["ignore", "pipe", "pipe", reports ? "pipe" : "ignore"];
+    const stdio: StdioOptions = [pipeIf(input !== undefined), "pipe", "pipe", pipeIf(reports !== undefined)];
     const child = spawn(file, args, { cwd, env, argv0, stdio, detached: true });
     if (child.pid) this.running.set(child, new Family(child.pid));
+    // A program need not read its input.
+    child.stdin?.on("error", () => {}).end(input);
     reportsOf(child)
       ?.setEncoding("utf8")
       .on("data", (text: string) => reports?.push(text));
@@ -61,8 +68,7 @@ export class Children {
       const exitCode = await unlessAborted(exit, signal);
       reports?.end();
       for (const pipe of pipesOf(child)) if (!pipe.destroyed) pipe.unref();
-      if (keepJobs) this.keep(child);
-      else void this.end(child);
+      this.dealWithJobs(child, options);
       return exitCode;
     } catch (error) {
       void this.end(child);
@@ -80,6 +86,12 @@ export class Children {
   /** For an exit hook, which cannot wait. */
   killAll(): void {
     for (const family of this.running.values()) family.signal("SIGKILL");
+  }
+
+  private dealWithJobs(child: ChildProcess, { keepJobs, leaveJobs }: RunOptions): void {
+    if (leaveJobs) this.running.delete(child);
+    else if (keepJobs) this.keep(child);
+    else void this.end(child);
   }
 
   private keep(child: ChildProcess): void {
@@ -108,6 +120,7 @@ export class Children {
   }
 }
 
+const pipeIf = (isWanted: boolean) => (isWanted ? "pipe" : "ignore");
 const outputsOf = (child: ChildProcess) => [child.stdout, child.stderr].filter(Boolean) as Socket[];
 const reportsOf = (child: ChildProcess) => child.stdio?.[3] as Socket | null;
 const pipesOf = (child: ChildProcess) => [...outputsOf(child), reportsOf(child)].filter(Boolean) as Socket[];

@@ -1,0 +1,84 @@
+import { notify } from "../chat/context.js";
+import { childEnvironment } from "../chat/settings.js";
+import type { SessionEvent } from "../events/events.js";
+import type { OpenSession } from "../session.js";
+import { Failure, messageOf } from "../system/failure.js";
+import { Children } from "../system/process/children.js";
+import { ClippedText } from "../system/text/clip.js";
+import { oneLine } from "../system/text/plain-text.js";
+import { formatDuration, SECOND } from "../system/time/duration.js";
+import { Scope } from "../system/time/scope.js";
+import { sleepInterruptible } from "../system/time/sleep.js";
+
+const TIME_LIMIT_MS = 20 * SECOND;
+/** Before each try. All fit in the time that leaving waits. */
+const WAITS_MS = [0, SECOND / 2, 1.5 * SECOND];
+const MOST_WAITING = 1000;
+
+/** --notify-command: runs a command for each notification, one at a time, with the text on its standard input. */
+export class NotifyCommand {
+  /** Apart from the session's, which end before the last notification has been delivered. */
+  private readonly children: Children;
+  private queue: Promise<unknown> = Promise.resolve();
+  private waiting = 0;
+
+  constructor(
+    private readonly command: string,
+    private readonly opened: OpenSession,
+  ) {
+    const { settings, secrets } = opened.ctx.session;
+    this.children = new Children(settings.cwd, childEnvironment(settings), secrets);
+    opened.bus.subscribe((event) => this.hear(event));
+  }
+
+  /** On the way out, when there is no more time to wait. */
+  abandon(): void {
+    if (this.waiting > 0) this.warn(`${this.waiting} notification(s) were not delivered in time`);
+    this.children.killAll();
+  }
+
+  /** For a notification, resolves with whether it was delivered. */
+  private hear(event: SessionEvent): Promise<boolean> | undefined {
+    const { ctx } = this.opened;
+    if (event.type === "loop_start" && !event.info.facts.rings) {
+      notify(ctx, "info", ctx.session.wording.neverRings(event.info.id));
+    }
+    if (event.type !== "notification") return undefined;
+    if (this.waiting >= MOST_WAITING) {
+      this.warn(`${MOST_WAITING} notifications are waiting already, so this one is dropped: ${event.text}`);
+      return Promise.resolve(false);
+    }
+    this.waiting++;
+    const delivery = this.queue.then(() => this.deliver(event.text));
+    this.queue = delivery.finally(() => this.waiting--);
+    return delivery;
+  }
+
+  private async deliver(text: string): Promise<boolean> {
+    let problem: string | undefined;
+    for (const ms of WAITS_MS) {
+      await sleepInterruptible(ms);
+      problem = await this.tryOnce(text).catch(messageOf);
+      if (problem === undefined) return true;
+    }
+    this.warn(`failed ${WAITS_MS.length} times (${problem}), so this was not delivered: ${text}`);
+    return false;
+  }
+
+  /** Gives what went wrong, if anything did. */
+  private async tryOnce(text: string): Promise<string | undefined> {
+    const output = new ClippedText();
+    const timeout = new Failure("timeout", `it took over ${formatDuration(TIME_LIMIT_MS)}`);
+    // `mail` hands its message to a job that outlives it.
+    const options = { input: `${text}\n`, onOutput: (chunk: string) => output.push(chunk), leaveJobs: true };
+    const scope = new Scope().abortAfter(TIME_LIMIT_MS, timeout);
+    const exitCode = await scope.run((signal) => this.children.run({ script: this.command }, { ...options, signal }));
+    if (exitCode === 0) return undefined;
+    const complaint = oneLine(output.toString().slice(-200), 200);
+    return `exit status ${exitCode}${complaint && `: ${complaint}`}`;
+  }
+
+  private warn(text: string): void {
+    notify(this.opened.ctx, "warning", `--notify-command: ${text}`);
+  }
+}

@@ -1,0 +1,112 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { advance, onFakeClock, SECOND } from "../support/clock.ts";
+import { program } from "../support/program.ts";
+import { chat } from "../support/session.ts";
+
+const COUNTING = "/loop 1ms --count 4 --notify /run echo x >> n; wc -l < n";
+
+test("each notification reaches the command in order, the last one too, though each takes time", async () => {
+  const p = await program();
+  const { status } = await p.run(["--notify-command", "sleep 0.1; cat >> told", COUNTING]);
+  expect(status).toBe(0);
+  expect(p.read("told")).toMatch(/^Loop 1: 2\nLoop 1: 3\n4 · Loop finished.*\n$/);
+});
+
+test("the text is on standard input only, and the key is not in the environment", async () => {
+  const p = await program([], { OPENAI_API_KEY: "sk-test-1234567890" });
+  p.write("text", "$(touch ran); `touch ran`");
+  await p.run([
+    "--notify-command",
+    'cat > told; echo "$* $OPENAI_API_KEY" > rest',
+    "/loop 1ms --count 1 --notify /run cat text",
+  ]);
+  expect(p.read("told")).toContain("$(touch ran); `touch ran`");
+  expect({ rest: p.read("rest").trim(), ran: existsSync(join(p.cwd, "ran")) }).toEqual({ rest: "", ran: false });
+});
+
+test("a failure is retried, then warned of, and spoils neither the loop nor later deliveries", async () => {
+  const p = await program();
+  const command = 'read -r text; echo "$text" >> tried; [ "$text" != "Loop 1: 2" ] || { echo no route; exit 7; }';
+  const { status, stderr } = await p.run(["--notify-command", command, COUNTING]);
+  expect(p.read("tried")).toMatch(/^(Loop 1: 2\n){3}Loop 1: 3\n.*finished/);
+  expect({ status, stderr }).toEqual({
+    status: 0,
+    stderr: expect.stringMatching(/exit status 7: no route.*Loop 1: 2/),
+  });
+});
+
+test("leaving gives up on a command that hangs, and says so", async () => {
+  const p = await program();
+  const { status, stderr } = await p.run(["--notify-command", "sleep 60", COUNTING]);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringContaining("3 notification(s) were not") });
+});
+
+test("a job that the command leaves behind, as mail does, is not ended", async () => {
+  const p = await program();
+  await p.run([
+    "--notify-command",
+    "(sleep 0.5; touch sent) >/dev/null 2>&1 &",
+    "/loop 1ms --count 1 --notify /status",
+  ]);
+  await expect.poll(() => existsSync(join(p.cwd, "sent"))).toBe(true);
+});
+
+test("a loop that would never ring gets a hint, and a blank command is refused", async () => {
+  const p = await program();
+  const hinted = await p.run(["--notify-command", "cat", "/loop 1ms --count 1 /status"]);
+  expect(hinted.stdout + hinted.stderr).toContain("loop 1 has no --notify");
+  expect(await p.run(["--notify-command", " ", "/status"])).toMatchObject({ status: 2 });
+});
+
+test("a plugin's async listener gets its last notification out", async () => {
+  const p = await program();
+  p.write(
+    "hook.mjs",
+    `import { appendFileSync } from "node:fs";
+    import { setTimeout } from "node:timers/promises";
+    export default (session) => session.subscribe(async ({ type, text }) => {
+      if (type !== "notification") return;
+      await setTimeout(200);
+      if (text === "Loop 1: 2") throw new Error("the hook is down");
+      appendFileSync("told", text + "\\n");
+    });`,
+  );
+  const { stderr } = await p.run(["--plugin", "hook.mjs", COUNTING]);
+  expect(p.read("told")).toMatch(/^Loop 1: 3\n.*finished/);
+  expect(stderr).toContain("the hook is down");
+});
+
+test("a listener that rejects every event stays, and is not warned of in a circle", async () => {
+  const t = await chat();
+  let heard = 0;
+  t.session.subscribe(() => Promise.reject(new Error(`no ${heard++ > 100}`)));
+  for (const text of ["one", "two"]) {
+    t.session.notice(text);
+    await new Promise(setImmediate);
+  }
+  expect({ heard, notices: t.texts("notice") }).toEqual({
+    heard: 3,
+    notices: ["one", "an event listener failed: no false", "two"],
+  });
+});
+
+test("a listener that disposes of the session does not wait for itself, and one that hangs is given up", async () => {
+  const own = await onFakeClock();
+  const disposed = new Promise((resolve) => own.session.subscribe(async () => resolve(await own.session.dispose())));
+  own.session.notice("bye");
+  await disposed;
+
+  const t = await onFakeClock();
+  t.session.subscribe(() => new Promise(() => {}));
+  t.session.notice("bye");
+  let isDisposed = false;
+  void t.session.dispose().then(() => {
+    isDisposed = true;
+  });
+  await advance(4 * SECOND);
+  expect(isDisposed).toBe(false);
+  await advance(2 * SECOND);
+  expect(isDisposed).toBe(true);
+});
