@@ -26,7 +26,7 @@ export type Ending =
   | { kind: "broken"; error: string }
   | { kind: "count" }
   | { kind: "time"; forMs?: number }
-  | { kind: "model_cap"; calls: number }
+  | { kind: "model_cap"; calls: number; cutShortMs?: number }
   | { kind: "budget"; budget: Budget }
   | { kind: "unpriced" }
   | { kind: "no_tools"; option: string }

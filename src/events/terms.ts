@@ -30,6 +30,7 @@ export interface LoopSpec {
   untilTrue?: string;
   notify: boolean;
   notifyIf?: string;
+  keepGoing?: boolean;
 }
 
 /** What the body does: calls the model, runs a program, or neither. */

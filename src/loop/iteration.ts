@@ -1,6 +1,7 @@
+import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
 import { OpenTick } from "./open-tick.js";
-import type { News, Tick } from "./tick.js";
+import type { News, Tick, Work } from "./tick.js";
 import { lookWhileHeld, ModelWait } from "./waiting.js";
 
 /** Looks, and if there is news, acts. While the model cannot be had, it waits and looks again. It never rejects. */
@@ -25,16 +26,21 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
 async function look(loop: Loop, tick: OpenTick): Promise<News | undefined> {
   tick.beginLook();
   tick.sight = await tick.timed((ctx) => loop.plan.observer.look(ctx));
+  tick.sight.news ??= loop.keeper?.newsForModel();
   return tick.sight.news;
 }
 
 async function act(loop: Loop, tick: OpenTick, news: News): Promise<Tick> {
+  const { keeper } = loop;
   tick.beginWork();
-  const work = await tick.timed((ctx) => {
-    const waitOut = (ms: number) => lookWhileHeld(loop, tick, ctx, ms);
-    const { id, model, meter, progress } = loop;
-    return loop.plan.body.run(ctx, { id, model, meter, news, lastAnswer: progress.lastAnswer, waitOut });
-  });
+  const run = (given: News) => tick.timed((ctx) => runBody(loop, tick, ctx, given));
+  const work = await (keeper ? keeper.act(tick.ctx, news, run) : run(news));
   if (work.outcome.status === "done") news.settle?.();
   return tick.done(work);
+}
+
+function runBody(loop: Loop, tick: OpenTick, ctx: LoopContext, news: News): Promise<Work> {
+  const waitOut = (ms: number) => lookWhileHeld(loop, tick, ctx, ms);
+  const { id, model, meter, progress } = loop;
+  return loop.plan.body.run(ctx, { id, model, meter, news, lastAnswer: progress.lastAnswer, waitOut });
 }

@@ -5,6 +5,7 @@ import { Bell } from "../system/time/bell.js";
 import { Meter } from "./budget.js";
 import { contextOf, type LoopContext } from "./context.js";
 import { isPause } from "./endings/meanings.js";
+import type { Keeper } from "./keep-going/keeper.js";
 import type { Plan } from "./plan.js";
 import { advance, NO_PROGRESS } from "./progress.js";
 import { History } from "./report/history.js";
@@ -31,6 +32,8 @@ export class LoopMachine {
   closed?: Promise<void> | void;
   ctx: LoopContext;
   model: ModelChoice = {};
+  /** Under --keep-going. */
+  keeper?: Keeper;
   readonly meter: Meter;
   readonly history = new History();
   /** On the schedule's clock: when the last tick began, and when the user wants an extra one. */
@@ -64,7 +67,7 @@ export class LoopMachine {
   }
 
   get dueAt(): number {
-    return Math.min(this.plan.schedule.dueAt(), this.wantedAt);
+    return Math.min(this.plan.schedule.dueAt(), this.wantedAt, this.keeper?.dueAt ?? Infinity);
   }
 
   /** Aborts at the next order from the user, pause or end. */
@@ -118,6 +121,7 @@ export class LoopMachine {
     this.progress = advance(this.progress, tick);
     this.phase = "waiting";
     this.plan.schedule.hear(tick);
+    this.keeper?.hear(tick);
   }
 
   /** Ends or pauses, and says why it did. */

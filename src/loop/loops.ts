@@ -28,6 +28,10 @@ export class Loops {
     const loop = new LoopMachine(ctx, this.#lastId, plan);
     this.#loops.set(loop.id, loop);
     try {
+      if (plan.terms.keepGoing) {
+        const { KeepGoing } = await import("./keep-going/keep-going.js");
+        loop.keeper = new KeepGoing(loop);
+      }
       await loop.open(ctx.signal);
     } catch (error) {
       this.#loops.delete(loop.id);

@@ -31,6 +31,8 @@ export interface Work {
   ending?: Ending;
   /** The outcome only repeats the news. */
   showsNews?: boolean;
+  /** The model could not be had, so the news has been shown and rung as it is. */
+  standsIn?: boolean;
   usage?: Usage;
   /** What the next tick is sure to spend. */
   nextTickTokens?: number;

@@ -31,6 +31,7 @@ export class ModelWait {
   /** The first call takes a place in the line, if this loop lets other turns go first. */
   mayAct(): boolean {
     const { plan, ctx } = this.loop;
+    if (this.loop.keeper?.isWithoutModel) return true;
     if (plan.body.waitsInLine && !this.isLastWord) this.place ??= ctx.session.modelGate.join();
     this.holdMs = holdMsOf(this.loop);
     return !this.awaitedTurn && this.holdMs === 0;
@@ -41,7 +42,7 @@ export class ModelWait {
     const { loop, holdMs, awaitedTurn } = this;
     const { schedule, terms, looksWhileHeld } = loop.plan;
     if (this.isLastWord) throw noLastAnswer(holdMs);
-    if (holdMs > 0) this.tellOfHold();
+    if (holdMs > 0 && loop.ctx.session.endpoint.holdLeftMs() > 0) this.tellOfHold();
 
     const { wakers } = loop;
     const deadline = deadlineOf(loop);
@@ -84,6 +85,7 @@ export class ModelWait {
 export async function lookWhileHeld(loop: Loop, tick: OpenTick, ctx: LoopContext, waitMs: number): Promise<void> {
   const { schedule, observer, looksWhileHeld } = loop.plan;
   if (tick.sight.condition && waitMs > SHORT_WAIT_MS) throw noLastAnswer(waitMs);
+  if (loop.keeper?.standsIn && waitMs > SHORT_WAIT_MS) throw new Failure("endpoint", asksForWait(waitMs));
   const end = schedule.clock.elapsed() + waitMs;
   const lastLook = end - SHORT_WAIT_MS;
   const msUntil = (time: number) => time - schedule.clock.elapsed();
@@ -104,5 +106,6 @@ export async function lookWhileHeld(loop: Loop, tick: OpenTick, ctx: LoopContext
   await sleepInterruptible(msUntil(end), ctx.signal);
 }
 
-const noLastAnswer = (holdMs: number): Failure =>
-  new Failure("endpoint", `no last answer: the endpoint asks for a wait of ${formatWait(holdMs)}`);
+const asksForWait = (holdMs: number) => `the endpoint asks for a wait of ${formatWait(holdMs)}`;
+
+const noLastAnswer = (holdMs: number): Failure => new Failure("endpoint", `no last answer: ${asksForWait(holdMs)}`);

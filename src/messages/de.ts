@@ -35,6 +35,7 @@ export const de: Wording = {
   commandSucceeds: "der Befehl mit 0 endet",
   modelFinds: (claim) => `das Modell „${claim}“ feststellt`,
   ringsIf: (claim) => `Meldet sich nur, wenn das Modell „${claim}“ feststellt`,
+  keepsGoing: "Läuft auch nach Fehlern weiter",
   firstRunAt: (time) => `Erster Durchlauf: ${time}`,
   inBackground: (id) => `Im Hintergrund als Schleife ${id}; /loop stop ${id} beendet sie`,
 
@@ -62,6 +63,9 @@ export const de: Wording = {
   news: (id, headline) => `Schleife ${id}: ${headline || "Die Ausgabe hat sich geändert"}`,
   settingAside: (count, examples, id) =>
     `Werte, die sich ständig ändern, zählen nur noch, wenn sie ihr Muster brechen (${n(count)}): ${examples} (siehe /loop status ${id})`,
+  inTrouble: (id, error) => `Schleife ${id} hat eine Störung und läuft weiter: ${error}`,
+  troubleOver: (id) => `Schleife ${id}: Die Störung ist vorbei`,
+  withoutModel: (id, why) => `Schleife ${id} läuft ohne das Modell weiter: ${why}`,
   dropped: (count) => `${lines(count)} verworfen, weil zu viele warteten`,
   leftOver: (count) => `Am Ende der Schleife noch nicht übergeben: ${lines(count)}`,
   lastRepeats: (count) => `Seit der letzten Übergabe nur gezählt: ${repeats(count)}`,
@@ -91,6 +95,8 @@ export const de: Wording = {
   timeIsUp: (time) => `ihre Zeit (${time}) ist um`,
   scheduleEnded: "ihr Zeitplan ist zu Ende",
   reachedCap: (count) => `die Grenze ist erreicht: ${calls(count)} (--budget hebt sie auf)`,
+  cutShort: (count, time) =>
+    `die Grenze (${calls(count)}) hat ihre Zeit (${time}) verkürzt; --budget hebt sie auf, und mit --keep-going läuft eine Überwachung ohne das Modell weiter`,
   overBudget: (amount) => `die nächste Anfrage würde das Budget von ${amount} überschreiten`,
   unpriced: "das Budget ist in Dollar, aber der Preis dieses Modells ist unbekannt; bitte in Token angeben, etwa 50k",
   needsTools: (option) => `${option} braucht Werkzeuge, und dieses Modell hat keine`,

@@ -33,6 +33,7 @@ export const en = {
   commandSucceeds: "the command exits 0",
   modelFinds: (claim: string) => `the model finds that ${claim}`,
   ringsIf: (claim: string) => `Rings only if the model finds that ${claim}`,
+  keepsGoing: "Keeps going through failures",
   firstRunAt: (time: string) => `First run at ${time}`,
   inBackground: (id: number) => `In the background as loop ${id}; /loop stop ${id} ends it`,
 
@@ -63,6 +64,9 @@ export const en = {
   news: (id: number, headline: string) => `Loop ${id}: ${headline || "the output changed"}`,
   settingAside: (count: number, examples: string, id: number) =>
     `${n(count)} value(s) keep moving, and are now news only if they break their pattern: ${examples} (see /loop status ${id})`,
+  inTrouble: (id: number, error: string) => `Loop ${id} is in trouble, and keeps going: ${error}`,
+  troubleOver: (id: number) => `Loop ${id} has recovered`,
+  withoutModel: (id: number, why: string) => `Loop ${id} goes on without the model: ${why}`,
   dropped: (count: number) => `${n(count)} line(s) were dropped, because too many were waiting`,
   leftOver: (count: number) => `the loop ended with ${n(count)} line(s) still waiting`,
   lastRepeats: (count: number) => `Since the last batch, ${n(count)} repeat(s) were only counted`,
@@ -94,6 +98,8 @@ export const en = {
   timeIsUp: (time: string) => `its time (${time}) is up`,
   scheduleEnded: "its schedule has ended",
   reachedCap: (calls: number) => `it reached the cap of ${calls} model calls (--budget lifts it)`,
+  cutShort: (calls: number, time: string) =>
+    `the cap of ${calls} model calls cut its ${time} short; --budget lifts the cap, and with --keep-going a watch goes on without the model`,
   overBudget: (amount: string) => `the next request would cross the budget of ${amount}`,
   unpriced: "the budget is in dollars, but this model has no known price; give it in tokens, like 50k",
   needsTools: (option: string) => `${option} needs tools, and this model has none`,

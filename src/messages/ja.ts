@@ -30,6 +30,7 @@ export const ja: Wording = {
   commandSucceeds: "コマンドが 0 で終了する",
   modelFinds: (claim) => `モデルが「${claim}」と判断する`,
   ringsIf: (claim) => `モデルが「${claim}」と判断したときだけ通知します`,
+  keepsGoing: "失敗しても続行します",
   firstRunAt: (time) => `初回の実行：${time}`,
   inBackground: (id) => `ループ ${id} としてバックグラウンドで実行中。/loop stop ${id} で終了します`,
 
@@ -59,6 +60,9 @@ export const ja: Wording = {
   news: (id, headline) => `ループ ${id}：${headline || "出力が変わりました"}`,
   settingAside: (count, examples, id) =>
     `${n(count)} 個の値は常に動くため、今後は傾向が崩れたときだけ知らせます：${examples}（/loop status ${id} を参照）`,
+  inTrouble: (id, error) => `ループ ${id} で問題が起きていますが、続行します：${error}`,
+  troubleOver: (id) => `ループ ${id} は復旧しました`,
+  withoutModel: (id, why) => `ループ ${id} はモデルなしで続行します：${why}`,
   dropped: (count) => `未処理の行が多すぎるため、${n(count)} 行を破棄しました`,
   leftOver: (count) => `${n(count)} 行が未処理のままループが終了しました`,
   lastRepeats: (count) => `最後の受け渡し以降、${n(count)} 件の繰り返しは件数だけ数えました`,
@@ -88,6 +92,8 @@ export const ja: Wording = {
   timeIsUp: (time) => `制限時間（${time}）になりました`,
   scheduleEnded: "スケジュールが終わりました",
   reachedCap: (count) => `モデル呼び出しの上限 ${n(count)} 回に達しました（--budget で解除できます）`,
+  cutShort: (count, time) =>
+    `モデル呼び出しの上限 ${n(count)} 回に達したため、${time} より早く終わりました（--budget で解除でき、--keep-going なら監視はモデルなしで続きます）`,
   overBudget: (amount) => `次のリクエストで予算 ${amount} を超えます`,
   unpriced: "予算がドル指定ですが、このモデルの料金は不明です。50k のようにトークン数で指定してください",
   needsTools: (option) => `${option} にはツールが必要ですが、このモデルは対応していません`,

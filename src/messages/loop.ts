@@ -24,6 +24,7 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
     terms.model && w.onModel(terms.model),
     terms.follow && w.follows(terms.follow),
     ...describeConditions(w, terms),
+    terms.keepGoing && w.keepsGoing,
     terms.cron && info.nextAt && w.firstRunAt(formatTime(new Date(info.nextAt))),
     info.background && w.inBackground(info.id),
   ];
@@ -100,7 +101,7 @@ export function describePace(w: Wording, pace: Pace): string {
 export const describeWhy = (w: Wording, { ending, isUnmet }: LoopFacts): string =>
   joined([ending && describeReason(w, ending), isUnmet && w.neverHeld], "; ");
 
-function describeReason(w: Wording, ending: Ending): string {
+export function describeReason(w: Wording, ending: Ending): string {
   switch (ending.kind) {
     case "matched":
     case "fail_on":
@@ -116,7 +117,9 @@ function describeReason(w: Wording, ending: Ending): string {
     case "time":
       return ending.forMs ? w.timeIsUp(formatDuration(ending.forMs)) : w.scheduleEnded;
     case "model_cap":
-      return w.reachedCap(ending.calls);
+      return ending.cutShortMs
+        ? w.cutShort(ending.calls, formatDuration(ending.cutShortMs))
+        : w.reachedCap(ending.calls);
     case "budget":
       return w.overBudget(describeBudget(w, ending.budget));
     case "unpriced":
@@ -145,10 +148,11 @@ export function describeEnding(w: Wording, info: LoopInfo, terms: Terms, ending:
 
 const CUT_SHORT: Ending["kind"][] = ["stopped", "fail_on", "broken", "budget", "unpriced", "no_tools"];
 
-function describeEnd(w: Wording, info: LoopInfo, { kind }: Ending): string {
+function describeEnd(w: Wording, info: LoopInfo, ending: Ending): string {
+  const { kind } = ending;
   let ended = w.finished;
   if (kind === "cancelled") ended = w.cancelled;
-  if (CUT_SHORT.includes(kind)) ended = w.stopped;
+  if (CUT_SHORT.includes(kind) || (kind === "model_cap" && ending.cutShortMs)) ended = w.stopped;
   const failures = info.failed > 0 ? ` (${w.failed(info.failed)})` : "";
   return joined([ended(outOf(info)) + failures, info.why], w.punctuation.colon);
 }

@@ -36,6 +36,7 @@ export const ru: Wording = {
   commandSucceeds: "команда вернёт 0",
   modelFinds: (claim) => `модель решит, что «${claim}»`,
   ringsIf: (claim) => `Уведомит, только если модель решит, что «${claim}»`,
+  keepsGoing: "Продолжает работу после сбоев",
   firstRunAt: (time) => `Первый запуск: ${time}`,
   inBackground: (id) => `В фоне как цикл ${id}; остановить: /loop stop ${id}`,
 
@@ -65,6 +66,9 @@ export const ru: Wording = {
   news: (id, headline) => `Цикл ${id}: ${headline || "вывод изменился"}`,
   settingAside: (count, examples, id) =>
     `Постоянно меняющиеся значения (${n(count)}) теперь важны, только если нарушат свой ход: ${examples} (см. /loop status ${id})`,
+  inTrouble: (id, error) => `У цикла ${id} сбой, но он продолжает работу: ${error}`,
+  troubleOver: (id) => `Цикл ${id} восстановился`,
+  withoutModel: (id, why) => `Цикл ${id} продолжает работу без модели: ${why}`,
   dropped: (count) => `очередь переполнена, отброшено строк: ${n(count)}`,
   leftOver: (count) => `цикл завершён, не передано строк: ${n(count)}`,
   lastRepeats: (count) => `После последней передачи только подсчитано повторов: ${n(count)}`,
@@ -94,6 +98,8 @@ export const ru: Wording = {
   timeIsUp: (time) => `время (${time}) истекло`,
   scheduleEnded: "расписание закончилось",
   reachedCap: (count) => `достигнут предел вызовов модели: ${n(count)} (его снимает --budget)`,
+  cutShort: (count, time) =>
+    `предел вызовов модели (${n(count)}) прервал его раньше срока (${time}); предел снимает --budget, а с --keep-going наблюдение продолжается без модели`,
   overBudget: (amount) => `следующий запрос превысил бы бюджет (${amount})`,
   unpriced: "бюджет задан в долларах, но цена этой модели неизвестна; укажите его в токенах, например 50k",
   needsTools: (option) => `для ${option} нужны инструменты, а у этой модели их нет`,

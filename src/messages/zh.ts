@@ -30,6 +30,7 @@ export const zh: Wording = {
   commandSucceeds: "命令以 0 退出",
   modelFinds: (claim) => `模型判定“${claim}”`,
   ringsIf: (claim) => `仅在模型判定“${claim}”时通知`,
+  keepsGoing: "出错后仍会继续",
   firstRunAt: (time) => `首次运行：${time}`,
   inBackground: (id) => `作为循环 ${id} 在后台运行；用 /loop stop ${id} 结束`,
 
@@ -55,6 +56,9 @@ export const zh: Wording = {
   news: (id, headline) => `循环 ${id}：${headline || "输出有变化"}`,
   settingAside: (count, examples, id) =>
     `${n(count)} 个值一直在变，今后仅在偏离规律时才算新情况：${examples}（见 /loop status ${id}）`,
+  inTrouble: (id, error) => `循环 ${id} 出现故障，仍在继续：${error}`,
+  troubleOver: (id) => `循环 ${id} 已恢复`,
+  withoutModel: (id, why) => `循环 ${id} 将不再调用模型并继续运行：${why}`,
   dropped: (count) => `积压过多，已丢弃 ${n(count)} 行`,
   leftOver: (count) => `循环结束时仍有 ${n(count)} 行未处理`,
   lastRepeats: (count) => `上一批之后，有 ${n(count)} 条重复行仅作了计数`,
@@ -83,6 +87,8 @@ export const zh: Wording = {
   timeIsUp: (time) => `时限（${time}）已到`,
   scheduleEnded: "计划已结束",
   reachedCap: (count) => `已达到 ${n(count)} 次模型调用的上限（--budget 可解除）`,
+  cutShort: (count, time) =>
+    `已达到 ${n(count)} 次模型调用的上限，未满 ${time} 即结束（--budget 可解除上限；加上 --keep-going，监视可不用模型继续）`,
   overBudget: (amount) => `下一个请求会超出 ${amount} 的预算`,
   unpriced: "预算以美元计，但该模型的价格未知；请改用 token 数，例如 50k",
   needsTools: (option) => `${option} 需要工具，而该模型不支持工具`,

@@ -24,9 +24,10 @@ export function giveHints(ctx: CommandContext, spec: LoopSpec): void {
 /** At the end of the line, or after a --watch command that may have lacked its quotes. */
 function strayOption(spec: LoopSpec): string | undefined {
   const { body } = spec;
-  const last = /\s((--|[–—])((count|max)[ =]\d+|until-ok|notify|changes|bg|ignore-noise|ignore-drift))$/.exec(
-    body.slice(-30),
-  )?.[1];
+  const last =
+    /\s((--|[–—])((count|max)[ =]\d+|until-ok|notify|changes|bg|ignore-noise|ignore-drift|keep-going))$/.exec(
+      body.slice(-30),
+    )?.[1];
   const isOurs = (word: string) => OPTION_NAMES.includes(word.slice(2));
   return last ?? (isWatch(spec) ? body.match(/(?<=\s)--[\w-]+/g)?.find(isOurs) : undefined);
 }

@@ -7,23 +7,26 @@ const MOST_FAILURES_IN_A_ROW = 3;
 
 /** The limits other than the count, in order of rank. */
 export function otherLimit(loop: Loop, tick: Tick): Ending | undefined {
-  return (
-    tick.ending ??
-    outOfTimeAfter(loop, tick) ??
-    modelCapReached(loop) ??
-    loop.meter.refuse(tick.nextTickTokens ?? 0) ??
-    failing(loop, tick)
-  );
+  const { keeper } = loop;
+  const spent = keeper?.standsIn ? undefined : spendingLimit(loop, tick.nextTickTokens);
+  const failures = keeper ? undefined : failing(loop, tick);
+  return tick.ending ?? outOfTimeAfter(loop, tick) ?? spent ?? failures;
 }
 
-/** What is left of a Retry-After. It holds requests, never the looking. */
-export function holdMsOf({ plan, ctx }: Loop): number {
-  return plan.body.callsModel ? ctx.session.endpoint.holdLeftMs() : 0;
+/** The cap of calls or the budget, if one more request of `tokens` would cross it. */
+export const spendingLimit = (loop: Loop, tokens = 0): Ending | undefined =>
+  modelCapReached(loop) ?? loop.meter.refuse(tokens);
+
+/** What is left of a Retry-After or a back-off. It holds requests, never the looking. */
+export function holdMsOf({ plan, keeper, ctx }: Loop): number {
+  if (!plan.body.callsModel || keeper?.standsIn) return 0;
+  return keeper ? keeper.waitMs : ctx.session.endpoint.holdLeftMs();
 }
 
-function modelCapReached({ progress, plan }: Loop): Ending | undefined {
-  const { mostModelRuns = Infinity } = plan.terms;
-  return progress.modelRuns >= mostModelRuns ? { kind: "model_cap", calls: progress.modelRuns } : undefined;
+function modelCapReached({ progress, plan, keeper }: Loop): Ending | undefined {
+  const { mostModelRuns = Infinity, forMs } = plan.terms;
+  if (progress.modelRuns < mostModelRuns) return undefined;
+  return { kind: "model_cap", calls: progress.modelRuns, cutShortMs: keeper?.standsIn ? undefined : forMs };
 }
 
 function failing({ progress }: Loop, { outcome }: Tick): Ending | undefined {

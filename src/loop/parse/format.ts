@@ -28,6 +28,7 @@ export function formatLoopArgs(spec: LoopSpec): string {
     "fail-on": spec.failOn?.source,
     notify: spec.notify,
     "notify-if": spec.notifyIf,
+    "keep-going": spec.keepGoing,
     bg: spec.background,
   };
   const words = Object.entries(options).flatMap(([name, given]) => {

@@ -45,6 +45,7 @@ const OPTIONS = new Map<string, Option>(
     "fail-on": { take: readWord, set: (value) => ({ failOn: parseRegex(value, "--fail-on", "m") }) },
     notify: { set: () => ({ notify: true }) },
     "notify-if": { take: readWord, set: (notifyIf) => ({ notifyIf }) },
+    "keep-going": { set: () => ({ keepGoing: true }) },
   }),
 );
 

@@ -57,7 +57,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const text = describeTick(wording, result, outcome);
   ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
   // A tick that also ends the loop rings once, with the ending.
-  if (plan.terms.notify && tick.isChange && outcome.status === "done" && !ending) {
+  if (plan.terms.notify && tick.isChange && !tick.standsIn && outcome.status === "done" && !ending) {
     const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
     ctx.emit({ type: "notification", text: wording.news(loop.id, headline) });
   }
@@ -91,7 +91,7 @@ export function announceEnding(loop: Loop, ending: Ending): Outcome {
 function leadOf({ plan, history }: Loop, ending: Ending): string {
   const last = history.latest;
   if (!("line" in ending)) return last?.text ?? "";
-  const isAnswer = plan.body.callsModel && last?.result === "ran";
+  const isAnswer = plan.body.callsModel && last?.result === "ran" && last.answer !== "";
   const isAboutIt = isAnswer && (holdsLine(last.change, ending) || holdsLine(last.answer, ending));
   return isAboutIt ? last.text : ending.line;
 }

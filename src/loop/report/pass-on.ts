@@ -16,7 +16,7 @@ export function passOn({ id, ctx, plan }: Loop, tick: Tick): void {
   const ofLoop = ({ source, text }: Data): Data => ({ source: `loop ${id}: ${source}`, text });
   const data = news.data.map(({ source, text }) => ofLoop({ source, text: clip(text, LIMITS.output) }));
   const line = oneLine(terms.body, 200) || "what is new?";
-  const isAnswer = outcome.status === "done" && body.callsModel;
+  const isAnswer = outcome.status === "done" && body.callsModel && !tick.standsIn;
   // In the foreground, a command leaves its output for the next prompt itself.
   const isOutput = outcome.status === "done" && terms.kind === "program" && terms.background && !tick.showsNews;
   if (isAnswer) data.push({ source: `latest answer of loop ${id} to: ${line}`, text: outcome.text });

@@ -1,0 +1,28 @@
+import type { LoopContext } from "../context.js";
+import type { News, Tick, Work } from "../tick.js";
+import type { Unanswered } from "./unanswered.js";
+
+export interface Trouble {
+  /** Failures in a row, of looking and of the body. */
+  looks: number;
+  runs: number;
+  unanswered?: Unanswered;
+}
+
+/** --keep-going, as the rest of a loop sees it. */
+export interface Keeper {
+  trouble: Trouble;
+  /** It shows the news itself when the model cannot be had, as a loop that looks can. */
+  readonly standsIn: boolean;
+  readonly isWithoutModel: boolean;
+  /** Until a request may go. */
+  readonly waitMs: number;
+  /** When a tick is due for the model's sake, which only a silent stream needs. */
+  readonly dueAt: number;
+  /** For a look that found nothing: what the model has missed, if it can be asked now. */
+  newsForModel(): News | undefined;
+  /** In place of `run`, which runs the body. `ctx` has no time limit, as the news is also shown after a timeout. */
+  act(ctx: LoopContext, news: News, run: (news: News) => Promise<Work>): Promise<Work>;
+  /** After each tick. Tells once that trouble has started, and once that it is over. */
+  hear(tick: Tick): void;
+}

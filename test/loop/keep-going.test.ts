@@ -1,0 +1,163 @@
+import { expect, test, vi } from "vitest";
+import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
+import { hang, refuse, reply } from "../support/server.ts";
+import { chat } from "../support/session.ts";
+
+/** A loop on a fake clock, whose endpoint does what `world.endpoint` says, and whose command prints `world.output`. */
+async function looping(line, world = {}) {
+  Object.assign(world, { output: "up\n", endpoint: reply("fine"), askedAt: [], ...world });
+  const handler = (...args) => {
+    world.askedAt.push(Math.round(performance.now() / SECOND));
+    return world.endpoint(...args);
+  };
+  const t = await onFakeClock({ handlers: [handler] });
+  if (line.includes("--follow")) {
+    vi.spyOn(t.ctx.session.children, "run").mockImplementation((_, { onOutput }) => {
+      world.write = onOutput;
+      return new Promise(() => {});
+    });
+  } else fakeShell(t, () => world);
+  await t.run(`/loop --bg ${line}`);
+  const isInTurn = () => t.of("turn_start").length > t.of("turn_end").length;
+  /** The clock stands still during each turn. */
+  const pass = async (seconds) => {
+    for (let second = 0; second < seconds; second++) {
+      await advance(1);
+      if (isInTurn()) await standingStill(t.seen("turn_end", t.of("turn_start").length));
+      await advance(SECOND - 1);
+    }
+  };
+  return { ...t, world, pass, state: () => t.session.loops.list({ ended: true })[0] };
+}
+
+const BAD_KEY = refuse(401, { error: { message: "Incorrect API key provided", code: "invalid_api_key" } });
+const WATCH = "10s --for 2h --keep-going --notify --watch site what changed?";
+
+test.each([
+  ["a watch", WATCH],
+  ["a plain prompt", "10s --for 2h --keep-going hello"],
+])("requests of %s back off, doubling up to ten minutes, and a bad key does not pause it", async (_, line) => {
+  const t = await looping(line, { endpoint: BAD_KEY });
+  await t.pass(1900);
+  const gaps = t.world.askedAt.slice(1).map((at, index) => at - t.world.askedAt[index]);
+  expect(gaps.map((gap) => Math.round(gap / 10) * 10)).toEqual([10, 20, 40, 80, 160, 320, 600, 600]);
+  expect(t.of("loop_pause")).toEqual([]);
+});
+
+test("in an outage each change is rung as it is, once, and the model gets them all when it is back", async () => {
+  const t = await looping(WATCH);
+  await t.pass(5);
+  t.world.endpoint = refuse(400, { error: { message: "down" } });
+  for (const output of ["slow\n", "FATAL\n", "up\n"]) {
+    t.world.output = output;
+    await t.pass(100);
+  }
+  t.world.endpoint = reply("It failed, and came back.");
+  await t.pass(400);
+  expect(t.texts("notification")).toEqual([
+    "Loop 1: -up +slow",
+    expect.stringMatching(/^Loop 1 is in trouble.*down/),
+    "Loop 1: -slow +FATAL",
+    "Loop 1: -FATAL +up",
+    "Loop 1 has recovered",
+    "Loop 1: It failed, and came back.",
+  ]);
+  expect(t.texts("message")).toHaveLength(3);
+  expect(t.server.lastPrompt()).toMatch(/previous answer.*\nfine\n.*\+slow\n.*\+FATAL\n.*-FATAL\n\+up\n/s);
+  expect(t.world.askedAt).toHaveLength(7);
+});
+
+test("a stream's lines are shown in an outage, and reach the model afterwards though no more come", async () => {
+  const t = await looping("10s --keep-going --notify-if serious --follow log", { endpoint: BAD_KEY });
+  for (const lines of ["one\n", `${"filler\n".repeat(100)}FATAL no disk\n`, "three\n"]) {
+    t.world.write(lines);
+    await t.pass(12);
+  }
+  t.world.endpoint = reply("ok");
+  await t.pass(120);
+  expect(t.texts("output").join("").replaceAll("filler\n", "")).toBe("one\nFATAL no disk\nthree\n");
+  expect(t.texts("notification")).toContain("Loop 1: FATAL no disk");
+  expect(t.server.lastPrompt()).toMatch(/one\n.*FATAL no disk\n.*three\n/s);
+  expect(t.texts("notification").at(-1)).toBe("Loop 1 has recovered");
+  expect(t.world.askedAt.length).toBeLessThan(6);
+});
+
+test("a condition ends the loop in an outage", async () => {
+  const t = await looping(WATCH.replace("--watch", "--fail-on FATAL --watch"), { endpoint: BAD_KEY });
+  await t.pass(100);
+  t.world.output = "FATAL\n";
+  await t.pass(11);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "fail_on" }]);
+  expect(t.texts("notification").at(-1)).toMatch(/^FATAL · /);
+});
+
+test("a long Retry-After holds the requests, but not the news", async () => {
+  const t = await looping(WATCH, { endpoint: refuse(429, {}, { "retry-after": "50" }) });
+  await t.pass(5);
+  t.world.output = "down\n";
+  await t.pass(40);
+  expect({ asked: t.world.askedAt, rung: t.texts("notification").at(-1) }).toEqual({
+    asked: [0],
+    rung: "Loop 1: -up +down",
+  });
+});
+
+test("news is shown when its request times out", async () => {
+  const t = await chat([reply("fine"), hang()]);
+  t.write("site", "up\n");
+  t.on("iteration_end", () => t.write("site", "down\n"));
+  await t.run("/loop 1ms --count 2 --timeout 1s --keep-going --watch 'cat site' what changed?");
+  expect(t.texts("message")).toEqual([expect.stringContaining("+down")]);
+});
+
+test.each([
+  ["--budget 250", 2, /budget/],
+  ["", 100, /cap of 100/],
+])("past its limit (%s), a watch goes on without the model until its time is up", async (budget, requests, why) => {
+  const t = await looping(`1s --for 105s ${budget} --ignore-drift --keep-going --notify --watch site what changed?`);
+  for (let tick = 0; tick < 106; tick++) {
+    t.world.output = `${"ab".repeat(tick)}z\n`;
+    await t.pass(1);
+  }
+  const alone = t.texts("notification").filter((text) => text.includes("without the model"));
+  expect({ asked: t.world.askedAt.length, shown: t.texts("message").length, alone }).toEqual({
+    asked: requests,
+    shown: 104 - requests,
+    alone: [expect.stringMatching(why)],
+  });
+  expect(t.of("loop_end")).toMatchObject([{ reason: "time" }]);
+});
+
+test("a prompt with nothing to look at still ends at its budget", async () => {
+  const t = await looping("1s --for 1h --budget 250 --keep-going hello");
+  await t.pass(5);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "budget" }]);
+});
+
+test("without the option, a cap that cuts the time short says what would have helped", async () => {
+  const t = await looping("1s --for 1h hello");
+  await t.pass(101);
+  expect(t.of("loop_end")).toMatchObject([
+    { reason: "model_cap", text: expect.stringMatching(/stopped.*cut its 1h short.*--budget.*--keep-going/) },
+  ]);
+});
+
+test("a look that fails goes on at its pace, and rings at the start and the end of that", async () => {
+  const t = await looping("10s --timeout 1s --keep-going --notify --watch site");
+  await t.pass(5);
+  t.world.ms = MINUTE;
+  await t.pass(60);
+  t.world.ms = 0;
+  await t.pass(20);
+  expect(t.state()).toMatchObject({ state: "waiting", failed: 6 });
+  expect(t.texts("notification")).toEqual([expect.stringMatching(/trouble.*timed out/), "Loop 1 has recovered"]);
+});
+
+test("without --notify, trouble is told but not rung", async () => {
+  const t = await looping(WATCH.replace("--notify", ""), { endpoint: BAD_KEY });
+  await t.pass(30);
+  expect({ rung: t.texts("notification"), told: t.notices().match(/in trouble/g) }).toEqual({
+    rung: [],
+    told: ["in trouble"],
+  });
+});
