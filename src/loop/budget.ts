@@ -13,6 +13,8 @@ export interface RequestSize {
 /** Adds up what a loop spends, and forecasts whether one more request would cross its budget. */
 export class Meter {
   usage = NO_USAGE;
+  /** Hears before a request what that should cost, and after it that nothing more is expected. */
+  onRequest?: (expected: Usage) => void;
   private last?: { bytes: number; usage: Usage };
   private longestOutput = 0;
   private pricedTokens = 0;
@@ -24,6 +26,15 @@ export class Meter {
     this.last = { bytes, usage };
     this.longestOutput = Math.max(this.longestOutput, usage.outputTokens);
     if (usage.costUsd !== null) this.pricedTokens += totalTokens(usage);
+    this.onRequest?.(NO_USAGE);
+  }
+
+  /** What was spent before a restart. */
+  recall(usage: Usage): void {
+    const pricedShare = 1 - usage.unpricedRequests / (usage.requests || 1);
+    this.usage = usage;
+    this.longestOutput = Math.ceil(usage.outputTokens / (usage.requests || 1));
+    this.pricedTokens = pricedShare * totalTokens(usage);
   }
 
   /** Before a request. `listPrice` gives the price library's figure, if it has one. */
@@ -32,7 +43,16 @@ export class Meter {
     const wasCounted = last !== undefined && !last.usage.estimated;
     const scaled = wasCounted ? (last.usage.inputTokens * size.bytes) / last.bytes : 0;
     const input = Math.ceil(scaled || size.tokens);
-    return this.refuse(input + this.longestOutput, listPrice(input, this.longestOutput));
+    const listed = listPrice(input, this.longestOutput);
+    const refusal = this.refuse(input + this.longestOutput, listed);
+    if (!refusal) this.onRequest?.(this.expectedUsage(input, listed));
+    return refusal;
+  }
+
+  private expectedUsage(inputTokens: number, listed: number | undefined): Usage {
+    const { longestOutput: outputTokens } = this;
+    const price = { costUsd: listed ?? null, unpricedRequests: listed === undefined ? 1 : 0 };
+    return { requests: 1, inputTokens, outputTokens, estimated: true, ...price };
   }
 
   /** Also asked after an iteration, so that the loop does not sleep a whole interval only to stop. */

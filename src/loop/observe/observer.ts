@@ -1,6 +1,8 @@
 import type { Drifters, Ending, Repeats } from "../../events/facts.js";
 import type { LoopContext } from "../context.js";
 import type { Sight, Tick } from "../tick.js";
+import type { SavedKind } from "./follow/kinds.js";
+import type { SavedLook } from "./saved.js";
 
 /** Where a loop stands when its observer is asked for a verdict. Without `tick`, it has just woken. */
 export interface Standing {
@@ -10,8 +12,18 @@ export interface Standing {
   isHeld?: boolean;
 }
 
+/** What --state keeps of an observer. */
+export interface Observed {
+  /** For each command: the look that was last acted on, any later one, and what --ignore-drift has learned. */
+  watched?: { told: SavedLook; last?: SavedLook; drift?: unknown }[];
+  followed?: { waiting: string; dropped: number; kinds: SavedKind[] };
+}
+
 /** Is there news, and what is it? This one is a plain loop's, for which every tick is news. The others extend it. */
 export class Observer {
+  /** Called when it has more to remember, between ticks. */
+  onUnsaved?: () => void;
+
   /** `ctx.signal` aborts when the loop ends; `cancel` gives up only the opening. */
   async open(_ctx: LoopContext, _id: number, _cancel: AbortSignal): Promise<void> {}
 
@@ -36,6 +48,12 @@ export class Observer {
   drifters(): Drifters {
     return { count: 0, first: [] };
   }
+
+  remember(): Observed {
+    return {};
+  }
+
+  recall(_ctx: LoopContext, _observed: Observed): void {}
 
   close(): Promise<void> | void {}
 }

@@ -17,7 +17,8 @@ import { describeChange } from "./diff.js";
 import { describeNotRun, Remarks } from "./evidence/remarks.js";
 import { NoiseHinter } from "./hint.js";
 import { type Difference, type Filter, type Look, NoiseFilter } from "./noise/filter.js";
-import { Observer } from "./observer.js";
+import { type Observed, Observer } from "./observer.js";
+import { restoreLook, type SavedLook, saveLook } from "./saved.js";
 import { conditionOn, isSameOutput, type Snapshot } from "./scan.js";
 
 const SLOW_MS = 5000;
@@ -29,6 +30,7 @@ export class WatchObserver extends Observer {
   private baseline?: Look[];
   /** One for each command, or none if every change is news. */
   private filters: Filter[] = [];
+  private latest?: Look[];
   private driftersAtEnd?: Drifters;
   private id = 0;
   private hinter?: NoiseHinter;
@@ -64,11 +66,12 @@ export class WatchObserver extends Observer {
     if (notRun) return {};
 
     const differences = looks.map((look, at) => this.differenceOf(look, at));
-    // What meets a condition is news, even if only a clock had to move for it.
-    const isNews = !baseline || differences.some(Boolean) || condition;
+    if (this.filters.length > 0) this.latest = looks;
+    // What comes to meet a condition is news, even if only a clock had to move for it.
+    const isNews = !baseline || differences.some(Boolean) || (condition && condition.kind !== this.toldCondition?.kind);
     if (!isNews) {
       this.hinter?.hearQuiet();
-      return {};
+      return { condition };
     }
 
     for (const entry of entries) ctx.record(entry);
@@ -89,15 +92,46 @@ export class WatchObserver extends Observer {
     return this.driftersAtEnd ?? joinDrifters(this.filters.flatMap((filter) => filter.drifters?.() ?? []));
   }
 
+  override remember(): Observed {
+    const { origin } = this.clock;
+    const watched = this.baseline?.map((told, at) => {
+      const last = this.latest?.[at] ?? told;
+      const drift = this.filters[at]?.remember?.();
+      return { told: saveLook(told, origin), last: last === told ? undefined : saveLook(last, origin), drift };
+    });
+    return { watched };
+  }
+
+  override recall({ session }: LoopContext, { watched }: Observed): void {
+    const { commands, terms, clock } = this;
+    if (watched?.length !== commands.length) return;
+    const restore = (saved: SavedLook, at: number) =>
+      restoreLook(saved, clock.origin, commands[at] as string, terms, session.settings);
+    const baseline = watched.map(({ told }, at) => restore(told, at));
+    const latest = watched.map(({ last }, at) => (last ? restore(last, at) : (baseline[at] as Look)));
+    for (const [at, filter] of this.filters.entries()) {
+      filter.recall(baseline[at] as Look, latest[at] as Look, watched[at]?.drift);
+    }
+    this.baseline = baseline;
+    this.latest = this.filters.length > 0 ? latest : undefined;
+  }
+
   override close(): void {
     this.driftersAtEnd = this.drifters();
     this.baseline = undefined;
+    this.latest = undefined;
     this.filters = [];
     this.hinter = undefined;
   }
 
   private get commands(): string[] {
     return this.terms.changes ? [this.terms.body] : this.terms.watch;
+  }
+
+  /** One that held on the baseline, which only a restart makes possible. */
+  private get toldCondition(): Condition | undefined {
+    const seen = this.baseline?.map(({ snapshot }) => snapshot);
+    return seen && conditionOn(seen, this.terms);
   }
 
   /** From the baseline, for the command at `at`. */

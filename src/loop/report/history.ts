@@ -13,6 +13,8 @@ const SHORT = 2048;
 /** A loop's last iterations that had news or failed. The quiet ones between two of them share a row. */
 export class History {
   #rows: LoopRun[] = [];
+  /** The ticks of earlier runs, so that no number comes twice. */
+  #earlierTicks = 0;
 
   get rows(): readonly LoopRun[] {
     return this.#rows;
@@ -21,6 +23,13 @@ export class History {
   /** The last iteration that had news or failed. */
   get latest(): LoopRun | undefined {
     return this.#rows.findLast(({ quiet }) => !quiet);
+  }
+
+  /** After a restart, when the loop has `completed` ticks to its count. */
+  recall(rows: LoopRun[], completed: number): void {
+    const last = rows.at(-1);
+    this.#rows = rows;
+    this.#earlierTicks = last ? Math.max(0, last.iteration + last.ticks - 1 - completed) : 0;
   }
 
   add(tick: Tick, text: string): void {
@@ -33,7 +42,7 @@ export class History {
       return;
     }
     this.#rows.push({
-      iteration: tick.number,
+      iteration: this.#earlierTicks + tick.number,
       ticks: 1,
       at,
       lastAt: at,

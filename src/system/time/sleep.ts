@@ -13,6 +13,15 @@ export class Stopwatch {
     return this.napCount;
   }
 
+  /** The time on the wall clock at which it stood at zero. */
+  get origin(): number {
+    return Date.now() - this.elapsed();
+  }
+
+  skip(ms: number): void {
+    this.total += ms;
+  }
+
   elapsed(): number {
     const monotonic = performance.now();
     const wall = Date.now();

@@ -8,6 +8,7 @@ import { isSetAside } from "./place.js";
 import { addCreeps, advanceRow, breaksOf, isNewlyLearned, type Moment, type Row, settleRow } from "./row.js";
 import { pairRows } from "./rows.js";
 import { MEMORY, medianOf } from "./rules.js";
+import { restoreRow, type SavedDrift, saveRows } from "./saved.js";
 
 /** Past this many values in one look, lines are compared as they are. */
 const MOST_VALUES = 300_000;
@@ -66,6 +67,26 @@ export class DriftFilter implements Filter {
     for (const [at, row] of rows.entries()) settleRow(row, lines[at] as Line, at, number);
     this.told = look;
     this.toldLook = number;
+  }
+
+  remember(): SavedDrift | undefined {
+    const rows = saveRows(this.rows);
+    return rows && { looks: this.looks, toldLook: this.toldLook, gaps: this.gaps, rows };
+  }
+
+  recall(told: Look, last: Look, saved: SavedDrift | undefined): void {
+    if (saved?.rows.length !== last.snapshot.masked.length) {
+      this.judge(told);
+      this.settle(told);
+      return;
+    }
+    const lines = this.linesOf(last.snapshot);
+    this.rows = saved.rows.map((row, at) => restoreRow(row, lines[at] as Line, told.snapshot.masked));
+    this.looks = saved.looks;
+    this.toldLook = saved.toldLook;
+    this.gaps.push(...saved.gaps.slice(-MEMORY));
+    this.told = told;
+    this.last = last;
   }
 
   drifters(): Drifters {

@@ -107,7 +107,7 @@ function isNoise(old: Value, now: Value, line: Line, elapsed: Elapsed, place: Pl
 }
 
 /** While nobody acts on them, a value keeps its first break and its latest. */
-function addBreak(row: Row, found: RowBreak): void {
+export function addBreak(row: Row, found: RowBreak): void {
   row.breaks ??= new Map();
   const [first] = row.breaks.get(found.column) ?? [];
   row.breaks.set(found.column, first ? [first, found] : [found]);

@@ -26,6 +26,10 @@ class Queue {
     this.entries.push(entry);
   }
 
+  countLines(): number {
+    return this.entries.reduce((sum, entry) => sum + countLines(entry?.text ?? ""), 0);
+  }
+
   shift(): Entry {
     const entry = this.first as Entry;
     this.entries[this.head] = undefined;
@@ -74,6 +78,13 @@ export class Backlog {
       this.offered += this.takeFrom(queue);
     }
     return startOf(this.offered, limit);
+  }
+
+  /** The same, and how many other lines wait or were given up. */
+  oldestOf(limit: number): { text: string; lost: number } {
+    const text = this.peek(limit);
+    const queued = this.queues.reduce((sum, queue) => sum + queue.countLines(), 0);
+    return { text, lost: this.dropped + queued + countLines(this.offered.slice(text.length)) };
   }
 
   remove(text: string): void {

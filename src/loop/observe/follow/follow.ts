@@ -14,7 +14,7 @@ import type { Sight } from "../../tick.js";
 import { firstInRank, holdsLine } from "../conditions.js";
 import { Evidence } from "../evidence/evidence.js";
 import { describeNotRun, Remarks } from "../evidence/remarks.js";
-import { Observer, type Standing } from "../observer.js";
+import { type Observed, Observer, type Standing } from "../observer.js";
 import { newsOfBatch } from "./batch.js";
 import { Intake } from "./intake.js";
 
@@ -112,6 +112,15 @@ export class FollowObserver extends Observer {
     return { condition, news };
   }
 
+  override remember(): Observed {
+    return { followed: this.intake.remember() };
+  }
+
+  override recall(_ctx: LoopContext, { followed }: Observed): void {
+    if (followed) this.intake.recall(followed);
+    this.release();
+  }
+
   override close(): void {
     this.stopTimers();
     this.guarded(() => this.intake.flush());
@@ -141,6 +150,7 @@ export class FollowObserver extends Observer {
     else if (intake.isMidBuffer) intake.closeEntry();
     else intake.flush();
     this.remark();
+    this.onUnsaved?.();
     if (intake.condition) this.seal(intake.condition);
     else this.release();
   }

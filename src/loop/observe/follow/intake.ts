@@ -1,11 +1,13 @@
 import type { Condition } from "../../../events/facts.js";
 import type { Terms } from "../../../events/terms.js";
+import { LIMITS } from "../../../system/limits.js";
 import { copyOf } from "../../../system/text/plain-text.js";
 import { Stopwatch } from "../../../system/time/sleep.js";
 import { holdsLine, OutputTest } from "../conditions.js";
 import type { Evidence } from "../evidence/evidence.js";
+import type { Observed } from "../observer.js";
 import { maskLines } from "../scan.js";
-import { Backlog, RANKS } from "./backlog.js";
+import { Backlog, RANKS, startOf } from "./backlog.js";
 import { Entries } from "./entries.js";
 import { Kinds } from "./kinds.js";
 import { LineCutter, type Lines } from "./lines.js";
@@ -74,6 +76,19 @@ export class Intake {
   /** For a pause in the middle of a line. */
   closeEntry(): void {
     this.entries.close();
+  }
+
+  remember(): NonNullable<Observed["followed"]> {
+    const { text, lost } = this.backlog.oldestOf(LIMITS.line);
+    const open = this.entries.open.map((line) => `${line}\n`).join("");
+    const kinds = this.terms.ignoreNoise ? this.kinds.remember(this.clock.origin) : [];
+    return { waiting: text + startOf(open, LIMITS.output), dropped: lost, kinds };
+  }
+
+  recall({ waiting, dropped, kinds }: NonNullable<Observed["followed"]>): void {
+    if (waiting) this.backlog.add(waiting, RANKS.news);
+    this.backlog.dropped += dropped;
+    this.kinds.recall(kinds, this.clock.origin);
   }
 
   private take({ lines: fresh, whole, isUnfinished, ended }: Lines): void {

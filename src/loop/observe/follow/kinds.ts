@@ -12,6 +12,7 @@ const PEAK_HALF_LIFE_MS = 5 * MINUTE;
 const SURGE_FACTOR = 5;
 const SMALLEST_SURGE = 10;
 const LISTED_KINDS = 5;
+const SAVED_CHARACTERS = 2 ** 20;
 
 export interface Kind {
   sample: string;
@@ -26,6 +27,9 @@ export interface Kind {
   /** The most that came in any window of late. */
   peak: number;
 }
+
+/** As --state keeps it, with `lastAt` on the wall clock. */
+export type SavedKind = Omit<Kind, "windowStart" | "inWindow"> & { key: string };
 
 /** The kinds of line that a stream has shown. */
 export class Kinds {
@@ -67,6 +71,27 @@ export class Kinds {
     return () => {
       for (const { kind, count } of told) kind.untold -= count;
     };
+  }
+
+  /** The latest that fit. `origin` is the time at which `now` stood at zero. */
+  remember(origin: number): SavedKind[] {
+    const saved: SavedKind[] = [];
+    let room = SAVED_CHARACTERS;
+    for (const [key, { windowStart, inWindow, ...kind }] of [...this.known].sort(
+      ([, a], [, b]) => b.lastAt - a.lastAt,
+    )) {
+      room -= key.length + kind.sample.length;
+      if (room < 0) break;
+      saved.push({ ...kind, key, lastAt: Math.round(origin + kind.lastAt), peak: Math.max(kind.peak, inWindow) });
+    }
+    return saved;
+  }
+
+  recall(saved: SavedKind[], origin: number): void {
+    for (const { key, ...kind } of saved) {
+      const lastAt = kind.lastAt - origin;
+      this.known.set(key, { ...kind, lastAt, windowStart: lastAt, inWindow: 0 });
+    }
   }
 
   private learn(key: string, line: string, now: number): Kind {

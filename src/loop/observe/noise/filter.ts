@@ -29,6 +29,10 @@ export interface Filter {
   /** A look has been acted on, which need not be the latest. */
   settle(look: Look): void;
   drifters?(): Drifters;
+  /** What it has learned, as JSON for --state. */
+  remember?(): unknown;
+  /** After a restart: the look that was last acted on, the last one, and what it remembered. */
+  recall(told: Look, last: Look, learned: unknown): void;
 }
 
 export const elapsedBetween = (old: Look, now: Look): Elapsed => ({
@@ -87,6 +91,11 @@ export class NoiseFilter implements Filter {
     if (this.lastQuiet !== parsed) this.beforeThat = this.lastQuiet;
     this.actedOn = parsed;
     this.lastQuiet = parsed;
+  }
+
+  recall(told: Look, last: Look): void {
+    this.settle(told);
+    if (last !== told) this.judge(last);
   }
 }
 

@@ -1,0 +1,49 @@
+import { withoutKeyOrder } from "./json.js";
+import { cutLike, cutLine, type Line } from "./line.js";
+import type { Place } from "./place.js";
+import { addBreak, breaksOf, type Row, type RowBreak } from "./row.js";
+
+/** What --state keeps of a filter, beside the texts of two looks. */
+export interface SavedDrift {
+  looks: number;
+  toldLook: number;
+  gaps: number[];
+  /** One for each line of the last look. */
+  rows: SavedRow[];
+}
+
+interface SavedRow {
+  since: number;
+  /** How many the line had, in case it is cut differently next time. */
+  values: number;
+  /** Its position in the look that was last acted on. */
+  told?: number;
+  places: (Place | undefined)[];
+  breaks: RowBreak[];
+}
+
+/** Of rows and places together. */
+const MOST_SAVED = 20_000;
+
+/** Undefined if there is too much. */
+export function saveRows(rows: Row[]): SavedRow[] | undefined {
+  if (rows.reduce((sum, { places }) => sum + 1 + places.length, 0) > MOST_SAVED) return undefined;
+  return rows.map((row) => {
+    const { since, line, told, places } = row;
+    return { since, values: line.values.length, told: told?.at, places, breaks: breaksOf(row) };
+  });
+}
+
+export function restoreRow(saved: SavedRow, line: Line, toldTexts: string[]): Row {
+  const row: Row = { line, since: saved.since, told: undefined, places: [], breaks: undefined };
+  const at = saved.told ?? -1;
+  const printed = toldTexts[at];
+  if (saved.values !== line.values.length) return row;
+  if (printed !== undefined) {
+    const text = withoutKeyOrder(printed);
+    row.told = { line: cutLike(line, text) ?? cutLine(text), at };
+  }
+  row.places = line.values.map((_, column) => saved.places[column] ?? undefined);
+  for (const found of saved.breaks) if (found.column < line.values.length) addBreak(row, found);
+  return row;
+}
