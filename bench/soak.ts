@@ -2,6 +2,7 @@ import { getEventListeners } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { get } from "node:http";
 import { createSession } from "../dist/index.cjs";
+import { killRepeatedly } from "../test/support/kills.ts";
 import { callTool, chunk, hang, refuse, reply, sse, startServer, stream } from "../test/support/server.ts";
 import { env, home, pause, report } from "./harness.ts";
 
@@ -99,4 +100,11 @@ export async function soak() {
   const changes = Object.keys(early).map((name) => `${name} ${+early[name].toFixed(1)} to ${+late[name].toFixed(1)}`);
   const isFlat = Object.keys(early).every((name) => late[name] <= early[name] * (name === "heap" ? 1.1 : 1));
   report("soak: iteration 2,000 to 10,000 (heap in MB)", changes.join(", "), "flat", isFlat);
+}
+
+export async function kills() {
+  const { lost, complaints, files } = await killRepeatedly(200, { cwd: home, env });
+  const result = `${lost.length} changes lost, ${complaints.length} warnings, ${files.length - 1} stray files`;
+  const isMet = lost.length + complaints.length === 0 && files.length === 1;
+  report("a watch with --state, killed at 200 moments", result, "none", isMet);
 }

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { ChatContext, Session } from "./api.js";
 import { EventBus } from "./chat/bus.js";
-import { type Ask, notify } from "./chat/context.js";
+import { type Ask, type Context, notify } from "./chat/context.js";
 import type { SessionOptions } from "./chat/options.js";
 import { resolveSettings } from "./chat/settings.js";
 import { type SessionHost, SessionState } from "./chat/state.js";
@@ -51,11 +51,23 @@ export interface OpenSession {
   run(line: Line): Promise<Outcome>;
 }
 
+/** What the loops in --state's folder have lately seen goes with the first prompt that is no loop's. */
+function recentNewsOnce(dir: string): Context["beforeTurn"] {
+  let isAttached = false;
+  return async (ctx) => {
+    if (isAttached || ctx.isLooped) return;
+    const { attachRecentNews } = await import("./loop/state/remembered.js");
+    attachRecentNews(ctx, dir);
+    isAttached = true;
+  };
+}
+
 export function openSession(options: SessionOptions, host: Host = {}): OpenSession {
   const closer = new AbortController();
   setMaxListeners(0, closer.signal);
   const warn = (text: string) => notify(ctx, "warning", text);
-  const state = new SessionState(resolveSettings(options), { ...host, closed: closer.signal, warn });
+  const bus: EventBus = new EventBus((text) => state.redact(text));
+  const state = new SessionState(resolveSettings(options), { ...host, closed: closer.signal, warn, events: bus });
   state.wording = host.wording ?? state.wording;
   const language = options.lang === undefined ? undefined : parseLanguage(options.lang);
   const useLanguage = async (chosen: Language) => {
@@ -64,7 +76,6 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   const loading = language && !host.wording ? useLanguage(language) : undefined;
   /** Nothing is said before its language has been loaded. */
   const worded = <T>(work: () => Promise<T>) => (loading ? loading.then(work) : work());
-  const bus = new EventBus(state.redact);
   const loops = new Loops();
   const ctx: CommandContext = {
     session: state,
@@ -74,6 +85,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     record: (entry) => state.recorder.write(entry),
     ask: host.ask,
     isLooped: false,
+    beforeTurn: state.settings.stateDir ? recentNewsOnce(state.settings.stateDir) : undefined,
     tools: [runCommandTool, readFileTool],
     loops,
     launchers: new Launchers(loops),

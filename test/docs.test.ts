@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { parseArguments } from "../src/cli/flags.ts";
 import { helpTopics } from "../src/commands/built-in/help.ts";
 import { BUILT_INS } from "../src/commands/table.ts";
 import { lineFromWords } from "../src/commands/typing/argv.ts";
@@ -37,15 +38,7 @@ test("/help lists every command and topic, and /help loop names every option", a
 // Lines of code blocks that start a loop, at the prompt or from a shell. A synopsis has words in capitals.
 const examples = PAGES.flatMap((page) => read(page).match(/^(?: {4}|> )?(?:\/loop |loopchat .*\/loop ).*/gm) ?? [])
   .map((line) => line.replace(/^\s*(> )?/, "").replace(/ (&&.*|\|)$/, ""))
-  .map((line) =>
-    line.startsWith("/")
-      ? line
-      : lineFromWords(
-          splitWords(line)
-            .slice(1)
-            .filter((word) => word !== "--json"),
-        ),
-  )
+  .map((line) => (line.startsWith("/") ? line : lineFromWords(parseArguments(splitWords(line).slice(1)).words)))
   .filter((line) => !/PROMPT|\[ID\]|FILE/.test(line));
 
 test("the docs have examples", () => {

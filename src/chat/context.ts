@@ -21,6 +21,8 @@ export interface Context {
   /** Undefined where nobody can be asked. */
   ask: Ask | undefined;
   isLooped: boolean;
+  /** Called before each turn, which fails if it rejects. */
+  beforeTurn?(ctx: Context): Promise<void> | undefined;
 }
 
 /** What a loop, or a pipe, adds to one turn. */

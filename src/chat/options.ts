@@ -22,6 +22,8 @@ export interface SessionOptions {
   lang?: string;
   /** Of the panel. Default: a free one. */
   webPort?: number;
+  /** Where loops remember what they have seen, across restarts. Default: nowhere. */
+  stateDir?: string;
   /** Default: the process's working directory. */
   cwd?: string;
   /** Default: the process's environment. */

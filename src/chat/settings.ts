@@ -1,5 +1,5 @@
 import { usageError } from "../system/failure.js";
-import { type Env, workingDirectory } from "../system/folders.js";
+import { type Env, resolvePath, workingDirectory } from "../system/folders.js";
 import { asText, isObject } from "../system/json.js";
 import { MINUTE } from "../system/time/duration.js";
 import type { SessionOptions } from "./options.js";
@@ -27,13 +27,15 @@ export function resolveSettings(options: SessionOptions): Settings {
   const env = options.env ?? process.env;
   const baseUrl = options.baseUrl?.trim() || env.OPENAI_BASE_URL?.trim();
   const { extraBody = {} } = options;
+  const cwd = options.cwd ?? workingDirectory();
   checkAmounts(options);
   checkApi(options.api);
   checkExtraBody(extraBody);
   return {
     ...options,
     env,
-    cwd: options.cwd ?? workingDirectory(),
+    cwd,
+    stateDir: options.stateDir ? resolvePath(options.stateDir, { cwd, env }) : undefined,
     baseUrl: baseUrl ? parseBaseUrl(baseUrl) : undefined,
     apiKey: (options.apiKey ?? env.OPENAI_API_KEY)?.trim() || undefined,
     model: options.model?.trim() || env.OPENAI_MODEL?.trim() || undefined,

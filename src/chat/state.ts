@@ -3,6 +3,7 @@ import { Children } from "../system/process/children.js";
 import { everyDrawing } from "../system/text/plain-text.js";
 import { Secrets } from "../system/text/secret.js";
 import { unlessAborted } from "../system/time/scope.js";
+import type { EventBus } from "./bus.js";
 import { Conversation } from "./conversation.js";
 import { Endpoint } from "./endpoint/endpoint.js";
 import { TurnGate } from "./gate.js";
@@ -15,6 +16,7 @@ export interface SessionHost {
   /** Aborts when the session is disposed of. */
   closed: AbortSignal;
   warn(text: string): void;
+  events: Pick<EventBus, "subscribe" | "notified">;
   /** Resolves when whoever reads the output has caught up. */
   drained?(): Promise<void> | undefined;
   /** A command's output as its reader has seen it. Default: each drawing of a line is a line. */

@@ -19,6 +19,7 @@ const FLAGS = {
   "min-interval": { type: "string", describe: "least interval of a loop that calls a model" },
   "idle-timeout": { type: "string", describe: "give up on a silent stream (default 5m)" },
   "context-window": { type: "string", describe: "the model's window, in tokens" },
+  state: { type: "string", describe: "a folder in which loops remember across restarts" },
   "notify-command": { type: "string", describe: "run this for each notification, with it on stdin" },
   plugin: { type: "string", describe: "load an extension (repeatable)" },
   web: { type: "boolean", describe: "open the web panel" },

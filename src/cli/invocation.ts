@@ -70,6 +70,7 @@ function invocationOf(given: Given, words: string[], env: Env): Invocation {
     minIntervalMs: parsed("min-interval", (value, name) => parseDuration(value, name, { allowZero: true })),
     idleTimeoutMs: parsed("idle-timeout", parseDuration),
     contextWindow: parsed("context-window", parseTokens),
+    stateDir: parsed("state", notBlank),
     webPort: parsed("web-port", parsePort),
   };
   return {

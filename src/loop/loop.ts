@@ -7,8 +7,9 @@ import { contextOf, type LoopContext } from "./context.js";
 import { isPause } from "./endings/meanings.js";
 import type { Keeper } from "./keep-going/keeper.js";
 import type { Plan } from "./plan.js";
-import { advance, NO_PROGRESS } from "./progress.js";
+import { advance, NO_PROGRESS, type Progress } from "./progress.js";
 import { History } from "./report/history.js";
+import type { Memory } from "./state/memory.js";
 import type { Tick } from "./tick.js";
 
 /**
@@ -29,11 +30,13 @@ export class LoopMachine {
   interruption?: Interruption;
   ending?: Ending;
   /** Resolves when the observer of a loop that has ended has let go of everything. */
-  closed?: Promise<void> | void;
+  closed?: Promise<unknown>;
   ctx: LoopContext;
   model: ModelChoice = {};
   /** Under --keep-going. */
   keeper?: Keeper;
+  /** Under --state. */
+  memory?: Memory;
   readonly meter: Meter;
   readonly history = new History();
   /** On the schedule's clock: when the last tick began, and when the user wants an extra one. */
@@ -84,11 +87,17 @@ export class LoopMachine {
 
   async open(cancel: AbortSignal): Promise<void> {
     try {
+      cancel.throwIfAborted();
       await this.plan.observer.open({ ...this.ctx, signal: this.life.signal }, this.id, cancel);
+      this.memory?.recall();
     } catch (error) {
       this.end();
       throw error;
     }
+  }
+
+  recall(progress: Progress): void {
+    this.progress = progress;
   }
 
   begin(work: AbortController): void {
@@ -171,7 +180,7 @@ export class LoopMachine {
     this.phase = "ended";
     this.interruption = undefined;
     this.life.abort("stopped");
-    this.closed = this.plan.observer.close();
+    this.closed = Promise.all([this.memory?.close(), this.plan.observer.close()]);
     this.bell.ring();
   }
 }

@@ -18,6 +18,7 @@ const REMEMBERED_ENDED = 20;
 export class Loops {
   #lastId = 0;
   readonly #loops = new Map<number, Loop>();
+  readonly #rememberedIds = new Map<string, number>();
 
   /** Gives a loop its id and opens it. The caller then runs it. */
   async add(ctx: LoopContext, plan: Plan): Promise<Loop> {
@@ -26,12 +27,9 @@ export class Loops {
     for (const { id } of this.ended().slice(0, -REMEMBERED_ENDED)) this.#loops.delete(id);
     this.#lastId++;
     const loop = new LoopMachine(ctx, this.#lastId, plan);
+    if (plan.terms.keepGoing || ctx.session.settings.stateDir) await equip(loop);
     this.#loops.set(loop.id, loop);
     try {
-      if (plan.terms.keepGoing) {
-        const { KeepGoing } = await import("./keep-going/keep-going.js");
-        loop.keeper = new KeepGoing(loop);
-      }
       await loop.open(ctx.signal);
     } catch (error) {
       this.#loops.delete(loop.id);
@@ -111,6 +109,12 @@ export class Loops {
     return this.#select().filter(({ state }) => state === "ended");
   }
 
+  /** For a loop that is only in --state's folder. It is no other loop's. */
+  idOfRemembered(key: string): number {
+    if (!this.#rememberedIds.has(key)) this.#rememberedIds.set(key, ++this.#lastId);
+    return this.#rememberedIds.get(key) as number;
+  }
+
   /** Throws a usage error for an unknown id. */
   find(id: string | number): Loop {
     const digits = /^#?(\d+)$/.exec(`${id}`)?.[1];
@@ -122,6 +126,20 @@ export class Loops {
 
   #select(id?: number): Loop[] {
     return id === undefined ? [...this.#loops.values()] : [this.find(id)];
+  }
+}
+
+/** With what --keep-going and --state need. */
+async function equip(loop: LoopMachine): Promise<void> {
+  const { plan, ctx } = loop;
+  const { stateDir } = ctx.session.settings;
+  if (plan.terms.keepGoing) {
+    const { KeepGoing } = await import("./keep-going/keep-going.js");
+    loop.keeper = new KeepGoing(loop);
+  }
+  if (stateDir && plan.schedule.pace.kind !== "launcher") {
+    const { openMemory } = await import("./state/remembering.js");
+    loop.memory = await openMemory(loop, stateDir);
   }
 }
 

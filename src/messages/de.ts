@@ -66,6 +66,10 @@ export const de: Wording = {
   inTrouble: (id, error) => `Schleife ${id} hat eine Störung und läuft weiter: ${error}`,
   troubleOver: (id) => `Schleife ${id}: Die Störung ist vorbei`,
   withoutModel: (id, why) => `Schleife ${id} läuft ohne das Modell weiter: ${why}`,
+  goesOnFrom: (ticks) =>
+    `Diese Schleife wurde nach Durchlauf ${ticks} unterbrochen und läuft mit dem Rest ihrer Grenzen weiter`,
+  newsGoesAlong: (count) =>
+    `(die jüngsten Neuigkeiten gespeicherter Schleifen (${count}) gehen mit dieser Eingabe mit)`,
   dropped: (count) => `${lines(count)} verworfen, weil zu viele warteten`,
   leftOver: (count) => `Am Ende der Schleife noch nicht übergeben: ${lines(count)}`,
   lastRepeats: (count) => `Seit der letzten Übergabe nur gezählt: ${repeats(count)}`,
@@ -121,6 +125,12 @@ export const de: Wording = {
   repeats: (count) => `${repeats(count)} nur gezählt; am häufigsten:`,
   setAside: (count) => `Ausgeblendete Werte (${n(count)}) und ihr jüngster Verlauf:`,
   courses: { rising: "steigend", falling: "fallend", token: "jedes Mal anders" },
+  remembered: {
+    running: "läuft in einem anderen Prozess",
+    cutOff: "gespeichert, unterbrochen",
+    ended: "gespeichert, beendet",
+  },
+  lastTickAt: (time) => `letzter Takt ${time}`,
   noLoops: "Keine Schleifen.",
   endedLoops: (ids) => `Früher beendet: ${ids} (/loop status ID zeigt eine)`,
   already: (id, state) => `Schleife ${id} ist bereits ${state}.`,

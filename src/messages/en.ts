@@ -67,6 +67,9 @@ export const en = {
   inTrouble: (id: number, error: string) => `Loop ${id} is in trouble, and keeps going: ${error}`,
   troubleOver: (id: number) => `Loop ${id} has recovered`,
   withoutModel: (id: number, why: string) => `Loop ${id} goes on without the model: ${why}`,
+  goesOnFrom: (ticks: number) =>
+    `This loop was cut off after ${ticks} iteration(s), and goes on with what was left of its limits`,
+  newsGoesAlong: (count: number) => `(the recent news of ${count} remembered loop(s) goes with this prompt)`,
   dropped: (count: number) => `${n(count)} line(s) were dropped, because too many were waiting`,
   leftOver: (count: number) => `the loop ended with ${n(count)} line(s) still waiting`,
   lastRepeats: (count: number) => `Since the last batch, ${n(count)} repeat(s) were only counted`,
@@ -124,6 +127,8 @@ export const en = {
   repeats: (count: number) => `${n(count)} repeat(s) only counted; the commonest:`,
   setAside: (count: number) => `${n(count)} value(s) set aside, and how they have moved of late:`,
   courses: { rising: "rising", falling: "falling", token: "differs on every look" },
+  remembered: { running: "running in another process", cutOff: "remembered, cut off", ended: "remembered, ended" },
+  lastTickAt: (time: string) => `last tick ${time}`,
   noLoops: "No loops.",
   endedLoops: (ids: string) => `Ended before: ${ids} (/loop status ID shows one)`,
   already: (id: number, state: string) => `Loop ${id} is already ${state}.`,

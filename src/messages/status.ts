@@ -1,4 +1,4 @@
-import type { LoopInfo, LoopRun } from "../events/events.js";
+import type { LoopInfo, LoopRun, Usage } from "../events/events.js";
 import type { Drifters, Repeats } from "../events/facts.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatTime, formatWait } from "../system/time/duration.js";
@@ -12,7 +12,10 @@ const timeOf = (iso: string) => formatTime(new Date(iso));
 
 /** What a loop repeats, and on what: several loops may all ask "what changed?". */
 export const describeSubject = ({ prompt, facts }: LoopInfo, length: number): string =>
-  [...facts.observed.map((command) => `[${oneLine(command, length / 2)}]`), oneLine(prompt, length)].join(" ");
+  subjectOf(facts.observed, prompt, length);
+
+const subjectOf = (commands: string[], prompt: string, length: number) =>
+  [...commands.map((command) => `[${oneLine(command, length / 2)}]`), oneLine(prompt, length)].join(" ").trim();
 
 export function describeLoop(
   w: Wording,
@@ -37,6 +40,35 @@ export function describeLoop(
   ];
   const latest = last && `${timeOf(last.at)} ${oneLine(last.text, 60)}`;
   return `${joined(facts, " · ")}\n   ${joined([subject, latest], " → ")}`;
+}
+
+/** A loop in --state's folder. It has a `why` if it has ended. */
+interface RememberedLoop {
+  id: number;
+  isRunning: boolean;
+  why?: string;
+  commands: string[];
+  prompt: string;
+  history: LoopRun[];
+  usage?: Usage;
+}
+
+/** With its `line`, that stands in place of its subject and its latest news. */
+export function describeRemembered(w: Wording, loop: RememberedLoop, line?: string): string {
+  const { id, isRunning, why, history, usage } = loop;
+  const atRest = why === undefined ? w.remembered.cutOff : w.remembered.ended;
+  const lastTick = history.at(-1);
+  const facts = [
+    `#${id} ${isRunning ? w.remembered.running : atRest}`,
+    why,
+    lastTick && w.done(`${lastTick.iteration + lastTick.ticks - 1}`),
+    lastTick && w.lastTickAt(timeOf(lastTick.lastAt)),
+    usage && describeTotals(w, usage),
+  ];
+  const last = history.findLast(({ quiet }) => !quiet);
+  const latest = last && `${timeOf(last.at)} ${oneLine(last.text, 60)}`;
+  const subject = line ? oneLine(line, 1000) : joined([subjectOf(loop.commands, loop.prompt, 60), latest], " → ");
+  return `${joined(facts, " · ")}\n   ${subject}`;
 }
 
 export function describeRow(w: Wording, run: LoopRun): string {

@@ -82,6 +82,7 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
       const args = argsOf(line);
       if (args === undefined) throw new Error(`"${oneLine(line, 40)}" is not a /loop line or a # comment`);
       const plan = await planInBackground(ctx, args);
+      await checkState(ctx, plan, plans);
       plans.push(plan);
       ctx.loops.checkRoom(plans.length);
     } catch (error) {
@@ -91,6 +92,13 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
   if (plans.length === 0) throw usageError(`${file} holds no /loop line`);
   for (const plan of plans) await ctx.loops.startInBackground(ctx, plan);
   return done();
+}
+
+async function checkState(ctx: CommandContext, plan: Plan, planned: Plan[]): Promise<void> {
+  const { stateDir } = ctx.session.settings;
+  if (!stateDir) return;
+  const { checkNotRunning } = await import("../../loop/state/remembered.js");
+  checkNotRunning(ctx, stateDir, plan, planned);
 }
 
 function readLinesOf(path: string): string[] {

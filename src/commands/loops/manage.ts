@@ -5,11 +5,11 @@ import { isInBackground } from "../../loop/loops.js";
 import { endsInInterval } from "../../loop/parse/interval.js";
 import { SUBCOMMANDS } from "../../loop/parse/missing-interval.js";
 import { nextAtOf } from "../../loop/report/info.js";
-import { Misuse } from "../../system/failure.js";
+import { Misuse, usageError } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { CommandContext } from "../command.js";
-import { listLoops, showIteration, showLoop } from "./status.js";
+import { listLoops, showLoop, showRemembered } from "./status.js";
 
 interface Subcommand {
   action: (typeof SUBCOMMANDS)[number];
@@ -51,10 +51,16 @@ const APPLIES_TO = {
 
 export async function manageLoops(ctx: CommandContext, { action, subject, iteration }: Subcommand): Promise<Outcome> {
   if (action === "save" || action === "load") return saveOrLoad(ctx, action, subject);
+  const { stateDir } = ctx.session.settings;
+  const needsState = stateDir && (action === "status" || subject !== undefined);
+  const remembered = needsState ? (await import("./remembered.js")).listRemembered(ctx, stateDir) : [];
+  const recalled = remembered.find(({ id }) => `${id}` === subject?.replace("#", ""));
+  if (recalled && action === "status") return showRemembered(ctx, recalled, iteration);
+  if (recalled) throw usageError(`loop ${recalled.id} is only remembered here, so this session cannot ${action} it`);
+
   const named = subject === undefined ? undefined : ctx.loops.find(subject);
   if (action !== "status") return order(ctx, action, named);
-  if (!named) return listLoops(ctx);
-  return iteration === undefined ? showLoop(ctx, named) : showIteration(ctx, named, iteration);
+  return named ? showLoop(ctx, named, iteration) : listLoops(ctx, remembered);
 }
 
 async function saveOrLoad(ctx: CommandContext, action: "save" | "load", file: string | undefined): Promise<Outcome> {

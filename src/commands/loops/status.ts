@@ -1,29 +1,34 @@
 import { done, say } from "../../chat/context.js";
-import type { Outcome } from "../../events/events.js";
+import type { LoopRun, Outcome } from "../../events/events.js";
 import type { Loop } from "../../loop/loop.js";
 import { infoOf } from "../../loop/report/info.js";
+import { joined } from "../../messages/loop.js";
 import { describeDrifters, describeLoop, describeRepeats, describeRow } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { CommandContext } from "../command.js";
+import type { Listed } from "./remembered.js";
 
 const LISTED_ENDED = 5;
 
-export function listLoops(ctx: CommandContext): Outcome {
+export function listLoops(ctx: CommandContext, remembered: Listed[]): Outcome {
   const w = ctx.session.wording;
   const describe = (loop: Loop) => describeLoop(w, infoOf(loop), loop.plan.body.callsModel);
   const ended = ctx.loops.ended();
   const older = ended.slice(0, -LISTED_ENDED).map(({ id }) => id);
   const live = ctx.loops.live().map(describe).join("\n");
-  const lines = [live || w.noLoops, ...ended.slice(-LISTED_ENDED).map(describe)];
+  const others = remembered.map((loop) => loop.describe()).join("\n");
+  const lines = [joined([live, others], "\n") || w.noLoops, ...ended.slice(-LISTED_ENDED).map(describe)];
   if (older.length > 0) lines.push(w.endedLoops(older.join(", ")));
   return say(ctx, lines.join("\n"));
 }
 
-export function showLoop(ctx: CommandContext, loop: Loop): Outcome {
+export function showLoop(ctx: CommandContext, loop: Loop, iteration?: number): Outcome {
   const w = ctx.session.wording;
-  const { plan, history } = loop;
+  const { id, plan, history } = loop;
+  if (iteration !== undefined)
+    return showIteration(ctx, { id, rows: history.rows, callsModel: plan.body.callsModel }, iteration);
   const info = infoOf(loop);
   const lines = [
     describeLoop(w, { ...info, last: null }, plan.body.callsModel, oneLine(info.line, 1000)),
@@ -35,16 +40,30 @@ export function showLoop(ctx: CommandContext, loop: Loop): Outcome {
   return say(ctx, lines.join("\n"));
 }
 
-export function showIteration(ctx: CommandContext, { id, history, plan }: Loop, number: number): Outcome {
+export function showRemembered(ctx: CommandContext, loop: Listed, iteration?: number): Outcome {
   const w = ctx.session.wording;
-  const run = history.rows.find(({ iteration, ticks }) => iteration <= number && number < iteration + ticks);
+  const { history: rows, callsModel } = loop.saved;
+  if (iteration !== undefined) return showIteration(ctx, { id: loop.id, rows, callsModel }, iteration);
+  const lines = [loop.describe(true), ...rows.map((row) => describeRow(w, row)), `   ${w.seeInFull(loop.id)}`];
+  return say(ctx, lines.join("\n"));
+}
+
+interface Past {
+  id: number;
+  rows: readonly LoopRun[];
+  callsModel: boolean;
+}
+
+function showIteration(ctx: CommandContext, { id, rows, callsModel }: Past, number: number): Outcome {
+  const w = ctx.session.wording;
+  const run = rows.find(({ iteration, ticks }) => iteration <= number && number < iteration + ticks);
   if (!run)
     throw usageError(`loop ${id} has no iteration ${number} on record; /loop status ${id} lists those that it has`);
   const { change, answer, usage, result } = run;
   const parts: [string, "diff" | "markdown" | undefined][] = [
     [describeRow(w, { ...run, text: run.quiet ? run.text : "" }).trimStart(), undefined],
     [change, run.isDiff ? "diff" : undefined],
-    [answer, plan.body.callsModel && result === "ran" ? "markdown" : undefined],
+    [answer, callsModel && result === "ran" ? "markdown" : undefined],
     [usage.requests > 0 ? describeTotals(w, usage) : "", undefined],
   ];
   const shown = parts.filter(([text]) => text);

@@ -2,13 +2,13 @@ import type { Ending } from "../../events/facts.js";
 import type { Loop } from "../loop.js";
 import type { Tick } from "../tick.js";
 import { outOfTimeOnWaking } from "./deadline.js";
-import { holdMsOf } from "./limits.js";
+import { capOnWaking, holdMsOf } from "./limits.js";
 
 // The reasons to stop, in order of rank: the first that holds wins.
 
 /** On waking. */
 export function reasonNotToRun(loop: Loop): Ending | undefined {
-  const limit = outOfTimeOnWaking(loop);
+  const limit = outOfTimeOnWaking(loop) ?? capOnWaking(loop);
   const verdict = loop.plan.observer.verdict({ limit });
   return loop.interruption ?? verdict ?? limit;
 }

@@ -17,6 +17,10 @@ export function otherLimit(loop: Loop, tick: Tick): Ending | undefined {
 export const spendingLimit = (loop: Loop, tokens = 0): Ending | undefined =>
   modelCapReached(loop) ?? loop.meter.refuse(tokens);
 
+/** Only after a restart, if the last call that it was allowed was cut off. */
+export const capOnWaking = (loop: Loop): Ending | undefined =>
+  loop.keeper?.standsIn ? undefined : modelCapReached(loop);
+
 /** What is left of a Retry-After or a back-off. It holds requests, never the looking. */
 export function holdMsOf({ plan, keeper, ctx }: Loop): number {
   if (!plan.body.callsModel || keeper?.standsIn) return 0;

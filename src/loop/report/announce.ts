@@ -57,7 +57,8 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const text = describeTick(wording, result, outcome);
   ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
   // A tick that also ends the loop rings once, with the ending.
-  if (plan.terms.notify && tick.isChange && !tick.standsIn && outcome.status === "done" && !ending) {
+  const ringsWithEnding = ending !== undefined && !loop.memory?.endsQuietly(ending);
+  if (plan.terms.notify && tick.isChange && !tick.standsIn && outcome.status === "done" && !ringsWithEnding) {
     const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
     ctx.emit({ type: "notification", text: wording.news(loop.id, headline) });
   }
@@ -80,7 +81,7 @@ export function announceEnding(loop: Loop, ending: Ending): Outcome {
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });
 
-  if (rings(plan.terms) && !isByUser(ending)) {
+  if (rings(plan.terms) && !isByUser(ending) && !loop.memory?.endsQuietly(ending)) {
     const lead = oneLine(leadOf(loop, ending), 150);
     ctx.emit({ type: "notification", text: joined([lead, text], " · ") });
   }

@@ -1,0 +1,54 @@
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import type { LoopSpec } from "../../events/terms.js";
+import { reasonOf } from "../../system/failure.js";
+import { asObject, parseJson } from "../../system/json.js";
+import { decodeText } from "../../system/text/text-file.js";
+import { isSaved, type Saved, VERSION } from "./format.js";
+
+const STATE_FILE = /^([\da-f]{16})\.json$/;
+
+/** A loop is the same if its folder, commands and prompt are. With no prompt, the model's question stands for one. */
+export function keyOf(folder: string, { watch, follow, changes, body, notifyIf, untilTrue }: LoopSpec): string {
+  const identity = [folder, watch, follow ?? null, changes, body || [notifyIf ?? null, untilTrue ?? null]];
+  return createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 16);
+}
+
+export const pathOf = (dir: string, key: string): string => join(dir, `${key}.json`);
+
+export const namesIn = (dir: string): string[] => (existsSync(dir) ? readdirSync(dir) : []);
+
+export const keysIn = (dir: string): string[] => namesIn(dir).flatMap((name) => STATE_FILE.exec(name)?.[1] ?? []);
+
+/** Neither field, if there is no such file. */
+export function readState(path: string): { saved?: Saved; problem?: string } {
+  if (!existsSync(path)) return {};
+  try {
+    const content = parseJson(decodeText(readFileSync(path)));
+    if (isSaved(content)) return { saved: content };
+    const { v } = asObject(content);
+    return { problem: typeof v === "number" && v > VERSION ? `is of a newer version (${v})` : "is damaged" };
+  } catch (error) {
+    return { problem: `cannot be read (${reasonOf(error)})` };
+  }
+}
+
+/** Gives the file's new path. */
+export function setAside(path: string): string {
+  let number = 1;
+  while (existsSync(`${path}.aside-${number}`)) number++;
+  renameSync(path, `${path}.aside-${number}`);
+  return `${path}.aside-${number}`;
+}
+
+export function writeState(path: string, json: string): void {
+  writeFileAtomic.sync(path, `${json}\n`, { mode: 0o600 });
+}
+
+/** Those of a writer that was killed. Only the holder of the loop's lock may do this. */
+export function removeHalfWritten(dir: string, key: string): void {
+  const isHalfWritten = (name: string) => name.startsWith(key) && /\.json\.\d+$/.test(name);
+  for (const name of namesIn(dir).filter(isHalfWritten)) rmSync(join(dir, name), { force: true });
+}

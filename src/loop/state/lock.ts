@@ -1,0 +1,130 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, readlinkSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { SECOND } from "../../system/time/duration.js";
+import { sleepInterruptible } from "../../system/time/sleep.js";
+import { namesIn } from "./files.js";
+
+// Each process that wants a loop makes an empty file that names it, and then looks for the files of others. No file is
+// ever taken over, so there is no race for a stale one. A lock that only ages, as libraries make them, would keep a
+// service out after a crash and let a second one in during a laptop's sleep.
+
+export const HEARTBEAT_MS = 10 * SECOND;
+/** For a process on another machine or in another container, of which nothing else can be known. */
+const STALE_MS = 3 * HEARTBEAT_MS;
+const POLL_MS = 250;
+const TRIES = 3;
+const CLAIM = /^([\da-f]+)\.([\da-f]+)-(\d+)-(\d+)\.lock$/;
+const HAS_PROC = existsSync("/proc/self/stat");
+
+/** The same for all processes whose ids mean the same. */
+function machine(): string {
+  const boot = HAS_PROC
+    ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8") + readlinkSync("/proc/self/ns/pid")
+    : "";
+  return createHash("sha256")
+    .update(hostname() + boot)
+    .digest("hex")
+    .slice(0, 8);
+}
+
+/** What tells a living process from an earlier one with its id. Undefined if there is none. */
+function startOf(pid: number): string | undefined {
+  try {
+    if (!HAS_PROC) return process.kill(pid, 0) && "0";
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const isZombie = fields[0] === "Z";
+    return isZombie ? undefined : fields[19];
+  } catch {
+    return undefined;
+  }
+}
+
+export interface Claim {
+  path: string;
+  /** For a message. */
+  holder: string;
+  isLive: boolean;
+  /** Of one whose process cannot be seen from here. */
+  touchedAt?: number;
+}
+
+function claimsOn(dir: string, key: string): Claim[] {
+  return namesIn(dir).flatMap((name) => {
+    const [, claimed, where, pid, start] = CLAIM.exec(name) ?? [];
+    if (claimed !== key) return [];
+    const path = join(dir, name);
+    if (where === machine()) return { path, holder: `process ${pid}`, isLive: startOf(Number(pid)) === start };
+    const touchedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    return {
+      path,
+      holder: "a process on another machine or container",
+      isLive: Date.now() - touchedAt < STALE_MS,
+      touchedAt,
+    };
+  });
+}
+
+export const liveClaimOn = (dir: string, key: string): Claim | undefined =>
+  claimsOn(dir, key).find(({ isLive }) => isLive);
+
+/** A fresh claim from elsewhere may be that of a crashed container, or from before a reboot. Its next beat tells. */
+async function provenClaimOn(dir: string, key: string, signal: AbortSignal, onWait: () => void) {
+  const first = liveClaimOn(dir, key);
+  if (first?.touchedAt === undefined) return first;
+  onWait();
+  for (let waited = 0; waited < STALE_MS; waited += POLL_MS) {
+    await sleepInterruptible(POLL_MS, signal);
+    signal.throwIfAborted();
+    const claim = liveClaimOn(dir, key);
+    if (claim?.touchedAt !== first.touchedAt) return claim;
+  }
+  // Its machine's clock is ahead of ours, and it has not beaten.
+  rmSync(first.path, { force: true });
+  return undefined;
+}
+
+export class Lock {
+  private readonly path: string;
+  private isHeld = false;
+
+  constructor(
+    private readonly dir: string,
+    private readonly key: string,
+  ) {
+    this.path = join(dir, `${key}.${machine()}-${process.pid}-${startOf(process.pid)}.lock`);
+  }
+
+  /** Gives the holder, if that is another. Two that start at one moment both step back, and try again apart. */
+  async take(signal: AbortSignal, onWait: () => void): Promise<string | undefined> {
+    const { dir, key, path } = this;
+    for (let tries = 1; ; tries++) {
+      const held = await provenClaimOn(dir, key, signal, onWait);
+      if (held) return held.holder;
+      // Another loop of this very process has just taken it.
+      if (existsSync(path)) return `process ${process.pid}`;
+      writeFileSync(path, "", { mode: 0o600 });
+      this.isHeld = true;
+      const others = claimsOn(dir, key).filter((claim) => claim.path !== path);
+      const rival = others.find(({ isLive }) => isLive);
+      if (!rival) {
+        for (const stale of others) rmSync(stale.path, { force: true });
+        return undefined;
+      }
+      this.release();
+      if (tries === TRIES) return rival.holder;
+      await sleepInterruptible(100 * Math.random());
+    }
+  }
+
+  touch(): void {
+    if (this.isHeld) utimesSync(this.path, new Date(), new Date());
+  }
+
+  release(): void {
+    if (this.isHeld) rmSync(this.path, { force: true });
+    this.isHeld = false;
+  }
+}

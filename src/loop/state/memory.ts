@@ -1,0 +1,13 @@
+import type { Ending } from "../../events/facts.js";
+
+/** --state, as the rest of a loop sees it. It follows the loop's events, and saves by itself. */
+export interface Memory {
+  /** The same for the same loop, in any process. */
+  readonly key: string;
+  /** Gives the loop what it knew, once its observer is open. */
+  recall(): void;
+  /** Whether the end is not worth a notification, as that of one quiet run from cron is not. */
+  endsQuietly(ending: Ending): boolean;
+  /** Before the observer closes. Resolves when all is saved, and another process may have the loop. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,220 @@
+import { notify } from "../../chat/context.js";
+import { addUsage, NO_USAGE } from "../../chat/usage.js";
+import type { LoopRun, SessionEvent, Usage } from "../../events/events.js";
+import type { Ending } from "../../events/facts.js";
+import { clip } from "../../system/text/clip.js";
+import { SECOND } from "../../system/time/duration.js";
+import { Scope, unlessAborted } from "../../system/time/scope.js";
+import { isByUser } from "../endings/meanings.js";
+import type { Loop } from "../loop.js";
+import type { Observed } from "../observe/observer.js";
+import { commandsOf } from "../parse/spec.js";
+import { NO_PROGRESS } from "../progress.js";
+import { infoOf } from "../report/info.js";
+import { keyOf } from "./files.js";
+import { type Run, type Saved, VERSION } from "./format.js";
+import { runToResume, ticksOf } from "./limits.js";
+import { HEARTBEAT_MS } from "./lock.js";
+import type { Memory } from "./memory.js";
+import { Store } from "./store.js";
+
+const KEPT_OF_A_TEXT = 4096;
+const MOST_UNDELIVERED = 100;
+const LAST_DELIVERY_MS = 5 * SECOND;
+/** What can wait is saved so seldom that saving takes at most a twentieth of the time. */
+const IDLE_PER_SAVE = 20;
+
+/** Takes the lock and reads the file. Throws if the loop runs elsewhere. */
+export async function openMemory(loop: Loop, dir: string): Promise<Memory> {
+  const key = keyOf(loop.ctx.session.settings.cwd, loop.plan.terms);
+  const store = new Store(dir, key, (text) => notify(loop.ctx, "warning", text));
+  return new Remembering(loop, key, store, await store.open(loop.ctx.signal));
+}
+
+/**
+ * Saves a loop before each request and after each tick. A notification is saved with the news that it tells of, and
+ * stays until it has been delivered, so a crash can repeat one but never lose it.
+ */
+class Remembering implements Memory {
+  private readonly createdAt: string;
+  /** By earlier runs. */
+  private spentBefore = NO_USAGE;
+  private endedBefore?: string;
+  private latestBefore?: LoopRun;
+  private inFlight?: Usage;
+  private undelivered: { text: string }[] = [];
+  private toRingAgain: string[] = [];
+  private deliveries: Promise<unknown> = Promise.resolve();
+  /** Once the observer has closed. */
+  private lastObserved?: Observed;
+  private timer?: NodeJS.Timeout;
+  private timerDueAt = Infinity;
+  private restsUntil = 0;
+  private stopListening?: () => void;
+
+  constructor(
+    private readonly loop: Loop,
+    readonly key: string,
+    private readonly store: Store,
+    private saved: Saved | undefined,
+  ) {
+    this.createdAt = saved?.createdAt ?? new Date().toISOString();
+  }
+
+  recall(): void {
+    const { loop, saved } = this;
+    if (saved) this.restore(saved);
+    this.saved = undefined;
+    this.latestBefore = loop.history.latest;
+    loop.plan.observer.onUnsaved = () => this.saveSoon();
+    loop.meter.onRequest = (expected) => {
+      this.inFlight = expected;
+      this.save();
+    };
+    this.stopListening = loop.ctx.session.host.events.subscribe((event) => {
+      if (event.loop === loop.id) this.hear(event);
+    });
+  }
+
+  endsQuietly(ending: Ending): boolean {
+    const { plan, progress, history, keeper } = this.loop;
+    const wasQuiet = history.latest === this.latestBefore;
+    const hasHeldBefore = "line" in ending || ending.kind === "exited_ok";
+    if (hasHeldBefore) return wasQuiet && ending.kind === this.endedBefore;
+
+    const isAsAsked = ending.kind === "count" || (ending.kind === "time" && plan.spec.forMs !== undefined);
+    const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0);
+    const hasUntoldFailure = progress.lastOutcome.status === "failed" && !keeper;
+    return isRoutine && !hasUntoldFailure && (wasQuiet || plan.terms.count === 1);
+  }
+
+  async close(): Promise<void> {
+    if (this.stopListening) {
+      this.lastObserved = this.loop.plan.observer.remember();
+      // The end has yet to be announced.
+      await Promise.resolve();
+      this.save();
+      if (this.undelivered.length > 0) await this.awaitDeliveries();
+      this.stopListening();
+      this.stopListening = undefined;
+    }
+    clearTimeout(this.timer);
+    this.store.close();
+    this.lastObserved = undefined;
+  }
+
+  private restore(saved: Saved): void {
+    const { loop } = this;
+    const { terms, schedule, observer } = loop.plan;
+    const run = runToResume(saved.run, terms);
+    const lastAnswer = saved.lastAnswer && { ...saved.lastAnswer, at: new Date(saved.lastAnswer.at) };
+    loop.recall({
+      ...NO_PROGRESS,
+      ...(run && { tally: run.tally, completed: ticksOf(run), modelRuns: run.modelRuns }),
+      lastAnswer,
+      lastOutcome: { status: "done", text: lastAnswer?.text ?? "", exitCode: lastAnswer?.exitCode },
+    });
+    if (run) schedule.clock.skip(run.elapsedMs);
+    loop.meter.recall(run?.usage ?? NO_USAGE);
+    loop.history.recall(saved.history, loop.progress.completed);
+    if (loop.keeper && saved.trouble) loop.keeper.trouble = saved.trouble;
+    observer.recall(loop.ctx, saved.observed);
+
+    const cutOffRun = addUsage(saved.run.usage, saved.run.inFlight ?? NO_USAGE);
+    this.spentBefore = run ? saved.spent : addUsage(saved.spent, cutOffRun);
+    this.endedBefore = saved.run.ending?.kind;
+    this.toRingAgain = saved.undelivered;
+    if (run) notify(loop.ctx, "info", loop.ctx.session.wording.goesOnFrom(ticksOf(run)));
+  }
+
+  private hear(event: SessionEvent): void {
+    if (event.type === "notification") this.keepUntilDelivered(event.text);
+    if (event.type === "loop_start") {
+      for (const text of this.toRingAgain.splice(0)) this.loop.ctx.emit({ type: "notification", text });
+    }
+    if (event.type === "iteration_end") this.inFlight = undefined;
+    const canWait = event.type === "iteration_end" && event.result === "skipped";
+    const isMilestone = ["loop_start", "iteration_end", "loop_pause"].includes(event.type);
+    if (canWait) this.saveSoon();
+    // After the notification that may follow it.
+    else if (isMilestone) queueMicrotask(() => this.loop.state !== "ended" && this.save());
+  }
+
+  private keepUntilDelivered(text: string): void {
+    const entry = { text };
+    this.undelivered = [...this.undelivered, entry].slice(-MOST_UNDELIVERED);
+    // Once the other listeners have heard of it too.
+    this.deliveries = Promise.resolve().then(async () => {
+      if (!(await this.loop.ctx.session.host.events.notified())) return;
+      this.undelivered = this.undelivered.filter((other) => other !== entry);
+      this.saveSoon();
+    });
+  }
+
+  private async awaitDeliveries(): Promise<void> {
+    const scope = new Scope().abortAfter(LAST_DELIVERY_MS, "too slow");
+    await scope.run((signal) => unlessAborted(this.deliveries, signal)).catch(() => {});
+    this.save();
+  }
+
+  private saveSoon(): void {
+    this.saveAt(this.restsUntil);
+  }
+
+  private saveAt(time: number): void {
+    if (time >= this.timerDueAt || !this.stopListening) return;
+    clearTimeout(this.timer);
+    this.timerDueAt = time;
+    this.timer = setTimeout(() => this.save(), Math.max(0, time - performance.now())).unref();
+  }
+
+  private save(): void {
+    const started = performance.now();
+    this.store.write(this.loop.ctx.session.redact(JSON.stringify(this.snapshot())));
+    const now = performance.now();
+    this.restsUntil = now + IDLE_PER_SAVE * (now - started);
+    this.timerDueAt = Infinity;
+    this.saveAt(now + HEARTBEAT_MS);
+  }
+
+  private snapshot(): Saved {
+    const { ctx, plan, progress, history, keeper } = this.loop;
+    const { terms } = plan;
+    const { lastAnswer } = progress;
+    const short = (text: string) => clip(text, KEPT_OF_A_TEXT);
+    return {
+      v: VERSION,
+      folder: ctx.session.settings.cwd,
+      commands: commandsOf(terms),
+      prompt: terms.body,
+      line: terms.line ?? "",
+      callsModel: plan.body.callsModel,
+      isPrivate: terms.context === "fresh",
+      createdAt: this.createdAt,
+      savedAt: new Date().toISOString(),
+      run: this.run(),
+      spent: this.spentBefore,
+      lastAnswer: lastAnswer && { ...lastAnswer, at: lastAnswer.at.toISOString() },
+      history: history.rows.map((row) => ({ ...row, change: short(row.change), answer: short(row.answer) })),
+      undelivered: [...this.toRingAgain, ...this.undelivered.map(({ text }) => text)],
+      trouble: keeper?.trouble,
+      observed: this.lastObserved ?? plan.observer.remember(),
+    };
+  }
+
+  private run(): Run {
+    const { loop } = this;
+    const { progress, ending } = loop;
+    // Leaving, or a signal, stops every loop, but nobody has said that this one is done.
+    const isCutOff = ending !== undefined && isByUser(ending) && loop.ctx.session.host.closed.aborted;
+    const hasEnded = ending !== undefined && loop.state === "ended" && !isCutOff;
+    return {
+      tally: progress.tally,
+      modelRuns: progress.modelRuns,
+      usage: loop.meter.usage,
+      elapsedMs: Math.round(loop.plan.schedule.clock.elapsed()),
+      inFlight: this.inFlight,
+      ending: hasEnded ? { kind: ending.kind, why: infoOf(loop).why } : undefined,
+    };
+  }
+}

@@ -1,0 +1,350 @@
+import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import writeFileAtomic from "write-file-atomic";
+import { parseLoopArgs } from "../../src/loop/parse/line.ts";
+import { keyOf } from "../../src/loop/state/files.ts";
+import { advance, MINUTE, useFakeClock } from "../support/clock.ts";
+import { killRepeatedly } from "../support/kills.ts";
+import { program } from "../support/program.ts";
+import { hang, refuse, reply } from "../support/server.ts";
+import { chat, SAVED_AS, workspace } from "../support/session.ts";
+
+/** One folder, in which sessions come and go. */
+function place() {
+  const folder = workspace();
+  const dir = join(folder.cwd, "state");
+  const open = (handlers = [], options = {}) => chat(handlers, { cwd: folder.cwd, stateDir: "state", ...options });
+  const file = () =>
+    join(
+      dir,
+      readdirSync(dir).find((name) => name.endsWith(".json")),
+    );
+  const once = async (line, ...rest) => {
+    const t = await open(...rest);
+    const outcome = await t.run(line);
+    await t.session.dispose();
+    return { ...t, outcome, asked: t.server.requests.length, rung: t.texts("notification") };
+  };
+  return { ...folder, dir, open, once, file, saved: () => JSON.parse(readFileSync(file(), "utf8")) };
+}
+
+const CRON = "/loop 1m --count 1 --watch 'cat site' --notify what changed?";
+
+test("from cron, a run is free and silent unless something has changed", async () => {
+  const p = place();
+  const runs = [];
+  for (const [site, line] of [["200"], ["200"], ["502"], ["502", CRON.replace("1m", "5m --budget 9k")]]) {
+    p.write("site", `${site}\n`);
+    runs.push(await p.once(line ?? CRON, [reply(`It is ${site}.`)]));
+  }
+  expect(runs.map(({ asked, rung }) => ({ asked, rung }))).toEqual([
+    { asked: 1, rung: [] },
+    { asked: 0, rung: [] },
+    { asked: 1, rung: ["Loop 1: It is 502."] },
+    { asked: 0, rung: [] },
+  ]);
+  expect(runs[2].server.lastPrompt()).toMatch(/previous answer.*It is 200.*-200\n\+502/s);
+  expect(readdirSync(p.dir)).toHaveLength(1);
+  expect({ file: statSync(p.file()).mode & 0o777, folder: statSync(p.dir).mode & 0o777 }).toEqual({
+    file: 0o600,
+    folder: 0o700,
+  });
+});
+
+test("another prompt, command or folder is another loop", async () => {
+  const p = place();
+  p.write("site", "up");
+  for (const line of [CRON, `${CRON}!`, CRON.replace("cat", "head")]) await p.once(line);
+  await p.once(CRON, [], { cwd: p.home, stateDir: p.dir });
+  expect(readdirSync(p.dir)).toHaveLength(4);
+});
+
+test("a change that the model could not take is still a change in the next run, and the failure rings", async () => {
+  const p = place();
+  p.write("site", "200\n");
+  await p.once(CRON);
+  p.write("site", "502\n");
+  expect((await p.once(CRON, [refuse(400, {})])).rung).toEqual([expect.stringContaining("1 failed")]);
+  expect((await p.once(CRON)).server.lastPrompt()).toContain("+502");
+});
+
+test("under --keep-going, trouble rings once over several runs, and the model gets what it missed", async () => {
+  const p = place();
+  const line = CRON.replace("--notify", "--notify --keep-going");
+  const runs = [];
+  for (const [site, handler] of [["200"], ["502", refuse(400, {})], ["502", refuse(400, {})], ["502"], ["502"]]) {
+    p.write("site", `${site}\n`);
+    runs.push(await p.once(line, [handler ?? reply("Seen.")]));
+  }
+  expect(runs.map(({ rung }) => rung)).toEqual([
+    [],
+    ["Loop 1: -200 +502", expect.stringContaining("trouble")],
+    [],
+    ["Loop 1 has recovered", "Loop 1: Seen."],
+    [],
+  ]);
+  expect(runs[3].server.lastPrompt()).toContain("+502");
+});
+
+test("a condition that goes on holding gives its verdict each time, but pays and rings once", async () => {
+  const p = place();
+  p.write("site", "FATAL\n");
+  const line = CRON.replace("--notify", "--notify --fail-on FATAL");
+  const runs = [await p.once(line), await p.once(line)];
+  expect(runs.map(({ outcome, asked, rung }) => [outcome.cause, asked, rung.length])).toEqual([
+    ["fail_on", 1, 1],
+    ["fail_on", 0, 0],
+  ]);
+});
+
+test("the end of a run that had news rings, and that of a quiet one does not", async () => {
+  const p = place();
+  const line = "/loop 1ms --count 2 --changes --notify /run echo same";
+  expect([(await p.once(line)).rung.length, (await p.once(line)).rung.length]).toEqual([1, 0]);
+});
+
+test("what --ignore-drift has learned carries over from run to run", async () => {
+  const p = place();
+  const shown = [];
+  for (const [at, queue] of [200, 215, 190, 208, 222, 196, 204, 5012].entries()) {
+    p.write("site", `{"queue": ${queue}, "done": ${9000 + 50 * at}, "price": 49.99}\n`);
+    shown.push((await p.once("/loop 1m --count 1 --watch 'cat site' --ignore-drift")).texts("message").join(""));
+  }
+  expect(shown.map(Boolean)).toEqual([false, true, true, false, false, false, false, true]);
+  expect(shown.at(-1)).toContain("was 190-222, now 5,012");
+});
+
+test("--ignore-noise knows how long it was down, and what it saw last", async () => {
+  const p = place();
+  const shown = [];
+  vi.useFakeTimers({ toFake: ["Date"] });
+  for (const age of ["5m", "15m", "25m", "16m"]) {
+    p.write("site", `web Running ${age}\n`);
+    shown.push((await p.once("/loop 1m --count 1 --watch 'cat site' --ignore-noise")).texts("message").length);
+    vi.setSystemTime(Date.now() + 10 * MINUTE);
+  }
+  expect(shown).toEqual([0, 0, 0, 1]);
+});
+
+test("a stream's kinds and its waiting lines are remembered", async () => {
+  const p = place();
+  const line = "/loop 1ms --count 1 --follow 'cat log' --ignore-noise what happened?";
+  p.write("log", "GET /a 200\n");
+  await p.once(line);
+  p.write("log", "GET /b 200\nFATAL no disk\n");
+  await p.once(line, [refuse(400, {})]);
+  p.write("log", "GET /c 200\n");
+  const { server } = await p.once(line);
+  expect(server.lastPrompt()).toMatch(/new lines[^\n]*\nFATAL no disk\n<\/data>/);
+});
+
+test("a loop that was cut off goes on with what was left of its count, and one that had ended starts afresh", async () => {
+  const p = place();
+  const first = await p.open();
+  await first.run("/loop --bg 1h --count 3 hello");
+  await first.seen("iteration_end");
+  await first.session.dispose();
+  const line = "/loop 1ms --count 3 hello";
+  expect([(await p.once(line)).asked, (await p.once(line)).asked]).toEqual([2, 3]);
+
+  const stopped = await p.open();
+  await stopped.run("/loop --bg 1h --count 3 hello");
+  await stopped.seen("iteration_end");
+  await stopped.run("/loop stop");
+  expect((await p.once(line)).asked).toBe(3);
+  expect((await p.once("/loops")).outcome.text).toMatch(/#1 remembered, ended · 10 done.* 1,100 tokens/);
+});
+
+test("a loop that was cut off goes on with what was left of its time", async () => {
+  const p = place();
+  const [first, second] = [await p.open(), await p.open()];
+  useFakeClock();
+  await first.run("/loop --bg 7m --for 1h /status");
+  await advance(40 * MINUTE);
+  await first.session.dispose();
+  await advance(300 * MINUTE);
+  await second.run("/loop --bg 7m --for 1h /status");
+  await advance(60 * MINUTE);
+  expect(second.of("iteration_end")).toHaveLength(3);
+  expect(second.of("loop_end")).toMatchObject([{ reason: "time" }]);
+});
+
+test.each([
+  ["--budget 1k", "budget"],
+  ["--count 3", "count"],
+])("a service that is killed in each request cannot spend past %s", async (limit, reason) => {
+  const p = await program([hang()]);
+  const args = ["--json", "--state", "state", `/loop 1ms ${limit} hello`];
+  for (let starts = 0; starts < 2; starts++) {
+    const { child, ended } = p.start(args);
+    await expect.poll(() => p.server.requests.length).toBe(starts + 1);
+    child.kill("SIGKILL");
+    await ended;
+  }
+  const healthy = await program([reply("ok", { prompt_tokens: 300, completion_tokens: 10 })]);
+  const { stdout } = await p.run(["--base-url", healthy.server.url, ...args]);
+  expect(stdout).toContain(`"reason":"${reason}"`);
+  expect(healthy.server.requests.length).toBeLessThanOrEqual(1);
+});
+
+test("the last call that the cap allows is not made twice", async () => {
+  const p = place();
+  await p.once("/loop 1ms --count 1 hello");
+  const saved = p.saved();
+  const run = { ...saved.run, modelRuns: 99, inFlight: saved.run.usage, ending: undefined };
+  writeFileSync(p.file(), JSON.stringify({ ...saved, run }));
+  const t = await p.once("/loop 1ms --for 1h hello");
+  expect({ asked: t.asked, ends: t.of("loop_end") }).toMatchObject({ asked: 0, ends: [{ reason: "model_cap" }] });
+});
+
+test("killed at seeded moments, the state always opens, and no change is lost", async () => {
+  expect(await killRepeatedly(12, await program())).toEqual({
+    lost: [],
+    complaints: [],
+    files: [expect.stringMatching(/\.json$/)],
+  });
+});
+
+test("a notification that could not be delivered is rung again in the next run, and then no more", async () => {
+  const p = await program();
+  const run = (command) =>
+    p.run(["--state", "state", "--notify-command", command, "/loop 1m --count 1 --watch 'cat site' --notify"]);
+  p.write("site", "200\n");
+  await run("cat >> told");
+  p.write("site", "502\n");
+  for (const command of ["false", "cat >> told", "cat >> told"]) await run(command);
+  expect(p.read("told")).toBe("Loop 1: -200 +502\n");
+});
+
+test("beside a running service, a second start is refused, and its loops can be read and asked about", async () => {
+  const p = await program([reply("It was fine."), reply("It broke."), reply("Summary.")]);
+  p.write("site", "200\n");
+  p.write("team.loops", "/loop 1h /status\n/loop 20ms --watch 'cat site' what changed?\n");
+  const service = p.start(["--state", "state", "/loop 20ms --watch 'cat site' what changed?"]);
+  await expect.poll(() => service.seen.stdout).toContain("fine");
+  p.write("site", "502\n");
+  const beside = (line) => p.run(["--state", "state", line]);
+  await expect
+    .poll(async () => (await beside("/loops")).stdout)
+    .toMatch(/#1 running in another.*\n.*cat site.*It broke/);
+
+  const holder = `already running, in process ${service.child.pid}`;
+  expect(await beside("/loop 1m --watch 'cat site' what changed?")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(holder),
+  });
+  expect(await beside("/loop load team.loops")).toMatchObject({
+    stdout: "",
+    stderr: expect.stringMatching(/line 2: .*already running.*\nNo loop/),
+  });
+  const { stdout } = await beside("/loop status 1");
+  const [, number] = /(\d+) .*ran +It broke/.exec(stdout);
+  expect((await beside(`/loop status 1 ${number}`)).stdout).toContain("+502");
+  expect((await beside("/loop stop 1")).stderr).toContain("only remembered");
+  await beside("what happened overnight?");
+  expect(p.server.lastPrompt()).toMatch(/cat site.*\+502\n=> It broke.*still running.*overnight\?/s);
+
+  service.child.kill("SIGKILL");
+  await service.ended;
+  expect((await beside("/loops")).stdout).toContain("cut off");
+  expect(await beside("/loop 1m --count 1 --watch 'cat site' what changed?")).toMatchObject({ status: 0 });
+});
+
+test("the remembered news goes with one typed prompt, with no loop's, and never that of a fresh loop", async () => {
+  const p = place();
+  await p.once("/loop 1ms --count 1 /run echo public");
+  await p.once("/loop 1ms --count 1 --context fresh --watch 'echo private' go");
+  const t = await p.open();
+  for (const line of ["/loop 1ms --count 1 --context fresh hello", "one", "two"]) await t.run(line);
+  const prompts = t.server.requests.map(({ messages }) => messages.at(-1).content);
+  expect(prompts.map((prompt) => prompt.match(/public|private/)?.[0])).toEqual([undefined, "public", undefined]);
+});
+
+test("the same loop twice is refused, in one session or one file", async () => {
+  const t = await place().open();
+  await t.run("/loop --bg 1h /status");
+  expect(await t.run("/loop --bg 2h /status")).toMatchObject({ error: expect.stringContaining("already running") });
+  writeFileSync(join(t.ctx.session.settings.cwd, "two"), "/loop 1h /git status\n/loop 2h /git status\n");
+  expect(await t.run("/loop load two")).toMatchObject({ error: expect.stringContaining("line 2: an earlier line") });
+  expect(t.session.loops.list()).toHaveLength(1);
+});
+
+test("another machine's lock holds while it beats, and a dead process's not even if its id is in use", async () => {
+  const p = place();
+  const t = await p.open();
+  await t.run("/loop --bg 1h /status");
+  const own = readdirSync(p.dir).find((name) => name.endsWith(".lock"));
+  await t.session.dispose();
+  const line = "/loop 1h --count 1 /status";
+  const foreign = join(p.dir, own.replace(/\.\w+-/, ".00000000-"));
+  writeFileSync(foreign, "");
+  const beside = await p.open();
+  beside.on("notice", () => utimesSync(foreign, 0, Date.now() / 1000 - 1));
+  expect((await beside.run(line)).error).toContain("another machine");
+  utimesSync(foreign, 0, Date.now() / 1000 - 29.5);
+  writeFileSync(join(p.dir, own.replace(/-\d+\.lock/, "-1.lock")), "");
+  expect((await p.once(line)).outcome.status).toBe("done");
+  expect(readdirSync(p.dir)).toHaveLength(1);
+});
+
+test.each([
+  ["cut short", (text) => text.slice(0, 200), "is damaged"],
+  ["empty", () => "", "is damaged"],
+  ["of another shape", (text) => text.replace('"history":[', '"history":[7,'), "is damaged"],
+  ["of a newer version", (text) => text.replace('"v":1', '"v":2'), "newer version"],
+])("a file that is %s is set aside with a warning, each time", async (_, spoil, words) => {
+  const p = place();
+  p.write("site", "200\n");
+  await p.once(CRON);
+  const spoiled = spoil(readFileSync(p.file(), "utf8"));
+  for (const number of [1, 2]) {
+    writeFileSync(p.file(), spoiled);
+    expect((await p.once("/loops")).notices()).toContain(words);
+    const t = await p.once(CRON);
+    expect({ asked: t.asked, notices: t.notices() }).toEqual({ asked: 1, notices: expect.stringContaining(words) });
+    expect(readFileSync(`${p.file()}.aside-${number}`, "utf8")).toBe(spoiled);
+  }
+});
+
+test("a full disk is one warning, and the loop goes on", async () => {
+  const p = place();
+  vi.spyOn(writeFileAtomic, "sync").mockImplementation(() => {
+    throw Object.assign(new Error("ENOSPC: no space left on device, write"), { code: "ENOSPC" });
+  });
+  const t = await p.once("/loop 1ms --count 3 hello");
+  expect({ asked: t.asked, warnings: t.notices().match(/no space left/g) }).toEqual({
+    asked: 3,
+    warnings: ["no space left"],
+  });
+});
+
+test("a folder that cannot be made is an error", async () => {
+  const p = place();
+  p.write("state", "a file");
+  expect((await p.once(CRON)).outcome.error).toContain("cannot keep state in");
+});
+
+test("the file never holds the key, and stays small", async () => {
+  const p = place();
+  const apiKey = "sk-test-1234567890";
+  await p.once(`/loop 1ms --count 100 /run echo ${apiKey}; head -c 50000 /dev/urandom | base64`, [], { apiKey });
+  const text = readFileSync(p.file(), "utf8");
+  expect({ hasKey: text.includes(apiKey), isSmall: text.length < 2 ** 20 }).toEqual({ hasKey: false, isSmall: true });
+});
+
+test.each(["UTF-8", "BOM", "CRLF", "UTF-16LE"])("a file of version 1, saved as %s, opens whole", async (encoding) => {
+  const p = place();
+  const text = readFileSync("test/fixtures/state-v1.json", "utf8");
+  const { line } = JSON.parse(text);
+  const spec = parseLoopArgs(line.replace("/loop ", ""));
+  expect(keyOf("/srv/shop", spec)).toBe("513784d548b99e93");
+  mkdirSync(p.dir);
+  writeFileSync(join(p.dir, `${keyOf(p.cwd, spec)}.json`), SAVED_AS[encoding](text));
+  p.write("site", "status 502\nqueue 5012\n");
+  const t = await p.once(line.replace("--count 9", "--count 8").replace("--bg 1h", "1ms"));
+  expect(t.server.lastPrompt()).toMatch(/All is well.*\+status 502.*was 190-222, now 5,012/s);
+  expect(t.of("loop_end")[0].info).toMatchObject({ usage: { requests: 4 }, ran: 4, failed: 1, skipped: 3 });
+  expect(t.session.loops.history(1)[0]).toMatchObject({ iteration: 1, answer: "All is well." });
+  expect(t.rung[0]).toBe("Loop 1: -status 200 +status 502");
+});
