@@ -112,7 +112,7 @@ async function openOnScreen(program: Program, { options, json }: Invocation, has
     confide: (text) => screen.line(text, isReadByPerson ? "stdout" : "stderr"),
     drained: () => screen.drained(),
     asSeen: screen.isRich && !json ? lastDrawings : undefined,
-    ask: hasKeyboard ? async (question, signal) => program.prompt?.ask(question, signal) : undefined,
+    ask: hasKeyboard ? async (...question) => program.prompt?.ask(...question) : undefined,
   });
   if (json) opened.bus.subscribe(jsonOutput(screen));
   else opened.bus.subscribe(textOutput(screen, hasKeyboard, wording), { canRedraw: true });

@@ -130,7 +130,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
       async start(args) {
         checkLength(args);
         const plan = await worded(() => planInBackground(ctx, args.trim()));
-        const loop = await loops.startInBackground(ctx, plan);
+        const loop = await loops.startInBackground({ ...ctx, ask: undefined }, plan);
         return publicInfo(loop);
       },
       stop: (id) => loops.stop(id),
@@ -147,7 +147,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
       list: () => ctx.launchers.list().map(({ id, source, label }) => ({ id, source, label })),
       async launch(id, args = "") {
         if (id === DEFAULT_LAUNCHER.id) return session.loops.start(args);
-        const loop = await worded(() => ctx.launchers.launch(ctx, id, args.trim()));
+        const loop = await worded(() => ctx.launchers.launch({ ...ctx, ask: undefined }, id, args.trim()));
         return publicInfo(loop);
       },
     },

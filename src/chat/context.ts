@@ -20,6 +20,8 @@ export interface Context {
   tools: Tool[];
   /** Undefined where nobody can be asked. */
   ask: Ask | undefined;
+  /** Hears of the commands that no rule covered and nobody approved. */
+  onDenied?(commands: string[]): void;
   isLooped: boolean;
   /** Called before each turn, which fails if it rejects. */
   beforeTurn?(ctx: Context): Promise<void> | undefined;
@@ -42,8 +44,12 @@ export interface TurnOptions {
   waitOut?(ms: number): Promise<void>;
 }
 
-/** Resolves undefined if `signal` aborts first. */
-export type Ask = (question: string, signal: AbortSignal) => Promise<"yes" | "no" | "always" | undefined>;
+/** Resolves undefined if `signal` aborts first. A question that `isUninvited` comes while the user does other things. */
+export type Ask = (
+  question: string,
+  signal: AbortSignal,
+  isUninvited?: boolean,
+) => Promise<"yes" | "no" | "always" | undefined>;
 
 export interface Tool<Args = Json> extends ToolShape {
   /** `args` have been checked against `parameters`. An error that it throws goes back to the model. */

@@ -1,4 +1,4 @@
-import type { Context, TurnOptions } from "../chat/context.js";
+import type { Ask, Context, TurnOptions } from "../chat/context.js";
 import { Conversation } from "../chat/conversation.js";
 import type { Outcome } from "../events/events.js";
 import type { Terms } from "../events/terms.js";
@@ -20,6 +20,12 @@ export function contextOf(starter: LoopContext, loop: number, { background }: Te
     record: (entry) => starter.record({ ...entry, loop }),
     isLooped: true,
   };
-  // In the background nobody is asked, and nothing joins the conversation.
+  // In the background only a first run asks, through `askFirst`, and nothing joins the conversation.
   return background ? { ...ctx, ask: undefined, conversation: new Conversation() } : ctx;
+}
+
+/** For the first run of a background loop that a person has just started, and who is likely still there. */
+export function askFirst({ ask, session }: LoopContext, loop: number): Ask | undefined {
+  if (!ask) return undefined;
+  return (question, signal) => ask(`#${loop} ${question}\n${session.wording.laterRunsNeverAsk}`, signal, true);
 }

@@ -26,7 +26,7 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
 async function look(loop: Loop, tick: OpenTick): Promise<News | undefined> {
   tick.beginLook();
   tick.sight = await tick.timed((ctx) => loop.plan.observer.look(ctx));
-  tick.sight.news ??= loop.keeper?.newsForModel();
+  tick.sight.news ??= loop.keeper?.newsForModel() ?? loop.denials.owedNews;
   return tick.sight.news;
 }
 
@@ -39,7 +39,9 @@ async function act(loop: Loop, tick: OpenTick, news: News): Promise<Tick> {
   return tick.done(work);
 }
 
-function runBody(loop: Loop, tick: OpenTick, ctx: LoopContext, news: News): Promise<Work> {
+function runBody(loop: Loop, tick: OpenTick, timed: LoopContext, news: News): Promise<Work> {
+  const onDenied = (commands: string[]) => loop.denials.add(commands, news);
+  const ctx = { ...timed, ask: loop.beginRun(), onDenied };
   const waitOut = (ms: number) => lookWhileHeld(loop, tick, ctx, ms);
   const { id, model, meter, progress } = loop;
   return loop.plan.body.run(ctx, { id, model, meter, news, lastAnswer: progress.lastAnswer, waitOut });

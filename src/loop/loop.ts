@@ -3,7 +3,8 @@ import type { LoopInfo } from "../events/events.js";
 import type { Ending, Interruption } from "../events/facts.js";
 import { Bell } from "../system/time/bell.js";
 import { Meter } from "./budget.js";
-import { contextOf, type LoopContext } from "./context.js";
+import { askFirst, contextOf, type LoopContext } from "./context.js";
+import { Denials } from "./denials.js";
 import { isPause } from "./endings/meanings.js";
 import type { Keeper } from "./keep-going/keeper.js";
 import type { Plan } from "./plan.js";
@@ -39,6 +40,8 @@ export class LoopMachine {
   memory?: Memory;
   readonly meter: Meter;
   readonly history = new History();
+  readonly denials = new Denials();
+  private hasRun = false;
   /** On the schedule's clock: when the last tick began, and when the user wants an extra one. */
   private lastTickAt = -Infinity;
   private wantedAt = Infinity;
@@ -120,6 +123,14 @@ export class LoopMachine {
     this.wantedAt = Infinity;
     this.phase = "running";
     return due;
+  }
+
+  /** As the body starts. Gives whom it may ask for approval. */
+  beginRun(): LoopContext["ask"] {
+    const isFirstInBackground = !this.hasRun && this.plan.terms.background;
+    this.hasRun = true;
+    this.denials.beginRun();
+    return isFirstInBackground ? askFirst(this.starter, this.id) : this.ctx.ask;
   }
 
   queue(): void {

@@ -76,6 +76,15 @@ export class Loops {
     throw usageError(`there are already ${MOST_IN_BACKGROUND} background loops; /loop stop ID ends one`);
   }
 
+  /** After the rules have changed: each loop that was denied what is now allowed runs again. */
+  async runAllowed(): Promise<void> {
+    for (const loop of this.live()) {
+      if (!loop.denials.reconsider(loop.ctx.session.approvals)) continue;
+      if (loop.ending?.kind === "failing" && isInBackground(loop)) await this.resumeInBackground(loop.id);
+      else loop.runNow();
+    }
+  }
+
   runNow(id?: number): void {
     for (const loop of this.#select(id)) loop.runNow();
   }

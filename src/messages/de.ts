@@ -154,6 +154,7 @@ export const de: Wording = {
   },
   wantsLoop: (pace, count) => `Das Modell möchte eine Hintergrundschleife starten, ${pace}, bis zu ${n(count)}-mal:`,
   answers: (rule) => `y = ja, n = nein, a = ${rule ? `„${rule}“` : "genau dies"} in dieser Sitzung immer erlauben`,
+  laterRunsNeverAsk: "Nur dieser erste Durchlauf fragt; spätere funktionieren nur mit a.",
   allow: "Erlauben?",
 
   commandsTitle: "Befehle",

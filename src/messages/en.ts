@@ -155,6 +155,7 @@ export const en = {
     `The model wants to start a background loop, ${pace}, up to ${count} time(s):`,
   /** With no `rule`, `a` allows only the very same request. */
   answers: (rule: string) => `y = yes, n = no, a = always allow ${rule ? `"${rule}"` : "exactly this"} in this session`,
+  laterRunsNeverAsk: "Only this first run asks, so a is what lets later runs work.",
   allow: "Allow?",
 
   // The command list

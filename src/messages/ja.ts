@@ -143,6 +143,7 @@ export const ja: Wording = {
     readOutside: "モデルが作業ディレクトリ外の読み取りを求めています：",
   },
   wantsLoop: (pace, count) => `モデルがバックグラウンドループ（${pace}、最大 ${n(count)} 回）の開始を求めています：`,
+  laterRunsNeverAsk: "確認するのは初回だけです。以降の実行も動かすには a を選んでください。",
   answers: (rule) =>
     `y = はい、n = いいえ、a = このセッションでは${rule ? `「${rule}」` : "これと同一の要求"}を常に許可`,
   allow: "許可しますか？",

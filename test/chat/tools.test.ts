@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { covers, ruleFor } from "../../src/chat/tools/rules.ts";
+import { covers } from "../../src/chat/tools/rules.ts";
 import { callTool, chunk, reply, stream } from "../support/server.ts";
 import { chat, SAVED_AS } from "../support/session.ts";
 
@@ -105,15 +105,7 @@ test.each([
   const t = await chat([command("git version --build-options"), reply("ok")], options);
   await t.run("go");
   expect(t.of("tool_end")[0].status).toBe(status);
-  expect(t.notices().includes("--allow 'git version'")).toBe(status === "denied");
-});
-
-test("`a` allows the rule that was shown, and an exact rule covers nothing more", async () => {
-  const ask = vi.fn(async () => "always");
-  const lines = ["git version", "git version --build-options", "ls", "ls", "ls -a"];
-  const t = await chat([...lines.map(command), reply("ok")], {}, { ask });
-  await t.run("go");
-  expect(ask.mock.calls.map(([question]) => question.split("\n")[1].trim())).toEqual(["git version", "ls", "ls -a"]);
+  expect(t.notices().includes("--allow 'git version --build-options'")).toBe(status === "denied");
 });
 
 test("in a loop, an unanswered question is a denial after 60 s", async () => {
@@ -141,22 +133,27 @@ test("a loop whose calls are all denied pauses", async () => {
   expect(t.summary()).toContain("Loop paused after 3 consecutive failures");
 });
 
-test.each([
-  ["gh run list --limit 5", "gh run list", false],
-  ["gh pr view 2525", "gh pr view", false],
-  ["git status", "git status", false],
-  ["ls -la", "ls -la", true],
-  ["rm build", "rm build", true],
-  ["python3 manage check", "python3 manage check", true],
-  ["/usr/bin/env git status", "/usr/bin/env git status", true],
-  ["uv run check.py", "uv run check.py", true],
-  ["git config --get user.name", "git config --get user.name", true],
-  ["npm run lint -- --fix", "npm run lint", false],
-  ["uv run python x", "uv run python x", true],
-  ["A=1 git status", "A=1 git status", true],
-  ["git log | head", "git log | head", true],
-])("the rule for %s is %s", (line, text, exact) => {
-  expect(ruleFor(line)).toEqual({ text, exact });
+test("`a` allows the very command again, and none with a flag that was not seen", async () => {
+  const asked = [];
+  const ask = async (question) => (asked.push(question) === 1 ? "always" : "no");
+  const calls = ["git branch --show-current", "git branch --show-current", "git branch -D scratch"].map(command);
+  const t = await chat([...calls, reply("ok")], {}, { ask });
+  await t.run("go");
+  expect(asked).toEqual([expect.stringContaining("--show-current"), expect.stringContaining("-D scratch")]);
+});
+
+test("the model is told which commands need no question, and whether others can be asked for", async () => {
+  const systemOf = async (options, host) => {
+    const t = await chat([], options, host);
+    await t.run("go");
+    return t.server.requests[0].messages[0].content;
+  };
+  const allow = ["gh pr view", "loop_start"];
+  expect(await systemOf({ allow })).toMatch(/:\n- gh pr view \[ARGUMENTS\]\nAny other will be denied/);
+  expect(await systemOf({ allow }, { ask: async () => "no" })).toContain("needs the user's approval");
+  for (const options of [{}, { allow, approval: "auto" }, { allow, tools: false }]) {
+    expect(await systemOf(options)).not.toContain("without asking");
+  }
 });
 
 test("a rule covers whole words and never added shell syntax", () => {

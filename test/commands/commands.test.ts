@@ -125,7 +125,7 @@ test("an empty command file, or a link out of the project, is an error that name
 
 test.each([
   ["/lo", ["/loop", "/loops"]],
-  ["/rev", ["/review-pr "]],
+  ["/review-", ["/review-pr "]],
   ["/help wa", ["watch "]],
   ["/git s", ["status", "show"]],
   ["/loop st", ["status", "stop"]],

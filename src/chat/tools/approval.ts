@@ -3,7 +3,7 @@ import { quote } from "../../system/text/words.js";
 import { formatDuration, MINUTE } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
 import { type Ask, type Context, notify } from "../context.js";
-import { covers, type Rule } from "./rules.js";
+import type { Rule } from "./rules.js";
 
 const LOOP_PATIENCE_MS = MINUTE;
 
@@ -13,7 +13,10 @@ export interface Request {
   subject: string;
   /** What allow rules are matched against. */
   command: string;
+  /** What `a` allows. */
   rule: Rule;
+  /** Commands that come with it. Each needs a rule of its own, or else the answer covers it this once. */
+  alsoRuns?: string[];
 }
 
 export class Denied extends Error {}
@@ -21,14 +24,15 @@ export class Denied extends Error {}
 /** Returns if the request may go ahead, and throws Denied if not. */
 export async function approve(ctx: Context, request: Request): Promise<void> {
   const { approvals } = ctx.session;
-  const { command, rule } = request;
-  if (approvals.mode === "auto" || approvals.rules.some((allowed) => covers(allowed, command))) return;
-  if (approvals.mode === "deny") deny(ctx, rule, "approval mode is deny");
-  if (!ctx.ask) deny(ctx, rule, "nobody can be asked");
+  const { command, rule, alsoRuns = [] } = request;
+  const lacking = [command, ...alsoRuns].filter((needed) => !approvals.allows(needed));
+  if (lacking.length === 0) return;
+  if (approvals.mode === "deny") deny(ctx, lacking, "approval mode is deny");
+  if (!ctx.ask) deny(ctx, lacking, "nobody can be asked");
 
   const answer = await askUser(ctx, ctx.ask, request);
   ctx.signal.throwIfAborted();
-  if (!answer) deny(ctx, rule, `no answer within ${formatDuration(LOOP_PATIENCE_MS)}`);
+  if (!answer) deny(ctx, lacking, `no answer within ${formatDuration(LOOP_PATIENCE_MS)}`);
   if (answer === "no") throw new Denied("the user said no");
   if (answer === "always") approvals.allow(rule);
 }
@@ -41,11 +45,13 @@ function askUser({ session, signal, isLooped }: Context, ask: Ask, { wish, subje
   return session.modelGate.stepOut(() => scope.run((patience) => ask(question, patience)));
 }
 
-function deny(ctx: Context, { text }: Rule, why: string): never {
-  const remedy =
-    visible(text) === text
-      ? `To permit it: /allow ${text}   (at start: --allow ${quote(text)})`
-      : "It is not one plain line, so no /allow or --allow rule can be typed for it.";
-  notify(ctx, "warning", `denied, as ${why}. ${remedy}`);
+function deny(ctx: Context, lacking: string[], why: string): never {
+  notify(ctx, "warning", `denied, as ${why}. ${lacking.map(remedyFor).join("\n")}`);
+  ctx.onDenied?.(lacking);
   throw new Denied(why);
 }
+
+const remedyFor = (command: string) =>
+  visible(command) === command
+    ? `To permit it: /allow ${command}   (at start: --allow ${quote(command)})`
+    : "It is not one plain line, so no /allow or --allow rule can be typed for it.";

@@ -58,11 +58,15 @@ function checkArguments({ parameters, required }: Tool, args: unknown): Json {
   return checked;
 }
 
-function checkArgument(name: string, { type, minimum = -Infinity, maximum = Infinity }: Parameter, given: unknown) {
-  const isQuotedNumber = type === "integer" && typeof given === "string";
-  const value = isQuotedNumber ? Number(given) : given;
-  const hasType = type === "string" ? typeof value === "string" : Number.isInteger(value);
+function checkArgument(name: string, parameter: Parameter, given: unknown) {
+  const { type, minimum = -Infinity, maximum = Infinity } = parameter;
+  const isQuoted = type !== "string" && typeof given === "string";
+  const value = isQuoted ? (parseJson(given) ?? Number(given)) : given;
+  const hasType = type === "integer" ? Number.isInteger(value) : typeof value === type;
   if (!hasType) throw new Error(`invalid arguments: "${name}" must be of type ${type}`);
+  if (parameter.enum?.includes(value as string) === false) {
+    throw new Error(`invalid arguments: "${name}" must be one of ${parameter.enum?.join(", ")}`);
+  }
   if (typeof value === "number" && (value < minimum || value > maximum)) {
     throw new Error(`invalid arguments: "${name}" must be from ${minimum} to ${maximum}, got ${value}`);
   }

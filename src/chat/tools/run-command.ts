@@ -1,9 +1,23 @@
 import { isMissingStatus } from "../../system/process/shell.js";
 import { ClippedText } from "../../system/text/clip.js";
 import { everyDrawing } from "../../system/text/plain-text.js";
-import { defineTool } from "../context.js";
+import { type Context, defineTool } from "../context.js";
 import { approve } from "./approval.js";
-import { ruleFor } from "./rules.js";
+
+const LONGEST_LIST = 1500;
+
+/** For the system prompt, so that the model keeps to what needs no question. */
+export function describeAllowed({ session, tools, ask }: Context): string {
+  const { mode, rules } = session.approvals;
+  const ofCommands = rules.filter(({ text }) => text !== "loop_start" && !/^read_file( |$)/.test(text));
+  if (mode === "auto" || ofCommands.length === 0 || !tools.includes(runCommandTool)) return "";
+  const lines = ofCommands.map(({ text, exact }) => `- ${text}${exact ? "" : " [ARGUMENTS]"}\n`).join("");
+  const list = lines.slice(0, lines.lastIndexOf("\n", LONGEST_LIST) + 1);
+  const others = ask && mode === "ask" ? "Any other needs the user's approval." : "Any other will be denied.";
+  return (
+    list && `You may run these commands without asking, one at a time and with no shell syntax added:\n${list}${others}`
+  );
+}
 
 export const runCommandTool = defineTool<{ command: string }>({
   name: "run_command",
@@ -12,7 +26,9 @@ export const runCommandTool = defineTool<{ command: string }>({
   required: ["command"],
   async run(ctx, args) {
     const command = args.command.trim();
-    await approve(ctx, { wish: ctx.session.wording.wants.run, subject: command, command, rule: ruleFor(command) });
+    // `a` allows nothing but what the person has seen: one more flag can make `git branch` delete.
+    const rule = { text: command, exact: true };
+    await approve(ctx, { wish: ctx.session.wording.wants.run, subject: command, command, rule });
     const output = new ClippedText();
     const exitCode = await ctx.session.children.run(
       { script: command },

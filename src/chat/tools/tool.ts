@@ -1,5 +1,6 @@
 export interface Parameter {
-  type: "string" | "integer";
+  type: "string" | "integer" | "boolean";
+  enum?: string[];
   description?: string;
   minimum?: number;
   maximum?: number;

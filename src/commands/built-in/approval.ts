@@ -1,8 +1,9 @@
-import { type Context, say } from "../../chat/context.js";
+import { say } from "../../chat/context.js";
 import { parseApprovalMode } from "../../chat/settings.js";
 import type { Outcome } from "../../events/events.js";
 import { visible } from "../../system/text/plain-text.js";
 import { unquote } from "../../system/text/words.js";
+import type { CommandContext } from "../command.js";
 
 const MEANINGS = {
   ask: "the model asks before it runs a command",
@@ -10,15 +11,17 @@ const MEANINGS = {
   deny: "the model runs only what a rule allows",
 };
 
-export function cmdApproval(ctx: Context, args: string): Outcome {
+export async function cmdApproval(ctx: CommandContext, args: string): Promise<Outcome> {
   const { approvals } = ctx.session;
   if (args) approvals.mode = parseApprovalMode(args);
+  await ctx.loops.runAllowed();
   return say(ctx, `Approval: ${approvals.mode} (${MEANINGS[approvals.mode]})`);
 }
 
-export function cmdAllow(ctx: Context, args: string): Outcome {
+export async function cmdAllow(ctx: CommandContext, args: string): Promise<Outcome> {
   const { approvals } = ctx.session;
   if (args) approvals.allow({ text: unquote(args.trim()).trim(), exact: false });
+  await ctx.loops.runAllowed();
   const rules = approvals.rules.map(({ text, exact }) => `  ${visible(text)}${exact ? "   (exactly)" : ""}`);
   return say(ctx, rules.length > 0 ? ["Allowed in this session:", ...rules].join("\n") : "No allow rules.");
 }

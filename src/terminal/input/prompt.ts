@@ -9,9 +9,19 @@ import { Pastes } from "./paste.js";
 import { RawEditor } from "./raw-editor.js";
 
 const TYPING_PAUSE_MS = 500;
+const THINKING_PAUSE_MS = 2000;
+const BUSY_POLL_MS = 50;
 const ECHOED_SIGNAL_MS = 50;
 const ANSWERS = ["yes", "no", "always"] as const;
 type Answer = (typeof ANSWERS)[number];
+
+/** A question that is on screen. */
+interface Question {
+  answer(answer: Answer | undefined): void;
+  isUninvited: boolean;
+  /** The line that was being typed, and comes back afterwards. */
+  draft: string;
+}
 
 /** What the prompt needs from the session. */
 export interface PromptHooks {
@@ -35,13 +45,14 @@ export class Prompt {
   private readonly recalled: string[];
   private readonly queue: { text: string; draft: string; wasShown: boolean }[] = [];
   private running?: AbortController;
-  private answer?: (answer: Answer | undefined) => void;
+  private question?: Question;
   private wake?: () => void;
   /** Earlier lines of a message, each of which ended in a backslash. */
   private continued = "";
   private hasEnded = false;
   private isAboutToLeave = false;
   private lastTypedAhead = -Infinity;
+  private lastEdit = -Infinity;
   private lastSigint = -Infinity;
 
   constructor(
@@ -54,7 +65,7 @@ export class Prompt {
       line: (text) => this.onLine(text),
       edited: () => this.onEdit(),
       interrupt: () => this.interrupt(),
-      escape: () => (hooks.cancelAll ? hooks.cancelAll() : this.running?.abort()),
+      escape: () => this.escape(),
       end: () => this.onEnd(),
       fold: (pasted) => this.pastes.fold(pasted),
       complete: hooks.complete,
@@ -86,31 +97,41 @@ export class Prompt {
   }
 
   /** Keys typed before the question appeared never answer it, and it waits for a pause in the typing. */
-  readonly ask = async (question: string, signal: AbortSignal): Promise<Answer | undefined> => {
-    const untilPause = () => this.lastTypedAhead + TYPING_PAUSE_MS - performance.now();
+  readonly ask = async (question: string, signal: AbortSignal, isUninvited = false): Promise<Answer | undefined> => {
+    const untilReady = () => this.msUntilAsking(isUninvited);
     do {
-      await sleepInterruptible(untilPause(), signal);
+      await sleepInterruptible(untilReady(), signal);
       await this.editor.settle(signal);
-    } while (untilPause() > 0 && !signal.aborted);
-    if (signal.aborted || this.answer) return undefined;
+    } while (untilReady() > 0 && !signal.aborted);
+    if (signal.aborted) return undefined;
 
-    const { draft } = this.editor;
     this.screen.line(plainText(question), "stdout", "yellow");
-    this.editor.setDraft("");
     return new Promise((resolve) => {
-      const giveUp = () => this.answer?.(undefined);
-      this.answer = (answer) => {
+      const giveUp = () => this.question?.answer(undefined);
+      const answer = (given: Answer | undefined) => {
         signal.removeEventListener("abort", giveUp);
-        this.answer = undefined;
+        const unanswered = isUninvited && !given ? this.editor.draft : "";
+        this.question = undefined;
         this.screen.refresh();
-        this.editor.setDraft(draft);
+        this.editor.setDraft(open.draft + unanswered);
         this.update();
-        resolve(answer);
+        resolve(given);
       };
+      const open = { answer, isUninvited, draft: this.editor.draft };
+      this.editor.setDraft("");
+      this.question = open;
       signal.addEventListener("abort", giveUp);
       this.update();
     });
   };
+
+  /** A background loop's question also waits for the foreground, and longer for someone who is halfway through a line. */
+  private msUntilAsking(isUninvited: boolean): number {
+    if (this.question || (isUninvited && (this.running || this.queue.length > 0))) return BUSY_POLL_MS;
+    if (!isUninvited) return this.lastTypedAhead + TYPING_PAUSE_MS - performance.now();
+    const isHalfway = this.editor.draft || this.continued;
+    return isHalfway ? this.lastEdit + THINKING_PAUSE_MS - performance.now() : 0;
+  }
 
   /** True if the REPL lives on. Only a dumb terminal turns Ctrl+C into a signal, which npm then sends again. */
   onSigint(): boolean {
@@ -120,7 +141,17 @@ export class Prompt {
     return true;
   }
 
+  private escape(): void {
+    if (this.hooks.cancelAll) this.hooks.cancelAll();
+    else if (this.running) this.running.abort();
+    else this.question?.answer("no");
+  }
+
   private interrupt(): void {
+    if (this.question && !this.running && !this.hooks.cancelAll) {
+      this.question.answer("no");
+      return;
+    }
     const wasEmpty = !this.editor.draft && !this.continued;
     const wasIdle = !this.running && this.queue.length === 0;
     if (this.queue.length > 0) this.screen.line(`Dropped ${this.queue.length} line(s) typed ahead`, "stderr", "dim");
@@ -143,7 +174,7 @@ export class Prompt {
     const { screen, editor } = this;
     const wantsLine = this.wake && !this.running && !this.hasEnded && this.queue.length === 0;
     const label = this.label();
-    const prompt = this.answer || wantsLine ? editor : undefined;
+    const prompt = this.question || wantsLine ? editor : undefined;
     const typed = prompt ? "" : editor.draft;
     const waiting = [this.queue.length > 0 && `${this.queue.length} line(s) queued`, this.hasEnded && "then leaving"];
     const queued = this.running ? waiting.filter(Boolean).join(", ") : "";
@@ -164,19 +195,20 @@ export class Prompt {
   }
 
   private label(): string {
-    if (this.answer) return `${this.hooks.question} [y/n/a] > `;
+    if (this.question) return `${this.hooks.question} [y/n/a] > `;
     return this.continued ? "… > " : this.hooks.label();
   }
 
   private onEdit(): void {
     this.isAboutToLeave = false;
+    this.lastEdit = performance.now();
     if (!this.screen.prompt && this.editor.draft) this.lastTypedAhead = performance.now();
     this.update();
   }
 
   private onEnd(): void {
-    if (this.answer) {
-      this.answer("no");
+    if (this.question) {
+      this.question.answer("no");
       if (this.screen.isRich) return;
     }
     this.hasEnded = true;
@@ -192,12 +224,7 @@ export class Prompt {
     this.screen.refresh();
     const hasRun = this.hooks.runAtOnce(text);
     if (hasRun) return;
-    if (this.answer) {
-      const word = typed.trim().toLowerCase();
-      const answer = ANSWERS.find((name) => word === name || word === name[0]);
-      if (answer) this.answer(answer);
-      return;
-    }
+    if (this.question && takesLine(this.question, typed)) return;
     // A command goes on in the same line, as in the shell, so that its options can be spread out.
     const joint = /^\s*\//.test(draft) ? " " : "\n";
     this.continued = typed.endsWith("\\") ? draft.slice(0, -1) + joint : "";
@@ -216,4 +243,15 @@ export class Prompt {
     this.recalled.splice(HISTORY_SIZE);
     this.history.add(text);
   }
+}
+
+/** False for a command that is typed past a background loop's question. Other text goes on the line that it cut into. */
+function takesLine(question: Question, typed: string): boolean {
+  const word = typed.trim().toLowerCase();
+  const answer = ANSWERS.find((name) => word === name || word === name[0]);
+  if (answer) question.answer(answer);
+  if (answer || !question.isUninvited) return true;
+  if (!question.draft && word.startsWith("/")) return false;
+  question.draft += typed;
+  return true;
 }
