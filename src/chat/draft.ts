@@ -1,5 +1,5 @@
 import { LIMITS } from "../system/limits.js";
-import { clip } from "../system/text/clip.js";
+import { abridge, isAbridged } from "../system/text/abridge.js";
 import type { Context, TurnOptions } from "./context.js";
 import type { Attachment } from "./conversation.js";
 import { type Data, type Message, markAsData } from "./message.js";
@@ -38,13 +38,13 @@ export class Draft {
     const { pipedInput, instruction } = this.options;
     const share = Math.min(this.share, fairShare(this.data, LIMITS.output));
     const blocks = this.data.map(({ source, text, cut }) => {
-      const fitted = cut ? cut(share) : clip(redact(text), share);
+      const fitted = cut ? cut(share) : abridge(redact(text), share);
       return markAsData({ source, text: fitted });
     });
     const parts = [...blocks, pipedInput, this.input, instruction].filter(Boolean);
     const content = redact(parts.join("\n\n"));
     const steps = this.steps.map((step) =>
-      step.role === "tool" ? { ...step, content: clip(step.content, this.share) } : step,
+      step.role === "tool" ? { ...step, content: abridge(step.content, this.share) } : step,
     );
     return [{ role: "user", content }, ...steps];
   }
@@ -74,6 +74,13 @@ export class Draft {
   get hasLostText(): boolean {
     const texts = [...this.data.flatMap(({ text, cut }) => (cut ? [] : text)), ...this.toolResults];
     return texts.some((text) => Buffer.byteLength(text) > this.share);
+  }
+
+  /** Whether output that waited for this prompt is not sent whole. */
+  get hasCutAttachment(): boolean {
+    const share = fairShare(this.data, LIMITS.output);
+    const texts = this.attachments.flatMap(({ data }) => data.map(({ text }) => text));
+    return texts.some((text) => isAbridged(text) || Buffer.byteLength(text) > share);
   }
 
   private get toolResults(): string[] {

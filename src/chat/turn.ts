@@ -42,6 +42,7 @@ async function takeTurn(ctx: Context, choice: ModelChoice, draft: Draft): Promis
   ctx.record({ type: "prompt", text: draft.input, aside });
   ctx.emit({ type: "turn_start", prompt: draft.input });
   for (const { note } of draft.attachments) if (note) notify(ctx, "info", note);
+  if (draft.hasCutAttachment) notify(ctx, "info", ctx.session.wording.outputWasCut);
 
   const outcome = await converse(ctx, choice, draft).then(done, (error) => outcomeOfError(ctx, error));
 

@@ -16,6 +16,8 @@ export const de: Wording = {
 
   every: (interval) => `alle ${interval}`,
   selfPaced: (range, now) => `alle ${range} (zurzeit ${now})`,
+  once: "einmal",
+  runningOnce: "Läuft einmal",
   onCron: (expression) => `nach Cron „${expression}“`,
   onNewLines: (interval) => `bei neuen Zeilen, höchstens alle ${interval}`,
   whenAsked: (launcher) => `auf Anforderung von ${launcher}`,
@@ -41,6 +43,8 @@ export const de: Wording = {
 
   strayOption: (option) => `Hinweis: Optionen stehen vorn, Werte in Anführungszeichen; „${option}“ wird mit wiederholt`,
   readsLikeCommand: (line) => `Hinweis: Das geht als Prompt an das Modell. Zum Ausführen: /run ${line}`,
+  startsWithTime: (line) =>
+    `Hinweis: Die Zeitangabe ist nur Teil der Eingabe und legt keinen Zeitplan fest. Dafür: ${line}`,
   neverExits: (command) => `Hinweis: ${command} läuft noch. Für Befehle ohne Ende gibt es --follow statt --watch.`,
   neverRings: (id) =>
     `Hinweis: Schleife ${id} hat weder --notify noch --notify-if; --notify-command erfährt nichts von ihr`,
@@ -73,6 +77,7 @@ export const de: Wording = {
   dropped: (count) => `${lines(count)} verworfen, weil zu viele warteten`,
   leftOver: (count) => `Am Ende der Schleife noch nicht übergeben: ${lines(count)}`,
   lastRepeats: (count) => `Seit der letzten Übergabe nur gezählt: ${repeats(count)}`,
+  outputWasCut: "(die Ausgabe wurde gekürzt: Anfang, Ende und auffällige Zeilen gehen mit dieser Eingabe mit)",
   outputGoesAlong: (id) => `(die letzte Ausgabe von Schleife ${id} wird mitgesendet)`,
   answerGoesAlong: (id) => `(die letzte Antwort von Schleife ${id} wird mitgesendet)`,
 

@@ -14,6 +14,8 @@ export const en = {
   // The plan
   every: (interval: string) => `every ${interval}`,
   selfPaced: (range: string, now: string) => `every ${range} (now ${now})`,
+  once: "once",
+  runningOnce: "Running once",
   onCron: (expression: string) => `on cron "${expression}"`,
   onNewLines: (interval: string) => `on new lines, at most every ${interval}`,
   whenAsked: (launcher: string) => `when ${launcher} asks`,
@@ -41,9 +43,11 @@ export const en = {
   strayOption: (option: string) =>
     `hint: options go first, with values quoted; "${option}" is part of what is repeated`,
   readsLikeCommand: (line: string) => `hint: this goes to the model as a prompt. To run it instead: /run ${line}`,
+  startsWithTime: (line: string) =>
+    `hint: the time is only part of the prompt, and sets no schedule. For that: ${line}`,
   neverExits: (command: string) => `hint: ${command} has not exited yet. If it never does, use --follow, not --watch.`,
   neverRings: (id: number) =>
-    `hint: loop ${id} has no --notify or --notify-if, so the notify command hears nothing of it`,
+    `hint: loop ${id} has no --notify or --notify-if, so --notify-command hears nothing of it`,
   noisy: ({ line, remedy }: NoiseHint) =>
     `hint: three ticks running have changed, lately in "${line}". If that is not news, ${remedy} would quiet it.`,
 
@@ -73,6 +77,7 @@ export const en = {
   dropped: (count: number) => `${n(count)} line(s) were dropped, because too many were waiting`,
   leftOver: (count: number) => `the loop ended with ${n(count)} line(s) still waiting`,
   lastRepeats: (count: number) => `Since the last batch, ${n(count)} repeat(s) were only counted`,
+  outputWasCut: "(the output was cut: its start, its end and the lines that stand out go with this prompt)",
   outputGoesAlong: (id: number) => `(the latest output of loop ${id} goes with this prompt)`,
   answerGoesAlong: (id: number) => `(the latest answer of loop ${id} goes with this prompt)`,
 

@@ -11,6 +11,8 @@ export const ja: Wording = {
 
   every: (interval) => `${interval} ごと`,
   selfPaced: (range, now) => `${range} ごと（現在 ${now}）`,
+  once: "1 回のみ",
+  runningOnce: "1 回だけ実行します",
   onCron: (expression) => `cron「${expression}」`,
   onNewLines: (interval) => `新しい行が来たとき（最短 ${interval} 間隔）`,
   whenAsked: (launcher) => `${launcher} の要求時`,
@@ -37,6 +39,7 @@ export const ja: Wording = {
   strayOption: (option) =>
     `ヒント：オプションは先頭に置き、値は引用符で囲みます。「${option}」は繰り返す内容の一部になります`,
   readsLikeCommand: (line) => `ヒント：これはプロンプトとしてモデルに送られます。実行するには /run ${line}`,
+  startsWithTime: (line) => `ヒント：時刻はプロンプトの一部で、スケジュールにはなりません。指定するには：${line}`,
   neverExits: (command) =>
     `ヒント：${command} はまだ終了していません。終了しないコマンドには --watch ではなく --follow を使います。`,
   neverRings: (id) =>
@@ -68,6 +71,7 @@ export const ja: Wording = {
   dropped: (count) => `未処理の行が多すぎるため、${n(count)} 行を破棄しました`,
   leftOver: (count) => `${n(count)} 行が未処理のままループが終了しました`,
   lastRepeats: (count) => `最後の受け渡し以降、${n(count)} 件の繰り返しは件数だけ数えました`,
+  outputWasCut: "（出力を切り詰めました。先頭、末尾、目立つ行をこのプロンプトに添えます）",
   outputGoesAlong: (id) => `（ループ ${id} の最新の出力も一緒に送ります）`,
   answerGoesAlong: (id) => `（ループ ${id} の最新の回答も一緒に送ります）`,
 

@@ -17,6 +17,8 @@ export const ru: Wording = {
 
   every: (interval) => `раз в ${interval}`,
   selfPaced: (range, now) => `раз в ${range} (сейчас ${now})`,
+  once: "один раз",
+  runningOnce: "Один запуск",
   onCron: (expression) => `по cron «${expression}»`,
   onNewLines: (interval) => `при новых строках, не чаще раза в ${interval}`,
   whenAsked: (launcher) => `по запросу ${launcher}`,
@@ -43,6 +45,7 @@ export const ru: Wording = {
   strayOption: (option) =>
     `подсказка: параметры ставятся в начале, значения — в кавычках; «${option}» входит в повторяемый текст`,
   readsLikeCommand: (line) => `подсказка: это уйдёт модели как запрос. Чтобы выполнить команду: /run ${line}`,
+  startsWithTime: (line) => `подсказка: время — лишь часть запроса и расписание не задаёт. Для этого: ${line}`,
   neverExits: (command) =>
     `подсказка: ${command} ещё работает. Если команда не завершается, нужен --follow, а не --watch.`,
   neverRings: (id) =>
@@ -74,6 +77,7 @@ export const ru: Wording = {
   dropped: (count) => `очередь переполнена, отброшено строк: ${n(count)}`,
   leftOver: (count) => `цикл завершён, не передано строк: ${n(count)}`,
   lastRepeats: (count) => `После последней передачи только подсчитано повторов: ${n(count)}`,
+  outputWasCut: "(вывод сокращён: к запросу приложены начало, конец и заметные строки)",
   outputGoesAlong: (id) => `(с этим запросом отправляется последний вывод цикла ${id})`,
   answerGoesAlong: (id) => `(с этим запросом отправляется последний ответ цикла ${id})`,
 

@@ -11,6 +11,8 @@ export const zh: Wording = {
 
   every: (interval) => `每 ${interval}`,
   selfPaced: (range, now) => `每 ${range}（当前 ${now}）`,
+  once: "仅一次",
+  runningOnce: "只运行一次",
   onCron: (expression) => `按 cron“${expression}”`,
   onNewLines: (interval) => `有新行时，至少间隔 ${interval}`,
   whenAsked: (launcher) => `由 ${launcher} 触发`,
@@ -36,6 +38,7 @@ export const zh: Wording = {
 
   strayOption: (option) => `提示：选项应写在前面，值要加引号；“${option}”会被当作重复内容的一部分`,
   readsLikeCommand: (line) => `提示：这会作为提示词发给模型。若要执行命令：/run ${line}`,
+  startsWithTime: (line) => `提示：时间只是提示词的一部分，不会设定计划。如需设定：${line}`,
   neverExits: (command) => `提示：${command} 尚未退出。如果它不会退出，请用 --follow 代替 --watch。`,
   neverRings: (id) => `提示：循环 ${id} 没有 --notify 或 --notify-if，--notify-command 不会收到它的任何通知`,
   noisy: ({ line, remedy }) => `提示：已连续三轮发生变化，最近一次在“${line}”。如果这只是噪声，可用 ${remedy} 消除。`,
@@ -64,6 +67,7 @@ export const zh: Wording = {
   dropped: (count) => `积压过多，已丢弃 ${n(count)} 行`,
   leftOver: (count) => `循环结束时仍有 ${n(count)} 行未处理`,
   lastRepeats: (count) => `上一批之后，有 ${n(count)} 条重复行仅作了计数`,
+  outputWasCut: "（输出已截短：开头、结尾和突出的行将随此提示发送）",
   outputGoesAlong: (id) => `（循环 ${id} 的最新输出将随本条提示词发送）`,
   answerGoesAlong: (id) => `（循环 ${id} 的最新回答将随本条提示词发送）`,
 

@@ -1,5 +1,5 @@
 import { isMissingStatus } from "../../system/process/shell.js";
-import { ClippedText } from "../../system/text/clip.js";
+import { AbridgedText } from "../../system/text/abridge.js";
 import { everyDrawing } from "../../system/text/plain-text.js";
 import { type Context, defineTool } from "../context.js";
 import { approve } from "./approval.js";
@@ -29,7 +29,7 @@ export const runCommandTool = defineTool<{ command: string }>({
     // `a` allows nothing but what the person has seen: one more flag can make `git branch` delete.
     const rule = { text: command, exact: true };
     await approve(ctx, { wish: ctx.session.wording.wants.run, subject: command, command, rule });
-    const output = new ClippedText();
+    const output = new AbridgedText();
     const exitCode = await ctx.session.children.run(
       { script: command },
       {

@@ -3,7 +3,7 @@ import type { Outcome } from "../../events/events.js";
 import type { LineOptions } from "../../loop/context.js";
 import { Misuse } from "../../system/failure.js";
 import type { Program } from "../../system/process/children.js";
-import { ClippedText } from "../../system/text/clip.js";
+import { AbridgedText } from "../../system/text/abridge.js";
 import { everyDrawing } from "../../system/text/plain-text.js";
 
 export function shellProgram(command: string): Program {
@@ -14,7 +14,7 @@ export function shellProgram(command: string): Program {
 export const cmdRun = (ctx: Context, args: string, options?: LineOptions): Promise<Outcome> =>
   runProgram(ctx, args.trim(), shellProgram(args), options);
 
-/** Streams a program's output, and keeps its head and tail for the next prompt. */
+/** Streams a program's output, and keeps it, abridged, for the next prompt. */
 export async function runProgram(
   ctx: Context,
   command: string,
@@ -22,7 +22,7 @@ export async function runProgram(
   { onReport }: LineOptions = {},
 ): Promise<Outcome> {
   const { session, conversation, signal } = ctx;
-  const output = new ClippedText();
+  const output = new AbridgedText();
   const onOutput = (text: string) => {
     output.push(text);
     ctx.emit({ type: "output", text });

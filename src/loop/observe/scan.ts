@@ -1,8 +1,8 @@
 import type { Condition } from "../../events/facts.js";
 import { Failure } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
+import { AbridgedText } from "../../system/text/abridge.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
-import { ClippedText } from "../../system/text/clip.js";
 import { lastDrawings } from "../../system/text/plain-text.js";
 import { firstInRank, OutputTest, type Tests } from "./conditions.js";
 import type { Evidence } from "./evidence/evidence.js";
@@ -43,7 +43,7 @@ export function conditionOn(seen: Snapshot[], { untilOk }: Patterns): Condition 
 export class Scanner {
   // Not imported at the top, where it would add to every start.
   private readonly hash = process.getBuiltinModule("node:crypto").createHash("sha256");
-  private readonly clipped = new ClippedText();
+  private readonly clipped = new AbridgedText();
   private readonly lines: string[] = [];
   private readonly masked: string[] = [];
   private room: number = LIMITS.diff;

@@ -1,6 +1,6 @@
 import { type Data, outputAsData } from "../../chat/message.js";
 import { LIMITS } from "../../system/limits.js";
-import { clip } from "../../system/text/clip.js";
+import { abridge } from "../../system/text/abridge.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { Loop } from "../loop.js";
 import type { Tick } from "../tick.js";
@@ -14,7 +14,7 @@ export function passOn({ id, ctx, plan }: Loop, tick: Tick): void {
   if (!news || (body.callsModel && terms.context !== "last")) return;
 
   const ofLoop = ({ source, text }: Data): Data => ({ source: `loop ${id}: ${source}`, text });
-  const data = news.data.map(({ source, text }) => ofLoop({ source, text: clip(text, LIMITS.output) }));
+  const data = news.data.map(({ source, text }) => ofLoop({ source, text: abridge(text, LIMITS.output) }));
   const line = oneLine(terms.body, 200) || "what is new?";
   const isAnswer = outcome.status === "done" && body.callsModel && !tick.standsIn;
   // In the foreground, a command leaves its output for the next prompt itself.

@@ -1,6 +1,6 @@
 import { LIMITS } from "../limits.js";
 
-const GAP = "\n[… middle left out …]\n";
+export const GAP = "\n[… middle left out …]\n";
 
 /** At most `limit` bytes of `text`: its head and its tail. */
 export function clip(text: string, limit: number): string {

@@ -511,3 +511,13 @@ test("lines that fit in one prompt with the one that fails the loop all go", asy
   await standingStill(t.seen("loop_end"));
   expect(t.server.requests.map(batchOf)).toEqual(["before\nFATAL"]);
 });
+
+test("after its command has exited, the model gets the recent lines and the exit status", async () => {
+  const t = await chat();
+  await t.run(
+    "/loop 1ms --follow 'echo error: no disk; echo secret; sleep 0.4; echo giving up; exit 7' --ignore '^secret$' what?",
+  );
+  expect(t.server.lastPrompt()).toMatch(/giving up.*has exited.*exit status 7/s);
+  await t.run("why did it fail?");
+  expect(t.server.lastPrompt()).toMatch(/exited with status 7">\nerror: no disk\ngiving up\n/);
+});

@@ -19,6 +19,8 @@ export function newsOfBatch(
   const { backlog, kinds } = intake;
   const { dropped } = backlog;
   const repeats = kinds.repeats("untold");
+  const isLast = intake.exitCode !== undefined && backlog.bytes === batch.length;
+  const exit = isLast ? [{ source: `\`${command}\` has exited`, text: `exit status ${intake.exitCode}` }] : [];
   const markTold = kinds.tell();
   /** Less than the batch, if the model's window is small. The rest then stays in the backlog. */
   let handed = batch;
@@ -27,7 +29,7 @@ export function newsOfBatch(
     return handed;
   };
   return {
-    data: [{ source: `new lines from \`${command}\``, text: batch, cut }, ...unsent(dropped, repeats)],
+    data: [{ source: `new lines from \`${command}\``, text: batch, cut }, ...unsent(dropped, repeats), ...exit],
     get change() {
       return handed;
     },

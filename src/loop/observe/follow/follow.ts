@@ -5,6 +5,7 @@ import type { Terms } from "../../../events/terms.js";
 import { messageOf } from "../../../system/failure.js";
 import { LIMITS } from "../../../system/limits.js";
 import type { ShellReport } from "../../../system/process/shell.js";
+import { abridge } from "../../../system/text/abridge.js";
 import { quote } from "../../../system/text/words.js";
 import { Scope } from "../../../system/time/scope.js";
 import type { LoopContext } from "../../context.js";
@@ -129,6 +130,16 @@ export class FollowObserver extends Observer {
     const repeats = this.intake.kinds.repeats("untold").lines;
     if (ctx && lost > 0) notify(ctx, "warning", ctx.session.wording.leftOver(lost));
     if (ctx && repeats > 0) notify(ctx, "info", ctx.session.wording.lastRepeats(repeats));
+    if (ctx) this.passOnEnd(ctx);
+    this.intake.recent = "";
+  }
+
+  /** So that "why did it fail?" has more to go on than the last batch. */
+  private passOnEnd({ session }: LoopContext): void {
+    const { recent, exitCode } = this.intake;
+    if (exitCode === undefined || this.terms.context === "fresh") return;
+    const source = `recent lines from \`${this.command}\`, which has exited with status ${exitCode}`;
+    session.conversation.attach(`$ ${this.command}`, { data: [{ source, text: abridge(recent, PROMPT_BYTES) }] });
   }
 
   private get isBehind(): boolean {

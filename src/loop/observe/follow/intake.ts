@@ -14,13 +14,16 @@ import { LineCutter, type Lines } from "./lines.js";
 
 /** A kind that has come more often than this is the first to go from a full backlog. */
 const COMMON = 20;
+const RECENT = 2 ** 19;
 
 /** A stream's way from chunks to the backlog: cut into lines, tested, filtered, grouped and sorted by kind. */
 export class Intake {
   readonly backlog = new Backlog();
   readonly kinds = new Kinds();
+  /** The last lines, repeats included, but not those that --ignore drops. */
+  recent = "";
+  exitCode?: number;
   private readonly test: OutputTest;
-  private exitCode?: number;
   private readonly cutter = new LineCutter();
   private readonly entries = new Entries((lines) => this.file(lines));
   private readonly clock = new Stopwatch();
@@ -102,7 +105,10 @@ export class Intake {
     const lines = terms.ignoreNoise && !isUnfinished ? whole : fresh;
     this.now = this.clock.elapsed();
     const masked = terms.ignore.length > 0 ? maskLines(whole, terms.ignore, 0) : lines;
-    for (const [at, line] of lines.entries()) if (masked[at] !== undefined) this.entries.push(line);
+    const kept = lines.filter((_, at) => masked[at] !== undefined);
+    for (const line of kept) this.entries.push(line);
+    if (kept.length > 0) this.recent += `${kept.join("\n")}\n`;
+    if (this.recent.length > 2 * RECENT) this.recent = this.recent.slice(-RECENT);
   }
 
   private file(lines: string[]): void {
