@@ -15,7 +15,7 @@ export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcom
   const spec = await withUsage(() => parseLoopArgs(args));
   refuseExit(ctx, spec);
   const plan = await planTyped(ctx, spec, args);
-  giveHints(ctx, spec);
+  await giveHints(ctx, spec, args);
 
   if (spec.background) {
     await ctx.loops.startInBackground(ctx, plan);

@@ -5,6 +5,7 @@ export type Budget = { tokens: number } | { usd: number };
 export type Pace =
   | { kind: "interval"; ms: number }
   | { kind: "back_off"; fromMs: number; toMs: number; nowMs: number }
+  | { kind: "once" }
   | { kind: "cron"; expression: string }
   | { kind: "follow"; ms: number }
   | { kind: "launcher"; id: string };

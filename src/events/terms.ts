@@ -11,6 +11,8 @@ export interface LoopSpec {
   /** Of a self-paced interval, whose other end is `intervalMs`. */
   slowestMs?: number;
   cron?: string;
+  /** The first run, and with no interval the only one. In a plan, it is an absolute time. */
+  at?: string;
   count?: number;
   forMs?: number;
   timeoutMs: number;

@@ -2,7 +2,7 @@ import type { Context } from "../chat/context.js";
 import type { BodyKind, LoopSpec } from "../events/terms.js";
 import { type Failure, usageError } from "../system/failure.js";
 import { formatDuration, SECOND } from "../system/time/duration.js";
-import { isWatch, observes } from "./parse/spec.js";
+import { isOnce, isWatch, observes } from "./parse/spec.js";
 import type { Schedule } from "./schedule/schedule.js";
 
 const PAID_FLOOR_MS = 10 * SECOND;
@@ -42,6 +42,7 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | u
     "--watch": spec.watch.length,
     "--changes": spec.changes,
     "--cron": spec.cron,
+    "--at": spec.at,
     "--until-ok": spec.untilOk,
     "a self-paced interval": spec.slowestMs,
   };
@@ -62,6 +63,7 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | u
     [spec.changes && kind === "model", "--changes needs a /command; for a prompt, use --watch COMMAND"],
     [spec.changes && watches, "give --changes or --watch, not both"],
     ...rulesOfIgnoring(spec),
+    ...rulesOfStarting(spec),
     [spec.notify && spec.notifyIf, "give --notify or --notify-if, not both"],
     [spec.notifyIf && !hasTools, "--notify-if needs tools, and the model has none; use --notify"],
     [spec.untilOk && !watches && kind !== "program", "--until-ok needs a command: --watch COMMAND, /run or /git"],
@@ -76,6 +78,11 @@ const rulesOfIgnoring = (spec: LoopSpec): Rule[] => [
   [spec.ignoreNoise && !observes(spec), "--ignore-noise needs --watch, --changes or --follow", "ignore-noise"],
   [spec.ignoreDrift && !observes(spec), "--ignore-drift needs --watch or --changes", "ignore-drift"],
   [spec.ignoreDrift && spec.follow, "--ignore-drift compares looks; for --follow, use --ignore-noise", "ignore-drift"],
+];
+
+const rulesOfStarting = (spec: LoopSpec): Rule[] => [
+  [spec.at && spec.cron, "give --at or --cron, not both", "at"],
+  [isOnce(spec) && (spec.forMs || (spec.count ?? 1) > 1), "--at runs once; to repeat, give an interval too", "at"],
 ];
 
 const firstGiven = (options: Record<string, unknown>) => Object.keys(options).find((name) => options[name]);

@@ -6,9 +6,10 @@ import { promptBody } from "./body/prompt.js";
 import { checkSpec, intervalFloorMs } from "./checks.js";
 import { Observer } from "./observe/observer.js";
 import { withDefaults } from "./parse/defaults.js";
-import { hasGoal, observes } from "./parse/spec.js";
+import { hasGoal, isOnce, observes } from "./parse/spec.js";
 import { BackOffSchedule } from "./schedule/back-off.js";
 import { IntervalSchedule } from "./schedule/interval.js";
+import { OnceSchedule } from "./schedule/once.js";
 import { ReadySchedule } from "./schedule/ready.js";
 import type { Schedule } from "./schedule/schedule.js";
 
@@ -28,11 +29,19 @@ export interface Plan {
 }
 
 /** Every loop passes through here, whoever starts it. It is checked, and its three parts are chosen. */
-export async function planLoop(ctx: Context, spec: LoopSpec, kind: BodyKind, given: Partial<Plan> = {}): Promise<Plan> {
+export async function planLoop(
+  ctx: Context,
+  asked: LoopSpec,
+  kind: BodyKind,
+  given: Partial<Plan> = {},
+): Promise<Plan> {
+  const spec = asked.at ? await withAbsoluteTime(asked, asked.at) : asked;
   const terms = withDefaults(spec, kind);
   const floorMs = kind === "model" ? intervalFloorMs(ctx, spec.model) : 0;
   const schedule = given.schedule ?? (await scheduleFor(terms, floorMs));
   checkSpec(ctx, spec, kind, schedule);
+  // The clock reaches zero at the first run, so --for counts from there.
+  if (spec.at) schedule.clock.skip(Date.now() - Date.parse(spec.at));
   const observer = given.observer ?? (await observerFor(ctx, terms, schedule));
   const looksLast = observes(spec) || hasGoal(spec) || spec.failOn !== undefined;
   return { spec, terms, schedule, observer, body: bodyFor(terms), floorMs, looksLast, looksWhileHeld: observes(spec) };
@@ -45,9 +54,15 @@ export function inBackground(plan: Plan): Plan {
   return { ...plan, terms, body: bodyFor(terms) };
 }
 
+async function withAbsoluteTime(spec: LoopSpec, at: string): Promise<LoopSpec> {
+  const { parseMoment } = await import("./parse/moment.js");
+  return { ...spec, at: parseMoment(at).toISOString() };
+}
+
 async function scheduleFor(terms: Terms, floorMs: number): Promise<Schedule> {
   const { cron, intervalMs = 0, slowestMs, follow, forMs } = terms;
   if (follow) return new ReadySchedule(intervalMs, floorMs);
+  if (isOnce(terms)) return new OnceSchedule();
   if (slowestMs) return new BackOffSchedule(intervalMs, slowestMs, forMs);
   if (cron === undefined) return new IntervalSchedule(intervalMs);
   const { CronSchedule } = await import("./schedule/cron.js");

@@ -25,13 +25,14 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
     terms.follow && w.follows(terms.follow),
     ...describeConditions(w, terms),
     terms.keepGoing && w.keepsGoing,
-    terms.cron && info.nextAt && w.firstRunAt(formatTime(new Date(info.nextAt))),
+    (terms.cron || terms.at) && info.nextAt && w.firstRunAt(formatTime(new Date(info.nextAt))),
     info.background && w.inBackground(info.id),
   ];
   return joined(lines, "\n  ");
 }
 
 function describeBounds(w: Wording, info: LoopInfo, { count, forMs, leastTicks, mostModelRuns, budget }: Terms) {
+  if (info.facts.pace.kind === "once") return w.runningOnce;
   const time = forMs && formatDuration(forMs);
   const bounds = [
     w.looping(info.schedule),
@@ -89,6 +90,8 @@ export function describePace(w: Wording, pace: Pace): string {
       return w.every(formatDuration(pace.ms));
     case "back_off":
       return w.selfPaced(`${formatDuration(pace.fromMs)}..${formatDuration(pace.toMs)}`, formatDuration(pace.nowMs));
+    case "once":
+      return w.once;
     case "cron":
       return w.onCron(pace.expression);
     case "follow":

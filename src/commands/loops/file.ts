@@ -21,7 +21,10 @@ const HEADER = "# loopchat loops. Start them with: /loop load FILE";
 const isComment = (line: string) => line.trimStart().startsWith("#");
 
 export function lineOf(spec: LoopSpec): string {
-  const args = formatLoopArgs({ ...spec, background: true, context: spec.context === "chat" ? "last" : spec.context });
+  const context = spec.context === "chat" ? "last" : spec.context;
+  // A time that has passed would be refused, and a loop that has begun simply goes on.
+  const hasBegun = spec.intervalMs !== undefined && Date.parse(spec.at ?? "") < Date.now();
+  const args = formatLoopArgs({ ...spec, background: true, context, at: hasBegun ? undefined : spec.at });
   const isPlain = !/[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]/.test(args) && args.isWellFormed();
   return `/loop ${isPlain ? args : jsonLine(args).trimEnd()}`;
 }

@@ -10,11 +10,19 @@ import type { CommandContext } from "../command.js";
 const PROSE =
   /\s(an?|the|is|are|was|has|if|it|its|me|my|our|of|to|and|any|this|that|what|whether|sure)(\s|$)|\w[?!.]$|\n/i;
 
+/** So that other prompts do not load the library of times. */
+const MAY_START_WITH_TIME = /^((at|in|on|next|every|daily|today|tonight|tomorrow|noon|\w{3,6}day) |\d)/i;
+
 /** For lines that are valid, but may not mean what their writer thinks. */
-export function giveHints(ctx: CommandContext, spec: LoopSpec): void {
+export async function giveHints(ctx: CommandContext, spec: LoopSpec, args: string): Promise<void> {
   const { wording, settings } = ctx.session;
   const stray = strayOption(spec);
   if (stray) notify(ctx, "info", wording.strayOption(stray));
+  if (!spec.at && !spec.cron && !spec.follow && MAY_START_WITH_TIME.test(spec.body)) {
+    const { lineWithTime } = await import("./time-hint.js");
+    const line = lineWithTime(spec, args);
+    if (line) return notify(ctx, "info", wording.startsWithTime(oneLine(line, 300)));
+  }
   const program = /^[a-z][\w.+-]*(?=\s|$)/.exec(spec.body)?.[0];
   if (program && !PROSE.test(spec.body) && findProgram(program, settings.env)) {
     notify(ctx, "info", wording.readsLikeCommand(oneLine(spec.body, 200)));

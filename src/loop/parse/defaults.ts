@@ -1,6 +1,6 @@
 import type { BodyKind, LoopSpec, Terms } from "../../events/terms.js";
 import { HOUR } from "../../system/time/duration.js";
-import { DEFAULT_COUNT, isWatch, MOST_ITERATIONS, observes } from "./spec.js";
+import { DEFAULT_COUNT, isOnce, isWatch, MOST_ITERATIONS, observes } from "./spec.js";
 
 const FREE_TICKS_FOR_MS = 8 * HOUR;
 
@@ -13,7 +13,8 @@ export function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
   const isUnbounded = spec.count === undefined && spec.forMs === undefined;
   const awaitsProgram = kind === "program" && Boolean(spec.until || spec.failOn || spec.untilOk);
   const ticksAreFree = observes(spec) || awaitsProgram;
-  if (isUnbounded && ticksAreFree) {
+  if (isOnce(spec)) terms.count = 1;
+  else if (isUnbounded && ticksAreFree) {
     terms.forMs = FREE_TICKS_FOR_MS;
     terms.leastTicks = spec.follow ? 0 : DEFAULT_COUNT;
   } else if (isUnbounded) terms.count = DEFAULT_COUNT;

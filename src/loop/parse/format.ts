@@ -10,6 +10,7 @@ export function formatLoopArgs(spec: LoopSpec): string {
   const dollars = (usd: number) => usd.toLocaleString("en", { useGrouping: false, maximumFractionDigits: 20 });
   const options: Record<string, boolean | string | number | undefined | string[]> = {
     cron: spec.cron,
+    at: spec.at,
     count: spec.count,
     for: forMs && formatDuration(forMs),
     timeout: timeoutMs !== loopSpec().timeoutMs && formatDuration(timeoutMs),

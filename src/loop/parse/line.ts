@@ -15,19 +15,23 @@ export function parseLoopArgs(args: string): LoopSpec {
   spec.body = body.trimEnd();
   if (spec.cron !== undefined && spec.intervalMs !== undefined)
     throw usageError("give an interval or --cron, not both");
-  if (spec.cron === undefined && spec.intervalMs === undefined) {
-    const trailing = trailingInterval(spec.body);
-    const isSurelyPrompt = spec.background && isVerbatim;
-    if (!trailing && !isSurelyPrompt) concerning("interval", () => refuseMissingInterval(spec));
-    spec.intervalMs = trailing?.ms ?? BACKGROUND_INTERVAL_MS;
-    spec.slowestMs = trailing?.slowestMs;
-    spec.body = trailing?.rest ?? spec.body;
-  }
+  if (spec.cron === undefined && spec.intervalMs === undefined) findInterval(spec, isVerbatim);
   if (commandOf(unquote(spec.body))) spec.body = unquote(spec.body);
   spec.isCommand = commandOf(spec.body) !== undefined;
   spec.body = spec.body.replace(/^\n+/, "");
   if (!spec.body && !isWatch(spec)) throw usageError("no prompt or /command to repeat");
   return spec;
+}
+
+/** For a line with none at its front: at its end, or by default, or with --at not at all. */
+function findInterval(spec: LoopSpec, isVerbatim: boolean): void {
+  const trailing = trailingInterval(spec.body);
+  if (!trailing && spec.at) return;
+  const isSurelyPrompt = spec.background && isVerbatim;
+  if (!trailing && !isSurelyPrompt) concerning("interval", () => refuseMissingInterval(spec));
+  spec.intervalMs = trailing?.ms ?? BACKGROUND_INTERVAL_MS;
+  spec.slowestMs = trailing?.slowestMs;
+  spec.body = trailing?.rest ?? spec.body;
 }
 
 /** The interval and the options. They end at the first other word, at `--`, or with the first line. */

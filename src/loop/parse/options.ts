@@ -20,6 +20,7 @@ const OPTIONS = new Map<string, Option>(
     count: { take: readWord, set: (value) => ({ count: parseCount(value) }) },
     for: { take: takeDuration, set: (value) => ({ forMs: parseDuration(value, "--for") }) },
     cron: { take: readWord, set: (value) => ({ cron: checkCron(value) }) },
+    at: { take: readWord, set: (at) => ({ at }) },
     bg: { set: () => ({ background: true }) },
     timeout: { take: takeDuration, set: (value) => ({ timeoutMs: parseDuration(value, "--timeout") }) },
     model: { take: readWord, set: (name) => ({ model: checkModelName(name) }) },
@@ -111,7 +112,7 @@ function checkCron(value: string): string {
 }
 
 // `'echo 'a b' c'` has ended too soon, and its rest would become the prompt.
-function checkQuotes(command: string): string {
+export function checkQuotes(command: string): string {
   // Quotes nest inside a substitution, and only a shell can tell whether they pair up.
   if (/\$\(|`/.test(command)) return command;
   const outsideQuotes = command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*/gs, "");
@@ -119,7 +120,7 @@ function checkQuotes(command: string): string {
   throw usageError(`the command ${command} has an open quote; put "double quotes" inside 'single quotes'`);
 }
 
-function checkFollowed(command: string): string {
+export function checkFollowed(command: string): string {
   if (!/[^&\\]&\s*$/.test(command)) return checkQuotes(command);
   throw usageError(`the command ${command} would exit at once, and its jobs with it; end it with: & wait`);
 }
@@ -148,7 +149,7 @@ function parseBudget(value: string): Budget {
   throw usageError(`invalid --budget "${value}": write tokens like 50k, or dollars like $0.50 or 0.50usd`);
 }
 
-function parseRegex(source: string, option: string, flags: string): RegExp {
+export function parseRegex(source: string, option: string, flags: string): RegExp {
   try {
     return new RegExp(source, flags);
   } catch (error) {

@@ -30,3 +30,5 @@ export const hasGoal = ({ until, untilOk, untilTrue }: LoopSpec): boolean => Boo
 export const commandsOf = ({ watch, follow }: LoopSpec): string[] => (follow ? [follow] : watch);
 
 export const rings = ({ notify, notifyIf }: LoopSpec): boolean => notify || notifyIf !== undefined;
+
+export const isOnce = ({ at, intervalMs, cron }: LoopSpec): boolean => Boolean(at) && !intervalMs && !cron;

@@ -8,7 +8,10 @@ const SAMPLED_TICKS = 130;
 const MOST_COUNTED_TICKS = 1000;
 /** By a field's position: seconds, minutes, hours, day, month, weekday and year. */
 const HIGHEST = [59, 59, 23, 31, 12, 6, 9999];
+const LOWEST = [0, 0, 0, 1, 1, 0, 0];
+const NAMES = ["", "", "", "", "- JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC", "SUN MON TUE WED THU FRI SAT"];
 const HOURS = 2;
+const WEEKDAYS = 5;
 
 /** Local-time slots. croner only does the calendar: it is never given a function to run. */
 export class CronSchedule extends Schedule {
@@ -28,7 +31,7 @@ export class CronSchedule extends Schedule {
     try {
       // croner would take this for a one-off date.
       if (expression.includes(":")) throw new Error("write it like '0 9 * * 1-5'");
-      this.cron = new Cron(fields.map((field, at) => withRanges(field, firstPosition + at)).join(" "));
+      this.cron = new Cron(fields.map((field, at) => spelledOut(field, firstPosition + at)).join(" "));
       this.next = this.after(Date.now());
     } catch (error) {
       throw usageError(`invalid --cron "${expression}": ${messageOf(error).replace(/^Cron\w+: /, "")}`);
@@ -72,6 +75,26 @@ export class CronSchedule extends Schedule {
     while (slot && this.namesHours && isSecondPass(slot)) slot = this.cron.nextRun(slot);
     return slot?.getTime() ?? Infinity;
   }
+}
+
+const spelledOut = (field: string, position: number) =>
+  withRanges(field, position).replace(/(?<=^|,)(\w+)-(\w+)(?:\/(\d+))?(?=,|$)/g, (range, from, to, step = 1) => {
+    return wrappedRange(position, from, to, Number(step))?.join(",") ?? range;
+  });
+
+/** The values of `23-7` or `FRI-MON`. Undefined for any other range, which croner reads or refuses itself. */
+function wrappedRange(position: number, fromWord: string, toWord: string, step: number): number[] | undefined {
+  const [lowest = 0, highest = 0] = [LOWEST[position], HIGHEST[position]];
+  const names = NAMES[position]?.split(" ") ?? [];
+  const numberOf = (word: string) => (/^\d+$/.test(word) ? Number(word) : names.indexOf(word.toUpperCase()));
+  const [from, to] = [numberOf(fromWord), numberOf(toWord)];
+  const size = highest - lowest + 1;
+  // Sunday is also 7.
+  const isValid = to >= lowest && from <= highest + Number(position === WEEKDAYS) && step > 0;
+  if (from <= to || !isValid || position > WEEKDAYS) return undefined;
+  const values: number[] = [];
+  for (let value = from; value <= to + size; value += step) values.push(lowest + ((value - lowest) % size));
+  return values;
 }
 
 // Several crons take `3/20` as `3-59/20`.

@@ -20,7 +20,7 @@ export class IntervalSchedule extends Schedule {
   take(leadMs = 0): number {
     const now = this.clock.elapsed();
     // The grid starts with the first tick, however long that took to come.
-    if (this.slot === 0) {
+    if (this.slot === 0 && now >= 0) {
       this.origin = now;
       this.slot = 1;
       return 1;
@@ -32,7 +32,7 @@ export class IntervalSchedule extends Schedule {
   }
 
   restart(): void {
-    this.origin = this.clock.elapsed();
+    this.origin = Math.max(0, this.clock.elapsed());
     this.slot = 0;
   }
 }

@@ -114,7 +114,7 @@ class Remembering implements Memory {
       lastAnswer,
       lastOutcome: { status: "done", text: lastAnswer?.text ?? "", exitCode: lastAnswer?.exitCode },
     });
-    if (run) schedule.clock.skip(run.elapsedMs);
+    if (run && !terms.at) schedule.clock.skip(run.elapsedMs);
     loop.meter.recall(run?.usage ?? NO_USAGE);
     loop.history.recall(saved.history, loop.progress.completed);
     if (loop.keeper && saved.trouble) loop.keeper.trouble = saved.trouble;
@@ -212,7 +212,7 @@ class Remembering implements Memory {
       tally: progress.tally,
       modelRuns: progress.modelRuns,
       usage: loop.meter.usage,
-      elapsedMs: Math.round(loop.plan.schedule.clock.elapsed()),
+      elapsedMs: Math.max(0, Math.round(loop.plan.schedule.clock.elapsed())),
       inFlight: this.inFlight,
       ending: hasEnded ? { kind: ending.kind, why: infoOf(loop).why } : undefined,
     };

@@ -1,0 +1,30 @@
+import { parse } from "chrono-node/en";
+import { usageError } from "../../system/failure.js";
+import { DAY, formatDate, formatTime, SECOND } from "../../system/time/duration.js";
+
+const FURTHEST_DAYS = 30;
+
+/** The time that `text` starts with, and the rest. A time of day or a weekday that has passed means the next one. */
+export function leadingMoment(text: string): { date: Date; words: string; hasHour: boolean } | undefined {
+  const [found] = parse(text, new Date(), { forwardDate: true });
+  const isLeading = found && /^((at|on) )?$/i.test(text.slice(0, found.index));
+  if (!found || !isLeading || found.end) return undefined;
+  const words = text.slice(0, found.index + found.text.length);
+  return { date: found.date(), words, hasHour: found.start.isCertain("hour") };
+}
+
+/** The value of --at. */
+export function parseMoment(text: string): Date {
+  const found = leadingMoment(text.trim());
+  if (found?.words !== text.trim()) {
+    throw usageError(`invalid --at "${text}": write it like 3pm, 'tomorrow 9:00' or 'in 45 minutes'`, "at");
+  }
+  const { date } = found;
+  const waitMs = date.getTime() - Date.now();
+  const understood = `${formatDate(date)} ${formatTime(date).slice(-8)}`;
+  if (waitMs < -SECOND) throw usageError(`--at "${text}" is ${understood}, which has passed`, "at");
+  if (waitMs > FURTHEST_DAYS * DAY) {
+    throw usageError(`--at "${text}" is next on ${understood}, which is over ${FURTHEST_DAYS} days away`, "at");
+  }
+  return date;
+}

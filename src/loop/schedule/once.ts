@@ -1,0 +1,20 @@
+import type { Pace } from "../../events/facts.js";
+import { DAY } from "../../system/time/duration.js";
+import { Schedule } from "./schedule.js";
+
+/** For --at with no interval. The loop's count of one ends it. */
+export class OnceSchedule extends Schedule {
+  readonly pace: Pace = { kind: "once" };
+  readonly gapMs = DAY;
+  override readonly startsAtOnce = true;
+
+  dueAt(): number {
+    return 0;
+  }
+
+  take(leadMs = 0): number {
+    return leadMs === 0 && this.clock.elapsed() >= 0 ? 1 : 0;
+  }
+
+  restart(): void {}
+}
