@@ -1,13 +1,14 @@
 import { defineTool, type Tool } from "../chat/context.js";
 import { approve } from "../chat/tools/approval.js";
-import { describePace } from "../messages/loop.js";
+import type { LoopSpec } from "../events/terms.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatDuration, SECOND } from "../system/time/duration.js";
 import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
 import type { Loops } from "./loops.js";
 import { formatLoopArgs } from "./parse/format.js";
-import { DEFAULT_COUNT, loopSpec, MOST_ITERATIONS } from "./parse/spec.js";
+import { checkFollowed, checkQuotes, parseRegex } from "./parse/options.js";
+import { commandsOf, DEFAULT_COUNT, loopSpec, MOST_ITERATIONS } from "./parse/spec.js";
 import { planLoop } from "./plan.js";
 import { infoOf } from "./report/info.js";
 
@@ -15,36 +16,57 @@ const LEAST_SECONDS = 30;
 const DEFAULT_SECONDS = 300;
 const MOST_SECONDS = 3600;
 
+interface StartArgs {
+  prompt: string;
+  watch?: string;
+  follow?: string;
+  ignore?: "noise" | "drift" | "nothing";
+  until?: string;
+  fail_on?: string;
+  notify?: boolean;
+  interval_seconds?: number;
+  cron?: string;
+  at?: string;
+  count?: number;
+}
+
 /** The tools with which the model manages background loops. `root` is the session's own context. */
 export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
-  defineTool<{ prompt: string; interval_seconds?: number; cron?: string; count?: number }>({
+  defineTool<StartArgs>({
     name: "loop_start",
-    description: "Repeat a prompt in the background, when the user asks for a recurring check.",
+    description:
+      "Check something in the background. Prefer watch or follow: the prompt then runs only on a change, and waiting is free.",
     parameters: {
       prompt: { type: "string" },
-      interval_seconds: {
-        type: "integer",
-        minimum: LEAST_SECONDS,
-        maximum: MOST_SECONDS,
-        description: `default ${DEFAULT_SECONDS}`,
+      watch: { type: "string", description: "command to poll" },
+      follow: { type: "string", description: "command that streams, like tail -F" },
+      ignore: {
+        type: "string",
+        enum: ["noise", "drift", "nothing"],
+        description: "noise (default): ages; drift: also moving numbers",
       },
+      until: { type: "string", description: "regex on the output; ends the loop" },
+      fail_on: { type: "string", description: "regex; fails it" },
+      notify: { type: "boolean", description: "ring on news and at the end" },
+      interval_seconds: { type: "integer", minimum: LEAST_SECONDS, maximum: MOST_SECONDS },
       cron: { type: "string", description: "instead of an interval" },
-      count: { type: "integer", minimum: 1, maximum: MOST_ITERATIONS, description: `default ${DEFAULT_COUNT}` },
+      at: { type: "string", description: "first run, like 3pm; with no interval, the only one" },
+      count: { type: "integer", minimum: 1, maximum: MOST_ITERATIONS },
     },
     required: ["prompt"],
-    async run(ctx, { prompt, interval_seconds: seconds, cron, count = DEFAULT_COUNT }) {
-      if (cron && seconds) throw new Error("give interval_seconds or cron, not both");
-      const intervalMs = cron ? undefined : (seconds ?? DEFAULT_SECONDS) * SECOND;
-      const spec = loopSpec({ body: prompt.trim(), intervalMs, cron, count, background: true });
+    async run(ctx, args) {
+      const spec = specOf(args);
       spec.line = `/loop ${formatLoopArgs(spec)}`;
       const plan = await planLoop(ctx, spec, "model");
-      const { gapMs, pace } = plan.schedule;
-      if (gapMs < LEAST_SECONDS * SECOND) throw new Error(`the cron must leave ${LEAST_SECONDS}s between runs`);
+      if (plan.schedule.gapMs < LEAST_SECONDS * SECOND) {
+        throw new Error(`the cron must leave ${LEAST_SECONDS}s between runs`);
+      }
       await approve(ctx, {
-        wish: ctx.session.wording.wantsLoop(describePace(ctx.session.wording, pace), count),
-        subject: spec.body,
+        wish: ctx.session.wording.wantsLoop,
+        subject: spec.line,
         command: "loop_start",
         rule: { text: "loop_start", exact: false },
+        alsoRuns: commandsOf(spec),
       });
       ctx.signal.throwIfAborted();
       const loop = await loops.startInBackground(root, plan);
@@ -72,6 +94,32 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
     },
   }),
 ];
+
+/** As the same loop would be if it were typed, but that its prompt is never a command. */
+function specOf(args: StartArgs): LoopSpec {
+  const { watch, follow, ignore = "noise", until, fail_on: failOn } = args;
+  const looks = Boolean(watch || follow);
+  return loopSpec({
+    ...timingOf(args, looks),
+    body: args.prompt.trim(),
+    background: true,
+    watch: watch ? [checkQuotes(watch.trim())] : [],
+    follow: follow && checkFollowed(follow.trim()),
+    ignoreNoise: looks && ignore === "noise",
+    ignoreDrift: looks && ignore === "drift",
+    until: until ? parseRegex(until, "until", "m") : undefined,
+    failOn: failOn ? parseRegex(failOn, "fail_on", "m") : undefined,
+    notify: Boolean(args.notify),
+  });
+}
+
+function timingOf({ interval_seconds: seconds, cron, at, count }: StartArgs, looks: boolean): Partial<LoopSpec> {
+  if (cron && seconds) throw new Error("give interval_seconds or cron, not both");
+  if (at && !seconds && !cron) return { at, count };
+  const defaultSeconds = looks ? LEAST_SECONDS : DEFAULT_SECONDS;
+  const intervalMs = cron ? undefined : (seconds ?? defaultSeconds) * SECOND;
+  return { intervalMs, cron, at, count: count ?? (looks ? undefined : DEFAULT_COUNT) };
+}
 
 /** What the model is told stays the same, however the user's messages are worded. */
 function forModel(loop: Loop): string {

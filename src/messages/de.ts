@@ -157,7 +157,7 @@ export const de: Wording = {
     readSecret: "Das Modell möchte eine Datei lesen, die Geheimnisse enthalten kann:",
     readOutside: "Das Modell möchte außerhalb des Arbeitsverzeichnisses lesen:",
   },
-  wantsLoop: (pace, count) => `Das Modell möchte eine Hintergrundschleife starten, ${pace}, bis zu ${n(count)}-mal:`,
+  wantsLoop: "Das Modell möchte eine Hintergrundschleife starten:",
   answers: (rule) => `y = ja, n = nein, a = ${rule ? `„${rule}“` : "genau dies"} in dieser Sitzung immer erlauben`,
   laterRunsNeverAsk: "Nur dieser erste Durchlauf fragt; spätere funktionieren nur mit a.",
   allow: "Erlauben?",

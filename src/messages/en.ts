@@ -156,8 +156,7 @@ export const en = {
     readSecret: "The model wants to read a file that may hold secrets:",
     readOutside: "The model wants to read outside the working directory:",
   },
-  wantsLoop: (pace: string, count: number) =>
-    `The model wants to start a background loop, ${pace}, up to ${count} time(s):`,
+  wantsLoop: "The model wants to start a background loop:",
   /** With no `rule`, `a` allows only the very same request. */
   answers: (rule: string) => `y = yes, n = no, a = always allow ${rule ? `"${rule}"` : "exactly this"} in this session`,
   laterRunsNeverAsk: "Only this first run asks, so a is what lets later runs work.",

@@ -146,7 +146,7 @@ export const ja: Wording = {
     readSecret: "モデルが、機密を含む可能性のあるファイルの読み取りを求めています：",
     readOutside: "モデルが作業ディレクトリ外の読み取りを求めています：",
   },
-  wantsLoop: (pace, count) => `モデルがバックグラウンドループ（${pace}、最大 ${n(count)} 回）の開始を求めています：`,
+  wantsLoop: "モデルがバックグラウンドループの開始を求めています：",
   laterRunsNeverAsk: "確認するのは初回だけです。以降の実行も動かすには a を選んでください。",
   answers: (rule) =>
     `y = はい、n = いいえ、a = このセッションでは${rule ? `「${rule}」` : "これと同一の要求"}を常に許可`,

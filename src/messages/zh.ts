@@ -137,7 +137,7 @@ export const zh: Wording = {
     readSecret: "模型请求读取可能含有机密的文件：",
     readOutside: "模型请求读取工作目录之外的文件：",
   },
-  wantsLoop: (pace, count) => `模型请求启动后台循环，${pace}，最多 ${n(count)} 次：`,
+  wantsLoop: "模型请求启动后台循环：",
   answers: (rule) => `y = 是，n = 否，a = 本次会话中始终允许${rule ? `“${rule}”` : "完全相同的请求"}`,
   laterRunsNeverAsk: "只有首次运行会询问；选 a，之后的运行才能正常工作。",
   allow: "允许吗？",

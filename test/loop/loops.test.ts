@@ -44,13 +44,11 @@ test("a new answer goes with the next prompt, once", async () => {
   expect(t.server.lastPrompt()).toBe("and now?");
 });
 
-test("a background loop is denied without asking, and told the /allow line", async () => {
-  const ask = vi.fn();
-  const t = await chat([callTool("run_command", { command: "git status -s" }), reply("no")], {}, { ask });
+test("with nobody at a terminal, a background loop is denied, and told the /allow line", async () => {
+  const t = await chat([callTool("run_command", { command: "git status -s" }), reply("no")]);
   await t.run("/loop --bg --count 1 check");
   await t.seen("loop_end");
-  expect(ask).not.toHaveBeenCalled();
-  expect(t.notices()).toContain("/allow git status");
+  expect(t.notices()).toContain("/allow git status -s");
 });
 
 test("loops are listed, paused, resumed and stopped without a request", async () => {
@@ -102,7 +100,7 @@ test("the model starts a loop with approval, and its prompt is only a prompt", a
   const t = await chat([callTool("loop_start", { prompt, count: 2 }), reply("ok")], {}, { ask });
   await t.run("check it every five minutes");
   await t.seen("loop_wait");
-  expect(ask.mock.calls[0][0]).toContain("every 5m, up to 2 time(s)");
+  expect(ask.mock.calls[0][0]).toContain("/loop 5m --count 2 --bg");
   expect(t.texts("loop_start")[0]).toContain(`#1 Looping every 5m, up to 2 time(s): ${prompt}`);
   expect(t.server.lastPrompt()).toBe(prompt);
   expect(JSON.stringify(t.server.requests.at(-1).tools)).not.toContain("loop_start");
@@ -113,8 +111,42 @@ test("the model starts a loop with approval, and its prompt is only a prompt", a
   expect(t.session.loops.list()).toEqual([]);
 });
 
+const WATCH_CI = { prompt: "how did it go?", watch: "cat ci", until: "passed$", fail_on: "failed", notify: true };
+
+test("the model sets up a free watch, whose whole line is in the question, and `a` does not allow its command", async () => {
+  const ask = vi.fn(async () => "always");
+  const t = await chat([callTool("loop_start", WATCH_CI), reply("ok")], {}, { ask });
+  t.write("ci", "running\n");
+  await t.run("tell me when CI finishes");
+  await t.seen("loop_wait");
+  const line =
+    "/loop 30s --watch 'cat ci' --ignore-noise --until 'passed$' --fail-on failed --notify --bg how did it go?";
+  expect(ask.mock.calls[0][0]).toContain(`\n  ${line}\n`);
+  expect(t.texts("loop_start")[0]).toContain("for 8h or 10 ticks");
+  expect(t.ctx.session.approvals.rules.map(({ text }) => text)).toEqual(["loop_start"]);
+  expect(JSON.stringify(t.server.requests[0]).length).toBeLessThan(2500);
+});
+
+test.each([
+  [
+    { ...WATCH_CI, ignore: "drift", notify: "false", interval_seconds: 60 },
+    /^\/loop 1m --watch 'cat ci' --ignore-drift .*failed --bg/,
+  ],
+  [{ prompt: "x", follow: "sleep 9", ignore: "nothing" }, /^\/loop 30s --follow 'sleep 9' --bg x$/],
+  [{ prompt: "x", at: "in 2 hours" }, /^\/loop --at 'in 2 hours' --bg x$/],
+])("with a rule for each command, loop_start(%j) needs no question", async (args, line) => {
+  const t = await chat([callTool("loop_start", args), reply("ok")], { allow: ["loop_start", "cat", "sleep"] });
+  await t.run("go");
+  expect(t.session.loops.list()).toMatchObject([{ line: expect.stringMatching(line) }]);
+});
+
 test.each([
   [{}, { prompt: "x" }, "Denied"],
+  [{ allow: ["loop_start"] }, WATCH_CI, "Denied"],
+  [{ allow: ["loop_start", "cat"] }, { prompt: "x", follow: "cat a; rm b" }, "Denied"],
+  [{ allow: ["cat"] }, WATCH_CI, "Denied"],
+  [{ approval: "auto" }, { ...WATCH_CI, until: "(" }, "invalid until regex"],
+  [{ approval: "auto" }, { ...WATCH_CI, ignore: "all" }, "must be one of"],
   [{ approval: "auto" }, { prompt: "x", count: 101 }, "from 1 to 100"],
   [{ approval: "auto" }, { prompt: "x", cron: "*/15 * * * * *" }, "30s between runs"],
   [{ approval: "auto", minIntervalMs: 600_000 }, { prompt: "x" }, "needs 10m or more"],
