@@ -2,9 +2,10 @@
 import { pathToFileURL } from "node:url";
 import { notify } from "./chat/context.js";
 import { markAsData } from "./chat/message.js";
+import { keepChat, latestChat } from "./cli/chats.js";
 import { type Invocation, keysAmong, readInvocation } from "./cli/invocation.js";
 import type { NotifyCommand } from "./cli/notify-command.js";
-import { resumeFrom, startRecording } from "./commands/built-in/record.js";
+import { restoreFrom, resumeFrom, startRecording } from "./commands/built-in/record.js";
 import { actsAtOnce } from "./commands/loops/manage.js";
 import { showPanel } from "./commands/loops/route.js";
 import { lineFromWords } from "./commands/typing/argv.js";
@@ -86,6 +87,7 @@ async function run(program: Program, cancelAll: () => void): Promise<number> {
     const { NotifyCommand } = await import("./cli/notify-command.js");
     program.notifyCommand = new NotifyCommand(invocation.notifyCommand, opened);
   }
+  await openChat(opened, invocation, hasKeyboard);
   await prepare(opened, invocation);
   if (hasKeyboard) program.prompt = openPrompt(opened, screen, hasLine ? cancelAll : undefined);
 
@@ -117,6 +119,13 @@ async function openOnScreen(program: Program, { options, json }: Invocation, has
   if (json) opened.bus.subscribe(jsonOutput(screen));
   else opened.bus.subscribe(textOutput(screen, hasKeyboard, wording), { canRedraw: true });
   return opened;
+}
+
+/** A terminal keeps its chat. A script keeps only one that it continues. */
+async function openChat({ ctx }: OpenSession, { continues, keepsChat }: Invocation, hasKeyboard: boolean) {
+  const continued = continues ? latestChat(ctx.session) : undefined;
+  if (continued) await restoreFrom(ctx, continued);
+  if (keepsChat && (hasKeyboard || continued)) ctx.session.onEntry = keepChat(ctx.session, continued);
 }
 
 async function prepare({ session, ctx }: OpenSession, { resume, record, plugins, web }: Invocation): Promise<void> {

@@ -82,7 +82,10 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     conversation: state.conversation,
     signal: closer.signal,
     emit: bus.emit,
-    record: (entry) => state.recorder.write(entry),
+    record(entry) {
+      state.recorder.write(entry);
+      state.onEntry?.(entry);
+    },
     ask: host.ask,
     isLooped: false,
     beforeTurn: state.settings.stateDir ? recentNewsOnce(state.settings.stateDir) : undefined,

@@ -9,6 +9,7 @@ import { Endpoint } from "./endpoint/endpoint.js";
 import { TurnGate } from "./gate.js";
 import { childEnvironment, type Settings, secretOf } from "./settings.js";
 import { Approvals } from "./tools/rules.js";
+import type { Entry } from "./transcript/format.js";
 import { Recorder } from "./transcript/recorder.js";
 import { NO_USAGE } from "./usage.js";
 
@@ -38,6 +39,8 @@ export class SessionState {
   readonly secrets = new Secrets();
   readonly redact = this.secrets.hide;
   readonly asSeen: (output: string) => string;
+  /** Hears of every entry, whether or not a transcript is being kept. */
+  onEntry?: (entry: Entry) => void;
   wording: Wording = en;
   usage = NO_USAGE;
 

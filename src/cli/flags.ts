@@ -12,6 +12,8 @@ const FLAGS = {
   "extra-body": { type: "string", describe: "more fields for every request, as JSON" },
   record: { type: "string", describe: "append a transcript to this file" },
   resume: { type: "string", describe: "restore a transcript and go on recording" },
+  continue: { type: "boolean", alias: "c", describe: "go on with this folder's latest chat" },
+  "no-record": { type: "boolean", describe: "do not keep this chat" },
   approval: { type: "string", describe: "ask (default), auto or deny" },
   yolo: { type: "boolean", describe: "the same as --approval auto" },
   allow: { type: "string", describe: "approve a command ahead (repeatable)" },
@@ -38,10 +40,10 @@ const OPTIONS = {
   version: { type: "boolean", describe: "show the version" },
 } as const;
 const NAMES = Object.keys(OPTIONS) as (keyof typeof OPTIONS)[];
-const SWITCHES = ["h", ...NAMES.filter((name) => OPTIONS[name].type === "boolean")];
+const SWITCHES = ["h", "c", ...NAMES.filter((name) => OPTIONS[name].type === "boolean")];
 
 export function parseArguments(argv: string[]): { given: Given; words: string[] } {
-  const { _: words, $0, h, ...given } = parseAroundLine(argv);
+  const { _: words, $0, h, c, ...given } = parseAroundLine(argv);
   const unknown = Object.keys(given).find((flag) => !Object.hasOwn(OPTIONS, flag));
   if (unknown) throw unknownFlag(unknown, argv);
   return { given, words: words.map(String) };
@@ -77,6 +79,7 @@ function parse(argv: string[], { haltsAtLine }: { haltsAtLine: boolean }) {
     .version(false)
     .string(NAMES)
     .alias("help", "h")
+    .alias("continue", "c")
     .requiresArg(NAMES.filter((name) => !SWITCHES.includes(name)))
     .parserConfiguration({
       "halt-at-non-option": haltsAtLine,

@@ -15,6 +15,8 @@ export interface Invocation {
   words: string[];
   record?: string;
   resume?: string;
+  continues?: boolean;
+  keepsChat?: boolean;
   notifyCommand?: string;
   plugins: string[];
   json: boolean;
@@ -55,6 +57,8 @@ function invocationOf(given: Given, words: string[], env: Env): Invocation {
     return "auto";
   };
 
+  if (isOn("continue") && text("resume")) throw usageError("give --continue or --resume, not both");
+
   const options: SessionOptions = {
     env,
     baseUrl: text("base-url"),
@@ -78,6 +82,8 @@ function invocationOf(given: Given, words: string[], env: Env): Invocation {
     words,
     record: text("record"),
     resume: text("resume"),
+    continues: isOn("continue"),
+    keepsChat: !isOn("no-record"),
     notifyCommand: parsed("notify-command", notBlank),
     plugins: list("plugin"),
     json: isOn("json"),

@@ -28,11 +28,15 @@ export function startRecording({ session }: Context, file: string): void {
 
 /** Restores a conversation, and goes on recording: to `recordTo`, or else to the same file. */
 export async function resumeFrom(ctx: Context, file: string, recordTo: string | undefined): Promise<void> {
-  const { conversation, recorder, settings } = ctx.session;
-  const path = resolvePath(file, settings);
-  const damaged = await restore(path, conversation);
+  await restoreFrom(ctx, file);
   if (recordTo) startRecording(ctx, recordTo);
-  else recorder.start(path);
+  else ctx.session.recorder.start(resolvePath(file, ctx.session.settings));
+}
+
+/** Restores a conversation, and shows its last exchange. */
+export async function restoreFrom(ctx: Context, file: string): Promise<void> {
+  const { conversation, settings } = ctx.session;
+  const damaged = await restore(resolvePath(file, settings), conversation);
   if (damaged.length > 0) {
     notify(ctx, "warning", `${file}: skipped ${damaged.length} damaged line(s), first at line ${damaged[0]}`);
   }
