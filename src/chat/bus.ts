@@ -49,9 +49,11 @@ export class EventBus {
     this.current = undefined;
   }
 
-  /** Resolves when async listeners have dealt with the notifications so far: with false if one was not delivered. */
-  async notified(): Promise<boolean> {
-    const deliveries = [...this.inFlight].filter(([, { event }]) => event.type === "notification");
+  /** Resolves when async listeners have dealt with a notification: with false if it was not delivered. */
+  async notified(text: string): Promise<boolean> {
+    const deliveries = [...this.inFlight].filter(
+      ([, { event }]) => event.type === "notification" && event.text === text,
+    );
     const results = await Promise.all(deliveries.map(([work]) => work));
     return !results.includes(false);
   }

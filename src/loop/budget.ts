@@ -18,6 +18,8 @@ export class Meter {
   private last?: { bytes: number; usage: Usage };
   private longestOutput = 0;
   private pricedTokens = 0;
+  /** The mean before a restart. */
+  private recalledInput = 0;
 
   constructor(private readonly budget: Budget | undefined) {}
 
@@ -34,6 +36,7 @@ export class Meter {
     const pricedShare = 1 - usage.unpricedRequests / (usage.requests || 1);
     this.usage = usage;
     this.longestOutput = Math.ceil(usage.outputTokens / (usage.requests || 1));
+    this.recalledInput = usage.inputTokens / (usage.requests || 1);
     this.pricedTokens = pricedShare * totalTokens(usage);
   }
 
@@ -42,7 +45,7 @@ export class Meter {
     const { last } = this;
     const wasCounted = last !== undefined && !last.usage.estimated;
     const scaled = wasCounted ? (last.usage.inputTokens * size.bytes) / last.bytes : 0;
-    const input = Math.ceil(scaled || size.tokens);
+    const input = Math.ceil(scaled || Math.max(size.tokens, last ? 0 : this.recalledInput));
     const listed = listPrice(input, this.longestOutput);
     const refusal = this.refuse(input + this.longestOutput, listed);
     if (!refusal) this.onRequest?.(this.expectedUsage(input, listed));

@@ -161,3 +161,25 @@ test("without --notify, trouble is told but not rung", async () => {
     told: ["in trouble"],
   });
 });
+
+test("a loop that ends in an outage has failed, though its last ticks made no request", async () => {
+  const t = await looping("10s --count 3 --keep-going --watch site what changed?", { endpoint: BAD_KEY });
+  await t.pass(30);
+  expect(t.of("loop_end")).toMatchObject([{ outcome: { status: "failed", cause: "auth" }, info: { skipped: 1 } }]);
+});
+
+test("news does not wait for a request that hangs, and a stop does not pass for recovery", async () => {
+  const t = await looping(WATCH);
+  await t.pass(5);
+  Object.assign(t.world, { endpoint: hang(), output: "FATAL\n" });
+  await advance(6 * SECOND);
+  await standingStill(t.seen("turn_start", 2));
+  await advance(MINUTE);
+  expect(t.texts("notification")).toEqual(["Loop 1: -up +FATAL"]);
+  await advance(10 * MINUTE);
+  await standingStill(t.seen("iteration_end", 2));
+  await advance(20 * SECOND);
+  await standingStill(t.seen("turn_start", 3));
+  await standingStill(t.run("/loop stop"));
+  expect(t.texts("notification")).toEqual(["Loop 1: -up +FATAL", expect.stringContaining("trouble")]);
+});

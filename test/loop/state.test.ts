@@ -348,3 +348,34 @@ test.each(["UTF-8", "BOM", "CRLF", "UTF-16LE"])("a file of version 1, saved as %
   expect(t.session.loops.history(1)[0]).toMatchObject({ iteration: 1, answer: "All is well." });
   expect(t.rung[0]).toBe("Loop 1: -status 200 +status 502");
 });
+
+test("only the notification that failed is kept, and it is rung again while the loop runs", async () => {
+  const t = await place().open();
+  useFakeClock();
+  let isDown = true;
+  t.session.subscribe(async ({ type, text }) => !(type === "notification" && isDown && text === "one"));
+  await t.run("/loop --bg 1h /status");
+  for (const text of ["one", "two"]) t.ctx.emit({ type: "notification", text, loop: 1 });
+  await advance(6 * MINUTE);
+  isDown = false;
+  await advance(30 * MINUTE);
+  expect(t.texts("notification")).toEqual(["one", "two", "one", "one"]);
+});
+
+test("a stream that was meant to last rings when it ends, however quietly", async () => {
+  const p = place();
+  expect((await p.once("/loop 1s --for 30d --follow true --notify")).rung).toHaveLength(1);
+  expect((await p.once("/loop 1s --count 1 --follow true --notify")).rung).toHaveLength(0);
+});
+
+test.each([
+  ["--count 2", { modelRuns: 2, inFlight: true }],
+  ["--for 1h --budget 9k", { modelRuns: 1 }],
+])("after a restart, %s allows no request past it", async (limit, { modelRuns, inFlight }) => {
+  const p = place();
+  await p.once("/loop 1ms --count 1 hello", [reply("ok", { prompt_tokens: 5000, completion_tokens: 10 })]);
+  const saved = p.saved();
+  const run = { ...saved.run, modelRuns, inFlight: inFlight && saved.run.usage, ending: undefined };
+  writeFileSync(p.file(), JSON.stringify({ ...saved, run }));
+  expect((await p.once(`/loop 1ms ${limit} hello`)).asked).toBe(0);
+});

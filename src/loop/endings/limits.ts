@@ -17,9 +17,12 @@ export function otherLimit(loop: Loop, tick: Tick): Ending | undefined {
 export const spendingLimit = (loop: Loop, tokens = 0): Ending | undefined =>
   modelCapReached(loop) ?? loop.meter.refuse(tokens);
 
-/** Only after a restart, if the last call that it was allowed was cut off. */
-export const capOnWaking = (loop: Loop): Ending | undefined =>
-  loop.keeper?.standsIn ? undefined : modelCapReached(loop);
+/** Only after a restart, if the last call that it was allowed was cut off. A last tick gets one more try. */
+export function capOnWaking(loop: Loop): Ending | undefined {
+  const { terms, looksWhileHeld } = loop.plan;
+  if (!looksWhileHeld && loop.memory && loop.progress.modelRuns > (terms.count ?? Infinity)) return { kind: "count" };
+  return loop.keeper?.standsIn ? undefined : modelCapReached(loop);
+}
 
 /** What is left of a Retry-After or a back-off. It holds requests, never the looking. */
 export function holdMsOf({ plan, keeper, ctx }: Loop): number {

@@ -18,7 +18,7 @@ export function outcomeOf(loop: Loop, ending: Ending, summary: string): Outcome 
   if (ending.kind === "exited" && ending.exitCode !== 0) return failed("exited");
   if (!ranOut(ending)) return done(lastAnswer?.text);
   if (isUnmet(loop, ending)) return failed("unmet");
-  if (completed > 0) return lastOutcome;
+  if (completed > 0) return loop.keeper?.failure ?? lastOutcome;
   if (ending.kind === "budget") return failed("budget");
   return loop.plan.observer.hasSeenAll ? lastOutcome : failed("timeout");
 }

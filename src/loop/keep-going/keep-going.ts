@@ -1,4 +1,5 @@
 import { done, notify } from "../../chat/context.js";
+import type { Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { describeReason } from "../../messages/loop.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -13,12 +14,15 @@ import type { Keeper, Trouble } from "./keeper.js";
 import { asNews, withNews } from "./unanswered.js";
 
 const LONGEST_BACK_OFF_MS = 10 * MINUTE;
+/** News does not wait longer than this for a model that hangs, or is slow. */
+const PATIENCE_MS = MINUTE;
 /** Of an interval. A tick that is this little early may ask, or the request would wait for the next. */
 const SLACK = 0.1;
 
 /** Takes one loop through failures, and a loop that looks also past its budget. */
 export class KeepGoing implements Keeper {
   trouble: Trouble = { looks: 0, runs: 0 };
+  failure: Outcome | undefined;
   readonly standsIn: boolean;
   /** On the schedule's clock. */
   private retryAt = -Infinity;
@@ -55,18 +59,25 @@ export class KeepGoing implements Keeper {
   async act(ctx: LoopContext, news: News, run: (news: News) => Promise<Work>): Promise<Work> {
     const isFresh = news !== this.offered;
     if (this.isWithoutModel) return isFresh ? this.show(ctx, news) : { outcome: done(), standsIn: true };
+    let showing: Promise<Work> | undefined;
+    const show = () => {
+      if (isFresh && this.standsIn) showing ??= this.show(ctx, news);
+      return showing;
+    };
     // A model that has failed may take minutes to fail again, so the user comes first.
-    const shown = isFresh && this.trouble.unanswered ? await this.show(ctx, news) : undefined;
+    if (this.trouble.unanswered) await show();
 
     const { unanswered } = this.trouble;
     this.lastTryAt = this.now;
-    const work = await run(unanswered ? asNews(unanswered) : news);
+    const patience = setTimeout(() => show()?.catch(() => {}), PATIENCE_MS);
+    const work = await run(unanswered ? asNews(unanswered) : news).finally(() => clearTimeout(patience));
+    await showing;
     if (work.outcome.status === "done") this.trouble.unanswered = undefined;
     const isRefused = work.ending?.kind === "budget" || work.ending?.kind === "unpriced";
     const isUnanswered = work.outcome.status === "failed" || isRefused;
     if (!this.standsIn || !isUnanswered) return work;
 
-    const instead = isFresh && !shown ? await this.show(ctx, news) : shown;
+    const instead = await show();
     if (!isRefused) return work;
     this.goOnAlone(work.ending);
     return { outcome: done(), ...instead, standsIn: true, usage: work.usage };
@@ -78,8 +89,7 @@ export class KeepGoing implements Keeper {
     const wasInTrouble = this.isInTrouble;
     const hasFailed = outcome.status === "failed";
     trouble.looks = hasFailed && !news ? trouble.looks + 1 : 0;
-    if (news && !standsIn) trouble.runs = hasFailed ? trouble.runs + 1 : 0;
-    if (news && hasFailed) this.backOff();
+    if (news && !standsIn) this.hearRun(outcome);
 
     const { wording } = loop.ctx.session;
     if (hasFailed && !wasInTrouble) this.tell("warning", wording.inTrouble(loop.id, oneLine(outcome.error, 200)));
@@ -95,8 +105,11 @@ export class KeepGoing implements Keeper {
     return this.trouble.looks + this.trouble.runs > 0;
   }
 
-  /** From one interval, doubling. */
-  private backOff(): void {
+  /** Requests back off from one interval, doubling. */
+  private hearRun(outcome: Outcome): void {
+    this.failure = outcome.status === "failed" ? outcome : undefined;
+    this.trouble.runs = this.failure ? this.trouble.runs + 1 : 0;
+    if (!this.failure) return;
     const { gapMs } = this.loop.plan.schedule;
     const ms = Math.min(LONGEST_BACK_OFF_MS, gapMs * 2 ** (this.trouble.runs - 1));
     this.retryAt = this.lastTryAt + ms - SLACK * Math.min(ms, gapMs);

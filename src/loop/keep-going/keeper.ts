@@ -1,3 +1,4 @@
+import type { Outcome } from "../../events/events.js";
 import type { LoopContext } from "../context.js";
 import type { News, Tick, Work } from "../tick.js";
 import type { Unanswered } from "./unanswered.js";
@@ -12,6 +13,8 @@ export interface Trouble {
 /** --keep-going, as the rest of a loop sees it. */
 export interface Keeper {
   trouble: Trouble;
+  /** That of the body, until it has succeeded again. Ticks that do without it are no success. */
+  readonly failure: Outcome | undefined;
   /** It shows the news itself when the model cannot be had, as a loop that looks can. */
   readonly standsIn: boolean;
   readonly isWithoutModel: boolean;

@@ -1,6 +1,7 @@
 import { formatLimit, LIMITS } from "../../system/limits.js";
 import { ClippedText } from "../../system/text/clip.js";
-import { addTo, type Pairing, pairInOrder, sharedEnds } from "./pairing.js";
+import { sharedEnds } from "../../system/text/shared-ends.js";
+import { addTo, type Pairing, pairInOrder } from "./pairing.js";
 import type { Snapshot } from "./scan.js";
 
 const CONTEXT_LINES = 2;

@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { sharedEnds } from "../../system/text/shared-ends.js";
 
 const MOST_EDITS = 400;
 const DIFF_MS = 150;
@@ -29,16 +30,6 @@ export function pairInOrder(old: string[], now: string[]): Pairing {
   const { pairs, hidesMoves } = pairMiddle(old, now, sharedMiddle(old, now), sharedMiddle(now, old));
   for (const [at, partner] of pairs) partners[at] = partner;
   return { partners, hidesMoves };
-}
-
-/** How many items two lists, or characters two texts, share at their start and then at their end. */
-export function sharedEnds(one: ArrayLike<string>, other: ArrayLike<string>): { head: number; tail: number } {
-  const shortest = Math.min(one.length, other.length);
-  let head = 0;
-  while (head < shortest && one[head] === other[head]) head++;
-  let tail = 0;
-  while (head + tail < shortest && one[one.length - 1 - tail] === other[other.length - 1 - tail]) tail++;
-  return { head, tail };
 }
 
 function pairMiddle(

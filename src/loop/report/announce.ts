@@ -91,7 +91,7 @@ export function announceEnding(loop: Loop, ending: Ending): Outcome {
 /** The line that matched, unless the model's last answer is about it; or else whatever happened last. */
 function leadOf({ plan, history }: Loop, ending: Ending): string {
   const last = history.latest;
-  if (!("line" in ending)) return last?.text ?? "";
+  if (!("line" in ending)) return last && last.result !== "cancelled" ? last.text : "";
   const isAnswer = plan.body.callsModel && last?.result === "ran" && last.answer !== "";
   const isAboutIt = isAnswer && (holdsLine(last.change, ending) || holdsLine(last.answer, ending));
   return isAboutIt ? last.text : ending.line;

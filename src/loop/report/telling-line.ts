@@ -1,11 +1,14 @@
 import type { Wording } from "../../messages/en.js";
 import { joined } from "../../messages/loop.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import { sharedEnds } from "../../system/text/shared-ends.js";
 import type { Tick } from "../tick.js";
 
 const MARKDOWN_MARKS = /\*\*(\S[^*\n]*)\*\*|`([^`\n]+)`|\[([^\]\n]{1,200})\]\(https?:[^)\s]*\)|^(?:#+|[-*]) /gm;
 const BAD_LEVEL = /\b(ERROR|FATAL|PANIC)\b/;
 const LONGEST = 200;
+/** Of what two long lines share, this much shows before their difference. */
+const SHARED = 20;
 
 /** The one line that best tells what a tick brought, if that was news or a failure. */
 export function tellingLine(w: Wording, { outcome, news, usage, answerBefore: before }: Tick): string {
@@ -22,9 +25,19 @@ export function tellingLine(w: Wording, { outcome, news, usage, answerBefore: be
 
 /** For a notification of news that no model has worded: the lines that changed, or new lines from the first error on. */
 export function headlineOf(text: string, isDiff = false): string {
-  if (isDiff) return oneLine(text.replace(/^[ @].*\n/gm, ""), LONGEST);
+  if (isDiff) return headlineOfDiff(text.replace(/^[ @].*\n/gm, ""));
   const errorAt = Math.max(0, text.search(BAD_LEVEL));
   return oneLine(text.slice(text.lastIndexOf("\n", errorAt) + 1), LONGEST);
+}
+
+/** If it does not all fit, what came matters more than what went, from where the two differ. */
+function headlineOfDiff(changed: string): string {
+  if (changed.length <= LONGEST) return oneLine(changed, LONGEST);
+  const gone = changed.match(/^-.*\n/gm)?.join("") ?? "";
+  const come = changed.replace(/^-.*\n/gm, "");
+  const { head } = sharedEnds(gone.slice(1), come.slice(1));
+  const fromDifference = (lines: string) => (head > SHARED ? `${lines[0]}…${lines.slice(1 + head - SHARED)}` : lines);
+  return oneLine(`${oneLine(fromDifference(gone), come ? LONGEST / 4 : LONGEST)} ${fromDifference(come)}`, LONGEST);
 }
 
 /** A reply's words, without its marks, and without its tables if it has anything else. */

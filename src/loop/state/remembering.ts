@@ -3,7 +3,7 @@ import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, SessionEvent, Usage } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { clip } from "../../system/text/clip.js";
-import { SECOND } from "../../system/time/duration.js";
+import { MINUTE, SECOND } from "../../system/time/duration.js";
 import { Scope, unlessAborted } from "../../system/time/scope.js";
 import { isByUser } from "../endings/meanings.js";
 import type { Loop } from "../loop.js";
@@ -20,6 +20,7 @@ import { Store } from "./store.js";
 
 const KEPT_OF_A_TEXT = 4096;
 const MOST_UNDELIVERED = 100;
+const RING_AGAIN_MS = 5 * MINUTE;
 const LAST_DELIVERY_MS = 5 * SECOND;
 /** What can wait is saved so seldom that saving takes at most a twentieth of the time. */
 const IDLE_PER_SAVE = 20;
@@ -47,6 +48,7 @@ class Remembering implements Memory {
   private deliveries: Promise<unknown> = Promise.resolve();
   /** Once the observer has closed. */
   private lastObserved?: Observed;
+  private retry?: NodeJS.Timeout;
   private timer?: NodeJS.Timeout;
   private timerDueAt = Infinity;
   private restsUntil = 0;
@@ -83,7 +85,8 @@ class Remembering implements Memory {
     if (hasHeldBefore) return wasQuiet && ending.kind === this.endedBefore;
 
     const isAsAsked = ending.kind === "count" || (ending.kind === "time" && plan.spec.forMs !== undefined);
-    const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0);
+    // A stream that was meant to last must not end in silence.
+    const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0 && plan.terms.count === 1);
     const hasUntoldFailure = progress.lastOutcome.status === "failed" && !keeper;
     return isRoutine && !hasUntoldFailure && (wasQuiet || plan.terms.count === 1);
   }
@@ -99,6 +102,7 @@ class Remembering implements Memory {
       this.stopListening = undefined;
     }
     clearTimeout(this.timer);
+    clearTimeout(this.retry);
     this.store.close();
     this.lastObserved = undefined;
   }
@@ -129,9 +133,7 @@ class Remembering implements Memory {
 
   private hear(event: SessionEvent): void {
     if (event.type === "notification") this.keepUntilDelivered(event.text);
-    if (event.type === "loop_start") {
-      for (const text of this.toRingAgain.splice(0)) this.loop.ctx.emit({ type: "notification", text });
-    }
+    if (event.type === "loop_start") this.ringAgain();
     if (event.type === "iteration_end") this.inFlight = undefined;
     const canWait = event.type === "iteration_end" && event.result === "skipped";
     const isMilestone = ["loop_start", "iteration_end", "loop_pause"].includes(event.type);
@@ -144,11 +146,26 @@ class Remembering implements Memory {
     const entry = { text };
     this.undelivered = [...this.undelivered, entry].slice(-MOST_UNDELIVERED);
     // Once the other listeners have heard of it too.
-    this.deliveries = Promise.resolve().then(async () => {
-      if (!(await this.loop.ctx.session.host.events.notified())) return;
+    const delivery = Promise.resolve().then(async () => {
+      const isDelivered = await this.loop.ctx.session.host.events.notified(text);
       this.undelivered = this.undelivered.filter((other) => other !== entry);
+      if (!isDelivered) this.keepForLater(text);
       this.saveSoon();
     });
+    this.deliveries = Promise.all([this.deliveries, delivery]).then(() => {});
+  }
+
+  private keepForLater(text: string): void {
+    this.toRingAgain = [...this.toRingAgain, ...text.split("\n")].slice(-MOST_UNDELIVERED);
+    if (this.stopListening) this.retry ??= setTimeout(() => this.ringAgain(), RING_AGAIN_MS).unref();
+  }
+
+  /** As one notification, so that many old ones cannot keep a new one waiting. */
+  private ringAgain(): void {
+    const lines = this.toRingAgain.splice(0).flatMap((text) => text.split("\n"));
+    clearTimeout(this.retry);
+    this.retry = undefined;
+    if (lines.length > 0) this.loop.ctx.emit({ type: "notification", text: lines.slice(-MOST_UNDELIVERED).join("\n") });
   }
 
   private async awaitDeliveries(): Promise<void> {

@@ -499,3 +499,14 @@ test.each(["--watch 'echo up' --notify-if 'it is down'", "--follow 'echo up' --u
     expect(t.server.lastPrompt()).toMatch(/\nup\n.*what is new.*it is down/s);
   },
 );
+
+test.each([
+  [`${"a good line of the page\n".repeat(20)}`, "502 Bad Gateway\n", /^Loop 1: -a good .*… \+502 Bad Gateway$/],
+  [`{"name":"${"x".repeat(300)}","db":"UP"}`, `{"name":"${"x".repeat(300)}","db":"DOWN"}`, /-….*"UP"} \+….*"DOWN"}$/],
+])("a notification of a long diff shows what came", async (before, after, expected) => {
+  const t = await chat();
+  t.write("a", before);
+  t.on("iteration_end", () => t.write("a", after));
+  await t.run("/loop 1ms --count 3 --watch 'cat a' --notify");
+  expect(t.texts("notification")[0]).toMatch(expected);
+});
