@@ -379,3 +379,39 @@ test.each([
   writeFileSync(p.file(), JSON.stringify({ ...saved, run }));
   expect((await p.once(`/loop 1ms ${limit} hello`)).asked).toBe(0);
 });
+
+test("a loop that was cut off with nothing left under its new limits starts afresh", async () => {
+  const p = place();
+  await p.once("/loop 1ms --count 3 hello");
+  const saved = p.saved();
+  const run = { ...saved.run, elapsedMs: 60 * MINUTE, ending: undefined };
+  for (const [limits, asked] of [
+    ["--count 2", 2],
+    ["--count 4 --for 1m", 4],
+  ]) {
+    writeFileSync(p.file(), JSON.stringify({ ...saved, run }));
+    expect((await p.once(`/loop 1ms ${limits} hello`)).asked).toBe(asked);
+  }
+});
+
+test("of two sessions that start one loop at one moment, one runs it", async () => {
+  const p = place();
+  const sessions = [await p.open(), await p.open()];
+  const outcomes = await Promise.all(sessions.map((t) => t.run("/loop --bg 1h /status")));
+  expect(outcomes.map(({ status }) => status).sort()).toEqual(["done", "failed"]);
+});
+
+test("what drift has learned is not saved past a bound, nor applied to a line that is cut differently", async () => {
+  const p = place();
+  const line = "/loop 1m --count 1 --watch 'cat site' --ignore-drift";
+  p.write("site", "x\n".repeat(20_001));
+  await p.once(line);
+  expect(p.saved().observed.watched[0].drift).toBeUndefined();
+  for (const count of [200, 210, 220]) {
+    p.write("site", `a ${count} 7\n`);
+    await p.once(line);
+  }
+  expect(p.saved().observed.watched[0].drift.rows).toHaveLength(1);
+  p.write("site", "a 230 8\n");
+  expect((await p.once(`${line} --ignore ' 2\\d\\d'`)).texts("message")).toEqual([expect.stringContaining("+a 230 8")]);
+});

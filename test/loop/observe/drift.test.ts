@@ -353,3 +353,28 @@ test.each([
   const t = await chat();
   expect(await t.run(`/loop 1s ${args}`)).toMatchObject({ status: "failed", error: expect.stringContaining(words) });
 });
+
+test("a creep is told with the amount that was last reported, and takes along no value that has barely moved", () => {
+  const [, , note] = Object.values(newsIn(60, (at) => `a ${1000 + 25 * at}\nb ${90_000 + at}`));
+  expect(note).toBe('[line 1, "a ‹2100›": was 1,050 when last reported, and has crept to 2,100]\n');
+});
+
+test.each([
+  ["a gauge of a few units moves by a few", (at) => (at === 20 ? 14 : 10 + (at % 2) + Number(at === 21))],
+  ["a young gauge rises twice, then falls", (at) => [500, 501, 502, 700][at] ?? between(480, 720, at)],
+  ["a young gauge doubles in small steps", (at) => [1, 2, 3, 4][at] ?? 2 + (at % 3)],
+])("it is no news when %s", (_, outputAt) => {
+  expect(ticksOf(30, outputAt)).toEqual(LEARNING);
+});
+
+test("a counter that is looked at less often has not sped up", () => {
+  const seconds = (at) => (at <= 20 ? 30 * at : 600 + 120 * (at - 20));
+  expect(ticksOf(24, (at) => 1e6 + 2 * seconds(at), seconds)).toEqual(LEARNING);
+});
+
+test("a short word does not pass for a nonce, and a number that becomes an age is one", () => {
+  expect(ticksOf(12, (at) => (at === 11 ? "id none" : `id ${chance(at).toString(36).slice(2, 10)}7x`))).toEqual([
+    1, 2, 11,
+  ]);
+  expect(ticksOf(9, (at) => (at ? `web ${30 * at}s` : "web 0"))).toEqual([1]);
+});
