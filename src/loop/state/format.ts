@@ -97,7 +97,7 @@ const place = record({
   ...all(flag, "hasStoodStill isKnown isToken hasEmptied"),
   unit: maybe(text),
   recent: list(number),
-  ...all(maybe(list(number)), "former timings"),
+  ...all(maybe(list(number)), "former timings numbers"),
 });
 const broken = record({
   ...all(number, "look column"),

@@ -378,3 +378,10 @@ test("a short word does not pass for a nonce, and a number that becomes an age i
   ]);
   expect(ticksOf(9, (at) => (at ? `web ${30 * at}s` : "web 0"))).toEqual([1]);
 });
+
+test("one odd value does not make a gauge a token for good, and a zero needs no unit", () => {
+  const odd = (at) => (at === 10 ? "E42" : queue(at) * (at < 20 ? 1 : 30));
+  expect(ticksOf(24, odd)).toEqual([...LEARNING, 10, 11, 20]);
+  const cpu = (at) => ([10, 12].includes(at) ? "0" : `${between(5, 90, at) * (at < 15 ? 1 : 50)}m`);
+  expect(ticksOf(16, cpu)).toEqual([...LEARNING, 10, 15]);
+});

@@ -29,6 +29,8 @@ export interface Place {
   former?: number[];
   /** Its last amounts, for as long as --ignore-noise explains every move. */
   timings?: number[];
+  /** What a token has read as, for as long as that was a number each time. */
+  numbers?: number[];
   /** Its amount when it was last news. */
   reported: number;
 }
@@ -59,17 +61,19 @@ export function newPlace(stillLooks: number, first: Measure | undefined): Place 
     recent: hasStoodStill ? [] : [first?.amount ?? 0],
     former: undefined,
     timings: undefined,
+    numbers: undefined,
     reported: 0,
   };
 }
 
 export function see(place: Place, step: Step): Break | undefined {
   place.hasStoodStill ||= !step.hasMoved;
-  const isComparable = step.measure?.unit === place.unit;
-  const measure = isComparable ? step.measure : undefined;
-  place.unit = step.measure?.unit;
+  // Programs print a zero without its unit.
+  const isZero = step.measure?.amount === 0 && place.unit !== undefined;
+  const measure = isZero || step.measure?.unit === place.unit ? step.measure : undefined;
+  if (!isZero) place.unit = step.measure?.unit;
   if (!isSetAside(place)) return learn(place, step, measure);
-  if (place.isToken) return seeToken(place, step);
+  if (place.isToken) return seeToken(place, step, measure);
   if (measure) return seeNumber(place, measure, step.stretch);
   makeExact(place);
   return undefined;
@@ -105,9 +109,16 @@ function learn(place: Place, { hasMoved, look }: Step, measure: Measure | undefi
   return undefined;
 }
 
-function seeToken(place: Place, { hasMoved }: Step): undefined {
+function seeToken(place: Place, { hasMoved }: Step, measure: Measure | undefined): undefined {
   if (hasMoved) remember(place.recent, 0);
   else makeExact(place);
+  place.numbers = hasMoved && measure ? [...(place.numbers ?? []), measure.amount] : undefined;
+  if (!measure || place.numbers?.length !== ENOUGH) return;
+  // One odd value had made a number pass for a token, whose size would never be news.
+  place.isToken = false;
+  place.recent = place.numbers;
+  place.numbers = undefined;
+  place.reported = measure.amount;
 }
 
 function seeNumber(place: Place, measure: Measure, stretch: number): Break | undefined {
