@@ -1,18 +1,14 @@
 import { notify } from "../../chat/context.js";
-import { outputAsData } from "../../chat/message.js";
 import type { Entry } from "../../chat/transcript/format.js";
-import type { Outcome } from "../../events/events.js";
 import type { Condition, Drifters } from "../../events/facts.js";
 import type { Terms } from "../../events/terms.js";
 import { describeLearned } from "../../messages/status.js";
 import { Failure } from "../../system/failure.js";
-import { oneLine } from "../../system/text/plain-text.js";
 import { quote } from "../../system/text/words.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
-import type { News, Sight } from "../tick.js";
-import { BrokenRun, scanCommand, scanShell, showOutput } from "./command.js";
-import { holdsLine } from "./conditions.js";
+import type { Sight } from "../tick.js";
+import { BrokenRun, scanCommand, scanShell } from "./command.js";
 import { describeChange } from "./diff.js";
 import { describeNotRun, Remarks } from "./evidence/remarks.js";
 import { NoiseHinter } from "./hint.js";
@@ -20,6 +16,7 @@ import { type Difference, type Filter, type Look, NoiseFilter } from "./noise/fi
 import { type Observed, Observer } from "./observer.js";
 import { restoreLook, type SavedLook, saveLook } from "./saved.js";
 import { conditionOn, isSameOutput, type Snapshot } from "./scan.js";
+import { newsOfLooks } from "./watch-news.js";
 
 const SLOW_MS = 5000;
 
@@ -85,7 +82,8 @@ export class WatchObserver extends Observer {
     if (hint) notify(ctx, "info", ctx.session.wording.noisy(hint));
     const learned = differences.flatMap((difference) => difference?.learned ?? []);
     const settle = () => this.settle(ctx, looks, learned);
-    return { condition, news: { ...this.newsOf(looks, diffs, condition), settle } };
+    const news = newsOfLooks(terms, seen, baseline && diffs, condition);
+    return { condition, news: { ...news, settle } };
   }
 
   override drifters(): Drifters {
@@ -142,27 +140,6 @@ export class WatchObserver extends Observer {
     return before && !isSameOutput(before, look.snapshot) ? { before } : undefined;
   }
 
-  private newsOf(looks: Look[], diffs: string[], condition: Condition | undefined): News {
-    const isFirst = this.baseline === undefined;
-    const seen = looks.map(({ snapshot }) => snapshot);
-    const data = seen.flatMap(({ command, excerpt, exitCode }, at) => {
-      const output = outputAsData(command, excerpt, exitCode);
-      const diff = diffs[at];
-      return diff ? [output, { source: `diff of \`${command}\` since your last answer`, text: diff }] : [output];
-    });
-    // It can lie in the middle that a long output loses.
-    if (condition?.kind === "fail_on" && !data.some(({ text }) => holdsLine(text, condition))) {
-      data.unshift({ source: "the line that matched --fail-on", text: `${condition.line}\n` });
-    }
-    const change = isFirst ? undefined : this.joined(diffs);
-    return {
-      data,
-      change,
-      isDiff: !isFirst,
-      show: (ctx) => this.show(ctx, seen, change),
-    };
-  }
-
   private settle(ctx: LoopContext, looks: Look[], learned: Drifters[]): void {
     this.baseline = looks;
     for (const [at, filter] of this.filters.entries()) filter.settle(looks[at] as Look);
@@ -205,28 +182,6 @@ export class WatchObserver extends Observer {
     if (this.terms.changes || this.baseline || this.hasHintedAtFollow) return;
     this.hasHintedAtFollow = true;
     notify(ctx, "info", ctx.session.wording.neverExits(quote(command)));
-  }
-
-  /** Of several commands, each diff is headed by its own. */
-  private joined(diffs: string[]): string {
-    const { commands } = this;
-    if (commands.length === 1) return diffs.join("");
-    return diffs.map((diff, at) => diff && `@@ ${oneLine(commands[at] as string, 100)} @@\n${diff}`).join("");
-  }
-
-  /** In full the first time, then as a diff. */
-  private async show(ctx: LoopContext, seen: Snapshot[], diff: string | undefined): Promise<Outcome> {
-    const { background, ignore } = this.terms;
-    const exitCode = (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
-    if (diff !== undefined) {
-      ctx.emit({ type: "message", text: diff, format: "diff" });
-      return { status: "done", text: diff, exitCode };
-    }
-    for (const run of seen) {
-      const isAllThere = run.isWhole && !background && ignore.length === 0 && run.lines.length > 0;
-      await showOutput(ctx, run, isAllThere ? `${run.lines.join("\n")}\n` : run.excerpt);
-    }
-    return { status: "done", text: seen.map(({ excerpt }) => excerpt).join(""), exitCode };
   }
 }
 

@@ -6,22 +6,13 @@ import { DumbEditor } from "./dumb-editor.js";
 import type { Editor, EditorHandlers } from "./editor.js";
 import { HISTORY_SIZE, History } from "./history.js";
 import { Pastes } from "./paste.js";
+import { type Answer, type Question, takesLine } from "./question.js";
 import { RawEditor } from "./raw-editor.js";
 
 const TYPING_PAUSE_MS = 500;
 const THINKING_PAUSE_MS = 2000;
 const BUSY_POLL_MS = 50;
 const ECHOED_SIGNAL_MS = 50;
-const ANSWERS = ["yes", "no", "always"] as const;
-type Answer = (typeof ANSWERS)[number];
-
-/** A question that is on screen. */
-interface Question {
-  answer(answer: Answer | undefined): void;
-  isUninvited: boolean;
-  /** The line that was being typed, and comes back afterwards. */
-  draft: string;
-}
 
 /** What the prompt needs from the session. */
 export interface PromptHooks {
@@ -243,15 +234,4 @@ export class Prompt {
     this.recalled.splice(HISTORY_SIZE);
     this.history.add(text);
   }
-}
-
-/** False for a command that is typed past a background loop's question. Other text goes on the line that it cut into. */
-function takesLine(question: Question, typed: string): boolean {
-  const word = typed.trim().toLowerCase();
-  const answer = ANSWERS.find((name) => word === name || word === name[0]);
-  if (answer) question.answer(answer);
-  if (answer || !question.isUninvited) return true;
-  if (!question.draft && word.startsWith("/")) return false;
-  question.draft += typed;
-  return true;
 }

@@ -1,0 +1,45 @@
+import { outputAsData } from "../../chat/message.js";
+import type { Outcome } from "../../events/events.js";
+import type { Condition } from "../../events/facts.js";
+import type { Terms } from "../../events/terms.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import type { LoopContext } from "../context.js";
+import type { News } from "../tick.js";
+import { showOutput } from "./command.js";
+import { holdsLine } from "./conditions.js";
+import type { Snapshot } from "./scan.js";
+
+/** What the watched commands printed, for a model and for a person. A first look has no `diffs`. */
+export function newsOfLooks(terms: Terms, seen: Snapshot[], diffs?: string[], condition?: Condition): News {
+  const data = seen.flatMap(({ command, excerpt, exitCode }, at) => {
+    const output = outputAsData(command, excerpt, exitCode);
+    const diff = diffs?.[at];
+    return diff ? [output, { source: `diff of \`${command}\` since your last answer`, text: diff }] : [output];
+  });
+  // It can lie in the middle that a long output loses.
+  if (condition?.kind === "fail_on" && !data.some(({ text }) => holdsLine(text, condition))) {
+    data.unshift({ source: "the line that matched --fail-on", text: `${condition.line}\n` });
+  }
+  const change = diffs && joined(seen, diffs);
+  return { data, change, isDiff: diffs !== undefined, show: (ctx) => show(ctx, terms, seen, change) };
+}
+
+/** Of several commands, each diff is headed by its own. */
+function joined(seen: Snapshot[], diffs: string[]): string {
+  if (seen.length === 1) return diffs.join("");
+  return seen.map(({ command }, at) => diffs[at] && `@@ ${oneLine(command, 100)} @@\n${diffs[at]}`).join("");
+}
+
+/** In full the first time, then as a diff. */
+async function show(ctx: LoopContext, terms: Terms, seen: Snapshot[], diff: string | undefined): Promise<Outcome> {
+  const exitCode = (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
+  if (diff !== undefined) {
+    ctx.emit({ type: "message", text: diff, format: "diff" });
+    return { status: "done", text: diff, exitCode };
+  }
+  for (const run of seen) {
+    const isAllThere = run.isWhole && !terms.background && terms.ignore.length === 0 && run.lines.length > 0;
+    await showOutput(ctx, run, isAllThere ? `${run.lines.join("\n")}\n` : run.excerpt);
+  }
+  return { status: "done", text: seen.map(({ excerpt }) => excerpt).join(""), exitCode };
+}

@@ -1,0 +1,21 @@
+const ANSWERS = ["yes", "no", "always"] as const;
+export type Answer = (typeof ANSWERS)[number];
+
+/** A question that is on screen. */
+export interface Question {
+  answer(answer: Answer | undefined): void;
+  isUninvited: boolean;
+  /** The line that was being typed, and comes back afterwards. */
+  draft: string;
+}
+
+/** False for a command that is typed past a background loop's question. Other text goes on the line that it cut into. */
+export function takesLine(question: Question, typed: string): boolean {
+  const word = typed.trim().toLowerCase();
+  const answer = ANSWERS.find((name) => word === name || word === name[0]);
+  if (answer) question.answer(answer);
+  if (answer || !question.isUninvited) return true;
+  if (!question.draft && word.startsWith("/")) return false;
+  question.draft += typed;
+  return true;
+}
