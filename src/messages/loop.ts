@@ -18,6 +18,7 @@ export const outOf = (info: LoopInfo, number = completed(info)) =>
 export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
   const { watch, body } = terms;
   const shownBody = body.includes("\n") || body.length > 1000 ? oneLine(body, 200) : body;
+  const firstAt = terms.cron ? info.nextAt : completed(info) === 0 && terms.at;
   const lines = [
     named(info, joined([describeBounds(w, info, terms), shownBody], w.punctuation.colon)),
     watch.length > 0 && w.onChangeIn(watch.map(quote).join(", ")),
@@ -25,7 +26,7 @@ export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
     terms.follow && w.follows(terms.follow),
     ...describeConditions(w, terms),
     terms.keepGoing && w.keepsGoing,
-    (terms.cron || terms.at) && info.nextAt && w.firstRunAt(formatTime(new Date(info.nextAt))),
+    firstAt && w.firstRunAt(formatTime(new Date(firstAt))),
     info.background && w.inBackground(info.id),
   ];
   return joined(lines, "\n  ");

@@ -10,6 +10,9 @@ test.each([
   ["--at 7:30", [23.5 * HOUR], "2030-01-08 07:30:00"],
   ["--at 'tomorrow 9:00'", [25 * HOUR], "2030-01-08 09:00:00"],
   ["--at 'in 45 minutes'", [45 * MINUTE], "08:45:00"],
+  ["--at 'tonight at 1'", [17 * HOUR], "2030-01-08 01:00:00"],
+  ["--at 'tonight at midnight'", [16 * HOUR], "2030-01-08 00:00:00"],
+  ["--at 'tonight at 9'", [13 * HOUR], "21:00:00"],
   ["--at 9am 10m --for 25m", [60 * MINUTE, 70 * MINUTE, 80 * MINUTE], "09:00:00"],
   ["--at 9am 10m..1h --count 2", [60 * MINUTE, 70 * MINUTE], "09:00:00"],
 ])("%s runs at %j", async (options, starts, shown) => {

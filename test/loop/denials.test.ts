@@ -68,3 +68,12 @@ test("two loops ask in turn, Ctrl+C says no, and a command can be typed past the
   terminal.type("/loop stop 2\r");
   await terminal.endsWith(/^\[1 loop\] >$/);
 });
+
+test("/allow also takes back a no", async () => {
+  const t = await chat([checks], {}, { ask: async () => "no" });
+  await t.run("/loop --bg 1h check");
+  await t.seen("iteration_end");
+  await t.run("/allow echo");
+  await t.seen("iteration_end", 2);
+  expect(t.of("tool_end").map(({ status }) => status)).toEqual(["denied", "done"]);
+});

@@ -33,7 +33,10 @@ export async function approve(ctx: Context, request: Request): Promise<void> {
   const answer = await askUser(ctx, ctx.ask, request);
   ctx.signal.throwIfAborted();
   if (!answer) deny(ctx, lacking, `no answer within ${formatDuration(LOOP_PATIENCE_MS)}`);
-  if (answer === "no") throw new Denied("the user said no");
+  if (answer === "no") {
+    ctx.onDenied?.(lacking);
+    throw new Denied("the user said no");
+  }
   if (answer === "always") approvals.allow(rule);
 }
 

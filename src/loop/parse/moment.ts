@@ -10,7 +10,16 @@ export function leadingMoment(text: string): { date: Date; words: string; hasHou
   const isLeading = found && /^((at|on) )?$/i.test(text.slice(0, found.index));
   if (!found || !isLeading || found.end) return undefined;
   const words = text.slice(0, found.index + found.text.length);
-  return { date: found.date(), words, hasHour: found.start.isCertain("hour") };
+  const date = /tonight/i.test(words) ? atNight(found.date()) : found.date();
+  return { date, words, hasHour: found.start.isCertain("hour") };
+}
+
+/** The library takes "tonight at 1" for 13:00, and "tonight at 1am" for this morning. */
+function atNight(date: Date): Date {
+  const hour = date.getHours();
+  const isSmallHour = hour % 12 < 5;
+  if (isSmallHour && date.getDate() === new Date().getDate()) date.setHours(24 + (hour % 12));
+  return date;
 }
 
 /** The value of --at. */

@@ -16,6 +16,6 @@ export function takesLine(question: Question, typed: string): boolean {
   if (answer) question.answer(answer);
   if (answer || !question.isUninvited) return true;
   if (!question.draft && word.startsWith("/")) return false;
-  question.draft += typed;
+  question.draft += typed && `${typed} `;
   return true;
 }
