@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, utimesSync,
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CLI, program } from "../support/program.ts";
-import { reply } from "../support/server.ts";
+import { refuse, reply } from "../support/server.ts";
 
 async function chatting() {
   const p = await program([
@@ -83,4 +83,15 @@ test("a folder that cannot be written is one warning", async () => {
   writeFileSync(p.folder, "");
   const terminal = await p.session(["one", "two"]);
   expect(terminal.text().match(/not kept|Heard/g)).toEqual(["Heard", "not kept", "Heard"]);
+});
+
+test("neither a turn that failed nor a loop's output is kept", async () => {
+  const p = await chatting();
+  const { handlers } = p.server;
+  p.server.handlers = [refuse(400, {})];
+  await p.session(["unanswered"]);
+  expect(p.chats()).toEqual([]);
+  p.server.handlers = handlers;
+  await p.session(["one", "/loop 1ms --count 1 /run echo looped", "/run echo typed"]);
+  expect(readFileSync(join(p.folder, p.chats()[0]), "utf8").match(/looped|typed/g)).toEqual(["typed", "typed"]);
 });

@@ -25,7 +25,9 @@ test.each([
 
 test("a rare error goes before a thousand of one kind", () => {
   const retries = "Retrying after error 7\n".repeat(1000);
-  expect(abridge(build(retries + compiling(50) + RUSTC + retries), 8000)).toContain(RUSTC);
+  const cut = abridge(build(retries + compiling(50) + RUSTC + retries), 8000);
+  expect(cut).toContain(RUSTC);
+  expect(cut.length).toBeLessThanOrEqual(8000);
 });
 
 test("with nothing that stands out, or nothing lost, it is head and tail", () => {
@@ -51,4 +53,12 @@ test("after a long build, the model gets its error, and the user is told of the 
   await t.run("look yourself");
   expect(t.server.lastToolResult()).toContain(RUSTC);
   expect(t.notices().match(/was cut/g)).toHaveLength(1);
+});
+
+test("collected output keeps a line that is unlike the rest, and a flood of errors stays bounded", () => {
+  const collected = new AbridgedText();
+  for (const text of [compiling(3000), "Ошибка: нет места\n", compiling(3000)]) collected.push(text);
+  expect(collected.toString()).toContain("нет места");
+  collected.push("error: again\n".repeat(300_000));
+  expect(JSON.stringify(collected).length).toBeLessThan(2 ** 19);
 });
