@@ -81,8 +81,11 @@ test("/allow also takes back a no", async () => {
 test("a background loop's question waits for the foreground, and never shows if the loop is stopped first", async () => {
   const p = await program([checks]);
   const terminal = await p.terminal();
-  terminal.type("/loop --bg 1h check\r/run until [ -e go ]; do sleep 0.05; done; echo over$((1+1))\r/loop stop 1\r");
-  await expect.poll(() => p.server.requests.length).toBe(1);
+  terminal.type(
+    `${"/loop --bg 1h check\r".repeat(2)}/run until [ -e go ]; do sleep 0.05; done; echo over$((1+1))\r/loop stop\r`,
+  );
+  // The second loop gets its turn only once the first wants to ask.
+  await expect.poll(() => p.server.requests.length).toBe(2);
   p.write("go", "");
   await terminal.shows(/over2.*#1 Loop stopped/s);
   expect(terminal.text()).not.toContain("The model wants");
