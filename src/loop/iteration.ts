@@ -12,7 +12,7 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
     for (;;) {
       const news = await look(loop, tick);
       if (!news) return tick.skipped();
-      if (model.mayAct()) return await act(loop, tick, news);
+      if (model.mayAct()) return await act(loop, tick, model, news);
       const ending = await model.wait();
       if (ending) return tick.givenUp(ending);
     }
@@ -30,10 +30,12 @@ async function look(loop: Loop, tick: OpenTick): Promise<News | undefined> {
   return tick.sight.news;
 }
 
-async function act(loop: Loop, tick: OpenTick, news: News): Promise<Tick> {
+async function act(loop: Loop, tick: OpenTick, model: ModelWait, news: News): Promise<Tick> {
   const { keeper } = loop;
   tick.beginWork();
-  const run = (given: News) => tick.timed((ctx) => runBody(loop, tick, ctx, given));
+  // A turn holds the model by itself, and lets go of it while it asks a person. The place in line would not.
+  const beforeTurn = async () => model.leave();
+  const run = (given: News) => tick.timed((ctx) => runBody(loop, tick, { ...ctx, beforeTurn }, given));
   const work = await (keeper ? keeper.act(tick.ctx, news, run) : run(news));
   if (work.outcome.status === "done") news.settle?.();
   return tick.done(work);

@@ -60,6 +60,7 @@ export class ModelWait {
 
   leave(): void {
     this.place?.leave();
+    this.place = undefined;
   }
 
   /** A loop's last word waits for nobody. */
