@@ -1,7 +1,7 @@
 import type { EventBody, EventSource, SessionEvent } from "../events/events.js";
 import { messageOf } from "../system/failure.js";
 import { everyDrawing } from "../system/text/plain-text.js";
-import { Scope, unlessAborted } from "../system/time/scope.js";
+import { waitAtMost } from "../system/time/scope.js";
 
 const REJECTED = "an event listener failed";
 const LONGEST_GOODBYE_MS = 5000;
@@ -63,9 +63,7 @@ export class EventBus {
     const caller = this.current;
     await lastWords();
     const works = [...this.inFlight].flatMap(([work, { listener }]) => (listener === caller ? [] : [work]));
-    if (works.length === 0) return;
-    const scope = new Scope().abortAfter(LONGEST_GOODBYE_MS, "too slow");
-    await scope.run((signal) => unlessAborted(Promise.all(works), signal)).catch(() => {});
+    if (works.length > 0) await waitAtMost(LONGEST_GOODBYE_MS, Promise.all(works));
   }
 
   private track(result: Promise<unknown>, listener: Listener, event: SessionEvent): void {

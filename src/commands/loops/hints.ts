@@ -1,6 +1,6 @@
 import { notify } from "../../chat/context.js";
 import type { LoopSpec } from "../../events/terms.js";
-import { OPTION_NAMES } from "../../loop/parse/options.js";
+import { OPTION_NAMES, SWITCH_NAMES } from "../../loop/parse/options.js";
 import { isWatch } from "../../loop/parse/spec.js";
 import { findProgram } from "../../system/process/shell.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -9,6 +9,8 @@ import type { CommandContext } from "../command.js";
 // `make sure it works` and `find the bug` start with a program's name too.
 const PROSE =
   /\s(an?|the|is|are|was|has|if|it|its|me|my|our|of|to|and|any|this|that|what|whether|sure)(\s|$)|\w[?!.]$|\n/i;
+
+const ENDS_IN_OPTION = new RegExp(String.raw`\s((--|[–—])((count|max)[ =]\d+|${SWITCH_NAMES.join("|")}))$`);
 
 /** So that other prompts do not load the library of times. */
 const MAY_START_WITH_TIME = /^((at|in|on|next|every|daily|today|tonight|tomorrow|noon|\w{3,6}day) |\d)/i;
@@ -32,10 +34,7 @@ export async function giveHints(ctx: CommandContext, spec: LoopSpec, args: strin
 /** At the end of the line, or after a --watch command that may have lacked its quotes. */
 function strayOption(spec: LoopSpec): string | undefined {
   const { body } = spec;
-  const last =
-    /\s((--|[–—])((count|max)[ =]\d+|until-ok|notify|changes|bg|ignore-noise|ignore-drift|keep-going))$/.exec(
-      body.slice(-30),
-    )?.[1];
+  const last = ENDS_IN_OPTION.exec(body.slice(-30))?.[1];
   const isOurs = (word: string) => OPTION_NAMES.includes(word.slice(2));
   return last ?? (isWatch(spec) ? body.match(/(?<=\s)--[\w-]+/g)?.find(isOurs) : undefined);
 }

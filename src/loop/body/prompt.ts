@@ -9,7 +9,7 @@ import type { Outcome, ToolStatus } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import type { Terms } from "../../events/terms.js";
 import { Failure } from "../../system/failure.js";
-import { formatDate, formatTime } from "../../system/time/duration.js";
+import { formatDateTime } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
 import type { Meter } from "../budget.js";
 import type { LoopContext } from "../context.js";
@@ -126,6 +126,8 @@ async function refusalOf(terms: Terms, meter: Meter, model: Model, bytes: number
 }
 
 function asData({ text, at }: Answer): Data {
-  const stamp = (date: Date) => `${formatDate(date)} ${formatTime(date).slice(-8)}`;
-  return { source: `your previous answer, given at ${stamp(at)}; local time is now ${stamp(new Date())}`, text };
+  return {
+    source: `your previous answer, given at ${formatDateTime(at)}; local time is now ${formatDateTime(new Date())}`,
+    text,
+  };
 }

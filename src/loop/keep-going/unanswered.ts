@@ -2,7 +2,7 @@ import type { Data } from "../../chat/message.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
-import { formatDate, formatTime } from "../../system/time/duration.js";
+import { formatDateTime } from "../../system/time/duration.js";
 import type { News } from "../tick.js";
 
 /** News that the user has been shown and the model has not. It fits in one request, however long the outage. */
@@ -20,12 +20,11 @@ export interface Unanswered {
 const ROOM = LIMITS.output / 2;
 
 export function withNews(before: Unanswered | undefined, news: News): Unanswered {
-  const now = new Date();
   const text = news.change ?? news.data.map((data) => data.text).join("");
   return {
     earlier: before ? copyOf(clip(before.earlier + before.latest, ROOM)) : "",
     data: news.data.map(({ source, text: whole }) => ({ source, text: whole })),
-    latest: `[${formatDate(now)} ${formatTime(now)}]\n${clip(text, ROOM)}`,
+    latest: `[${formatDateTime(new Date())}]\n${clip(text, ROOM)}`,
     hasChange: Boolean(before?.hasChange) || news.change !== undefined,
     isDiff: Boolean(news.isDiff),
   };

@@ -1,10 +1,10 @@
 import { parse } from "chrono-node/en";
 import { usageError } from "../../system/failure.js";
-import { DAY, formatDate, formatTime, SECOND } from "../../system/time/duration.js";
+import { DAY, formatDateTime, SECOND } from "../../system/time/duration.js";
 
 const FURTHEST_DAYS = 30;
 
-/** The time that `text` starts with, and the rest. A time of day or a weekday that has passed means the next one. */
+/** The time that `text` starts with. A time of day or a weekday that has passed means the next one. */
 export function leadingMoment(text: string): { date: Date; words: string; hasHour: boolean } | undefined {
   const [found] = parse(text, new Date(), { forwardDate: true });
   const isLeading = found && /^((at|on) )?$/i.test(text.slice(0, found.index));
@@ -30,7 +30,7 @@ export function parseMoment(text: string): Date {
   }
   const { date } = found;
   const waitMs = date.getTime() - Date.now();
-  const understood = `${formatDate(date)} ${formatTime(date).slice(-8)}`;
+  const understood = formatDateTime(date);
   if (waitMs < -SECOND) throw usageError(`--at "${text}" is ${understood}, which has passed`, "at");
   if (waitMs > FURTHEST_DAYS * DAY) {
     throw usageError(`--at "${text}" is next on ${understood}, which is over ${FURTHEST_DAYS} days away`, "at");

@@ -51,6 +51,7 @@ const OPTIONS = new Map<string, Option>(
 );
 
 export const OPTION_NAMES = [...OPTIONS.keys()];
+export const SWITCH_NAMES = OPTION_NAMES.filter((name) => !OPTIONS.get(name)?.take);
 const NEAR_SYNONYMS = new Map(Object.entries({ n: "count", times: "count", limit: "count", background: "bg" }));
 
 // A word processor turns two hyphens into one long dash.

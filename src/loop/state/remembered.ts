@@ -5,7 +5,7 @@ import { Failure, reasonOf } from "../../system/failure.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import { formatDate, formatTime, HOUR } from "../../system/time/duration.js";
+import { formatDateTime, HOUR } from "../../system/time/duration.js";
 import type { Plan } from "../plan.js";
 import { keyOf, keysIn, pathOf, readState } from "./files.js";
 import type { Saved } from "./format.js";
@@ -74,7 +74,7 @@ function newsOf({ saved, isRunning }: Remembered, room: number): Data {
   ];
   const subject = oneLine([...saved.commands.map((command) => `\`${command}\``), saved.prompt].join(" "), 300);
   return {
-    source: `history of the loop ${subject}; local time is now ${stamp(new Date().toISOString())}`,
+    source: `history of the loop ${subject}; local time is now ${formatDateTime(new Date())}`,
     text: text.join("\n"),
   };
 }
@@ -84,4 +84,4 @@ function describeRow({ at, result, change, answer }: LoopRun, room: number): str
   return [`[${stamp(at)}] ${result}`, ...parts.filter(Boolean)].join("\n");
 }
 
-const stamp = (iso: string) => `${formatDate(new Date(iso))} ${formatTime(new Date(iso)).slice(-8)}`;
+const stamp = (iso: string) => formatDateTime(new Date(iso));

@@ -4,7 +4,7 @@ import type { LoopRun, SessionEvent, Usage } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { clip } from "../../system/text/clip.js";
 import { MINUTE, SECOND } from "../../system/time/duration.js";
-import { Scope, unlessAborted } from "../../system/time/scope.js";
+import { waitAtMost } from "../../system/time/scope.js";
 import { isByUser } from "../endings/meanings.js";
 import type { Loop } from "../loop.js";
 import type { Observed } from "../observe/observer.js";
@@ -169,8 +169,7 @@ class Remembering implements Memory {
   }
 
   private async awaitDeliveries(): Promise<void> {
-    const scope = new Scope().abortAfter(LAST_DELIVERY_MS, "too slow");
-    await scope.run((signal) => unlessAborted(this.deliveries, signal)).catch(() => {});
+    await waitAtMost(LAST_DELIVERY_MS, this.deliveries);
     this.save();
   }
 

@@ -68,3 +68,6 @@ export function formatTime(date: Date): string {
   const time = [date.getHours(), date.getMinutes(), date.getSeconds()].map(twoDigits).join(":");
   return formatDate(date) === formatDate(new Date()) ? time : `${formatDate(date)} ${time}`;
 }
+
+/** With its date, also if that is today. */
+export const formatDateTime = (date: Date): string => `${formatDate(date)} ${formatTime(date).slice(-8)}`;

@@ -45,3 +45,9 @@ export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Prom
     promise.then(resolve, reject).finally(stopListening);
   });
 }
+
+/** Resolves when `promise` settles, or after `ms`. */
+export async function waitAtMost(ms: number, promise: Promise<unknown>): Promise<void> {
+  const scope = new Scope().abortAfter(ms, "too slow");
+  await scope.run((signal) => unlessAborted(promise, signal)).catch(() => {});
+}

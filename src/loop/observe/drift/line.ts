@@ -1,3 +1,4 @@
+import { readAt } from "../../../system/text/read-at.js";
 import { type Value as NoiseValue, parseLine, shapeOf, valueAt } from "../noise/values.js";
 
 // Cuts a line into its values, which are all that has a digit or looks random, and the text around them.
@@ -89,11 +90,11 @@ export function cutLike(known: Line, text: string): Line | undefined {
 
 function valueLike(before: Value, text: string, at: number): Value | undefined {
   if (before.kind !== "plain") return valueAt(text, at);
-  const number = read(BARE_NUMBER_HERE, text, at);
+  const number = readAt(BARE_NUMBER_HERE, text, at);
   if (number) return { kind: "plain", at, text: number };
   if (valueAt(text, at)) return undefined;
-  const run = read(RUN_HERE, text, at);
-  const found = couldFollowNonce(before.text, run) ? run : read(PLAIN_HERE, text, at);
+  const run = readAt(RUN_HERE, text, at);
+  const found = couldFollowNonce(before.text, run) ? run : readAt(PLAIN_HERE, text, at);
   return found ? { kind: "plain", at, text: found } : undefined;
 }
 
@@ -101,11 +102,6 @@ function valueLike(before: Value, text: string, at: number): Value | undefined {
 function couldFollowNonce(nonce: string, run: string): boolean {
   if (run.length < SHORTEST_NONCE || Math.abs(run.length - nonce.length) > 1) return false;
   return ALPHABETS.find((alphabet) => alphabet.test(nonce))?.test(run) ?? false;
-}
-
-function read(pattern: RegExp, text: string, at: number): string {
-  pattern.lastIndex = at;
-  return pattern.test(text) ? text.slice(at, pattern.lastIndex) : "";
 }
 
 function afterBlanks(text: string, from: number): number {

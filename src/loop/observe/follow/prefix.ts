@@ -1,3 +1,5 @@
+import { readAt } from "../../../system/text/read-at.js";
+
 // `docker logs -t`, `journalctl` and their like put the same words, but for the digits, before every line.
 
 const WORD = /\S+/y;
@@ -9,14 +11,14 @@ export function withoutPrefix(line: string, first: string): string {
   let at = 0;
   let firstAt = 0;
   for (let words = 0; words < MOST_WORDS; words++) {
-    const word = read(WORD, line, at);
-    const firstWord = read(WORD, first, firstAt);
+    const word = readAt(WORD, line, at);
+    const firstWord = readAt(WORD, first, firstAt);
     if (!word || !areAlike(word, firstWord)) break;
     at += word.length;
     firstAt += firstWord.length;
 
-    const gap = read(BLANKS, line, at).length;
-    const firstGap = read(BLANKS, first, firstAt).length;
+    const gap = readAt(BLANKS, line, at).length;
+    const firstGap = readAt(BLANKS, first, firstAt).length;
     // Two lines that are alike to the end of the first are two of a kind.
     if (firstAt + firstGap === first.length) return line;
     const isIndented = gap > firstGap && !isPadded(line, at + gap, first, firstAt + firstGap);
@@ -25,11 +27,6 @@ export function withoutPrefix(line: string, first: string): string {
     firstAt += firstGap;
   }
   return line.slice(at);
-}
-
-function read(pattern: RegExp, text: string, at: number): string {
-  pattern.lastIndex = at;
-  return pattern.test(text) ? text.slice(at, pattern.lastIndex) : "";
 }
 
 const isDigit = (char = "") => char >= "0" && char <= "9";
@@ -50,7 +47,7 @@ function areAlike(one: string, other: string): boolean {
 
 /** A level or a number that ends in the same column as the word above it, as ` INFO` does under `ERROR`. */
 function isPadded(line: string, at: number, first: string, firstAt: number): boolean {
-  const word = read(WORD, line, at);
-  const isAligned = at + word.length === firstAt + read(WORD, first, firstAt).length;
+  const word = readAt(WORD, line, at);
+  const isAligned = at + word.length === firstAt + readAt(WORD, first, firstAt).length;
   return isAligned && /^(?:\d|[A-Z]+\b)/.test(word);
 }
