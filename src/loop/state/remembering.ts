@@ -3,7 +3,7 @@ import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, SessionEvent, Usage } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { clip } from "../../system/text/clip.js";
-import { MINUTE, SECOND } from "../../system/time/duration.js";
+import { SECOND } from "../../system/time/duration.js";
 import { waitAtMost } from "../../system/time/scope.js";
 import { isByUser } from "../endings/meanings.js";
 import type { Loop } from "../loop.js";
@@ -16,11 +16,10 @@ import { type Run, type Saved, VERSION } from "./format.js";
 import { runToResume, ticksOf } from "./limits.js";
 import { HEARTBEAT_MS } from "./lock.js";
 import type { Memory } from "./memory.js";
+import { Outbox } from "./outbox.js";
 import { Store } from "./store.js";
 
 const KEPT_OF_A_TEXT = 4096;
-const MOST_UNDELIVERED = 100;
-const RING_AGAIN_MS = 5 * MINUTE;
 const LAST_DELIVERY_MS = 5 * SECOND;
 /** What can wait is saved so seldom that saving takes at most a twentieth of the time. */
 const IDLE_PER_SAVE = 20;
@@ -32,10 +31,7 @@ export async function openMemory(loop: Loop, dir: string): Promise<Memory> {
   return new Remembering(loop, key, store, await store.open(loop.ctx.signal));
 }
 
-/**
- * Saves a loop before each request and after each tick. A notification is saved with the news that it tells of, and
- * stays until it has been delivered, so a crash can repeat one but never lose it.
- */
+/** Saves a loop before each request and after each tick, its news together with the notifications that tell of it. */
 class Remembering implements Memory {
   private readonly createdAt: string;
   /** By earlier runs. */
@@ -43,12 +39,9 @@ class Remembering implements Memory {
   private endedBefore?: string;
   private latestBefore?: LoopRun;
   private inFlight?: Usage;
-  private undelivered: { text: string }[] = [];
-  private toRingAgain: string[] = [];
-  private deliveries: Promise<unknown> = Promise.resolve();
+  private readonly outbox: Outbox;
   /** Once the observer has closed. */
   private lastObserved?: Observed;
-  private retry?: NodeJS.Timeout;
   private timer?: NodeJS.Timeout;
   private timerDueAt = Infinity;
   private restsUntil = 0;
@@ -61,6 +54,7 @@ class Remembering implements Memory {
     private saved: Saved | undefined,
   ) {
     this.createdAt = saved?.createdAt ?? new Date().toISOString();
+    this.outbox = new Outbox(loop, () => this.saveSoon());
   }
 
   recall(): void {
@@ -97,12 +91,12 @@ class Remembering implements Memory {
       // The end has yet to be announced.
       await Promise.resolve();
       this.save();
-      if (this.undelivered.length > 0) await this.awaitDeliveries();
+      if (this.outbox.isDelivering) await this.awaitDeliveries();
       this.stopListening();
       this.stopListening = undefined;
     }
     clearTimeout(this.timer);
-    clearTimeout(this.retry);
+    this.outbox.close();
     this.store.close();
     this.lastObserved = undefined;
   }
@@ -127,13 +121,13 @@ class Remembering implements Memory {
     const cutOffRun = addUsage(saved.run.usage, saved.run.inFlight ?? NO_USAGE);
     this.spentBefore = run ? saved.spent : addUsage(saved.spent, cutOffRun);
     this.endedBefore = saved.run.ending?.kind;
-    this.toRingAgain = saved.undelivered;
+    this.outbox.recall(saved.undelivered);
     if (run) notify(loop.ctx, "info", loop.ctx.session.wording.goesOnFrom(ticksOf(run)));
   }
 
   private hear(event: SessionEvent): void {
-    if (event.type === "notification") this.keepUntilDelivered(event.text);
-    if (event.type === "loop_start") this.ringAgain();
+    if (event.type === "notification") this.outbox.add(event.text);
+    if (event.type === "loop_start") this.outbox.ringAgain();
     if (event.type === "iteration_end") this.inFlight = undefined;
     const canWait = event.type === "iteration_end" && event.result === "skipped";
     const isMilestone = ["loop_start", "iteration_end", "loop_pause"].includes(event.type);
@@ -142,34 +136,8 @@ class Remembering implements Memory {
     else if (isMilestone) queueMicrotask(() => this.loop.state !== "ended" && this.save());
   }
 
-  private keepUntilDelivered(text: string): void {
-    const entry = { text };
-    this.undelivered = [...this.undelivered, entry].slice(-MOST_UNDELIVERED);
-    // Once the other listeners have heard of it too.
-    const delivery = Promise.resolve().then(async () => {
-      const isDelivered = await this.loop.ctx.session.host.events.notified(text);
-      this.undelivered = this.undelivered.filter((other) => other !== entry);
-      if (!isDelivered) this.keepForLater(text);
-      this.saveSoon();
-    });
-    this.deliveries = Promise.all([this.deliveries, delivery]).then(() => {});
-  }
-
-  private keepForLater(text: string): void {
-    this.toRingAgain = [...this.toRingAgain, ...text.split("\n")].slice(-MOST_UNDELIVERED);
-    if (this.stopListening) this.retry ??= setTimeout(() => this.ringAgain(), RING_AGAIN_MS).unref();
-  }
-
-  /** As one notification, so that many old ones cannot keep a new one waiting. */
-  private ringAgain(): void {
-    const lines = this.toRingAgain.splice(0).flatMap((text) => text.split("\n"));
-    clearTimeout(this.retry);
-    this.retry = undefined;
-    if (lines.length > 0) this.loop.ctx.emit({ type: "notification", text: lines.slice(-MOST_UNDELIVERED).join("\n") });
-  }
-
   private async awaitDeliveries(): Promise<void> {
-    await waitAtMost(LAST_DELIVERY_MS, this.deliveries);
+    await waitAtMost(LAST_DELIVERY_MS, this.outbox.deliveries);
     this.save();
   }
 
@@ -212,7 +180,7 @@ class Remembering implements Memory {
       spent: this.spentBefore,
       lastAnswer: lastAnswer && { ...lastAnswer, at: lastAnswer.at.toISOString() },
       history: history.rows.map((row) => ({ ...row, change: short(row.change), answer: short(row.answer) })),
-      undelivered: [...this.toRingAgain, ...this.undelivered.map(({ text }) => text)],
+      undelivered: this.outbox.undelivered,
       trouble: keeper?.trouble,
       observed: this.lastObserved ?? plan.observer.remember(),
     };
