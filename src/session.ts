@@ -16,7 +16,7 @@ import type { Outcome } from "./events/events.js";
 import { DEFAULT_LAUNCHER, Launchers } from "./loop/launch/registry.js";
 import type { Loop } from "./loop/loop.js";
 import { Loops } from "./loop/loops.js";
-import { infoOf } from "./loop/report/info.js";
+import { infoOf, whyNoExtraTick } from "./loop/report/info.js";
 import { loopTools } from "./loop/tools.js";
 import type { Wording } from "./messages/en.js";
 import { type Language, loadWording, parseLanguage } from "./messages/languages.js";
@@ -129,7 +129,10 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
       ({ runTurn: (input) => track(() => runChatTurn({ ...ctx, signal }, input)) }) as BoundContext,
     subscribe: (listener) => bus.subscribe(listener),
     loops: {
-      list: ({ ended } = {}) => [...loops.live(), ...(ended ? loops.ended() : [])].map(publicInfo),
+      list({ ended } = {}) {
+        const past = ended ? loops.ended().sort((a, b) => a.id - b.id) : [];
+        return [...loops.live(), ...past].map(publicInfo);
+      },
       async start(args) {
         checkLength(args);
         const plan = await worded(() => planInBackground(ctx, args.trim()));
@@ -139,7 +142,12 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
       stop: (id) => loops.stop(id),
       pause: (id) => loops.pause(id),
       resume: (id) => loops.resumeInBackground(id),
-      run: async (id) => loops.runNow(id),
+      async run(id) {
+        loops.runNow(id);
+        if (id === undefined) return;
+        const whyNot = whyNoExtraTick(loops.find(id));
+        if (whyNot) notify(ctx, "info", state.wording.noExtraTick[whyNot](id));
+      },
       history: (id) => bus.hideKey([...loops.find(id).history.rows]),
     },
     launchers: {

@@ -59,6 +59,9 @@ export interface NoiseHint {
   remedy: "--ignore-noise" | "--ignore-drift" | "curl -s";
 }
 
+/** Why a loop cannot be given an extra tick. */
+export type NoExtraTick = "ended" | "paused" | "launcher" | "last_run";
+
 /** What there is to say of a loop beyond its public `info`, or in another language. */
 export interface LoopFacts {
   pace: Pace;
@@ -71,6 +74,9 @@ export interface LoopFacts {
   isUnmet: boolean;
   /** It makes notifications. */
   rings: boolean;
+  noExtraTick: NoExtraTick | null;
+  /** Higher for a loop that ended later, and 0 until it ends. */
+  endRank: number;
 }
 
 export interface Amount {

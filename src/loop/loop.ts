@@ -3,6 +3,7 @@ import type { LoopInfo } from "../events/events.js";
 import type { Ending, Interruption } from "../events/facts.js";
 import { Bell } from "../system/time/bell.js";
 import { Meter } from "./budget.js";
+import { intervalFloorMs } from "./checks.js";
 import { askFirst, contextOf, type LoopContext } from "./context.js";
 import { Denials } from "./denials.js";
 import { isPause } from "./endings/meanings.js";
@@ -23,6 +24,8 @@ type Phase = "opening" | "waiting" | "running" | "queued" | "paused" | "ended";
 /** Read-only, so that only its own methods change its state. */
 export type Loop = Readonly<LoopMachine>;
 
+let endings = 0;
+
 /** One loop's state machine. */
 export class LoopMachine {
   phase: Phase = "opening";
@@ -30,6 +33,8 @@ export class LoopMachine {
   /** What the user has asked for, until the orchestrator has acted on it. */
   interruption?: Interruption;
   ending?: Ending;
+  /** Higher for a loop that ended later, and 0 until it ends. */
+  endRank = 0;
   /** Resolves when the observer of a loop that has ended has let go of everything. */
   closed?: Promise<unknown>;
   ctx: LoopContext;
@@ -45,6 +50,8 @@ export class LoopMachine {
   /** On the schedule's clock: when the last tick began, and when the user wants an extra one. */
   private lastTickAt = -Infinity;
   private wantedAt = Infinity;
+  /** After a resume, the floor still holds from the tick before the pause. */
+  private notBefore = -Infinity;
   private readonly bell = new Bell();
   private readonly life = new AbortController();
   /** Aborts what is in flight: at first the opening, then the run. */
@@ -69,11 +76,17 @@ export class LoopMachine {
 
   /** An interruption that does not let the run in flight finish. */
   get halt(): Interruption | undefined {
-    return this.interruption?.kind === "paused" ? undefined : this.interruption;
+    return this.isPausing ? undefined : this.interruption;
+  }
+
+  /** It has been asked to pause, and its run is still in flight. */
+  get isPausing(): boolean {
+    return this.interruption?.kind === "paused";
   }
 
   get dueAt(): number {
-    return Math.min(this.plan.schedule.dueAt(), this.wantedAt, this.keeper?.dueAt ?? Infinity);
+    const soonest = Math.min(this.plan.schedule.dueAt(), this.wantedAt, this.keeper?.dueAt ?? Infinity);
+    return Math.max(soonest, this.notBefore);
   }
 
   /** Aborts at the next order from the user, pause or end. */
@@ -107,6 +120,7 @@ export class LoopMachine {
     const { terms, schedule } = this.plan;
     if (this.phase === "paused") {
       this.progress = { ...this.progress, streak: NO_PROGRESS.streak };
+      this.notBefore = this.lastTickAt + this.floorMs;
       schedule.restart();
     }
     this.model = terms.model ? { name: terms.model } : this.ctx.session.endpoint.choice;
@@ -168,7 +182,7 @@ export class LoopMachine {
 
   /** Takes back a pause that has not happened yet. */
   goOn(): void {
-    if (this.interruption?.kind !== "paused") return;
+    if (!this.isPausing) return;
     this.interruption = undefined;
     this.bell.ring();
   }
@@ -176,8 +190,7 @@ export class LoopMachine {
   /** One extra tick, as soon as the floor allows. The schedule's own stay where they are. */
   runNow(): void {
     if (!this.isActive) return;
-    const { schedule, floorMs } = this.plan;
-    this.wantedAt = Math.max(schedule.clock.elapsed(), this.lastTickAt + floorMs);
+    this.wantedAt = Math.max(this.plan.schedule.clock.elapsed(), this.lastTickAt + this.floorMs);
     this.bell.ring();
   }
 
@@ -187,8 +200,15 @@ export class LoopMachine {
     this.ctx = contextOf(this.starter, this.id, plan.terms);
   }
 
+  /** A resume may have brought another model than the one that was planned for. */
+  private get floorMs(): number {
+    const { body, terms, floorMs } = this.plan;
+    return body.callsModel ? Math.max(floorMs, intervalFloorMs(this.ctx, terms.model)) : 0;
+  }
+
   private end(): void {
     this.phase = "ended";
+    this.endRank = ++endings;
     this.interruption = undefined;
     this.life.abort("stopped");
     this.closed = Promise.all([this.memory?.close(), this.plan.observer.close()]);

@@ -6,6 +6,7 @@ import { checkFloor } from "./checks.js";
 import type { LoopContext } from "./context.js";
 import { type Loop, LoopMachine } from "./loop.js";
 import { inBackground, type Plan } from "./plan.js";
+import { whyNoExtraTick } from "./report/info.js";
 import { finish, runLoop } from "./run.js";
 
 const MOST_IN_BACKGROUND = 50;
@@ -86,7 +87,7 @@ export class Loops {
   }
 
   runNow(id?: number): void {
-    for (const loop of this.#select(id)) loop.runNow();
+    for (const loop of this.#select(id)) if (!whyNoExtraTick(loop)) loop.runNow();
   }
 
   async pause(id?: number): Promise<void> {
@@ -114,8 +115,10 @@ export class Loops {
     return this.#select().filter(({ isActive }) => isActive);
   }
 
+  /** In the order in which they ended. */
   ended(): Loop[] {
-    return this.#select().filter(({ state }) => state === "ended");
+    const ended = this.#select().filter(({ state }) => state === "ended");
+    return ended.sort((a, b) => a.endRank - b.endRank);
   }
 
   /** For a loop that is only in --state's folder. It is no other loop's. */

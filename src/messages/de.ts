@@ -137,6 +137,7 @@ export const de: Wording = {
   },
   lastTickAt: (time) => `letzter Takt ${time}`,
   noLoops: "Keine Schleifen.",
+  noLiveLoops: "Keine Schleife läuft. Diese sind beendet:",
   endedLoops: (ids) => `Früher beendet: ${ids} (/loop status ID zeigt eine)`,
   already: (id, state) => `Schleife ${id} ist bereits ${state}.`,
   nothingTo: {
@@ -148,6 +149,12 @@ export const de: Wording = {
   willPause: (id) => `Schleife ${id} pausiert nach dem laufenden Durchlauf.`,
   goesOn: (id) => `Schleife ${id} läuft weiter.`,
   runsAt: (id, time) => `Schleife ${id} läuft um ${time}.`,
+  noExtraTick: {
+    ended: (id) => `Schleife ${id} ist bereits beendet.`,
+    paused: (id) => `Schleife ${id} ist pausiert; /loop resume ${id} setzt sie fort.`,
+    launcher: (id) => `Schleife ${id} läuft nur, wenn ihr Launcher es verlangt.`,
+    last_run: (id) => `Schleife ${id} ist in ihrem letzten Durchlauf.`,
+  },
   saved: (count, file) => `${loops(count)} in ${file} gespeichert`,
   timesUntil: (count, time) => `×${n(count)}, bis ${time}`,
   seeInFull: (id) => `/loop status ${id} N zeigt Durchlauf N vollständig`,

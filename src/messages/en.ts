@@ -135,6 +135,7 @@ export const en = {
   remembered: { running: "running in another process", cutOff: "remembered, cut off", ended: "remembered, ended" },
   lastTickAt: (time: string) => `last tick ${time}`,
   noLoops: "No loops.",
+  noLiveLoops: "No loop is running. These have ended:",
   endedLoops: (ids: string) => `Ended before: ${ids} (/loop status ID shows one)`,
   already: (id: number, state: string) => `Loop ${id} is already ${state}.`,
   nothingTo: {
@@ -146,6 +147,12 @@ export const en = {
   willPause: (id: number) => `Loop ${id} will be paused when its current run ends.`,
   goesOn: (id: number) => `Loop ${id} goes on.`,
   runsAt: (id: number, time: string) => `Loop ${id} runs at ${time}.`,
+  noExtraTick: {
+    ended: (id: number) => `Loop ${id} has already ended.`,
+    paused: (id: number) => `Loop ${id} is paused; /loop resume ${id} goes on.`,
+    launcher: (id: number) => `Loop ${id} runs only when its launcher asks.`,
+    last_run: (id: number) => `Loop ${id} is on its last run.`,
+  },
   saved: (count: number, file: string) => `Saved ${count} loop(s) to ${file}`,
   timesUntil: (count: number, time: string) => `×${count}, until ${time}`,
   seeInFull: (id: number) => `/loop status ${id} N shows iteration N in full`,

@@ -126,6 +126,7 @@ export const ja: Wording = {
   remembered: { running: "別のプロセスで実行中", cutOff: "記憶済み・中断", ended: "記憶済み・終了" },
   lastTickAt: (time) => `最終 ${time}`,
   noLoops: "ループはありません。",
+  noLiveLoops: "実行中のループはありません。終了したループ：",
   endedLoops: (ids) => `以前に終了：${ids}（/loop status ID で表示）`,
   already: (id, state) => `ループ ${id} はすでに${state}です。`,
   nothingTo: {
@@ -137,6 +138,12 @@ export const ja: Wording = {
   willPause: (id) => `ループ ${id} は今の実行が終わると一時停止します。`,
   goesOn: (id) => `ループ ${id} を続けます。`,
   runsAt: (id, time) => `ループ ${id} は ${time} に実行されます。`,
+  noExtraTick: {
+    ended: (id) => `ループ ${id} はすでに終了しています。`,
+    paused: (id) => `ループ ${id} は一時停止中です。/loop resume ${id} で再開します。`,
+    launcher: (id) => `ループ ${id} はランチャーが求めたときだけ実行されます。`,
+    last_run: (id) => `ループ ${id} は最後の実行中です。`,
+  },
   saved: (count, file) => `${n(count)} 件のループを ${file} に保存しました`,
   timesUntil: (count, time) => `×${n(count)}、${time} まで`,
   seeInFull: (id) => `/loop status ${id} N で N 回目の全文を表示します`,

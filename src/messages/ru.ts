@@ -128,6 +128,7 @@ export const ru: Wording = {
   remembered: { running: "работает в другом процессе", cutOff: "запомнен, прерван", ended: "запомнен, завершён" },
   lastTickAt: (time) => `последний такт ${time}`,
   noLoops: "Циклов нет.",
+  noLiveLoops: "Работающих циклов нет. Завершённые:",
   endedLoops: (ids) => `Завершены ранее: ${ids} (подробнее: /loop status ID)`,
   already: (id, state) => `Цикл ${id} уже ${state}.`,
   nothingTo: {
@@ -139,6 +140,12 @@ export const ru: Wording = {
   willPause: (id) => `Цикл ${id} будет приостановлен после текущего запуска.`,
   goesOn: (id) => `Цикл ${id} продолжается.`,
   runsAt: (id, time) => `Цикл ${id} запустится в ${time}.`,
+  noExtraTick: {
+    ended: (id) => `Цикл ${id} уже завершён.`,
+    paused: (id) => `Цикл ${id} приостановлен; /loop resume ${id} продолжит его.`,
+    launcher: (id) => `Цикл ${id} запускается только по запросу своего лаунчера.`,
+    last_run: (id) => `Цикл ${id} выполняет последний запуск.`,
+  },
   saved: (count, file) => `Сохранено в ${file}: ${loops(count)}`,
   timesUntil: (count, time) => `×${n(count)}, до ${time}`,
   seeInFull: (id) => `/loop status ${id} N покажет запуск N целиком`,

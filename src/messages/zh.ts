@@ -117,6 +117,7 @@ export const zh: Wording = {
   remembered: { running: "正在另一进程中运行", cutOff: "已记住，被中断", ended: "已记住，已结束" },
   lastTickAt: (time) => `最近一轮 ${time}`,
   noLoops: "没有循环。",
+  noLiveLoops: "没有正在运行的循环。已结束的：",
   endedLoops: (ids) => `更早结束的：${ids}（用 /loop status ID 查看）`,
   already: (id, state) => `循环 ${id} 当前状态：${state}。`,
   nothingTo: {
@@ -128,6 +129,12 @@ export const zh: Wording = {
   willPause: (id) => `循环 ${id} 将在本轮结束后暂停。`,
   goesOn: (id) => `循环 ${id} 继续运行。`,
   runsAt: (id, time) => `循环 ${id} 将在 ${time} 运行。`,
+  noExtraTick: {
+    ended: (id) => `循环 ${id} 已结束。`,
+    paused: (id) => `循环 ${id} 已暂停；用 /loop resume ${id} 继续。`,
+    launcher: (id) => `循环 ${id} 只在其启动器请求时运行。`,
+    last_run: (id) => `循环 ${id} 正在运行最后一轮。`,
+  },
   saved: (count, file) => `已将 ${n(count)} 个循环保存到 ${file}`,
   timesUntil: (count, time) => `×${n(count)}，至 ${time}`,
   seeInFull: (id) => `用 /loop status ${id} N 查看第 N 轮的完整内容`,

@@ -55,6 +55,8 @@ async function act(session: Session, wording: Wording, name: string | undefined,
   const info = findLoop(session, name);
   if (info.state === "ended" && verb === "stop") return info;
   if (info.state === "ended") throw new HttpError(409, `loop ${info.id} has ended`);
+  const { noExtraTick } = info.facts;
+  if (verb === "run" && noExtraTick) throw new HttpError(409, wording.noExtraTick[noExtraTick](info.id));
   session.notice(wording.fromPanel(`/loop ${verb} ${info.id}`));
   await orRefuse(session.loops[verb](info.id));
   return findLoop(session, name);

@@ -4,7 +4,7 @@ import type { Loop } from "../../loop/loop.js";
 import { isInBackground } from "../../loop/loops.js";
 import { endsInInterval } from "../../loop/parse/interval.js";
 import { SUBCOMMANDS } from "../../loop/parse/missing-interval.js";
-import { nextAtOf } from "../../loop/report/info.js";
+import { nextAtOf, whyNoExtraTick } from "../../loop/report/info.js";
 import { Misuse, usageError } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";
 import { formatTime } from "../../system/time/duration.js";
@@ -40,12 +40,11 @@ export function actsAtOnce({ loops }: CommandContext, line: string): boolean {
   return action !== undefined && action !== "resume";
 }
 
-const isPausing = ({ interruption }: Loop) => interruption?.kind === "paused";
+const isPausing = (loop: Loop) => loop.isPausing;
 
 const APPLIES_TO = {
   stop: ({ state }: Loop) => state !== "ended",
   pause: ({ isActive }: Loop) => isActive,
-  run: ({ isActive }: Loop) => isActive,
   resume: (loop: Loop) => loop.state === "paused" || isPausing(loop),
 };
 
@@ -59,6 +58,7 @@ export async function manageLoops(ctx: CommandContext, { action, subject, iterat
   if (recalled) throw usageError(`loop ${recalled.id} is only remembered here, so this session cannot ${action} it`);
 
   const named = subject === undefined ? undefined : ctx.loops.find(subject);
+  if (action === "run") return runNow(ctx, named);
   if (action !== "status") return order(ctx, action, named);
   return named ? showLoop(ctx, named, iteration) : listLoops(ctx, remembered);
 }
@@ -79,12 +79,18 @@ async function order(ctx: CommandContext, action: keyof typeof APPLIES_TO, named
     for (const loop of chosen.filter(isPausing)) say(ctx, w.goesOn(loop.id));
     return loops.resume(named?.id, ctx.signal);
   }
-  if (action === "run") {
-    loops.runNow(named?.id);
-    const when = (loop: Loop) => formatTime(new Date(nextAtOf(loop) ?? Date.now()));
-    return say(ctx, chosen.map((loop) => w.runsAt(loop.id, when(loop))).join("\n"));
-  }
   await loops[action](named?.id);
   for (const loop of chosen.filter(isPausing)) say(ctx, w.willPause(loop.id));
   return done();
+}
+
+function runNow(ctx: CommandContext, named: Loop | undefined): Outcome {
+  const w = ctx.session.wording;
+  ctx.loops.runNow(named?.id);
+  const lines = (named ? [named] : ctx.loops.live()).map((loop) => {
+    const whyNot = whyNoExtraTick(loop);
+    if (whyNot) return w.noExtraTick[whyNot](loop.id);
+    return w.runsAt(loop.id, formatTime(new Date(nextAtOf(loop) ?? Date.now())));
+  });
+  return say(ctx, lines.join("\n") || w.nothingTo.run);
 }

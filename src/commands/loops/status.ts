@@ -19,7 +19,8 @@ export function listLoops(ctx: CommandContext, remembered: Listed[]): Outcome {
   const older = ended.slice(0, -LISTED_ENDED).map(({ id }) => id);
   const live = ctx.loops.live().map(describe).join("\n");
   const others = remembered.map((loop) => loop.describe()).join("\n");
-  const lines = [joined([live, others], "\n") || w.noLoops, ...ended.slice(-LISTED_ENDED).map(describe)];
+  const none = ended.length > 0 ? w.noLiveLoops : w.noLoops;
+  const lines = [joined([live, others], "\n") || none, ...ended.slice(-LISTED_ENDED).map(describe)];
   if (older.length > 0) lines.push(w.endedLoops(older.join(", ")));
   return say(ctx, lines.join("\n"));
 }

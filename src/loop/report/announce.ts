@@ -57,7 +57,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const text = describeTick(wording, result, outcome);
   ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
   // A tick that also ends the loop rings once, with the ending.
-  const ringsWithEnding = ending !== undefined && !loop.memory?.endsQuietly(ending);
+  const ringsWithEnding = ending !== undefined && isRung(loop, ending);
   if (plan.terms.notify && tick.isChange && !tick.standsIn && outcome.status === "done" && !ringsWithEnding) {
     const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
     ctx.emit({ type: "notification", text: wording.news(loop.id, headline) });
@@ -81,12 +81,15 @@ export function announceEnding(loop: Loop, ending: Ending): Outcome {
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });
 
-  if (rings(plan.terms) && !isByUser(ending) && !loop.memory?.endsQuietly(ending)) {
+  if (isRung(loop, ending)) {
     const lead = oneLine(leadOf(loop, ending), 150);
     ctx.emit({ type: "notification", text: joined([lead, text], " · ") });
   }
   return outcome;
 }
+
+const isRung = ({ plan, memory }: Loop, ending: Ending): boolean =>
+  rings(plan.terms) && !isByUser(ending) && !memory?.endsQuietly(ending);
 
 /** The line that matched, unless the model's last answer is about it; or else whatever happened last. */
 function leadOf({ plan, history }: Loop, ending: Ending): string {

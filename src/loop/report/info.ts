@@ -1,5 +1,5 @@
 import type { LoopInfo } from "../../events/events.js";
-import type { LoopFacts } from "../../events/facts.js";
+import type { LoopFacts, NoExtraTick } from "../../events/facts.js";
 import { describePace, describeWhy } from "../../messages/loop.js";
 import { holdMsOf } from "../endings/limits.js";
 import { isUnmet } from "../endings/outcome.js";
@@ -32,10 +32,28 @@ export function infoOf(loop: Loop): LoopInfo {
 function factsOf(loop: Loop): LoopFacts {
   const { terms, schedule } = loop.plan;
   const { ending = null } = loop;
-  const observed = terms.body ? commandsOf(terms) : [];
-  const ranOutUnmet = ending !== null && isUnmet(loop, ending);
-  return { pace: schedule.pace, observed, ending, hasGoal: hasGoal(terms), isUnmet: ranOutUnmet, rings: rings(terms) };
+  return {
+    pace: schedule.pace,
+    observed: terms.body ? commandsOf(terms) : [],
+    ending,
+    hasGoal: hasGoal(terms),
+    isUnmet: ending !== null && isUnmet(loop, ending),
+    rings: rings(terms),
+    noExtraTick: whyNoExtraTick(loop),
+    endRank: loop.endRank,
+  };
 }
+
+export function whyNoExtraTick(loop: Loop): NoExtraTick | null {
+  if (loop.state === "ended") return "ended";
+  // Only the launcher has a prompt to give.
+  if (loop.plan.schedule.pace.kind === "launcher") return "launcher";
+  if (loop.state === "paused" || loop.isPausing) return "paused";
+  return isOnLastRun(loop) ? "last_run" : null;
+}
+
+const isOnLastRun = ({ state, progress, plan }: Loop) =>
+  state === "running" && progress.completed + 1 === plan.terms.count;
 
 export function nextAtOf(loop: Loop): string | null {
   const ms = msUntilNext(loop);
