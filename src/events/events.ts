@@ -1,5 +1,5 @@
 import type { FailureCause } from "../system/failure.js";
-import type { LoopFacts } from "./facts.js";
+import type { Alert, Gist, LoopFacts } from "./facts.js";
 
 // Everything here is public: the library exports these types and --json prints the events.
 
@@ -44,7 +44,7 @@ export interface LoopInfo {
   /** For the panel. Unlike the rest, it may change in any release. */
   facts: LoopFacts;
   /** The last iteration that had news or failed. */
-  last: Pick<LoopRun, "at" | "result" | "text"> | null;
+  last: Pick<LoopRun, "at" | "result" | "text" | "gist"> | null;
 }
 
 /** An iteration that had news or failed, or a run of quiet ones. */
@@ -59,6 +59,8 @@ export interface LoopRun {
   merged: number;
   /** One telling line. */
   text: string;
+  /** For the panel, which words `text` from it. It may change in any release. */
+  gist?: Gist;
   /** What the loop saw: a diff, new lines, or at first the whole output. */
   change: string;
   isDiff: boolean;
@@ -81,12 +83,13 @@ export type EventBody =
   | { type: "notice"; level: "info" | "warning" | "error"; text: string }
   | { type: "loop_start"; info: LoopInfo; text: string }
   | { type: "loop_state"; info: LoopInfo }
+  | { type: "loop_info"; info: LoopInfo }
   | { type: "loop_wait"; nextAt: string }
   | { type: "iteration_start"; iteration: number; text: string }
   | { type: "iteration_end"; iteration: number; result: TickResult; quiet: boolean; merged: number; text: string }
   | { type: "loop_pause"; info: LoopInfo; outcome: Outcome; text: string }
   | { type: "loop_end"; info: LoopInfo; reason: EndReason; outcome: Outcome; text: string }
-  | { type: "notification"; text: string };
+  | { type: "notification"; text: string; facts?: { alert: Alert; info: LoopInfo } };
 
 /** `loop` is the id of the loop that an event came from. */
 export type EventSource = { loop?: number; background?: boolean };

@@ -62,6 +62,27 @@ export interface NoiseHint {
 /** Why a loop cannot be given an extra tick. */
 export type NoExtraTick = "ended" | "paused" | "launcher" | "last_run";
 
+/** What holds up a tick, other than its schedule. */
+export type Wait = "retry" | "turn" | "approval";
+
+/** How a loop came out. One that was `stopped` is neither a success nor a failure. */
+export type Verdict = "succeeded" | "failed" | "unmet" | "stopped";
+
+/** What a tick brought, in one line. */
+export interface Gist {
+  line: string;
+  /** If that is part of the news. */
+  exitCode?: number;
+}
+
+/** What a notification tells. */
+export type Alert =
+  | { kind: "news"; headline: string }
+  | { kind: "trouble"; error: string }
+  | { kind: "recovered" }
+  | { kind: "without_model"; limit: Ending }
+  | { kind: "ending"; lead: Gist };
+
 /** What there is to say of a loop beyond its public `info`, or in another language. */
 export interface LoopFacts {
   pace: Pace;
@@ -74,6 +95,13 @@ export interface LoopFacts {
   isUnmet: boolean;
   /** It makes notifications. */
   rings: boolean;
+  callsModel: boolean;
+  waitsFor: Wait | null;
+  /** It will pause when its run in flight ends. */
+  isPausing: boolean;
+  /** Its latest look, or the latest run of its body, has failed. */
+  isFailing: boolean;
+  verdict: Verdict | null;
   noExtraTick: NoExtraTick | null;
   /** Higher for a loop that ended later, and 0 until it ends. */
   endRank: number;

@@ -1,8 +1,9 @@
 import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
 import { OpenTick } from "./open-tick.js";
+import { ring } from "./report/announce.js";
 import type { News, Tick, Work } from "./tick.js";
-import { lookWhileHeld, ModelWait } from "./waiting.js";
+import { lookWhileHeld, ModelWait, whileHeldUp } from "./waiting.js";
 
 /** Looks, and if there is news, acts. While the model cannot be had, it waits and looks again. It never rejects. */
 export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise<Tick> {
@@ -42,9 +43,18 @@ async function act(loop: Loop, tick: OpenTick, model: ModelWait, news: News): Pr
 }
 
 function runBody(loop: Loop, tick: OpenTick, timed: LoopContext, news: News): Promise<Work> {
-  const onDenied = (commands: string[]) => loop.denials.add(commands, news);
-  const ctx = { ...timed, ask: loop.beginRun(), onDenied };
-  const waitOut = (ms: number) => lookWhileHeld(loop, tick, ctx, ms);
-  const { id, model, meter, progress } = loop;
-  return loop.plan.body.run(ctx, { id, model, meter, news, lastAnswer: progress.lastAnswer, waitOut });
+  const ask = loop.beginRun(tick.sight.condition !== undefined);
+  const ctx: LoopContext = {
+    ...timed,
+    ask: ask && ((...question) => whileHeldUp(loop, "approval", () => ask(...question))),
+    onDenied: (commands) => loop.denials.add(commands, news),
+  };
+  return loop.plan.body.run(ctx, {
+    model: loop.model,
+    meter: loop.meter,
+    news,
+    lastAnswer: loop.progress.lastAnswer,
+    ring: (headline) => ring(loop, { kind: "news", headline }),
+    waitOut: (ms) => whileHeldUp(loop, "retry", () => lookWhileHeld(loop, tick, ctx, ms)),
+  });
 }

@@ -1,6 +1,6 @@
 import type { ModelChoice } from "../chat/endpoint/endpoint.js";
 import type { LoopInfo } from "../events/events.js";
-import type { Ending, Interruption } from "../events/facts.js";
+import type { Ending, Interruption, Wait } from "../events/facts.js";
 import { Bell } from "../system/time/bell.js";
 import { Meter } from "./budget.js";
 import { intervalFloorMs } from "./checks.js";
@@ -33,6 +33,10 @@ export class LoopMachine {
   /** What the user has asked for, until the orchestrator has acted on it. */
   interruption?: Interruption;
   ending?: Ending;
+  /** The run in flight deals with news that ends the loop. */
+  isLastWord = false;
+  /** What the run in flight waits for. */
+  heldUpBy?: Wait;
   /** Higher for a loop that ended later, and 0 until it ends. */
   endRank = 0;
   /** Resolves when the observer of a loop that has ended has let go of everything. */
@@ -140,9 +144,10 @@ export class LoopMachine {
   }
 
   /** As the body starts. Gives whom it may ask for approval. */
-  beginRun(): LoopContext["ask"] {
+  beginRun(isLastWord: boolean): LoopContext["ask"] {
     const isFirstInBackground = !this.hasRun && this.plan.terms.background;
     this.hasRun = true;
+    this.isLastWord = isLastWord;
     this.denials.beginRun();
     return isFirstInBackground ? askFirst(this.starter, this.id) : this.ctx.ask;
   }
@@ -151,9 +156,14 @@ export class LoopMachine {
     this.phase = "queued";
   }
 
+  holdUp(cause: Wait | undefined): void {
+    this.heldUpBy = cause;
+  }
+
   endTick(tick: Tick): void {
     this.progress = advance(this.progress, tick);
     this.phase = "waiting";
+    this.isLastWord = false;
     this.plan.schedule.hear(tick);
     this.keeper?.hear(tick);
   }
@@ -182,7 +192,6 @@ export class LoopMachine {
 
   /** Takes back a pause that has not happened yet. */
   goOn(): void {
-    if (!this.isPausing) return;
     this.interruption = undefined;
     this.bell.ring();
   }

@@ -6,6 +6,7 @@ import { checkFloor } from "./checks.js";
 import type { LoopContext } from "./context.js";
 import { type Loop, LoopMachine } from "./loop.js";
 import { inBackground, type Plan } from "./plan.js";
+import { announceHoldUp } from "./report/announce.js";
 import { whyNoExtraTick } from "./report/info.js";
 import { finish, runLoop } from "./run.js";
 
@@ -48,7 +49,7 @@ export class Loops {
   /** Only one loop can hold the prompt, so of the blocking ones the latest goes on. */
   async resume(id: number | undefined, cancel: AbortSignal): Promise<Outcome> {
     const chosen = this.#select(id);
-    for (const loop of chosen) loop.goOn();
+    for (const loop of chosen) goOn(loop);
     const paused = chosen.filter(isPaused);
     for (const loop of paused) checkResume(loop);
     const blocking = paused.findLast((loop) => !isInBackground(loop));
@@ -60,7 +61,7 @@ export class Loops {
   /** For callers with no prompt to hold. */
   async resumeInBackground(id?: number): Promise<void> {
     for (const loop of this.#select(id)) {
-      loop.goOn();
+      goOn(loop);
       if (!isPaused(loop)) continue;
       checkResume(loop);
       if (!isInBackground(loop)) {
@@ -168,6 +169,13 @@ async function atRest(loop: Loop): Promise<void> {
 async function pause(loop: Loop): Promise<void> {
   loop.interrupt({ kind: "paused" });
   while (loop.interruption && loop.state !== "running") await nextChange(loop);
+  if (loop.isPausing) announceHoldUp(loop);
+}
+
+function goOn(loop: Loop): void {
+  if (!loop.isPausing) return;
+  loop.goOn();
+  if (loop.state === "running") announceHoldUp(loop);
 }
 
 async function stop(loop: Loop): Promise<void> {

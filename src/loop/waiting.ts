@@ -1,6 +1,6 @@
 import { notify } from "../chat/context.js";
 import type { Place } from "../chat/gate.js";
-import type { Ending } from "../events/facts.js";
+import type { Ending, Wait } from "../events/facts.js";
 import { Failure } from "../system/failure.js";
 import { formatTime, formatWait, SECOND } from "../system/time/duration.js";
 import { Scope } from "../system/time/scope.js";
@@ -10,7 +10,7 @@ import { deadlineOf } from "./endings/deadline.js";
 import { holdMsOf } from "./endings/limits.js";
 import type { Loop } from "./loop.js";
 import type { OpenTick } from "./open-tick.js";
-import { announceState, announceWait } from "./report/announce.js";
+import { announceHoldUp, announceState, announceWait } from "./report/announce.js";
 
 // A tick that cannot have the model yet. The request waits; the looking does not.
 
@@ -79,6 +79,18 @@ export class ModelWait {
     this.hasToldOfHold = true;
     const { ctx } = this.tick;
     notify(ctx, "info", ctx.session.wording.held(formatTime(new Date(Date.now() + this.holdMs))));
+  }
+}
+
+/** Lets it be seen why a run is not getting on. */
+export async function whileHeldUp<T>(loop: Loop, cause: Wait, wait: () => Promise<T>): Promise<T> {
+  loop.holdUp(cause);
+  announceHoldUp(loop);
+  try {
+    return await wait();
+  } finally {
+    loop.holdUp(undefined);
+    announceHoldUp(loop);
   }
 }
 

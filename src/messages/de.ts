@@ -124,6 +124,12 @@ export const de: Wording = {
   results: { ran: "gelaufen", failed: "Fehler", skipped: "ruhig", cancelled: "Abbruch", merged: "vereint" },
   done: (progress) => `${progress} erledigt`,
   next: (time, wait) => `nächster ${time} (in ${wait})`,
+  waitsFor: {
+    retry: "wartet auf den nächsten Versuch beim Endpunkt",
+    turn: "wartet, bis das Modell frei ist",
+    approval: "wartet auf Freigabe im Terminal",
+  },
+  pausesAfterRun: "pausiert nach diesem Durchlauf",
   dueNow: "jetzt fällig",
   fellDue: (count) =>
     `${plural(count, { one: "Takt wurde", other: "Takte wurden" })} fällig, während die Schleife beschäftigt war oder ruhte`,

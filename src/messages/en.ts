@@ -127,6 +127,12 @@ export const en = {
   results: { ran: "ran", failed: "failed", skipped: "skipped", cancelled: "cancelled", merged: "merged" },
   done: (progress: string) => `${progress} done`,
   next: (time: string, wait: string) => `next ${time} (in ${wait})`,
+  waitsFor: {
+    retry: "waits to try the endpoint again",
+    turn: "waits for its turn at the model",
+    approval: "waits for your approval in the terminal",
+  },
+  pausesAfterRun: "pauses when this run ends",
   dueNow: "due now",
   fellDue: (count: number) => `${count} tick(s) fell due while the loop was busy, waiting or asleep`,
   repeats: (count: number) => `${n(count)} repeat(s) only counted; the commonest:`,

@@ -118,6 +118,8 @@ export const ja: Wording = {
   results: { ran: "実行", failed: "失敗", skipped: "省略", cancelled: "中止", merged: "統合" },
   done: (progress) => `${progress} 回完了`,
   next: (time, wait) => `次回 ${time}（${wait} 後）`,
+  waitsFor: { retry: "エンドポイントへの再試行を待機中", turn: "モデルの順番待ち", approval: "ターミナルでの承認待ち" },
+  pausesAfterRun: "この実行が終わると一時停止",
   dueNow: "まもなく実行",
   fellDue: (count) => `処理中・待機中・スリープ中に ${n(count)} 回分の時刻が過ぎました`,
   repeats: (count) => `${n(count)} 件の繰り返しは件数だけ数えました。多いもの：`,

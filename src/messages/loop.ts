@@ -1,5 +1,5 @@
-import type { LoopInfo, Outcome, TickResult } from "../events/events.js";
-import type { Amount, Budget, Ending, Estimate, LoopFacts, Pace } from "../events/facts.js";
+import type { LoopInfo, LoopRun, Outcome, TickResult } from "../events/events.js";
+import type { Alert, Amount, Budget, Ending, Estimate, Gist, LoopFacts, Pace } from "../events/facts.js";
 import type { Terms } from "../events/terms.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { quote } from "../system/text/words.js";
@@ -64,8 +64,32 @@ export function describeHeader(w: Wording, info: LoopInfo, number: number, merge
   return joined([head, info.background && oneLine(info.prompt, 40), merged > 0 && w.missedTicks(merged + 1)], " · ");
 }
 
-export const describeQuiet = (w: Wording, result: TickResult): string =>
-  result === "skipped" ? w.noChange : w.sameAgain;
+type Run = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "quiet" | "text">>;
+
+/** A row of history in one line. One that an earlier release saved may have only its `text`. */
+export function describeRun(w: Wording, { result, quiet, gist, text = "" }: Run): string {
+  if (result === "cancelled") return w.interrupted;
+  if (quiet) return result === "skipped" ? w.noChange : w.sameAgain;
+  return gist ? describeGist(w, gist) : text;
+}
+
+const describeGist = (w: Wording, { line, exitCode }: Gist) =>
+  joined([exitCode !== undefined && w.exitStatus(exitCode), line], ": ");
+
+export function describeAlert(w: Wording, alert: Alert, info: LoopInfo): string {
+  switch (alert.kind) {
+    case "news":
+      return w.news(info.id, alert.headline);
+    case "trouble":
+      return w.inTrouble(info.id, alert.error);
+    case "recovered":
+      return w.troubleOver(info.id);
+    case "without_model":
+      return w.withoutModel(info.id, describeReason(w, alert.limit));
+    case "ending":
+      return joined([oneLine(describeGist(w, alert.lead), 150), describeEnding(w, info)], " · ");
+  }
+}
 
 export function describeTick(w: Wording, result: TickResult, outcome: Outcome): string {
   if (result === "skipped") return w.noChange;
@@ -105,7 +129,7 @@ export function describePace(w: Wording, pace: Pace): string {
 export const describeWhy = (w: Wording, { ending, isUnmet }: LoopFacts): string =>
   joined([ending && describeReason(w, ending), isUnmet && w.neverHeld], "; ");
 
-export function describeReason(w: Wording, ending: Ending): string {
+function describeReason(w: Wording, ending: Ending): string {
   switch (ending.kind) {
     case "matched":
     case "fail_on":
@@ -142,21 +166,29 @@ export function describeReason(w: Wording, ending: Ending): string {
   }
 }
 
-export function describeEnding(w: Wording, info: LoopInfo, terms: Terms, ending: Ending): string {
-  const { skipped, usage } = info;
-  const head = info.state === "paused" ? w.paused(info.why, outOf(info), info.id) : describeEnd(w, info, ending);
-  const describeSkipped = terms.kind === "model" ? w.callsSaved : w.unchanged;
+export function describeEnding(w: Wording, info: LoopInfo): string {
+  const { skipped, usage, facts } = info;
+  const why = describeWhy(w, facts);
+  const head = info.state === "paused" ? w.paused(why, outOf(info), info.id) : describeEnd(w, info, why);
+  const describeSkipped = facts.callsModel ? w.callsSaved : w.unchanged;
   const parts = [head, usage.requests > 0 && describeTotals(w, usage), skipped > 0 && describeSkipped(skipped)];
   return named(info, joined(parts, " · "));
 }
 
 const CUT_SHORT: Ending["kind"][] = ["stopped", "fail_on", "broken", "budget", "unpriced", "no_tools"];
 
-function describeEnd(w: Wording, info: LoopInfo, ending: Ending): string {
-  const { kind } = ending;
+const isCutShort = (ending: Ending) =>
+  CUT_SHORT.includes(ending.kind) || (ending.kind === "model_cap" && Boolean(ending.cutShortMs));
+
+function describeEnd(w: Wording, info: LoopInfo, why: string): string {
+  const { ending } = info.facts;
   let ended = w.finished;
-  if (kind === "cancelled") ended = w.cancelled;
-  if (CUT_SHORT.includes(kind) || (kind === "model_cap" && ending.cutShortMs)) ended = w.stopped;
+  if (ending?.kind === "cancelled") ended = w.cancelled;
+  if (ending && isCutShort(ending)) ended = w.stopped;
   const failures = info.failed > 0 ? ` (${w.failed(info.failed)})` : "";
-  return joined([ended(outOf(info)) + failures, info.why], w.punctuation.colon);
+  return joined([ended(outOf(info)) + failures, why], w.punctuation.colon);
 }
+
+/** What holds a loop up, and a pause that is still to come. */
+export const describeHoldUp = (w: Wording, { waitsFor, isPausing }: LoopFacts): string =>
+  joined([waitsFor && w.waitsFor[waitsFor], isPausing && w.pausesAfterRun], " · ");

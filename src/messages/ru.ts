@@ -120,6 +120,12 @@ export const ru: Wording = {
   results: { ran: "выполнен", failed: "ошибка", skipped: "пропущен", cancelled: "отменён", merged: "объединён" },
   done: (progress) => `выполнено ${progress}`,
   next: (time, wait) => `следующий ${time} (через ${wait})`,
+  waitsFor: {
+    retry: "ждёт повторной попытки обращения к серверу",
+    turn: "ждёт своей очереди к модели",
+    approval: "ждёт вашего разрешения в терминале",
+  },
+  pausesAfterRun: "приостановится после этого запуска",
   dueNow: "пора запускать",
   fellDue: (count) => `тактов прошло, пока цикл был занят или спал: ${n(count)}`,
   repeats: (count) => `Только подсчитано повторов: ${n(count)}. Самые частые:`,

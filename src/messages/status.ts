@@ -3,7 +3,7 @@ import type { Drifters, Repeats } from "../events/facts.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatTime, formatWait } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
-import { completed, joined, outOf } from "./loop.js";
+import { describeHoldUp, joined, outOf } from "./loop.js";
 import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
@@ -17,26 +17,20 @@ export const describeSubject = ({ prompt, facts }: LoopInfo, length: number): st
 const subjectOf = (commands: string[], prompt: string, length: number) =>
   [...commands.map((command) => `[${oneLine(command, length / 2)}]`), oneLine(prompt, length)].join(" ").trim();
 
-export function describeLoop(
-  w: Wording,
-  info: LoopInfo,
-  callsModel: boolean,
-  subject = describeSubject(info, 60),
-): string {
-  const { id, state, count, failed, skipped, nextAt, last } = info;
+export function describeLoop(w: Wording, info: LoopInfo, subject = describeSubject(info, 60)): string {
+  const { id, state, failed, skipped, nextAt, last } = info;
   // `nextAt` is rounded to the nearest hundredth of a second.
   const wait = Date.parse(nextAt ?? "") - Date.now() - 5;
-  const isLast = state === "running" && completed(info) + 1 === count;
-  const hasNext = nextAt !== null && !isLast;
-  const next = hasNext && (wait > 0 ? w.next(timeOf(nextAt), formatWait(wait)) : w.dueNow);
+  const next = nextAt && (wait > 0 ? w.next(timeOf(nextAt), formatWait(wait)) : w.dueNow);
   const tally = joined([w.failed(failed), skipped && w.unchanged(skipped)], w.punctuation.comma);
   const runs = `${w.done(outOf(info))} (${tally})`;
   const facts = [
     `#${id} ${w.states[state]}`,
     info.why || info.schedule,
     runs,
+    describeHoldUp(w, info.facts),
     next,
-    callsModel && describeTotals(w, info.usage),
+    info.facts.callsModel && describeTotals(w, info.usage),
   ];
   const latest = last && `${timeOf(last.at)} ${oneLine(last.text, 60)}`;
   return `${joined(facts, " · ")}\n   ${joined([subject, latest], " → ")}`;

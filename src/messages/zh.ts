@@ -109,6 +109,8 @@ export const zh: Wording = {
   results: { ran: "运行", failed: "失败", skipped: "跳过", cancelled: "取消", merged: "合并" },
   done: (progress) => `已完成 ${progress}`,
   next: (time, wait) => `下次 ${time}（${wait} 后）`,
+  waitsFor: { retry: "等待重试端点", turn: "排队等待模型", approval: "等待你在终端批准" },
+  pausesAfterRun: "本轮结束后暂停",
   dueNow: "即将运行",
   fellDue: (count) => `循环忙碌、等待或休眠期间有 ${n(count)} 轮到期`,
   repeats: (count) => `${n(count)} 条重复行仅作了计数，最常见的是：`,

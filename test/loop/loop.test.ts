@@ -18,8 +18,14 @@ const EVENTS = ["loop_start", "loop_state", "loop_wait", "iteration_start", "ite
 const MACHINE = {
   new: { loop_start: "idle" },
   idle: { loop_wait: "idle", loop_state: "ticking", loop_pause: "paused", loop_end: "ended" },
-  ticking: { loop_state: "ticking", loop_wait: "ticking", iteration_start: "acting", iteration_end: "idle" },
-  acting: { iteration_end: "idle" },
+  ticking: {
+    loop_info: "ticking",
+    loop_state: "ticking",
+    loop_wait: "ticking",
+    iteration_start: "acting",
+    iteration_end: "idle",
+  },
+  acting: { loop_info: "acting", iteration_end: "idle" },
   paused: { loop_start: "idle", loop_end: "ended" },
   ended: {},
 };

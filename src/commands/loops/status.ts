@@ -14,7 +14,7 @@ const LISTED_ENDED = 5;
 
 export function listLoops(ctx: CommandContext, remembered: Listed[]): Outcome {
   const w = ctx.session.wording;
-  const describe = (loop: Loop) => describeLoop(w, infoOf(loop), loop.plan.body.callsModel);
+  const describe = (loop: Loop) => describeLoop(w, infoOf(loop));
   const ended = ctx.loops.ended();
   const older = ended.slice(0, -LISTED_ENDED).map(({ id }) => id);
   const live = ctx.loops.live().map(describe).join("\n");
@@ -32,7 +32,7 @@ export function showLoop(ctx: CommandContext, loop: Loop, iteration?: number): O
     return showIteration(ctx, { id, rows: history.rows, callsModel: plan.body.callsModel }, iteration);
   const info = infoOf(loop);
   const lines = [
-    describeLoop(w, { ...info, last: null }, plan.body.callsModel, oneLine(info.line, 1000)),
+    describeLoop(w, { ...info, last: null }, oneLine(info.line, 1000)),
     ...history.rows.map((row) => describeRow(w, row)),
     ...describeRepeats(w, plan.observer.repeats()),
     ...describeDrifters(w, plan.observer.drifters()),

@@ -12,12 +12,11 @@ export interface Body {
 }
 
 export interface Job {
-  /** The loop's. */
-  id: number;
   model: ModelChoice;
   meter: Meter;
   news: News;
   lastAnswer: Answer | undefined;
+  ring(headline: string): void;
   /** Waits out a Retry-After, and rejects if the answer is no longer worth it. */
   waitOut(ms: number): Promise<void>;
 }

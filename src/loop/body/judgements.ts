@@ -1,6 +1,7 @@
 import { defineTool, type Tool } from "../../chat/context.js";
 import type { Terms } from "../../events/terms.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import type { Job } from "./body.js";
 
 // What --until-true and --notify-if leave to the model. It answers by calling a tool, never in words.
 
@@ -12,8 +13,8 @@ export const instructionFor = ({ untilTrue, notifyIf }: Terms): string =>
     .filter(Boolean)
     .join("\n");
 
-/** The tools for one iteration of loop `id`. */
-export function toolsFor({ untilTrue, notifyIf }: Terms, id: number, onDone: (reason: string) => void): Tool[] {
+/** The tools for one iteration. */
+export function toolsFor({ untilTrue, notifyIf }: Terms, job: Job, onDone: (reason: string) => void): Tool[] {
   let hasRung = false;
   const done = defineTool<{ reason: string }>({
     name: "loop_done",
@@ -30,8 +31,8 @@ export function toolsFor({ untilTrue, notifyIf }: Terms, id: number, onDone: (re
     description: "Send the user a desktop notification, of one sentence.",
     parameters: { text: { type: "string" } },
     required: ["text"],
-    async run(ctx, { text }) {
-      if (!hasRung) ctx.emit({ type: "notification", text: ctx.session.wording.news(id, oneLine(text, 200)) });
+    async run(_ctx, { text }) {
+      if (!hasRung) job.ring(oneLine(text, 200));
       hasRung = true;
       return { content: "The user has been notified. Give a brief answer.", summary: "notified" };
     },

@@ -48,7 +48,7 @@ class LoopedTurn {
     private readonly terms: Terms,
     private readonly job: Job,
   ) {
-    const ownTools = toolsFor(terms, job.id, (reason) => {
+    const ownTools = toolsFor(terms, job, (reason) => {
       this.work.condition = { kind: "judged", reason };
     });
     const isOwn = (name: string) => ownTools.some((tool) => tool.name === name);

@@ -1,10 +1,10 @@
 import { done } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { Ending } from "../../events/facts.js";
+import type { Ending, Verdict } from "../../events/facts.js";
 import type { FailureCause } from "../../system/failure.js";
 import type { Loop } from "../loop.js";
 import { hasGoal } from "../parse/spec.js";
-import { MEANINGS, ranOut } from "./meanings.js";
+import { isByUser, MEANINGS, ranOut } from "./meanings.js";
 
 export const isUnmet = ({ plan }: Loop, ending: Ending): boolean => ranOut(ending) && hasGoal(plan.terms);
 
@@ -21,4 +21,11 @@ export function outcomeOf(loop: Loop, ending: Ending, summary: string): Outcome 
   if (completed > 0) return loop.keeper?.failure ?? lastOutcome;
   if (ending.kind === "budget") return failed("budget");
   return loop.plan.observer.hasSeenAll ? lastOutcome : failed("timeout");
+}
+
+export function verdictOf(loop: Loop, ending: Ending): Verdict {
+  if (isByUser(ending)) return "stopped";
+  if (isUnmet(loop, ending)) return "unmet";
+  const outcome = outcomeOf(loop, ending, "");
+  return outcome.status === "done" && !outcome.exitCode ? "succeeded" : "failed";
 }

@@ -1,13 +1,15 @@
 import { done, notify } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { Ending } from "../../events/facts.js";
-import { describeReason } from "../../messages/loop.js";
+import type { Alert, Ending } from "../../events/facts.js";
+import { describeAlert } from "../../messages/loop.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { MINUTE } from "../../system/time/duration.js";
 import type { LoopContext } from "../context.js";
 import { spendingLimit } from "../endings/limits.js";
 import type { Loop } from "../loop.js";
 import { observes, rings } from "../parse/spec.js";
+import { ring } from "../report/announce.js";
+import { infoOf } from "../report/info.js";
 import { headlineOf } from "../report/telling-line.js";
 import type { News, Tick, Work } from "../tick.js";
 import type { Keeper, Trouble } from "./keeper.js";
@@ -91,9 +93,8 @@ export class KeepGoing implements Keeper {
     trouble.looks = hasFailed && !news ? trouble.looks + 1 : 0;
     if (news && !standsIn) this.hearRun(outcome);
 
-    const { wording } = loop.ctx.session;
-    if (hasFailed && !wasInTrouble) this.tell("warning", wording.inTrouble(loop.id, oneLine(outcome.error, 200)));
-    if (wasInTrouble && !this.isInTrouble) this.tell("info", wording.troubleOver(loop.id));
+    if (hasFailed && !wasInTrouble) this.tell("warning", { kind: "trouble", error: oneLine(outcome.error, 200) });
+    if (wasInTrouble && !this.isInTrouble) this.tell("info", { kind: "recovered" });
     if (this.standsIn) this.goOnAlone(spendingLimit(loop));
   }
 
@@ -101,7 +102,7 @@ export class KeepGoing implements Keeper {
     return this.loop.plan.schedule.clock.elapsed();
   }
 
-  private get isInTrouble(): boolean {
+  get isInTrouble(): boolean {
     return this.trouble.looks + this.trouble.runs > 0;
   }
 
@@ -117,14 +118,12 @@ export class KeepGoing implements Keeper {
 
   /** Shows and rings the news as it is. It is then dealt with, except that the model has yet to get it. */
   private async show(ctx: LoopContext, news: News): Promise<Work> {
-    const { plan, id } = this.loop;
+    const { plan } = this.loop;
     const outcome = await news.show?.(ctx);
     const text = outcome?.status === "done" ? outcome.text : "";
     // Under --notify-if, the model might have rung for a first look.
     const isWorthRinging = plan.terms.notifyIf || (plan.terms.notify && news.change !== undefined);
-    if (isWorthRinging) {
-      ctx.emit({ type: "notification", text: ctx.session.wording.news(id, headlineOf(text, news.isDiff)) });
-    }
+    if (isWorthRinging) ring(this.loop, { kind: "news", headline: headlineOf(text, news.isDiff) });
     if (!this.isSpent) this.trouble.unanswered = withNews(this.trouble.unanswered, news);
     news.settle?.();
     news.settle = undefined;
@@ -135,13 +134,12 @@ export class KeepGoing implements Keeper {
     if (!limit || this.isSpent) return;
     this.isSpent = true;
     this.trouble.unanswered = undefined;
-    const { wording } = this.loop.ctx.session;
-    this.tell("warning", wording.withoutModel(this.loop.id, describeReason(wording, limit)));
+    this.tell("warning", { kind: "without_model", limit });
   }
 
-  private tell(level: "info" | "warning", text: string): void {
-    const { ctx, plan } = this.loop;
-    notify(ctx, level, text);
-    if (rings(plan.terms)) ctx.emit({ type: "notification", text });
+  private tell(level: "info" | "warning", alert: Alert): void {
+    const { loop } = this;
+    notify(loop.ctx, level, describeAlert(loop.ctx.session.wording, alert, infoOf(loop)));
+    if (rings(loop.plan.terms)) ring(loop, alert);
   }
 }

@@ -18,6 +18,7 @@ export interface Keeper {
   /** It shows the news itself when the model cannot be had, as a loop that looks can. */
   readonly standsIn: boolean;
   readonly isWithoutModel: boolean;
+  readonly isInTrouble: boolean;
   /** Until a request may go. */
   readonly waitMs: number;
   /** When a tick is due for the model's sake, which only a silent stream needs. */

@@ -1,14 +1,13 @@
 import { notify } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { Ending } from "../../events/facts.js";
+import type { Alert, Ending, Gist } from "../../events/facts.js";
 import {
+  describeAlert,
   describeEnding,
   describeEstimate,
   describeHeader,
   describePlan,
-  describeQuiet,
   describeTick,
-  joined,
 } from "../../messages/loop.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { estimateOf } from "../budget.js";
@@ -20,7 +19,7 @@ import { rings } from "../parse/spec.js";
 import type { Tick } from "../tick.js";
 import { infoOf, nextAtOf } from "./info.js";
 import { passOn } from "./pass-on.js";
-import { headlineOf, tellingLine } from "./telling-line.js";
+import { headlineOf } from "./telling-line.js";
 
 // Each step of a loop, as an event.
 
@@ -38,6 +37,10 @@ export function announceState(loop: Loop): void {
   loop.ctx.emit({ type: "loop_state", info: infoOf(loop) });
 }
 
+export function announceHoldUp(loop: Loop): void {
+  loop.ctx.emit({ type: "loop_info", info: infoOf(loop) });
+}
+
 /** The tick in progress has something to show. */
 export function announceHeader(loop: Loop, merged: number): void {
   const iteration = loop.progress.completed + 1;
@@ -50,7 +53,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const { ctx, plan } = loop;
   const { wording } = ctx.session;
   const { number: iteration, result, merged, outcome, isQuiet } = tick;
-  loop.history.add(tick, isQuiet ? describeQuiet(wording, result) : tellingLine(wording, tick));
+  loop.history.add(tick, wording);
   if (!isQuiet) passOn(loop, tick);
 
   announceEstimate(loop, tick);
@@ -60,7 +63,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const ringsWithEnding = ending !== undefined && isRung(loop, ending);
   if (plan.terms.notify && tick.isChange && !tick.standsIn && outcome.status === "done" && !ringsWithEnding) {
     const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
-    ctx.emit({ type: "notification", text: wording.news(loop.id, headline) });
+    ring(loop, { kind: "news", headline });
   }
 }
 
@@ -73,29 +76,33 @@ function announceEstimate({ ctx, plan, progress }: Loop, { number, result, usage
 
 /** Gives the outcome of the line that ran the loop. */
 export function announceEnding(loop: Loop, ending: Ending): Outcome {
-  const { ctx, plan } = loop;
+  const { ctx } = loop;
   const { reason } = MEANINGS[ending.kind];
   const info = infoOf(loop);
-  const text = describeEnding(ctx.session.wording, info, plan.terms, ending);
+  const text = describeEnding(ctx.session.wording, info);
   const outcome = outcomeOf(loop, ending, text);
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });
 
-  if (isRung(loop, ending)) {
-    const lead = oneLine(leadOf(loop, ending), 150);
-    ctx.emit({ type: "notification", text: joined([lead, text], " · ") });
-  }
+  if (isRung(loop, ending)) ring(loop, { kind: "ending", lead: leadOf(loop, ending) });
   return outcome;
+}
+
+export function ring(loop: Loop, alert: Alert): void {
+  const info = infoOf(loop);
+  const text = describeAlert(loop.ctx.session.wording, alert, info);
+  loop.ctx.emit({ type: "notification", text, facts: { alert, info } });
 }
 
 const isRung = ({ plan, memory }: Loop, ending: Ending): boolean =>
   rings(plan.terms) && !isByUser(ending) && !memory?.endsQuietly(ending);
 
 /** The line that matched, unless the model's last answer is about it; or else whatever happened last. */
-function leadOf({ plan, history }: Loop, ending: Ending): string {
+function leadOf({ plan, history }: Loop, ending: Ending): Gist {
   const last = history.latest;
-  if (!("line" in ending)) return last && last.result !== "cancelled" ? last.text : "";
+  const latest = last?.gist ?? { line: last?.text ?? "" };
+  if (!("line" in ending)) return latest;
   const isAnswer = plan.body.callsModel && last?.result === "ran" && last.answer !== "";
   const isAboutIt = isAnswer && (holdsLine(last.change, ending) || holdsLine(last.answer, ending));
-  return isAboutIt ? last.text : ending.line;
+  return isAboutIt ? latest : { line: ending.line };
 }

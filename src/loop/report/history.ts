@@ -1,9 +1,12 @@
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun } from "../../events/events.js";
+import type { Wording } from "../../messages/en.js";
+import { describeRun } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
 import type { Tick } from "../tick.js";
+import { gistOf } from "./telling-line.js";
 
 const REMEMBERED_RUNS = 100;
 /** Past this much text in all, the oldest runs keep only `SHORT` bytes of each of theirs. */
@@ -32,7 +35,7 @@ export class History {
     this.#earlierTicks = last ? Math.max(0, last.iteration + last.ticks - 1 - completed) : 0;
   }
 
-  add(tick: Tick, text: string): void {
+  add(tick: Tick, wording: Wording): void {
     const { result, merged, isQuiet, usage = NO_USAGE } = tick;
     const at = new Date().toISOString();
     const last = this.#rows.at(-1);
@@ -41,6 +44,7 @@ export class History {
       this.#rows[this.#rows.length - 1] = { ...last, ...sums, lastAt: at };
       return;
     }
+    const gist = gistOf(tick);
     this.#rows.push({
       iteration: this.#earlierTicks + tick.number,
       ticks: 1,
@@ -49,7 +53,8 @@ export class History {
       result,
       quiet: isQuiet,
       merged,
-      text,
+      text: describeRun(wording, { result, quiet: isQuiet, gist }),
+      gist,
       usage,
       isDiff: Boolean(tick.news?.isDiff),
       change: kept(changeOf(tick), LIMITS.output),

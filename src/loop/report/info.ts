@@ -1,8 +1,9 @@
 import type { LoopInfo } from "../../events/events.js";
-import type { LoopFacts, NoExtraTick } from "../../events/facts.js";
+import type { LoopFacts, NoExtraTick, Wait } from "../../events/facts.js";
 import { describePace, describeWhy } from "../../messages/loop.js";
+import { deadlineOf } from "../endings/deadline.js";
 import { holdMsOf } from "../endings/limits.js";
-import { isUnmet } from "../endings/outcome.js";
+import { isUnmet, verdictOf } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
 import { commandsOf, hasGoal, rings } from "../parse/spec.js";
 
@@ -25,13 +26,13 @@ export function infoOf(loop: Loop): LoopInfo {
     line: terms.line ?? "",
     why: describeWhy(wording, facts),
     facts,
-    last: last ? { at: last.at, result: last.result, text: last.text } : null,
+    last: last ? { at: last.at, result: last.result, text: last.text, gist: last.gist } : null,
   };
 }
 
 function factsOf(loop: Loop): LoopFacts {
-  const { terms, schedule } = loop.plan;
-  const { ending = null } = loop;
+  const { terms, schedule, body } = loop.plan;
+  const { ending = null, keeper, progress } = loop;
   return {
     pace: schedule.pace,
     observed: terms.body ? commandsOf(terms) : [],
@@ -39,9 +40,23 @@ function factsOf(loop: Loop): LoopFacts {
     hasGoal: hasGoal(terms),
     isUnmet: ending !== null && isUnmet(loop, ending),
     rings: rings(terms),
+    callsModel: body.callsModel,
+    waitsFor: waitOf(loop),
+    isPausing: loop.isPausing,
+    isFailing: keeper ? keeper.isInTrouble : progress.lastOutcome.status === "failed",
+    verdict: ending && loop.state === "ended" ? verdictOf(loop, ending) : null,
     noExtraTick: whyNoExtraTick(loop),
     endRank: loop.endRank,
   };
+}
+
+function waitOf(loop: Loop): Wait | null {
+  const { schedule, looksWhileHeld } = loop.plan;
+  const holdMs = holdMsOf(loop);
+  if (loop.phase === "queued") return holdMs > 0 ? "retry" : "turn";
+  const outlastsSleep = holdMs > Math.max(0, loop.dueAt - schedule.clock.elapsed());
+  if (loop.state === "waiting" && !looksWhileHeld && outlastsSleep) return "retry";
+  return loop.heldUpBy ?? null;
 }
 
 export function whyNoExtraTick(loop: Loop): NoExtraTick | null {
@@ -52,8 +67,12 @@ export function whyNoExtraTick(loop: Loop): NoExtraTick | null {
   return isOnLastRun(loop) ? "last_run" : null;
 }
 
-const isOnLastRun = ({ state, progress, plan }: Loop) =>
-  state === "running" && progress.completed + 1 === plan.terms.count;
+function isOnLastRun(loop: Loop): boolean {
+  const { terms, schedule } = loop.plan;
+  if (loop.state !== "running") return false;
+  const reachesCount = loop.progress.completed + 1 === terms.count;
+  return reachesCount || loop.isLastWord || schedule.soonestTickAt() >= deadlineOf(loop);
+}
 
 export function nextAtOf(loop: Loop): string | null {
   const ms = msUntilNext(loop);
@@ -64,7 +83,8 @@ export function nextAtOf(loop: Loop): string | null {
 
 function msUntilNext(loop: Loop): number {
   const { schedule, looksWhileHeld } = loop.plan;
-  if (!loop.isActive) return Infinity;
+  if (loop.heldUpBy === "retry") return loop.ctx.session.endpoint.holdLeftMs();
+  if (!loop.isActive || loop.isPausing || isOnLastRun(loop)) return Infinity;
   if (loop.phase === "queued") return holdMsOf(loop);
   const untilDue = loop.dueAt - schedule.clock.elapsed();
   return Math.max(untilDue, looksWhileHeld ? 0 : holdMsOf(loop));

@@ -1,5 +1,4 @@
-import type { Wording } from "../../messages/en.js";
-import { joined } from "../../messages/loop.js";
+import type { Gist } from "../../events/facts.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { sharedEnds } from "../../system/text/shared-ends.js";
 import type { Tick } from "../tick.js";
@@ -11,16 +10,15 @@ const LONGEST = 200;
 const SHARED = 20;
 
 /** The one line that best tells what a tick brought, if that was news or a failure. */
-export function tellingLine(w: Wording, { outcome, news, usage, answerBefore: before }: Tick): string {
-  if (outcome.status === "cancelled") return w.interrupted;
-  if (outcome.status === "failed") return oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), LONGEST);
-  if (usage) return gistOf(outcome.text.slice(0, 2000));
+export function gistOf({ outcome, news, usage, isQuiet, answerBefore: before }: Tick): Gist {
+  if (isQuiet || outcome.status === "cancelled") return { line: "" };
+  if (outcome.status === "failed") return { line: oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), LONGEST) };
+  if (usage) return { line: wordsOf(outcome.text.slice(0, 2000)) };
 
   const line = news?.change ? lineOfChange(news.change, news.isDiff) : lastNewLine(outcome.text, before?.text);
   const { exitCode } = outcome;
   const isStatusNews = exitCode !== 0 || Boolean(before?.exitCode) || !line;
-  const status = exitCode !== undefined && isStatusNews && w.exitStatus(exitCode);
-  return joined([status, oneLine(line ?? "", LONGEST)], ": ");
+  return { line: oneLine(line ?? "", LONGEST), exitCode: isStatusNews ? exitCode : undefined };
 }
 
 /** For a notification of news that no model has worded: the lines that changed, or new lines from the first error on. */
@@ -41,7 +39,7 @@ function headlineOfDiff(changed: string): string {
 }
 
 /** A reply's words, without its marks, and without its tables if it has anything else. */
-function gistOf(reply: string): string {
+function wordsOf(reply: string): string {
   const prose = reply.replace(/^ *(\||```).*/gm, "").trim() || reply;
   return oneLine(prose.replace(MARKDOWN_MARKS, "$1$2$3"), LONGEST);
 }

@@ -84,6 +84,7 @@ const row = record({
   ...all(text, "text change answer"),
   ...all(flag, "quiet isDiff"),
   result: oneOf("ran", "failed", "skipped", "cancelled"),
+  gist: maybe(record({ line: text, exitCode: maybe(number) })),
   usage,
 });
 const unanswered = record({

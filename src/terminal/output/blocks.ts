@@ -1,7 +1,7 @@
 import type { SessionEvent } from "../../events/events.js";
 
 const MOST_HELD_BLOCKS = 500;
-const UNSHOWN = ["loop_state", "loop_wait", "iteration_end"];
+const UNSHOWN = ["loop_state", "loop_info", "loop_wait", "iteration_end"];
 const DEPTH: Partial<Record<SessionEvent["type"], number>> = {
   turn_start: 1,
   turn_end: -1,
