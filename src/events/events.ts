@@ -47,6 +47,9 @@ export interface LoopInfo {
   last: Pick<LoopRun, "at" | "result" | "text" | "gist"> | null;
 }
 
+/** Something that an iteration wrote, or a tool that it called. */
+export type Step = { kind: "reply" | "output"; text: string } | { kind: "call"; text: string; status: ToolStatus };
+
 /** An iteration that had news or failed, or a run of quiet ones. */
 export interface LoopRun {
   /** The number of the first of its `ticks`. */
@@ -64,6 +67,8 @@ export interface LoopRun {
   /** What the loop saw: a diff, new lines, or at first the whole output. */
   change: string;
   isDiff: boolean;
+  /** What came before the answer, or was cut off. Absent if nothing did. */
+  steps?: Step[];
   /** The model's answer, the command's output, or the error. */
   answer: string;
   usage: Usage;

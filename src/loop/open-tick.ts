@@ -8,6 +8,7 @@ import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
 import { BrokenRun } from "./observe/command.js";
 import { announceHeader, announceState } from "./report/announce.js";
+import { Trail } from "./report/trail.js";
 import type { Answer, News, Sight, Tick, Work } from "./tick.js";
 
 /** The bookkeeping of a tick in progress: the ticks that merge into it, its time limit and its header. */
@@ -17,6 +18,7 @@ export class OpenTick {
   readonly ctx: LoopContext;
   /** The user asked for it, so it has no slot of its own in the schedule. */
   private readonly isExtra: boolean;
+  private readonly trail: Trail;
   private slotsTaken = 0;
   private napsBeforeLook = 0;
   private timeLeftMs = 0;
@@ -26,8 +28,13 @@ export class OpenTick {
     private readonly loop: Loop,
     signal: AbortSignal,
   ) {
-    const { schedule } = loop.plan;
-    this.ctx = { ...loop.ctx, signal };
+    const { schedule, body } = loop.plan;
+    this.trail = new Trail(body.callsModel ? "reply" : "output");
+    const emit: LoopContext["emit"] = (event) => {
+      this.trail.hear(event);
+      loop.ctx.emit(event);
+    };
+    this.ctx = { ...loop.ctx, signal, emit };
     this.isExtra = schedule.dueAt() > schedule.clock.elapsed();
   }
 
@@ -112,6 +119,7 @@ export class OpenTick {
       merged: this.merged,
       news,
       condition: condition ?? work.condition,
+      steps: this.trail.before(work.outcome),
       answerBefore: lastAnswer,
       isChange,
       isQuiet: result === "skipped" || isSameAgain,

@@ -1,5 +1,5 @@
 import type { Data } from "../chat/message.js";
-import type { Outcome, TickResult, Usage } from "../events/events.js";
+import type { Outcome, Step, TickResult, Usage } from "../events/events.js";
 import type { Condition, Ending } from "../events/facts.js";
 import type { LoopContext } from "./context.js";
 
@@ -54,6 +54,7 @@ export interface Tick extends Readonly<Work> {
   readonly merged: number;
   /** Absent if there was none, or the look failed. */
   readonly news?: News;
+  readonly steps: Step[];
   readonly answerBefore?: Answer;
   /** It brought something other than the run before. */
   readonly isChange: boolean;

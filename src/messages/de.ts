@@ -121,7 +121,14 @@ export const de: Wording = {
   callsSaved: (count) => `${calls(count)} gespart`,
 
   states: { waiting: "wartend", running: "aktiv", paused: "pausiert", ended: "beendet" },
-  results: { ran: "gelaufen", failed: "Fehler", skipped: "ruhig", cancelled: "Abbruch", merged: "vereint" },
+  results: {
+    denied: "abgelehnt",
+    ran: "gelaufen",
+    failed: "Fehler",
+    skipped: "ruhig",
+    cancelled: "Abbruch",
+    merged: "vereint",
+  },
   done: (progress) => `${progress} erledigt`,
   next: (time, wait) => `nächster ${time} (in ${wait})`,
   waitsFor: {

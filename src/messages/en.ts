@@ -124,7 +124,14 @@ export const en = {
 
   // Managing
   states: { waiting: "waiting", running: "running", paused: "paused", ended: "ended" },
-  results: { ran: "ran", failed: "failed", skipped: "skipped", cancelled: "cancelled", merged: "merged" },
+  results: {
+    denied: "denied",
+    ran: "ran",
+    failed: "failed",
+    skipped: "skipped",
+    cancelled: "cancelled",
+    merged: "merged",
+  },
   done: (progress: string) => `${progress} done`,
   next: (time: string, wait: string) => `next ${time} (in ${wait})`,
   waitsFor: {

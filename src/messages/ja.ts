@@ -115,7 +115,7 @@ export const ja: Wording = {
   callsSaved: (count) => `モデル呼び出しを ${n(count)} 回節約`,
 
   states: { waiting: "待機中", running: "実行中", paused: "一時停止中", ended: "終了済み" },
-  results: { ran: "実行", failed: "失敗", skipped: "省略", cancelled: "中止", merged: "統合" },
+  results: { denied: "拒否", ran: "実行", failed: "失敗", skipped: "省略", cancelled: "中止", merged: "統合" },
   done: (progress) => `${progress} 回完了`,
   next: (time, wait) => `次回 ${time}（${wait} 後）`,
   waitsFor: { retry: "エンドポイントへの再試行を待機中", turn: "モデルの順番待ち", approval: "ターミナルでの承認待ち" },

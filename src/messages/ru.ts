@@ -117,7 +117,14 @@ export const ru: Wording = {
   callsSaved: (count) => `сэкономлено вызовов модели: ${n(count)}`,
 
   states: { waiting: "ожидает", running: "выполняется", paused: "приостановлен", ended: "завершён" },
-  results: { ran: "выполнен", failed: "ошибка", skipped: "пропущен", cancelled: "отменён", merged: "объединён" },
+  results: {
+    denied: "отказано",
+    ran: "выполнен",
+    failed: "ошибка",
+    skipped: "пропущен",
+    cancelled: "отменён",
+    merged: "объединён",
+  },
   done: (progress) => `выполнено ${progress}`,
   next: (time, wait) => `следующий ${time} (через ${wait})`,
   waitsFor: {

@@ -1,6 +1,6 @@
-import type { LoopInfo, LoopRun, Usage } from "../events/events.js";
+import type { LoopInfo, LoopRun, Step, Usage } from "../events/events.js";
 import type { Drifters, Repeats } from "../events/facts.js";
-import { oneLine } from "../system/text/plain-text.js";
+import { oneLine, visible } from "../system/text/plain-text.js";
 import { formatTime, formatWait } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
 import { describeHoldUp, joined, outOf } from "./loop.js";
@@ -78,6 +78,11 @@ export function describeRow(w: Wording, run: LoopRun): string {
     [merged > 0 && row("", w.results.merged, w.fellDue(merged)), row(numbers, w.results[result], detail)],
     "\n",
   );
+}
+
+export function describeStep(w: Wording, step: Step): string {
+  if (step.kind !== "call") return step.text;
+  return joined([`● ${visible(step.text)}`, step.status !== "done" && w.results[step.status]], " → ");
 }
 
 export function describeRepeats(w: Wording, { lines, commonest }: Repeats): string[] {

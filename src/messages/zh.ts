@@ -106,7 +106,7 @@ export const zh: Wording = {
   callsSaved: (count) => `节省了 ${n(count)} 次模型调用`,
 
   states: { waiting: "等待中", running: "运行中", paused: "已暂停", ended: "已结束" },
-  results: { ran: "运行", failed: "失败", skipped: "跳过", cancelled: "取消", merged: "合并" },
+  results: { denied: "拒绝", ran: "运行", failed: "失败", skipped: "跳过", cancelled: "取消", merged: "合并" },
   done: (progress) => `已完成 ${progress}`,
   next: (time, wait) => `下次 ${time}（${wait} 后）`,
   waitsFor: { retry: "等待重试端点", turn: "排队等待模型", approval: "等待你在终端批准" },

@@ -3,7 +3,7 @@ import type { LoopRun, Outcome } from "../../events/events.js";
 import type { Loop } from "../../loop/loop.js";
 import { infoOf } from "../../loop/report/info.js";
 import { joined } from "../../messages/loop.js";
-import { describeDrifters, describeLoop, describeRepeats, describeRow } from "../../messages/status.js";
+import { describeDrifters, describeLoop, describeRepeats, describeRow, describeStep } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -49,6 +49,8 @@ export function showRemembered(ctx: CommandContext, loop: Listed, iteration?: nu
   return say(ctx, lines.join("\n"));
 }
 
+type Part = [text: string, format: "diff" | "markdown" | undefined];
+
 interface Past {
   id: number;
   rows: readonly LoopRun[];
@@ -61,9 +63,10 @@ function showIteration(ctx: CommandContext, { id, rows, callsModel }: Past, numb
   if (!run)
     throw usageError(`loop ${id} has no iteration ${number} on record; /loop status ${id} lists those that it has`);
   const { change, answer, usage, result } = run;
-  const parts: [string, "diff" | "markdown" | undefined][] = [
+  const parts: Part[] = [
     [describeRow(w, { ...run, text: run.quiet ? run.text : "" }).trimStart(), undefined],
     [change, run.isDiff ? "diff" : undefined],
+    ...(run.steps ?? []).map((step): Part => [describeStep(w, step), step.kind === "reply" ? "markdown" : undefined]),
     [answer, callsModel && result === "ran" ? "markdown" : undefined],
     [usage.requests > 0 ? describeTotals(w, usage) : "", undefined],
   ];

@@ -12,6 +12,7 @@ const REMEMBERED_RUNS = 100;
 /** Past this much text in all, the oldest runs keep only `SHORT` bytes of each of theirs. */
 const ROOM = 2 ** 21;
 const SHORT = 2048;
+const LEAST_OF_A_STEP = 128;
 
 /** A loop's last iterations that had news or failed. The quiet ones between two of them share a row. */
 export class History {
@@ -45,7 +46,7 @@ export class History {
       return;
     }
     const gist = gistOf(tick);
-    this.#rows.push({
+    const row: LoopRun = {
       iteration: this.#earlierTicks + tick.number,
       ticks: 1,
       at,
@@ -57,9 +58,11 @@ export class History {
       gist,
       usage,
       isDiff: Boolean(tick.news?.isDiff),
-      change: kept(changeOf(tick), LIMITS.output),
-      answer: kept(answerOf(tick), LIMITS.output),
-    });
+      change: changeOf(tick),
+      steps: isQuiet || tick.steps.length === 0 ? undefined : tick.steps,
+      answer: answerOf(tick),
+    };
+    this.#rows.push(shortened(row, LIMITS.output));
     this.#forget();
   }
 
@@ -68,17 +71,25 @@ export class History {
     const rows = this.#rows.slice(oldest ? this.#rows.indexOf(oldest) + 1 : 0);
     let room = ROOM;
     for (const [index, row] of [...rows.entries()].reverse()) {
-      const size = row.change.length + row.answer.length;
+      const size = sizeOf(row);
       room -= size;
-      if (room < 0 && size > 2 * SHORT) {
-        rows[index] = { ...row, change: kept(row.change, SHORT), answer: kept(row.answer, SHORT) };
-      }
+      if (room < 0 && size > 3 * SHORT) rows[index] = shortened(row, SHORT);
     }
     this.#rows = rows;
   }
 }
 
+/** With at most `bytes` of its change, of its answer, and of all its steps together. */
+export function shortened(row: LoopRun, bytes: number): LoopRun {
+  const lastSteps = row.steps?.slice(-Math.floor(bytes / LEAST_OF_A_STEP));
+  const steps = lastSteps?.map((step) => ({ ...step, text: kept(step.text, bytes / lastSteps.length) }));
+  return { ...row, change: kept(row.change, bytes), steps, answer: kept(row.answer, bytes) };
+}
+
 const kept = (text: string, bytes: number) => copyOf(clip(text, bytes));
+
+const sizeOf = ({ change, steps = [], answer }: LoopRun) =>
+  steps.reduce((sum, { text }) => sum + text.length, change.length + answer.length);
 
 function changeOf({ news, isQuiet }: Tick): string {
   if (isQuiet || !news) return "";

@@ -84,6 +84,7 @@ const row = record({
   ...all(text, "text change answer"),
   ...all(flag, "quiet isDiff"),
   result: oneOf("ran", "failed", "skipped", "cancelled"),
+  steps: maybe(list(record({ kind: oneOf("reply", "output", "call"), text }))),
   gist: maybe(record({ line: text, exitCode: maybe(number) })),
   usage,
 });

@@ -2,7 +2,6 @@ import { notify } from "../../chat/context.js";
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, SessionEvent, Usage } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
-import { clip } from "../../system/text/clip.js";
 import { SECOND } from "../../system/time/duration.js";
 import { waitAtMost } from "../../system/time/scope.js";
 import { isByUser } from "../endings/meanings.js";
@@ -10,6 +9,7 @@ import type { Loop } from "../loop.js";
 import type { Observed } from "../observe/observer.js";
 import { commandsOf } from "../parse/spec.js";
 import { NO_PROGRESS } from "../progress.js";
+import { shortened } from "../report/history.js";
 import { infoOf } from "../report/info.js";
 import { keyOf } from "./files.js";
 import { type Run, type Saved, VERSION } from "./format.js";
@@ -165,7 +165,6 @@ class Remembering implements Memory {
     const { ctx, plan, progress, history, keeper } = this.loop;
     const { terms } = plan;
     const { lastAnswer } = progress;
-    const short = (text: string) => clip(text, KEPT_OF_A_TEXT);
     return {
       v: VERSION,
       folder: ctx.session.settings.cwd,
@@ -179,7 +178,7 @@ class Remembering implements Memory {
       run: this.run(),
       spent: this.spentBefore,
       lastAnswer: lastAnswer && { ...lastAnswer, at: lastAnswer.at.toISOString() },
-      history: history.rows.map((row) => ({ ...row, change: short(row.change), answer: short(row.answer) })),
+      history: history.rows.map((row) => shortened(row, KEPT_OF_A_TEXT)),
       undelivered: this.outbox.undelivered,
       trouble: keeper?.trouble,
       observed: this.lastObserved ?? plan.observer.remember(),

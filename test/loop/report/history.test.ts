@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
-import { refuse, reply } from "../../support/server.ts";
+import { chunk, hang, refuse, reply, stream } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
 
 /** The file `status` holds `first`, and after one tick `then`. */
@@ -161,4 +161,33 @@ test("/loops tells apart loops with one prompt, and shows a reply's words withou
   await t.run("/loop 1s --count 1 --watch 'echo pods' how?");
   await t.run("/loop 1s --follow 'echo log' how?");
   expect((await t.run("/loops")).text).toMatch(/\[echo pods\] how\? → \S+ See the run\.\n.*\n +\[echo log\] how\?/);
+});
+
+test("what was written before a tool call, the call, and an answer that was stopped are all in the history", async () => {
+  const call = { index: 0, id: "call_1", function: { name: "run_command", arguments: '{"command":"ls"}' } };
+  const first = stream(chunk({ content: "Let me look." }), chunk({ tool_calls: [call] }, "tool_calls"));
+  const t = await chat([first, reply("All well."), first, hang(chunk({ content: "So far" }))]);
+  await t.run("/loop --bg 1ms --watch 'echo x >> n; cat n' check");
+  await t.seen("reply", 4);
+  await t.run("/loop stop");
+
+  const before = [
+    { kind: "reply", text: "Let me look." },
+    { kind: "call", text: "run_command ls", status: "denied" },
+  ];
+  expect(t.session.loops.history(1)).toMatchObject([
+    { result: "ran", steps: before, answer: "All well." },
+    { result: "cancelled", steps: [...before, { kind: "reply", text: "So far" }], answer: "" },
+  ]);
+  expect((await t.run("/loop status 1 2")).text).toContain("Let me look.\n● run_command ls → denied\nSo far");
+});
+
+test("the output of a command that was stopped is in the history, within the limit", async () => {
+  const t = await chat();
+  const looping = t.run("/loop 1s /run seq 100000; sleep 20");
+  await expect.poll(() => t.texts("output").join("")).toContain("100000");
+  await t.session.loops.stop();
+  await looping;
+  const [{ steps }] = t.session.loops.history(1);
+  expect(steps).toEqual([{ kind: "output", text: expect.stringMatching(/^1\n.*left out.*100000\n$/s) }]);
 });
