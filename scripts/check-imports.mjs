@@ -17,7 +17,7 @@ const ORDER = [
   "package-files",
   "system",
 ];
-const PUBLIC = ["api.ts", "events/events.ts"];
+const PUBLIC = ["api.ts", "events/events.ts", "events/facts.ts", "events/terms.ts"];
 const IMPORT = /\b(?:import|export)( type)?(?:\(| (?:[^;"]* from )?)"(\.[^"]+)"/g;
 const root = process.argv[2] ?? "src";
 const layerOf = (path) => path.split("/")[0].replace(/\.ts$/, "");
@@ -30,9 +30,11 @@ function complain(text) {
 function isAllowed(file, target, isType) {
   const [from, to] = [layerOf(file), layerOf(target)];
   if (from === to) return true;
+  if (to === "markdown") return from === "terminal" || from === "web";
   if (from === "terminal")
     return to === "system" || (isType && ["events/events.ts", "messages/en.ts"].includes(target));
-  // The panel knows a session only by its public face.
+  // The panel knows a session only by its public face. Its form writes a line with the parser's own functions.
+  if (file.startsWith("web/page/") && target.startsWith("loop/parse/")) return true;
   if (from === "web")
     return ["messages", "package-files", "system"].includes(to) || (isType && PUBLIC.includes(target));
   if (to === "web") return from === "session";

@@ -5,7 +5,7 @@ import { Evidence } from "../../src/loop/observe/evidence/evidence.ts";
 import { kindOf } from "../../src/loop/observe/follow/kind-of.ts";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { Failure } from "../../src/system/failure.ts";
-import { MarkdownStream } from "../../src/terminal/markdown/stream.ts";
+import { MarkdownStream } from "../../src/terminal/output/markdown.ts";
 import { Wrapper } from "../../src/terminal/output/wrap.ts";
 import { NOWHERE, verdictsOn } from "./recordings.ts";
 

@@ -1,4 +1,4 @@
-import { MarkdownStream } from "../markdown/stream.js";
+import { MarkdownStream } from "./markdown.js";
 import type { Screen, Style } from "./screen.js";
 import { Wrapper } from "./wrap.js";
 

@@ -2,7 +2,7 @@ import type { SessionEvent } from "../../events/events.js";
 import type { Wording } from "../../messages/en.js";
 import { messageOf } from "../../system/failure.js";
 import { oneLine, plainText, visible } from "../../system/text/plain-text.js";
-import { unwrapped } from "../markdown/blocks.js";
+import { unwrapped } from "./markdown.js";
 import { newMarkdown, Prose } from "./prose.js";
 import type { Screen, Stream, Style } from "./screen.js";
 import { wrapMessage } from "./wrap.js";

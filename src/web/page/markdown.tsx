@@ -1,83 +1,77 @@
-import { Lexer, type MarkedToken, type Token } from "marked";
 import { type ComponentChild, h } from "preact";
 import { useMemo } from "preact/hooks";
+import type { Link, Look, Piece, Table, Text } from "../../markdown/pieces.js";
+import { MarkdownReader } from "../../markdown/reader.js";
 
-/** The lexer's time grows faster than some texts do. */
-const LONGEST_PARSED = 20_000;
-const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: "\u00a0" };
+const TAGS: Record<Look, string> = { bold: "strong", italic: "em", code: "code", block: "code", faint: "small" };
+/** Printable ASCII, but for double quotes, parentheses and angle brackets. */
+const IN_ADDRESS = "[!#-'*-;=?-~]";
+const IN_PARENTHESES = `\\(${IN_ADDRESS}*\\)`;
+/** Without the punctuation that follows it. */
+const ADDRESS = new RegExp(`(https?://(?:${IN_ADDRESS}|${IN_PARENTHESES})*(?:[\\w/=]|${IN_PARENTHESES}))`);
 
-/** Builds elements from tokens, so no text ever becomes markup. */
+/** Builds elements from what the terminal's reader finds, so both show the same, and no text ever becomes markup. */
 export function Markdown({ text }: { text: string }) {
-  const content = useMemo(() => (text.length > LONGEST_PARSED ? <pre>{text}</pre> : nodesOf(Lexer.lex(text))), [text]);
+  const content = useMemo(() => {
+    const reader = new MarkdownReader();
+    return linesOf([...reader.push(text), ...reader.end()]).map(lineOf);
+  }, [text]);
   return <div class="markdown">{content}</div>;
 }
 
-const nodesOf = (tokens: Token[] = []): ComponentChild[] => tokens.map((token) => nodeOf(token as MarkedToken));
-
-function nodeOf(token: MarkedToken): ComponentChild {
-  switch (token.type) {
-    case "paragraph":
-      return <p>{nodesOf(token.tokens)}</p>;
-    case "heading":
-      return <h4>{nodesOf(token.tokens)}</h4>;
-    case "blockquote":
-    case "strong":
-    case "em":
-    case "del":
-      return h(token.type, null, nodesOf(token.tokens));
-    case "br":
-    case "hr":
-      return h(token.type, null);
-    case "code":
-      return <pre>{token.text}</pre>;
-    case "codespan":
-      return <code>{token.text}</code>;
-    case "list": {
-      const items = token.items.map(({ tokens }) => h("li", null, nodesOf(tokens)));
-      return token.ordered ? <ol start={token.start || 1}>{items}</ol> : <ul>{items}</ul>;
+/** A table is a line of its own. */
+function linesOf(pieces: Piece[]): Piece[][] {
+  const lines: Piece[][] = [];
+  let line: Piece[] = [];
+  for (const piece of pieces) {
+    const isBreak = piece.kind === "text" && piece.text === "\n";
+    if (!isBreak) line.push(piece);
+    if (isBreak || piece.kind === "table") {
+      lines.push(line);
+      line = [];
     }
-    case "table": {
-      const row = (cells: typeof token.header, tag: string) =>
-        h(
-          "tr",
-          null,
-          cells.map(({ tokens }) => h(tag, null, nodesOf(tokens))),
-        );
-      return h(
-        "table",
-        // It scrolls sideways, also by keyboard.
-        { tabIndex: 0 },
-        h("thead", null, row(token.header, "th")),
-        h(
-          "tbody",
-          null,
-          token.rows.map((cells) => row(cells, "td")),
-        ),
-      );
-    }
-    // An image is only a link: fetching it would tell its host what the model put in the address.
-    case "image":
-    case "link": {
-      const label = token.type === "link" ? nodesOf(token.tokens) : token.text || token.href;
-      if (!/^https?:\/\//i.test(token.href)) return label;
-      return (
-        <a href={token.href} title={token.href} target="_blank" rel="noopener noreferrer">
-          {label}
-        </a>
-      );
-    }
-    case "text":
-      return token.tokens
-        ? nodesOf(token.tokens)
-        : token.text.replace(/&(#39|\w+);/g, (entity, name) =>
-            Object.hasOwn(ENTITIES, name) ? (ENTITIES[name] as string) : entity,
-          );
-    case "escape":
-      return token.text;
-    case "space":
-    case "def":
-      return null;
-    default:
-      return token.raw;
   }
+  return line.length > 0 ? [...lines, line] : lines;
+}
+
+function lineOf(pieces: Piece[]): ComponentChild {
+  const texts = pieces.filter((piece) => piece.kind === "text");
+  const start = texts.map(({ text }) => text).join("");
+  if (texts[0]?.looks.includes("block")) return <div class="block">{nodesOf(pieces)}</div>;
+  return <div class={/^\s*(•|\d+\.) /.test(start) ? "item" : undefined}>{nodesOf(pieces)}</div>;
+}
+
+const nodesOf = (pieces: Piece[], isLabel = false): ComponentChild[] =>
+  pieces.map((piece) => {
+    if (piece.kind === "table") return tableOf(piece);
+    return piece.kind === "link" ? linkOf(piece) : styled(piece, isLabel);
+  });
+
+function styled({ text, looks }: Text, isLabel: boolean): ComponentChild {
+  const isLiteral = isLabel || looks.includes("code") || looks.includes("block");
+  const parts = isLiteral ? text : text.split(ADDRESS).map((part, at) => (at % 2 ? anchor(part, part) : part));
+  return looks.reduce<ComponentChild>((inner, look) => h(TAGS[look], null, inner), parts);
+}
+
+// An image is only a link too: fetching it would tell its host what the model put in the address.
+function linkOf({ label, href }: Link): ComponentChild {
+  const isWeb = /^https?:\/\//i.test(href);
+  if (label.length === 0) return isWeb ? anchor(href, href) : href;
+  const shown = nodesOf(label, true);
+  return [isWeb ? anchor(href, shown) : shown, " ", h("small", null, `(${href})`)];
+}
+
+const anchor = (href: string, label: ComponentChild) => (
+  <a href={href} target="_blank" rel="noopener noreferrer">
+    {label}
+  </a>
+);
+
+function tableOf({ head, rows, align }: Table): ComponentChild {
+  const row = (cells: Piece[][], tag: string) => (
+    <tr>{cells.map((cell, at) => h(tag, { class: align[at] ?? undefined }, nodesOf(cell)))}</tr>
+  );
+  const body = rows.map((cells) => row(cells, "td"));
+  // It scrolls sideways, also by keyboard.
+  return h("table", { tabIndex: 0 }, <thead>{row(head, "th")}</thead>, <tbody>{body}</tbody>);
 }

@@ -1,5 +1,6 @@
-import { type Paint, renderTable } from "./blocks.js";
-import { Spans } from "./spans.js";
+import { readTable } from "./blocks.js";
+import { type Piece, textOf } from "./pieces.js";
+import { readInline, Spans } from "./spans.js";
 
 const COULD_BE_A_BLOCK_MARK =
   /^\s*(?:(?:[-*+>]|\d+\.) +)*(#{0,6}|[+>]|[-*_][-*_ ]*|\d{1,3}\.?|[`~]{1,2}|(```|~~~)[^`]*)$/;
@@ -10,92 +11,85 @@ const RULE = /^ {0,3}([-*_])( *\1){2,} *$/;
 const LONGEST_BLOCK_MARK = 80;
 const LONGEST_TABLE = 1 << 16;
 
+const CODE_LINE = { take: (text: string) => ({ shown: textOf(text, "block"), rest: "" }) };
+
 /**
- * Renders Markdown as it streams and never repaints, which no Markdown library does: they need a whole block.
+ * Reads Markdown as it streams, and takes nothing back, which no Markdown library does: they need a whole block.
  * A table waits to be whole, and a link or a span until it closes or its line ends.
  */
-export class MarkdownStream {
+export class MarkdownReader {
   private pending = "";
-  /** Renders the rest of the current line. Absent until the line's start has been read. */
-  private line?: Pick<Spans, "render">;
+  /** Reads the rest of the current line. Absent until the line's start has been read. */
+  private line?: Pick<Spans, "take">;
   private fence = "";
   private isInList = false;
   /** Rows that wait for the rest of their table. */
   private table = "";
-
-  constructor(
-    private readonly paint: Paint,
-    private readonly columns: () => number,
-  ) {}
 
   /** What has been taken in and not yet given out. */
   get held(): string {
     return this.table + this.pending;
   }
 
-  push(text: string): string {
+  push(text: string): Piece[] {
     const lines = (this.pending + text).split("\n");
     const unfinished = lines.pop() as string;
-    let out = "";
-    for (const line of lines) out += this.endLine(line, "\n");
-    return out + this.continueLine(unfinished);
+    const whole = lines.flatMap((line) => this.endLine(line, "\n"));
+    return [...whole, ...this.continueLine(unfinished)];
   }
 
-  end(): string {
-    const out = this.pending ? this.endLine(this.pending, "") : "";
+  end(): Piece[] {
+    const last = this.pending ? this.endLine(this.pending, "") : [];
     this.pending = "";
-    return out + this.endTable();
+    return [...last, ...this.endTable()];
   }
 
-  private endLine(text: string, lineBreak: string): string {
+  private endLine(text: string, lineBreak: string): Piece[] {
     if (!this.line && this.isRow(text)) {
       this.table += `${text}\n`;
-      return "";
+      return [];
     }
     const table = this.endTable();
     const label = this.line ? undefined : (this.fenceLabel(text) ?? this.rule(text));
-    if (label !== undefined) return table + (label && `${this.paint("dim", label)}\n`);
-    const { shown } = this.render(text, true);
+    if (label === "") return table;
+    if (label) return [...table, ...textOf(label, "faint"), ...textOf("\n")];
+    const { shown } = this.take(text, true);
     this.line = undefined;
-    return table + shown + lineBreak;
+    return [...table, ...shown, ...textOf(lineBreak)];
   }
 
-  /** Shows as much of an unfinished line as is certain, and holds the rest. */
-  private continueLine(text: string): string {
+  /** Gives as much of an unfinished line as is certain, and holds the rest. */
+  private continueLine(text: string): Piece[] {
     this.pending = text;
     const couldBeBlockMark = text.length < LONGEST_BLOCK_MARK && COULD_BE_A_BLOCK_MARK.test(text);
-    if (!this.line && (couldBeBlockMark || this.isRow(text) || this.isFence(text))) return "";
+    if (!this.line && (couldBeBlockMark || this.isRow(text) || this.isFence(text))) return [];
     const table = this.endTable();
-    const { shown, rest } = this.render(text, false);
+    const { shown, rest } = this.take(text, false);
     this.pending = rest;
-    return table + shown;
+    return [...table, ...shown];
   }
 
-  private render(text: string, isWhole: boolean): { shown: string; rest: string } {
-    if (this.line) return this.line.render(text, isWhole);
+  private take(text: string, isWhole: boolean): { shown: Piece[]; rest: string } {
+    if (this.line) return this.line.take(text, isWhole);
     const { margin, content, line } = this.readStart(text);
     this.line = line;
-    const { shown, rest } = line.render(content, isWhole);
-    return { shown: margin + shown, rest };
+    const { shown, rest } = line.take(content, isWhole);
+    return { shown: [...margin, ...shown], rest };
   }
 
-  /** Takes the marks of quotes, lists and headings off a line, and chooses how its content is shown. */
+  /** Takes the marks of quotes, lists and headings off a line, and chooses how its content is read. */
   private readStart(text: string) {
-    const { paint, renderPiece } = this;
-    const code = { render: (content: string) => ({ shown: paint("cyan", content), rest: "" }) };
     if (text.trim()) this.isInList = LIST_ITEM.test(text) || (this.isInList && /^\s/.test(text));
-    if (this.fence) return { margin: "", content: text, line: code };
+    if (this.fence) return { margin: [], content: text, line: CODE_LINE };
 
     const [marks = "", indent = "", sign = ""] = LINE_START.exec(text) ?? [];
     if (!marks.trim()) {
       const isIndentedCode = !this.isInList && text.startsWith("    ");
-      return { margin: "", content: text, line: isIndentedCode ? code : new Spans(paint, renderPiece) };
+      return { margin: [], content: text, line: isIndentedCode ? CODE_LINE : new Spans() };
     }
     const isHeading = sign.startsWith("#");
-    const quotes = indent.replaceAll("\t", "  ").replace(/> ?/g, `${paint("dim", "│")} `);
-    const bullet = sign && !isHeading ? "• " : "";
-    const line = new Spans(paint, renderPiece, isHeading ? "bold" : undefined);
-    return { margin: quotes + bullet, content: text.slice(marks.length), line };
+    const margin = [...quoteBars(indent), ...textOf(sign && !isHeading ? "• " : "")];
+    return { margin, content: text.slice(marks.length), line: new Spans(isHeading ? ["bold"] : []) };
   }
 
   private isRow(text: string): boolean {
@@ -123,16 +117,16 @@ export class MarkdownStream {
     return !this.fence && RULE.test(text) ? "───" : undefined;
   }
 
-  private endTable(): string {
-    const { table } = this;
-    if (!table) return "";
+  private endTable(): Piece[] {
+    const lines = this.table;
+    if (!lines) return [];
     this.table = "";
-    return renderTable(table, this.columns(), this.paint, this.renderPiece) ?? this.renderPiece(table);
+    const table = readTable(lines, readInline);
+    return table ? [table] : readInline(lines);
   }
+}
 
-  /** For text that is whole and has no blocks, such as a cell. */
-  private readonly renderPiece = (text: string): string => {
-    const lines = text.split("\n").map((line) => new Spans(this.paint, this.renderPiece).render(line, true).shown);
-    return lines.join("\n");
-  };
+function quoteBars(indent: string): Piece[] {
+  const parts = indent.replaceAll("\t", "  ").replace(/> ?/g, "> ").split(/(>)/);
+  return parts.flatMap((part) => (part === ">" ? textOf("│", "faint") : textOf(part)));
 }

@@ -1,6 +1,6 @@
-import type { Style } from "../output/screen.js";
-import { type Paint, type Render, renderLink } from "./blocks.js";
+import { readLink } from "./blocks.js";
 import { LONGEST_SPAN, roleOf } from "./marks.js";
+import { type Look, type Piece, textOf } from "./pieces.js";
 
 /** The start of a path, a pattern or an address, whose backslashes are its own. */
 const LITERAL = /^\W*[A-Za-z]:$|^[("]?(\.\.?|~|%\w+%)$|\\[\w.]|:\/\/|^\^/;
@@ -9,10 +9,10 @@ const COULD_BE_A_LINK = /^(!|!?\[[^\]]*(\](\(.*)?)?|<(h(t(t(p[^\s>]*)?)?)?)?)$/;
 const ADDRESS_WITH_PARENTHESES = /^!?\[[^\]]*\]\([^\s)]*\([^\s)]*\)[^\s)]*$/;
 const MARKS = /`+|\*+|_+|\\|!?\[|!$|</g;
 const LONGEST_WORD = 100;
-const STYLES: Record<string, Style[]> = { "***": ["bold", "italic"], "**": ["bold"], "*": ["italic"], _: ["italic"] };
+const LOOKS: Record<string, Look[]> = { "***": ["bold", "italic"], "**": ["bold"], "*": ["italic"], _: ["italic"] };
 
 /** What to show for the `length` characters at a mark. "unknown" until more has come. */
-type Reading = { shown: string; length: number } | "text" | "unknown";
+type Reading = { shown: Piece[]; length: number } | "text" | "unknown";
 
 /** The spans, links and escapes of one line. */
 export class Spans {
@@ -21,27 +21,24 @@ export class Spans {
   /** What has been shown since the last blank. */
   private word = "";
 
-  constructor(
-    private readonly paint: Paint,
-    private readonly renderLabel: Render,
-    private readonly lineStyle?: Style,
-  ) {}
+  constructor(private readonly outerLooks: Look[] = []) {}
 
   /** `rest` starts at a mark whose meaning depends on what is still to come. */
-  render(text: string, isWhole: boolean): { shown: string; rest: string } {
-    let shown = "";
+  take(text: string, isWhole: boolean): { shown: Piece[]; rest: string } {
+    const shown: Piece[] = [];
     let at = 0;
     for (const { 0: mark, index } of text.matchAll(MARKS)) {
       if (index < at) continue;
-      shown += this.show(text.slice(at, index));
+      shown.push(...this.show(text.slice(at, index)));
       at = index;
       const reading = this.read(mark, text.slice(index, index + mark.length + LONGEST_SPAN), isWhole);
       if (reading === "unknown") return { shown, rest: text.slice(index) };
       if (reading === "text") continue;
-      shown += reading.shown;
+      shown.push(...reading.shown);
       at += reading.length;
     }
-    return { shown: shown + this.show(text.slice(at)), rest: "" };
+    shown.push(...this.show(text.slice(at)));
+    return { shown, rest: "" };
   }
 
   /** `text` starts with `mark`. */
@@ -58,7 +55,7 @@ export class Spans {
     const isClosedBy = (mark: string) => mark === run || (run === "***" && mark[0] === "*");
     if (role === "opens") this.open.push(run);
     else this.open = this.open.filter((mark) => !isClosedBy(mark));
-    return { shown: "", length: run.length };
+    return { shown: [], length: run.length };
   }
 
   private readEscape(text: string, isWhole: boolean): Reading {
@@ -73,20 +70,26 @@ export class Spans {
     // `items[0](x)` is code.
     if (text[0] === "[" && /[\w\]]$/.test(this.word)) return "text";
     const mayLackItsEnd = !isWhole && ADDRESS_WITH_PARENTHESES.test(text);
-    const link = !mayLackItsEnd && renderLink(text, this.paint, (label) => this.styled(this.renderLabel(label)));
-    if (link) return link;
+    const found = !mayLackItsEnd && readLink(text, (label) => readInline(label, this.looks));
+    if (found) return { shown: [found.link], length: found.length };
     const mayGrow = !isWhole && text.length < LONGEST_SPAN;
     return mayGrow && COULD_BE_A_LINK.test(text) ? "unknown" : "text";
   }
 
-  private show(text: string): string {
+  private show(text: string): Piece[] {
     this.word = (this.word + text).slice(-LONGEST_WORD).replace(/^.*\s/s, "");
     return this.styled(text);
   }
 
-  private styled(text: string): string {
-    const styles = this.open.flatMap((mark): Style[] => STYLES[mark] ?? ["cyan"]);
-    if (this.lineStyle) styles.push(this.lineStyle);
-    return styles.reduce((inner, style) => this.paint(style, inner), text);
+  private styled(text: string): Piece[] {
+    return textOf(text, ...this.looks);
+  }
+
+  private get looks(): Look[] {
+    return [...this.open.flatMap((mark): Look[] => LOOKS[mark] ?? ["code"]), ...this.outerLooks];
   }
 }
+
+/** For text that is whole and has no blocks, such as a cell. */
+export const readInline = (text: string, looks?: Look[]): Piece[] =>
+  text.split(/(\n)/).flatMap((line) => new Spans(looks).take(line, true).shown);

@@ -1,13 +1,14 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { en } from "../../../src/messages/en.ts";
-import { MarkdownStream } from "../../../src/terminal/markdown/stream.ts";
+import { MarkdownStream } from "../../../src/terminal/output/markdown.ts";
 import { Prose } from "../../../src/terminal/output/prose.ts";
 import { Renderer } from "../../../src/terminal/output/render.ts";
 import { Screen } from "../../../src/terminal/output/screen.ts";
 import { widthOf, withoutStyles } from "../../../src/terminal/output/width.ts";
 import { Wrapper } from "../../../src/terminal/output/wrap.ts";
 import { cuts, split } from "../../support/chunks.ts";
+import { MARKDOWN_CASES } from "../../support/markdown.ts";
 import { program } from "../../support/program.ts";
 import { chunk, hang, reply } from "../../support/server.ts";
 
@@ -28,53 +29,7 @@ function onTerminal() {
   return { renderer: new Renderer(screen, en), screen, shown };
 }
 
-test.each([
-  ["## Title\ntext", "<bold>Title</bold>\ntext"],
-  ["a **b** *c* _d_ `e*f`.", "a <bold>b</bold> <italic>c</italic> <italic>d</italic> <cyan>e*f</cyan>."],
-  ["- one\n  * two\n1. three", "• one\n  • two\n1. three"],
-  ["```js\n# a **b**\n```\nc", "<dim>js</dim>\n<cyan># a **b**</cyan>\nc"],
-  [
-    "see [the **run**](https://a.example/x_(y)) or <https://b.example>!",
-    "see the <bold>run</bold> <dim>(https://a.example/x_(y))</dim> or https://b.example!",
-  ],
-  ["[https://a.example](https://a.example)", "https://a.example"],
-  ["\\*a\\* \\| `\\*` C:\\dir", "*a* | <cyan>\\*</cyan> C:\\dir"],
-  [
-    "先用Helm**回滚**吧，**注意：**共**3**个 v2**x**y",
-    "先用Helm<bold>回滚</bold>吧，<bold>注意：</bold>共<bold>3</bold>个 v2<bold>x</bold>y",
-  ],
-  ["> quoted\n| no table\nend", "<dim>│</dim> quoted\n| no table\nend"],
-  [String.raw`C:\_build C:\Users\me\.ssh \\server\share ^\d+\.\d+$`, undefined],
-  [
-    "- ```sh\n  rm \\$x\n  ```\n```\ntwo\n```\n- *a*",
-    "<dim>sh</dim>\n<cyan>  rm \\$x</cyan>\n<dim>─</dim>\n<cyan>two</cyan>\n• <italic>a</italic>",
-  ],
-  ["1. one\n\n    **more**", "1. one\n\n    <bold>more</bold>"],
-  ["| a |\n|-|\n| one | extra |\n", undefined],
-  ["x**2 + y**2, items[0](x), [ok] a < b!", undefined],
-  ["2 * 3 * 4, *.ts, **/*.js, snake_case_name, __init__, f(**kwargs), #12", undefined],
-  ["https://a.example/?a=_x_&b=1 https://a.example/#_foo_ 变量_名_称", undefined],
-  ["COUNT(*) is not COUNT(id), as COUNT(*) counts all; [a-z]*[0-9]*; char *p = (char*)x", undefined],
-  [String.raw`.\.venv\Scripts %USERPROFILE%\.ssh ~\.aws cd ..\..`, undefined],
-  [
-    "**.env**, **/loop stop**, **src/** and **https://a.example**, not **/dist/** or src/**",
-    "<bold>.env</bold>, <bold>/loop stop</bold>, <bold>src/</bold> and <bold>https://a.example</bold>, not **/dist/** or src/**",
-  ],
-  [
-    "> > deep\n> - item\n>\n* * *\n---\n-- x",
-    "<dim>│</dim> <dim>│</dim> deep\n<dim>│</dim> • item\n<dim>│</dim> \n<dim>───</dim>\n<dim>───</dim>\n-- x",
-  ],
-  ["1. so\n\n    | a |\n    |---|\n    | x<br>y |", "1. so\n\n<bold>a</bold>\n<dim>─────</dim>\nx · y\n"],
-  ["`src/` is here", "<cyan>src/</cyan> is here"],
-  ["--- FAIL: TestTotal", undefined],
-  ["*no :( luck* (https://a.example)**so**", "<italic>no :( luck</italic> (https://a.example)<bold>so</bold>"],
-  ["| a |\n|-|\n| `<br>` |", "<bold>a</bold>\n<dim>─────────────────</dim>\n<cyan><br></cyan>\n"],
-  ["**src/**", "<bold>src/</bold>"],
-  ["x`./a/` and https://a.example/`b`", "x<cyan>./a/</cyan> and https://a.example/<cyan>b</cyan>"],
-  ["```\n\tindented\n```\n\ttext", "<dim>─</dim>\n<cyan>\tindented</cyan>\n\ttext"],
-  ["````md\n```\n````\nend", "<dim>md</dim>\n<cyan>```</cyan>\nend"],
-  ["an `open mark\nand *another", undefined],
-])("Markdown %j renders the same however it is split", (text, expected = text) => {
+test.each(MARKDOWN_CASES)("Markdown %j renders the same however it is split", (text, expected = text) => {
   fc.assert(
     fc.property(cuts, (sizes) => {
       const stream = tagged();

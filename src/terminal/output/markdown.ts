@@ -1,0 +1,76 @@
+import type { Look, Piece, Table } from "../../markdown/pieces.js";
+import { MarkdownReader } from "../../markdown/reader.js";
+import type { Style } from "./screen.js";
+import { widthOf } from "./width.js";
+
+const STYLES: Record<Look, Style> = { bold: "bold", italic: "italic", code: "cyan", block: "cyan", faint: "dim" };
+const GAP = "  ";
+/** Of a cell's padding. */
+const SHARE_BEFORE = { left: 0, center: 0.5, right: 1 };
+
+/** Styles Markdown as it streams, and never repaints. */
+export class MarkdownStream {
+  private readonly reader = new MarkdownReader();
+
+  constructor(
+    private readonly paint: (style: Style, text: string) => string,
+    private readonly columns: () => number,
+  ) {}
+
+  /** What has been taken in and not yet given out. */
+  get held(): string {
+    return this.reader.held;
+  }
+
+  push(text: string): string {
+    return this.render(this.reader.push(text));
+  }
+
+  end(): string {
+    return this.render(this.reader.end());
+  }
+
+  private readonly render = (pieces: Piece[]): string => pieces.map((piece) => this.renderPiece(piece)).join("");
+
+  private renderPiece(piece: Piece): string {
+    if (piece.kind === "table") return this.renderTable(piece);
+    if (piece.kind === "text") return piece.looks.reduce((inner, look) => this.paint(STYLES[look], inner), piece.text);
+    const { label, href } = piece;
+    return label.length > 0 ? `${this.render(label)} ${this.paint("dim", `(${href})`)}` : href;
+  }
+
+  /** In columns if they fit, and otherwise as a short list for each row. */
+  private renderTable(table: Table): string {
+    const { paint } = this;
+    const head = table.head.map(this.render);
+    const body = table.rows.map((row) => row.map(this.render));
+    const widths = head.map((title, at) =>
+      body.reduce((most, row) => Math.max(most, widthOf(row[at] ?? "")), widthOf(title)),
+    );
+    const fullWidth = widths.reduce((sum, width) => sum + GAP.length + width);
+    if (fullWidth > this.columns() && body.length > 0) {
+      const field = (cell: string, at: number) =>
+        `${at ? " " : "•"} ${head[at] && `${paint("bold", `${head[at]}:`)} `}${cell}\n`;
+      return body.map((row) => row.map(field).join("")).join("");
+    }
+    const padded = (cell: string, at: number) => {
+      const room = Math.max(0, (widths[at] as number) - widthOf(cell));
+      const before = Math.floor(room * SHARE_BEFORE[table.align[at] ?? "left"]);
+      return " ".repeat(before) + cell + " ".repeat(room - before);
+    };
+    const rule = widths.map((width) => paint("dim", "─".repeat(width)));
+    return [head.map((title) => paint("bold", title)), rule, ...body]
+      .map((row) => `${row.map(padded).join(GAP).trimEnd()}\n`)
+      .join("");
+  }
+}
+
+/** Joins the lines of each paragraph, for text that was wrapped to another width. */
+export function unwrapped(markdown: string): string {
+  const join = (text: string) =>
+    text.replace(/(?<=^(?! {4}|[#|]).*\S)\n(?! {4}| *(?:[-*+>|#]|\d+\.) |\|| *$) */gm, " ");
+  return markdown
+    .split(/(^```[\s\S]*?^```$)/m)
+    .map((part, at) => (at % 2 ? part : join(part)))
+    .join("");
+}
