@@ -2,7 +2,16 @@
 //
 //   loopchat --plugin examples/on-change.mjs
 //   > /loops launch on-change build.log did the build break?
-import { statSync, unwatchFile, watchFile } from "node:fs";
+import { existsSync, statSync, unwatchFile, watchFile } from "node:fs";
+
+const isFile = (path) => existsSync(path) && statSync(path).isFile();
+
+/** A name with spaces needs quotes, unless no question follows it. */
+function readArgs(args) {
+  if (isFile(args)) return { file: args };
+  const [, , quoted, word, question] = /^(?:(["'])(.+?)\1|(\S+))(?:\s+(.*))?$/s.exec(args);
+  return { file: quoted ?? word, question };
+}
 
 /** @param {import("loopchat").Session} session */
 export default function onChange(session) {
@@ -11,10 +20,10 @@ export default function onChange(session) {
     source: "examples/on-change.mjs",
     label: "prompt when a file changes",
     launch({ instanceId, args, prompt }) {
-      const [, file, question] = /^(\S+)\s*(.*)$/s.exec(args) ?? [];
-      if (!file) throw new Error("usage: /loops launch on-change FILE [QUESTION]");
-      // Throws now if the file is missing, rather than watching nothing.
-      statSync(file);
+      if (!args) throw new Error("usage: /loops launch on-change FILE [QUESTION]");
+      const { file, question } = readArgs(args);
+      // Now, rather than watching nothing.
+      if (!isFile(file)) throw new Error(`there is no file "${file}"`);
 
       const changed = () => prompt(`The file ${file} has changed. Read it. ${question || "What is new?"}`);
       // Polling, unlike fs.watch, still follows a file that an editor saves by replacing it.

@@ -70,6 +70,7 @@ const results = await Promise.all([
     bundle: true,
     splitting: true,
     format: "esm",
+    charset: "utf8",
     minify: true,
     metafile: true,
     logLevel: "warning",

@@ -93,10 +93,3 @@ export function childEnvironment(settings: Settings): Env {
     /^OPENAI_(API_KEY|ADMIN_KEY|CUSTOM_HEADERS)$/.test(name) || (secret && value?.includes(secret));
   return Object.fromEntries(Object.entries(settings.env).filter((entry) => !holdsKey(entry)));
 }
-
-export function checkModelName(name: string): string {
-  if (!/^https?:\/\//i.test(name)) return name;
-  throw usageError(
-    "that is an endpoint, not a model. A session has one, set at its start: loopchat --base-url URL, or OPENAI_BASE_URL",
-  );
-}

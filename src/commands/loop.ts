@@ -4,7 +4,7 @@ import type { LoopSpec } from "../events/terms.js";
 import { parseLoopArgs } from "../loop/parse/line.js";
 import { type Plan, planLoop } from "../loop/plan.js";
 import { runLoop } from "../loop/run.js";
-import { Failure, Misuse, usageError } from "../system/failure.js";
+import { concerning, Failure, Misuse, usageError } from "../system/failure.js";
 import { commandOf } from "../system/text/words.js";
 import { type CommandContext, namesOf } from "./command.js";
 import { kindOfBody } from "./loops/body-kind.js";
@@ -36,11 +36,14 @@ export async function planInBackground(ctx: CommandContext, args: string): Promi
 function refuseExit({ commands }: CommandContext, { body }: LoopSpec): void {
   const name = commandOf(body.replace(/^\/[ \t]+/, "/"))?.name ?? "";
   const exits = namesOf(commands.find("exit")).includes(name);
-  if (exits) throw usageError(`loop: stopping — "/${name}" would exit loopchat`);
+  if (exits) throw usageError(`loop: stopping — "/${name}" would exit loopchat`, "body");
 }
 
 function planTyped(ctx: CommandContext, spec: LoopSpec, args: string): Promise<Plan> {
-  return withUsage(() => planLoop(ctx, { ...spec, line: `/loop ${args}` }, kindOfBody(ctx, spec)));
+  return withUsage(() => {
+    const kind = concerning("body", () => kindOfBody(ctx, spec));
+    return planLoop(ctx, { ...spec, line: `/loop ${args}` }, kind);
+  });
 }
 
 /** Adds where to read more to an error from `step`. */

@@ -58,7 +58,7 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | u
   const hasTools = ctx.session.endpoint.offersTools(spec.model ? { name: spec.model } : undefined);
   const rules: Rule[] = [
     [rival, `--follow takes lines as they come, so it cannot be used with ${rival}`, "follow"],
-    [idle, `${idle} needs a prompt${spec.body && `: ${spec.body} calls no model`}`],
+    [idle, `${idle} needs a prompt${spec.body && `: ${spec.body} calls no model`}`, idle?.slice(2)],
     [spec.background && spec.context === "chat", "--context chat cannot be used with --bg: use last or fresh"],
     [spec.changes && kind === "model", "--changes needs a /command; for a prompt, use --watch COMMAND"],
     [spec.changes && watches, "give --changes or --watch, not both"],

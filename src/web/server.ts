@@ -101,7 +101,7 @@ export async function openPanel(
     url: `http://127.0.0.1:${port}/#token=${token}`,
     async close() {
       unsubscribe();
-      broadcast({ type: "session_end" });
+      broadcast({ type: "session_end", view: view() });
       const goodbyes = [...pages].map((page) => new Promise((resolve) => page.on("close", resolve).end()));
       pages.clear();
       const timer = setTimeout(() => server.closeAllConnections(), GOODBYE_MS);

@@ -1,6 +1,6 @@
 import type { Session } from "../api.js";
 import type { LoopRun, SessionEvent } from "../events/events.js";
-import { type Mark, STRIP_LENGTH, type View } from "./view.js";
+import { type Mark, type ShownLoop, STRIP_LENGTH } from "./view.js";
 
 function markOf({ result, quiet }: Pick<LoopRun, "result" | "quiet">): Mark {
   if (result === "failed") return "failed";
@@ -26,7 +26,7 @@ export class Strips {
     this.strips.set(event.loop, [...(this.strips.get(event.loop) ?? []), markOf(event)].slice(-STRIP_LENGTH));
   }
 
-  loops(): View["loops"] {
+  loops(): ShownLoop[] {
     const infos = this.session.loops.list({ ended: true }).sort((a, b) => a.id - b.id);
     return infos.map((info) => ({ ...info, strip: this.strips.get(info.id) ?? [] }));
   }

@@ -8,11 +8,13 @@ export type Mark = "quiet" | "news" | "failed";
 /** How many of its last ticks a loop's strip shows. */
 export const STRIP_LENGTH = 60;
 
+export type ShownLoop = LoopInfo & { strip: Mark[] };
+
 export interface View {
   language?: string;
-  loops: (LoopInfo & { strip: Mark[] })[];
+  loops: ShownLoop[];
   launchers: { id: string; label: string }[];
   fills: { slot: Slot; id: string; path: string }[];
 }
 
-export type PanelEvent = SessionEvent | { type: "panel_change" } | { type: "session_end" };
+export type PanelEvent = SessionEvent | { type: "panel_change" } | { type: "session_end"; view: View };

@@ -1,5 +1,5 @@
 import { notify, say } from "../../chat/context.js";
-import { checkModelName } from "../../chat/settings.js";
+import { checkModelName } from "../../chat/endpoint/model-name.js";
 import type { Outcome } from "../../events/events.js";
 import { isInBackground } from "../../loop/loops.js";
 import { describeTotals } from "../../messages/usage.js";

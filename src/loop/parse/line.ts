@@ -7,7 +7,7 @@ import { refuseMissingInterval } from "./missing-interval.js";
 import { END_OF_OPTIONS, startsWithOption, takeOption } from "./options.js";
 import { isWatch, loopSpec } from "./spec.js";
 
-const BACKGROUND_INTERVAL_MS = 10 * MINUTE;
+export const BACKGROUND_INTERVAL_MS = 10 * MINUTE;
 
 /** Reads what follows `/loop`. Throws a usage error that names the bad value. */
 export function parseLoopArgs(args: string): LoopSpec {
@@ -19,7 +19,7 @@ export function parseLoopArgs(args: string): LoopSpec {
   if (commandOf(unquote(spec.body))) spec.body = unquote(spec.body);
   spec.isCommand = commandOf(spec.body) !== undefined;
   spec.body = spec.body.replace(/^\n+/, "");
-  if (!spec.body && !isWatch(spec)) throw usageError("no prompt or /command to repeat");
+  if (!spec.body && !isWatch(spec)) throw usageError("no prompt or /command to repeat", "body");
   return spec;
 }
 

@@ -1,4 +1,4 @@
-import { checkModelName } from "../../chat/settings.js";
+import { checkModelName } from "../../chat/endpoint/model-name.js";
 import type { Budget } from "../../events/facts.js";
 import type { LoopSpec } from "../../events/terms.js";
 import { concerning, messageOf, usageError } from "../../system/failure.js";

@@ -1,4 +1,10 @@
 import type { PanelEvent } from "../view.js";
+import { w } from "./words.js";
+
+/** An answer that takes longer is remarked on. */
+export const PATIENCE_MS = 2000;
+/** A tunnel that has died never answers, and only a new request would find that it is back. */
+const LONGEST_GET_MS = 30_000;
 
 export class Refusal extends Error {
   constructor(
@@ -20,21 +26,23 @@ function takeToken(): string {
   return sessionStorage.getItem("token") ?? "";
 }
 
-const token = takeToken();
+export const token = takeToken();
 
-async function request(path: string, body?: object): Promise<Response> {
+async function request(path: string, init?: RequestInit): Promise<Response> {
   const headers = { authorization: `Bearer ${token}` };
-  const response = await fetch(
-    `/api/${path}`,
-    body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers },
-  );
+  const response = await fetch(`/api/${path}`, { ...init, headers }).catch(() => undefined);
+  if (!response) throw new Error(w.panel.noAnswer);
   if (response.ok) return response;
   const { error, about } = await response.json();
   throw new Refusal(error, response.status, about);
 }
 
 /** A GET, or with a body a POST. */
-export const call = async <T>(path: string, body?: object): Promise<T> => (await request(path, body)).json();
+export async function call<T>(path: string, body?: object): Promise<T> {
+  const init = body ? { method: "POST", body: JSON.stringify(body) } : { signal: AbortSignal.timeout(LONGEST_GET_MS) };
+  const response = await request(path, init);
+  return response.json();
+}
 
 /** Resolves when the stream ends. EventSource cannot send a token. */
 export async function listen(onOpen: () => void, onEvent: (event: PanelEvent) => void): Promise<void> {

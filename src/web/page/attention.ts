@@ -1,4 +1,6 @@
+import { describeAlert } from "../../messages/loop.js";
 import { subscribe } from "./store.js";
+import { w } from "./words.js";
 
 export const mayAskToNotify = (): boolean => "Notification" in window && Notification.permission === "default";
 
@@ -14,8 +16,9 @@ export function drawAttention(): void {
   subscribe((event) => {
     if (event.type === "iteration_end" && !event.quiet && event.result !== "cancelled" && !isSeen()) show(unseen + 1);
     if (event.type === "notification" && "Notification" in window && Notification.permission === "granted") {
+      const body = event.facts ? describeAlert(w, event.facts.alert, event.facts.info) : event.text;
       // The tag keeps two open tabs from showing it twice.
-      new Notification("loopchat", { body: event.text, tag: `${event.loop} ${event.time}` });
+      new Notification("loopchat", { body, tag: `${event.time} ${body}` });
     }
   });
 }

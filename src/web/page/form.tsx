@@ -1,50 +1,13 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import { messageOf } from "../../system/failure.js";
-import { quote } from "../../system/text/words.js";
-import { call, Refusal } from "./api.js";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { call } from "./api.js";
+import { argsOf, BLANK, type Field, fieldsAbout, type Values } from "./fields.js";
+import { type Problem, useRequest } from "./request.js";
 import { launch } from "./slot.js";
 import { state, useUpdates } from "./store.js";
 import { w } from "./words.js";
 
-const BLANK = {
-  interval: "1m",
-  body: "",
-  source: "watch",
-  command: "",
-  stop: "until",
-  condition: "",
-  noise: "",
-  notify: "",
-};
-type Values = typeof BLANK;
-
-/** The field that each part of a line comes from. Any other error belongs to the prompt. */
-const FIELDS: Record<string, keyof Values> = {
-  interval: "interval",
-  watch: "command",
-  follow: "command",
-  "ignore-noise": "command",
-  until: "condition",
-  "fail-on": "condition",
-  "until-true": "condition",
-};
-
-function argsOf({ interval, body, source, command, stop, condition, noise, notify }: Values): string {
-  const option = (name: string, value: string) =>
-    value.trim() && `--${name}${value.startsWith("-") ? "=" : " "}${quote(value)}`;
-  const text = body.trim();
-  const words = [
-    interval.trim() && quote(interval.trim()),
-    option(source, command),
-    noise && "--ignore-noise",
-    option(stop, condition),
-    notify && "--notify",
-  ];
-  // The prompt's first word must be taken neither for an option nor for the interval.
-  const needsEnd = /^[-\p{Pd}−]/u.test(text) || (text && !interval.trim());
-  return [...words, "--bg", needsEnd && "--", text].filter(Boolean).join(" ");
-}
+const DOUBLE_CLICK_MS = 1000;
 
 /** The form of the built-in loop, and a plain one for each launcher that brings none. */
 export function StartControls() {
@@ -63,34 +26,51 @@ export function StartControls() {
   );
 }
 
-function useSubmit(send: () => Promise<unknown>) {
-  const [error, setError] = useState<{ text: string; about?: string }>();
-  const [isBusy, setBusy] = useState(false);
+/** What is typed outlives a reload, and is sent once however often it is submitted. */
+function useForm<T extends Record<string, string>>(name: string, blank: T, start: (values: T) => Promise<unknown>) {
+  const [values, setValues] = useState<T>(() => ({ ...blank, ...JSON.parse(sessionStorage.getItem(name) ?? "{}") }));
+  useEffect(() => sessionStorage.setItem(name, JSON.stringify(values)), [values]);
+  const { problem, send, dismiss } = useRequest();
+  const isBusy = useRef(false);
+  const startedAt = useRef(-Infinity);
+
   const onSubmit = async (event: Event) => {
     event.preventDefault();
-    if (isBusy) return;
-    setBusy(true);
-    const failed = (thrown: unknown) => ({
-      text: messageOf(thrown).split("\n")[0] as string,
-      about: thrown instanceof Refusal ? thrown.about : undefined,
-    });
-    setError(await send().then(() => undefined, failed));
-    setBusy(false);
+    const isEcho = values === blank && performance.now() - startedAt.current < DOUBLE_CLICK_MS;
+    if (isBusy.current || isEcho) return;
+    isBusy.current = true;
+    const hasStarted = await send(() => start(values));
+    isBusy.current = false;
+    if (!hasStarted) return;
+    startedAt.current = performance.now();
+    setValues((now) => (now === values ? blank : now));
   };
-  return { error, onSubmit };
+  const set = (field: keyof T, value: string) => {
+    setValues((old) => ({ ...old, [field]: value }));
+    const concerned: (keyof T)[] = fieldsAbout(problem?.about);
+    if (concerned.length === 0 || concerned.includes(field)) dismiss();
+  };
+  return { values, set, problem, onSubmit };
 }
 
-function LoopForm() {
-  const [values, setValues] = useState(BLANK);
-  const { error, onSubmit } = useSubmit(async () => {
-    await call("loops", { args: argsOf(values) });
-    setValues(BLANK);
-  });
-  const words = w.panel.form;
-  const faulty = error && (FIELDS[error.about ?? ""] ?? "body");
-  const set = (name: keyof Values, value: string) => setValues((old) => ({ ...old, [name]: value }));
+const ProblemText = ({ problem, id }: { problem: Problem | undefined; id?: string }) =>
+  problem && (
+    <p id={id} class="problem" role="alert">
+      {problem.text}
+    </p>
+  );
 
-  const field = (name: keyof Values, label: string, placeholder: string, before?: ComponentChildren) => (
+function LoopForm() {
+  const { values, set, problem, onSubmit } = useForm("form", BLANK, (given) => call("loops", { args: argsOf(given) }));
+  const words = w.panel.form;
+  const [faulty] = fieldsAbout(problem?.about);
+  const problemAt = (name: Field | undefined) => faulty === name && <ProblemText problem={problem} id="problem" />;
+  const validity = (name: Field) => ({
+    "aria-invalid": faulty === name,
+    "aria-describedby": faulty === name ? "problem" : undefined,
+  });
+
+  const field = (name: Field, label: string, placeholder: string, before?: ComponentChildren) => (
     <div class="field">
       <label for={name}>{label}</label>
       <div>
@@ -102,19 +82,14 @@ function LoopForm() {
           autocomplete="off"
           autocapitalize="off"
           spellcheck={false}
-          aria-invalid={faulty === name}
-          aria-describedby={faulty === name ? "problem" : undefined}
+          {...validity(name)}
           onInput={({ currentTarget }) => set(name, currentTarget.value)}
         />
       </div>
-      {faulty === name && (
-        <p id="problem" class="problem" role="alert">
-          {error?.text}
-        </p>
-      )}
+      {problemAt(name)}
     </div>
   );
-  const choice = (name: keyof Values, label: string, options: Record<string, string>) => (
+  const choice = (name: Field, label: string, options: Record<string, string>) => (
     <select aria-label={label} value={values[name]} onInput={({ currentTarget }) => set(name, currentTarget.value)}>
       {Object.entries(options).map(([value, text]) => (
         <option key={value} value={value}>
@@ -123,15 +98,20 @@ function LoopForm() {
       ))}
     </select>
   );
-  const check = (name: keyof Values, label: string) => (
-    <label class="check">
-      <input
-        type="checkbox"
-        checked={Boolean(values[name])}
-        onInput={({ currentTarget }) => set(name, currentTarget.checked ? "on" : "")}
-      />
-      {label}
-    </label>
+  const check = (name: "noise" | "drift" | "notify" | "keepGoing") => (
+    <div class="field">
+      <label class="check">
+        <input
+          id={name}
+          type="checkbox"
+          checked={Boolean(values[name])}
+          {...validity(name)}
+          onInput={({ currentTarget }) => set(name, currentTarget.checked ? "on" : "")}
+        />
+        {words[name]}
+      </label>
+      {problemAt(name)}
+    </div>
   );
   return (
     <form class="card" onSubmit={onSubmit}>
@@ -140,34 +120,39 @@ function LoopForm() {
       {field("body", words.body, words.bodyExample)}
       {field("command", words.command, "kubectl get pods", choice("source", words.sourceKind, words.sources))}
       {field("condition", words.condition, "", choice("stop", words.stopKind, words.stops))}
-      {check("noise", words.noise)}
-      {check("notify", words.notify)}
-      <code class="line-made">/loop {argsOf(values)}</code>
+      {check("noise")}
+      {check("drift")}
+      {check("notify")}
+      {check("keepGoing")}
+      <code class="line-made">/loop {previewOf(values)}</code>
       <button type="submit">{words.start}</button>
+      {problemAt(undefined)}
     </form>
   );
 }
 
+/** While a field is wrong there is no line. Why is said only on a submit, as it may be half typed. */
+function previewOf(values: Values): string {
+  try {
+    return argsOf(values);
+  } catch {
+    return "…";
+  }
+}
+
+const NO_ARGS = { args: "" };
+
 function LauncherForm({ id, label }: { id: string; label: string }) {
-  const [args, setArgs] = useState("");
-  const { error, onSubmit } = useSubmit(() => launch(id, args).then(() => setArgs("")));
+  const { values, set, problem, onSubmit } = useForm(`launcher ${id}`, NO_ARGS, ({ args }) => launch(id, args));
   return (
     <form class="card" onSubmit={onSubmit}>
       <h3>{id}</h3>
       <label class="field">
         {label}
-        <input
-          value={args}
-          aria-invalid={Boolean(error)}
-          onInput={({ currentTarget }) => setArgs(currentTarget.value)}
-        />
+        <input value={values.args} onInput={({ currentTarget }) => set("args", currentTarget.value)} />
       </label>
-      {error && (
-        <p class="problem" role="alert">
-          {error.text}
-        </p>
-      )}
       <button type="submit">{w.panel.form.start}</button>
+      <ProblemText problem={problem} />
     </form>
   );
 }

@@ -1,102 +1,120 @@
-import { useEffect, useRef, useState } from "preact/hooks";
-import type { LoopRun } from "../../events/events.js";
+import { useEffect, useState } from "preact/hooks";
+import type { LoopRun, Step } from "../../events/events.js";
+import { describeRun } from "../../messages/loop.js";
+import { describeStep } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { formatTime } from "../../system/time/duration.js";
-import { call } from "./api.js";
+import type { ShownLoop } from "../view.js";
 import { Markdown } from "./markdown.js";
+import { type Run, useRuns } from "./runs.js";
 import { state, useUpdates } from "./store.js";
 import { w } from "./words.js";
 
-const MOST_ROWS = 201;
+const ROWS_AT_FIRST = 10;
 const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
-const timeOf = (iso: string) => <time dateTime={iso}>{formatTime(new Date(iso))}</time>;
+export const timeOf = (iso: string) => <time dateTime={iso}>{formatTime(new Date(iso))}</time>;
 
-interface Props {
-  id: number;
-  line: string;
-  /** Says when there is more to fetch. */
-  ticks: number;
-  isRunning: boolean;
-}
+/** Oldest first, so that what comes does not push away what is being read. */
+export function History({ loop }: { loop: ShownLoop }) {
+  useUpdates((event) => "loop" in event && event.loop === loop.id);
+  /** By key, with each one's iteration. */
+  const [opened, setOpened] = useState(new Map<string, number>());
+  const { runs, hasFailed } = useRuns(loop, Math.max(0, ...opened.values()));
+  const [firstShown, setFirstShown] = useState<number>();
+  const rows = runs ?? [];
 
-/** The latest news is open at first. Of what comes later, only an answer that is being written opens by itself. */
-export function History({ id, line, ticks, isRunning }: Props) {
-  const firstOpen = useRef<number>(undefined);
-  useUpdates((event) => "loop" in event && event.loop === id);
-  const [runs, setRuns] = useState<LoopRun[]>();
-  useEffect(() => {
-    let isWanted = true;
-    // The last row may have grown.
-    const from = runs?.at(-1)?.iteration ?? 0;
-    const older = (runs ?? []).filter(({ iteration }) => iteration < from);
-    const merge = ({ history }: { history: LoopRun[] }) => {
-      if (isWanted) setRuns([...older, ...history].slice(-MOST_ROWS));
-    };
-    call<{ history: LoopRun[] }>(`loops/${id}?from=${from}`).then(merge, () => {});
-    return () => {
-      isWanted = false;
-    };
-  }, [ticks]);
+  const setOpen = ({ key, iteration }: Run, isOpen: boolean) =>
+    setOpened((before) => {
+      const after = new Map(before);
+      if (isOpen) after.set(key, iteration);
+      else after.delete(key);
+      return after;
+    });
+  const openAlone = (row: Run | undefined) => {
+    if (row && !rows.some(({ key }) => opened.has(key))) setOpen(row, true);
+  };
+  // If nothing else is open, the latest news opens at first, and so does an answer as it starts to be written.
+  const answering = loop.facts.callsModel ? rows.findLast(({ result }) => !result) : undefined;
+  const latest = rows.findLast(({ quiet, result }) => result && !quiet) ?? rows.at(-1);
+  useEffect(() => openAlone(answering ?? latest), [latest !== undefined]);
+  useEffect(() => openAlone(answering), [answering?.at]);
+  useEffect(() => runs && setFirstShown(rows.at(-ROWS_AT_FIRST)?.iteration ?? 0), [runs !== undefined]);
 
-  if (!runs) return null;
-  const draft = state.drafts.get(id);
-  const newest = runs.at(-1);
-  const isBeingWritten = draft && draft.iteration >= (newest ? newest.iteration + newest.ticks : 0);
-  const shown = runs.filter(({ result }) => result !== "cancelled").toReversed();
-  firstOpen.current ??= shown.find(({ quiet }) => !quiet)?.iteration;
-  const rows = shown.map((run) =>
-    run.quiet ? (
-      <li key={run.iteration} class="quiet">
-        <span class="number">{run.iteration}</span> {timeOf(run.at)}{" "}
-        {run.result === "skipped" ? w.noChange : w.sameAgain}{" "}
-        {run.ticks > 1 && w.timesUntil(run.ticks, formatTime(new Date(run.lastAt)))}
-      </li>
-    ) : (
-      <Iteration
-        key={run.iteration}
-        run={run}
-        isReply={run.usage.requests > 0 && run.result === "ran"}
-        opens={run.iteration === firstOpen.current}
-      />
-    ),
-  );
-  if (isBeingWritten) {
-    const run = { iteration: draft.iteration, text: w.states.running, answer: draft.text };
-    rows.unshift(
-      <Iteration key={draft.iteration} run={run} isReply={draft.isReply} opens={draft.isReply || rows.length === 0} />,
-    );
-  }
+  const shown = firstShown === undefined ? [] : rows.filter(({ iteration }) => iteration >= firstShown);
+  const earlier = firstShown === undefined ? 0 : rows.length - shown.length;
+  const remark = describeLack(loop, runs?.length, hasFailed);
   return (
     <div class="history">
-      <code>{line}</code>
-      {rows.length > 0 ? <ol>{rows}</ol> : <p class="facts">{isRunning ? w.states.running : w.panel.noRuns}</p>}
+      <code>{loop.line}</code>
+      {earlier > 0 && (
+        <button type="button" class="fold" onClick={() => setFirstShown(0)}>
+          {w.panel.showEarlier(earlier)}
+        </button>
+      )}
+      <ol>
+        {shown.map((row) =>
+          row.quiet ? (
+            <Quiet key={`quiet ${row.key}`} run={row as LoopRun} />
+          ) : (
+            <Iteration key={row.key} run={row} isOpen={opened.has(row.key)} setOpen={(is) => setOpen(row, is)} />
+          ),
+        )}
+      </ol>
+      {remark && <p class="facts">{remark}</p>}
     </div>
   );
 }
 
-type Shown = Pick<LoopRun, "iteration" | "text" | "answer"> & Partial<LoopRun>;
+/** `count` is undefined until a history has come. */
+function describeLack(loop: ShownLoop, count: number | undefined, hasFailed: boolean): string {
+  if (state.connection === "ended") return count === undefined ? w.panel.historyGone : "";
+  if (hasFailed) return w.panel.historyFailed;
+  if (count !== 0) return "";
+  return loop.state === "running" ? w.states.running : w.panel.noRuns;
+}
 
-function Iteration({ run, isReply, opens }: { run: Shown; isReply: boolean; opens: boolean }) {
-  const [isOpen, setOpen] = useState(opens);
-  useEffect(() => setOpen((was) => was || opens), [opens]);
-  const { iteration, at, text, change, isDiff, answer, usage, result = "" } = run;
+const Quiet = ({ run }: { run: LoopRun }) => (
+  <li class="quiet">
+    <span class="number">{run.iteration}</span> {timeOf(run.at)} {describeRun(w, run)}{" "}
+    {run.ticks > 1 && w.timesUntil(run.ticks, formatTime(new Date(run.lastAt)))}
+  </li>
+);
+
+const isAnswered = ({ result, usage }: Run) => result === "ran" && Boolean(usage?.requests);
+
+function Iteration({ run, isOpen, setOpen }: { run: Run; isOpen: boolean; setOpen(isOpen: boolean): void }) {
+  const { iteration, at, result } = run;
+  const gist = result ? describeRun(w, { ...run, result }) : "…";
   return (
     <li class={result}>
       <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary>
-          <span class="number">{iteration}</span> {at && timeOf(at)} {text}
+          <span class="number">{iteration}</span> {timeOf(at)} {!(isOpen && isAnswered(run)) && gist}
         </summary>
-        {isOpen && (
-          <div class="body">
-            {change && <pre>{isDiff ? coloured(change) : change}</pre>}
-            {answer && (isReply ? <Markdown text={answer} /> : <pre>{answer}</pre>)}
-            {usage && usage.requests > 0 && <p class="facts">{describeTotals(w, usage)}</p>}
-          </div>
-        )}
+        {isOpen && <Body run={run} />}
       </details>
     </li>
   );
+}
+
+/** What the loop saw comes last: it is known only when the run ends, and must not push the answer down then. */
+function Body({ run }: { run: Run }) {
+  const { steps = [], answer, change, isDiff, usage } = run;
+  const hasAsked = usage !== undefined && usage.requests > 0;
+  const ending: Step[] = answer ? [{ kind: isAnswered(run) ? "reply" : "output", text: answer }] : [];
+  return (
+    <div class="body">
+      {[...steps, ...ending].map(stepOf)}
+      {change && <pre>{isDiff ? coloured(change) : change}</pre>}
+      {hasAsked && <p class="facts">{describeTotals(w, usage)}</p>}
+    </div>
+  );
+}
+
+function stepOf(step: Step) {
+  if (step.kind === "call") return <p class="facts">{describeStep(w, step)}</p>;
+  return step.kind === "reply" ? <Markdown text={step.text} /> : <pre>{step.text}</pre>;
 }
 
 const coloured = (diff: string) =>

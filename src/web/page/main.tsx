@@ -1,12 +1,14 @@
 import { type FunctionComponent, render } from "preact";
 import { useState } from "preact/hooks";
 import type { FillModule, Slot } from "../../api.js";
+import { formatTime } from "../../system/time/duration.js";
 import type { View } from "../view.js";
 import { call } from "./api.js";
 import { drawAttention, mayAskToNotify } from "./attention.js";
 import { StartControls } from "./form.js";
 import { Rows } from "./rows.js";
 import { Place } from "./slot.js";
+import { holdStill } from "./still.js";
 import { state, stayConnected, useUpdates } from "./store.js";
 import { chooseWords, w } from "./words.js";
 
@@ -36,7 +38,8 @@ function SlotView({ name }: { name: Slot }) {
 function Page() {
   useUpdates();
   const [mayAsk, setMayAsk] = useState(mayAskToNotify);
-  const { connection } = state;
+  const { connection, heardAt } = state;
+  const hasLoops = state.view.loops.length > 0;
   const ask = () => Notification.requestPermission().then(() => setMayAsk(mayAskToNotify()));
   return (
     <main>
@@ -56,9 +59,14 @@ function Page() {
           </button>
         )}
       </header>
-      <div role="status">{connection !== "live" && <p class="empty">{w.panel.connection[connection]}</p>}</div>
-      {/* Hidden rather than removed, so that a half-filled form outlives a reconnection. */}
-      <section aria-labelledby="loops" hidden={connection !== "live"}>
+      <div role="status">
+        {connection !== "live" && (
+          <p>
+            {w.panel.connection[connection]} {heardAt && hasLoops && w.panel.asOf(formatTime(heardAt))}
+          </p>
+        )}
+      </div>
+      <section aria-labelledby="loops" data-connection={connection} hidden={!heardAt}>
         <h2 id="loops">{w.panel.loops}</h2>
         <div class="slots">
           <SlotView name="loop.items" />
@@ -71,8 +79,9 @@ function Page() {
 
 const firstView = await call<View>("view").catch(() => undefined);
 await chooseWords(firstView?.language);
+holdStill();
 render(<Page />, document.body);
 drawAttention();
 // The address of a new session on the same port differs only in its token, so the browser would not load it.
 addEventListener("hashchange", () => location.reload());
-void stayConnected();
+stayConnected();

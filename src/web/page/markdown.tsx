@@ -25,13 +25,21 @@ function linesOf(pieces: Piece[]): Piece[][] {
   let line: Piece[] = [];
   for (const piece of pieces) {
     const isBreak = piece.kind === "text" && piece.text === "\n";
-    if (!isBreak) line.push(piece);
+    if (!isBreak) append(line, piece);
     if (isBreak || piece.kind === "table") {
       lines.push(line);
       line = [];
     }
   }
   return line.length > 0 ? [...lines, line] : lines;
+}
+
+/** The reader cuts a text at each character that might have been a mark, also inside an address. */
+function append(line: Piece[], piece: Piece): void {
+  const last = line.at(-1);
+  const goesOn = last?.kind === "text" && piece.kind === "text" && last.looks.join() === piece.looks.join();
+  if (goesOn) last.text += piece.text;
+  else line.push(piece);
 }
 
 function lineOf(pieces: Piece[]): ComponentChild {

@@ -1,35 +1,52 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { completed, describePace, describeWhy, outOf } from "../../messages/loop.js";
-import { describeSubject } from "../../messages/status.js";
-import { describeTotals } from "../../messages/usage.js";
-import { messageOf } from "../../system/failure.js";
-import { formatTime, formatWait, SECOND } from "../../system/time/duration.js";
-import { type Mark, STRIP_LENGTH, type View } from "../view.js";
-import { call } from "./api.js";
-import { History } from "./history.js";
-import { refresh, state, useUpdates } from "./store.js";
+import { SECOND } from "../../system/time/duration.js";
+import type { ShownLoop } from "../view.js";
+import { isInTrouble, Row } from "./row.js";
+import { state, useUpdates } from "./store.js";
 import { w } from "./words.js";
 
-type Loop = View["loops"][number];
-
-const HEIGHTS = { quiet: 4, news: 14, failed: 20 };
+/** Someone who comes back looks for the latest verdicts. */
+const UNFOLDED_ENDED = 3;
+/** Rows do not change places under a pointer that has just moved, or a click might stop the wrong loop. */
+const AIMING_MS = 1500;
 
 export function Rows() {
   useUpdates();
-  const [, setNow] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), SECOND / 2);
-    return () => clearInterval(timer);
-  }, []);
-  const { loops } = state.view;
-  if (loops.length > 0)
-    return (
-      <ul class="rows">
-        {loops.map((loop) => (
-          <Row key={loop.id} loop={loop} />
+  useClock();
+  const [opened, setOpened] = useState<number[]>([]);
+  const [isUnfolded, setUnfolded] = useState(false);
+  const aimedAt = useRef(-Infinity);
+  const loops = useOrder(opened, performance.now() - aimedAt.current < AIMING_MS);
+  if (loops.length === 0) return <NoLoops />;
+
+  const isOpen = ({ id }: ShownLoop) => opened.includes(id);
+  const toggle = ({ id }: ShownLoop) =>
+    setOpened(opened.includes(id) ? opened.filter((other) => other !== id) : [...opened, id]);
+  const ended = loops.filter((loop) => loop.state === "ended").sort(byUrgency);
+  // Every loop ends with the session, and none of them is old news.
+  const older = state.connection === "ended" ? [] : ended.slice(UNFOLDED_ENDED).filter((loop) => !isOpen(loop));
+  const shown = isUnfolded ? loops : loops.filter((loop) => !older.includes(loop));
+  const aim = () => {
+    aimedAt.current = performance.now();
+  };
+  return (
+    <>
+      <ul class="rows" onPointerMove={aim}>
+        {shown.map((loop) => (
+          <Row key={loop.id} loop={loop} isOpen={isOpen(loop)} onToggle={() => toggle(loop)} />
         ))}
       </ul>
-    );
+      {older.length > 0 && (
+        <button type="button" class="fold" aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
+          {w.panel.endedBefore(older.length, older.filter(hasGoneWrong).length)}
+        </button>
+      )}
+    </>
+  );
+}
+
+function NoLoops() {
+  if (state.connection !== "live") return null;
   return (
     <div class="empty">
       <p>{w.panel.empty}</p>
@@ -38,114 +55,32 @@ export function Rows() {
   );
 }
 
-function Row({ loop }: { loop: Loop }) {
-  const { id, last } = loop;
-  const why = describeState(loop);
-  const [isOpen, setOpen] = useState(false);
-  const [problem, setProblem] = useState("");
-  const toggle = useRef<HTMLButtonElement>(null);
-  const isPaused = loop.state === "paused";
-  useEffect(() => setProblem(""), [isPaused]);
-  const isLive = loop.state !== "ended";
-  const isFailing = isLive && loop.strip.at(-1) === "failed";
-
-  const button = (action: "stop" | "pause" | "resume" | "run") => {
-    const act = async () => {
-      // The button is about to go, and the keyboard's place with it.
-      if (action === "stop") toggle.current?.focus();
-      const remark = await call<Loop>(`loops/${id}/${action}`, {}).then(
-        (info) => (action === "pause" && info.state === "running" ? w.willPause(id) : ""),
-        messageOf,
-      );
-      setProblem(remark);
-      void refresh();
-    };
-    const label = w.panel.actions[action];
-    return (
-      <button
-        type="button"
-        class={action}
-        aria-label={`${label} #${id}`}
-        disabled={action === "run" && isPaused}
-        onClick={act}
-      >
-        {label}
-      </button>
-    );
-  };
-  return (
-    <li class={`row ${loop.state} ${isFailing ? "failing" : ""}`} data-loop={id}>
-      <div class="head">
-        <h3>
-          <button type="button" ref={toggle} aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-            <span class="id">#{id}</span> {describeSubject(loop, 200)}
-          </button>
-        </h3>
-        <span class="state">{isFailing && !isPaused ? w.panel.failing : w.states[loop.state]}</span>
-      </div>
-      <p class="facts">{describeFacts(loop)}</p>
-      {why && <p class="why">{why}</p>}
-      {last && (
-        <p class={`last ${last.result}`}>
-          <time dateTime={last.at}>{formatTime(new Date(last.at))}</time> {last.text}
-        </p>
-      )}
-      {(isOpen || isLive) && (
-        <div class="foot">
-          <Strip marks={loop.strip} />
-          {isLive && (
-            <div class="actions">
-              {button("run")}
-              {button(isPaused ? "resume" : "pause")}
-              {button("stop")}
-            </div>
-          )}
-        </div>
-      )}
-      {problem && isLive && (
-        <p class="why" role="alert">
-          {problem}
-        </p>
-      )}
-      {isOpen && <History id={id} line={loop.line} ticks={completed(loop)} isRunning={loop.state === "running"} />}
-    </li>
-  );
+/** For the countdowns. */
+function useClock(): void {
+  const [, setNow] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), SECOND / 2);
+    return () => clearInterval(timer);
+  }, []);
 }
 
-function describeFacts(loop: Loop): string {
-  const { nextAt, usage, failed } = loop;
-  const wait = Date.parse(nextAt ?? "") - Date.now();
-  const countdown = wait > 0 ? w.panel.nextIn(formatWait(wait)) : w.dueNow;
-  const facts = [
-    describePace(w, loop.facts.pace),
-    w.done(outOf(loop)),
-    failed > 0 && w.failed(failed),
-    usage.requests > 0 && describeTotals(w, usage),
-    nextAt && countdown,
-  ];
-  return facts.filter(Boolean).join(" · ");
+/** The session's loops, and those that it has forgotten while they were open here. */
+function useOrder(opened: number[], isHeld: boolean): ShownLoop[] {
+  const before = useRef<ShownLoop[]>([]);
+  // A map keeps each key where it first stood, with its latest value.
+  const known = new Map([...before.current, ...state.view.loops].map((loop) => [loop.id, loop]));
+  const loops = [...known.values()].filter((loop) => state.view.loops.includes(loop) || opened.includes(loop.id));
+  before.current = isHeld ? loops : loops.sort(byUrgency);
+  return before.current;
 }
 
-function describeState({ state, facts }: Loop): string {
-  const why = describeWhy(w, facts);
-  return state === "paused" ? w.panel.pausedBecause(why) : why;
-}
+const hasGoneWrong = ({ facts }: ShownLoop) => facts.verdict === "failed" || facts.verdict === "unmet";
 
-/** Three paths, however many ticks. Height tells the kinds apart, as well as colour. */
-function Strip({ marks }: { marks: Mark[] }) {
-  const bars = (kind: Mark) =>
-    marks.flatMap((mark, at) => (mark === kind ? `M${at * 5} 20h3v-${HEIGHTS[kind]}h-3z` : []));
-  const quiet = bars("quiet");
-  const news = bars("news");
-  const failed = bars("failed");
-  const label = w.panel.strip(quiet.length, news.length, failed.length);
-  return (
-    <svg class="strip" viewBox={`0 0 ${STRIP_LENGTH * 5} 21`} preserveAspectRatio="none" role="img" aria-label={label}>
-      <title>{label}</title>
-      <path class="base" d={`M0 20h${STRIP_LENGTH * 5}v1H0z`} />
-      <path class="quiet" d={quiet.join("")} />
-      <path class="news" d={news.join("")} />
-      <path class="failed" d={failed.join("")} />
-    </svg>
-  );
+/** Those in trouble, the other live ones, and then those that have ended; and of each the newest first. */
+const byUrgency = (a: ShownLoop, b: ShownLoop): number =>
+  groupOf(a) - groupOf(b) || b.facts.endRank - a.facts.endRank || b.id - a.id;
+
+function groupOf(loop: ShownLoop): number {
+  if (loop.state === "ended") return 2;
+  return isInTrouble(loop) ? 0 : 1;
 }

@@ -1,28 +1,23 @@
 import { useEffect, useState } from "preact/hooks";
 import type { PanelEvent, View } from "../view.js";
-import { call, listen, Refusal } from "./api.js";
+import { call, PATIENCE_MS, Refusal } from "./api.js";
+import { Drafts } from "./drafts.js";
+import { type StreamEvent, shareStream } from "./stream.js";
 
 const REFRESH_GAP_MS = 250;
-/** No event tells of a new launcher. */
-const IDLE_REFRESH_MS = 3000;
-const RETRY_MS = 1000;
-const LONGEST_DRAFT = 1 << 16;
+/** No event tells of a new launcher, nor of a loopchat that has been suspended. */
+const IDLE_REFRESH_MS = 2000;
 
-export type Connection = "connecting" | "live" | "reconnecting" | "ended" | "refused";
+export type Connection = "connecting" | "live" | "silent" | "reconnecting" | "ended" | "refused";
 export type PageEvent = PanelEvent | { type: "loops" };
-
-/** An iteration that is still being written. */
-export interface Draft {
-  iteration: number;
-  isReply: boolean;
-  text: string;
-}
 
 /** All that the page knows. Only this file writes it. */
 export const state = {
   connection: "connecting" as Connection,
   view: { loops: [], launchers: [], fills: [] } as View,
-  drafts: new Map<number, Draft>(),
+  /** When the view came. */
+  heardAt: undefined as Date | undefined,
+  drafts: new Drafts(),
 };
 
 const listeners = new Set<(event: PageEvent) => void>();
@@ -45,51 +40,65 @@ export function useUpdates(matters = (event: PageEvent): boolean => event.type =
   }, []);
 }
 
+export function stayConnected(): void {
+  shareStream(onEvent);
+  void refresh();
+  setInterval(refresh, IDLE_REFRESH_MS);
+}
+
 let isRefreshing = false;
 let isStale = false;
+let isStreamDown = false;
 
 /** However many events come, the view is fetched a few times a second. */
 export async function refresh(): Promise<void> {
   isStale = true;
   if (isRefreshing) return;
   isRefreshing = true;
-  while (isStale) {
+  while (isStale && state.connection !== "ended") {
     isStale = false;
-    const view = await call<View>("view").catch(() => undefined);
-    if (view && state.connection !== "ended") {
-      state.view = view;
-      state.connection = "live";
-      publish({ type: "loops" });
-    }
-    await pause(REFRESH_GAP_MS);
+    await fetchView();
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_GAP_MS));
   }
   isRefreshing = false;
 }
 
-function onEvent(event: PanelEvent): void {
-  const loop = "loop" in event ? (event.loop as number) : 0;
-  const draft = state.drafts.get(loop);
-  if (event.type === "session_end") state.connection = "ended";
-  else if (event.type === "iteration_start")
-    state.drafts.set(loop, { iteration: event.iteration, isReply: false, text: "" });
-  else if (draft && (event.type === "reply" || event.type === "output")) {
-    draft.isReply = event.type === "reply";
-    draft.text = (draft.text + event.text).slice(-LONGEST_DRAFT);
-  } else if (event.type === "loop_end") state.drafts.delete(loop);
+async function fetchView(): Promise<void> {
+  const patience = setTimeout(() => report("silent"), PATIENCE_MS);
+  try {
+    const view = await call<View>("view");
+    report(isStreamDown ? "reconnecting" : "live", view);
+  } catch (error) {
+    report(error instanceof Refusal ? "refused" : "reconnecting");
+  }
+  clearTimeout(patience);
+}
+
+function report(connection: Connection, view?: View): void {
+  if (state.connection === "ended") return;
+  state.connection = connection;
+  if (view) {
+    state.view = view;
+    state.heardAt = new Date();
+    state.drafts.forget((id) => isForgotten(id, view));
+  }
+  publish({ type: "loops" });
+}
+
+function onEvent(event: StreamEvent): void {
+  if (event.type === "stream") {
+    isStreamDown = !event.isOpen;
+    // They would have a gap.
+    if (state.connection !== "ended") state.drafts.forget(() => true);
+    void refresh();
+    return;
+  }
+  if (event.type === "session_end") report("ended", event.view);
+  if ("time" in event) state.drafts.follow(event);
   if (/^(loop|iteration|panel)_/.test(event.type)) void refresh();
   publish(event);
 }
 
-export async function stayConnected(): Promise<void> {
-  const hasEnded = () => state.connection === "ended";
-  setInterval(() => state.connection === "live" && refresh(), IDLE_REFRESH_MS);
-  while (!hasEnded()) {
-    const error = await listen(refresh, onEvent).catch((thrown) => thrown);
-    if (!hasEnded()) state.connection = error instanceof Refusal ? "refused" : "reconnecting";
-    state.drafts.clear();
-    publish({ type: "loops" });
-    await pause(RETRY_MS);
-  }
-}
-
-const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+/** One that is newer than the view is not. */
+const isForgotten = (id: number, { loops }: View) =>
+  loops.some((loop) => loop.id > id) && !loops.some((loop) => loop.id === id);

@@ -1,0 +1,47 @@
+import type { SessionEvent, Step } from "../../events/events.js";
+
+const LONGEST_STEP = 1 << 16;
+/** A history is fetched a little after an iteration ends, and by then the next may have begun. */
+const MOST_OF_A_LOOP = 3;
+
+/** What an iteration has written, for as long as no history has it. */
+export interface Draft {
+  iteration: number;
+  startedAt: string;
+  steps: Step[];
+}
+
+export class Drafts {
+  private readonly byLoop = new Map<number, Draft[]>();
+
+  /** Oldest first. */
+  of(loop: number): Draft[] {
+    return this.byLoop.get(loop) ?? [];
+  }
+
+  follow(event: SessionEvent): void {
+    if (event.loop === undefined) return;
+    const drafts = this.of(event.loop);
+    const latest = drafts.at(-1);
+    if (event.type === "iteration_start") {
+      const begun = { iteration: event.iteration, startedAt: event.time, steps: [] };
+      this.byLoop.set(event.loop, [...drafts, begun].slice(-MOST_OF_A_LOOP));
+    } else if (event.type === "iteration_end") {
+      if (event.quiet && latest?.iteration === event.iteration) drafts.pop();
+    } else if (latest) addStep(latest.steps, event);
+  }
+
+  forget(isGone: (loop: number) => boolean): void {
+    for (const loop of this.byLoop.keys()) if (isGone(loop)) this.byLoop.delete(loop);
+  }
+}
+
+function addStep(steps: Step[], event: SessionEvent): void {
+  if (event.type === "tool_end") {
+    steps.push({ kind: "call", text: `${event.name} ${event.subject}`, status: event.status });
+  }
+  if (event.type !== "reply" && event.type !== "output") return;
+  const last = steps.at(-1);
+  if (last?.kind === event.type) last.text = (last.text + event.text).slice(-LONGEST_STEP);
+  else steps.push({ kind: event.type, text: event.text });
+}

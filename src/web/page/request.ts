@@ -1,0 +1,36 @@
+import { useState } from "preact/hooks";
+import { Failure, messageOf } from "../../system/failure.js";
+import { PATIENCE_MS, Refusal } from "./api.js";
+import { w } from "./words.js";
+
+export interface Problem {
+  text: string;
+  /** The part of a /loop line that is at fault. */
+  about?: string;
+}
+
+/** What a click asks of loopchat. One that is slow is not given up, since a suspended loopchat would still carry it out. */
+export function useRequest() {
+  const [problem, setProblem] = useState<Problem>();
+
+  /** Resolves with whether it was done. */
+  async function send(request: () => Promise<unknown>): Promise<boolean> {
+    const patience = setTimeout(() => setProblem({ text: w.panel.noAnswerYet }), PATIENCE_MS);
+    try {
+      await request();
+      setProblem(undefined);
+      return true;
+    } catch (error) {
+      setProblem(problemOf(error));
+      return false;
+    } finally {
+      clearTimeout(patience);
+    }
+  }
+  return { problem, send, dismiss: () => setProblem(undefined) };
+}
+
+function problemOf(error: unknown): Problem {
+  const [text = ""] = messageOf(error).split("\n");
+  return { text, about: error instanceof Refusal || error instanceof Failure ? error.about : undefined };
+}

@@ -1,0 +1,76 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { LoopInfo, LoopRun } from "../../events/events.js";
+import { completed } from "../../messages/loop.js";
+import { call } from "./api.js";
+import { state } from "./store.js";
+
+const NEWEST_KEPT = 201;
+
+/** A row of a history, or an iteration that is not in it yet and has no `result`. */
+export type Run = Pick<LoopRun, "iteration" | "at"> & Partial<LoopRun> & { key: string };
+
+interface Fetched {
+  runs: LoopRun[];
+  /** Under --state, a history's numbers go on from earlier runs, and those of events do not. */
+  earlierTicks: number;
+  version: string;
+}
+
+/** A loop's runs, oldest first. One fetch is under way at a time, and one that fails is tried with the next view. */
+export function useRuns(loop: LoopInfo, keptThrough: number): { runs: Run[] | undefined; hasFailed: boolean } {
+  const [known, setKnown] = useState<Fetched>();
+  const [hasFailed, setFailed] = useState(false);
+  const isFetching = useRef(false);
+  const kept = useRef(keptThrough);
+  kept.current = keptThrough;
+  const version = `${completed(loop)} ${loop.last?.at}`;
+
+  async function fetchRuns(): Promise<void> {
+    // The last row may have grown.
+    const from = known?.runs.at(-1)?.iteration ?? 0;
+    const older = known?.runs.filter(({ iteration }) => iteration < from) ?? [];
+    isFetching.current = true;
+    const answer = await call<LoopInfo & { history: LoopRun[] }>(`loops/${loop.id}?from=${from}`).catch(() => {});
+    isFetching.current = false;
+    setFailed(!answer);
+    if (!answer) return;
+    const runs = trimmed([...older, ...answer.history], kept.current);
+    setKnown({ runs, earlierTicks: ticksIn(runs) - completed(answer), version });
+  }
+
+  useEffect(() => {
+    const isBehind = known?.version !== version;
+    if (isBehind && !isFetching.current && state.connection !== "ended") void fetchRuns();
+  }, [state.view, known]);
+  return { runs: known && withKeys([...known.runs, ...draftsAfter(known, loop.id)]), hasFailed };
+}
+
+const trimmed = (runs: LoopRun[], keptThrough: number) =>
+  runs.filter(({ iteration }, index) => iteration <= keptThrough || index >= runs.length - NEWEST_KEPT);
+
+// An iteration that was interrupted leaves its number to the next.
+
+function ticksIn(runs: LoopRun[]): number {
+  const last = runs.at(-1);
+  if (!last) return 0;
+  return last.iteration - 1 + (last.result === "cancelled" ? 0 : last.ticks);
+}
+
+function withKeys(runs: Omit<Run, "key">[]): Run[] {
+  let attempt = 0;
+  return runs.map((run, index) => {
+    attempt = runs[index - 1]?.iteration === run.iteration ? attempt + 1 : 0;
+    return { ...run, key: `${run.iteration}.${attempt}` };
+  });
+}
+
+/** One gets a row only once it has something to show, as most end up in the quiet row before them. */
+function draftsAfter({ runs, earlierTicks }: Fetched, id: number) {
+  const knownUntil = runs.at(-1)?.lastAt ?? "";
+  const drafts = state.drafts.of(id).filter(({ startedAt, steps }) => startedAt > knownUntil && steps.length > 0);
+  return drafts.map(({ iteration, startedAt, steps }) => ({
+    iteration: earlierTicks + iteration,
+    at: startedAt,
+    steps,
+  }));
+}

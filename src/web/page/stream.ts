@@ -1,0 +1,31 @@
+import type { PanelEvent } from "../view.js";
+import { listen, token } from "./api.js";
+
+const RETRY_MS = 1000;
+
+export type StreamEvent = PanelEvent | { type: "stream"; isOpen: boolean };
+
+/** A browser gives an address only six connections, so one tab holds the stream and passes it on to the others. */
+export function shareStream(onEvent: (event: StreamEvent) => void): void {
+  const name = `events ${token}`;
+  const tabs = new BroadcastChannel(name);
+  let hasEnded = false;
+  const hear = (event: StreamEvent) => {
+    hasEnded ||= event.type === "session_end";
+    onEvent(event);
+  };
+  const tell = (event: StreamEvent) => {
+    tabs.postMessage(event);
+    hear(event);
+  };
+  tabs.onmessage = ({ data }) => hear(data);
+
+  // The lock goes to the next tab when this one closes.
+  void navigator.locks.request(name, async () => {
+    while (!hasEnded) {
+      await listen(() => tell({ type: "stream", isOpen: true }), tell).catch(() => {});
+      tell({ type: "stream", isOpen: false });
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  });
+}

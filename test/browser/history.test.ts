@@ -1,0 +1,128 @@
+import { expect, test } from "vitest";
+import { open, watchPlace } from "../support/browser.ts";
+import { MARKDOWN_CASES } from "../support/markdown.ts";
+import { chunk, hang, reply, stream } from "../support/server.ts";
+
+const GROWING = "'echo x >> n; wc -l < n'";
+const openedNumbers = (row) => row.locator("details[open] .number").allInnerTexts();
+
+test("an open iteration does not move while its loop ticks", async () => {
+  const t = await open();
+  await t.run("/loop --bg 400ms --for 1h /run sleep 0.3; echo healthy");
+  await t.press("echo healthy");
+  const movement = await watchPlace(t.row(1).locator("details[open]"));
+  await t.shows(t.row(1), /the same again ×[4-9]/);
+  expect(await movement()).toBe(0);
+});
+
+test("later answers neither open by themselves nor move the open one, and 200 more do not remove it", async () => {
+  const handlers = Array.from({ length: 230 }, (_, index) => reply(`answer ${index} ${"word ".repeat(index % 40)}`));
+  const t = await open(handlers);
+  await t.run(`/loop --bg 1h --for 1d --budget 1m --watch ${GROWING} how?`);
+  await t.seen("loop_wait");
+  await t.press("how?");
+  const movement = await watchPlace(t.row(1).locator("details[open]"));
+  for (let count = 2; count <= 230; count++) {
+    await t.session.loops.run(1);
+    await t.seen("iteration_end", count);
+    // The session keeps 100 rows, and the page has to see each.
+    if (count % 90 === 0 || count === 230) await t.shows(t.row(1).locator("summary").last(), `answer ${count - 1}`);
+  }
+  expect({ movement: await movement(), opened: await openedNumbers(t.row(1)) }).toEqual({ movement: 0, opened: ["1"] });
+  expect(await t.row(1).locator("details").count()).toBe(202);
+});
+
+test("nor does it move when rows come and go above it, or when its own loop ends and is forgotten", async () => {
+  const { page, ...t } = await open();
+  await t.run("/loop --bg 1h /run echo mine");
+  await t.run("/loop --bg 1h /status");
+  await t.row(2).waitFor();
+  await t.row(1).getByRole("button", { name: "echo mine" }).press("Enter");
+  const movement = await watchPlace(t.row(1).locator("details[open]"));
+
+  await t.run("/loop stop 2");
+  await t.shows(page.locator(".row").last(), /#2/);
+  for (let count = 0; count < 8; count++) await t.run("/loop --bg 1h /status");
+  await t.shows(page.locator(".row").first(), /#10/);
+  await t.run("/loop stop 1");
+  for (let count = 0; count < 22; count++) await t.run("/loop 1s --count 1 /status");
+  await t.row(32).waitFor();
+  expect(t.session.loops.list({ ended: true }).map(({ id }) => id)).not.toContain(1);
+  expect(await movement()).toBe(0);
+});
+
+test("a long history shows its last rows, with the latest news open, and the rest when asked", async () => {
+  const t = await open();
+  await t.run("/loop 1ms --count 25 /run echo x >> n; wc -l < n");
+  await t.press("wc -l");
+  await expect.poll(() => openedNumbers(t.row(1))).toEqual(["25"]);
+  expect(await t.row(1).locator("details").count()).toBe(10);
+  await t.press("Show 15 earlier");
+  await expect.poll(() => t.row(1).locator("details").count()).toBe(25);
+});
+
+test("a history comes though each fetch takes longer than the interval", async () => {
+  const { page, ...t } = await open();
+  await page.route("**/api/loops/1?*", async (route) => {
+    await t.seen("iteration_end", t.of("iteration_end").length + 6);
+    await route.continue();
+  });
+  await t.run("/loop --bg 100ms --for 1h /run echo healthy");
+  await t.press("echo healthy");
+  await t.shows(t.row(1).locator("pre"), "healthy");
+});
+
+test("a fetch that fails is said to have, and is tried again though nothing ticks", async () => {
+  const { page, ...t } = await open();
+  await page.route("**/api/loops/1?*", (route) => route.abort());
+  await t.run("/loop 1s --count 1 /run echo healthy");
+  await t.press("echo healthy");
+  await t.shows(t.row(1), /could not be fetched/);
+  await page.unrouteAll();
+  await t.shows(t.row(1).locator("pre"), "healthy");
+});
+
+test("Stop during an answer keeps its text, with the tool call and what was written before that", async () => {
+  const call = { index: 0, id: "call_1", function: { name: "run_command", arguments: '{"command":"ls"}' } };
+  const first = stream(chunk({ content: "Let me look." }), chunk({ tool_calls: [call] }, "tool_calls"));
+  const { page, ...t } = await open([first, hang(chunk({ content: "So far so good" }))]);
+  const whole = /Let me look\.\s+● run_command ls → denied\s+So far so good/;
+  await t.run("/loop --bg 1h check");
+  await t.press("check");
+  await t.shows(t.row(1).locator(".body"), whole);
+  await t.press("Stop #1");
+  await t.shows(t.row(1).locator("details[open] summary"), /interrupted/);
+  await page.reload();
+  await t.press("check");
+  await t.shows(t.row(1).locator(".body"), whole);
+});
+
+test("the page shows each of the terminal's cases of Markdown with the same characters", async () => {
+  const t = await open(MARKDOWN_CASES.map(([text]) => reply(text)));
+  await t.run(`/loop 1ms --count ${MARKDOWN_CASES.length} --context fresh check`);
+  await t.press("check");
+  await t.press(/Show \d+ earlier/);
+  await t
+    .row(1)
+    .locator("details")
+    .evaluateAll((all) => all.map((details) => Object.assign(details, { open: true })));
+  const answers = t.row(1).locator(".markdown");
+  await expect.poll(() => answers.count()).toBe(MARKDOWN_CASES.length);
+
+  // A table has borders in place of a rule.
+  const linesOf = (text) =>
+    text
+      .split("\n")
+      .map((line) => line.replace(/\s+/g, " ").trim())
+      .filter((line) => !/^[─ ]*$/.test(line));
+  const onTerminal = MARKDOWN_CASES.map(([text, shown = text]) => shown.replace(/<\/?(bold|italic|cyan|dim)>/g, ""));
+  expect((await answers.allInnerTexts()).map(linesOf)).toEqual(onTerminal.map(linesOf));
+});
+
+test("a bare address is a link, without the punctuation around it", async () => {
+  const t = await open([reply("See https://a.example/x_(y), or (https://b.example/z). `https://c.example`")]);
+  await t.run("/loop 1s --count 1 check");
+  await t.press("check");
+  const links = t.row(1).getByRole("link");
+  await expect.poll(() => links.allInnerTexts()).toEqual(["https://a.example/x_(y)", "https://b.example/z"]);
+});

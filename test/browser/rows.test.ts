@@ -1,0 +1,213 @@
+import { expect, onTestFinished, test } from "vitest";
+import { open, visit } from "../support/browser.ts";
+import { program } from "../support/program.ts";
+import { callTool, heldReply, refuse } from "../support/server.ts";
+
+const PHONE = { viewport: { width: 375, height: 800 } };
+const order = (page) => page.locator("[data-loop]").evaluateAll((rows) => rows.map((row) => Number(row.dataset.loop)));
+const colourOf = (locator) => locator.evaluate((element) => getComputedStyle(element).color);
+const recordNotifications = (page) =>
+  page.evaluate(() => {
+    window.raised = [];
+    function raise(_, { body }) {
+      window.raised.push(body);
+    }
+    window.Notification = Object.assign(raise, { permission: "granted" });
+  });
+
+test("a pause that is still to come outlives a reload, and either side can withdraw it", async () => {
+  const { page, ...t } = await open([heldReply()]);
+  await t.run("/loop --bg 1h check");
+  await t.seen("reply");
+  await t.press("Pause #1");
+  await t.shows(t.row(1), /pauses when this run ends/);
+  await t.run("/loop resume");
+  await expect.poll(() => t.row(1).innerText()).not.toContain("pauses");
+
+  await t.run("/loop pause");
+  await page.reload();
+  await t.shows(t.row(1), /pauses when this run ends/);
+  await t.press("Resume #1");
+  await expect.poll(() => t.session.loops.list()[0].facts.isPausing).toBe(false);
+});
+
+test("a row says what its loop waits for, and a last run names no next", async () => {
+  const handlers = [callTool("run_command", { command: "true" }), refuse(429, {}, { "retry-after": "50" })];
+  const t = await open(handlers, {}, {}, { ask: (_, signal) => new Promise((end) => (signal.onabort = () => end())) });
+  await t.run("/loop --bg 1s --count 1 first");
+  await t.shows(t.row(1), /waits for your approval in the terminal/);
+  expect(await t.row(1).innerText()).not.toMatch(/next in|due now|Run now/);
+  await t.run("/loop --bg 1h second");
+  await t.shows(t.row(2), /next in \d+s\s+waits to try the endpoint again/);
+});
+
+test("a loop that lets another turn go first says so", async () => {
+  const t = await open([heldReply()]);
+  t.run("typed");
+  await t.seen("reply");
+  await t.run("/loop --bg 1h check");
+  await t.shows(t.row(1), /waits for its turn at the model/);
+});
+
+test("an error is red only while it lasts, and each verdict has its own words and colour", async () => {
+  const t = await open();
+  await t.run("/loop --bg 1h --watch 'if [ -e broken ]; then no-such-program; fi'");
+  await t.seen("loop_wait");
+  for (const line of ["/run touch broken", "/loop run"]) await t.run(line);
+  await t.shows(t.row(1), /failing/);
+  const red = await colourOf(t.row(1).locator(".last"));
+  for (const line of ["/run rm broken", "/loop run"]) await t.run(line);
+  await t.shows(t.row(1), /waiting.*Recovered from: .*not found/s);
+  expect(await colourOf(t.row(1).locator(".last"))).not.toBe(red);
+
+  const verdicts = { "--until ok": "succeeded", "--fail-on ok": "failed", "--until no": "condition not met" };
+  const colours = new Set();
+  for (const [index, [option, words]] of Object.entries(verdicts).entries()) {
+    await t.run(`/loop 1s --count 1 ${option} /run echo ok`);
+    await t.shows(t.row(index + 2).locator(".state"), `ended · ${words}`);
+    colours.add(await colourOf(t.row(index + 2).locator(".state")));
+  }
+  expect(colours.size).toBe(3);
+});
+
+test("in a German browser, an exit status and a notification are German", async () => {
+  const { page, ...t } = await open([], { locale: "de" });
+  await recordNotifications(page);
+  await t.run("/loop 1s --count 1 --notify /run false");
+  await t.press("/run false");
+  await t.shows(t.row(1).locator("summary"), /Exit-Status 1/);
+  await t.shows(t.row(1).locator(".last"), /Exit-Status 1/);
+  expect(await page.evaluate(() => window.raised)).toEqual([expect.stringMatching(/^Exit-Status 1 · Schleife/)]);
+});
+
+test("when the session ends, its rows stay with their verdicts, marked as past", async () => {
+  const { page, ...t } = await open();
+  for (let count = 0; count < 4; count++) await t.run("/loop --bg 1h /status");
+  await t.run("/loop 1s --fail-on bad /run echo bad");
+  await t.session.dispose();
+  await t.shows(page.getByRole("status"), /session ended.*how things stood at \d/);
+  await t.shows(t.row(5), /ended · failed.*--fail-on matched "bad"/s);
+  expect(await order(page)).toHaveLength(5);
+  expect(await page.getByRole("button", { name: /Stop|Start/ }).count()).toBe(0);
+  await t.press("echo bad");
+  await t.shows(t.row(5), /history went with the session/);
+});
+
+test("a loopchat that cannot be reached shows as such, and so does a click on it", async () => {
+  const { page, ...t } = await open();
+  await t.run("/loop --bg 1h /status");
+  await t.shows(t.row(1), /next in/);
+  await page.route("**/api/**", (route) => route.abort());
+  await t.shows(page.getByRole("status"), /Reconnecting.*how things stood/);
+  await t.press("Stop #1");
+  await t.shows(t.row(1).getByRole("alert"), "loopchat could not be reached.");
+  expect(await t.row(1).innerText()).not.toContain("next in");
+  await page.unrouteAll();
+  await t.shows(t.row(1), /next in/);
+});
+
+test("a page whose events do not come says so, though its other requests work", async () => {
+  const { page, ...t } = await open();
+  await page.route("**/api/events", (route) => route.abort());
+  await page.reload();
+  await t.shows(page.getByRole("status"), /Reconnecting/);
+  await page.unrouteAll();
+  await t.shows(page.getByRole("status"), /^$/);
+});
+
+test("a suspended loopchat shows as such, and carries out a click when it wakes", async () => {
+  const { child, seen } = (await program()).start(["--web", "/loop --bg 1h /status"]);
+  onTestFinished(() => child.kill("SIGCONT"));
+  await expect.poll(() => seen.stderr).toMatch(/token=\w+/);
+  const { page, ...t } = await visit(/http\S+/.exec(seen.stderr)[0]);
+  await t.shows(t.row(1), /1\/10 done/);
+  child.kill("SIGSTOP");
+  await t.press("Run now #1");
+  await t.shows(page.getByRole("status"), /may be suspended/);
+  await t.shows(t.row(1).getByRole("alert"), /No answer yet/);
+  child.kill("SIGCONT");
+  await t.shows(t.row(1), /2\/10 done/);
+  expect(await page.getByRole("alert").count()).toBe(0);
+});
+
+test("eight tabs share one stream, which outlives the tab that held it", async () => {
+  const { page, context, ...t } = await open();
+  const tabs = [];
+  for (let count = 0; count < 7; count++) {
+    tabs.push(await context.newPage());
+    await tabs.at(-1).goto(t.address);
+  }
+  const last = tabs.at(-1);
+  await last.locator("div.empty").waitFor();
+  await recordNotifications(last);
+  const handedOver = context.waitForEvent("response", (response) => response.url().endsWith("/api/events"));
+  await page.close();
+  await handedOver;
+  await t.run("/loop 1s --count 1 --notify /run echo hi");
+  await expect.poll(() => last.evaluate(() => window.raised)).toEqual([expect.stringMatching(/^hi · /)]);
+  await t.shows(last.locator('[data-loop="1"]'), /succeeded/);
+});
+
+test("loops in trouble come first, then the other live ones, newest first, and old ended ones fold away", async () => {
+  const { page, ...t } = await open();
+  await t.run("/loop --bg 1h --watch no-such-program");
+  await t.run("/loop --bg 1h /status");
+  for (let count = 0; count < 12; count++) await t.run(`/loop 1s --count 1 /run exit ${count === 0 ? 1 : 0}`);
+  await t.run("/loop --bg 1h /status");
+  await t.run("/loop --bg 1h /status");
+  await t.run("/loop stop 2");
+  await expect.poll(() => order(page)).toEqual([1, 16, 15, 2, 14, 13]);
+  await t.press("Ended before: 10, of which 1 failed or unmet");
+  await expect.poll(async () => (await order(page)).length).toBe(16);
+});
+
+test("rows do not change places under a moving pointer", async () => {
+  const { page, ...t } = await open();
+  await page.evaluate(() => Object.assign(performance, { now: () => 0 }));
+  await t.run("/loop --bg 1h /status");
+  await t.row(1).hover();
+  await t.run("/loop --bg 1h /status");
+  await expect.poll(() => order(page)).toEqual([1, 2]);
+  await page.evaluate(() => Object.assign(performance, { now: () => 60_000 }));
+  await expect.poll(() => order(page)).toEqual([2, 1]);
+});
+
+test("Run now is offered neither for a launcher's loop nor for a paused one, and a double click pauses", async () => {
+  const { page, ...t } = await open();
+  t.session.launchers.register({ id: "a", source: "a", label: "a", launch: () => ({ instanceId: "1", stop() {} }) });
+  await t.run("/loops launch a");
+  await t.run("/loop --bg 1h /status");
+  await page.getByRole("button", { name: "Pause #2" }).click();
+  await page.getByRole("button", { name: "Resume #2" }).dispatchEvent("click", { detail: 2 });
+  await t.press("Pause #1");
+  await t.press("Resume #1");
+  await t.shows(t.row(1), /waiting/);
+  expect(t.session.loops.list()[1].state).toBe("paused");
+  expect(await page.getByRole("button", { name: "Run now" }).count()).toBe(0);
+});
+
+test("the focus stays in a row whose button goes, or that moves, whoever caused it", async () => {
+  const { page, ...t } = await open();
+  for (let count = 0; count < 3; count++) await t.run("/loop --bg 1h /status");
+  const focusedRow = () => page.evaluate(() => document.activeElement.closest(".row")?.dataset.loop);
+  await page.getByRole("button", { name: "Run now #3" }).focus();
+  await t.run("/loop pause 3");
+  await t.shows(t.row(3), /paused/);
+  expect(await focusedRow()).toBe("3");
+  await page.getByRole("button", { name: "Stop #3" }).press("Enter");
+  await expect.poll(() => order(page)).toEqual([2, 1, 3]);
+  expect(await focusedRow()).toBe("3");
+});
+
+test("at 375 px no text of a row is cut", async () => {
+  const { page, ...t } = await open([], PHONE);
+  t.write("pods", "worker-58c7d4f6b-9qzt7   1/1     Running   0\n");
+  await t.run(`/loop --bg 1ms --for 1h --watch 'cat pods # ${"long ".repeat(40)}' how are the pods?`);
+  await t.seen("iteration_end", 3);
+  await t.press("how are the pods?");
+  await t.shows(t.row(1).locator("li.quiet"), /until/);
+  const cut = await page
+    .locator(".row *:not(svg, svg *)")
+    .evaluateAll((all) => all.filter((each) => each.scrollWidth > each.clientWidth + 1 && each.clientWidth > 0));
+  expect(cut).toEqual([]);
+});
