@@ -30,7 +30,7 @@ function complain(text) {
 function isAllowed(file, target, isType) {
   const [from, to] = [layerOf(file), layerOf(target)];
   if (from === to) return true;
-  if (to === "markdown") return from === "terminal" || from === "web";
+  if (to === "markdown") return ["terminal", "web", "loop"].includes(from);
   if (from === "terminal")
     return to === "system" || (isType && ["events/events.ts", "messages/en.ts"].includes(target));
   // The panel knows a session only by its public face. Its form writes a line with the parser's own functions.

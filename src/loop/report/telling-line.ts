@@ -1,9 +1,10 @@
 import type { Gist } from "../../events/facts.js";
+import type { Piece } from "../../markdown/pieces.js";
+import { MarkdownReader } from "../../markdown/reader.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { sharedEnds } from "../../system/text/shared-ends.js";
 import type { Tick } from "../tick.js";
 
-const MARKDOWN_MARKS = /\*\*(\S[^*\n]*)\*\*|`([^`\n]+)`|\[([^\]\n]{1,200})\]\(https?:[^)\s]*\)|^(?:#+|[-*]) /gm;
 const BAD_LEVEL = /\b(ERROR|FATAL|PANIC)\b/;
 const LONGEST = 200;
 /** Of what two long lines share, this much shows before their difference. */
@@ -40,8 +41,18 @@ function headlineOfDiff(changed: string): string {
 
 /** A reply's words, without its marks, and without its tables if it has anything else. */
 function wordsOf(reply: string): string {
-  const prose = reply.replace(/^ *(\||```).*/gm, "").trim() || reply;
-  return oneLine(prose.replace(MARKDOWN_MARKS, "$1$2$3"), LONGEST);
+  const reader = new MarkdownReader();
+  const pieces = [...reader.push(reply), ...reader.end()];
+  const prose = textIn(pieces).replace(/^\s*• /gm, "");
+  return oneLine(prose.trim() || reply, LONGEST);
+}
+
+const textIn = (pieces: Piece[]): string => pieces.map(textOfPiece).join("");
+
+function textOfPiece(piece: Piece): string {
+  if (piece.kind === "link") return textIn(piece.label) || piece.href;
+  // What is faint is only drawn: a rule, a quote's bar, the name of a block's language.
+  return piece.kind === "text" && !piece.looks.includes("faint") ? piece.text : "";
 }
 
 function lineOfChange(change: string, isDiff = false): string | undefined {

@@ -191,3 +191,9 @@ test("the output of a command that was stopped is in the history, within the lim
   const [{ steps }] = t.session.loops.history(1);
   expect(steps).toEqual([{ kind: "output", text: expect.stringMatching(/^1\n.*left out.*100000\n$/s) }]);
 });
+
+test("the telling line of an answer drops its marks, and no character that only looks like one", async () => {
+  const t = await chat([reply("**Slow**: x**2 + y**2 in [the guide](docs/a.md)")]);
+  await t.run("/loop 1s --count 1 check");
+  expect(t.session.loops.history(1)[0].text).toBe("Slow: x**2 + y**2 in the guide");
+});
