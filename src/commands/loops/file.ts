@@ -2,7 +2,11 @@ import { existsSync, readFileSync, realpathSync, renameSync, statSync, writeFile
 import { done, notify, say } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { LoopSpec } from "../../events/terms.js";
+import { isByUser } from "../../loop/endings/meanings.js";
+import type { Loop } from "../../loop/loop.js";
+import type { Loops } from "../../loop/loops.js";
 import { formatLoopArgs } from "../../loop/parse/format.js";
+import { parseLoopArgs } from "../../loop/parse/line.js";
 import type { Plan } from "../../loop/plan.js";
 import { messageOf, reasonOf, usageError } from "../../system/failure.js";
 import { resolvePath } from "../../system/folders.js";
@@ -37,63 +41,108 @@ export function argsOf(line: string): string | undefined {
   return typeof decoded === "string" ? decoded : command.args;
 }
 
+/** For each session, and each file that it has loaded or saved: the loop that each line stands for. */
+const loopsOfLines = new WeakMap<Loops, Map<string, Map<string, Loop>>>();
+
+function loopsIn({ loops }: CommandContext, path: string): Map<string, Loop> {
+  const files = loopsOfLines.get(loops) ?? new Map<string, Map<string, Loop>>();
+  const lines = files.get(path) ?? new Map<string, Loop>();
+  loopsOfLines.set(loops, files.set(path, lines));
+  return lines;
+}
+
+/** Writes the live loops, and keeps the lines of the file's own that have ended by themselves. */
 export function saveLoops(ctx: CommandContext, file: string): Outcome {
-  const { settings, wording, redact } = ctx.session;
+  const { wording, redact } = ctx.session;
   const live = ctx.loops.live();
   const savable = live.filter(({ plan }) => plan.schedule.pace.kind !== "launcher");
-  const saved = new Map(savable.map((loop) => [loop, lineOf(loop.plan.spec)]));
-  if (saved.size === 0) throw usageError("there are no loops to save, other than any of launchers");
-  try {
-    const named = resolvePath(file, settings);
-    const path = existsSync(named) ? realpathSync(named) : named;
-    const old = existsSync(path) ? readLinesOf(path).filter((line) => line.trim()) : [];
-    const isOurs = old.length === 0 || old[0] === HEADER || old.some((line) => argsOf(line) !== undefined);
-    if (!isOurs || old.some((line) => !isComment(line) && argsOf(line) === undefined)) {
-      throw new Error("it exists and is not a file of loops");
-    }
-    const lines = [...(old.length > 0 ? old.filter(isComment) : [HEADER]), ...saved.values()];
-    // Through a second file, so that a full disk cannot cost the first.
-    writeFileSync(`${path}.${process.pid}`, redact(`${lines.join("\n")}\n`), {
-      flag: "wx",
-      mode: existsSync(path) ? statSync(path).mode : undefined,
-    });
-    renameSync(`${path}.${process.pid}`, path);
-  } catch (error) {
-    throw usageError(`cannot save to ${file}: ${reasonOf(error)}`);
-  }
+  if (savable.length === 0) throw usageError("there are no loops to save, other than any of launchers");
+  const fresh = savable.map(({ plan }) => redact(lineOf(plan.spec)));
+  const path = orRefuse("save to", file, () => realPathOf(ctx, file));
+  const old = orRefuse("save to", file, () => readOwnFile(path));
+
+  const known = loopsIn(ctx, path);
+  const isStillThere = (line: string) =>
+    live.some((loop) => loop === known.get(line)) || fresh.includes(redact(asSaved(line)));
+  const absent = old.filter((line) => !isComment(line) && !isStillThere(line));
+  const kept = absent.filter((line) => hasEndedByItself(known.get(line)));
+  const comments = old.length > 0 ? old.filter(isComment) : [HEADER];
+  orRefuse("save to", file, () => replaceFile(path, redact(`${[...comments, ...kept, ...fresh].join("\n")}\n`)));
+  for (const [index, loop] of savable.entries()) known.set(fresh[index] as string, loop);
+
+  const warn = (text: string) => notify(ctx, "warning", text);
+  for (const line of absent) if (!kept.includes(line)) warn(`not running, and so no longer in ${file}: ${line}`);
   for (const loop of live) {
-    const line = saved.get(loop);
-    if (line === undefined) notify(ctx, "warning", `loop ${loop.id} is a launcher's, and was not saved`);
-    else if (redact(line) !== line)
-      notify(ctx, "warning", `loop ${loop.id} holds the API key, which was saved as [key]`);
+    const line = lineOf(loop.plan.spec);
+    if (!savable.includes(loop)) warn(`loop ${loop.id} is a launcher's, and was not saved`);
+    else if (redact(line) !== line) warn(`loop ${loop.id} holds the API key, which was saved as [key]`);
   }
-  return say(ctx, wording.saved(saved.size, file));
+  return say(ctx, wording.saved(kept.length + fresh.length, file));
+}
+
+const hasEndedByItself = (loop: Loop | undefined) => loop?.ending !== undefined && !isByUser(loop.ending);
+
+/** A line as `lineOf` would write it. */
+function asSaved(line: string): string {
+  try {
+    return lineOf(parseLoopArgs(argsOf(line) ?? ""));
+  } catch {
+    return line;
+  }
+}
+
+/** Its lines that are not blank. A file of another kind is never written over. */
+function readOwnFile(path: string): string[] {
+  const lines = existsSync(path) ? readLinesOf(path).filter((line) => line.trim()) : [];
+  const isLoop = (line: string) => argsOf(line) !== undefined;
+  const isOurs = lines.length === 0 || lines[0] === HEADER || lines.some(isLoop);
+  if (isOurs && lines.every((line) => isComment(line) || isLoop(line))) return lines;
+  throw new Error("it exists and is not a file of loops");
+}
+
+/** Through a second file, so that a full disk cannot cost the first. */
+function replaceFile(path: string, text: string): void {
+  const mode = existsSync(path) ? statSync(path).mode : undefined;
+  writeFileSync(`${path}.${process.pid}`, text, { flag: "wx", mode });
+  renameSync(`${path}.${process.pid}`, path);
+}
+
+function realPathOf({ session }: CommandContext, file: string): string {
+  const named = resolvePath(file, session.settings);
+  return existsSync(named) ? realpathSync(named) : named;
+}
+
+function orRefuse<T>(verb: string, file: string, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    throw usageError(`cannot ${verb} ${file}: ${reasonOf(error)}`);
+  }
 }
 
 /** Starts none unless it can start all. */
 export async function loadLoops(ctx: CommandContext, file: string): Promise<Outcome> {
-  let lines: string[];
-  try {
-    lines = readLinesOf(resolvePath(file, ctx.session.settings));
-  } catch (error) {
-    throw usageError(`cannot load ${file}: ${reasonOf(error)}`);
-  }
-  const plans: Plan[] = [];
+  const path = orRefuse("load", file, () => realPathOf(ctx, file));
+  const lines = orRefuse("load", file, () => readLinesOf(path));
+  const plans = new Map<Plan, string>();
   for (const [index, line] of lines.entries()) {
     if (!line.trim() || isComment(line)) continue;
     try {
       const args = argsOf(line);
       if (args === undefined) throw new Error(`"${oneLine(line, 40)}" is not a /loop line or a # comment`);
       const plan = await planInBackground(ctx, args);
-      await checkState(ctx, plan, plans);
-      plans.push(plan);
-      ctx.loops.checkRoom(plans.length);
+      await checkState(ctx, plan, [...plans.keys()]);
+      plans.set(plan, line);
+      ctx.loops.checkRoom(plans.size);
     } catch (error) {
       throw usageError(`${file}, line ${index + 1}: ${messageOf(error).split("\n")[0]}\nNo loop was started.`);
     }
   }
-  if (plans.length === 0) throw usageError(`${file} holds no /loop line`);
-  for (const plan of plans) await ctx.loops.startInBackground(ctx, plan);
+  if (plans.size === 0) throw usageError(`${file} holds no /loop line`);
+  for (const [plan, line] of plans) {
+    const loop = await ctx.loops.startInBackground(ctx, plan);
+    loopsIn(ctx, path).set(line, loop);
+  }
   return done();
 }
 

@@ -48,6 +48,25 @@ test("saving writes plain lines, keeps comments, and overwrites no other kind of
   }
 });
 
+test("saving keeps the line of a loop that has ended by itself, and names each line that it drops", async () => {
+  const t = await chat();
+  const lines = ["/loop 1h --count 1 /status", "/loop 2h /status", "/loop 3h --at 'in 1 hour' /status"];
+  t.write("loops", lines.join("\n"));
+  await t.run("/loop load loops");
+  await t.seen("loop_end");
+  await t.run("/loop stop 2");
+  await t.run("/loop --bg 4h /status");
+  t.write("loops", [...lines, "/loop 4h /status", "/loop 5h never loaded"].join("\n"));
+  for (let count = 0; count < 2; count++) await t.run("/loop save loops");
+
+  expect(t.read("loops")).toMatch(/^\/loop 1h --count 1 \/status\n\/loop 3h .*\n\/loop 4h --bg \/status\n$/);
+  expect(t.texts("notice")).toEqual([
+    "not running, and so no longer in loops: /loop 2h /status",
+    "not running, and so no longer in loops: /loop 5h never loaded",
+  ]);
+  expect(t.texts("message").at(-1)).toBe("Saved 3 loop(s) to loops");
+});
+
 test.each([
   ["run tests every 5m", "run tests"],
   ["load test every 1h", "load test"],
