@@ -140,6 +140,24 @@ test("a paste is one message, sent on Enter, and runs no command hidden in it", 
   expect(prompts).toEqual(["/run touch made\n/exit", "/run touch made\nmore", "abc", "one\ntwo"]);
 });
 
+test("Up recalls the text of a paste, which can be edited, and of a long one its first lines", async () => {
+  const p = await program();
+  const term = await p.terminal();
+  const long = "a line of a log\n".repeat(200).trim();
+  term.type(`why ${paste("one\ntwo")}\r`);
+  await term.shows(/tokens.*>$/s);
+  term.type(UP);
+  await term.endsWith("> why one↵two");
+  term.type(`?\r${paste(long)}\r`);
+  await term.shows(/(tokens.*){3}>$/s);
+  term.type(UP);
+  await term.endsWith(/^> a line of a log↵.*log\[paste #3: 150 more lines\]$/);
+  term.type("\r");
+  await p.server.received(4);
+  const prompts = p.server.requests.map(({ messages }) => messages.at(-1).content);
+  expect(prompts).toEqual(["why one\ntwo", "why one\ntwo?", long, long]);
+});
+
 test("history lasts across runs, privately, without lines that start with a space", async () => {
   const p = await program();
   const first = await p.terminal();

@@ -7,7 +7,7 @@ import { decodeText, detectEncoding } from "../../system/text/text-file.js";
 export const HISTORY_SIZE = 1000;
 const FILE_BYTES = 128 * 1024;
 const MOST_READ_BYTES = 4 * FILE_BYTES;
-const LONGEST_ENTRY = 16 * 1024;
+export const LONGEST_ENTRY = 16 * 1024;
 
 /**
  * One JSON string a line. Files are only appended to or renamed, never rewritten, so two REPLs cannot

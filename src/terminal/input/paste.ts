@@ -2,6 +2,8 @@ import { plainText } from "../../system/text/plain-text.js";
 
 const LONGEST_SHOWN = 800;
 const PREVIEW_LINES = 5;
+/** The line editor cannot hold a line break, so a recalled message shows this in its place. */
+const BREAK = "↵";
 const MARKER = /\[paste #(\d+): [\w ]+\]/g;
 
 export function markerLengthAt(draft: string, cursor: number, side: "before" | "after"): number {
@@ -17,7 +19,7 @@ export class Pastes {
   fold(pasted: string): string {
     const text = plainText(pasted).replace(/(?<!\n)\n+$/, "");
     const lines = text.split("\n").length;
-    if (lines === 1 && text.length <= LONGEST_SHOWN) return text;
+    if (lines === 1 && text.length <= LONGEST_SHOWN && !text.includes(BREAK)) return text;
     return this.markerFor(text, lines > 1 ? `${lines} lines` : `${text.length} characters`);
   }
 
@@ -25,7 +27,8 @@ export class Pastes {
    * Commands and options are read only from a message's first line. A paste that could supply one therefore
    * starts on a new line, so that nothing the user has not seen can run.
    */
-  unfold(draft: string, awaitsCommand: (typed: string) => boolean): string {
+  unfold(shown: string, awaitsCommand: (typed: string) => boolean): string {
+    const draft = shown.replaceAll(BREAK, "\n");
     let isFirst = true;
     return draft.replace(MARKER, (marker, number, at) => {
       const text = this.texts[Number(number) - 1];
@@ -48,17 +51,28 @@ export class Pastes {
     return lines.map((line) => `│ ${plainText(line)}`).join("\n");
   }
 
-  /** A message from an earlier run, as a draft that unfolds to the same. */
-  refold(message: string): string {
-    if (!message.includes("\n")) return message;
-    const typed = /^[^\S\n]*\/.*/.exec(message)?.[0] ?? "";
-    const rest = message.slice(typed.length);
+  /** A message as a draft that unfolds to the same: its own text, as many lines of it as the editor can show. */
+  refold(sent: string): string {
+    const message = sent.replace(/^\n(?!\s*\/)/, "");
+    const isPlainLine = !message.includes("\n") && !message.includes(BREAK);
+    if (isPlainLine) return message;
+    const start = shownStartOf(message);
+    const rest = message.slice(start.length);
     const lines = rest.trim().split("\n").length;
-    return typed + this.markerFor(rest, `${lines} lines`);
+    const marker = rest && this.markerFor(rest, `${lines} ${start.trim() ? "more lines" : "lines"}`);
+    return start.replaceAll("\n", BREAK) + marker;
   }
 
   private markerFor(text: string, size: string): string {
     this.texts.push(text);
     return `[paste #${this.texts.length}: ${size}]`;
   }
+}
+
+/** Whole lines. A command's own line always shows, since a marker could not stand for it. */
+function shownStartOf(message: string): string {
+  const [fitting = ""] = message.slice(0, LONGEST_SHOWN).split(BREAK);
+  if (fitting === message) return message;
+  const command = /^[^\S\n]*\/.*/.exec(message)?.[0] ?? "";
+  return message.slice(0, Math.max(command.length, fitting.lastIndexOf("\n")));
 }

@@ -4,7 +4,7 @@ import { sleepInterruptible } from "../../system/time/sleep.js";
 import type { Screen } from "../output/screen.js";
 import { DumbEditor } from "./dumb-editor.js";
 import type { Editor, EditorHandlers } from "./editor.js";
-import { HISTORY_SIZE, History } from "./history.js";
+import { HISTORY_SIZE, History, LONGEST_ENTRY } from "./history.js";
 import { Pastes } from "./paste.js";
 import { type Answer, type Question, takesLine } from "./question.js";
 import { RawEditor } from "./raw-editor.js";
@@ -228,9 +228,11 @@ export class Prompt {
   }
 
   private remember(draft: string, text: string): void {
-    const entry = draft.includes("\n") ? this.pastes.refold(text) : draft;
-    if (draft.startsWith(" ") || entry === this.recalled[0] || this.hooks.holdsSecret(text)) return;
-    this.recalled.unshift(entry);
+    const previous = this.pastes.unfold(this.recalled[0] ?? "", this.hooks.awaitsCommand);
+    const isRepeat = text === previous;
+    if (draft.startsWith(" ") || isRepeat || this.hooks.holdsSecret(text)) return;
+    const staysFolded = text.length > LONGEST_ENTRY && !text.includes("\n");
+    this.recalled.unshift(staysFolded ? draft : this.pastes.refold(text));
     this.recalled.splice(HISTORY_SIZE);
     this.history.add(text);
   }
