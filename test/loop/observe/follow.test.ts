@@ -521,3 +521,25 @@ test("after its command has exited, the model gets the recent lines and the exit
   await t.run("why did it fail?");
   expect(t.server.lastPrompt()).toMatch(/exited with status 7">\nerror: no disk\ngiving up\n/);
 });
+
+test.each([
+  ["of one rank", () => 0],
+  ["whose ranks alternate", (count) => count % 3],
+])("short lines %s are kept in order up to the stated bound, and no further", (_, rankOf) => {
+  const backlog = new Backlog();
+  const lines = Array.from({ length: 2 ** 20 }, (_, count) => `${count}`.padEnd(15).concat("\n"));
+  for (const [count, line] of lines.entries()) backlog.add(line, rankOf(count));
+  expect(backlog.dropped).toBe(0);
+  const pieces = backlog.queues.reduce((sum, { length }) => sum + length, 0);
+  expect(pieces).toBeLessThan(120_000);
+  backlog.add("one more\n", 2);
+  expect(backlog.dropped).toBeGreaterThan(0);
+  expect(backlog.peek(Infinity).endsWith(`${lines.slice(1000).join("")}one more\n`)).toBe(true);
+});
+
+test("a batch that is cut in the transcript is marked there", async () => {
+  const t = await chat();
+  await t.run("/record t.jsonl");
+  await t.run("/loop 1s --follow 'seq 50000'");
+  expect(t.read("t.jsonl")).toMatch(/middle left out.*50000/);
+});

@@ -1,7 +1,10 @@
 import { LIMITS } from "../../../system/limits.js";
+import { copyOf } from "../../../system/text/plain-text.js";
 
-/** What an entry costs beyond its text, so that short lines are bounded too. */
-const OVERHEAD = 64;
+/** Lines of one rank that come together are kept in pieces of this size, so that short ones cost little more than their text. */
+const PIECE = 4096;
+/** Past this many pieces, lines also join one of a higher rank, or ranks that alternate would defeat that. */
+const MANY_PIECES = 100_000;
 
 interface Entry {
   text: string;
@@ -20,6 +23,10 @@ class Queue {
 
   get first(): Entry | undefined {
     return this.entries[this.head];
+  }
+
+  get length(): number {
+    return this.entries.length - this.head;
   }
 
   push(entry: Entry): void {
@@ -49,6 +56,8 @@ export class Backlog {
   private readonly queues = [new Queue(), new Queue(), new Queue()] as const;
   private size = 0;
   private added = 0;
+  /** The newest piece, while it may grow. */
+  private open?: { entry: Entry; rank: Rank };
   /** The oldest text, which has been offered, and so is safe from being dropped. */
   private offered = "";
 
@@ -61,9 +70,9 @@ export class Backlog {
   }
 
   add(text: string, rank: Rank): void {
-    this.queues[rank].push({ text, order: this.added });
-    this.added++;
-    this.size += text.length + OVERHEAD;
+    const entry = this.pieceFor(text, rank);
+    entry.text += text;
+    this.size += text.length;
     while (this.size > LIMITS.backlog) {
       const lowest = this.queues.find(({ first }) => first) as Queue;
       const givenUp = this.takeFrom(lowest);
@@ -109,15 +118,31 @@ export class Backlog {
     return countLines(text) + this.dropped;
   }
 
+  private pieceFor(text: string, rank: Rank): Entry {
+    const { open, queues } = this;
+    if (open) {
+      const isCrowded = queues.reduce((sum, { length }) => sum + length, 0) > MANY_PIECES;
+      const mayJoin = open.rank === rank || (isCrowded && open.rank > rank);
+      if (mayJoin && open.entry.text.length + text.length <= PIECE) return open.entry;
+      open.entry.text = copyOf(open.entry.text);
+    }
+    const entry = { text: "", order: this.added };
+    this.added++;
+    queues[rank].push(entry);
+    this.open = { entry, rank };
+    return entry;
+  }
+
   private oldest(): Queue {
     const orderOf = ({ first }: Queue) => first?.order ?? Infinity;
     return this.queues.reduce((oldest, queue) => (orderOf(queue) < orderOf(oldest) ? queue : oldest));
   }
 
   private takeFrom(queue: Queue): string {
-    const { text } = queue.shift();
-    this.size -= text.length + OVERHEAD;
-    return text;
+    const entry = queue.shift();
+    if (entry === this.open?.entry) this.open = undefined;
+    this.size -= entry.text.length;
+    return entry.text;
   }
 }
 

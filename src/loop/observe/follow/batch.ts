@@ -2,6 +2,7 @@ import { done, notify } from "../../../chat/context.js";
 import type { Data } from "../../../chat/message.js";
 import type { Repeats } from "../../../events/facts.js";
 import { LIMITS } from "../../../system/limits.js";
+import { clip } from "../../../system/text/clip.js";
 import type { LoopContext } from "../../context.js";
 import type { News } from "../../tick.js";
 import { showInPieces } from "../command.js";
@@ -35,7 +36,7 @@ export function newsOfBatch(
     },
     async show(shown) {
       if (repeats.lines > 0) notify(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
-      shown.record({ type: "output", command, text: startOf(batch, LIMITS.output), exitCode: null, aside: true });
+      shown.record({ type: "output", command, text: clip(batch, LIMITS.output), exitCode: null, aside: true });
       await showInPieces(shown, batch);
       return done(batch.slice(-LIMITS.output));
     },

@@ -1,7 +1,6 @@
 import type { Condition } from "../../../events/facts.js";
 import type { Terms } from "../../../events/terms.js";
 import { LIMITS } from "../../../system/limits.js";
-import { copyOf } from "../../../system/text/plain-text.js";
 import { Stopwatch } from "../../../system/time/sleep.js";
 import { holdsLine, OutputTest } from "../conditions.js";
 import type { Evidence } from "../evidence/evidence.js";
@@ -124,6 +123,6 @@ export class Intake {
     const text = `${lines.join("\n")}\n`;
     const isCommon = !isNews && met.every(({ kind }) => kind.seen > COMMON);
     if (isCommon) this.backlog.add(text, RANKS.common);
-    else this.backlog.add(copyOf(text), isNews ? RANKS.news : RANKS.familiar);
+    else this.backlog.add(text, isNews ? RANKS.news : RANKS.familiar);
   }
 }
