@@ -21,7 +21,7 @@ export function readTable(lines: string, readInline: ReadInline): Table | undefi
   if (token?.type !== "table" || more.length > 0) return undefined;
   const { header, rows, align } = token as Tokens.Table;
   // The lexer drops the cells of a row that has too many.
-  const cellsIn = (row: string) => row.match(/(?<!\\)\|(?=.*\S)/g)?.length ?? 0;
+  const cellsIn = (row: string) => row.match(/^[^|]|(?<!\\)\|(?=.*\S)/g)?.length ?? 0;
   if (source.split("\n").some((row) => cellsIn(row) > header.length)) return undefined;
   const readCell = ({ text }: Tokens.TableCell) =>
     readInline(text.replace(/(`[^`]*`)| *<br ?\/?> */g, (_, code) => code ?? " · "));

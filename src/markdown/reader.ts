@@ -8,6 +8,11 @@ const LINE_START = /^(\s*(?:>(?: +|$))*)(?:(#{1,6}|[-*+]) )?/;
 const LIST_ITEM = /^\s*([-*+]|\d+\.) /;
 const FENCE = /^\s*((?:(?:[-*+>]|\d+\.) +)*)(`{3,}(?![^`]*`)|~{3,})(.*)/;
 const RULE = /^ {0,3}([-*_])( *\1){2,} *$/;
+const TITLE_WORD = "[^\\s|,.:!?`\\\\]{1,20}";
+/** A table may lack its outer pipes. Its first title is a few plain words, as prose cannot be held back for longer. */
+const FIRST_TITLE = `^(?![-+>*] |#+ )${TITLE_WORD}(?: ${TITLE_WORD}){0,2} {0,40}`;
+const BARE_HEAD = new RegExp(`${FIRST_TITLE}\\|`);
+const COULD_BE_A_BARE_HEAD = new RegExp(`${FIRST_TITLE}$`);
 const LONGEST_BLOCK_MARK = 80;
 const LONGEST_TABLE = 1 << 16;
 
@@ -38,6 +43,11 @@ export class MarkdownReader {
     return [...whole, ...this.continueLine(unfinished)];
   }
 
+  /** Gives the start of a line that was held only because it might be that of a table. */
+  release(): Piece[] {
+    return this.continueLine(this.pending, false);
+  }
+
   end(): Piece[] {
     const last = this.pending ? this.endLine(this.pending, "") : [];
     this.pending = "";
@@ -45,8 +55,8 @@ export class MarkdownReader {
   }
 
   private endLine(text: string, lineBreak: string): Piece[] {
-    if (!this.line && this.isRow(text)) {
-      this.table += `${text}\n`;
+    if (!this.line && this.isRow(text, true)) {
+      this.table += text + lineBreak;
       return [];
     }
     const table = this.endTable();
@@ -59,10 +69,11 @@ export class MarkdownReader {
   }
 
   /** Gives as much of an unfinished line as is certain, and holds the rest. */
-  private continueLine(text: string): Piece[] {
+  private continueLine(text: string, isPatient = true): Piece[] {
     this.pending = text;
     const couldBeBlockMark = text.length < LONGEST_BLOCK_MARK && COULD_BE_A_BLOCK_MARK.test(text);
-    if (!this.line && (couldBeBlockMark || this.isRow(text) || this.isFence(text))) return [];
+    const couldBeHead = isPatient && !this.fence && COULD_BE_A_BARE_HEAD.test(text);
+    if (!this.line && (couldBeBlockMark || couldBeHead || this.isRow(text, false) || this.isFence(text))) return [];
     const table = this.endTable();
     const { shown, rest } = this.take(text, false);
     this.pending = rest;
@@ -92,9 +103,17 @@ export class MarkdownReader {
     return { margin, content: text.slice(marks.length), line: new Spans(isHeading ? ["bold"] : []) };
   }
 
-  private isRow(text: string): boolean {
+  private isRow(text: string, isWhole: boolean): boolean {
+    const { table } = this;
+    if (this.fence || table.length + text.length >= LONGEST_TABLE) return false;
     const rowStart = this.isInList ? /^ *\|/ : /^ {0,3}\|/;
-    return !this.fence && rowStart.test(text) && this.table.length + text.length < LONGEST_TABLE;
+    if (rowStart.test(text)) return true;
+    if (!table) return BARE_HEAD.test(text);
+    if (/^ *\|/.test(table)) return false;
+    // Without outer pipes, only the rule under the head shows that it is a table.
+    const isRuleDue = table.indexOf("\n") === table.length - 1;
+    if (isRuleDue && !/^[-:| ]*$/.test(text)) return false;
+    return !isWhole || text.includes("|");
   }
 
   private isFence(text: string): boolean {

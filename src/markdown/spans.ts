@@ -4,7 +4,8 @@ import { type Look, type Piece, textOf } from "./pieces.js";
 
 /** The start of a path, a pattern or an address, whose backslashes are its own. */
 const LITERAL = /^\W*[A-Za-z]:$|^[("]?(\.\.?|~|%\w+%)$|\\[\w.]|:\/\/|^\^/;
-const ESCAPED_PUNCTUATION = /^\\[!-/:-@[-`{-~]/;
+/** Before anything else, a backslash is more often LaTeX or a pattern than an escape. */
+const ESCAPED_MARK = /^\\[*_`|]/;
 const COULD_BE_A_LINK = /^(!|!?\[[^\]]*(\](\(.*)?)?|<(h(t(t(p[^\s>]*)?)?)?)?)$/;
 const ADDRESS_WITH_PARENTHESES = /^!?\[[^\]]*\]\([^\s)]*\([^\s)]*\)[^\s)]*$/;
 const MARKS = /`+|\*+|_+|\\|!?\[|!$|</g;
@@ -59,11 +60,9 @@ export class Spans {
   }
 
   private readEscape(text: string, isWhole: boolean): Reading {
-    if (!isWhole && /^\\{1,2}$/.test(text)) return "unknown";
+    if (!isWhole && text === "\\") return "unknown";
     if (LITERAL.test(this.word)) return "text";
-    const isNetworkPath = !this.word && /^\\\\\w/.test(text);
-    if (isNetworkPath) return { shown: this.styled("\\\\"), length: 2 };
-    return ESCAPED_PUNCTUATION.test(text) ? { shown: this.styled(text.charAt(1)), length: 2 } : "text";
+    return ESCAPED_MARK.test(text) ? { shown: this.styled(text.charAt(1)), length: 2 } : "text";
   }
 
   private readLink(text: string, isWhole: boolean): Reading {

@@ -46,6 +46,13 @@ export const MARKDOWN_CASES = [
   ["````md\n```\n````\nend", "<dim>md</dim>\n<cyan>```</cyan>\nend"],
   ["an `open mark\nand *another", undefined],
   ["10~20ms to 30~40ms, ~~old~~, src/__init__.py, 2*3*4, a &amp; b <b>c</b>", undefined],
+  [String.raw`\(x\) and \[ a \\ \{b\} \], a\.b, \$5`, undefined],
+  [
+    "Pod name | state\n--- | --:\napi | up\nall is well",
+    "<bold>Pod name</bold>  <bold>state</bold>\n<dim>────────</dim>  <dim>─────</dim>\napi          up\nall is well",
+  ],
+  ["ps aux | grep **x**\nls | wc\n- a | b", "ps aux | grep <bold>x</bold>\nls | wc\n• a | b"],
+  ["a | b\n-|-\n1 | 2 | 3\n", undefined],
   ["api: up\nworker: down\ndb: up", undefined],
   ["0. first\n5. second\n5. third", undefined],
   ["see [the guide](docs/guide.md)", "see the guide <dim>(docs/guide.md)</dim>"],

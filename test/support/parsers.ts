@@ -71,6 +71,10 @@ export const PARSERS = {
     pieces: ["1", "a", "/", ".", "-", "+", "@", " ", ":", "GET ", "Error", "Mon ", "up_", "Ab"],
     parse: kindOf,
   },
+  "wrapping of whole texts": {
+    pieces: ["สวัสดี", "e\u0301", "👍🏽", "漢", "`", " ", "a"],
+    parse: (text) => new Wrapper(() => 40).push(text),
+  },
   Markdown: {
     pieces: ["*", "**", "_", "`", "```", "[", "](", ")", "<http", "\\", "|", "|-|\n", "> ", "- ", "\n", " ", "a", "漢"],
     parse(text) {

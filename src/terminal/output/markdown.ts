@@ -26,6 +26,11 @@ export class MarkdownStream {
     return this.render(this.reader.push(text));
   }
 
+  /** For a reply that has stalled. */
+  release(): string {
+    return this.render(this.reader.release());
+  }
+
   end(): string {
     return this.render(this.reader.end());
   }

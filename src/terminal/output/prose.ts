@@ -26,12 +26,16 @@ export class Prose {
   push(text: string): void {
     this.write(text, () => this.wrapper.push(this.markdown?.push(text) ?? this.screen.paint(this.style, text)));
     clearTimeout(this.holdTimer);
-    this.holdTimer = setTimeout(() => this.write("", () => this.wrapper.release()), WORD_HOLD_MS);
+    this.holdTimer = setTimeout(() => this.release(), WORD_HOLD_MS);
   }
 
   end(): void {
     clearTimeout(this.holdTimer);
     this.write("", () => this.wrapper.push(this.markdown?.end() ?? "") + this.wrapper.end());
+  }
+
+  private release(): void {
+    this.write("", () => this.wrapper.push(this.markdown?.release() ?? "") + this.wrapper.release());
   }
 
   /** If `layOut` fails, `text` and all that was held back before it are shown as they came. */

@@ -1,5 +1,8 @@
 import { eastAsianWidth } from "get-east-asian-width";
 
+/** The segmenter copies its whole input for each character that it finds. */
+const SLICE = 256;
+
 let segmenter: Intl.Segmenter | undefined;
 
 export const withoutStyles = (text: string): string => text.replace(/\x1b\[\d+m/g, "");
@@ -21,5 +24,14 @@ export function widthOf(styled: string): number {
 function charactersOf(text: string): Iterable<string> {
   if (!/[\p{M}\p{Emoji_Modifier}\p{Regional_Indicator}\u200d]/u.test(text)) return text;
   segmenter ??= new Intl.Segmenter();
-  return Array.from(segmenter.segment(text), ({ segment }) => segment);
+  const characters: string[] = [];
+  for (let at = 0; at < text.length; ) {
+    const found = Array.from(segmenter.segment(text.slice(at, at + SLICE)), ({ segment }) => segment);
+    // The last ones may have been cut.
+    const isLastSlice = at + SLICE >= text.length;
+    const whole = isLastSlice ? found : found.slice(0, Math.max(1, found.length - 2));
+    characters.push(...whole);
+    at += whole.join("").length;
+  }
+  return characters;
 }

@@ -52,6 +52,13 @@ test("Markdown shows plain text at once, and a span when it closes or its line e
   expect(stream.push(" on\n")).toBe("*and on\n");
 });
 
+test("the first words of a line wait for a table's pipe, but not once the reply has stalled", () => {
+  const stream = tagged();
+  expect(stream.push("Let me")).toBe("");
+  expect(stream.release()).toBe("Let me");
+  expect(stream.push(" see\nOne two three four")).toBe(" see\nOne two three four");
+});
+
 test("marks that never close do not nest without end", () => {
   const stream = tagged();
   expect((stream.push("**a* ".repeat(500)) + stream.end()).length).toBeLessThan(50_000);
@@ -59,10 +66,12 @@ test("marks that never close do not nest without end", () => {
 
 test.each([
   ["漢字かな", 8],
+  ["สวัสดี", 4],
   ["👍🏽👨‍👩‍👧🇩🇪❤️", 8],
   ["e\u0301 ж •", 5],
 ])("%s is %i columns wide", (text, width) => {
   expect(widthOf(text)).toBe(width);
+  expect(widthOf(`${text}x`.repeat(300))).toBe(300 * (width + 1));
 });
 
 test("wrapping loses nothing, fits the width, and does not depend on the chunks", () => {
@@ -198,12 +207,12 @@ test("when styling fails, the word and the mark that were held back are shown to
   const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
   const onFailure = vi.fn();
   const prose = new Prose(screen, undefined, onFailure);
-  prose.push("one two**th");
+  prose.push("one, two**th");
   vi.spyOn(screen, "paint").mockImplementationOnce(() => JSON.parse("{"));
   prose.push("ree** ");
   prose.push("**four**");
   prose.end();
-  expect(shown.join("")).toBe("one two**three** \x1b[1mfour\x1b[22m");
+  expect(shown.join("")).toBe("one, two**three** \x1b[1mfour\x1b[22m");
   expect(onFailure).toHaveBeenCalledOnce();
 });
 
