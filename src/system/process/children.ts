@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { Failure, messageOf } from "../failure.js";
 import type { Env } from "../folders.js";
+import { asObject } from "../json.js";
 import { type Filter, OutputStream } from "../text/plain-text.js";
 import type { Secrets } from "../text/secret.js";
 import { unlessAborted } from "../time/scope.js";
@@ -11,6 +12,7 @@ import { type Launch, ReportReader, Shell, type ShellReport } from "./shell.js";
 
 const GRACE_MS = 500;
 const LAST_OUTPUT_MS = 100;
+const TOO_LONG = "it is longer than the system allows, which on Linux is 128 KiB. Put it in a file, and run that.";
 
 /** A program with its arguments, or a line for the shell. */
 export type Program = { file: string; args: string[] } | { script: string };
@@ -45,17 +47,15 @@ export class Children {
   /** Resolves with the exit status; rejects at once on abort. */
   async run(program: Program, options: RunOptions): Promise<number> {
     const { signal, onOutput, onReport, input } = options;
-    const { spawn } = await import("node:child_process");
     const { cwd } = this;
     const isScript = "script" in program;
     const reports = isScript && onReport ? new ReportReader(onReport) : undefined;
     const launch: Launch = isScript
       ? await this.shell.launch(program.script, Boolean(reports))
       : { ...program, env: this.env };
-    signal.throwIfAborted();
-    const { file, args, env, argv0 } = launch;
     const stdio: StdioOptions = [pipeIf(input !== undefined), "pipe", "pipe", pipeIf(reports !== undefined)];
-    const child = spawn(file, args, { cwd, env, argv0, stdio, detached: true });
+    signal.throwIfAborted();
+    const child = start(launch, cwd, stdio);
     if (child.pid) this.running.set(child, new Family(child.pid));
     // A program need not read its input.
     child.stdin?.on("error", () => {}).end(input);
@@ -105,7 +105,8 @@ export class Children {
     const family = this.running.get(child);
     let alive = family?.signal("SIGTERM");
     const hadAny = alive;
-    for (let waited = 0; alive && waited < GRACE_MS; waited += 10) {
+    const killAt = performance.now() + GRACE_MS;
+    while (alive && performance.now() < killAt) {
       await new Promise((resolve) => setTimeout(resolve, 10));
       alive = family?.signal(0, false);
     }
@@ -117,6 +118,16 @@ export class Children {
   private forget(child: ChildProcess): void {
     for (const pipe of pipesOf(child)) pipe.destroy();
     this.running.delete(child);
+  }
+}
+
+function start({ file, args, env, argv0 }: Launch, cwd: string, stdio: StdioOptions): ChildProcess {
+  const { spawn } = process.getBuiltinModule("node:child_process");
+  try {
+    return spawn(file, args, { cwd, env, argv0, stdio, detached: true });
+  } catch (error) {
+    const why = asObject(error).code === "E2BIG" ? TOO_LONG : messageOf(error);
+    throw new Failure("other", `cannot run the command: ${why}`);
   }
 }
 

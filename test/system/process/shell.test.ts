@@ -140,3 +140,8 @@ test
   const t = await withoutBash();
   expect(await t.run(`/loop 1ms --count 1 ${args}`)).toMatchObject({ cause: "unmet" });
 });
+
+test.each(["/run echo", "/git log"])("%s with more than the system takes says so", async (command) => {
+  const t = await chat();
+  expect((await t.run(`${command} ${"x".repeat(200_000)}`)).error).toMatch(/longer than the system allows.*128 KiB/);
+});
