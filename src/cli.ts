@@ -20,7 +20,7 @@ import { Failure, messageOf, usageError } from "./system/failure.js";
 import { resolvePath, workingDirectory } from "./system/folders.js";
 import { lastDrawings, plainText } from "./system/text/plain-text.js";
 import { commandOf } from "./system/text/words.js";
-import { isBackgroundJob, isPipe, pipedInput, scriptLines } from "./terminal/input/piped.js";
+import { isBackgroundJob, isPipe, isRedirected, pipedInput, scriptLines } from "./terminal/input/piped.js";
 import { Prompt } from "./terminal/input/prompt.js";
 import { handleExits } from "./terminal/leave.js";
 import { jsonOutput, textOutput } from "./terminal/output/output.js";
@@ -175,8 +175,12 @@ async function takeLine({ ctx }: OpenSession, words: string[]): Promise<Line> {
     name === undefined || ctx.commands.all().some((known) => known.name === name && known.looped === "model");
   if (name === "loop" && isPipe())
     notify(ctx, "info", "hint: /loop reads no piped input; to send output, use --watch COMMAND");
-  const text = isPrompt && !process.stdin.isTTY ? await pipedInput((hint) => notify(ctx, "info", hint)) : "";
-  return { text: line, pipedInput: text.trim() ? markAsData({ source: "piped input", text }) : undefined };
+  if (!isPrompt || process.stdin.isTTY) return { text: line };
+
+  const text = await pipedInput((hint) => notify(ctx, "info", hint));
+  if (text.trim()) return { text: line, pipedInput: markAsData({ source: "piped input", text }) };
+  if (isRedirected()) notify(ctx, "warning", "the piped input is empty, so the prompt goes without it");
+  return { text: line };
 }
 
 async function closeSession({ session, ctx }: OpenSession): Promise<void> {

@@ -1,5 +1,6 @@
-import { spawnSync } from "node:child_process";
+import { exec, spawnSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
+import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { CLI, program } from "./support/program.ts";
 import { callTool, chunk, refuse, reply, stream } from "./support/server.ts";
@@ -326,4 +327,26 @@ test("a plugin may have a signal that would otherwise end the program", async ()
   p.write("plugin.mjs", 'export default () => void process.on("SIGUSR2", () => console.log("heard"));');
   const { status, stdout } = await p.run(["--plugin", "plugin.mjs", "/run kill -USR2 $PPID; sleep 0.1"]);
   expect([status, stdout]).toEqual([0, "heard\n"]);
+});
+
+test("OPENAI_CUSTOM_HEADERS reach the endpoint, and no command", async () => {
+  const p = await program([], { OPENAI_CUSTOM_HEADERS: "X-Team: shop\nX-Pass: a:b" });
+  const { stdout } = await p.run([], "hi\n/run env\n");
+  expect(p.server.headers.at(-1)).toMatchObject({ "x-team": "shop", "x-pass": "a:b" });
+  expect(stdout).toContain("OPENAI_MODEL");
+  expect(stdout).not.toContain("X-Pass");
+});
+
+test.each([
+  ["true |", true],
+  ["echo |", true],
+  ["echo some |", false],
+  [": >empty; <empty", true],
+  ["</dev/null", false],
+])("`%s loopchat PROMPT` sends the prompt, and warns of empty input: %s", async (input, isWarned) => {
+  const p = await program();
+  const line = `${input} "${process.execPath}" "${CLI}" 'review this'`;
+  const { stderr } = await promisify(exec)(line, { cwd: p.cwd, env: p.env });
+  expect(stderr.includes("the piped input is empty")).toBe(isWarned);
+  expect(p.server.lastPrompt()).toContain("review this");
 });

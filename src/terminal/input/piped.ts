@@ -9,6 +9,9 @@ const HINT_AFTER_MS = 3000;
 
 export const isPipe = (): boolean => fstatSync(0).isFIFO();
 
+/** As by `|` or `<`. A program that starts loopchat may leave it an empty socket, and mean nothing by that. */
+export const isRedirected = (): boolean => isPipe() || fstatSync(0).isFile();
+
 /** A script's lines. They are read only as they are needed, and an overlong one ends the script. */
 export async function* scriptLines(): AsyncGenerator<{ text: string }> {
   for await (const text of readLines(process.stdin, LIMITS.line)) {

@@ -199,6 +199,25 @@ test("HTTP_PROXY is used, but never for loopback", async () => {
   expect(proxy.asked).toEqual(["models.invalid:80"]);
 });
 
+test("an https endpoint is tunnelled through HTTPS_PROXY rather than HTTP_PROXY, and the proxy sees no key", async () => {
+  const tunnels = [];
+  const secure = createServer().on("connect", (request, socket) => {
+    socket.on("error", () => {}).write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.once("data", (bytes) => {
+      tunnels.push({ to: request.url, isTls: bytes[0] === 0x16, hasKey: "authorization" in request.headers });
+      socket.destroy();
+    });
+  });
+  await new Promise((resolve) => secure.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => void secure.close());
+  const plain = await proxyTo(await serve());
+  const env = { HTTPS_PROXY: `127.0.0.1:${secure.address().port}`, HTTP_PROXY: plain.url };
+  const t = await chat([], { baseUrl: "https://models.invalid/v1", apiKey: "sk-0123456789", env });
+  await t.run("hi");
+  expect(tunnels[0]).toEqual({ to: "models.invalid:443", isTls: true, hasKey: false });
+  expect(plain.asked).toEqual([]);
+});
+
 test.each([
   ["*", true],
   ["example.com", true],
