@@ -1,4 +1,4 @@
-import { done, outcomeOfError } from "../chat/context.js";
+import { done, notify, outcomeOfError } from "../chat/context.js";
 import { runChatTurn } from "../chat/turn.js";
 import type { Outcome } from "../events/events.js";
 import type { LineOptions } from "../loop/context.js";
@@ -13,6 +13,11 @@ export async function dispatch(ctx: CommandContext, line: string, options?: Line
     ctx.signal.throwIfAborted();
     checkLength(line);
     if (!line.trim()) return done();
+    if (meansToLeave(line)) {
+      notify(ctx, "info", ctx.session.wording.toLeave);
+      // A script may mean the word as a prompt. A person does not, and would pay for it.
+      if (ctx.ask) return done();
+    }
     const typed = commandOf(line);
     if (!typed) return await runChatTurn(ctx, trimmed(line), options);
 
@@ -24,6 +29,8 @@ export async function dispatch(ctx: CommandContext, line: string, options?: Line
     return outcomeOfError(ctx, error);
   }
 }
+
+const meansToLeave = (line: string) => /^(exit|quit)$/i.test(line.trim());
 
 /** The first line of several keeps its indentation, as the others do. */
 const trimmed = (prompt: string) => (prompt.includes("\n") ? prompt.replace(/^\n+/, "").trimEnd() : prompt.trim());

@@ -15,7 +15,7 @@ export interface LoopSpec {
   at?: string;
   count?: number;
   forMs?: number;
-  timeoutMs: number;
+  timeoutMs?: number;
   model?: string;
   context?: "chat" | "last" | "fresh";
   budget?: Budget;
@@ -41,6 +41,7 @@ export type BodyKind = "model" | "program" | "builtin";
 /** A spec that has been checked, with its defaults filled in. */
 export interface Terms extends LoopSpec {
   kind: BodyKind;
+  timeoutMs: number;
   context: NonNullable<LoopSpec["context"]>;
   /** Ticks that run even when `forMs` has passed. */
   leastTicks: number;

@@ -45,6 +45,9 @@ export const de: Wording = {
   readsLikeCommand: (line) => `Hinweis: Das geht als Prompt an das Modell. Zum Ausführen: /run ${line}`,
   startsWithTime: (line) =>
     `Hinweis: Die Zeitangabe ist nur Teil der Eingabe und legt keinen Zeitplan fest. Dafür: ${line}`,
+  timeoutIsNoBound: (time) =>
+    `Hinweis: --timeout begrenzt jeden einzelnen Durchlauf. Um das Warten nach dieser Zeit aufzugeben: --for ${time}`,
+  toLeave: "Hinweis: /exit beendet das Programm",
   neverExits: (command) => `Hinweis: ${command} läuft noch. Für Befehle ohne Ende gibt es --follow statt --watch.`,
   neverRings: (id) =>
     `Hinweis: Schleife ${id} hat weder --notify noch --notify-if; --notify-command erfährt nichts von ihr`,

@@ -45,6 +45,9 @@ export const en = {
   readsLikeCommand: (line: string) => `hint: this goes to the model as a prompt. To run it instead: /run ${line}`,
   startsWithTime: (line: string) =>
     `hint: the time is only part of the prompt, and sets no schedule. For that: ${line}`,
+  timeoutIsNoBound: (time: string) =>
+    `hint: --timeout limits each iteration. To give up waiting after that long, use --for ${time}`,
+  toLeave: "hint: /exit leaves",
   neverExits: (command: string) => `hint: ${command} has not exited yet. If it never does, use --follow, not --watch.`,
   neverRings: (id: number) =>
     `hint: loop ${id} has no --notify or --notify-if, so --notify-command hears nothing of it`,

@@ -40,6 +40,9 @@ export const ja: Wording = {
     `ヒント：オプションは先頭に置き、値は引用符で囲みます。「${option}」は繰り返す内容の一部になります`,
   readsLikeCommand: (line) => `ヒント：これはプロンプトとしてモデルに送られます。実行するには /run ${line}`,
   startsWithTime: (line) => `ヒント：時刻はプロンプトの一部で、スケジュールにはなりません。指定するには：${line}`,
+  timeoutIsNoBound: (time) =>
+    `ヒント：--timeout は 1 回の実行の上限です。その時間で待つのをやめるには --for ${time} を使います`,
+  toLeave: "ヒント：終了するには /exit と入力します",
   neverExits: (command) =>
     `ヒント：${command} はまだ終了していません。終了しないコマンドには --watch ではなく --follow を使います。`,
   neverRings: (id) =>

@@ -39,6 +39,8 @@ export const zh: Wording = {
   strayOption: (option) => `提示：选项应写在前面，值要加引号；“${option}”会被当作重复内容的一部分`,
   readsLikeCommand: (line) => `提示：这会作为提示词发给模型。若要执行命令：/run ${line}`,
   startsWithTime: (line) => `提示：时间只是提示词的一部分，不会设定计划。如需设定：${line}`,
+  timeoutIsNoBound: (time) => `提示：--timeout 限制的是每一轮。若要在这段时间后放弃等待，请用 --for ${time}`,
+  toLeave: "提示：输入 /exit 退出",
   neverExits: (command) => `提示：${command} 尚未退出。如果它不会退出，请用 --follow 代替 --watch。`,
   neverRings: (id) => `提示：循环 ${id} 没有 --notify 或 --notify-if，--notify-command 不会收到它的任何通知`,
   noisy: ({ line, remedy }) => `提示：已连续三轮发生变化，最近一次在“${line}”。如果这只是噪声，可用 ${remedy} 消除。`,

@@ -235,3 +235,13 @@ test("a plain loop's condition sees a drawing that was drawn over", async () => 
   await t.run(String.raw`/loop 1ms --count 1 --until '^half$' /run printf 'half\rall\n'`);
   expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);
 });
+
+test.each([
+  ["a person", { ask: async () => "no" }, []],
+  ["a script", {}, ["exit", "Quit"]],
+])("a bare exit or quit from %s hints at /exit", async (_, host, sent) => {
+  const t = await chat([], {}, host);
+  for (const line of ["exit", " Quit ", "exit codes?"]) await t.run(line);
+  expect(t.texts("notice")).toEqual(["hint: /exit leaves", "hint: /exit leaves"]);
+  expect(t.of("turn_start").map(({ prompt }) => prompt)).toEqual([...sent, "exit codes?"]);
+});

@@ -239,3 +239,16 @@ test("--notify-if needs tools", async () => {
   const t = await chat([refuse(400, { error: "mock does not support tools" }), reply("ok")]);
   expect(await t.run("/loop 1ms --notify-if bad check")).toMatchObject({ cause: "tools" });
 });
+
+test.each([
+  ["--timeout 10m --until-ok", true],
+  ["--timeout 10m --fail-on bad", true],
+  ["--timeout 10m --for 1h --until-ok", false],
+  ["--timeout 10m --count 3 --until-ok", false],
+  ["--timeout 10m", false],
+  ["--until-ok", false],
+])("/loop 1h %s hints at --for: %s", async (options, isHinted) => {
+  const t = await chat();
+  await t.run(`/loop --bg 1h ${options} /run true`);
+  expect(t.notices().includes("use --for 10m")).toBe(isHinted);
+});

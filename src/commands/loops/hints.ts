@@ -1,9 +1,10 @@
 import { notify } from "../../chat/context.js";
 import type { LoopSpec } from "../../events/terms.js";
 import { OPTION_NAMES, SWITCH_NAMES } from "../../loop/parse/options.js";
-import { isWatch } from "../../loop/parse/spec.js";
+import { hasGoal, isWatch } from "../../loop/parse/spec.js";
 import { findProgram } from "../../system/process/shell.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import { formatDuration } from "../../system/time/duration.js";
 import type { CommandContext } from "../command.js";
 
 // `make sure it works` and `find the bug` start with a program's name too.
@@ -20,6 +21,8 @@ export async function giveHints(ctx: CommandContext, spec: LoopSpec, args: strin
   const { wording, settings } = ctx.session;
   const stray = strayOption(spec);
   if (stray) notify(ctx, "info", wording.strayOption(stray));
+  const { timeoutMs } = spec;
+  if (timeoutMs && waitsWithoutBound(spec)) notify(ctx, "info", wording.timeoutIsNoBound(formatDuration(timeoutMs)));
   if (!spec.at && !spec.cron && !spec.follow && MAY_START_WITH_TIME.test(spec.body)) {
     const { lineWithTime } = await import("./time-hint.js");
     const line = lineWithTime(spec, args);
@@ -30,6 +33,9 @@ export async function giveHints(ctx: CommandContext, spec: LoopSpec, args: strin
     notify(ctx, "info", wording.readsLikeCommand(oneLine(spec.body, 200)));
   }
 }
+
+const waitsWithoutBound = (spec: LoopSpec) =>
+  (hasGoal(spec) || spec.failOn) && spec.forMs === undefined && spec.count === undefined;
 
 /** At the end of the line, or after a --watch command that may have lacked its quotes. */
 function strayOption(spec: LoopSpec): string | undefined {

@@ -1,14 +1,16 @@
 import type { BodyKind, LoopSpec, Terms } from "../../events/terms.js";
-import { HOUR } from "../../system/time/duration.js";
+import { HOUR, MINUTE } from "../../system/time/duration.js";
 import { DEFAULT_COUNT, isOnce, isWatch, MOST_ITERATIONS, observes } from "./spec.js";
 
 const FREE_TICKS_FOR_MS = 8 * HOUR;
+const TIMEOUT_MS = 10 * MINUTE;
 
 /** Every loop gets a bound: a count, or where ticks cost nothing, a time. */
 export function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
   const isLongRunning = spec.background || isWatch(spec) || spec.forMs !== undefined;
   const context = spec.context ?? (isLongRunning ? "last" : "chat");
-  const terms: Terms = { ...spec, kind, context, leastTicks: 0 };
+  const { timeoutMs = TIMEOUT_MS } = spec;
+  const terms: Terms = { ...spec, kind, context, timeoutMs, leastTicks: 0 };
 
   const isUnbounded = spec.count === undefined && spec.forMs === undefined;
   const awaitsProgram = kind === "program" && Boolean(spec.until || spec.failOn || spec.untilOk);

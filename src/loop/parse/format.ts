@@ -2,7 +2,6 @@ import type { LoopSpec } from "../../events/terms.js";
 import { quote } from "../../system/text/words.js";
 import { formatDuration } from "../../system/time/duration.js";
 import { parseLoopArgs } from "./line.js";
-import { loopSpec } from "./spec.js";
 
 /** The arguments that `parseLoopArgs` reads as `spec`. */
 export function formatLoopArgs(spec: LoopSpec): string {
@@ -13,7 +12,7 @@ export function formatLoopArgs(spec: LoopSpec): string {
     at: spec.at,
     count: spec.count,
     for: forMs && formatDuration(forMs),
-    timeout: timeoutMs !== loopSpec().timeoutMs && formatDuration(timeoutMs),
+    timeout: timeoutMs && formatDuration(timeoutMs),
     model: spec.model,
     context: spec.context,
     budget: budget && ("usd" in budget ? `${dollars(budget.usd)}usd` : `${BigInt(budget.tokens)}`),

@@ -1,5 +1,4 @@
 import type { LoopSpec } from "../../events/terms.js";
-import { MINUTE } from "../../system/time/duration.js";
 
 export const MOST_ITERATIONS = 100;
 export const DEFAULT_COUNT = 10;
@@ -8,7 +7,6 @@ export const CONTEXTS = ["chat", "last", "fresh"] as const;
 export const loopSpec = (given: Partial<LoopSpec> = {}): LoopSpec => ({
   body: "",
   isCommand: false,
-  timeoutMs: 10 * MINUTE,
   background: false,
   watch: [],
   ignore: [],
