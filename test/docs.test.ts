@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parseArguments } from "../src/cli/flags.ts";
@@ -8,6 +8,7 @@ import { lineFromWords } from "../src/commands/typing/argv.ts";
 import { OPTION_NAMES } from "../src/loop/parse/options.ts";
 import { splitWords } from "../src/system/text/words.ts";
 import { advance, fakeShell, onFakeClock, SECOND, standingStill } from "./support/clock.ts";
+import { program } from "./support/program.ts";
 import { recordings } from "./support/recordings.ts";
 import { chat } from "./support/session.ts";
 
@@ -35,8 +36,14 @@ test("/help lists every command and topic, and /help loop names every option", a
   for (const name of OPTION_NAMES) expect(page).toContain(`\`--${name}`);
 });
 
-// Lines of code blocks that start a loop, at the prompt or from a shell. A synopsis has words in capitals.
-const examples = PAGES.flatMap((page) => read(page).match(/^(?: {4}|> )?(?:\/loop |loopchat .*\/loop ).*/gm) ?? [])
+// Lines of code blocks and cells of tables that start a loop, at the prompt or from a shell. A synopsis has words in capitals.
+const EXAMPLE = /^(?: {4}|> )?(?:\/loop |loopchat .*\/loop ).*|(?<=^\| [a-z, ]+ \| `)\/loop .*(?=` \|$)/gm;
+const examples = PAGES.flatMap(
+  (page) =>
+    read(page)
+      .replace(/\\\n +/g, "")
+      .match(EXAMPLE) ?? [],
+)
   .map((line) => line.replace(/^\s*(> )?/, "").replace(/ (&&.*|\|)$/, ""))
   .map((line) => (line.startsWith("/") ? line : lineFromWords(parseArguments(splitWords(line).slice(1)).words)))
   .filter((line) => !/PROMPT|\[ID\]|FILE/.test(line));
@@ -83,6 +90,35 @@ test.each([
   expect(t.of("loop_end")).toMatchObject([ending]);
 });
 
-test("/help loop fits two screens of 24 lines", () => {
-  expect(helpTopics().get("loop").split("\n").length).toBeLessThanOrEqual(48);
+test("/help loop fits two screens of 80 by 24, with its tables in columns", async () => {
+  const term = await (await program()).terminal({ cols: 80 });
+  term.type("/help loop\r");
+  await term.shows(/taken as typed\.\n>$/);
+  expect(term.text()).toMatch(/\nleave overnight +\/loop /);
+  expect(term.screen.buffer.active.length).toBeLessThanOrEqual(48);
+});
+
+test("the recipe for tests on save runs them when a file is edited, whether git tracks it or not", async () => {
+  const t = await chat();
+  t.git("init");
+  t.write(".gitignore", "built\n");
+  t.write("tracked", "1");
+  t.git("add", ".");
+  t.write("new file", "1");
+  const recipe = /\/loop .*ls-files.*/.exec(read("docs/recipes.md"))[0];
+  await t.run(recipe.replace("1s", "1h").replace("npm test", "echo tested"));
+  const edits = [
+    () => t.write("new file", "2"),
+    () => t.write("tracked", "2"),
+    () => t.write("built", "1"),
+    () => rmSync(join(t.cwd, "tracked")),
+    () => t.write("new file", "3"),
+  ];
+  for (const [index, edit] of edits.entries()) {
+    await t.seen("iteration_end", index + 1);
+    edit();
+    await t.session.loops.run();
+  }
+  await t.seen("iteration_end", edits.length + 1);
+  expect(t.of("iteration_end").map(({ result }) => result)).toEqual(["ran", "ran", "ran", "skipped", "ran", "ran"]);
 });

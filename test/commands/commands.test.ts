@@ -245,3 +245,9 @@ test.each([
   expect(t.texts("notice")).toEqual(["hint: /exit leaves", "hint: /exit leaves"]);
   expect(t.of("turn_start").map(({ prompt }) => prompt)).toEqual([...sent, "exit codes?"]);
 });
+
+test("a topic of the manual does not hide the help of a user's command", async () => {
+  const t = await chat();
+  t.write(".loopchat/commands/notify.md", "---\ndescription: tell the team\n---\nTell them.");
+  expect((await t.run("/help notify")).text).toMatch(/tell the team.*## notify/s);
+});

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { say } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
+import { joined } from "../../messages/loop.js";
 import { packagePath } from "../../package-files.js";
 import { usageError } from "../../system/failure.js";
 import { didYouMean } from "../../system/text/suggest.js";
@@ -25,8 +26,10 @@ export function cmdHelp(ctx: CommandContext, args: string): Outcome {
   }
   const name = args.trim().replace(/^\//, "").toLowerCase();
   const command = commands.find((candidate) => namesOf(candidate).includes(name));
-  const commandPage = command && (topics.get(command.name) ?? describe(command));
-  const page = topics.get(name) ?? commandPage;
+  const topic = topics.get(name) ?? (command && topics.get(command.name));
+  // A user's command, which brings its own summary, may share its name with a topic.
+  const isOwn = command && (command.summary !== undefined || !topic);
+  const page = joined([isOwn && describe(command), topic], "\n\n");
   if (!page) throw usageError(`no help on "${args}".${didYouMean(name, [...topics.keys()])}\n${topicList}`);
   return say(ctx, page, "markdown");
 }

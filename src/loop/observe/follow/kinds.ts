@@ -4,11 +4,13 @@ import { HOUR, MINUTE, SECOND } from "../../../system/time/duration.js";
 import { isError, kindOf } from "./kind-of.js";
 
 const MOST_KINDS = 10_000;
+/** A kind that has stayed away this long is news again. */
 const ABSENCE_MS = HOUR;
 /** An error that comes back after this long is another outage. */
 const ERROR_ABSENCE_MS = 5 * MINUTE;
 const WINDOW_MS = 10 * SECOND;
 const PEAK_HALF_LIFE_MS = 5 * MINUTE;
+/** A kind is news again when one window holds this many times its recent peak. */
 const SURGE_FACTOR = 5;
 const SMALLEST_SURGE = 10;
 const LISTED_KINDS = 5;

@@ -143,6 +143,7 @@ function isAnotherTiming(old: Value, now: Value, { label, isAssigned, isAge }: S
 
 const areStopwatches = (old: Value, now: Value) => /^00?:/.test(old.text) && /^00?:/.test(now.text);
 
+/** Ten times as long, and by over a second, so that a jitter of milliseconds is not news. */
 const isFarSlower = (from: Reading, to: Reading) => to.seconds >= 10 * from.seconds && to.seconds - from.seconds > 1;
 
 const isInParentheses = ({ at, text }: Value, line: string) => line[at - 1] === "(" && line[at + text.length] === ")";
