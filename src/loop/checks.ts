@@ -11,7 +11,7 @@ type Rule = [applies: unknown, problem: string, about?: string];
 
 /** The shortest time between two model calls of a loop. */
 export function intervalFloorMs({ session }: Context, model?: string): number {
-  const isLocal = session.endpoint.isLocal(model ? { name: model } : undefined);
+  const isLocal = session.endpoint.isLocal(session.endpoint.choiceOf(model));
   return session.settings.minIntervalMs ?? (isLocal ? 0 : PAID_FLOOR_MS);
 }
 
@@ -55,7 +55,8 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | u
     "--notify-if": spec.notifyIf,
   };
   const idle = kind === "model" ? undefined : firstGiven(needModel);
-  const hasTools = ctx.session.endpoint.offersTools(spec.model ? { name: spec.model } : undefined);
+  const { endpoint } = ctx.session;
+  const hasTools = endpoint.offersTools(endpoint.choiceOf(spec.model));
   const rules: Rule[] = [
     [rival, `--follow takes lines as they come, so it cannot be used with ${rival}`, "follow"],
     [idle, `${idle} needs a prompt${spec.body && `: ${spec.body} calls no model`}`, idle?.slice(2)],

@@ -127,7 +127,7 @@ export class LoopMachine {
       this.notBefore = this.lastTickAt + this.floorMs;
       schedule.restart();
     }
-    this.model = terms.model ? { name: terms.model } : this.ctx.session.endpoint.choice;
+    this.model = this.ctx.session.endpoint.choiceOf(terms.model);
     this.work = work;
     this.ending = undefined;
     this.phase = "waiting";
@@ -217,7 +217,8 @@ export class LoopMachine {
 
   private end(): void {
     this.phase = "ended";
-    this.endRank = ++endings;
+    endings++;
+    this.endRank = endings;
     this.interruption = undefined;
     this.life.abort("stopped");
     this.closed = Promise.all([this.memory?.close(), this.plan.observer.close()]);

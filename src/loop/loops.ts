@@ -27,8 +27,7 @@ export class Loops {
     ctx.signal.throwIfAborted();
     if (plan.terms.background) this.checkRoom(1);
     for (const { id } of this.ended().slice(0, -REMEMBERED_ENDED)) this.#loops.delete(id);
-    this.#lastId++;
-    const loop = new LoopMachine(ctx, this.#lastId, plan);
+    const loop = new LoopMachine(ctx, this.#nextId(), plan);
     if (plan.terms.keepGoing || ctx.session.settings.stateDir) await equip(loop);
     this.#loops.set(loop.id, loop);
     try {
@@ -124,8 +123,9 @@ export class Loops {
 
   /** For a loop that is only in --state's folder. It is no other loop's. */
   idOfRemembered(key: string): number {
-    if (!this.#rememberedIds.has(key)) this.#rememberedIds.set(key, ++this.#lastId);
-    return this.#rememberedIds.get(key) as number;
+    const id = this.#rememberedIds.get(key) ?? this.#nextId();
+    this.#rememberedIds.set(key, id);
+    return id;
   }
 
   /** Throws a usage error for an unknown id. */
@@ -135,6 +135,11 @@ export class Loops {
     if (loop) return loop;
     const ids = this.live().map((live) => live.id);
     throw usageError(`no loop "${id}". ${ids.length ? `Loops: ${ids.join(", ")}` : "There are no loops."}`);
+  }
+
+  #nextId(): number {
+    this.#lastId++;
+    return this.#lastId;
   }
 
   #select(id?: number): Loop[] {

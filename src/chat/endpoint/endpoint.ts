@@ -37,6 +37,11 @@ export class Endpoint {
     return this.local;
   }
 
+  /** That of a loop's --model, or else the session's. */
+  choiceOf(name: string | undefined): ModelChoice {
+    return name ? { name } : this.choice;
+  }
+
   nameOf(choice = this.choice): string | undefined {
     return choice.name ?? this.firstListed;
   }

@@ -84,10 +84,12 @@ const spelledOut = (field: string, position: number) =>
 
 /** The values of `23-7` or `FRI-MON`. Undefined for any other range, which croner reads or refuses itself. */
 function wrappedRange(position: number, fromWord: string, toWord: string, step: number): number[] | undefined {
-  const [lowest = 0, highest = 0] = [LOWEST[position], HIGHEST[position]];
+  const lowest = LOWEST[position] ?? 0;
+  const highest = HIGHEST[position] ?? 0;
   const names = NAMES[position]?.split(" ") ?? [];
   const numberOf = (word: string) => (/^\d+$/.test(word) ? Number(word) : names.indexOf(word.toUpperCase()));
-  const [from, to] = [numberOf(fromWord), numberOf(toWord)];
+  const from = numberOf(fromWord);
+  const to = numberOf(toWord);
   const size = highest - lowest + 1;
   // Sunday is also 7.
   const isValid = to >= lowest && from <= highest + Number(position === WEEKDAYS) && step > 0;

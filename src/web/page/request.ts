@@ -9,7 +9,7 @@ export interface Problem {
   about?: string;
 }
 
-/** What a click asks of loopchat. One that is slow is not given up, since a suspended loopchat would still carry it out. */
+/** What a click asks of loopchat. A slow one is not given up, since a suspended loopchat would still carry it out. */
 export function useRequest() {
   const [problem, setProblem] = useState<Problem>();
 

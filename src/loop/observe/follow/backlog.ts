@@ -1,7 +1,7 @@
 import { LIMITS } from "../../../system/limits.js";
 import { copyOf } from "../../../system/text/plain-text.js";
 
-/** Lines of one rank that come together are kept in pieces of this size, so that short ones cost little more than their text. */
+/** Neighbouring lines of one rank are kept in pieces of this size, so that short ones cost little beyond their text. */
 const PIECE = 4096;
 /** Past this many pieces, lines also join one of a higher rank, or ranks that alternate would defeat that. */
 const MANY_PIECES = 100_000;
