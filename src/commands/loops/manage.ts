@@ -65,8 +65,12 @@ export async function manageLoops(ctx: CommandContext, { action, subject, iterat
 
 async function saveOrLoad(ctx: CommandContext, action: "save" | "load", file: string | undefined): Promise<Outcome> {
   if (!file) throw new Misuse("no file is named", `/loop ${action} FILE`);
-  const { saveLoops, loadLoops } = await import("./file.js");
-  return action === "save" ? saveLoops(ctx, file) : loadLoops(ctx, file);
+  if (action === "save") {
+    const { saveLoops } = await import("./save.js");
+    return saveLoops(ctx, file);
+  }
+  const { loadLoops } = await import("./load.js");
+  return loadLoops(ctx, file);
 }
 
 /** To the `named` loop, or else to all. */

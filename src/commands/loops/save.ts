@@ -1,0 +1,67 @@
+import { existsSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { notify, say } from "../../chat/context.js";
+import type { Outcome } from "../../events/events.js";
+import { isByUser } from "../../loop/endings/meanings.js";
+import type { Loop } from "../../loop/loop.js";
+import { parseLoopArgs } from "../../loop/parse/line.js";
+import { usageError } from "../../system/failure.js";
+import type { CommandContext } from "../command.js";
+import { argsOf, isComment, lineOf, loopsIn, orRefuse, readLinesOf, realPathOf } from "./file.js";
+
+const HEADER = "# loopchat loops. Start them with: /loop load FILE";
+
+/** Writes the live loops, and keeps the lines of the file's own that have ended by themselves. */
+export function saveLoops(ctx: CommandContext, file: string): Outcome {
+  const { wording, redact } = ctx.session;
+  const live = ctx.loops.live();
+  const savable = live.filter(({ plan }) => plan.schedule.pace.kind !== "launcher");
+  if (savable.length === 0) throw usageError("there are no loops to save, other than any of launchers");
+  const fresh = savable.map(({ plan }) => redact(lineOf(plan.spec)));
+  const path = orRefuse("save to", file, () => realPathOf(ctx, file));
+  const old = orRefuse("save to", file, () => readOwnFile(path));
+
+  const known = loopsIn(ctx, path);
+  const isStillThere = (line: string) =>
+    live.some((loop) => loop === known.get(line)) || fresh.includes(redact(asSaved(line)));
+  const absent = old.filter((line) => !isComment(line) && !isStillThere(line));
+  const kept = absent.filter((line) => hasEndedByItself(known.get(line)));
+  const comments = old.length > 0 ? old.filter(isComment) : [HEADER];
+  orRefuse("save to", file, () => replaceFile(path, redact(`${[...comments, ...kept, ...fresh].join("\n")}\n`)));
+  for (const [index, loop] of savable.entries()) known.set(fresh[index] as string, loop);
+
+  const warn = (text: string) => notify(ctx, "warning", text);
+  for (const line of absent) if (!kept.includes(line)) warn(`not running, and so no longer in ${file}: ${line}`);
+  for (const loop of live) {
+    const line = lineOf(loop.plan.spec);
+    if (!savable.includes(loop)) warn(`loop ${loop.id} is a launcher's, and was not saved`);
+    else if (redact(line) !== line) warn(`loop ${loop.id} holds the API key, which was saved as [key]`);
+  }
+  return say(ctx, wording.saved(kept.length + fresh.length, file));
+}
+
+const hasEndedByItself = (loop: Loop | undefined) => loop?.ending !== undefined && !isByUser(loop.ending);
+
+/** A line as `lineOf` would write it. */
+function asSaved(line: string): string {
+  try {
+    return lineOf(parseLoopArgs(argsOf(line) ?? ""));
+  } catch {
+    return line;
+  }
+}
+
+/** Its lines that are not blank. A file of another kind is never written over. */
+function readOwnFile(path: string): string[] {
+  const lines = existsSync(path) ? readLinesOf(path).filter((line) => line.trim()) : [];
+  const isLoop = (line: string) => argsOf(line) !== undefined;
+  const isOurs = lines.length === 0 || lines[0] === HEADER || lines.some(isLoop);
+  if (isOurs && lines.every((line) => isComment(line) || isLoop(line))) return lines;
+  throw new Error("it exists and is not a file of loops");
+}
+
+/** Through a second file, so that a full disk cannot cost the first. */
+function replaceFile(path: string, text: string): void {
+  const mode = existsSync(path) ? statSync(path).mode : undefined;
+  writeFileSync(`${path}.${process.pid}`, text, { flag: "wx", mode });
+  renameSync(`${path}.${process.pid}`, path);
+}
