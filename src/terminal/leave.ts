@@ -2,8 +2,8 @@ import { closeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { messageOf } from "../system/failure.js";
 import { statusOfSignal } from "../system/process/children.js";
+import { isBackgroundJob } from "../system/process/proc.js";
 import { plainText } from "../system/text/plain-text.js";
-import { isBackgroundJob } from "./input/piped.js";
 
 const STATUS_OF = { SIGHUP: 129, SIGINT: 130, SIGPIPE: 141 };
 /** They would kill us with no exit hook. Their numbers differ between systems, and a plugin may have a use for them. */
@@ -78,7 +78,8 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
     for (const fd of terminals) if (!isatty(fd)) closeSync(fd);
     // Node restores the terminal as it exits, and that stops a job in the background. Dying of the signal does not.
     if (killedBy && isatty(0) && (process.platform !== "linux" || isBackgroundJob())) {
-      process.removeAllListeners(killedBy).kill(process.pid, killedBy);
+      process.removeAllListeners(killedBy);
+      process.kill(process.pid, killedBy);
     }
   });
   return leave;

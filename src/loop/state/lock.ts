@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, readlinkSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { hasProc, statOf } from "../../system/process/proc.js";
 import { SECOND } from "../../system/time/duration.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
 import { namesIn } from "./files.js";
@@ -16,11 +17,10 @@ const STALE_MS = 3 * HEARTBEAT_MS;
 const POLL_MS = 250;
 const TRIES = 3;
 const CLAIM = /^([\da-f]+)\.([\da-f]+)-(\d+)-(\d+)\.lock$/;
-const HAS_PROC = existsSync("/proc/self/stat");
 
 /** The same for all processes whose ids mean the same. */
 function machine(): string {
-  const boot = HAS_PROC
+  const boot = hasProc()
     ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8") + readlinkSync("/proc/self/ns/pid")
     : "";
   return createHash("sha256")
@@ -31,14 +31,16 @@ function machine(): string {
 
 /** What tells a living process from an earlier one with its id. Undefined if there is none. */
 function startOf(pid: number): string | undefined {
+  if (!hasProc()) return isAlive(pid) ? "0" : undefined;
+  const stat = statOf(pid);
+  return stat?.isZombie ? undefined : stat?.startTime;
+}
+
+function isAlive(pid: number): boolean {
   try {
-    if (!HAS_PROC) return process.kill(pid, 0) && "0";
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    const isZombie = fields[0] === "Z";
-    return isZombie ? undefined : fields[19];
+    return process.kill(pid, 0);
   } catch {
-    return undefined;
+    return false;
   }
 }
 

@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
+import { hasProc, readProc, statOf } from "./proc.js";
 
 /** Process ids are handed out in rising order, and do not come round again this soon. */
 const YOUNG_MS = 5000;
@@ -17,7 +18,7 @@ export class Family {
 
   constructor(
     private readonly leader: number,
-    private readonly list = existsSync("/proc/self/stat") ? listFromProc : listFromPs,
+    private readonly list = hasProc() ? listFromProc : listFromPs,
   ) {
     this.groups = new Set([leader]);
   }
@@ -54,20 +55,15 @@ export class Family {
 
 /** It may leave out processes older than `since`, since a watch asks after every look. */
 function listFromProc(since: number): Process[] {
-  const read = (path: string) => {
-    try {
-      return readFileSync(`/proc/${path}`, "latin1");
-    } catch {
-      return "";
-    }
-  };
-  const newest = Number(read("loadavg").split(" ")[4]);
+  const newest = Number(readProc("loadavg").split(" ")[4]);
+  const haveIdsWrapped = !(newest >= since);
+  const lowest = haveIdsWrapped ? 0 : since;
   const pids = readdirSync("/proc")
     .map(Number)
-    .filter((pid) => pid >= (newest >= since ? since : 0));
+    .filter((pid) => pid >= lowest);
   return pids.flatMap((pid) => {
-    const [, parent, group, session] = read(`${pid}/stat`).replace(/.*\) /s, "").split(" ").map(Number);
-    return parent === undefined ? [] : { pid, parent, group: group as number, session };
+    const stat = statOf(pid);
+    return stat ? { pid, ...stat } : [];
   });
 }
 

@@ -1,4 +1,4 @@
-import { fstatSync, readFileSync } from "node:fs";
+import { fstatSync } from "node:fs";
 import { usageError } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
 import { readAtMost } from "../../system/text/bytes.js";
@@ -28,14 +28,4 @@ export async function pipedInput(hint: (text: string) => void): Promise<string> 
   const text = decodeText(bytes);
   if (text.includes("\0")) throw usageError("the piped input is binary data, not text");
   return plainText(text);
-}
-
-/** True for `loopchat LINE &`, which the system would stop if it touched the keyboard. Only Linux can tell. */
-export function isBackgroundJob(): boolean {
-  try {
-    const [, , group, , , foreground] = readFileSync("/proc/self/stat", "utf8").replace(/.*\) /s, "").split(" ");
-    return foreground !== "-1" && group !== foreground;
-  } catch {
-    return false;
-  }
 }

@@ -1,11 +1,11 @@
 import { createInterface, emitKeypressEvents, type Interface, type Key } from "node:readline";
 import { PassThrough, Writable } from "node:stream";
 import { LIMITS } from "../../system/limits.js";
+import { isBackgroundJob } from "../../system/process/proc.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
 import type { Screen } from "../output/screen.js";
 import { type Editor, type EditorHandlers, SETTLE_MS } from "./editor.js";
 import { markerLengthAt } from "./paste.js";
-import { isBackgroundJob } from "./piped.js";
 
 const ESCAPE_MS = 25;
 const SIGNAL_WAIT_MS = 100;
@@ -181,7 +181,10 @@ export class RawEditor implements Editor {
     const restore = () => {
       if (this.isClosed) return;
       // After `bg`. Touching the terminal would stop us too, but inside a system call, where no `kill` is seen.
-      if (isBackgroundJob()) return void process.kill(0, "SIGTSTP");
+      if (isBackgroundJob()) {
+        process.kill(0, "SIGTSTP");
+        return;
+      }
       // Node skips a mode that it believes to be set.
       this.setRaw(false);
       this.setRaw(true);
