@@ -43,7 +43,7 @@ async function act(loop: Loop, tick: OpenTick, model: ModelWait, news: News): Pr
 }
 
 function runBody(loop: Loop, tick: OpenTick, timed: LoopContext, news: News): Promise<Work> {
-  const ask = loop.beginRun(tick.sight.condition !== undefined);
+  const ask = loop.beginRun(tick.isLastWord);
   const ctx: LoopContext = {
     ...timed,
     ask: ask && ((...question) => whileHeldUp(loop, "approval", () => ask(...question))),

@@ -38,6 +38,11 @@ export class OpenTick {
     this.isExtra = schedule.dueAt() > schedule.clock.elapsed();
   }
 
+  /** What it has seen ends the loop. */
+  get isLastWord(): boolean {
+    return this.sight.condition !== undefined;
+  }
+
   takeDueSlots(): void {
     this.slotsTaken += this.loop.takeDue();
     announceState(this.loop);

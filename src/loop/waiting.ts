@@ -17,7 +17,7 @@ import { announceHoldUp, announceState, announceWait } from "./report/announce.j
 /** An answer is worth this much of a wait, even a loop's last. */
 const SHORT_WAIT_MS = 5 * SECOND;
 
-/** The wait before a turn: for other turns to finish, and for a Retry-After to pass. */
+/** The wait before a turn: for other turns to finish, and for a Retry-After to pass. A last word waits for nobody. */
 export class ModelWait {
   private place?: Place;
   private holdMs = 0;
@@ -32,7 +32,7 @@ export class ModelWait {
   mayAct(): boolean {
     const { plan, ctx } = this.loop;
     if (this.loop.keeper?.isWithoutModel) return true;
-    if (plan.body.waitsInLine && !this.isLastWord) this.place ??= ctx.session.modelGate.join();
+    if (plan.body.waitsInLine && !this.tick.isLastWord) this.place ??= ctx.session.modelGate.join();
     this.holdMs = holdMsOf(this.loop);
     return !this.awaitedTurn && this.holdMs === 0;
   }
@@ -41,7 +41,7 @@ export class ModelWait {
   async wait(): Promise<Ending | undefined> {
     const { loop, holdMs, awaitedTurn } = this;
     const { schedule, terms, looksWhileHeld } = loop.plan;
-    if (this.isLastWord) throw noLastAnswer(holdMs);
+    if (this.tick.isLastWord) throw noLastAnswer(holdMs);
     if (holdMs > 0 && loop.ctx.session.endpoint.holdLeftMs() > 0) this.tellOfHold();
 
     const { wakers } = loop;
@@ -63,15 +63,10 @@ export class ModelWait {
     this.place = undefined;
   }
 
-  /** A loop's last word waits for nobody. */
-  private get isLastWord(): boolean {
-    return this.tick.sight.condition !== undefined;
-  }
-
   /** Aborts when the turns ahead have finished. Undefined if none is waited for. */
   private get awaitedTurn(): AbortSignal | undefined {
     const admitted = this.place?.admitted;
-    return this.isLastWord || admitted?.aborted ? undefined : admitted;
+    return this.tick.isLastWord || admitted?.aborted ? undefined : admitted;
   }
 
   private tellOfHold(): void {
@@ -97,7 +92,7 @@ export async function whileHeldUp<T>(loop: Loop, cause: Wait, wait: () => Promis
 /** The wait within a turn, for a Retry-After. Rejects if a condition holds, or comes to. */
 export async function lookWhileHeld(loop: Loop, tick: OpenTick, ctx: LoopContext, waitMs: number): Promise<void> {
   const { schedule, observer, looksWhileHeld } = loop.plan;
-  if (tick.sight.condition && waitMs > SHORT_WAIT_MS) throw noLastAnswer(waitMs);
+  if (tick.isLastWord && waitMs > SHORT_WAIT_MS) throw noLastAnswer(waitMs);
   if (loop.keeper?.standsIn && waitMs > SHORT_WAIT_MS) throw new Failure("endpoint", asksForWait(waitMs));
   const end = schedule.clock.elapsed() + waitMs;
   const lastLook = end - SHORT_WAIT_MS;

@@ -19,5 +19,7 @@ export function parseJson(text: string): unknown {
 }
 
 /** One line of JSON Lines, safe to print: JSON.stringify alone leaves C1 controls as they are. */
-export const jsonLine = (value: unknown): string =>
-  `${JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)}\n`;
+export function jsonLine(value: unknown): string {
+  const escaped = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `${JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, escaped)}\n`;
+}

@@ -50,8 +50,10 @@ export async function openPanel(
       send(response, status, "application/json", jsonLine({ error: redact(messageOf(error)), about }));
     });
   });
-  server.unref().on("connection", (socket) => socket.unref());
-  await once(server.listen(wanted.port, "127.0.0.1"), "listening").catch((error) => {
+  server.unref();
+  server.on("connection", (socket) => socket.unref());
+  server.listen(wanted.port, "127.0.0.1");
+  await once(server, "listening").catch((error) => {
     const why =
       asObject(error).code === "EADDRINUSE" ? "it is in use; choose another with --web-port" : messageOf(error);
     throw new Error(`cannot open the panel on port ${wanted.port}: ${why}`);
@@ -107,7 +109,8 @@ export async function openPanel(
       const timer = setTimeout(() => server.closeAllConnections(), GOODBYE_MS);
       await Promise.all(goodbyes);
       clearTimeout(timer);
-      server.close().closeAllConnections();
+      server.close();
+      server.closeAllConnections();
     },
   };
 }

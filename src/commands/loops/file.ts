@@ -39,7 +39,8 @@ const loopsOfLines = new WeakMap<Loops, Map<string, Map<string, Loop>>>();
 export function loopsIn({ loops }: CommandContext, path: string): Map<string, Loop> {
   const files = loopsOfLines.get(loops) ?? new Map<string, Map<string, Loop>>();
   const lines = files.get(path) ?? new Map<string, Loop>();
-  loopsOfLines.set(loops, files.set(path, lines));
+  files.set(path, lines);
+  loopsOfLines.set(loops, files);
   return lines;
 }
 

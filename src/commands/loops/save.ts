@@ -1,4 +1,5 @@
-import { existsSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
+import writeFileAtomic from "write-file-atomic";
 import { notify, say } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import { isByUser } from "../../loop/endings/meanings.js";
@@ -26,7 +27,8 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
   const absent = old.filter((line) => !isComment(line) && !isStillThere(line));
   const kept = absent.filter((line) => hasEndedByItself(known.get(line)));
   const comments = old.length > 0 ? old.filter(isComment) : [HEADER];
-  orRefuse("save to", file, () => replaceFile(path, redact(`${[...comments, ...kept, ...fresh].join("\n")}\n`)));
+  const text = redact(`${[...comments, ...kept, ...fresh].join("\n")}\n`);
+  orRefuse("save to", file, () => writeFileAtomic.sync(path, text));
   for (const [index, loop] of savable.entries()) known.set(fresh[index] as string, loop);
 
   const warn = (text: string) => notify(ctx, "warning", text);
@@ -57,11 +59,4 @@ function readOwnFile(path: string): string[] {
   const isOurs = lines.length === 0 || lines[0] === HEADER || lines.some(isLoop);
   if (isOurs && lines.every((line) => isComment(line) || isLoop(line))) return lines;
   throw new Error("it exists and is not a file of loops");
-}
-
-/** Through a second file, so that a full disk cannot cost the first. */
-function replaceFile(path: string, text: string): void {
-  const mode = existsSync(path) ? statSync(path).mode : undefined;
-  writeFileSync(`${path}.${process.pid}`, text, { flag: "wx", mode });
-  renameSync(`${path}.${process.pid}`, path);
 }

@@ -133,7 +133,12 @@ class Remembering implements Memory {
     const isMilestone = ["loop_start", "iteration_end", "loop_pause"].includes(event.type);
     if (canWait) this.saveSoon();
     // After the notification that may follow it.
-    else if (isMilestone) queueMicrotask(() => this.loop.state !== "ended" && this.save());
+    else if (isMilestone) queueMicrotask(() => this.saveUnlessEnded());
+  }
+
+  /** `close` saves one that has. */
+  private saveUnlessEnded(): void {
+    if (this.loop.state !== "ended") this.save();
   }
 
   private async awaitDeliveries(): Promise<void> {

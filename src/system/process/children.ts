@@ -58,7 +58,8 @@ export class Children {
     const child = start(launch, cwd, stdio);
     if (child.pid) this.running.set(child, new Family(child.pid));
     // A program need not read its input.
-    child.stdin?.on("error", () => {}).end(input);
+    child.stdin?.on("error", () => {});
+    child.stdin?.end(input);
     reportsOf(child)
       ?.setEncoding("utf8")
       .on("data", (text: string) => reports?.push(text));

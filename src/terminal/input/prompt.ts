@@ -172,14 +172,18 @@ export class Prompt {
     const isRelabelled = prompt && label !== editor.label;
     const isChanged = prompt !== screen.prompt || typed !== screen.typed || queued !== screen.queued;
     if (isChanged || isRelabelled) screen.refresh();
-    Object.assign(screen, { prompt, typed, queued });
+    screen.prompt = prompt;
+    screen.typed = typed;
+    screen.queued = queued;
     editor.label = label;
   }
 
   close(): void {
     this.hasEnded = true;
     this.running = undefined;
-    Object.assign(this.screen, { prompt: undefined, typed: "", queued: "" });
+    this.screen.prompt = undefined;
+    this.screen.typed = "";
+    this.screen.queued = "";
     this.wake = undefined;
     this.screen.refresh();
     this.editor.close();

@@ -1,3 +1,4 @@
+import { createParser } from "eventsource-parser";
 import type { PanelEvent } from "../view.js";
 import { w } from "./words.js";
 
@@ -47,13 +48,8 @@ export async function call<T>(path: string, body?: object): Promise<T> {
 /** Resolves when the stream ends. EventSource cannot send a token. */
 export async function listen(onOpen: () => void, onEvent: (event: PanelEvent) => void): Promise<void> {
   const response = await request("events");
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  const parser = createParser({ onEvent: ({ data }) => onEvent(JSON.parse(data)) });
+  const text = response.body?.pipeThrough(new TextDecoderStream());
   onOpen();
-  let unfinished = "";
-  for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
-    const lines = chunk.value.split("\n");
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() ?? "";
-    for (const line of lines) if (line.startsWith("data: ")) onEvent(JSON.parse(line.slice(6)));
-  }
+  await text?.pipeTo(new WritableStream({ write: parser.feed }));
 }

@@ -12,7 +12,10 @@ export function drawAttention(): void {
     unseen = count;
     document.title = count > 0 ? `(${count}) loopchat` : "loopchat";
   };
-  for (const name of ["focus", "visibilitychange"]) addEventListener(name, () => isSeen() && show(0), true);
+  const clearIfSeen = () => {
+    if (isSeen()) show(0);
+  };
+  for (const name of ["focus", "visibilitychange"]) addEventListener(name, clearIfSeen, true);
   subscribe((event) => {
     if (event.type === "iteration_end" && !event.quiet && event.result !== "cancelled" && !isSeen()) show(unseen + 1);
     if (event.type === "notification" && "Notification" in window && Notification.permission === "granted") {

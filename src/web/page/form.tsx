@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { call } from "./api.js";
 import { argsOf, BLANK, type Field, fieldsAbout, type Values } from "./fields.js";
-import { type Problem, useRequest } from "./request.js";
+import { ProblemText, useRequest } from "./request.js";
 import { launch } from "./slot.js";
 import { state, useUpdates } from "./store.js";
 import { w } from "./words.js";
@@ -52,13 +52,6 @@ function useForm<T extends Record<string, string>>(name: string, blank: T, start
   };
   return { values, set, problem, onSubmit };
 }
-
-const ProblemText = ({ problem, id }: { problem: Problem | undefined; id?: string }) =>
-  problem && (
-    <p id={id} class="problem" role="alert">
-      {problem.text}
-    </p>
-  );
 
 function LoopForm() {
   const { values, set, problem, onSubmit } = useForm("form", BLANK, (given) => call("loops", { args: argsOf(given) }));

@@ -39,7 +39,9 @@ export function History({ loop }: { loop: ShownLoop }) {
   const latest = rows.findLast(({ quiet, result }) => result && !quiet) ?? rows.at(-1);
   useEffect(() => openAlone(answering ?? latest), [latest !== undefined]);
   useEffect(() => openAlone(answering), [answering?.at]);
-  useEffect(() => runs && setFirstShown(rows.at(-ROWS_AT_FIRST)?.iteration ?? 0), [runs !== undefined]);
+  useEffect(() => {
+    if (runs) setFirstShown(runs.at(-ROWS_AT_FIRST)?.iteration ?? 0);
+  }, [runs !== undefined]);
 
   const shown = firstShown === undefined ? [] : rows.filter(({ iteration }) => iteration >= firstShown);
   const earlier = firstShown === undefined ? 0 : rows.length - shown.length;

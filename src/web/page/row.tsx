@@ -6,7 +6,7 @@ import { formatWait } from "../../system/time/duration.js";
 import type { ShownLoop } from "../view.js";
 import { call } from "./api.js";
 import { History, timeOf } from "./history.js";
-import { useRequest } from "./request.js";
+import { ProblemText, useRequest } from "./request.js";
 import { refresh, state } from "./store.js";
 import { Strip } from "./strip.js";
 import { w } from "./words.js";
@@ -79,11 +79,7 @@ function Actions({ loop }: { loop: ShownLoop }) {
         {button(isPausedOrWillBe ? "resume" : "pause")}
         {button("stop")}
       </div>
-      {problem && (
-        <p class="problem" role="alert">
-          {problem.text}
-        </p>
-      )}
+      <ProblemText problem={problem} />
     </>
   );
 }

@@ -36,7 +36,9 @@ export function useUpdates(matters = (event: PageEvent): boolean => event.type =
   const [, render] = useState({});
   useEffect(() => {
     render({});
-    return subscribe((event) => matters(event) && render({}));
+    return subscribe((event) => {
+      if (matters(event)) render({});
+    });
   }, []);
 }
 

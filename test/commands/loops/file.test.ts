@@ -1,3 +1,4 @@
+import { chmodSync, lstatSync, statSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { argsOf, lineOf } from "../../../src/commands/loops/file.ts";
@@ -46,6 +47,26 @@ test("saving writes plain lines, keeps comments, and overwrites no other kind of
       other,
     ]);
   }
+});
+
+test("a file with only comments is refused", async () => {
+  const t = await chat();
+  t.write("loops", "# mine\n");
+  expect((await t.run("/loop load loops")).error).toBe("loops holds no /loop line");
+});
+
+test("saving goes through a link, and keeps the file's mode", async () => {
+  const t = await chat();
+  t.write("loops", FILE);
+  chmodSync(`${t.cwd}/loops`, 0o640);
+  symlinkSync("loops", `${t.cwd}/link`);
+  await t.run("/loop --bg 1h /status");
+  await t.run("/loop save link");
+  expect({
+    text: t.read("loops"),
+    mode: statSync(`${t.cwd}/loops`).mode & 0o777,
+    isLink: lstatSync(`${t.cwd}/link`).isSymbolicLink(),
+  }).toEqual({ text: "# mine\n/loop 1h --bg /status\n", mode: 0o640, isLink: true });
 });
 
 test("saving keeps the line of a loop that has ended by itself, and names each line that it drops", async () => {

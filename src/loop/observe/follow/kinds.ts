@@ -79,9 +79,8 @@ export class Kinds {
   remember(origin: number): SavedKind[] {
     const saved: SavedKind[] = [];
     let room = SAVED_CHARACTERS;
-    for (const [key, { windowStart, inWindow, ...kind }] of [...this.known].sort(
-      ([, a], [, b]) => b.lastAt - a.lastAt,
-    )) {
+    const latestFirst = [...this.known].sort(([, a], [, b]) => b.lastAt - a.lastAt);
+    for (const [key, { windowStart, inWindow, ...kind }] of latestFirst) {
       room -= key.length + kind.sample.length;
       if (room < 0) break;
       saved.push({ ...kind, key, lastAt: Math.round(origin + kind.lastAt), peak: Math.max(kind.peak, inWindow) });

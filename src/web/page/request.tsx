@@ -34,3 +34,10 @@ function problemOf(error: unknown): Problem {
   const [text = ""] = messageOf(error).split("\n");
   return { text, about: error instanceof Refusal || error instanceof Failure ? error.about : undefined };
 }
+
+export const ProblemText = ({ problem, id }: { problem: Problem | undefined; id?: string }) =>
+  problem && (
+    <p id={id} class="problem" role="alert">
+      {problem.text}
+    </p>
+  );
