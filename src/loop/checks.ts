@@ -31,7 +31,7 @@ export function checkFloor(ctx: Context, { model }: LoopSpec, { gapMs }: Schedul
   if (gapMs < floor) {
     throw usageError(
       `interval ${formatDuration(gapMs)} is too short: a loop that calls this model needs ${formatDuration(floor)} or more (start loopchat with --min-interval to change that)`,
-      "interval",
+      "floor",
     );
   }
 }

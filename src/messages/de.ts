@@ -231,6 +231,7 @@ export const de: Wording = {
     recoveredFrom: "Überstanden:",
     endedBefore: (count, wrong) =>
       `Früher beendet: ${count}${wrong ? `, davon ${wrong} fehlgeschlagen oder unerfüllt` : ""}`,
+    notKept: (count) => `… ${runs(count)} nicht mehr gespeichert`,
     showEarlier: (count) => `${count} frühere zeigen`,
     historyGone: "Der Verlauf ist mit der Sitzung verloren.",
     historyFailed: "Der Verlauf ließ sich nicht laden. Neuer Versuch …",

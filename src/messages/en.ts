@@ -228,6 +228,7 @@ export const en = {
     recoveredFrom: "Recovered from:",
     endedBefore: (count: number, wrong: number) =>
       `Ended before: ${count}${wrong ? `, of which ${wrong} failed or unmet` : ""}`,
+    notKept: (count: number) => `… ${count} iteration(s) no longer kept`,
     showEarlier: (count: number) => `Show ${count} earlier`,
     historyGone: "Its history went with the session.",
     historyFailed: "Its history could not be fetched. Trying again…",

@@ -205,6 +205,7 @@ export const ja: Wording = {
     verdicts: { succeeded: "成功", failed: "失敗", unmet: "条件未達", stopped: "停止" },
     recoveredFrom: "復旧済み：",
     endedBefore: (count, wrong) => `以前に終了：${count} 件${wrong ? `（うち失敗・未達 ${wrong} 件）` : ""}`,
+    notKept: (count) => `… ${count} 回分は保持されていません`,
     showEarlier: (count) => `以前の ${count} 件を表示`,
     historyGone: "履歴はセッションとともに失われました。",
     historyFailed: "履歴を取得できませんでした。再試行しています…",

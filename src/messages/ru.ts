@@ -217,6 +217,7 @@ export const ru: Wording = {
     recoveredFrom: "Восстановлен после ошибки:",
     endedBefore: (count, wrong) =>
       `Завершены ранее: ${count}${wrong ? `, из них со сбоем или без результата: ${wrong}` : ""}`,
+    notKept: (count) => `… больше не хранится итераций: ${count}`,
     showEarlier: (count) => `Показать более ранние: ${count}`,
     historyGone: "История исчезла вместе с сеансом.",
     historyFailed: "Не удалось загрузить историю. Повторная попытка…",

@@ -193,6 +193,7 @@ export const zh: Wording = {
     verdicts: { succeeded: "成功", failed: "失败", unmet: "条件未满足", stopped: "已停止" },
     recoveredFrom: "已恢复，此前：",
     endedBefore: (count, wrong) => `更早结束的：${count} 个${wrong ? `，其中 ${wrong} 个失败或未满足条件` : ""}`,
+    notKept: (count) => `… ${count} 轮已不再保留`,
     showEarlier: (count) => `显示更早的 ${count} 条`,
     historyGone: "历史记录已随会话结束而消失。",
     historyFailed: "未能获取历史记录，正在重试…",

@@ -53,6 +53,21 @@ test("a prompt stays whole, whatever it starts or ends in", async () => {
   }
 });
 
+test("an interval's error stays while the prompt changes, unless that can mend it", async () => {
+  const { page, ...t } = await open([], {}, { minIntervalMs: 10_000 });
+  await fill(page, { interval: "9z", body: "check" });
+  await t.press("Start");
+  await t.shows(problemAt(page, "interval"), /9z/);
+  await fill(page, { body: "check CI" });
+  expect(await problemAt(page, "interval").count()).toBe(1);
+
+  await fill(page, { interval: "1s" });
+  await t.press("Start");
+  await t.shows(problemAt(page, "interval"), /too short/);
+  await fill(page, { body: "/status" });
+  await page.getByRole("alert").waitFor({ state: "detached" });
+});
+
 test("an error stands at its own field, or at none, and goes when that is corrected", async () => {
   const { page, ...t } = await open();
   await fill(page, { body: "/nosuch" });

@@ -29,7 +29,76 @@ test("later answers neither open by themselves nor move the open one, and 200 mo
     if (count % 90 === 0 || count === 230) await t.shows(t.row(1).locator("summary").last(), `answer ${count - 1}`);
   }
   expect({ movement: await movement(), opened: await openedNumbers(t.row(1)) }).toEqual({ movement: 0, opened: ["1"] });
-  expect(await t.row(1).locator("details").count()).toBe(202);
+
+  // Those in the window stay too, and the gap below them is counted.
+  const numbers = (await t.row(1).locator("details .number").allInnerTexts()).map(Number);
+  const inWindow = numbers.slice(0, -201);
+  expect(inWindow.length).toBeGreaterThan(5);
+  expect(inWindow).toEqual(inWindow.map((_, index) => index + 1));
+  await t.shows(t.row(1), `… ${230 - numbers.length} iteration(s) no longer kept`);
+});
+
+test("a history that grows does not push away one that is open below it", async () => {
+  const t = await open();
+  await t.run("/loop --bg 1h /run echo mine");
+  await t.run(`/loop --bg 100ms --for 1h --watch ${GROWING}`);
+  await t.press("echo mine");
+  await t.row(1).locator("details[open]").waitFor();
+  await t.row(2).getByRole("button", { name: "wc -l" }).click();
+  await t.row(2).locator("details[open]").waitFor();
+  const upper = await watchPlace(t.row(2).locator("details[open]"));
+  const lower = await watchPlace(t.row(1).locator("details[open]"));
+  const count = await t.row(2).locator("details").count();
+  await expect.poll(() => t.row(2).locator("details").count()).toBeGreaterThan(count + 15);
+  expect({ upper: await upper(), lower: await lower() }).toEqual({ upper: 0, lower: 0 });
+});
+
+test.each([375, 1200])("at %i px, the form that is being typed in stays where it is", async (width) => {
+  const { page, ...t } = await open([], { viewport: { width, height: 700 } });
+  await t.run(`/loop --bg 100ms --for 1h --watch ${GROWING}`);
+  await t.row(1).getByRole("button", { name: "wc -l" }).click();
+  await t.row(1).locator("details[open]").waitFor();
+  await page.locator("#body").fill("/status");
+  const movement = await watchPlace(page.locator("#body"));
+  await page.keyboard.press("Enter");
+  await t.row(2).waitFor();
+  const count = await t.row(1).locator("details").count();
+  await expect.poll(() => t.row(1).locator("details").count()).toBeGreaterThan(count + 5);
+  expect(await movement()).toBe(0);
+});
+
+test("trouble that a held row keeps above the window is named in it, and its going leaves the header", async () => {
+  const { page, ...t } = await open();
+  await t.run("/loop --bg 1h /run echo mine");
+  await t.press("echo mine");
+  await t.row(1).locator("details[open]").waitFor();
+  await page.mouse.move(0, 0);
+  await t.run("/loop --bg 1h --watch no-such-program");
+  await t.run("/loop --bg 1h /status");
+  await expect.poll(() => page.locator(".row").last().getAttribute("data-loop")).toBe("1");
+  await t.press("↑ #2 failing");
+  await page.locator(".trouble").waitFor({ state: "detached" });
+
+  const header = await watchPlace(page.locator("header"));
+  const mine = await watchPlace(t.row(1).locator("details[open]"));
+  await t.run("/loop stop 2");
+  await t.shows(page.locator(".row").last(), /#2/);
+  expect({ header: await header(), mine: await mine() }).toEqual({ header: 0, mine: 0 });
+});
+
+test("a tool call shows while it runs, and a history that was open outlasts the session", async () => {
+  const call = { index: 0, id: "call_1", function: { name: "run_command", arguments: '{"command":"sleep 300"}' } };
+  const { page, ...t } = await open([stream(chunk({ tool_calls: [call] }, "tool_calls"))], {}, { approval: "auto" });
+  await t.run("/loop --bg 1h check");
+  await t.press("check");
+  await t.shows(t.row(1).locator(".body"), /^● run_command sleep 300$/);
+  await t.session.dispose();
+  await t.shows(page.getByRole("status"), /session ended/);
+  await t.shows(t.row(1).locator("summary"), /interrupted/);
+  await t.press("check");
+  await t.row(1).locator(".history").waitFor({ state: "detached" });
+  await t.press("check");
+  await t.shows(t.row(1).locator(".body"), "● run_command sleep 300 → cancelled");
 });
 
 test("nor does it move when rows come and go above it, or when its own loop ends and is forgotten", async () => {

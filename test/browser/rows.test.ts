@@ -172,6 +172,21 @@ test("rows do not change places under a moving pointer", async () => {
   await expect.poll(() => order(page)).toEqual([2, 1]);
 });
 
+test("nor under one that rests on a button, until it has clicked", async () => {
+  const { page, ...t } = await open();
+  const setClock = (ms) => page.evaluate((now) => Object.assign(performance, { now: () => now }), ms);
+  await setClock(0);
+  await t.run("/loop --bg 1h /status");
+  await page.getByRole("button", { name: "Run now #1" }).hover();
+  await setClock(5000);
+  await t.run("/loop --bg 1h /status");
+  await expect.poll(() => order(page)).toEqual([1, 2]);
+  await page.mouse.down();
+  await page.mouse.up();
+  await setClock(10_000);
+  await expect.poll(() => order(page)).toEqual([2, 1]);
+});
+
 test("Run now is offered neither for a launcher's loop nor for a paused one, and a double click pauses", async () => {
   const { page, ...t } = await open();
   t.session.launchers.register({ id: "a", source: "a", label: "a", launch: () => ({ instanceId: "1", stop() {} }) });

@@ -9,6 +9,8 @@ export interface Draft {
   iteration: number;
   startedAt: string;
   steps: Step[];
+  /** The end of the session leaves no time to fetch this. */
+  result?: "cancelled";
 }
 
 export class Drafts {
@@ -27,7 +29,9 @@ export class Drafts {
       const begun = { iteration: event.iteration, startedAt: event.time, steps: [] };
       this.byLoop.set(event.loop, [...drafts, begun].slice(-MOST_OF_A_LOOP));
     } else if (event.type === "iteration_end") {
-      if (event.quiet && latest?.iteration === event.iteration) drafts.pop();
+      if (latest?.iteration !== event.iteration) return;
+      if (event.quiet) drafts.pop();
+      if (event.result === "cancelled") latest.result = event.result;
     } else if (latest) addStep(latest.steps, event);
   }
 
@@ -37,11 +41,11 @@ export class Drafts {
 }
 
 function addStep(steps: Step[], event: SessionEvent): void {
-  if (event.type === "tool_end") {
-    steps.push({ kind: "call", text: `${event.name} ${event.subject}`, status: event.status });
-  }
-  if (event.type !== "reply" && event.type !== "output") return;
   const last = steps.at(-1);
+  // A call shows as it starts, and so while it waits for approval. Like one that is done, it has no remark.
+  if (event.type === "tool_start") steps.push({ kind: "call", text: `${event.name} ${event.subject}`, status: "done" });
+  if (event.type === "tool_end" && last?.kind === "call") last.status = event.status;
+  if (event.type !== "reply" && event.type !== "output") return;
   if (last?.kind === event.type) last.text = (last.text + event.text).slice(-LONGEST_STEP);
   else steps.push({ kind: event.type, text: event.text });
 }

@@ -26,7 +26,8 @@ export type Field = keyof Values;
 
 /** An error about a part of a line stands at the first of these fields, and a change in any of them may mend it. */
 const FIELDS: Record<string, Field[]> = {
-  interval: ["interval", "body"],
+  interval: ["interval"],
+  floor: ["interval", "body"],
   body: ["body", "command"],
   watch: ["command", "source"],
   follow: ["command", "source", "interval"],

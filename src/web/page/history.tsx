@@ -1,4 +1,5 @@
-import { useEffect, useState } from "preact/hooks";
+import { Fragment } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LoopRun, Step } from "../../events/events.js";
 import { describeRun } from "../../messages/loop.js";
 import { describeStep } from "../../messages/status.js";
@@ -11,16 +12,19 @@ import { state, useUpdates } from "./store.js";
 import { w } from "./words.js";
 
 const ROWS_AT_FIRST = 10;
+/** A reader who stays at the end of a history would otherwise keep all of it. */
+const MOST_ROWS = 1000;
 const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
 export const timeOf = (iso: string) => <time dateTime={iso}>{formatTime(new Date(iso))}</time>;
 
 /** Oldest first, so that what comes does not push away what is being read. */
-export function History({ loop }: { loop: ShownLoop }) {
+export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }) {
   useUpdates((event) => "loop" in event && event.loop === loop.id);
   /** By key, with each one's iteration. */
   const [opened, setOpened] = useState(new Map<string, number>());
-  const { runs, hasFailed } = useRuns(loop, Math.max(0, ...opened.values()));
+  const box = useRef<HTMLDivElement>(null);
+  const { runs, hasFailed } = useRuns(loop, () => Math.max(0, ...opened.values(), lastInView(box.current)));
   const [firstShown, setFirstShown] = useState<number>();
   const rows = runs ?? [];
 
@@ -43,11 +47,18 @@ export function History({ loop }: { loop: ShownLoop }) {
     if (runs) setFirstShown(runs.at(-ROWS_AT_FIRST)?.iteration ?? 0);
   }, [runs !== undefined]);
 
+  // It scrolls within the height that it has, rather than push away a history below.
+  const isHeld = !mayGrow && firstShown !== undefined;
+  useLayoutEffect(() => {
+    const element = box.current as HTMLElement;
+    element.style.height = isHeld ? `${element.offsetHeight}px` : "";
+  }, [isHeld]);
+
   const shown = firstShown === undefined ? [] : rows.filter(({ iteration }) => iteration >= firstShown);
   const earlier = firstShown === undefined ? 0 : rows.length - shown.length;
   const remark = describeLack(loop, runs?.length, hasFailed);
   return (
-    <div class="history">
+    <div ref={box} class={isHeld ? "history held" : "history"}>
       <code>{loop.line}</code>
       {earlier > 0 && (
         <button type="button" class="fold" onClick={() => setFirstShown(0)}>
@@ -55,17 +66,35 @@ export function History({ loop }: { loop: ShownLoop }) {
         </button>
       )}
       <ol>
-        {shown.map((row) =>
-          row.quiet ? (
-            <Quiet key={`quiet ${row.key}`} run={row as LoopRun} />
-          ) : (
-            <Iteration key={row.key} run={row} isOpen={opened.has(row.key)} setOpen={(is) => setOpen(row, is)} />
-          ),
-        )}
+        {shown.map((row, index) => (
+          <Fragment key={row.key}>
+            <Gap before={shown[index - 1]} after={row} />
+            {row.quiet ? (
+              <Quiet run={row as LoopRun} />
+            ) : (
+              <Iteration run={row} isOpen={opened.has(row.key)} setOpen={(is) => setOpen(row, is)} />
+            )}
+          </Fragment>
+        ))}
       </ol>
       {remark && <p class="facts">{remark}</p>}
     </div>
   );
+}
+
+/** The number of the last iteration that is not below the window. Dropping any up to there would move what shows. */
+function lastInView(box: HTMLElement | null): number {
+  const rows = [...(box?.querySelectorAll<HTMLElement>("[data-iteration]") ?? [])];
+  if (rows.length > MOST_ROWS) return 0;
+  const last = rows.findLast((row) => row.getBoundingClientRect().top < innerHeight);
+  return Number(last?.dataset.iteration ?? 0);
+}
+
+function Gap({ before, after }: { before: Run | undefined; after: Run }) {
+  const first = before ? before.iteration + (before.ticks ?? 1) : after.iteration;
+  // An iteration in flight may be ahead of the last fetch.
+  const missing = after.result ? after.iteration - first : 0;
+  return missing > 0 ? <li class="quiet">{w.panel.notKept(missing)}</li> : null;
 }
 
 /** `count` is undefined until a history has come. */
@@ -77,7 +106,7 @@ function describeLack(loop: ShownLoop, count: number | undefined, hasFailed: boo
 }
 
 const Quiet = ({ run }: { run: LoopRun }) => (
-  <li class="quiet">
+  <li class="quiet" data-iteration={run.iteration}>
     <span class="number">{run.iteration}</span> {timeOf(run.at)} {describeRun(w, run)}{" "}
     {run.ticks > 1 && w.timesUntil(run.ticks, formatTime(new Date(run.lastAt)))}
   </li>
@@ -89,7 +118,7 @@ function Iteration({ run, isOpen, setOpen }: { run: Run; isOpen: boolean; setOpe
   const { iteration, at, result } = run;
   const gist = result ? describeRun(w, { ...run, result }) : "…";
   return (
-    <li class={result}>
+    <li class={result} data-iteration={iteration}>
       <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary>
           <span class="number">{iteration}</span> {timeOf(at)} {!(isOpen && isAnswered(run)) && gist}

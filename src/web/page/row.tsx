@@ -13,7 +13,15 @@ import { w } from "./words.js";
 
 export const isInTrouble = ({ state, facts }: ShownLoop): boolean => facts.isFailing && state !== "ended";
 
-export function Row({ loop, isOpen, onToggle }: { loop: ShownLoop; isOpen: boolean; onToggle(): void }) {
+interface RowProps {
+  loop: ShownLoop;
+  isOpen: boolean;
+  /** No row below it is open. */
+  isLastOpen: boolean;
+  onToggle(): void;
+}
+
+export function Row({ loop, isOpen, isLastOpen, onToggle }: RowProps) {
   const { id, facts } = loop;
   const isLive = loop.state !== "ended";
   const remark = describeRemark(loop);
@@ -36,7 +44,7 @@ export function Row({ loop, isOpen, onToggle }: { loop: ShownLoop; isOpen: boole
           {isLive && <Actions loop={loop} />}
         </div>
       )}
-      {isOpen && <History loop={loop} />}
+      {isOpen && <History loop={loop} mayGrow={isLastOpen} />}
     </li>
   );
 }

@@ -9,14 +9,16 @@ import { w } from "./words.js";
 const UNFOLDED_ENDED = 3;
 /** Rows do not change places under a pointer that has just moved, or a click might stop the wrong loop. */
 const AIMING_MS = 1500;
+/** A hand may rest on a button for a while before it clicks. */
+const HESITATING_MS = 15_000;
 
 export function Rows() {
   useUpdates();
   useClock();
   const [opened, setOpened] = useState<number[]>([]);
   const [isUnfolded, setUnfolded] = useState(false);
-  const aimedAt = useRef(-Infinity);
-  const loops = useOrder(opened, performance.now() - aimedAt.current < AIMING_MS);
+  const aimsUntil = useRef(-Infinity);
+  const loops = useOrder(opened, performance.now() < aimsUntil.current);
   if (loops.length === 0) return <NoLoops />;
 
   const isOpen = ({ id }: ShownLoop) => opened.includes(id);
@@ -26,14 +28,23 @@ export function Rows() {
   // Every loop ends with the session, and none of them is old news.
   const older = state.connection === "ended" ? [] : ended.slice(UNFOLDED_ENDED).filter((loop) => !isOpen(loop));
   const shown = isUnfolded ? loops : loops.filter((loop) => !older.includes(loop));
-  const aim = () => {
-    aimedAt.current = performance.now();
+  const lastOpen = shown.findLast(isOpen);
+  const aim = ({ type, target }: Event) => {
+    const mayYetClick = type === "pointermove" && (target as Element).matches(".actions button");
+    aimsUntil.current = performance.now() + (mayYetClick ? HESITATING_MS : AIMING_MS);
   };
   return (
     <>
-      <ul class="rows" onPointerMove={aim}>
+      <TroubleAbove loops={loops} />
+      <ul class="rows" onPointerMove={aim} onPointerLeave={aim} onClickCapture={aim}>
         {shown.map((loop) => (
-          <Row key={loop.id} loop={loop} isOpen={isOpen(loop)} onToggle={() => toggle(loop)} />
+          <Row
+            key={loop.id}
+            loop={loop}
+            isOpen={isOpen(loop)}
+            isLastOpen={loop === lastOpen}
+            onToggle={() => toggle(loop)}
+          />
         ))}
       </ul>
       {older.length > 0 && (
@@ -42,6 +53,21 @@ export function Rows() {
         </button>
       )}
     </>
+  );
+}
+
+/** Loops in trouble go on top, which holding a row still may have scrolled out of the window. */
+function TroubleAbove({ loops }: { loops: ShownLoop[] }) {
+  const isAbove = ({ id }: ShownLoop) => {
+    const top = document.querySelector(`[data-loop="${id}"]`)?.getBoundingClientRect().top;
+    return top !== undefined && top < 0;
+  };
+  const hidden = loops.filter(isInTrouble).filter(isAbove);
+  if (hidden.length === 0) return null;
+  return (
+    <button type="button" class="trouble" onClick={() => scrollTo(0, 0)}>
+      ↑ {hidden.map(({ id }) => `#${id}`).join(", ")} {w.panel.failing}
+    </button>
   );
 }
 

@@ -16,9 +16,12 @@ interface Fetched {
   version: string;
 }
 
+/** Once the session has ended, a history that is closed could not be fetched again. */
+const lastFetched = new Map<number, Fetched>();
+
 /** A loop's runs, oldest first. One fetch is under way at a time, and one that fails is tried with the next view. */
-export function useRuns(loop: LoopInfo, keptThrough: number): { runs: Run[] | undefined; hasFailed: boolean } {
-  const [known, setKnown] = useState<Fetched>();
+export function useRuns(loop: LoopInfo, keptThrough: () => number): { runs: Run[] | undefined; hasFailed: boolean } {
+  const [known, setKnown] = useState(lastFetched.get(loop.id));
   const [hasFailed, setFailed] = useState(false);
   const isFetching = useRef(false);
   const kept = useRef(keptThrough);
@@ -34,13 +37,15 @@ export function useRuns(loop: LoopInfo, keptThrough: number): { runs: Run[] | un
     isFetching.current = false;
     setFailed(!answer);
     if (!answer) return;
-    const runs = trimmed([...older, ...answer.history], kept.current);
+    const runs = trimmed([...older, ...answer.history], kept.current());
     setKnown({ runs, earlierTicks: ticksIn(runs) - completed(answer), version });
   }
 
   useEffect(() => {
     const isBehind = known?.version !== version;
-    if (isBehind && !isFetching.current && state.connection !== "ended") void fetchRuns();
+    const hasEnded = state.connection === "ended";
+    if (hasEnded && known) lastFetched.set(loop.id, known);
+    if (!hasEnded && isBehind && !isFetching.current) void fetchRuns();
   }, [state.view, known]);
   return { runs: known && withKeys([...known.runs, ...draftsAfter(known, loop.id)]), hasFailed };
 }
@@ -68,9 +73,10 @@ function withKeys(runs: Omit<Run, "key">[]): Run[] {
 function draftsAfter({ runs, earlierTicks }: Fetched, id: number) {
   const knownUntil = runs.at(-1)?.lastAt ?? "";
   const drafts = state.drafts.of(id).filter(({ startedAt, steps }) => startedAt > knownUntil && steps.length > 0);
-  return drafts.map(({ iteration, startedAt, steps }) => ({
+  return drafts.map(({ iteration, startedAt, steps, result }) => ({
     iteration: earlierTicks + iteration,
     at: startedAt,
     steps,
+    result,
   }));
 }

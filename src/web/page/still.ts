@@ -5,27 +5,27 @@ import { options } from "preact";
 const OPEN_ITERATION = "details[open]";
 const OPEN_ROW = ".row:has(.history)";
 
-/** What the reader last clicked in, while that is open. */
+/** What the reader last used: a row or an iteration while that is open, or a form. */
 let touched: Element | undefined;
-/** Blank space at the top, for what scrolling cannot make up: part of a pixel, or more than has been scrolled. */
+/** Blank space above the rows, for what scrolling cannot make up: part of a pixel, or more than has been scrolled. */
 let slack = 0;
 
 /** No rendering moves what the reader has opened, or takes the keyboard's place away. */
 export function holdStill(): void {
-  addEventListener("click", noteClick, true);
+  for (const name of ["click", "input"]) addEventListener(name, noteUse, true);
   options.debounceRendering = (render) => queueMicrotask(() => keepingFocus(() => keepingPlace(render)));
 }
 
-function noteClick({ target }: Event): void {
-  const isReading = target instanceof Element && target.closest(".head, .history");
-  if (isReading) touched = target.closest("details, .row") ?? undefined;
+function noteUse({ target }: Event): void {
+  const isReading = target instanceof Element && target.closest(".head, .history, form");
+  if (isReading) touched = target.closest("details, .row, form") ?? undefined;
 }
 
 function keepingPlace(render: () => void): void {
   const held = beingRead();
   const before = held?.getBoundingClientRect().top ?? 0;
   render();
-  if (!touched?.matches(`${OPEN_ITERATION}, ${OPEN_ROW}`)) touched = undefined;
+  if (!touched?.matches(`${OPEN_ITERATION}, ${OPEN_ROW}, form`)) touched = undefined;
   const moved = held?.isConnected ? held.getBoundingClientRect().top - before : 0;
   if (moved !== 0) scrollWithSlack(scrollY - slack + moved);
   else if (slack > 0 && !document.querySelector(OPEN_ROW)) scrollWithSlack(Math.max(0, Math.round(scrollY - slack)));
@@ -34,11 +34,12 @@ function keepingPlace(render: () => void): void {
 function scrollWithSlack(top: number): void {
   const whole = Math.max(0, Math.ceil(top));
   slack = whole - top;
-  document.body.style.paddingTop = `${slack}px`;
+  document.body.style.setProperty("--slack", `${slack}px`);
   scrollTo(scrollX, whole);
 }
 
 function beingRead(): Element | undefined {
+  if (!document.querySelector(OPEN_ROW)) return undefined;
   const near = touched ? [...touched.querySelectorAll(OPEN_ITERATION), touched] : [];
   const others = [...document.querySelectorAll(OPEN_ITERATION), ...document.querySelectorAll(OPEN_ROW)];
   return [...near, ...others].find(isInView);
