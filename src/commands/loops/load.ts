@@ -1,11 +1,13 @@
-import { done } from "../../chat/context.js";
+import { done, notify } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
+import { parseLoopArgs } from "../../loop/parse/line.js";
+import { isOnce } from "../../loop/parse/spec.js";
 import type { Plan } from "../../loop/plan.js";
 import { messageOf, usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { CommandContext } from "../command.js";
 import { planInBackground } from "../loop.js";
-import { argsOf, isComment, loopsIn, orRefuse, readLinesOf, realPathOf } from "./file.js";
+import { argsOf, isComment, lineOf, loopsIn, orRefuse, readLinesOf, realPathOf } from "./file.js";
 
 /** Starts none unless it can start all. */
 export async function loadLoops(ctx: CommandContext, file: string): Promise<Outcome> {
@@ -15,8 +17,13 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
   for (const [index, line] of lines.entries()) {
     if (!line.trim() || isComment(line)) continue;
     try {
-      const args = argsOf(line);
-      if (args === undefined) throw new Error(`"${oneLine(line, 40)}" is not a /loop line or a # comment`);
+      const written = argsOf(line);
+      if (written === undefined) throw new Error(`"${oneLine(line, 40)}" is not a /loop line or a # comment`);
+      const args = asOfNow(written);
+      if (args === undefined) {
+        notify(ctx, "warning", `${file}, line ${index + 1}: its time has passed, so it is left out: ${line}`);
+        continue;
+      }
       const plan = await planInBackground(ctx, args);
       await checkState(ctx, plan, [...plans.keys()]);
       plans.set(plan, line);
@@ -25,12 +32,21 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
       throw usageError(`${file}, line ${index + 1}: ${messageOf(error).split("\n")[0]}\nNo loop was started.`);
     }
   }
-  if (plans.size === 0) throw usageError(`${file} holds no /loop line`);
+  if (plans.size === 0) throw usageError(`${file} holds no /loop line to start`);
   for (const [plan, line] of plans) {
     const loop = await ctx.loops.startInBackground(ctx, plan);
     loopsIn(ctx, path).set(line, loop);
   }
   return done();
+}
+
+/** A moment that `/loop save` wrote may have passed. A repeating loop then starts now, and a single run is over. */
+function asOfNow(args: string): string | undefined {
+  const spec = parseLoopArgs(args);
+  const moment = new Date(spec.at ?? "");
+  const hasPassed = moment.getTime() < Date.now() && moment.toISOString() === spec.at;
+  if (!hasPassed) return args;
+  return isOnce(spec) ? undefined : argsOf(lineOf(spec));
 }
 
 async function checkState(ctx: CommandContext, plan: Plan, planned: Plan[]): Promise<void> {

@@ -52,7 +52,19 @@ test("saving writes plain lines, keeps comments, and overwrites no other kind of
 test("a file with only comments is refused", async () => {
   const t = await chat();
   t.write("loops", "# mine\n");
-  expect((await t.run("/loop load loops")).error).toBe("loops holds no /loop line");
+  expect((await t.run("/loop load loops")).error).toBe("loops holds no /loop line to start");
+});
+
+test("a saved moment that has passed keeps no other line from loading", async () => {
+  const t = await chat();
+  const at = "--at 2020-01-01T09:00:00.000Z";
+  t.write("loops", `/loop ${at} --bg /run echo once\n/loop 1h ${at} --bg /run echo hourly\n/loop 2h /status\n`);
+  await t.run("/loop load loops");
+  expect(t.of("loop_start").map(({ info }) => info.prompt)).toEqual(["/run echo hourly", "/status"]);
+  expect(t.notices()).toBe(`loops, line 1: its time has passed, so it is left out: /loop ${at} --bg /run echo once`);
+
+  t.write("typed", "/loop --at '2020-01-01 9:00' /status\n/loop 2h /status\n");
+  expect((await t.run("/loop load typed")).error).toContain("has passed");
 });
 
 test("saving goes through a link, and keeps the file's mode", async () => {
