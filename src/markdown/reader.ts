@@ -10,7 +10,7 @@ const FENCE = /^\s*((?:(?:[-*+>]|\d+\.) +)*)(`{3,}(?![^`]*`)|~{3,})(.*)/;
 const RULE = /^ {0,3}([-*_])( *\1){2,} *$/;
 const TITLE_WORD = "[^\\s|,.:!?`\\\\]{1,20}";
 /** A table may lack its outer pipes. Its first title is a few plain words, as prose cannot be held back for longer. */
-const FIRST_TITLE = `^(?![-+>*] |#+ )${TITLE_WORD}(?: ${TITLE_WORD}){0,2} {0,40}`;
+const FIRST_TITLE = `^ {0,3}(?![-+>*] |#+ )${TITLE_WORD}(?: ${TITLE_WORD}){0,2} {0,40}`;
 const BARE_HEAD = new RegExp(`${FIRST_TITLE}\\|`);
 const COULD_BE_A_BARE_HEAD = new RegExp(`${FIRST_TITLE}$`);
 const LONGEST_BLOCK_MARK = 80;

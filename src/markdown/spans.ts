@@ -21,6 +21,8 @@ export class Spans {
   private open: string[] = [];
   /** What has been shown since the last blank. */
   private word = "";
+  /** Between LaTeX's `\(` and `\)`, or `\[` and `\]`. */
+  private isInMaths = false;
 
   constructor(private readonly outerLooks: Look[] = []) {}
 
@@ -61,7 +63,8 @@ export class Spans {
 
   private readEscape(text: string, isWhole: boolean): Reading {
     if (!isWhole && text === "\\") return "unknown";
-    if (LITERAL.test(this.word)) return "text";
+    if (/^\\[()[\]]/.test(text)) this.isInMaths = "([".includes(text.charAt(1));
+    if (this.isInMaths || LITERAL.test(this.word)) return "text";
     return ESCAPED_MARK.test(text) ? { shown: this.styled(text.charAt(1)), length: 2 } : "text";
   }
 

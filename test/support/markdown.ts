@@ -53,6 +53,11 @@ export const MARKDOWN_CASES = [
   ],
   ["ps aux | grep **x**\nls | wc\n- a | b", "ps aux | grep <bold>x</bold>\nls | wc\n• a | b"],
   ["a | b\n-|-\n1 | 2 | 3\n", undefined],
+  [String.raw`\( \|v\| = a \_ b \) and \*c\*`, String.raw`\( \|v\| = a \_ b \) and *c*`],
+  [
+    "1. so\n\n   h | i\n   --|--\n   1 | 2",
+    "1. so\n\n<bold>h</bold>  <bold>i</bold>\n<dim>─</dim>  <dim>─</dim>\n1  2\n",
+  ],
   ["api: up\nworker: down\ndb: up", undefined],
   ["0. first\n5. second\n5. third", undefined],
   ["see [the guide](docs/guide.md)", "see the guide <dim>(docs/guide.md)</dim>"],
