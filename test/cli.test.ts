@@ -337,6 +337,12 @@ test("OPENAI_CUSTOM_HEADERS reach the endpoint, and no command", async () => {
   expect(stdout).not.toContain("X-Pass");
 });
 
+test.each(["X Team: shop", "X-Team: 日本"])("the custom header %s is refused by name, at once", async (line) => {
+  const p = await program([], { OPENAI_CUSTOM_HEADERS: `X-Fine: yes\n${line}` });
+  const { stderr } = await p.run(["hi"]);
+  expect(stderr).toBe("line 2 of OPENAI_CUSTOM_HEADERS is no header; write Name: value, in ASCII\n");
+});
+
 test.each([
   ["true |", true],
   ["echo |", true],

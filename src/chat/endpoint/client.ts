@@ -40,6 +40,7 @@ export async function createClient(server: Address): Promise<Client> {
   if (apiKey && /[^!-~]/.test(apiKey)) {
     throw new Failure("auth", "OPENAI_API_KEY holds a space, a line break or a non-ASCII character. Copy it again.");
   }
+  checkCustomHeaders();
   const dispatcher = await dispatcherFor(server);
   // An agent works only with the fetch of its own version of undici, and Node brings another.
   const send = dispatcher ? ((await import("undici")).fetch as unknown as typeof fetch) : fetch;
@@ -69,6 +70,21 @@ export async function createClient(server: Address): Promise<Client> {
     },
     close: async () => dispatcher?.destroy(),
   };
+}
+
+/** The SDK reads these from the process itself. Its own error would pass for the network's, and may quote a secret. */
+function checkCustomHeaders(): void {
+  for (const [index, line] of (process.env.OPENAI_CUSTOM_HEADERS ?? "").split("\n").entries()) {
+    const [, name, value = ""] = /^(.*?):(.*)/s.exec(line) ?? [];
+    try {
+      if (name !== undefined) new Headers().append(name.trim(), value.trim());
+    } catch {
+      throw new Failure(
+        "endpoint",
+        `line ${index + 1} of OPENAI_CUSTOM_HEADERS is no header; write Name: value, in ASCII`,
+      );
+    }
+  }
 }
 
 async function readText({ body }: Response, limit: number): Promise<string> {
