@@ -105,6 +105,7 @@ test("the recipe for tests on save runs them when a file is edited, whether git 
   t.write("tracked", "1");
   t.git("add", ".");
   t.write("new file", "1");
+  t.write("-x", "1");
   const recipe = /\/loop .*ls-files.*/.exec(read("docs/recipes.md"))[0];
   await t.run(recipe.replace("1s", "1h").replace("npm test", "echo tested"));
   const edits = [

@@ -174,8 +174,14 @@ export class WatchObserver extends Observer {
   }
 
   private remarkOn(ctx: LoopContext, run: Snapshot): void {
-    if (this.terms.changes) this.remarks.onLooped(ctx, run);
-    else this.remarks.onWatched(ctx, run);
+    const { changes, kind, body } = this.terms;
+    if (changes) {
+      this.remarks.onLooped(ctx, run);
+      return;
+    }
+    this.remarks.onWatched(ctx, run);
+    const runsCommand = kind !== "model" && body !== "";
+    if (runsCommand && !this.baseline) this.remarks.onUnseen(ctx, run);
   }
 
   private hintAtFollow(ctx: LoopContext, command: string): void {

@@ -250,3 +250,19 @@ test("a line that fails a watch reaches the model, also from the middle of a lon
   expect(t.server.lastPrompt()).toContain("FATAL: 42");
   expect(t.texts("notification")).toEqual([expect.stringMatching(/^It broke\. · /)]);
 });
+
+test.each([
+  ["--watch 'ls gone | cksum' /run true", /^--watch 'ls gone \| cksum': ls exited with status 2: .*gone/],
+  ["--watch 'ls gone' /run true", /^--watch 'ls gone': it exited with status 2: .*gone[^\n]*$/],
+  ["--watch 'ls gone' --until-ok /run true", /^$/],
+  ["--watch 'ls gone' what now?", /^(Estimate.*)?$/],
+  ["--watch 'ls gone'", /^$/],
+  ["--watch false /run true", /^$/],
+  ["--watch 'echo fine' /run true", /^$/],
+  ["--watch 'mkdir made' /run true", /^$/],
+  ["--watch 'no-such-program; ls gone' /run true", /^[^\n]*not found[^\n]*$/],
+])("a first look that fails where nobody sees it is warned of: %s", async (args, warning) => {
+  const t = await chat();
+  await t.run(`/loop 1ms --count 2 ${args}`);
+  expect(t.notices()).toMatch(warning);
+});

@@ -75,6 +75,16 @@ export class Remarks {
     this.warn(ctx, "", this.onPipe(run));
   }
 
+  /** For a first look that neither a person nor a model will see. If it only complains, the watch is blind. */
+  onUnseen(ctx: Context, { command, exitCode, excerpt, evidence }: Snapshot): void {
+    const [stage] = evidence.failedStages();
+    const status = stage?.status ?? exitCode;
+    const isExplained = this.said.size > 0;
+    if (!status || !excerpt.trim() || this.tests.untilOk || isExplained) return;
+    const program = stage?.call.program ?? "it";
+    this.warn(ctx, `--watch ${quote(command)}: `, `${program} exited with status ${status}: ${excerpt}`);
+  }
+
   onFollowed(ctx: Context, command: string, evidence: Evidence): void {
     this.warn(ctx, `--follow ${quote(command)}: `, this.onMissing(evidence));
   }
