@@ -231,7 +231,7 @@ test("a second run of changes gets no second hint", async () => {
 test("no hint blames the output where only the exit status changes", async () => {
   const t = await onFakeClock();
   let looks = 0;
-  fakeShell(t, () => ({ output: "same", exitCode: ++looks % 2 }));
+  fakeShell(t, () => ({ output: "same", exitCode: looks++ % 2 }));
   await t.run("/loop --bg 10s --count 8 --watch pods /status");
   await advance(100 * SECOND);
   expect([t.of("iteration_start").length, t.notices()]).toEqual([8, ""]);
