@@ -138,6 +138,7 @@ export class MarkdownReader {
 
   private endTable(): Piece[] {
     const lines = this.table;
+    // Prose alone must not load the lexer.
     if (!lines) return [];
     this.table = "";
     const table = readTable(lines, readInline);

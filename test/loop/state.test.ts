@@ -52,6 +52,15 @@ test("from cron, a run is free and silent unless something has changed", async (
   });
 });
 
+test("an answer is saved as its tick ends, so that a kill does not have it paid for again", async () => {
+  const p = place();
+  const t = await p.open([reply("It is up.")]);
+  await t.run("/loop --bg 1h --watch 'echo up' how is it?");
+  await t.seen("iteration_end");
+  await new Promise(setImmediate);
+  expect(p.saved().lastAnswer.text).toBe("It is up.");
+});
+
 test("another prompt, command or folder is another loop", async () => {
   const p = place();
   p.write("site", "up");

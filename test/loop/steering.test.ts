@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { advance, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
-import { heldReply, reply } from "../support/server.ts";
+import { heldReply, refuse, reply } from "../support/server.ts";
 import { chat, panel } from "../support/session.ts";
 
 test("the loop that ended last is listed last and forgotten last, whatever its id", async () => {
@@ -49,6 +49,13 @@ test("news whose answer is finished under a pause is still rung", async () => {
   held.finish();
   await t.seen("loop_pause");
   expect(t.texts("notification")).toEqual(["Loop 1: slow"]);
+});
+
+test("a verdict does not wait out a Retry-After for its last answer", async () => {
+  const t = await chat([refuse(429, {}, { "retry-after": "20" }), reply("late")]);
+  await t.run("/loop 1h --watch 'echo done' --until done how?");
+  expect(t.session.loops.list({ ended: true })[0].last.text).toMatch(/^no last answer: the endpoint asks for a wait/);
+  expect(t.of("loop_end")[0].info.facts.ending.kind).toBe("matched");
 });
 
 test("a loop that cannot take an extra tick says why, to a command, the library and a route", async () => {

@@ -53,6 +53,8 @@ export const MARKDOWN_CASES = [
   ],
   ["ps aux | grep **x**\nls | wc\n- a | b", "ps aux | grep <bold>x</bold>\nls | wc\n• a | b"],
   ["a | b\n-|-\n1 | 2 | 3\n", undefined],
+  ["| a |\n|-|\n| 1 |\nls | wc", "<bold>a</bold>\n<dim>─</dim>\n1\nls | wc"],
+  ["```\n| a |\n|-|\n```", "<dim>─</dim>\n<cyan>| a |</cyan>\n<cyan>|-|</cyan>\n"],
   [String.raw`\( \|v\| = a \_ b \) and \*c\*`, String.raw`\( \|v\| = a \_ b \) and *c*`],
   [
     "1. so\n\n   h | i\n   --|--\n   1 | 2",

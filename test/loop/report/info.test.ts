@@ -19,12 +19,13 @@ test("a pause that is still to come is a fact, and an event tells when it is ask
 });
 
 test.each([
-  ["within its turn", 30, "loop_info", 1],
-  ["between ticks", 600, "iteration_end", 1],
+  ["within its turn", 30, "loop_info", 2],
+  ["within its last turn", 30, "loop_info", 1],
+  ["between ticks", 600, "iteration_end", 2],
 ])("a loop that waits out a Retry-After %s says so, and until when", async (_, seconds, event, count) => {
   const t = await chat([refuse(429, {}, { "retry-after": `${seconds}` })]);
-  await t.run("/loop --bg 1s check");
-  await t.seen(event, count);
+  await t.run(`/loop --bg 1s --count ${count} check`);
+  await t.seen(event);
   expect({ waitsFor: infoOf(t).facts.waitsFor, seconds: secondsToNext(t) }).toEqual({ waitsFor: "retry", seconds });
   expect((await t.run("/loops")).text).toContain("waits to try the endpoint again");
 });
@@ -69,7 +70,7 @@ test.each([
   await t.run(`/loop --bg 1h ${args}`);
   await t.seen("iteration_end");
   await t.run("/loop stop");
-  expect(infoOf(t).facts.verdict).toBe(verdict);
+  expect(infoOf(t).facts).toMatchObject({ verdict, noExtraTick: "ended" });
 });
 
 test.each(["", "--keep-going"])(

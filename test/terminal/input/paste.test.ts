@@ -24,3 +24,8 @@ test("a pasted sign for a line break stays that sign", () => {
   const pastes = new Pastes();
   expect(pastes.unfold(`press ${pastes.fold("↵")}`, awaitsCommand)).toBe("press ↵");
 });
+
+test("a long line is recalled whole, with no marker", () => {
+  const line = "word ".repeat(400);
+  expect(new Pastes().refold(line)).toBe(line);
+});
