@@ -141,6 +141,17 @@ test("a history comes though each fetch takes longer than the interval", async (
   await t.shows(t.row(1).locator("pre"), "healthy");
 });
 
+test("a run that repeats the last gets no row of its own while its history is on the way", async () => {
+  const { page, ...t } = await open();
+  await t.run("/loop --bg 1h /run echo healthy");
+  await t.press("echo healthy");
+  await t.shows(t.row(1).locator("pre"), "healthy");
+  await page.route("**/api/loops/1?*", () => {});
+  await t.session.loops.run(1);
+  await t.shows(t.row(1), /2\/10 done/);
+  await expect.poll(() => t.row(1).locator("details").count()).toBe(1);
+});
+
 test("a fetch that fails is said to have, and is tried again though nothing ticks", async () => {
   const { page, ...t } = await open();
   await page.route("**/api/loops/1?*", (route) => route.abort());

@@ -93,6 +93,16 @@ test("when the session ends, its rows stay with their verdicts, marked as past",
   await t.shows(t.row(5), /history went with the session/);
 });
 
+test("a request that fails after the session has ended does not make it look merely unreachable", async () => {
+  const { page, ...t } = await open();
+  const held = await new Promise((resolve) => page.route("**/api/view", resolve));
+  await t.session.dispose();
+  await t.shows(page.getByRole("status"), /session ended/);
+  await Promise.all([page.waitForEvent("requestfailed"), held.abort()]);
+  await page.evaluate(() => new Promise(requestIdleCallback));
+  expect(await page.getByRole("status").innerText()).toMatch(/session ended/);
+});
+
 test("a loopchat that cannot be reached shows as such, and so does a click on it", async () => {
   const { page, ...t } = await open();
   await t.run("/loop --bg 1h /status");

@@ -29,3 +29,8 @@ test("a long line is recalled whole, with no marker", () => {
   const line = "word ".repeat(400);
   expect(new Pastes().refold(line)).toBe(line);
 });
+
+test("a short paste of one line is text, and a long one a marker", () => {
+  const pastes = new Pastes();
+  expect([pastes.fold("ls -l\n"), pastes.fold("x".repeat(801))]).toEqual(["ls -l", "[paste #1: 801 characters]"]);
+});
