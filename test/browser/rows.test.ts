@@ -95,6 +95,7 @@ test("when the session ends, its rows stay with their verdicts, marked as past",
 
 test("a request that fails after the session has ended does not make it look merely unreachable", async () => {
   const { page, ...t } = await open();
+  await Promise.all([page.waitForResponse("**/api/events"), page.reload()]);
   const held = await new Promise((resolve) => page.route("**/api/view", resolve));
   await t.session.dispose();
   await t.shows(page.getByRole("status"), /session ended/);
