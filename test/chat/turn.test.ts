@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { localServerUrls } from "../../src/chat/endpoint/discovery.ts";
 import { Endpoint } from "../../src/chat/endpoint/endpoint.ts";
 import { resolveSettings } from "../../src/chat/settings.ts";
-import { chunk, hang, refuse, reply, stream, USAGE } from "../support/server.ts";
+import { chunk, hang, refuse, reply, sse, stream, USAGE } from "../support/server.ts";
 import { chat, serve } from "../support/session.ts";
 
 const contents = (request) => request.messages.slice(1).map(({ content }) => content);
@@ -124,4 +124,20 @@ test("/model typed while the list of models is being fetched stays, and the turn
   expect((await turn).error).toContain('Unknown model "mock"');
   await t.run("again");
   expect(t.server.requests.map(({ model }) => model)).toEqual(["mock", "other"]);
+});
+
+const WHOLE = sse(chunk({ content: "Whole." }), chunk({}, "stop"), { choices: [], usage: USAGE }, "[DONE]");
+
+test.each([
+  ["a stream that stays open", (response) => response.write(WHOLE)],
+  ["a stream that has closed", (response) => response.writeHead(200, { "content-length": WHOLE.length }).end(WHOLE)],
+  ["one JSON body", refuse(200, { choices: [{ message: { content: "Whole." } }], usage: USAGE })],
+])("a cancel as the text shows holds, and is billed, though all of it has come in %s", async (_, handler) => {
+  const t = await chat([handler, reply("next")]);
+  const cancel = new AbortController();
+  t.on("reply", () => cancel.abort());
+  expect(await t.run("first", cancel)).toEqual({ status: "cancelled" });
+  expect(t.of("turn_end")[0].usage).toMatchObject({ outputTokens: 10, estimated: false });
+  await t.run("second");
+  expect(contents(t.server.requests[1])).toEqual(["second"]);
 });

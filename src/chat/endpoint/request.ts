@@ -90,6 +90,8 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
   const prices = loadPrices(model);
   try {
     await streamReply(ctx, model, wire, body, reply);
+    // Reading notices no cancel once the body has all arrived.
+    ctx.signal.throwIfAborted();
     const whole = reply.finish(model.id, draft.steps.length > 0);
     model.quirks.hasSpokenResponses ||= wire === responses;
     if (reply.wasCut) {
