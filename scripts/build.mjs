@@ -11,7 +11,7 @@ const VENDORED = {
   marked: 'export { Lexer } from "marked";',
 };
 /** These ship CommonJS and are seldom loaded, so a bundle would gain nothing. */
-const INSTALLED = ["@pydantic/genai-prices", "chrono-node", "croner", "diff", "undici", "write-file-atomic"];
+const INSTALLED = ["@pydantic/genai-prices", "chrono-node", "croner", "diff", "undici"];
 const common = {
   bundle: true,
   platform: "node",

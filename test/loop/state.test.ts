@@ -1,7 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import writeFileAtomic from "write-file-atomic";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { keyOf } from "../../src/loop/state/files.ts";
 import { advance, MINUTE, useFakeClock } from "../support/clock.ts";
@@ -316,16 +315,19 @@ test.each([
   }
 });
 
-test("a full disk is one warning, and the loop goes on", async () => {
-  const p = place();
-  vi.spyOn(writeFileAtomic, "sync").mockImplementation(() => {
-    throw Object.assign(new Error("ENOSPC: no space left on device, write"), { code: "ENOSPC" });
-  });
-  const t = await p.once("/loop 1ms --count 3 hello");
-  expect({ asked: t.asked, warnings: t.notices().match(/no space left/g) }).toEqual({
-    asked: 3,
-    warnings: ["no space left"],
-  });
+test("a write that the disk cuts short is one warning, leaves the old state, and the loop goes on", async () => {
+  const p = await program();
+  const args = (count) => ["--state", "state", `/loop 1ms --count ${count} --watch 'cat site' what changed?`];
+  p.write("site", "200\n");
+  await p.run(args(1));
+  const [name] = readdirSync(join(p.cwd, "state"));
+
+  p.write("site", "502\n".repeat(2000));
+  const { stdout, stderr } = await p.runOnFullDisk(args(3));
+  expect(stderr.match(/cannot save.*file too large/g)).toHaveLength(1);
+  expect(stdout).toContain("finished after 3/3");
+  expect(readdirSync(join(p.cwd, "state"))).toEqual([name]);
+  expect(JSON.parse(p.read(`state/${name}`)).observed.watched[0].told.text).toBe("200\n");
 });
 
 test("a folder that cannot be made is an error", async () => {

@@ -12,8 +12,9 @@ export async function program(handlers = [], extraEnv = {}) {
   const place = workspace();
   const server = await serve(...handlers);
   const env = { ...place.env, OPENAI_BASE_URL: server.url, OPENAI_MODEL: "mock", ...extraEnv };
-  const start = (args, input = "") => {
-    const child = spawn(process.execPath, [CLI, ...args], { cwd: place.cwd, env });
+  const start = (args, input = "", wrapper = []) => {
+    const [file, ...rest] = [...wrapper, process.execPath, CLI, ...args];
+    const child = spawn(file, rest, { cwd: place.cwd, env });
     onTestFinished(() => void child.kill("SIGKILL"));
     const seen = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
@@ -31,6 +32,8 @@ export async function program(handlers = [], extraEnv = {}) {
     server,
     start,
     run: (args, input) => start(args, input).ended,
+    /** No file can grow past 4 KiB, so the system cuts a longer write short. */
+    runOnFullDisk: (args, input) => start(args, input, ["bash", "--norc", "-c", 'ulimit -f 4; exec "$@"', "-"]).ended,
     terminal: (options) => terminal({ cwd: place.cwd, env, ...options }),
   };
 }

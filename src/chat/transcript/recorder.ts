@@ -1,6 +1,7 @@
-import { closeSync, fchmodSync, fstatSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, fchmodSync, fstatSync, openSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { reasonOf, usageError } from "../../system/failure.js";
 import { jsonLine } from "../../system/json.js";
+import { replaceFile } from "../../system/replace-file.js";
 import { readAtSync } from "../../system/text/bytes.js";
 import { decodeText, detectEncoding } from "../../system/text/text-file.js";
 import type { Conversation } from "../conversation.js";
@@ -99,8 +100,7 @@ function openForAppending(path: string): number {
       return fd;
     }
     // Saved as UTF-16 by an editor: appending UTF-8 would leave a file that nothing can read.
-    writeFileSync(`${path}.utf8`, decodeText(readFileSync(path)), { mode: 0o600, flag: "wx" });
-    renameSync(`${path}.utf8`, path);
+    replaceFile(path, decodeText(readFileSync(path)), 0o600);
   } catch (error) {
     closeSync(fd);
     throw error;

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import writeFileAtomic from "write-file-atomic";
 import { notify, say } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import { isByUser } from "../../loop/endings/meanings.js";
 import type { Loop } from "../../loop/loop.js";
 import { parseLoopArgs } from "../../loop/parse/line.js";
 import { usageError } from "../../system/failure.js";
+import { replaceFile } from "../../system/replace-file.js";
 import type { CommandContext } from "../command.js";
 import { argsOf, isComment, lineOf, loopsIn, orRefuse, readLinesOf, realPathOf } from "./file.js";
 
@@ -28,7 +28,7 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
   const kept = absent.filter((line) => hasEndedByItself(known.get(line)));
   const comments = old.length > 0 ? old.filter(isComment) : [HEADER];
   const text = redact(`${[...comments, ...kept, ...fresh].join("\n")}\n`);
-  orRefuse("save to", file, () => writeFileAtomic.sync(path, text));
+  orRefuse("save to", file, () => replaceFile(path, text));
   for (const [index, loop] of savable.entries()) known.set(fresh[index] as string, loop);
 
   const warn = (text: string) => notify(ctx, "warning", text);

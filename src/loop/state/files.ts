@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import type { LoopSpec } from "../../events/terms.js";
 import { reasonOf } from "../../system/failure.js";
 import { asObject, parseJson } from "../../system/json.js";
+import { replaceFile } from "../../system/replace-file.js";
 import { decodeText } from "../../system/text/text-file.js";
 import { isSaved, type Saved, VERSION } from "./format.js";
 
@@ -44,7 +44,7 @@ export function setAside(path: string): string {
 }
 
 export function writeState(path: string, json: string): void {
-  writeFileAtomic.sync(path, `${json}\n`, { mode: 0o600 });
+  replaceFile(path, `${json}\n`, 0o600);
 }
 
 /** Those of a writer that was killed. Only the holder of the loop's lock may do this. */

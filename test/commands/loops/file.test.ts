@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { argsOf, lineOf } from "../../../src/commands/loops/file.ts";
@@ -6,6 +6,7 @@ import { parseLoopArgs } from "../../../src/loop/parse/line.ts";
 import { OPTION_NAMES } from "../../../src/loop/parse/options.ts";
 import { decodeText } from "../../../src/system/text/text-file.ts";
 import { quote } from "../../../src/system/text/words.ts";
+import { program } from "../../support/program.ts";
 import { chat, SAVED_AS } from "../../support/session.ts";
 
 const FILE = "# mine\n\n/loop 1h --watch 'echo é €' /status\n  /loop --bg --cron '0 9 * * *' what was merged?\n";
@@ -185,4 +186,14 @@ test("a launcher's loop is left out, with a warning", async () => {
     1,
     expect.stringContaining("loop 1 is a launcher's"),
   ]);
+});
+
+test("a save that the disk cuts short is an error, and leaves the old file", async () => {
+  const p = await program();
+  p.write("loops", FILE);
+  const script = `/loop --bg 1h /run : ${"x".repeat(5000)}\n/loop save loops\n/exit\n`;
+  const { stdout, stderr } = await p.runOnFullDisk([], script);
+  expect(stderr).toContain("cannot save to loops: file too large");
+  expect(stdout).not.toContain("Saved");
+  expect({ text: p.read("loops"), files: readdirSync(p.cwd) }).toEqual({ text: FILE, files: ["loops"] });
 });
