@@ -1,6 +1,7 @@
 import { getEventListeners } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
+import { join } from "node:path";
 import { createSession } from "../dist/index.cjs";
 import { killRepeatedly } from "../test/support/kills.ts";
 import { callTool, chunk, hang, refuse, reply, sse, startServer, stream } from "../test/support/server.ts";
@@ -61,6 +62,12 @@ export async function soak() {
     );
     await (await fetch(new URL("/api/view", address), { headers })).json();
   };
+  // Two watches of half a megabyte under a timestamp, which must not keep their old looks alive.
+  writeFileSync(join(home, "page"), `${"words that never change ".repeat(200)}\n`.repeat(100));
+  const watches = [];
+  for (const option of ["--ignore-noise", "--ignore-drift"]) {
+    watches.push(await session.loops.start(`1s ${option} --watch 'date -Ins; cat page'`));
+  }
   const ticks = { ran: 0, failed: 0, cancelled: 0, merged: 0 };
   const run = { first: 0, last: 0, counted: 0 };
   let worstGap = 0;
@@ -82,10 +89,14 @@ export async function soak() {
   const runUpTo = async (count) => {
     while (ticks.ran + ticks.failed < count) {
       if (cancel.signal.aborted) cancel = new AbortController();
-      if (session.loops.list().length === 0) await follow();
+      if (session.loops.list().length === watches.length) await follow();
       await session.run(`/loop ${INTERVAL_MS}ms --count 100 --context last check`, { signal: cancel.signal });
     }
-    return footprint(cancel.signal);
+    // A look in progress would count as a child and its descriptors.
+    for (const { id } of watches) await session.loops.pause(id);
+    const measured = await footprint(cancel.signal);
+    for (const { id } of watches) await session.loops.resume(id);
+    return measured;
   };
   const [early, late] = [await runUpTo(ITERATIONS / 5), await runUpTo(ITERATIONS)];
   await Promise.all([session.dispose(), server.close()]);

@@ -69,12 +69,15 @@ export const visible = (text: string): string =>
     return named ?? (code.length > 2 ? `\\u{${code}}` : `\\x${code.padStart(2, "0")}`);
   });
 
+/** Returns a copy, because a short line is often kept for long after the text that it came from. */
 export function oneLine(text: string, length: number): string {
   const line = plainText(text.slice(0, length * 8))
     .replace(/\s+/g, " ")
     .trim();
-  return line.length > length ? `${line.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : line;
+  if (line.length <= length) return copyOf(line);
+  const start = line.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "");
+  return copyOf(`${start}…`);
 }
 
-/** A piece of a string keeps all of it alive. A copy does not. */
-export const copyOf = (text: string): string => Buffer.from(text, "utf16le").toString("utf16le");
+/** In V8, a slice of a string keeps the whole string alive. Slicing a joined string makes V8 copy it first. */
+export const copyOf = (text: string): string => ` ${text}`.slice(1);

@@ -1,5 +1,5 @@
 import type { Drifter, Drifters } from "../../../events/facts.js";
-import { copyOf, oneLine } from "../../../system/text/plain-text.js";
+import { oneLine } from "../../../system/text/plain-text.js";
 import type { Line, Value } from "./line.js";
 import { formatLike } from "./measure.js";
 import { isSetAside, type Place } from "./place.js";
@@ -17,7 +17,7 @@ function labelOf({ text, values }: Line, column: number): string {
   const end = at + value.length;
   const before = `${at > BEFORE ? "…" : ""}${text.slice(Math.max(0, at - BEFORE), at)}`;
   const after = `${text.slice(end, end + AFTER)}${end + AFTER < text.length ? "…" : ""}`;
-  return copyOf(oneLine(`${before}‹${oneLine(value, AFTER)}›${after}`, 100));
+  return oneLine(`${before}‹${oneLine(value, AFTER)}›${after}`, 100);
 }
 
 /** Why the rows that broke a pattern are news, as notes to the diff. */

@@ -1,4 +1,5 @@
 import type { Drifters } from "../../../events/facts.js";
+import { copyOf } from "../../../system/text/plain-text.js";
 import { type Difference, elapsedBetween, type Filter, type Look } from "../noise/filter.js";
 import { isSameOutput, type Snapshot } from "../scan.js";
 import { describeBreaks, driftersOf } from "./describe.js";
@@ -100,7 +101,7 @@ export class DriftFilter implements Filter {
       if (room <= 0) return whole;
       const text = withoutKeyOrder(printed);
       const known = this.rows[at]?.line;
-      const line = (known && cutLike(known, text)) ?? cutLine(text);
+      const line = known?.text === text ? known : cutCopy(text, known);
       room -= line.values.length + 1;
       return room < 0 ? whole : line;
     });
@@ -137,6 +138,12 @@ export class DriftFilter implements Filter {
     }
     return found;
   }
+}
+
+/** A row keeps its line for as long as that does not change, and a copy does not keep the whole look alive. */
+function cutCopy(text: string, known: Line | undefined): Line {
+  const copy = copyOf(text);
+  return (known && cutLike(known, copy)) ?? cutLine(copy);
 }
 
 /** Of a very long output, only the start has lines. */

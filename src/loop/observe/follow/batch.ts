@@ -3,6 +3,7 @@ import type { Data } from "../../../chat/message.js";
 import type { Repeats } from "../../../events/facts.js";
 import { LIMITS } from "../../../system/limits.js";
 import { clip } from "../../../system/text/clip.js";
+import { copyOf } from "../../../system/text/plain-text.js";
 import type { LoopContext } from "../../context.js";
 import type { News } from "../../tick.js";
 import { showInPieces } from "../command.js";
@@ -38,7 +39,7 @@ export function newsOfBatch(
       if (repeats.lines > 0) notify(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
       shown.record({ type: "output", command, text: clip(batch, LIMITS.output), exitCode: null, aside: true });
       await showInPieces(shown, batch);
-      return done(batch.slice(-LIMITS.output));
+      return done(copyOf(batch.slice(-LIMITS.output)));
     },
     settle() {
       if (dropped > 0) notify(ctx, "warning", ctx.session.wording.dropped(dropped));

@@ -100,7 +100,7 @@ export class Kinds {
       const oldestFirst = [...this.known].sort(([, a], [, b]) => a.lastAt - b.lastAt);
       this.known = new Map(oldestFirst.slice(MOST_KINDS / 2));
     }
-    const sample = copyOf(oneLine(line, 200));
+    const sample = oneLine(line, 200);
     const counts = { seen: 0, repeats: 0, untold: 0, inWindow: 0, peak: 0 };
     const kind = { sample, isError: isError(line, key), lastAt: -Infinity, windowStart: now, ...counts };
     this.known.set(copyOf(key), kind);

@@ -1,4 +1,5 @@
 import type { Drifters } from "../../../events/facts.js";
+import { copyOf } from "../../../system/text/plain-text.js";
 import { type KeyOf, type Pairing, pairByKey, range } from "../pairing.js";
 import { isSameOutput, type Snapshot } from "../scan.js";
 import { type Elapsed, type HasStoodStill, isNoise } from "./judge.js";
@@ -48,7 +49,8 @@ class ParsedLook {
 
   line(at: number, like?: ParsedLine): ParsedLine {
     const text = this.look.snapshot.masked[at] as string;
-    this.parsed[at] ??= (like && parseLike(like, text)) ?? parseLine(text);
+    // Later looks share the parts of this line, which must not keep this whole look alive.
+    this.parsed[at] ??= (like && parseLike(like, text)) ?? parseLine(copyOf(text));
     return this.parsed[at];
   }
 

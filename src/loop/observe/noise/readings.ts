@@ -1,3 +1,4 @@
+import { copyOf } from "../../../system/text/plain-text.js";
 import { AMOUNT, MONTHS, PHRASE, TIME, type Value } from "./values.js";
 
 /** A time as printed, in seconds, which was rounded or cut to a multiple of `step`. */
@@ -33,7 +34,7 @@ export function readingsOf({ kind, text }: Value, label: string): Reading[] {
   if (readings) return readings;
   readings = kind === "clock" ? clockReadings(text) : [durationReading(text)];
   if (remembered.size >= MOST_REMEMBERED) remembered.clear();
-  remembered.set(text, readings);
+  remembered.set(copyOf(text), readings);
   return readings;
 }
 
