@@ -1,6 +1,8 @@
 export interface Place {
   /** Aborts when it is this one's turn. */
   admitted: AbortSignal;
+  /** Aborts at the first call of `leave`. Later calls do nothing. */
+  left: AbortSignal;
   leave(): void;
 }
 
@@ -24,14 +26,17 @@ export class TurnGate {
     };
     if (this.inside > 0) this.line.add(admit);
     else admit();
+    const left = new AbortController();
     const leave = () => {
+      if (left.signal.aborted) return;
+      left.abort("left");
       const wasWaiting = this.line.delete(admit);
       if (!wasWaiting) this.leave();
     };
-    return { admitted: called.signal, leave };
+    return { admitted: called.signal, left: left.signal, leave };
   }
 
-  /** For a turn that waits for a person, which must hold nobody up. */
+  /** Lets the next turn in while this one waits, for a person or for a retry. */
   async stepOut<T>(wait: () => Promise<T>): Promise<T> {
     this.leave();
     try {

@@ -3,7 +3,7 @@ import type { Place } from "../chat/gate.js";
 import type { Ending, Wait } from "../events/facts.js";
 import { Failure } from "../system/failure.js";
 import { formatTime, formatWait, SECOND } from "../system/time/duration.js";
-import { Scope } from "../system/time/scope.js";
+import { onAbort, Scope } from "../system/time/scope.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
 import type { LoopContext } from "./context.js";
 import { deadlineOf } from "./endings/deadline.js";
@@ -28,12 +28,13 @@ export class ModelWait {
     private readonly tick: OpenTick,
   ) {}
 
-  /** The first call takes a place in the line, if this loop lets other turns go first. */
+  /** Joins the queue for the model, unless a back-off or a Retry-After would make this loop block those behind it. */
   mayAct(): boolean {
-    const { plan, ctx } = this.loop;
+    const { plan } = this.loop;
     if (this.loop.keeper?.isWithoutModel) return true;
-    if (plan.body.waitsInLine && !this.tick.isLastWord) this.place ??= ctx.session.modelGate.join();
     this.holdMs = holdMsOf(this.loop);
+    if (this.holdMs > 0) this.leave();
+    else if (plan.body.waitsInLine && !this.tick.isLastWord) this.place ??= this.join();
     return !this.awaitedTurn && this.holdMs === 0;
   }
 
@@ -61,6 +62,16 @@ export class ModelWait {
   leave(): void {
     this.place?.leave();
     this.place = undefined;
+  }
+
+  /** A loop looks again when its turn comes. If that look hangs, the others go on, and it follows without queueing. */
+  private join(): Place {
+    const place = this.loop.ctx.session.modelGate.join();
+    onAbort(place.admitted, async () => {
+      await sleepInterruptible(SHORT_WAIT_MS, place.left);
+      place.leave();
+    });
+    return place;
   }
 
   /** Aborts when the turns ahead have finished. Undefined if none is waited for. */

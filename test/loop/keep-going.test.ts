@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
-import { hang, refuse, reply } from "../support/server.ts";
+import { hang, heldReply, refuse, reply } from "../support/server.ts";
 import { chat } from "../support/session.ts";
 
 /** A loop on a fake clock, whose endpoint does what `world.endpoint` says, and whose command prints `world.output`. */
@@ -182,4 +182,40 @@ test("news does not wait for a request that hangs, and a stop does not pass for 
   await standingStill(t.seen("turn_start", 3));
   await standingStill(t.run("/loop stop"));
   expect(t.texts("notification")).toEqual(["Loop 1: -up +FATAL", expect.stringContaining("trouble")]);
+});
+
+const failsForBad = (failure) => (response, body) => (body.model === "bad" ? failure : reply("fine"))(response);
+
+test("a loop that waits out its back-off does not keep a healthy one from the model", async () => {
+  const t = await looping("5s --for 1h --keep-going --model bad hello", { endpoint: failsForBad(BAD_KEY) });
+  await t.pass(2);
+  await t.run("/loop --bg 5s --for 1h hello");
+  await t.pass(100);
+  expect(t.session.loops.list()[1]).toMatchObject({ ran: 20, merged: 0 });
+});
+
+test("nor does a loop that waits to retry within its turn", async () => {
+  const t = await looping("1h --model bad hello", { endpoint: failsForBad(refuse(503, {})) });
+  await standingStill(t.seen("notice"));
+  await t.run("/loop --bg 1h hello");
+  expect(await standingStill(t.seen("iteration_end"))).toMatchObject({ loop: 2, result: "ran" });
+});
+
+test("nor does a watch whose command hangs as its turn comes", async () => {
+  const held = heldReply();
+  const t = await onFakeClock({ handlers: [held, reply("fine")] });
+  let looks = 0;
+  fakeShell(t, () => ({ output: "up\n", ms: looks++ ? 5 * MINUTE : 0 }));
+  const typed = t.run("typed");
+  await standingStill(t.seen("reply"));
+  for (const line of ["--watch site what changed?", "hello"]) await t.run(`/loop --bg 1h ${line}`);
+  await advance(SECOND);
+  held.finish();
+  await standingStill(typed);
+  await advance(6 * SECOND);
+  expect(t.session.loops.list().map(({ facts }) => facts.waitsFor)).toEqual([null, null]);
+  await standingStill(t.seen("iteration_end"));
+  await advance(5 * MINUTE);
+  await standingStill(t.seen("iteration_end", 2));
+  expect(t.of("iteration_end").map(({ loop, result }) => `${loop} ${result}`)).toEqual(["2 ran", "1 ran"]);
 });

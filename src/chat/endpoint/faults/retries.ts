@@ -20,13 +20,18 @@ export class Retries {
 
   /** Resolves when it is time to try again. Throws the fault if it will not pass, or not soon. */
   async waitOut(fault: Failure): Promise<void> {
-    const { signal } = this.ctx;
+    const { signal, session, isLooped } = this.ctx;
     const { waitOut } = this.options;
     signal.throwIfAborted();
     if (!(fault instanceof Fault) || !fault.facts.transient) throw fault;
     const ms = fault.facts.isLoading ? this.whileLoading(fault) : this.backOff(fault);
-    if (waitOut && fault.facts.retryAfterMs) await waitOut(ms);
-    else await sleepInterruptible(ms, signal);
+    const wait = async () => {
+      if (waitOut && fault.facts.retryAfterMs) await waitOut(ms);
+      else await sleepInterruptible(ms, signal);
+    };
+    // A loop lets the others have the model meanwhile, or one that keeps failing would slow them all.
+    if (isLooped && ms > 0) await session.modelGate.stepOut(wait);
+    else await wait();
     signal.throwIfAborted();
   }
 
