@@ -21,6 +21,8 @@ export class Loops {
   #lastId = 0;
   readonly #loops = new Map<number, Loop>();
   readonly #rememberedIds = new Map<string, number>();
+  /** Loops that have their id, but still wait for their code or their lock. They count toward the cap. */
+  readonly #starting = new Set<Loop>();
 
   /** Gives a loop its id and opens it. The caller then runs it. */
   async add(ctx: LoopContext, plan: Plan): Promise<Loop> {
@@ -28,7 +30,12 @@ export class Loops {
     if (plan.terms.background) this.checkRoom(1);
     for (const { id } of this.ended().slice(0, -REMEMBERED_ENDED)) this.#loops.delete(id);
     const loop = new LoopMachine(ctx, this.#nextId(), plan);
-    if (plan.terms.keepGoing || ctx.session.settings.stateDir) await equip(loop);
+    try {
+      this.#starting.add(loop);
+      if (plan.terms.keepGoing || ctx.session.settings.stateDir) await equip(loop);
+    } finally {
+      this.#starting.delete(loop);
+    }
     this.#loops.set(loop.id, loop);
     try {
       await loop.open(ctx.signal);
@@ -73,7 +80,8 @@ export class Loops {
 
   /** Throws unless that many more can run in the background. */
   checkRoom(more: number): void {
-    if (this.live().filter(isInBackground).length + more <= MOST_IN_BACKGROUND) return;
+    const present = [...this.live(), ...this.#starting].filter(isInBackground);
+    if (present.length + more <= MOST_IN_BACKGROUND) return;
     throw usageError(`there are already ${MOST_IN_BACKGROUND} background loops; /loop stop ID ends one`);
   }
 

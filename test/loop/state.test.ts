@@ -426,3 +426,19 @@ test("what drift has learned is not saved past a bound, nor applied to a line th
   p.write("site", "a 230 8\n");
   expect((await p.once(`${line} --ignore ' 2\\d\\d'`)).texts("message")).toEqual([expect.stringContaining("+a 230 8")]);
 });
+
+test.each(["in the middle\n", ""])("output with the start of the key, and then %j, is news only once", async (rest) => {
+  const p = place();
+  const apiKey = "sk-proj-0123456789abcdefghijklmnop";
+  p.write("site", `key in use: ${apiKey.slice(0, 20)}${rest}`);
+  const runs = [await p.once(CRON, [], { apiKey }), await p.once(CRON, [], { apiKey })];
+  expect(runs.map(({ asked }) => asked)).toEqual([1, 0]);
+});
+
+test("of seventy loops that start at one moment, fifty run", async () => {
+  const t = await place().open();
+  const starts = Array.from({ length: 70 }, (_, number) => t.session.loops.start(`--at 'in 1 hour' /run : ${number}`));
+  const refusals = (await Promise.allSettled(starts)).flatMap(({ reason }) => reason?.message ?? []);
+  expect(refusals).toEqual(Array(20).fill(expect.stringContaining("already 50")));
+  expect(t.session.loops.list()).toHaveLength(50);
+});

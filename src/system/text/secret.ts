@@ -36,7 +36,10 @@ function hideWithStarts(text: string, secret: string): string {
   return [first, ...rest.map(withoutEnd)].join(HIDDEN);
 }
 
-/** Hides a secret in chunks. An ending that may begin it is held, unless it is too short to matter. */
+/**
+ * Hides a secret in chunks, as `Secrets.hide` would, so that a saved output compares equal with a fresh one.
+ * An ending that may begin the secret is held, unless it is too short to matter.
+ */
 export class SecretFilter implements Filter {
   private tail = "";
   /** How much of `tail` has been passed on already. */
@@ -46,10 +49,12 @@ export class SecretFilter implements Filter {
 
   push(chunk: string): string {
     const { secret, tail } = this;
-    const text = (tail + chunk).replaceAll(secret, HIDDEN);
+    const joined = (tail + chunk).replaceAll(secret, HIDDEN);
+    let length = Math.min(secret.length - 1, joined.length);
+    while (!joined.endsWith(secret.slice(0, length))) length--;
+    const settled = joined.length - length;
+    const text = hideWithStarts(joined.slice(0, settled), secret) + joined.slice(settled);
     const from = text.startsWith(tail) ? this.shown : 0;
-    let length = Math.min(secret.length - 1, text.length);
-    while (!text.endsWith(secret.slice(0, length))) length--;
     const to = length < SHORTEST_HELD ? text.length : Math.max(from, text.length - length);
     this.tail = text.slice(text.length - length);
     this.shown = to - (text.length - length);
@@ -57,7 +62,7 @@ export class SecretFilter implements Filter {
   }
 
   flush(): string {
-    const held = this.tail.slice(this.shown);
+    const held = this.tail.length < TELLING_START ? this.tail.slice(this.shown) : HIDDEN;
     this.tail = "";
     this.shown = 0;
     return held;
