@@ -3,7 +3,7 @@ import type { Loop } from "./loop.js";
 import { OpenTick } from "./open-tick.js";
 import { ring } from "./report/announce.js";
 import type { News, Tick, Work } from "./tick.js";
-import { lookWhileHeld, ModelWait, whileHeldUp } from "./waiting.js";
+import { lookDuringSlowRun, lookWhileHeld, ModelWait, whileHeldUp } from "./waiting.js";
 
 /** Looks, and if there is news, acts. While the model cannot be had, it waits and looks again. It never rejects. */
 export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise<Tick> {
@@ -25,9 +25,11 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
 }
 
 async function look(loop: Loop, tick: OpenTick): Promise<News | undefined> {
+  const { observer } = loop.plan;
   tick.beginLook();
-  tick.sight = await tick.timed((ctx) => loop.plan.observer.look(ctx));
-  tick.sight.news ??= loop.keeper?.newsForModel() ?? loop.denials.owedNews;
+  tick.sight = await tick.timed((ctx) => observer.look(ctx));
+  if (loop.keeper?.isWithoutModel) tick.sight.news = observer.journal?.news(observer.journal.unshown);
+  else tick.sight.news ??= loop.denials.owedNews;
   return tick.sight.news;
 }
 
@@ -36,10 +38,13 @@ async function act(loop: Loop, tick: OpenTick, model: ModelWait, news: News): Pr
   tick.beginWork();
   // A turn holds the model by itself, and lets go of it while it asks a person. The place in line would not.
   const beforeTurn = async () => model.leave();
-  const run = (given: News) => tick.timed((ctx) => runBody(loop, tick, { ...ctx, beforeTurn }, given));
-  const work = await (keeper ? keeper.act(tick.ctx, news, run) : run(news));
-  if (work.outcome.status === "done") news.settle?.();
-  return tick.done(work);
+  const run = async () => {
+    const running = tick.timed((ctx) => runBody(loop, tick, { ...ctx, beforeTurn }, news));
+    const work = await (keeper?.standsIn ? lookDuringSlowRun(loop, tick, running) : running);
+    if (work.outcome.status === "done") news.settle?.();
+    return work;
+  };
+  return tick.done(await (keeper ? keeper.act(tick.ctx, run) : run()));
 }
 
 function runBody(loop: Loop, tick: OpenTick, timed: LoopContext, news: News): Promise<Work> {

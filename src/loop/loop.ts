@@ -110,6 +110,7 @@ export class LoopMachine {
       cancel.throwIfAborted();
       await this.plan.observer.open({ ...this.ctx, signal: this.life.signal }, this.id, cancel);
       this.memory?.recall();
+      void this.keeper?.showLateNews(this.life.signal);
     } catch (error) {
       this.end();
       throw error;

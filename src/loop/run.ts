@@ -6,6 +6,7 @@ import { msUntilDue } from "./endings/deadline.js";
 import { reasonNotToRun, reasonToStop } from "./endings/endings.js";
 import { otherLimit } from "./endings/limits.js";
 import { runLoopIteration } from "./iteration.js";
+import { showBeforeEnding } from "./journal/unanswered.js";
 import type { Loop } from "./loop.js";
 import { announceEnding, announceStart, announceTick, announceWait } from "./report/announce.js";
 
@@ -59,6 +60,7 @@ function countReached({ progress, plan }: Loop): Ending | undefined {
 
 /** Ends or pauses the loop, and gives the outcome of the line that ran it. */
 export async function finish(loop: Loop, wanted: Ending): Promise<Outcome> {
+  showBeforeEnding(loop, wanted);
   const ending = loop.finish(wanted);
   const outcome = announceEnding(loop, ending);
   await loop.closed;

@@ -2,6 +2,7 @@ import type { Data } from "../chat/message.js";
 import type { Outcome, Step, TickResult, Usage } from "../events/events.js";
 import type { Condition, Ending } from "../events/facts.js";
 import type { LoopContext } from "./context.js";
+import type { Entry } from "./journal/entry.js";
 
 /** What a look found. */
 export interface Sight {
@@ -9,7 +10,7 @@ export interface Sight {
   condition?: Condition;
 }
 
-/** It stays pending, and so is seen again, until `settle` is called. */
+/** What a run has to deal with. */
 export interface News {
   /** For a model. */
   data: Data[];
@@ -18,9 +19,16 @@ export interface News {
   /** What differs from the last time that the body succeeded. */
   change?: string;
   isDiff?: boolean;
+  /** Of a watched command. */
+  exitCode?: number;
+  /** The news of earlier looks, which this run deals with too. */
+  earlier?: Entry[];
   /** Prints it for a person. */
   show?(ctx: LoopContext): Promise<Outcome>;
+  /** Called when a run has succeeded on it. Until then, each look brings it again. */
   settle?(): void;
+  /** For a batch of followed lines, which stay in their backlog until they have been answered or shown. */
+  removeFromBacklog?(): void;
 }
 
 /** What the body made of the news. */

@@ -8,6 +8,7 @@ import { sleepInterruptible } from "../system/time/sleep.js";
 import type { LoopContext } from "./context.js";
 import { deadlineOf } from "./endings/deadline.js";
 import { holdMsOf } from "./endings/limits.js";
+import { PATIENCE_MS } from "./keep-going/keeper.js";
 import type { Loop } from "./loop.js";
 import type { OpenTick } from "./open-tick.js";
 import { announceHoldUp, announceState, announceWait } from "./report/announce.js";
@@ -102,7 +103,7 @@ export async function whileHeldUp<T>(loop: Loop, cause: Wait, wait: () => Promis
 
 /** The wait within a turn, for a Retry-After. Rejects if a condition holds, or comes to. */
 export async function lookWhileHeld(loop: Loop, tick: OpenTick, ctx: LoopContext, waitMs: number): Promise<void> {
-  const { schedule, observer, looksWhileHeld } = loop.plan;
+  const { schedule, looksWhileHeld } = loop.plan;
   if (tick.isLastWord && waitMs > SHORT_WAIT_MS) throw noLastAnswer(waitMs);
   if (loop.keeper?.standsIn && waitMs > SHORT_WAIT_MS) throw new Failure("endpoint", asksForWait(waitMs));
   const end = schedule.clock.elapsed() + waitMs;
@@ -113,16 +114,38 @@ export async function lookWhileHeld(loop: Loop, tick: OpenTick, ctx: LoopContext
     const dueAt = schedule.dueAt();
     const hasSlept = await sleepInterruptible(msUntil(Math.min(lastLook, dueAt)), ctx.signal, schedule.moved.signal);
     if (!hasSlept || dueAt >= lastLook) continue;
-    tick.takeDueSlots();
-    // A look that fails here fails again at the next tick, which reports it. A slow one must not delay the request.
-    const scope = new Scope(ctx.signal).abortAfter(msUntil(end), "the wait is over");
-    const sight = await scope.run((signal) => observer.look({ ...ctx, signal })).catch(() => undefined);
+    // A slow look must not delay the request.
+    const sight = await lookMeanwhile(loop, tick, ctx, msUntil(end));
     if (sight?.condition) {
       tick.sight = sight;
       throw noLastAnswer(msUntil(end));
     }
   }
   await sleepInterruptible(msUntil(end), ctx.signal);
+}
+
+/** Under --keep-going, a request that hangs stops the looking for only a minute. Resolves as `running` does. */
+export async function lookDuringSlowRun<T>(loop: Loop, tick: OpenTick, running: Promise<T>): Promise<T> {
+  const { schedule, observer, terms } = loop.plan;
+  const scope = new Scope(tick.ctx.signal);
+  const { signal } = scope;
+  const keepLooking = async () => {
+    await sleepInterruptible(PATIENCE_MS, signal);
+    while (!signal.aborted && !observer.journal?.condition) {
+      const ms = schedule.dueAt() - schedule.clock.elapsed();
+      const isDue = await sleepInterruptible(ms, signal, schedule.moved.signal);
+      if (isDue) await lookMeanwhile(loop, tick, { ...tick.ctx, signal }, terms.timeoutMs);
+    }
+  };
+  const looking = keepLooking();
+  return scope.run(() => running).finally(() => looking);
+}
+
+/** A look during a run. Its news waits in the journal. If it fails, so will the next tick's, which reports that. */
+async function lookMeanwhile(loop: Loop, tick: OpenTick, ctx: LoopContext, limitMs: number) {
+  tick.takeDueSlots();
+  const scope = new Scope(ctx.signal).abortAfter(limitMs, "too slow");
+  return scope.run((signal) => loop.plan.observer.look({ ...ctx, signal })).catch(() => undefined);
 }
 
 const asksForWait = (holdMs: number) => `the endpoint asks for a wait of ${formatWait(holdMs)}`;

@@ -64,6 +64,7 @@ export const ja: Wording = {
   exitStatus: (code) => `終了ステータス ${code}`,
   held: (time) => `エンドポイントが待機を求めています。次のリクエストは ${time} です`,
   news: (id, headline) => `ループ ${id}：${headline || "出力が変わりました"}`,
+  unanswered: (id, time) => `ループ ${id} が ${time} に検出しました。回答はまだありません：`,
   settingAside: (count, examples, id) =>
     `${n(count)} 個の値は常に動くため、今後は傾向が崩れたときだけ知らせます：${examples}（/loop status ${id} を参照）`,
   inTrouble: (id, error) => `ループ ${id} で問題が起きていますが、続行します：${error}`,

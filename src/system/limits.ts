@@ -8,6 +8,8 @@ export const LIMITS = {
   reply: 8 * MIB,
   output: 64 * KIB,
   diff: 8 * MIB,
+  /** Chat rooms refuse a message of 2,000 characters. */
+  notification: 1899,
   backlog: 16 * MIB,
   outputLine: 64 * MIB,
 };

@@ -300,7 +300,7 @@ test.each([
   ["cut short", (text) => text.slice(0, 200), "is damaged"],
   ["empty", () => "", "is damaged"],
   ["of another shape", (text) => text.replace('"history":[', '"history":[7,'), "is damaged"],
-  ["of a newer version", (text) => text.replace('"v":1', '"v":2'), "newer version"],
+  ["of a newer version", (text) => text.replace('"v":2', '"v":3'), "newer version"],
 ])("a file that is %s is set aside with a warning, each time", async (_, spoil, words) => {
   const p = place();
   p.write("site", "200\n");

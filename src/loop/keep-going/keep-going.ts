@@ -4,20 +4,19 @@ import type { Alert, Ending } from "../../events/facts.js";
 import { describeAlert } from "../../messages/loop.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { MINUTE } from "../../system/time/duration.js";
+import { sleepInterruptible } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
 import { spendingLimit } from "../endings/limits.js";
+import type { Journal } from "../journal/journal.js";
+import { showUnanswered } from "../journal/unanswered.js";
 import type { Loop } from "../loop.js";
-import { observes, rings } from "../parse/spec.js";
+import { rings } from "../parse/spec.js";
 import { ring } from "../report/announce.js";
 import { infoOf } from "../report/info.js";
-import { headlineOf } from "../report/telling-line.js";
-import type { News, Tick, Work } from "../tick.js";
-import type { Keeper, Trouble } from "./keeper.js";
-import { asNews, withNews } from "./unanswered.js";
+import type { Tick, Work } from "../tick.js";
+import { type Keeper, PATIENCE_MS, type Trouble } from "./keeper.js";
 
 const LONGEST_BACK_OFF_MS = 10 * MINUTE;
-/** News does not wait longer than this for a model that hangs, or is slow. */
-const PATIENCE_MS = MINUTE;
 /** Of an interval. A tick that is this little early may ask, or the request would wait for the next. */
 const SLACK = 0.1;
 
@@ -31,10 +30,13 @@ export class KeepGoing implements Keeper {
   private lastTryAt = -Infinity;
   /** The budget or the cap has been reached. */
   private isSpent = false;
-  private offered?: News;
+  /** Absent unless the loop looks and calls a model. */
+  private readonly journal?: Journal;
 
   constructor(private readonly loop: Loop) {
-    this.standsIn = loop.plan.body.callsModel && observes(loop.plan.terms);
+    const { body, observer } = loop.plan;
+    this.journal = body.callsModel ? observer.journal : undefined;
+    this.standsIn = this.journal !== undefined;
   }
 
   get waitMs(): number {
@@ -47,42 +49,33 @@ export class KeepGoing implements Keeper {
 
   get dueAt(): number {
     const { terms, schedule } = this.loop.plan;
-    if (!terms.follow || !this.trouble.unanswered) return Infinity;
+    if (!terms.follow || !this.journal?.oldest?.isShown) return Infinity;
     const { waitMs } = this;
     return Math.max(waitMs > 0 ? this.now + waitMs : 0, this.lastTryAt + schedule.gapMs);
   }
 
-  newsForModel(): News | undefined {
-    const { unanswered } = this.trouble;
-    this.offered = unanswered && !this.isWithoutModel ? asNews(unanswered) : undefined;
-    return this.offered;
+  async showLateNews(signal: AbortSignal): Promise<void> {
+    const { journal, loop } = this;
+    while (journal && !signal.aborted) {
+      await sleepInterruptible(msUntilLate(journal), signal, journal.added.signal);
+      const isLate = !signal.aborted && msUntilLate(journal) <= 0;
+      // Showing fails only when the loop is stopped.
+      if (isLate) await this.show({ ...loop.ctx, signal }).catch(() => {});
+    }
   }
 
-  async act(ctx: LoopContext, news: News, run: (news: News) => Promise<Work>): Promise<Work> {
-    const isFresh = news !== this.offered;
-    if (this.isWithoutModel) return isFresh ? this.show(ctx, news) : { outcome: done(), standsIn: true };
-    let showing: Promise<Work> | undefined;
-    const show = () => {
-      if (isFresh && this.standsIn) showing ??= this.show(ctx, news);
-      return showing;
-    };
-    // A model that has failed may take minutes to fail again, so the user comes first.
-    if (this.trouble.unanswered) await show();
-
-    const { unanswered } = this.trouble;
+  async act(ctx: LoopContext, run: () => Promise<Work>): Promise<Work> {
+    if (this.isWithoutModel) return this.show(ctx);
     this.lastTryAt = this.now;
-    const patience = setTimeout(() => show()?.catch(() => {}), PATIENCE_MS);
-    const work = await run(unanswered ? asNews(unanswered) : news).finally(() => clearTimeout(patience));
-    await showing;
-    if (work.outcome.status === "done") this.trouble.unanswered = undefined;
+    const work = await run();
     const isRefused = work.ending?.kind === "budget" || work.ending?.kind === "unpriced";
     const isUnanswered = work.outcome.status === "failed" || isRefused;
     if (!this.standsIn || !isUnanswered) return work;
 
-    const instead = await show();
+    const instead = await this.show(ctx);
     if (!isRefused) return work;
     this.goOnAlone(work.ending);
-    return { outcome: done(), ...instead, standsIn: true, usage: work.usage };
+    return { ...instead, usage: work.usage };
   }
 
   hear({ outcome, news, standsIn }: Tick): void {
@@ -116,24 +109,17 @@ export class KeepGoing implements Keeper {
     this.retryAt = this.lastTryAt + ms - SLACK * Math.min(ms, gapMs);
   }
 
-  /** Shows and rings the news as it is. It is then dealt with, except that the model has yet to get it. */
-  private async show(ctx: LoopContext, news: News): Promise<Work> {
-    const { plan } = this.loop;
-    const outcome = await news.show?.(ctx);
-    const text = outcome?.status === "done" ? outcome.text : "";
-    // Under --notify-if, the model might have rung for a first look.
-    const isWorthRinging = plan.terms.notifyIf || (plan.terms.notify && news.change !== undefined);
-    if (isWorthRinging) ring(this.loop, { kind: "news", headline: headlineOf(text, news.isDiff) });
-    if (!this.isSpent) this.trouble.unanswered = withNews(this.trouble.unanswered, news);
-    news.settle?.();
-    news.settle = undefined;
-    return { outcome: done(text), showsNews: true, standsIn: true };
+  private async show(ctx: LoopContext): Promise<Work> {
+    const { journal, loop } = this;
+    const outcome = journal && (await showUnanswered(loop, ctx, journal));
+    if (this.isSpent) journal?.forgetShown();
+    return { outcome: done(outcome?.status === "done" ? outcome.text : ""), showsNews: true, standsIn: true };
   }
 
   private goOnAlone(limit: Ending | undefined): void {
     if (!limit || this.isSpent) return;
     this.isSpent = true;
-    this.trouble.unanswered = undefined;
+    this.journal?.forgetShown();
     this.tell("warning", { kind: "without_model", limit });
   }
 
@@ -142,4 +128,12 @@ export class KeepGoing implements Keeper {
     notify(loop.ctx, level, describeAlert(loop.ctx.session.wording, alert, infoOf(loop)));
     if (rings(loop.plan.terms)) ring(loop, alert);
   }
+}
+
+/** Once some news has been shown without an answer, the model is known to be late, and later news does not wait. */
+function msUntilLate({ oldest, unshown, isFull }: Journal): number {
+  if (!oldest || unshown.length === 0) return Infinity;
+  const waitedMs = Date.now() - Date.parse(oldest.seenAt);
+  const wasClockSetBack = waitedMs < 0;
+  return oldest.isShown || isFull || wasClockSetBack ? 0 : PATIENCE_MS - waitedMs;
 }

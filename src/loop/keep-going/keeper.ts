@@ -1,13 +1,15 @@
 import type { Outcome } from "../../events/events.js";
+import { MINUTE } from "../../system/time/duration.js";
 import type { LoopContext } from "../context.js";
-import type { News, Tick, Work } from "../tick.js";
-import type { Unanswered } from "./unanswered.js";
+import type { Tick, Work } from "../tick.js";
+
+/** News does not wait longer than this for a model that is busy, slow or hung. */
+export const PATIENCE_MS = MINUTE;
 
 export interface Trouble {
   /** Failures in a row, of looking and of the body. */
   looks: number;
   runs: number;
-  unanswered?: Unanswered;
 }
 
 /** --keep-going, as the rest of a loop sees it. */
@@ -23,10 +25,10 @@ export interface Keeper {
   readonly waitMs: number;
   /** When a tick is due for the model's sake, which only a silent stream needs. */
   readonly dueAt: number;
-  /** For a look that found nothing: what the model has missed, if it can be asked now. */
-  newsForModel(): News | undefined;
+  /** Until `signal` aborts, shows the news that has waited too long for the model. */
+  showLateNews(signal: AbortSignal): Promise<void>;
   /** In place of `run`, which runs the body. `ctx` has no time limit, as the news is also shown after a timeout. */
-  act(ctx: LoopContext, news: News, run: (news: News) => Promise<Work>): Promise<Work>;
+  act(ctx: LoopContext, run: () => Promise<Work>): Promise<Work>;
   /** After each tick. Tells once that trouble has started, and once that it is over. */
   hear(tick: Tick): void;
 }

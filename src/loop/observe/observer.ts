@@ -1,5 +1,6 @@
 import type { Drifters, Ending, Repeats } from "../../events/facts.js";
 import type { LoopContext } from "../context.js";
+import type { Journal } from "../journal/journal.js";
 import type { Sight, Tick } from "../tick.js";
 import type { SavedKind } from "./follow/kinds.js";
 import type { SavedLook } from "./saved.js";
@@ -14,13 +15,15 @@ export interface Standing {
 
 /** What --state keeps of an observer. */
 export interface Observed {
-  /** For each command: the look that was last acted on, any later one, and what --ignore-drift has learned. */
+  /** For each command: the last look that was news, any later one, and what --ignore-drift has learned. */
   watched?: { told: SavedLook; last?: SavedLook; drift?: unknown }[];
   followed?: { waiting: string; dropped: number; kinds: SavedKind[] };
 }
 
 /** Is there news, and what is it? This one is a plain loop's, for which every tick is news. The others extend it. */
 export class Observer {
+  /** A plain loop has none. */
+  readonly journal?: Journal;
   /** Called when it has more to remember, between ticks. */
   onUnsaved?: () => void;
 

@@ -14,15 +14,18 @@ export function newsOfLooks(terms: Terms, seen: Snapshot[], diffs?: string[], co
   const data = seen.flatMap(({ command, excerpt, exitCode }, at) => {
     const output = outputAsData(command, excerpt, exitCode);
     const diff = diffs?.[at];
-    return diff ? [output, { source: `diff of \`${command}\` since your last answer`, text: diff }] : [output];
+    return diff ? [output, { source: `diff of \`${command}\`, its latest change`, text: diff }] : [output];
   });
   // It can lie in the middle that a long output loses.
   if (condition?.kind === "fail_on" && !data.some(({ text }) => holdsLine(text, condition))) {
     data.unshift({ source: "the line that matched --fail-on", text: `${condition.line}\n` });
   }
   const change = diffs && joined(seen, diffs);
-  return { data, change, isDiff: diffs !== undefined, show: (ctx) => show(ctx, terms, seen, change) };
+  const isDiff = diffs !== undefined;
+  return { data, change, isDiff, exitCode: exitCodeOf(seen), show: (ctx) => show(ctx, terms, seen, change) };
 }
+
+const exitCodeOf = (seen: Snapshot[]) => (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
 
 /** Of several commands, each diff is headed by its own. */
 function joined(seen: Snapshot[], diffs: string[]): string {
@@ -32,7 +35,7 @@ function joined(seen: Snapshot[], diffs: string[]): string {
 
 /** In full the first time, then as a diff. */
 async function show(ctx: LoopContext, terms: Terms, seen: Snapshot[], diff: string | undefined): Promise<Outcome> {
-  const exitCode = (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
+  const exitCode = exitCodeOf(seen);
   if (diff !== undefined) {
     ctx.emit({ type: "message", text: diff, format: "diff" });
     return { status: "done", text: diff, exitCode };

@@ -1,19 +1,21 @@
 import { notify } from "../../chat/context.js";
 import type { Entry } from "../../chat/transcript/format.js";
-import type { Condition, Drifters } from "../../events/facts.js";
+import type { Condition, Drifters, Ending } from "../../events/facts.js";
 import type { Terms } from "../../events/terms.js";
 import { describeLearned } from "../../messages/status.js";
 import { Failure } from "../../system/failure.js";
 import { quote } from "../../system/text/words.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
+import { Journal } from "../journal/journal.js";
 import type { Sight } from "../tick.js";
 import { BrokenRun, scanCommand, scanShell } from "./command.js";
+import { firstInRank } from "./conditions.js";
 import { describeChange } from "./diff.js";
 import { describeNotRun, Remarks } from "./evidence/remarks.js";
 import { NoiseHinter } from "./hint.js";
 import { type Difference, type Filter, type Look, NoiseFilter } from "./noise/filter.js";
-import { type Observed, Observer } from "./observer.js";
+import { type Observed, Observer, type Standing } from "./observer.js";
 import { restoreLook, type SavedLook, saveLook } from "./saved.js";
 import { conditionOn, isSameOutput, type Snapshot } from "./scan.js";
 import { newsOfLooks } from "./watch-news.js";
@@ -22,8 +24,9 @@ const SLOW_MS = 5000;
 
 /** Compares output from tick to tick: that of the --watch commands, or under --changes of the looped command. */
 export class WatchObserver extends Observer {
+  override readonly journal = new Journal();
   private readonly clock = new Stopwatch();
-  /** What the body last succeeded on. A change that could not be dealt with is so still a change on the next tick. */
+  /** The last looks that were news. */
   private baseline?: Look[];
   /** One for each command, or none if every change is news. */
   private filters: Filter[] = [];
@@ -50,7 +53,19 @@ export class WatchObserver extends Observer {
   }
 
   override async look(ctx: LoopContext): Promise<Sight> {
-    const { terms, baseline } = this;
+    const { journal } = this;
+    await this.recordLook(ctx);
+    return { news: journal.news(), condition: journal.condition };
+  }
+
+  /** A condition from before a restart gets a tick for its answer, unless the loop has none left. */
+  override verdict({ tick, limit }: Standing): Ending | undefined {
+    return tick || limit ? firstInRank(this.journal.condition, tick?.condition) : undefined;
+  }
+
+  /** Runs the commands and compares their output with the baseline. News goes to the journal, and is the next baseline. */
+  private async recordLook(ctx: LoopContext): Promise<void> {
+    const { terms, baseline, journal } = this;
     // Only a look that finds news belongs in the transcript.
     const entries: Entry[] = [];
     const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
@@ -60,7 +75,7 @@ export class WatchObserver extends Observer {
     const notRun = terms.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
     if (notRun) this.failUnlessAwaited(notRun);
     for (const run of seen) this.remarkOn(ctx, run);
-    if (notRun) return {};
+    if (notRun) return;
 
     const differences = looks.map((look, at) => this.differenceOf(look, at));
     if (this.filters.length > 0) this.latest = looks;
@@ -68,22 +83,25 @@ export class WatchObserver extends Observer {
     const isNews = !baseline || differences.some(Boolean) || (condition && condition.kind !== this.toldCondition?.kind);
     if (!isNews) {
       this.hinter?.hearQuiet();
-      return { condition };
+      journal.record(undefined, condition);
+      return;
     }
 
-    for (const entry of entries) ctx.record(entry);
     const diffs = seen.map((now, at) => {
       const difference = differences[at];
       if (difference) return describeChange(difference.before, now, difference.pairing) + (difference.notes ?? "");
       const before = baseline?.[at]?.snapshot;
       return condition && before ? describeChange(before, now) : "";
     });
+    this.setBaseline(looks);
+    journal.record(newsOfLooks(terms, seen, baseline && diffs, condition), condition);
+
+    for (const entry of entries) ctx.record(entry);
+    const learned = joinDrifters(differences.flatMap((difference) => difference?.learned ?? []));
+    if (learned.count > 0) notify(ctx, "info", describeLearned(ctx.session.wording, learned, this.id));
     const hint = condition ? undefined : await this.hinter?.hintFor(looks);
     if (hint) notify(ctx, "info", ctx.session.wording.noisy(hint));
-    const learned = differences.flatMap((difference) => difference?.learned ?? []);
-    const settle = () => this.settle(ctx, looks, learned);
-    const news = newsOfLooks(terms, seen, baseline && diffs, condition);
-    return { condition, news: { ...news, settle } };
+    this.hinter?.hearActedOn(looks);
   }
 
   override drifters(): Drifters {
@@ -116,6 +134,7 @@ export class WatchObserver extends Observer {
 
   override close(): void {
     this.driftersAtEnd = this.drifters();
+    this.journal.clear();
     this.baseline = undefined;
     this.latest = undefined;
     this.filters = [];
@@ -140,12 +159,9 @@ export class WatchObserver extends Observer {
     return before && !isSameOutput(before, look.snapshot) ? { before } : undefined;
   }
 
-  private settle(ctx: LoopContext, looks: Look[], learned: Drifters[]): void {
+  private setBaseline(looks: Look[]): void {
     this.baseline = looks;
     for (const [at, filter] of this.filters.entries()) filter.settle(looks[at] as Look);
-    this.hinter?.hearActedOn(looks);
-    const all = joinDrifters(learned);
-    if (all.count > 0) notify(ctx, "info", describeLearned(ctx.session.wording, all, this.id));
   }
 
   private async runAll(ctx: LoopContext): Promise<Look[]> {

@@ -9,10 +9,13 @@ import {
   describePlan,
   describeTick,
 } from "../../messages/loop.js";
+import { LIMITS } from "../../system/limits.js";
+import { packLine } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { estimateOf } from "../budget.js";
 import { isByUser, MEANINGS } from "../endings/meanings.js";
 import { outcomeOf } from "../endings/outcome.js";
+import type { Entry } from "../journal/entry.js";
 import type { Loop } from "../loop.js";
 import { holdsLine } from "../observe/conditions.js";
 import { rings } from "../parse/spec.js";
@@ -22,6 +25,9 @@ import { passOn } from "./pass-on.js";
 import { headlineOf } from "./telling-line.js";
 
 // Each step of a loop, as an event.
+
+/** Leaves room for the words that name the loop. */
+const LONGEST_HEADLINE = LIMITS.notification - 100;
 
 export function announceStart(loop: Loop): void {
   const info = infoOf(loop);
@@ -59,9 +65,12 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   announceEstimate(loop, tick);
   const text = describeTick(wording, result, outcome);
   ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
+  const isAnswered = plan.terms.notify && outcome.status === "done" && !tick.standsIn;
+  // An answer may speak only of how things stand now, so a change that has passed is rung as it is.
+  if (isAnswered) ringUnanswered(loop, tick.news?.earlier ?? []);
   // A tick that also ends the loop rings once, with the ending.
   const ringsWithEnding = ending !== undefined && isRung(loop, ending);
-  if (plan.terms.notify && tick.isChange && !tick.standsIn && outcome.status === "done" && !ringsWithEnding) {
+  if (isAnswered && tick.isChange && !ringsWithEnding) {
     const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
     ring(loop, { kind: "news", headline });
   }
@@ -92,6 +101,19 @@ export function ring(loop: Loop, alert: Alert): void {
   const info = infoOf(loop);
   const text = describeAlert(loop.ctx.session.wording, alert, info);
   loop.ctx.emit({ type: "notification", text, facts: { alert, info } });
+}
+
+/** Rings for those of `entries` that the user has not been shown, in as few notifications as hold them. */
+export function ringUnanswered(loop: Loop, entries: Entry[]): void {
+  const { terms } = loop.plan;
+  // Under --notify-if, the model might have rung for a first look too.
+  const wanted = entries.filter(({ isShown, isChange }) => !isShown && (terms.notifyIf || (terms.notify && isChange)));
+  const headlines = wanted.map(({ text, isDiff }) => headlineOf(text, isDiff));
+  while (headlines.length > 0) {
+    const { line, count } = packLine(headlines, LONGEST_HEADLINE);
+    headlines.splice(0, count);
+    ring(loop, { kind: "news", headline: line });
+  }
 }
 
 const isRung = ({ plan, memory }: Loop, ending: Ending): boolean =>

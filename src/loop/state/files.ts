@@ -7,6 +7,7 @@ import { asObject, parseJson } from "../../system/json.js";
 import { replaceFile } from "../../system/replace-file.js";
 import { decodeText } from "../../system/text/text-file.js";
 import { isSaved, type Saved, VERSION } from "./format.js";
+import { upgrade } from "./upgrade.js";
 
 const STATE_FILE = /^([\da-f]{16})\.json$/;
 
@@ -26,7 +27,7 @@ export const keysIn = (dir: string): string[] => namesIn(dir).flatMap((name) => 
 export function readState(path: string): { saved?: Saved; problem?: string } {
   if (!existsSync(path)) return {};
   try {
-    const content = parseJson(decodeText(readFileSync(path)));
+    const content = upgrade(parseJson(decodeText(readFileSync(path))));
     if (isSaved(content)) return { saved: content };
     const { v } = asObject(content);
     return { problem: typeof v === "number" && v > VERSION ? `is of a newer version (${v})` : "is damaged" };

@@ -1,12 +1,13 @@
 import type { LoopRun, Usage } from "../../events/events.js";
 import { isObject } from "../../system/json.js";
+import type { SavedJournal } from "../journal/journal.js";
 import type { Trouble } from "../keep-going/keeper.js";
 import type { Observed } from "../observe/observer.js";
 import type { Progress } from "../progress.js";
 
 // The format is in docs/stored-files.md.
 
-export const VERSION = 1;
+export const VERSION = 2;
 
 /** Since its limits last started afresh. */
 export interface Run {
@@ -39,6 +40,9 @@ export interface Saved {
   undelivered: string[];
   trouble?: Trouble;
   observed: Observed;
+  journal?: SavedJournal;
+  /** The options that `journal.condition` was met under. */
+  conditions?: string;
 }
 
 type Check = (value: unknown) => boolean;
@@ -88,10 +92,12 @@ const row = record({
   gist: maybe(record({ line: text, exitCode: maybe(number) })),
   usage,
 });
-const unanswered = record({
-  ...all(text, "earlier latest"),
-  ...all(flag, "hasChange isDiff"),
-  data: list(record(all(text, "source text"))),
+const entry = record({ seenAt: time, text, exitCode: maybe(number), ...all(flag, "isChange isDiff isShown") });
+const lineMatch = record({ kind: oneOf("matched", "fail_on"), ...all(text, "text line") });
+const journal = record({
+  entries: list(entry),
+  data: maybe(list(record(all(text, "source text")))),
+  condition: maybe((value) => lineMatch(value) || record({ kind: oneOf("exited_ok") })(value)),
 });
 const look = record({ text, exitCode: maybe(number), hash: maybe(text), ...all(number, "from to") });
 const place = record({
@@ -130,7 +136,9 @@ export const isSaved = record({
   spent: usage,
   lastAnswer: maybe(record({ text, exitCode: maybe(number), at: time })),
   history: list(row),
-  trouble: maybe(record({ ...all(number, "looks runs"), unanswered: maybe(unanswered) })),
+  trouble: maybe(record(all(number, "looks runs"))),
+  journal: maybe(journal),
+  conditions: maybe(text),
   observed: record({
     watched: maybe(list(record({ told: look, last: maybe(look), drift: maybe(drift) }))),
     followed: maybe(record({ waiting: text, dropped: number, kinds: list(kind) })),

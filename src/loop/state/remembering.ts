@@ -6,14 +6,13 @@ import { SECOND } from "../../system/time/duration.js";
 import { waitAtMost } from "../../system/time/scope.js";
 import { isByUser } from "../endings/meanings.js";
 import type { Loop } from "../loop.js";
-import type { Observed } from "../observe/observer.js";
 import { commandsOf } from "../parse/spec.js";
 import { NO_PROGRESS } from "../progress.js";
 import { shortened } from "../report/history.js";
 import { infoOf } from "../report/info.js";
 import { keyOf } from "./files.js";
 import { type Run, type Saved, VERSION } from "./format.js";
-import { runToResume, ticksOf } from "./limits.js";
+import { conditionsOf, conditionToResume, runToResume, ticksOf } from "./limits.js";
 import { HEARTBEAT_MS } from "./lock.js";
 import type { Memory } from "./memory.js";
 import { Outbox } from "./outbox.js";
@@ -23,6 +22,8 @@ const KEPT_OF_A_TEXT = 4096;
 const LAST_DELIVERY_MS = 5 * SECOND;
 /** What can wait is saved so seldom that saving takes at most a twentieth of the time. */
 const IDLE_PER_SAVE = 20;
+
+type Seen = Pick<Saved, "observed" | "journal">;
 
 /** Takes the lock and reads the file. Throws if the loop runs elsewhere. */
 export async function openMemory(loop: Loop, dir: string): Promise<Memory> {
@@ -41,7 +42,7 @@ class Remembering implements Memory {
   private inFlight?: Usage;
   private readonly outbox: Outbox;
   /** Once the observer has closed. */
-  private lastObserved?: Observed;
+  private lastSeen?: Seen;
   private timer?: NodeJS.Timeout;
   private timerDueAt = Infinity;
   private restsUntil = 0;
@@ -62,7 +63,9 @@ class Remembering implements Memory {
     if (saved) this.restore(saved);
     this.saved = undefined;
     this.latestBefore = loop.history.latest;
-    loop.plan.observer.onUnsaved = () => this.saveSoon();
+    const { observer } = loop.plan;
+    observer.onUnsaved = () => this.saveSoon();
+    if (observer.journal) observer.journal.onUnsaved = () => this.save();
     loop.meter.onRequest = (expected) => {
       this.inFlight = expected;
       this.save();
@@ -87,7 +90,7 @@ class Remembering implements Memory {
 
   async close(): Promise<void> {
     if (this.stopListening) {
-      this.lastObserved = this.loop.plan.observer.remember();
+      this.lastSeen = this.seen();
       // The end has yet to be announced.
       await Promise.resolve();
       this.save();
@@ -98,7 +101,7 @@ class Remembering implements Memory {
     clearTimeout(this.timer);
     this.outbox.close();
     this.store.close();
-    this.lastObserved = undefined;
+    this.lastSeen = undefined;
   }
 
   private restore(saved: Saved): void {
@@ -116,6 +119,7 @@ class Remembering implements Memory {
     loop.meter.recall(run?.usage ?? NO_USAGE);
     loop.history.recall(saved.history, loop.progress.completed);
     if (loop.keeper && saved.trouble) loop.keeper.trouble = saved.trouble;
+    if (saved.journal) observer.journal?.restore({ ...saved.journal, condition: conditionToResume(saved, terms) });
     observer.recall(loop.ctx, saved.observed);
 
     const cutOffRun = addUsage(saved.run.usage, saved.run.inFlight ?? NO_USAGE);
@@ -186,8 +190,14 @@ class Remembering implements Memory {
       history: history.rows.map((row) => shortened(row, KEPT_OF_A_TEXT)),
       undelivered: this.outbox.undelivered,
       trouble: keeper?.trouble,
-      observed: this.lastObserved ?? plan.observer.remember(),
+      conditions: conditionsOf(terms),
+      ...(this.lastSeen ?? this.seen()),
     };
+  }
+
+  private seen(): Seen {
+    const { observer } = this.loop.plan;
+    return { observed: observer.remember(), journal: observer.journal?.save() };
   }
 
   private run(): Run {

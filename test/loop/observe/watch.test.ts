@@ -34,11 +34,12 @@ test("a change in exit status, or in any of several commands, counts", async () 
   expect(t.server.lastPrompt()).toContain("-exit status 0\n+exit status 1");
 });
 
-test("a change that the model failed on is tried again, and quiet ticks leave the streak alone", async () => {
+test("a change that the model failed on is tried again, also when the output has changed back", async () => {
   const t = await chat([reply("ok"), refuse(400, {})]);
-  changing(t, ["a", "b", "b", "a", "b"]);
+  changing(t, ["a", "b", "b", "a"]);
   await t.run("/loop 1ms --watch 'cat status' go");
-  expect(results(t)).toEqual(["ran", "failed", "failed", "skipped", "failed"]);
+  expect(results(t)).toEqual(["ran", "failed", "failed", "failed"]);
+  expect(t.server.lastPrompt()).toMatch(/-a\n\+b\n.*-b\n\+a\n/s);
   expect(t.summary()).toContain("paused after 3");
 });
 
@@ -200,7 +201,10 @@ test("a watch also looks during a Retry-After that its own turn waits out", asyn
   output = "done";
   await advance(5 * SECOND);
   expect(t.of("loop_end")).toMatchObject([{ reason: "condition", outcome: { status: "done" } }]);
-  expect([t.server.requests.length, t.session.loops.history(1)[0].change]).toEqual([1, "done"]);
+  expect([t.server.requests.length, t.session.loops.history(1)[0].change]).toEqual([
+    1,
+    expect.stringMatching(/-busy\n\+done\n$/),
+  ]);
 });
 
 test.each(["", "--ignore-noise"])("a change during that wait is still news afterwards %s", async (option) => {
@@ -256,7 +260,7 @@ test("a look that outlasts the wait does not hold the request back", async () =>
 
 test("news that was held goes out when the wait is over, and costs none of the count", async () => {
   const t = await onFakeClock({ handlers: [anHourOff, reply("ok")] });
-  fakeShell(t, () => ({ output: `minute ${Math.floor(performance.now() / MINUTE)}` }));
+  fakeShell(t, () => ({ output: `minute ${30 * Math.floor(performance.now() / (30 * MINUTE))}` }));
   await standingStill(t.run("hi"));
   await t.run("/loop --bg 7m --count 1 --watch status go");
   await advance(HOUR);

@@ -10,13 +10,13 @@ import { showInPieces } from "../command.js";
 import { startOf } from "./backlog.js";
 import type { Intake } from "./intake.js";
 
-/** The oldest waiting lines, as news. They leave the backlog only when it is settled. */
+/** The oldest waiting lines, as news. They leave the backlog only when they have been answered or shown. */
 export function newsOfBatch(
   ctx: LoopContext,
   command: string,
   intake: Intake,
   batch: string,
-  onSettled: () => void,
+  onRemoved: () => void,
 ): News {
   const { backlog, kinds } = intake;
   const { dropped } = backlog;
@@ -36,17 +36,18 @@ export function newsOfBatch(
       return handed;
     },
     async show(shown) {
+      handed = batch;
       if (repeats.lines > 0) notify(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
       shown.record({ type: "output", command, text: clip(batch, LIMITS.output), exitCode: null, aside: true });
       await showInPieces(shown, batch);
       return done(copyOf(batch.slice(-LIMITS.output)));
     },
-    settle() {
+    removeFromBacklog() {
       if (dropped > 0) notify(ctx, "warning", ctx.session.wording.dropped(dropped));
       backlog.remove(handed);
       backlog.dropped -= dropped;
       markTold();
-      onSettled();
+      onRemoved();
     },
   };
 }

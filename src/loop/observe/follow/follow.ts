@@ -10,8 +10,9 @@ import { quote } from "../../../system/text/words.js";
 import { Scope } from "../../../system/time/scope.js";
 import type { LoopContext } from "../../context.js";
 import { ranOut } from "../../endings/meanings.js";
+import { Journal } from "../../journal/journal.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
-import type { Sight } from "../../tick.js";
+import type { News, Sight } from "../../tick.js";
 import { firstInRank, holdsLine } from "../conditions.js";
 import { Evidence } from "../evidence/evidence.js";
 import { describeNotRun, Remarks } from "../evidence/remarks.js";
@@ -27,6 +28,7 @@ const LONGEST_COMPLAINT = 1000;
 
 /** Runs one command for as long as the loop lasts. Its lines are the news. */
 export class FollowObserver extends Observer {
+  override readonly journal = new Journal();
   private readonly evidence: Evidence;
   private readonly remarks: Remarks;
   private readonly intake: Intake;
@@ -95,22 +97,26 @@ export class FollowObserver extends Observer {
   }
 
   override async look(ctx: LoopContext): Promise<Sight> {
-    const { sealed } = this;
-    const condition = sealed?.kind === "matched" || sealed?.kind === "fail_on" ? sealed : undefined;
+    const { journal } = this;
+    journal.record(this.nextBatch(ctx));
+    return { news: journal.news(), condition: journal.condition };
+  }
+
+  private nextBatch(ctx: LoopContext): News | undefined {
+    const { condition } = this.journal;
     const { backlog } = this.intake;
     // A failure is told at once, not after as many requests as the lines before it would take.
     if (condition?.kind === "fail_on" && this.terms.kind === "model") {
       backlog.keepOneBatch(this.batchBytes, (line) => holdsLine(line, condition), condition.line);
     }
     const batch = backlog.peek(this.batchBytes);
-    if (!batch) return { condition };
+    if (!batch) return undefined;
     // Should this run fail, the next try does not wait out the interval either.
     if (condition) this.schedule.hurry(this.schedule.floorMs);
-    const news = newsOfBatch(ctx, this.command, this.intake, batch, () => {
+    return newsOfBatch(ctx, this.command, this.intake, batch, () => {
       this.hasHandedOver = true;
       this.release();
     });
-    return { condition, news };
   }
 
   override remember(): Observed {
@@ -119,6 +125,7 @@ export class FollowObserver extends Observer {
 
   override recall(_ctx: LoopContext, { followed }: Observed): void {
     if (followed) this.intake.recall(followed);
+    if (this.journal.condition) this.seal(this.journal.condition);
     this.release();
   }
 
@@ -132,6 +139,7 @@ export class FollowObserver extends Observer {
     if (ctx && repeats > 0) notify(ctx, "info", ctx.session.wording.lastRepeats(repeats));
     if (ctx) this.passOnEnd(ctx);
     this.intake.recent = "";
+    this.journal.clear();
   }
 
   /** So that "why did it fail?" has more to go on than the last batch. */
@@ -192,14 +200,17 @@ export class FollowObserver extends Observer {
     this.sealed = ending;
     this.stopCommand();
     this.stopTimers();
-    if (ending === this.intake.condition) this.schedule.hurry(0);
+    if (ending.kind === "matched" || ending.kind === "fail_on") {
+      this.journal.meet(ending);
+      this.schedule.hurry(0);
+    }
     this.release();
   }
 
   /** Tells the schedule whether there is anything to wake for. The last batch does not wait out the interval. */
   private release(): void {
     const { sealed, intake, schedule } = this;
-    const isLast = sealed && (sealed === intake.condition || intake.backlog.bytes <= this.batchBytes);
+    const isLast = sealed && (sealed === this.journal.condition || intake.backlog.bytes <= this.batchBytes);
     if (isLast) schedule.hurry(this.isBehind ? schedule.floorMs : 0);
     schedule.setReady(!intake.backlog.isEmpty || sealed !== undefined);
   }

@@ -1,0 +1,162 @@
+import type { Data } from "../../chat/message.js";
+import type { Outcome } from "../../events/events.js";
+import type { Condition } from "../../events/facts.js";
+import { LIMITS } from "../../system/limits.js";
+import { Bell } from "../../system/time/bell.js";
+import type { LoopContext } from "../context.js";
+import { firstInRank } from "../observe/conditions.js";
+import type { News } from "../tick.js";
+import { bounded, type Entry, joinEntries, mergeInto, timeLineOf } from "./entry.js";
+
+const MOST_ENTRIES = 100;
+const MOST_CHARACTERS = 4 * LIMITS.output;
+const EARLIER_NEWS = "earlier news that you have not been given, oldest first";
+
+export interface SavedJournal {
+  entries: Entry[];
+  /** What the model gets for the newest entry. */
+  data?: Data[];
+  condition?: Condition;
+}
+
+/**
+ * What a loop has seen and has yet to pass on, oldest first. A look adds to it before anything else happens, and an
+ * entry stays until a run has succeeded on it. The user can be shown entries before that, when the model is late.
+ */
+export class Journal {
+  /** The condition that a look has met. It still ends the loop if the output has changed back since. */
+  condition?: Condition;
+  /** Called when a crash would lose something, so that --state can save at once. */
+  onUnsaved?: () => void;
+  readonly added = new Bell();
+  private entries: Entry[] = [];
+  /** The newest entry in full. Of older ones only the text is kept, which bounds the memory. */
+  private latest?: News;
+
+  get oldest(): Entry | undefined {
+    return this.entries[0];
+  }
+
+  get unshown(): Entry[] {
+    return this.entries.filter(({ isShown }) => !isShown);
+  }
+
+  /** The next entry will make the oldest ones merge. */
+  get isFull(): boolean {
+    const characters = this.entries.reduce((sum, { text }) => sum + text.length, 0);
+    return this.entries.length >= MOST_ENTRIES || characters > MOST_CHARACTERS;
+  }
+
+  /** The newest entry's lines are still in a stream's backlog, and the next look will bring them again. */
+  get endsInOpenBatch(): boolean {
+    return this.latest?.removeFromBacklog !== undefined;
+  }
+
+  /** Takes the result of each look, news or not. */
+  record(news: News | undefined, condition?: Condition): void {
+    const seenAt = this.dropOpenBatch()?.seenAt ?? new Date().toISOString();
+    this.condition = firstInRank(this.condition, condition);
+    if (!news) return;
+    this.add(news, seenAt);
+    if (!this.endsInOpenBatch) this.onUnsaved?.();
+  }
+
+  /** For a condition that a stream meets between two looks. */
+  meet(condition: Condition): void {
+    this.condition = condition;
+    this.onUnsaved?.();
+  }
+
+  /** All that waits, or only `entries`, as the news for one run. */
+  news(entries = [...this.entries]): News | undefined {
+    const { latest } = this;
+    const newest = entries.at(-1);
+    if (!newest) return undefined;
+    const earlier = entries.slice(0, -1);
+    const earlierText = joinEntries(latest ? earlier : entries);
+    return {
+      data: [...(earlierText ? [{ source: EARLIER_NEWS, text: earlierText }] : []), ...(latest?.data ?? [])],
+      // A batch of lines can still shrink, when the request is fitted to the model's window.
+      get change() {
+        const text = latest?.change ?? newest.text;
+        if (earlier.length > 0) return joinEntries(earlier) + timeLineOf(newest) + text;
+        return newest.isChange ? text : undefined;
+      },
+      isDiff: newest.isDiff,
+      earlier,
+      show(ctx) {
+        for (const entry of earlier) if (!entry.isShown) showEntry(ctx, entry);
+        return latest?.show?.(ctx) ?? Promise.resolve(showEntry(ctx, newest));
+      },
+      settle: () => {
+        if (!newest.isShown) latest?.removeFromBacklog?.();
+        this.dropOpenBatch();
+        this.keepOnly(this.entries.filter((entry) => !entries.includes(entry)));
+      },
+    };
+  }
+
+  markShown(): void {
+    const { latest } = this;
+    for (const entry of this.entries) entry.isShown = true;
+    this.latest = latest && { data: plainData(latest) };
+    latest?.removeFromBacklog?.();
+    this.onUnsaved?.();
+  }
+
+  /** For a loop whose model will never be asked again. */
+  forgetShown(): void {
+    this.keepOnly(this.unshown);
+  }
+
+  clear(): void {
+    this.keepOnly([]);
+  }
+
+  /** An open batch is left out, as the backlog is saved too. */
+  save(): SavedJournal {
+    const { entries, latest, condition } = this;
+    if (this.endsInOpenBatch) return { entries: entries.slice(0, -1), condition };
+    return { entries: [...entries], data: latest && plainData(latest), condition };
+  }
+
+  restore({ entries, data, condition }: SavedJournal): void {
+    this.entries = entries;
+    this.latest = data ? { data } : undefined;
+    this.condition = condition ?? undefined;
+    this.added.ring();
+  }
+
+  private add(news: News, seenAt: string): void {
+    while (this.isFull && this.entries.length > 1) {
+      const oldest = this.entries.shift() as Entry;
+      mergeInto(this.entries[0] as Entry, oldest);
+    }
+    this.entries.push(entryOf(news, seenAt));
+    this.latest = news;
+    this.added.ring();
+  }
+
+  private keepOnly(entries: Entry[]): void {
+    this.entries = entries;
+    if (entries.length === 0) this.latest = undefined;
+  }
+
+  private dropOpenBatch(): Entry | undefined {
+    if (!this.endsInOpenBatch) return undefined;
+    this.latest = undefined;
+    return this.entries.pop();
+  }
+}
+
+function entryOf({ change, data, isDiff = false, exitCode }: News, seenAt: string): Entry {
+  const text = bounded(change ?? data.map((part) => part.text).join(""));
+  return { seenAt, text, isChange: change !== undefined, isDiff, exitCode, isShown: false };
+}
+
+const plainData = ({ data }: News): Data[] => data.map(({ source, text }) => ({ source, text }));
+
+function showEntry(ctx: LoopContext, { text, isDiff, exitCode }: Entry): Outcome {
+  ctx.emit(isDiff ? { type: "message", text, format: "diff" } : { type: "output", text });
+  return { status: "done", text, exitCode };
+}

@@ -1,0 +1,38 @@
+import { done, notify } from "../../chat/context.js";
+import type { Outcome } from "../../events/events.js";
+import type { Ending } from "../../events/facts.js";
+import { formatTime } from "../../system/time/duration.js";
+import type { LoopContext } from "../context.js";
+import { isByUser, isPause } from "../endings/meanings.js";
+import type { Loop } from "../loop.js";
+import { ringUnanswered } from "../report/announce.js";
+import type { Entry } from "./entry.js";
+import type { Journal } from "./journal.js";
+
+// Passes a journal's news to the user without an answer from the model.
+
+/** Shows and rings what the user has not been shown. It stays in the journal for the model. */
+export function showUnanswered(loop: Loop, ctx: LoopContext, journal: Journal, toRing = journal.unshown) {
+  const entries = journal.unshown;
+  const news = journal.news(entries);
+  if (!news?.show) return Promise.resolve<Outcome>(done());
+  const { seenAt } = entries[0] as Entry;
+  notify(ctx, "info", ctx.session.wording.unanswered(loop.id, formatTime(new Date(seenAt))));
+  const showing = news.show(ctx);
+  ringUnanswered(loop, toRing);
+  journal.markShown();
+  return showing;
+}
+
+/** A watch that ends by itself does not take a change along. A stream says how many of its lines still waited. */
+export function showBeforeEnding(loop: Loop, ending: Ending): void {
+  const { journal } = loop.plan.observer;
+  if (!journal || journal.endsInOpenBatch || isByUser(ending) || isPause(ending)) return;
+  const { unshown } = journal;
+  // The user hears of the failure, and under --state the next start asks the model again.
+  const isRetriedLater = loop.memory !== undefined && loop.progress.lastOutcome.status === "failed";
+  if (isRetriedLater || !unshown.some(({ isChange }) => isChange)) return;
+  // The notification of the ending tells of the look that met the condition.
+  const toRing = ending === journal.condition ? unshown.slice(0, -1) : unshown;
+  void showUnanswered(loop, loop.ctx, journal, toRing);
+}

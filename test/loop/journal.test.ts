@@ -1,0 +1,220 @@
+import { expect, test, vi } from "vitest";
+import { Journal } from "../../src/loop/journal/journal.ts";
+import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
+import { program } from "../support/program.ts";
+import { chunk, hang, heldReply, refuse, reply } from "../support/server.ts";
+
+const SLOW = { idleTimeoutMs: 4 * MINUTE };
+
+/** A watch that has had its first answer, and then waits behind a typed prompt until `finishTyped` is called. */
+async function behindAnotherTurn(options) {
+  const held = heldReply();
+  const t = await onFakeClock({ handlers: [reply("fine"), held, reply("It is up.")], options: SLOW });
+  const site = { output: "up\n" };
+  fakeShell(t, () => site);
+  await t.run(`/loop --bg 5s ${options} --watch site what changed?`);
+  await advance(1);
+  await standingStill(t.seen("iteration_end"));
+  t.run("typed");
+  await standingStill(t.seen("reply", 2));
+  const show = async (output, seconds) => {
+    site.output = output;
+    await advance(seconds * SECOND);
+  };
+  const finishTyped = async () => {
+    held.finish();
+    await standingStill(t.seen("iteration_end", t.of("iteration_end").length + 1));
+  };
+  return { ...t, site, show, finishTyped };
+}
+
+test.each(["", "--keep-going", "--ignore-noise", "--ignore-drift"])(
+  "a change that passes while a watch %s waits its turn reaches the model and the user",
+  async (option) => {
+    const t = await behindAnotherTurn(`--notify ${option}`);
+    await t.show("DOWN\n", 40);
+    await t.show("up\n", 5);
+    await t.finishTyped();
+    expect(t.server.lastPrompt()).toMatch(/08:00:05\]\n.*\n-up\n\+DOWN\n.*-DOWN\n\+up\n/s);
+    expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN", "Loop 1: It is up."]);
+    expect(t.server.requests).toHaveLength(3);
+  },
+);
+
+test("under --notify-if, the model judges a change that has passed too", async () => {
+  const t = await behindAnotherTurn("--notify-if serious");
+  await t.show("DOWN\n", 10);
+  await t.show("up\n", 5);
+  await t.finishTyped();
+  expect([t.server.lastPrompt(), t.texts("notification")]).toEqual([expect.stringContaining("+DOWN"), []]);
+});
+
+test("under --keep-going, news waits a minute behind another request, and later news not at all", async () => {
+  const t = await behindAnotherTurn("--notify --keep-going");
+  await t.show("DOWN\n", 64);
+  expect(t.texts("notification")).toEqual([]);
+  await advance(2 * SECOND);
+  expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN"]);
+  await t.show("up\n", 5);
+  expect(t.texts("message")).toEqual([expect.stringContaining("+DOWN"), expect.stringContaining("+up")]);
+  await t.finishTyped();
+  expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN", "Loop 1: -DOWN +up", "Loop 1: It is up."]);
+  expect(t.server.lastPrompt()).toMatch(/\+DOWN.*\+up/s);
+});
+
+test("the minute also holds while the next look hangs", async () => {
+  const t = await behindAnotherTurn("--notify --keep-going");
+  await t.show("DOWN\n", 6);
+  t.site.ms = 9 * MINUTE;
+  await advance(MINUTE);
+  expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN"]);
+});
+
+test("the minute also holds when the clock is set back", async () => {
+  const t = await behindAnotherTurn("--notify --keep-going");
+  await t.show("DOWN\n", 6);
+  vi.setSystemTime(Date.now() - 60 * MINUTE);
+  await advance(MINUTE);
+  expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN"]);
+});
+
+test("under --keep-going, a full journal is shown before any of it is merged", async () => {
+  const t = await behindAnotherTurn("--notify --keep-going --ignore-drift");
+  const words = [..."abcdefghij"].map((letter) => `${letter}z`.repeat(3));
+  for (const word of words) await t.show(`${word}\n`.repeat(5000), 5);
+  expect(t.texts("message").length).toBeGreaterThan(7);
+});
+
+test("a watch whose time runs out while it waits its turn shows and rings what it saw", async () => {
+  const t = await behindAnotherTurn("--notify --for 30s");
+  await t.show("DOWN\n", 10);
+  await t.show("up\n", 30);
+  expect(t.texts("message")).toHaveLength(2);
+  expect(t.texts("notification")).toEqual([
+    "Loop 1: -up +DOWN | -DOWN +up",
+    expect.stringContaining("time (30s) is up"),
+  ]);
+});
+
+test("a watch that the user stops rings nothing", async () => {
+  const t = await behindAnotherTurn("--notify");
+  await t.show("DOWN\n", 10);
+  await standingStill(t.run("/loop stop"));
+  expect(t.texts("notification")).toEqual([]);
+});
+
+test("a look that meets a condition and gets no answer is shown, and rung once with the ending", async () => {
+  const t = await behindAnotherTurn("--notify --fail-on FATAL");
+  t.server.handlers = [refuse(400, {})];
+  await t.show("FATAL\n", 5);
+  await standingStill(t.seen("loop_end"));
+  expect(t.texts("message")).toEqual([expect.stringContaining("+FATAL")]);
+  expect(t.texts("notification")).toEqual([expect.stringMatching(/^FATAL · /)]);
+});
+
+test("under --keep-going, a watch looks on while its own request hangs, and a condition that passes ends it", async () => {
+  const held = heldReply();
+  const t = await onFakeClock({ handlers: [held], options: SLOW });
+  const site = { output: "up\n" };
+  fakeShell(t, () => site);
+  await t.run("/loop --bg 5s --count 1 --keep-going --notify --fail-on FATAL --watch site what changed?");
+  await advance(1);
+  await standingStill(t.seen("reply"));
+  for (const output of ["slow\n", "FATAL\n", "up\n"]) {
+    site.output = output;
+    await advance(62 * SECOND);
+  }
+  expect(t.texts("notification")).toEqual(["Loop 1: -up +slow", "Loop 1: -slow +FATAL"]);
+  held.finish();
+  expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "fail_on" });
+});
+
+test("under --keep-going, a line that comes during a hung request is rung within a minute, and sent once", async () => {
+  const held = heldReply();
+  const t = await onFakeClock({ handlers: [held, reply("ok")], options: SLOW });
+  let print;
+  t.ctx.session.children.run = (_, { onOutput }) => {
+    print = onOutput;
+    return new Promise(() => {});
+  };
+  await t.run("/loop --bg 5s --keep-going --notify --follow log what happened?");
+  print("one\n");
+  await advance(SECOND);
+  await standingStill(t.seen("reply"));
+  print("two\n");
+  await advance(MINUTE);
+  expect(t.texts("notification")).toEqual(["Loop 1: one", "Loop 1: two"]);
+  held.finish();
+  await standingStill(t.seen("iteration_end"));
+  await advance(5 * SECOND);
+  await standingStill(t.seen("iteration_end", 2));
+  expect(t.server.requests.map(({ messages }) => messages.at(-1).content.match(/^(one|two)$/gm))).toEqual([
+    ["one"],
+    ["two"],
+  ]);
+});
+
+test.each([
+  ["many short changes", 1000, 10],
+  ["long changes", 50, 60_000],
+])("a journal of %s stays bounded, and keeps its start and its end", (_, count, length) => {
+  const journal = new Journal();
+  for (let number = 1; number <= count; number++) {
+    journal.record({ data: [], change: `+change ${number}.${"x".repeat(length)}\n`, isDiff: true });
+  }
+  const { entries } = journal.save();
+  expect(entries.length).toBeLessThanOrEqual(100);
+  expect(JSON.stringify(entries).length).toBeLessThan(330_000);
+  expect(journal.news().change).toMatch(new RegExp(`change 1\\..*left out.*change ${count}\\.`, "s"));
+});
+
+/** Starts the program, and sends it `signal` during its first request. */
+async function cutOff(p, args, signal) {
+  const asked = p.server.requests.length;
+  p.server.handlers = [hang(chunk({ content: "It" }))];
+  const { child, ended } = p.start(args);
+  await p.server.received(asked + 1);
+  child.kill(signal);
+  await ended;
+  p.server.handlers = [reply("It is up.")];
+}
+
+const withState = (line) => ["--state", "state", "--notify-command", "cat >> told", line];
+
+test.each([
+  ["SIGKILL", ""],
+  ["SIGTERM", "--keep-going"],
+])("a change that passes after a %s in its request is told by the next start %s", async (signal, option) => {
+  const p = await program();
+  const args = withState(`/loop 1m --count 1 ${option} --notify --watch 'cat site' what changed?`);
+  p.write("site", "up\n");
+  await p.run(args);
+  p.write("site", "DOWN\n");
+  await cutOff(p, args, signal);
+  p.write("site", "up\n");
+  await p.run(args);
+  expect(p.server.lastPrompt()).toMatch(/\+DOWN.*\+up/s);
+  expect(p.read("told")).toBe("Loop 1: -up +DOWN\nLoop 1: It is up.\n");
+});
+
+test.each([
+  ["SIGKILL", "--follow 'cat log; sleep 0.5'"],
+  ["SIGTERM", "--follow 'cat log; sleep 0.5'"],
+  ["SIGKILL", "--count 1 --watch 'cat log'"],
+])("after a %s in its request, a line that met --fail-on still fails %s, once", async (signal, looks) => {
+  const p = await program();
+  const args = withState(`/loop 1ms ${looks} --fail-on FATAL what happened?`);
+  p.write("log", "FATAL no disk\n");
+  await cutOff(p, args, signal);
+  p.write("log", "");
+  expect((await p.run(args)).status).toBe(1);
+  expect(p.server.lastPrompt()).toContain("FATAL no disk");
+  expect((await p.run(args)).status).toBe(0);
+});
+
+test("a condition from before a restart does not count for a loop that now waits for another", async () => {
+  const p = await program();
+  const until = (pattern) => withState(`/loop 1ms --count 1 --watch 'echo built' --until ${pattern} how is it?`);
+  await cutOff(p, until("built"), "SIGKILL");
+  expect((await p.run(until("deployed"))).status).toBe(3);
+});
