@@ -304,8 +304,6 @@ test("news that nobody could act on stays news, though its value has since settl
     undefined,
     expect.stringContaining("now 5,012"),
   ]);
-  filter.settle(looks[19]);
-  expect(filter.judge(lookAt({ at: 30, output: "200" }))?.notes).toContain("now 5,012");
 });
 
 test("past a bound on the values that it remembers, a change is news", () => {

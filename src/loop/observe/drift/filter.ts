@@ -6,20 +6,13 @@ import { describeBreaks, driftersOf } from "./describe.js";
 import { withoutKeyOrder } from "./json.js";
 import { cutLike, cutLine, type Line } from "./line.js";
 import { isSetAside } from "./place.js";
-import { addCreeps, advanceRow, breaksOf, isNewlyLearned, type Moment, type Row, settleRow } from "./row.js";
+import { addCreeps, advanceRow, breaksOf, isNewlyLearned, type Moment, type Row } from "./row.js";
 import { pairRows } from "./rows.js";
 import { MEMORY, medianOf } from "./rules.js";
 import { restoreRow, type SavedDrift, saveRows } from "./saved.js";
 
 /** Past this many values in one look, lines are compared as they are. */
 const MOST_VALUES = 300_000;
-
-/** A look, and the rows as they were in it. */
-interface Seen {
-  number: number;
-  rows: Row[];
-  lines: Line[];
-}
 
 /** Learns which values of one command's output keep moving, and sets those aside until they break their pattern. */
 export class DriftFilter implements Filter {
@@ -30,7 +23,6 @@ export class DriftFilter implements Filter {
   private toldLook = 0;
   /** Milliseconds between the last looks. */
   private readonly gaps: number[] = [];
-  private readonly seen = new WeakMap<Look, Seen>();
 
   judge(look: Look): Difference | undefined {
     const lines = this.linesOf(look.snapshot);
@@ -44,7 +36,6 @@ export class DriftFilter implements Filter {
     });
     const hasCreep = this.rows.some((row) => row.breaks && breaksOf(row).some(({ rule }) => rule === "crept"));
     if (hasCreep) for (const row of this.rows) addCreeps(row, moment.look);
-    this.seen.set(look, { number: moment.look, rows: this.rows, lines });
     return this.differenceOf(look, changed);
   }
 
@@ -64,10 +55,12 @@ export class DriftFilter implements Filter {
   }
 
   settle(look: Look): void {
-    const { number, rows, lines } = this.seen.get(look) as Seen;
-    for (const [at, row] of rows.entries()) settleRow(row, lines[at] as Line, at, number);
+    for (const [at, row] of this.rows.entries()) {
+      row.told = { line: row.line, at };
+      row.breaks = undefined;
+    }
     this.told = look;
-    this.toldLook = number;
+    this.toldLook = this.looks;
   }
 
   remember(): SavedDrift | undefined {

@@ -80,15 +80,6 @@ export function isNewlyLearned({ line, places }: Row, column: number, toldLook: 
 
 export const breaksOf = ({ breaks }: Row): RowBreak[] => (breaks ? [...breaks.values()].flat() : []);
 
-/** The row was `line`, at position `at`, in the look of that number, which has been acted on. */
-export function settleRow(row: Row, line: Line, at: number, look: number): void {
-  row.told = { line, at };
-  if (!row.breaks) return;
-  const later = breaksOf(row).filter((found) => found.look > look);
-  row.breaks = undefined;
-  for (const found of later) addBreak(row, found);
-}
-
 /** To go with another value's creep. */
 export function addCreeps(row: Row, look: number): void {
   row.places.forEach((place, column) => {

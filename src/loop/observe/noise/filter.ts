@@ -27,7 +27,7 @@ export interface Difference {
 export interface Filter {
   /** Undefined if there is no news, or nothing to compare with. It is given every look, once. */
   judge(look: Look): Difference | undefined;
-  /** A look has been acted on, which need not be the latest. */
+  /** The look that was judged last becomes the baseline. */
   settle(look: Look): void;
   drifters?(): Drifters;
   /** What it has learned, as JSON for --state. */
