@@ -113,6 +113,7 @@ async function openOnScreen(program: Program, { options, json }: Invocation, has
   const opened = openSession(options, {
     wording,
     confide: (text) => screen.line(text, isReadByPerson ? "stdout" : "stderr"),
+    finishDeliveries: () => program.notifyCommand?.finish(),
     drained: () => screen.drained(),
     asSeen: screen.isRich && !json ? lastDrawings : undefined,
     ask: hasKeyboard ? async (...question) => program.prompt?.ask(...question) : undefined,

@@ -28,6 +28,8 @@ export interface Host extends Pick<SessionHost, "drained" | "asSeen" | "confide"
   ask?: Ask;
   /** In place of loading that of `lang`. */
   wording?: Wording;
+  /** Awaited on the way out, for a listener that needs longer than the few seconds that the others get. */
+  finishDeliveries?(): Promise<void> | undefined;
 }
 
 /** Carries its own code, because a plugin may import another copy of loopchat than the one that runs it. */
@@ -64,10 +66,12 @@ function recentNewsOnce(dir: string): Context["beforeTurn"] {
 
 export function openSession(options: SessionOptions, host: Host = {}): OpenSession {
   const closer = new AbortController();
-  setMaxListeners(0, closer.signal);
+  const finisher = new AbortController();
+  setMaxListeners(0, closer.signal, finisher.signal);
   const warn = (text: string) => notify(ctx, "warning", text);
   const bus: EventBus = new EventBus((text) => state.redact(text));
-  const state = new SessionState(resolveSettings(options), { ...host, closed: closer.signal, warn, events: bus });
+  const signals = { closed: closer.signal, finished: finisher.signal };
+  const state = new SessionState(resolveSettings(options), { ...host, ...signals, warn, events: bus });
   state.wording = host.wording ?? state.wording;
   const language = options.lang === undefined ? undefined : parseLanguage(options.lang);
   const useLanguage = async (chosen: Language) => {
@@ -118,8 +122,12 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     await Promise.all([ctx.launchers.disposeAll("the session ended"), loops.stop(), ...running]);
     await Promise.all([panel.close(), state.children.endAll(), state.endpoint.server?.close()]);
     state.recorder.stop();
+    await host.finishDeliveries?.();
   };
-  const close = () => bus.drainAfter(endAll);
+  const close = async () => {
+    await bus.drainAfter(endAll);
+    finisher.abort("finished");
+  };
   let closing: Promise<void> | undefined;
   const publicInfo = (loop: Loop) => bus.hideKey(infoOf(loop));
 

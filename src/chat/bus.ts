@@ -8,12 +8,17 @@ const LONGEST_GOODBYE_MS = 5000;
 
 type Listener = (event: SessionEvent) => unknown;
 
+/** Calls one listener. If that is async, it resolves with false when the listener rejects, or resolves with false. */
+export type Recipient = (event: SessionEvent) => Promise<boolean> | undefined;
+type Route = (recipient: Recipient, event: SessionEvent) => void;
+
 /** Hands events to subscribers, stamped with the time and with the key hidden. */
 export class EventBus {
-  private readonly listeners = new Map<Listener, { canRedraw: boolean }>();
+  private readonly listeners = new Map<Listener, { canRedraw: boolean; recipient: Recipient }>();
   private readonly queue: SessionEvent[] = [];
-  /** What async listeners are still doing. A listener that resolves with false has not delivered its event. */
-  private readonly inFlight = new Map<Promise<unknown>, { listener: Listener; event: SessionEvent }>();
+  /** What async listeners are still doing. */
+  private readonly inFlight = new Map<Promise<boolean>, Listener>();
+  private readonly routes = new Map<number | undefined, Route>();
   private readonly lastRejections = new WeakMap<Listener, string>();
   private current?: Listener;
 
@@ -21,8 +26,14 @@ export class EventBus {
 
   /** Only a listener that `canRedraw` a line gets a command's CRs. For the others, each drawing is a line. */
   subscribe(listener: Listener, { canRedraw = false } = {}): () => void {
-    this.listeners.set(listener, { canRedraw });
+    this.listeners.set(listener, { canRedraw, recipient: (event) => this.call(listener, event) });
     return () => void this.listeners.delete(listener);
+  }
+
+  /** Lets `route` decide when each listener gets a notification of that loop. Returns the function that ends this. */
+  routeNotifications(loop: number, route: Route): () => void {
+    this.routes.set(loop, route);
+    return () => void this.routes.delete(loop);
   }
 
   /** An event that a listener causes waits its turn, so that all listeners see the same order. */
@@ -37,39 +48,48 @@ export class EventBus {
 
   private deliver(event: SessionEvent): void {
     const inLines = event.type === "output" ? { ...event, text: everyDrawing(event.text) } : event;
-    for (const [listener, { canRedraw }] of [...this.listeners]) {
-      try {
-        this.current = listener;
-        const result = listener(canRedraw ? event : inLines);
-        if (result instanceof Promise) this.track(result, listener, event);
-      } catch (error) {
-        this.drop(listener, error);
-      }
+    const route = event.type === "notification" ? this.routes.get(event.loop) : undefined;
+    for (const { canRedraw, recipient } of [...this.listeners.values()]) {
+      if (route) route(recipient, event);
+      else void recipient(canRedraw ? event : inLines);
     }
-    this.current = undefined;
   }
 
-  /** Resolves when async listeners have dealt with a notification: with false if it was not delivered. */
-  async notified(text: string): Promise<boolean> {
-    const deliveries = [...this.inFlight].filter(
-      ([, { event }]) => event.type === "notification" && event.text === text,
-    );
-    const results = await Promise.all(deliveries.map(([work]) => work));
-    return !results.includes(false);
+  private call(listener: Listener, event: SessionEvent): Promise<boolean> | undefined {
+    if (!this.listeners.has(listener)) return undefined;
+    this.current = listener;
+    try {
+      const result = listener(event);
+      return result instanceof Promise ? this.track(result, listener, event) : undefined;
+    } catch (error) {
+      this.drop(listener, error);
+      return undefined;
+    } finally {
+      this.current = undefined;
+    }
   }
 
   /** Runs `lastWords`, then gives async listeners a few seconds. A listener that calls this does not wait for itself. */
   async drainAfter(lastWords: () => Promise<void>): Promise<void> {
     const caller = this.current;
     await lastWords();
-    const works = [...this.inFlight].flatMap(([work, { listener }]) => (listener === caller ? [] : [work]));
-    if (works.length > 0) await waitAtMost(LONGEST_GOODBYE_MS, Promise.all(works));
+    const unfinished = () => [...this.inFlight].flatMap(([work, listener]) => (listener === caller ? [] : [work]));
+    const drain = async () => {
+      // A delivery that ends can start the next one of its loop.
+      while (unfinished().length > 0) await Promise.all(unfinished());
+    };
+    if (unfinished().length > 0) await waitAtMost(LONGEST_GOODBYE_MS, drain());
   }
 
-  private track(result: Promise<unknown>, listener: Listener, event: SessionEvent): void {
-    const work = result.catch((error) => this.warnOf(listener, event, error));
-    this.inFlight.set(work, { listener, event });
+  private track(result: Promise<unknown>, listener: Listener, event: SessionEvent): Promise<boolean> {
+    const onRejection = (error: unknown) => {
+      this.warnOf(listener, event, error);
+      return false;
+    };
+    const work = result.then((value) => value !== false, onRejection);
+    this.inFlight.set(work, listener);
     void work.then(() => this.inFlight.delete(work));
+    return work;
   }
 
   /** A webhook that is down now may be up later, so its listener stays. It is not warned of in a circle. */

@@ -16,8 +16,10 @@ import { NO_USAGE } from "./usage.js";
 export interface SessionHost {
   /** Aborts when the session is disposed of. */
   closed: AbortSignal;
+  /** Aborts after that, when the last notifications have had their time. */
+  finished: AbortSignal;
   warn(text: string): void;
-  events: Pick<EventBus, "subscribe" | "notified">;
+  events: Pick<EventBus, "subscribe" | "routeNotifications">;
   /** Resolves when whoever reads the output has caught up. */
   drained?(): Promise<void> | undefined;
   /** A command's output as its reader has seen it. Default: each drawing of a line is a line. */

@@ -6,12 +6,13 @@ import { Failure, messageOf } from "../system/failure.js";
 import { Children } from "../system/process/children.js";
 import { ClippedText } from "../system/text/clip.js";
 import { oneLine } from "../system/text/plain-text.js";
+import { Bell } from "../system/time/bell.js";
 import { formatDuration, SECOND } from "../system/time/duration.js";
 import { Scope } from "../system/time/scope.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
 
 const TIME_LIMIT_MS = 20 * SECOND;
-/** Before each try. All fit in the time that leaving waits. */
+/** The wait before each try. */
 const WAITS_MS = [0, SECOND / 2, 1.5 * SECOND];
 const MOST_WAITING = 1000;
 
@@ -21,6 +22,8 @@ export class NotifyCommand {
   private readonly children: Children;
   private queue: Promise<unknown> = Promise.resolve();
   private waiting = 0;
+  private readonly delivered = new Bell();
+  private readonly abandoned = new AbortController();
 
   constructor(
     private readonly command: string,
@@ -31,8 +34,22 @@ export class NotifyCommand {
     opened.bus.subscribe((event) => this.hear(event));
   }
 
+  /** On the way out: waits for as long as deliveries succeed, each within the time that a try gets. */
+  async finish(): Promise<void> {
+    while (this.waiting > 0) {
+      const patience = new Scope(this.delivered.signal);
+      void this.queue.then(() => patience.abort("idle"));
+      const isStuck = await sleepInterruptible(TIME_LIMIT_MS, patience.signal);
+      if (isStuck) return this.abandon();
+      // A loop's outbox hands over its next notification only when it has heard of the last.
+      await new Promise((resolve) => setImmediate(resolve));
+    }
+  }
+
   /** On the way out, when there is no more time to wait. */
   abandon(): void {
+    if (this.abandoned.signal.aborted) return;
+    this.abandoned.abort("abandoned");
     if (this.waiting > 0) this.warn(`${this.waiting} notification(s) were not delivered in time`);
     this.children.killAll();
   }
@@ -57,9 +74,13 @@ export class NotifyCommand {
   private async deliver(text: string): Promise<boolean> {
     let problem: string | undefined;
     for (const ms of WAITS_MS) {
-      await sleepInterruptible(ms);
+      await sleepInterruptible(ms, this.abandoned.signal);
       problem = await this.tryOnce(text).catch(messageOf);
-      if (problem === undefined) return true;
+      if (problem === undefined) {
+        this.delivered.ring();
+        return true;
+      }
+      if (this.abandoned.signal.aborted) return false;
     }
     this.warn(`failed ${WAITS_MS.length} times (${problem}), so this was not delivered: ${text}`);
     return false;
@@ -71,7 +92,7 @@ export class NotifyCommand {
     const timeout = new Failure("timeout", `it took over ${formatDuration(TIME_LIMIT_MS)}`);
     // `mail` hands its message to a job that outlives it.
     const options = { input: `${text}\n`, onOutput: (chunk: string) => output.push(chunk), leaveJobs: true };
-    const scope = new Scope().abortAfter(TIME_LIMIT_MS, timeout);
+    const scope = new Scope(this.abandoned.signal).abortAfter(TIME_LIMIT_MS, timeout);
     const exitCode = await scope.run((signal) => this.children.run({ script: this.command }, { ...options, signal }));
     if (exitCode === 0) return undefined;
     const complaint = oneLine(output.toString().slice(-200), 200);

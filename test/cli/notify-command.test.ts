@@ -1,9 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { advance, onFakeClock, SECOND } from "../support/clock.ts";
+import { expect, test, vi } from "vitest";
+import { NotifyCommand } from "../../src/cli/notify-command.ts";
+import { openSession } from "../../src/session.ts";
+import { Children } from "../../src/system/process/children.ts";
+import { sleepInterruptible } from "../../src/system/time/sleep.ts";
+import { advance, onFakeClock, SECOND, useFakeClock } from "../support/clock.ts";
 import { program } from "../support/program.ts";
-import { chat } from "../support/session.ts";
+import { chat, workspace } from "../support/session.ts";
 
 const COUNTING = "/loop 1ms --count 4 --notify /run echo x >> n; wc -l < n";
 
@@ -37,10 +41,39 @@ test("a failure is retried, then warned of, and spoils neither the loop nor late
   });
 });
 
+/** Rings three times, and leaves. Each try of the command takes `tryMs` on a fake clock. */
+async function leaving(tryMs) {
+  const { cwd, env } = workspace();
+  const opened = openSession({ cwd, env }, { finishDeliveries: () => command.finish() });
+  const command = new NotifyCommand("send", opened);
+  const seen = { delivered: 0, warnings: [], hasLeft: false };
+  useFakeClock();
+  vi.spyOn(Children.prototype, "run").mockImplementation(async (_, { signal }) => {
+    await sleepInterruptible(tryMs, signal);
+    signal.throwIfAborted();
+    seen.delivered++;
+    return 0;
+  });
+  opened.session.subscribe(({ type, text }) => void (type === "notice" && seen.warnings.push(text)));
+  for (const text of ["one", "two", "three"]) opened.ctx.emit({ type: "notification", text });
+  void opened.session.dispose().then(() => Object.assign(seen, { hasLeft: true }));
+  return seen;
+}
+
+test("leaving waits for as long as a slow command succeeds", async () => {
+  const seen = await leaving(19 * SECOND);
+  for (let second = 0; second < 60; second++) await advance(SECOND);
+  expect(seen).toEqual({ delivered: 3, warnings: [], hasLeft: true });
+});
+
 test("leaving gives up on a command that hangs, and says so", async () => {
-  const p = await program();
-  const { status, stderr } = await p.run(["--notify-command", "sleep 60", COUNTING]);
-  expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringContaining("3 notification(s) were not") });
+  const seen = await leaving(Infinity);
+  await advance(21 * SECOND);
+  expect(seen).toEqual({
+    delivered: 0,
+    warnings: [expect.stringContaining("3 notification(s) were not")],
+    hasLeft: true,
+  });
 });
 
 test("a job that the command leaves behind, as mail does, is not ended", async () => {

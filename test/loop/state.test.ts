@@ -214,17 +214,6 @@ test("killed at seeded moments, the state always opens, and no change is lost", 
   });
 });
 
-test("a notification that could not be delivered is rung again in the next run, and then no more", async () => {
-  const p = await program();
-  const run = (command) =>
-    p.run(["--state", "state", "--notify-command", command, "/loop 1m --count 1 --watch 'cat site' --notify"]);
-  p.write("site", "200\n");
-  await run("cat >> told");
-  p.write("site", "502\n");
-  for (const command of ["false", "cat >> told", "cat >> told"]) await run(command);
-  expect(p.read("told")).toBe("Loop 1: -200 +502\n");
-});
-
 test("beside a running service, a second start is refused, and its loops can be read and asked about", async () => {
   const p = await program([reply("It was fine."), reply("It broke."), reply("Summary.")]);
   p.write("site", "200\n");
@@ -358,19 +347,6 @@ test.each(["UTF-8", "BOM", "CRLF", "UTF-16LE"])("a file of version 1, saved as %
   expect(t.of("loop_end")[0].info).toMatchObject({ usage: { requests: 4 }, ran: 4, failed: 1, skipped: 3 });
   expect(t.session.loops.history(1)[0]).toMatchObject({ iteration: 1, answer: "All is well." });
   expect(t.rung[0]).toBe("Loop 1: -status 200 +status 502");
-});
-
-test("only the notification that failed is kept, and it is rung again while the loop runs", async () => {
-  const t = await place().open();
-  useFakeClock();
-  let isDown = true;
-  t.session.subscribe(async ({ type, text }) => !(type === "notification" && isDown && text === "one"));
-  await t.run("/loop --bg 1h /status");
-  for (const text of ["one", "two"]) t.ctx.emit({ type: "notification", text, loop: 1 });
-  await advance(6 * MINUTE);
-  isDown = false;
-  await advance(30 * MINUTE);
-  expect(t.texts("notification")).toEqual(["one", "two", "one", "one"]);
 });
 
 test("a stream that was meant to last rings when it ends, however quietly", async () => {

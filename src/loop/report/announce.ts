@@ -10,7 +10,7 @@ import {
   describeTick,
 } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
-import { packLine } from "../../system/text/pack.js";
+import { packLines } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { estimateOf } from "../budget.js";
 import { isByUser, MEANINGS } from "../endings/meanings.js";
@@ -109,11 +109,7 @@ export function ringUnanswered(loop: Loop, entries: Entry[]): void {
   // Under --notify-if, the model might have rung for a first look too.
   const wanted = entries.filter(({ isShown, isChange }) => !isShown && (terms.notifyIf || (terms.notify && isChange)));
   const headlines = wanted.map(({ text, isDiff }) => headlineOf(text, isDiff));
-  while (headlines.length > 0) {
-    const { line, count } = packLine(headlines, LONGEST_HEADLINE);
-    headlines.splice(0, count);
-    ring(loop, { kind: "news", headline: line });
-  }
+  for (const headline of packLines(headlines, LONGEST_HEADLINE)) ring(loop, { kind: "news", headline });
 }
 
 const isRung = ({ plan, memory }: Loop, ending: Ending): boolean =>

@@ -8,6 +8,6 @@ export interface Memory {
   recall(): void;
   /** Whether the end is not worth a notification, as that of one quiet run from cron is not. */
   endsQuietly(ending: Ending): boolean;
-  /** Before the observer closes. Resolves when all is saved, and another process may have the loop. */
+  /** Before the observer closes. Resolves when all is saved. The lock is kept while notifications are on their way. */
   close(): Promise<void>;
 }

@@ -1,63 +1,129 @@
-import { MINUTE } from "../../system/time/duration.js";
+import type { Recipient } from "../../chat/bus.js";
+import { notify } from "../../chat/context.js";
+import type { SessionEvent } from "../../events/events.js";
+import { LIMITS } from "../../system/limits.js";
+import { packLines } from "../../system/text/pack.js";
+import { MINUTE, SECOND } from "../../system/time/duration.js";
 import type { Loop } from "../loop.js";
 
-const MOST_UNDELIVERED = 100;
-const RING_AGAIN_MS = 5 * MINUTE;
+const MOST_WAITING = 100;
+const FIRST_RETRY_MS = 15 * SECOND;
+const LONGEST_RETRY_MS = 5 * MINUTE;
 
-/** A loop's notifications, each kept until it has been delivered. So a crash can repeat one, but never lose it. */
+type Notification = Extract<SessionEvent, { type: "notification" }>;
+
+/** The notifications that one listener has yet to deliver, oldest first. */
+interface Queue {
+  recipient: Recipient;
+  waiting: Notification[];
+  /** The listener is busy with the first of `waiting`. */
+  isSending: boolean;
+  failures: number;
+  retry?: NodeJS.Timeout;
+}
+
+/**
+ * Keeps each of a loop's notifications until it has been delivered, so a crash can repeat one but never lose it. Every
+ * listener has a queue of its own: it gets them in order, and one that fails does not hold the others back.
+ */
 export class Outbox {
-  /** Resolves when every delivery so far has succeeded or failed. */
-  deliveries: Promise<unknown> = Promise.resolve();
-  private underWay: { text: string }[] = [];
-  private toRingAgain: string[] = [];
-  private retry?: NodeJS.Timeout;
-  private isClosed = false;
+  private readonly queues = new Map<Recipient, Queue>();
+  /** What an earlier process left undelivered, until the loop starts. */
+  private restored: string[] = [];
+  private stopRouting?: () => void;
 
   constructor(
     private readonly loop: Loop,
     private readonly onChange: () => void,
   ) {}
 
+  /** The texts that the listener which is furthest behind still waits for. */
   get undelivered(): string[] {
-    return [...this.toRingAgain, ...this.underWay.map(({ text }) => text)];
+    const each = [...this.queues.values()].map(({ waiting }) => waiting.map(({ text }) => text));
+    const [longest = []] = each.sort((one, other) => other.join("").length - one.join("").length);
+    return [...this.restored, ...longest];
   }
 
-  get isDelivering(): boolean {
-    return this.underWay.length > 0;
+  get isSending(): boolean {
+    return [...this.queues.values()].some(({ isSending }) => isSending);
   }
 
-  recall(undelivered: string[]): void {
-    this.toRingAgain = undelivered;
-  }
-
-  add(text: string): void {
-    const entry = { text };
-    this.underWay = [...this.underWay, entry].slice(-MOST_UNDELIVERED);
-    // Once the other listeners have heard of it too.
-    const delivery = Promise.resolve().then(async () => {
-      const isDelivered = await this.loop.ctx.session.host.events.notified(text);
-      this.underWay = this.underWay.filter((other) => other !== entry);
-      if (!isDelivered) this.keepForLater(text);
-      this.onChange();
+  open(undelivered: string[]): void {
+    const { ctx, id } = this.loop;
+    this.restored = undelivered;
+    this.stopRouting = ctx.session.host.events.routeNotifications(id, (recipient, event) => {
+      this.restored = [];
+      this.add(recipient, event as Notification);
     });
-    this.deliveries = Promise.all([this.deliveries, delivery]).then(() => {});
   }
 
-  /** As one notification, so that many old ones cannot keep a new one waiting. */
-  ringAgain(): void {
-    const lines = this.toRingAgain.splice(0).flatMap((text) => text.split("\n"));
-    clearTimeout(this.retry);
-    this.retry = undefined;
-    if (lines.length > 0) this.loop.ctx.emit({ type: "notification", text: lines.slice(-MOST_UNDELIVERED).join("\n") });
+  /** Called as the loop starts, so that these go before any new one. */
+  sendRestored(): void {
+    for (const text of packLines(this.restored, LIMITS.notification))
+      this.loop.ctx.emit({ type: "notification", text });
   }
 
   close(): void {
-    this.isClosed = true;
-    clearTimeout(this.retry);
+    this.stopRouting?.();
+    for (const { retry } of this.queues.values()) clearTimeout(retry);
+    this.queues.clear();
   }
 
-  private keepForLater(text: string): void {
-    this.toRingAgain = [...this.toRingAgain, ...text.split("\n")].slice(-MOST_UNDELIVERED);
-    if (!this.isClosed) this.retry ??= setTimeout(() => this.ringAgain(), RING_AGAIN_MS).unref();
+  private add(recipient: Recipient, event: Notification): void {
+    const queue = this.queues.get(recipient) ?? { recipient, waiting: [], isSending: false, failures: 0 };
+    this.queues.set(recipient, queue);
+    queue.waiting.push(event);
+    if (queue.waiting.length > MOST_WAITING) this.makeRoom(queue);
+    this.sendNext(queue);
+    this.onChange();
   }
+
+  private sendNext(queue: Queue): void {
+    clearTimeout(queue.retry);
+    while (!queue.isSending && queue.waiting.length > 0) {
+      const newest = queue.waiting.at(-1);
+      const delivery = queue.recipient(queue.waiting[0] as Notification);
+      if (!delivery) {
+        queue.waiting.shift();
+        continue;
+      }
+      queue.isSending = true;
+      void delivery.then((isDelivered) => this.afterTry(queue, isDelivered, newest));
+    }
+  }
+
+  /** `newest` was the last in the queue when the try began. */
+  private afterTry(queue: Queue, isDelivered: boolean, newest: Notification | undefined): void {
+    const isClosed = !this.queues.has(queue.recipient);
+    if (isClosed) return;
+    const hasNewer = queue.waiting.at(-1) !== newest;
+    queue.isSending = false;
+    queue.failures = isDelivered ? 0 : queue.failures + 1;
+    if (isDelivered) queue.waiting.shift();
+    else queue.waiting = packed(queue.waiting);
+
+    const retryMs = Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** (queue.failures - 1));
+    if (isDelivered || hasNewer) this.sendNext(queue);
+    else queue.retry = setTimeout(() => this.sendNext(queue), retryMs).unref();
+    this.onChange();
+  }
+
+  /** The first stays as it is, because it may be on its way. */
+  private makeRoom(queue: Queue): void {
+    const [first, ...rest] = queue.waiting as [Notification, ...Notification[]];
+    const lines = packed(rest);
+    const dropped = lines.splice(0, Math.max(0, lines.length + 1 - MOST_WAITING));
+    for (const { text } of dropped)
+      notify(this.loop.ctx, "warning", `too many notifications wait, so this is dropped: ${text}`);
+    queue.waiting = [first, ...lines];
+  }
+}
+
+/** A notification that is packed with others has no facts of its own. */
+function packed(events: Notification[]): Notification[] {
+  const texts = events.map(({ text }) => text);
+  const lines = packLines(texts, LIMITS.notification);
+  if (lines.length === events.length) return events;
+  const { facts, ...first } = events[0] as Notification;
+  return lines.map((text) => ({ ...first, text }));
 }

@@ -10,6 +10,7 @@ import type { Plan } from "../plan.js";
 import { keyOf, keysIn, pathOf, readState } from "./files.js";
 import type { Saved } from "./format.js";
 import { liveClaimOn } from "./lock.js";
+import { isOnlyDelivering } from "./remembering.js";
 import { alreadyRunning } from "./store.js";
 
 // Reads a folder of states. It takes no lock and writes nothing, so it works beside the process that runs the loops.
@@ -29,7 +30,7 @@ export function rememberedIn(ctx: Context, dir: string): Remembered[] {
   const found = keysOf(dir).flatMap((key) => {
     const { saved, problem } = readState(pathOf(dir, key));
     if (problem) notify(ctx, "warning", `${pathOf(dir, key)} ${problem}`);
-    return saved ? { key, saved, isRunning: liveClaimOn(dir, key) !== undefined } : [];
+    return saved ? { key, saved, isRunning: !saved.run.ending && liveClaimOn(dir, key) !== undefined } : [];
   });
   return found.sort((one, other) => one.saved.createdAt.localeCompare(other.saved.createdAt));
 }
@@ -51,7 +52,7 @@ export function checkNotRunning({ session }: Context, dir: string, plan: Plan, p
   }
   const claim = keysOf(dir).length > 0 ? liveClaimOn(dir, key) : undefined;
   // One from elsewhere takes a wait to judge, which is left to the start.
-  if (claim && claim.touchedAt === undefined) throw alreadyRunning(claim.holder, dir);
+  if (claim && claim.touchedAt === undefined && !isOnlyDelivering(dir, key)) throw alreadyRunning(claim.holder, dir);
 }
 
 /** The last day's news of each remembered loop goes with the next prompt. */

@@ -3,14 +3,15 @@ import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, SessionEvent, Usage } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { SECOND } from "../../system/time/duration.js";
-import { waitAtMost } from "../../system/time/scope.js";
+import { onAbort } from "../../system/time/scope.js";
+import { sleepInterruptible } from "../../system/time/sleep.js";
 import { isByUser } from "../endings/meanings.js";
 import type { Loop } from "../loop.js";
 import { commandsOf } from "../parse/spec.js";
 import { NO_PROGRESS } from "../progress.js";
 import { shortened } from "../report/history.js";
 import { infoOf } from "../report/info.js";
-import { keyOf } from "./files.js";
+import { keyOf, pathOf } from "./files.js";
 import { type Run, type Saved, VERSION } from "./format.js";
 import { conditionsOf, conditionToResume, runToResume, ticksOf } from "./limits.js";
 import { HEARTBEAT_MS } from "./lock.js";
@@ -19,16 +20,23 @@ import { Outbox } from "./outbox.js";
 import { Store } from "./store.js";
 
 const KEPT_OF_A_TEXT = 4096;
+/** How long a new start of a loop waits for the last notifications of its previous one. */
 const LAST_DELIVERY_MS = 5 * SECOND;
 /** What can wait is saved so seldom that saving takes at most a twentieth of the time. */
 const IDLE_PER_SAVE = 20;
 
 type Seen = Pick<Saved, "observed" | "journal">;
 
+/** By the path of their file: loops that have ended, and keep their lock while notifications are still on their way. */
+const stillDelivering = new Map<string, Remembering>();
+
+export const isOnlyDelivering = (dir: string, key: string): boolean => stillDelivering.has(pathOf(dir, key));
+
 /** Takes the lock and reads the file. Throws if the loop runs elsewhere. */
 export async function openMemory(loop: Loop, dir: string): Promise<Memory> {
   const key = keyOf(loop.ctx.session.settings.cwd, loop.plan.terms);
   const store = new Store(dir, key, (text) => notify(loop.ctx, "warning", text));
+  await stillDelivering.get(store.path)?.makeWay();
   return new Remembering(loop, key, store, await store.open(loop.ctx.signal));
 }
 
@@ -46,7 +54,9 @@ class Remembering implements Memory {
   private timer?: NodeJS.Timeout;
   private timerDueAt = Infinity;
   private restsUntil = 0;
+  private savedUndelivered = "";
   private stopListening?: () => void;
+  private readonly released = new AbortController();
 
   constructor(
     private readonly loop: Loop,
@@ -55,12 +65,13 @@ class Remembering implements Memory {
     private saved: Saved | undefined,
   ) {
     this.createdAt = saved?.createdAt ?? new Date().toISOString();
-    this.outbox = new Outbox(loop, () => this.saveSoon());
+    this.outbox = new Outbox(loop, () => queueMicrotask(() => this.onDelivery()));
   }
 
   recall(): void {
     const { loop, saved } = this;
     if (saved) this.restore(saved);
+    this.outbox.open(saved?.undelivered ?? []);
     this.saved = undefined;
     this.latestBefore = loop.history.latest;
     const { observer } = loop.plan;
@@ -89,15 +100,43 @@ class Remembering implements Memory {
   }
 
   async close(): Promise<void> {
-    if (this.stopListening) {
-      this.lastSeen = this.seen();
-      // The end has yet to be announced.
-      await Promise.resolve();
-      this.save();
-      if (this.outbox.isDelivering) await this.awaitDeliveries();
-      this.stopListening();
-      this.stopListening = undefined;
-    }
+    if (!this.stopListening) return this.release();
+    this.lastSeen = this.seen();
+    // The end has yet to be announced.
+    await Promise.resolve();
+    this.save();
+    stillDelivering.set(this.store.path, this);
+    const stopWaiting = onAbort(this.loop.ctx.session.host.finished, () => this.release());
+    onAbort(this.released.signal, stopWaiting);
+    this.releaseIfDelivered();
+  }
+
+  /** For a new start of the same loop, which takes over whatever is still undelivered. */
+  async makeWay(): Promise<void> {
+    if (this.outbox.isSending) await sleepInterruptible(LAST_DELIVERY_MS, this.released.signal);
+    this.release();
+  }
+
+  private onDelivery(): void {
+    const { undelivered } = this.outbox;
+    if (this.released.signal.aborted) return;
+    if (undelivered.join("\n") !== this.savedUndelivered) this.save();
+    if (stillDelivering.get(this.store.path) === this) this.releaseIfDelivered();
+  }
+
+  /** A loop that ended by itself goes on trying, as its last notification may be the one that matters most. */
+  private releaseIfDelivered(): void {
+    const { outbox, loop } = this;
+    const triesAgain = outbox.undelivered.length > 0 && loop.ending !== undefined && !isByUser(loop.ending);
+    if (!outbox.isSending && !triesAgain) this.release();
+  }
+
+  private release(): void {
+    if (this.released.signal.aborted) return;
+    this.released.abort("released");
+    if (stillDelivering.get(this.store.path) === this) stillDelivering.delete(this.store.path);
+    this.stopListening?.();
+    this.stopListening = undefined;
     clearTimeout(this.timer);
     this.outbox.close();
     this.store.close();
@@ -125,13 +164,11 @@ class Remembering implements Memory {
     const cutOffRun = addUsage(saved.run.usage, saved.run.inFlight ?? NO_USAGE);
     this.spentBefore = run ? saved.spent : addUsage(saved.spent, cutOffRun);
     this.endedBefore = saved.run.ending?.kind;
-    this.outbox.recall(saved.undelivered);
     if (run) notify(loop.ctx, "info", loop.ctx.session.wording.goesOnFrom(ticksOf(run)));
   }
 
   private hear(event: SessionEvent): void {
-    if (event.type === "notification") this.outbox.add(event.text);
-    if (event.type === "loop_start") this.outbox.ringAgain();
+    if (event.type === "loop_start") this.outbox.sendRestored();
     if (event.type === "iteration_end") this.inFlight = undefined;
     const canWait = event.type === "iteration_end" && event.result === "skipped";
     const isMilestone = ["loop_start", "iteration_end", "loop_pause"].includes(event.type);
@@ -143,11 +180,6 @@ class Remembering implements Memory {
   /** `close` saves one that has. */
   private saveUnlessEnded(): void {
     if (this.loop.state !== "ended") this.save();
-  }
-
-  private async awaitDeliveries(): Promise<void> {
-    await waitAtMost(LAST_DELIVERY_MS, this.outbox.deliveries);
-    this.save();
   }
 
   private saveSoon(): void {
@@ -163,6 +195,7 @@ class Remembering implements Memory {
 
   private save(): void {
     const started = performance.now();
+    this.savedUndelivered = this.outbox.undelivered.join("\n");
     this.store.write(this.loop.ctx.session.redact(JSON.stringify(this.snapshot())));
     const now = performance.now();
     this.restsUntil = now + IDLE_PER_SAVE * (now - started);

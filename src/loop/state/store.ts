@@ -11,7 +11,7 @@ export const alreadyRunning = (holder: string, dir: string): Failure =>
 
 /** One loop's file, and the lock on it. Once it is open, trouble with the disk is only a warning. */
 export class Store {
-  private readonly path: string;
+  readonly path: string;
   private readonly lock: Lock;
   private isFailing = false;
   /** A file that could not be understood is still in the way. */

@@ -1,14 +1,15 @@
+import { oneLine } from "./plain-text.js";
+
 const SEPARATOR = " | ";
 
-/** Joins the first of `texts` into one line of at most `limit` characters, and says how many it took: at least one. */
-export function packLine(texts: string[], limit: number): { line: string; count: number } {
-  let [line = ""] = texts;
-  let count = 1;
-  for (const text of texts.slice(1)) {
-    const longer = line + SEPARATOR + text;
-    if (longer.length > limit) break;
-    line = longer;
-    count++;
+/** Joins `texts`, in order, into as few lines of at most `limit` characters as hold them. */
+export function packLines(texts: string[], limit: number): string[] {
+  const lines: string[] = [];
+  for (const text of texts.map((whole) => oneLine(whole, limit))) {
+    const last = lines.at(-1);
+    const fits = last !== undefined && last.length + SEPARATOR.length + text.length <= limit;
+    if (fits) lines[lines.length - 1] = last + SEPARATOR + text;
+    else lines.push(text);
   }
-  return { line, count };
+  return lines;
 }

@@ -1,0 +1,164 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { advance, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
+import { program } from "../support/program.ts";
+
+const LOOP = "/loop --bg 1h /status";
+
+/** A loop under --state, and a listener that delivers its notifications unless `channel.isDown`. */
+async function withChannel(line = LOOP) {
+  const t = await onFakeClock({ options: { stateDir: "state" } });
+  const channel = { isDown: false, delayMs: 0, delivered: [] };
+  t.session.subscribe(async ({ type, text }) => {
+    if (type !== "notification") return;
+    const { isDown, delayMs } = channel;
+    if (delayMs) await new Promise((resolve) => setTimeout(resolve, delayMs));
+    if (isDown) throw new Error("no route");
+    channel.delivered.push(text);
+  });
+  await t.run(line);
+  const ring = async (...texts) => {
+    for (const text of texts) t.ctx.emit({ type: "notification", text, loop: 1 });
+    await advance(1);
+  };
+  const files = () => readdirSync(join(t.cwd, "state"));
+  const saved = () => JSON.parse(t.read(`state/${files().find((name) => name.endsWith(".json"))}`));
+  return { ...t, channel, ring, files, saved };
+}
+
+test("a notification that a listener rejected goes again before the next, and only to that listener", async () => {
+  const t = await withChannel();
+  t.channel.isDown = true;
+  await t.ring("down");
+  expect(t.saved().undelivered).toEqual(["down"]);
+  t.channel.isDown = false;
+  await t.ring("up");
+  expect(t.channel.delivered).toEqual(["down", "up"]);
+  expect([t.texts("notification"), t.saved().undelivered]).toEqual([["down", "up"], []]);
+});
+
+test("a backlog is tried again soon at first, and then every five minutes", async () => {
+  const t = await withChannel();
+  for (const [outageMs, waitMs] of [
+    [SECOND, 15 * SECOND],
+    [60 * MINUTE, 5 * MINUTE],
+  ]) {
+    Object.assign(t.channel, { isDown: true, delivered: [] });
+    await t.ring("down");
+    await advance(outageMs);
+    t.channel.isDown = false;
+    await advance(waitMs);
+    expect(t.channel.delivered).toEqual(["down"]);
+  }
+  expect(t.texts("notice").length).toBeLessThan(20);
+});
+
+test("a notification that comes during a failing try waits for it, and then has it repeated at once", async () => {
+  const t = await withChannel();
+  Object.assign(t.channel, { isDown: true, delayMs: SECOND });
+  await t.ring("down");
+  t.channel.isDown = false;
+  await t.ring("up");
+  await advance(2 * SECOND);
+  expect(t.channel.delivered).toEqual(["down | up"]);
+});
+
+test("a healthy listener gets notifications one by one, however slow it is", async () => {
+  const t = await withChannel();
+  t.channel.delayMs = 7 * SECOND;
+  await t.ring("one", "two", "three");
+  await advance(MINUTE);
+  expect(t.channel.delivered).toEqual(["one", "two", "three"]);
+});
+
+const numbered = (count, length) => Array.from({ length: count }, (_, at) => `change ${at}`.padEnd(length, "."));
+
+test("a backlog goes in order, in as few lines of under 1,900 characters as hold it", async () => {
+  const t = await withChannel();
+  t.channel.isDown = true;
+  for (const text of numbered(15, 160)) await t.ring(text);
+  t.channel.isDown = false;
+  await advance(5 * MINUTE);
+  expect(t.channel.delivered).toEqual([expect.stringMatching(/^.{1700,1899}$/), expect.stringMatching(/^.{1,1899}$/)]);
+  expect(t.channel.delivered.join(" | ")).toBe(numbered(15, 160).join(" | "));
+});
+
+test("past a hundred lines, the backlog names what it drops, and keeps the latest", async () => {
+  const t = await withChannel();
+  t.channel.isDown = true;
+  await t.ring(...numbered(102, 1800));
+  expect(t.notices().match(/(?<=dropped: change )\d+/g)).toEqual(["1", "2"]);
+  expect(t.saved().undelivered).toEqual(numbered(102, 1800).toSpliced(1, 2));
+});
+
+test("a loop that has ended by itself goes on trying, and then lets go of its lock", async () => {
+  const t = await withChannel("/loop --bg 1h --count 1 --fail-on bad --notify /run echo bad");
+  t.channel.isDown = true;
+  await advance(1);
+  await standingStill(t.seen("loop_end"));
+  await advance(MINUTE);
+  t.channel.isDown = false;
+  await advance(5 * MINUTE);
+  expect(t.channel.delivered).toEqual([expect.stringMatching(/^bad · /)]);
+  expect([t.files().filter((name) => name.endsWith(".lock")), t.saved().undelivered]).toEqual([[], []]);
+});
+
+test.each([
+  ["is delivered once", { delayMs: 2 * SECOND }],
+  ["is handed over", { isDown: true }],
+])("a stop does not wait for a notification, which %s if the loop starts again at once", async (_, channel) => {
+  const t = await withChannel();
+  Object.assign(t.channel, channel);
+  await t.ring("down");
+  await standingStill(t.run("/loop stop"));
+  t.channel.isDown = false;
+  t.write("loops", LOOP);
+  const started = t.run("/loop load loops");
+  await standingStill(Promise.race([started, new Promise((resolve) => setImmediate(resolve))]));
+  await advance(10 * SECOND);
+  expect(await standingStill(started)).toMatchObject({ status: "done" });
+  await advance(10 * SECOND);
+  expect(t.channel.delivered).toEqual(["down"]);
+});
+
+test("disposing of a session gives up on a listener that hangs, keeps its notification, and lets go of the lock", async () => {
+  const t = await withChannel();
+  t.channel.delayMs = 60 * MINUTE;
+  await t.ring("down");
+  const disposed = t.session.dispose();
+  await advance(6 * SECOND);
+  await standingStill(disposed);
+  expect([t.files().length, t.saved().undelivered]).toEqual([1, ["down"]]);
+});
+
+const fromCron = (command) => [
+  "--state",
+  "state",
+  "--notify-command",
+  command,
+  "/loop 1m --count 1 --watch 'cat site' --notify",
+];
+
+test("from cron, what could not be delivered goes first in the next run, and then no more", async () => {
+  const p = await program();
+  for (const [site, command] of [
+    ["200", "cat >> told"],
+    ["502", "false"],
+    ["200", "cat >> told"],
+    ["200", "cat >> told"],
+  ]) {
+    p.write("site", `${site}\n`);
+    await p.run(fromCron(command));
+  }
+  expect(p.read("told")).toBe("Loop 1: -200 +502\nLoop 1: -502 +200\n");
+});
+
+test("from cron, a notify command that takes seven seconds delivers a change once", async () => {
+  const p = await program();
+  for (const site of ["200", "502", "502"]) {
+    p.write("site", `${site}\n`);
+    await p.run(fromCron("sleep 7; cat >> told"));
+  }
+  expect(p.read("told")).toBe("Loop 1: -200 +502\n");
+});
