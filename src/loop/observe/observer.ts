@@ -24,8 +24,10 @@ export interface Observed {
 export class Observer {
   /** A plain loop has none. */
   readonly journal?: Journal;
-  /** Called when it has more to remember, between ticks. */
+  /** Called when lines have come between two ticks, so that --state saves them soon. */
   onUnsaved?: () => void;
+  /** Called when only its idea of what is normal has changed, which --state can save later. */
+  onLearned?: () => void;
 
   /** `ctx.signal` aborts when the loop ends; `cancel` gives up only the opening. */
   async open(_ctx: LoopContext, _id: number, _cancel: AbortSignal): Promise<void> {}

@@ -78,7 +78,10 @@ export class WatchObserver extends Observer {
     if (notRun) return;
 
     const differences = looks.map((look, at) => this.differenceOf(look, at));
-    if (this.filters.length > 0) this.latest = looks;
+    if (this.filters.length > 0) {
+      this.latest = looks;
+      this.onLearned?.();
+    }
     // What comes to meet a condition is news, even if only a clock had to move for it.
     const isNews = !baseline || differences.some(Boolean) || (condition && condition.kind !== this.toldCondition?.kind);
     if (!isNews) {

@@ -4,9 +4,8 @@ import { join } from "node:path";
 import type { LoopSpec } from "../../events/terms.js";
 import { reasonOf } from "../../system/failure.js";
 import { asObject, parseJson } from "../../system/json.js";
-import { replaceFile } from "../../system/replace-file.js";
 import { decodeText } from "../../system/text/text-file.js";
-import { isSaved, type Saved, VERSION } from "./format.js";
+import { isSaved, isSavedProgress, type Saved, VERSION } from "./format.js";
 import { upgrade } from "./upgrade.js";
 
 const STATE_FILE = /^([\da-f]{16})\.json$/;
@@ -19,6 +18,8 @@ export function keyOf(folder: string, { watch, follow, changes, body, notifyIf, 
 
 export const pathOf = (dir: string, key: string): string => join(dir, `${key}.json`);
 
+export const progressPathOf = (statePath: string): string => statePath.replace(/json$/, "progress");
+
 export const namesIn = (dir: string): string[] => (existsSync(dir) ? readdirSync(dir) : []);
 
 export const keysIn = (dir: string): string[] => namesIn(dir).flatMap((name) => STATE_FILE.exec(name)?.[1] ?? []);
@@ -27,12 +28,28 @@ export const keysIn = (dir: string): string[] => namesIn(dir).flatMap((name) => 
 export function readState(path: string): { saved?: Saved; problem?: string } {
   if (!existsSync(path)) return {};
   try {
-    const content = upgrade(parseJson(decodeText(readFileSync(path))));
-    if (isSaved(content)) return { saved: content };
+    const content = upgrade(readJson(path));
+    if (isSaved(content)) return { saved: withProgress(content, progressPathOf(path)) };
     const { v } = asObject(content);
     return { problem: typeof v === "number" && v > VERSION ? `is of a newer version (${v})` : "is damaged" };
   } catch (error) {
     return { problem: `cannot be read (${reasonOf(error)})` };
+  }
+}
+
+const readJson = (path: string) => parseJson(decodeText(readFileSync(path)));
+
+/** Progress that is missing, damaged or of an earlier state is passed over: the state is whole without it. */
+function withProgress(saved: Saved, path: string): Saved {
+  try {
+    const progress = readJson(path);
+    if (!isSavedProgress(progress) || progress.addsTo !== saved.savedAt) return saved;
+    const { savedAt, run, trouble, rows } = progress;
+    const firstNew = rows[0]?.iteration ?? Infinity;
+    const older = saved.history.filter(({ iteration }) => iteration < firstNew);
+    return { ...saved, savedAt, run, trouble, history: [...older, ...rows] };
+  } catch {
+    return saved;
   }
 }
 
@@ -44,12 +61,8 @@ export function setAside(path: string): string {
   return `${path}.aside-${number}`;
 }
 
-export function writeState(path: string, json: string): void {
-  replaceFile(path, `${json}\n`, 0o600);
-}
-
 /** Those of a writer that was killed. Only the holder of the loop's lock may do this. */
 export function removeHalfWritten(dir: string, key: string): void {
-  const isHalfWritten = (name: string) => name.startsWith(key) && /\.json\.\d+$/.test(name);
+  const isHalfWritten = (name: string) => name.startsWith(key) && /\.(json|progress)\.\d+$/.test(name);
   for (const name of namesIn(dir).filter(isHalfWritten)) rmSync(join(dir, name), { force: true });
 }

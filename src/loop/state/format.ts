@@ -45,6 +45,13 @@ export interface Saved {
   conditions?: string;
 }
 
+/** What has happened since the whole state was saved. */
+export interface SavedProgress extends Pick<Saved, "savedAt" | "run" | "trouble"> {
+  /** The `savedAt` of that state. */
+  addsTo: string;
+  rows: LoopRun[];
+}
+
 type Check = (value: unknown) => boolean;
 
 const text: Check = (value) => typeof value === "string";
@@ -126,6 +133,8 @@ const kind = record({
   isError: flag,
 });
 
+const trouble = maybe(record(all(number, "looks runs")));
+
 export const isSaved = record({
   ...all(text, "folder prompt line"),
   ...all(list(text), "commands undelivered"),
@@ -136,7 +145,7 @@ export const isSaved = record({
   spent: usage,
   lastAnswer: maybe(record({ text, exitCode: maybe(number), at: time })),
   history: list(row),
-  trouble: maybe(record(all(number, "looks runs"))),
+  trouble,
   journal: maybe(journal),
   conditions: maybe(text),
   observed: record({
@@ -144,3 +153,7 @@ export const isSaved = record({
     followed: maybe(record({ waiting: text, dropped: number, kinds: list(kind) })),
   }),
 }) as (value: unknown) => value is Saved;
+
+export const isSavedProgress = record({ ...all(time, "addsTo savedAt"), run, rows: list(row), trouble }) as (
+  value: unknown,
+) => value is SavedProgress;

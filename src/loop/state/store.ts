@@ -1,13 +1,19 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { Failure, reasonOf } from "../../system/failure.js";
-import { pathOf, readState, removeHalfWritten, setAside, writeState } from "./files.js";
-import type { Saved } from "./format.js";
+import { replaceFile } from "../../system/replace-file.js";
+import { pathOf, progressPathOf, readState, removeHalfWritten, setAside } from "./files.js";
+import type { Saved, SavedProgress } from "./format.js";
 import { Lock } from "./lock.js";
 
 const isDiskFull = (error: unknown) => ["ENOSPC", "EDQUOT"].includes((error as NodeJS.ErrnoException).code ?? "");
 
 export const alreadyRunning = (holder: string, dir: string): Failure =>
   new Failure("other", `this loop is already running, in ${holder}, with its state in ${dir}`);
+
+interface Owner {
+  redact(text: string): string;
+  warn(text: string): void;
+}
 
 /** One loop's file, and the lock on it. Once it is open, trouble with the disk is only a warning. */
 export class Store {
@@ -20,7 +26,7 @@ export class Store {
   constructor(
     private readonly dir: string,
     private readonly key: string,
-    private readonly warn: (text: string) => void,
+    private readonly owner: Owner,
   ) {
     this.path = pathOf(dir, key);
     this.lock = new Lock(dir, key);
@@ -38,26 +44,28 @@ export class Store {
     const { saved, problem } = readState(path);
     if (!problem) return saved;
     try {
-      this.warn(`${path} ${problem}, so the loop starts afresh; the file is now ${setAside(path)}`);
+      this.owner.warn(`${path} ${problem}, so the loop starts afresh; the file is now ${setAside(path)}`);
     } catch (error) {
       this.isBlocked = true;
-      this.warn(`${path} ${problem}, and cannot be set aside (${reasonOf(error)}), so nothing is remembered`);
+      this.owner.warn(`${path} ${problem}, and cannot be set aside (${reasonOf(error)}), so nothing is remembered`);
     }
     return undefined;
   }
 
-  /** Warns once, until it has worked again. */
-  write(json: string): void {
-    if (this.isBlocked) return;
-    try {
-      mkdirSync(this.dir, { recursive: true, mode: 0o700 });
-      this.lock.touch();
-      writeState(this.path, json);
-      this.isFailing = false;
-    } catch (error) {
-      if (!this.isFailing) this.warn(`cannot save ${this.path}: ${reasonOf(error)}. The loop goes on.`);
-      this.isFailing = true;
-    }
+  /** False if the state on disk is missing or out of date, so that there is nothing to add progress to. */
+  get isIntact(): boolean {
+    return !this.isFailing && existsSync(this.path);
+  }
+
+  writeWhole(saved: Saved): void {
+    this.whileLocked(() => {
+      this.write(this.path, saved);
+      rmSync(progressPathOf(this.path), { force: true });
+    });
+  }
+
+  writeProgress(progress: SavedProgress): void {
+    this.whileLocked(() => this.write(progressPathOf(this.path), progress));
   }
 
   close(): void {
@@ -68,9 +76,27 @@ export class Store {
     }
   }
 
+  private write(path: string, content: object): void {
+    replaceFile(path, `${this.owner.redact(JSON.stringify(content))}\n`, 0o600);
+  }
+
+  /** Warns of a failure once, until writing has worked again. */
+  private whileLocked(write: () => void): void {
+    if (this.isBlocked) return;
+    try {
+      mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+      this.lock.touch();
+      write();
+      this.isFailing = false;
+    } catch (error) {
+      if (!this.isFailing) this.owner.warn(`cannot save ${this.path}: ${reasonOf(error)}. The loop goes on.`);
+      this.isFailing = true;
+    }
+  }
+
   private async claim(signal: AbortSignal): Promise<string | undefined> {
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
-    const onWait = () => this.warn("this loop may be running on another machine; waiting up to 30s to see");
+    const onWait = () => this.owner.warn("this loop may be running on another machine; waiting up to 30s to see");
     const holder = await this.lock.take(signal, onWait);
     if (!holder) removeHalfWritten(this.dir, this.key);
     return holder;

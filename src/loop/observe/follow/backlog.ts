@@ -53,6 +53,8 @@ class Queue {
 export class Backlog {
   /** Lines given up, of which nobody has been told. */
   dropped = 0;
+  /** How often text has been added. */
+  additions = 0;
   private readonly queues = [new Queue(), new Queue(), new Queue()] as const;
   private size = 0;
   private added = 0;
@@ -72,6 +74,7 @@ export class Backlog {
   add(text: string, rank: Rank): void {
     const entry = this.pieceFor(text, rank);
     entry.text += text;
+    this.additions++;
     this.size += text.length;
     while (this.size > LIMITS.backlog) {
       const lowest = this.queues.find(({ first }) => first) as Queue;

@@ -40,6 +40,7 @@ export class FollowObserver extends Observer {
   /** Why no more lines will come. */
   private sealed?: Ending;
   private hasHandedOver = false;
+  private savedAdditions = 0;
 
   constructor(
     private readonly command: string,
@@ -169,9 +170,16 @@ export class FollowObserver extends Observer {
     else if (intake.isMidBuffer) intake.closeEntry();
     else intake.flush();
     this.remark();
-    this.onUnsaved?.();
+    this.askToSave();
     if (intake.condition) this.seal(intake.condition);
     else this.release();
+  }
+
+  private askToSave(): void {
+    const { additions } = this.intake.backlog;
+    if (additions > this.savedAdditions) this.onUnsaved?.();
+    else this.onLearned?.();
+    this.savedAdditions = additions;
   }
 
   private onExit(exitCode: number): void {

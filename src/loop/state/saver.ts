@@ -1,0 +1,76 @@
+import { HEARTBEAT_MS } from "./lock.js";
+import type { Outbox } from "./outbox.js";
+import type { Snapshots } from "./snapshots.js";
+import type { Store } from "./store.js";
+
+/** What can wait is saved so seldom that saving takes at most a twentieth of the time. */
+const IDLE_PER_SAVE = 20;
+const MOST_ROWS_OF_PROGRESS = 20;
+
+/**
+ * Decides when a loop's files are written. The whole state can be megabytes, so it is written only when what the loop
+ * has seen or told has changed. Ticks, time and spending go to a small file of progress beside it.
+ */
+export class Saver {
+  /** The notifications that the state on disk holds. */
+  private undelivered = "";
+  private wholeDueAt = 0;
+  private restsUntil = 0;
+  private timer?: NodeJS.Timeout;
+  private timerDueAt = Infinity;
+  private isStopped = false;
+
+  constructor(
+    private readonly store: Store,
+    private readonly snapshots: Snapshots,
+    private readonly outbox: Outbox,
+  ) {}
+
+  /** Saves at once, or within about `delayMs`. */
+  saveWhole(delayMs?: number): void {
+    this.wholeDueAt = Math.min(this.wholeDueAt, delayMs ? performance.now() + delayMs : 0);
+    this.saveProgress(delayMs);
+  }
+
+  saveProgress(delayMs?: number): void {
+    if (delayMs === undefined) this.save();
+    else this.saveAt(Math.max(this.restsUntil, performance.now() + delayMs));
+  }
+
+  saveOutbox(): void {
+    if (this.outbox.undelivered.join("\n") !== this.undelivered) this.saveWhole();
+  }
+
+  stop(): void {
+    this.isStopped = true;
+    clearTimeout(this.timer);
+  }
+
+  private saveAt(time: number): void {
+    if (time >= this.timerDueAt || this.isStopped) return;
+    clearTimeout(this.timer);
+    this.timerDueAt = time;
+    this.timer = setTimeout(() => this.save(), Math.max(0, time - performance.now())).unref();
+  }
+
+  private save(): void {
+    if (this.isStopped) return;
+    const { store, snapshots } = this;
+    const started = performance.now();
+    const hasManyRows = snapshots.rowsSinceWhole.length > MOST_ROWS_OF_PROGRESS;
+    if (this.wholeDueAt <= started || hasManyRows || !store.isIntact) this.writeWhole();
+    else store.writeProgress(snapshots.takeProgress());
+
+    const now = performance.now();
+    this.restsUntil = now + IDLE_PER_SAVE * (now - started);
+    this.timerDueAt = Infinity;
+    this.saveAt(now + HEARTBEAT_MS);
+  }
+
+  private writeWhole(): void {
+    const { undelivered } = this.outbox;
+    this.store.writeWhole(this.snapshots.takeWhole(undelivered));
+    this.undelivered = undelivered.join("\n");
+    this.wholeDueAt = Infinity;
+  }
+}

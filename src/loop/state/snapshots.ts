@@ -1,0 +1,134 @@
+import { notify } from "../../chat/context.js";
+import { addUsage, NO_USAGE } from "../../chat/usage.js";
+import type { LoopRun, Usage } from "../../events/events.js";
+import { isByUser } from "../endings/meanings.js";
+import type { Loop } from "../loop.js";
+import { commandsOf } from "../parse/spec.js";
+import { NO_PROGRESS } from "../progress.js";
+import { shortened } from "../report/history.js";
+import { infoOf } from "../report/info.js";
+import { type Run, type Saved, type SavedProgress, VERSION } from "./format.js";
+import { conditionsOf, conditionToResume, runToResume, ticksOf } from "./limits.js";
+
+const KEPT_OF_A_TEXT = 4096;
+
+type Seen = Pick<Saved, "observed" | "journal">;
+
+/** Turns a running loop into what its files hold, and back. */
+export class Snapshots {
+  /** What the request under way is expected to cost. */
+  inFlight?: Usage;
+  private createdAt = new Date().toISOString();
+  /** What earlier runs have spent. */
+  private spentBefore = NO_USAGE;
+  /** Set once the observer has closed, and can no longer be asked. */
+  private lastSeen?: Seen;
+  /** The time and the rows of the last whole state, which progress adds to. */
+  private whole = { savedAt: "", rows: new Set<LoopRun>() };
+
+  constructor(private readonly loop: Loop) {}
+
+  get rowsSinceWhole(): LoopRun[] {
+    return this.loop.history.rows.filter((row) => !this.whole.rows.has(row));
+  }
+
+  restore(saved: Saved): void {
+    const { loop } = this;
+    const { terms, observer } = loop.plan;
+    const run = runToResume(saved.run, terms);
+    this.restoreRun(saved, run);
+    if (saved.journal) observer.journal?.restore({ ...saved.journal, condition: conditionToResume(saved, terms) });
+    observer.recall(loop.ctx, saved.observed);
+    if (run) notify(loop.ctx, "info", loop.ctx.session.wording.goesOnFrom(ticksOf(run)));
+  }
+
+  /** Called before the observer closes, because the loop is still saved after that. */
+  freezeSeen(): void {
+    this.lastSeen = this.seen();
+  }
+
+  /** An ended loop can still be looked up, and must not keep its last looks in memory. */
+  forgetSeen(): void {
+    this.lastSeen = undefined;
+  }
+
+  takeWhole(undelivered: string[]): Saved {
+    const { ctx, plan, progress, history, keeper } = this.loop;
+    const { terms } = plan;
+    const { lastAnswer } = progress;
+    this.whole = { savedAt: new Date().toISOString(), rows: new Set(history.rows) };
+    return {
+      v: VERSION,
+      folder: ctx.session.settings.cwd,
+      commands: commandsOf(terms),
+      prompt: terms.body,
+      line: terms.line ?? "",
+      callsModel: plan.body.callsModel,
+      isPrivate: terms.context === "fresh",
+      createdAt: this.createdAt,
+      savedAt: this.whole.savedAt,
+      run: this.run(),
+      spent: this.spentBefore,
+      lastAnswer: lastAnswer && { ...lastAnswer, at: lastAnswer.at.toISOString() },
+      history: shortenAll(history.rows),
+      undelivered,
+      trouble: keeper?.trouble,
+      conditions: conditionsOf(terms),
+      ...this.seen(),
+    };
+  }
+
+  takeProgress(): SavedProgress {
+    return {
+      addsTo: this.whole.savedAt,
+      savedAt: new Date().toISOString(),
+      run: this.run(),
+      rows: shortenAll(this.rowsSinceWhole),
+      trouble: this.loop.keeper?.trouble,
+    };
+  }
+
+  /** Without `run`, the loop's limits start afresh. */
+  private restoreRun(saved: Saved, run: Run | undefined): void {
+    const { loop } = this;
+    const { terms, schedule } = loop.plan;
+    const lastAnswer = saved.lastAnswer && { ...saved.lastAnswer, at: new Date(saved.lastAnswer.at) };
+    loop.recall({
+      ...NO_PROGRESS,
+      ...(run && { tally: run.tally, completed: ticksOf(run), modelRuns: run.modelRuns }),
+      lastAnswer,
+      lastOutcome: { status: "done", text: lastAnswer?.text ?? "", exitCode: lastAnswer?.exitCode },
+    });
+    if (run && !terms.at) schedule.clock.skip(run.elapsedMs);
+    loop.meter.recall(run?.usage ?? NO_USAGE);
+    loop.history.recall(saved.history, loop.progress.completed);
+    if (loop.keeper && saved.trouble) loop.keeper.trouble = saved.trouble;
+
+    const lastRunsUsage = addUsage(saved.run.usage, saved.run.inFlight ?? NO_USAGE);
+    this.spentBefore = run ? saved.spent : addUsage(saved.spent, lastRunsUsage);
+    this.createdAt = saved.createdAt;
+  }
+
+  private seen(): Seen {
+    const { observer } = this.loop.plan;
+    return this.lastSeen ?? { observed: observer.remember(), journal: observer.journal?.save() };
+  }
+
+  private run(): Run {
+    const { loop } = this;
+    const { progress, ending } = loop;
+    // Leaving, or a signal, stops every loop, but nobody has said that this one is done.
+    const isCutOff = ending !== undefined && isByUser(ending) && loop.ctx.session.host.closed.aborted;
+    const hasEnded = ending !== undefined && loop.state === "ended" && !isCutOff;
+    return {
+      tally: progress.tally,
+      modelRuns: progress.modelRuns,
+      usage: loop.meter.usage,
+      elapsedMs: Math.max(0, Math.round(loop.plan.schedule.clock.elapsed())),
+      inFlight: this.inFlight,
+      ending: hasEnded ? { kind: ending.kind, why: infoOf(loop).why } : undefined,
+    };
+  }
+}
+
+const shortenAll = (rows: readonly LoopRun[]) => rows.map((row) => shortened(row, KEPT_OF_A_TEXT));

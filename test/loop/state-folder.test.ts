@@ -1,0 +1,103 @@
+import { cpSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readState } from "../../src/loop/state/files.ts";
+import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
+import { program } from "../support/program.ts";
+import { hang, refuse, reply } from "../support/server.ts";
+import { chat } from "../support/session.ts";
+
+const PAGE = `${"words that never change ".repeat(90)}\n`.repeat(100);
+
+async function withState(handlers = []) {
+  const t = await onFakeClock({ handlers, options: { stateDir: "state" } });
+  const dir = join(t.cwd, "state");
+  const files = (ending = "") =>
+    readdirSync(dir)
+      .filter((name) => name.endsWith(ending))
+      .map((name) => join(dir, name));
+  return { ...t, dir, files, saved: () => readState(files(".json")[0]).saved };
+}
+
+/** Lets `seconds` pass, and adds up the sizes of the files that were replaced in each. */
+async function bytesWritten(t, seconds, eachSecond = () => {}) {
+  const versionOf = (path) => `${path} ${statSync(path).ino} ${statSync(path).mtimeMs}`;
+  const known = new Set(t.files().map(versionOf));
+  let bytes = 0;
+  for (let second = 0; second < seconds; second++) {
+    eachSecond();
+    await advance(SECOND);
+    for (const path of t.files().filter((file) => !known.has(versionOf(file)))) {
+      bytes += statSync(path).size;
+      known.add(versionOf(path));
+    }
+  }
+  return bytes;
+}
+
+test.each([
+  ["", () => PAGE],
+  ["--ignore-noise", () => `${new Date().toISOString()}\n${PAGE}`],
+])("a quiet watch %s of 200 KB saves its ticks, and not its output again", async (option, output) => {
+  const t = await withState();
+  fakeShell(t, () => ({ output: output() }));
+  await t.run(`/loop --bg 1s ${option} --watch page`);
+  await advance(1);
+  await standingStill(t.seen("iteration_end"));
+  expect(await bytesWritten(t, 60)).toBeLessThan(60_000);
+  const { run, history } = t.saved();
+  expect(run.tally.skipped).toBeGreaterThan(57);
+  expect(history).toMatchObject([{ iteration: 1 }, { iteration: 2, ticks: run.tally.skipped }]);
+});
+
+test("what a filter has learned is saved every ten minutes", async () => {
+  const t = await withState();
+  fakeShell(t, () => ({ output: `${new Date().toISOString()}\n` }));
+  await t.run("/loop --bg 1m --ignore-noise --watch date");
+  await advance(12 * MINUTE);
+  expect(Date.now() - t.saved().observed.watched[0].last.to).toBeLessThan(10 * MINUTE);
+});
+
+test("a watch whose looks keep failing saves its rows, and seldom its output", async () => {
+  const t = await withState();
+  const site = { output: PAGE };
+  fakeShell(t, () => site);
+  await t.run("/loop --bg 1s --timeout 100ms --keep-going --watch page");
+  await advance(1);
+  await standingStill(t.seen("iteration_end"));
+  site.ms = MINUTE;
+  expect(await bytesWritten(t, 60)).toBeLessThan(2_000_000);
+  expect(t.saved().history).toHaveLength(60);
+  expect(t.files(".progress").map((path) => statSync(path).size < 10_000)).toEqual([true]);
+});
+
+test("a stream's repeats are not saved each time, and its new lines are", async () => {
+  const t = await withState();
+  t.ctx.session.children.run = (_, { onOutput }) => {
+    t.print = onOutput;
+    return new Promise(() => {});
+  };
+  await t.run("/loop --bg 1h --ignore-noise --follow log");
+  t.print(`${PAGE}GET /a 200\n`);
+  await advance(2 * SECOND);
+  expect(await bytesWritten(t, 60, () => t.print("GET /a 200\n"))).toBeLessThan(10_000);
+  t.print("FATAL no disk\n");
+  await advance(SECOND);
+  expect(t.saved().observed.followed.waiting).toBe("FATAL no disk\n");
+});
+
+test("progress that is damaged, or that belongs to an earlier state, is passed over", async () => {
+  const t = await withState();
+  const site = { output: "up\n" };
+  fakeShell(t, () => site);
+  await t.run("/loop --bg 1s --watch site");
+  await advance(5 * SECOND);
+  const [path] = t.files(".progress");
+  cpSync(path, join(t.cwd, "earlier"));
+  site.output = "down\n";
+  await advance(SECOND);
+  for (const text of [t.read("earlier"), "{"]) {
+    t.write(path.slice(t.cwd.length), text);
+    expect(t.saved().run.tally.ran).toBe(2);
+  }
+});
