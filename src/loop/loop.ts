@@ -1,6 +1,6 @@
 import type { ModelChoice } from "../chat/endpoint/endpoint.js";
 import type { LoopInfo } from "../events/events.js";
-import type { Ending, Interruption, Wait } from "../events/facts.js";
+import type { Ending, Wait } from "../events/facts.js";
 import { Bell } from "../system/time/bell.js";
 import { Meter } from "./budget.js";
 import { intervalFloorMs } from "./checks.js";
@@ -30,8 +30,8 @@ let endings = 0;
 export class LoopMachine {
   phase: Phase = "opening";
   progress = NO_PROGRESS;
-  /** What the user has asked for, until the orchestrator has acted on it. */
-  interruption?: Interruption;
+  /** A stop or a pause that has been asked for, until the orchestrator has acted on it. */
+  interruption?: Ending;
   ending?: Ending;
   /** The run in flight deals with news that ends the loop. */
   isLastWord = false;
@@ -79,7 +79,7 @@ export class LoopMachine {
   }
 
   /** An interruption that does not let the run in flight finish. */
-  get halt(): Interruption | undefined {
+  get halt(): Ending | undefined {
     return this.isPausing ? undefined : this.interruption;
   }
 
@@ -184,7 +184,7 @@ export class LoopMachine {
   // What the user asks for.
 
   /** A pause lets the run in flight finish: it is paid for, and a command may be half done. */
-  interrupt(interruption: Interruption): void {
+  interrupt(interruption: Ending): void {
     if (!this.isActive || this.halt) return;
     this.interruption = interruption;
     if (this.halt) this.work.abort("stopped");

@@ -1,5 +1,6 @@
 import { done } from "../chat/context.js";
 import type { Outcome } from "../events/events.js";
+import type { Ending } from "../events/facts.js";
 import { usageError } from "../system/failure.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
 import { checkFloor } from "./checks.js";
@@ -103,7 +104,7 @@ export class Loops {
   }
 
   async stop(id?: number): Promise<void> {
-    await Promise.all(this.#select(id).map(stop));
+    await Promise.all(this.#select(id).map((loop) => stop(loop)));
   }
 
   /** Resolves when every loop has ended or paused. */
@@ -165,7 +166,7 @@ async function equip(loop: LoopMachine): Promise<void> {
   }
   if (stateDir && plan.schedule.pace.kind !== "launcher") {
     const { openMemory } = await import("./state/remembering.js");
-    loop.memory = await openMemory(loop, stateDir);
+    loop.memory = await openMemory(loop, stateDir, (error) => void stop(loop, { kind: "broken", error }));
   }
 }
 
@@ -191,10 +192,10 @@ function goOn(loop: Loop): void {
   if (loop.state === "running") announceHoldUp(loop);
 }
 
-async function stop(loop: Loop): Promise<void> {
+async function stop(loop: Loop, ending: Ending = { kind: "stopped" }): Promise<void> {
   // No orchestrator is running a paused loop.
-  if (isPaused(loop)) void finish(loop, { kind: "stopped" });
-  else loop.interrupt({ kind: "stopped" });
+  if (isPaused(loop)) void finish(loop, ending);
+  else loop.interrupt(ending);
   while (loop.state !== "ended") await nextChange(loop);
   await loop.closed;
 }

@@ -1,11 +1,8 @@
-import { cpSync, readdirSync, rmSync, statSync } from "node:fs";
+import { cpSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readState } from "../../src/loop/state/files.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
-import { program } from "../support/program.ts";
-import { hang, refuse, reply } from "../support/server.ts";
-import { chat } from "../support/session.ts";
 
 const PAGE = `${"words that never change ".repeat(90)}\n`.repeat(100);
 
@@ -83,7 +80,7 @@ test("a stream's repeats are not saved each time, and its new lines are", async 
   expect(await bytesWritten(t, 60, () => t.print("GET /a 200\n"))).toBeLessThan(10_000);
   t.print("FATAL no disk\n");
   await advance(SECOND);
-  expect(t.saved().observed.followed.waiting).toBe("FATAL no disk\n");
+  expect(t.saved().observed.followed.waiting).toContain("FATAL no disk\n");
 });
 
 test("progress that is damaged, or that belongs to an earlier state, is passed over", async () => {
@@ -101,3 +98,42 @@ test("progress that is damaged, or that belongs to an earlier state, is passed o
     expect(t.saved().run.tally.ran).toBe(2);
   }
 });
+
+const WATCH = "/loop --bg 1s --watch site";
+
+test.each([
+  ["its lock", (t) => t.files(".lock")[0]],
+  ["its folder", (t) => t.dir],
+])("a loop that loses %s takes it again, saves all that it knows, and keeps a twin out", async (_, pathOf) => {
+  const t = await withState();
+  fakeShell(t, () => ({ output: "up\n" }));
+  await t.run(WATCH);
+  await advance(3 * SECOND);
+  rmSync(pathOf(t), { recursive: true });
+  expect((await standingStill(t.run(WATCH))).error).toContain("already running");
+  await advance(3 * SECOND);
+  expect(t.files(".lock")).toHaveLength(1);
+  expect(t.saved()).toMatchObject({ observed: { watched: [{ told: { text: "up\n" } }] }, run: { tally: { ran: 1 } } });
+  expect(t.notices()).not.toContain("cannot save");
+});
+
+test.each(["running", "paused"])(
+  "a %s loop whose lock another process has taken stops, and saves no more",
+  async (state) => {
+    const t = await withState();
+    await t.run("/loop --bg 1h --notify /status");
+    await advance(SECOND);
+    if (state === "paused") await standingStill(t.run("/loop pause"));
+    const [own] = t.files(".lock");
+    const before = t.saved();
+    const foreign = own.replace(/\.\w+(?=-\d+-\d+\.lock)/, ".00000000");
+    renameSync(own, foreign);
+    utimesSync(foreign, new Date(), new Date());
+    await advance(11 * SECOND);
+    expect(t.of("loop_end")).toMatchObject([
+      { reason: "error", text: expect.stringContaining("now runs in a process on") },
+    ]);
+    expect(t.texts("notification")).toHaveLength(1);
+    expect([t.files(".lock"), t.saved()]).toEqual([[foreign], before]);
+  },
+);

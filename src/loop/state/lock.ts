@@ -88,6 +88,9 @@ async function provenClaimOn(dir: string, key: string, signal: AbortSignal, onWa
   return undefined;
 }
 
+/** Two loops of this process would use the same file, so its existence cannot tell them apart once it has been deleted. */
+const heldHere = new Set<string>();
+
 export class Lock {
   private readonly path: string;
   private isHeld = false;
@@ -101,32 +104,43 @@ export class Lock {
 
   /** Gives the holder, if that is another. Two that start at one moment both step back, and try again apart. */
   async take(signal: AbortSignal, onWait: () => void): Promise<string | undefined> {
-    const { dir, key, path } = this;
+    const { dir, key } = this;
     for (let tries = 1; ; tries++) {
       const held = await provenClaimOn(dir, key, signal, onWait);
       if (held) return held.holder;
-      // Another loop of this very process has just taken it.
-      if (existsSync(path)) return `process ${process.pid}`;
-      writeFileSync(path, "", { mode: 0o600 });
-      this.isHeld = true;
-      const others = claimsOn(dir, key).filter((claim) => claim.path !== path);
-      const rival = others.find(({ isLive }) => isLive);
-      if (!rival) {
-        for (const stale of others) rmSync(stale.path, { force: true });
-        return undefined;
-      }
-      this.release();
-      if (tries === TRIES) return rival.holder;
+      if (heldHere.has(this.path)) return `process ${process.pid}`;
+      const rival = this.tryToClaim();
+      if (!rival || tries === TRIES) return rival;
       await sleepInterruptible(100 * Math.random());
     }
   }
 
-  touch(): void {
-    if (this.isHeld) utimesSync(this.path, new Date(), new Date());
+  /** Shows that the lock is still held, and takes it again if its file has gone. Gives the holder, if that is another. */
+  renew(): string | undefined {
+    if (!this.isHeld || !existsSync(this.path)) return this.tryToClaim();
+    utimesSync(this.path, new Date(), new Date());
+    return undefined;
   }
 
   release(): void {
-    if (this.isHeld) rmSync(this.path, { force: true });
+    if (!this.isHeld) return;
     this.isHeld = false;
+    heldHere.delete(this.path);
+    rmSync(this.path, { force: true });
+  }
+
+  private tryToClaim(): string | undefined {
+    const { dir, key, path } = this;
+    const isTakenHere = !this.isHeld && (heldHere.has(path) || existsSync(path));
+    if (isTakenHere) return `process ${process.pid}`;
+    writeFileSync(path, "", { mode: 0o600 });
+    this.isHeld = true;
+    heldHere.add(path);
+
+    const others = claimsOn(dir, key).filter((claim) => claim.path !== path);
+    const rival = others.find(({ isLive }) => isLive);
+    if (rival) this.release();
+    else for (const stale of others) rmSync(stale.path, { force: true });
+    return rival?.holder;
   }
 }

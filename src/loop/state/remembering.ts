@@ -25,10 +25,11 @@ const stillDelivering = new Map<string, Remembering>();
 export const isOnlyDelivering = (dir: string, key: string): boolean => stillDelivering.has(pathOf(dir, key));
 
 /** Takes the lock and reads the file. Throws if the loop runs elsewhere. */
-export async function openMemory(loop: Loop, dir: string): Promise<Memory> {
+export async function openMemory(loop: Loop, dir: string, onLost: (error: string) => void): Promise<Memory> {
   const { ctx, plan } = loop;
   const key = keyOf(ctx.session.settings.cwd, plan.terms);
-  const store = new Store(dir, key, { redact: ctx.session.redact, warn: (text) => notify(ctx, "warning", text) });
+  const warn = (text: string) => notify(ctx, "warning", text);
+  const store = new Store(dir, key, { redact: ctx.session.redact, warn, onLost });
   await stillDelivering.get(store.path)?.makeWay();
   return new Remembering(loop, key, store, await store.open(ctx.signal));
 }

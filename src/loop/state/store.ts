@@ -13,6 +13,8 @@ export const alreadyRunning = (holder: string, dir: string): Failure =>
 interface Owner {
   redact(text: string): string;
   warn(text: string): void;
+  /** Another process has taken the lock, and nothing more will be written. */
+  onLost(error: string): void;
 }
 
 /** One loop's file, and the lock on it. Once it is open, trouble with the disk is only a warning. */
@@ -20,7 +22,7 @@ export class Store {
   readonly path: string;
   private readonly lock: Lock;
   private isFailing = false;
-  /** A file that could not be understood is still in the way. */
+  /** A file that could not be understood is still in the way, or another process has the loop. */
   private isBlocked = false;
 
   constructor(
@@ -85,13 +87,19 @@ export class Store {
     if (this.isBlocked) return;
     try {
       mkdirSync(this.dir, { recursive: true, mode: 0o700 });
-      this.lock.touch();
-      write();
+      const holder = this.lock.renew();
+      if (holder) this.giveUp(holder);
+      else write();
       this.isFailing = false;
     } catch (error) {
       if (!this.isFailing) this.owner.warn(`cannot save ${this.path}: ${reasonOf(error)}. The loop goes on.`);
       this.isFailing = true;
     }
+  }
+
+  private giveUp(holder: string): void {
+    this.isBlocked = true;
+    this.owner.onLost(`its lock in ${this.dir} was removed, and it now runs in ${holder}`);
   }
 
   private async claim(signal: AbortSignal): Promise<string | undefined> {
