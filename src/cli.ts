@@ -30,19 +30,22 @@ import { Screen } from "./terminal/output/screen.js";
 /** What has been set up so far, and must be closed on the way out. */
 interface Program {
   screen: Screen;
+  exiting: AbortController;
   opened?: OpenSession;
   prompt?: Prompt;
   notifyCommand?: NotifyCommand;
 }
 
 async function main(): Promise<void> {
-  const program: Program = { screen: new Screen(process.env) };
+  const program: Program = { screen: new Screen(process.env), exiting: new AbortController() };
   const leave = handleExits({
     async gently() {
+      program.exiting.abort();
       program.prompt?.close();
       if (program.opened) await closeSession(program.opened);
     },
     finally() {
+      program.exiting.abort();
       program.prompt?.close();
       program.opened?.ctx.session.children.killAll();
       program.notifyCommand?.abandon();
@@ -113,6 +116,7 @@ async function openOnScreen(program: Program, { options, json }: Invocation, has
   const opened = openSession(options, {
     wording,
     confide: (text) => screen.line(text, isReadByPerson ? "stdout" : "stderr"),
+    exiting: program.exiting.signal,
     finishDeliveries: () => program.notifyCommand?.finish(),
     drained: () => screen.drained(),
     asSeen: screen.isRich && !json ? lastDrawings : undefined,

@@ -24,7 +24,7 @@ import { Scope } from "./system/time/scope.js";
 import { PanelHandle } from "./web/handle.js";
 
 /** What only the program can provide. */
-export interface Host extends Pick<SessionHost, "drained" | "asSeen" | "confide" | "localServers"> {
+export interface Host extends Pick<SessionHost, "exiting" | "drained" | "asSeen" | "confide" | "localServers"> {
   ask?: Ask;
   /** In place of loading that of `lang`. */
   wording?: Wording;
@@ -58,7 +58,7 @@ function recentNewsOnce(dir: string): Context["beforeTurn"] {
   let isAttached = false;
   return async (ctx) => {
     if (isAttached || ctx.isLooped) return;
-    const { attachRecentNews } = await import("./loop/state/remembered.js");
+    const { attachRecentNews } = await import("./loop/state/recent-news.js");
     attachRecentNews(ctx, dir);
     isAttached = true;
   };

@@ -18,6 +18,8 @@ export interface SessionHost {
   closed: AbortSignal;
   /** Aborts after that, when the last notifications have had their time. */
   finished: AbortSignal;
+  /** Aborts on every way out of the program but a kill. A library has none, and so cannot tell a crash from an exit. */
+  exiting?: AbortSignal;
   warn(text: string): void;
   events: Pick<EventBus, "subscribe" | "routeNotifications">;
   /** Resolves when whoever reads the output has caught up. */

@@ -108,7 +108,8 @@ export class LoopMachine {
   async open(cancel: AbortSignal): Promise<void> {
     try {
       cancel.throwIfAborted();
-      await this.plan.observer.open({ ...this.ctx, signal: this.life.signal }, this.id, cancel);
+      this.interruption = this.memory?.keptEnding;
+      if (!this.interruption) await this.plan.observer.open({ ...this.ctx, signal: this.life.signal }, this.id, cancel);
       this.memory?.recall();
       void this.keeper?.showLateNews(this.life.signal);
     } catch (error) {

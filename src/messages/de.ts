@@ -76,8 +76,11 @@ export const de: Wording = {
   withoutModel: (id, why) => `Schleife ${id} läuft ohne das Modell weiter: ${why}`,
   goesOnFrom: (ticks) =>
     `Diese Schleife wurde nach Durchlauf ${ticks} unterbrochen und läuft mit dem Rest ihrer Grenzen weiter`,
+  staysEnded:
+    "Diese Schleife war beendet, bevor loopchat abgebrochen wurde, und bleibt es. Ihr nächster Start beginnt von vorn.",
   newsGoesAlong: (count) =>
     `(die jüngsten Neuigkeiten gespeicherter Schleifen (${count}) gehen mit dieser Eingabe mit)`,
+  newsWasCut: "(nicht alles passt; /loops und /loop status ID zeigen, was gespeichert ist)",
   dropped: (count) => `${lines(count)} verworfen, weil zu viele warteten`,
   leftOver: (count) => `Am Ende der Schleife noch nicht übergeben: ${lines(count)}`,
   lastRepeats: (count) => `Seit der letzten Übergabe nur gezählt: ${repeats(count)}`,

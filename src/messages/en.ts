@@ -77,7 +77,9 @@ export const en = {
   withoutModel: (id: number, why: string) => `Loop ${id} goes on without the model: ${why}`,
   goesOnFrom: (ticks: number) =>
     `This loop was cut off after ${ticks} iteration(s), and goes on with what was left of its limits`,
+  staysEnded: "This loop had ended before loopchat was killed, so it stays ended. Its next start is afresh.",
   newsGoesAlong: (count: number) => `(the recent news of ${count} remembered loop(s) goes with this prompt)`,
+  newsWasCut: "(not all of it fits; /loops and /loop status ID show what is on record)",
   dropped: (count: number) => `${n(count)} line(s) were dropped, because too many were waiting`,
   leftOver: (count: number) => `the loop ended with ${n(count)} line(s) still waiting`,
   lastRepeats: (count: number) => `Since the last batch, ${n(count)} repeat(s) were only counted`,

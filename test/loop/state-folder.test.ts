@@ -1,8 +1,11 @@
-import { cpSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readState } from "../../src/loop/state/files.ts";
-import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
+import { advance, DAY, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
+import { program } from "../support/program.ts";
+import { refuse } from "../support/server.ts";
+import { chat } from "../support/session.ts";
 
 const PAGE = `${"words that never change ".repeat(90)}\n`.repeat(100);
 
@@ -137,3 +140,101 @@ test.each(["running", "paused"])(
     expect([t.files(".lock"), t.saved()]).toEqual([[foreign], before]);
   },
 );
+
+/** Runs a file of `line` and a loop that lasts, until the first has ended. Then it ends the program with `signal`. */
+async function serveUntilEnd(p, line, signal) {
+  p.write("loops", `${line}\n/loop 1h /status\n`);
+  const args = ["--json", "--state", "state", "--notify-command", "cat >> told", "/loop load loops"];
+  const { child, seen, ended } = p.start(args);
+  await expect.poll(() => seen.stdout).toMatch(/"loop_end".*\n/);
+  const states = () => readdirSync(join(p.cwd, "state")).filter((name) => name.endsWith(".json"));
+  const isSettled = ({ run, undelivered }) => run.ending && undelivered.length === 0;
+  const locks = () => readdirSync(join(p.cwd, "state")).filter((name) => name.endsWith(".lock"));
+  await expect.poll(() => states().some((name) => isSettled(JSON.parse(p.read(`state/${name}`))))).toBe(true);
+  await expect.poll(() => states().length === 2 && locks().length === 1).toBe(true);
+  child.kill(signal);
+  await ended;
+  return JSON.parse(/.*"loop_end".*/.exec(seen.stdout)[0]);
+}
+
+test("after a kill, a loop that had ended stays ended; after a clean exit, or with another line, it starts afresh", async () => {
+  const p = await program();
+  const line = "/loop 1ms --count 3 --notify hello";
+  const asked = [];
+  for (const [given, signal] of [
+    [line, "SIGKILL"],
+    [line, "SIGKILL"],
+    [line, "SIGTERM"],
+    [line, "SIGKILL"],
+    [line.replace("3", "2"), "SIGTERM"],
+  ]) {
+    expect(await serveUntilEnd(p, given, signal)).toMatchObject({ reason: "count", outcome: { status: "done" } });
+    asked.push(p.server.requests.length);
+  }
+  expect(asked).toEqual([3, 3, 3, 6, 8]);
+  expect(p.read("told").match(/finished after 3/g)).toHaveLength(1);
+  expect(readdirSync(join(p.cwd, "state")).filter((name) => !name.endsWith(".json"))).toEqual([]);
+});
+
+test.each([
+  ["/loop 1ms --count 1 hello", "endpoint"],
+  ["/loop 1ms --fail-on FATAL --follow 'echo FATAL | tee -a started'", "fail_on"],
+])("%s, which stays ended, gives the same failure and runs nothing", async (line, cause) => {
+  const p = await program([refuse(400, {})]);
+  p.write("started", "");
+  for (const signal of ["SIGKILL", "SIGTERM"]) {
+    expect((await serveUntilEnd(p, line, signal)).outcome).toMatchObject({ status: "failed", cause });
+  }
+  expect(p.server.requests.length + p.read("started").split("\n").length - 1).toBe(1);
+});
+
+/** Asks a question beside a folder of states, each of which is the fixture with what `changes` gives for it. */
+async function askInTheMorning(...changes) {
+  const t = await chat([], { stateDir: "state" });
+  const state = JSON.parse(readFileSync("test/fixtures/state-v2.json", "utf8"));
+  for (const [number, change] of changes.entries()) {
+    t.write(`state/${`${number}`.padStart(16, "0")}.json`, JSON.stringify({ ...state, ...change(state) }));
+  }
+  await t.run("what happened?");
+  return { prompt: t.server.lastPrompt(), notices: t.notices() };
+}
+
+/** A history of `count` long rows, a minute apart, that ends `ageMs` ago. */
+const busy =
+  (count, ageMs = 0, firstNumber = 1) =>
+  ({ history: [row] }) => ({
+    history: Array.from({ length: count }, (_, index) => {
+      const at = new Date(Date.now() - ageMs - (count - index) * MINUTE).toISOString();
+      const answer = `answer ${index + 1}. ${"More words. ".repeat(300)}`;
+      return { ...row, iteration: firstNumber + index, at, lastAt: at, answer };
+    }),
+  });
+
+test("loops that died long ago are counted, and leave the morning's prompt to those that ran", async () => {
+  const { prompt, notices } = await askInTheMorning(...Array(500).fill(busy(1, 1000 * DAY)), busy(30));
+  expect(prompt.length).toBeLessThan(33_000);
+  expect(prompt.match(/^=> answer/gm)).toHaveLength(33);
+  expect(prompt).toContain("497 more loop(s) are left out");
+  expect(notices).toContain("not all of it fits");
+});
+
+test("a busy night keeps its start and its end, and says what is left out", async () => {
+  const { prompt, notices } = await askInTheMorning(...Array(4).fill(busy(100, 0, 41)));
+  expect(prompt.length).toBeLessThan(33_000);
+  expect(prompt).toMatch(
+    /40 tick\(s\) before .* no longer.*answer 1\..*\d+ run\(s\) from .* are left out.*answer 100\./s,
+  );
+  expect(notices).toContain("not all of it fits");
+});
+
+test("sixty busy loops stay within the bound too", async () => {
+  const { prompt } = await askInTheMorning(...Array(60).fill(busy(100)));
+  expect(prompt.length).toBeLessThan(36_000);
+  expect(prompt).toContain("10 more loop(s)");
+});
+
+test("a quiet night is not said to be cut, and news that had no answer yet goes along", async () => {
+  const { prompt, notices } = await askInTheMorning(busy(3));
+  expect(prompt).toMatch(/not yet answered:\n.*\+status 502/s);
+  expect(notices).not.toContain("not all");
+});

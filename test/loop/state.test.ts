@@ -349,6 +349,17 @@ test.each(["UTF-8", "BOM", "CRLF", "UTF-16LE"])("a file of version 1, saved as %
   expect(t.rung[0]).toBe("Loop 1: -status 200 +status 502");
 });
 
+test("a file of version 2 opens whole, with the news and the notification that waited in it", async () => {
+  const p = place();
+  const text = readFileSync("test/fixtures/state-v2.json", "utf8");
+  const { line } = JSON.parse(text);
+  p.write(`state/${keyOf(p.cwd, parseLoopArgs(line.replace("/loop ", "")))}.json`, text);
+  p.write("site", "status 200\n");
+  const t = await p.once(line.replace("--count 9", "--count 4").replace("--bg ", ""), [reply("It is back.")]);
+  expect(t.server.lastPrompt()).toMatch(/previous answer.*\+status 502.*\+status 200/s);
+  expect(t.rung.slice(0, 2)).toEqual(["Loop 1: It is slow.", "Loop 1: -status 429 +status 502"]);
+});
+
 test("a stream that was meant to last rings when it ends, however quietly", async () => {
   const p = place();
   expect((await p.once("/loop 1s --for 30d --follow true --notify")).rung).toHaveLength(1);

@@ -1,5 +1,7 @@
-import type { LoopRun, Usage } from "../../events/events.js";
+import type { LoopRun, Outcome, Usage } from "../../events/events.js";
+import type { Ending } from "../../events/facts.js";
 import { isObject } from "../../system/json.js";
+import { MEANINGS } from "../endings/meanings.js";
 import type { SavedJournal } from "../journal/journal.js";
 import type { Trouble } from "../keep-going/keeper.js";
 import type { Observed } from "../observe/observer.js";
@@ -18,7 +20,13 @@ export interface Run {
   /** A tick had begun to call the model, and this is what its last request was expected to cost. */
   inFlight?: Usage;
   /** Absent while it runs, and if it was cut off. */
-  ending?: { kind: string; why: string };
+  ending?: {
+    kind: string;
+    why: string;
+    /** These two give the same verdict again, if it has to stay ended. */
+    facts?: Ending;
+    failure?: Outcome;
+  };
 }
 
 export interface Saved {
@@ -87,7 +95,13 @@ const run = record({
   ...all(number, "modelRuns elapsedMs"),
   usage,
   inFlight: maybe(usage),
-  ending: maybe(record(all(text, "kind why"))),
+  ending: maybe(
+    record({
+      ...all(text, "kind why"),
+      facts: maybe(record({ kind: oneOf(...Object.keys(MEANINGS)) })),
+      failure: maybe(record({ status: oneOf("failed"), ...all(text, "cause error") })),
+    }),
+  ),
 });
 const row = record({
   ...all(number, "iteration ticks merged"),

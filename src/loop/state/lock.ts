@@ -1,11 +1,7 @@
-import { createHash } from "node:crypto";
-import { existsSync, readFileSync, readlinkSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { hostname } from "node:os";
-import { join } from "node:path";
-import { hasProc, statOf } from "../../system/process/proc.js";
+import { existsSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { SECOND } from "../../system/time/duration.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
-import { namesIn } from "./files.js";
+import { ownFile, processFiles } from "./process-files.js";
 
 // Each process that wants a loop makes an empty file that names it, and then looks for the files of others. No file is
 // ever taken over, so there is no race for a stale one. A lock that only ages, as libraries make them, would keep a
@@ -16,33 +12,6 @@ export const HEARTBEAT_MS = 10 * SECOND;
 const STALE_MS = 3 * HEARTBEAT_MS;
 const POLL_MS = 250;
 const TRIES = 3;
-const CLAIM = /^([\da-f]+)\.([\da-f]+)-(\d+)-(\d+)\.lock$/;
-
-/** The same for all processes whose ids mean the same. */
-function machine(): string {
-  const boot = hasProc()
-    ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8") + readlinkSync("/proc/self/ns/pid")
-    : "";
-  return createHash("sha256")
-    .update(hostname() + boot)
-    .digest("hex")
-    .slice(0, 8);
-}
-
-/** What tells a living process from an earlier one with its id. Undefined if there is none. */
-function startOf(pid: number): string | undefined {
-  if (!hasProc()) return isAlive(pid) ? "0" : undefined;
-  const stat = statOf(pid);
-  return stat?.isZombie ? undefined : stat?.startTime;
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 export interface Claim {
   path: string;
@@ -54,18 +23,11 @@ export interface Claim {
 }
 
 function claimsOn(dir: string, key: string): Claim[] {
-  return namesIn(dir).flatMap((name) => {
-    const [, claimed, where, pid, start] = CLAIM.exec(name) ?? [];
-    if (claimed !== key) return [];
-    const path = join(dir, name);
-    if (where === machine()) return { path, holder: `process ${pid}`, isLive: startOf(Number(pid)) === start };
+  return processFiles(dir, key, "lock").map(({ path, pid, isAlive }) => {
+    if (isAlive !== undefined) return { path, holder: `process ${pid}`, isLive: isAlive };
     const touchedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    return {
-      path,
-      holder: "a process on another machine or container",
-      isLive: Date.now() - touchedAt < STALE_MS,
-      touchedAt,
-    };
+    const isLive = Date.now() - touchedAt < STALE_MS;
+    return { path, holder: "a process on another machine or container", isLive, touchedAt };
   });
 }
 
@@ -99,7 +61,7 @@ export class Lock {
     private readonly dir: string,
     private readonly key: string,
   ) {
-    this.path = join(dir, `${key}.${machine()}-${process.pid}-${startOf(process.pid)}.lock`);
+    this.path = ownFile(dir, key, "lock");
   }
 
   /** Gives the holder, if that is another. Two that start at one moment both step back, and try again apart. */

@@ -4,6 +4,8 @@ import type { Ending } from "../../events/facts.js";
 export interface Memory {
   /** The same for the same loop, in any process. */
   readonly key: string;
+  /** The ending that the loop had before a crash, which still holds. */
+  readonly keptEnding?: Ending;
   /** Gives the loop what it knew, once its observer is open. */
   recall(): void;
   /** Whether the end is not worth a notification, as that of one quiet run from cron is not. */

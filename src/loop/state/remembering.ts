@@ -36,6 +36,7 @@ export async function openMemory(loop: Loop, dir: string, onLost: (error: string
 
 /** Restores a loop, has it saved whenever a crash would lose something, and lets go of its lock at the end. */
 class Remembering implements Memory {
+  readonly keptEnding?: Ending;
   private readonly snapshots: Snapshots;
   private readonly outbox: Outbox;
   private readonly saver: Saver;
@@ -50,6 +51,9 @@ class Remembering implements Memory {
     private readonly store: Store,
     private saved: Saved | undefined,
   ) {
+    const isSameLine = saved?.line === loop.plan.terms.line;
+    const mayStayEnded = isSameLine && loop.ctx.session.host.exiting !== undefined;
+    if (mayStayEnded && store.hasCrashedSinceEnd) this.keptEnding = saved?.run.ending?.facts;
     this.snapshots = new Snapshots(loop);
     this.outbox = new Outbox(loop, () => queueMicrotask(() => this.onOutboxChange()));
     this.saver = new Saver(store, this.snapshots, this.outbox);
@@ -57,7 +61,8 @@ class Remembering implements Memory {
 
   recall(): void {
     const { loop, saved, saver, snapshots } = this;
-    if (saved) snapshots.restore(saved);
+    if (saved && this.keptEnding) snapshots.restoreEnded(saved);
+    else if (saved) snapshots.restore(saved);
     this.outbox.open(saved?.undelivered ?? []);
     this.endedBefore = saved?.run.ending?.kind;
     this.latestBefore = loop.history.latest;
@@ -77,6 +82,7 @@ class Remembering implements Memory {
   }
 
   endsQuietly(ending: Ending): boolean {
+    if (this.keptEnding) return true;
     const { plan, progress, history, keeper } = this.loop;
     const wasQuiet = history.latest === this.latestBefore;
     const hasHeldBefore = "line" in ending || ending.kind === "exited_ok";
@@ -95,6 +101,8 @@ class Remembering implements Memory {
     this.snapshots.freezeSeen();
     // The ending is saved together with its notification, which is about to be sent.
     await Promise.resolve();
+    const { exiting } = this.loop.ctx.session.host;
+    if (exiting && this.loop.ending?.kind !== "cancelled") this.store.markEnded(exiting);
     this.saver.saveWhole();
     stillDelivering.set(this.store.path, this);
     const stopWaiting = onAbort(this.loop.ctx.session.host.finished, () => this.release());

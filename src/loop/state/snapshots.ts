@@ -42,6 +42,16 @@ export class Snapshots {
     if (run) notify(loop.ctx, "info", loop.ctx.session.wording.goesOnFrom(ticksOf(run)));
   }
 
+  /** For a loop that stays ended: its observer is never opened, and what it had seen is kept as it is. */
+  restoreEnded(saved: Saved): void {
+    const { loop } = this;
+    const { failure } = saved.run.ending ?? {};
+    this.restoreRun(saved, saved.run);
+    if (failure) loop.recall({ ...loop.progress, lastOutcome: failure });
+    this.lastSeen = { observed: saved.observed, journal: saved.journal };
+    notify(loop.ctx, "info", loop.ctx.session.wording.staysEnded);
+  }
+
   /** Called before the observer closes, because the loop is still saved after that. */
   freezeSeen(): void {
     this.lastSeen = this.seen();
@@ -120,13 +130,15 @@ export class Snapshots {
     // Leaving, or a signal, stops every loop, but nobody has said that this one is done.
     const isCutOff = ending !== undefined && isByUser(ending) && loop.ctx.session.host.closed.aborted;
     const hasEnded = ending !== undefined && loop.state === "ended" && !isCutOff;
+    const failure =
+      loop.keeper?.failure ?? (progress.lastOutcome.status === "failed" ? progress.lastOutcome : undefined);
     return {
       tally: progress.tally,
       modelRuns: progress.modelRuns,
       usage: loop.meter.usage,
       elapsedMs: Math.max(0, Math.round(loop.plan.schedule.clock.elapsed())),
       inFlight: this.inFlight,
-      ending: hasEnded ? { kind: ending.kind, why: infoOf(loop).why } : undefined,
+      ending: hasEnded ? { kind: ending.kind, why: infoOf(loop).why, facts: ending, failure } : undefined,
     };
   }
 }

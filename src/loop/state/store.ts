@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { Failure, reasonOf } from "../../system/failure.js";
 import { replaceFile } from "../../system/replace-file.js";
+import { hasCrashedSinceEnd, markEnded } from "./end-marks.js";
 import { pathOf, progressPathOf, readState, removeHalfWritten, setAside } from "./files.js";
 import type { Saved, SavedProgress } from "./format.js";
 import { Lock } from "./lock.js";
@@ -59,10 +60,19 @@ export class Store {
     return !this.isFailing && existsSync(this.path);
   }
 
+  get hasCrashedSinceEnd(): boolean {
+    return hasCrashedSinceEnd(this.dir, this.key);
+  }
+
+  markEnded(exiting: AbortSignal): void {
+    this.whileLocked(() => markEnded(this.dir, this.key, exiting));
+  }
+
   writeWhole(saved: Saved): void {
     this.whileLocked(() => {
       this.write(this.path, saved);
       rmSync(progressPathOf(this.path), { force: true });
+      this.isFailing = false;
     });
   }
 
@@ -90,7 +100,6 @@ export class Store {
       const holder = this.lock.renew();
       if (holder) this.giveUp(holder);
       else write();
-      this.isFailing = false;
     } catch (error) {
       if (!this.isFailing) this.owner.warn(`cannot save ${this.path}: ${reasonOf(error)}. The loop goes on.`);
       this.isFailing = true;
