@@ -3,7 +3,7 @@ import { flood, followLatency, kinds } from "./follow.ts";
 import { punctuality, watching } from "./loops.ts";
 import { drift, noise } from "./noise.ts";
 import { parsers } from "./parsers.ts";
-import { kills, soak } from "./soak.ts";
+import { night, soak } from "./soak.ts";
 import { cancel, chunks, firstReply, idleCpu, memory, start } from "./terminal.ts";
 
 const benchmarks = {
@@ -22,7 +22,7 @@ const benchmarks = {
   followLatency,
   parsers,
   soak,
-  kills,
+  night,
 };
 const names = process.argv.slice(2).filter((word) => !word.includes("/"));
 const logs = process.argv.slice(2).find((word) => word.includes("/"));

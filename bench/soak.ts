@@ -1,9 +1,9 @@
 import { getEventListeners } from "node:events";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { createSession } from "../dist/index.cjs";
-import { killRepeatedly } from "../test/support/kills.ts";
+import { INTERVAL_MS as NIGHT_INTERVAL_MS, stormyNight } from "../test/support/night.ts";
 import { callTool, chunk, hang, refuse, reply, sse, startServer, stream } from "../test/support/server.ts";
 import { env, home, pause, report } from "./harness.ts";
 
@@ -113,9 +113,21 @@ export async function soak() {
   report("soak: iteration 2,000 to 10,000 (heap in MB)", changes.join(", "), "flat", isFlat);
 }
 
-export async function kills() {
-  const { lost, complaints, files } = await killRepeatedly(200, { cwd: home, env });
-  const result = `${lost.length} changes lost, ${complaints.length} warnings, ${files.length - 1} stray files`;
-  const isMet = lost.length + complaints.length === 0 && files.length === 1;
-  report("a watch with --state, killed at 200 moments", result, "none", isMet);
+export async function night() {
+  const cwd = mkdtempSync(join(home, "night-"));
+  const { seen, done, longestGapMs, faults } = await stormyNight(process.env.SEED ?? 2, 1000, { cwd, env });
+  const counts = Object.entries(faults).map(([name, found]) => `${found.length} ${name}`);
+  const what = `six loops, through ${done.kills} kills, ${done.removals} removals of their folder, and ${done.endpointSwitches + done.channelSwitches} switches of the endpoint and the channel`;
+  const isMet = Object.values(faults).every((found) => found.length === 0);
+  report(what, `${seen} changes seen: ${counts.join(", ")}`, "no fault", isMet);
+  if (!isMet) console.error(faults);
+
+  const { look, request } = longestGapMs;
+  const gaps = `${Math.round(look)} ms between looks, ${Math.round(request)} ms between requests`;
+  report(
+    `the longest wait of a healthy ${NIGHT_INTERVAL_MS}ms loop in that night`,
+    gaps,
+    "1 s, 3 s",
+    look < 1000 && request < 3000,
+  );
 }

@@ -4,7 +4,6 @@ import { expect, test, vi } from "vitest";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { keyOf } from "../../src/loop/state/files.ts";
 import { advance, MINUTE, useFakeClock } from "../support/clock.ts";
-import { killRepeatedly } from "../support/kills.ts";
 import { program } from "../support/program.ts";
 import { hang, refuse, reply } from "../support/server.ts";
 import { chat, SAVED_AS, workspace } from "../support/session.ts";
@@ -204,14 +203,6 @@ test("the last call that the cap allows is not made twice", async () => {
   writeFileSync(p.file(), JSON.stringify({ ...saved, run }));
   const t = await p.once("/loop 1ms --for 1h hello");
   expect({ asked: t.asked, ends: t.of("loop_end") }).toMatchObject({ asked: 0, ends: [{ reason: "model_cap" }] });
-});
-
-test("killed at seeded moments, the state always opens, and no change is lost", async () => {
-  expect(await killRepeatedly(12, await program())).toEqual({
-    lost: [],
-    complaints: [],
-    files: [expect.stringMatching(/\.json$/)],
-  });
 });
 
 test("beside a running service, a second start is refused, and its loops can be read and asked about", async () => {
