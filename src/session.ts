@@ -54,7 +54,7 @@ export interface OpenSession {
 }
 
 /** What the loops in --state's folder have lately seen goes with the first prompt that is no loop's. */
-function recentNewsOnce(dir: string): Context["beforeTurn"] {
+function recentNewsOnce(dir: string): Context["attachSavedNews"] {
   let isAttached = false;
   return async (ctx) => {
     if (isAttached || ctx.isLooped) return;
@@ -92,7 +92,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     },
     ask: host.ask,
     isLooped: false,
-    beforeTurn: state.settings.stateDir ? recentNewsOnce(state.settings.stateDir) : undefined,
+    attachSavedNews: state.settings.stateDir ? recentNewsOnce(state.settings.stateDir) : undefined,
     tools: [runCommandTool, readFileTool],
     loops,
     launchers: new Launchers(loops),

@@ -23,8 +23,8 @@ export interface Context {
   /** Hears of the commands that no rule covered and nobody approved. */
   onDenied?(commands: string[]): void;
   isLooped: boolean;
-  /** Called before each turn, which fails if it rejects. */
-  beforeTurn?(ctx: Context): Promise<void> | undefined;
+  /** Under --state, attaches the news of saved loops to the first typed prompt. The turn fails if it rejects. */
+  attachSavedNews?(ctx: Context): Promise<void>;
 }
 
 /** What a loop, or a pipe, adds to one turn. */
@@ -37,6 +37,8 @@ export interface TurnOptions {
   instruction?: string;
   /** In place of the session's. */
   model?: ModelChoice;
+  /** Called as soon as the turn counts as running, so that a loop can give up its place in the queue. */
+  onStart?(): void;
   /** May abort the turn. */
   beforeRequest?(model: Model, bytes: number): Promise<void>;
   afterRequest?(usage: Usage): void;

@@ -23,7 +23,8 @@ export async function runChatTurn(outer: Context, input: string, options: TurnOp
   const place = conversation.gate.join();
   try {
     if (!input.trim()) throw usageError("the prompt is empty");
-    await ctx.beforeTurn?.(ctx);
+    options.onStart?.();
+    await ctx.attachSavedNews?.(ctx);
     await sleepInterruptible(Infinity, ctx.signal, place.admitted);
     ctx.signal.throwIfAborted();
     return await takeTurn(ctx, choice, new Draft(ctx, input, options));

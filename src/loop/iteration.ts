@@ -36,10 +36,8 @@ async function look(loop: Loop, tick: OpenTick): Promise<News | undefined> {
 async function act(loop: Loop, tick: OpenTick, model: ModelWait, news: News): Promise<Tick> {
   const { keeper } = loop;
   tick.beginWork();
-  // A turn holds the model by itself, and lets go of it while it asks a person. The place in line would not.
-  const beforeTurn = async () => model.leave();
   const run = async () => {
-    const running = tick.timed((ctx) => runBody(loop, tick, { ...ctx, beforeTurn }, news));
+    const running = tick.timed((ctx) => runBody(loop, tick, model, ctx, news));
     const work = await (keeper?.standsIn ? lookDuringSlowRun(loop, tick, running) : running);
     if (work.outcome.status === "done") news.settle?.();
     return work;
@@ -47,7 +45,7 @@ async function act(loop: Loop, tick: OpenTick, model: ModelWait, news: News): Pr
   return tick.done(await (keeper ? keeper.act(tick.ctx, run) : run()));
 }
 
-function runBody(loop: Loop, tick: OpenTick, timed: LoopContext, news: News): Promise<Work> {
+function runBody(loop: Loop, tick: OpenTick, model: ModelWait, timed: LoopContext, news: News): Promise<Work> {
   const ask = loop.beginRun(tick.isLastWord);
   const ctx: LoopContext = {
     ...timed,
@@ -59,6 +57,8 @@ function runBody(loop: Loop, tick: OpenTick, timed: LoopContext, news: News): Pr
     meter: loop.meter,
     news,
     lastAnswer: loop.progress.lastAnswer,
+    // The loop leaves the queue then, or it would block the others during an approval question.
+    onTurnStart: () => model.leave(),
     ring: (headline) => ring(loop, { kind: "news", headline }),
     waitOut: (ms) => whileHeldUp(loop, "retry", () => lookWhileHeld(loop, tick, ctx, ms)),
   });

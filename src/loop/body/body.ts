@@ -16,6 +16,7 @@ export interface Job {
   meter: Meter;
   news: News;
   lastAnswer: Answer | undefined;
+  onTurnStart(): void;
   ring(headline: string): void;
   /** Waits out a Retry-After, and rejects if the answer is no longer worth it. */
   waitOut(ms: number): Promise<void>;

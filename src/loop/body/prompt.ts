@@ -89,13 +89,14 @@ class LoopedTurn {
 
   private options(): TurnOptions {
     const { terms, work } = this;
-    const { model, news, lastAnswer, meter, waitOut } = this.job;
+    const { model, news, lastAnswer, meter, waitOut, onTurnStart } = this.job;
     const remembered = terms.context === "last" && lastAnswer ? [asData(lastAnswer)] : [];
     return {
       data: [...remembered, ...news.data],
       instruction: instructionFor(terms),
       model,
       waitOut,
+      onStart: onTurnStart,
       beforeRequest: async (connected, bytes) => {
         this.sentBytes = bytes;
         work.ending = await refusalOf(terms, meter, connected, bytes);
