@@ -1,7 +1,9 @@
 import type { NoiseHint } from "../../events/facts.js";
 import type { Terms } from "../../events/terms.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import { type Difference, type Filter, type Look, NoiseFilter } from "./noise/filter.js";
+import type { Difference, Filter } from "./filter.js";
+import type { Look } from "./look.js";
+import { NoiseFilter } from "./noise/filter.js";
 
 const CHANGES_BEFORE_A_HINT = 3;
 /** What had stood still and then changes three times may only have been edited three times. */

@@ -1,6 +1,6 @@
 import type { Settings } from "../../chat/settings.js";
 import { Evidence } from "./evidence/evidence.js";
-import type { Look } from "./noise/filter.js";
+import type { Look } from "./look.js";
 import { type Patterns, Scanner } from "./scan.js";
 
 /** A look as --state keeps it. Its times are on the wall clock. */

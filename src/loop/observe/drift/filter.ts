@@ -1,6 +1,7 @@
 import type { Drifters } from "../../../events/facts.js";
 import { copyOf } from "../../../system/text/plain-text.js";
-import { type Difference, elapsedBetween, type Filter, type Look } from "../noise/filter.js";
+import type { Difference, Filter } from "../filter.js";
+import { elapsedBetween, type Look } from "../look.js";
 import { isSameOutput, type Snapshot } from "../scan.js";
 import { describeBreaks, driftersOf } from "./describe.js";
 import { withoutKeyOrder } from "./json.js";

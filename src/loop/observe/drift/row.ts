@@ -1,4 +1,5 @@
-import { type Elapsed, isTimeOfBadEvent, isValueNoise } from "../noise/judge.js";
+import type { Elapsed } from "../look.js";
+import { isTimeOfBadEvent, isValueNoise } from "../noise/judge.js";
 import type { Value as NoiseValue } from "../noise/values.js";
 import type { Line, Value } from "./line.js";
 import { measureOf } from "./measure.js";

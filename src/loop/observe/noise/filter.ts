@@ -1,45 +1,11 @@
-import type { Drifters } from "../../../events/facts.js";
 import { copyOf } from "../../../system/text/plain-text.js";
-import { type KeyOf, type Pairing, pairByKey, range } from "../pairing.js";
-import { isSameOutput, type Snapshot } from "../scan.js";
-import { type Elapsed, type HasStoodStill, isNoise } from "./judge.js";
+import type { Difference, Filter } from "../filter.js";
+import { elapsedBetween, type Look } from "../look.js";
+import { type KeyOf, pairByKey, range } from "../pairing.js";
+import { isSameOutput } from "../scan.js";
+import { type HasStoodStill, isNoise } from "./judge.js";
 import { movedElsewhere } from "./order.js";
 import { type ParsedLine, parseLike, parseLine, shapeOf } from "./values.js";
-
-/** A snapshot, and when the command started and ended, in milliseconds. */
-export interface Look {
-  snapshot: Snapshot;
-  from: number;
-  to: number;
-}
-
-/** News, as a difference from an earlier look. */
-export interface Difference {
-  before: Snapshot;
-  pairing?: Pairing;
-  /** Lines that say why it is news, where the diff does not. */
-  notes?: string;
-  /** The values that are set aside from this look on. */
-  learned?: Drifters;
-}
-
-/** Tells news from what is not, in one command's output. */
-export interface Filter {
-  /** Undefined if there is no news, or nothing to compare with. It is given every look, once. */
-  judge(look: Look): Difference | undefined;
-  /** The look that was judged last becomes the baseline. */
-  settle(look: Look): void;
-  drifters?(): Drifters;
-  /** What it has learned, as JSON for --state. */
-  remember?(): unknown;
-  /** After a restart: the look that was last acted on, the last one, and what it remembered. */
-  recall(told: Look, last: Look, learned: unknown): void;
-}
-
-export const elapsedBetween = (old: Look, now: Look): Elapsed => ({
-  least: (now.from - old.to) / 1000,
-  most: (now.to - old.from) / 1000,
-});
 
 class ParsedLook {
   private readonly parsed: ParsedLine[] = [];

@@ -1,11 +1,6 @@
+import type { Elapsed } from "../look.js";
 import { DAY, type Reading, readingsOf } from "./readings.js";
 import type { ParsedLine, Value } from "./values.js";
-
-/** The least and the most time, in seconds, that can lie between what two looks saw. */
-export interface Elapsed {
-  least: number;
-  most: number;
-}
 
 /** Whether an id that has changed had shown in two looks running, as a request's or a thread's never does. */
 export type HasStoodStill = (old: string, now: string) => boolean;

@@ -1,0 +1,27 @@
+import type { Drifters } from "../../events/facts.js";
+import type { Look } from "./look.js";
+import type { Pairing } from "./pairing.js";
+import type { Snapshot } from "./scan.js";
+
+/** News, as a difference from an earlier look. */
+export interface Difference {
+  before: Snapshot;
+  pairing?: Pairing;
+  /** Lines that say why it is news, where the diff does not. */
+  notes?: string;
+  /** The values that are set aside from this look on. */
+  learned?: Drifters;
+}
+
+/** Tells news from what is not, in one command's output. */
+export interface Filter {
+  /** Undefined if there is no news, or nothing to compare with. It is given every look, once. */
+  judge(look: Look): Difference | undefined;
+  /** The look that was judged last becomes the baseline. */
+  settle(look: Look): void;
+  drifters?(): Drifters;
+  /** What it has learned, as JSON for --state. */
+  remember?(): unknown;
+  /** After a restart: the look that was last acted on, the last one, and what it remembered. */
+  recall(told: Look, last: Look, learned: unknown): void;
+}

@@ -1,0 +1,19 @@
+import type { Snapshot } from "./scan.js";
+
+/** A snapshot, and when the command started and ended, in milliseconds. */
+export interface Look {
+  snapshot: Snapshot;
+  from: number;
+  to: number;
+}
+
+/** The least and the most time, in seconds, that can lie between what two looks saw. */
+export interface Elapsed {
+  least: number;
+  most: number;
+}
+
+export const elapsedBetween = (old: Look, now: Look): Elapsed => ({
+  least: (now.from - old.to) / 1000,
+  most: (now.to - old.from) / 1000,
+});
