@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSy
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
-import { keyOf } from "../../src/loop/state/files.ts";
+import { keyOf, readState } from "../../src/loop/state/files.ts";
 import { advance, MINUTE, useFakeClock } from "../support/clock.ts";
 import { program } from "../support/program.ts";
 import { hang, refuse, reply } from "../support/server.ts";
@@ -349,6 +349,12 @@ test("a file of version 2 opens whole, with the news and the notification that w
   const t = await p.once(line.replace("--count 9", "--count 4").replace("--bg ", ""), [reply("It is back.")]);
   expect(t.server.lastPrompt()).toMatch(/previous answer.*\+status 502.*\+status 200/s);
   expect(t.rung.slice(0, 2)).toEqual(["Loop 1: It is slow.", "Loop 1: -status 429 +status 502"]);
+});
+
+test.each([1, 2])("reading a file of version %i drops none of its fields", (version) => {
+  const path = `test/fixtures/state-v${version}.json`;
+  const { v, trouble, ...fields } = JSON.parse(readFileSync(path, "utf8"));
+  expect(readState(path).saved).toMatchObject(fields);
 });
 
 test("a stream that was meant to last rings when it ends, however quietly", async () => {

@@ -122,8 +122,8 @@ export class Journal {
 
   restore({ entries, data, condition }: SavedJournal): void {
     this.entries = entries;
-    this.latest = data ? { data } : undefined;
-    this.condition = condition ?? undefined;
+    this.latest = data && { data };
+    this.condition = condition;
     this.added.ring();
   }
 

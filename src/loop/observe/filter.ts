@@ -1,4 +1,5 @@
 import type { Drifters } from "../../events/facts.js";
+import type { SavedDrift } from "./drift/saved.js";
 import type { Look } from "./look.js";
 import type { Pairing } from "./pairing.js";
 import type { Snapshot } from "./scan.js";
@@ -21,7 +22,7 @@ export interface Filter {
   settle(look: Look): void;
   drifters?(): Drifters;
   /** What it has learned, as JSON for --state. */
-  remember?(): unknown;
+  remember?(): SavedDrift | undefined;
   /** After a restart: the look that was last acted on, the last one, and what it remembered. */
-  recall(told: Look, last: Look, learned: unknown): void;
+  recall(told: Look, last: Look, learned: SavedDrift | undefined): void;
 }

@@ -2,6 +2,7 @@ import type { Drifters, Ending, Repeats } from "../../events/facts.js";
 import type { LoopContext } from "../context.js";
 import type { Journal } from "../journal/journal.js";
 import type { Sight, Tick } from "../tick.js";
+import type { SavedDrift } from "./drift/saved.js";
 import type { SavedKind } from "./follow/kinds.js";
 import type { SavedLook } from "./saved.js";
 
@@ -16,7 +17,7 @@ export interface Standing {
 /** What --state keeps of an observer. */
 export interface Observed {
   /** For each command: the last look that was news, any later one, and what --ignore-drift has learned. */
-  watched?: { told: SavedLook; last?: SavedLook; drift?: unknown }[];
+  watched?: { told: SavedLook; last?: SavedLook; drift?: SavedDrift }[];
   followed?: { waiting: string; dropped: number; kinds: SavedKind[] };
 }
 

@@ -36,7 +36,7 @@ export function restoreLook(
 ): Look {
   const scanner = new Scanner(command, patterns, new Evidence(command, settings));
   scanner.push(saved.text);
-  const snapshot = scanner.finish(saved.exitCode ?? undefined);
+  const snapshot = scanner.finish(saved.exitCode);
   const cut = saved.hash ? { hash: saved.hash, isWhole: false } : {};
   return { snapshot: { ...snapshot, ...cut }, from: saved.from - origin, to: saved.to - origin };
 }

@@ -5,7 +5,7 @@ import type { LoopSpec } from "../../events/terms.js";
 import { reasonOf } from "../../system/failure.js";
 import { asObject, parseJson } from "../../system/json.js";
 import { decodeText } from "../../system/text/text-file.js";
-import { isSaved, isSavedProgress, type Saved, VERSION } from "./format.js";
+import { parseProgress, parseState, type Saved, VERSION } from "./format.js";
 import { upgrade } from "./upgrade.js";
 
 const STATE_FILE = /^([\da-f]{16})\.json$/;
@@ -29,7 +29,8 @@ export function readState(path: string): { saved?: Saved; problem?: string } {
   if (!existsSync(path)) return {};
   try {
     const content = upgrade(readJson(path));
-    if (isSaved(content)) return { saved: withProgress(content, progressPathOf(path)) };
+    const saved = parseState(content);
+    if (saved) return { saved: withProgress(saved, progressPathOf(path)) };
     const { v } = asObject(content);
     return { problem: typeof v === "number" && v > VERSION ? `is of a newer version (${v})` : "is damaged" };
   } catch (error) {
@@ -42,8 +43,8 @@ const readJson = (path: string) => parseJson(decodeText(readFileSync(path)));
 /** Progress that is missing, damaged or of an earlier state is passed over: the state is whole without it. */
 function withProgress(saved: Saved, path: string): Saved {
   try {
-    const progress = readJson(path);
-    if (!isSavedProgress(progress) || progress.addsTo !== saved.savedAt) return saved;
+    const progress = parseProgress(readJson(path));
+    if (progress?.addsTo !== saved.savedAt) return saved;
     const { savedAt, run, trouble, rows } = progress;
     const firstNew = rows[0]?.iteration ?? Infinity;
     const older = saved.history.filter(({ iteration }) => iteration < firstNew);

@@ -1,173 +1,186 @@
-import type { LoopRun, Outcome, Usage } from "../../events/events.js";
+import * as v from "valibot";
+import type { Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
-import { isObject } from "../../system/json.js";
 import { MEANINGS } from "../endings/meanings.js";
-import type { SavedJournal } from "../journal/journal.js";
-import type { Trouble } from "../keep-going/keeper.js";
-import type { Observed } from "../observe/observer.js";
-import type { Progress } from "../progress.js";
 
-// The format is in docs/stored-files.md.
+// The schemas of a loop's files, from which their types follow. docs/stored-files.md describes each field.
 
 export const VERSION = 2;
 
-/** Since its limits last started afresh. */
-export interface Run {
-  tally: Progress["tally"];
-  modelRuns: number;
-  usage: Usage;
-  elapsedMs: number;
-  /** A tick had begun to call the model, and this is what its last request was expected to cost. */
-  inFlight?: Usage;
-  /** Absent while it runs, and if it was cut off. */
-  ending?: {
-    kind: string;
-    why: string;
-    /** These two give the same verdict again, if it has to stay ended. */
-    facts?: Ending;
-    failure?: Outcome;
-  };
+const text = v.string();
+const number = v.number();
+const flag = v.boolean();
+const numbers = v.array(number);
+const isTime = (iso: string) => !Number.isNaN(Date.parse(iso));
+const time = v.pipe(text, v.check(isTime));
+
+/** JSON writes a missing item of a list as null, so null counts as absent everywhere. */
+function optional<Schema extends v.GenericSchema>(schema: Schema) {
+  const withoutNull = (value: v.InferOutput<Schema> | null) => value ?? undefined;
+  return v.optional(v.pipe(v.nullable(schema), v.transform(withoutNull)));
 }
 
-export interface Saved {
-  v: typeof VERSION;
-  folder: string;
-  commands: string[];
-  prompt: string;
-  line: string;
-  callsModel: boolean;
-  /** Under `--context fresh`, its news goes with no prompt. */
-  isPrivate: boolean;
-  createdAt: string;
-  savedAt: string;
-  run: Run;
-  /** By the runs before that one. */
-  spent: Usage;
-  lastAnswer?: { text: string; exitCode?: number; at: string };
-  history: LoopRun[];
-  undelivered: string[];
-  trouble?: Trouble;
-  observed: Observed;
-  journal?: SavedJournal;
-  /** The options that `journal.condition` was met under. */
-  conditions?: string;
-}
+/** For a public type with many variants, of which only the fields in `schema` are checked. */
+const partlyChecked = <Type>(schema: v.GenericSchema) => v.custom<Type>((value) => v.is(schema, value));
 
-/** What has happened since the whole state was saved. */
-export interface SavedProgress extends Pick<Saved, "savedAt" | "run" | "trouble"> {
-  /** The `savedAt` of that state. */
-  addsTo: string;
-  rows: LoopRun[];
-}
-
-type Check = (value: unknown) => boolean;
-
-const text: Check = (value) => typeof value === "string";
-const number: Check = (value) => typeof value === "number";
-const flag: Check = (value) => typeof value === "boolean";
-const time: Check = (value) => typeof value === "string" && !Number.isNaN(Date.parse(value));
-const oneOf =
-  (...words: string[]): Check =>
-  (value) =>
-    words.includes(value as string);
-const maybe =
-  (check: Check): Check =>
-  (value) =>
-    value === undefined || value === null || check(value);
-const list =
-  (check: Check): Check =>
-  (value) =>
-    Array.isArray(value) && value.every(check);
-const record =
-  (fields: Record<string, Check>): Check =>
-  (value) =>
-    isObject(value) && Object.entries(fields).every(([name, check]) => check(value[name]));
-/** Fields of one type. */
-const all = (check: Check, names: string) => Object.fromEntries(names.split(" ").map((name) => [name, check]));
-
-const usage = record({
-  ...all(number, "requests inputTokens outputTokens unpricedRequests"),
+const usage = v.object({
+  requests: number,
+  inputTokens: number,
+  outputTokens: number,
   estimated: flag,
-  costUsd: maybe(number),
+  costUsd: v.nullish(number, null),
+  unpricedRequests: number,
 });
-const run = record({
-  tally: record(all(number, "ran failed skipped merged")),
-  ...all(number, "modelRuns elapsedMs"),
+
+const ending = v.object({
+  kind: text,
+  why: text,
+  facts: optional(partlyChecked<Ending>(v.object({ kind: v.picklist(Object.keys(MEANINGS)) }))),
+  failure: optional(partlyChecked<Outcome>(v.object({ status: v.literal("failed"), cause: text, error: text }))),
+});
+
+/** What the loop has used since its limits last started afresh. */
+const run = v.object({
+  tally: v.object({ ran: number, failed: number, skipped: number, merged: number }),
+  modelRuns: number,
   usage,
-  inFlight: maybe(usage),
-  ending: maybe(
-    record({
-      ...all(text, "kind why"),
-      facts: maybe(record({ kind: oneOf(...Object.keys(MEANINGS)) })),
-      failure: maybe(record({ status: oneOf("failed"), ...all(text, "cause error") })),
-    }),
-  ),
+  elapsedMs: number,
+  /** The expected cost of a request that was under way. */
+  inFlight: optional(usage),
+  /** Absent while the loop runs, and if it was cut off. */
+  ending: optional(ending),
 });
-const row = record({
-  ...all(number, "iteration ticks merged"),
-  ...all(time, "at lastAt"),
-  ...all(text, "text change answer"),
-  ...all(flag, "quiet isDiff"),
-  result: oneOf("ran", "failed", "skipped", "cancelled"),
-  steps: maybe(list(record({ kind: oneOf("reply", "output", "call"), text }))),
-  gist: maybe(record({ line: text, exitCode: maybe(number) })),
+
+const step = v.variant("kind", [
+  v.object({ kind: v.picklist(["reply", "output"]), text }),
+  v.object({ kind: v.literal("call"), text, status: v.picklist(["done", "failed", "denied", "cancelled"]) }),
+]);
+
+const historyRow = v.object({
+  iteration: number,
+  ticks: number,
+  at: time,
+  lastAt: time,
+  result: v.picklist(["ran", "failed", "skipped", "cancelled"]),
+  quiet: flag,
+  merged: number,
+  text,
+  gist: optional(v.object({ line: text, exitCode: optional(number) })),
+  change: text,
+  isDiff: flag,
+  steps: optional(v.array(step)),
+  answer: text,
   usage,
 });
-const entry = record({ seenAt: time, text, exitCode: maybe(number), ...all(flag, "isChange isDiff isShown") });
-const lineMatch = record({ kind: oneOf("matched", "fail_on"), ...all(text, "text line") });
-const journal = record({
-  entries: list(entry),
-  data: maybe(list(record(all(text, "source text")))),
-  condition: maybe((value) => lineMatch(value) || record({ kind: oneOf("exited_ok") })(value)),
+
+const trouble = v.object({ looks: number, runs: number });
+
+const condition = v.variant("kind", [
+  v.object({ kind: v.picklist(["matched", "fail_on"]), text, line: text }),
+  v.object({ kind: v.literal("exited_ok") }),
+  v.object({ kind: v.literal("judged"), reason: text }),
+]);
+
+const journalEntry = v.object({
+  seenAt: time,
+  text,
+  isChange: flag,
+  isDiff: flag,
+  exitCode: optional(number),
+  isShown: flag,
 });
-const look = record({ text, exitCode: maybe(number), hash: maybe(text), ...all(number, "from to") });
-const place = record({
-  ...all(number, "movesToGo learnedIn reported"),
-  ...all(flag, "hasStoodStill isKnown isToken hasEmptied"),
-  unit: maybe(text),
-  recent: list(number),
-  ...all(maybe(list(number)), "former timings numbers"),
+
+const journal = v.object({
+  entries: v.array(journalEntry),
+  data: optional(v.array(v.object({ source: text, text }))),
+  condition: optional(condition),
 });
-const broken = record({
-  ...all(number, "look column"),
-  rule: text,
-  recent: list(number),
-  value: record({ at: number, ...all(text, "kind text") }),
+
+const look = v.object({ text, exitCode: optional(number), hash: optional(text), from: number, to: number });
+
+const valueHistory = v.object({
+  movesToGo: number,
+  hasStoodStill: flag,
+  isKnown: flag,
+  isToken: flag,
+  unit: optional(text),
+  learnedIn: number,
+  hasEmptied: flag,
+  recent: numbers,
+  former: optional(numbers),
+  timings: optional(numbers),
+  numbers: optional(numbers),
+  reported: number,
 });
-const drift = record({
-  ...all(number, "looks toldLook"),
-  gaps: list(number),
-  rows: list(
-    record({ ...all(number, "since values"), told: maybe(number), places: list(maybe(place)), breaks: list(broken) }),
-  ),
+
+const patternBreak = v.object({
+  look: number,
+  column: number,
+  rule: v.picklist(["resumed", "reset", "leapt", "stalled", "left", "emptied", "crept", "rested"]),
+  recent: numbers,
+  value: v.object({ kind: v.picklist(["clock", "duration", "number", "id", "plain"]), text, at: number }),
 });
-const kind = record({
-  ...all(text, "key sample"),
-  ...all(number, "seen repeats untold lastAt peak"),
+
+const driftRow = v.object({
+  since: number,
+  values: number,
+  told: optional(number),
+  places: v.array(optional(valueHistory)),
+  breaks: v.array(patternBreak),
+});
+
+const drift = v.object({ looks: number, toldLook: number, gaps: numbers, rows: v.array(driftRow) });
+
+const kindOfLine = v.object({
+  key: text,
+  sample: text,
   isError: flag,
+  seen: number,
+  repeats: number,
+  untold: number,
+  lastAt: number,
+  peak: number,
 });
 
-const trouble = maybe(record(all(number, "looks runs")));
+const observed = v.object({
+  watched: optional(v.array(v.object({ told: look, last: optional(look), drift: optional(drift) }))),
+  followed: optional(v.object({ waiting: text, dropped: number, kinds: v.array(kindOfLine) })),
+});
 
-export const isSaved = record({
-  ...all(text, "folder prompt line"),
-  ...all(list(text), "commands undelivered"),
-  ...all(flag, "callsModel isPrivate"),
-  ...all(time, "createdAt savedAt"),
-  v: (value) => value === VERSION,
+const state = v.object({
+  v: v.literal(VERSION),
+  folder: text,
+  commands: v.array(text),
+  prompt: text,
+  line: text,
+  callsModel: flag,
+  isPrivate: flag,
+  createdAt: time,
+  savedAt: time,
   run,
+  /** The usage from before the limits last started afresh. */
   spent: usage,
-  lastAnswer: maybe(record({ text, exitCode: maybe(number), at: time })),
-  history: list(row),
-  trouble,
-  journal: maybe(journal),
-  conditions: maybe(text),
-  observed: record({
-    watched: maybe(list(record({ told: look, last: maybe(look), drift: maybe(drift) }))),
-    followed: maybe(record({ waiting: text, dropped: number, kinds: list(kind) })),
-  }),
-}) as (value: unknown) => value is Saved;
+  lastAnswer: optional(v.object({ text, exitCode: optional(number), at: time })),
+  history: v.array(historyRow),
+  undelivered: v.array(text),
+  trouble: optional(trouble),
+  observed,
+  journal: optional(journal),
+  /** The options under which the journal's condition was met. */
+  conditions: optional(text),
+});
 
-export const isSavedProgress = record({ ...all(time, "addsTo savedAt"), run, rows: list(row), trouble }) as (
-  value: unknown,
-) => value is SavedProgress;
+/** What has happened since the whole state was saved. `addsTo` is the `savedAt` of that state. */
+const progress = v.object({ addsTo: time, savedAt: time, run, rows: v.array(historyRow), trouble: optional(trouble) });
+
+export type Run = v.InferOutput<typeof run>;
+export type Saved = v.InferOutput<typeof state>;
+export type SavedProgress = v.InferOutput<typeof progress>;
+
+export const parseState = (json: unknown): Saved | undefined => parse(state, json);
+export const parseProgress = (json: unknown): SavedProgress | undefined => parse(progress, json);
+
+function parse<Schema extends v.GenericSchema>(schema: Schema, json: unknown): v.InferOutput<Schema> | undefined {
+  const { success, output } = v.safeParse(schema, json, { abortEarly: true });
+  return success ? output : undefined;
+}

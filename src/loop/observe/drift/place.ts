@@ -20,7 +20,7 @@ export interface Place {
   isKnown: boolean;
   isToken: boolean;
   /** Of its last value. Absent if that was no number. */
-  unit: string | undefined;
+  unit?: string;
   /** The number of the look in which it was last set aside. */
   learnedIn: number;
   hasEmptied: boolean;

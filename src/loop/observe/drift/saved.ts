@@ -43,7 +43,7 @@ export function restoreRow(saved: SavedRow, line: Line, toldTexts: string[]): Ro
     const text = withoutKeyOrder(printed);
     row.told = { line: cutLike(line, text) ?? cutLine(text), at };
   }
-  row.places = line.values.map((_, column) => saved.places[column] ?? undefined);
+  row.places = line.values.map((_, column) => saved.places[column]);
   for (const found of saved.breaks) if (found.column < line.values.length) addBreak(row, found);
   return row;
 }
