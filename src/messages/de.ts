@@ -80,7 +80,7 @@ export const de: Wording = {
     "Diese Schleife war beendet, bevor loopchat abgebrochen wurde, und bleibt es. Ihr nächster Start beginnt von vorn.",
   newsGoesAlong: (count) =>
     `(die jüngsten Neuigkeiten gespeicherter Schleifen (${count}) gehen mit dieser Eingabe mit)`,
-  newsWasCut: "(nicht alles passt; /loops und /loop status ID zeigen, was gespeichert ist)",
+  newsWasCut: "(nicht alles passt; was gespeichert ist, zeigt /loops)",
   dropped: (count) => `${lines(count)} verworfen, weil zu viele warteten`,
   leftOver: (count) => `Am Ende der Schleife noch nicht übergeben: ${lines(count)}`,
   lastRepeats: (count) => `Seit der letzten Übergabe nur gezählt: ${repeats(count)}`,

@@ -79,7 +79,7 @@ export const en = {
     `This loop was cut off after ${ticks} iteration(s), and goes on with what was left of its limits`,
   staysEnded: "This loop had ended before loopchat was killed, so it stays ended. Its next start is afresh.",
   newsGoesAlong: (count: number) => `(the recent news of ${count} remembered loop(s) goes with this prompt)`,
-  newsWasCut: "(not all of it fits; /loops and /loop status ID show what is on record)",
+  newsWasCut: "(not all of it fits; for what is on record, see /loops)",
   dropped: (count: number) => `${n(count)} line(s) were dropped, because too many were waiting`,
   leftOver: (count: number) => `the loop ended with ${n(count)} line(s) still waiting`,
   lastRepeats: (count: number) => `Since the last batch, ${n(count)} repeat(s) were only counted`,

@@ -74,7 +74,7 @@ export const ja: Wording = {
   staysEnded:
     "このループは loopchat が強制終了される前に終了していたため、終了したままにします。次に開始すると最初から実行します。",
   newsGoesAlong: (count) => `（記憶されている ${count} 個のループの最近の出来事をこのプロンプトに添えます）`,
-  newsWasCut: "（すべては収まりません。記録は /loops と /loop status ID で確認できます）",
+  newsWasCut: "（すべては収まりません。記録は /loops で確認できます）",
   dropped: (count) => `未処理の行が多すぎるため、${n(count)} 行を破棄しました`,
   leftOver: (count) => `${n(count)} 行が未処理のままループが終了しました`,
   lastRepeats: (count) => `最後の受け渡し以降、${n(count)} 件の繰り返しは件数だけ数えました`,

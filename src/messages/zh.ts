@@ -68,7 +68,7 @@ export const zh: Wording = {
   goesOnFrom: (ticks) => `此循环在 ${ticks} 轮后被中断，现按剩余的限额继续`,
   staysEnded: "此循环在 loopchat 被强制终止前已结束，因此保持结束。下次启动将重新开始。",
   newsGoesAlong: (count) => `（${count} 个已记住的循环的近期消息将随此提示发送）`,
-  newsWasCut: "（内容未能全部附上；可用 /loops 和 /loop status ID 查看记录）",
+  newsWasCut: "（内容未能全部附上；可用 /loops 查看记录）",
   dropped: (count) => `积压过多，已丢弃 ${n(count)} 行`,
   leftOver: (count) => `循环结束时仍有 ${n(count)} 行未处理`,
   lastRepeats: (count) => `上一批之后，有 ${n(count)} 条重复行仅作了计数`,
