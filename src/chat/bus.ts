@@ -5,11 +5,17 @@ import { waitAtMost } from "../system/time/scope.js";
 
 const REJECTED = "an event listener failed";
 const LONGEST_GOODBYE_MS = 5000;
+/** A delivery that an outbox waits for would be repeated at the next start if it were cut off, so it gets longer. */
+const LONGEST_DELIVERY_MS = 20_000;
 
 type Listener = (event: SessionEvent) => unknown;
 
-/** Calls one listener. If that is async, it resolves with false when the listener rejects, or resolves with false. */
-export type Recipient = (event: SessionEvent) => Promise<boolean> | undefined;
+export interface Recipient {
+  /** Calls one listener. If that is async, it resolves with false when the listener rejects, or resolves with false. */
+  send(event: SessionEvent): Promise<boolean> | undefined;
+  isNotifyCommand: boolean;
+}
+
 type Route = (recipient: Recipient, event: SessionEvent) => void;
 
 /** Hands events to subscribers, stamped with the time and with the key hidden. */
@@ -17,7 +23,7 @@ export class EventBus {
   private readonly listeners = new Map<Listener, { canRedraw: boolean; recipient: Recipient }>();
   private readonly queue: SessionEvent[] = [];
   /** What async listeners are still doing. */
-  private readonly inFlight = new Map<Promise<boolean>, Listener>();
+  private readonly inFlight = new Map<Promise<boolean>, { listener: Listener; isRouted: boolean }>();
   private readonly routes = new Map<number | undefined, Route>();
   private readonly lastRejections = new WeakMap<Listener, string>();
   private current?: Listener;
@@ -25,9 +31,14 @@ export class EventBus {
   constructor(private readonly redact: (text: string) => string) {}
 
   /** Only a listener that `canRedraw` a line gets a command's CRs. For the others, each drawing is a line. */
-  subscribe(listener: Listener, { canRedraw = false } = {}): () => void {
-    this.listeners.set(listener, { canRedraw, recipient: (event) => this.call(listener, event) });
+  subscribe(listener: Listener, { canRedraw = false, isNotifyCommand = false } = {}): () => void {
+    const send = (event: SessionEvent) => this.call(listener, event);
+    this.listeners.set(listener, { canRedraw, recipient: { send, isNotifyCommand } });
     return () => void this.listeners.delete(listener);
+  }
+
+  get recipients(): Recipient[] {
+    return [...this.listeners.values()].map(({ recipient }) => recipient);
   }
 
   /** Lets `route` decide when each listener gets a notification of that loop. Returns the function that ends this. */
@@ -48,11 +59,15 @@ export class EventBus {
 
   private deliver(event: SessionEvent): void {
     const inLines = event.type === "output" ? { ...event, text: everyDrawing(event.text) } : event;
-    const route = event.type === "notification" ? this.routes.get(event.loop) : undefined;
+    const route = this.routeOf(event);
     for (const { canRedraw, recipient } of [...this.listeners.values()]) {
       if (route) route(recipient, event);
-      else void recipient(canRedraw ? event : inLines);
+      else void recipient.send(canRedraw ? event : inLines);
     }
+  }
+
+  private routeOf({ type, loop }: SessionEvent): Route | undefined {
+    return type === "notification" ? this.routes.get(loop) : undefined;
   }
 
   private call(listener: Listener, event: SessionEvent): Promise<boolean> | undefined {
@@ -73,12 +88,14 @@ export class EventBus {
   async drainAfter(lastWords: () => Promise<void>): Promise<void> {
     const caller = this.current;
     await lastWords();
-    const unfinished = () => [...this.inFlight].flatMap(([work, listener]) => (listener === caller ? [] : [work]));
+    const unfinished = () => [...this.inFlight].filter(([, { listener }]) => listener !== caller);
+    if (unfinished().length === 0) return;
     const drain = async () => {
       // A delivery that ends can start the next one of its loop.
-      while (unfinished().length > 0) await Promise.all(unfinished());
+      while (unfinished().length > 0) await Promise.all(unfinished().map(([work]) => work));
     };
-    if (unfinished().length > 0) await waitAtMost(LONGEST_GOODBYE_MS, drain());
+    const isDelivering = unfinished().some(([, { isRouted }]) => isRouted);
+    await waitAtMost(isDelivering ? LONGEST_DELIVERY_MS : LONGEST_GOODBYE_MS, drain());
   }
 
   private track(result: Promise<unknown>, listener: Listener, event: SessionEvent): Promise<boolean> {
@@ -87,7 +104,7 @@ export class EventBus {
       return false;
     };
     const work = result.then((value) => value !== false, onRejection);
-    this.inFlight.set(work, listener);
+    this.inFlight.set(work, { listener, isRouted: this.routeOf(event) !== undefined });
     void work.then(() => this.inFlight.delete(work));
     return work;
   }

@@ -21,7 +21,7 @@ export interface SessionHost {
   /** Aborts on every way out of the program but a kill. A library has none, and so cannot tell a crash from an exit. */
   exiting?: AbortSignal;
   warn(text: string): void;
-  events: Pick<EventBus, "subscribe" | "routeNotifications">;
+  events: Pick<EventBus, "subscribe" | "recipients" | "routeNotifications">;
   /** Resolves when whoever reads the output has caught up. */
   drained?(): Promise<void> | undefined;
   /** A command's output as its reader has seen it. Default: each drawing of a line is a line. */

@@ -31,7 +31,7 @@ export class NotifyCommand {
   ) {
     const { settings, secrets } = opened.ctx.session;
     this.children = new Children(settings.cwd, childEnvironment(settings), secrets);
-    opened.bus.subscribe((event) => this.hear(event));
+    opened.bus.subscribe((event) => this.hear(event), { isNotifyCommand: true });
   }
 
   /** On the way out: waits for as long as deliveries succeed, each within the time that a try gets. */

@@ -36,9 +36,9 @@ async function look(loop: Loop, tick: OpenTick): Promise<News | undefined> {
 async function act(loop: Loop, tick: OpenTick, model: ModelWait, news: News): Promise<Tick> {
   const { keeper } = loop;
   tick.beginWork();
+  const body = (ctx: LoopContext) => runBody(loop, tick, model, ctx, news);
   const run = async () => {
-    const running = tick.timed((ctx) => runBody(loop, tick, model, ctx, news));
-    const work = await (keeper?.standsIn ? lookDuringSlowRun(loop, tick, running) : running);
+    const work = await tick.timed(keeper?.standsIn ? (ctx) => lookDuringSlowRun(loop, tick, ctx, body) : body);
     if (work.outcome.status === "done") news.settle?.();
     return work;
   };
@@ -59,7 +59,9 @@ function runBody(loop: Loop, tick: OpenTick, model: ModelWait, timed: LoopContex
     lastAnswer: loop.progress.lastAnswer,
     // The loop leaves the queue then, or it would block the others during an approval question.
     onTurnStart: () => model.leave(),
-    ring: (headline) => ring(loop, { kind: "news", headline }),
+    ring(headline) {
+      if (!news.isOutOfDate?.()) ring(loop, { kind: "news", headline });
+    },
     waitOut: (ms) => whileHeldUp(loop, "retry", () => lookWhileHeld(loop, tick, ctx, ms)),
   });
 }

@@ -128,6 +128,7 @@ export class OpenTick {
       answerBefore: lastAnswer,
       isChange,
       isQuiet: result === "skipped" || isSameAgain,
+      isOutOfDate: !work.standsIn && Boolean(news?.isOutOfDate?.()),
       isStale: plan.schedule.clock.naps > this.napsBeforeLook,
     };
   }

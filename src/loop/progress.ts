@@ -11,6 +11,8 @@ export interface Progress {
   readonly streak: { looks: number; runs: number };
   readonly lastOutcome: Outcome;
   readonly lastAnswer?: Answer;
+  /** The latest run was about news that later news has replaced. */
+  readonly isOutOfDate?: boolean;
 }
 
 export const NO_PROGRESS: Progress = {
@@ -36,6 +38,7 @@ export function advance(before: Progress, tick: Tick): Progress {
     modelRuns,
     completed: before.completed + 1,
     streak: streakAfter(before.streak, tick),
+    isOutOfDate: tick.isQuiet ? before.isOutOfDate : tick.isOutOfDate,
     lastOutcome: keepsOutcome ? before.lastOutcome : outcome,
     lastAnswer: isAnswer ? { text: outcome.text, exitCode: outcome.exitCode, at: new Date() } : before.lastAnswer,
   };

@@ -23,6 +23,8 @@ export interface News {
   exitCode?: number;
   /** The news of earlier looks, which this run deals with too. */
   earlier?: Entry[];
+  /** True once the user has been shown later news, after which an answer to this would mislead. */
+  isOutOfDate?(): boolean;
   /** Prints it for a person. */
   show?(ctx: LoopContext): Promise<Outcome>;
   /** Called when a run has succeeded on it. Until then, each look brings it again. */
@@ -68,6 +70,8 @@ export interface Tick extends Readonly<Work> {
   readonly isChange: boolean;
   /** It found nothing, or only what the run before had found. */
   readonly isQuiet: boolean;
+  /** Later news was shown while the model worked on this answer. */
+  readonly isOutOfDate: boolean;
   /** The machine slept after it had begun to look. */
   readonly isStale: boolean;
 }

@@ -124,21 +124,28 @@ export async function lookWhileHeld(loop: Loop, tick: OpenTick, ctx: LoopContext
   await sleepInterruptible(msUntil(end), ctx.signal);
 }
 
-/** Under --keep-going, a request that hangs stops the looking for only a minute. Resolves as `running` does. */
-export async function lookDuringSlowRun<T>(loop: Loop, tick: OpenTick, running: Promise<T>): Promise<T> {
-  const { schedule, observer, terms } = loop.plan;
-  const scope = new Scope(tick.ctx.signal);
+/** Under --keep-going, a request that hangs stops the looking for only a minute. A condition then cuts it off. */
+export async function lookDuringSlowRun<T>(
+  loop: Loop,
+  tick: OpenTick,
+  ctx: LoopContext,
+  run: (ctx: LoopContext) => Promise<T>,
+): Promise<T> {
+  const { schedule, terms } = loop.plan;
+  const scope = new Scope(ctx.signal);
   const { signal } = scope;
+  const scoped = { ...ctx, signal };
   const keepLooking = async () => {
     await sleepInterruptible(PATIENCE_MS, signal);
-    while (!signal.aborted && !observer.journal?.condition) {
+    while (!signal.aborted && !tick.isLastWord) {
       const ms = schedule.dueAt() - schedule.clock.elapsed();
       const isDue = await sleepInterruptible(ms, signal, schedule.moved.signal);
-      if (isDue) await lookMeanwhile(loop, tick, { ...tick.ctx, signal }, terms.timeoutMs);
+      const sight = isDue ? await lookMeanwhile(loop, tick, scoped, terms.timeoutMs) : undefined;
+      if (sight?.condition) scope.abort(new Failure("endpoint", "no last answer: the model has taken over a minute"));
     }
   };
   const looking = keepLooking();
-  return scope.run(() => running).finally(() => looking);
+  return scope.run(() => run(scoped)).finally(() => looking);
 }
 
 /** A look during a run. Its news waits in the journal. If it fails, so will the next tick's, which reports that. */

@@ -69,6 +69,7 @@ export const de: Wording = {
   held: (time) => `Der Endpunkt verlangt eine Pause. Nächste Anfrage: ${time}`,
   news: (id, headline) => `Schleife ${id}: ${headline || "Die Ausgabe hat sich geändert"}`,
   unanswered: (id, time) => `Schleife ${id} hat dies um ${time} gesehen und noch keine Antwort darauf:`,
+  moreChanges: (count) => `weitere Änderungen ausgelassen: ${count}`,
   settingAside: (count, examples, id) =>
     `Werte, die sich ständig ändern, zählen nur noch, wenn sie ihr Muster brechen (${n(count)}): ${examples} (siehe /loop status ${id})`,
   inTrouble: (id, error) => `Schleife ${id} hat eine Störung und läuft weiter: ${error}`,

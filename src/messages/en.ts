@@ -70,6 +70,7 @@ export const en = {
   held: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,
   news: (id: number, headline: string) => `Loop ${id}: ${headline || "the output changed"}`,
   unanswered: (id: number, time: string) => `Loop ${id} saw this at ${time}, and has no answer to it yet:`,
+  moreChanges: (count: number) => `${count} more change(s) left out`,
   settingAside: (count: number, examples: string, id: number) =>
     `${n(count)} value(s) keep moving, and are now news only if they break their pattern: ${examples} (see /loop status ${id})`,
   inTrouble: (id: number, error: string) => `Loop ${id} is in trouble, and keeps going: ${error}`,

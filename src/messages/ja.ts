@@ -65,6 +65,7 @@ export const ja: Wording = {
   held: (time) => `エンドポイントが待機を求めています。次のリクエストは ${time} です`,
   news: (id, headline) => `ループ ${id}：${headline || "出力が変わりました"}`,
   unanswered: (id, time) => `ループ ${id} が ${time} に検出しました。回答はまだありません：`,
+  moreChanges: (count) => `ほか ${count} 件の変化は省略`,
   settingAside: (count, examples, id) =>
     `${n(count)} 個の値は常に動くため、今後は傾向が崩れたときだけ知らせます：${examples}（/loop status ${id} を参照）`,
   inTrouble: (id, error) => `ループ ${id} で問題が起きていますが、続行します：${error}`,

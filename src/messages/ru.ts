@@ -71,6 +71,7 @@ export const ru: Wording = {
   held: (time) => `Сервер просит подождать. Следующий запрос: ${time}`,
   news: (id, headline) => `Цикл ${id}: ${headline || "вывод изменился"}`,
   unanswered: (id, time) => `Цикл ${id} увидел это в ${time}, ответа пока нет:`,
+  moreChanges: (count) => `пропущено ещё изменений: ${count}`,
   settingAside: (count, examples, id) =>
     `Постоянно меняющиеся значения (${n(count)}) теперь важны, только если нарушат свой ход: ${examples} (см. /loop status ${id})`,
   inTrouble: (id, error) => `У цикла ${id} сбой, но он продолжает работу: ${error}`,

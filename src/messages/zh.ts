@@ -60,6 +60,7 @@ export const zh: Wording = {
   held: (time) => `端点要求等待，下一个请求将在 ${time} 发出`,
   news: (id, headline) => `循环 ${id}：${headline || "输出有变化"}`,
   unanswered: (id, time) => `循环 ${id} 在 ${time} 发现以下内容，尚无回答：`,
+  moreChanges: (count) => `另有 ${count} 处变化已省略`,
   settingAside: (count, examples, id) =>
     `${n(count)} 个值一直在变，今后仅在偏离规律时才算新情况：${examples}（见 /loop status ${id}）`,
   inTrouble: (id, error) => `循环 ${id} 出现故障，仍在继续：${error}`,

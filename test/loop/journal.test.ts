@@ -3,6 +3,7 @@ import { Journal } from "../../src/loop/journal/journal.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
 import { program } from "../support/program.ts";
 import { chunk, hang, heldReply, refuse, reply } from "../support/server.ts";
+import { chat } from "../support/session.ts";
 
 const SLOW = { idleTimeoutMs: 4 * MINUTE };
 
@@ -124,9 +125,8 @@ test("under --keep-going, a watch looks on while its own request hangs, and a co
     site.output = output;
     await advance(62 * SECOND);
   }
-  expect(t.texts("notification")).toEqual(["Loop 1: -up +slow", "Loop 1: -slow +FATAL"]);
-  held.finish();
   expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "fail_on" });
+  expect(t.texts("notification").slice(0, 2)).toEqual(["Loop 1: -up +slow", "Loop 1: -slow +FATAL"]);
 });
 
 test("under --keep-going, a line that comes during a hung request is rung within a minute, and sent once", async () => {
@@ -166,6 +166,94 @@ test.each([
   expect(entries.length).toBeLessThanOrEqual(100);
   expect(JSON.stringify(entries).length).toBeLessThan(330_000);
   expect(journal.news().change).toMatch(new RegExp(`change 1\\..*left out.*change ${count}\\.`, "s"));
+});
+
+test("each of many long changes reaches the model and the user", async () => {
+  const t = await behindAnotherTurn("--notify");
+  const versions = [..."abcdefghijklmnop"].map((letter) => `v-${letter}`);
+  for (const version of versions) await t.show(`${version}\n`.repeat(2000), 5);
+  await t.finishTyped();
+  const isIn = (text) => (version) => text.includes(`+${version}`);
+  expect(versions.filter(isIn(t.server.lastPrompt()))).toEqual(versions);
+  expect(versions.filter(isIn(t.texts("notification").join()))).toEqual(versions.slice(0, -1));
+});
+
+test("past a hundred changes, the notification says how many are left out", async () => {
+  const t = await behindAnotherTurn("--notify --ignore-drift");
+  const { journal } = t.ctx.loops.find(1).plan.observer;
+  for (let number = 0; number < 110; number++) journal.record({ data: [], change: `+${number}\n`, isDiff: true });
+  await t.show("up\n", 5);
+  await t.finishTyped();
+  expect(t.texts("notification")[0]).toContain("10 more change(s) left out");
+});
+
+/** A --keep-going loop whose first request is under way until `held.finish` is called. */
+async function inSlowRequest(options) {
+  const held = heldReply();
+  const t = await onFakeClock({ handlers: [held], options: SLOW });
+  const site = { output: "DOWN\n" };
+  t.ctx.session.children.run = async ({ script }, { onOutput }) => {
+    site.print = onOutput;
+    onOutput(site.output);
+    return script === "log" ? new Promise(() => {}) : 0;
+  };
+  await t.run(`/loop --bg 5s --keep-going --notify ${options} what happened?`);
+  await advance(SECOND);
+  await standingStill(t.seen("reply"));
+  return { ...t, site, held };
+}
+
+test("an answer that later news has overtaken is not rung, nor does it lead the ending", async () => {
+  const t = await inSlowRequest("--follow log --count 1");
+  t.site.print("up\n");
+  await advance(70 * SECOND);
+  t.held.finish();
+  await standingStill(t.seen("loop_end"));
+  expect(t.texts("notification")).toEqual(["Loop 1: DOWN", "Loop 1: up", expect.stringMatching(/^#1 Loop finished/)]);
+});
+
+test("nor is it rung by a loop that goes on", async () => {
+  const t = await inSlowRequest("--follow log");
+  t.site.print("up\n");
+  await advance(70 * SECOND);
+  t.held.finish();
+  await standingStill(t.seen("iteration_end"));
+  expect(t.texts("notification")).toEqual(["Loop 1: DOWN", "Loop 1: up"]);
+});
+
+test("a line that meets --fail-on during a hung request is rung within a minute", async () => {
+  const t = await inSlowRequest("--follow log --fail-on FATAL");
+  t.site.print("FATAL db gone\n");
+  await advance(61 * SECOND);
+  expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "fail_on" });
+  expect(t.texts("notification")).toContain("Loop 1: FATAL db gone");
+});
+
+test("a stream's last lines are shown when a --keep-going loop ends before the model has had them", async () => {
+  const t = await inSlowRequest("--follow log --count 1");
+  t.site.print("ERROR disk\n");
+  await advance(SECOND);
+  t.held.finish();
+  await standingStill(t.seen("loop_end"));
+  expect([t.texts("notification")[0], t.notices()]).toEqual([
+    "Loop 1: ERROR disk",
+    expect.not.stringContaining("waiting"),
+  ]);
+});
+
+test.each([
+  ["--until", "count"],
+  ["--fail-on", "fail_on"],
+])("a loop that is stopped as %s matches, and started again on other output, ends by %s", async (option, reason) => {
+  const t = await chat([hang(chunk({ content: "It" })), reply("ok")], { stateDir: "state" });
+  const line = `/loop --bg 1ms --count 1 --watch 'cat site' ${option} READY how is it?`;
+  t.write("site", "READY\n");
+  await t.run(line);
+  await t.seen("reply");
+  await t.run("/loop stop");
+  t.write("site", "BROKEN\n");
+  await t.run(line);
+  expect(await t.seen("loop_end", 2)).toMatchObject({ reason });
 });
 
 /** Starts the program, and sends it `signal` during its first request. */

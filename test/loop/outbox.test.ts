@@ -31,11 +31,11 @@ test("a notification that a listener rejected goes again before the next, and on
   const t = await withChannel();
   t.channel.isDown = true;
   await t.ring("down");
-  expect(t.saved().undelivered).toEqual(["down"]);
+  expect(t.saved().undeliveredToListeners).toEqual(["down"]);
   t.channel.isDown = false;
   await t.ring("up");
   expect(t.channel.delivered).toEqual(["down", "up"]);
-  expect([t.texts("notification"), t.saved().undelivered]).toEqual([["down", "up"], []]);
+  expect([t.texts("notification"), t.saved().undeliveredToListeners]).toEqual([["down", "up"], []]);
 });
 
 test("a backlog is tried again soon at first, and then every five minutes", async () => {
@@ -89,7 +89,7 @@ test("past a hundred lines, the backlog names what it drops, and keeps the lates
   t.channel.isDown = true;
   await t.ring(...numbered(102, 1800));
   expect(t.notices().match(/(?<=dropped: change )\d+/g)).toEqual(["1", "2"]);
-  expect(t.saved().undelivered).toEqual(numbered(102, 1800).toSpliced(1, 2));
+  expect(t.saved().undeliveredToListeners).toEqual(numbered(102, 1800).toSpliced(1, 2));
 });
 
 test("a loop that has ended by itself goes on trying, and then lets go of its lock", async () => {
@@ -101,7 +101,7 @@ test("a loop that has ended by itself goes on trying, and then lets go of its lo
   t.channel.isDown = false;
   await advance(5 * MINUTE);
   expect(t.channel.delivered).toEqual([expect.stringMatching(/^bad · /)]);
-  expect([t.files().filter((name) => name.endsWith(".lock")), t.saved().undelivered]).toEqual([[], []]);
+  expect([t.files().filter((name) => name.endsWith(".lock")), t.saved().undeliveredToListeners]).toEqual([[], []]);
 });
 
 test.each([
@@ -127,9 +127,9 @@ test("disposing of a session gives up on a listener that hangs, keeps its notifi
   t.channel.delayMs = 60 * MINUTE;
   await t.ring("down");
   const disposed = t.session.dispose();
-  await advance(6 * SECOND);
+  await advance(21 * SECOND);
   await standingStill(disposed);
-  expect([t.files().length, t.saved().undelivered]).toEqual([1, ["down"]]);
+  expect([t.files().length, t.saved().undeliveredToListeners]).toEqual([1, ["down"]]);
 });
 
 const fromCron = (command) => [
@@ -161,4 +161,47 @@ test("from cron, a notify command that takes seven seconds delivers a change onc
     await p.run(fromCron("sleep 7; cat >> told"));
   }
   expect(p.read("told")).toBe("Loop 1: -200 +502\n");
+});
+
+test("disposing of a session waits for a listener that takes seven seconds", async () => {
+  const t = await withChannel();
+  t.channel.delayMs = 7 * SECOND;
+  await t.ring("down");
+  const disposed = t.session.dispose();
+  await advance(8 * SECOND);
+  await standingStill(disposed);
+  expect(t.saved().undeliveredToListeners).toEqual([]);
+});
+
+test("of two listeners that are behind, the backlog of the one further behind is saved", async () => {
+  const t = await withChannel();
+  t.session.subscribe(({ type }) => (type === "notification" ? new Promise(() => {}) : undefined));
+  await t.ring("1");
+  t.channel.isDown = true;
+  await t.ring("2", "3", "4");
+  expect(t.saved().undeliveredToListeners).toEqual(["1", "2", "3", "4"]);
+  void t.session.dispose();
+  await advance(21 * SECOND);
+});
+
+test("from cron, a plugin that fails gets its backlog again, and the notify command does not", async () => {
+  const p = await program();
+  p.write(
+    "hook.mjs",
+    `import { appendFileSync, existsSync } from "node:fs";
+    export default (session) => session.subscribe(async ({ type, text }) => {
+      if (type !== "notification") return;
+      if (!existsSync("mended")) throw new Error("down");
+      appendFileSync("hooked", text + "\\n");
+    });`,
+  );
+  for (const [file, text] of [
+    ["site", "200"],
+    ["site", "502"],
+    ["mended", ""],
+  ]) {
+    p.write(file, `${text}\n`);
+    await p.run(["--plugin", "hook.mjs", ...fromCron("cat >> told")]);
+  }
+  expect([p.read("told"), p.read("hooked")]).toEqual(["Loop 1: -200 +502\n", "Loop 1: -200 +502\n"]);
 });

@@ -188,6 +188,15 @@ test.each([
   expect(p.server.requests.length + p.read("started").split("\n").length - 1).toBe(1);
 });
 
+test("a watch of one look, as cron starts it, looks again after a kill", async () => {
+  const p = await program();
+  for (const site of ["up", "DOWN"]) {
+    p.write("site", `${site}\n`);
+    await serveUntilEnd(p, "/loop 1m --count 1 --watch 'cat site' --notify", "SIGKILL");
+  }
+  expect(p.read("told")).toBe("Loop 1: -up +DOWN\n");
+});
+
 /** Asks a question beside a folder of states, each of which is the fixture with what `changes` gives for it. */
 async function askInTheMorning(...changes) {
   const t = await chat([], { stateDir: "state" });

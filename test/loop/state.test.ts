@@ -426,3 +426,14 @@ test("of seventy loops that start at one moment, fifty run", async () => {
   expect(refusals).toEqual(Array(20).fill(expect.stringContaining("already 50")));
   expect(t.session.loops.list()).toHaveLength(50);
 });
+
+test("a loop that was cut off after its time was up ends, and does not start afresh", async () => {
+  const p = place();
+  const line = "/loop 1ms --for 1m --budget 9k hello";
+  await p.once("/loop 1ms --count 1 hello");
+  const saved = p.saved();
+  const run = { ...saved.run, elapsedMs: 2 * MINUTE, ending: undefined };
+  writeFileSync(p.file(), JSON.stringify({ ...saved, line, run }));
+  const t = await p.once(line);
+  expect({ asked: t.asked, ends: t.of("loop_end") }).toMatchObject({ asked: 0, ends: [{ reason: "time" }] });
+});

@@ -15,22 +15,30 @@ export interface Entry {
   exitCode?: number;
   /** The user has been shown it without an answer, so only the model still waits for it. */
   isShown: boolean;
+  /** How many more changes its text holds, because the journal was full. */
+  mergedCount?: number;
 }
 
 const LONGEST_TEXT = LIMITS.output / 2;
+const TIME_LINE_BYTES = 24;
 
-export const bounded = (text: string) => copyOf(clip(text, LONGEST_TEXT));
+export const bounded = (text: string, bytes = LONGEST_TEXT) => copyOf(clip(text, bytes));
 
 export const timeLineOf = ({ seenAt }: Entry): string => `[${formatDateTime(new Date(seenAt))}]\n`;
 
-/** Each text under its time. If they are too long together, the middle is left out and marked. */
-export const joinEntries = (entries: Entry[]): string =>
-  bounded(entries.map((entry) => timeLineOf(entry) + withLineEnd(entry.text)).join(""));
+/** Each text under its time. If they are too long together, each loses its middle, so that no change is left out. */
+export function joinEntries(entries: Entry[]): string {
+  const join = (bytesEach: number) =>
+    entries.map((entry) => timeLineOf(entry) + withLineEnd(clip(entry.text, bytesEach))).join("");
+  const whole = join(Infinity);
+  return Buffer.byteLength(whole) <= LONGEST_TEXT ? whole : join(LONGEST_TEXT / entries.length - TIME_LINE_BYTES);
+}
 
 /** Makes `later` hold both texts, so that `earlier` can be dropped. */
 export function mergeInto(later: Entry, earlier: Entry): void {
   later.text = bounded(withLineEnd(earlier.text) + timeLineOf(later) + later.text);
   later.seenAt = earlier.seenAt;
+  later.mergedCount = (earlier.mergedCount ?? 0) + 1;
 }
 
 const withLineEnd = (text: string) => (text.endsWith("\n") ? text : `${text}\n`);

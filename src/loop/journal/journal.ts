@@ -10,6 +10,7 @@ import { bounded, type Entry, joinEntries, mergeInto, timeLineOf } from "./entry
 
 const MOST_ENTRIES = 100;
 const MOST_CHARACTERS = 4 * LIMITS.output;
+const SHORTENED_BYTES = 2048;
 const EARLIER_NEWS = "earlier news that you have not been given, oldest first";
 
 export interface SavedJournal {
@@ -41,7 +42,7 @@ export class Journal {
     return this.entries.filter(({ isShown }) => !isShown);
   }
 
-  /** The next entry will make the oldest ones merge. */
+  /** The next entry will make the others shorter, or the two oldest merge. */
   get isFull(): boolean {
     const characters = this.entries.reduce((sum, { text }) => sum + text.length, 0);
     return this.entries.length >= MOST_ENTRIES || characters > MOST_CHARACTERS;
@@ -84,6 +85,7 @@ export class Journal {
       },
       isDiff: newest.isDiff,
       earlier,
+      isOutOfDate: () => this.entries.some((entry) => entry.isShown && !entries.includes(entry)),
       show(ctx) {
         for (const entry of earlier) if (!entry.isShown) showEntry(ctx, entry);
         return latest?.show?.(ctx) ?? Promise.resolve(showEntry(ctx, newest));
@@ -128,7 +130,8 @@ export class Journal {
   }
 
   private add(news: News, seenAt: string): void {
-    while (this.isFull && this.entries.length > 1) {
+    if (this.isFull) for (const entry of this.entries) entry.text = bounded(entry.text, SHORTENED_BYTES);
+    if (this.entries.length >= MOST_ENTRIES) {
       const oldest = this.entries.shift() as Entry;
       mergeInto(this.entries[0] as Entry, oldest);
     }

@@ -24,14 +24,17 @@ export function showUnanswered(loop: Loop, ctx: LoopContext, journal: Journal, t
   return showing;
 }
 
-/** A watch that ends by itself does not take a change along. A stream says how many of its lines still waited. */
+/** A loop that ends by itself shows the changes that nobody has been told of. */
 export function showBeforeEnding(loop: Loop, ending: Ending): void {
-  const { journal } = loop.plan.observer;
-  if (!journal || journal.endsInOpenBatch || isByUser(ending) || isPause(ending)) return;
+  const { keeper, memory, progress, plan } = loop;
+  const { journal } = plan.observer;
+  if (!journal || isByUser(ending) || isPause(ending)) return;
+  if (keeper?.standsIn) plan.observer.recordWaitingLines(loop.ctx);
+  // Without --keep-going, a stream only says how many lines still waited, and --state lets the next start try again.
+  const isRetriedLater = memory !== undefined && progress.lastOutcome.status === "failed";
+  if (!keeper && (journal.endsInOpenBatch || isRetriedLater)) return;
   const { unshown } = journal;
-  // The user hears of the failure, and under --state the next start asks the model again.
-  const isRetriedLater = loop.memory !== undefined && loop.progress.lastOutcome.status === "failed";
-  if (isRetriedLater || !unshown.some(({ isChange }) => isChange)) return;
+  if (!unshown.some(({ isChange }) => isChange)) return;
   // The notification of the ending tells of the look that met the condition.
   const toRing = ending === journal.condition ? unshown.slice(0, -1) : unshown;
   void showUnanswered(loop, loop.ctx, journal, toRing);

@@ -37,6 +37,9 @@ export class Observer {
     return { news: { data: [] } };
   }
 
+  /** A stream adds its next batch of lines to the journal. */
+  recordWaitingLines(_ctx: LoopContext): void {}
+
   /** Why what has been seen ends the loop now, if it does. */
   verdict({ tick }: Standing): Ending | undefined {
     return tick?.condition;

@@ -70,7 +70,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   if (isAnswered) ringUnanswered(loop, tick.news?.earlier ?? []);
   // A tick that also ends the loop rings once, with the ending.
   const ringsWithEnding = ending !== undefined && isRung(loop, ending);
-  if (isAnswered && tick.isChange && !ringsWithEnding) {
+  if (isAnswered && tick.isChange && !tick.isOutOfDate && !ringsWithEnding) {
     const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
     ring(loop, { kind: "news", headline });
   }
@@ -108,7 +108,10 @@ export function ringUnanswered(loop: Loop, entries: Entry[]): void {
   const { terms } = loop.plan;
   // Under --notify-if, the model might have rung for a first look too.
   const wanted = entries.filter(({ isShown, isChange }) => !isShown && (terms.notifyIf || (terms.notify && isChange)));
-  const headlines = wanted.map(({ text, isDiff }) => headlineOf(text, isDiff));
+  const headlines = wanted.flatMap(({ text, isDiff, mergedCount }) => {
+    const others = mergedCount ? [loop.ctx.session.wording.moreChanges(mergedCount)] : [];
+    return [headlineOf(text, isDiff), ...others];
+  });
   for (const headline of packLines(headlines, LONGEST_HEADLINE)) ring(loop, { kind: "news", headline });
 }
 
@@ -116,8 +119,8 @@ const isRung = ({ plan, memory }: Loop, ending: Ending): boolean =>
   rings(plan.terms) && !isByUser(ending) && !memory?.endsQuietly(ending);
 
 /** The line that matched, unless the model's last answer is about it; or else whatever happened last. */
-function leadOf({ plan, history }: Loop, ending: Ending): Gist {
-  const last = history.latest;
+function leadOf({ plan, history, progress }: Loop, ending: Ending): Gist {
+  const last = progress.isOutOfDate ? undefined : history.latest;
   const latest = last?.gist ?? { line: last?.text ?? "" };
   if (!("line" in ending)) return latest;
   const isAnswer = plan.body.callsModel && last?.result === "ran" && last.answer !== "";

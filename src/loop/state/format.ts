@@ -88,6 +88,7 @@ const journalEntry = v.object({
   isDiff: flag,
   exitCode: optional(number),
   isShown: flag,
+  mergedCount: optional(number),
 });
 
 const journal = v.object({
@@ -163,6 +164,7 @@ const state = v.object({
   lastAnswer: optional(v.object({ text, exitCode: optional(number), at: time })),
   history: v.array(historyRow),
   undelivered: v.array(text),
+  undeliveredToListeners: v.optional(v.array(text), []),
   trouble: optional(trouble),
   observed,
   journal: optional(journal),

@@ -5,13 +5,13 @@ import type { Run, Saved } from "./format.js";
 
 export const ticksOf = ({ tally }: Pick<Run, "tally">): number => tally.ran + tally.failed + tally.skipped;
 
-/** The run to go on with. Undefined if it had ended, or has nothing left under these terms. */
-export function runToResume(run: Run | undefined, terms: Terms): Run | undefined {
-  if (!run || run.ending) return undefined;
+/** The run to go on with. Undefined if it had ended, or if a new line leaves nothing of its limits. */
+export function runToResume({ run, line }: Saved, terms: Terms): Run | undefined {
+  if (run.ending) return undefined;
   const { count = Infinity, forMs = Infinity, leastTicks, mostModelRuns = Infinity } = terms;
   const ticks = ticksOf(run);
   const isOutOfTime = run.elapsedMs >= forMs && ticks >= leastTicks;
-  if (ticks >= count || isOutOfTime) return undefined;
+  if (ticks >= count || (isOutOfTime && line !== terms.line)) return undefined;
   if (!run.inFlight) return run;
 
   // The tick that was cut off counts as failed, unless it was the last: its news would then never be looked at.
@@ -23,8 +23,11 @@ export function runToResume(run: Run | undefined, terms: Terms): Run | undefined
 export const conditionsOf = ({ until, failOn, untilOk }: Terms): string =>
   JSON.stringify([until?.source, failOn?.source, untilOk]);
 
-/** A condition that was met counts after a restart, unless the loop has already ended on it, or now waits for another. */
+/** Gives the condition that was met before a restart, if it still ends the loop. */
 export function conditionToResume({ journal, conditions, run }: Saved, terms: Terms): Condition | undefined {
-  const hasEndedOnIt = run.ending?.kind === journal?.condition?.kind;
-  return hasEndedOnIt || conditions !== conditionsOf(terms) ? undefined : journal?.condition;
+  const condition = conditions === conditionsOf(terms) ? journal?.condition : undefined;
+  if (!run.ending) return condition;
+  // A loop that was stopped starts afresh, and must not succeed on what it saw then. A failure must still be reported.
+  const isUnreportedFailure = condition?.kind === "fail_on" && run.ending.kind !== "fail_on";
+  return isUnreportedFailure ? condition : undefined;
 }

@@ -2,15 +2,19 @@ import type { Recipient } from "../../chat/bus.js";
 import { notify } from "../../chat/context.js";
 import type { SessionEvent } from "../../events/events.js";
 import { LIMITS } from "../../system/limits.js";
-import { packLines } from "../../system/text/pack.js";
+import { packLines, SEPARATOR } from "../../system/text/pack.js";
 import { MINUTE, SECOND } from "../../system/time/duration.js";
 import type { Loop } from "../loop.js";
+import type { Saved } from "./format.js";
 
 const MOST_WAITING = 100;
 const FIRST_RETRY_MS = 15 * SECOND;
 const LONGEST_RETRY_MS = 5 * MINUTE;
 
 type Notification = Extract<SessionEvent, { type: "notification" }>;
+
+/** The notify command's backlog is saved apart, so that a failing plugin does not make it repeat itself. */
+export type Undelivered = Pick<Saved, "undelivered" | "undeliveredToListeners">;
 
 /** The notifications that one listener has yet to deliver, oldest first. */
 interface Queue {
@@ -29,7 +33,7 @@ interface Queue {
 export class Outbox {
   private readonly queues = new Map<Recipient, Queue>();
   /** What an earlier process left undelivered, until the loop starts. */
-  private restored: string[] = [];
+  private restored?: Undelivered;
   private stopRouting?: () => void;
 
   constructor(
@@ -37,30 +41,48 @@ export class Outbox {
     private readonly onChange: () => void,
   ) {}
 
-  /** The texts that the listener which is furthest behind still waits for. */
-  get undelivered(): string[] {
-    const each = [...this.queues.values()].map(({ waiting }) => waiting.map(({ text }) => text));
-    const [longest = []] = each.sort((one, other) => other.join("").length - one.join("").length);
-    return [...this.restored, ...longest];
+  get undelivered(): Undelivered {
+    const queues = [...this.queues.values()];
+    const isCommands = ({ recipient }: Queue) => recipient.isNotifyCommand;
+    return (
+      this.restored ?? {
+        undelivered: textsOfLongest(queues.filter(isCommands)),
+        undeliveredToListeners: textsOfLongest(queues.filter((queue) => !isCommands(queue))),
+      }
+    );
+  }
+
+  get isEmpty(): boolean {
+    return Object.values(this.undelivered).flat().length === 0;
   }
 
   get isSending(): boolean {
     return [...this.queues.values()].some(({ isSending }) => isSending);
   }
 
-  open(undelivered: string[]): void {
+  open(saved: Undelivered | undefined): void {
     const { ctx, id } = this.loop;
-    this.restored = undelivered;
-    this.stopRouting = ctx.session.host.events.routeNotifications(id, (recipient, event) => {
-      this.restored = [];
-      this.add(recipient, event as Notification);
-    });
+    const { undelivered = [], undeliveredToListeners = [] } = saved ?? {};
+    this.restored = { undelivered, undeliveredToListeners };
+    const route = (recipient: Recipient, event: SessionEvent) => this.add(recipient, event as Notification);
+    this.stopRouting = ctx.session.host.events.routeNotifications(id, route);
   }
 
   /** Called as the loop starts, so that these go before any new one. */
   sendRestored(): void {
-    for (const text of packLines(this.restored, LIMITS.notification))
-      this.loop.ctx.emit({ type: "notification", text });
+    const { restored, loop } = this;
+    if (!restored) return;
+    this.restored = undefined;
+    const { recipients } = loop.ctx.session.host.events;
+    const hasCommand = recipients.some(({ isNotifyCommand }) => isNotifyCommand);
+    const { undelivered, undeliveredToListeners } = restored;
+    // With no notify command any more, the listeners get its backlog, as they do that of a version 1 state.
+    const forListeners = hasCommand ? undeliveredToListeners : longestOf([undelivered, undeliveredToListeners]);
+    const source = { loop: loop.id, background: loop.plan.terms.background, time: new Date().toISOString() };
+    for (const recipient of recipients) {
+      const lines = packLines(recipient.isNotifyCommand ? undelivered : forListeners, LIMITS.notification);
+      for (const text of lines) this.add(recipient, { type: "notification", text, ...source });
+    }
   }
 
   close(): void {
@@ -82,7 +104,7 @@ export class Outbox {
     clearTimeout(queue.retry);
     while (!queue.isSending && queue.waiting.length > 0) {
       const newest = queue.waiting.at(-1);
-      const delivery = queue.recipient(queue.waiting[0] as Notification);
+      const delivery = queue.recipient.send(queue.waiting[0] as Notification);
       if (!delivery) {
         queue.waiting.shift();
         continue;
@@ -117,6 +139,14 @@ export class Outbox {
       notify(this.loop.ctx, "warning", `too many notifications wait, so this is dropped: ${text}`);
     queue.waiting = [first, ...lines];
   }
+}
+
+const textsOfLongest = (queues: Queue[]) => longestOf(queues.map(({ waiting }) => waiting.map(({ text }) => text)));
+
+/** All backlogs end with the same notification, so the longest holds the others, however each is packed. */
+function longestOf(backlogs: string[][]): string[] {
+  const lengthOf = (texts: string[]) => texts.join(SEPARATOR).length;
+  return backlogs.reduce((longest, texts) => (lengthOf(texts) > lengthOf(longest) ? texts : longest), []);
 }
 
 /** A notification that is packed with others has no facts of its own. */

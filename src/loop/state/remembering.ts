@@ -6,6 +6,7 @@ import { onAbort } from "../../system/time/scope.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
 import { isByUser } from "../endings/meanings.js";
 import type { Loop } from "../loop.js";
+import { observes } from "../parse/spec.js";
 import { keyOf, pathOf } from "./files.js";
 import type { Saved } from "./format.js";
 import type { Memory } from "./memory.js";
@@ -52,7 +53,9 @@ class Remembering implements Memory {
     private saved: Saved | undefined,
   ) {
     const isSameLine = saved?.line === loop.plan.terms.line;
-    const mayStayEnded = isSameLine && loop.ctx.session.host.exiting !== undefined;
+    // A watch that cron starts has to look each time, and spends nothing unless there is news.
+    const isOneLook = observes(loop.plan.terms) && loop.plan.terms.count === 1;
+    const mayStayEnded = isSameLine && !isOneLook && loop.ctx.session.host.exiting !== undefined;
     if (mayStayEnded && store.hasCrashedSinceEnd) this.keptEnding = saved?.run.ending?.facts;
     this.snapshots = new Snapshots(loop);
     this.outbox = new Outbox(loop, () => queueMicrotask(() => this.onOutboxChange()));
@@ -63,7 +66,7 @@ class Remembering implements Memory {
     const { loop, saved, saver, snapshots } = this;
     if (saved && this.keptEnding) snapshots.restoreEnded(saved);
     else if (saved) snapshots.restore(saved);
-    this.outbox.open(saved?.undelivered ?? []);
+    this.outbox.open(saved);
     this.endedBefore = saved?.run.ending?.kind;
     this.latestBefore = loop.history.latest;
     this.saved = undefined;
@@ -118,7 +121,7 @@ class Remembering implements Memory {
 
   private onEvent(event: SessionEvent): void {
     const { saver } = this;
-    if (event.type === "loop_start") this.outbox.sendRestored();
+    if (event.type === "loop_start") queueMicrotask(() => this.outbox.sendRestored());
     if (event.type === "loop_start" || event.type === "loop_pause") this.afterNotifications(() => saver.saveWhole());
     if (event.type !== "iteration_end") return;
 
@@ -143,7 +146,7 @@ class Remembering implements Memory {
   /** A loop that ended by itself goes on trying, as its last notification may be the one that matters most. */
   private releaseIfDelivered(): void {
     const { outbox, loop } = this;
-    const triesAgain = outbox.undelivered.length > 0 && loop.ending !== undefined && !isByUser(loop.ending);
+    const triesAgain = !outbox.isEmpty && loop.ending !== undefined && !isByUser(loop.ending);
     if (!outbox.isSending && !triesAgain) this.release();
   }
 

@@ -18,6 +18,7 @@ export class Saver {
   private restsUntil = 0;
   private timer?: NodeJS.Timeout;
   private timerDueAt = Infinity;
+  private hasProgressFile = false;
   private isStopped = false;
 
   constructor(
@@ -38,10 +39,12 @@ export class Saver {
   }
 
   saveOutbox(): void {
-    if (this.outbox.undelivered.join("\n") !== this.undelivered) this.saveWhole();
+    if (JSON.stringify(this.outbox.undelivered) !== this.undelivered) this.saveWhole();
   }
 
+  /** A loop at rest has only its one file. */
   stop(): void {
+    if (this.hasProgressFile) this.saveWhole();
     this.isStopped = true;
     clearTimeout(this.timer);
   }
@@ -58,8 +61,10 @@ export class Saver {
     const { store, snapshots } = this;
     const started = performance.now();
     const hasManyRows = snapshots.rowsSinceWhole.length > MOST_ROWS_OF_PROGRESS;
-    if (this.wholeDueAt <= started || hasManyRows || !store.isIntact) this.writeWhole();
+    const needsWhole = this.wholeDueAt <= started || hasManyRows || !store.isIntact;
+    if (needsWhole) this.writeWhole();
     else store.writeProgress(snapshots.takeProgress());
+    this.hasProgressFile = !needsWhole;
 
     const now = performance.now();
     this.restsUntil = now + IDLE_PER_SAVE * (now - started);
@@ -70,7 +75,7 @@ export class Saver {
   private writeWhole(): void {
     const { undelivered } = this.outbox;
     this.store.writeWhole(this.snapshots.takeWhole(undelivered));
-    this.undelivered = undelivered.join("\n");
+    this.undelivered = JSON.stringify(undelivered);
     this.wholeDueAt = Infinity;
   }
 }

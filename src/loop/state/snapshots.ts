@@ -9,6 +9,7 @@ import { shortened } from "../report/history.js";
 import { infoOf } from "../report/info.js";
 import { type Run, type Saved, type SavedProgress, VERSION } from "./format.js";
 import { conditionsOf, conditionToResume, runToResume, ticksOf } from "./limits.js";
+import type { Undelivered } from "./outbox.js";
 
 const KEPT_OF_A_TEXT = 4096;
 
@@ -35,7 +36,7 @@ export class Snapshots {
   restore(saved: Saved): void {
     const { loop } = this;
     const { terms, observer } = loop.plan;
-    const run = runToResume(saved.run, terms);
+    const run = runToResume(saved, terms);
     this.restoreRun(saved, run);
     if (saved.journal) observer.journal?.restore({ ...saved.journal, condition: conditionToResume(saved, terms) });
     observer.recall(loop.ctx, saved.observed);
@@ -62,7 +63,7 @@ export class Snapshots {
     this.lastSeen = undefined;
   }
 
-  takeWhole(undelivered: string[]): Saved {
+  takeWhole(undelivered: Undelivered): Saved {
     const { ctx, plan, progress, history, keeper } = this.loop;
     const { terms } = plan;
     const { lastAnswer } = progress;
@@ -81,7 +82,7 @@ export class Snapshots {
       spent: this.spentBefore,
       lastAnswer: lastAnswer && { ...lastAnswer, at: lastAnswer.at.toISOString() },
       history: shortenAll(history.rows),
-      undelivered,
+      ...undelivered,
       trouble: keeper?.trouble,
       conditions: conditionsOf(terms),
       ...this.seen(),

@@ -1,6 +1,6 @@
 import { oneLine } from "./plain-text.js";
 
-const SEPARATOR = " | ";
+export const SEPARATOR = " | ";
 
 /** Joins `texts`, in order, into as few lines of at most `limit` characters as hold them. */
 export function packLines(texts: string[], limit: number): string[] {

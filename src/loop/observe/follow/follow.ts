@@ -99,8 +99,12 @@ export class FollowObserver extends Observer {
 
   override async look(ctx: LoopContext): Promise<Sight> {
     const { journal } = this;
-    journal.record(this.nextBatch(ctx));
+    this.recordWaitingLines(ctx);
     return { news: journal.news(), condition: journal.condition };
+  }
+
+  override recordWaitingLines(ctx: LoopContext): void {
+    this.journal.record(this.nextBatch(ctx));
   }
 
   private nextBatch(ctx: LoopContext): News | undefined {
