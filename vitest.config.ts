@@ -1,19 +1,36 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+
+const offlineFiles = readdirSync("test", { recursive: true })
+  .filter((name) => name.endsWith(".test.ts") && !/^(live|browser)\//.test(name))
+  .map((name) => `test/${name}`);
+
+const mentions = (pattern) => (file) => pattern.test(readFileSync(file, "utf8"));
+const needsBuild = mentions(/support\/(program|night)|dist\//);
+const mocksModules = mentions(/vi\.mock\(/);
+
+/** Files share a worker's modules, which saves importing the source for each. One that mocks a module cannot. */
+const offline = (name, isWanted, options = {}) => ({
+  test: {
+    name,
+    include: offlineFiles.filter(isWanted),
+    isolate: false,
+    setupFiles: "test/support/setup.ts",
+    testTimeout: 30_000,
+    expect: { poll: { timeout: 20_000, interval: 10 } },
+    ...options,
+  },
+});
 
 export default defineConfig({
   test: {
+    // Many tests mostly wait for a child process or a timer, so there are more workers than cores.
+    maxWorkers: Math.min(8, 2 * availableParallelism()),
     projects: [
-      {
-        test: {
-          name: "offline",
-          include: ["test/**/*.test.ts"],
-          exclude: ["test/live", "test/browser"],
-          globalSetup: "test/support/build.ts",
-          setupFiles: "test/support/setup.ts",
-          testTimeout: 30_000,
-          expect: { poll: { timeout: 20_000, interval: 10 } },
-        },
-      },
+      offline("offline-program", needsBuild, { globalSetup: "test/support/build.ts" }),
+      offline("offline-source", (file) => !needsBuild(file) && !mocksModules(file)),
+      offline("offline-mocked", (file) => !needsBuild(file) && mocksModules(file), { isolate: true }),
       {
         test: {
           name: "browser",
