@@ -19,7 +19,7 @@ import { type Line, type OpenSession, openSession } from "./session.js";
 import { Failure, messageOf, usageError } from "./system/failure.js";
 import { resolvePath, workingDirectory } from "./system/folders.js";
 import { isBackgroundJob } from "./system/process/proc.js";
-import { lastDrawings, plainText } from "./system/text/plain-text.js";
+import { keepLastRedraw, plainText } from "./system/text/plain-text.js";
 import { commandOf } from "./system/text/words.js";
 import { isPipe, isRedirected, pipedInput, scriptLines } from "./terminal/input/piped.js";
 import { Prompt } from "./terminal/input/prompt.js";
@@ -65,7 +65,7 @@ async function main(): Promise<void> {
 
 /** A key may be in a bad argument, before there is a session. The panel's token is known only to the session. */
 function withoutSecrets(text: string, { opened }: Program): string {
-  const withoutKeys = keysAmong(process.argv.slice(2), process.env).hide(text);
+  const withoutKeys = keysAmong(process.argv.slice(2), process.env).redact(text);
   return opened?.ctx.session.redact(withoutKeys) ?? withoutKeys;
 }
 
@@ -119,7 +119,7 @@ async function openOnScreen(program: Program, { options, json }: Invocation, has
     exiting: program.exiting.signal,
     finishDeliveries: () => program.notifyCommand?.finish(),
     drained: () => screen.drained(),
-    asSeen: screen.isRich && !json ? lastDrawings : undefined,
+    asSeen: screen.isRich && !json ? keepLastRedraw : undefined,
     ask: hasKeyboard ? async (...question) => program.prompt?.ask(...question) : undefined,
   });
   if (json) opened.bus.subscribe(jsonOutput(screen));

@@ -1,6 +1,6 @@
 import type { EventBody, EventSource, SessionEvent } from "../events/events.js";
 import { messageOf } from "../system/failure.js";
-import { everyDrawing } from "../system/text/plain-text.js";
+import { keepEveryRedraw } from "../system/text/plain-text.js";
 import { waitAtMost } from "../system/time/scope.js";
 
 const REJECTED = "an event listener failed";
@@ -58,7 +58,7 @@ export class EventBus {
   };
 
   private deliver(event: SessionEvent): void {
-    const inLines = event.type === "output" ? { ...event, text: everyDrawing(event.text) } : event;
+    const inLines = event.type === "output" ? { ...event, text: keepEveryRedraw(event.text) } : event;
     const route = this.routeOf(event);
     for (const { canRedraw, recipient } of [...this.listeners.values()]) {
       if (route) route(recipient, event);

@@ -1,6 +1,6 @@
 import { en, type Wording } from "../messages/en.js";
 import { Children } from "../system/process/children.js";
-import { everyDrawing } from "../system/text/plain-text.js";
+import { keepEveryRedraw } from "../system/text/plain-text.js";
 import { Secrets } from "../system/text/secret.js";
 import { unlessAborted } from "../system/time/scope.js";
 import type { EventBus } from "./bus.js";
@@ -41,7 +41,7 @@ export class SessionState {
   readonly children: Children;
   readonly recorder: Recorder;
   readonly secrets = new Secrets();
-  readonly redact = this.secrets.hide;
+  readonly redact = this.secrets.redact;
   readonly asSeen: (output: string) => string;
   /** Hears of every entry, whether or not a transcript is being kept. */
   onEntry?: (entry: Entry) => void;
@@ -52,7 +52,7 @@ export class SessionState {
     readonly settings: Settings,
     readonly host: SessionHost,
   ) {
-    this.asSeen = host.asSeen ?? everyDrawing;
+    this.asSeen = host.asSeen ?? keepEveryRedraw;
     this.secrets.add(secretOf(settings));
     this.endpoint = new Endpoint(settings, host.localServers);
     this.approvals = new Approvals(settings.approval, settings.allow);

@@ -6,10 +6,10 @@ import { Failure, messageOf } from "../system/failure.js";
 import { Children } from "../system/process/children.js";
 import { ClippedText } from "../system/text/clip.js";
 import { oneLine } from "../system/text/plain-text.js";
-import { Bell } from "../system/time/bell.js";
 import { formatDuration, SECOND } from "../system/time/duration.js";
 import { Scope } from "../system/time/scope.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
+import { Wakeup } from "../system/time/wakeup.js";
 
 const TIME_LIMIT_MS = 20 * SECOND;
 /** The wait before each try. */
@@ -22,7 +22,7 @@ export class NotifyCommand {
   private readonly children: Children;
   private queue: Promise<unknown> = Promise.resolve();
   private waiting = 0;
-  private readonly delivered = new Bell();
+  private readonly delivered = new Wakeup();
   private readonly abandoned = new AbortController();
 
   constructor(
@@ -77,7 +77,7 @@ export class NotifyCommand {
       await sleepInterruptible(ms, this.abandoned.signal);
       problem = await this.tryOnce(text).catch(messageOf);
       if (problem === undefined) {
-        this.delivered.ring();
+        this.delivered.wake();
         return true;
       }
       if (this.abandoned.signal.aborted) return false;

@@ -4,7 +4,7 @@ import type { LoopSpec } from "../events/terms.js";
 import { parseLoopArgs } from "../loop/parse/line.js";
 import { type Plan, planLoop } from "../loop/plan.js";
 import { runLoop } from "../loop/run.js";
-import { concerning, Failure, Misuse, usageError } from "../system/failure.js";
+import { Failure, FailureWithUsage, tagErrors, usageError } from "../system/failure.js";
 import { commandOf } from "../system/text/words.js";
 import { type CommandContext, namesOf } from "./command.js";
 import { kindOfBody } from "./loops/body-kind.js";
@@ -41,7 +41,7 @@ function refuseExit({ commands }: CommandContext, { body }: LoopSpec): void {
 
 function planTyped(ctx: CommandContext, spec: LoopSpec, args: string): Promise<Plan> {
   return withUsage(() => {
-    const kind = concerning("body", () => kindOfBody(ctx, spec));
+    const kind = tagErrors("body", () => kindOfBody(ctx, spec));
     return planLoop(ctx, { ...spec, line: `/loop ${args}` }, kind);
   });
 }
@@ -51,8 +51,8 @@ async function withUsage<T>(step: () => T | Promise<T>): Promise<T> {
   try {
     return await step();
   } catch (error) {
-    if (!(error instanceof Failure) || error instanceof Misuse) throw error;
-    const misuse = new Misuse(`loop: ${error.message}`, "see /help loop");
+    if (!(error instanceof Failure) || error instanceof FailureWithUsage) throw error;
+    const misuse = new FailureWithUsage(`loop: ${error.message}`, "see /help loop");
     misuse.about = error.about;
     throw misuse;
   }

@@ -1,7 +1,7 @@
 import type { ModelChoice } from "../chat/endpoint/endpoint.js";
 import type { LoopInfo } from "../events/events.js";
 import type { Ending, Wait } from "../events/facts.js";
-import { Bell } from "../system/time/bell.js";
+import { Wakeup } from "../system/time/wakeup.js";
 import { Meter } from "./budget.js";
 import { intervalFloorMs } from "./checks.js";
 import { askFirst, contextOf, type LoopContext } from "./context.js";
@@ -56,7 +56,7 @@ export class LoopMachine {
   private wantedAt = Infinity;
   /** After a resume, the floor still holds from the tick before the pause. */
   private notBefore = -Infinity;
-  private readonly bell = new Bell();
+  private readonly bell = new Wakeup();
   private readonly life = new AbortController();
   /** Aborts what is in flight: at first the opening, then the run. */
   private work = this.life;
@@ -178,7 +178,7 @@ export class LoopMachine {
     this.interruption = undefined;
     if (isPause(ending)) this.phase = "paused";
     else this.end();
-    this.bell.ring();
+    this.bell.wake();
     return ending;
   }
 
@@ -189,20 +189,20 @@ export class LoopMachine {
     if (!this.isActive || this.halt) return;
     this.interruption = interruption;
     if (this.halt) this.work.abort("stopped");
-    this.bell.ring();
+    this.bell.wake();
   }
 
   /** Takes back a pause that has not happened yet. */
   goOn(): void {
     this.interruption = undefined;
-    this.bell.ring();
+    this.bell.wake();
   }
 
   /** One extra tick, as soon as the floor allows. The schedule's own stay where they are. */
   runNow(): void {
     if (!this.isActive) return;
     this.wantedAt = Math.max(this.plan.schedule.clock.elapsed(), this.lastTickAt + this.floorMs);
-    this.bell.ring();
+    this.bell.wake();
   }
 
   /** For a paused loop. */
@@ -224,6 +224,6 @@ export class LoopMachine {
     this.interruption = undefined;
     this.life.abort("stopped");
     this.closed = Promise.all([this.memory?.close(), this.plan.observer.close()]);
-    this.bell.ring();
+    this.bell.wake();
   }
 }

@@ -20,7 +20,7 @@ export class OpenTick {
   private readonly isExtra: boolean;
   private readonly trail: Trail;
   private slotsTaken = 0;
-  private napsBeforeLook = 0;
+  private suspensionsBeforeLook = 0;
   private timeLeftMs = 0;
   private isShown = false;
 
@@ -51,7 +51,7 @@ export class OpenTick {
   beginLook(): void {
     const { schedule, terms } = this.loop.plan;
     this.takeDueSlots();
-    this.napsBeforeLook = schedule.clock.naps;
+    this.suspensionsBeforeLook = schedule.clock.suspensions;
     this.timeLeftMs = terms.timeoutMs;
     this.sight = {};
   }
@@ -129,7 +129,7 @@ export class OpenTick {
       isChange,
       isQuiet: result === "skipped" || isSameAgain,
       isOutOfDate: !work.standsIn && Boolean(news?.isOutOfDate?.()),
-      isStale: plan.schedule.clock.naps > this.napsBeforeLook,
+      isStale: plan.schedule.clock.suspensions > this.suspensionsBeforeLook,
     };
   }
 }

@@ -1,6 +1,6 @@
 import type { LoopInfo, LoopRun, Step, Usage } from "../events/events.js";
 import type { Drifters, Repeats } from "../events/facts.js";
-import { oneLine, visible } from "../system/text/plain-text.js";
+import { escapeInvisible, oneLine } from "../system/text/plain-text.js";
 import { formatTime, formatWait } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
 import { describeHoldUp, joined, outOf } from "./loop.js";
@@ -82,7 +82,7 @@ export function describeRow(w: Wording, run: LoopRun): string {
 
 export function describeStep(w: Wording, step: Step): string {
   if (step.kind !== "call") return step.text;
-  return joined([`● ${visible(step.text)}`, step.status !== "done" && w.results[step.status]], " → ");
+  return joined([`● ${escapeInvisible(step.text)}`, step.status !== "done" && w.results[step.status]], " → ");
 }
 
 export function describeRepeats(w: Wording, { lines, commonest }: Repeats): string[] {

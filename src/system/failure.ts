@@ -31,7 +31,7 @@ export const usageError = (message: string, about?: string): Failure =>
   Object.assign(new Failure("usage", message), { about });
 
 /** Runs `step`, and says of a Failure from it what it is about. */
-export function concerning<T>(about: string, step: () => T): T {
+export function tagErrors<T>(about: string, step: () => T): T {
   try {
     return step();
   } catch (error) {
@@ -41,7 +41,7 @@ export function concerning<T>(about: string, step: () => T): T {
 }
 
 /** A usage error that shows the right form. */
-export class Misuse extends Failure {
+export class FailureWithUsage extends Failure {
   constructor(problem: string, usage: string) {
     super("usage", `${problem}\nusage: ${usage}`);
   }

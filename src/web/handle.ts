@@ -20,7 +20,7 @@ export class PanelHandle {
     this.panel ??= import("./server.js").then(({ openPanel }) => {
       const token = Buffer.from(crypto.getRandomValues(new Uint8Array(24))).toString("hex");
       this.secrets.add(token);
-      return openPanel(session, { ...options, token, fills: this.fills, redact: this.secrets.hide });
+      return openPanel(session, { ...options, token, fills: this.fills, redact: this.secrets.redact });
     });
     try {
       return (await this.panel).url;

@@ -1,4 +1,4 @@
-import { visible } from "../../system/text/plain-text.js";
+import { escapeInvisible } from "../../system/text/plain-text.js";
 import { quote } from "../../system/text/words.js";
 import { formatDuration, MINUTE } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
@@ -41,8 +41,8 @@ export async function approve(ctx: Context, request: Request): Promise<void> {
 }
 
 function askUser({ session, signal, isLooped }: Context, ask: Ask, { wish, subject, rule }: Request): ReturnType<Ask> {
-  const answers = session.wording.answers(rule.exact ? "" : visible(rule.text));
-  const question = session.redact(`${wish}\n  ${visible(subject)}\n${answers}`);
+  const answers = session.wording.answers(rule.exact ? "" : escapeInvisible(rule.text));
+  const question = session.redact(`${wish}\n  ${escapeInvisible(subject)}\n${answers}`);
   const scope = new Scope(signal);
   if (isLooped) scope.abortAfter(LOOP_PATIENCE_MS, "unanswered");
   return session.modelGate.stepOut(() => scope.run((patience) => ask(question, patience)));
@@ -55,6 +55,6 @@ function deny(ctx: Context, lacking: string[], why: string): never {
 }
 
 const remedyFor = (command: string) =>
-  visible(command) === command
+  escapeInvisible(command) === command
     ? `To permit it: /allow ${command}   (at start: --allow ${quote(command)})`
     : "It is not one plain line, so no /allow or --allow rule can be typed for it.";

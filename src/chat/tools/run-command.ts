@@ -1,6 +1,6 @@
-import { isMissingStatus } from "../../system/process/shell.js";
+import { isCannotRunStatus } from "../../system/process/shell.js";
 import { AbridgedText } from "../../system/text/abridge.js";
-import { everyDrawing } from "../../system/text/plain-text.js";
+import { keepEveryRedraw } from "../../system/text/plain-text.js";
 import { type Context, defineTool } from "../context.js";
 import { approve } from "./approval.js";
 
@@ -40,9 +40,9 @@ export const runCommandTool = defineTool<{ command: string }>({
     );
     const summary = `exit status ${exitCode}`;
     return {
-      content: `${summary}\n${everyDrawing(output.toString())}`,
+      content: `${summary}\n${keepEveryRedraw(output.toString())}`,
       summary,
-      couldNotRun: isMissingStatus(exitCode),
+      couldNotRun: isCannotRunStatus(exitCode),
     };
   },
 });

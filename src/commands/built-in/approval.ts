@@ -1,7 +1,7 @@
 import { say } from "../../chat/context.js";
 import { parseApprovalMode } from "../../chat/settings.js";
 import type { Outcome } from "../../events/events.js";
-import { visible } from "../../system/text/plain-text.js";
+import { escapeInvisible } from "../../system/text/plain-text.js";
 import { unquote } from "../../system/text/words.js";
 import type { CommandContext } from "../command.js";
 
@@ -22,6 +22,6 @@ export async function cmdAllow(ctx: CommandContext, args: string): Promise<Outco
   const { approvals } = ctx.session;
   if (args) approvals.allow({ text: unquote(args.trim()).trim(), exact: false });
   await ctx.loops.runAllowed();
-  const rules = approvals.rules.map(({ text, exact }) => `  ${visible(text)}${exact ? "   (exactly)" : ""}`);
+  const rules = approvals.rules.map(({ text, exact }) => `  ${escapeInvisible(text)}${exact ? "   (exactly)" : ""}`);
   return say(ctx, rules.length > 0 ? ["Allowed in this session:", ...rules].join("\n") : "No allow rules.");
 }

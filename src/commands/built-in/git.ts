@@ -1,6 +1,6 @@
 import type { Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import { Misuse, usageError } from "../../system/failure.js";
+import { FailureWithUsage, usageError } from "../../system/failure.js";
 import type { Program } from "../../system/process/children.js";
 import { didYouMean } from "../../system/text/suggest.js";
 import { quote, splitWords } from "../../system/text/words.js";
@@ -17,7 +17,7 @@ export function gitProgram(args: string): Program {
   if (!GIT_SUBCOMMANDS.includes(subcommand)) {
     const hint = didYouMean(subcommand, GIT_SUBCOMMANDS, "/git ") || " Use /run git for the rest.";
     const problem = subcommand ? `/git is read-only and has no "${subcommand}".${hint}` : "no subcommand";
-    throw new Misuse(problem, `/git ${GIT_SUBCOMMANDS.join("|")} [ARGS]`);
+    throw new FailureWithUsage(problem, `/git ${GIT_SUBCOMMANDS.join("|")} [ARGS]`);
   }
   const refused = rest.find((arg) => WRITES_OR_RUNS.test(arg));
   if (refused) throw usageError(`/git is read-only, and "${refused}" writes a file or runs a program; use /run git`);

@@ -1,13 +1,13 @@
 import { asideOf, type Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { LineOptions } from "../../loop/context.js";
-import { Misuse } from "../../system/failure.js";
+import { FailureWithUsage } from "../../system/failure.js";
 import type { Program } from "../../system/process/children.js";
 import { AbridgedText } from "../../system/text/abridge.js";
-import { everyDrawing } from "../../system/text/plain-text.js";
+import { keepEveryRedraw } from "../../system/text/plain-text.js";
 
 export function shellProgram(command: string): Program {
-  if (!command) throw new Misuse("no command to run", "/run COMMAND");
+  if (!command) throw new FailureWithUsage("no command to run", "/run COMMAND");
   return { script: command.trim() };
 }
 
@@ -32,7 +32,7 @@ export async function runProgram(
   ctx.emit({ type: "command_start", command });
   try {
     exitCode = await session.children.run(program, { signal, onOutput, onReport, keepJobs: !ctx.isLooped });
-    return { status: "done", text: everyDrawing(output.toString()), exitCode };
+    return { status: "done", text: keepEveryRedraw(output.toString()), exitCode };
   } finally {
     // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
     const text = session.asSeen(output.toString());

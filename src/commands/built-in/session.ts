@@ -3,7 +3,7 @@ import { checkModelName } from "../../chat/endpoint/model-name.js";
 import type { Outcome } from "../../events/events.js";
 import { isInBackground } from "../../loop/loops.js";
 import { describeTotals } from "../../messages/usage.js";
-import { Misuse } from "../../system/failure.js";
+import { FailureWithUsage } from "../../system/failure.js";
 import { formatCount } from "../../system/text/numbers.js";
 import { unquote } from "../../system/text/words.js";
 import type { CommandContext } from "../command.js";
@@ -13,7 +13,8 @@ const MOST_LISTED_MODELS = 40;
 export async function cmdModel(ctx: CommandContext, args: string): Promise<Outcome> {
   const { endpoint, redact } = ctx.session;
   if (args) {
-    if (/\s/.test(args) && unquote(args) === args) throw new Misuse(`"${args}" is not one name`, "/model [NAME]");
+    if (/\s/.test(args) && unquote(args) === args)
+      throw new FailureWithUsage(`"${args}" is not one name`, "/model [NAME]");
     const name = checkModelName(unquote(args));
     endpoint.choice = { name };
     const { server } = endpoint;

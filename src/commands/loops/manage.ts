@@ -5,7 +5,7 @@ import { isInBackground } from "../../loop/loops.js";
 import { endsInInterval } from "../../loop/parse/interval.js";
 import { SUBCOMMANDS } from "../../loop/parse/missing-interval.js";
 import { nextAtOf, whyNoExtraTick } from "../../loop/report/info.js";
-import { Misuse, usageError } from "../../system/failure.js";
+import { FailureWithUsage, usageError } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { CommandContext } from "../command.js";
@@ -64,7 +64,7 @@ export async function manageLoops(ctx: CommandContext, { action, subject, iterat
 }
 
 async function saveOrLoad(ctx: CommandContext, action: "save" | "load", file: string | undefined): Promise<Outcome> {
-  if (!file) throw new Misuse("no file is named", `/loop ${action} FILE`);
+  if (!file) throw new FailureWithUsage("no file is named", `/loop ${action} FILE`);
   if (action === "save") {
     const { saveLoops } = await import("./save.js");
     return saveLoops(ctx, file);

@@ -1,7 +1,7 @@
 import { done, say } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import { DEFAULT_LAUNCHER } from "../../loop/launch/registry.js";
-import { Misuse } from "../../system/failure.js";
+import { FailureWithUsage } from "../../system/failure.js";
 import { cmdHelp } from "../built-in/help.js";
 import type { CommandContext } from "../command.js";
 import { cmdLoop } from "../loop.js";
@@ -21,7 +21,8 @@ export async function cmdLoops(ctx: CommandContext, args: string): Promise<Outco
 
   const isOnlyNumbers = /^(#?\d+(\s+\d+)?)?$/.test(args);
   const subcommand = subcommandOf(isOnlyNumbers ? `status ${args}` : args);
-  if (!subcommand) throw new Misuse(`unknown subcommand "${args}"`, `/loops ${ctx.commands.find("loops").usage}`);
+  if (!subcommand)
+    throw new FailureWithUsage(`unknown subcommand "${args}"`, `/loops ${ctx.commands.find("loops").usage}`);
   return manageLoops(ctx, subcommand);
 }
 

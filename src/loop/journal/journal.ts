@@ -2,7 +2,7 @@ import type { Data } from "../../chat/message.js";
 import type { Outcome } from "../../events/events.js";
 import type { Condition } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
-import { Bell } from "../../system/time/bell.js";
+import { Wakeup } from "../../system/time/wakeup.js";
 import type { LoopContext } from "../context.js";
 import { firstInRank } from "../observe/conditions.js";
 import type { News } from "../tick.js";
@@ -29,7 +29,7 @@ export class Journal {
   condition?: Condition;
   /** Called when a crash would lose something, so that --state can save at once. */
   onUnsaved?: () => void;
-  readonly added = new Bell();
+  readonly added = new Wakeup();
   private entries: Entry[] = [];
   /** The newest entry in full. Of older ones only the text is kept, which bounds the memory. */
   private latest?: News;
@@ -126,7 +126,7 @@ export class Journal {
     this.entries = entries;
     this.latest = data && { data };
     this.condition = condition;
-    this.added.ring();
+    this.added.wake();
   }
 
   private add(news: News, seenAt: string): void {
@@ -137,7 +137,7 @@ export class Journal {
     }
     this.entries.push(entryOf(news, seenAt));
     this.latest = news;
-    this.added.ring();
+    this.added.wake();
   }
 
   private keepOnly(entries: Entry[]): void {

@@ -3,7 +3,7 @@ import { Failure } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
 import { AbridgedText } from "../../system/text/abridge.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
-import { lastDrawings } from "../../system/text/plain-text.js";
+import { keepLastRedraw } from "../../system/text/plain-text.js";
 import { firstInRank, OutputTest, type Tests } from "./conditions.js";
 import type { Evidence } from "./evidence/evidence.js";
 
@@ -57,7 +57,7 @@ export class Scanner {
     private readonly patterns: Patterns,
     private readonly evidence: Evidence,
     /** By default, the steps of a progress bar are dropped, as they would differ on every look. */
-    private readonly asSeen = lastDrawings,
+    private readonly asSeen = keepLastRedraw,
   ) {
     this.test = new OutputTest(patterns, evidence);
   }

@@ -114,11 +114,15 @@ export class WatchObserver extends Observer {
   }
 
   override remember(): Observed {
-    const { origin } = this.clock;
+    const { wallTimeAtZero } = this.clock;
     const watched = this.baseline?.map((told, at) => {
       const last = this.latest?.[at] ?? told;
       const drift = this.filters[at]?.remember?.();
-      return { told: saveLook(told, origin), last: last === told ? undefined : saveLook(last, origin), drift };
+      return {
+        told: saveLook(told, wallTimeAtZero),
+        last: last === told ? undefined : saveLook(last, wallTimeAtZero),
+        drift,
+      };
     });
     return { watched };
   }
@@ -127,7 +131,7 @@ export class WatchObserver extends Observer {
     const { commands, terms, clock } = this;
     if (watched?.length !== commands.length) return;
     const restore = (saved: SavedLook, at: number) =>
-      restoreLook(saved, clock.origin, commands[at] as string, terms, session.settings);
+      restoreLook(saved, clock.wallTimeAtZero, commands[at] as string, terms, session.settings);
     const baseline = watched.map(({ told }, at) => restore(told, at));
     const latest = watched.map(({ last }, at) => (last ? restore(last, at) : (baseline[at] as Look)));
     for (const [at, filter] of this.filters.entries()) {

@@ -1,5 +1,5 @@
 import type { LoopSpec } from "../../events/terms.js";
-import { concerning, usageError } from "../../system/failure.js";
+import { tagErrors, usageError } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";
 import { MINUTE } from "../../system/time/duration.js";
 import { endsInInterval, leadingInterval, trailingInterval } from "./interval.js";
@@ -28,7 +28,7 @@ function findInterval(spec: LoopSpec, isVerbatim: boolean): void {
   const trailing = trailingInterval(spec.body);
   if (!trailing && spec.at) return;
   const isSurelyPrompt = spec.background && isVerbatim;
-  if (!trailing && !isSurelyPrompt) concerning("interval", () => refuseMissingInterval(spec));
+  if (!trailing && !isSurelyPrompt) tagErrors("interval", () => refuseMissingInterval(spec));
   spec.intervalMs = trailing?.ms ?? BACKGROUND_INTERVAL_MS;
   spec.slowestMs = trailing?.slowestMs;
   spec.body = trailing?.rest ?? spec.body;
@@ -46,7 +46,7 @@ export function parseHead(args: string): { spec: LoopSpec; body: string; isVerba
       continue;
     }
     const hasInterval = spec.intervalMs !== undefined;
-    const interval = hasInterval ? undefined : concerning("interval", () => intervalUnlessProse(rest, spec));
+    const interval = hasInterval ? undefined : tagErrors("interval", () => intervalUnlessProse(rest, spec));
     if (!interval) return { spec, body: rest, isVerbatim: false };
     spec.intervalMs = interval.ms;
     spec.slowestMs = interval.slowestMs;

@@ -1,5 +1,5 @@
 import type { LoopSpec } from "../../events/terms.js";
-import { Misuse, usageError } from "../../system/failure.js";
+import { FailureWithUsage, usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { didYouMean, withinEdits } from "../../system/text/suggest.js";
 import { looksLikeMistypedInterval } from "./interval.js";
@@ -22,9 +22,9 @@ export function refuseMissingInterval({ body, background }: LoopSpec): void {
     if (looksLikeMistypedInterval(body)) throw usageError(`invalid interval "${first}". ${advice}`);
     return;
   }
-  if (!first) throw new Misuse("loop: an interval and a prompt or /command are needed", USAGE);
+  if (!first) throw new FailureWithUsage("loop: an interval and a prompt or /command are needed", USAGE);
   const problem = `invalid interval "${first}": start with one, like 30s or 5m.`;
-  throw hint ? usageError(problem + hint) : new Misuse(`loop: ${problem}`, USAGE);
+  throw hint ? usageError(problem + hint) : new FailureWithUsage(`loop: ${problem}`, USAGE);
 }
 
 function subcommandHint(word: string, wordCount: number, background: boolean): string {

@@ -1,7 +1,7 @@
 import { checkModelName } from "../../chat/endpoint/model-name.js";
 import type { Budget } from "../../events/facts.js";
 import type { LoopSpec } from "../../events/terms.js";
-import { concerning, messageOf, usageError } from "../../system/failure.js";
+import { messageOf, tagErrors, usageError } from "../../system/failure.js";
 import { didYouMean } from "../../system/text/suggest.js";
 import { readWord } from "../../system/text/words.js";
 import { parseDuration } from "../../system/time/duration.js";
@@ -71,7 +71,7 @@ export function takeOption(text: string, spec: LoopSpec, seen: Set<string>): str
   seen.add(name);
 
   const { value, rest } = takeValue(name, option, text.slice(head.length), equals === "=");
-  const given = concerning(name, () => option.set(value, spec));
+  const given = tagErrors(name, () => option.set(value, spec));
   Object.assign(spec, given);
   return rest;
 }

@@ -21,13 +21,13 @@ export class ReadySchedule extends EventSchedule {
   setReady(isReady: boolean): void {
     if (isReady === this.isReady) return;
     this.isReady = isReady;
-    this.moved.ring();
+    this.moved.wake();
   }
 
   /** The next tick alone waits at most `ms` after the last. */
   hurry(ms: number): void {
     this.waitMs = Math.min(this.waitMs, ms);
-    this.moved.ring();
+    this.moved.wake();
   }
 
   dueAt(): number {

@@ -1,6 +1,6 @@
 import type { Pace } from "../../events/facts.js";
-import { Bell } from "../../system/time/bell.js";
 import { Stopwatch } from "../../system/time/sleep.js";
+import { Wakeup } from "../../system/time/wakeup.js";
 import type { Tick } from "../tick.js";
 
 /** When is the next tick? It sets no timer: the orchestrator does the sleeping. All times are on `clock`. */
@@ -12,7 +12,7 @@ export abstract class Schedule {
   /** Runs from the loop's start. */
   readonly clock = new Stopwatch();
   /** Rings when something other than the clock has moved `dueAt`. */
-  readonly moved = new Bell();
+  readonly moved = new Wakeup();
 
   abstract dueAt(): number;
 

@@ -16,7 +16,7 @@ export class TriggerSchedule extends EventSchedule {
 
   trigger(): void {
     this.waiting++;
-    if (this.waiting === 1) this.moved.ring();
+    if (this.waiting === 1) this.moved.wake();
   }
 
   dueAt(): number {

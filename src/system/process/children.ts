@@ -4,11 +4,11 @@ import type { Socket } from "node:net";
 import { Failure, messageOf } from "../failure.js";
 import type { Env } from "../folders.js";
 import { asObject } from "../json.js";
-import { type Filter, OutputStream } from "../text/plain-text.js";
+import { type ChunkFilter, OutputCleaner } from "../text/plain-text.js";
 import type { Secrets } from "../text/secret.js";
 import { unlessAborted } from "../time/scope.js";
-import { Family } from "./family.js";
-import { type Launch, ReportReader, Shell, type ShellReport } from "./shell.js";
+import { ProcessTree } from "./process-tree.js";
+import { ReportReader, Shell, type ShellReport, type SpawnSpec } from "./shell.js";
 
 const GRACE_MS = 500;
 const LAST_OUTPUT_MS = 100;
@@ -33,7 +33,7 @@ export interface RunOptions {
 
 /** Runs programs, each in a session of its own so that its descendants end with it. Their output enters here. */
 export class Children {
-  private readonly running = new Map<ChildProcess, Family>();
+  private readonly running = new Map<ChildProcess, ProcessTree>();
   private readonly shell: Shell;
 
   constructor(
@@ -50,13 +50,13 @@ export class Children {
     const { cwd } = this;
     const isScript = "script" in program;
     const reports = isScript && onReport ? new ReportReader(onReport) : undefined;
-    const launch: Launch = isScript
-      ? await this.shell.launch(program.script, Boolean(reports))
+    const launch: SpawnSpec = isScript
+      ? await this.shell.spawnSpecFor(program.script, Boolean(reports))
       : { ...program, env: this.env };
     const stdio: StdioOptions = [pipeIf(input !== undefined), "pipe", "pipe", pipeIf(reports !== undefined)];
     signal.throwIfAborted();
     const child = start(launch, cwd, stdio);
-    if (child.pid) this.running.set(child, new Family(child.pid));
+    if (child.pid) this.running.set(child, new ProcessTree(child.pid));
     // A program need not read its input.
     child.stdin?.on("error", () => {});
     child.stdin?.end(input);
@@ -65,11 +65,11 @@ export class Children {
       .on("data", (text: string) => reports?.push(text));
     let listening = true;
     try {
-      const exit = follow(child, (text) => listening && onOutput(text), this.secrets);
+      const exit = readOutput(child, (text) => listening && onOutput(text), this.secrets);
       const exitCode = await unlessAborted(exit, signal);
       reports?.end();
       for (const pipe of pipesOf(child)) if (!pipe.destroyed) pipe.unref();
-      this.dealWithJobs(child, options);
+      this.handleBackgroundJobs(child, options);
       return exitCode;
     } catch (error) {
       void this.end(child);
@@ -86,33 +86,33 @@ export class Children {
 
   /** For an exit hook, which cannot wait. */
   killAll(): void {
-    for (const family of this.running.values()) family.signal("SIGKILL");
+    for (const tree of this.running.values()) tree.signal("SIGKILL");
   }
 
-  private dealWithJobs(child: ChildProcess, { keepJobs, leaveJobs }: RunOptions): void {
+  private handleBackgroundJobs(child: ChildProcess, { keepJobs, leaveJobs }: RunOptions): void {
     if (leaveJobs) this.running.delete(child);
-    else if (keepJobs) this.keep(child);
+    else if (keepJobs) this.keepWhileJobsRun(child);
     else void this.end(child);
   }
 
-  private keep(child: ChildProcess): void {
-    const family = this.running.get(child);
-    const hasJobs = family?.signal(0, false) || family?.signal(0);
-    if (hasJobs) setTimeout(() => this.keep(child), 1000).unref();
+  private keepWhileJobsRun(child: ChildProcess): void {
+    const tree = this.running.get(child);
+    const hasJobs = tree?.signal(0, false) || tree?.signal(0);
+    if (hasJobs) setTimeout(() => this.keepWhileJobsRun(child), 1000).unref();
     else this.forget(child);
   }
 
   private async end(child: ChildProcess): Promise<void> {
-    const family = this.running.get(child);
-    let alive = family?.signal("SIGTERM");
+    const tree = this.running.get(child);
+    let alive = tree?.signal("SIGTERM");
     const hadAny = alive;
     const killAt = performance.now() + GRACE_MS;
     while (alive && performance.now() < killAt) {
       await new Promise((resolve) => setTimeout(resolve, 10));
-      alive = family?.signal(0, false);
+      alive = tree?.signal(0, false);
     }
     // Also for whatever was started in the meantime.
-    if (hadAny) family?.signal("SIGKILL");
+    if (hadAny) tree?.signal("SIGKILL");
     this.forget(child);
   }
 
@@ -122,7 +122,7 @@ export class Children {
   }
 }
 
-function start({ file, args, env, argv0 }: Launch, cwd: string, stdio: StdioOptions): ChildProcess {
+function start({ file, args, env, argv0 }: SpawnSpec, cwd: string, stdio: StdioOptions): ChildProcess {
   const { spawn } = process.getBuiltinModule("node:child_process");
   try {
     return spawn(file, args, { cwd, env, argv0, stdio, detached: true });
@@ -141,12 +141,12 @@ const pipesOf = (child: ChildProcess) => [...outputsOf(child), reportsOf(child)]
 export const statusOfSignal = (signal: NodeJS.Signals | null): number =>
   128 + (signal ? process.getBuiltinModule("node:os").constants.signals[signal] : 0);
 
-function follow(child: ChildProcess, onOutput: RunOptions["onOutput"], secrets: Secrets): Promise<number> {
+function readOutput(child: ChildProcess, onOutput: RunOptions["onOutput"], secrets: Secrets): Promise<number> {
   return new Promise((resolve, reject) => {
     let exited = false;
-    const cleaners: Filter[] = [];
+    const cleaners: ChunkFilter[] = [];
     for (const pipe of outputsOf(child)) {
-      const cleaner = secrets.cleaner(new OutputStream());
+      const cleaner = secrets.createFilter(new OutputCleaner());
       cleaners.push(cleaner);
       pipe.setEncoding("utf8").on("data", async (chunk: string) => {
         if (!exited) pipe.pause();

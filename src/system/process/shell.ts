@@ -8,7 +8,7 @@ const SH = "/bin/sh";
 export type ShellReport =
   { kind: "missing"; name: string } | { kind: "end"; statuses: number[]; command: string } | { kind: "syntax" };
 
-export interface Launch {
+export interface SpawnSpec {
   file: string;
   args: string[];
   env: Env;
@@ -16,10 +16,10 @@ export interface Launch {
 }
 
 /** One pipe for both streams keeps their order the same from run to run. */
-const ONE_PIPE = "exec 2>&1";
+const MERGE_STDERR = "exec 2>&1";
 // Reports come on descriptor 3. People use that one themselves, so bash moves it out of their way.
-const SH_REPORTS = `${ONE_PIPE}; echo parsed >&3; exec 3>&-`;
-const BASH_REPORTS = String.raw`${ONE_PIPE} 57>&3 3>&-; echo parsed >&57
+const SH_REPORTS = `${MERGE_STDERR}; echo parsed >&3; exec 3>&-`;
+const BASH_REPORTS = String.raw`${MERGE_STDERR} 57>&3 3>&-; echo parsed >&57
 command_not_found_handle() {
   printf 'missing %s\n' "$1" >&57
   printf '%s: line %s: %s: command not found\n' "$0" "$BASH_LINENO" "$1" >&2
@@ -32,7 +32,7 @@ const ECHO = /\becho (?:'[^']*'|"[^"$]*"|[^|;&)\n])*/g;
 const TAKES_A_PATTERN = /^(-*[jy]q|awk|e?grep|rg|sed|perl)$/;
 
 /** The shell's statuses for "not executable" and "not found". */
-export const isMissingStatus = (exitCode: number | undefined): boolean => exitCode === 126 || exitCode === 127;
+export const isCannotRunStatus = (exitCode: number | undefined): boolean => exitCode === 126 || exitCode === 127;
 
 /** Runs lines in bash, which is what people type, and in /bin/sh only where there is none. */
 export class Shell {
@@ -40,20 +40,20 @@ export class Shell {
 
   constructor(private readonly env: Env) {}
 
-  async launch(line: string, isReporting: boolean): Promise<Launch> {
+  async spawnSpecFor(line: string, isReporting: boolean): Promise<SpawnSpec> {
     this.bash ??= findProgram("bash", this.env);
     const { bash } = this;
     if (!bash) {
-      const { refuseMisread } = await import("./misread.js");
-      refuseMisread(line, SH, { expandsBraces: !areBracesForPrograms(line) });
-      return { file: SH, args: ["-c", `${isReporting ? SH_REPORTS : ONE_PIPE}; ${line}`], env: this.env };
+      const { refuseBashOnlySyntax } = await import("./bash-only.js");
+      refuseBashOnlySyntax(line, SH, { expandsBraces: !areBracesLiteral(line) });
+      return { file: SH, args: ["-c", `${isReporting ? SH_REPORTS : MERGE_STDERR}; ${line}`], env: this.env };
     }
     const env = { ...this.env };
     // Bash makes UID read-only, unless it inherits one.
     if (/\bUID=/.test(line)) env.UID ??= String(process.getuid?.());
     if (isReporting) env.LOOPCHAT_SETUP = bashSetUp(line);
     // On the line's own first line, so that messages count lines as its writer does.
-    const setUp = isReporting ? 'eval "$LOOPCHAT_SETUP"' : ONE_PIPE;
+    const setUp = isReporting ? 'eval "$LOOPCHAT_SETUP"' : MERGE_STDERR;
     return { file: bash, argv0: "bash", args: ["--norc", ...optionsFor(line), "-c", `${setUp}; ${line}`], env };
   }
 }
@@ -69,11 +69,11 @@ function optionsFor(line: string): string[] {
   // `echo 'a\nb'` means two lines. Without such an echo, the backslashes in a line's data stay as they are.
   const hasEscapes = line.match(ECHO)?.some((echo) => echo.includes("\\"));
   const echo = hasEscapes ? ["-O", "xpg_echo"] : [];
-  return areBracesForPrograms(line) ? [...echo, "+B"] : echo;
+  return areBracesLiteral(line) ? [...echo, "+B"] : echo;
 }
 
 /** As in `jq {a,b}` or `grep -E a{2,3}`, and in JSON, a query or a JSON path. Any other list in braces is the shell's. */
-function areBracesForPrograms(line: string): boolean {
+function areBracesLiteral(line: string): boolean {
   const words = line.replace(/\$\{[^{}]*\}/g, "_").split(/[\s;&|(]+/);
   let hasBraces = false;
   let isPattern = false;

@@ -3,16 +3,16 @@ import { clip, GAP } from "./clip.js";
 
 // Cuts output for a model. Beside its head and tail, the lines that stand out in its middle stay.
 
-const TROUBLE =
+const ERROR_WORDS =
   /\b(?:error|fatal|panic(?:ked)?|fail(?:ed|ure|ing)?|traceback)\b(?![-_/.]\w)|\w(?:Error|Exception)\b|[✗✕✘]/gi;
 const FIRST_WORD = /(?<![^\s[(])\p{L}{2,}(?![^\s:\])])/u;
 /** A line whose first word starts at most this many is unlike the rest. */
-const RARE = 3;
+const MAX_RARE_COUNT = 3;
 const LINES_BEFORE = 2;
 const LINES_AFTER = 6;
 const LONGEST_LINE = 400;
 /** Output up to this long is weighed whole. Of more, only what tells of trouble stays. */
-const KEPT_WHOLE = 2 ** 20;
+const MAX_KEPT_WHOLE = 2 ** 20;
 
 export const isAbridged = (text: string): boolean => text.includes(GAP);
 
@@ -25,7 +25,7 @@ export function abridge(text: string, limit: number): string {
   const tail = rest.at(-1) ?? "";
   // From the start of the line that the head cuts, to the end of the one that the tail does.
   const middle = text.slice(head.lastIndexOf("\n") + 1, text.indexOf("\n", text.length - tail.length) + 1 || undefined);
-  const picked = standingOut(middle.split("\n"), limit / 4);
+  const picked = notablePassages(middle.split("\n"), limit / 4);
   if (!picked) return plain;
   const around = clip(text, limit - Buffer.byteLength(picked + GAP)).split(GAP);
   const isShownAnyway = picked.split(GAP).every((passage) => plain.includes(passage));
@@ -33,21 +33,22 @@ export function abridge(text: string, limit: number): string {
 }
 
 /** Passages within `room` bytes: first around lines of trouble, then around lines that are unlike the rest. */
-function standingOut(lines: string[], room: number): string {
+function notablePassages(lines: string[], room: number): string {
   const words = lines.map((line) => FIRST_WORD.exec(line.slice(0, LONGEST_LINE))?.[0]);
   const counts = new Map<string | undefined, number>();
   for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
   // Where most lines are rare, none is.
   const hasRoutine = counts.size < lines.length / 4;
-  const isRare = (at: number) => hasRoutine && words[at] !== undefined && (counts.get(words[at]) as number) <= RARE;
-  const isTrouble = (at: number) => (lines[at] as string).search(TROUBLE) >= 0;
-  const places = [...lines.keys()];
-  const troubles = places.filter(isTrouble);
+  const isRare = (at: number) =>
+    hasRoutine && words[at] !== undefined && (counts.get(words[at]) as number) <= MAX_RARE_COUNT;
+  const hasErrorWord = (at: number) => (lines[at] as string).search(ERROR_WORDS) >= 0;
+  const indexes = [...lines.keys()];
+  const errors = indexes.filter(hasErrorWord);
 
   const picked = new Set<number>();
   let left = room;
-  for (const at of [...troubles.filter(isRare), ...troubles, ...places.filter(isRare)]) {
-    const passage = places
+  for (const at of [...errors.filter(isRare), ...errors, ...indexes.filter(isRare)]) {
+    const passage = indexes
       .slice(Math.max(0, at - LINES_BEFORE), at + LINES_AFTER + 1)
       .filter((near) => !picked.has(near));
     left -= passage.reduce((sum, near) => sum + Buffer.byteLength(shortened(lines[near])) + 1, 0);
@@ -66,30 +67,30 @@ const shortened = (line = "") => (line.length > LONGEST_LINE ? `${line.slice(0, 
 export class AbridgedText {
   private head = "";
   /** From what has been given up between the head and the tail. */
-  private troubles = "";
+  private errors = "";
   private tail = "";
 
   push(text: string): void {
     if (this.head.length <= LIMITS.output) this.head += text;
     else this.tail += text;
-    if (this.tail.length <= KEPT_WHOLE) return;
-    this.keepTroubles(this.tail.slice(0, -LIMITS.output));
+    if (this.tail.length <= MAX_KEPT_WHOLE) return;
+    this.keepErrorPassages(this.tail.slice(0, -LIMITS.output));
     this.tail = this.tail.slice(-LIMITS.output);
   }
 
   toString(): string {
-    return abridge(this.head + this.troubles + this.tail, LIMITS.output);
+    return abridge(this.head + this.errors + this.tail, LIMITS.output);
   }
 
-  private keepTroubles(text: string): void {
-    this.troubles ||= "\n";
+  private keepErrorPassages(text: string): void {
+    this.errors ||= "\n";
     let keptTo = 0;
-    for (const { index } of this.troubles.length < LIMITS.output ? text.matchAll(TROUBLE) : []) {
-      if (this.troubles.length >= LIMITS.output) break;
+    for (const { index } of this.errors.length < LIMITS.output ? text.matchAll(ERROR_WORDS) : []) {
+      if (this.errors.length >= LIMITS.output) break;
       if (index < keptTo) continue;
       const from = Math.max(keptTo, index - LONGEST_LINE);
       keptTo = index + 2 * LONGEST_LINE;
-      this.troubles += `${text.slice(from, keptTo)}\n`;
+      this.errors += `${text.slice(from, keptTo)}\n`;
     }
   }
 }

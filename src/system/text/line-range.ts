@@ -6,11 +6,11 @@ import { plainText } from "./plain-text.js";
 import { decodeText, detectEncoding, type Encoding, readLines } from "./text-file.js";
 
 // Leaves room for a note within the output cap.
-const ROOM = LIMITS.output - 256;
+const MAX_BYTES = LIMITS.output - 256;
 const LONGEST_LINE = 1 << 26;
 const CUT = `cut at ${formatLimit(LIMITS.output)}`;
 
-type Hide = (text: string) => string;
+type Redact = (text: string) => string;
 
 interface Range {
   lines: string[];
@@ -24,7 +24,13 @@ export const realPath = (path: string): Promise<string> =>
   );
 
 /** Lines `start` to `end` of a text file, within the output cap. Negative numbers count from its end. */
-export async function readRange(path: string, start: number, end: number | undefined, signal: AbortSignal, hide: Hide) {
+export async function readRange(
+  path: string,
+  start: number,
+  end: number | undefined,
+  signal: AbortSignal,
+  redact: Redact,
+) {
   const stats = await stat(path);
   // Opening a pipe or a device can block for good.
   if (!stats.isFile()) throw new Error(stats.isDirectory() ? "it is a directory" : "it is not a regular file");
@@ -37,8 +43,8 @@ export async function readRange(path: string, start: number, end: number | undef
   try {
     const head = await readAt(file, 0, 1024);
     if (decodeText(head).includes("\0")) throw new Error("it is a binary file");
-    if (start < 0) return await readTail(file, stats.size, detectEncoding(head), start, last, hide);
-    return await readFrom(file, start, last, signal, hide);
+    if (start < 0) return await readTail(file, stats.size, detectEncoding(head), start, last, redact);
+    return await readFrom(file, start, last, signal, redact);
   } finally {
     await file.close();
   }
@@ -54,17 +60,17 @@ async function readFrom(
   start: number,
   last: number,
   signal: AbortSignal,
-  hide: Hide,
+  redact: Redact,
 ): Promise<Range> {
   const lines: string[] = [];
   let number = 0;
-  let room = ROOM;
+  let room = MAX_BYTES;
   for await (const raw of readLines(file.createReadStream({ start: 0, signal }), LONGEST_LINE)) {
     number++;
     if (number < start) continue;
-    const line = hide(plainText(raw));
+    const line = redact(plainText(raw));
     room -= Buffer.byteLength(line) + 1;
-    if (room < 0 && lines.length === 0) return { lines: [clip(line, ROOM)], note: `line ${number} was ${CUT}` };
+    if (room < 0 && lines.length === 0) return { lines: [clip(line, MAX_BYTES)], note: `line ${number} was ${CUT}` };
     if (room < 0) return { lines, note: `${CUT}; go on from line ${number}, or read the tail with a negative start` };
     lines.push(line);
     if (number === last) break;
@@ -72,25 +78,32 @@ async function readFrom(
   return { lines, note: lines.length === 0 ? `the file has ${number} line(s)` : undefined };
 }
 
-async function readTail(file: FileHandle, size: number, encoding: Encoding, start: number, last: number, hide: Hide) {
+async function readTail(
+  file: FileHandle,
+  size: number,
+  encoding: Encoding,
+  start: number,
+  last: number,
+  redact: Redact,
+) {
   // Four times the cap holds as many lines as can be returned, even in UTF-16 with CRLF.
   const from = Math.max(0, size - (size % 2) - 4 * LIMITS.output);
   let bytes = await readAt(file, from, size - from);
   if (from > 0 && encoding === "utf-8") bytes = bytes.subarray(bytes.findIndex((byte) => byte >> 6 !== 0b10));
-  const all = hide(plainText(decodeText(bytes, encoding))).split("\n");
+  const all = redact(plainText(decodeText(bytes, encoding))).split("\n");
   // The cut may have gone through a key, whose end could not be recognised.
   if (from > 0) all[0] = all[0]?.slice(1024) ?? "";
   if (all.at(-1) === "") all.pop();
   const wanted = all.slice(start, last === Infinity ? undefined : last + 1);
 
   let count = 0;
-  let room = ROOM;
+  let room = MAX_BYTES;
   for (const line of wanted.toReversed()) {
     room -= Buffer.byteLength(line) + 1;
     if (room < 0) break;
     count++;
   }
-  const lines = count > 0 ? wanted.slice(-count) : wanted.slice(-1).map((line) => clip(line, ROOM));
+  const lines = count > 0 ? wanted.slice(-count) : wanted.slice(-1).map((line) => clip(line, MAX_BYTES));
   const wasCut = room < 0 || (from > 0 && -start >= all.length);
   return { lines, note: wasCut ? `${CUT}: earlier lines are left out` : undefined };
 }

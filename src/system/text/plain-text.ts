@@ -9,60 +9,60 @@ const TO_FIRST_COLUMN = /\x1b\[[01]?G/g;
 const LONGEST_SEQUENCE = 1 << 16;
 
 /** Drops escape sequences and control characters, and makes every line end in LF. */
-export const plainText = (text: string): string => everyDrawing(text.replace(SEQUENCES, "")).replace(CONTROLS, "");
+export const plainText = (text: string): string => keepEveryRedraw(text.replace(SEQUENCES, "")).replace(CONTROLS, "");
 
 // A program redraws a line, such as a progress bar, after a CR. Whoever takes its output chooses one of these two.
 
-export const everyDrawing = (text: string): string => text.replace(/\r+\n?/g, "\n");
+export const keepEveryRedraw = (text: string): string => text.replace(/\r+\n?/g, "\n");
 
-export function lastDrawings(text: string): string {
+export function keepLastRedraw(text: string): string {
   if (!text.includes("\r")) return text;
   return text.replace(/[^\n]+/g, (line) => line.split("\r").findLast(Boolean) ?? "");
 }
 
 /** Takes text in chunks, and may hold some of it back until `flush`. */
-export interface Filter {
+export interface ChunkFilter {
   push(chunk: string): string;
   flush(): string;
 }
 
 /** Makes a program's output plain, but for its CRs. No chunk that it gives splits an escape sequence or a CRLF. */
-export class OutputStream implements Filter {
+export class OutputCleaner implements ChunkFilter {
   private unfinished = "";
-  private heldReturn = "";
+  private pendingReturn = "";
 
   push(chunk: string): string {
     const text = this.unfinished + chunk;
     const cut = UNFINISHED.exec(text)?.index ?? text.length;
     this.unfinished = text.slice(cut, cut + LONGEST_SEQUENCE);
     const drawn = text.slice(0, cut).replace(TO_FIRST_COLUMN, "\r");
-    const plain = this.heldReturn + drawn.replace(SEQUENCES, "").replace(CONTROLS, "");
+    const plain = this.pendingReturn + drawn.replace(SEQUENCES, "").replace(CONTROLS, "");
     let end = plain.length;
     while (plain[end - 1] === "\r") end--;
-    this.heldReturn = end < plain.length ? "\r" : "";
+    this.pendingReturn = end < plain.length ? "\r" : "";
     return plain.slice(0, end);
   }
 
   flush(): string {
-    const held = this.heldReturn;
-    this.heldReturn = "";
+    const held = this.pendingReturn;
+    this.pendingReturn = "";
     return held;
   }
 }
 
 /** `plainText` for text that arrives in chunks. */
-export class PlainTextStream extends OutputStream {
+export class PlainTextCleaner extends OutputCleaner {
   override push(chunk: string): string {
-    return everyDrawing(super.push(chunk));
+    return keepEveryRedraw(super.push(chunk));
   }
 
   override flush(): string {
-    return everyDrawing(super.flush());
+    return keepEveryRedraw(super.flush());
   }
 }
 
 /** Spells out every character that could hide or reorder part of a line. */
-export const visible = (text: string): string =>
+export const escapeInvisible = (text: string): string =>
   text.replace(/(?! )[\p{Cc}\p{Cf}\p{Z}]/gu, (char) => {
     const named = { "\n": "\\n", "\r": "\\r", "\t": "\\t" }[char];
     const code = (char.codePointAt(0) ?? 0).toString(16);

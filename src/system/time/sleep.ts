@@ -5,16 +5,16 @@ export class Stopwatch {
   private monotonic = performance.now();
   private wall = Date.now();
   private total = 0;
-  private napCount = 0;
+  private suspensionCount = 0;
 
   /** How often the machine has slept. */
-  get naps(): number {
+  get suspensions(): number {
     this.elapsed();
-    return this.napCount;
+    return this.suspensionCount;
   }
 
   /** The time on the wall clock at which it stood at zero. */
-  get origin(): number {
+  get wallTimeAtZero(): number {
     return Date.now() - this.elapsed();
   }
 
@@ -30,7 +30,7 @@ export class Stopwatch {
     // The wall clock is coarse: trusting it for small differences would add up to drift.
     const hasSlept = passed - ticked > SLICE_MS;
     this.total += hasSlept ? passed : ticked;
-    if (hasSlept) this.napCount++;
+    if (hasSlept) this.suspensionCount++;
     this.monotonic = monotonic;
     this.wall = wall;
     return this.total;

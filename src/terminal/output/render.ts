@@ -1,7 +1,7 @@
 import type { SessionEvent } from "../../events/events.js";
 import type { Wording } from "../../messages/en.js";
 import { messageOf } from "../../system/failure.js";
-import { oneLine, plainText, visible } from "../../system/text/plain-text.js";
+import { escapeInvisible, oneLine, plainText } from "../../system/text/plain-text.js";
 import { unwrapped } from "./markdown.js";
 import { newMarkdown, Prose } from "./prose.js";
 import type { Screen, Stream, Style } from "./screen.js";
@@ -65,7 +65,7 @@ export class Renderer {
         this.endStream();
         break;
       case "tool_end": {
-        const call = [event.name, visible(event.subject.slice(0, 2000))].join(" ").trim();
+        const call = [event.name, escapeInvisible(event.subject.slice(0, 2000))].join(" ").trim();
         this.plainLine(`● ${call} → ${oneLine(event.text, 200)}`, "stderr", event.status === "done" ? "dim" : "yellow");
         break;
       }

@@ -4,7 +4,7 @@ import { leadingInterval } from "../../loop/parse/interval.js";
 import { BACKGROUND_INTERVAL_MS } from "../../loop/parse/line.js";
 import { takeOption } from "../../loop/parse/options.js";
 import { loopSpec } from "../../loop/parse/spec.js";
-import { concerning, usageError } from "../../system/failure.js";
+import { tagErrors, usageError } from "../../system/failure.js";
 import { commandOf, quote } from "../../system/text/words.js";
 
 // The form's fields, and the /loop line that they make.
@@ -44,7 +44,7 @@ export const fieldsAbout = (part = ""): Field[] => FIELDS[part] ?? [];
 export function argsOf(values: Values): string {
   const body = values.body.trim();
   const spec = loopSpec({
-    ...concerning("interval", () => readInterval(values.interval.trim())),
+    ...tagErrors("interval", () => readInterval(values.interval.trim())),
     body,
     isCommand: commandOf(body) !== undefined,
     background: true,

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { refuseMisread } from "../../../src/system/process/misread.ts";
+import { refuseBashOnlySyntax } from "../../../src/system/process/bash-only.ts";
 import { findProgram } from "../../../src/system/process/shell.ts";
 import { chat } from "../../support/session.ts";
 
@@ -120,7 +120,7 @@ test.runIf(isDash).each(BASH_ONLY)("without bash, %j is refused, as dash would m
 });
 
 test.each(BASH_ONLY)("%j is not refused for a /bin/sh that reads it rightly", (line) => {
-  expect(() => refuseMisread(line, BASH, { expandsBraces: true })).not.toThrow();
+  expect(() => refuseBashOnlySyntax(line, BASH, { expandsBraces: true })).not.toThrow();
 });
 
 test.each([

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ThinkSplitter } from "../../../src/chat/endpoint/reply/think.ts";
 import { ClippedText, clip } from "../../../src/system/text/clip.ts";
-import { PlainTextStream, plainText, visible } from "../../../src/system/text/plain-text.ts";
+import { escapeInvisible, PlainTextCleaner, plainText } from "../../../src/system/text/plain-text.ts";
 import { SecretFilter } from "../../../src/system/text/secret.ts";
 import { decodeText, readLines } from "../../../src/system/text/text-file.ts";
 import { cuts, split } from "../../support/chunks.ts";
@@ -14,7 +14,7 @@ test("escape sequences are dropped whole, wherever the chunks split them", () =>
   expect(plainText(text)).toBe("abcdef\ng\n\th");
   fc.assert(
     fc.property(cuts, (sizes) => {
-      const stream = new PlainTextStream();
+      const stream = new PlainTextCleaner();
       expect(
         split(text, sizes)
           .map((piece) => stream.push(piece))
@@ -27,7 +27,7 @@ test("escape sequences are dropped whole, wherever the chunks split them", () =>
 test("no control character survives", () => {
   fc.assert(
     fc.property(fc.array(fc.string({ unit: fc.constantFrom(..."\x1b[]P\\0;m\x07\x9b\x9d\r\n\0a") })), (pieces) => {
-      const stream = new PlainTextStream();
+      const stream = new PlainTextCleaner();
       expect(pieces.map((piece) => stream.push(piece)).join("")).not.toMatch(/[\0-\x08\x0b-\x1f\x7f-\x9f]/);
     }),
   );
@@ -38,7 +38,7 @@ test("an unfinished title hides only the rest of its line", () => {
 });
 
 test("hidden characters are spelled out for an approval", () => {
-  expect(visible("ls\r\x1b[2K\u202e\n x")).toBe("ls\\r\\x1b[2K\\u{202e}\\n x");
+  expect(escapeInvisible("ls\r\x1b[2K\u202e\n x")).toBe("ls\\r\\x1b[2K\\u{202e}\\n x");
 });
 
 test("clipping keeps the head and the tail, within the limit, on character boundaries", () => {
@@ -113,5 +113,5 @@ test("a byte-order mark hides no line from ^, in a first file or a later one", a
 test.each(["\x90", "\x98", "\x9b", "\x9d", "\x9e", "\x9f"])("a stray %j costs one character", (stray) => {
   const text = `â${stray} FATAL â${stray}FATAL`;
   expect(plainText(text)).toBe("â FATAL âFATAL");
-  expect(new PlainTextStream().push(text)).toBe("â FATAL âFATAL");
+  expect(new PlainTextCleaner().push(text)).toBe("â FATAL âFATAL");
 });

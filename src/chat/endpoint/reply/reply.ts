@@ -1,5 +1,5 @@
 import { asAmount, asArray, asObject, asText, isObject, type Json } from "../../../system/json.js";
-import { type Filter, PlainTextStream } from "../../../system/text/plain-text.js";
+import { type ChunkFilter, PlainTextCleaner } from "../../../system/text/plain-text.js";
 import type { Secrets } from "../../../system/text/secret.js";
 import type { Echo, ToolCall } from "../../message.js";
 import { BadResponse, MalformedCall } from "../faults/faults.js";
@@ -40,12 +40,12 @@ export class ReplyBuilder {
   private readonly details: Json[] = [];
   private readonly calls = new CallCollector();
   private readonly think = new ThinkSplitter((type, text) => this.show(type, text));
-  private readonly cleaners: Record<TextEvent["type"], Filter>;
+  private readonly cleaners: Record<TextEvent["type"], ChunkFilter>;
 
   constructor(secrets: Secrets) {
     this.cleaners = {
-      reply: secrets.cleaner(new PlainTextStream()),
-      reasoning: secrets.cleaner(new PlainTextStream()),
+      reply: secrets.createFilter(new PlainTextCleaner()),
+      reasoning: secrets.createFilter(new PlainTextCleaner()),
     };
   }
 

@@ -1,4 +1,4 @@
-import { readAt } from "../../../system/text/read-at.js";
+import { matchAt } from "../../../system/text/match-at.js";
 import { type Value as NoiseValue, parseLine, shapeOf, valueAt } from "../noise/values.js";
 
 // Cuts a line into its values, which are all that has a digit or looks random, and the text around them.
@@ -90,11 +90,11 @@ export function cutLike(known: Line, text: string): Line | undefined {
 
 function valueLike(before: Value, text: string, at: number): Value | undefined {
   if (before.kind !== "plain") return valueAt(text, at);
-  const number = readAt(BARE_NUMBER_HERE, text, at);
+  const number = matchAt(BARE_NUMBER_HERE, text, at);
   if (number) return { kind: "plain", at, text: number };
   if (valueAt(text, at)) return undefined;
-  const run = readAt(RUN_HERE, text, at);
-  const found = couldFollowNonce(before.text, run) ? run : readAt(PLAIN_HERE, text, at);
+  const run = matchAt(RUN_HERE, text, at);
+  const found = couldFollowNonce(before.text, run) ? run : matchAt(PLAIN_HERE, text, at);
   return found ? { kind: "plain", at, text: found } : undefined;
 }
 

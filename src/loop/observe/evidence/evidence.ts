@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Env } from "../../../system/folders.js";
-import { findProgram, isMissingStatus, isProgram, type ShellReport } from "../../../system/process/shell.js";
+import { findProgram, isCannotRunStatus, isProgram, type ShellReport } from "../../../system/process/shell.js";
 import { type Call, callsIn, pipelinesOf } from "./calls.js";
 import { complainsOf, namesIn } from "./complaints.js";
 import { BY_A_SHELL, BY_A_SHELL_OR_WRAPPER, isOptional, isRefusalOf, isSilenceAnAnswer, tokensOf } from "./missing.js";
@@ -56,7 +56,7 @@ export class Evidence {
 
   /** It is installed, but could not start, or could not start something of its own. */
   get lackingStage(): Stage | undefined {
-    return this.lastPipe.find(({ status }) => isMissingStatus(status));
+    return this.lastPipe.find(({ status }) => isCannotRunStatus(status));
   }
 
   /** False if it ran and then lacked something. */
@@ -68,7 +68,7 @@ export class Evidence {
     };
     if (this.isMalformed || missing.some(seemsToAnswer)) return true;
     const saidNothingElse = !output.trim().includes("\n");
-    return isMissingStatus(exitCode) && (missing.length > 0 || saidNothingElse);
+    return isCannotRunStatus(exitCode) && (missing.length > 0 || saidNothingElse);
   }
 
   failedStages(): Stage[] {
@@ -94,7 +94,7 @@ export class Evidence {
     const words = new Set(this.calls.flatMap((call) => call.words));
     const namesAWord = (said: string) => tokensOf(said.replace(BY_A_SHELL, "")).some((token) => words.has(token));
     const aboutLine = lines.find((said) => BY_A_SHELL.test(said) && namesAWord(said));
-    return aboutLine ?? (isMissingStatus(exitCode) ? lines.at(-1) : undefined);
+    return aboutLine ?? (isCannotRunStatus(exitCode) ? lines.at(-1) : undefined);
   }
 
   private failedCalls(exitCode: number | undefined): Call[] {
@@ -119,7 +119,7 @@ export class Evidence {
     this.lastPipe = stages.map((call, at) => ({ call, status: statuses[at] ?? 0 }));
     for (const { call, status } of this.lastPipe) {
       const isNamed = !call.program.includes("$");
-      if (isMissingStatus(status) && isNamed && !this.isInstalled(call.program)) this.noteMissing(call.program);
+      if (isCannotRunStatus(status) && isNamed && !this.isInstalled(call.program)) this.noteMissing(call.program);
     }
   }
 

@@ -1,5 +1,5 @@
 import { type Context, notify } from "../../../chat/context.js";
-import { isMissingStatus } from "../../../system/process/shell.js";
+import { isCannotRunStatus } from "../../../system/process/shell.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import { quote } from "../../../system/text/words.js";
 import type { LoopContext } from "../../context.js";
@@ -52,7 +52,7 @@ export class Remarks {
   /** Its output is on screen, so only what bears on a condition is said. */
   onLooped(ctx: Context, run: Snapshot): void {
     const { until, untilOk, failOn } = this.tests;
-    this.knownComplaint = untilOk && isMissingStatus(run.exitCode) && run.couldNotRun ? run.excerpt : undefined;
+    this.knownComplaint = untilOk && isCannotRunStatus(run.exitCode) && run.couldNotRun ? run.excerpt : undefined;
     if (until || untilOk || failOn) this.warn(ctx, "", this.onMissing(run.evidence) ?? this.onPipe(run));
   }
 

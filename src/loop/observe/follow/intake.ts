@@ -83,14 +83,14 @@ export class Intake {
   remember(): NonNullable<Observed["followed"]> {
     const { text, lost } = this.backlog.oldestOf(LIMITS.line);
     const open = this.entries.open.map((line) => `${line}\n`).join("");
-    const kinds = this.terms.ignoreNoise ? this.kinds.remember(this.clock.origin) : [];
+    const kinds = this.terms.ignoreNoise ? this.kinds.remember(this.clock.wallTimeAtZero) : [];
     return { waiting: text + startOf(open, LIMITS.output), dropped: lost, kinds };
   }
 
   recall({ waiting, dropped, kinds }: NonNullable<Observed["followed"]>): void {
     if (waiting) this.backlog.add(waiting, RANKS.news);
     this.backlog.dropped += dropped;
-    this.kinds.recall(kinds, this.clock.origin);
+    this.kinds.recall(kinds, this.clock.wallTimeAtZero);
   }
 
   private take({ lines: fresh, whole, isUnfinished, ended }: Lines): void {

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../../system/limits.js";
-import { lastDrawings } from "../../../system/text/plain-text.js";
+import { keepLastRedraw } from "../../../system/text/plain-text.js";
 
 export interface Lines {
   lines: string[];
@@ -33,24 +33,24 @@ export class LineCutter {
     const { taken } = this;
     this.partial = chunk.slice(end + 1);
     this.taken = "";
-    const lines = lastDrawings(text).split("\n");
+    const lines = keepLastRedraw(text).split("\n");
     this.ended += lines.length;
     if (!taken) return { lines, whole: lines };
-    const whole = lastDrawings(taken + text).split("\n");
+    const whole = keepLastRedraw(taken + text).split("\n");
     return lines[0] ? { lines, whole } : { lines: lines.slice(1), whole: whole.slice(1), ended: whole[0] };
   }
 
   /** Ends the last line, if that is still open. */
   end(): Lines {
-    return lastDrawings(this.taken + this.partial) ? this.push("\n") : NONE;
+    return keepLastRedraw(this.taken + this.partial) ? this.push("\n") : NONE;
   }
 
   /** Takes a line that has no end yet. */
   flush(): Lines {
-    const line = lastDrawings(this.partial);
+    const line = keepLastRedraw(this.partial);
     if (!line) return NONE;
     this.taken = this.taken.slice(-LIMITS.output) + this.partial;
     this.partial = "";
-    return { lines: [line], whole: [lastDrawings(this.taken)], isUnfinished: true };
+    return { lines: [line], whole: [keepLastRedraw(this.taken)], isUnfinished: true };
   }
 }

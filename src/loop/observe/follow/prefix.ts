@@ -1,4 +1,4 @@
-import { readAt } from "../../../system/text/read-at.js";
+import { matchAt } from "../../../system/text/match-at.js";
 
 // `docker logs -t`, `journalctl` and their like put the same words, but for the digits, before every line.
 
@@ -11,14 +11,14 @@ export function withoutPrefix(line: string, first: string): string {
   let at = 0;
   let firstAt = 0;
   for (let words = 0; words < MOST_WORDS; words++) {
-    const word = readAt(WORD, line, at);
-    const firstWord = readAt(WORD, first, firstAt);
+    const word = matchAt(WORD, line, at);
+    const firstWord = matchAt(WORD, first, firstAt);
     if (!word || !areAlike(word, firstWord)) break;
     at += word.length;
     firstAt += firstWord.length;
 
-    const gap = readAt(BLANKS, line, at).length;
-    const firstGap = readAt(BLANKS, first, firstAt).length;
+    const gap = matchAt(BLANKS, line, at).length;
+    const firstGap = matchAt(BLANKS, first, firstAt).length;
     // Two lines that are alike to the end of the first are two of a kind.
     if (firstAt + firstGap === first.length) return line;
     const isIndented = gap > firstGap && !isPadded(line, at + gap, first, firstAt + firstGap);
@@ -47,7 +47,7 @@ function areAlike(one: string, other: string): boolean {
 
 /** A level or a number that ends in the same column as the word above it, as ` INFO` does under `ERROR`. */
 function isPadded(line: string, at: number, first: string, firstAt: number): boolean {
-  const word = readAt(WORD, line, at);
-  const isAligned = at + word.length === firstAt + readAt(WORD, first, firstAt).length;
+  const word = matchAt(WORD, line, at);
+  const isAligned = at + word.length === firstAt + matchAt(WORD, first, firstAt).length;
   return isAligned && /^(?:\d|[A-Z]+\b)/.test(word);
 }

@@ -20,7 +20,7 @@ const FEATURES = [
 const BRACES = { syntax: /(?<!\$)\{[^\s{},]*(,|\.\.)[^\s{}]*\}/, probe: "set -- {no,ok}; echo $2" };
 
 /** Throws if `shell` would read part of the line differently from bash, and give a result all the same. */
-export function refuseMisread(line: string, shell: string, { expandsBraces }: { expandsBraces: boolean }): void {
+export function refuseBashOnlySyntax(line: string, shell: string, { expandsBraces }: { expandsBraces: boolean }): void {
   const unquoted = syntaxOf(line);
   for (const { syntax, probe } of expandsBraces ? [...FEATURES, BRACES] : FEATURES) {
     const used = syntax.exec(unquoted)?.[0];

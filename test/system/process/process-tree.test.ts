@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, test } from "vitest";
-import { Family, listFromPs } from "../../../src/system/process/family.ts";
+import { listFromPs, ProcessTree } from "../../../src/system/process/process-tree.ts";
 import { chat, isAlive } from "../../support/session.ts";
 
 const IN_A_NEW_GROUP = "timeout 300 sh -c 'trap \"\" TERM; echo $$; sleep 300'";
@@ -32,6 +32,6 @@ test("a job in a group of its own ends with its iteration, or else with the sess
 test("without /proc, descendants are found through ps", async () => {
   const child = spawn("sh", ["-c", `${IN_A_NEW_GROUP}; true`], { detached: true });
   const [pid] = await once(child.stdout, "data");
-  new Family(child.pid, listFromPs).signal("SIGKILL");
+  new ProcessTree(child.pid, listFromPs).signal("SIGKILL");
   await expect.poll(() => isAlive(`${pid}`)).toBe(false);
 });

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { hasProc, readProc, statOf } from "./proc.js";
 
 /** Process ids are handed out in rising order, and do not come round again this soon. */
-const YOUNG_MS = 5000;
+const PID_REUSE_MS = 5000;
 
 interface Process {
   pid: number;
@@ -12,9 +12,9 @@ interface Process {
 }
 
 /** A child that leads a session of its own, and all that descends from it, such as what `timeout` puts in a new group. */
-export class Family {
+export class ProcessTree {
   private readonly groups: Set<number>;
-  private readonly bornAt = performance.now();
+  private readonly startedAt = performance.now();
 
   constructor(
     private readonly leader: number,
@@ -24,8 +24,8 @@ export class Family {
   }
 
   /** True if anything was there to get it. Without `isSearched`, it goes only to the groups already known. */
-  signal(signal: NodeJS.Signals | 0, isSearched = true): boolean {
-    if (isSearched) this.search();
+  signal(signal: NodeJS.Signals | 0, findsNewGroups = true): boolean {
+    if (findsNewGroups) this.search();
     for (const group of this.groups) {
       try {
         process.kill(-group, signal);
@@ -38,14 +38,14 @@ export class Family {
   }
 
   private search(): void {
-    const isYoung = performance.now() - this.bornAt < YOUNG_MS;
-    const processes = this.list(isYoung ? this.leader : 0);
+    const isBeforePidReuse = performance.now() - this.startedAt < PID_REUSE_MS;
+    const processes = this.list(isBeforePidReuse ? this.leader : 0);
     const found = new Set<number>();
     for (let size = -1; size < found.size; ) {
       size = found.size;
       for (const { pid, parent, group, session } of processes) {
-        const isKin = session === this.leader || this.groups.has(group) || found.has(parent);
-        if (!isKin) continue;
+        const isDescendant = session === this.leader || this.groups.has(group) || found.has(parent);
+        if (!isDescendant) continue;
         found.add(pid);
         if (group > 1) this.groups.add(group);
       }

@@ -1,5 +1,5 @@
 /** Wakes sleepers, any number of times: `signal` aborts at the next ring. */
-export class Bell {
+export class Wakeup {
   private controller?: AbortController;
 
   get signal(): AbortSignal {
@@ -7,7 +7,7 @@ export class Bell {
     return this.controller.signal;
   }
 
-  ring(): void {
+  wake(): void {
     const { controller } = this;
     this.controller = undefined;
     controller?.abort("rung");
