@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { pathToFileURL } from "node:url";
-import { notify } from "./chat/context.js";
+import { showNotice } from "./chat/context.js";
 import { markAsData } from "./chat/message.js";
 import { keepChat, latestChat } from "./cli/chats.js";
 import { type Invocation, keysAmong, readInvocation } from "./cli/invocation.js";
@@ -115,11 +115,11 @@ async function openOnScreen(program: Program, { options, json }: Invocation, has
   const wording = await loadWording(languageOf(options.lang ?? locale ?? "") ?? "en");
   const opened = openSession(options, {
     wording,
-    confide: (text) => screen.line(text, isReadByPerson ? "stdout" : "stderr"),
+    showSecret: (text) => screen.line(text, isReadByPerson ? "stdout" : "stderr"),
     exiting: program.exiting.signal,
     finishDeliveries: () => program.notifyCommand?.finish(),
     drained: () => screen.drained(),
-    asSeen: screen.isRich && !json ? keepLastRedraw : undefined,
+    asDisplayed: screen.isRich && !json ? keepLastRedraw : undefined,
     ask: hasKeyboard ? async (...question) => program.prompt?.ask(...question) : undefined,
   });
   if (json) opened.bus.subscribe(jsonOutput(screen));
@@ -180,19 +180,19 @@ async function takeLine({ ctx }: OpenSession, words: string[]): Promise<Line> {
   const isPrompt =
     name === undefined || ctx.commands.all().some((known) => known.name === name && known.looped === "model");
   if (name === "loop" && isPipe())
-    notify(ctx, "info", "hint: /loop reads no piped input; to send output, use --watch COMMAND");
+    showNotice(ctx, "info", "hint: /loop reads no piped input; to send output, use --watch COMMAND");
   if (!isPrompt || process.stdin.isTTY) return { text: line };
 
-  const text = await pipedInput((hint) => notify(ctx, "info", hint));
+  const text = await pipedInput((hint) => showNotice(ctx, "info", hint));
   if (text.trim()) return { text: line, pipedInput: markAsData({ source: "piped input", text }) };
-  if (isRedirected()) notify(ctx, "warning", "the piped input is empty, so the prompt goes without it");
+  if (isRedirected()) showNotice(ctx, "warning", "the piped input is empty, so the prompt goes without it");
   return { text: line };
 }
 
 async function closeSession({ session, ctx }: OpenSession): Promise<void> {
   const count = ctx.loops.live().filter((loop) => isInBackground(loop) || !loop.isActive).length;
   await session.dispose();
-  if (count > 0) notify(ctx, "info", ctx.session.wording.stoppedLoops(count));
+  if (count > 0) showNotice(ctx, "info", ctx.session.wording.stoppedLoops(count));
 }
 
 /** Loads the SDK and Node's fetch while the user types the first line. It sends nothing. */

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { ChatContext, Session } from "./api.js";
 import { EventBus } from "./chat/bus.js";
-import { type Ask, type Context, notify } from "./chat/context.js";
+import { type Ask, type Context, showNotice } from "./chat/context.js";
 import type { SessionOptions } from "./chat/options.js";
 import { resolveSettings } from "./chat/settings.js";
 import { type SessionHost, SessionState } from "./chat/state.js";
@@ -24,7 +24,7 @@ import { Scope } from "./system/time/scope.js";
 import { PanelHandle } from "./web/handle.js";
 
 /** What only the program can provide. */
-export interface Host extends Pick<SessionHost, "exiting" | "drained" | "asSeen" | "confide" | "localServers"> {
+export interface Host extends Pick<SessionHost, "exiting" | "drained" | "asDisplayed" | "showSecret" | "localServers"> {
   ask?: Ask;
   /** In place of loading that of `lang`. */
   wording?: Wording;
@@ -68,7 +68,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   const closer = new AbortController();
   const finisher = new AbortController();
   setMaxListeners(0, closer.signal, finisher.signal);
-  const warn = (text: string) => notify(ctx, "warning", text);
+  const warn = (text: string) => showNotice(ctx, "warning", text);
   const bus: EventBus = new EventBus((text) => state.redact(text));
   const signals = { closed: closer.signal, finished: finisher.signal };
   const state = new SessionState(resolveSettings(options), { ...host, ...signals, warn, events: bus });
@@ -129,7 +129,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     finisher.abort("finished");
   };
   let closing: Promise<void> | undefined;
-  const publicInfo = (loop: Loop) => bus.hideKey(infoOf(loop));
+  const publicInfo = (loop: Loop) => bus.redactDeep(infoOf(loop));
 
   const session: Session = {
     run: (text, { signal } = {}) => run({ text, signal }),
@@ -154,9 +154,9 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
         loops.runNow(id);
         if (id === undefined) return;
         const whyNot = whyNoExtraTick(loops.find(id));
-        if (whyNot) notify(ctx, "info", state.wording.noExtraTick[whyNot](id));
+        if (whyNot) showNotice(ctx, "info", state.wording.noExtraTick[whyNot](id));
       },
-      history: (id) => bus.hideKey([...loops.find(id).history.rows]),
+      history: (id) => bus.redactDeep([...loops.find(id).history.rows]),
     },
     launchers: {
       register(launcher) {
@@ -178,7 +178,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
         }),
       fill: (slot, fill) => panel.fills.add(slot, fill),
     },
-    notice: (text) => notify(ctx, "info", text),
+    notice: (text) => showNotice(ctx, "info", text),
     dispose() {
       closing ??= close();
       return closing;

@@ -4,7 +4,7 @@ import { keepEveryRedraw } from "../system/text/plain-text.js";
 import { waitAtMost } from "../system/time/scope.js";
 
 const REJECTED = "an event listener failed";
-const LONGEST_GOODBYE_MS = 5000;
+const MAX_SHUTDOWN_MS = 5000;
 /** A delivery that an outbox waits for would be repeated at the next start if it were cut off, so it gets longer. */
 const LONGEST_DELIVERY_MS = 20_000;
 
@@ -51,7 +51,7 @@ export class EventBus {
   readonly emit = (body: EventBody & EventSource): void => {
     const { queue } = this;
     const isDelivering = queue.length > 0;
-    queue.push(this.hideKey({ ...body, time: new Date().toISOString() }));
+    queue.push(this.redactDeep({ ...body, time: new Date().toISOString() }));
     if (isDelivering) return;
     for (const event of queue) this.deliver(event);
     queue.length = 0;
@@ -85,9 +85,9 @@ export class EventBus {
   }
 
   /** Runs `lastWords`, then gives async listeners a few seconds. A listener that calls this does not wait for itself. */
-  async drainAfter(lastWords: () => Promise<void>): Promise<void> {
+  async drainAfter(shutDown: () => Promise<void>): Promise<void> {
     const caller = this.current;
-    await lastWords();
+    await shutDown();
     const unfinished = () => [...this.inFlight].filter(([, { listener }]) => listener !== caller);
     if (unfinished().length === 0) return;
     const drain = async () => {
@@ -95,7 +95,7 @@ export class EventBus {
       while (unfinished().length > 0) await Promise.all(unfinished().map(([work]) => work));
     };
     const isDelivering = unfinished().some(([, { isRouted }]) => isRouted);
-    await waitAtMost(isDelivering ? LONGEST_DELIVERY_MS : LONGEST_GOODBYE_MS, drain());
+    await waitAtMost(isDelivering ? LONGEST_DELIVERY_MS : MAX_SHUTDOWN_MS, drain());
   }
 
   private track(result: Promise<unknown>, listener: Listener, event: SessionEvent): Promise<boolean> {
@@ -130,10 +130,10 @@ export class EventBus {
   }
 
   /** A deep copy, without the key. */
-  hideKey<T>(value: T): T {
+  redactDeep<T>(value: T): T {
     if (typeof value === "string") return this.redact(value) as T;
-    if (Array.isArray(value)) return value.map((item) => this.hideKey(item)) as T;
+    if (Array.isArray(value)) return value.map((item) => this.redactDeep(item)) as T;
     if (typeof value !== "object" || value === null) return value;
-    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.hideKey(inner)])) as T;
+    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.redactDeep(inner)])) as T;
   }
 }

@@ -4,10 +4,10 @@ import type { Json } from "../system/json.js";
 import type { Conversation } from "./conversation.js";
 import type { ModelChoice } from "./endpoint/endpoint.js";
 import type { Model } from "./endpoint/model.js";
-import type { Data } from "./message.js";
+import type { DataBlock } from "./message.js";
 import type { SessionState } from "./state.js";
 import type { ToolResult, ToolShape } from "./tools/tool.js";
-import type { Entry } from "./transcript/format.js";
+import type { TranscriptEntry } from "./transcript/format.js";
 
 /** What a turn or a command runs in. */
 export interface Context {
@@ -16,7 +16,7 @@ export interface Context {
   signal: AbortSignal;
   emit(event: EventBody & EventSource): void;
   /** Writes to the transcript, if one is being kept. */
-  record(entry: Entry): void;
+  record(entry: TranscriptEntry): void;
   tools: Tool[];
   /** Undefined where nobody can be asked. */
   ask: Ask | undefined;
@@ -30,7 +30,7 @@ export interface Context {
 /** What a loop, or a pipe, adds to one turn. */
 export interface TurnOptions {
   /** Goes before the prompt, and is cut to fit. */
-  data?: Data[];
+  data?: DataBlock[];
   /** Goes before the prompt, whole. */
   pipedInput?: string;
   /** Goes after the prompt. */
@@ -50,7 +50,7 @@ export interface TurnOptions {
 export type Ask = (
   question: string,
   signal: AbortSignal,
-  isUninvited?: boolean,
+  isFromBackground?: boolean,
 ) => Promise<"yes" | "no" | "always" | undefined>;
 
 export interface Tool<Args = Json> extends ToolShape {
@@ -63,14 +63,15 @@ export const defineTool = <Args>(tool: Tool<Args>): Tool => tool as unknown as T
 export const done = (text = ""): Outcome => ({ status: "done", text });
 
 /** For the transcript: true of what is no part of the session's conversation. */
-export const asideOf = (ctx: Context): true | undefined => ctx.conversation !== ctx.session.conversation || undefined;
+export const asideFlagOf = (ctx: Context): true | undefined =>
+  ctx.conversation !== ctx.session.conversation || undefined;
 
-export function notify(ctx: Pick<Context, "emit">, level: "info" | "warning" | "error", text: string): void {
+export function showNotice(ctx: Pick<Context, "emit">, level: "info" | "warning" | "error", text: string): void {
   ctx.emit({ type: "notice", level, text });
 }
 
 /** Shows a command's answer. */
-export function say(ctx: Context, text: string, format?: "markdown" | "diff"): Outcome {
+export function showMessage(ctx: Context, text: string, format?: "markdown" | "diff"): Outcome {
   ctx.emit({ type: "message", text, format });
   return done(text);
 }
@@ -80,7 +81,7 @@ export function outcomeOfError(ctx: Context, thrown: unknown): Outcome {
   const error: unknown = ctx.signal.aborted ? ctx.signal.reason : thrown;
   if (ctx.signal.aborted && !(error instanceof Failure)) return { status: "cancelled" };
   const text = ctx.session.redact(messageOf(error));
-  notify(ctx, "error", text);
+  showNotice(ctx, "error", text);
   const cause = error instanceof Failure ? error.kind : "other";
   return { status: "failed", cause, error: text };
 }

@@ -1,10 +1,10 @@
-import { TurnGate } from "./gate.js";
-import { type Data, type Message, outputAsData } from "./message.js";
+import { type DataBlock, type Message, outputAsData } from "./message.js";
+import { TurnQueue } from "./turn-queue.js";
 
 const MOST_ATTACHMENTS = 64;
 
 export interface Attachment {
-  data: Data[];
+  data: DataBlock[];
   /** Shown when it goes with a prompt. */
   note?: string;
 }
@@ -12,10 +12,10 @@ export interface Attachment {
 /** Whole turns, oldest first, and what waits to go with the next prompt. */
 export class Conversation {
   turns: Message[][] = [];
-  hasShed = false;
+  hasDroppedTurns = false;
   readonly attachments = new Map<string, Attachment>();
   /** One turn at a time, so that each sees the one before. */
-  readonly gate = new TurnGate();
+  readonly turnQueue = new TurnQueue();
 
   /** Replaces an earlier attachment with the same key, so that a loop cannot pile them up. */
   attach(key: string, attachment: Attachment): void {
@@ -28,15 +28,15 @@ export class Conversation {
     if (text || exitCode !== null) this.attach(`$ ${command}`, { data: [outputAsData(command, text, exitCode)] });
   }
 
-  commit(turn: Message[], shed: Message[][], sent: Attachment[]): void {
-    const dropped = new Set(shed);
+  commit(turn: Message[], droppedTurns: Message[][], sent: Attachment[]): void {
+    const dropped = new Set(droppedTurns);
     this.turns = [...this.turns.filter((past) => !dropped.has(past)), turn];
     for (const [key, attachment] of this.attachments) if (sent.includes(attachment)) this.attachments.delete(key);
   }
 
   clear(): void {
     this.turns = [];
-    this.hasShed = false;
+    this.hasDroppedTurns = false;
     this.attachments.clear();
   }
 }

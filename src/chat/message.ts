@@ -9,7 +9,7 @@ export interface ToolCall {
 }
 
 /** Reasoning state that a provider wants back, and that any other provider may refuse. */
-export interface Echo {
+export interface ReasoningEcho {
   /** The endpoint and model that sent it. */
   from: string;
   message: Json;
@@ -21,21 +21,21 @@ export interface Echo {
 
 export type Message =
   | { role: "user"; content: string }
-  | { role: "assistant"; content: string; calls?: ToolCall[]; echo?: Echo }
+  | { role: "assistant"; content: string; calls?: ToolCall[]; echo?: ReasoningEcho }
   | { role: "tool"; content: string; callId: string };
 
 /** Text that goes with a prompt without being part of it. */
-export interface Data {
+export interface DataBlock {
   source: string;
   text: string;
   /** For text that can be sent in parts: the start that fits in `bytes`. Other text loses its middle. */
   cut?(bytes: number): string;
 }
 
-export const outputAsData = (command: string, text: string, exitCode?: number | null): Data => ({
+export const outputAsData = (command: string, text: string, exitCode?: number | null): DataBlock => ({
   source: `output of \`${command}\`, ${typeof exitCode === "number" ? `exit status ${exitCode}` : "interrupted"}`,
   text,
 });
 
-export const markAsData = ({ source, text }: Data): string =>
+export const markAsData = ({ source, text }: DataBlock): string =>
   `<data source=${JSON.stringify(source)}>\n${text.trimEnd().replace(/<\/data/gi, "<\\/data")}\n</data>`;

@@ -6,11 +6,11 @@ import { unlessAborted } from "../system/time/scope.js";
 import type { EventBus } from "./bus.js";
 import { Conversation } from "./conversation.js";
 import { Endpoint } from "./endpoint/endpoint.js";
-import { TurnGate } from "./gate.js";
 import { childEnvironment, type Settings, secretOf } from "./settings.js";
 import { Approvals } from "./tools/rules.js";
-import type { Entry } from "./transcript/format.js";
+import type { TranscriptEntry } from "./transcript/format.js";
 import { Recorder } from "./transcript/recorder.js";
+import { TurnQueue } from "./turn-queue.js";
 import { NO_USAGE } from "./usage.js";
 
 export interface SessionHost {
@@ -25,9 +25,9 @@ export interface SessionHost {
   /** Resolves when whoever reads the output has caught up. */
   drained?(): Promise<void> | undefined;
   /** A command's output as its reader has seen it. Default: each drawing of a line is a line. */
-  asSeen?(output: string): string;
+  asDisplayed?(output: string): string;
   /** Shows the user what no event may hold. */
-  confide?(text: string): void;
+  showSecret?(text: string): void;
   /** Base URLs to search in place of the usual local ports. */
   localServers?: string[];
 }
@@ -35,16 +35,16 @@ export interface SessionHost {
 /** Everything that lasts as long as a session. */
 export class SessionState {
   readonly conversation = new Conversation();
-  readonly modelGate = new TurnGate();
+  readonly modelQueue = new TurnQueue();
   readonly endpoint: Endpoint;
   readonly approvals: Approvals;
   readonly children: Children;
   readonly recorder: Recorder;
   readonly secrets = new Secrets();
   readonly redact = this.secrets.redact;
-  readonly asSeen: (output: string) => string;
+  readonly asDisplayed: (output: string) => string;
   /** Hears of every entry, whether or not a transcript is being kept. */
-  onEntry?: (entry: Entry) => void;
+  onEntry?: (entry: TranscriptEntry) => void;
   wording: Wording = en;
   usage = NO_USAGE;
 
@@ -52,7 +52,7 @@ export class SessionState {
     readonly settings: Settings,
     readonly host: SessionHost,
   ) {
-    this.asSeen = host.asSeen ?? keepEveryRedraw;
+    this.asDisplayed = host.asDisplayed ?? keepEveryRedraw;
     this.secrets.add(secretOf(settings));
     this.endpoint = new Endpoint(settings, host.localServers);
     this.approvals = new Approvals(settings.approval, settings.allow);

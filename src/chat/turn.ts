@@ -3,7 +3,7 @@ import { describeTurn } from "../messages/usage.js";
 import { Failure, usageError } from "../system/failure.js";
 import { Scope } from "../system/time/scope.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
-import { asideOf, type Context, done, notify, outcomeOfError, type TurnOptions } from "./context.js";
+import { asideFlagOf, type Context, done, outcomeOfError, showNotice, type TurnOptions } from "./context.js";
 import { Draft } from "./draft.js";
 import type { ModelChoice } from "./endpoint/endpoint.js";
 import type { Model } from "./endpoint/model.js";
@@ -19,31 +19,31 @@ export async function runChatTurn(outer: Context, input: string, options: TurnOp
   const scope = new Scope(outer.signal, session.host.closed);
   const ctx = { ...outer, signal: scope.signal };
   const choice = options.model ?? session.endpoint.choice;
-  const leaveModelGate = session.modelGate.enter();
-  const place = conversation.gate.join();
+  const leaveModelQueue = session.modelQueue.enterNow();
+  const ticket = conversation.turnQueue.join();
   try {
     if (!input.trim()) throw usageError("the prompt is empty");
     options.onStart?.();
     await ctx.attachSavedNews?.(ctx);
-    await sleepInterruptible(Infinity, ctx.signal, place.admitted);
+    await sleepInterruptible(Infinity, ctx.signal, ticket.admitted);
     ctx.signal.throwIfAborted();
     return await takeTurn(ctx, choice, new Draft(ctx, input, options));
   } catch (error) {
     return outcomeOfError(ctx, error);
   } finally {
-    place.leave();
-    leaveModelGate();
+    ticket.leave();
+    leaveModelQueue();
     scope.abort("closed");
   }
 }
 
 async function takeTurn(ctx: Context, choice: ModelChoice, draft: Draft): Promise<Outcome> {
   const started = performance.now();
-  const aside = asideOf(ctx);
+  const aside = asideFlagOf(ctx);
   ctx.record({ type: "prompt", text: draft.input, aside });
   ctx.emit({ type: "turn_start", prompt: draft.input });
-  for (const { note } of draft.attachments) if (note) notify(ctx, "info", note);
-  if (draft.hasCutAttachment) notify(ctx, "info", ctx.session.wording.outputWasCut);
+  for (const { note } of draft.attachments) if (note) showNotice(ctx, "info", note);
+  if (draft.hasCutAttachment) showNotice(ctx, "info", ctx.session.wording.outputWasCut);
 
   const outcome = await converse(ctx, choice, draft).then(done, (error) => outcomeOfError(ctx, error));
 
@@ -64,7 +64,7 @@ async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promis
     const { text, calls, echo } = await requestReply(ctx, model, draft);
     if (calls.length === 0) {
       // The turn is kept, so that the model remembers what it ran. An empty message would be refused later.
-      if (!text) notify(ctx, "info", "the model said nothing after its tool call");
+      if (!text) showNotice(ctx, "info", "the model said nothing after its tool call");
       draft.steps.push({ role: "assistant", content: text || "(no comment)", echo });
       return text;
     }

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { SessionState } from "../chat/state.js";
-import type { Entry } from "../chat/transcript/format.js";
+import type { TranscriptEntry } from "../chat/transcript/format.js";
 import { Recorder } from "../chat/transcript/recorder.js";
 import { messageOf, usageError } from "../system/failure.js";
 import { stateFolder } from "../system/folders.js";
@@ -36,7 +36,7 @@ export function latestChat(session: SessionState): string {
 }
 
 /** Writes the conversation, and nothing else, from its first answer on: to `continued`, or else to a new file. */
-export function keepChat(session: SessionState, continued: string | undefined): (entry: Entry) => void {
+export function keepChat(session: SessionState, continued: string | undefined): (entry: TranscriptEntry) => void {
   const { conversation, redact, host } = session;
   const recorder = new Recorder(conversation, redact, host.warn);
   let hasStarted = false;

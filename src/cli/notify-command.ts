@@ -1,4 +1,4 @@
-import { notify } from "../chat/context.js";
+import { showNotice } from "../chat/context.js";
 import { childEnvironment } from "../chat/settings.js";
 import type { SessionEvent } from "../events/events.js";
 import type { OpenSession } from "../session.js";
@@ -58,7 +58,7 @@ export class NotifyCommand {
   private hear(event: SessionEvent): Promise<boolean> | undefined {
     const { ctx } = this.opened;
     if (event.type === "loop_start" && !event.info.facts.rings) {
-      notify(ctx, "info", ctx.session.wording.neverRings(event.info.id));
+      showNotice(ctx, "info", ctx.session.wording.neverRings(event.info.id));
     }
     if (event.type !== "notification") return undefined;
     if (this.waiting >= MOST_WAITING) {
@@ -100,6 +100,6 @@ export class NotifyCommand {
   }
 
   private warn(text: string): void {
-    notify(this.opened.ctx, "warning", `--notify-command: ${text}`);
+    showNotice(this.opened.ctx, "warning", `--notify-command: ${text}`);
   }
 }

@@ -1,4 +1,4 @@
-import { done, notify, outcomeOfError } from "../chat/context.js";
+import { done, outcomeOfError, showNotice } from "../chat/context.js";
 import { runChatTurn } from "../chat/turn.js";
 import type { Outcome } from "../events/events.js";
 import type { LineOptions } from "../loop/context.js";
@@ -14,7 +14,7 @@ export async function dispatch(ctx: CommandContext, line: string, options?: Line
     checkLength(line);
     if (!line.trim()) return done();
     if (meansToLeave(line)) {
-      notify(ctx, "info", ctx.session.wording.toLeave);
+      showNotice(ctx, "info", ctx.session.wording.toLeave);
       // A script may mean the word as a prompt. A person does not, and would pay for it.
       if (ctx.ask) return done();
     }

@@ -1,4 +1,4 @@
-import type { Data } from "../chat/message.js";
+import type { DataBlock } from "../chat/message.js";
 import type { Outcome, Step, TickResult, Usage } from "../events/events.js";
 import type { Condition, Ending } from "../events/facts.js";
 import type { LoopContext } from "./context.js";
@@ -13,7 +13,7 @@ export interface Sight {
 /** What a run has to deal with. */
 export interface News {
   /** For a model. */
-  data: Data[];
+  data: DataBlock[];
   /** In place of the loop's own. */
   prompt?: string;
   /** What differs from the last time that the body succeeded. */

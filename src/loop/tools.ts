@@ -62,7 +62,7 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
         throw new Error(`the cron must leave ${LEAST_SECONDS}s between runs`);
       }
       await approve(ctx, {
-        wish: ctx.session.wording.wantsLoop,
+        heading: ctx.session.wording.wantsLoop,
         subject: spec.line,
         command: "loop_start",
         rule: { text: "loop_start", exact: false },

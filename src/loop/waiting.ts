@@ -1,5 +1,5 @@
-import { notify } from "../chat/context.js";
-import type { Place } from "../chat/gate.js";
+import { showNotice } from "../chat/context.js";
+import type { Ticket } from "../chat/turn-queue.js";
 import type { Ending, Wait } from "../events/facts.js";
 import { Failure } from "../system/failure.js";
 import { formatTime, formatWait, SECOND } from "../system/time/duration.js";
@@ -20,7 +20,7 @@ const SHORT_WAIT_MS = 5 * SECOND;
 
 /** The wait before a turn: for other turns to finish, and for a Retry-After to pass. A last word waits for nobody. */
 export class ModelWait {
-  private place?: Place;
+  private place?: Ticket;
   private holdMs = 0;
   private hasToldOfHold = false;
 
@@ -44,7 +44,7 @@ export class ModelWait {
     const { loop, holdMs, awaitedTurn } = this;
     const { schedule, terms, looksWhileHeld } = loop.plan;
     if (this.tick.isLastWord) throw noLastAnswer(holdMs);
-    if (holdMs > 0 && loop.ctx.session.endpoint.holdLeftMs() > 0) this.tellOfHold();
+    if (holdMs > 0 && loop.ctx.session.endpoint.retryAfterLeftMs() > 0) this.tellOfHold();
 
     const { wakers } = loop;
     const deadline = deadlineOf(loop);
@@ -66,8 +66,8 @@ export class ModelWait {
   }
 
   /** A loop looks again when its turn comes. If that look hangs, the others go on, and it follows without queueing. */
-  private join(): Place {
-    const place = this.loop.ctx.session.modelGate.join();
+  private join(): Ticket {
+    const place = this.loop.ctx.session.modelQueue.join();
     onAbort(place.admitted, async () => {
       await sleepInterruptible(SHORT_WAIT_MS, place.left);
       place.leave();
@@ -85,7 +85,7 @@ export class ModelWait {
     if (this.hasToldOfHold) return;
     this.hasToldOfHold = true;
     const { ctx } = this.tick;
-    notify(ctx, "info", ctx.session.wording.held(formatTime(new Date(Date.now() + this.holdMs))));
+    showNotice(ctx, "info", ctx.session.wording.held(formatTime(new Date(Date.now() + this.holdMs))));
   }
 }
 

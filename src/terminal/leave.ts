@@ -8,7 +8,7 @@ import { plainText } from "../system/text/plain-text.js";
 const STATUS_OF = { SIGHUP: 129, SIGINT: 130, SIGPIPE: 141 };
 /** They would kill us with no exit hook. Their numbers differ between systems, and a plugin may have a use for them. */
 const RARE_SIGNALS = ["SIGUSR2", "SIGALRM", "SIGXCPU"] as const;
-const LONGEST_GOODBYE_MS = 3000;
+const MAX_SHUTDOWN_MS = 3000;
 
 export interface Cleanup {
   /** Lets what runs end in good order. */
@@ -25,7 +25,7 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
   let isHurried = false;
   const leave = (status: number, how?: "hurried") => {
     // A reader that has stopped reading, or a stuck plugin, must not outlast a signal.
-    if (how) setTimeout(() => process.exit(), LONGEST_GOODBYE_MS);
+    if (how) setTimeout(() => process.exit(), MAX_SHUTDOWN_MS);
     // An ordinary end is no longer one if its output cannot be delivered.
     if (!isLeaving || (how && !isHurried)) process.exitCode = status;
     isHurried ||= Boolean(how);

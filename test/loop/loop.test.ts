@@ -87,9 +87,9 @@ test("under any orders, a loop ends exactly once, every call settles, and no tic
       trigger: () => kind.isTriggered && ++triggers && schedule.trigger(),
       fail: () => (isFailing = true),
       mend: () => (isFailing = false),
-      busy: () => turns.push(ctx.session.modelGate.enter()),
+      busy: () => turns.push(ctx.session.modelQueue.enterNow()),
       free: () => turns.pop()?.(),
-      hold: () => ctx.session.endpoint.hold(2 * GAP),
+      hold: () => ctx.session.endpoint.noteRetryAfter(2 * GAP),
     };
     const [armed, illegal, lost] = [[], [], []];
     let [lastLookAt, slots] = [0, 0];
@@ -131,7 +131,7 @@ test("under any orders, a loop ends exactly once, every call settles, and no tic
     await advance(0);
     expect({ state, illegal, lost, unsettled }).toEqual({ state: "ended", illegal: [], lost: [], unsettled: 0 });
     // It has given up its place in line.
-    expect(ctx.session.modelGate.join().admitted.aborted).toBe(true);
+    expect(ctx.session.modelQueue.join().admitted.aborted).toBe(true);
     await session.dispose();
   });
   await fc.assert(property, { numRuns: 400 });

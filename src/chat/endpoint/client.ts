@@ -101,13 +101,13 @@ async function dispatcherFor({ url, isLoopback, settings: { env, idleTimeoutMs }
   if (!proxy && idleTimeoutMs <= FETCH_GIVES_UP_MS) return undefined;
 
   const { Agent, ProxyAgent } = await import("undici");
-  const patient = { headersTimeout: 0, bodyTimeout: 0 };
-  if (!proxy || isExempt(new URL(url), read("no_proxy") ?? "")) return new Agent(patient) as Dispatcher;
+  const noTimeouts = { headersTimeout: 0, bodyTimeout: 0 };
+  if (!proxy || isExempt(new URL(url), read("no_proxy") ?? "")) return new Agent(noTimeouts) as Dispatcher;
   const uri = proxy.includes("://") ? proxy : `http://${proxy}`;
   if (!/^https?:/i.test(uri) || !URL.canParse(uri)) {
     throw new Failure("endpoint", "HTTPS_PROXY or HTTP_PROXY is not an http:// or https:// URL");
   }
-  return new ProxyAgent({ ...patient, uri }) as Dispatcher;
+  return new ProxyAgent({ ...noTimeouts, uri }) as Dispatcher;
 }
 
 // As curl reads NO_PROXY: a name covers its subdomains, and a range its addresses. undici's own reader differs, and prints a warning.

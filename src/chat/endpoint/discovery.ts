@@ -1,6 +1,6 @@
 import { Failure } from "../../system/failure.js";
 import type { Env } from "../../system/folders.js";
-import { Fault } from "./faults/faults.js";
+import { EndpointFailure } from "./faults/faults.js";
 import type { ListedModel, Server } from "./server.js";
 
 const PROBE_MS = 1500;
@@ -59,5 +59,5 @@ export async function discover(servers: Server[], wanted: string | undefined, si
 async function isLoading(error: unknown): Promise<boolean> {
   const { diagnose } = await import("./faults/diagnose.js");
   const fault = diagnose(error, {}, String);
-  return fault instanceof Fault && Boolean(fault.facts.isLoading);
+  return fault instanceof EndpointFailure && Boolean(fault.hints.isLoading);
 }

@@ -20,7 +20,7 @@ export class Endpoint {
   private firstListed?: string;
   private local?: Server[];
   private readonly models = new Map<string, Model>();
-  private held?: { ms: number; since: Stopwatch };
+  private retryAfter?: { ms: number; since: Stopwatch };
 
   constructor(
     private readonly settings: Settings,
@@ -86,11 +86,11 @@ export class Endpoint {
   }
 
   /** Notes a Retry-After, which every loop of the session then waits out. */
-  hold(ms: number): void {
-    if (ms > this.holdLeftMs()) this.held = { ms, since: new Stopwatch() };
+  noteRetryAfter(ms: number): void {
+    if (ms > this.retryAfterLeftMs()) this.retryAfter = { ms, since: new Stopwatch() };
   }
 
-  holdLeftMs(): number {
-    return this.held ? Math.max(0, this.held.ms - this.held.since.elapsed()) : 0;
+  retryAfterLeftMs(): number {
+    return this.retryAfter ? Math.max(0, this.retryAfter.ms - this.retryAfter.since.elapsed()) : 0;
   }
 }

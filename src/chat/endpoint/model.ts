@@ -1,12 +1,12 @@
 import { Quirks } from "./faults/quirks.js";
-import { TokenGauge } from "./gauge.js";
 import type { Server } from "./server.js";
+import { TokenEstimator } from "./token-estimator.js";
 
 /** A model on a server, and what has been learnt about it. */
 export class Model {
   readonly id: string;
   readonly quirks: Quirks;
-  readonly gauge: TokenGauge;
+  readonly estimator: TokenEstimator;
   servedAs = "";
 
   constructor(
@@ -16,7 +16,7 @@ export class Model {
   ) {
     this.id = `${server.label} ${name}`;
     this.quirks = new Quirks(server.settings, server.isOpenAi);
-    this.gauge = new TokenGauge(window ?? server.listedWindow(name));
+    this.estimator = new TokenEstimator(window ?? server.listedWindow(name));
   }
 
   get offersTools(): boolean {

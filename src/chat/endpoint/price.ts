@@ -43,11 +43,11 @@ export function listPrice(
 /** What one request used: the server's own figures where it gave them, else estimates and list prices. */
 export function usageOfReply(model: Model, reply: ReplyBuilder, prices: Prices): Usage {
   const counted = reply.hasUsage ? reply.usage : {};
-  const inputTokens = asAmount(counted.prompt_tokens) ?? model.gauge.tokensIn(reply.requestSize);
+  const inputTokens = asAmount(counted.prompt_tokens) ?? model.estimator.tokensIn(reply.requestSize);
   const output = asAmount(counted.completion_tokens);
   // Gemini and xAI count thinking in the total only.
   const restOfTotal = (asAmount(counted.total_tokens) ?? 0) - inputTokens;
-  const outputTokens = Math.max(output ?? model.gauge.tokensIn(reply.size), restOfTotal);
+  const outputTokens = Math.max(output ?? model.estimator.tokensIn(reply.size), restOfTotal);
   const { cached_tokens: read, cache_write_tokens: written } = asObject(counted.prompt_tokens_details);
   const costUsd =
     chargedCost(reply.usage) ??

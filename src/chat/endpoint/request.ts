@@ -1,12 +1,12 @@
 import type { Usage } from "../../events/events.js";
 import { formatDate } from "../../system/time/duration.js";
-import { type Context, notify, type TurnOptions } from "../context.js";
+import { type Context, showNotice, type TurnOptions } from "../context.js";
 import type { Draft } from "../draft.js";
 import { describeAllowed } from "../tools/run-command.js";
 import { addUsage } from "../usage.js";
 import type { ModelChoice } from "./endpoint.js";
 import { diagnose } from "./faults/diagnose.js";
-import { Fault } from "./faults/faults.js";
+import { EndpointFailure } from "./faults/faults.js";
 import { Retries } from "./faults/retries.js";
 import type { Model } from "./model.js";
 import { loadPrices, usageOfReply } from "./price.js";
@@ -45,7 +45,7 @@ export async function requestReply(ctx: Context, model: Model, draft: Draft): Pr
     } catch (error) {
       ctx.signal.throwIfAborted();
       const fault = diagnose(error, model, ctx.session.redact);
-      if (!(fault instanceof Fault)) throw fault;
+      if (!(fault instanceof EndpointFailure)) throw fault;
       if (!mayRepeat(attempt.reply, fault)) retries.giveUp(fault);
       if (!adapt(ctx, model, draft, attempt, fault)) await retries.waitOut(fault);
     }
@@ -53,7 +53,8 @@ export async function requestReply(ctx: Context, model: Model, draft: Draft): Pr
 }
 
 /** What was shown is never shown twice. Only the reasoning before a malformed call may be. */
-const mayRepeat = (reply: ReplyBuilder, { facts }: Fault) => (facts.isBadCall ? !reply.hasText : !reply.wasShown);
+const mayRepeat = (reply: ReplyBuilder, { hints }: EndpointFailure) =>
+  hints.isBadCall ? !reply.hasText : !reply.wasShown;
 
 interface Attempt {
   reply: ReplyBuilder;
@@ -61,22 +62,28 @@ interface Attempt {
 }
 
 /** Changes the next request so that it does not meet `fault`. False if nothing would. */
-function adapt(ctx: Context, model: Model, draft: Draft, { reply, quirksBefore }: Attempt, fault: Fault): boolean {
-  const { overflow, quirks = [], affordable } = fault.facts;
+function adapt(
+  ctx: Context,
+  model: Model,
+  draft: Draft,
+  { reply, quirksBefore }: Attempt,
+  fault: EndpointFailure,
+): boolean {
+  const { overflow, quirks = [], affordable } = fault.hints;
   // If another turn has met this refusal meanwhile, its remedy is tried before a stronger one.
   if (quirks.length > 0 && model.quirks.count > quirksBefore) return true;
-  const remedy = model.quirks.learn(quirks, fault.what);
-  if (remedy?.warning) notify(ctx, "warning", `${model.name} ${remedy.warning}`);
+  const remedy = model.quirks.learn(quirks, fault.summary);
+  if (remedy?.warning) showNotice(ctx, "warning", `${model.name} ${remedy.warning}`);
   if (remedy) return true;
 
   if (overflow) {
-    draft.refusal = { size: reply.requestSize, what: fault.what };
-    model.gauge.learnFromOverflow(reply.requestSize, overflow);
+    draft.refusedAsTooLong = { size: reply.requestSize, what: fault.summary };
+    model.estimator.learnFromOverflow(reply.requestSize, overflow);
     return true;
   }
   const isCapped = affordable !== undefined && draft.capReply(affordable);
   if (isCapped)
-    notify(ctx, "warning", `the credit is nearly spent: this reply is capped at ${draft.mostTokens} tokens`);
+    showNotice(ctx, "warning", `the credit is nearly spent: this reply is capped at ${draft.maxTokens} tokens`);
   return isCapped;
 }
 
@@ -93,10 +100,10 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
     // Reading notices no cancel once the body has all arrived.
     ctx.signal.throwIfAborted();
     const whole = reply.finish(model.id, draft.steps.length > 0);
-    model.quirks.hasSpokenResponses ||= wire === responses;
+    model.quirks.hasUsedResponses ||= wire === responses;
     if (reply.wasCut) {
       const cause = CUT_BY.get(reply.finishReason) ?? `the server (${reply.finishReason})`;
-      notify(ctx, "warning", `the reply was cut short by ${cause}`);
+      showNotice(ctx, "warning", `the reply was cut short by ${cause}`);
     }
     return whole;
   } finally {
@@ -127,7 +134,7 @@ function requestOf(ctx: Context, draft: Draft, model: Model): Request {
     asksForUsage: true,
     asksForEncryptedReasoning: true,
     effort: reasoningEffort,
-    mostTokens: draft.mostTokens,
+    maxTokens: draft.maxTokens,
     extra: extraBody,
   });
 }

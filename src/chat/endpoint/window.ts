@@ -1,5 +1,5 @@
 import { Failure } from "../../system/failure.js";
-import { type Context, notify } from "../context.js";
+import { type Context, showNotice } from "../context.js";
 import type { Draft } from "../draft.js";
 import type { Model } from "./model.js";
 
@@ -12,50 +12,50 @@ const sizeOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 
 /** Sheds the oldest turns, then cuts data and tool results, until the request fits with room for a reply. */
 export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model, build: () => Body) {
-  const { gauge } = model;
+  const { estimator } = model;
   const measure = () => {
     const body = build();
     return { body, size: sizeOf(body) };
   };
-  shedUnmeasured(draft, gauge.window ? gauge.bytesIn(gauge.window) : LARGEST_HISTORY);
+  dropTurnsThatCannotFit(draft, estimator.window ? estimator.bytesIn(estimator.window) : LARGEST_HISTORY);
   let request = measure();
-  const isWorthAsking = !gauge.window && gauge.tokensIn(request.size) > WORTH_ASKING_TOKENS;
-  if (isWorthAsking) gauge.window = await model.askWindow(ctx.signal);
+  const isWorthAsking = !estimator.window && estimator.tokensIn(request.size) > WORTH_ASKING_TOKENS;
+  if (isWorthAsking) estimator.window = await model.askWindow(ctx.signal);
 
   const target = targetBytes(draft, model);
   while (request.size > target && draft.history.length > 0) {
-    shedBytes(draft, request.size - target);
+    dropTurnsOfSize(draft, request.size - target);
     request = measure();
   }
-  const unsqueezed = request.size;
-  while (request.size > target && draft.squeeze()) request = measure();
+  const sizeBeforeShrinking = request.size;
+  while (request.size > target && draft.shrinkData()) request = measure();
 
   checkFits(request.size, draft, model);
-  if (request.size < unsqueezed && draft.hasLostText) {
-    notify(ctx, "warning", "command output was cut further to fit the context window");
+  if (request.size < sizeBeforeShrinking && draft.hasLostText) {
+    showNotice(ctx, "warning", "command output was cut further to fit the context window");
   }
-  if (draft.shed.length > 0 && !ctx.conversation.hasShed) {
-    ctx.conversation.hasShed = true;
-    notify(ctx, "warning", "the conversation outgrew the context window; its oldest turns are dropped from now on");
+  if (draft.droppedTurns.length > 0 && !ctx.conversation.hasDroppedTurns) {
+    ctx.conversation.hasDroppedTurns = true;
+    showNotice(ctx, "warning", "the conversation outgrew the context window; its oldest turns are dropped from now on");
   }
   return request;
 }
 
-function targetBytes({ refusal }: Draft, { gauge }: Model): number {
-  const window = gauge.window ?? Infinity;
+function targetBytes({ refusedAsTooLong }: Draft, { estimator }: Model): number {
+  const window = estimator.window ?? Infinity;
   const replyRoom = Math.min(window / 4, MOST_REPLY_ROOM);
-  return Math.min(gauge.bytesIn(window - replyRoom), refusal.size * 0.7, gauge.safeBytes);
+  return Math.min(estimator.bytesIn(window - replyRoom), refusedAsTooLong.size * 0.7, estimator.safeBytes);
 }
 
-function checkFits(size: number, { refusal }: Draft, { gauge, name }: Model): void {
-  const tokens = gauge.tokensIn(size);
-  if (tokens <= (gauge.window ?? Infinity) && size < refusal.size) return;
-  const limit = gauge.window ? ` of ${gauge.window} tokens` : "";
+function checkFits(size: number, { refusedAsTooLong }: Draft, { estimator, name }: Model): void {
+  const tokens = estimator.tokensIn(size);
+  if (tokens <= (estimator.window ?? Infinity) && size < refusedAsTooLong.size) return;
+  const limit = estimator.window ? ` of ${estimator.window} tokens` : "";
   const problem = `this prompt alone (about ${tokens} tokens with its set-up) does not fit the context window${limit} of ${name}. Shorten it, or use a model with a larger window.`;
-  throw new Failure("context", refusal.what ? `${problem}\n${refusal.what}` : problem);
+  throw new Failure("context", refusedAsTooLong.what ? `${problem}\n${refusedAsTooLong.what}` : problem);
 }
 
-function shedBytes(draft: Draft, bytes: number): void {
+function dropTurnsOfSize(draft: Draft, bytes: number): void {
   let count = 0;
   let excess = bytes;
   for (const turn of draft.history) {
@@ -63,11 +63,11 @@ function shedBytes(draft: Draft, bytes: number): void {
     excess -= sizeOf(turn);
     count++;
   }
-  draft.shedOldest(count);
+  draft.dropOldestTurns(count);
 }
 
 /** Measuring a request blocks the keyboard, so what could never fit goes first, by its length alone. */
-function shedUnmeasured(draft: Draft, most: number): void {
+function dropTurnsThatCannotFit(draft: Draft, most: number): void {
   let kept = 0;
   let room = most;
   for (const turn of draft.history.toReversed()) {
@@ -75,17 +75,17 @@ function shedUnmeasured(draft: Draft, most: number): void {
     if (room < 0) break;
     kept++;
   }
-  draft.shedOldest(draft.history.length - kept);
+  draft.dropOldestTurns(draft.history.length - kept);
 }
 
 export function learnFromUsage(ctx: Context, model: Model, size: number, inputTokens: number): void {
-  const { gauge, server } = model;
-  if (!gauge.looksTruncated(size, inputTokens, server.isOllama)) {
-    gauge.calibrate(size, inputTokens);
+  const { estimator, server } = model;
+  if (!estimator.looksTruncated(size, inputTokens, server.isOllama)) {
+    estimator.calibrate(size, inputTokens);
     return;
   }
-  gauge.learnFromTruncation(size, inputTokens);
-  notify(
+  estimator.learnFromTruncation(size, inputTokens);
+  showNotice(
     ctx,
     "warning",
     `${server.label} read only ${inputTokens} tokens: it seems to have truncated the prompt in silence. Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH).`,

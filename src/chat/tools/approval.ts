@@ -2,14 +2,14 @@ import { escapeInvisible } from "../../system/text/plain-text.js";
 import { quote } from "../../system/text/words.js";
 import { formatDuration, MINUTE } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
-import { type Ask, type Context, notify } from "../context.js";
+import { type Ask, type Context, showNotice } from "../context.js";
 import type { Rule } from "./rules.js";
 
-const LOOP_PATIENCE_MS = MINUTE;
+const LOOP_ANSWER_TIMEOUT_MS = MINUTE;
 
 export interface Request {
   /** What the model wants, in the user's language. */
-  wish: string;
+  heading: string;
   subject: string;
   /** What allow rules are matched against. */
   command: string;
@@ -25,32 +25,36 @@ export class Denied extends Error {}
 export async function approve(ctx: Context, request: Request): Promise<void> {
   const { approvals } = ctx.session;
   const { command, rule, alsoRuns = [] } = request;
-  const lacking = [command, ...alsoRuns].filter((needed) => !approvals.allows(needed));
-  if (lacking.length === 0) return;
-  if (approvals.mode === "deny") deny(ctx, lacking, "approval mode is deny");
-  if (!ctx.ask) deny(ctx, lacking, "nobody can be asked");
+  const unapproved = [command, ...alsoRuns].filter((needed) => !approvals.allows(needed));
+  if (unapproved.length === 0) return;
+  if (approvals.mode === "deny") deny(ctx, unapproved, "approval mode is deny");
+  if (!ctx.ask) deny(ctx, unapproved, "nobody can be asked");
 
   const answer = await askUser(ctx, ctx.ask, request);
   ctx.signal.throwIfAborted();
-  if (!answer) deny(ctx, lacking, `no answer within ${formatDuration(LOOP_PATIENCE_MS)}`);
+  if (!answer) deny(ctx, unapproved, `no answer within ${formatDuration(LOOP_ANSWER_TIMEOUT_MS)}`);
   if (answer === "no") {
-    ctx.onDenied?.(lacking);
+    ctx.onDenied?.(unapproved);
     throw new Denied("the user said no");
   }
   if (answer === "always") approvals.allow(rule);
 }
 
-function askUser({ session, signal, isLooped }: Context, ask: Ask, { wish, subject, rule }: Request): ReturnType<Ask> {
+function askUser(
+  { session, signal, isLooped }: Context,
+  ask: Ask,
+  { heading, subject, rule }: Request,
+): ReturnType<Ask> {
   const answers = session.wording.answers(rule.exact ? "" : escapeInvisible(rule.text));
-  const question = session.redact(`${wish}\n  ${escapeInvisible(subject)}\n${answers}`);
+  const question = session.redact(`${heading}\n  ${escapeInvisible(subject)}\n${answers}`);
   const scope = new Scope(signal);
-  if (isLooped) scope.abortAfter(LOOP_PATIENCE_MS, "unanswered");
-  return session.modelGate.stepOut(() => scope.run((patience) => ask(question, patience)));
+  if (isLooped) scope.abortAfter(LOOP_ANSWER_TIMEOUT_MS, "unanswered");
+  return session.modelQueue.yieldDuring(() => scope.run((timeout) => ask(question, timeout)));
 }
 
-function deny(ctx: Context, lacking: string[], why: string): never {
-  notify(ctx, "warning", `denied, as ${why}. ${lacking.map(remedyFor).join("\n")}`);
-  ctx.onDenied?.(lacking);
+function deny(ctx: Context, unapproved: string[], why: string): never {
+  showNotice(ctx, "warning", `denied, as ${why}. ${unapproved.map(remedyFor).join("\n")}`);
+  ctx.onDenied?.(unapproved);
   throw new Denied(why);
 }
 

@@ -18,9 +18,9 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
     const isSecret = mayHoldSecrets(named, settings.cwd) || mayHoldSecrets(real, root);
     const isOutside = !`${real}/`.startsWith(root.replace(/\/?$/, "/"));
     if (isSecret || isOutside) {
-      const wish = ctx.session.wording.wants[isSecret ? "readSecret" : "readOutside"];
+      const heading = ctx.session.wording.wants[isSecret ? "readSecret" : "readOutside"];
       const command = `read_file ${quote(real)}`;
-      await approve(ctx, { wish, subject: real, command, rule: { text: command, exact: true } });
+      await approve(ctx, { heading, subject: real, command, rule: { text: command, exact: true } });
     }
     try {
       const { lines, note } = await readRange(real, start || 1, end || undefined, ctx.signal, redact);

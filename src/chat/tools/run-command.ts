@@ -28,7 +28,7 @@ export const runCommandTool = defineTool<{ command: string }>({
     const command = args.command.trim();
     // `a` allows nothing but what the person has seen: one more flag can make `git branch` delete.
     const rule = { text: command, exact: true };
-    await approve(ctx, { wish: ctx.session.wording.wants.run, subject: command, command, rule });
+    await approve(ctx, { heading: ctx.session.wording.wants.run, subject: command, command, rule });
     const output = new AbridgedText();
     const exitCode = await ctx.session.children.run(
       { script: command },

@@ -10,7 +10,7 @@ export const TRANSCRIPT_VERSION = 1;
 const LONGEST_ENTRY = 1 << 28;
 
 /** The stored format, described in docs/stored-files.md. `aside` marks what is no part of the conversation. */
-export type Entry = { loop?: number } & (
+export type TranscriptEntry = { loop?: number } & (
   | { type: "start"; turns: Message[][] }
   | { type: "command"; text: string }
   | { type: "output"; command: string; text: string; exitCode: number | null; aside?: true }
@@ -42,7 +42,7 @@ export async function restore(path: string, conversation: Conversation): Promise
       const entry = asObject(parseJson(line));
       if (Number(entry.v) > TRANSCRIPT_VERSION)
         throw new Error(`its format (version ${entry.v}) needs a newer loopchat`);
-      const wasReplayed = entry.v === TRANSCRIPT_VERSION && replay(entry as Entry, conversation);
+      const wasReplayed = entry.v === TRANSCRIPT_VERSION && replay(entry as TranscriptEntry, conversation);
       if (!wasReplayed) damaged.push(number);
     }
   } catch (error) {
@@ -51,7 +51,7 @@ export async function restore(path: string, conversation: Conversation): Promise
   return damaged;
 }
 
-function replay(entry: Entry, conversation: Conversation): boolean {
+function replay(entry: TranscriptEntry, conversation: Conversation): boolean {
   if ("aside" in entry) return true;
   if (entry.type === "clear") conversation.clear();
   if (entry.type === "start") {

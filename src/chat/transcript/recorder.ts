@@ -5,7 +5,7 @@ import { replaceFile } from "../../system/replace-file.js";
 import { readAtSync } from "../../system/text/bytes.js";
 import { decodeText, detectEncoding } from "../../system/text/text-file.js";
 import type { Conversation } from "../conversation.js";
-import { type Entry, startsLikeTranscript, TRANSCRIPT_VERSION } from "./format.js";
+import { startsLikeTranscript, TRANSCRIPT_VERSION, type TranscriptEntry } from "./format.js";
 
 /**
  * Appends to a transcript. Each entry is written at once, so a crash can tear only the last one. It takes no lock:
@@ -13,7 +13,7 @@ import { type Entry, startsLikeTranscript, TRANSCRIPT_VERSION } from "./format.j
  */
 export class Recorder {
   private file?: { path: string; fd: number; size: number };
-  private mustRestate = false;
+  private needsStartEntry = false;
   private hasWarned = false;
 
   constructor(
@@ -32,22 +32,25 @@ export class Recorder {
     } catch (error) {
       throw usageError(`cannot record to ${path}: ${reasonOf(error)}`);
     }
-    this.mustRestate = false;
+    this.needsStartEntry = false;
     this.hasWarned = false;
   }
 
-  write(entry: Entry): void {
+  write(entry: TranscriptEntry): void {
     if (!this.file) return;
     const { path } = this.file;
     try {
       const file = this.isUntouched(this.file) ? this.file : this.reopen(path);
-      const restates = this.mustRestate && (entry.type === "turn" || entry.type === "output") && !entry.aside;
-      const entries: Entry[] = restates ? [{ type: "start", turns: this.conversation.turns }, entry] : [entry];
+      const writesStartEntry =
+        this.needsStartEntry && (entry.type === "turn" || entry.type === "output") && !entry.aside;
+      const entries: TranscriptEntry[] = writesStartEntry
+        ? [{ type: "start", turns: this.conversation.turns }, entry]
+        : [entry];
       const time = new Date().toISOString();
       const text = this.redact(entries.map((fields) => jsonLine({ v: TRANSCRIPT_VERSION, time, ...fields })).join(""));
       writeFileSync(file.fd, text);
       file.size += Buffer.byteLength(text);
-      if (restates) this.mustRestate = false;
+      if (writesStartEntry) this.needsStartEntry = false;
     } catch (error) {
       this.stop();
       this.warn(`recording stopped: cannot write to ${path}: ${reasonOf(error)}`);
@@ -68,15 +71,15 @@ export class Recorder {
   }
 
   private isUntouched({ path, fd, size }: NonNullable<Recorder["file"]>): boolean {
-    const held = fstatSync(fd);
-    const named = statSync(path, { throwIfNoEntry: false });
-    return !held.isFile() || (named?.ino === held.ino && named.size === size);
+    const opened = fstatSync(fd);
+    const onDisk = statSync(path, { throwIfNoEntry: false });
+    return !opened.isFile() || (onDisk?.ino === opened.ino && onDisk.size === size);
   }
 
   private reopen(path: string) {
     const file = this.open(path);
     const isFirst = !this.hasWarned;
-    this.mustRestate = true;
+    this.needsStartEntry = true;
     this.hasWarned = true;
     if (isFirst)
       this.warn(

@@ -1,4 +1,4 @@
-import { say } from "../../chat/context.js";
+import { showMessage } from "../../chat/context.js";
 import { parseApprovalMode } from "../../chat/settings.js";
 import type { Outcome } from "../../events/events.js";
 import { escapeInvisible } from "../../system/text/plain-text.js";
@@ -15,7 +15,7 @@ export async function cmdApproval(ctx: CommandContext, args: string): Promise<Ou
   const { approvals } = ctx.session;
   if (args) approvals.mode = parseApprovalMode(args);
   await ctx.loops.runAllowed();
-  return say(ctx, `Approval: ${approvals.mode} (${MEANINGS[approvals.mode]})`);
+  return showMessage(ctx, `Approval: ${approvals.mode} (${MEANINGS[approvals.mode]})`);
 }
 
 export async function cmdAllow(ctx: CommandContext, args: string): Promise<Outcome> {
@@ -23,5 +23,5 @@ export async function cmdAllow(ctx: CommandContext, args: string): Promise<Outco
   if (args) approvals.allow({ text: unquote(args.trim()).trim(), exact: false });
   await ctx.loops.runAllowed();
   const rules = approvals.rules.map(({ text, exact }) => `  ${escapeInvisible(text)}${exact ? "   (exactly)" : ""}`);
-  return say(ctx, rules.length > 0 ? ["Allowed in this session:", ...rules].join("\n") : "No allow rules.");
+  return showMessage(ctx, rules.length > 0 ? ["Allowed in this session:", ...rules].join("\n") : "No allow rules.");
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { say } from "../../chat/context.js";
+import { showMessage } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import { joined } from "../../messages/loop.js";
 import { packagePath } from "../../package-files.js";
@@ -22,7 +22,7 @@ export function cmdHelp(ctx: CommandContext, args: string): Outcome {
   const topicList = w.topics([...topics.keys()].join(", "));
   if (!args) {
     const lines = [`## ${w.commandsTitle}`, "", ...commands.map(describe), "", w.anyOtherLine, "", topicList];
-    return say(ctx, lines.join("\n"), "markdown");
+    return showMessage(ctx, lines.join("\n"), "markdown");
   }
   const name = args.trim().replace(/^\//, "").toLowerCase();
   const command = commands.find((candidate) => namesOf(candidate).includes(name));
@@ -31,7 +31,7 @@ export function cmdHelp(ctx: CommandContext, args: string): Outcome {
   const isOwn = command && (command.summary !== undefined || !topic);
   const page = joined([isOwn && describe(command), topic], "\n\n");
   if (!page) throw usageError(`no help on "${args}".${didYouMean(name, [...topics.keys()])}\n${topicList}`);
-  return say(ctx, page, "markdown");
+  return showMessage(ctx, page, "markdown");
 }
 
 function describeCommand(command: Command, summaries: Record<string, string>): string {

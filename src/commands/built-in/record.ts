@@ -1,4 +1,4 @@
-import { type Context, done, notify, say } from "../../chat/context.js";
+import { type Context, done, showMessage, showNotice } from "../../chat/context.js";
 import { restore } from "../../chat/transcript/format.js";
 import type { Outcome } from "../../events/events.js";
 import { resolvePath } from "../../system/folders.js";
@@ -13,11 +13,11 @@ export function cmdRecord(ctx: Context, args: string): Outcome {
   const { path } = recorder;
   if (args.toLowerCase() === "stop") {
     recorder.stop();
-    return say(ctx, path ? `Stopped recording to ${path}` : "Not recording.");
+    return showMessage(ctx, path ? `Stopped recording to ${path}` : "Not recording.");
   }
   if (args) startRecording(ctx, unquote(args.trim()));
-  if (recorder.path) return say(ctx, `Recording to ${recorder.path}`);
-  return args ? done() : say(ctx, "Not recording. /record FILE starts.");
+  if (recorder.path) return showMessage(ctx, `Recording to ${recorder.path}`);
+  return args ? done() : showMessage(ctx, "Not recording. /record FILE starts.");
 }
 
 /** The first entry holds the conversation so far, so that the transcript can be resumed whenever it began. */
@@ -38,11 +38,11 @@ export async function restoreFrom(ctx: Context, file: string): Promise<void> {
   const { conversation, settings } = ctx.session;
   const damaged = await restore(resolvePath(file, settings), conversation);
   if (damaged.length > 0) {
-    notify(ctx, "warning", `${file}: skipped ${damaged.length} damaged line(s), first at line ${damaged[0]}`);
+    showNotice(ctx, "warning", `${file}: skipped ${damaged.length} damaged line(s), first at line ${damaged[0]}`);
   }
-  notify(ctx, "info", `Resumed ${conversation.turns.length} turn(s) from ${file}`);
+  showNotice(ctx, "info", `Resumed ${conversation.turns.length} turn(s) from ${file}`);
   const [first, ...rest] = conversation.turns.at(-1) ?? [];
   if (!first) return;
   const prompt = oneLine(first.content.replace(/^.*<\/data>\n\n/s, ""), 200);
-  notify(ctx, "info", `> ${prompt}\n${clip(rest.at(-1)?.content ?? "", SHOWN_BYTES)}`);
+  showNotice(ctx, "info", `> ${prompt}\n${clip(rest.at(-1)?.content ?? "", SHOWN_BYTES)}`);
 }

@@ -1,4 +1,4 @@
-import { asideOf, type Context } from "../../chat/context.js";
+import { asideFlagOf, type Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { LineOptions } from "../../loop/context.js";
 import { FailureWithUsage } from "../../system/failure.js";
@@ -35,9 +35,9 @@ export async function runProgram(
     return { status: "done", text: keepEveryRedraw(output.toString()), exitCode };
   } finally {
     // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
-    const text = session.asSeen(output.toString());
+    const text = session.asDisplayed(output.toString());
     conversation.attachOutput(command, text, exitCode);
-    ctx.record({ type: "output", command, text, exitCode, aside: asideOf(ctx) });
+    ctx.record({ type: "output", command, text, exitCode, aside: asideFlagOf(ctx) });
     ctx.emit({ type: "command_end", command, exitCode });
   }
 }

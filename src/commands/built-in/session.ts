@@ -1,4 +1,4 @@
-import { notify, say } from "../../chat/context.js";
+import { showMessage, showNotice } from "../../chat/context.js";
 import { checkModelName } from "../../chat/endpoint/model-name.js";
 import type { Outcome } from "../../events/events.js";
 import { isInBackground } from "../../loop/loops.js";
@@ -18,16 +18,16 @@ export async function cmdModel(ctx: CommandContext, args: string): Promise<Outco
     const name = checkModelName(unquote(args));
     endpoint.choice = { name };
     const { server } = endpoint;
-    if (server?.listed && !server.find(name)) notify(ctx, "warning", `${server.label} does not list it`);
-    return say(ctx, `Model: ${name}`);
+    if (server?.listed && !server.find(name)) showNotice(ctx, "warning", `${server.label} does not list it`);
+    return showMessage(ctx, `Model: ${name}`);
   }
   try {
     const { name, server } = await endpoint.connect(endpoint.choice, ctx.signal);
-    say(ctx, `Model: ${name} at ${server.label}`);
+    showMessage(ctx, `Model: ${name} at ${server.label}`);
     const models = await server.listModels(ctx.signal).catch(() => []);
     const names = models.map(({ id }) => id);
     const more = names.length > MOST_LISTED_MODELS ? ", … (Tab completes the rest)" : "";
-    if (names.length > 0) say(ctx, `Available: ${names.slice(0, MOST_LISTED_MODELS).join(", ")}${more}`);
+    if (names.length > 0) showMessage(ctx, `Available: ${names.slice(0, MOST_LISTED_MODELS).join(", ")}${more}`);
     ctx.signal.throwIfAborted();
     return { status: "done", text: name };
   } catch (error) {
@@ -38,7 +38,7 @@ export async function cmdModel(ctx: CommandContext, args: string): Promise<Outco
 
 export function cmdStatus(ctx: CommandContext): Outcome {
   const { endpoint, conversation, approvals, recorder, usage, settings } = ctx.session;
-  const window = endpoint.known()?.gauge.window ?? settings.contextWindow;
+  const window = endpoint.known()?.estimator.window ?? settings.contextWindow;
   const paused = ctx.loops.live().length - ctx.loops.active().length;
   const rows = {
     Endpoint: endpoint.server?.label ?? "none yet (the first prompt looks for a local server)",
@@ -50,12 +50,15 @@ export function cmdStatus(ctx: CommandContext): Outcome {
     Recording: recorder.path ?? "off",
   };
   const lines = Object.entries(rows).map(([name, value]) => `${`${name}:`.padEnd(14)}${value}`);
-  return say(ctx, lines.join("\n"));
+  return showMessage(ctx, lines.join("\n"));
 }
 
 export function cmdClear(ctx: CommandContext): Outcome {
   ctx.session.conversation.clear();
   ctx.session.recorder.write({ type: "clear" });
   const loops = ctx.loops.active().filter(isInBackground).length;
-  return say(ctx, `Conversation cleared.${loops ? ` ${loops} background loop(s) go on; /loop stop ends them.` : ""}`);
+  return showMessage(
+    ctx,
+    `Conversation cleared.${loops ? ` ${loops} background loop(s) go on; /loop stop ends them.` : ""}`,
+  );
 }

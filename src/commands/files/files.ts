@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
-import { notify } from "../../chat/context.js";
+import { showNotice } from "../../chat/context.js";
 import type { Settings } from "../../chat/settings.js";
 import { runChatTurn } from "../../chat/turn.js";
 import { packagePath } from "../../package-files.js";
@@ -60,7 +60,7 @@ function fileCommand(name: string, path: string, project: string | undefined, wa
       const span = warned.has(path) ? undefined : SHELL_SPAN.exec(body)?.[0];
       if (span) {
         warned.add(path);
-        notify(ctx, "warning", `/${name}: ${oneLine(span, 80)} is not run here; it goes to the model as text`);
+        showNotice(ctx, "warning", `/${name}: ${oneLine(span, 80)} is not run here; it goes to the model as text`);
       }
       return runChatTurn(ctx, fillIn(body, args.trim()), options);
     },

@@ -1,4 +1,4 @@
-import { notify } from "../../chat/context.js";
+import { showNotice } from "../../chat/context.js";
 import type { LoopSpec } from "../../events/terms.js";
 import { OPTION_NAMES, SWITCH_NAMES } from "../../loop/parse/options.js";
 import { hasGoal, isWatch } from "../../loop/parse/spec.js";
@@ -20,17 +20,18 @@ const MAY_START_WITH_TIME = /^((at|in|on|next|every|daily|today|tonight|tomorrow
 export async function giveHints(ctx: CommandContext, spec: LoopSpec, args: string): Promise<void> {
   const { wording, settings } = ctx.session;
   const stray = strayOption(spec);
-  if (stray) notify(ctx, "info", wording.strayOption(stray));
+  if (stray) showNotice(ctx, "info", wording.strayOption(stray));
   const { timeoutMs } = spec;
-  if (timeoutMs && waitsWithoutBound(spec)) notify(ctx, "info", wording.timeoutIsNoBound(formatDuration(timeoutMs)));
+  if (timeoutMs && waitsWithoutBound(spec))
+    showNotice(ctx, "info", wording.timeoutIsNoBound(formatDuration(timeoutMs)));
   if (!spec.at && !spec.cron && !spec.follow && MAY_START_WITH_TIME.test(spec.body)) {
     const { lineWithTime } = await import("./time-hint.js");
     const line = lineWithTime(spec, args);
-    if (line) return notify(ctx, "info", wording.startsWithTime(oneLine(line, 300)));
+    if (line) return showNotice(ctx, "info", wording.startsWithTime(oneLine(line, 300)));
   }
   const program = /^[a-z][\w.+-]*(?=\s|$)/.exec(spec.body)?.[0];
   if (program && !PROSE.test(spec.body) && findProgram(program, settings.env)) {
-    notify(ctx, "info", wording.readsLikeCommand(oneLine(spec.body, 200)));
+    showNotice(ctx, "info", wording.readsLikeCommand(oneLine(spec.body, 200)));
   }
 }
 

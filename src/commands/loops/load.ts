@@ -1,4 +1,4 @@
-import { done, notify } from "../../chat/context.js";
+import { done, showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import { parseLoopArgs } from "../../loop/parse/line.js";
 import { isOnce } from "../../loop/parse/spec.js";
@@ -21,7 +21,7 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
       if (written === undefined) throw new Error(`"${oneLine(line, 40)}" is not a /loop line or a # comment`);
       const args = asOfNow(written);
       if (args === undefined) {
-        notify(ctx, "warning", `${file}, line ${index + 1}: its time has passed, so it is left out: ${line}`);
+        showNotice(ctx, "warning", `${file}, line ${index + 1}: its time has passed, so it is left out: ${line}`);
         continue;
       }
       const plan = await planInBackground(ctx, args);

@@ -1,4 +1,4 @@
-import { done, say } from "../../chat/context.js";
+import { done, showMessage } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { Loop } from "../../loop/loop.js";
 import { isInBackground } from "../../loop/loops.js";
@@ -78,13 +78,14 @@ async function order(ctx: CommandContext, action: keyof typeof APPLIES_TO, named
   const { loops } = ctx;
   const w = ctx.session.wording;
   const chosen = (named ? [named] : loops.live()).filter(APPLIES_TO[action]);
-  if (chosen.length === 0) return say(ctx, named ? w.already(named.id, w.states[named.state]) : w.nothingTo[action]);
+  if (chosen.length === 0)
+    return showMessage(ctx, named ? w.already(named.id, w.states[named.state]) : w.nothingTo[action]);
   if (action === "resume") {
-    for (const loop of chosen.filter(isPausing)) say(ctx, w.goesOn(loop.id));
+    for (const loop of chosen.filter(isPausing)) showMessage(ctx, w.goesOn(loop.id));
     return loops.resume(named?.id, ctx.signal);
   }
   await loops[action](named?.id);
-  for (const loop of chosen.filter(isPausing)) say(ctx, w.willPause(loop.id));
+  for (const loop of chosen.filter(isPausing)) showMessage(ctx, w.willPause(loop.id));
   return done();
 }
 
@@ -96,5 +97,5 @@ function runNow(ctx: CommandContext, named: Loop | undefined): Outcome {
     if (whyNot) return w.noExtraTick[whyNot](loop.id);
     return w.runsAt(loop.id, formatTime(new Date(nextAtOf(loop) ?? Date.now())));
   });
-  return say(ctx, lines.join("\n") || w.nothingTo.run);
+  return showMessage(ctx, lines.join("\n") || w.nothingTo.run);
 }

@@ -1,4 +1,4 @@
-import { done, say } from "../../chat/context.js";
+import { done, showMessage } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import { DEFAULT_LAUNCHER } from "../../loop/launch/registry.js";
 import { FailureWithUsage } from "../../system/failure.js";
@@ -35,12 +35,12 @@ async function cmdLaunch(ctx: CommandContext, id: string | undefined, args = "")
 
 function listLaunchers(ctx: CommandContext): Outcome {
   const lines = ctx.launchers.list().map(({ id, label, source }) => `${id}: ${label} (${source})`);
-  return say(ctx, [...lines, "/loops launch ID [ARGS] starts one."].join("\n"));
+  return showMessage(ctx, [...lines, "/loops launch ID [ARGS] starts one."].join("\n"));
 }
 
 /** The address holds the token, so it goes past the events. */
 export async function showPanel({ session, openPanel }: CommandContext): Promise<Outcome> {
   const url = await openPanel();
-  session.host.confide?.(session.wording.panelAt(url));
+  session.host.showSecret?.(session.wording.panelAt(url));
   return done(url);
 }

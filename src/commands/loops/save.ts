@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { notify, say } from "../../chat/context.js";
+import { showMessage, showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import { isByUser } from "../../loop/endings/meanings.js";
 import type { Loop } from "../../loop/loop.js";
@@ -31,14 +31,14 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
   orRefuse("save to", file, () => replaceFile(path, text));
   for (const [index, loop] of savable.entries()) known.set(fresh[index] as string, loop);
 
-  const warn = (text: string) => notify(ctx, "warning", text);
+  const warn = (text: string) => showNotice(ctx, "warning", text);
   for (const line of absent) if (!kept.includes(line)) warn(`not running, and so no longer in ${file}: ${line}`);
   for (const loop of live) {
     const line = lineOf(loop.plan.spec);
     if (!savable.includes(loop)) warn(`loop ${loop.id} is a launcher's, and was not saved`);
     else if (redact(line) !== line) warn(`loop ${loop.id} holds the API key, which was saved as [key]`);
   }
-  return say(ctx, wording.saved(kept.length + fresh.length, file));
+  return showMessage(ctx, wording.saved(kept.length + fresh.length, file));
 }
 
 const hasEndedByItself = (loop: Loop | undefined) => loop?.ending !== undefined && !isByUser(loop.ending);

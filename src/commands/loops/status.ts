@@ -1,4 +1,4 @@
-import { done, say } from "../../chat/context.js";
+import { done, showMessage } from "../../chat/context.js";
 import type { LoopRun, Outcome } from "../../events/events.js";
 import type { Loop } from "../../loop/loop.js";
 import { infoOf } from "../../loop/report/info.js";
@@ -22,7 +22,7 @@ export function listLoops(ctx: CommandContext, remembered: Listed[]): Outcome {
   const none = ended.length > 0 ? w.noLiveLoops : w.noLoops;
   const lines = [joined([live, others], "\n") || none, ...ended.slice(-LISTED_ENDED).map(describe)];
   if (older.length > 0) lines.push(w.endedLoops(older.join(", ")));
-  return say(ctx, lines.join("\n"));
+  return showMessage(ctx, lines.join("\n"));
 }
 
 export function showLoop(ctx: CommandContext, loop: Loop, iteration?: number): Outcome {
@@ -38,7 +38,7 @@ export function showLoop(ctx: CommandContext, loop: Loop, iteration?: number): O
     ...describeDrifters(w, plan.observer.drifters()),
     ...(history.rows.length > 0 ? [`   ${w.seeInFull(loop.id)}`] : []),
   ];
-  return say(ctx, lines.join("\n"));
+  return showMessage(ctx, lines.join("\n"));
 }
 
 export function showRemembered(ctx: CommandContext, loop: Listed, iteration?: number): Outcome {
@@ -46,7 +46,7 @@ export function showRemembered(ctx: CommandContext, loop: Listed, iteration?: nu
   const { history: rows, callsModel } = loop.saved;
   if (iteration !== undefined) return showIteration(ctx, { id: loop.id, rows, callsModel }, iteration);
   const lines = [loop.describe(true), ...rows.map((row) => describeRow(w, row)), `   ${w.seeInFull(loop.id)}`];
-  return say(ctx, lines.join("\n"));
+  return showMessage(ctx, lines.join("\n"));
 }
 
 type Part = [text: string, format: "diff" | "markdown" | undefined];
@@ -71,6 +71,6 @@ function showIteration(ctx: CommandContext, { id, rows, callsModel }: Past, numb
     [usage.requests > 0 ? describeTotals(w, usage) : "", undefined],
   ];
   const shown = parts.filter(([text]) => text);
-  for (const [text, format] of shown) say(ctx, text, format);
+  for (const [text, format] of shown) showMessage(ctx, text, format);
   return done(shown.map(([text]) => text.trimEnd()).join("\n"));
 }

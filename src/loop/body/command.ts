@@ -12,7 +12,7 @@ export function commandBody(line: string, tests: Tests, { isStreamed }: { isStre
     callsModel: false,
     async run(outer) {
       const ctx = remarks.withoutRepeat(outer);
-      const output = await scanCommand(ctx, line, tests, { isStreamed, asSeen: ctx.session.asSeen });
+      const output = await scanCommand(ctx, line, tests, { isStreamed, asDisplayed: ctx.session.asDisplayed });
       if (!isStreamed) await showOutput(ctx, output, output.excerpt);
       remarks.onLooped(ctx, output);
       const outcome = { status: "done", text: output.excerpt, exitCode: output.exitCode } as const;

@@ -2,7 +2,7 @@ import { outcomeOfError, type TurnOptions } from "../../chat/context.js";
 import { Conversation } from "../../chat/conversation.js";
 import type { Model } from "../../chat/endpoint/model.js";
 import { listPrice, loadPrices } from "../../chat/endpoint/price.js";
-import type { Data } from "../../chat/message.js";
+import type { DataBlock } from "../../chat/message.js";
 import { runChatTurn } from "../../chat/turn.js";
 import { addUsage, NO_USAGE, totalTokens } from "../../chat/usage.js";
 import type { Outcome, ToolStatus } from "../../events/events.js";
@@ -114,7 +114,7 @@ class LoopedTurn {
     if (this.terms.context !== "chat") return undefined;
     const { conversation, session } = this.ctx;
     const addedBytes = Buffer.byteLength(JSON.stringify(conversation.turns.at(-1) ?? ""));
-    return session.endpoint.known(this.job.model)?.gauge.tokensIn(addedBytes);
+    return session.endpoint.known(this.job.model)?.estimator.tokensIn(addedBytes);
   }
 }
 
@@ -122,11 +122,11 @@ async function refusalOf(terms: Terms, meter: Meter, model: Model, bytes: number
   if (terms.untilTrue && !model.offersTools) return { kind: "no_tools", option: "--until-true" };
   if (terms.notifyIf && !model.offersTools) return { kind: "no_tools", option: "--notify-if" };
   const prices = terms.budget && "usd" in terms.budget ? await loadPrices(model) : undefined;
-  const size = { bytes, tokens: model.gauge.tokensIn(bytes) };
+  const size = { bytes, tokens: model.estimator.tokensIn(bytes) };
   return meter.refuseRequest(size, (input, output) => listPrice(prices, model, input, output));
 }
 
-function asData({ text, at }: Answer): Data {
+function asData({ text, at }: Answer): DataBlock {
   return {
     source: `your previous answer, given at ${formatDateTime(at)}; local time is now ${formatDateTime(new Date())}`,
     text,

@@ -27,7 +27,7 @@ export function capOnWaking(loop: Loop): Ending | undefined {
 /** What is left of a Retry-After or a back-off. It holds requests, never the looking. */
 export function holdMsOf({ plan, keeper, ctx }: Loop): number {
   if (!plan.body.callsModel || keeper?.standsIn) return 0;
-  return keeper ? keeper.waitMs : ctx.session.endpoint.holdLeftMs();
+  return keeper ? keeper.waitMs : ctx.session.endpoint.retryAfterLeftMs();
 }
 
 function modelCapReached({ progress, plan, keeper }: Loop): Ending | undefined {

@@ -1,4 +1,4 @@
-import type { Data } from "../../chat/message.js";
+import type { DataBlock } from "../../chat/message.js";
 import type { Outcome } from "../../events/events.js";
 import type { Condition } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
@@ -16,7 +16,7 @@ const EARLIER_NEWS = "earlier news that you have not been given, oldest first";
 export interface SavedJournal {
   entries: Entry[];
   /** What the model gets for the newest entry. */
-  data?: Data[];
+  data?: DataBlock[];
   condition?: Condition;
 }
 
@@ -157,7 +157,7 @@ function entryOf({ change, data, isDiff = false, exitCode }: News, seenAt: strin
   return { seenAt, text, isChange: change !== undefined, isDiff, exitCode, isShown: false };
 }
 
-const plainData = ({ data }: News): Data[] => data.map(({ source, text }) => ({ source, text }));
+const plainData = ({ data }: News): DataBlock[] => data.map(({ source, text }) => ({ source, text }));
 
 function showEntry(ctx: LoopContext, { text, isDiff, exitCode }: Entry): Outcome {
   ctx.emit(isDiff ? { type: "message", text, format: "diff" } : { type: "output", text });

@@ -1,4 +1,4 @@
-import { done, notify } from "../../chat/context.js";
+import { done, showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { formatTime } from "../../system/time/duration.js";
@@ -17,7 +17,7 @@ export function showUnanswered(loop: Loop, ctx: LoopContext, journal: Journal, t
   const news = journal.news(entries);
   if (!news?.show) return Promise.resolve<Outcome>(done());
   const { seenAt } = entries[0] as Entry;
-  notify(ctx, "info", ctx.session.wording.unanswered(loop.id, formatTime(new Date(seenAt))));
+  showNotice(ctx, "info", ctx.session.wording.unanswered(loop.id, formatTime(new Date(seenAt))));
   const showing = news.show(ctx);
   ringUnanswered(loop, toRing);
   journal.markShown();

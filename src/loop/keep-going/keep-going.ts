@@ -1,4 +1,4 @@
-import { done, notify } from "../../chat/context.js";
+import { done, showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { Alert, Ending } from "../../events/facts.js";
 import { describeAlert } from "../../messages/loop.js";
@@ -40,7 +40,7 @@ export class KeepGoing implements Keeper {
   }
 
   get waitMs(): number {
-    return Math.max(this.retryAt - this.now, this.loop.ctx.session.endpoint.holdLeftMs(), 0);
+    return Math.max(this.retryAt - this.now, this.loop.ctx.session.endpoint.retryAfterLeftMs(), 0);
   }
 
   get isWithoutModel(): boolean {
@@ -125,7 +125,7 @@ export class KeepGoing implements Keeper {
 
   private tell(level: "info" | "warning", alert: Alert): void {
     const { loop } = this;
-    notify(loop.ctx, level, describeAlert(loop.ctx.session.wording, alert, infoOf(loop)));
+    showNotice(loop.ctx, level, describeAlert(loop.ctx.session.wording, alert, infoOf(loop)));
     if (rings(loop.plan.terms)) ring(loop, alert);
   }
 }

@@ -1,4 +1,4 @@
-import { notify } from "../../chat/context.js";
+import { showNotice } from "../../chat/context.js";
 import { Failure, messageOf } from "../../system/failure.js";
 import { SECOND } from "../../system/time/duration.js";
 import { Scope, unlessAborted } from "../../system/time/scope.js";
@@ -39,7 +39,7 @@ export class Instance extends Observer {
         const stopping = instance.stop(String(signal.reason ?? "stopped"));
         await within(STOP_MS, Promise.resolve(stopping));
       } catch (error) {
-        notify(ctx, "warning", `launcher "${launcher.id}" failed to stop: ${messageOf(error)}`);
+        showNotice(ctx, "warning", `launcher "${launcher.id}" failed to stop: ${messageOf(error)}`);
       }
     };
     const launch = async () => launcher.launch({ instanceId: `${id}`, signal, args, prompt });

@@ -35,15 +35,15 @@ export async function scanShell(ctx: LoopContext, command: string, patterns: Pat
 /** For a command whose output the user reads, now or in a block. */
 interface Reading {
   isStreamed?: boolean;
-  asSeen?: (output: string) => string;
+  asDisplayed?: (output: string) => string;
 }
 
 /** Runs a slash command, and takes in what it prints. */
 export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, reading: Reading = {}) {
-  const { isStreamed, asSeen } = reading;
+  const { isStreamed, asDisplayed } = reading;
   // As a shell line, `/run make` is `make`, and `/git log` is `git log`.
   const evidence = new Evidence(line.replace(/^\/(run\s)?/i, ""), ctx.session.settings);
-  const scanner = new Scanner(line, patterns, evidence, asSeen);
+  const scanner = new Scanner(line, patterns, evidence, asDisplayed);
   const emit = (event: EventBody) => {
     if (event.type === "output") scanner.push(event.text);
     if (event.type === "message") scanner.push(`${event.text}\n`);

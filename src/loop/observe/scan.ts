@@ -57,13 +57,13 @@ export class Scanner {
     private readonly patterns: Patterns,
     private readonly evidence: Evidence,
     /** By default, the steps of a progress bar are dropped, as they would differ on every look. */
-    private readonly asSeen = keepLastRedraw,
+    private readonly asDisplayed = keepLastRedraw,
   ) {
     this.test = new OutputTest(patterns, evidence);
   }
 
   get excerpt(): string {
-    return this.asSeen(this.clipped.toString());
+    return this.asDisplayed(this.clipped.toString());
   }
 
   push(text: string): void {
@@ -106,7 +106,7 @@ export class Scanner {
 
   private scan(batch: string): void {
     const { until, failOn, ignore } = this.patterns;
-    const text = this.asSeen(batch).replace(/\n$/, "");
+    const text = this.asDisplayed(batch).replace(/\n$/, "");
     this.evidence.read(text);
     if (until || failOn) this.testWithOverlap(text);
     if (ignore && batch) this.keep(text, ignore);

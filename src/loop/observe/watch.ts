@@ -1,5 +1,5 @@
-import { notify } from "../../chat/context.js";
-import type { Entry } from "../../chat/transcript/format.js";
+import { showNotice } from "../../chat/context.js";
+import type { TranscriptEntry } from "../../chat/transcript/format.js";
 import type { Condition, Drifters, Ending } from "../../events/facts.js";
 import type { Terms } from "../../events/terms.js";
 import { describeLearned } from "../../messages/status.js";
@@ -69,7 +69,7 @@ export class WatchObserver extends Observer {
   private async recordLook(ctx: LoopContext): Promise<void> {
     const { terms, baseline, journal } = this;
     // Only a look that finds news belongs in the transcript.
-    const entries: Entry[] = [];
+    const entries: TranscriptEntry[] = [];
     const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
     const seen = looks.map(({ snapshot }) => snapshot);
     const condition = conditionOn(seen, terms);
@@ -103,9 +103,9 @@ export class WatchObserver extends Observer {
 
     for (const entry of entries) ctx.record(entry);
     const learned = joinDrifters(differences.flatMap((difference) => difference?.learned ?? []));
-    if (learned.count > 0) notify(ctx, "info", describeLearned(ctx.session.wording, learned, this.id));
+    if (learned.count > 0) showNotice(ctx, "info", describeLearned(ctx.session.wording, learned, this.id));
     const hint = condition ? undefined : await this.hinter?.hintFor(looks);
-    if (hint) notify(ctx, "info", ctx.session.wording.noisy(hint));
+    if (hint) showNotice(ctx, "info", ctx.session.wording.noisy(hint));
     this.hinter?.hearActedOn(looks);
   }
 
@@ -212,7 +212,7 @@ export class WatchObserver extends Observer {
   private hintAtFollow(ctx: LoopContext, command: string): void {
     if (this.terms.changes || this.baseline || this.hasHintedAtFollow) return;
     this.hasHintedAtFollow = true;
-    notify(ctx, "info", ctx.session.wording.neverExits(quote(command)));
+    showNotice(ctx, "info", ctx.session.wording.neverExits(quote(command)));
   }
 }
 

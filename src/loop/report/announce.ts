@@ -1,4 +1,4 @@
-import { notify } from "../../chat/context.js";
+import { showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { Alert, Ending, Gist } from "../../events/facts.js";
 import {
@@ -80,7 +80,7 @@ function announceEstimate({ ctx, plan, progress }: Loop, { number, result, usage
   const isFirstAnswer = result === "ran" && progress.tally.ran === 1;
   if (!isFirstAnswer || !usage) return;
   const estimate = estimateOf(plan.terms, number, usage, growth);
-  if (estimate) notify(ctx, "info", describeEstimate(ctx.session.wording, estimate));
+  if (estimate) showNotice(ctx, "info", describeEstimate(ctx.session.wording, estimate));
 }
 
 /** Gives the outcome of the line that ran the loop. */

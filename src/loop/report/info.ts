@@ -83,7 +83,7 @@ export function nextAtOf(loop: Loop): string | null {
 
 function msUntilNext(loop: Loop): number {
   const { schedule, looksWhileHeld } = loop.plan;
-  if (loop.heldUpBy === "retry") return loop.ctx.session.endpoint.holdLeftMs();
+  if (loop.heldUpBy === "retry") return loop.ctx.session.endpoint.retryAfterLeftMs();
   if (!loop.isActive || loop.isPausing || isOnLastRun(loop)) return Infinity;
   if (loop.phase === "queued") return holdMsOf(loop);
   const untilDue = loop.dueAt - schedule.clock.elapsed();

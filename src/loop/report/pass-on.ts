@@ -1,4 +1,4 @@
-import { type Data, outputAsData } from "../../chat/message.js";
+import { type DataBlock, outputAsData } from "../../chat/message.js";
 import { LIMITS } from "../../system/limits.js";
 import { abridge } from "../../system/text/abridge.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -13,7 +13,7 @@ export function passOn({ id, ctx, plan }: Loop, tick: Tick): void {
   // `chat` has it already, and `fresh` keeps to itself.
   if (!news || (body.callsModel && terms.context !== "last")) return;
 
-  const ofLoop = ({ source, text }: Data): Data => ({ source: `loop ${id}: ${source}`, text });
+  const ofLoop = ({ source, text }: DataBlock): DataBlock => ({ source: `loop ${id}: ${source}`, text });
   const data = news.data.map(({ source, text }) => ofLoop({ source, text: abridge(text, LIMITS.output) }));
   const line = oneLine(terms.body, 200) || "what is new?";
   const isAnswer = outcome.status === "done" && body.callsModel && !tick.standsIn;

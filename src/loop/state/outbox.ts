@@ -1,5 +1,5 @@
 import type { Recipient } from "../../chat/bus.js";
-import { notify } from "../../chat/context.js";
+import { showNotice } from "../../chat/context.js";
 import type { SessionEvent } from "../../events/events.js";
 import { LIMITS } from "../../system/limits.js";
 import { packLines, SEPARATOR } from "../../system/text/pack.js";
@@ -136,7 +136,7 @@ export class Outbox {
     const lines = packed(rest);
     const dropped = lines.splice(0, Math.max(0, lines.length + 1 - MOST_WAITING));
     for (const { text } of dropped)
-      notify(this.loop.ctx, "warning", `too many notifications wait, so this is dropped: ${text}`);
+      showNotice(this.loop.ctx, "warning", `too many notifications wait, so this is dropped: ${text}`);
     queue.waiting = [first, ...lines];
   }
 }

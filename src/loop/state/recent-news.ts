@@ -1,5 +1,5 @@
 import type { Context } from "../../chat/context.js";
-import type { Data } from "../../chat/message.js";
+import type { DataBlock } from "../../chat/message.js";
 import type { LoopRun } from "../../events/events.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
@@ -36,14 +36,14 @@ export function attachRecentNews(ctx: Context, dir: string): void {
   ctx.conversation.attach("remembered loops", { data, note });
 }
 
-function describeOthers(others: Remembered[]): Data[] {
+function describeOthers(others: Remembered[]): DataBlock[] {
   const [latest] = others;
   if (!latest) return [];
   const text = `${others.length} more loop(s) are left out. None of them has run since ${stamp(lastTickOf(latest))}.`;
   return [{ source: "other loops", text }];
 }
 
-function newsOf(loop: Remembered, room: number): { data: Data; isCut: boolean } {
+function newsOf(loop: Remembered, room: number): { data: DataBlock; isCut: boolean } {
   const { saved, isRunning } = loop;
   const unanswered = saved.journal?.entries.filter(({ isShown }) => !isShown) ?? [];
   const waiting =

@@ -1,4 +1,4 @@
-import { type Context, notify } from "../../chat/context.js";
+import { type Context, showNotice } from "../../chat/context.js";
 import { Failure, reasonOf } from "../../system/failure.js";
 import type { Plan } from "../plan.js";
 import { keyOf, keysIn, pathOf, readState } from "./files.js";
@@ -19,7 +19,7 @@ export interface Remembered {
 export function rememberedIn(ctx: Context, dir: string): Remembered[] {
   const found = keysOf(dir).flatMap((key) => {
     const { saved, problem } = readState(pathOf(dir, key));
-    if (problem) notify(ctx, "warning", `${pathOf(dir, key)} ${problem}`);
+    if (problem) showNotice(ctx, "warning", `${pathOf(dir, key)} ${problem}`);
     return saved ? { key, saved, isRunning: !saved.run.ending && liveClaimOn(dir, key) !== undefined } : [];
   });
   return found.sort((one, other) => one.saved.createdAt.localeCompare(other.saved.createdAt));

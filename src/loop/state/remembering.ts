@@ -1,4 +1,4 @@
-import { notify } from "../../chat/context.js";
+import { showNotice } from "../../chat/context.js";
 import type { LoopRun, SessionEvent } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { MINUTE, SECOND } from "../../system/time/duration.js";
@@ -29,7 +29,7 @@ export const isOnlyDelivering = (dir: string, key: string): boolean => stillDeli
 export async function openMemory(loop: Loop, dir: string, onLost: (error: string) => void): Promise<Memory> {
   const { ctx, plan } = loop;
   const key = keyOf(ctx.session.settings.cwd, plan.terms);
-  const warn = (text: string) => notify(ctx, "warning", text);
+  const warn = (text: string) => showNotice(ctx, "warning", text);
   const store = new Store(dir, key, { redact: ctx.session.redact, warn, onLost });
   await stillDelivering.get(store.path)?.makeWay();
   return new Remembering(loop, key, store, await store.open(ctx.signal));

@@ -1,4 +1,4 @@
-import { notify } from "../../chat/context.js";
+import { showNotice } from "../../chat/context.js";
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, Usage } from "../../events/events.js";
 import { isByUser } from "../endings/meanings.js";
@@ -40,7 +40,7 @@ export class Snapshots {
     this.restoreRun(saved, run);
     if (saved.journal) observer.journal?.restore({ ...saved.journal, condition: conditionToResume(saved, terms) });
     observer.recall(loop.ctx, saved.observed);
-    if (run) notify(loop.ctx, "info", loop.ctx.session.wording.goesOnFrom(ticksOf(run)));
+    if (run) showNotice(loop.ctx, "info", loop.ctx.session.wording.goesOnFrom(ticksOf(run)));
   }
 
   /** For a loop that stays ended: its observer is never opened, and what it had seen is kept as it is. */
@@ -50,7 +50,7 @@ export class Snapshots {
     this.restoreRun(saved, saved.run);
     if (failure) loop.recall({ ...loop.progress, lastOutcome: failure });
     this.lastSeen = { observed: saved.observed, journal: saved.journal };
-    notify(loop.ctx, "info", loop.ctx.session.wording.staysEnded);
+    showNotice(loop.ctx, "info", loop.ctx.session.wording.staysEnded);
   }
 
   /** Called before the observer closes, because the loop is still saved after that. */

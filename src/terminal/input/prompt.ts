@@ -88,8 +88,12 @@ export class Prompt {
   }
 
   /** Keys typed before the question appeared never answer it, and it waits for a pause in the typing. */
-  readonly ask = async (question: string, signal: AbortSignal, isUninvited = false): Promise<Answer | undefined> => {
-    const untilReady = () => this.msUntilAsking(isUninvited);
+  readonly ask = async (
+    question: string,
+    signal: AbortSignal,
+    isFromBackground = false,
+  ): Promise<Answer | undefined> => {
+    const untilReady = () => this.msUntilAsking(isFromBackground);
     do {
       await sleepInterruptible(untilReady(), signal);
       await this.editor.settle(signal);
@@ -101,14 +105,14 @@ export class Prompt {
       const giveUp = () => this.question?.answer(undefined);
       const answer = (given: Answer | undefined) => {
         signal.removeEventListener("abort", giveUp);
-        const unanswered = isUninvited && !given ? this.editor.draft : "";
+        const unanswered = isFromBackground && !given ? this.editor.draft : "";
         this.question = undefined;
         this.screen.refresh();
         this.editor.setDraft(open.draft + unanswered);
         this.update();
         resolve(given);
       };
-      const open = { answer, isUninvited, draft: this.editor.draft };
+      const open = { answer, isFromBackground, draft: this.editor.draft };
       this.editor.setDraft("");
       this.question = open;
       signal.addEventListener("abort", giveUp);
@@ -117,9 +121,9 @@ export class Prompt {
   };
 
   /** A background loop's question also waits for the foreground, and longer for someone who is halfway through a line. */
-  private msUntilAsking(isUninvited: boolean): number {
-    if (this.question || (isUninvited && (this.running || this.queue.length > 0))) return BUSY_POLL_MS;
-    if (!isUninvited) return this.lastTypedAhead + TYPING_PAUSE_MS - performance.now();
+  private msUntilAsking(isFromBackground: boolean): number {
+    if (this.question || (isFromBackground && (this.running || this.queue.length > 0))) return BUSY_POLL_MS;
+    if (!isFromBackground) return this.lastTypedAhead + TYPING_PAUSE_MS - performance.now();
     const isHalfway = this.editor.draft || this.continued;
     return isHalfway ? this.lastEdit + THINKING_PAUSE_MS - performance.now() : 0;
   }

@@ -4,7 +4,7 @@ export type Answer = (typeof ANSWERS)[number];
 /** A question that is on screen. */
 export interface Question {
   answer(answer: Answer | undefined): void;
-  isUninvited: boolean;
+  isFromBackground: boolean;
   /** The line that was being typed, and comes back afterwards. */
   draft: string;
 }
@@ -14,7 +14,7 @@ export function takesLine(question: Question, typed: string): boolean {
   const word = typed.trim().toLowerCase();
   const answer = ANSWERS.find((name) => word === name || word === name[0]);
   if (answer) question.answer(answer);
-  if (answer || !question.isUninvited) return true;
+  if (answer || !question.isFromBackground) return true;
   if (!question.draft && word.startsWith("/")) return false;
   question.draft += typed && `${typed} `;
   return true;

@@ -1,11 +1,11 @@
 import { Failure, messageOf } from "../../../system/failure.js";
 import { asObject, asText } from "../../../system/json.js";
 import { oneLine, plainText } from "../../../system/text/plain-text.js";
-import { BadResponse, Fault, FETCH_GIVES_UP_MS, MalformedCall, Refusal, Stalled } from "./faults.js";
-import { meaningOf } from "./meanings.js";
+import { BadResponse, EndpointFailure, FETCH_GIVES_UP_MS, MalformedCall, Refusal, Stalled } from "./faults.js";
 import { readRefusal } from "./refusal.js";
+import { ruleFor } from "./refusal-rules.js";
 
-interface Whereabouts {
+interface Target {
   server?: { label: string };
   /** The model's. */
   name?: string;
@@ -14,7 +14,7 @@ interface Whereabouts {
 type Quote = (text: string) => string;
 
 /** The one place where an error from the endpoint gets its meaning and its wording. */
-export function diagnose(error: unknown, where: Whereabouts, redact: (text: string) => string): Failure {
+export function diagnose(error: unknown, where: Target, redact: (text: string) => string): Failure {
   const url = where.server?.label ?? "the endpoint";
   const quote: Quote = (text) => {
     const isPage = /^\s*</.test(text);
@@ -27,16 +27,21 @@ export function diagnose(error: unknown, where: Whereabouts, redact: (text: stri
   return diagnoseConnection(error, url, quote);
 }
 
-function diagnoseRefusal(refusal: Refusal, url: string, model: string | undefined, quote: Quote): Fault {
-  const said = { ...readRefusal(refusal), url, model };
-  const { kind, advice, facts } = meaningOf(said);
+function diagnoseRefusal(refusal: Refusal, url: string, model: string | undefined, quote: Quote): EndpointFailure {
+  const details = { ...readRefusal(refusal), url, model };
+  const { kind, advice, hints } = ruleFor(details);
   const answer = refusal.status === 200 ? "with an error" : refusal.status;
-  return new Fault(kind, `${url} answered ${answer}${quote(said.message)}`, advice(said), facts?.(said));
+  return new EndpointFailure(
+    kind,
+    `${url} answered ${answer}${quote(details.message)}`,
+    advice(details),
+    hints?.(details),
+  );
 }
 
-function diagnoseResponse(error: BadResponse, url: string, quote: Quote): Fault {
+function diagnoseResponse(error: BadResponse, url: string, quote: Quote): EndpointFailure {
   const isBadCall = error instanceof MalformedCall;
-  return new Fault("endpoint", `${url} ${error.message}${quote(error.sample)}`, error.advice, {
+  return new EndpointFailure("endpoint", `${url} ${error.message}${quote(error.sample)}`, error.advice, {
     transient: isBadCall,
     isBadCall,
     // A gateway can answer a path that it does not know with a page.
@@ -44,21 +49,23 @@ function diagnoseResponse(error: BadResponse, url: string, quote: Quote): Fault 
   });
 }
 
-function diagnoseConnection(error: unknown, url: string, quote: Quote): Fault {
+function diagnoseConnection(error: unknown, url: string, quote: Quote): EndpointFailure {
   let root = error;
   while (root instanceof Error && root.cause) root = root.cause;
   const code = asText(asObject(root).code);
   if (code === "ECONNREFUSED") {
     const advice = "Start the server, or check --base-url and any proxy.";
-    return new Fault("endpoint", `nothing is listening at ${url} (connection refused)`, advice, { transient: true });
+    return new EndpointFailure("endpoint", `nothing is listening at ${url} (connection refused)`, advice, {
+      transient: true,
+    });
   }
   if (/^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code))
     return diagnoseResponse(new Stalled(FETCH_GIVES_UP_MS), url, quote);
   if (/CERT|SELF_SIGNED|ERR_SSL|ERR_TLS|UNABLE_TO_VERIFY/.test(code)) {
     const advice = "Check http:// against https://; for a private authority, set NODE_EXTRA_CA_CERTS.";
-    return new Fault("endpoint", `no secure connection to ${url} (${code})`, advice);
+    return new EndpointFailure("endpoint", `no secure connection to ${url} (${code})`, advice);
   }
   const wasDropped = /^(UND_ERR_SOCKET|ECONNRESET|EPIPE)$/.test(code);
   const what = `the connection to ${url} failed${quote(messageOf(root))}`;
-  return new Fault("endpoint", what, "Check the URL and the network.", { transient: true, wasDropped });
+  return new EndpointFailure("endpoint", what, "Check the URL and the network.", { transient: true, wasDropped });
 }

@@ -1,6 +1,6 @@
 import { Failure, type FailureCause } from "../../../system/failure.js";
 import { formatDuration, MINUTE } from "../../../system/time/duration.js";
-import type { Overflow } from "../gauge.js";
+import type { Overflow } from "../token-estimator.js";
 import type { Quirk } from "./quirks.js";
 
 /** How long Node's own fetch waits for the next byte. */
@@ -20,11 +20,11 @@ export class Refusal extends Error {
 /** The server answered, but not with a usable reply. */
 export class BadResponse extends Error {
   constructor(
-    what: string,
+    summary: string,
     readonly advice = "",
     readonly sample = "",
   ) {
-    super(what);
+    super(summary);
   }
 }
 
@@ -41,7 +41,7 @@ export class Stalled extends BadResponse {
 }
 
 /** What can be done about a fault. */
-export interface Facts {
+export interface RecoveryHints {
   transient?: boolean;
   retryAfterMs?: number;
   overflow?: Overflow;
@@ -56,13 +56,13 @@ export interface Facts {
 }
 
 /** An endpoint's error, understood. */
-export class Fault extends Failure {
+export class EndpointFailure extends Failure {
   constructor(
     kind: FailureCause,
-    readonly what: string,
+    readonly summary: string,
     advice: string,
-    readonly facts: Facts = {},
+    readonly hints: RecoveryHints = {},
   ) {
-    super(kind, advice ? `${what}\n${advice}` : what);
+    super(kind, advice ? `${summary}\n${advice}` : summary);
   }
 }

@@ -3,7 +3,7 @@
 /** By provider. What is under `unsourced` has no known source, but earlier releases understood it. */
 export type Phrases = Record<string, RegExp>;
 
-export const says = (text: string, phrases: Phrases): boolean =>
+export const matchesAny = (text: string, phrases: Phrases): boolean =>
   Object.values(phrases).some((pattern) => pattern.test(text));
 
 /** The number that the first matching phrase captures. */

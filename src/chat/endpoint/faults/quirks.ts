@@ -1,6 +1,6 @@
 import type { Settings } from "../../settings.js";
 import type { Request } from "../wire/request.js";
-import { type Phrases, says } from "./phrases.js";
+import { matchesAny, type Phrases } from "./phrases.js";
 
 /** A change to the request that a server has asked for. */
 export type Quirk =
@@ -17,8 +17,8 @@ export type Quirk =
 interface Remedy {
   askedBy: Phrases;
   /** False if it would change nothing, or go against the user's own setting. */
-  helps?(now: Quirks, refusal: string): boolean;
-  change?(request: Request, now: Quirks): Partial<Request>;
+  helps?(quirks: Quirks, refusal: string): boolean;
+  change?(request: Request, quirks: Quirks): Partial<Request>;
   /** Follows the model's name. */
   warning?: string;
 }
@@ -31,7 +31,7 @@ export const REMEDIES: Record<Quirk, Remedy> = {
       Azure: /chatCompletion operation does not work/i,
       Copilot: /not accessible via the \/chat\/completions/i,
     },
-    helps: (now) => !now.settings.api && now.api === "chat" && !now.has("no_responses"),
+    helps: (quirks) => !quirks.settings.api && quirks.api === "chat" && !quirks.has("no_responses"),
   },
   no_responses: {
     askedBy: {
@@ -39,7 +39,7 @@ export const REMEDIES: Record<Quirk, Remedy> = {
       "new-api": /not implemented/i,
       unsourced: /unsupported endpoint|\broute\b/i,
     },
-    helps: (now) => !now.settings.api && now.api === "responses" && !now.hasSpokenResponses,
+    helps: (quirks) => !quirks.settings.api && quirks.api === "responses" && !quirks.hasUsedResponses,
   },
   no_stream_options: {
     askedBy: { "Azure, Mistral": /stream_options/ },
@@ -47,8 +47,8 @@ export const REMEDIES: Record<Quirk, Remedy> = {
   },
   no_reasoning: {
     askedBy: { OpenAI: /reasoning_effort/ },
-    helps: (now, refusal) => now.offersToolsInChat && (!now.settings.reasoningEffort || /tool/i.test(refusal)),
-    change: (_, now) => (now.offersToolsInChat ? { effort: "none" } : {}),
+    helps: (quirks, refusal) => quirks.offersToolsInChat && (!quirks.settings.reasoningEffort || /tool/i.test(refusal)),
+    change: (_, quirks) => (quirks.offersToolsInChat ? { effort: "none" } : {}),
     warning: "takes tools here only with reasoning off, so it is off",
   },
   no_encrypted: {
@@ -56,7 +56,7 @@ export const REMEDIES: Record<Quirk, Remedy> = {
       "OpenAI, Azure": /encrypted content is not supported/i,
       unsourced: /'include' is not supported/i,
     },
-    helps: (now) => now.api === "responses",
+    helps: (quirks) => quirks.api === "responses",
     change: () => ({ asksForEncryptedReasoning: false }),
   },
   always_echo: {
@@ -82,7 +82,7 @@ export const REMEDIES: Record<Quirk, Remedy> = {
       "LM Studio": /only user and assistant roles/i,
       vLLM: /system role not supported|roles must alternate/i,
     },
-    change: systemLeadsFirstMessage,
+    change: moveSystemIntoFirstMessage,
   },
   no_tools: {
     askedBy: {
@@ -95,19 +95,20 @@ export const REMEDIES: Record<Quirk, Remedy> = {
       OpenRouter: /support tool use/i,
       vLLM: /enable-auto-tool-choice/,
     },
-    helps: (now) => now.offersTools,
+    helps: (quirks) => quirks.offersTools,
     warning: "does not support tools; going on without them",
   },
 };
 
 const QUIRKS = Object.keys(REMEDIES) as Quirk[];
 
-export const quirksNamedIn = (words: string): Quirk[] => QUIRKS.filter((quirk) => says(words, REMEDIES[quirk].askedBy));
+export const quirksNamedIn = (searchText: string): Quirk[] =>
+  QUIRKS.filter((quirk) => matchesAny(searchText, REMEDIES[quirk].askedBy));
 
 /** What one model's server has asked for so far, and how requests to it are therefore made. */
 export class Quirks {
   /** Once Responses has answered, it is known to be served, whatever a later refusal says. */
-  hasSpokenResponses = false;
+  hasUsedResponses = false;
   private readonly learnt = new Set<Quirk>();
 
   constructor(
@@ -155,7 +156,7 @@ export class Quirks {
   }
 }
 
-function systemLeadsFirstMessage({ system, messages }: Request): Partial<Request> {
+function moveSystemIntoFirstMessage({ system, messages }: Request): Partial<Request> {
   const led = messages.map((message, at) =>
     at === 0 ? { ...message, content: `${system}\n\n${message.content}` } : message,
   );

@@ -3,10 +3,10 @@ import { DAY, unitMs } from "../../../system/time/duration.js";
 import type { Refusal } from "./faults.js";
 import { WAIT } from "./phrases.js";
 
-const LONGEST_WORDS = 4000;
+const MAX_SEARCH_LENGTH = 4000;
 const LONGEST_WAIT_MS = 30 * DAY;
 /** Fields that repeat the prompt or the reply, or OpenRouter's reason, which is read by itself. */
-const ECHOES = ["failed_generation", "flagged_input", "input", "prompt", "messages", "raw"];
+const QUOTING_FIELDS = ["failed_generation", "flagged_input", "input", "prompt", "messages", "raw"];
 const STATUS_OF_CODE: [RegExp, number][] = [
   [/authentication_error/, 401],
   [/permission_error/, 403],
@@ -15,28 +15,28 @@ const STATUS_OF_CODE: [RegExp, number][] = [
 ];
 
 /** What a refusal says, however its provider wrapped it. */
-export interface Said {
+export interface RefusalDetails {
   /** Inside a 200, the status that the error's code stands for, if any. */
   status: number | undefined;
   /** For a person. */
   message: string;
   /** All the server's own words, codes included, for matching. */
-  words: string;
+  searchText: string;
   error: Json;
   retryAfterMs: number | undefined;
 }
 
-export function readRefusal({ status, body, headers }: Refusal): Said {
+export function readRefusal({ status, body, headers }: Refusal): RefusalDetails {
   const error = errorIn(body);
   // OpenRouter says "Provider returned error", and keeps the reason here.
   const upstream = asObject(error.metadata).raw;
   const reason = parseJson(asText(upstream)) ?? upstream;
-  const words = ownWords(reason ? [reason, body] : body).slice(0, LONGEST_WORDS);
-  const waitMs = waitInHeaders(headers) || waitInWords(words);
+  const searchText = searchTextOf(reason ? [reason, body] : body).slice(0, MAX_SEARCH_LENGTH);
+  const waitMs = waitInHeaders(headers) || waitInText(searchText);
   return {
     status: status === 200 ? statusOf(error) : status,
-    message: messageIn(reason) || asText(upstream) || messageIn(body) || words,
-    words,
+    message: messageIn(reason) || asText(upstream) || messageIn(body) || searchText,
+    searchText,
     error,
     retryAfterMs: waitMs > 0 ? Math.min(waitMs, LONGEST_WAIT_MS) : undefined,
   };
@@ -52,9 +52,9 @@ function messageIn(body: unknown): string {
   return asText(message) || asText(error) || asText(detail);
 }
 
-function ownWords(body: unknown): string {
+function searchTextOf(body: unknown): string {
   if (!body || typeof body === "string") return asText(body);
-  return JSON.stringify(body, (name, value) => (ECHOES.includes(name) ? undefined : value));
+  return JSON.stringify(body, (name, value) => (QUOTING_FIELDS.includes(name) ? undefined : value));
 }
 
 function statusOf({ code, status_code, type }: Json): number | undefined {
@@ -69,8 +69,8 @@ function waitInHeaders(headers: Headers): number {
   return Math.max(0, ms || 0);
 }
 
-function waitInWords(words: string): number {
-  const durations = Object.values(WAIT).map((pattern) => pattern.exec(words)?.[1]);
+function waitInText(searchText: string): number {
+  const durations = Object.values(WAIT).map((pattern) => pattern.exec(searchText)?.[1]);
   const parts = durations.find(Boolean)?.matchAll(/([\d.]+) ?([a-z]+)/gi) ?? [];
   let ms = 0;
   for (const [, amount, unit = ""] of parts) ms += Number(amount) * (unitMs(unit) ?? 0);

@@ -1,8 +1,8 @@
 import type { Failure } from "../../../system/failure.js";
 import { formatDuration, formatWait, MINUTE } from "../../../system/time/duration.js";
 import { Stopwatch, sleepInterruptible } from "../../../system/time/sleep.js";
-import { type Context, notify, type TurnOptions } from "../../context.js";
-import { Fault } from "./faults.js";
+import { type Context, showNotice, type TurnOptions } from "../../context.js";
+import { EndpointFailure } from "./faults.js";
 
 const BACK_OFF_MS = [500, 1500];
 const LONGEST_RETRY_WAIT = MINUTE;
@@ -23,36 +23,37 @@ export class Retries {
     const { signal, session, isLooped } = this.ctx;
     const { waitOut } = this.options;
     signal.throwIfAborted();
-    if (!(fault instanceof Fault) || !fault.facts.transient) throw fault;
-    const ms = fault.facts.isLoading ? this.whileLoading(fault) : this.backOff(fault);
+    if (!(fault instanceof EndpointFailure) || !fault.hints.transient) throw fault;
+    const ms = fault.hints.isLoading ? this.whileLoading(fault) : this.backOff(fault);
     const wait = async () => {
-      if (waitOut && fault.facts.retryAfterMs) await waitOut(ms);
+      if (waitOut && fault.hints.retryAfterMs) await waitOut(ms);
       else await sleepInterruptible(ms, signal);
     };
     // A loop lets the others have the model meanwhile, or one that keeps failing would slow them all.
-    if (isLooped && ms > 0) await session.modelGate.stepOut(wait);
+    if (isLooped && ms > 0) await session.modelQueue.yieldDuring(wait);
     else await wait();
     signal.throwIfAborted();
   }
 
   /** A wait that the server asked for still holds for every later request. */
-  giveUp(fault: Fault): never {
-    this.ctx.session.endpoint.hold(fault.facts.retryAfterMs ?? 0);
+  giveUp(fault: EndpointFailure): never {
+    this.ctx.session.endpoint.noteRetryAfter(fault.hints.retryAfterMs ?? 0);
     throw fault;
   }
 
-  private whileLoading(fault: Fault): number {
+  private whileLoading(fault: EndpointFailure): number {
     const { idleTimeoutMs } = this.ctx.session.settings;
-    if (!this.loading) notify(this.ctx, "info", `${fault.what}; waiting up to ${formatDuration(idleTimeoutMs)} for it`);
+    if (!this.loading)
+      showNotice(this.ctx, "info", `${fault.summary}; waiting up to ${formatDuration(idleTimeoutMs)} for it`);
     this.loading ??= new Stopwatch();
     if (this.loading.elapsed() > idleTimeoutMs) throw fault;
     return LOADING_POLL_MS;
   }
 
-  private backOff(fault: Fault): number {
+  private backOff(fault: EndpointFailure): number {
     const { endpoint } = this.ctx.session;
-    const { retryAfterMs = 0, wasDropped } = fault.facts;
-    endpoint.hold(retryAfterMs);
+    const { retryAfterMs = 0, wasDropped } = fault.hints;
+    endpoint.noteRetryAfter(retryAfterMs);
     const backOff = BACK_OFF_MS[this.count];
     this.count++;
     if (backOff === undefined || retryAfterMs > LONGEST_RETRY_WAIT) throw fault;
@@ -60,7 +61,7 @@ export class Retries {
     const wasStaleSocket = wasDropped && this.count === 1 && endpoint.server?.hasAnswered;
     if (wasStaleSocket) return 0;
     const wait = retryAfterMs > backOff ? formatWait(retryAfterMs) : formatDuration(backOff);
-    notify(this.ctx, "warning", `${fault.what}; retrying in ${wait} (${this.count}/${BACK_OFF_MS.length})`);
+    showNotice(this.ctx, "warning", `${fault.summary}; retrying in ${wait} (${this.count}/${BACK_OFF_MS.length})`);
     return Math.max(backOff, retryAfterMs);
   }
 }

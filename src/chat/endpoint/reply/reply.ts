@@ -1,9 +1,9 @@
 import { asAmount, asArray, asObject, asText, isObject, type Json } from "../../../system/json.js";
 import { type ChunkFilter, PlainTextCleaner } from "../../../system/text/plain-text.js";
 import type { Secrets } from "../../../system/text/secret.js";
-import type { Echo, ToolCall } from "../../message.js";
+import type { ReasoningEcho, ToolCall } from "../../message.js";
 import { BadResponse, MalformedCall } from "../faults/faults.js";
-import { MALFORMED_CALL, says } from "../faults/phrases.js";
+import { MALFORMED_CALL, matchesAny } from "../faults/phrases.js";
 import { CallCollector } from "./call-deltas.js";
 import { ThinkSplitter } from "./think.js";
 
@@ -13,7 +13,7 @@ const NORMAL_END = /^(stop|tool_calls|function_call|end|end_turn|tool_use|stop_s
 export interface Reply {
   text: string;
   calls: ToolCall[];
-  echo?: Echo;
+  echo?: ReasoningEcho;
 }
 
 type TextEvent = { type: "reply" | "reasoning"; text: string };
@@ -109,7 +109,7 @@ export class ReplyBuilder {
     const { finishReason: reason, wasCut, text } = this;
     if (!reason) throw new BadResponse("cut the stream before the reply was finished", "Try again.");
     if (reason === "error") throw new BadResponse("ended the reply with an error", "Try again.");
-    if (says(reason, MALFORMED_CALL)) throw new MalformedCall(reason);
+    if (matchesAny(reason, MALFORMED_CALL)) throw new MalformedCall(reason);
     const { calls, extras } = this.calls.finish();
     if (wasCut && calls.length > 0) throw new BadResponse(`cut a tool call short (${reason}), so it was not run`);
     if (text || calls.length > 0) return { text, calls, echo: this.echoOf(modelId, extras) };
@@ -117,7 +117,7 @@ export class ReplyBuilder {
     throw new BadResponse(`sent an empty reply${wasCut ? ` (cut by ${reason})` : ""}`, "Try again, or /clear.");
   }
 
-  private echoOf(modelId: string, extras: Json): Echo | undefined {
+  private echoOf(modelId: string, extras: Json): ReasoningEcho | undefined {
     const { reasoning, details } = this;
     const message = details.length > 0 ? { ...reasoning, reasoning: undefined, reasoning_details: details } : reasoning;
     const areItemsWhole = !this.wasCut && this.items?.some(({ type }) => type !== "reasoning");

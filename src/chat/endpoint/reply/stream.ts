@@ -25,7 +25,7 @@ export async function streamReply(
   const watchdog = new Watchdog(scope, server.settings.idleTimeoutMs);
   const onProgress = () => {
     for (const event of reply.takeEvents()) ctx.emit(event);
-    watchdog.follow(reply);
+    watchdog.onProgress(reply);
   };
 
   try {
@@ -63,7 +63,7 @@ class Watchdog {
     this.timer = this.giveUpAfter(Math.min(idleMs, LONGEST_TIMER_MS));
   }
 
-  follow({ size, finishReason }: ReplyBuilder): void {
+  onProgress({ size, finishReason }: ReplyBuilder): void {
     if (this.hasSeenFinish) return;
     if (finishReason) {
       this.hasSeenFinish = true;

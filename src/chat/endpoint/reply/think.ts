@@ -4,17 +4,17 @@ const CLOSE = "</think>";
 /** Separates a leading <think> block from the reply, wherever the chunks split its tags. */
 export class ThinkSplitter {
   private phase: "start" | "reasoning" | "reply" = "start";
-  private held = "";
+  private buffered = "";
 
   constructor(private readonly pass: (type: "reasoning" | "reply", text: string) => void) {}
 
   push(chunk: string): void {
-    let text = this.held + chunk;
-    this.held = "";
+    let text = this.buffered + chunk;
+    this.buffered = "";
     if (this.phase === "start") {
       text = text.trimStart();
       if (OPEN.startsWith(text)) {
-        this.held = text;
+        this.buffered = text;
         return;
       }
       this.phase = text.startsWith(OPEN) ? "reasoning" : "reply";
@@ -24,8 +24,8 @@ export class ThinkSplitter {
       const end = text.indexOf(CLOSE);
       if (end < 0) {
         const tail = text.slice(text.lastIndexOf("<"));
-        this.held = CLOSE.startsWith(tail) ? tail : "";
-        this.pass("reasoning", text.slice(0, text.length - this.held.length));
+        this.buffered = CLOSE.startsWith(tail) ? tail : "";
+        this.pass("reasoning", text.slice(0, text.length - this.buffered.length));
         return;
       }
       this.pass("reasoning", text.slice(0, end));
@@ -36,8 +36,8 @@ export class ThinkSplitter {
   }
 
   flush(): void {
-    const isReasoning = this.phase === "reasoning" || this.held === OPEN;
-    this.pass(isReasoning ? "reasoning" : "reply", this.held);
-    this.held = "";
+    const isReasoning = this.phase === "reasoning" || this.buffered === OPEN;
+    this.pass(isReasoning ? "reasoning" : "reply", this.buffered);
+    this.buffered = "";
   }
 }

@@ -9,7 +9,7 @@ export const chatCompletions: WireFormat = {
   reader: (reply) => (chunk) => reply.add(chunk),
   errorIn: ({ choices }) => asObject(asArray(choices)[0]).error,
   body(request) {
-    const { model, system, messages, tools, effort, mostTokens, asksForUsage, extra } = request;
+    const { model, system, messages, tools, effort, maxTokens, asksForUsage, extra } = request;
     return {
       model,
       messages: [
@@ -21,7 +21,7 @@ export const chatCompletions: WireFormat = {
       stream_options: asksForUsage ? { include_usage: true } : undefined,
       ...extra,
       ...(effort && { reasoning_effort: effort }),
-      ...(mostTokens && { ["max_completion_tokens" in extra ? "max_completion_tokens" : "max_tokens"]: mostTokens }),
+      ...(maxTokens && { ["max_completion_tokens" in extra ? "max_completion_tokens" : "max_tokens"]: maxTokens }),
     };
   },
 };

@@ -16,6 +16,6 @@ export interface Request {
   asksForUsage: boolean;
   asksForEncryptedReasoning: boolean;
   effort?: string;
-  mostTokens?: number;
+  maxTokens?: number;
   extra: Json;
 }

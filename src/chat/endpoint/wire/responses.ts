@@ -11,7 +11,7 @@ export const responses: WireFormat = {
   reader: (reply) => new ResponsesReader(reply).take,
   errorIn: ({ response }) => asObject(response).error,
   body(request) {
-    const { model, system, messages, tools, effort, mostTokens, asksForEncryptedReasoning } = request;
+    const { model, system, messages, tools, effort, maxTokens, asksForEncryptedReasoning } = request;
     // What was written for chat completions still holds when the server moves us here.
     const { max_tokens, max_completion_tokens, reasoning_effort, ...extra } = request.extra;
     return {
@@ -27,7 +27,7 @@ export const responses: WireFormat = {
       store: false,
       ...extra,
       ...(effort && { reasoning: { ...asObject(extra.reasoning), effort } }),
-      ...(mostTokens && { max_output_tokens: mostTokens }),
+      ...(maxTokens && { max_output_tokens: maxTokens }),
     };
   },
 };

@@ -112,8 +112,8 @@ export class Evidence {
   }
 
   private noteEnd(statuses: number[], command: string): void {
-    const lastWords = callsIn(command).at(-1)?.words.join(" ");
-    this.lastCall = this.calls.findLast(({ words }) => words.join(" ") === lastWords);
+    const shutDown = callsIn(command).at(-1)?.words.join(" ");
+    this.lastCall = this.calls.findLast(({ words }) => words.join(" ") === shutDown);
     if (statuses.length < 2) return;
     const stages = pipelinesOf(this.calls).findLast(({ length }) => length === statuses.length) ?? [];
     this.lastPipe = stages.map((call, at) => ({ call, status: statuses[at] ?? 0 }));

@@ -1,4 +1,4 @@
-import { type Context, notify } from "../../../chat/context.js";
+import { type Context, showNotice } from "../../../chat/context.js";
 import { isCannotRunStatus } from "../../../system/process/shell.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import { quote } from "../../../system/text/words.js";
@@ -106,6 +106,6 @@ export class Remarks {
     const text = remark && subject + oneLine(remark, 300);
     if (!text || this.said.has(text) || this.said.size >= MOST_REMARKS) return;
     this.said.add(text);
-    notify(ctx, "warning", text);
+    showNotice(ctx, "warning", text);
   }
 }

@@ -1,5 +1,5 @@
-import { done, notify } from "../../../chat/context.js";
-import type { Data } from "../../../chat/message.js";
+import { done, showNotice } from "../../../chat/context.js";
+import type { DataBlock } from "../../../chat/message.js";
 import type { Repeats } from "../../../events/facts.js";
 import { LIMITS } from "../../../system/limits.js";
 import { clip } from "../../../system/text/clip.js";
@@ -37,13 +37,13 @@ export function newsOfBatch(
     },
     async show(shown) {
       handed = batch;
-      if (repeats.lines > 0) notify(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
+      if (repeats.lines > 0) showNotice(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
       shown.record({ type: "output", command, text: clip(batch, LIMITS.output), exitCode: null, aside: true });
       await showInPieces(shown, batch);
       return done(copyOf(batch.slice(-LIMITS.output)));
     },
     removeFromBacklog() {
-      if (dropped > 0) notify(ctx, "warning", ctx.session.wording.dropped(dropped));
+      if (dropped > 0) showNotice(ctx, "warning", ctx.session.wording.dropped(dropped));
       backlog.remove(handed);
       backlog.dropped -= dropped;
       markTold();
@@ -53,7 +53,7 @@ export function newsOfBatch(
 }
 
 /** What the model is told of lines that it does not get. */
-function unsent(dropped: number, { lines, commonest }: Repeats): Data[] {
+function unsent(dropped: number, { lines, commonest }: Repeats): DataBlock[] {
   const text = [
     dropped > 0 && `${dropped} lines were dropped, because too many were waiting; familiar kinds went first.`,
     lines > 0 && `${lines} more lines were of kinds already sent. The commonest, by count and an early example:`,

@@ -1,4 +1,4 @@
-import { notify } from "../../../chat/context.js";
+import { showNotice } from "../../../chat/context.js";
 import type { Settings } from "../../../chat/settings.js";
 import type { Ending, Repeats } from "../../../events/facts.js";
 import type { Terms } from "../../../events/terms.js";
@@ -140,8 +140,8 @@ export class FollowObserver extends Observer {
     const lost = this.intake.backlog.abandon();
     const { ctx } = this;
     const repeats = this.intake.kinds.repeats("untold").lines;
-    if (ctx && lost > 0) notify(ctx, "warning", ctx.session.wording.leftOver(lost));
-    if (ctx && repeats > 0) notify(ctx, "info", ctx.session.wording.lastRepeats(repeats));
+    if (ctx && lost > 0) showNotice(ctx, "warning", ctx.session.wording.leftOver(lost));
+    if (ctx && repeats > 0) showNotice(ctx, "info", ctx.session.wording.lastRepeats(repeats));
     if (ctx) this.passOnEnd(ctx);
     this.intake.recent = "";
     this.journal.clear();

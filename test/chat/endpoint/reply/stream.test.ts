@@ -48,7 +48,7 @@ test.each([
 test("a wait that is named after some text fails the turn, and still holds later requests", async () => {
   const t = await viaResponses(stream(CREATED, delta("half"), failed(RATE_LIMIT)));
   expect(await t.run("hi")).toMatchObject({ status: "failed", error: expect.stringContaining("wait of 12s") });
-  expect(t.ctx.session.endpoint.holdLeftMs()).toBeGreaterThan(0);
+  expect(t.ctx.session.endpoint.retryAfterLeftMs()).toBeGreaterThan(0);
   expect(t.of("turn_end")[0].usage).toMatchObject({ requests: 1, estimated: true });
 });
 

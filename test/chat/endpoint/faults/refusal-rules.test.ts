@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
 import { diagnose } from "../../../../src/chat/endpoint/faults/diagnose.ts";
 import { Refusal } from "../../../../src/chat/endpoint/faults/faults.ts";
-import { meaningOf } from "../../../../src/chat/endpoint/faults/meanings.ts";
 import * as phrases from "../../../../src/chat/endpoint/faults/phrases.ts";
 import { REMEDIES } from "../../../../src/chat/endpoint/faults/quirks.ts";
 import { readRefusal } from "../../../../src/chat/endpoint/faults/refusal.ts";
+import { ruleFor } from "../../../../src/chat/endpoint/faults/refusal-rules.ts";
 import { ASKED_CHANGES, REFUSALS } from "./refusals.ts";
 
 const rowsOf = (table) => Object.entries(table).flatMap(([name, rows]) => rows.map((row) => ({ name, ...row })));
 const refusalOf = ({ status, body, headers = {} }) => new Refusal(status, { error: body }, new Headers(headers));
-const nameOf = (row) => meaningOf({ ...readRefusal(refusalOf(row)), url: "", model: "any" }).name;
+const nameOf = (row) => ruleFor({ ...readRefusal(refusalOf(row)), url: "", model: "any" }).name;
 const factsOf = (row) => diagnose(refusalOf(row), { name: "any" }, String).facts;
 
 test.each(rowsOf(REFUSALS))("$provider's $status means $name ($source)", (row) => {
@@ -29,7 +29,7 @@ test.each(rowsOf(ASKED_CHANGES))("$provider's $status asks for $name ($source)",
 });
 
 test("every pattern stands for a real message", () => {
-  const messages = [REFUSALS, ASKED_CHANGES].flatMap(rowsOf).map((row) => readRefusal(refusalOf(row)).words);
+  const messages = [REFUSALS, ASKED_CHANGES].flatMap(rowsOf).map((row) => readRefusal(refusalOf(row)).searchText);
   const tables = [...Object.values(phrases), ...Object.values(REMEDIES).map(({ askedBy }) => askedBy)];
   const sourced = tables.flatMap(Object.entries).filter(([provider]) => provider !== "unsourced");
   expect(sourced.length).toBeGreaterThan(50);

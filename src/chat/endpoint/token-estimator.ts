@@ -4,7 +4,7 @@ export interface Overflow {
 }
 
 /** Estimates a model's tokens from bytes, at the rate that its server last reported. */
-export class TokenGauge {
+export class TokenEstimator {
   private tokensPerByte = 0.25;
   private suspectedWindow?: number;
   private belowTruncation = Infinity;
