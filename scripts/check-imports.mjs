@@ -17,7 +17,7 @@ const ORDER = [
   "package-files",
   "system",
 ];
-const PUBLIC = ["api.ts", "events/events.ts", "events/facts.ts", "events/terms.ts"];
+const PUBLIC = ["api.ts", "events/events.ts", "events/facts.ts", "events/loop-config.ts"];
 const IMPORT = /\b(?:import|export)( type)?(?:\(| (?:[^;"]* from )?)"(\.[^"]+)"/g;
 const root = process.argv[2] ?? "src";
 const layerOf = (path) => path.split("/")[0].replace(/\.ts$/, "");

@@ -58,7 +58,7 @@ export class NotifyCommand {
   private hear(event: SessionEvent): Promise<boolean> | undefined {
     const { ctx } = this.opened;
     if (event.type === "loop_start" && !event.info.facts.rings) {
-      showNotice(ctx, "info", ctx.session.wording.neverRings(event.info.id));
+      showNotice(ctx, "info", ctx.session.wording.neverNotifies(event.info.id));
     }
     if (event.type !== "notification") return undefined;
     if (this.waiting >= MOST_WAITING) {

@@ -1,5 +1,5 @@
 import type { Outcome } from "../events/events.js";
-import type { BodyKind } from "../events/terms.js";
+import type { BodyKind } from "../events/loop-config.js";
 import type { LineOptions, LoopContext } from "../loop/context.js";
 import type { Launchers } from "../loop/launch/registry.js";
 import type { Loops } from "../loop/loops.js";

@@ -1,6 +1,6 @@
 import { done } from "../chat/context.js";
 import type { Outcome } from "../events/events.js";
-import type { LoopSpec } from "../events/terms.js";
+import type { LoopSpec } from "../events/loop-config.js";
 import { parseLoopArgs } from "../loop/parse/line.js";
 import { type Plan, planLoop } from "../loop/plan.js";
 import { runLoop } from "../loop/run.js";

@@ -1,5 +1,5 @@
 import type { FailureCause } from "../system/failure.js";
-import type { Alert, Gist, LoopFacts } from "./facts.js";
+import type { Alert, LoopFacts, Summary } from "./facts.js";
 
 // Everything here is public: the library exports these types and --json prints the events.
 
@@ -63,7 +63,7 @@ export interface LoopRun {
   /** One telling line. */
   text: string;
   /** For the panel, which words `text` from it. It may change in any release. */
-  gist?: Gist;
+  gist?: Summary;
   /** What the loop saw: a diff, new lines, or at first the whole output. */
   change: string;
   isDiff: boolean;

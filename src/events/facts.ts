@@ -41,17 +41,17 @@ export interface Repeats {
 }
 
 /** A value that --ignore-drift has set aside. */
-export interface Drifter {
+export interface IgnoredValue {
   /** The value in the text around it. */
   label: string;
-  course: "rising" | "falling" | "wandering" | "token";
+  trend: "rising" | "falling" | "wandering" | "token";
   /** Of late, and empty for a token. */
   range: string;
 }
 
-export interface Drifters {
+export interface IgnoredValues {
   count: number;
-  first: Drifter[];
+  first: IgnoredValue[];
 }
 
 export interface NoiseHint {
@@ -69,7 +69,7 @@ export type Wait = "retry" | "turn" | "approval";
 export type Verdict = "succeeded" | "failed" | "unmet" | "stopped";
 
 /** What a tick brought, in one line. */
-export interface Gist {
+export interface Summary {
   line: string;
   /** If that is part of the news. */
   exitCode?: number;
@@ -81,7 +81,7 @@ export type Alert =
   | { kind: "trouble"; error: string }
   | { kind: "recovered" }
   | { kind: "without_model"; limit: Ending }
-  | { kind: "ending"; lead: Gist };
+  | { kind: "ending"; lead: Summary };
 
 /** What there is to say of a loop beyond its public `info`, or in another language. */
 export interface LoopFacts {

@@ -1,7 +1,7 @@
 import { addUsage, NO_USAGE, totalTokens } from "../chat/usage.js";
 import type { Usage } from "../events/events.js";
 import type { Budget, Ending, Estimate } from "../events/facts.js";
-import type { Terms } from "../events/terms.js";
+import type { LoopConfig } from "../events/loop-config.js";
 import { isWatch } from "./parse/spec.js";
 
 /** The size of a request: in bytes, and in tokens as estimated before it was sent. */
@@ -73,17 +73,17 @@ export class Meter {
 }
 
 /** From a loop's first answer. Under `chat`, each request also carries every earlier iteration, `growth` tokens each. */
-export function estimateOf(terms: Terms, completed: number, usage: Usage, growth = 0): Estimate | undefined {
-  const { forMs, intervalMs, leastTicks } = terms;
-  const byTime = forMs && intervalMs && Math.max(leastTicks, Math.ceil(forMs / intervalMs));
-  const runs = Math.min(terms.count ?? Infinity, terms.mostModelRuns ?? Infinity, byTime || Infinity);
+export function estimateOf(config: LoopConfig, completed: number, usage: Usage, growth = 0): Estimate | undefined {
+  const { forMs, intervalMs, minTicks } = config;
+  const byTime = forMs && intervalMs && Math.max(minTicks, Math.ceil(forMs / intervalMs));
+  const runs = Math.min(config.count ?? Infinity, config.maxModelRuns ?? Infinity, byTime || Infinity);
   // A watch is bounded by its changes, of which the cap on model calls says nothing.
-  const watches = isWatch(terms);
-  if (runs <= completed || (watches && !terms.count)) return undefined;
+  const watches = isWatch(config);
+  if (runs <= completed || (watches && !config.count)) return undefined;
   const each = totalTokens(usage);
   const amount = (tokens: number) => ({ tokens, usd: usage.costUsd === null ? null : (usage.costUsd * tokens) / each });
   const carriedAlong = (usage.requests * growth * runs * (runs - 1)) / 2;
-  const isUpperBound = watches || terms.slowestMs !== undefined;
+  const isUpperBound = watches || config.slowestMs !== undefined;
   const whole = runs < Infinity ? { ...amount(runs * each + carriedAlong), runs, isUpperBound } : undefined;
-  return { each: amount(each), whole, cap: terms.budget };
+  return { each: amount(each), whole, cap: config.budget };
 }

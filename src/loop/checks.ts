@@ -1,5 +1,5 @@
 import type { Context } from "../chat/context.js";
-import type { BodyKind, LoopSpec } from "../events/terms.js";
+import type { BodyKind, LoopSpec } from "../events/loop-config.js";
 import { type Failure, usageError } from "../system/failure.js";
 import { formatDuration, SECOND } from "../system/time/duration.js";
 import { isOnce, isWatch, observes } from "./parse/spec.js";

@@ -1,7 +1,7 @@
 import type { Ask, Context, TurnOptions } from "../chat/context.js";
 import { Conversation } from "../chat/conversation.js";
 import type { Outcome } from "../events/events.js";
-import type { Terms } from "../events/terms.js";
+import type { LoopConfig } from "../events/loop-config.js";
 import type { RunOptions } from "../system/process/children.js";
 
 /** What a loop adds to a line: to its turn if it is a prompt, and to its shell if it has one. */
@@ -13,7 +13,7 @@ export interface LoopContext extends Context {
 }
 
 /** What a loop runs in: its id is on its events and records. */
-export function contextOf(starter: LoopContext, loop: number, { background }: Terms): LoopContext {
+export function contextOf(starter: LoopContext, loop: number, { background }: LoopConfig): LoopContext {
   const ctx: LoopContext = {
     ...starter,
     emit: (event) => starter.emit({ ...event, loop, background }),

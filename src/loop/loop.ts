@@ -66,8 +66,8 @@ export class LoopMachine {
     readonly id: number,
     public plan: Plan,
   ) {
-    this.meter = new Meter(plan.terms.budget);
-    this.ctx = contextOf(starter, id, plan.terms);
+    this.meter = new Meter(plan.config.budget);
+    this.ctx = contextOf(starter, id, plan.config);
   }
 
   get state(): LoopInfo["state"] {
@@ -123,13 +123,13 @@ export class LoopMachine {
   }
 
   begin(work: AbortController): void {
-    const { terms, schedule } = this.plan;
+    const { config, schedule } = this.plan;
     if (this.phase === "paused") {
       this.progress = { ...this.progress, streak: NO_PROGRESS.streak };
       this.notBefore = this.lastTickAt + this.floorMs;
       schedule.restart();
     }
-    this.model = this.ctx.session.endpoint.choiceOf(terms.model);
+    this.model = this.ctx.session.endpoint.choiceOf(config.model);
     this.work = work;
     this.ending = undefined;
     this.phase = "waiting";
@@ -147,7 +147,7 @@ export class LoopMachine {
 
   /** As the body starts. Gives whom it may ask for approval. */
   beginRun(isLastWord: boolean): LoopContext["ask"] {
-    const isFirstInBackground = !this.hasRun && this.plan.terms.background;
+    const isFirstInBackground = !this.hasRun && this.plan.config.background;
     this.hasRun = true;
     this.isLastWord = isLastWord;
     this.denials.beginRun();
@@ -208,13 +208,13 @@ export class LoopMachine {
   /** For a paused loop. */
   replan(plan: Plan): void {
     this.plan = plan;
-    this.ctx = contextOf(this.starter, this.id, plan.terms);
+    this.ctx = contextOf(this.starter, this.id, plan.config);
   }
 
   /** A resume may have brought another model than the one that was planned for. */
   private get floorMs(): number {
-    const { body, terms, floorMs } = this.plan;
-    return body.callsModel ? Math.max(floorMs, intervalFloorMs(this.ctx, terms.model)) : 0;
+    const { body, config, floorMs } = this.plan;
+    return body.callsModel ? Math.max(floorMs, intervalFloorMs(this.ctx, config.model)) : 0;
   }
 
   private end(): void {

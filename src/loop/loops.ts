@@ -28,12 +28,12 @@ export class Loops {
   /** Gives a loop its id and opens it. The caller then runs it. */
   async add(ctx: LoopContext, plan: Plan): Promise<Loop> {
     ctx.signal.throwIfAborted();
-    if (plan.terms.background) this.checkRoom(1);
+    if (plan.config.background) this.checkRoom(1);
     for (const { id } of this.ended().slice(0, -REMEMBERED_ENDED)) this.#loops.delete(id);
     const loop = new LoopMachine(ctx, this.#nextId(), plan);
     try {
       this.#starting.add(loop);
-      if (plan.terms.keepGoing || ctx.session.settings.stateDir) await equip(loop);
+      if (plan.config.keepGoing || ctx.session.settings.stateDir) await equip(loop);
     } finally {
       this.#starting.delete(loop);
     }
@@ -110,7 +110,7 @@ export class Loops {
   /** Resolves when every loop has ended or paused. */
   async idle(): Promise<void> {
     do {
-      for (const loop of this.#select()) await atRest(loop);
+      for (const loop of this.#select()) await inactive(loop);
       // A listener that has heard of an end may be about to start or resume a loop.
       await new Promise((resolve) => setImmediate(resolve));
     } while (this.active().length > 0);
@@ -160,7 +160,7 @@ export class Loops {
 async function equip(loop: LoopMachine): Promise<void> {
   const { plan, ctx } = loop;
   const { stateDir } = ctx.session.settings;
-  if (plan.terms.keepGoing) {
+  if (plan.config.keepGoing) {
     const { KeepGoing } = await import("./keep-going/keep-going.js");
     loop.keeper = new KeepGoing(loop);
   }
@@ -170,11 +170,11 @@ async function equip(loop: LoopMachine): Promise<void> {
   }
 }
 
-export const isInBackground = ({ plan }: Loop): boolean => plan.terms.background;
+export const isInBackground = ({ plan }: Loop): boolean => plan.config.background;
 const isPaused = ({ state }: Loop) => state === "paused";
 const nextChange = ({ changed }: Loop) => sleepInterruptible(Infinity, changed);
 
-async function atRest(loop: Loop): Promise<void> {
+async function inactive(loop: Loop): Promise<void> {
   while (loop.isActive) await nextChange(loop);
   await loop.closed;
 }
@@ -201,5 +201,5 @@ async function stop(loop: Loop, ending: Ending = { kind: "stopped" }): Promise<v
 }
 
 function checkResume({ ctx, plan }: Loop): void {
-  if (plan.body.callsModel) checkFloor(ctx, plan.terms, plan.schedule);
+  if (plan.body.callsModel) checkFloor(ctx, plan.config, plan.schedule);
 }

@@ -49,10 +49,10 @@ export class OpenTick {
   }
 
   beginLook(): void {
-    const { schedule, terms } = this.loop.plan;
+    const { schedule, config } = this.loop.plan;
     this.takeDueSlots();
     this.suspensionsBeforeLook = schedule.clock.suspensions;
-    this.timeLeftMs = terms.timeoutMs;
+    this.timeLeftMs = config.timeoutMs;
     this.sight = {};
   }
 
@@ -66,7 +66,7 @@ export class OpenTick {
 
   /** A look and the work on it share one time limit. */
   async timed<T>(step: (ctx: LoopContext) => Promise<T>): Promise<T> {
-    const limit = formatDuration(this.loop.plan.terms.timeoutMs);
+    const limit = formatDuration(this.loop.plan.config.timeoutMs);
     const timeout = new Failure("timeout", `the iteration timed out after ${limit} (--timeout)`);
     const scope = new Scope(this.ctx.signal).abortAfter(this.timeLeftMs, timeout);
     const started = performance.now();

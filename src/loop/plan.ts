@@ -1,5 +1,5 @@
 import type { Context } from "../chat/context.js";
-import type { BodyKind, LoopSpec, Terms } from "../events/terms.js";
+import type { BodyKind, LoopConfig, LoopSpec } from "../events/loop-config.js";
 import type { Body } from "./body/body.js";
 import { commandBody, showBody } from "./body/command.js";
 import { promptBody } from "./body/prompt.js";
@@ -16,7 +16,7 @@ import type { Schedule } from "./schedule/schedule.js";
 /** A loop's terms, and the three parts that carry them out. */
 export interface Plan {
   spec: LoopSpec;
-  terms: Terms;
+  config: LoopConfig;
   schedule: Schedule;
   observer: Observer;
   body: Body;
@@ -36,22 +36,31 @@ export async function planLoop(
   given: Partial<Plan> = {},
 ): Promise<Plan> {
   const spec = asked.at ? await withAbsoluteTime(asked, asked.at) : asked;
-  const terms = withDefaults(spec, kind);
+  const config = withDefaults(spec, kind);
   const floorMs = kind === "model" ? intervalFloorMs(ctx, spec.model) : 0;
-  const schedule = given.schedule ?? (await scheduleFor(terms, floorMs));
+  const schedule = given.schedule ?? (await scheduleFor(config, floorMs));
   checkSpec(ctx, spec, kind, schedule);
   // The clock reaches zero at the first run, so --for counts from there.
   if (spec.at) schedule.clock.skip(Date.now() - Date.parse(spec.at));
-  const observer = given.observer ?? (await observerFor(ctx, terms, schedule));
+  const observer = given.observer ?? (await observerFor(ctx, config, schedule));
   const looksLast = observes(spec) || hasGoal(spec) || spec.failOn !== undefined;
-  return { spec, terms, schedule, observer, body: bodyFor(terms), floorMs, looksLast, looksWhileHeld: observes(spec) };
+  return {
+    spec,
+    config,
+    schedule,
+    observer,
+    body: bodyFor(config),
+    floorMs,
+    looksLast,
+    looksWhileHeld: observes(spec),
+  };
 }
 
 /** For a blocking loop that goes on where there is no prompt to hold. */
 export function inBackground(plan: Plan): Plan {
-  const context = plan.terms.context === "chat" ? "last" : plan.terms.context;
-  const terms: Terms = { ...plan.terms, background: true, context };
-  return { ...plan, terms, body: bodyFor(terms) };
+  const context = plan.config.context === "chat" ? "last" : plan.config.context;
+  const config: LoopConfig = { ...plan.config, background: true, context };
+  return { ...plan, config, body: bodyFor(config) };
 }
 
 async function withAbsoluteTime(spec: LoopSpec, at: string): Promise<LoopSpec> {
@@ -59,31 +68,31 @@ async function withAbsoluteTime(spec: LoopSpec, at: string): Promise<LoopSpec> {
   return { ...spec, at: parseMoment(at).toISOString() };
 }
 
-async function scheduleFor(terms: Terms, floorMs: number): Promise<Schedule> {
-  const { cron, intervalMs = 0, slowestMs, follow, forMs } = terms;
+async function scheduleFor(config: LoopConfig, floorMs: number): Promise<Schedule> {
+  const { cron, intervalMs = 0, slowestMs, follow, forMs } = config;
   if (follow) return new ReadySchedule(intervalMs, floorMs);
-  if (isOnce(terms)) return new OnceSchedule();
+  if (isOnce(config)) return new OnceSchedule();
   if (slowestMs) return new BackOffSchedule(intervalMs, slowestMs, forMs);
   if (cron === undefined) return new IntervalSchedule(intervalMs);
   const { CronSchedule } = await import("./schedule/cron.js");
   return new CronSchedule(cron);
 }
 
-async function observerFor({ session }: Context, terms: Terms, schedule: Schedule): Promise<Observer> {
-  if (!observes(terms)) return new Observer();
-  if (terms.follow && schedule instanceof ReadySchedule) {
+async function observerFor({ session }: Context, config: LoopConfig, schedule: Schedule): Promise<Observer> {
+  if (!observes(config)) return new Observer();
+  if (config.follow && schedule instanceof ReadySchedule) {
     const { FollowObserver } = await import("./observe/follow/follow.js");
-    return new FollowObserver(terms.follow, terms, schedule, session.settings);
+    return new FollowObserver(config.follow, config, schedule, session.settings);
   }
   const { WatchObserver } = await import("./observe/watch.js");
-  return new WatchObserver(terms);
+  return new WatchObserver(config);
 }
 
-function bodyFor(terms: Terms): Body {
+function bodyFor(config: LoopConfig): Body {
   // Conditions test what is observed, and the body's own output only where nothing is.
-  const { until, failOn, untilOk } = terms;
-  const tests = observes(terms) ? {} : { until, failOn, untilOk };
-  if (terms.kind === "model") return promptBody(terms, tests, { asksEveryTick: !observes(terms) });
-  if (terms.changes || !terms.body) return showBody;
-  return commandBody(terms.body, tests, { isStreamed: !terms.background });
+  const { until, failOn, untilOk } = config;
+  const tests = observes(config) ? {} : { until, failOn, untilOk };
+  if (config.kind === "model") return promptBody(config, tests, { asksEveryTick: !observes(config) });
+  if (config.changes || !config.body) return showBody;
+  return commandBody(config.body, tests, { isStreamed: !config.background });
 }

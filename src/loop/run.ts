@@ -54,7 +54,7 @@ async function sleepUntilDue(loop: Loop, signal: AbortSignal): Promise<void> {
 }
 
 function countReached({ progress, plan }: Loop): Ending | undefined {
-  const { count = Infinity } = plan.terms;
+  const { count = Infinity } = plan.config;
   return progress.completed >= count ? { kind: "count" } : undefined;
 }
 

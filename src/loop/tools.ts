@@ -1,6 +1,6 @@
 import { defineTool, type Tool } from "../chat/context.js";
 import { approve } from "../chat/tools/approval.js";
-import type { LoopSpec } from "../events/terms.js";
+import type { LoopSpec } from "../events/loop-config.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatDuration, SECOND } from "../system/time/duration.js";
 import type { LoopContext } from "./context.js";
@@ -124,7 +124,7 @@ function timingOf({ interval_seconds: seconds, cron, at, count }: StartArgs, loo
 /** What the model is told stays the same, however the user's messages are worded. */
 function forModel(loop: Loop): string {
   const { id, state, count, ran, failed, skipped, nextAt, prompt } = infoOf(loop);
-  const { cron, intervalMs } = loop.plan.terms;
+  const { cron, intervalMs } = loop.plan.config;
   const schedule = cron ?? (intervalMs && formatDuration(intervalMs));
   const facts = { schedule, count, ran, failed, unchanged: skipped, nextAt, prompt: oneLine(prompt, 200) };
   return `#${id} ${state} ${JSON.stringify(facts)}`;

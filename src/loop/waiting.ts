@@ -42,7 +42,7 @@ export class ModelWait {
   /** Until it is worth looking again. Returns the reason to give up, if one has come. */
   async wait(): Promise<Ending | undefined> {
     const { loop, holdMs, awaitedTurn } = this;
-    const { schedule, terms, looksWhileHeld } = loop.plan;
+    const { schedule, config, looksWhileHeld } = loop.plan;
     if (this.tick.isLastWord) throw noLastAnswer(holdMs);
     if (holdMs > 0 && loop.ctx.session.endpoint.retryAfterLeftMs() > 0) this.tellOfHold();
 
@@ -57,7 +57,7 @@ export class ModelWait {
     const ms = Math.min(longestMs, wakeAt - schedule.clock.elapsed());
     if (!loop.interruption) await sleepInterruptible(ms, awaitedTurn, ...wakers);
     if (loop.interruption) return loop.interruption;
-    return schedule.clock.elapsed() >= deadline ? { kind: "time", forMs: terms.forMs } : undefined;
+    return schedule.clock.elapsed() >= deadline ? { kind: "time", forMs: config.forMs } : undefined;
   }
 
   leave(): void {
@@ -85,7 +85,7 @@ export class ModelWait {
     if (this.hasToldOfHold) return;
     this.hasToldOfHold = true;
     const { ctx } = this.tick;
-    showNotice(ctx, "info", ctx.session.wording.held(formatTime(new Date(Date.now() + this.holdMs))));
+    showNotice(ctx, "info", ctx.session.wording.waitsForRetryAfter(formatTime(new Date(Date.now() + this.holdMs))));
   }
 }
 
@@ -131,7 +131,7 @@ export async function lookDuringSlowRun<T>(
   ctx: LoopContext,
   run: (ctx: LoopContext) => Promise<T>,
 ): Promise<T> {
-  const { schedule, terms } = loop.plan;
+  const { schedule, config } = loop.plan;
   const scope = new Scope(ctx.signal);
   const { signal } = scope;
   const scoped = { ...ctx, signal };
@@ -140,7 +140,7 @@ export async function lookDuringSlowRun<T>(
     while (!signal.aborted && !tick.isLastWord) {
       const ms = schedule.dueAt() - schedule.clock.elapsed();
       const isDue = await sleepInterruptible(ms, signal, schedule.moved.signal);
-      const sight = isDue ? await lookMeanwhile(loop, tick, scoped, terms.timeoutMs) : undefined;
+      const sight = isDue ? await lookMeanwhile(loop, tick, scoped, config.timeoutMs) : undefined;
       if (sight?.condition) scope.abort(new Failure("endpoint", "no last answer: the model has taken over a minute"));
     }
   };

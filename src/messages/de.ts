@@ -36,7 +36,7 @@ export const de: Wording = {
   outputMatches: (pattern) => `die Ausgabe auf ${pattern} passt`,
   commandSucceeds: "der Befehl mit 0 endet",
   modelFinds: (claim) => `das Modell „${claim}“ feststellt`,
-  ringsIf: (claim) => `Meldet sich nur, wenn das Modell „${claim}“ feststellt`,
+  notifiesIf: (claim) => `Meldet sich nur, wenn das Modell „${claim}“ feststellt`,
   keepsGoing: "Läuft auch nach Fehlern weiter",
   firstRunAt: (time) => `Erster Durchlauf: ${time}`,
   inBackground: (id) => `Im Hintergrund als Schleife ${id}; /loop stop ${id} beendet sie`,
@@ -49,7 +49,7 @@ export const de: Wording = {
     `Hinweis: --timeout begrenzt jeden einzelnen Durchlauf. Um das Warten nach dieser Zeit aufzugeben: --for ${time}`,
   toLeave: "Hinweis: /exit beendet das Programm",
   neverExits: (command) => `Hinweis: ${command} läuft noch. Für Befehle ohne Ende gibt es --follow statt --watch.`,
-  neverRings: (id) =>
+  neverNotifies: (id) =>
     `Hinweis: Schleife ${id} hat weder --notify noch --notify-if; --notify-command erfährt nichts von ihr`,
   noisy: ({ line, remedy }) =>
     `Hinweis: Drei Takte in Folge gab es Änderungen, zuletzt in „${line}“. Ist das nichts Neues, hilft ${remedy}.`,
@@ -66,28 +66,27 @@ export const de: Wording = {
   sameAgain: "wieder dasselbe",
   interrupted: "unterbrochen",
   exitStatus: (code) => `Exit-Status ${code}`,
-  held: (time) => `Der Endpunkt verlangt eine Pause. Nächste Anfrage: ${time}`,
+  waitsForRetryAfter: (time) => `Der Endpunkt verlangt eine Pause. Nächste Anfrage: ${time}`,
   news: (id, headline) => `Schleife ${id}: ${headline || "Die Ausgabe hat sich geändert"}`,
   unanswered: (id, time) => `Schleife ${id} hat dies um ${time} gesehen und noch keine Antwort darauf:`,
   moreChanges: (count) => `weitere Änderungen ausgelassen: ${count}`,
-  settingAside: (count, examples, id) =>
+  ignoringValues: (count, examples, id) =>
     `Werte, die sich ständig ändern, zählen nur noch, wenn sie ihr Muster brechen (${n(count)}): ${examples} (siehe /loop status ${id})`,
   inTrouble: (id, error) => `Schleife ${id} hat eine Störung und läuft weiter: ${error}`,
-  troubleOver: (id) => `Schleife ${id}: Die Störung ist vorbei`,
+  recovered: (id) => `Schleife ${id}: Die Störung ist vorbei`,
   withoutModel: (id, why) => `Schleife ${id} läuft ohne das Modell weiter: ${why}`,
-  goesOnFrom: (ticks) =>
+  resumesAfter: (ticks) =>
     `Diese Schleife wurde nach Durchlauf ${ticks} unterbrochen und läuft mit dem Rest ihrer Grenzen weiter`,
   staysEnded:
     "Diese Schleife war beendet, bevor loopchat abgebrochen wurde, und bleibt es. Ihr nächster Start beginnt von vorn.",
-  newsGoesAlong: (count) =>
-    `(die jüngsten Neuigkeiten gespeicherter Schleifen (${count}) gehen mit dieser Eingabe mit)`,
+  newsAttached: (count) => `(die jüngsten Neuigkeiten gespeicherter Schleifen (${count}) gehen mit dieser Eingabe mit)`,
   newsWasCut: "(nicht alles passt; was gespeichert ist, zeigt /loops)",
   dropped: (count) => `${lines(count)} verworfen, weil zu viele warteten`,
   leftOver: (count) => `Am Ende der Schleife noch nicht übergeben: ${lines(count)}`,
   lastRepeats: (count) => `Seit der letzten Übergabe nur gezählt: ${repeats(count)}`,
   outputWasCut: "(die Ausgabe wurde gekürzt: Anfang, Ende und auffällige Zeilen gehen mit dieser Eingabe mit)",
-  outputGoesAlong: (id) => `(die letzte Ausgabe von Schleife ${id} wird mitgesendet)`,
-  answerGoesAlong: (id) => `(die letzte Antwort von Schleife ${id} wird mitgesendet)`,
+  outputAttached: (id) => `(die letzte Ausgabe von Schleife ${id} wird mitgesendet)`,
+  answerAttached: (id) => `(die letzte Antwort von Schleife ${id} wird mitgesendet)`,
 
   usd,
   seconds: (count) => `${tenths(count)} s`,
@@ -149,9 +148,9 @@ export const de: Wording = {
   fellDue: (count) =>
     `${plural(count, { one: "Takt wurde", other: "Takte wurden" })} fällig, während die Schleife beschäftigt war oder ruhte`,
   repeats: (count) => `${repeats(count)} nur gezählt; am häufigsten:`,
-  setAside: (count) => `Ausgeblendete Werte (${n(count)}) und ihr jüngster Verlauf:`,
-  courses: { rising: "steigend", falling: "fallend", token: "jedes Mal anders" },
-  remembered: {
+  ignoredValues: (count) => `Ausgeblendete Werte (${n(count)}) und ihr jüngster Verlauf:`,
+  trends: { rising: "steigend", falling: "fallend", token: "jedes Mal anders" },
+  savedStates: {
     running: "läuft in einem anderen Prozess",
     cutOff: "gespeichert, unterbrochen",
     ended: "gespeichert, beendet",
@@ -168,7 +167,7 @@ export const de: Wording = {
     run: "Keine Schleife auszuführen.",
   },
   willPause: (id) => `Schleife ${id} pausiert nach dem laufenden Durchlauf.`,
-  goesOn: (id) => `Schleife ${id} läuft weiter.`,
+  pauseCancelled: (id) => `Schleife ${id} läuft weiter.`,
   runsAt: (id, time) => `Schleife ${id} läuft um ${time}.`,
   noExtraTick: {
     ended: (id) => `Schleife ${id} ist bereits beendet.`,

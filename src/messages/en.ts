@@ -34,7 +34,7 @@ export const en = {
   outputMatches: (pattern: string) => `the output matches ${pattern}`,
   commandSucceeds: "the command exits 0",
   modelFinds: (claim: string) => `the model finds that ${claim}`,
-  ringsIf: (claim: string) => `Rings only if the model finds that ${claim}`,
+  notifiesIf: (claim: string) => `Rings only if the model finds that ${claim}`,
   keepsGoing: "Keeps going through failures",
   firstRunAt: (time: string) => `First run at ${time}`,
   inBackground: (id: number) => `In the background as loop ${id}; /loop stop ${id} ends it`,
@@ -49,7 +49,7 @@ export const en = {
     `hint: --timeout limits each iteration. To give up waiting after that long, use --for ${time}`,
   toLeave: "hint: /exit leaves",
   neverExits: (command: string) => `hint: ${command} has not exited yet. If it never does, use --follow, not --watch.`,
-  neverRings: (id: number) =>
+  neverNotifies: (id: number) =>
     `hint: loop ${id} has no --notify or --notify-if, so --notify-command hears nothing of it`,
   noisy: ({ line, remedy }: NoiseHint) =>
     `hint: three ticks running have changed, lately in "${line}". If that is not news, ${remedy} would quiet it.`,
@@ -67,26 +67,26 @@ export const en = {
   sameAgain: "the same again",
   interrupted: "interrupted",
   exitStatus: (code: number) => `exit status ${code}`,
-  held: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,
+  waitsForRetryAfter: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,
   news: (id: number, headline: string) => `Loop ${id}: ${headline || "the output changed"}`,
   unanswered: (id: number, time: string) => `Loop ${id} saw this at ${time}, and has no answer to it yet:`,
   moreChanges: (count: number) => `${count} more change(s) left out`,
-  settingAside: (count: number, examples: string, id: number) =>
+  ignoringValues: (count: number, examples: string, id: number) =>
     `${n(count)} value(s) keep moving, and are now news only if they break their pattern: ${examples} (see /loop status ${id})`,
   inTrouble: (id: number, error: string) => `Loop ${id} is in trouble, and keeps going: ${error}`,
-  troubleOver: (id: number) => `Loop ${id} has recovered`,
+  recovered: (id: number) => `Loop ${id} has recovered`,
   withoutModel: (id: number, why: string) => `Loop ${id} goes on without the model: ${why}`,
-  goesOnFrom: (ticks: number) =>
+  resumesAfter: (ticks: number) =>
     `This loop was cut off after ${ticks} iteration(s), and goes on with what was left of its limits`,
   staysEnded: "This loop had ended before loopchat was killed, so it stays ended. Its next start is afresh.",
-  newsGoesAlong: (count: number) => `(the recent news of ${count} remembered loop(s) goes with this prompt)`,
+  newsAttached: (count: number) => `(the recent news of ${count} remembered loop(s) goes with this prompt)`,
   newsWasCut: "(not all of it fits; for what is on record, see /loops)",
   dropped: (count: number) => `${n(count)} line(s) were dropped, because too many were waiting`,
   leftOver: (count: number) => `the loop ended with ${n(count)} line(s) still waiting`,
   lastRepeats: (count: number) => `Since the last batch, ${n(count)} repeat(s) were only counted`,
   outputWasCut: "(the output was cut: its start, its end and the lines that stand out go with this prompt)",
-  outputGoesAlong: (id: number) => `(the latest output of loop ${id} goes with this prompt)`,
-  answerGoesAlong: (id: number) => `(the latest answer of loop ${id} goes with this prompt)`,
+  outputAttached: (id: number) => `(the latest output of loop ${id} goes with this prompt)`,
+  answerAttached: (id: number) => `(the latest answer of loop ${id} goes with this prompt)`,
 
   // Cost
   usd: formatUsd,
@@ -150,9 +150,9 @@ export const en = {
   dueNow: "due now",
   fellDue: (count: number) => `${count} tick(s) fell due while the loop was busy, waiting or asleep`,
   repeats: (count: number) => `${n(count)} repeat(s) only counted; the commonest:`,
-  setAside: (count: number) => `${n(count)} value(s) set aside, and how they have moved of late:`,
-  courses: { rising: "rising", falling: "falling", token: "differs on every look" },
-  remembered: { running: "running in another process", cutOff: "remembered, cut off", ended: "remembered, ended" },
+  ignoredValues: (count: number) => `${n(count)} value(s) set aside, and how they have moved of late:`,
+  trends: { rising: "rising", falling: "falling", token: "differs on every look" },
+  savedStates: { running: "running in another process", cutOff: "remembered, cut off", ended: "remembered, ended" },
   lastTickAt: (time: string) => `last tick ${time}`,
   noLoops: "No loops.",
   noLiveLoops: "No loop is running. These have ended:",
@@ -165,7 +165,7 @@ export const en = {
     run: "No loops to run.",
   },
   willPause: (id: number) => `Loop ${id} will be paused when its current run ends.`,
-  goesOn: (id: number) => `Loop ${id} goes on.`,
+  pauseCancelled: (id: number) => `Loop ${id} goes on.`,
   runsAt: (id: number, time: string) => `Loop ${id} runs at ${time}.`,
   noExtraTick: {
     ended: (id: number) => `Loop ${id} has already ended.`,

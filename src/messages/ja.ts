@@ -31,7 +31,7 @@ export const ja: Wording = {
   outputMatches: (pattern) => `出力が ${pattern} に一致する`,
   commandSucceeds: "コマンドが 0 で終了する",
   modelFinds: (claim) => `モデルが「${claim}」と判断する`,
-  ringsIf: (claim) => `モデルが「${claim}」と判断したときだけ通知します`,
+  notifiesIf: (claim) => `モデルが「${claim}」と判断したときだけ通知します`,
   keepsGoing: "失敗しても続行します",
   firstRunAt: (time) => `初回の実行：${time}`,
   inBackground: (id) => `ループ ${id} としてバックグラウンドで実行中。/loop stop ${id} で終了します`,
@@ -45,7 +45,7 @@ export const ja: Wording = {
   toLeave: "ヒント：終了するには /exit と入力します",
   neverExits: (command) =>
     `ヒント：${command} はまだ終了していません。終了しないコマンドには --watch ではなく --follow を使います。`,
-  neverRings: (id) =>
+  neverNotifies: (id) =>
     `ヒント：ループ ${id} には --notify も --notify-if もないため、--notify-command には何も届きません`,
   noisy: ({ line, remedy }) =>
     `ヒント：3 回続けて変化しました（直近は「${line}」）。ノイズであれば ${remedy} で抑えられます。`,
@@ -62,26 +62,26 @@ export const ja: Wording = {
   sameAgain: "前回と同じ",
   interrupted: "中断",
   exitStatus: (code) => `終了ステータス ${code}`,
-  held: (time) => `エンドポイントが待機を求めています。次のリクエストは ${time} です`,
+  waitsForRetryAfter: (time) => `エンドポイントが待機を求めています。次のリクエストは ${time} です`,
   news: (id, headline) => `ループ ${id}：${headline || "出力が変わりました"}`,
   unanswered: (id, time) => `ループ ${id} が ${time} に検出しました。回答はまだありません：`,
   moreChanges: (count) => `ほか ${count} 件の変化は省略`,
-  settingAside: (count, examples, id) =>
+  ignoringValues: (count, examples, id) =>
     `${n(count)} 個の値は常に動くため、今後は傾向が崩れたときだけ知らせます：${examples}（/loop status ${id} を参照）`,
   inTrouble: (id, error) => `ループ ${id} で問題が起きていますが、続行します：${error}`,
-  troubleOver: (id) => `ループ ${id} は復旧しました`,
+  recovered: (id) => `ループ ${id} は復旧しました`,
   withoutModel: (id, why) => `ループ ${id} はモデルなしで続行します：${why}`,
-  goesOnFrom: (ticks) => `このループは ${ticks} 回の後に中断されたため、残りの上限で続行します`,
+  resumesAfter: (ticks) => `このループは ${ticks} 回の後に中断されたため、残りの上限で続行します`,
   staysEnded:
     "このループは loopchat が強制終了される前に終了していたため、終了したままにします。次に開始すると最初から実行します。",
-  newsGoesAlong: (count) => `（記憶されている ${count} 個のループの最近の出来事をこのプロンプトに添えます）`,
+  newsAttached: (count) => `（記憶されている ${count} 個のループの最近の出来事をこのプロンプトに添えます）`,
   newsWasCut: "（すべては収まりません。記録は /loops で確認できます）",
   dropped: (count) => `未処理の行が多すぎるため、${n(count)} 行を破棄しました`,
   leftOver: (count) => `${n(count)} 行が未処理のままループが終了しました`,
   lastRepeats: (count) => `最後の受け渡し以降、${n(count)} 件の繰り返しは件数だけ数えました`,
   outputWasCut: "（出力を切り詰めました。先頭、末尾、目立つ行をこのプロンプトに添えます）",
-  outputGoesAlong: (id) => `（ループ ${id} の最新の出力も一緒に送ります）`,
-  answerGoesAlong: (id) => `（ループ ${id} の最新の回答も一緒に送ります）`,
+  outputAttached: (id) => `（ループ ${id} の最新の出力も一緒に送ります）`,
+  answerAttached: (id) => `（ループ ${id} の最新の回答も一緒に送ります）`,
 
   usd,
   seconds: (count) => `${tenths(count)} 秒`,
@@ -131,9 +131,9 @@ export const ja: Wording = {
   dueNow: "まもなく実行",
   fellDue: (count) => `処理中・待機中・スリープ中に ${n(count)} 回分の時刻が過ぎました`,
   repeats: (count) => `${n(count)} 件の繰り返しは件数だけ数えました。多いもの：`,
-  setAside: (count) => `除外中の値は ${n(count)} 個です。最近の動き：`,
-  courses: { rising: "増加中", falling: "減少中", token: "毎回異なる" },
-  remembered: { running: "別のプロセスで実行中", cutOff: "記憶済み・中断", ended: "記憶済み・終了" },
+  ignoredValues: (count) => `除外中の値は ${n(count)} 個です。最近の動き：`,
+  trends: { rising: "増加中", falling: "減少中", token: "毎回異なる" },
+  savedStates: { running: "別のプロセスで実行中", cutOff: "記憶済み・中断", ended: "記憶済み・終了" },
   lastTickAt: (time) => `最終 ${time}`,
   noLoops: "ループはありません。",
   noLiveLoops: "実行中のループはありません。終了したループ：",
@@ -146,7 +146,7 @@ export const ja: Wording = {
     run: "実行するループはありません。",
   },
   willPause: (id) => `ループ ${id} は今の実行が終わると一時停止します。`,
-  goesOn: (id) => `ループ ${id} を続けます。`,
+  pauseCancelled: (id) => `ループ ${id} を続けます。`,
   runsAt: (id, time) => `ループ ${id} は ${time} に実行されます。`,
   noExtraTick: {
     ended: (id) => `ループ ${id} はすでに終了しています。`,

@@ -1,6 +1,6 @@
 import type { LoopInfo, LoopRun, Outcome, TickResult } from "../events/events.js";
-import type { Alert, Amount, Budget, Ending, Estimate, Gist, LoopFacts, Pace } from "../events/facts.js";
-import type { Terms } from "../events/terms.js";
+import type { Alert, Amount, Budget, Ending, Estimate, LoopFacts, Pace, Summary } from "../events/facts.js";
+import type { LoopConfig } from "../events/loop-config.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { quote } from "../system/text/words.js";
 import { formatDuration, formatTime } from "../system/time/duration.js";
@@ -10,70 +10,70 @@ import { describeTotals } from "./usage.js";
 // Lays out a loop's messages, the same way in any wording.
 
 export const joined = (parts: unknown[], separator: string) => parts.filter(Boolean).join(separator);
-const named = ({ id, background }: LoopInfo, text: string) => (background ? `#${id} ${text}` : text);
-export const completed = ({ ran, failed, skipped }: LoopInfo) => ran + failed + skipped;
-export const outOf = (info: LoopInfo, number = completed(info)) =>
+const withLoopId = ({ id, background }: LoopInfo, text: string) => (background ? `#${id} ${text}` : text);
+export const completedTicks = ({ ran, failed, skipped }: LoopInfo) => ran + failed + skipped;
+export const formatProgress = (info: LoopInfo, number = completedTicks(info)) =>
   info.count ? `${number}/${info.count}` : `${number}`;
 
-export function describePlan(w: Wording, info: LoopInfo, terms: Terms): string {
-  const { watch, body } = terms;
+export function describePlan(w: Wording, info: LoopInfo, config: LoopConfig): string {
+  const { watch, body } = config;
   const shownBody = body.includes("\n") || body.length > 1000 ? oneLine(body, 200) : body;
-  const firstAt = terms.cron ? info.nextAt : completed(info) === 0 && terms.at;
+  const firstAt = config.cron ? info.nextAt : completedTicks(info) === 0 && config.at;
   const lines = [
-    named(info, joined([describeBounds(w, info, terms), shownBody], w.punctuation.colon)),
+    withLoopId(info, joined([describeBounds(w, info, config), shownBody], w.punctuation.colon)),
     watch.length > 0 && w.onChangeIn(watch.map(quote).join(", ")),
-    terms.model && w.onModel(terms.model),
-    terms.follow && w.follows(terms.follow),
-    ...describeConditions(w, terms),
-    terms.keepGoing && w.keepsGoing,
+    config.model && w.onModel(config.model),
+    config.follow && w.follows(config.follow),
+    ...describeConditions(w, config),
+    config.keepGoing && w.keepsGoing,
     firstAt && w.firstRunAt(formatTime(new Date(firstAt))),
     info.background && w.inBackground(info.id),
   ];
   return joined(lines, "\n  ");
 }
 
-function describeBounds(w: Wording, info: LoopInfo, { count, forMs, leastTicks, mostModelRuns, budget }: Terms) {
+function describeBounds(w: Wording, info: LoopInfo, { count, forMs, minTicks, maxModelRuns, budget }: LoopConfig) {
   if (info.facts.pace.kind === "once") return w.runningOnce;
   const time = forMs && formatDuration(forMs);
   const bounds = [
     w.looping(info.schedule),
     count && w.upToTimes(count),
-    time && (leastTicks ? w.forTimeOrTicks(time, leastTicks) : w.forTime(time)),
-    mostModelRuns && w.atMostCalls(mostModelRuns),
+    time && (minTicks ? w.forTimeOrTicks(time, minTicks) : w.forTime(time)),
+    maxModelRuns && w.atMostCalls(maxModelRuns),
     budget && w.withBudget(describeBudget(w, budget)),
   ];
   return joined(bounds, w.punctuation.comma);
 }
 
-function describeConditions(w: Wording, terms: Terms): unknown[] {
-  const { until, untilOk, untilTrue, failOn, notifyIf } = terms;
-  const testsReply = terms.kind === "model" && terms.watch.length === 0 && !terms.follow;
+function describeConditions(w: Wording, config: LoopConfig): unknown[] {
+  const { until, untilOk, untilTrue, failOn, notifyIf } = config;
+  const testsReply = config.kind === "model" && config.watch.length === 0 && !config.follow;
   const matches = ({ source }: RegExp) => (testsReply ? w.replyMatches : w.outputMatches)(`/${source}/`);
   const goals = [until && matches(until), untilOk && w.commandSucceeds, untilTrue && w.modelFinds(untilTrue)];
   const given = goals.flatMap((goal) => goal || []);
   return [
     given.length > 0 && w.stopsWhen(given),
     failOn && w.failsWhen(matches(failOn)),
-    notifyIf && w.ringsIf(notifyIf),
+    notifyIf && w.notifiesIf(notifyIf),
   ];
 }
 
 export function describeHeader(w: Wording, info: LoopInfo, number: number, merged: number): string {
   const header = info.background ? w.runHeader : w.header;
-  const head = named(info, `${header(outOf(info, number))} ${formatTime(new Date())}`);
+  const head = withLoopId(info, `${header(formatProgress(info, number))} ${formatTime(new Date())}`);
   return joined([head, info.background && oneLine(info.prompt, 40), merged > 0 && w.missedTicks(merged + 1)], " · ");
 }
 
-type Run = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "quiet" | "text">>;
+type RowToDescribe = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "quiet" | "text">>;
 
 /** A row of history in one line. One that an earlier release saved may have only its `text`. */
-export function describeRun(w: Wording, { result, quiet, gist, text = "" }: Run): string {
+export function describeRun(w: Wording, { result, quiet, gist, text = "" }: RowToDescribe): string {
   if (result === "cancelled") return w.interrupted;
   if (quiet) return result === "skipped" ? w.noChange : w.sameAgain;
-  return gist ? describeGist(w, gist) : text;
+  return gist ? describeSummary(w, gist) : text;
 }
 
-const describeGist = (w: Wording, { line, exitCode }: Gist) =>
+const describeSummary = (w: Wording, { line, exitCode }: Summary) =>
   joined([exitCode !== undefined && w.exitStatus(exitCode), line], ": ");
 
 export function describeAlert(w: Wording, alert: Alert, info: LoopInfo): string {
@@ -83,11 +83,11 @@ export function describeAlert(w: Wording, alert: Alert, info: LoopInfo): string 
     case "trouble":
       return w.inTrouble(info.id, alert.error);
     case "recovered":
-      return w.troubleOver(info.id);
+      return w.recovered(info.id);
     case "without_model":
       return w.withoutModel(info.id, describeReason(w, alert.limit));
     case "ending":
-      return joined([oneLine(describeGist(w, alert.lead), 150), describeEnding(w, info)], " · ");
+      return joined([oneLine(describeSummary(w, alert.lead), 150), describeEnding(w, info)], " · ");
   }
 }
 
@@ -169,10 +169,10 @@ function describeReason(w: Wording, ending: Ending): string {
 export function describeEnding(w: Wording, info: LoopInfo): string {
   const { skipped, usage, facts } = info;
   const why = describeWhy(w, facts);
-  const head = info.state === "paused" ? w.paused(why, outOf(info), info.id) : describeEnd(w, info, why);
+  const head = info.state === "paused" ? w.paused(why, formatProgress(info), info.id) : describeEnd(w, info, why);
   const describeSkipped = facts.callsModel ? w.callsSaved : w.unchanged;
   const parts = [head, usage.requests > 0 && describeTotals(w, usage), skipped > 0 && describeSkipped(skipped)];
-  return named(info, joined(parts, " · "));
+  return withLoopId(info, joined(parts, " · "));
 }
 
 const CUT_SHORT: Ending["kind"][] = ["stopped", "fail_on", "broken", "budget", "unpriced", "no_tools"];
@@ -186,9 +186,9 @@ function describeEnd(w: Wording, info: LoopInfo, why: string): string {
   if (ending?.kind === "cancelled") ended = w.cancelled;
   if (ending && isCutShort(ending)) ended = w.stopped;
   const failures = info.failed > 0 ? ` (${w.failed(info.failed)})` : "";
-  return joined([ended(outOf(info)) + failures, why], w.punctuation.colon);
+  return joined([ended(formatProgress(info)) + failures, why], w.punctuation.colon);
 }
 
 /** What holds a loop up, and a pause that is still to come. */
-export const describeHoldUp = (w: Wording, { waitsFor, isPausing }: LoopFacts): string =>
+export const describeWait = (w: Wording, { waitsFor, isPausing }: LoopFacts): string =>
   joined([waitsFor && w.waitsFor[waitsFor], isPausing && w.pausesAfterRun], " · ");

@@ -37,7 +37,7 @@ export const ru: Wording = {
   outputMatches: (pattern) => `вывод совпадёт с ${pattern}`,
   commandSucceeds: "команда вернёт 0",
   modelFinds: (claim) => `модель решит, что «${claim}»`,
-  ringsIf: (claim) => `Уведомит, только если модель решит, что «${claim}»`,
+  notifiesIf: (claim) => `Уведомит, только если модель решит, что «${claim}»`,
   keepsGoing: "Продолжает работу после сбоев",
   firstRunAt: (time) => `Первый запуск: ${time}`,
   inBackground: (id) => `В фоне как цикл ${id}; остановить: /loop stop ${id}`,
@@ -51,7 +51,7 @@ export const ru: Wording = {
   toLeave: "подсказка: для выхода введите /exit",
   neverExits: (command) =>
     `подсказка: ${command} ещё работает. Если команда не завершается, нужен --follow, а не --watch.`,
-  neverRings: (id) =>
+  neverNotifies: (id) =>
     `подсказка: у цикла ${id} нет --notify или --notify-if, и --notify-command о нём ничего не узнает`,
   noisy: ({ line, remedy }) =>
     `подсказка: вывод меняется три такта подряд, последний раз в «${line}». Если это шум, поможет ${remedy}.`,
@@ -68,26 +68,26 @@ export const ru: Wording = {
   sameAgain: "то же самое",
   interrupted: "прервано",
   exitStatus: (code) => `код возврата ${code}`,
-  held: (time) => `Сервер просит подождать. Следующий запрос: ${time}`,
+  waitsForRetryAfter: (time) => `Сервер просит подождать. Следующий запрос: ${time}`,
   news: (id, headline) => `Цикл ${id}: ${headline || "вывод изменился"}`,
   unanswered: (id, time) => `Цикл ${id} увидел это в ${time}, ответа пока нет:`,
   moreChanges: (count) => `пропущено ещё изменений: ${count}`,
-  settingAside: (count, examples, id) =>
+  ignoringValues: (count, examples, id) =>
     `Постоянно меняющиеся значения (${n(count)}) теперь важны, только если нарушат свой ход: ${examples} (см. /loop status ${id})`,
   inTrouble: (id, error) => `У цикла ${id} сбой, но он продолжает работу: ${error}`,
-  troubleOver: (id) => `Цикл ${id} восстановился`,
+  recovered: (id) => `Цикл ${id} восстановился`,
   withoutModel: (id, why) => `Цикл ${id} продолжает работу без модели: ${why}`,
-  goesOnFrom: (ticks) => `Цикл был прерван (итераций: ${ticks}) и продолжается с остатком своих лимитов`,
+  resumesAfter: (ticks) => `Цикл был прерван (итераций: ${ticks}) и продолжается с остатком своих лимитов`,
   staysEnded:
     "Цикл завершился до аварийной остановки loopchat и остаётся завершённым. Следующий запуск начнёт его заново.",
-  newsGoesAlong: (count) => `(к запросу приложены недавние события запомненных циклов: ${count})`,
+  newsAttached: (count) => `(к запросу приложены недавние события запомненных циклов: ${count})`,
   newsWasCut: "(поместилось не всё; /loops покажет сохранённое)",
   dropped: (count) => `очередь переполнена, отброшено строк: ${n(count)}`,
   leftOver: (count) => `цикл завершён, не передано строк: ${n(count)}`,
   lastRepeats: (count) => `После последней передачи только подсчитано повторов: ${n(count)}`,
   outputWasCut: "(вывод сокращён: к запросу приложены начало, конец и заметные строки)",
-  outputGoesAlong: (id) => `(с этим запросом отправляется последний вывод цикла ${id})`,
-  answerGoesAlong: (id) => `(с этим запросом отправляется последний ответ цикла ${id})`,
+  outputAttached: (id) => `(с этим запросом отправляется последний вывод цикла ${id})`,
+  answerAttached: (id) => `(с этим запросом отправляется последний ответ цикла ${id})`,
 
   usd,
   seconds: (count) => `${tenths(count)} с`,
@@ -144,9 +144,9 @@ export const ru: Wording = {
   dueNow: "пора запускать",
   fellDue: (count) => `тактов прошло, пока цикл был занят или спал: ${n(count)}`,
   repeats: (count) => `Только подсчитано повторов: ${n(count)}. Самые частые:`,
-  setAside: (count) => `Не учитывается значений: ${n(count)}. Как они менялись в последнее время:`,
-  courses: { rising: "растёт", falling: "убывает", token: "каждый раз другое" },
-  remembered: { running: "работает в другом процессе", cutOff: "запомнен, прерван", ended: "запомнен, завершён" },
+  ignoredValues: (count) => `Не учитывается значений: ${n(count)}. Как они менялись в последнее время:`,
+  trends: { rising: "растёт", falling: "убывает", token: "каждый раз другое" },
+  savedStates: { running: "работает в другом процессе", cutOff: "запомнен, прерван", ended: "запомнен, завершён" },
   lastTickAt: (time) => `последний такт ${time}`,
   noLoops: "Циклов нет.",
   noLiveLoops: "Работающих циклов нет. Завершённые:",
@@ -159,7 +159,7 @@ export const ru: Wording = {
     run: "Нечего запускать.",
   },
   willPause: (id) => `Цикл ${id} будет приостановлен после текущего запуска.`,
-  goesOn: (id) => `Цикл ${id} продолжается.`,
+  pauseCancelled: (id) => `Цикл ${id} продолжается.`,
   runsAt: (id, time) => `Цикл ${id} запустится в ${time}.`,
   noExtraTick: {
     ended: (id) => `Цикл ${id} уже завершён.`,

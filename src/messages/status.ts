@@ -1,9 +1,9 @@
 import type { LoopInfo, LoopRun, Step, Usage } from "../events/events.js";
-import type { Drifters, Repeats } from "../events/facts.js";
+import type { IgnoredValues, Repeats } from "../events/facts.js";
 import { escapeInvisible, oneLine } from "../system/text/plain-text.js";
 import { formatTime, formatWait } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
-import { describeHoldUp, joined, outOf } from "./loop.js";
+import { describeWait, formatProgress, joined } from "./loop.js";
 import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
@@ -23,12 +23,12 @@ export function describeLoop(w: Wording, info: LoopInfo, subject = describeSubje
   const wait = Date.parse(nextAt ?? "") - Date.now() - 5;
   const next = nextAt && (wait > 0 ? w.next(timeOf(nextAt), formatWait(wait)) : w.dueNow);
   const tally = joined([w.failed(failed), skipped && w.unchanged(skipped)], w.punctuation.comma);
-  const runs = `${w.done(outOf(info))} (${tally})`;
+  const runs = `${w.done(formatProgress(info))} (${tally})`;
   const facts = [
     `#${id} ${w.states[state]}`,
     info.why || info.schedule,
     runs,
-    describeHoldUp(w, info.facts),
+    describeWait(w, info.facts),
     next,
     info.facts.callsModel && describeTotals(w, info.usage),
   ];
@@ -37,7 +37,7 @@ export function describeLoop(w: Wording, info: LoopInfo, subject = describeSubje
 }
 
 /** A loop in --state's folder. It has a `why` if it has ended. */
-interface RememberedLoop {
+interface SavedLoopFacts {
   id: number;
   isRunning: boolean;
   why?: string;
@@ -48,12 +48,12 @@ interface RememberedLoop {
 }
 
 /** With its `line`, that stands in place of its subject and its latest news. */
-export function describeRemembered(w: Wording, loop: RememberedLoop, line?: string): string {
+export function describeSavedLoop(w: Wording, loop: SavedLoopFacts, line?: string): string {
   const { id, isRunning, why, history, usage } = loop;
-  const atRest = why === undefined ? w.remembered.cutOff : w.remembered.ended;
+  const inactive = why === undefined ? w.savedStates.cutOff : w.savedStates.ended;
   const lastTick = history.at(-1);
   const facts = [
-    `#${id} ${isRunning ? w.remembered.running : atRest}`,
+    `#${id} ${isRunning ? w.savedStates.running : inactive}`,
     why,
     lastTick && w.done(`${lastTick.iteration + lastTick.ticks - 1}`),
     lastTick && w.lastTickAt(timeOf(lastTick.lastAt)),
@@ -91,16 +91,16 @@ export function describeRepeats(w: Wording, { lines, commonest }: Repeats): stri
   return [`   ${w.repeats(lines)}`, ...rows];
 }
 
-export function describeDrifters(w: Wording, { count, first }: Drifters): string[] {
+export function describeIgnoredValues(w: Wording, { count, first }: IgnoredValues): string[] {
   if (count === 0) return [];
-  const rows = first.map(({ label, course, range }) => {
-    const moves = joined([range, course !== "wandering" && w.courses[course]], w.punctuation.comma);
+  const rows = first.map(({ label, trend, range }) => {
+    const moves = joined([range, trend !== "wandering" && w.trends[trend]], w.punctuation.comma);
     return `     ${label} · ${moves}`;
   });
-  return [`   ${w.setAside(count)}`, ...rows, ...(count > first.length ? ["     …"] : [])];
+  return [`   ${w.ignoredValues(count)}`, ...rows, ...(count > first.length ? ["     …"] : [])];
 }
 
-export function describeLearned(w: Wording, { count, first }: Drifters, id: number): string {
+export function describeLearned(w: Wording, { count, first }: IgnoredValues, id: number): string {
   const labels = first.slice(0, 3).map(({ label }) => label);
-  return w.settingAside(count, joined([...labels, count > labels.length && "…"], " · "), id);
+  return w.ignoringValues(count, joined([...labels, count > labels.length && "…"], " · "), id);
 }

@@ -1,4 +1,4 @@
-import type { BodyKind, LoopSpec } from "../../events/terms.js";
+import type { BodyKind, LoopSpec } from "../../events/loop-config.js";
 import { usageError } from "../../system/failure.js";
 import { commandOf } from "../../system/text/words.js";
 import { type CommandContext, refuseArguments } from "../command.js";

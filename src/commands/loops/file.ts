@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 import type { Loop } from "../../loop/loop.js";
 import type { Loops } from "../../loop/loops.js";
 import { formatLoopArgs } from "../../loop/parse/format.js";

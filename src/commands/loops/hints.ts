@@ -1,5 +1,5 @@
 import { showNotice } from "../../chat/context.js";
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 import { OPTION_NAMES, SWITCH_NAMES } from "../../loop/parse/options.js";
 import { hasGoal, isWatch } from "../../loop/parse/spec.js";
 import { findProgram } from "../../system/process/shell.js";

@@ -81,7 +81,7 @@ async function order(ctx: CommandContext, action: keyof typeof APPLIES_TO, named
   if (chosen.length === 0)
     return showMessage(ctx, named ? w.already(named.id, w.states[named.state]) : w.nothingTo[action]);
   if (action === "resume") {
-    for (const loop of chosen.filter(isPausing)) showMessage(ctx, w.goesOn(loop.id));
+    for (const loop of chosen.filter(isPausing)) showMessage(ctx, w.pauseCancelled(loop.id));
     return loops.resume(named?.id, ctx.signal);
   }
   await loops[action](named?.id);

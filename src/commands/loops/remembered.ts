@@ -1,6 +1,6 @@
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import { type Remembered, rememberedIn } from "../../loop/state/remembered.js";
-import { describeRemembered } from "../../messages/status.js";
+import { describeSavedLoop } from "../../messages/status.js";
 import type { CommandContext } from "../command.js";
 
 export type Listed = Remembered & { id: number; describe(inFull?: boolean): string };
@@ -16,7 +16,7 @@ export function listRemembered(ctx: CommandContext, dir: string): Listed[] {
     const id = loops.idOfRemembered(key);
     const usage = saved.callsModel ? addUsage(addUsage(saved.spent, run.usage), run.inFlight ?? NO_USAGE) : undefined;
     const facts = { id, isRunning, why: run.ending?.why, commands, prompt, history, usage };
-    const describe = (inFull = false) => describeRemembered(session.wording, facts, inFull ? saved.line : undefined);
+    const describe = (inFull = false) => describeSavedLoop(session.wording, facts, inFull ? saved.line : undefined);
     return { ...remembered, id, describe };
   });
 }

@@ -3,7 +3,13 @@ import type { LoopRun, Outcome } from "../../events/events.js";
 import type { Loop } from "../../loop/loop.js";
 import { infoOf } from "../../loop/report/info.js";
 import { joined } from "../../messages/loop.js";
-import { describeDrifters, describeLoop, describeRepeats, describeRow, describeStep } from "../../messages/status.js";
+import {
+  describeIgnoredValues,
+  describeLoop,
+  describeRepeats,
+  describeRow,
+  describeStep,
+} from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -35,7 +41,7 @@ export function showLoop(ctx: CommandContext, loop: Loop, iteration?: number): O
     describeLoop(w, { ...info, last: null }, oneLine(info.line, 1000)),
     ...history.rows.map((row) => describeRow(w, row)),
     ...describeRepeats(w, plan.observer.repeats()),
-    ...describeDrifters(w, plan.observer.drifters()),
+    ...describeIgnoredValues(w, plan.observer.ignoredValues()),
     ...(history.rows.length > 0 ? [`   ${w.seeInFull(loop.id)}`] : []),
   ];
   return showMessage(ctx, lines.join("\n"));

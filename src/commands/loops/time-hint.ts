@@ -1,4 +1,4 @@
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 import { formatLoopArgs } from "../../loop/parse/format.js";
 import { endsInInterval } from "../../loop/parse/interval.js";
 import { parseHead } from "../../loop/parse/line.js";

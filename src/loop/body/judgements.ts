@@ -1,11 +1,11 @@
 import { defineTool, type Tool } from "../../chat/context.js";
-import type { Terms } from "../../events/terms.js";
+import type { LoopConfig } from "../../events/loop-config.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { Job } from "./body.js";
 
 // What --until-true and --notify-if leave to the model. It answers by calling a tool, never in words.
 
-export const instructionFor = ({ untilTrue, notifyIf }: Terms): string =>
+export const instructionFor = ({ untilTrue, notifyIf }: LoopConfig): string =>
   [
     untilTrue && `This prompt repeats. Call loop_done if, and only if, this is true: ${untilTrue}`,
     notifyIf && `The user is away. Call loop_notify if, and only if, this is true: ${notifyIf}`,
@@ -14,7 +14,7 @@ export const instructionFor = ({ untilTrue, notifyIf }: Terms): string =>
     .join("\n");
 
 /** The tools for one iteration. */
-export function toolsFor({ untilTrue, notifyIf }: Terms, job: Job, onDone: (reason: string) => void): Tool[] {
+export function toolsFor({ untilTrue, notifyIf }: LoopConfig, job: Job, onDone: (reason: string) => void): Tool[] {
   let hasRung = false;
   const done = defineTool<{ reason: string }>({
     name: "loop_done",

@@ -7,7 +7,7 @@ import { runChatTurn } from "../../chat/turn.js";
 import { addUsage, NO_USAGE, totalTokens } from "../../chat/usage.js";
 import type { Outcome, ToolStatus } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
-import type { Terms } from "../../events/terms.js";
+import type { LoopConfig } from "../../events/loop-config.js";
 import { Failure } from "../../system/failure.js";
 import { formatDateTime } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
@@ -22,11 +22,11 @@ import { instructionFor, toolsFor } from "./judgements.js";
 const DEFAULT_PROMPT = "Say briefly what is new.";
 
 /** A prompt or a command file, through the one chat path. `tests` apply to the reply. */
-export const promptBody = (terms: Terms, tests: Tests, { asksEveryTick }: { asksEveryTick: boolean }): Body => ({
+export const promptBody = (config: LoopConfig, tests: Tests, { asksEveryTick }: { asksEveryTick: boolean }): Body => ({
   callsModel: true,
-  waitsInLine: terms.background,
+  waitsInLine: config.background,
   async run(ctx, job) {
-    const turn = new LoopedTurn(ctx, terms, job);
+    const turn = new LoopedTurn(ctx, config, job);
     const work = await turn.run(tests);
     // A loop that looks goes on for free until it needs a request, since its condition may still come to hold.
     return asksEveryTick ? { ...work, nextTickTokens: turn.firstRequestTokens } : work;
@@ -45,10 +45,10 @@ class LoopedTurn {
 
   constructor(
     outer: LoopContext,
-    private readonly terms: Terms,
+    private readonly config: LoopConfig,
     private readonly job: Job,
   ) {
-    const ownTools = toolsFor(terms, job, (reason) => {
+    const ownTools = toolsFor(config, job, (reason) => {
       this.work.condition = { kind: "judged", reason };
     });
     const isOwn = (name: string) => ownTools.some((tool) => tool.name === name);
@@ -56,7 +56,7 @@ class LoopedTurn {
     this.ctx = {
       ...outer,
       signal: this.scope.signal,
-      conversation: terms.context === "chat" ? outer.conversation : new Conversation(),
+      conversation: config.context === "chat" ? outer.conversation : new Conversation(),
       tools: [...outer.tools.filter(({ name }) => !name.startsWith("loop_")), ...ownTools],
       emit: (event) => {
         if (event.type === "tool_end" && !isOwn(event.name)) this.checks.push(event.status);
@@ -73,11 +73,11 @@ class LoopedTurn {
   }
 
   private async ask(): Promise<Outcome> {
-    const { ctx, terms, checks } = this;
+    const { ctx, config, checks } = this;
     const { news } = this.job;
-    const outcome = terms.isCommand
-      ? await ctx.dispatch(ctx, terms.body, this.options())
-      : await runChatTurn(ctx, news.prompt || terms.body || DEFAULT_PROMPT, this.options());
+    const outcome = config.isCommand
+      ? await ctx.dispatch(ctx, config.body, this.options())
+      : await runChatTurn(ctx, news.prompt || config.body || DEFAULT_PROMPT, this.options());
 
     // A model that was shown nothing and could check nothing has no answer, and cannot know that the job is done.
     const wasBlind = news.data.length === 0 && checks.length > 0 && !checks.includes("done");
@@ -88,18 +88,18 @@ class LoopedTurn {
   }
 
   private options(): TurnOptions {
-    const { terms, work } = this;
+    const { config, work } = this;
     const { model, news, lastAnswer, meter, waitOut, onTurnStart } = this.job;
-    const remembered = terms.context === "last" && lastAnswer ? [asData(lastAnswer)] : [];
+    const remembered = config.context === "last" && lastAnswer ? [asData(lastAnswer)] : [];
     return {
       data: [...remembered, ...news.data],
-      instruction: instructionFor(terms),
+      instruction: instructionFor(config),
       model,
       waitOut,
       onStart: onTurnStart,
       beforeRequest: async (connected, bytes) => {
         this.sentBytes = bytes;
-        work.ending = await refusalOf(terms, meter, connected, bytes);
+        work.ending = await refusalOf(config, meter, connected, bytes);
         if (work.ending) this.scope.abort("refused");
       },
       afterRequest: (usage) => {
@@ -111,17 +111,17 @@ class LoopedTurn {
   }
 
   private growth(): number | undefined {
-    if (this.terms.context !== "chat") return undefined;
+    if (this.config.context !== "chat") return undefined;
     const { conversation, session } = this.ctx;
     const addedBytes = Buffer.byteLength(JSON.stringify(conversation.turns.at(-1) ?? ""));
     return session.endpoint.known(this.job.model)?.estimator.tokensIn(addedBytes);
   }
 }
 
-async function refusalOf(terms: Terms, meter: Meter, model: Model, bytes: number): Promise<Ending | undefined> {
-  if (terms.untilTrue && !model.offersTools) return { kind: "no_tools", option: "--until-true" };
-  if (terms.notifyIf && !model.offersTools) return { kind: "no_tools", option: "--notify-if" };
-  const prices = terms.budget && "usd" in terms.budget ? await loadPrices(model) : undefined;
+async function refusalOf(config: LoopConfig, meter: Meter, model: Model, bytes: number): Promise<Ending | undefined> {
+  if (config.untilTrue && !model.offersTools) return { kind: "no_tools", option: "--until-true" };
+  if (config.notifyIf && !model.offersTools) return { kind: "no_tools", option: "--notify-if" };
+  const prices = config.budget && "usd" in config.budget ? await loadPrices(model) : undefined;
   const size = { bytes, tokens: model.estimator.tokensIn(bytes) };
   return meter.refuseRequest(size, (input, output) => listPrice(prices, model, input, output));
 }

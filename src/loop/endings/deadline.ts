@@ -6,8 +6,8 @@ import type { Tick } from "../tick.js";
 
 /** On the schedule's clock. */
 export function deadlineOf({ plan, progress }: Loop): number {
-  const { leastTicks, forMs = Infinity } = plan.terms;
-  return progress.completed >= leastTicks ? forMs : Infinity;
+  const { minTicks, forMs = Infinity } = plan.config;
+  return progress.completed >= minTicks ? forMs : Infinity;
 }
 
 /** Until the next tick or the deadline, whichever is first. */
@@ -29,8 +29,8 @@ export function outOfTimeAfter(loop: Loop, tick: Tick): Ending | undefined {
 
 /** Also when no tick can come before the deadline, so that the loop does not sleep only to stop. */
 function outOfTime(loop: Loop): Ending | undefined {
-  const { terms, schedule } = loop.plan;
+  const { config, schedule } = loop.plan;
   // However short --for is, a first tick that comes at once is in time.
   if (loop.progress.completed === 0 && schedule.startsAtOnce) return undefined;
-  return schedule.soonestTickAt() >= deadlineOf(loop) ? { kind: "time", forMs: terms.forMs } : undefined;
+  return schedule.soonestTickAt() >= deadlineOf(loop) ? { kind: "time", forMs: config.forMs } : undefined;
 }

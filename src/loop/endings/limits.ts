@@ -19,8 +19,8 @@ export const spendingLimit = (loop: Loop, tokens = 0): Ending | undefined =>
 
 /** Only after a restart, if the last call that it was allowed was cut off. A last tick gets one more try. */
 export function capOnWaking(loop: Loop): Ending | undefined {
-  const { terms, looksWhileHeld } = loop.plan;
-  if (!looksWhileHeld && loop.memory && loop.progress.modelRuns > (terms.count ?? Infinity)) return { kind: "count" };
+  const { config, looksWhileHeld } = loop.plan;
+  if (!looksWhileHeld && loop.memory && loop.progress.modelRuns > (config.count ?? Infinity)) return { kind: "count" };
   return loop.keeper?.standsIn ? undefined : modelCapReached(loop);
 }
 
@@ -31,8 +31,8 @@ export function holdMsOf({ plan, keeper, ctx }: Loop): number {
 }
 
 function modelCapReached({ progress, plan, keeper }: Loop): Ending | undefined {
-  const { mostModelRuns = Infinity, forMs } = plan.terms;
-  if (progress.modelRuns < mostModelRuns) return undefined;
+  const { maxModelRuns = Infinity, forMs } = plan.config;
+  if (progress.modelRuns < maxModelRuns) return undefined;
   return { kind: "model_cap", calls: progress.modelRuns, cutShortMs: keeper?.standsIn ? undefined : forMs };
 }
 

@@ -6,7 +6,7 @@ import type { Loop } from "../loop.js";
 import { hasGoal } from "../parse/spec.js";
 import { isByUser, MEANINGS, ranOut } from "./meanings.js";
 
-export const isUnmet = ({ plan }: Loop, ending: Ending): boolean => ranOut(ending) && hasGoal(plan.terms);
+export const isUnmet = ({ plan }: Loop, ending: Ending): boolean => ranOut(ending) && hasGoal(plan.config);
 
 /** The outcome of the line that ran the loop. */
 export function outcomeOf(loop: Loop, ending: Ending, summary: string): Outcome {

@@ -48,8 +48,8 @@ export class KeepGoing implements Keeper {
   }
 
   get dueAt(): number {
-    const { terms, schedule } = this.loop.plan;
-    if (!terms.follow || !this.journal?.oldest?.isShown) return Infinity;
+    const { config, schedule } = this.loop.plan;
+    if (!config.follow || !this.journal?.oldest?.isShown) return Infinity;
     const { waitMs } = this;
     return Math.max(waitMs > 0 ? this.now + waitMs : 0, this.lastTryAt + schedule.gapMs);
   }
@@ -126,7 +126,7 @@ export class KeepGoing implements Keeper {
   private tell(level: "info" | "warning", alert: Alert): void {
     const { loop } = this;
     showNotice(loop.ctx, level, describeAlert(loop.ctx.session.wording, alert, infoOf(loop)));
-    if (rings(loop.plan.terms)) ring(loop, alert);
+    if (rings(loop.plan.config)) ring(loop, alert);
   }
 }
 

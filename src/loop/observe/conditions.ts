@@ -1,5 +1,5 @@
 import type { Condition, Ending } from "../../events/facts.js";
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
 import { copyOf, oneLine } from "../../system/text/plain-text.js";
 import type { Evidence } from "./evidence/evidence.js";

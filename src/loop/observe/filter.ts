@@ -1,4 +1,4 @@
-import type { Drifters } from "../../events/facts.js";
+import type { IgnoredValues } from "../../events/facts.js";
 import type { SavedDrift } from "./drift/saved.js";
 import type { Look } from "./look.js";
 import type { Pairing } from "./pairing.js";
@@ -11,7 +11,7 @@ export interface Difference {
   /** Lines that say why it is news, where the diff does not. */
   notes?: string;
   /** The values that are set aside from this look on. */
-  learned?: Drifters;
+  learned?: IgnoredValues;
 }
 
 /** Tells news from what is not, in one command's output. */
@@ -20,7 +20,7 @@ export interface Filter {
   judge(look: Look): Difference | undefined;
   /** The look that was judged last becomes the baseline. */
   settle(look: Look): void;
-  drifters?(): Drifters;
+  ignoredValues?(): IgnoredValues;
   /** What it has learned, as JSON for --state. */
   remember?(): SavedDrift | undefined;
   /** After a restart: the look that was last acted on, the last one, and what it remembered. */

@@ -1,5 +1,5 @@
 import type { NoiseHint } from "../../events/facts.js";
-import type { Terms } from "../../events/terms.js";
+import type { LoopConfig } from "../../events/loop-config.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { Difference, Filter } from "./filter.js";
 import type { Look } from "./look.js";
@@ -19,7 +19,7 @@ export class NoiseHinter {
   private hasBeenQuiet = false;
   private triesLeft = MOST_TRIES;
 
-  constructor(private readonly terms: Terms) {}
+  constructor(private readonly config: LoopConfig) {}
 
   hearQuiet(): void {
     this.hasBeenQuiet = true;
@@ -37,7 +37,7 @@ export class NoiseHinter {
     const changes = this.changesRunning + 1;
     if (changes < CHANGES_BEFORE_A_HINT || this.triesLeft === 0) return undefined;
     this.triesLeft--;
-    const mayBeDrift = !this.terms.ignoreDrift && (!this.hasBeenQuiet || changes >= CHANGES_AFTER_QUIET);
+    const mayBeDrift = !this.config.ignoreDrift && (!this.hasBeenQuiet || changes >= CHANGES_AFTER_QUIET);
     for (const [at, now] of looks.entries()) {
       const earlier = this.ticks.map((tick) => tick[at] as Look);
       const hint = await this.hintAt(earlier, now, mayBeDrift);
@@ -55,7 +55,7 @@ export class NoiseHinter {
     const line = changedLine(last, now, beyondNoise);
     if (CURL_METER.test(now.snapshot.excerpt)) return { line, remedy: "curl -s" };
 
-    const ignoresNoise = this.terms.ignoreNoise || this.terms.ignoreDrift;
+    const ignoresNoise = this.config.ignoreNoise || this.config.ignoreDrift;
     if (!beyondNoise && !ignoresNoise) return { line, remedy: "--ignore-noise" };
     if (!mayBeDrift) return undefined;
     const { DriftFilter } = await import("./drift/filter.js");

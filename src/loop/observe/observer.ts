@@ -1,4 +1,4 @@
-import type { Drifters, Ending, Repeats } from "../../events/facts.js";
+import type { Ending, IgnoredValues, Repeats } from "../../events/facts.js";
 import type { LoopContext } from "../context.js";
 import type { Journal } from "../journal/journal.js";
 import type { Sight, Tick } from "../tick.js";
@@ -54,7 +54,7 @@ export class Observer {
     return { lines: 0, commonest: [] };
   }
 
-  drifters(): Drifters {
+  ignoredValues(): IgnoredValues {
     return { count: 0, first: [] };
   }
 

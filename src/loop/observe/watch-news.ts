@@ -1,7 +1,7 @@
 import { outputAsData } from "../../chat/message.js";
 import type { Outcome } from "../../events/events.js";
 import type { Condition } from "../../events/facts.js";
-import type { Terms } from "../../events/terms.js";
+import type { LoopConfig } from "../../events/loop-config.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { LoopContext } from "../context.js";
 import type { News } from "../tick.js";
@@ -10,7 +10,7 @@ import { holdsLine } from "./conditions.js";
 import type { Snapshot } from "./scan.js";
 
 /** What the watched commands printed, for a model and for a person. A first look has no `diffs`. */
-export function newsOfLooks(terms: Terms, seen: Snapshot[], diffs?: string[], condition?: Condition): News {
+export function newsOfLooks(config: LoopConfig, seen: Snapshot[], diffs?: string[], condition?: Condition): News {
   const data = seen.flatMap(({ command, excerpt, exitCode }, at) => {
     const output = outputAsData(command, excerpt, exitCode);
     const diff = diffs?.[at];
@@ -22,7 +22,7 @@ export function newsOfLooks(terms: Terms, seen: Snapshot[], diffs?: string[], co
   }
   const change = diffs && joined(seen, diffs);
   const isDiff = diffs !== undefined;
-  return { data, change, isDiff, exitCode: exitCodeOf(seen), show: (ctx) => show(ctx, terms, seen, change) };
+  return { data, change, isDiff, exitCode: exitCodeOf(seen), show: (ctx) => show(ctx, config, seen, change) };
 }
 
 const exitCodeOf = (seen: Snapshot[]) => (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
@@ -34,14 +34,19 @@ function joined(seen: Snapshot[], diffs: string[]): string {
 }
 
 /** In full the first time, then as a diff. */
-async function show(ctx: LoopContext, terms: Terms, seen: Snapshot[], diff: string | undefined): Promise<Outcome> {
+async function show(
+  ctx: LoopContext,
+  config: LoopConfig,
+  seen: Snapshot[],
+  diff: string | undefined,
+): Promise<Outcome> {
   const exitCode = exitCodeOf(seen);
   if (diff !== undefined) {
     ctx.emit({ type: "message", text: diff, format: "diff" });
     return { status: "done", text: diff, exitCode };
   }
   for (const run of seen) {
-    const isAllThere = run.isWhole && !terms.background && terms.ignore.length === 0 && run.lines.length > 0;
+    const isAllThere = run.isWhole && !config.background && config.ignore.length === 0 && run.lines.length > 0;
     await showOutput(ctx, run, isAllThere ? `${run.lines.join("\n")}\n` : run.excerpt);
   }
   return { status: "done", text: seen.map(({ excerpt }) => excerpt).join(""), exitCode };

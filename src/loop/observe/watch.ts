@@ -1,7 +1,7 @@
 import { showNotice } from "../../chat/context.js";
 import type { TranscriptEntry } from "../../chat/transcript/format.js";
-import type { Condition, Drifters, Ending } from "../../events/facts.js";
-import type { Terms } from "../../events/terms.js";
+import type { Condition, Ending, IgnoredValues } from "../../events/facts.js";
+import type { LoopConfig } from "../../events/loop-config.js";
 import { describeLearned } from "../../messages/status.js";
 import { Failure } from "../../system/failure.js";
 import { quote } from "../../system/text/words.js";
@@ -33,25 +33,25 @@ export class WatchObserver extends Observer {
   /** One for each command, or none if every change is news. */
   private filters: Filter[] = [];
   private latest?: Look[];
-  private driftersAtEnd?: Drifters;
+  private ignoredValuesAtEnd?: IgnoredValues;
   private id = 0;
   private hinter?: NoiseHinter;
   private hasHintedAtFollow = false;
   private readonly remarks: Remarks;
 
-  constructor(private readonly terms: Terms) {
+  constructor(private readonly config: LoopConfig) {
     super();
-    this.remarks = new Remarks(terms);
+    this.remarks = new Remarks(config);
   }
 
   override async open(_ctx: LoopContext, id: number): Promise<void> {
-    const { terms, commands } = this;
+    const { config, commands } = this;
     this.id = id;
-    this.hinter = new NoiseHinter(terms);
-    if (terms.ignoreDrift) {
+    this.hinter = new NoiseHinter(config);
+    if (config.ignoreDrift) {
       const { DriftFilter } = await import("./drift/filter.js");
       this.filters = commands.map(() => new DriftFilter());
-    } else if (terms.ignoreNoise) this.filters = commands.map(() => new NoiseFilter());
+    } else if (config.ignoreNoise) this.filters = commands.map(() => new NoiseFilter());
   }
 
   override async look(ctx: LoopContext): Promise<Sight> {
@@ -67,14 +67,14 @@ export class WatchObserver extends Observer {
 
   /** Runs the commands and compares their output with the baseline. News goes to the journal, and is the next baseline. */
   private async recordLook(ctx: LoopContext): Promise<void> {
-    const { terms, baseline, journal } = this;
+    const { config, baseline, journal } = this;
     // Only a look that finds news belongs in the transcript.
     const entries: TranscriptEntry[] = [];
     const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
     const seen = looks.map(({ snapshot }) => snapshot);
-    const condition = conditionOn(seen, terms);
+    const condition = conditionOn(seen, config);
     // Watched output is not shown, so a command that cannot run must not pass for one that says nothing new.
-    const notRun = terms.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
+    const notRun = config.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
     if (notRun) this.failUnlessAwaited(notRun);
     for (const run of seen) this.remarkOn(ctx, run);
     if (notRun) return;
@@ -99,18 +99,20 @@ export class WatchObserver extends Observer {
       return condition && before ? describeChange(before, now) : "";
     });
     this.setBaseline(looks);
-    journal.record(newsOfLooks(terms, seen, baseline && diffs, condition), condition);
+    journal.record(newsOfLooks(config, seen, baseline && diffs, condition), condition);
 
     for (const entry of entries) ctx.record(entry);
-    const learned = joinDrifters(differences.flatMap((difference) => difference?.learned ?? []));
+    const learned = joinIgnoredValues(differences.flatMap((difference) => difference?.learned ?? []));
     if (learned.count > 0) showNotice(ctx, "info", describeLearned(ctx.session.wording, learned, this.id));
     const hint = condition ? undefined : await this.hinter?.hintFor(looks);
     if (hint) showNotice(ctx, "info", ctx.session.wording.noisy(hint));
     this.hinter?.hearActedOn(looks);
   }
 
-  override drifters(): Drifters {
-    return this.driftersAtEnd ?? joinDrifters(this.filters.flatMap((filter) => filter.drifters?.() ?? []));
+  override ignoredValues(): IgnoredValues {
+    return (
+      this.ignoredValuesAtEnd ?? joinIgnoredValues(this.filters.flatMap((filter) => filter.ignoredValues?.() ?? []))
+    );
   }
 
   override remember(): Observed {
@@ -128,10 +130,10 @@ export class WatchObserver extends Observer {
   }
 
   override recall({ session }: LoopContext, { watched }: Observed): void {
-    const { commands, terms, clock } = this;
+    const { commands, config, clock } = this;
     if (watched?.length !== commands.length) return;
     const restore = (saved: SavedLook, at: number) =>
-      restoreLook(saved, clock.wallTimeAtZero, commands[at] as string, terms, session.settings);
+      restoreLook(saved, clock.wallTimeAtZero, commands[at] as string, config, session.settings);
     const baseline = watched.map(({ told }, at) => restore(told, at));
     const latest = watched.map(({ last }, at) => (last ? restore(last, at) : (baseline[at] as Look)));
     for (const [at, filter] of this.filters.entries()) {
@@ -142,7 +144,7 @@ export class WatchObserver extends Observer {
   }
 
   override close(): void {
-    this.driftersAtEnd = this.drifters();
+    this.ignoredValuesAtEnd = this.ignoredValues();
     this.journal.clear();
     this.baseline = undefined;
     this.latest = undefined;
@@ -151,13 +153,13 @@ export class WatchObserver extends Observer {
   }
 
   private get commands(): string[] {
-    return this.terms.changes ? [this.terms.body] : this.terms.watch;
+    return this.config.changes ? [this.config.body] : this.config.watch;
   }
 
   /** One that held on the baseline, which only a restart makes possible. */
   private get toldCondition(): Condition | undefined {
     const seen = this.baseline?.map(({ snapshot }) => snapshot);
-    return seen && conditionOn(seen, this.terms);
+    return seen && conditionOn(seen, this.config);
   }
 
   /** From the baseline, for the command at `at`. */
@@ -174,12 +176,12 @@ export class WatchObserver extends Observer {
   }
 
   private async runAll(ctx: LoopContext): Promise<Look[]> {
-    const { terms, clock } = this;
+    const { config, clock } = this;
     const looks: Look[] = [];
     for (const command of this.commands) {
       const from = clock.elapsed();
       const timer = setTimeout(() => this.hintAtFollow(ctx, command), SLOW_MS);
-      const scanning = terms.changes ? scanCommand(ctx, command, terms) : scanShell(ctx, command, terms);
+      const scanning = config.changes ? scanCommand(ctx, command, config) : scanShell(ctx, command, config);
       try {
         const snapshot = await scanning;
         looks.push({ snapshot, from, to: clock.elapsed() });
@@ -194,12 +196,12 @@ export class WatchObserver extends Observer {
   }
 
   private failUnlessAwaited(run: Snapshot): void {
-    if (this.terms.untilOk && !run.evidence.isMalformed) return;
+    if (this.config.untilOk && !run.evidence.isMalformed) return;
     throw new Failure("other", `--watch ${quote(run.command)}: ${describeNotRun(run)}`);
   }
 
   private remarkOn(ctx: LoopContext, run: Snapshot): void {
-    const { changes, kind, body } = this.terms;
+    const { changes, kind, body } = this.config;
     if (changes) {
       this.remarks.onLooped(ctx, run);
       return;
@@ -210,13 +212,13 @@ export class WatchObserver extends Observer {
   }
 
   private hintAtFollow(ctx: LoopContext, command: string): void {
-    if (this.terms.changes || this.baseline || this.hasHintedAtFollow) return;
+    if (this.config.changes || this.baseline || this.hasHintedAtFollow) return;
     this.hasHintedAtFollow = true;
     showNotice(ctx, "info", ctx.session.wording.neverExits(quote(command)));
   }
 }
 
-const joinDrifters = (each: Drifters[]): Drifters => ({
+const joinIgnoredValues = (each: IgnoredValues[]): IgnoredValues => ({
   count: each.reduce((sum, { count }) => sum + count, 0),
   first: each.flatMap(({ first }) => first),
 });

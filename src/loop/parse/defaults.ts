@@ -1,4 +1,4 @@
-import type { BodyKind, LoopSpec, Terms } from "../../events/terms.js";
+import type { BodyKind, LoopConfig, LoopSpec } from "../../events/loop-config.js";
 import { HOUR, MINUTE } from "../../system/time/duration.js";
 import { DEFAULT_COUNT, isOnce, isWatch, MOST_ITERATIONS, observes } from "./spec.js";
 
@@ -6,21 +6,21 @@ const FREE_TICKS_FOR_MS = 8 * HOUR;
 const TIMEOUT_MS = 10 * MINUTE;
 
 /** Every loop gets a bound: a count, or where ticks cost nothing, a time. */
-export function withDefaults(spec: LoopSpec, kind: BodyKind): Terms {
+export function withDefaults(spec: LoopSpec, kind: BodyKind): LoopConfig {
   const isLongRunning = spec.background || isWatch(spec) || spec.forMs !== undefined;
   const context = spec.context ?? (isLongRunning ? "last" : "chat");
   const { timeoutMs = TIMEOUT_MS } = spec;
-  const terms: Terms = { ...spec, kind, context, timeoutMs, leastTicks: 0 };
+  const config: LoopConfig = { ...spec, kind, context, timeoutMs, minTicks: 0 };
 
   const isUnbounded = spec.count === undefined && spec.forMs === undefined;
   const awaitsProgram = kind === "program" && Boolean(spec.until || spec.failOn || spec.untilOk);
   const ticksAreFree = observes(spec) || awaitsProgram;
-  if (isOnce(spec)) terms.count = 1;
+  if (isOnce(spec)) config.count = 1;
   else if (isUnbounded && ticksAreFree) {
-    terms.forMs = FREE_TICKS_FOR_MS;
-    terms.leastTicks = spec.follow ? 0 : DEFAULT_COUNT;
-  } else if (isUnbounded) terms.count = DEFAULT_COUNT;
+    config.forMs = FREE_TICKS_FOR_MS;
+    config.minTicks = spec.follow ? 0 : DEFAULT_COUNT;
+  } else if (isUnbounded) config.count = DEFAULT_COUNT;
 
-  if (kind === "model" && terms.count === undefined && !spec.budget) terms.mostModelRuns = MOST_ITERATIONS;
-  return terms;
+  if (kind === "model" && config.count === undefined && !spec.budget) config.maxModelRuns = MOST_ITERATIONS;
+  return config;
 }

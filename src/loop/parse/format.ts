@@ -1,4 +1,4 @@
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 import { quote } from "../../system/text/words.js";
 import { formatDuration } from "../../system/time/duration.js";
 import { parseLoopArgs } from "./line.js";

@@ -1,4 +1,4 @@
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 import { tagErrors, usageError } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";
 import { MINUTE } from "../../system/time/duration.js";

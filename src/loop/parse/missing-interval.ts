@@ -1,4 +1,4 @@
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 import { FailureWithUsage, usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { didYouMean, withinEdits } from "../../system/text/suggest.js";

@@ -1,6 +1,6 @@
 import { checkModelName } from "../../chat/endpoint/model-name.js";
 import type { Budget } from "../../events/facts.js";
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 import { messageOf, tagErrors, usageError } from "../../system/failure.js";
 import { didYouMean } from "../../system/text/suggest.js";
 import { readWord } from "../../system/text/words.js";

@@ -1,4 +1,4 @@
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 
 export const MOST_ITERATIONS = 100;
 export const DEFAULT_COUNT = 10;

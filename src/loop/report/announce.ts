@@ -1,6 +1,6 @@
 import { showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { Alert, Ending, Gist } from "../../events/facts.js";
+import type { Alert, Ending, Summary } from "../../events/facts.js";
 import {
   describeAlert,
   describeEnding,
@@ -31,7 +31,7 @@ const LONGEST_HEADLINE = LIMITS.notification - 100;
 
 export function announceStart(loop: Loop): void {
   const info = infoOf(loop);
-  loop.ctx.emit({ type: "loop_start", info, text: describePlan(loop.ctx.session.wording, info, loop.plan.terms) });
+  loop.ctx.emit({ type: "loop_start", info, text: describePlan(loop.ctx.session.wording, info, loop.plan.config) });
 }
 
 export function announceWait(loop: Loop): void {
@@ -65,7 +65,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   announceEstimate(loop, tick);
   const text = describeTick(wording, result, outcome);
   ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
-  const isAnswered = plan.terms.notify && outcome.status === "done" && !tick.standsIn;
+  const isAnswered = plan.config.notify && outcome.status === "done" && !tick.standsIn;
   // An answer may speak only of how things stand now, so a change that has passed is rung as it is.
   if (isAnswered) ringUnanswered(loop, tick.news?.earlier ?? []);
   // A tick that also ends the loop rings once, with the ending.
@@ -79,7 +79,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
 function announceEstimate({ ctx, plan, progress }: Loop, { number, result, usage, growth }: Tick): void {
   const isFirstAnswer = result === "ran" && progress.tally.ran === 1;
   if (!isFirstAnswer || !usage) return;
-  const estimate = estimateOf(plan.terms, number, usage, growth);
+  const estimate = estimateOf(plan.config, number, usage, growth);
   if (estimate) showNotice(ctx, "info", describeEstimate(ctx.session.wording, estimate));
 }
 
@@ -105,9 +105,11 @@ export function ring(loop: Loop, alert: Alert): void {
 
 /** Rings for those of `entries` that the user has not been shown, in as few notifications as hold them. */
 export function ringUnanswered(loop: Loop, entries: Entry[]): void {
-  const { terms } = loop.plan;
+  const { config } = loop.plan;
   // Under --notify-if, the model might have rung for a first look too.
-  const wanted = entries.filter(({ isShown, isChange }) => !isShown && (terms.notifyIf || (terms.notify && isChange)));
+  const wanted = entries.filter(
+    ({ isShown, isChange }) => !isShown && (config.notifyIf || (config.notify && isChange)),
+  );
   const headlines = wanted.flatMap(({ text, isDiff, mergedCount }) => {
     const others = mergedCount ? [loop.ctx.session.wording.moreChanges(mergedCount)] : [];
     return [headlineOf(text, isDiff), ...others];
@@ -116,10 +118,10 @@ export function ringUnanswered(loop: Loop, entries: Entry[]): void {
 }
 
 const isRung = ({ plan, memory }: Loop, ending: Ending): boolean =>
-  rings(plan.terms) && !isByUser(ending) && !memory?.endsQuietly(ending);
+  rings(plan.config) && !isByUser(ending) && !memory?.endsQuietly(ending);
 
 /** The line that matched, unless the model's last answer is about it; or else whatever happened last. */
-function leadOf({ plan, history, progress }: Loop, ending: Ending): Gist {
+function leadOf({ plan, history, progress }: Loop, ending: Ending): Summary {
   const last = progress.isOutOfDate ? undefined : history.latest;
   const latest = last?.gist ?? { line: last?.text ?? "" };
   if (!("line" in ending)) return latest;

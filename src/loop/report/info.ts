@@ -9,21 +9,21 @@ import { commandsOf, hasGoal, rings } from "../parse/spec.js";
 
 /** A loop as events, the library and the panel show it. */
 export function infoOf(loop: Loop): LoopInfo {
-  const { terms } = loop.plan;
+  const { config } = loop.plan;
   const { wording } = loop.ctx.session;
   const facts = factsOf(loop);
   const last = loop.history.latest;
   return {
     id: loop.id,
     state: loop.state,
-    background: terms.background,
+    background: config.background,
     schedule: describePace(wording, facts.pace),
-    prompt: terms.body || commandsOf(terms).join(", "),
-    count: terms.count ?? null,
+    prompt: config.body || commandsOf(config).join(", "),
+    count: config.count ?? null,
     ...loop.progress.tally,
     nextAt: nextAtOf(loop),
     usage: { ...loop.meter.usage },
-    line: terms.line ?? "",
+    line: config.line ?? "",
     why: describeWhy(wording, facts),
     facts,
     last: last ? { at: last.at, result: last.result, text: last.text, gist: last.gist } : null,
@@ -31,15 +31,15 @@ export function infoOf(loop: Loop): LoopInfo {
 }
 
 function factsOf(loop: Loop): LoopFacts {
-  const { terms, schedule, body } = loop.plan;
+  const { config, schedule, body } = loop.plan;
   const { ending = null, keeper, progress } = loop;
   return {
     pace: schedule.pace,
-    observed: terms.body ? commandsOf(terms) : [],
+    observed: config.body ? commandsOf(config) : [],
     ending,
-    hasGoal: hasGoal(terms),
+    hasGoal: hasGoal(config),
     isUnmet: ending !== null && isUnmet(loop, ending),
-    rings: rings(terms),
+    rings: rings(config),
     callsModel: body.callsModel,
     waitsFor: waitOf(loop),
     isPausing: loop.isPausing,
@@ -68,9 +68,9 @@ export function whyNoExtraTick(loop: Loop): NoExtraTick | null {
 }
 
 function isOnLastRun(loop: Loop): boolean {
-  const { terms, schedule } = loop.plan;
+  const { config, schedule } = loop.plan;
   if (loop.state !== "running") return false;
-  const reachesCount = loop.progress.completed + 1 === terms.count;
+  const reachesCount = loop.progress.completed + 1 === config.count;
   return reachesCount || loop.isLastWord || schedule.soonestTickAt() >= deadlineOf(loop);
 }
 

@@ -8,21 +8,21 @@ import type { Tick } from "../tick.js";
 /** A loop's latest news goes with the next typed prompt, so that the user can ask about it. */
 export function passOn({ id, ctx, plan }: Loop, tick: Tick): void {
   const { conversation, wording } = ctx.session;
-  const { terms, body } = plan;
+  const { config, body } = plan;
   const { outcome, news } = tick;
   // `chat` has it already, and `fresh` keeps to itself.
-  if (!news || (body.callsModel && terms.context !== "last")) return;
+  if (!news || (body.callsModel && config.context !== "last")) return;
 
   const ofLoop = ({ source, text }: DataBlock): DataBlock => ({ source: `loop ${id}: ${source}`, text });
   const data = news.data.map(({ source, text }) => ofLoop({ source, text: abridge(text, LIMITS.output) }));
-  const line = oneLine(terms.body, 200) || "what is new?";
+  const line = oneLine(config.body, 200) || "what is new?";
   const isAnswer = outcome.status === "done" && body.callsModel && !tick.standsIn;
   // In the foreground, a command leaves its output for the next prompt itself.
-  const isOutput = outcome.status === "done" && terms.kind === "program" && terms.background && !tick.showsNews;
+  const isOutput = outcome.status === "done" && config.kind === "program" && config.background && !tick.showsNews;
   if (isAnswer) data.push({ source: `latest answer of loop ${id} to: ${line}`, text: outcome.text });
   if (isOutput && (outcome.text || outcome.exitCode))
     data.push(ofLoop(outputAsData(line, outcome.text, outcome.exitCode)));
 
-  const note = isAnswer ? wording.answerGoesAlong(id) : wording.outputGoesAlong(id);
+  const note = isAnswer ? wording.answerAttached(id) : wording.outputAttached(id);
   if (data.length > 0) conversation.attach(`loop ${id}`, { data, note });
 }

@@ -1,4 +1,4 @@
-import type { Gist } from "../../events/facts.js";
+import type { Summary } from "../../events/facts.js";
 import type { Piece } from "../../markdown/pieces.js";
 import { MarkdownReader } from "../../markdown/reader.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -11,7 +11,7 @@ const LONGEST = 200;
 const SHARED = 20;
 
 /** The one line that best tells what a tick brought, if that was news or a failure. */
-export function gistOf({ outcome, news, usage, isQuiet, answerBefore: before }: Tick): Gist {
+export function gistOf({ outcome, news, usage, isQuiet, answerBefore: before }: Tick): Summary {
   if (isQuiet || outcome.status === "cancelled") return { line: "" };
   if (outcome.status === "failed") return { line: oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), LONGEST) };
   if (usage) return { line: wordsOf(outcome.text.slice(0, 2000)) };

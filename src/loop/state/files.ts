@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 import { reasonOf } from "../../system/failure.js";
 import { asObject, parseJson } from "../../system/json.js";
 import { decodeText } from "../../system/text/text-file.js";

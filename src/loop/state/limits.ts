@@ -1,31 +1,31 @@
 import { addUsage } from "../../chat/usage.js";
 import type { Condition } from "../../events/facts.js";
-import type { Terms } from "../../events/terms.js";
+import type { LoopConfig } from "../../events/loop-config.js";
 import type { Run, Saved } from "./format.js";
 
 export const ticksOf = ({ tally }: Pick<Run, "tally">): number => tally.ran + tally.failed + tally.skipped;
 
 /** The run to go on with. Undefined if it had ended, or if a new line leaves nothing of its limits. */
-export function runToResume({ run, line }: Saved, terms: Terms): Run | undefined {
+export function runToResume({ run, line }: Saved, config: LoopConfig): Run | undefined {
   if (run.ending) return undefined;
-  const { count = Infinity, forMs = Infinity, leastTicks, mostModelRuns = Infinity } = terms;
+  const { count = Infinity, forMs = Infinity, minTicks, maxModelRuns = Infinity } = config;
   const ticks = ticksOf(run);
-  const isOutOfTime = run.elapsedMs >= forMs && ticks >= leastTicks;
-  if (ticks >= count || (isOutOfTime && line !== terms.line)) return undefined;
+  const isOutOfTime = run.elapsedMs >= forMs && ticks >= minTicks;
+  if (ticks >= count || (isOutOfTime && line !== config.line)) return undefined;
   if (!run.inFlight) return run;
 
   // The tick that was cut off counts as failed, unless it was the last: its news would then never be looked at.
   const failed = run.tally.failed + (ticks + 1 < count ? 1 : 0);
-  const modelRuns = Math.min(run.modelRuns + 1, mostModelRuns);
+  const modelRuns = Math.min(run.modelRuns + 1, maxModelRuns);
   return { ...run, tally: { ...run.tally, failed }, modelRuns, usage: addUsage(run.usage, run.inFlight) };
 }
 
-export const conditionsOf = ({ until, failOn, untilOk }: Terms): string =>
+export const conditionsOf = ({ until, failOn, untilOk }: LoopConfig): string =>
   JSON.stringify([until?.source, failOn?.source, untilOk]);
 
 /** Gives the condition that was met before a restart, if it still ends the loop. */
-export function conditionToResume({ journal, conditions, run }: Saved, terms: Terms): Condition | undefined {
-  const condition = conditions === conditionsOf(terms) ? journal?.condition : undefined;
+export function conditionToResume({ journal, conditions, run }: Saved, config: LoopConfig): Condition | undefined {
+  const condition = conditions === conditionsOf(config) ? journal?.condition : undefined;
   if (!run.ending) return condition;
   // A loop that was stopped starts afresh, and must not succeed on what it saw then. A failure must still be reported.
   const isUnreportedFailure = condition?.kind === "fail_on" && run.ending.kind !== "fail_on";

@@ -78,7 +78,7 @@ export class Outbox {
     const { undelivered, undeliveredToListeners } = restored;
     // With no notify command any more, the listeners get its backlog, as they do that of a version 1 state.
     const forListeners = hasCommand ? undeliveredToListeners : longestOf([undelivered, undeliveredToListeners]);
-    const source = { loop: loop.id, background: loop.plan.terms.background, time: new Date().toISOString() };
+    const source = { loop: loop.id, background: loop.plan.config.background, time: new Date().toISOString() };
     for (const recipient of recipients) {
       const lines = packLines(recipient.isNotifyCommand ? undelivered : forListeners, LIMITS.notification);
       for (const text of lines) this.add(recipient, { type: "notification", text, ...source });

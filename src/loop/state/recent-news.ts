@@ -32,7 +32,7 @@ export function attachRecentNews(ctx: Context, dir: string): void {
   const data = [...each.map((news) => news.data), ...describeOthers(others)];
   const { wording } = ctx.session;
   const isCut = others.length > 0 || each.some((news) => news.isCut);
-  const note = wording.newsGoesAlong(chosen.length) + (isCut ? `\n${wording.newsWasCut}` : "");
+  const note = wording.newsAttached(chosen.length) + (isCut ? `\n${wording.newsWasCut}` : "");
   ctx.conversation.attach("remembered loops", { data, note });
 }
 

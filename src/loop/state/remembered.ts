@@ -35,7 +35,7 @@ function keysOf(dir: string): string[] {
 
 /** Throws if `plan` runs already, or is the same loop as one of those that are `planned`. */
 export function checkNotRunning({ session }: Context, dir: string, plan: Plan, planned: Plan[]): void {
-  const keyOfPlan = ({ terms }: Plan) => keyOf(session.settings.cwd, terms);
+  const keyOfPlan = ({ config }: Plan) => keyOf(session.settings.cwd, config);
   const key = keyOfPlan(plan);
   if (planned.some((other) => keyOfPlan(other) === key)) {
     throw new Failure("usage", "an earlier line has the same commands and prompt, and so the same state");

@@ -28,7 +28,7 @@ export const isOnlyDelivering = (dir: string, key: string): boolean => stillDeli
 /** Takes the lock and reads the file. Throws if the loop runs elsewhere. */
 export async function openMemory(loop: Loop, dir: string, onLost: (error: string) => void): Promise<Memory> {
   const { ctx, plan } = loop;
-  const key = keyOf(ctx.session.settings.cwd, plan.terms);
+  const key = keyOf(ctx.session.settings.cwd, plan.config);
   const warn = (text: string) => showNotice(ctx, "warning", text);
   const store = new Store(dir, key, { redact: ctx.session.redact, warn, onLost });
   await stillDelivering.get(store.path)?.makeWay();
@@ -52,9 +52,9 @@ class Remembering implements Memory {
     private readonly store: Store,
     private saved: Saved | undefined,
   ) {
-    const isSameLine = saved?.line === loop.plan.terms.line;
+    const isSameLine = saved?.line === loop.plan.config.line;
     // A watch that cron starts has to look each time, and spends nothing unless there is news.
-    const isOneLook = observes(loop.plan.terms) && loop.plan.terms.count === 1;
+    const isOneLook = observes(loop.plan.config) && loop.plan.config.count === 1;
     const mayStayEnded = isSameLine && !isOneLook && loop.ctx.session.host.exiting !== undefined;
     if (mayStayEnded && store.hasCrashedSinceEnd) this.keptEnding = saved?.run.ending?.facts;
     this.snapshots = new Snapshots(loop);
@@ -93,9 +93,9 @@ class Remembering implements Memory {
 
     const isAsAsked = ending.kind === "count" || (ending.kind === "time" && plan.spec.forMs !== undefined);
     // A stream that was meant to last must not end in silence.
-    const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0 && plan.terms.count === 1);
+    const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0 && plan.config.count === 1);
     const hasUntoldFailure = progress.lastOutcome.status === "failed" && !keeper;
-    return isRoutine && !hasUntoldFailure && (wasQuiet || plan.terms.count === 1);
+    return isRoutine && !hasUntoldFailure && (wasQuiet || plan.config.count === 1);
   }
 
   async close(): Promise<void> {

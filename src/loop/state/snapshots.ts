@@ -35,12 +35,12 @@ export class Snapshots {
 
   restore(saved: Saved): void {
     const { loop } = this;
-    const { terms, observer } = loop.plan;
-    const run = runToResume(saved, terms);
+    const { config, observer } = loop.plan;
+    const run = runToResume(saved, config);
     this.restoreRun(saved, run);
-    if (saved.journal) observer.journal?.restore({ ...saved.journal, condition: conditionToResume(saved, terms) });
+    if (saved.journal) observer.journal?.restore({ ...saved.journal, condition: conditionToResume(saved, config) });
     observer.recall(loop.ctx, saved.observed);
-    if (run) showNotice(loop.ctx, "info", loop.ctx.session.wording.goesOnFrom(ticksOf(run)));
+    if (run) showNotice(loop.ctx, "info", loop.ctx.session.wording.resumesAfter(ticksOf(run)));
   }
 
   /** For a loop that stays ended: its observer is never opened, and what it had seen is kept as it is. */
@@ -65,17 +65,17 @@ export class Snapshots {
 
   takeWhole(undelivered: Undelivered): Saved {
     const { ctx, plan, progress, history, keeper } = this.loop;
-    const { terms } = plan;
+    const { config } = plan;
     const { lastAnswer } = progress;
     this.whole = { savedAt: new Date().toISOString(), rows: new Set(history.rows) };
     return {
       v: VERSION,
       folder: ctx.session.settings.cwd,
-      commands: commandsOf(terms),
-      prompt: terms.body,
-      line: terms.line ?? "",
+      commands: commandsOf(config),
+      prompt: config.body,
+      line: config.line ?? "",
       callsModel: plan.body.callsModel,
-      isPrivate: terms.context === "fresh",
+      isPrivate: config.context === "fresh",
       createdAt: this.createdAt,
       savedAt: this.whole.savedAt,
       run: this.run(),
@@ -84,7 +84,7 @@ export class Snapshots {
       history: shortenAll(history.rows),
       ...undelivered,
       trouble: keeper?.trouble,
-      conditions: conditionsOf(terms),
+      conditions: conditionsOf(config),
       ...this.seen(),
     };
   }
@@ -102,7 +102,7 @@ export class Snapshots {
   /** Without `run`, the loop's limits start afresh. */
   private restoreRun(saved: Saved, run: Run | undefined): void {
     const { loop } = this;
-    const { terms, schedule } = loop.plan;
+    const { config, schedule } = loop.plan;
     const lastAnswer = saved.lastAnswer && { ...saved.lastAnswer, at: new Date(saved.lastAnswer.at) };
     loop.recall({
       ...NO_PROGRESS,
@@ -110,7 +110,7 @@ export class Snapshots {
       lastAnswer,
       lastOutcome: { status: "done", text: lastAnswer?.text ?? "", exitCode: lastAnswer?.exitCode },
     });
-    if (run && !terms.at) schedule.clock.skip(run.elapsedMs);
+    if (run && !config.at) schedule.clock.skip(run.elapsedMs);
     loop.meter.recall(run?.usage ?? NO_USAGE);
     loop.history.recall(saved.history, loop.progress.completed);
     if (loop.keeper && saved.trouble) loop.keeper.trouble = saved.trouble;

@@ -1,4 +1,4 @@
-import type { LoopSpec } from "../../events/terms.js";
+import type { LoopSpec } from "../../events/loop-config.js";
 import { formatLoopArgs } from "../../loop/parse/format.js";
 import { leadingInterval } from "../../loop/parse/interval.js";
 import { BACKGROUND_INTERVAL_MS } from "../../loop/parse/line.js";

@@ -37,8 +37,8 @@ function linesOf(pieces: Piece[]): Piece[][] {
 /** The reader cuts a text at each character that might have been a mark, also inside an address. */
 function append(line: Piece[], piece: Piece): void {
   const last = line.at(-1);
-  const goesOn = last?.kind === "text" && piece.kind === "text" && last.looks.join() === piece.looks.join();
-  if (goesOn) last.text += piece.text;
+  const pauseCancelled = last?.kind === "text" && piece.kind === "text" && last.looks.join() === piece.looks.join();
+  if (pauseCancelled) last.text += piece.text;
   else line.push(piece);
 }
 

@@ -1,5 +1,5 @@
 import { useEffect } from "preact/hooks";
-import { describeHoldUp, describePace, describeRun, describeWhy, joined, outOf } from "../../messages/loop.js";
+import { describePace, describeRun, describeWait, describeWhy, formatProgress, joined } from "../../messages/loop.js";
 import { describeSubject } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { formatWait } from "../../system/time/duration.js";
@@ -104,7 +104,7 @@ function describeFacts(loop: ShownLoop): string {
   const countdown = wait > 0 ? w.panel.nextIn(formatWait(wait)) : w.dueNow;
   const facts = [
     describePace(w, loop.facts.pace),
-    w.done(outOf(loop)),
+    w.done(formatProgress(loop)),
     failed > 0 && w.failed(failed),
     usage.requests > 0 && describeTotals(w, usage),
     nextAt && state.connection === "live" && countdown,
@@ -114,5 +114,5 @@ function describeFacts(loop: ShownLoop): string {
 
 function describeRemark({ state, facts }: ShownLoop): string {
   const why = describeWhy(w, facts);
-  return state === "paused" ? w.panel.pausedBecause(why) : why || describeHoldUp(w, facts);
+  return state === "paused" ? w.panel.pausedBecause(why) : why || describeWait(w, facts);
 }

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { LoopInfo, LoopRun } from "../../events/events.js";
-import { completed } from "../../messages/loop.js";
+import { completedTicks } from "../../messages/loop.js";
 import { call } from "./api.js";
 import { state } from "./store.js";
 
@@ -26,7 +26,7 @@ export function useRuns(loop: LoopInfo, keptThrough: () => number): { runs: Run[
   const isFetching = useRef(false);
   const kept = useRef(keptThrough);
   kept.current = keptThrough;
-  const version = `${completed(loop)} ${loop.last?.at}`;
+  const version = `${completedTicks(loop)} ${loop.last?.at}`;
 
   async function fetchRuns(): Promise<void> {
     // The last row may have grown.
@@ -38,7 +38,7 @@ export function useRuns(loop: LoopInfo, keptThrough: () => number): { runs: Run[
     setFailed(!answer);
     if (!answer) return;
     const runs = trimmed([...older, ...answer.history], kept.current());
-    setKnown({ runs, earlierTicks: ticksIn(runs) - completed(answer), version });
+    setKnown({ runs, earlierTicks: ticksIn(runs) - completedTicks(answer), version });
   }
 
   useEffect(() => {

@@ -1,4 +1,4 @@
-import type { Drifter, Drifters } from "../../../events/facts.js";
+import type { IgnoredValue, IgnoredValues } from "../../../events/facts.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import type { Line, Value } from "./line.js";
 import { formatLike } from "./measure.js";
@@ -62,21 +62,21 @@ function describeRange(like: Value, recent: number[]): string {
 }
 
 /** The values that are set aside, of those that `counts`. */
-export function driftersOf(rows: Row[], counts: (row: Row, column: number) => boolean): Drifters {
-  const found: Drifters = { count: 0, first: [] };
+export function ignoredValuesOf(rows: Row[], counts: (row: Row, column: number) => boolean): IgnoredValues {
+  const found: IgnoredValues = { count: 0, first: [] };
   for (const row of rows) {
     row.places.forEach((place, column) => {
       if (!place || !isSetAside(place) || !counts(row, column)) return;
       found.count++;
-      if (found.count <= LISTED) found.first.push(drifterOf(row.line, column, place));
+      if (found.count <= LISTED) found.first.push(ignoredValueOf(row.line, column, place));
     });
   }
   return found;
 }
 
-function drifterOf(line: Line, column: number, { isToken, recent }: Place): Drifter {
+function ignoredValueOf(line: Line, column: number, { isToken, recent }: Place): IgnoredValue {
   const label = labelOf(line, column);
-  if (isToken) return { label, course: "token", range: "" };
-  const course = (["falling", "wandering", "rising"] as const)[directionOf(recent) + 1] ?? "wandering";
-  return { label, course, range: describeRange(line.values[column] as Value, recent) };
+  if (isToken) return { label, trend: "token", range: "" };
+  const trend = (["falling", "wandering", "rising"] as const)[directionOf(recent) + 1] ?? "wandering";
+  return { label, trend, range: describeRange(line.values[column] as Value, recent) };
 }

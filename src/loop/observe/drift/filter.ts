@@ -1,9 +1,9 @@
-import type { Drifters } from "../../../events/facts.js";
+import type { IgnoredValues } from "../../../events/facts.js";
 import { copyOf } from "../../../system/text/plain-text.js";
 import type { Difference, Filter } from "../filter.js";
 import { elapsedBetween, type Look } from "../look.js";
 import { isSameOutput, type Snapshot } from "../scan.js";
-import { describeBreaks, driftersOf } from "./describe.js";
+import { describeBreaks, ignoredValuesOf } from "./describe.js";
 import { withoutKeyOrder } from "./json.js";
 import { cutLike, cutLine, type Line } from "./line.js";
 import { isSetAside } from "./place.js";
@@ -51,7 +51,7 @@ export class DriftFilter implements Filter {
     const before = this.told?.snapshot;
     const hasSameRows = quietRows === this.rows.length && quietRows === partners.length;
     if (!before || (hasSameRows && isSameBeyondLines(before, look.snapshot))) return undefined;
-    const learned = driftersOf(this.rows, (row, column) => isNewlyLearned(row, column, this.toldLook));
+    const learned = ignoredValuesOf(this.rows, (row, column) => isNewlyLearned(row, column, this.toldLook));
     return { before, pairing: { partners }, notes: describeBreaks(this.rows, learned.count), learned };
   }
 
@@ -84,8 +84,8 @@ export class DriftFilter implements Filter {
     this.last = last;
   }
 
-  drifters(): Drifters {
-    return driftersOf(this.rows, () => true);
+  ignoredValues(): IgnoredValues {
+    return ignoredValuesOf(this.rows, () => true);
   }
 
   private linesOf({ masked }: Snapshot): Line[] {

@@ -140,11 +140,12 @@ function seeNumber(place: Place, measure: Measure, stretch: number): Break | und
 function brokenRule(place: Place, measure: Measure, direction: number, stretch: number): Break["rule"] | undefined {
   const { recent, former, reported } = place;
   const { amount } = measure;
-  const goesOn = direction !== 0 && (amount - (recent.at(-1) as number)) * direction >= 0;
+  const pauseCancelled = direction !== 0 && (amount - (recent.at(-1) as number)) * direction >= 0;
   if (rules.hasReset(recent, amount, direction)) return "reset";
   if (amount === 0 && !place.hasEmptied && !recent.includes(0)) return "emptied";
-  if (goesOn && (rules.hasLeapt(recent, amount, stretch) || rules.hasSpedUp(recent, amount, stretch))) return "leapt";
-  if (!goesOn && amount !== reported && hasLeftRange(recent, measure)) return "left";
+  if (pauseCancelled && (rules.hasLeapt(recent, amount, stretch) || rules.hasSpedUp(recent, amount, stretch)))
+    return "leapt";
+  if (!pauseCancelled && amount !== reported && hasLeftRange(recent, measure)) return "left";
   if (former && rules.isBackIn(former, recent, amount)) return "left";
   // A disk that is 55% full can never double, but what is left of it can halve.
   const isFilling = measure.unit === "%" && direction > 0 && amount <= 100 && 100 - amount <= (100 - reported) / 2;

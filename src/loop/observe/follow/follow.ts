@@ -1,7 +1,7 @@
 import { showNotice } from "../../../chat/context.js";
 import type { Settings } from "../../../chat/settings.js";
 import type { Ending, Repeats } from "../../../events/facts.js";
-import type { Terms } from "../../../events/terms.js";
+import type { LoopConfig } from "../../../events/loop-config.js";
 import { messageOf } from "../../../system/failure.js";
 import { LIMITS } from "../../../system/limits.js";
 import type { ShellReport } from "../../../system/process/shell.js";
@@ -44,15 +44,15 @@ export class FollowObserver extends Observer {
 
   constructor(
     private readonly command: string,
-    private readonly terms: Terms,
+    private readonly config: LoopConfig,
     private readonly schedule: ReadySchedule,
     settings: Settings,
   ) {
     super();
     this.evidence = new Evidence(command, settings);
-    this.remarks = new Remarks(terms);
-    this.intake = new Intake(terms, this.evidence);
-    this.batchBytes = batchBytesFor(terms);
+    this.remarks = new Remarks(config);
+    this.intake = new Intake(config, this.evidence);
+    this.batchBytes = batchBytesFor(config);
   }
 
   /** The last lines may take more than one tick. The verdict waits for them, but is never lost to a limit. */
@@ -111,7 +111,7 @@ export class FollowObserver extends Observer {
     const { condition } = this.journal;
     const { backlog } = this.intake;
     // A failure is told at once, not after as many requests as the lines before it would take.
-    if (condition?.kind === "fail_on" && this.terms.kind === "model") {
+    if (condition?.kind === "fail_on" && this.config.kind === "model") {
       backlog.keepOneBatch(this.batchBytes, (line) => holdsLine(line, condition), condition.line);
     }
     const batch = backlog.peek(this.batchBytes);
@@ -150,7 +150,7 @@ export class FollowObserver extends Observer {
   /** So that "why did it fail?" has more to go on than the last batch. */
   private passOnEnd({ session }: LoopContext): void {
     const { recent, exitCode } = this.intake;
-    if (exitCode === undefined || this.terms.context === "fresh") return;
+    if (exitCode === undefined || this.config.context === "fresh") return;
     const source = `recent lines from \`${this.command}\`, which has exited with status ${exitCode}`;
     session.conversation.attach(`$ ${this.command}`, { data: [{ source, text: abridge(recent, PROMPT_BYTES) }] });
   }
@@ -241,7 +241,7 @@ export class FollowObserver extends Observer {
   }
 }
 
-function batchBytesFor({ kind, background, body }: Terms): number {
+function batchBytesFor({ kind, background, body }: LoopConfig): number {
   if (kind === "model") return PROMPT_BYTES;
   // A background block is held in memory until the foreground is free.
   return background && !body ? LIMITS.line : Infinity;

@@ -1,5 +1,5 @@
 import type { Condition } from "../../../events/facts.js";
-import type { Terms } from "../../../events/terms.js";
+import type { LoopConfig } from "../../../events/loop-config.js";
 import { LIMITS } from "../../../system/limits.js";
 import { Stopwatch } from "../../../system/time/sleep.js";
 import { holdsLine, OutputTest } from "../conditions.js";
@@ -33,10 +33,10 @@ export class Intake {
   private unfiled?: Condition;
 
   constructor(
-    private readonly terms: Terms,
+    private readonly config: LoopConfig,
     private readonly evidence: Evidence,
   ) {
-    this.test = new OutputTest(terms, evidence);
+    this.test = new OutputTest(config, evidence);
   }
 
   get condition(): Condition | undefined {
@@ -83,7 +83,7 @@ export class Intake {
   remember(): NonNullable<Observed["followed"]> {
     const { text, lost } = this.backlog.oldestOf(LIMITS.line);
     const open = this.entries.open.map((line) => `${line}\n`).join("");
-    const kinds = this.terms.ignoreNoise ? this.kinds.remember(this.clock.wallTimeAtZero) : [];
+    const kinds = this.config.ignoreNoise ? this.kinds.remember(this.clock.wallTimeAtZero) : [];
     return { waiting: text + startOf(open, LIMITS.output), dropped: lost, kinds };
   }
 
@@ -94,16 +94,16 @@ export class Intake {
   }
 
   private take({ lines: fresh, whole, isUnfinished, ended }: Lines): void {
-    const { terms } = this;
+    const { config } = this;
     const before = this.condition;
     if (ended !== undefined) this.test.addLines([ended]);
     if (whole.length > 0) this.test.addLines(whole, isUnfinished);
     if (this.condition !== before) this.unfiled = this.condition;
 
     // The end of a line says too little to have a kind, and its start may have been only counted.
-    const lines = terms.ignoreNoise && !isUnfinished ? whole : fresh;
+    const lines = config.ignoreNoise && !isUnfinished ? whole : fresh;
     this.now = this.clock.elapsed();
-    const masked = terms.ignore.length > 0 ? maskLines(whole, terms.ignore, 0) : lines;
+    const masked = config.ignore.length > 0 ? maskLines(whole, config.ignore, 0) : lines;
     const kept = lines.filter((_, at) => masked[at] !== undefined);
     for (const line of kept) this.entries.push(line);
     if (kept.length > 0) this.recent += `${kept.join("\n")}\n`;
@@ -116,7 +116,7 @@ export class Intake {
     const isDecisive = unfiled !== undefined && "line" in unfiled && lines.some((line) => holdsLine(line, unfiled));
     if (isDecisive) this.unfiled = undefined;
     const isNews = isDecisive || met.some((meeting) => meeting.isNews);
-    if (!isNews && this.terms.ignoreNoise) {
+    if (!isNews && this.config.ignoreNoise) {
       if (met[0]) this.kinds.countRepeat(met[0].kind);
       return;
     }

@@ -39,11 +39,11 @@ export interface LoopSpec {
 export type BodyKind = "model" | "program" | "builtin";
 
 /** A spec that has been checked, with its defaults filled in. */
-export interface Terms extends LoopSpec {
+export interface LoopConfig extends LoopSpec {
   kind: BodyKind;
   timeoutMs: number;
   context: NonNullable<LoopSpec["context"]>;
   /** Ticks that run even when `forMs` has passed. */
-  leastTicks: number;
-  mostModelRuns?: number;
+  minTicks: number;
+  maxModelRuns?: number;
 }
