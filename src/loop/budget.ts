@@ -11,7 +11,7 @@ export interface RequestSize {
 }
 
 /** Adds up what a loop spends, and forecasts whether one more request would cross its budget. */
-export class Meter {
+export class BudgetMeter {
   usage = NO_USAGE;
   /** Hears before a request what that should cost, and after it that nothing more is expected. */
   onRequest?: (expected: Usage) => void;
@@ -19,7 +19,7 @@ export class Meter {
   private longestOutput = 0;
   private pricedTokens = 0;
   /** The mean before a restart. */
-  private recalledInput = 0;
+  private restoredMeanInput = 0;
 
   constructor(private readonly budget: Budget | undefined) {}
 
@@ -32,24 +32,24 @@ export class Meter {
   }
 
   /** What was spent before a restart. */
-  recall(usage: Usage): void {
+  restore(usage: Usage): void {
     const pricedShare = 1 - usage.unpricedRequests / (usage.requests || 1);
     this.usage = usage;
     this.longestOutput = Math.ceil(usage.outputTokens / (usage.requests || 1));
-    this.recalledInput = usage.inputTokens / (usage.requests || 1);
+    this.restoredMeanInput = usage.inputTokens / (usage.requests || 1);
     this.pricedTokens = pricedShare * totalTokens(usage);
   }
 
   /** Before a request. `listPrice` gives the price library's figure, if it has one. */
-  refuseRequest(size: RequestSize, listPrice: (input: number, output: number) => number | undefined) {
+  checkRequest(size: RequestSize, listPrice: (input: number, output: number) => number | undefined) {
     const { last } = this;
     const wasCounted = last !== undefined && !last.usage.estimated;
     const scaled = wasCounted ? (last.usage.inputTokens * size.bytes) / last.bytes : 0;
-    const input = Math.ceil(scaled || Math.max(size.tokens, last ? 0 : this.recalledInput));
+    const input = Math.ceil(scaled || Math.max(size.tokens, last ? 0 : this.restoredMeanInput));
     const listed = listPrice(input, this.longestOutput);
-    const refusal = this.refuse(input + this.longestOutput, listed);
-    if (!refusal) this.onRequest?.(this.expectedUsage(input, listed));
-    return refusal;
+    const limit = this.limitCrossedBy(input + this.longestOutput, listed);
+    if (!limit) this.onRequest?.(this.expectedUsage(input, listed));
+    return limit;
   }
 
   private expectedUsage(inputTokens: number, listed: number | undefined): Usage {
@@ -59,7 +59,7 @@ export class Meter {
   }
 
   /** Also asked after an iteration, so that the loop does not sleep a whole interval only to stop. */
-  refuse(tokens: number, listed = 0): Ending | undefined {
+  limitCrossedBy(tokens: number, listed = 0): Ending | undefined {
     const { budget, usage } = this;
     if (!budget) return undefined;
     const crossed: Ending = { kind: "budget", budget };

@@ -5,40 +5,40 @@ import { formatDuration, SECOND } from "../system/time/duration.js";
 import { isOnce, isWatch, observes } from "./parse/spec.js";
 import type { Schedule } from "./schedule/schedule.js";
 
-const PAID_FLOOR_MS = 10 * SECOND;
+const MIN_REMOTE_INTERVAL_MS = 10 * SECOND;
 
 type Rule = [applies: unknown, problem: string, about?: string];
 
 /** The shortest time between two model calls of a loop. */
-export function intervalFloorMs({ session }: Context, model?: string): number {
+export function minIntervalMsOf({ session }: Context, model?: string): number {
   const isLocal = session.endpoint.isLocal(session.endpoint.choiceOf(model));
-  return session.settings.minIntervalMs ?? (isLocal ? 0 : PAID_FLOOR_MS);
+  return session.settings.minIntervalMs ?? (isLocal ? 0 : MIN_REMOTE_INTERVAL_MS);
 }
 
 /** Throws a usage error for a loop that makes no sense, could never run, or would pay too often. */
 export function checkSpec(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule): void {
-  const nonsense = findNonsense(ctx, spec, kind);
-  if (nonsense) throw nonsense;
+  const conflict = findConflict(ctx, spec, kind);
+  if (conflict) throw conflict;
   if (spec.cron && spec.forMs !== undefined && schedule.dueAt() >= spec.forMs) {
     throw usageError(`--cron "${spec.cron}" does not match within --for ${formatDuration(spec.forMs)}`);
   }
-  if (kind === "model") checkFloor(ctx, spec, schedule);
+  if (kind === "model") checkMinInterval(ctx, spec, schedule);
 }
 
 /** Also before a resume, since the session may have moved to a model on another machine. */
-export function checkFloor(ctx: Context, { model }: LoopSpec, { gapMs }: Schedule): void {
-  const floor = intervalFloorMs(ctx, model);
-  if (gapMs < floor) {
+export function checkMinInterval(ctx: Context, { model }: LoopSpec, { minGapMs }: Schedule): void {
+  const minMs = minIntervalMsOf(ctx, model);
+  if (minGapMs < minMs) {
     throw usageError(
-      `interval ${formatDuration(gapMs)} is too short: a loop that calls this model needs ${formatDuration(floor)} or more (start loopchat with --min-interval to change that)`,
+      `interval ${formatDuration(minGapMs)} is too short: a loop that calls this model needs ${formatDuration(minMs)} or more (start loopchat with --min-interval to change that)`,
       "floor",
     );
   }
 }
 
-function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | undefined {
+function findConflict(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | undefined {
   const watches = isWatch(spec);
-  const polls = {
+  const pollingOptions = {
     "--watch": spec.watch.length,
     "--changes": spec.changes,
     "--cron": spec.cron,
@@ -46,7 +46,7 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | u
     "--until-ok": spec.untilOk,
     "a self-paced interval": spec.slowestMs,
   };
-  const rival = spec.follow && firstGiven(polls);
+  const conflicting = spec.follow && firstGiven(pollingOptions);
   const needModel = {
     "--model": spec.model,
     "--context": spec.context,
@@ -54,12 +54,16 @@ function findNonsense(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | u
     "--until-true": spec.untilTrue,
     "--notify-if": spec.notifyIf,
   };
-  const idle = kind === "model" ? undefined : firstGiven(needModel);
+  const unusedOption = kind === "model" ? undefined : firstGiven(needModel);
   const { endpoint } = ctx.session;
   const hasTools = endpoint.offersTools(endpoint.choiceOf(spec.model));
   const rules: Rule[] = [
-    [rival, `--follow takes lines as they come, so it cannot be used with ${rival}`, "follow"],
-    [idle, `${idle} needs a prompt${spec.body && `: ${spec.body} calls no model`}`, idle?.slice(2)],
+    [conflicting, `--follow takes lines as they come, so it cannot be used with ${conflicting}`, "follow"],
+    [
+      unusedOption,
+      `${unusedOption} needs a prompt${spec.body && `: ${spec.body} calls no model`}`,
+      unusedOption?.slice(2),
+    ],
     [spec.background && spec.context === "chat", "--context chat cannot be used with --bg: use last or fresh"],
     [spec.changes && kind === "model", "--changes needs a /command; for a prompt, use --watch COMMAND"],
     [spec.changes && watches, "give --changes or --watch, not both"],

@@ -25,7 +25,7 @@ export function contextOf(starter: LoopContext, loop: number, { background }: Lo
 }
 
 /** For the first run of a background loop that a person has just started, and who is likely still there. */
-export function askFirst({ ask, session }: LoopContext, loop: number): Ask | undefined {
+export function askInFirstRun({ ask, session }: LoopContext, loop: number): Ask | undefined {
   if (!ask) return undefined;
   return (question, signal) => ask(`#${loop} ${question}\n${session.wording.laterRunsNeverAsk}`, signal, true);
 }

@@ -5,12 +5,12 @@ import type { News } from "./tick.js";
 export class Denials {
   private commands: string[] = [];
   private news?: News;
-  private isOwed = false;
+  private needsRetry = false;
 
   beginRun(): void {
     this.commands = [];
     this.news = undefined;
-    this.isOwed = false;
+    this.needsRetry = false;
   }
 
   /** `news` will have been settled, so only its text is kept. */
@@ -20,15 +20,15 @@ export class Denials {
   }
 
   /** True, once, if any of them is now allowed. */
-  reconsider(approvals: Approvals): boolean {
+  checkIfNowAllowed(approvals: Approvals): boolean {
     if (!this.commands.some((command) => approvals.allows(command))) return false;
     this.commands = [];
-    this.isOwed = true;
+    this.needsRetry = true;
     return true;
   }
 
   /** For a look that found nothing new. */
-  get owedNews(): News | undefined {
-    return this.isOwed ? this.news : undefined;
+  get newsToRetry(): News | undefined {
+    return this.needsRetry ? this.news : undefined;
   }
 }

@@ -2,12 +2,12 @@ import type { ModelChoice } from "../chat/endpoint/endpoint.js";
 import type { LoopInfo } from "../events/events.js";
 import type { Ending, Wait } from "../events/facts.js";
 import { Wakeup } from "../system/time/wakeup.js";
-import { Meter } from "./budget.js";
-import { intervalFloorMs } from "./checks.js";
-import { askFirst, contextOf, type LoopContext } from "./context.js";
+import { BudgetMeter } from "./budget.js";
+import { minIntervalMsOf } from "./checks.js";
+import { askInFirstRun, contextOf, type LoopContext } from "./context.js";
 import { Denials } from "./denials.js";
-import { isPause } from "./endings/meanings.js";
-import type { Keeper } from "./keep-going/keeper.js";
+import { isPause } from "./endings/reasons.js";
+import type { FailurePolicy } from "./keep-going/failure-policy.js";
 import type { Plan } from "./plan.js";
 import { advance, NO_PROGRESS, type Progress } from "./progress.js";
 import { History } from "./report/history.js";
@@ -24,7 +24,7 @@ type Phase = "opening" | "waiting" | "running" | "queued" | "paused" | "ended";
 /** Read-only, so that only its own methods change its state. */
 export type Loop = Readonly<LoopMachine>;
 
-let endings = 0;
+let endedCount = 0;
 
 /** One loop's state machine. */
 export class LoopMachine {
@@ -34,9 +34,9 @@ export class LoopMachine {
   interruption?: Ending;
   ending?: Ending;
   /** The run in flight deals with news that ends the loop. */
-  isLastWord = false;
+  isFinalRun = false;
   /** What the run in flight waits for. */
-  heldUpBy?: Wait;
+  waitingFor?: Wait;
   /** Higher for a loop that ended later, and 0 until it ends. */
   endRank = 0;
   /** Resolves when the observer of a loop that has ended has let go of everything. */
@@ -44,29 +44,29 @@ export class LoopMachine {
   ctx: LoopContext;
   model: ModelChoice = {};
   /** Under --keep-going. */
-  keeper?: Keeper;
+  failurePolicy?: FailurePolicy;
   /** Under --state. */
   memory?: Memory;
-  readonly meter: Meter;
+  readonly meter: BudgetMeter;
   readonly history = new History();
   readonly denials = new Denials();
   private hasRun = false;
   /** On the schedule's clock: when the last tick began, and when the user wants an extra one. */
   private lastTickAt = -Infinity;
-  private wantedAt = Infinity;
+  private extraTickAt = Infinity;
   /** After a resume, the floor still holds from the tick before the pause. */
   private notBefore = -Infinity;
-  private readonly bell = new Wakeup();
-  private readonly life = new AbortController();
+  private readonly wakeup = new Wakeup();
+  private readonly lifetime = new AbortController();
   /** Aborts what is in flight: at first the opening, then the run. */
-  private work = this.life;
+  private inFlight = this.lifetime;
 
   constructor(
     private readonly starter: LoopContext,
     readonly id: number,
     public plan: Plan,
   ) {
-    this.meter = new Meter(plan.config.budget);
+    this.meter = new BudgetMeter(plan.config.budget);
     this.ctx = contextOf(starter, id, plan.config);
   }
 
@@ -79,7 +79,7 @@ export class LoopMachine {
   }
 
   /** An interruption that does not let the run in flight finish. */
-  get halt(): Ending | undefined {
+  get abortReason(): Ending | undefined {
     return this.isPausing ? undefined : this.interruption;
   }
 
@@ -89,17 +89,17 @@ export class LoopMachine {
   }
 
   get dueAt(): number {
-    const soonest = Math.min(this.plan.schedule.dueAt(), this.wantedAt, this.keeper?.dueAt ?? Infinity);
+    const soonest = Math.min(this.plan.schedule.dueAt(), this.extraTickAt, this.failurePolicy?.dueAt ?? Infinity);
     return Math.max(soonest, this.notBefore);
   }
 
   /** Aborts at the next order from the user, pause or end. */
   get changed(): AbortSignal {
-    return this.bell.signal;
+    return this.wakeup.signal;
   }
 
   /** They abort when a sleeper should think again. */
-  get wakers(): AbortSignal[] {
+  get wakeSignals(): AbortSignal[] {
     return [this.changed, this.plan.schedule.moved.signal];
   }
 
@@ -109,28 +109,29 @@ export class LoopMachine {
     try {
       cancel.throwIfAborted();
       this.interruption = this.memory?.keptEnding;
-      if (!this.interruption) await this.plan.observer.open({ ...this.ctx, signal: this.life.signal }, this.id, cancel);
+      if (!this.interruption)
+        await this.plan.observer.open({ ...this.ctx, signal: this.lifetime.signal }, this.id, cancel);
       this.memory?.recall();
-      void this.keeper?.showLateNews(this.life.signal);
+      void this.failurePolicy?.showLateNews(this.lifetime.signal);
     } catch (error) {
       this.end();
       throw error;
     }
   }
 
-  recall(progress: Progress): void {
+  restoreProgress(progress: Progress): void {
     this.progress = progress;
   }
 
-  begin(work: AbortController): void {
+  begin(inFlight: AbortController): void {
     const { config, schedule } = this.plan;
     if (this.phase === "paused") {
       this.progress = { ...this.progress, streak: NO_PROGRESS.streak };
-      this.notBefore = this.lastTickAt + this.floorMs;
+      this.notBefore = this.lastTickAt + this.minIntervalMs;
       schedule.restart();
     }
     this.model = this.ctx.session.endpoint.choiceOf(config.model);
-    this.work = work;
+    this.inFlight = inFlight;
     this.ending = undefined;
     this.phase = "waiting";
   }
@@ -140,45 +141,45 @@ export class LoopMachine {
     const { schedule } = this.plan;
     const due = schedule.take();
     this.lastTickAt = schedule.clock.elapsed();
-    this.wantedAt = Infinity;
+    this.extraTickAt = Infinity;
     this.phase = "running";
     return due;
   }
 
   /** As the body starts. Gives whom it may ask for approval. */
-  beginRun(isLastWord: boolean): LoopContext["ask"] {
+  beginRun(isFinalRun: boolean): LoopContext["ask"] {
     const isFirstInBackground = !this.hasRun && this.plan.config.background;
     this.hasRun = true;
-    this.isLastWord = isLastWord;
+    this.isFinalRun = isFinalRun;
     this.denials.beginRun();
-    return isFirstInBackground ? askFirst(this.starter, this.id) : this.ctx.ask;
+    return isFirstInBackground ? askInFirstRun(this.starter, this.id) : this.ctx.ask;
   }
 
   queue(): void {
     this.phase = "queued";
   }
 
-  holdUp(cause: Wait | undefined): void {
-    this.heldUpBy = cause;
+  setWaitingFor(cause: Wait | undefined): void {
+    this.waitingFor = cause;
   }
 
   endTick(tick: Tick): void {
     this.progress = advance(this.progress, tick);
     this.phase = "waiting";
-    this.isLastWord = false;
-    this.plan.schedule.hear(tick);
-    this.keeper?.hear(tick);
+    this.isFinalRun = false;
+    this.plan.schedule.onTick(tick);
+    this.failurePolicy?.onTick(tick);
   }
 
   /** Ends or pauses, and says why it did. */
   finish(wanted: Ending): Ending {
     // A stop that came in while the loop was deciding to pause must not be lost.
-    const ending = isPause(wanted) ? (this.halt ?? wanted) : wanted;
+    const ending = isPause(wanted) ? (this.abortReason ?? wanted) : wanted;
     this.ending = ending;
     this.interruption = undefined;
     if (isPause(ending)) this.phase = "paused";
     else this.end();
-    this.bell.wake();
+    this.wakeup.wake();
     return ending;
   }
 
@@ -186,23 +187,23 @@ export class LoopMachine {
 
   /** A pause lets the run in flight finish: it is paid for, and a command may be half done. */
   interrupt(interruption: Ending): void {
-    if (!this.isActive || this.halt) return;
+    if (!this.isActive || this.abortReason) return;
     this.interruption = interruption;
-    if (this.halt) this.work.abort("stopped");
-    this.bell.wake();
+    if (this.abortReason) this.inFlight.abort("stopped");
+    this.wakeup.wake();
   }
 
   /** Takes back a pause that has not happened yet. */
-  goOn(): void {
+  cancelPause(): void {
     this.interruption = undefined;
-    this.bell.wake();
+    this.wakeup.wake();
   }
 
   /** One extra tick, as soon as the floor allows. The schedule's own stay where they are. */
   runNow(): void {
     if (!this.isActive) return;
-    this.wantedAt = Math.max(this.plan.schedule.clock.elapsed(), this.lastTickAt + this.floorMs);
-    this.bell.wake();
+    this.extraTickAt = Math.max(this.plan.schedule.clock.elapsed(), this.lastTickAt + this.minIntervalMs);
+    this.wakeup.wake();
   }
 
   /** For a paused loop. */
@@ -212,18 +213,18 @@ export class LoopMachine {
   }
 
   /** A resume may have brought another model than the one that was planned for. */
-  private get floorMs(): number {
-    const { body, config, floorMs } = this.plan;
-    return body.callsModel ? Math.max(floorMs, intervalFloorMs(this.ctx, config.model)) : 0;
+  private get minIntervalMs(): number {
+    const { body, config, minIntervalMs } = this.plan;
+    return body.callsModel ? Math.max(minIntervalMs, minIntervalMsOf(this.ctx, config.model)) : 0;
   }
 
   private end(): void {
     this.phase = "ended";
-    endings++;
-    this.endRank = endings;
+    endedCount++;
+    this.endRank = endedCount;
     this.interruption = undefined;
-    this.life.abort("stopped");
+    this.lifetime.abort("stopped");
     this.closed = Promise.all([this.memory?.close(), this.plan.observer.close()]);
-    this.bell.wake();
+    this.wakeup.wake();
   }
 }

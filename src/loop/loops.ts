@@ -3,16 +3,16 @@ import type { Outcome } from "../events/events.js";
 import type { Ending } from "../events/facts.js";
 import { usageError } from "../system/failure.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
-import { checkFloor } from "./checks.js";
+import { checkMinInterval } from "./checks.js";
 import type { LoopContext } from "./context.js";
 import { type Loop, LoopMachine } from "./loop.js";
 import { inBackground, type Plan } from "./plan.js";
-import { announceHoldUp } from "./report/announce.js";
+import { announceInfo } from "./report/announce.js";
 import { whyNoExtraTick } from "./report/info.js";
 import { finish, runLoop } from "./run.js";
 
 const MOST_IN_BACKGROUND = 50;
-const REMEMBERED_ENDED = 20;
+const MAX_ENDED_KEPT = 20;
 
 /**
  * A session's loops. Commands, tools, launchers and the library all go through here. Without an id, a call acts on
@@ -21,7 +21,7 @@ const REMEMBERED_ENDED = 20;
 export class Loops {
   #lastId = 0;
   readonly #loops = new Map<number, Loop>();
-  readonly #rememberedIds = new Map<string, number>();
+  readonly #savedLoopIds = new Map<string, number>();
   /** Loops that have their id, but still wait for their code or their lock. They count toward the cap. */
   readonly #starting = new Set<Loop>();
 
@@ -29,11 +29,11 @@ export class Loops {
   async add(ctx: LoopContext, plan: Plan): Promise<Loop> {
     ctx.signal.throwIfAborted();
     if (plan.config.background) this.checkRoom(1);
-    for (const { id } of this.ended().slice(0, -REMEMBERED_ENDED)) this.#loops.delete(id);
+    for (const { id } of this.ended().slice(0, -MAX_ENDED_KEPT)) this.#loops.delete(id);
     const loop = new LoopMachine(ctx, this.#nextId(), plan);
     try {
       this.#starting.add(loop);
-      if (plan.config.keepGoing || ctx.session.settings.stateDir) await equip(loop);
+      if (plan.config.keepGoing || ctx.session.settings.stateDir) await addOptionalParts(loop);
     } finally {
       this.#starting.delete(loop);
     }
@@ -56,7 +56,7 @@ export class Loops {
   /** Only one loop can hold the prompt, so of the blocking ones the latest goes on. */
   async resume(id: number | undefined, cancel: AbortSignal): Promise<Outcome> {
     const chosen = this.#select(id);
-    for (const loop of chosen) goOn(loop);
+    for (const loop of chosen) cancelPause(loop);
     const paused = chosen.filter(isPaused);
     for (const loop of paused) checkResume(loop);
     const blocking = paused.findLast((loop) => !isInBackground(loop));
@@ -68,7 +68,7 @@ export class Loops {
   /** For callers with no prompt to hold. */
   async resumeInBackground(id?: number): Promise<void> {
     for (const loop of this.#select(id)) {
-      goOn(loop);
+      cancelPause(loop);
       if (!isPaused(loop)) continue;
       checkResume(loop);
       if (!isInBackground(loop)) {
@@ -89,7 +89,7 @@ export class Loops {
   /** After the rules have changed: each loop that was denied what is now allowed runs again. */
   async runAllowed(): Promise<void> {
     for (const loop of this.live()) {
-      if (!loop.denials.reconsider(loop.ctx.session.approvals)) continue;
+      if (!loop.denials.checkIfNowAllowed(loop.ctx.session.approvals)) continue;
       if (loop.ending?.kind === "failing" && isInBackground(loop)) await this.resumeInBackground(loop.id);
       else loop.runNow();
     }
@@ -110,7 +110,7 @@ export class Loops {
   /** Resolves when every loop has ended or paused. */
   async idle(): Promise<void> {
     do {
-      for (const loop of this.#select()) await inactive(loop);
+      for (const loop of this.#select()) await untilInactive(loop);
       // A listener that has heard of an end may be about to start or resume a loop.
       await new Promise((resolve) => setImmediate(resolve));
     } while (this.active().length > 0);
@@ -131,9 +131,9 @@ export class Loops {
   }
 
   /** For a loop that is only in --state's folder. It is no other loop's. */
-  idOfRemembered(key: string): number {
-    const id = this.#rememberedIds.get(key) ?? this.#nextId();
-    this.#rememberedIds.set(key, id);
+  idOfSavedLoop(key: string): number {
+    const id = this.#savedLoopIds.get(key) ?? this.#nextId();
+    this.#savedLoopIds.set(key, id);
     return id;
   }
 
@@ -157,12 +157,12 @@ export class Loops {
 }
 
 /** With what --keep-going and --state need. */
-async function equip(loop: LoopMachine): Promise<void> {
+async function addOptionalParts(loop: LoopMachine): Promise<void> {
   const { plan, ctx } = loop;
   const { stateDir } = ctx.session.settings;
   if (plan.config.keepGoing) {
     const { KeepGoing } = await import("./keep-going/keep-going.js");
-    loop.keeper = new KeepGoing(loop);
+    loop.failurePolicy = new KeepGoing(loop);
   }
   if (stateDir && plan.schedule.pace.kind !== "launcher") {
     const { openMemory } = await import("./state/remembering.js");
@@ -174,7 +174,7 @@ export const isInBackground = ({ plan }: Loop): boolean => plan.config.backgroun
 const isPaused = ({ state }: Loop) => state === "paused";
 const nextChange = ({ changed }: Loop) => sleepInterruptible(Infinity, changed);
 
-async function inactive(loop: Loop): Promise<void> {
+async function untilInactive(loop: Loop): Promise<void> {
   while (loop.isActive) await nextChange(loop);
   await loop.closed;
 }
@@ -183,13 +183,13 @@ async function inactive(loop: Loop): Promise<void> {
 async function pause(loop: Loop): Promise<void> {
   loop.interrupt({ kind: "paused" });
   while (loop.interruption && loop.state !== "running") await nextChange(loop);
-  if (loop.isPausing) announceHoldUp(loop);
+  if (loop.isPausing) announceInfo(loop);
 }
 
-function goOn(loop: Loop): void {
+function cancelPause(loop: Loop): void {
   if (!loop.isPausing) return;
-  loop.goOn();
-  if (loop.state === "running") announceHoldUp(loop);
+  loop.cancelPause();
+  if (loop.state === "running") announceInfo(loop);
 }
 
 async function stop(loop: Loop, ending: Ending = { kind: "stopped" }): Promise<void> {
@@ -201,5 +201,5 @@ async function stop(loop: Loop, ending: Ending = { kind: "stopped" }): Promise<v
 }
 
 function checkResume({ ctx, plan }: Loop): void {
-  if (plan.body.callsModel) checkFloor(ctx, plan.config, plan.schedule);
+  if (plan.body.callsModel) checkMinInterval(ctx, plan.config, plan.schedule);
 }

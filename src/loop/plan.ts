@@ -3,7 +3,7 @@ import type { BodyKind, LoopConfig, LoopSpec } from "../events/loop-config.js";
 import type { Body } from "./body/body.js";
 import { commandBody, showBody } from "./body/command.js";
 import { promptBody } from "./body/prompt.js";
-import { checkSpec, intervalFloorMs } from "./checks.js";
+import { checkSpec, minIntervalMsOf } from "./checks.js";
 import { Observer } from "./observe/observer.js";
 import { withDefaults } from "./parse/defaults.js";
 import { hasGoal, isOnce, observes } from "./parse/spec.js";
@@ -21,11 +21,11 @@ export interface Plan {
   observer: Observer;
   body: Body;
   /** The least time between two runs of the body. */
-  floorMs: number;
+  minIntervalMs: number;
   /** After sleeping past its deadline, it cannot say that nothing happened without one more look. */
-  looksLast: boolean;
+  needsFinalLook: boolean;
   /** Its condition can come to hold without the model, so it keeps looking while it waits for that. */
-  looksWhileHeld: boolean;
+  looksWhileWaiting: boolean;
 }
 
 /** Every loop passes through here, whoever starts it. It is checked, and its three parts are chosen. */
@@ -37,22 +37,22 @@ export async function planLoop(
 ): Promise<Plan> {
   const spec = asked.at ? await withAbsoluteTime(asked, asked.at) : asked;
   const config = withDefaults(spec, kind);
-  const floorMs = kind === "model" ? intervalFloorMs(ctx, spec.model) : 0;
-  const schedule = given.schedule ?? (await scheduleFor(config, floorMs));
+  const minIntervalMs = kind === "model" ? minIntervalMsOf(ctx, spec.model) : 0;
+  const schedule = given.schedule ?? (await scheduleFor(config, minIntervalMs));
   checkSpec(ctx, spec, kind, schedule);
   // The clock reaches zero at the first run, so --for counts from there.
   if (spec.at) schedule.clock.skip(Date.now() - Date.parse(spec.at));
   const observer = given.observer ?? (await observerFor(ctx, config, schedule));
-  const looksLast = observes(spec) || hasGoal(spec) || spec.failOn !== undefined;
+  const needsFinalLook = observes(spec) || hasGoal(spec) || spec.failOn !== undefined;
   return {
     spec,
     config,
     schedule,
     observer,
     body: bodyFor(config),
-    floorMs,
-    looksLast,
-    looksWhileHeld: observes(spec),
+    minIntervalMs,
+    needsFinalLook,
+    looksWhileWaiting: observes(spec),
   };
 }
 
@@ -68,9 +68,9 @@ async function withAbsoluteTime(spec: LoopSpec, at: string): Promise<LoopSpec> {
   return { ...spec, at: parseMoment(at).toISOString() };
 }
 
-async function scheduleFor(config: LoopConfig, floorMs: number): Promise<Schedule> {
+async function scheduleFor(config: LoopConfig, minIntervalMs: number): Promise<Schedule> {
   const { cron, intervalMs = 0, slowestMs, follow, forMs } = config;
-  if (follow) return new ReadySchedule(intervalMs, floorMs);
+  if (follow) return new ReadySchedule(intervalMs, minIntervalMs);
   if (isOnce(config)) return new OnceSchedule();
   if (slowestMs) return new BackOffSchedule(intervalMs, slowestMs, forMs);
   if (cron === undefined) return new IntervalSchedule(intervalMs);

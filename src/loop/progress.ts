@@ -32,7 +32,7 @@ export function advance(before: Progress, tick: Tick): Progress {
   tally[result]++;
   // An unchanged tick stands for the result before it, unless that was a failure on output that has since gone.
   const keepsOutcome = result === "skipped" && before.lastOutcome.status === "done";
-  const isAnswer = news !== undefined && outcome.status === "done" && !tick.standsIn;
+  const isAnswer = news !== undefined && outcome.status === "done" && !tick.ranWithoutModel;
   return {
     tally,
     modelRuns,

@@ -37,7 +37,7 @@ export async function runLoop(loop: Loop, cancel?: AbortSignal): Promise<Outcome
 
 async function sleepUntilDue(loop: Loop, signal: AbortSignal): Promise<void> {
   while (!loop.interruption) {
-    const { changed, wakers } = loop;
+    const { changed, wakeSignals } = loop;
     // Output that nobody reads must not pile up, nor be paid for.
     const slowReader = loop.ctx.session.waitForReader(changed);
     if (slowReader) {
@@ -47,7 +47,7 @@ async function sleepUntilDue(loop: Loop, signal: AbortSignal): Promise<void> {
     const ms = msUntilDue(loop);
     if (ms > 0) announceWait(loop);
     // An overdue tick sleeps too, for no time: iterations that do no I/O would otherwise starve the keyboard.
-    await sleepInterruptible(ms, signal, ...wakers);
+    await sleepInterruptible(ms, signal, ...wakeSignals);
     // The tick can move during the sleep, as when a clock is set back under a cron schedule.
     if (msUntilDue(loop) <= 0) return;
   }

@@ -2,10 +2,10 @@ import type { DataBlock } from "../chat/message.js";
 import type { Outcome, Step, TickResult, Usage } from "../events/events.js";
 import type { Condition, Ending } from "../events/facts.js";
 import type { LoopContext } from "./context.js";
-import type { Entry } from "./journal/entry.js";
+import type { JournalEntry } from "./journal/entry.js";
 
 /** What a look found. */
-export interface Sight {
+export interface LookResult {
   news?: News;
   condition?: Condition;
 }
@@ -22,19 +22,19 @@ export interface News {
   /** Of a watched command. */
   exitCode?: number;
   /** The news of earlier looks, which this run deals with too. */
-  earlier?: Entry[];
+  earlier?: JournalEntry[];
   /** True once the user has been shown later news, after which an answer to this would mislead. */
   isOutOfDate?(): boolean;
   /** Prints it for a person. */
   show?(ctx: LoopContext): Promise<Outcome>;
   /** Called when a run has succeeded on it. Until then, each look brings it again. */
-  settle?(): void;
+  acknowledge?(): void;
   /** For a batch of followed lines, which stay in their backlog until they have been answered or shown. */
   removeFromBacklog?(): void;
 }
 
 /** What the body made of the news. */
-export interface Work {
+export interface RunResult {
   outcome: Outcome;
   condition?: Condition;
   /** Why the loop cannot go on. */
@@ -42,7 +42,7 @@ export interface Work {
   /** The outcome only repeats the news. */
   showsNews?: boolean;
   /** The model could not be had, so the news has been shown and rung as it is. */
-  standsIn?: boolean;
+  ranWithoutModel?: boolean;
   usage?: Usage;
   /** What the next tick is sure to spend. */
   nextTickTokens?: number;
@@ -57,7 +57,7 @@ export interface Answer {
 }
 
 /** What became of one tick. */
-export interface Tick extends Readonly<Work> {
+export interface Tick extends Readonly<RunResult> {
   readonly number: number;
   readonly result: TickResult;
   /** Other ticks that fell due before this one could run. */
@@ -73,5 +73,5 @@ export interface Tick extends Readonly<Work> {
   /** Later news was shown while the model worked on this answer. */
   readonly isOutOfDate: boolean;
   /** The machine slept after it had begun to look. */
-  readonly isStale: boolean;
+  readonly wasSuspended: boolean;
 }

@@ -8,7 +8,7 @@ import type { Loop } from "./loop.js";
 import type { Loops } from "./loops.js";
 import { formatLoopArgs } from "./parse/format.js";
 import { checkFollowed, checkQuotes, parseRegex } from "./parse/options.js";
-import { commandsOf, DEFAULT_COUNT, loopSpec, MOST_ITERATIONS } from "./parse/spec.js";
+import { commandsOf, DEFAULT_COUNT, loopSpec, MAX_COUNT } from "./parse/spec.js";
 import { planLoop } from "./plan.js";
 import { infoOf } from "./report/info.js";
 
@@ -51,14 +51,14 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
       interval_seconds: { type: "integer", minimum: LEAST_SECONDS, maximum: MOST_SECONDS },
       cron: { type: "string", description: "instead of an interval" },
       at: { type: "string", description: "first run, like 3pm; with no interval, the only one" },
-      count: { type: "integer", minimum: 1, maximum: MOST_ITERATIONS },
+      count: { type: "integer", minimum: 1, maximum: MAX_COUNT },
     },
     required: ["prompt"],
     async run(ctx, args) {
       const spec = specOf(args);
       spec.line = `/loop ${formatLoopArgs(spec)}`;
       const plan = await planLoop(ctx, spec, "model");
-      if (plan.schedule.gapMs < LEAST_SECONDS * SECOND) {
+      if (plan.schedule.minGapMs < LEAST_SECONDS * SECOND) {
         throw new Error(`the cron must leave ${LEAST_SECONDS}s between runs`);
       }
       await approve(ctx, {

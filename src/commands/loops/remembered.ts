@@ -13,7 +13,7 @@ export function listRemembered(ctx: CommandContext, dir: string): Listed[] {
   return others.map((remembered) => {
     const { key, saved, isRunning } = remembered;
     const { commands, prompt, history, run } = saved;
-    const id = loops.idOfRemembered(key);
+    const id = loops.idOfSavedLoop(key);
     const usage = saved.callsModel ? addUsage(addUsage(saved.spent, run.usage), run.inFlight ?? NO_USAGE) : undefined;
     const facts = { id, isRunning, why: run.ending?.why, commands, prompt, history, usage };
     const describe = (inFull = false) => describeSavedLoop(session.wording, facts, inFull ? saved.line : undefined);

@@ -11,12 +11,12 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import { Failure } from "../../system/failure.js";
 import { formatDateTime } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
-import type { Meter } from "../budget.js";
+import type { BudgetMeter } from "../budget.js";
 import type { LoopContext } from "../context.js";
 import { firstInRank, type Tests, testText } from "../observe/conditions.js";
-import type { Answer, Work } from "../tick.js";
-import type { Body, Job } from "./body.js";
-import { instructionFor, toolsFor } from "./judgements.js";
+import type { Answer, RunResult } from "../tick.js";
+import type { Body, RunInput } from "./body.js";
+import { instructionFor, toolsFor } from "./loop-tools.js";
 
 /** For a loop that has only --notify-if or --until-true. */
 const DEFAULT_PROMPT = "Say briefly what is new.";
@@ -24,12 +24,12 @@ const DEFAULT_PROMPT = "Say briefly what is new.";
 /** A prompt or a command file, through the one chat path. `tests` apply to the reply. */
 export const promptBody = (config: LoopConfig, tests: Tests, { asksEveryTick }: { asksEveryTick: boolean }): Body => ({
   callsModel: true,
-  waitsInLine: config.background,
-  async run(ctx, job) {
-    const turn = new LoopedTurn(ctx, config, job);
-    const work = await turn.run(tests);
+  waitsInQueue: config.background,
+  async run(ctx, input) {
+    const turn = new LoopedTurn(ctx, config, input);
+    const result = await turn.run(tests);
     // A loop that looks goes on for free until it needs a request, since its condition may still come to hold.
-    return asksEveryTick ? { ...work, nextTickTokens: turn.firstRequestTokens } : work;
+    return asksEveryTick ? { ...result, nextTickTokens: turn.firstRequestTokens } : result;
   },
 });
 
@@ -38,18 +38,18 @@ class LoopedTurn {
   firstRequestTokens?: number;
   private readonly scope: Scope;
   private readonly ctx: LoopContext;
-  private readonly work: Omit<Work, "outcome"> = {};
+  private readonly result: Omit<RunResult, "outcome"> = {};
   /** How each tool call went, other than those of the loop's own tools. */
-  private readonly checks: ToolStatus[] = [];
+  private readonly toolStatuses: ToolStatus[] = [];
   private sentBytes = 0;
 
   constructor(
     outer: LoopContext,
     private readonly config: LoopConfig,
-    private readonly job: Job,
+    private readonly input: RunInput,
   ) {
-    const ownTools = toolsFor(config, job, (reason) => {
-      this.work.condition = { kind: "judged", reason };
+    const ownTools = toolsFor(config, input, (reason) => {
+      this.result.condition = { kind: "judged", reason };
     });
     const isOwn = (name: string) => ownTools.some((tool) => tool.name === name);
     this.scope = new Scope(outer.signal);
@@ -59,52 +59,52 @@ class LoopedTurn {
       conversation: config.context === "chat" ? outer.conversation : new Conversation(),
       tools: [...outer.tools.filter(({ name }) => !name.startsWith("loop_")), ...ownTools],
       emit: (event) => {
-        if (event.type === "tool_end" && !isOwn(event.name)) this.checks.push(event.status);
+        if (event.type === "tool_end" && !isOwn(event.name)) this.toolStatuses.push(event.status);
         outer.emit(event);
       },
     };
   }
 
-  async run(tests: Tests): Promise<Work> {
+  async run(tests: Tests): Promise<RunResult> {
     const outcome = await this.scope.run(() => this.ask());
     const matched = outcome.status === "done" ? testText(tests, outcome.text) : undefined;
-    const condition = firstInRank(this.work.condition, matched);
-    return { ...this.work, outcome, condition, growth: this.growth() };
+    const condition = firstInRank(this.result.condition, matched);
+    return { ...this.result, outcome, condition, growth: this.growth() };
   }
 
   private async ask(): Promise<Outcome> {
-    const { ctx, config, checks } = this;
-    const { news } = this.job;
+    const { ctx, config, toolStatuses } = this;
+    const { news } = this.input;
     const outcome = config.isCommand
       ? await ctx.dispatch(ctx, config.body, this.options())
       : await runChatTurn(ctx, news.prompt || config.body || DEFAULT_PROMPT, this.options());
 
     // A model that was shown nothing and could check nothing has no answer, and cannot know that the job is done.
-    const wasBlind = news.data.length === 0 && checks.length > 0 && !checks.includes("done");
-    if (!wasBlind) return outcome;
-    this.work.condition = undefined;
+    const checkedNothing = news.data.length === 0 && toolStatuses.length > 0 && !toolStatuses.includes("done");
+    if (!checkedNothing) return outcome;
+    this.result.condition = undefined;
     const failure = new Failure("tools", "every tool call was denied or could not run, so nothing was checked");
     return outcome.status === "done" ? outcomeOfError(ctx, failure) : outcome;
   }
 
   private options(): TurnOptions {
-    const { config, work } = this;
-    const { model, news, lastAnswer, meter, waitOut, onTurnStart } = this.job;
-    const remembered = config.context === "last" && lastAnswer ? [asData(lastAnswer)] : [];
+    const { config, result } = this;
+    const { model, news, lastAnswer, meter, waitOut, onTurnStart } = this.input;
+    const previous = config.context === "last" && lastAnswer ? [asData(lastAnswer)] : [];
     return {
-      data: [...remembered, ...news.data],
+      data: [...previous, ...news.data],
       instruction: instructionFor(config),
       model,
       waitOut,
       onStart: onTurnStart,
       beforeRequest: async (connected, bytes) => {
         this.sentBytes = bytes;
-        work.ending = await refusalOf(config, meter, connected, bytes);
-        if (work.ending) this.scope.abort("refused");
+        result.ending = await reasonNotToRequest(config, meter, connected, bytes);
+        if (result.ending) this.scope.abort("refused");
       },
       afterRequest: (usage) => {
         meter.add(usage, this.sentBytes);
-        work.usage = addUsage(work.usage ?? NO_USAGE, usage);
+        result.usage = addUsage(result.usage ?? NO_USAGE, usage);
         this.firstRequestTokens ??= totalTokens(usage);
       },
     };
@@ -114,16 +114,21 @@ class LoopedTurn {
     if (this.config.context !== "chat") return undefined;
     const { conversation, session } = this.ctx;
     const addedBytes = Buffer.byteLength(JSON.stringify(conversation.turns.at(-1) ?? ""));
-    return session.endpoint.known(this.job.model)?.estimator.tokensIn(addedBytes);
+    return session.endpoint.known(this.input.model)?.estimator.tokensIn(addedBytes);
   }
 }
 
-async function refusalOf(config: LoopConfig, meter: Meter, model: Model, bytes: number): Promise<Ending | undefined> {
+async function reasonNotToRequest(
+  config: LoopConfig,
+  meter: BudgetMeter,
+  model: Model,
+  bytes: number,
+): Promise<Ending | undefined> {
   if (config.untilTrue && !model.offersTools) return { kind: "no_tools", option: "--until-true" };
   if (config.notifyIf && !model.offersTools) return { kind: "no_tools", option: "--notify-if" };
   const prices = config.budget && "usd" in config.budget ? await loadPrices(model) : undefined;
   const size = { bytes, tokens: model.estimator.tokensIn(bytes) };
-  return meter.refuseRequest(size, (input, output) => listPrice(prices, model, input, output));
+  return meter.checkRequest(size, (input, output) => listPrice(prices, model, input, output));
 }
 
 function asData({ text, at }: Answer): DataBlock {

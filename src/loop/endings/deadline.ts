@@ -16,15 +16,15 @@ export function msUntilDue(loop: Loop): number {
   return Math.min(loop.dueAt, deadlineOf(loop)) - loop.plan.schedule.clock.elapsed();
 }
 
-export function outOfTimeOnWaking(loop: Loop): Ending | undefined {
-  const { schedule, looksLast } = loop.plan;
-  const owesLastLook = looksLast && schedule.owesTickBy(deadlineOf(loop));
-  return owesLastLook ? undefined : outOfTime(loop);
+export function outOfTimeBeforeTick(loop: Loop): Ending | undefined {
+  const { schedule, needsFinalLook } = loop.plan;
+  const needsOneMoreLook = needsFinalLook && schedule.hasTickDueBy(deadlineOf(loop));
+  return needsOneMoreLook ? undefined : outOfTime(loop);
 }
 
 export function outOfTimeAfter(loop: Loop, tick: Tick): Ending | undefined {
-  const owesLastLook = loop.plan.looksLast && tick.isStale;
-  return owesLastLook ? undefined : outOfTime(loop);
+  const needsOneMoreLook = loop.plan.needsFinalLook && tick.wasSuspended;
+  return needsOneMoreLook ? undefined : outOfTime(loop);
 }
 
 /** Also when no tick can come before the deadline, so that the loop does not sleep only to stop. */

@@ -7,33 +7,38 @@ const MOST_FAILURES_IN_A_ROW = 3;
 
 /** The limits other than the count, in order of rank. */
 export function otherLimit(loop: Loop, tick: Tick): Ending | undefined {
-  const { keeper } = loop;
-  const spent = keeper?.standsIn ? undefined : spendingLimit(loop, tick.nextTickTokens);
-  const failures = keeper ? undefined : failing(loop, tick);
+  const { failurePolicy } = loop;
+  const spent = failurePolicy?.canRunWithoutModel ? undefined : spendingLimit(loop, tick.nextTickTokens);
+  const failures = failurePolicy ? undefined : failing(loop, tick);
   return tick.ending ?? outOfTimeAfter(loop, tick) ?? spent ?? failures;
 }
 
 /** The cap of calls or the budget, if one more request of `tokens` would cross it. */
 export const spendingLimit = (loop: Loop, tokens = 0): Ending | undefined =>
-  modelCapReached(loop) ?? loop.meter.refuse(tokens);
+  modelCapReached(loop) ?? loop.meter.limitCrossedBy(tokens);
 
 /** Only after a restart, if the last call that it was allowed was cut off. A last tick gets one more try. */
-export function capOnWaking(loop: Loop): Ending | undefined {
-  const { config, looksWhileHeld } = loop.plan;
-  if (!looksWhileHeld && loop.memory && loop.progress.modelRuns > (config.count ?? Infinity)) return { kind: "count" };
-  return loop.keeper?.standsIn ? undefined : modelCapReached(loop);
+export function capReachedBeforeTick(loop: Loop): Ending | undefined {
+  const { config, looksWhileWaiting } = loop.plan;
+  if (!looksWhileWaiting && loop.memory && loop.progress.modelRuns > (config.count ?? Infinity))
+    return { kind: "count" };
+  return loop.failurePolicy?.canRunWithoutModel ? undefined : modelCapReached(loop);
 }
 
 /** What is left of a Retry-After or a back-off. It holds requests, never the looking. */
-export function holdMsOf({ plan, keeper, ctx }: Loop): number {
-  if (!plan.body.callsModel || keeper?.standsIn) return 0;
-  return keeper ? keeper.waitMs : ctx.session.endpoint.retryAfterLeftMs();
+export function retryWaitMsOf({ plan, failurePolicy, ctx }: Loop): number {
+  if (!plan.body.callsModel || failurePolicy?.canRunWithoutModel) return 0;
+  return failurePolicy ? failurePolicy.waitMs : ctx.session.endpoint.retryAfterLeftMs();
 }
 
-function modelCapReached({ progress, plan, keeper }: Loop): Ending | undefined {
+function modelCapReached({ progress, plan, failurePolicy }: Loop): Ending | undefined {
   const { maxModelRuns = Infinity, forMs } = plan.config;
   if (progress.modelRuns < maxModelRuns) return undefined;
-  return { kind: "model_cap", calls: progress.modelRuns, cutShortMs: keeper?.standsIn ? undefined : forMs };
+  return {
+    kind: "model_cap",
+    calls: progress.modelRuns,
+    cutShortMs: failurePolicy?.canRunWithoutModel ? undefined : forMs,
+  };
 }
 
 function failing({ progress }: Loop, { outcome }: Tick): Ending | undefined {

@@ -4,21 +4,21 @@ import type { Ending, Verdict } from "../../events/facts.js";
 import type { FailureCause } from "../../system/failure.js";
 import type { Loop } from "../loop.js";
 import { hasGoal } from "../parse/spec.js";
-import { isByUser, MEANINGS, ranOut } from "./meanings.js";
+import { END_REASONS, isByUser, isLimitReached } from "./reasons.js";
 
-export const isUnmet = ({ plan }: Loop, ending: Ending): boolean => ranOut(ending) && hasGoal(plan.config);
+export const isUnmet = ({ plan }: Loop, ending: Ending): boolean => isLimitReached(ending) && hasGoal(plan.config);
 
 /** The outcome of the line that ran the loop. */
 export function outcomeOf(loop: Loop, ending: Ending, summary: string): Outcome {
   const { completed, lastOutcome, lastAnswer } = loop.progress;
   const failed = (cause: FailureCause): Outcome => ({ status: "failed", cause, error: summary });
-  const { cause } = MEANINGS[ending.kind];
+  const { cause } = END_REASONS[ending.kind];
   if (cause) return failed(cause);
   if (ending.kind === "cancelled") return { status: "cancelled" };
   if (ending.kind === "exited" && ending.exitCode !== 0) return failed("exited");
-  if (!ranOut(ending)) return done(lastAnswer?.text);
+  if (!isLimitReached(ending)) return done(lastAnswer?.text);
   if (isUnmet(loop, ending)) return failed("unmet");
-  if (completed > 0) return loop.keeper?.failure ?? lastOutcome;
+  if (completed > 0) return loop.failurePolicy?.failure ?? lastOutcome;
   if (ending.kind === "budget") return failed("budget");
   return loop.plan.observer.hasSeenAll ? lastOutcome : failed("timeout");
 }

@@ -4,7 +4,7 @@ import { copyOf } from "../../system/text/plain-text.js";
 import { formatDateTime } from "../../system/time/duration.js";
 
 /** One look's news, as plain data that --state can save. */
-export interface Entry {
+export interface JournalEntry {
   /** ISO 8601. */
   seenAt: string;
   /** A diff, new lines, or the whole output of a first look. */
@@ -24,10 +24,10 @@ const TIME_LINE_BYTES = 24;
 
 export const bounded = (text: string, bytes = LONGEST_TEXT) => copyOf(clip(text, bytes));
 
-export const timeLineOf = ({ seenAt }: Entry): string => `[${formatDateTime(new Date(seenAt))}]\n`;
+export const timeLineOf = ({ seenAt }: JournalEntry): string => `[${formatDateTime(new Date(seenAt))}]\n`;
 
 /** Each text under its time. If they are too long together, each loses its middle, so that no change is left out. */
-export function joinEntries(entries: Entry[]): string {
+export function joinEntries(entries: JournalEntry[]): string {
   const join = (bytesEach: number) =>
     entries.map((entry) => timeLineOf(entry) + withLineEnd(clip(entry.text, bytesEach))).join("");
   const whole = join(Infinity);
@@ -35,7 +35,7 @@ export function joinEntries(entries: Entry[]): string {
 }
 
 /** Makes `later` hold both texts, so that `earlier` can be dropped. */
-export function mergeInto(later: Entry, earlier: Entry): void {
+export function mergeInto(later: JournalEntry, earlier: JournalEntry): void {
   later.text = bounded(withLineEnd(earlier.text) + timeLineOf(later) + later.text);
   later.seenAt = earlier.seenAt;
   later.mergedCount = (earlier.mergedCount ?? 0) + 1;

@@ -6,7 +6,7 @@ import { Wakeup } from "../../system/time/wakeup.js";
 import type { LoopContext } from "../context.js";
 import { firstInRank } from "../observe/conditions.js";
 import type { News } from "../tick.js";
-import { bounded, type Entry, joinEntries, mergeInto, timeLineOf } from "./entry.js";
+import { bounded, type JournalEntry, joinEntries, mergeInto, timeLineOf } from "./entry.js";
 
 const MOST_ENTRIES = 100;
 const MOST_CHARACTERS = 4 * LIMITS.output;
@@ -14,7 +14,7 @@ const SHORTENED_BYTES = 2048;
 const EARLIER_NEWS = "earlier news that you have not been given, oldest first";
 
 export interface SavedJournal {
-  entries: Entry[];
+  entries: JournalEntry[];
   /** What the model gets for the newest entry. */
   data?: DataBlock[];
   condition?: Condition;
@@ -30,15 +30,15 @@ export class Journal {
   /** Called when a crash would lose something, so that --state can save at once. */
   onUnsaved?: () => void;
   readonly added = new Wakeup();
-  private entries: Entry[] = [];
+  private entries: JournalEntry[] = [];
   /** The newest entry in full. Of older ones only the text is kept, which bounds the memory. */
   private latest?: News;
 
-  get oldest(): Entry | undefined {
+  get oldest(): JournalEntry | undefined {
     return this.entries[0];
   }
 
-  get unshown(): Entry[] {
+  get unshown(): JournalEntry[] {
     return this.entries.filter(({ isShown }) => !isShown);
   }
 
@@ -90,7 +90,7 @@ export class Journal {
         for (const entry of earlier) if (!entry.isShown) showEntry(ctx, entry);
         return latest?.show?.(ctx) ?? Promise.resolve(showEntry(ctx, newest));
       },
-      settle: () => {
+      acknowledge: () => {
         if (!newest.isShown) latest?.removeFromBacklog?.();
         this.dropOpenBatch();
         this.keepOnly(this.entries.filter((entry) => !entries.includes(entry)));
@@ -132,34 +132,34 @@ export class Journal {
   private add(news: News, seenAt: string): void {
     if (this.isFull) for (const entry of this.entries) entry.text = bounded(entry.text, SHORTENED_BYTES);
     if (this.entries.length >= MOST_ENTRIES) {
-      const oldest = this.entries.shift() as Entry;
-      mergeInto(this.entries[0] as Entry, oldest);
+      const oldest = this.entries.shift() as JournalEntry;
+      mergeInto(this.entries[0] as JournalEntry, oldest);
     }
     this.entries.push(entryOf(news, seenAt));
     this.latest = news;
     this.added.wake();
   }
 
-  private keepOnly(entries: Entry[]): void {
+  private keepOnly(entries: JournalEntry[]): void {
     this.entries = entries;
     if (entries.length === 0) this.latest = undefined;
   }
 
-  private dropOpenBatch(): Entry | undefined {
+  private dropOpenBatch(): JournalEntry | undefined {
     if (!this.endsInOpenBatch) return undefined;
     this.latest = undefined;
     return this.entries.pop();
   }
 }
 
-function entryOf({ change, data, isDiff = false, exitCode }: News, seenAt: string): Entry {
+function entryOf({ change, data, isDiff = false, exitCode }: News, seenAt: string): JournalEntry {
   const text = bounded(change ?? data.map((part) => part.text).join(""));
   return { seenAt, text, isChange: change !== undefined, isDiff, exitCode, isShown: false };
 }
 
 const plainData = ({ data }: News): DataBlock[] => data.map(({ source, text }) => ({ source, text }));
 
-function showEntry(ctx: LoopContext, { text, isDiff, exitCode }: Entry): Outcome {
+function showEntry(ctx: LoopContext, { text, isDiff, exitCode }: JournalEntry): Outcome {
   ctx.emit(isDiff ? { type: "message", text, format: "diff" } : { type: "output", text });
   return { status: "done", text, exitCode };
 }

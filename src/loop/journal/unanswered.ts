@@ -3,39 +3,39 @@ import type { Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { LoopContext } from "../context.js";
-import { isByUser, isPause } from "../endings/meanings.js";
+import { isByUser, isPause } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
-import { ringUnanswered } from "../report/announce.js";
-import type { Entry } from "./entry.js";
+import { notifyOfUnanswered } from "../report/announce.js";
+import type { JournalEntry } from "./entry.js";
 import type { Journal } from "./journal.js";
 
 // Passes a journal's news to the user without an answer from the model.
 
 /** Shows and rings what the user has not been shown. It stays in the journal for the model. */
-export function showUnanswered(loop: Loop, ctx: LoopContext, journal: Journal, toRing = journal.unshown) {
+export function showUnanswered(loop: Loop, ctx: LoopContext, journal: Journal, toNotifyOf = journal.unshown) {
   const entries = journal.unshown;
   const news = journal.news(entries);
   if (!news?.show) return Promise.resolve<Outcome>(done());
-  const { seenAt } = entries[0] as Entry;
+  const { seenAt } = entries[0] as JournalEntry;
   showNotice(ctx, "info", ctx.session.wording.unanswered(loop.id, formatTime(new Date(seenAt))));
   const showing = news.show(ctx);
-  ringUnanswered(loop, toRing);
+  notifyOfUnanswered(loop, toNotifyOf);
   journal.markShown();
   return showing;
 }
 
 /** A loop that ends by itself shows the changes that nobody has been told of. */
 export function showBeforeEnding(loop: Loop, ending: Ending): void {
-  const { keeper, memory, progress, plan } = loop;
+  const { failurePolicy, memory, progress, plan } = loop;
   const { journal } = plan.observer;
   if (!journal || isByUser(ending) || isPause(ending)) return;
-  if (keeper?.standsIn) plan.observer.recordWaitingLines(loop.ctx);
+  if (failurePolicy?.canRunWithoutModel) plan.observer.recordWaitingLines(loop.ctx);
   // Without --keep-going, a stream only says how many lines still waited, and --state lets the next start try again.
   const isRetriedLater = memory !== undefined && progress.lastOutcome.status === "failed";
-  if (!keeper && (journal.endsInOpenBatch || isRetriedLater)) return;
+  if (!failurePolicy && (journal.endsInOpenBatch || isRetriedLater)) return;
   const { unshown } = journal;
   if (!unshown.some(({ isChange }) => isChange)) return;
   // The notification of the ending tells of the look that met the condition.
-  const toRing = ending === journal.condition ? unshown.slice(0, -1) : unshown;
-  void showUnanswered(loop, loop.ctx, journal, toRing);
+  const toNotifyOf = ending === journal.condition ? unshown.slice(0, -1) : unshown;
+  void showUnanswered(loop, loop.ctx, journal, toNotifyOf);
 }

@@ -10,33 +10,33 @@ import { spendingLimit } from "../endings/limits.js";
 import type { Journal } from "../journal/journal.js";
 import { showUnanswered } from "../journal/unanswered.js";
 import type { Loop } from "../loop.js";
-import { rings } from "../parse/spec.js";
-import { ring } from "../report/announce.js";
+import { notifies } from "../parse/spec.js";
+import { sendNotification } from "../report/announce.js";
 import { infoOf } from "../report/info.js";
-import type { Tick, Work } from "../tick.js";
-import { type Keeper, PATIENCE_MS, type Trouble } from "./keeper.js";
+import type { RunResult, Tick } from "../tick.js";
+import { type FailureCounts, type FailurePolicy, MAX_NEWS_WAIT_MS } from "./failure-policy.js";
 
 const LONGEST_BACK_OFF_MS = 10 * MINUTE;
 /** Of an interval. A tick that is this little early may ask, or the request would wait for the next. */
-const SLACK = 0.1;
+const EARLY_TOLERANCE = 0.1;
 
 /** Takes one loop through failures, and a loop that looks also past its budget. */
-export class KeepGoing implements Keeper {
-  trouble: Trouble = { looks: 0, runs: 0 };
+export class KeepGoing implements FailurePolicy {
+  failureCounts: FailureCounts = { looks: 0, runs: 0 };
   failure: Outcome | undefined;
-  readonly standsIn: boolean;
+  readonly canRunWithoutModel: boolean;
   /** On the schedule's clock. */
   private retryAt = -Infinity;
   private lastTryAt = -Infinity;
   /** The budget or the cap has been reached. */
-  private isSpent = false;
+  private isOverLimit = false;
   /** Absent unless the loop looks and calls a model. */
   private readonly journal?: Journal;
 
   constructor(private readonly loop: Loop) {
     const { body, observer } = loop.plan;
     this.journal = body.callsModel ? observer.journal : undefined;
-    this.standsIn = this.journal !== undefined;
+    this.canRunWithoutModel = this.journal !== undefined;
   }
 
   get waitMs(): number {
@@ -44,14 +44,14 @@ export class KeepGoing implements Keeper {
   }
 
   get isWithoutModel(): boolean {
-    return this.standsIn && (this.waitMs > 0 || this.isSpent || spendingLimit(this.loop) !== undefined);
+    return this.canRunWithoutModel && (this.waitMs > 0 || this.isOverLimit || spendingLimit(this.loop) !== undefined);
   }
 
   get dueAt(): number {
     const { config, schedule } = this.loop.plan;
     if (!config.follow || !this.journal?.oldest?.isShown) return Infinity;
     const { waitMs } = this;
-    return Math.max(waitMs > 0 ? this.now + waitMs : 0, this.lastTryAt + schedule.gapMs);
+    return Math.max(waitMs > 0 ? this.now + waitMs : 0, this.lastTryAt + schedule.minGapMs);
   }
 
   async showLateNews(signal: AbortSignal): Promise<void> {
@@ -64,69 +64,69 @@ export class KeepGoing implements Keeper {
     }
   }
 
-  async act(ctx: LoopContext, run: () => Promise<Work>): Promise<Work> {
+  async guardRun(ctx: LoopContext, run: () => Promise<RunResult>): Promise<RunResult> {
     if (this.isWithoutModel) return this.show(ctx);
     this.lastTryAt = this.now;
-    const work = await run();
-    const isRefused = work.ending?.kind === "budget" || work.ending?.kind === "unpriced";
-    const isUnanswered = work.outcome.status === "failed" || isRefused;
-    if (!this.standsIn || !isUnanswered) return work;
+    const result = await run();
+    const isRefused = result.ending?.kind === "budget" || result.ending?.kind === "unpriced";
+    const isUnanswered = result.outcome.status === "failed" || isRefused;
+    if (!this.canRunWithoutModel || !isUnanswered) return result;
 
-    const instead = await this.show(ctx);
-    if (!isRefused) return work;
-    this.goOnAlone(work.ending);
-    return { ...instead, usage: work.usage };
+    const shown = await this.show(ctx);
+    if (!isRefused) return result;
+    this.continueWithoutModel(result.ending);
+    return { ...shown, usage: result.usage };
   }
 
-  hear({ outcome, news, standsIn }: Tick): void {
+  onTick({ outcome, news, ranWithoutModel }: Tick): void {
     if (outcome.status === "cancelled") return;
-    const { trouble, loop } = this;
-    const wasInTrouble = this.isInTrouble;
+    const { failureCounts, loop } = this;
+    const wasFailing = this.isFailing;
     const hasFailed = outcome.status === "failed";
-    trouble.looks = hasFailed && !news ? trouble.looks + 1 : 0;
-    if (news && !standsIn) this.hearRun(outcome);
+    failureCounts.looks = hasFailed && !news ? failureCounts.looks + 1 : 0;
+    if (news && !ranWithoutModel) this.onRun(outcome);
 
-    if (hasFailed && !wasInTrouble) this.tell("warning", { kind: "trouble", error: oneLine(outcome.error, 200) });
-    if (wasInTrouble && !this.isInTrouble) this.tell("info", { kind: "recovered" });
-    if (this.standsIn) this.goOnAlone(spendingLimit(loop));
+    if (hasFailed && !wasFailing) this.report("warning", { kind: "trouble", error: oneLine(outcome.error, 200) });
+    if (wasFailing && !this.isFailing) this.report("info", { kind: "recovered" });
+    if (this.canRunWithoutModel) this.continueWithoutModel(spendingLimit(loop));
   }
 
   private get now(): number {
     return this.loop.plan.schedule.clock.elapsed();
   }
 
-  get isInTrouble(): boolean {
-    return this.trouble.looks + this.trouble.runs > 0;
+  get isFailing(): boolean {
+    return this.failureCounts.looks + this.failureCounts.runs > 0;
   }
 
   /** Requests back off from one interval, doubling. */
-  private hearRun(outcome: Outcome): void {
+  private onRun(outcome: Outcome): void {
     this.failure = outcome.status === "failed" ? outcome : undefined;
-    this.trouble.runs = this.failure ? this.trouble.runs + 1 : 0;
+    this.failureCounts.runs = this.failure ? this.failureCounts.runs + 1 : 0;
     if (!this.failure) return;
-    const { gapMs } = this.loop.plan.schedule;
-    const ms = Math.min(LONGEST_BACK_OFF_MS, gapMs * 2 ** (this.trouble.runs - 1));
-    this.retryAt = this.lastTryAt + ms - SLACK * Math.min(ms, gapMs);
+    const { minGapMs } = this.loop.plan.schedule;
+    const ms = Math.min(LONGEST_BACK_OFF_MS, minGapMs * 2 ** (this.failureCounts.runs - 1));
+    this.retryAt = this.lastTryAt + ms - EARLY_TOLERANCE * Math.min(ms, minGapMs);
   }
 
-  private async show(ctx: LoopContext): Promise<Work> {
+  private async show(ctx: LoopContext): Promise<RunResult> {
     const { journal, loop } = this;
     const outcome = journal && (await showUnanswered(loop, ctx, journal));
-    if (this.isSpent) journal?.forgetShown();
-    return { outcome: done(outcome?.status === "done" ? outcome.text : ""), showsNews: true, standsIn: true };
+    if (this.isOverLimit) journal?.forgetShown();
+    return { outcome: done(outcome?.status === "done" ? outcome.text : ""), showsNews: true, ranWithoutModel: true };
   }
 
-  private goOnAlone(limit: Ending | undefined): void {
-    if (!limit || this.isSpent) return;
-    this.isSpent = true;
+  private continueWithoutModel(limit: Ending | undefined): void {
+    if (!limit || this.isOverLimit) return;
+    this.isOverLimit = true;
     this.journal?.forgetShown();
-    this.tell("warning", { kind: "without_model", limit });
+    this.report("warning", { kind: "without_model", limit });
   }
 
-  private tell(level: "info" | "warning", alert: Alert): void {
+  private report(level: "info" | "warning", alert: Alert): void {
     const { loop } = this;
     showNotice(loop.ctx, level, describeAlert(loop.ctx.session.wording, alert, infoOf(loop)));
-    if (rings(loop.plan.config)) ring(loop, alert);
+    if (notifies(loop.plan.config)) sendNotification(loop, alert);
   }
 }
 
@@ -135,5 +135,5 @@ function msUntilLate({ oldest, unshown, isFull }: Journal): number {
   if (!oldest || unshown.length === 0) return Infinity;
   const waitedMs = Date.now() - Date.parse(oldest.seenAt);
   const wasClockSetBack = waitedMs < 0;
-  return oldest.isShown || isFull || wasClockSetBack ? 0 : PATIENCE_MS - waitedMs;
+  return oldest.isShown || isFull || wasClockSetBack ? 0 : MAX_NEWS_WAIT_MS - waitedMs;
 }

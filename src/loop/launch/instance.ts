@@ -5,14 +5,14 @@ import { Scope, unlessAborted } from "../../system/time/scope.js";
 import type { LoopContext } from "../context.js";
 import { Observer } from "../observe/observer.js";
 import type { TriggerSchedule } from "../schedule/trigger.js";
-import type { Sight } from "../tick.js";
+import type { LookResult } from "../tick.js";
 import type { LaunchedInstance, Launcher } from "./contract.js";
 
 const LAUNCH_MS = 30 * SECOND;
 const STOP_MS = 2 * SECOND;
 
 /** A launcher's instance is its loop's observer: its news is the prompt that it last asked for. */
-export class Instance extends Observer {
+export class LauncherObserver extends Observer {
   /** Set once it has been launched. */
   private stop?: () => Promise<void>;
   private prompt = "";
@@ -57,7 +57,7 @@ export class Instance extends Observer {
     }
   }
 
-  override async look(): Promise<Sight> {
+  override async look(): Promise<LookResult> {
     return { news: { data: [], prompt: this.prompt } };
   }
 

@@ -1,26 +1,26 @@
 import { setMaxListeners } from "node:events";
 import type { Pace } from "../../events/facts.js";
 import { usageError } from "../../system/failure.js";
-import { intervalFloorMs } from "../checks.js";
+import { minIntervalMsOf } from "../checks.js";
 import type { LoopContext } from "../context.js";
 import type { Loop } from "../loop.js";
 import type { Loops } from "../loops.js";
-import { loopSpec, MOST_ITERATIONS } from "../parse/spec.js";
+import { loopSpec, MAX_COUNT } from "../parse/spec.js";
 import { planLoop } from "../plan.js";
 import { TriggerSchedule } from "../schedule/trigger.js";
 import type { Launcher, Registration } from "./contract.js";
-import { Instance } from "./instance.js";
+import { LauncherObserver } from "./instance.js";
 
 export const DEFAULT_LAUNCHER = { id: "loop", source: "loopchat", label: "the built-in /loop, in the background" };
 
-interface Entry {
+interface Registered {
   launcher: Launcher;
   disposer: AbortController;
 }
 
 /** Extensions' ways to start a loop. An instance is an ordinary background loop that ticks when it is told to. */
 export class Launchers {
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, Registered>();
 
   constructor(private readonly loops: Loops) {}
 
@@ -33,8 +33,8 @@ export class Launchers {
     if (typeof id !== "string" || !/^\S+$/.test(id) || typeof launch !== "function") {
       throw usageError("a launcher needs a one-word id and a launch function");
     }
-    const rival = this.list().find((known) => known.id === id);
-    if (rival) throw usageError(`launcher "${id}" is already registered, by ${rival.source}`);
+    const existing = this.list().find((known) => known.id === id);
+    if (existing) throw usageError(`launcher "${id}" is already registered, by ${existing.source}`);
     const entry = { launcher, disposer: new AbortController() };
     setMaxListeners(0, entry.disposer.signal);
     this.entries.set(id, entry);
@@ -50,19 +50,19 @@ export class Launchers {
     const ids = this.list().map((known) => known.id);
     if (!entry) throw usageError(`no launcher "${id}". Launchers: ${ids.join(", ")}`);
     const { launcher, disposer } = entry;
-    const schedule = new TriggerSchedule({ kind: "launcher", id }, intervalFloorMs(ctx));
-    const observer = new Instance(launcher, args, schedule, disposer.signal);
+    const schedule = new TriggerSchedule({ kind: "launcher", id }, minIntervalMsOf(ctx));
+    const observer = new LauncherObserver(launcher, args, schedule, disposer.signal);
     const spec = loopSpec({
       line: `/loops launch ${id} ${args}`.trim(),
       body: args || launcher.label || id,
       background: true,
-      count: MOST_ITERATIONS,
+      count: MAX_COUNT,
     });
     const plan = await planLoop(ctx, spec, "model", { schedule, observer });
     return this.loops.startInBackground(ctx, plan);
   }
 
-  private async remove({ launcher, disposer }: Entry, reason: string): Promise<void> {
+  private async remove({ launcher, disposer }: Registered, reason: string): Promise<void> {
     if (disposer.signal.aborted) return;
     this.entries.delete(launcher.id);
     disposer.abort(reason);

@@ -1,7 +1,7 @@
 import type { Ending, IgnoredValues, Repeats } from "../../events/facts.js";
 import type { LoopContext } from "../context.js";
 import type { Journal } from "../journal/journal.js";
-import type { Sight, Tick } from "../tick.js";
+import type { LookResult, Tick } from "../tick.js";
 import type { SavedDrift } from "./drift/saved.js";
 import type { SavedKind } from "./follow/kinds.js";
 import type { SavedLook } from "./saved.js";
@@ -33,7 +33,7 @@ export class Observer {
   /** `ctx.signal` aborts when the loop ends; `cancel` gives up only the opening. */
   async open(_ctx: LoopContext, _id: number, _cancel: AbortSignal): Promise<void> {}
 
-  async look(_ctx: LoopContext): Promise<Sight> {
+  async look(_ctx: LoopContext): Promise<LookResult> {
     return { news: { data: [] } };
   }
 

@@ -8,7 +8,7 @@ import { quote } from "../../system/text/words.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
 import { Journal } from "../journal/journal.js";
-import type { Sight } from "../tick.js";
+import type { LookResult } from "../tick.js";
 import { BrokenRun, scanCommand, scanShell } from "./command.js";
 import { firstInRank } from "./conditions.js";
 import { describeChange } from "./diff.js";
@@ -54,7 +54,7 @@ export class WatchObserver extends Observer {
     } else if (config.ignoreNoise) this.filters = commands.map(() => new NoiseFilter());
   }
 
-  override async look(ctx: LoopContext): Promise<Sight> {
+  override async look(ctx: LoopContext): Promise<LookResult> {
     const { journal } = this;
     await this.recordLook(ctx);
     return { news: journal.news(), condition: journal.condition };

@@ -1,6 +1,6 @@
 import type { BodyKind, LoopConfig, LoopSpec } from "../../events/loop-config.js";
 import { HOUR, MINUTE } from "../../system/time/duration.js";
-import { DEFAULT_COUNT, isOnce, isWatch, MOST_ITERATIONS, observes } from "./spec.js";
+import { DEFAULT_COUNT, isOnce, isWatch, MAX_COUNT, observes } from "./spec.js";
 
 const FREE_TICKS_FOR_MS = 8 * HOUR;
 const TIMEOUT_MS = 10 * MINUTE;
@@ -21,6 +21,6 @@ export function withDefaults(spec: LoopSpec, kind: BodyKind): LoopConfig {
     config.minTicks = spec.follow ? 0 : DEFAULT_COUNT;
   } else if (isUnbounded) config.count = DEFAULT_COUNT;
 
-  if (kind === "model" && config.count === undefined && !spec.budget) config.maxModelRuns = MOST_ITERATIONS;
+  if (kind === "model" && config.count === undefined && !spec.budget) config.maxModelRuns = MAX_COUNT;
   return config;
 }

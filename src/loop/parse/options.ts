@@ -6,7 +6,7 @@ import { didYouMean } from "../../system/text/suggest.js";
 import { readWord } from "../../system/text/words.js";
 import { parseDuration } from "../../system/time/duration.js";
 import { takeDuration } from "./interval.js";
-import { CONTEXTS, MOST_ITERATIONS } from "./spec.js";
+import { CONTEXTS, MAX_COUNT } from "./spec.js";
 
 interface Option {
   /** Absent for a switch. */
@@ -103,8 +103,8 @@ function added<T>(list: T[], item: T): T[] {
 
 function parseCount(value: string): number {
   const count = /^\d+$/.test(value) ? Number(value) : 0;
-  if (count >= 1 && count <= MOST_ITERATIONS) return count;
-  throw usageError(`--count must be an integer between 1 and ${MOST_ITERATIONS}, got "${value}"`);
+  if (count >= 1 && count <= MAX_COUNT) return count;
+  throw usageError(`--count must be an integer between 1 and ${MAX_COUNT}, got "${value}"`);
 }
 
 function checkCron(value: string): string {

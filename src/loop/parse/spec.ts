@@ -1,6 +1,6 @@
 import type { LoopSpec } from "../../events/loop-config.js";
 
-export const MOST_ITERATIONS = 100;
+export const MAX_COUNT = 100;
 export const DEFAULT_COUNT = 10;
 export const CONTEXTS = ["chat", "last", "fresh"] as const;
 
@@ -27,6 +27,6 @@ export const hasGoal = ({ until, untilOk, untilTrue }: LoopSpec): boolean => Boo
 /** The commands that it watches or follows. */
 export const commandsOf = ({ watch, follow }: LoopSpec): string[] => (follow ? [follow] : watch);
 
-export const rings = ({ notify, notifyIf }: LoopSpec): boolean => notify || notifyIf !== undefined;
+export const notifies = ({ notify, notifyIf }: LoopSpec): boolean => notify || notifyIf !== undefined;
 
 export const isOnce = ({ at, intervalMs, cron }: LoopSpec): boolean => Boolean(at) && !intervalMs && !cron;

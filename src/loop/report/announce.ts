@@ -13,16 +13,16 @@ import { LIMITS } from "../../system/limits.js";
 import { packLines } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { estimateOf } from "../budget.js";
-import { isByUser, MEANINGS } from "../endings/meanings.js";
 import { outcomeOf } from "../endings/outcome.js";
-import type { Entry } from "../journal/entry.js";
+import { END_REASONS, isByUser } from "../endings/reasons.js";
+import type { JournalEntry } from "../journal/entry.js";
 import type { Loop } from "../loop.js";
 import { holdsLine } from "../observe/conditions.js";
-import { rings } from "../parse/spec.js";
+import { notifies } from "../parse/spec.js";
 import type { Tick } from "../tick.js";
 import { infoOf, nextAtOf } from "./info.js";
-import { passOn } from "./pass-on.js";
-import { headlineOf } from "./telling-line.js";
+import { attachToNextPrompt } from "./next-prompt.js";
+import { headlineOf } from "./summary-line.js";
 
 // Each step of a loop, as an event.
 
@@ -43,7 +43,7 @@ export function announceState(loop: Loop): void {
   loop.ctx.emit({ type: "loop_state", info: infoOf(loop) });
 }
 
-export function announceHoldUp(loop: Loop): void {
+export function announceInfo(loop: Loop): void {
   loop.ctx.emit({ type: "loop_info", info: infoOf(loop) });
 }
 
@@ -60,19 +60,19 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const { wording } = ctx.session;
   const { number: iteration, result, merged, outcome, isQuiet } = tick;
   loop.history.add(tick, wording);
-  if (!isQuiet) passOn(loop, tick);
+  if (!isQuiet) attachToNextPrompt(loop, tick);
 
   announceEstimate(loop, tick);
   const text = describeTick(wording, result, outcome);
   ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
-  const isAnswered = plan.config.notify && outcome.status === "done" && !tick.standsIn;
+  const isAnswered = plan.config.notify && outcome.status === "done" && !tick.ranWithoutModel;
   // An answer may speak only of how things stand now, so a change that has passed is rung as it is.
-  if (isAnswered) ringUnanswered(loop, tick.news?.earlier ?? []);
+  if (isAnswered) notifyOfUnanswered(loop, tick.news?.earlier ?? []);
   // A tick that also ends the loop rings once, with the ending.
-  const ringsWithEnding = ending !== undefined && isRung(loop, ending);
-  if (isAnswered && tick.isChange && !tick.isOutOfDate && !ringsWithEnding) {
+  const isToldWithEnding = ending !== undefined && notifiesOf(loop, ending);
+  if (isAnswered && tick.isChange && !tick.isOutOfDate && !isToldWithEnding) {
     const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
-    ring(loop, { kind: "news", headline });
+    sendNotification(loop, { kind: "news", headline });
   }
 }
 
@@ -86,25 +86,25 @@ function announceEstimate({ ctx, plan, progress }: Loop, { number, result, usage
 /** Gives the outcome of the line that ran the loop. */
 export function announceEnding(loop: Loop, ending: Ending): Outcome {
   const { ctx } = loop;
-  const { reason } = MEANINGS[ending.kind];
+  const { reason } = END_REASONS[ending.kind];
   const info = infoOf(loop);
   const text = describeEnding(ctx.session.wording, info);
   const outcome = outcomeOf(loop, ending, text);
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });
 
-  if (isRung(loop, ending)) ring(loop, { kind: "ending", lead: leadOf(loop, ending) });
+  if (notifiesOf(loop, ending)) sendNotification(loop, { kind: "ending", lead: leadOf(loop, ending) });
   return outcome;
 }
 
-export function ring(loop: Loop, alert: Alert): void {
+export function sendNotification(loop: Loop, alert: Alert): void {
   const info = infoOf(loop);
   const text = describeAlert(loop.ctx.session.wording, alert, info);
   loop.ctx.emit({ type: "notification", text, facts: { alert, info } });
 }
 
 /** Rings for those of `entries` that the user has not been shown, in as few notifications as hold them. */
-export function ringUnanswered(loop: Loop, entries: Entry[]): void {
+export function notifyOfUnanswered(loop: Loop, entries: JournalEntry[]): void {
   const { config } = loop.plan;
   // Under --notify-if, the model might have rung for a first look too.
   const wanted = entries.filter(
@@ -114,11 +114,11 @@ export function ringUnanswered(loop: Loop, entries: Entry[]): void {
     const others = mergedCount ? [loop.ctx.session.wording.moreChanges(mergedCount)] : [];
     return [headlineOf(text, isDiff), ...others];
   });
-  for (const headline of packLines(headlines, LONGEST_HEADLINE)) ring(loop, { kind: "news", headline });
+  for (const headline of packLines(headlines, LONGEST_HEADLINE)) sendNotification(loop, { kind: "news", headline });
 }
 
-const isRung = ({ plan, memory }: Loop, ending: Ending): boolean =>
-  rings(plan.config) && !isByUser(ending) && !memory?.endsQuietly(ending);
+const notifiesOf = ({ plan, memory }: Loop, ending: Ending): boolean =>
+  notifies(plan.config) && !isByUser(ending) && !memory?.endsQuietly(ending);
 
 /** The line that matched, unless the model's last answer is about it; or else whatever happened last. */
 function leadOf({ plan, history, progress }: Loop, ending: Ending): Summary {

@@ -6,13 +6,13 @@ import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
 import type { Tick } from "../tick.js";
-import { gistOf } from "./telling-line.js";
+import { summaryOf } from "./summary-line.js";
 
-const REMEMBERED_RUNS = 100;
+const MAX_RUNS_KEPT = 100;
 /** Past this much text in all, the oldest runs keep only `SHORT` bytes of each of theirs. */
-const ROOM = 2 ** 21;
-const SHORT = 2048;
-const LEAST_OF_A_STEP = 128;
+const MAX_CHARACTERS = 2 ** 21;
+const SHORTENED_BYTES = 2048;
+const MIN_STEP_BYTES = 128;
 
 /** A loop's last iterations that had news or failed. The quiet ones between two of them share a row. */
 export class History {
@@ -30,7 +30,7 @@ export class History {
   }
 
   /** After a restart, when the loop has `completed` ticks to its count. */
-  recall(rows: LoopRun[], completed: number): void {
+  restore(rows: LoopRun[], completed: number): void {
     const last = rows.at(-1);
     this.#rows = rows;
     this.#earlierTicks = last ? Math.max(0, last.iteration + last.ticks - 1 - completed) : 0;
@@ -45,7 +45,7 @@ export class History {
       this.#rows[this.#rows.length - 1] = { ...last, ...sums, lastAt: at };
       return;
     }
-    const gist = gistOf(tick);
+    const gist = summaryOf(tick);
     const row: LoopRun = {
       iteration: this.#earlierTicks + tick.number,
       ticks: 1,
@@ -63,17 +63,17 @@ export class History {
       answer: answerOf(tick),
     };
     this.#rows.push(shortened(row, LIMITS.output));
-    this.#forget();
+    this.#trim();
   }
 
-  #forget(): void {
-    const oldest = this.#rows.filter(({ quiet }) => !quiet).at(-REMEMBERED_RUNS - 1);
+  #trim(): void {
+    const oldest = this.#rows.filter(({ quiet }) => !quiet).at(-MAX_RUNS_KEPT - 1);
     const rows = this.#rows.slice(oldest ? this.#rows.indexOf(oldest) + 1 : 0);
-    let room = ROOM;
+    let room = MAX_CHARACTERS;
     for (const [index, row] of [...rows.entries()].reverse()) {
       const size = sizeOf(row);
       room -= size;
-      if (room < 0 && size > 3 * SHORT) rows[index] = shortened(row, SHORT);
+      if (room < 0 && size > 3 * SHORTENED_BYTES) rows[index] = shortened(row, SHORTENED_BYTES);
     }
     this.#rows = rows;
   }
@@ -81,7 +81,7 @@ export class History {
 
 /** With at most `bytes` of its change, of its answer, and of all its steps together. */
 export function shortened(row: LoopRun, bytes: number): LoopRun {
-  const lastSteps = row.steps?.slice(-Math.floor(bytes / LEAST_OF_A_STEP));
+  const lastSteps = row.steps?.slice(-Math.floor(bytes / MIN_STEP_BYTES));
   const steps = lastSteps?.map((step) => ({ ...step, text: kept(step.text, bytes / lastSteps.length) }));
   return { ...row, change: kept(row.change, bytes), steps, answer: kept(row.answer, bytes) };
 }

@@ -2,10 +2,10 @@ import type { LoopInfo } from "../../events/events.js";
 import type { LoopFacts, NoExtraTick, Wait } from "../../events/facts.js";
 import { describePace, describeWhy } from "../../messages/loop.js";
 import { deadlineOf } from "../endings/deadline.js";
-import { holdMsOf } from "../endings/limits.js";
+import { retryWaitMsOf } from "../endings/limits.js";
 import { isUnmet, verdictOf } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
-import { commandsOf, hasGoal, rings } from "../parse/spec.js";
+import { commandsOf, hasGoal, notifies } from "../parse/spec.js";
 
 /** A loop as events, the library and the panel show it. */
 export function infoOf(loop: Loop): LoopInfo {
@@ -32,18 +32,18 @@ export function infoOf(loop: Loop): LoopInfo {
 
 function factsOf(loop: Loop): LoopFacts {
   const { config, schedule, body } = loop.plan;
-  const { ending = null, keeper, progress } = loop;
+  const { ending = null, failurePolicy, progress } = loop;
   return {
     pace: schedule.pace,
     observed: config.body ? commandsOf(config) : [],
     ending,
     hasGoal: hasGoal(config),
     isUnmet: ending !== null && isUnmet(loop, ending),
-    rings: rings(config),
+    rings: notifies(config),
     callsModel: body.callsModel,
     waitsFor: waitOf(loop),
     isPausing: loop.isPausing,
-    isFailing: keeper ? keeper.isInTrouble : progress.lastOutcome.status === "failed",
+    isFailing: failurePolicy ? failurePolicy.isFailing : progress.lastOutcome.status === "failed",
     verdict: ending && loop.state === "ended" ? verdictOf(loop, ending) : null,
     noExtraTick: whyNoExtraTick(loop),
     endRank: loop.endRank,
@@ -51,12 +51,12 @@ function factsOf(loop: Loop): LoopFacts {
 }
 
 function waitOf(loop: Loop): Wait | null {
-  const { schedule, looksWhileHeld } = loop.plan;
-  const holdMs = holdMsOf(loop);
-  if (loop.phase === "queued") return holdMs > 0 ? "retry" : "turn";
-  const outlastsSleep = holdMs > Math.max(0, loop.dueAt - schedule.clock.elapsed());
-  if (loop.state === "waiting" && !looksWhileHeld && outlastsSleep) return "retry";
-  return loop.heldUpBy ?? null;
+  const { schedule, looksWhileWaiting } = loop.plan;
+  const retryWaitMs = retryWaitMsOf(loop);
+  if (loop.phase === "queued") return retryWaitMs > 0 ? "retry" : "turn";
+  const outlastsSleep = retryWaitMs > Math.max(0, loop.dueAt - schedule.clock.elapsed());
+  if (loop.state === "waiting" && !looksWhileWaiting && outlastsSleep) return "retry";
+  return loop.waitingFor ?? null;
 }
 
 export function whyNoExtraTick(loop: Loop): NoExtraTick | null {
@@ -71,7 +71,7 @@ function isOnLastRun(loop: Loop): boolean {
   const { config, schedule } = loop.plan;
   if (loop.state !== "running") return false;
   const reachesCount = loop.progress.completed + 1 === config.count;
-  return reachesCount || loop.isLastWord || schedule.soonestTickAt() >= deadlineOf(loop);
+  return reachesCount || loop.isFinalRun || schedule.soonestTickAt() >= deadlineOf(loop);
 }
 
 export function nextAtOf(loop: Loop): string | null {
@@ -82,10 +82,10 @@ export function nextAtOf(loop: Loop): string | null {
 }
 
 function msUntilNext(loop: Loop): number {
-  const { schedule, looksWhileHeld } = loop.plan;
-  if (loop.heldUpBy === "retry") return loop.ctx.session.endpoint.retryAfterLeftMs();
+  const { schedule, looksWhileWaiting } = loop.plan;
+  if (loop.waitingFor === "retry") return loop.ctx.session.endpoint.retryAfterLeftMs();
   if (!loop.isActive || loop.isPausing || isOnLastRun(loop)) return Infinity;
-  if (loop.phase === "queued") return holdMsOf(loop);
+  if (loop.phase === "queued") return retryWaitMsOf(loop);
   const untilDue = loop.dueAt - schedule.clock.elapsed();
-  return Math.max(untilDue, looksWhileHeld ? 0 : holdMsOf(loop));
+  return Math.max(untilDue, looksWhileWaiting ? 0 : retryWaitMsOf(loop));
 }

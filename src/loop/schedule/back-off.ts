@@ -11,21 +11,21 @@ export class BackOffSchedule extends Schedule {
   private wasDue = false;
 
   constructor(
-    readonly gapMs: number,
+    readonly minGapMs: number,
     private readonly longestMs: number,
     private readonly deadline = Infinity,
   ) {
     super();
-    this.intervalMs = gapMs;
+    this.intervalMs = minGapMs;
   }
 
   get pace(): Pace {
-    return { kind: "back_off", fromMs: this.gapMs, toMs: this.longestMs, nowMs: this.intervalMs };
+    return { kind: "back_off", fromMs: this.minGapMs, toMs: this.longestMs, nowMs: this.intervalMs };
   }
 
   /** A long interval must not step over the deadline, and so end the loop early. */
   dueAt(): number {
-    const lastChance = this.lastTick + this.gapMs < this.deadline ? this.deadline - 1 : Infinity;
+    const lastChance = this.lastTick + this.minGapMs < this.deadline ? this.deadline - 1 : Infinity;
     return Math.max(0, Math.min(this.lastTick + this.intervalMs, lastChance));
   }
 
@@ -40,16 +40,16 @@ export class BackOffSchedule extends Schedule {
   }
 
   /** A failure says nothing about how fast things change. */
-  override hear({ result, isQuiet }: Tick): void {
+  override onTick({ result, isQuiet }: Tick): void {
     const isNew = result === "ran" && !isQuiet;
     if (isNew && !this.wasDue) this.lastTick = this.clock.elapsed();
-    if (isNew) this.intervalMs = this.gapMs;
+    if (isNew) this.intervalMs = this.minGapMs;
     else if (isQuiet && this.wasDue) this.intervalMs = Math.min(2 * this.intervalMs, this.longestMs);
     this.wasDue = false;
   }
 
   restart(): void {
-    this.intervalMs = this.gapMs;
+    this.intervalMs = this.minGapMs;
     this.lastTick = -Infinity;
   }
 }

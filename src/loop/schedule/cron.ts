@@ -16,7 +16,7 @@ const WEEKDAYS = 5;
 /** Local-time slots. croner only does the calendar: it is never given a function to run. */
 export class CronSchedule extends Schedule {
   readonly pace: Pace;
-  readonly gapMs: number;
+  readonly minGapMs: number;
   private readonly cron: Cron;
   private readonly namesHours: boolean;
   private next: number;
@@ -37,7 +37,7 @@ export class CronSchedule extends Schedule {
       throw usageError(`invalid --cron "${expression}": ${messageOf(error).replace(/^Cron\w+: /, "")}`);
     }
     if (this.next === Infinity) throw usageError(`--cron "${expression}" never matches`);
-    this.gapMs = this.shortestGap();
+    this.minGapMs = this.shortestGap();
   }
 
   dueAt(): number {

@@ -8,13 +8,13 @@ export class IntervalSchedule extends Schedule {
   private origin = 0;
   private slot = 0;
 
-  constructor(readonly gapMs: number) {
+  constructor(readonly minGapMs: number) {
     super();
-    this.pace = { kind: "interval", ms: gapMs };
+    this.pace = { kind: "interval", ms: minGapMs };
   }
 
   dueAt(): number {
-    return this.origin + this.slot * this.gapMs;
+    return this.origin + this.slot * this.minGapMs;
   }
 
   take(leadMs = 0): number {
@@ -26,7 +26,7 @@ export class IntervalSchedule extends Schedule {
       return 1;
     }
     const lateMs = now + leadMs - this.dueAt();
-    const due = lateMs < 0 ? 0 : 1 + Math.floor(lateMs / this.gapMs);
+    const due = lateMs < 0 ? 0 : 1 + Math.floor(lateMs / this.minGapMs);
     this.slot += due;
     return due;
   }

@@ -5,7 +5,7 @@ import { Schedule } from "./schedule.js";
 /** For --at with no interval. The loop's count of one ends it. */
 export class OnceSchedule extends Schedule {
   readonly pace: Pace = { kind: "once" };
-  readonly gapMs = DAY;
+  readonly minGapMs = DAY;
   override readonly startsAtOnce = true;
 
   dueAt(): number {

@@ -10,12 +10,12 @@ export class ReadySchedule extends EventSchedule {
 
   /** `floorMs` paces the last batches, in place of the interval. */
   constructor(
-    readonly gapMs: number,
-    readonly floorMs: number,
+    readonly minGapMs: number,
+    readonly minIntervalMs: number,
   ) {
     super();
-    this.pace = { kind: "follow", ms: gapMs };
-    this.waitMs = gapMs;
+    this.pace = { kind: "follow", ms: minGapMs };
+    this.waitMs = minGapMs;
   }
 
   setReady(isReady: boolean): void {
@@ -37,13 +37,13 @@ export class ReadySchedule extends EventSchedule {
   /** Lines wait, so no tick is ever missed. */
   take(): number {
     this.lastTick = this.clock.elapsed();
-    this.waitMs = this.gapMs;
+    this.waitMs = this.minGapMs;
     return 0;
   }
 
   /** Lines that wait at the deadline do not wait out the interval, but they keep to the floor. */
-  override owesTickBy(): boolean {
-    return this.dueAt() - this.gapMs + this.floorMs <= this.clock.elapsed();
+  override hasTickDueBy(): boolean {
+    return this.dueAt() - this.minGapMs + this.minIntervalMs <= this.clock.elapsed();
   }
 
   restart(): void {

@@ -7,7 +7,7 @@ import type { Tick } from "../tick.js";
 export abstract class Schedule {
   abstract readonly pace: Pace;
   /** The least time between two ticks. */
-  abstract readonly gapMs: number;
+  abstract readonly minGapMs: number;
   readonly startsAtOnce: boolean = false;
   /** Runs from the loop's start. */
   readonly clock = new Stopwatch();
@@ -31,9 +31,9 @@ export abstract class Schedule {
   }
 
   /** Whether a tick that should have come before `deadline` is still to run. */
-  owesTickBy(deadline: number): boolean {
+  hasTickDueBy(deadline: number): boolean {
     return this.dueAt() < deadline;
   }
 
-  hear(_tick: Tick): void {}
+  onTick(_tick: Tick): void {}
 }

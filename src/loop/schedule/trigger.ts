@@ -9,7 +9,7 @@ export class TriggerSchedule extends EventSchedule {
 
   constructor(
     readonly pace: Pace,
-    readonly gapMs: number,
+    readonly minGapMs: number,
   ) {
     super();
   }
@@ -20,7 +20,7 @@ export class TriggerSchedule extends EventSchedule {
   }
 
   dueAt(): number {
-    return this.waiting > 0 ? this.lastTick + this.gapMs : Infinity;
+    return this.waiting > 0 ? this.lastTick + this.minGapMs : Infinity;
   }
 
   take(): number {
@@ -31,7 +31,7 @@ export class TriggerSchedule extends EventSchedule {
   }
 
   /** A tick that was paused while it waited for the model is still owed. */
-  override hear({ result }: Tick): void {
+  override onTick({ result }: Tick): void {
     if (result === "cancelled") this.trigger();
   }
 

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
-import { MEANINGS } from "../endings/meanings.js";
+import { END_REASONS } from "../endings/reasons.js";
 
 // The schemas of a loop's files, from which their types follow. docs/stored-files.md describes each field.
 
@@ -35,7 +35,7 @@ const usage = v.object({
 const ending = v.object({
   kind: text,
   why: text,
-  facts: optional(partlyChecked<Ending>(v.object({ kind: v.picklist(Object.keys(MEANINGS)) }))),
+  facts: optional(partlyChecked<Ending>(v.object({ kind: v.picklist(Object.keys(END_REASONS)) }))),
   failure: optional(partlyChecked<Outcome>(v.object({ status: v.literal("failed"), cause: text, error: text }))),
 });
 

@@ -4,7 +4,7 @@ import type { Ending } from "../../events/facts.js";
 import { MINUTE, SECOND } from "../../system/time/duration.js";
 import { onAbort } from "../../system/time/scope.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
-import { isByUser } from "../endings/meanings.js";
+import { isByUser } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
 import { observes } from "../parse/spec.js";
 import { keyOf, pathOf } from "./files.js";
@@ -86,7 +86,7 @@ class Remembering implements Memory {
 
   endsQuietly(ending: Ending): boolean {
     if (this.keptEnding) return true;
-    const { plan, progress, history, keeper } = this.loop;
+    const { plan, progress, history, failurePolicy } = this.loop;
     const wasQuiet = history.latest === this.latestBefore;
     const hasHeldBefore = "line" in ending || ending.kind === "exited_ok";
     if (hasHeldBefore) return wasQuiet && ending.kind === this.endedBefore;
@@ -94,7 +94,7 @@ class Remembering implements Memory {
     const isAsAsked = ending.kind === "count" || (ending.kind === "time" && plan.spec.forMs !== undefined);
     // A stream that was meant to last must not end in silence.
     const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0 && plan.config.count === 1);
-    const hasUntoldFailure = progress.lastOutcome.status === "failed" && !keeper;
+    const hasUntoldFailure = progress.lastOutcome.status === "failed" && !failurePolicy;
     return isRoutine && !hasUntoldFailure && (wasQuiet || plan.config.count === 1);
   }
 

@@ -1,7 +1,7 @@
 import { showNotice } from "../../chat/context.js";
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, Usage } from "../../events/events.js";
-import { isByUser } from "../endings/meanings.js";
+import { isByUser } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
 import { commandsOf } from "../parse/spec.js";
 import { NO_PROGRESS } from "../progress.js";
@@ -48,7 +48,7 @@ export class Snapshots {
     const { loop } = this;
     const { failure } = saved.run.ending ?? {};
     this.restoreRun(saved, saved.run);
-    if (failure) loop.recall({ ...loop.progress, lastOutcome: failure });
+    if (failure) loop.restoreProgress({ ...loop.progress, lastOutcome: failure });
     this.lastSeen = { observed: saved.observed, journal: saved.journal };
     showNotice(loop.ctx, "info", loop.ctx.session.wording.staysEnded);
   }
@@ -64,7 +64,7 @@ export class Snapshots {
   }
 
   takeWhole(undelivered: Undelivered): Saved {
-    const { ctx, plan, progress, history, keeper } = this.loop;
+    const { ctx, plan, progress, history, failurePolicy } = this.loop;
     const { config } = plan;
     const { lastAnswer } = progress;
     this.whole = { savedAt: new Date().toISOString(), rows: new Set(history.rows) };
@@ -83,7 +83,7 @@ export class Snapshots {
       lastAnswer: lastAnswer && { ...lastAnswer, at: lastAnswer.at.toISOString() },
       history: shortenAll(history.rows),
       ...undelivered,
-      trouble: keeper?.trouble,
+      trouble: failurePolicy?.failureCounts,
       conditions: conditionsOf(config),
       ...this.seen(),
     };
@@ -95,7 +95,7 @@ export class Snapshots {
       savedAt: new Date().toISOString(),
       run: this.run(),
       rows: shortenAll(this.rowsSinceWhole),
-      trouble: this.loop.keeper?.trouble,
+      trouble: this.loop.failurePolicy?.failureCounts,
     };
   }
 
@@ -104,16 +104,16 @@ export class Snapshots {
     const { loop } = this;
     const { config, schedule } = loop.plan;
     const lastAnswer = saved.lastAnswer && { ...saved.lastAnswer, at: new Date(saved.lastAnswer.at) };
-    loop.recall({
+    loop.restoreProgress({
       ...NO_PROGRESS,
       ...(run && { tally: run.tally, completed: ticksOf(run), modelRuns: run.modelRuns }),
       lastAnswer,
       lastOutcome: { status: "done", text: lastAnswer?.text ?? "", exitCode: lastAnswer?.exitCode },
     });
     if (run && !config.at) schedule.clock.skip(run.elapsedMs);
-    loop.meter.recall(run?.usage ?? NO_USAGE);
-    loop.history.recall(saved.history, loop.progress.completed);
-    if (loop.keeper && saved.trouble) loop.keeper.trouble = saved.trouble;
+    loop.meter.restore(run?.usage ?? NO_USAGE);
+    loop.history.restore(saved.history, loop.progress.completed);
+    if (loop.failurePolicy && saved.trouble) loop.failurePolicy.failureCounts = saved.trouble;
 
     const lastRunsUsage = addUsage(saved.run.usage, saved.run.inFlight ?? NO_USAGE);
     this.spentBefore = run ? saved.spent : addUsage(saved.spent, lastRunsUsage);
@@ -132,7 +132,7 @@ export class Snapshots {
     const isCutOff = ending !== undefined && isByUser(ending) && loop.ctx.session.host.closed.aborted;
     const hasEnded = ending !== undefined && loop.state === "ended" && !isCutOff;
     const failure =
-      loop.keeper?.failure ?? (progress.lastOutcome.status === "failed" ? progress.lastOutcome : undefined);
+      loop.failurePolicy?.failure ?? (progress.lastOutcome.status === "failed" ? progress.lastOutcome : undefined);
     return {
       tally: progress.tally,
       modelRuns: progress.modelRuns,

@@ -11,7 +11,7 @@ import { refresh, state } from "./store.js";
 import { Strip } from "./strip.js";
 import { w } from "./words.js";
 
-export const isInTrouble = ({ state, facts }: ShownLoop): boolean => facts.isFailing && state !== "ended";
+export const isFailing = ({ state, facts }: ShownLoop): boolean => facts.isFailing && state !== "ended";
 
 interface RowProps {
   loop: ShownLoop;
@@ -26,7 +26,7 @@ export function Row({ loop, isOpen, isLastOpen, onToggle }: RowProps) {
   const isLive = loop.state !== "ended";
   const remark = describeRemark(loop);
   return (
-    <li class={joined(["row", loop.state, facts.verdict, isInTrouble(loop) && "failing"], " ")} data-loop={id}>
+    <li class={joined(["row", loop.state, facts.verdict, isFailing(loop) && "failing"], " ")} data-loop={id}>
       <div class="head">
         <h3>
           <button type="button" aria-expanded={isOpen} onClick={onToggle}>
@@ -95,7 +95,7 @@ function Actions({ loop }: { loop: ShownLoop }) {
 function describeState(loop: ShownLoop): string {
   const { verdict } = loop.facts;
   if (verdict) return `${w.states.ended} · ${w.panel.verdicts[verdict]}`;
-  return isInTrouble(loop) && loop.state !== "paused" ? w.panel.failing : w.states[loop.state];
+  return isFailing(loop) && loop.state !== "paused" ? w.panel.failing : w.states[loop.state];
 }
 
 function describeFacts(loop: ShownLoop): string {

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { SECOND } from "../../system/time/duration.js";
 import type { ShownLoop } from "../view.js";
-import { isInTrouble, Row } from "./row.js";
+import { isFailing, Row } from "./row.js";
 import { state, useUpdates } from "./store.js";
 import { w } from "./words.js";
 
@@ -62,7 +62,7 @@ function TroubleAbove({ loops }: { loops: ShownLoop[] }) {
     const top = document.querySelector(`[data-loop="${id}"]`)?.getBoundingClientRect().top;
     return top !== undefined && top < 0;
   };
-  const hidden = loops.filter(isInTrouble).filter(isAbove);
+  const hidden = loops.filter(isFailing).filter(isAbove);
   if (hidden.length === 0) return null;
   return (
     <button type="button" class="trouble" onClick={() => scrollTo(0, 0)}>
@@ -108,5 +108,5 @@ const byUrgency = (a: ShownLoop, b: ShownLoop): number =>
 
 function groupOf(loop: ShownLoop): number {
   if (loop.state === "ended") return 2;
-  return isInTrouble(loop) ? 0 : 1;
+  return isFailing(loop) ? 0 : 1;
 }

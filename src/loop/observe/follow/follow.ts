@@ -9,10 +9,10 @@ import { abridge } from "../../../system/text/abridge.js";
 import { quote } from "../../../system/text/words.js";
 import { Scope } from "../../../system/time/scope.js";
 import type { LoopContext } from "../../context.js";
-import { ranOut } from "../../endings/meanings.js";
+import { isLimitReached } from "../../endings/reasons.js";
 import { Journal } from "../../journal/journal.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
-import type { News, Sight } from "../../tick.js";
+import type { LookResult, News } from "../../tick.js";
 import { firstInRank, holdsLine } from "../conditions.js";
 import { Evidence } from "../evidence/evidence.js";
 import { describeNotRun, Remarks } from "../evidence/remarks.js";
@@ -60,7 +60,7 @@ export class FollowObserver extends Observer {
     const verdict = firstInRank(tick?.condition, this.sealed ?? this.intake.condition);
     if (!this.isBehind) return verdict;
     if (verdict?.kind === "exited") {
-      const wouldBeLost = limit !== undefined && ranOut(limit);
+      const wouldBeLost = limit !== undefined && isLimitReached(limit);
       return wouldBeLost && verdict.exitCode !== 0 ? verdict : undefined;
     }
     const mayTryAgain = tick?.result === "failed" && !isHeld;
@@ -97,7 +97,7 @@ export class FollowObserver extends Observer {
     );
   }
 
-  override async look(ctx: LoopContext): Promise<Sight> {
+  override async look(ctx: LoopContext): Promise<LookResult> {
     const { journal } = this;
     this.recordWaitingLines(ctx);
     return { news: journal.news(), condition: journal.condition };
@@ -117,7 +117,7 @@ export class FollowObserver extends Observer {
     const batch = backlog.peek(this.batchBytes);
     if (!batch) return undefined;
     // Should this run fail, the next try does not wait out the interval either.
-    if (condition) this.schedule.hurry(this.schedule.floorMs);
+    if (condition) this.schedule.hurry(this.schedule.minIntervalMs);
     return newsOfBatch(ctx, this.command, this.intake, batch, () => {
       this.hasHandedOver = true;
       this.release();
@@ -223,7 +223,7 @@ export class FollowObserver extends Observer {
   private release(): void {
     const { sealed, intake, schedule } = this;
     const isLast = sealed && (sealed === this.journal.condition || intake.backlog.bytes <= this.batchBytes);
-    if (isLast) schedule.hurry(this.isBehind ? schedule.floorMs : 0);
+    if (isLast) schedule.hurry(this.isBehind ? schedule.minIntervalMs : 0);
     schedule.setReady(!intake.backlog.isEmpty || sealed !== undefined);
   }
 

@@ -6,7 +6,7 @@ import type { Loop } from "../loop.js";
 import type { Tick } from "../tick.js";
 
 /** A loop's latest news goes with the next typed prompt, so that the user can ask about it. */
-export function passOn({ id, ctx, plan }: Loop, tick: Tick): void {
+export function attachToNextPrompt({ id, ctx, plan }: Loop, tick: Tick): void {
   const { conversation, wording } = ctx.session;
   const { config, body } = plan;
   const { outcome, news } = tick;
@@ -16,7 +16,7 @@ export function passOn({ id, ctx, plan }: Loop, tick: Tick): void {
   const ofLoop = ({ source, text }: DataBlock): DataBlock => ({ source: `loop ${id}: ${source}`, text });
   const data = news.data.map(({ source, text }) => ofLoop({ source, text: abridge(text, LIMITS.output) }));
   const line = oneLine(config.body, 200) || "what is new?";
-  const isAnswer = outcome.status === "done" && body.callsModel && !tick.standsIn;
+  const isAnswer = outcome.status === "done" && body.callsModel && !tick.ranWithoutModel;
   // In the foreground, a command leaves its output for the next prompt itself.
   const isOutput = outcome.status === "done" && config.kind === "program" && config.background && !tick.showsNews;
   if (isAnswer) data.push({ source: `latest answer of loop ${id} to: ${line}`, text: outcome.text });

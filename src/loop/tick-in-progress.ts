@@ -8,17 +8,17 @@ import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
 import { BrokenRun } from "./observe/command.js";
 import { announceHeader, announceState } from "./report/announce.js";
-import { Trail } from "./report/trail.js";
-import type { Answer, News, Sight, Tick, Work } from "./tick.js";
+import { StepRecorder } from "./report/step-recorder.js";
+import type { Answer, LookResult, News, RunResult, Tick } from "./tick.js";
 
 /** The bookkeeping of a tick in progress: the ticks that merge into it, its time limit and its header. */
-export class OpenTick {
+export class TickInProgress {
   /** What the latest look found. */
-  sight: Sight = {};
+  lookResult: LookResult = {};
   readonly ctx: LoopContext;
   /** The user asked for it, so it has no slot of its own in the schedule. */
   private readonly isExtra: boolean;
-  private readonly trail: Trail;
+  private readonly stepRecorder: StepRecorder;
   private slotsTaken = 0;
   private suspensionsBeforeLook = 0;
   private timeLeftMs = 0;
@@ -29,9 +29,9 @@ export class OpenTick {
     signal: AbortSignal,
   ) {
     const { schedule, body } = loop.plan;
-    this.trail = new Trail(body.callsModel ? "reply" : "output");
+    this.stepRecorder = new StepRecorder(body.callsModel ? "reply" : "output");
     const emit: LoopContext["emit"] = (event) => {
-      this.trail.hear(event);
+      this.stepRecorder.onEvent(event);
       loop.ctx.emit(event);
     };
     this.ctx = { ...loop.ctx, signal, emit };
@@ -39,8 +39,8 @@ export class OpenTick {
   }
 
   /** What it has seen ends the loop. */
-  get isLastWord(): boolean {
-    return this.sight.condition !== undefined;
+  get isFinalRun(): boolean {
+    return this.lookResult.condition !== undefined;
   }
 
   takeDueSlots(): void {
@@ -53,13 +53,13 @@ export class OpenTick {
     this.takeDueSlots();
     this.suspensionsBeforeLook = schedule.clock.suspensions;
     this.timeLeftMs = config.timeoutMs;
-    this.sight = {};
+    this.lookResult = {};
   }
 
-  beginWork(): void {
-    const { schedule, body, floorMs } = this.loop.plan;
+  beginRun(): void {
+    const { schedule, body, minIntervalMs } = this.loop.plan;
     // A late model call also stands for a tick that is nearly due, so that two never come in a burst.
-    const leadMs = this.isExtra ? floorMs : Math.min(schedule.gapMs / 2, HOUR);
+    const leadMs = this.isExtra ? minIntervalMs : Math.min(schedule.minGapMs / 2, HOUR);
     if (body.callsModel) this.slotsTaken += schedule.takeAhead(leadMs);
     this.showHeader();
   }
@@ -79,9 +79,9 @@ export class OpenTick {
 
   // The four ways in which a tick ends.
 
-  done(work: Work): Tick {
-    const { status } = work.outcome;
-    return this.close(work, status === "done" ? "ran" : status);
+  done(run: RunResult): Tick {
+    const { status } = run.outcome;
+    return this.close(run, status === "done" ? "ran" : status);
   }
 
   skipped(): Tick {
@@ -111,25 +111,25 @@ export class OpenTick {
     announceHeader(this.loop, this.merged);
   }
 
-  private close(work: Work, result: TickResult): Tick {
+  private close(run: RunResult, result: TickResult): Tick {
     const { progress, plan } = this.loop;
     const { lastAnswer, lastOutcome } = progress;
-    const { news, condition } = this.sight;
-    const isChange = differs(lastAnswer, news, work.outcome);
+    const { news, condition } = this.lookResult;
+    const isChange = differs(lastAnswer, news, run.outcome);
     const isSameAgain = result === "ran" && !isChange && lastAnswer !== undefined && lastOutcome.status === "done";
     return {
-      ...work,
+      ...run,
       number: progress.completed + 1,
       result,
       merged: this.merged,
       news,
-      condition: condition ?? work.condition,
-      steps: this.trail.before(work.outcome),
+      condition: condition ?? run.condition,
+      steps: this.stepRecorder.stepsBefore(run.outcome),
       answerBefore: lastAnswer,
       isChange,
       isQuiet: result === "skipped" || isSameAgain,
-      isOutOfDate: !work.standsIn && Boolean(news?.isOutOfDate?.()),
-      isStale: plan.schedule.clock.suspensions > this.suspensionsBeforeLook,
+      isOutOfDate: !run.ranWithoutModel && Boolean(news?.isOutOfDate?.()),
+      wasSuspended: plan.schedule.clock.suspensions > this.suspensionsBeforeLook,
     };
   }
 }

@@ -3,7 +3,7 @@ import type { Ending } from "../../events/facts.js";
 import type { FailureCause } from "../../system/failure.js";
 
 /** Each ending's public `reason`, and the `cause` of those that are failures. */
-export const MEANINGS: Record<Ending["kind"], { reason: EndReason | "paused"; cause?: FailureCause }> = {
+export const END_REASONS: Record<Ending["kind"], { reason: EndReason | "paused"; cause?: FailureCause }> = {
   matched: { reason: "condition" },
   fail_on: { reason: "fail_on", cause: "fail_on" },
   exited_ok: { reason: "condition" },
@@ -23,8 +23,9 @@ export const MEANINGS: Record<Ending["kind"], { reason: EndReason | "paused"; ca
   hopeless: { reason: "paused", cause: "paused" },
 };
 
-export const isPause = ({ kind }: Ending): boolean => MEANINGS[kind].reason === "paused";
+export const isPause = ({ kind }: Ending): boolean => END_REASONS[kind].reason === "paused";
 
 export const isByUser = ({ kind }: Ending): boolean => kind === "stopped" || kind === "cancelled" || kind === "paused";
 
-export const ranOut = ({ kind }: Ending): boolean => ["count", "time", "model_cap", "budget", "exited"].includes(kind);
+export const isLimitReached = ({ kind }: Ending): boolean =>
+  ["count", "time", "model_cap", "budget", "exited"].includes(kind);

@@ -6,45 +6,50 @@ import { sharedEnds } from "../../system/text/shared-ends.js";
 import type { Tick } from "../tick.js";
 
 const BAD_LEVEL = /\b(ERROR|FATAL|PANIC)\b/;
-const LONGEST = 200;
+const MAX_LINE_LENGTH = 200;
 /** Of what two long lines share, this much shows before their difference. */
-const SHARED = 20;
+const CONTEXT_LENGTH = 20;
 
 /** The one line that best tells what a tick brought, if that was news or a failure. */
-export function gistOf({ outcome, news, usage, isQuiet, answerBefore: before }: Tick): Summary {
+export function summaryOf({ outcome, news, usage, isQuiet, answerBefore: before }: Tick): Summary {
   if (isQuiet || outcome.status === "cancelled") return { line: "" };
-  if (outcome.status === "failed") return { line: oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), LONGEST) };
-  if (usage) return { line: wordsOf(outcome.text.slice(0, 2000)) };
+  if (outcome.status === "failed")
+    return { line: oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), MAX_LINE_LENGTH) };
+  if (usage) return { line: plainTextOf(outcome.text.slice(0, 2000)) };
 
   const line = news?.change ? lineOfChange(news.change, news.isDiff) : lastNewLine(outcome.text, before?.text);
   const { exitCode } = outcome;
   const isStatusNews = exitCode !== 0 || Boolean(before?.exitCode) || !line;
-  return { line: oneLine(line ?? "", LONGEST), exitCode: isStatusNews ? exitCode : undefined };
+  return { line: oneLine(line ?? "", MAX_LINE_LENGTH), exitCode: isStatusNews ? exitCode : undefined };
 }
 
 /** For a notification of news that no model has worded: the lines that changed, or new lines from the first error on. */
 export function headlineOf(text: string, isDiff = false): string {
   if (isDiff) return headlineOfDiff(text.replace(/^[ @].*\n/gm, ""));
   const errorAt = Math.max(0, text.search(BAD_LEVEL));
-  return oneLine(text.slice(text.lastIndexOf("\n", errorAt) + 1), LONGEST);
+  return oneLine(text.slice(text.lastIndexOf("\n", errorAt) + 1), MAX_LINE_LENGTH);
 }
 
 /** If it does not all fit, what came matters more than what went, from where the two differ. */
 function headlineOfDiff(changed: string): string {
-  if (changed.length <= LONGEST) return oneLine(changed, LONGEST);
-  const gone = changed.match(/^-.*\n/gm)?.join("") ?? "";
-  const come = changed.replace(/^-.*\n/gm, "");
-  const { head } = sharedEnds(gone.slice(1), come.slice(1));
-  const fromDifference = (lines: string) => (head > SHARED ? `${lines[0]}…${lines.slice(1 + head - SHARED)}` : lines);
-  return oneLine(`${oneLine(fromDifference(gone), come ? LONGEST / 4 : LONGEST)} ${fromDifference(come)}`, LONGEST);
+  if (changed.length <= MAX_LINE_LENGTH) return oneLine(changed, MAX_LINE_LENGTH);
+  const removed = changed.match(/^-.*\n/gm)?.join("") ?? "";
+  const added = changed.replace(/^-.*\n/gm, "");
+  const { head } = sharedEnds(removed.slice(1), added.slice(1));
+  const fromDifference = (lines: string) =>
+    head > CONTEXT_LENGTH ? `${lines[0]}…${lines.slice(1 + head - CONTEXT_LENGTH)}` : lines;
+  return oneLine(
+    `${oneLine(fromDifference(removed), added ? MAX_LINE_LENGTH / 4 : MAX_LINE_LENGTH)} ${fromDifference(added)}`,
+    MAX_LINE_LENGTH,
+  );
 }
 
 /** A reply's words, without its marks, and without its tables if it has anything else. */
-function wordsOf(reply: string): string {
+function plainTextOf(reply: string): string {
   const reader = new MarkdownReader();
   const pieces = [...reader.push(reply), ...reader.end()];
   const prose = textIn(pieces).replace(/^\s*• /gm, "");
-  return oneLine(prose.trim() || reply, LONGEST);
+  return oneLine(prose.trim() || reply, MAX_LINE_LENGTH);
 }
 
 const textIn = (pieces: Piece[]): string => pieces.map(textOfPiece).join("");

@@ -1,7 +1,7 @@
 import { defineTool, type Tool } from "../../chat/context.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import type { Job } from "./body.js";
+import type { RunInput } from "./body.js";
 
 // What --until-true and --notify-if leave to the model. It answers by calling a tool, never in words.
 
@@ -14,8 +14,12 @@ export const instructionFor = ({ untilTrue, notifyIf }: LoopConfig): string =>
     .join("\n");
 
 /** The tools for one iteration. */
-export function toolsFor({ untilTrue, notifyIf }: LoopConfig, job: Job, onDone: (reason: string) => void): Tool[] {
-  let hasRung = false;
+export function toolsFor(
+  { untilTrue, notifyIf }: LoopConfig,
+  input: RunInput,
+  onDone: (reason: string) => void,
+): Tool[] {
+  let hasNotified = false;
   const done = defineTool<{ reason: string }>({
     name: "loop_done",
     description: "End this loop, because its condition is now true.",
@@ -26,16 +30,16 @@ export function toolsFor({ untilTrue, notifyIf }: LoopConfig, job: Job, onDone: 
       return { content: "The loop will end. Give a brief last answer.", summary: "the loop will end" };
     },
   });
-  const ring = defineTool<{ text: string }>({
+  const notify = defineTool<{ text: string }>({
     name: "loop_notify",
     description: "Send the user a desktop notification, of one sentence.",
     parameters: { text: { type: "string" } },
     required: ["text"],
     async run(_ctx, { text }) {
-      if (!hasRung) job.ring(oneLine(text, 200));
-      hasRung = true;
+      if (!hasNotified) input.sendNotification(oneLine(text, 200));
+      hasNotified = true;
       return { content: "The user has been notified. Give a brief answer.", summary: "notified" };
     },
   });
-  return [...(untilTrue ? [done] : []), ...(notifyIf ? [ring] : [])];
+  return [...(untilTrue ? [done] : []), ...(notifyIf ? [notify] : [])];
 }
