@@ -78,7 +78,7 @@ export const chunks = () =>
     );
   });
 
-export const memory = () =>
+export const persistence = () =>
   withServer(async (_, own) => {
     const idle = (program, keys, pattern) => () =>
       using(program, async (terminal) => {

@@ -11,7 +11,7 @@ import type { FailurePolicy } from "./keep-going/failure-policy.js";
 import type { Plan } from "./plan.js";
 import { advance, NO_PROGRESS, type Progress } from "./progress.js";
 import { History } from "./report/history.js";
-import type { Memory } from "./state/memory.js";
+import type { Persistence } from "./state/persistence.js";
 import type { Tick } from "./tick.js";
 
 /**
@@ -46,7 +46,7 @@ export class LoopMachine {
   /** Under --keep-going. */
   failurePolicy?: FailurePolicy;
   /** Under --state. */
-  memory?: Memory;
+  persistence?: Persistence;
   readonly meter: BudgetMeter;
   readonly history = new History();
   readonly denials = new Denials();
@@ -108,10 +108,10 @@ export class LoopMachine {
   async open(cancel: AbortSignal): Promise<void> {
     try {
       cancel.throwIfAborted();
-      this.interruption = this.memory?.keptEnding;
+      this.interruption = this.persistence?.keptEnding;
       if (!this.interruption)
         await this.plan.observer.open({ ...this.ctx, signal: this.lifetime.signal }, this.id, cancel);
-      this.memory?.recall();
+      this.persistence?.restore();
       void this.failurePolicy?.showLateNews(this.lifetime.signal);
     } catch (error) {
       this.end();
@@ -224,7 +224,7 @@ export class LoopMachine {
     this.endRank = endedCount;
     this.interruption = undefined;
     this.lifetime.abort("stopped");
-    this.closed = Promise.all([this.memory?.close(), this.plan.observer.close()]);
+    this.closed = Promise.all([this.persistence?.close(), this.plan.observer.close()]);
     this.wakeup.wake();
   }
 }

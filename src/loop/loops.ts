@@ -165,8 +165,8 @@ async function addOptionalParts(loop: LoopMachine): Promise<void> {
     loop.failurePolicy = new KeepGoing(loop);
   }
   if (stateDir && plan.schedule.pace.kind !== "launcher") {
-    const { openMemory } = await import("./state/remembering.js");
-    loop.memory = await openMemory(loop, stateDir, (error) => void stop(loop, { kind: "broken", error }));
+    const { openPersistence } = await import("./state/state-writer.js");
+    loop.persistence = await openPersistence(loop, stateDir, (error) => void stop(loop, { kind: "broken", error }));
   }
 }
 

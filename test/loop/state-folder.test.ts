@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readState } from "../../src/loop/state/files.ts";
+import { readState } from "../../src/loop/state/folder.ts";
 import { advance, DAY, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
 import { program } from "../support/program.ts";
 import { refuse } from "../support/server.ts";

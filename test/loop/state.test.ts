@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSy
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
-import { keyOf, readState } from "../../src/loop/state/files.ts";
+import { keyOf, readState } from "../../src/loop/state/folder.ts";
 import { advance, MINUTE, useFakeClock } from "../support/clock.ts";
 import { program } from "../support/program.ts";
 import { hang, refuse, reply } from "../support/server.ts";

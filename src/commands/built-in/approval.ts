@@ -5,7 +5,7 @@ import { escapeInvisible } from "../../system/text/plain-text.js";
 import { unquote } from "../../system/text/words.js";
 import type { CommandContext } from "../command.js";
 
-const MEANINGS = {
+const MODE_DESCRIPTIONS = {
   ask: "the model asks before it runs a command",
   auto: "the model runs any command without asking",
   deny: "the model runs only what a rule allows",
@@ -15,7 +15,7 @@ export async function cmdApproval(ctx: CommandContext, args: string): Promise<Ou
   const { approvals } = ctx.session;
   if (args) approvals.mode = parseApprovalMode(args);
   await ctx.loops.runAllowed();
-  return showMessage(ctx, `Approval: ${approvals.mode} (${MEANINGS[approvals.mode]})`);
+  return showMessage(ctx, `Approval: ${approvals.mode} (${MODE_DESCRIPTIONS[approvals.mode]})`);
 }
 
 export async function cmdAllow(ctx: CommandContext, args: string): Promise<Outcome> {

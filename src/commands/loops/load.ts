@@ -52,6 +52,6 @@ function asOfNow(args: string): string | undefined {
 async function checkState(ctx: CommandContext, plan: Plan, planned: Plan[]): Promise<void> {
   const { stateDir } = ctx.session.settings;
   if (!stateDir) return;
-  const { checkNotRunning } = await import("../../loop/state/remembered.js");
+  const { checkNotRunning } = await import("../../loop/state/saved-loops.js");
   checkNotRunning(ctx, stateDir, plan, planned);
 }

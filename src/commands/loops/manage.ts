@@ -9,7 +9,7 @@ import { FailureWithUsage, usageError } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { CommandContext } from "../command.js";
-import { listLoops, showLoop, showRemembered } from "./status.js";
+import { listLoops, showLoop, showSavedLoop } from "./status.js";
 
 interface Subcommand {
   action: (typeof SUBCOMMANDS)[number];
@@ -52,15 +52,15 @@ export async function manageLoops(ctx: CommandContext, { action, subject, iterat
   if (action === "save" || action === "load") return saveOrLoad(ctx, action, subject);
   const { stateDir } = ctx.session.settings;
   const needsState = stateDir && (action === "status" || subject !== undefined);
-  const remembered = needsState ? (await import("./remembered.js")).listRemembered(ctx, stateDir) : [];
-  const recalled = remembered.find(({ id }) => `${id}` === subject?.replace("#", ""));
-  if (recalled && action === "status") return showRemembered(ctx, recalled, iteration);
-  if (recalled) throw usageError(`loop ${recalled.id} is only remembered here, so this session cannot ${action} it`);
+  const savedLoops = needsState ? (await import("./saved-loops.js")).listSavedLoops(ctx, stateDir) : [];
+  const savedLoop = savedLoops.find(({ id }) => `${id}` === subject?.replace("#", ""));
+  if (savedLoop && action === "status") return showSavedLoop(ctx, savedLoop, iteration);
+  if (savedLoop) throw usageError(`loop ${savedLoop.id} is only remembered here, so this session cannot ${action} it`);
 
   const named = subject === undefined ? undefined : ctx.loops.find(subject);
   if (action === "run") return runNow(ctx, named);
-  if (action !== "status") return order(ctx, action, named);
-  return named ? showLoop(ctx, named, iteration) : listLoops(ctx, remembered);
+  if (action !== "status") return applyAction(ctx, action, named);
+  return named ? showLoop(ctx, named, iteration) : listLoops(ctx, savedLoops);
 }
 
 async function saveOrLoad(ctx: CommandContext, action: "save" | "load", file: string | undefined): Promise<Outcome> {
@@ -74,7 +74,11 @@ async function saveOrLoad(ctx: CommandContext, action: "save" | "load", file: st
 }
 
 /** To the `named` loop, or else to all. */
-async function order(ctx: CommandContext, action: keyof typeof APPLIES_TO, named: Loop | undefined): Promise<Outcome> {
+async function applyAction(
+  ctx: CommandContext,
+  action: keyof typeof APPLIES_TO,
+  named: Loop | undefined,
+): Promise<Outcome> {
   const { loops } = ctx;
   const w = ctx.session.wording;
   const chosen = (named ? [named] : loops.live()).filter(APPLIES_TO[action]);

@@ -14,17 +14,17 @@ import { describeTotals } from "../../messages/usage.js";
 import { usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { CommandContext } from "../command.js";
-import type { Listed } from "./remembered.js";
+import type { ListedSavedLoop } from "./saved-loops.js";
 
 const LISTED_ENDED = 5;
 
-export function listLoops(ctx: CommandContext, remembered: Listed[]): Outcome {
+export function listLoops(ctx: CommandContext, savedLoops: ListedSavedLoop[]): Outcome {
   const w = ctx.session.wording;
   const describe = (loop: Loop) => describeLoop(w, infoOf(loop));
   const ended = ctx.loops.ended();
   const older = ended.slice(0, -LISTED_ENDED).map(({ id }) => id);
   const live = ctx.loops.live().map(describe).join("\n");
-  const others = remembered.map((loop) => loop.describe()).join("\n");
+  const others = savedLoops.map((loop) => loop.describe()).join("\n");
   const none = ended.length > 0 ? w.noLiveLoops : w.noLoops;
   const lines = [joined([live, others], "\n") || none, ...ended.slice(-LISTED_ENDED).map(describe)];
   if (older.length > 0) lines.push(w.endedLoops(older.join(", ")));
@@ -47,7 +47,7 @@ export function showLoop(ctx: CommandContext, loop: Loop, iteration?: number): O
   return showMessage(ctx, lines.join("\n"));
 }
 
-export function showRemembered(ctx: CommandContext, loop: Listed, iteration?: number): Outcome {
+export function showSavedLoop(ctx: CommandContext, loop: ListedSavedLoop, iteration?: number): Outcome {
   const w = ctx.session.wording;
   const { history: rows, callsModel } = loop.saved;
   if (iteration !== undefined) return showIteration(ctx, { id: loop.id, rows, callsModel }, iteration);
@@ -57,13 +57,13 @@ export function showRemembered(ctx: CommandContext, loop: Listed, iteration?: nu
 
 type Part = [text: string, format: "diff" | "markdown" | undefined];
 
-interface Past {
+interface LoopHistory {
   id: number;
   rows: readonly LoopRun[];
   callsModel: boolean;
 }
 
-function showIteration(ctx: CommandContext, { id, rows, callsModel }: Past, number: number): Outcome {
+function showIteration(ctx: CommandContext, { id, rows, callsModel }: LoopHistory, number: number): Outcome {
   const w = ctx.session.wording;
   const run = rows.find(({ iteration, ticks }) => iteration <= number && number < iteration + ticks);
   if (!run)

@@ -20,7 +20,7 @@ export const spendingLimit = (loop: Loop, tokens = 0): Ending | undefined =>
 /** Only after a restart, if the last call that it was allowed was cut off. A last tick gets one more try. */
 export function capReachedBeforeTick(loop: Loop): Ending | undefined {
   const { config, looksWhileWaiting } = loop.plan;
-  if (!looksWhileWaiting && loop.memory && loop.progress.modelRuns > (config.count ?? Infinity))
+  if (!looksWhileWaiting && loop.persistence && loop.progress.modelRuns > (config.count ?? Infinity))
     return { kind: "count" };
   return loop.failurePolicy?.canRunWithoutModel ? undefined : modelCapReached(loop);
 }

@@ -26,12 +26,12 @@ export function showUnanswered(loop: Loop, ctx: LoopContext, journal: Journal, t
 
 /** A loop that ends by itself shows the changes that nobody has been told of. */
 export function showBeforeEnding(loop: Loop, ending: Ending): void {
-  const { failurePolicy, memory, progress, plan } = loop;
+  const { failurePolicy, persistence, progress, plan } = loop;
   const { journal } = plan.observer;
   if (!journal || isByUser(ending) || isPause(ending)) return;
   if (failurePolicy?.canRunWithoutModel) plan.observer.recordWaitingLines(loop.ctx);
   // Without --keep-going, a stream only says how many lines still waited, and --state lets the next start try again.
-  const isRetriedLater = memory !== undefined && progress.lastOutcome.status === "failed";
+  const isRetriedLater = persistence !== undefined && progress.lastOutcome.status === "failed";
   if (!failurePolicy && (journal.endsInOpenBatch || isRetriedLater)) return;
   const { unshown } = journal;
   if (!unshown.some(({ isChange }) => isChange)) return;

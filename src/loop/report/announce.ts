@@ -117,8 +117,8 @@ export function notifyOfUnanswered(loop: Loop, entries: JournalEntry[]): void {
   for (const headline of packLines(headlines, LONGEST_HEADLINE)) sendNotification(loop, { kind: "news", headline });
 }
 
-const notifiesOf = ({ plan, memory }: Loop, ending: Ending): boolean =>
-  notifies(plan.config) && !isByUser(ending) && !memory?.endsQuietly(ending);
+const notifiesOf = ({ plan, persistence }: Loop, ending: Ending): boolean =>
+  notifies(plan.config) && !isByUser(ending) && !persistence?.endsQuietly(ending);
 
 /** The line that matched, unless the model's last answer is about it; or else whatever happened last. */
 function leadOf({ plan, history, progress }: Loop, ending: Ending): Summary {

@@ -175,11 +175,11 @@ const state = v.object({
 /** What has happened since the whole state was saved. `addsTo` is the `savedAt` of that state. */
 const progress = v.object({ addsTo: time, savedAt: time, run, rows: v.array(historyRow), trouble: optional(trouble) });
 
-export type Run = v.InferOutput<typeof run>;
-export type Saved = v.InferOutput<typeof state>;
+export type SavedRun = v.InferOutput<typeof run>;
+export type SavedState = v.InferOutput<typeof state>;
 export type SavedProgress = v.InferOutput<typeof progress>;
 
-export const parseState = (json: unknown): Saved | undefined => parse(state, json);
+export const parseState = (json: unknown): SavedState | undefined => parse(state, json);
 export const parseProgress = (json: unknown): SavedProgress | undefined => parse(progress, json);
 
 function parse<Schema extends v.GenericSchema>(schema: Schema, json: unknown): v.InferOutput<Schema> | undefined {

@@ -13,7 +13,7 @@ const STALE_MS = 3 * HEARTBEAT_MS;
 const POLL_MS = 250;
 const TRIES = 3;
 
-export interface Claim {
+export interface LockFile {
   path: string;
   /** For a message. */
   holder: string;
@@ -22,7 +22,7 @@ export interface Claim {
   touchedAt?: number;
 }
 
-function claimsOn(dir: string, key: string): Claim[] {
+function lockFilesOf(dir: string, key: string): LockFile[] {
   return processFiles(dir, key, "lock").map(({ path, pid, isAlive }) => {
     if (isAlive !== undefined) return { path, holder: `process ${pid}`, isLive: isAlive };
     const touchedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -31,18 +31,18 @@ function claimsOn(dir: string, key: string): Claim[] {
   });
 }
 
-export const liveClaimOn = (dir: string, key: string): Claim | undefined =>
-  claimsOn(dir, key).find(({ isLive }) => isLive);
+export const liveLockOf = (dir: string, key: string): LockFile | undefined =>
+  lockFilesOf(dir, key).find(({ isLive }) => isLive);
 
 /** A fresh claim from elsewhere may be that of a crashed container, or from before a reboot. Its next beat tells. */
-async function provenClaimOn(dir: string, key: string, signal: AbortSignal, onWait: () => void) {
-  const first = liveClaimOn(dir, key);
+async function waitForLiveLock(dir: string, key: string, signal: AbortSignal, onWait: () => void) {
+  const first = liveLockOf(dir, key);
   if (first?.touchedAt === undefined) return first;
   onWait();
   for (let waited = 0; waited < STALE_MS; waited += POLL_MS) {
     await sleepInterruptible(POLL_MS, signal);
     signal.throwIfAborted();
-    const claim = liveClaimOn(dir, key);
+    const claim = liveLockOf(dir, key);
     if (claim?.touchedAt !== first.touchedAt) return claim;
   }
   // Its machine's clock is ahead of ours, and it has not beaten.
@@ -68,10 +68,10 @@ export class Lock {
   async take(signal: AbortSignal, onWait: () => void): Promise<string | undefined> {
     const { dir, key } = this;
     for (let tries = 1; ; tries++) {
-      const held = await provenClaimOn(dir, key, signal, onWait);
+      const held = await waitForLiveLock(dir, key, signal, onWait);
       if (held) return held.holder;
       if (heldHere.has(this.path)) return `process ${process.pid}`;
-      const rival = this.tryToClaim();
+      const rival = this.tryToLock();
       if (!rival || tries === TRIES) return rival;
       await sleepInterruptible(100 * Math.random());
     }
@@ -79,7 +79,7 @@ export class Lock {
 
   /** Shows that the lock is still held, and takes it again if its file has gone. Gives the holder, if that is another. */
   renew(): string | undefined {
-    if (!this.isHeld || !existsSync(this.path)) return this.tryToClaim();
+    if (!this.isHeld || !existsSync(this.path)) return this.tryToLock();
     utimesSync(this.path, new Date(), new Date());
     return undefined;
   }
@@ -91,7 +91,7 @@ export class Lock {
     rmSync(this.path, { force: true });
   }
 
-  private tryToClaim(): string | undefined {
+  private tryToLock(): string | undefined {
     const { dir, key, path } = this;
     const isTakenHere = !this.isHeld && (heldHere.has(path) || existsSync(path));
     if (isTakenHere) return `process ${process.pid}`;
@@ -99,7 +99,7 @@ export class Lock {
     this.isHeld = true;
     heldHere.add(path);
 
-    const others = claimsOn(dir, key).filter((claim) => claim.path !== path);
+    const others = lockFilesOf(dir, key).filter((claim) => claim.path !== path);
     const rival = others.find(({ isLive }) => isLive);
     if (rival) this.release();
     else for (const stale of others) rmSync(stale.path, { force: true });

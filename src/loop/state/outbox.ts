@@ -5,7 +5,7 @@ import { LIMITS } from "../../system/limits.js";
 import { packLines, SEPARATOR } from "../../system/text/pack.js";
 import { MINUTE, SECOND } from "../../system/time/duration.js";
 import type { Loop } from "../loop.js";
-import type { Saved } from "./format.js";
+import type { SavedState } from "./format.js";
 
 const MOST_WAITING = 100;
 const FIRST_RETRY_MS = 15 * SECOND;
@@ -14,7 +14,7 @@ const LONGEST_RETRY_MS = 5 * MINUTE;
 type Notification = Extract<SessionEvent, { type: "notification" }>;
 
 /** The notify command's backlog is saved apart, so that a failing plugin does not make it repeat itself. */
-export type Undelivered = Pick<Saved, "undelivered" | "undeliveredToListeners">;
+export type Undelivered = Pick<SavedState, "undelivered" | "undeliveredToListeners">;
 
 /** The notifications that one listener has yet to deliver, oldest first. */
 interface Queue {

@@ -3,7 +3,7 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { hasProc, statOf } from "../../system/process/proc.js";
-import { namesIn } from "./files.js";
+import { namesIn } from "./folder.js";
 
 // Empty files whose names say which process made them, so that anyone can tell whether that process still lives.
 

@@ -6,28 +6,28 @@ import { clip } from "../../system/text/clip.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { DAY, formatDateTime } from "../../system/time/duration.js";
 import { joinEntries } from "../journal/entry.js";
-import { type Remembered, rememberedIn } from "./remembered.js";
+import { type SavedLoop, savedLoopsIn } from "./saved-loops.js";
 
 // What the loops in --state's folder have lately seen, within one bound, for a question such as "what happened?".
 
-const ROOM = LIMITS.output / 2;
+const MAX_BYTES = LIMITS.output / 2;
 const MOST_RECENT_LOOPS = 50;
 /** Loops that have not run for a day, in case the question comes after a weekend. */
 const MOST_OLD_LOOPS = 3;
 /** For a loop's subject, its last line, and the lines that say what is left out. */
-const ROOM_FOR_FRAME = 400;
-const LEAST_FOR_A_ROW = 200;
+const FRAME_BYTES = 400;
+const MIN_ROW_BYTES = 200;
 /** For a row's time and result. */
-const ROOM_FOR_HEADING = 40;
+const HEADING_BYTES = 40;
 
 export function attachRecentNews(ctx: Context, dir: string): void {
-  const all = rememberedIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && saved.history.length > 0);
+  const all = savedLoopsIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && saved.history.length > 0);
   const latestFirst = all.toSorted((one, other) => lastTickOf(other).localeCompare(lastTickOf(one)));
   const recentCount = latestFirst.filter((loop) => isRecent(lastTickOf(loop))).length;
   const chosen = latestFirst.slice(0, Math.min(MOST_RECENT_LOOPS, recentCount + MOST_OLD_LOOPS));
   if (chosen.length === 0) return;
 
-  const each = all.filter((loop) => chosen.includes(loop)).map((loop) => newsOf(loop, ROOM / chosen.length));
+  const each = all.filter((loop) => chosen.includes(loop)).map((loop) => newsOf(loop, MAX_BYTES / chosen.length));
   const others = latestFirst.slice(chosen.length);
   const data = [...each.map((news) => news.data), ...describeOthers(others)];
   const { wording } = ctx.session;
@@ -36,54 +36,54 @@ export function attachRecentNews(ctx: Context, dir: string): void {
   ctx.conversation.attach("remembered loops", { data, note });
 }
 
-function describeOthers(others: Remembered[]): DataBlock[] {
+function describeOthers(others: SavedLoop[]): DataBlock[] {
   const [latest] = others;
   if (!latest) return [];
-  const text = `${others.length} more loop(s) are left out. None of them has run since ${stamp(lastTickOf(latest))}.`;
+  const text = `${others.length} more loop(s) are left out. None of them has run since ${localTime(lastTickOf(latest))}.`;
   return [{ source: "other loops", text }];
 }
 
-function newsOf(loop: Remembered, room: number): { data: DataBlock; isCut: boolean } {
+function newsOf(loop: SavedLoop, bytes: number): { data: DataBlock; isCut: boolean } {
   const { saved, isRunning } = loop;
   const unanswered = saved.journal?.entries.filter(({ isShown }) => !isShown) ?? [];
   const waiting =
-    unanswered.length > 0 ? `Seen, and not yet answered:\n${clip(joinEntries(unanswered), room / 4)}` : "";
-  const { lines, isCut } = describeHistory(saved.history, room - ROOM_FOR_FRAME - Buffer.byteLength(waiting));
+    unanswered.length > 0 ? `Seen, and not yet answered:\n${clip(joinEntries(unanswered), bytes / 4)}` : "";
+  const { lines, isCut } = describeHistory(saved.history, bytes - FRAME_BYTES - Buffer.byteLength(waiting));
   const ending = saved.run.ending ? `has ended. ${oneLine(saved.run.ending.why, 100)}`.trim() : "was cut off";
-  const status = `It last ran at ${stamp(lastTickOf(loop))}, and ${isRunning ? "is still running" : ending}`;
+  const status = `It last ran at ${localTime(lastTickOf(loop))}, and ${isRunning ? "is still running" : ending}`;
   const subject = oneLine([...saved.commands.map((command) => `\`${command}\``), saved.prompt].join(" "), 150);
   const source = `history of the loop ${subject}; local time is now ${formatDateTime(new Date())}`;
   return { data: { source, text: [...lines, waiting, status].filter(Boolean).join("\n") }, isCut };
 }
 
 /** The last day's rows. If they do not all fit, the first and the last ones stay, and a line stands for the rest. */
-function describeHistory(history: LoopRun[], room: number): { lines: string[]; isCut: boolean } {
+function describeHistory(history: LoopRun[], bytes: number): { lines: string[]; isCut: boolean } {
   const eventful = history.filter(({ quiet }) => !quiet);
   const rows = eventful.filter((row) => row === eventful.at(-1) || isRecent(row.at));
-  const fitting = Math.min(rows.length, Math.max(1, Math.floor(room / LEAST_FOR_A_ROW)));
+  const fitting = Math.min(rows.length, Math.max(1, Math.floor(bytes / MIN_ROW_BYTES)));
   const headCount = Math.floor(fitting / 3);
   const leftOut = rows.splice(headCount, rows.length - fitting);
-  const lines = rows.map((row) => describeRow(row, room / fitting - ROOM_FOR_HEADING));
+  const lines = rows.map((row) => describeRow(row, bytes / fitting - HEADING_BYTES));
   if (leftOut.length > 0) lines.splice(headCount, 0, describeGap(leftOut));
 
   const [first] = history;
   const hasLostItsStart = first !== undefined && first.iteration > 1 && isRecent(first.at);
   if (hasLostItsStart)
-    lines.unshift(`[the ${first.iteration - 1} tick(s) before ${stamp(first.at)} are no longer on record]`);
+    lines.unshift(`[the ${first.iteration - 1} tick(s) before ${localTime(first.at)} are no longer on record]`);
   return { lines, isCut: leftOut.length > 0 || hasLostItsStart };
 }
 
 function describeGap(rows: LoopRun[]): string {
-  const [from, to] = [rows[0], rows.at(-1)].map((row) => stamp((row as LoopRun).at));
+  const [from, to] = [rows[0], rows.at(-1)].map((row) => localTime((row as LoopRun).at));
   return `[${rows.length} run(s) from ${from} to ${to} are left out]`;
 }
 
-function describeRow({ at, result, change, answer }: LoopRun, room: number): string {
-  const share = change && answer ? room / 2 : room;
+function describeRow({ at, result, change, answer }: LoopRun, bytes: number): string {
+  const share = change && answer ? bytes / 2 : bytes;
   const parts = [change && clip(change, share).trimEnd(), answer && `=> ${clip(answer, share).trimEnd()}`];
-  return [`[${stamp(at)}] ${result}`, ...parts.filter(Boolean)].join("\n");
+  return [`[${localTime(at)}] ${result}`, ...parts.filter(Boolean)].join("\n");
 }
 
-const lastTickOf = ({ saved }: Remembered) => saved.history.at(-1)?.lastAt ?? saved.savedAt;
+const lastTickOf = ({ saved }: SavedLoop) => saved.history.at(-1)?.lastAt ?? saved.savedAt;
 const isRecent = (iso: string) => Date.now() - Date.parse(iso) < DAY;
-const stamp = (iso: string) => formatDateTime(new Date(iso));
+const localTime = (iso: string) => formatDateTime(new Date(iso));

@@ -1,7 +1,7 @@
 import { HEARTBEAT_MS } from "./lock.js";
 import type { Outbox } from "./outbox.js";
-import type { Snapshots } from "./snapshots.js";
-import type { Store } from "./store.js";
+import type { StateFiles } from "./state-files.js";
+import type { StateMapper } from "./state-mapper.js";
 
 /** What can wait is saved so seldom that saving takes at most a twentieth of the time. */
 const IDLE_PER_SAVE = 20;
@@ -15,15 +15,15 @@ export class Saver {
   /** The notifications that the state on disk holds. */
   private undelivered = "";
   private wholeDueAt = 0;
-  private restsUntil = 0;
+  private nextSaveAllowedAt = 0;
   private timer?: NodeJS.Timeout;
   private timerDueAt = Infinity;
   private hasProgressFile = false;
   private isStopped = false;
 
   constructor(
-    private readonly store: Store,
-    private readonly snapshots: Snapshots,
+    private readonly files: StateFiles,
+    private readonly mapper: StateMapper,
     private readonly outbox: Outbox,
   ) {}
 
@@ -35,7 +35,7 @@ export class Saver {
 
   saveProgress(delayMs?: number): void {
     if (delayMs === undefined) this.save();
-    else this.saveAt(Math.max(this.restsUntil, performance.now() + delayMs));
+    else this.saveAt(Math.max(this.nextSaveAllowedAt, performance.now() + delayMs));
   }
 
   saveOutbox(): void {
@@ -58,23 +58,23 @@ export class Saver {
 
   private save(): void {
     if (this.isStopped) return;
-    const { store, snapshots } = this;
+    const { files, mapper } = this;
     const started = performance.now();
-    const hasManyRows = snapshots.rowsSinceWhole.length > MOST_ROWS_OF_PROGRESS;
-    const needsWhole = this.wholeDueAt <= started || hasManyRows || !store.isIntact;
+    const hasManyRows = mapper.rowsSinceWhole.length > MOST_ROWS_OF_PROGRESS;
+    const needsWhole = this.wholeDueAt <= started || hasManyRows || !files.isIntact;
     if (needsWhole) this.writeWhole();
-    else store.writeProgress(snapshots.takeProgress());
+    else files.writeProgress(mapper.toProgress());
     this.hasProgressFile = !needsWhole;
 
     const now = performance.now();
-    this.restsUntil = now + IDLE_PER_SAVE * (now - started);
+    this.nextSaveAllowedAt = now + IDLE_PER_SAVE * (now - started);
     this.timerDueAt = Infinity;
     this.saveAt(now + HEARTBEAT_MS);
   }
 
   private writeWhole(): void {
     const { undelivered } = this.outbox;
-    this.store.writeWhole(this.snapshots.takeWhole(undelivered));
+    this.files.writeWhole(this.mapper.toState(undelivered));
     this.undelivered = JSON.stringify(undelivered);
     this.wholeDueAt = Infinity;
   }

@@ -1,12 +1,12 @@
 import { addUsage } from "../../chat/usage.js";
 import type { Condition } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
-import type { Run, Saved } from "./format.js";
+import type { SavedRun, SavedState } from "./format.js";
 
-export const ticksOf = ({ tally }: Pick<Run, "tally">): number => tally.ran + tally.failed + tally.skipped;
+export const ticksOf = ({ tally }: Pick<SavedRun, "tally">): number => tally.ran + tally.failed + tally.skipped;
 
 /** The run to go on with. Undefined if it had ended, or if a new line leaves nothing of its limits. */
-export function runToResume({ run, line }: Saved, config: LoopConfig): Run | undefined {
+export function runToResume({ run, line }: SavedState, config: LoopConfig): SavedRun | undefined {
   if (run.ending) return undefined;
   const { count = Infinity, forMs = Infinity, minTicks, maxModelRuns = Infinity } = config;
   const ticks = ticksOf(run);
@@ -24,7 +24,7 @@ export const conditionsOf = ({ until, failOn, untilOk }: LoopConfig): string =>
   JSON.stringify([until?.source, failOn?.source, untilOk]);
 
 /** Gives the condition that was met before a restart, if it still ends the loop. */
-export function conditionToResume({ journal, conditions, run }: Saved, config: LoopConfig): Condition | undefined {
+export function conditionToResume({ journal, conditions, run }: SavedState, config: LoopConfig): Condition | undefined {
   const condition = conditions === conditionsOf(config) ? journal?.condition : undefined;
   if (!run.ending) return condition;
   // A loop that was stopped starts afresh, and must not succeed on what it saw then. A failure must still be reported.

@@ -5,7 +5,7 @@ import type { LoopSpec } from "../../events/loop-config.js";
 import { reasonOf } from "../../system/failure.js";
 import { asObject, parseJson } from "../../system/json.js";
 import { decodeText } from "../../system/text/text-file.js";
-import { parseProgress, parseState, type Saved, VERSION } from "./format.js";
+import { parseProgress, parseState, type SavedState, VERSION } from "./format.js";
 import { upgrade } from "./upgrade.js";
 
 const STATE_FILE = /^([\da-f]{16})\.json$/;
@@ -25,7 +25,7 @@ export const namesIn = (dir: string): string[] => (existsSync(dir) ? readdirSync
 export const keysIn = (dir: string): string[] => namesIn(dir).flatMap((name) => STATE_FILE.exec(name)?.[1] ?? []);
 
 /** Neither field, if there is no such file. */
-export function readState(path: string): { saved?: Saved; problem?: string } {
+export function readState(path: string): { saved?: SavedState; problem?: string } {
   if (!existsSync(path)) return {};
   try {
     const content = upgrade(readJson(path));
@@ -41,7 +41,7 @@ export function readState(path: string): { saved?: Saved; problem?: string } {
 const readJson = (path: string) => parseJson(decodeText(readFileSync(path)));
 
 /** Progress that is missing, damaged or of an earlier state is passed over: the state is whole without it. */
-function withProgress(saved: Saved, path: string): Saved {
+function withProgress(saved: SavedState, path: string): SavedState {
   try {
     const progress = parseProgress(readJson(path));
     if (progress?.addsTo !== saved.savedAt) return saved;

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { Failure, reasonOf } from "../../system/failure.js";
 import { replaceFile } from "../../system/replace-file.js";
 import { hasCrashedSinceEnd, markEnded } from "./end-marks.js";
-import { pathOf, progressPathOf, readState, removeHalfWritten, setAside } from "./files.js";
-import type { Saved, SavedProgress } from "./format.js";
+import { pathOf, progressPathOf, readState, removeHalfWritten, setAside } from "./folder.js";
+import type { SavedProgress, SavedState } from "./format.js";
 import { Lock } from "./lock.js";
 
 const isDiskFull = (error: unknown) => ["ENOSPC", "EDQUOT"].includes((error as NodeJS.ErrnoException).code ?? "");
@@ -19,7 +19,7 @@ interface Owner {
 }
 
 /** One loop's file, and the lock on it. Once it is open, trouble with the disk is only a warning. */
-export class Store {
+export class StateFiles {
   readonly path: string;
   private readonly lock: Lock;
   private isFailing = false;
@@ -36,9 +36,9 @@ export class Store {
   }
 
   /** Throws if the loop runs elsewhere, or the folder cannot be used. */
-  async open(signal: AbortSignal): Promise<Saved | undefined> {
+  async open(signal: AbortSignal): Promise<SavedState | undefined> {
     const { dir, path } = this;
-    const holder = await this.claim(signal).catch((error) => {
+    const holder = await this.takeLock(signal).catch((error) => {
       signal.throwIfAborted();
       if (!isDiskFull(error)) throw new Failure("other", `cannot keep state in ${dir}: ${reasonOf(error)}`);
     });
@@ -68,7 +68,7 @@ export class Store {
     this.whileLocked(() => markEnded(this.dir, this.key, exiting));
   }
 
-  writeWhole(saved: Saved): void {
+  writeWhole(saved: SavedState): void {
     this.whileLocked(() => {
       this.write(this.path, saved);
       rmSync(progressPathOf(this.path), { force: true });
@@ -98,7 +98,7 @@ export class Store {
     try {
       mkdirSync(this.dir, { recursive: true, mode: 0o700 });
       const holder = this.lock.renew();
-      if (holder) this.giveUp(holder);
+      if (holder) this.onLockLost(holder);
       else write();
     } catch (error) {
       if (!this.isFailing) this.owner.warn(`cannot save ${this.path}: ${reasonOf(error)}. The loop goes on.`);
@@ -106,12 +106,12 @@ export class Store {
     }
   }
 
-  private giveUp(holder: string): void {
+  private onLockLost(holder: string): void {
     this.isBlocked = true;
     this.owner.onLost(`its lock in ${this.dir} was removed, and it now runs in ${holder}`);
   }
 
-  private async claim(signal: AbortSignal): Promise<string | undefined> {
+  private async takeLock(signal: AbortSignal): Promise<string | undefined> {
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
     const onWait = () => this.owner.warn("this loop may be running on another machine; waiting up to 30s to see");
     const holder = await this.lock.take(signal, onWait);

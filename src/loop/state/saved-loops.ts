@@ -1,26 +1,26 @@
 import { type Context, showNotice } from "../../chat/context.js";
 import { Failure, reasonOf } from "../../system/failure.js";
 import type { Plan } from "../plan.js";
-import { keyOf, keysIn, pathOf, readState } from "./files.js";
-import type { Saved } from "./format.js";
-import { liveClaimOn } from "./lock.js";
-import { isOnlyDelivering } from "./remembering.js";
-import { alreadyRunning } from "./store.js";
+import { keyOf, keysIn, pathOf, readState } from "./folder.js";
+import type { SavedState } from "./format.js";
+import { liveLockOf } from "./lock.js";
+import { alreadyRunning } from "./state-files.js";
+import { isOnlyDelivering } from "./state-writer.js";
 
 // Reads a folder of states. It takes no lock and writes nothing, so it works beside the process that runs the loops.
 
-export interface Remembered {
+export interface SavedLoop {
   key: string;
-  saved: Saved;
+  saved: SavedState;
   isRunning: boolean;
 }
 
 /** Oldest first. */
-export function rememberedIn(ctx: Context, dir: string): Remembered[] {
+export function savedLoopsIn(ctx: Context, dir: string): SavedLoop[] {
   const found = keysOf(dir).flatMap((key) => {
     const { saved, problem } = readState(pathOf(dir, key));
     if (problem) showNotice(ctx, "warning", `${pathOf(dir, key)} ${problem}`);
-    return saved ? { key, saved, isRunning: !saved.run.ending && liveClaimOn(dir, key) !== undefined } : [];
+    return saved ? { key, saved, isRunning: !saved.run.ending && liveLockOf(dir, key) !== undefined } : [];
   });
   return found.sort((one, other) => one.saved.createdAt.localeCompare(other.saved.createdAt));
 }
@@ -40,7 +40,7 @@ export function checkNotRunning({ session }: Context, dir: string, plan: Plan, p
   if (planned.some((other) => keyOfPlan(other) === key)) {
     throw new Failure("usage", "an earlier line has the same commands and prompt, and so the same state");
   }
-  const claim = keysOf(dir).length > 0 ? liveClaimOn(dir, key) : undefined;
+  const lock = keysOf(dir).length > 0 ? liveLockOf(dir, key) : undefined;
   // One from elsewhere takes a wait to judge, which is left to the start.
-  if (claim && claim.touchedAt === undefined && !isOnlyDelivering(dir, key)) throw alreadyRunning(claim.holder, dir);
+  if (lock && lock.touchedAt === undefined && !isOnlyDelivering(dir, key)) throw alreadyRunning(lock.holder, dir);
 }

@@ -7,16 +7,16 @@ import { commandsOf } from "../parse/spec.js";
 import { NO_PROGRESS } from "../progress.js";
 import { shortened } from "../report/history.js";
 import { infoOf } from "../report/info.js";
-import { type Run, type Saved, type SavedProgress, VERSION } from "./format.js";
-import { conditionsOf, conditionToResume, runToResume, ticksOf } from "./limits.js";
+import { type SavedProgress, type SavedRun, type SavedState, VERSION } from "./format.js";
 import type { Undelivered } from "./outbox.js";
+import { conditionsOf, conditionToResume, runToResume, ticksOf } from "./resume.js";
 
-const KEPT_OF_A_TEXT = 4096;
+const MAX_ROW_TEXT_BYTES = 4096;
 
-type Seen = Pick<Saved, "observed" | "journal">;
+type Seen = Pick<SavedState, "observed" | "journal">;
 
 /** Turns a running loop into what its files hold, and back. */
-export class Snapshots {
+export class StateMapper {
   /** What the request under way is expected to cost. */
   inFlight?: Usage;
   private createdAt = new Date().toISOString();
@@ -33,7 +33,7 @@ export class Snapshots {
     return this.loop.history.rows.filter((row) => !this.whole.rows.has(row));
   }
 
-  restore(saved: Saved): void {
+  restore(saved: SavedState): void {
     const { loop } = this;
     const { config, observer } = loop.plan;
     const run = runToResume(saved, config);
@@ -44,7 +44,7 @@ export class Snapshots {
   }
 
   /** For a loop that stays ended: its observer is never opened, and what it had seen is kept as it is. */
-  restoreEnded(saved: Saved): void {
+  restoreEnded(saved: SavedState): void {
     const { loop } = this;
     const { failure } = saved.run.ending ?? {};
     this.restoreRun(saved, saved.run);
@@ -63,7 +63,7 @@ export class Snapshots {
     this.lastSeen = undefined;
   }
 
-  takeWhole(undelivered: Undelivered): Saved {
+  toState(undelivered: Undelivered): SavedState {
     const { ctx, plan, progress, history, failurePolicy } = this.loop;
     const { config } = plan;
     const { lastAnswer } = progress;
@@ -89,7 +89,7 @@ export class Snapshots {
     };
   }
 
-  takeProgress(): SavedProgress {
+  toProgress(): SavedProgress {
     return {
       addsTo: this.whole.savedAt,
       savedAt: new Date().toISOString(),
@@ -100,7 +100,7 @@ export class Snapshots {
   }
 
   /** Without `run`, the loop's limits start afresh. */
-  private restoreRun(saved: Saved, run: Run | undefined): void {
+  private restoreRun(saved: SavedState, run: SavedRun | undefined): void {
     const { loop } = this;
     const { config, schedule } = loop.plan;
     const lastAnswer = saved.lastAnswer && { ...saved.lastAnswer, at: new Date(saved.lastAnswer.at) };
@@ -125,7 +125,7 @@ export class Snapshots {
     return this.lastSeen ?? { observed: observer.remember(), journal: observer.journal?.save() };
   }
 
-  private run(): Run {
+  private run(): SavedRun {
     const { loop } = this;
     const { progress, ending } = loop;
     // Leaving, or a signal, stops every loop, but nobody has said that this one is done.
@@ -144,4 +144,4 @@ export class Snapshots {
   }
 }
 
-const shortenAll = (rows: readonly LoopRun[]) => rows.map((row) => shortened(row, KEPT_OF_A_TEXT));
+const shortenAll = (rows: readonly LoopRun[]) => rows.map((row) => shortened(row, MAX_ROW_TEXT_BYTES));

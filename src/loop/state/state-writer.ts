@@ -7,13 +7,13 @@ import { sleepInterruptible } from "../../system/time/sleep.js";
 import { isByUser } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
 import { observes } from "../parse/spec.js";
-import { keyOf, pathOf } from "./files.js";
-import type { Saved } from "./format.js";
-import type { Memory } from "./memory.js";
+import { keyOf, pathOf } from "./folder.js";
+import type { SavedState } from "./format.js";
 import { Outbox } from "./outbox.js";
+import type { Persistence } from "./persistence.js";
 import { Saver } from "./saver.js";
-import { Snapshots } from "./snapshots.js";
-import { Store } from "./store.js";
+import { StateFiles } from "./state-files.js";
+import { StateMapper } from "./state-mapper.js";
 
 /** How long a new start of a loop waits for the last notifications of its previous one. */
 const LAST_DELIVERY_MS = 5 * SECOND;
@@ -21,24 +21,24 @@ const LAST_DELIVERY_MS = 5 * SECOND;
 const LEARNING_SAVED_MS = 10 * MINUTE;
 
 /** By the path of their file: loops that have ended, and keep their lock while notifications are still on their way. */
-const stillDelivering = new Map<string, Remembering>();
+const stillDelivering = new Map<string, StateWriter>();
 
 export const isOnlyDelivering = (dir: string, key: string): boolean => stillDelivering.has(pathOf(dir, key));
 
 /** Takes the lock and reads the file. Throws if the loop runs elsewhere. */
-export async function openMemory(loop: Loop, dir: string, onLost: (error: string) => void): Promise<Memory> {
+export async function openPersistence(loop: Loop, dir: string, onLost: (error: string) => void): Promise<Persistence> {
   const { ctx, plan } = loop;
   const key = keyOf(ctx.session.settings.cwd, plan.config);
   const warn = (text: string) => showNotice(ctx, "warning", text);
-  const store = new Store(dir, key, { redact: ctx.session.redact, warn, onLost });
-  await stillDelivering.get(store.path)?.makeWay();
-  return new Remembering(loop, key, store, await store.open(ctx.signal));
+  const files = new StateFiles(dir, key, { redact: ctx.session.redact, warn, onLost });
+  await stillDelivering.get(files.path)?.handOver();
+  return new StateWriter(loop, key, files, await files.open(ctx.signal));
 }
 
 /** Restores a loop, has it saved whenever a crash would lose something, and lets go of its lock at the end. */
-class Remembering implements Memory {
+class StateWriter implements Persistence {
   readonly keptEnding?: Ending;
-  private readonly snapshots: Snapshots;
+  private readonly mapper: StateMapper;
   private readonly outbox: Outbox;
   private readonly saver: Saver;
   private readonly released = new AbortController();
@@ -49,23 +49,23 @@ class Remembering implements Memory {
   constructor(
     private readonly loop: Loop,
     readonly key: string,
-    private readonly store: Store,
-    private saved: Saved | undefined,
+    private readonly files: StateFiles,
+    private saved: SavedState | undefined,
   ) {
     const isSameLine = saved?.line === loop.plan.config.line;
     // A watch that cron starts has to look each time, and spends nothing unless there is news.
     const isOneLook = observes(loop.plan.config) && loop.plan.config.count === 1;
     const mayStayEnded = isSameLine && !isOneLook && loop.ctx.session.host.exiting !== undefined;
-    if (mayStayEnded && store.hasCrashedSinceEnd) this.keptEnding = saved?.run.ending?.facts;
-    this.snapshots = new Snapshots(loop);
+    if (mayStayEnded && files.hasCrashedSinceEnd) this.keptEnding = saved?.run.ending?.facts;
+    this.mapper = new StateMapper(loop);
     this.outbox = new Outbox(loop, () => queueMicrotask(() => this.onOutboxChange()));
-    this.saver = new Saver(store, this.snapshots, this.outbox);
+    this.saver = new Saver(files, this.mapper, this.outbox);
   }
 
-  recall(): void {
-    const { loop, saved, saver, snapshots } = this;
-    if (saved && this.keptEnding) snapshots.restoreEnded(saved);
-    else if (saved) snapshots.restore(saved);
+  restore(): void {
+    const { loop, saved, saver, mapper } = this;
+    if (saved && this.keptEnding) mapper.restoreEnded(saved);
+    else if (saved) mapper.restore(saved);
     this.outbox.open(saved);
     this.endedBefore = saved?.run.ending?.kind;
     this.latestBefore = loop.history.latest;
@@ -76,7 +76,7 @@ class Remembering implements Memory {
     observer.onLearned = () => saver.saveWhole(LEARNING_SAVED_MS);
     if (observer.journal) observer.journal.onUnsaved = () => saver.saveWhole();
     loop.meter.onRequest = (expected) => {
-      snapshots.inFlight = expected;
+      mapper.inFlight = expected;
       saver.saveProgress();
     };
     this.stopListening = loop.ctx.session.host.events.subscribe((event) => {
@@ -101,20 +101,20 @@ class Remembering implements Memory {
   async close(): Promise<void> {
     const hasOpened = this.stopListening !== undefined;
     if (!hasOpened) return this.release();
-    this.snapshots.freezeSeen();
+    this.mapper.freezeSeen();
     // The ending is saved together with its notification, which is about to be sent.
     await Promise.resolve();
     const { exiting } = this.loop.ctx.session.host;
-    if (exiting && this.loop.ending?.kind !== "cancelled") this.store.markEnded(exiting);
+    if (exiting && this.loop.ending?.kind !== "cancelled") this.files.markEnded(exiting);
     this.saver.saveWhole();
-    stillDelivering.set(this.store.path, this);
+    stillDelivering.set(this.files.path, this);
     const stopWaiting = onAbort(this.loop.ctx.session.host.finished, () => this.release());
     onAbort(this.released.signal, stopWaiting);
     this.releaseIfDelivered();
   }
 
   /** For a new start of the same loop, which takes over whatever is still undelivered. */
-  async makeWay(): Promise<void> {
+  async handOver(): Promise<void> {
     if (this.outbox.isSending) await sleepInterruptible(LAST_DELIVERY_MS, this.released.signal);
     this.release();
   }
@@ -125,7 +125,7 @@ class Remembering implements Memory {
     if (event.type === "loop_start" || event.type === "loop_pause") this.afterNotifications(() => saver.saveWhole());
     if (event.type !== "iteration_end") return;
 
-    this.snapshots.inFlight = undefined;
+    this.mapper.inFlight = undefined;
     if (event.result === "skipped") saver.saveProgress(SECOND);
     else if (event.quiet || event.result === "failed") this.afterNotifications(() => saver.saveProgress());
     else this.afterNotifications(() => saver.saveWhole());
@@ -140,7 +140,7 @@ class Remembering implements Memory {
 
   private onOutboxChange(): void {
     this.saver.saveOutbox();
-    if (stillDelivering.get(this.store.path) === this) this.releaseIfDelivered();
+    if (stillDelivering.get(this.files.path) === this) this.releaseIfDelivered();
   }
 
   /** A loop that ended by itself goes on trying, as its last notification may be the one that matters most. */
@@ -153,11 +153,11 @@ class Remembering implements Memory {
   private release(): void {
     if (this.released.signal.aborted) return;
     this.released.abort("released");
-    if (stillDelivering.get(this.store.path) === this) stillDelivering.delete(this.store.path);
+    if (stillDelivering.get(this.files.path) === this) stillDelivering.delete(this.files.path);
     this.stopListening?.();
     this.saver.stop();
     this.outbox.close();
-    this.store.close();
-    this.snapshots.forgetSeen();
+    this.files.close();
+    this.mapper.forgetSeen();
   }
 }
