@@ -30,8 +30,8 @@ function comparingMs(megabytes) {
   const times = [0, 4, 8, 12, 16, 20, 24, 28].map((at) => {
     const look = lookAt({ at, output: pods(at) });
     const started = performance.now();
-    if (filter.judge(look)) throw new Error("an age was taken for news");
-    if (at === 0) filter.settle(look);
+    if (filter.compare(look)) throw new Error("an age was taken for news");
+    if (at === 0) filter.setBaseline(look);
     return performance.now() - started;
   });
   return median(times.slice(1));
@@ -69,7 +69,7 @@ function driftingMs(megabytes, rowOf) {
     const text = Array.from({ length: rows }, (_, row) => rowOf(row, at)).join("");
     const look = lookAt({ at: at * 4, output: text.startsWith("[") ? `${text}]` : text });
     const started = performance.now();
-    if (filter.judge(look) || at === 0) filter.settle(look);
+    if (filter.compare(look) || at === 0) filter.setBaseline(look);
     return performance.now() - started;
   });
   return median(times);

@@ -91,8 +91,8 @@ async function observerFor({ session }: Context, config: LoopConfig, schedule: S
 function bodyFor(config: LoopConfig): Body {
   // Conditions test what is observed, and the body's own output only where nothing is.
   const { until, failOn, untilOk } = config;
-  const tests = observes(config) ? {} : { until, failOn, untilOk };
-  if (config.kind === "model") return promptBody(config, tests, { asksEveryTick: !observes(config) });
+  const conditions = observes(config) ? {} : { until, failOn, untilOk };
+  if (config.kind === "model") return promptBody(config, conditions, { asksEveryTick: !observes(config) });
   if (config.changes || !config.body) return showBody;
-  return commandBody(config.body, tests, { isStreamed: !config.background });
+  return commandBody(config.body, conditions, { isStreamed: !config.background });
 }

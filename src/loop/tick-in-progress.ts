@@ -6,7 +6,7 @@ import { formatDuration, HOUR } from "../system/time/duration.js";
 import { Scope } from "../system/time/scope.js";
 import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
-import { BrokenRun } from "./observe/command.js";
+import { FailedCommand } from "./observe/command.js";
 import { announceHeader, announceState } from "./report/announce.js";
 import { StepRecorder } from "./report/step-recorder.js";
 import type { Answer, LookResult, News, RunResult, Tick } from "./tick.js";
@@ -96,7 +96,7 @@ export class TickInProgress {
 
   failed(error: unknown): Tick {
     if (!this.ctx.signal.aborted) this.showHeader();
-    const condition = error instanceof BrokenRun ? error.condition : undefined;
+    const condition = error instanceof FailedCommand ? error.condition : undefined;
     return this.done({ outcome: outcomeOfError(this.ctx, error), condition });
   }
 

@@ -1,7 +1,7 @@
 import { fillIn } from "../../src/commands/files/placeholders.ts";
 import { argsOf } from "../../src/commands/loops/file.ts";
+import { ShellDiagnostics } from "../../src/loop/observe/diagnostics/shell-diagnostics.ts";
 import { DriftFilter } from "../../src/loop/observe/drift/filter.ts";
-import { Evidence } from "../../src/loop/observe/evidence/evidence.ts";
 import { kindOf } from "../../src/loop/observe/follow/kind-of.ts";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { Failure } from "../../src/system/failure.ts";
@@ -47,10 +47,10 @@ export const PARSERS = {
   "a shell's line and its words": {
     pieces: ["sh: ", "a", "/", ": not found", "\n", " ", "'", '"', "$(", ")", "`", "|", "\\", "#", "v="],
     parse(text) {
-      const evidence = new Evidence(text, NOWHERE);
-      evidence.hear({ kind: "missing", name: "b" });
-      evidence.names();
-      new Evidence("a | b", NOWHERE).read(text);
+      const diagnostics = new ShellDiagnostics(text, NOWHERE);
+      diagnostics.onReport({ kind: "missing", name: "b" });
+      diagnostics.names();
+      new ShellDiagnostics("a | b", NOWHERE).read(text);
     },
   },
   noise: {

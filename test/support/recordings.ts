@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Evidence } from "../../src/loop/observe/evidence/evidence.ts";
+import { ShellDiagnostics } from "../../src/loop/observe/diagnostics/shell-diagnostics.ts";
 import { NoiseFilter } from "../../src/loop/observe/noise/filter.ts";
 import { Scanner } from "../../src/loop/observe/scan.ts";
 
@@ -20,7 +20,7 @@ export const recordings = (folder = "test/fixtures/watched") =>
 
 export const NOWHERE = { cwd: "/nowhere", env: {} };
 export const newScanner = (patterns = { ignore: [] }) =>
-  new Scanner("recorded", patterns, new Evidence("recorded", NOWHERE));
+  new Scanner("recorded", patterns, new ShellDiagnostics("recorded", NOWHERE));
 
 export function lookAt({ at, output, exitCode = 0, took = 0 }) {
   const scanner = newScanner();
@@ -31,8 +31,8 @@ export function lookAt({ at, output, exitCode = 0, took = 0 }) {
 /** For each look, whether --ignore-noise, or another filter, would act on it. */
 export function verdictsOn(looks, filter = new NoiseFilter()) {
   return looks.map(lookAt).map((look, index) => {
-    const isNews = Boolean(filter.judge(look)) || index === 0;
-    if (isNews) filter.settle(look);
+    const isNews = Boolean(filter.compare(look)) || index === 0;
+    if (isNews) filter.setBaseline(look);
     return isNews;
   });
 }

@@ -13,7 +13,7 @@ import { formatDateTime } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
 import type { BudgetMeter } from "../budget.js";
 import type { LoopContext } from "../context.js";
-import { firstInRank, type Tests, testText } from "../observe/conditions.js";
+import { type ConditionOptions, highestPriority, testText } from "../observe/conditions.js";
 import type { Answer, RunResult } from "../tick.js";
 import type { Body, RunInput } from "./body.js";
 import { instructionFor, toolsFor } from "./loop-tools.js";
@@ -22,12 +22,16 @@ import { instructionFor, toolsFor } from "./loop-tools.js";
 const DEFAULT_PROMPT = "Say briefly what is new.";
 
 /** A prompt or a command file, through the one chat path. `tests` apply to the reply. */
-export const promptBody = (config: LoopConfig, tests: Tests, { asksEveryTick }: { asksEveryTick: boolean }): Body => ({
+export const promptBody = (
+  config: LoopConfig,
+  conditions: ConditionOptions,
+  { asksEveryTick }: { asksEveryTick: boolean },
+): Body => ({
   callsModel: true,
   waitsInQueue: config.background,
   async run(ctx, input) {
     const turn = new LoopedTurn(ctx, config, input);
-    const result = await turn.run(tests);
+    const result = await turn.run(conditions);
     // A loop that looks goes on for free until it needs a request, since its condition may still come to hold.
     return asksEveryTick ? { ...result, nextTickTokens: turn.firstRequestTokens } : result;
   },
@@ -65,10 +69,10 @@ class LoopedTurn {
     };
   }
 
-  async run(tests: Tests): Promise<RunResult> {
+  async run(conditions: ConditionOptions): Promise<RunResult> {
     const outcome = await this.scope.run(() => this.ask());
-    const matched = outcome.status === "done" ? testText(tests, outcome.text) : undefined;
-    const condition = firstInRank(this.result.condition, matched);
+    const matched = outcome.status === "done" ? testText(conditions, outcome.text) : undefined;
+    const condition = highestPriority(this.result.condition, matched);
     return { ...this.result, outcome, condition, growth: this.growth() };
   }
 

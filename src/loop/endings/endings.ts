@@ -9,12 +9,12 @@ import { capReachedBeforeTick, retryWaitMsOf } from "./limits.js";
 /** On waking. */
 export function reasonNotToRun(loop: Loop): Ending | undefined {
   const limit = outOfTimeBeforeTick(loop) ?? capReachedBeforeTick(loop);
-  const verdict = loop.plan.observer.verdict({ limit });
+  const verdict = loop.plan.observer.reasonToEnd({ limit });
   return loop.interruption ?? verdict ?? limit;
 }
 
 /** After a tick. A pause comes last, so that a loop with nothing more to come never pauses. */
 export function reasonToStop(loop: Loop, tick: Tick, limit: Ending | undefined): Ending | undefined {
-  const verdict = loop.plan.observer.verdict({ limit, tick, isHeld: retryWaitMsOf(loop) > 0 });
+  const verdict = loop.plan.observer.reasonToEnd({ limit, tick, isWaitingForRetry: retryWaitMsOf(loop) > 0 });
   return loop.abortReason ?? verdict ?? limit ?? loop.interruption;
 }

@@ -4,7 +4,7 @@ import type { Condition } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
 import { Wakeup } from "../../system/time/wakeup.js";
 import type { LoopContext } from "../context.js";
-import { firstInRank } from "../observe/conditions.js";
+import { highestPriority } from "../observe/conditions.js";
 import type { News } from "../tick.js";
 import { bounded, type JournalEntry, joinEntries, mergeInto, timeLineOf } from "./entry.js";
 
@@ -56,7 +56,7 @@ export class Journal {
   /** Takes the result of each look, news or not. */
   record(news: News | undefined, condition?: Condition): void {
     const seenAt = this.dropOpenBatch()?.seenAt ?? new Date().toISOString();
-    this.condition = firstInRank(this.condition, condition);
+    this.condition = highestPriority(this.condition, condition);
     if (!news) return;
     this.add(news, seenAt);
     if (!this.endsInOpenBatch) this.onUnsaved?.();

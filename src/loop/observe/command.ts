@@ -5,11 +5,11 @@ import { LIMITS } from "../../system/limits.js";
 import { quote } from "../../system/text/words.js";
 import { unlessAborted } from "../../system/time/scope.js";
 import type { LoopContext } from "../context.js";
-import { Evidence } from "./evidence/evidence.js";
-import { type Patterns, Scanner, type Snapshot } from "./scan.js";
+import { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
+import { type CommandOutput, type Patterns, Scanner } from "./scan.js";
 
 /** A run that did not end well, though what it printed until then may still fail the loop. */
-export class BrokenRun extends Failure {
+export class FailedCommand extends Failure {
   constructor(
     { kind, message }: Pick<Failure, "kind" | "message">,
     readonly condition: Condition | undefined,
@@ -19,31 +19,35 @@ export class BrokenRun extends Failure {
 }
 
 /** Runs a --watch command, in silence. */
-export async function scanShell(ctx: LoopContext, command: string, patterns: Patterns): Promise<Snapshot> {
+export async function scanShell(ctx: LoopContext, command: string, patterns: Patterns): Promise<CommandOutput> {
   const { children, settings } = ctx.session;
-  const evidence = new Evidence(command, settings);
-  const scanner = new Scanner(command, patterns, evidence);
-  const options = { signal: ctx.signal, onOutput: (text: string) => scanner.push(text), onReport: evidence.hear };
+  const diagnostics = new ShellDiagnostics(command, settings);
+  const scanner = new Scanner(command, patterns, diagnostics);
+  const options = {
+    signal: ctx.signal,
+    onOutput: (text: string) => scanner.push(text),
+    onReport: diagnostics.onReport,
+  };
   const exitCode = await children.run({ script: command }, options).catch((error) => {
     if (!(error instanceof Failure)) throw error;
     const message = `--watch ${quote(command)}: ${error.message}${lastOutputOf(scanner)}`;
-    throw new BrokenRun({ kind: error.kind, message }, scanner.abandon());
+    throw new FailedCommand({ kind: error.kind, message }, scanner.abandon());
   });
   return scanner.finish(exitCode);
 }
 
 /** For a command whose output the user reads, now or in a block. */
-interface Reading {
+interface DisplayOptions {
   isStreamed?: boolean;
   asDisplayed?: (output: string) => string;
 }
 
 /** Runs a slash command, and takes in what it prints. */
-export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, reading: Reading = {}) {
-  const { isStreamed, asDisplayed } = reading;
+export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, display: DisplayOptions = {}) {
+  const { isStreamed, asDisplayed } = display;
   // As a shell line, `/run make` is `make`, and `/git log` is `git log`.
-  const evidence = new Evidence(line.replace(/^\/(run\s)?/i, ""), ctx.session.settings);
-  const scanner = new Scanner(line, patterns, evidence, asDisplayed);
+  const diagnostics = new ShellDiagnostics(line.replace(/^\/(run\s)?/i, ""), ctx.session.settings);
+  const scanner = new Scanner(line, patterns, diagnostics, asDisplayed);
   const emit = (event: EventBody) => {
     if (event.type === "output") scanner.push(event.text);
     if (event.type === "message") scanner.push(`${event.text}\n`);
@@ -51,10 +55,10 @@ export async function scanCommand(ctx: LoopContext, line: string, patterns: Patt
     const isError = event.type === "notice" && event.level === "error";
     if (isStreamed && !isError) ctx.emit(event);
   };
-  const outcome = await ctx.dispatch({ ...ctx, emit }, line, { onReport: evidence.hear });
+  const outcome = await ctx.dispatch({ ...ctx, emit }, line, { onReport: diagnostics.onReport });
   if (outcome.status === "failed") {
     const message = isStreamed ? outcome.error : outcome.error + lastOutputOf(scanner);
-    throw new BrokenRun({ kind: outcome.cause, message }, scanner.abandon());
+    throw new FailedCommand({ kind: outcome.cause, message }, scanner.abandon());
   }
   ctx.signal.throwIfAborted();
   return scanner.finish(outcome.status === "done" ? outcome.exitCode : undefined);
@@ -67,7 +71,7 @@ function lastOutputOf(scanner: Scanner): string {
 }
 
 /** Prints what was held back, as if the command ran now. */
-export async function showOutput(ctx: LoopContext, { command, exitCode }: Snapshot, text: string): Promise<void> {
+export async function showOutput(ctx: LoopContext, { command, exitCode }: CommandOutput, text: string): Promise<void> {
   if (exitCode !== undefined) ctx.emit({ type: "command_start", command });
   try {
     await showInPieces(ctx, text);

@@ -2,83 +2,84 @@ import type { Condition, Ending } from "../../events/facts.js";
 import type { LoopSpec } from "../../events/loop-config.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
 import { copyOf, oneLine } from "../../system/text/plain-text.js";
-import type { Evidence } from "./evidence/evidence.js";
+import type { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
 
-export type Tests = Partial<Pick<LoopSpec, "until" | "failOn" | "untilOk">>;
+export type ConditionOptions = Partial<Pick<LoopSpec, "until" | "failOn" | "untilOk">>;
 
 /** --fail-on outranks the rest, and otherwise the first one wins. */
-export const firstInRank = <T extends Ending>(...held: (T | undefined)[]): T | undefined =>
-  held.find((condition) => condition?.kind === "fail_on") ?? held.find(Boolean);
+export const highestPriority = <T extends Ending>(...met: (T | undefined)[]): T | undefined =>
+  met.find((condition) => condition?.kind === "fail_on") ?? met.find(Boolean);
 
-export const testText = ({ until, failOn }: Tests, text: string): Condition | undefined =>
+export const testText = ({ until, failOn }: ConditionOptions, text: string): Condition | undefined =>
   matchOf("fail_on", failOn, text) ?? matchOf("matched", until, text);
 
 /** Tests one run of a command. Whatever it prints can meet --fail-on, but --until has to be earned. */
-export class OutputTest {
+export class ConditionMatcher {
   failure?: Condition;
   /** The words of the command that would meet --until by themselves, if an error repeated them. */
-  private readonly echoes: string[];
+  private readonly matchingArguments: string[];
   private match?: Condition;
   /** Matches in lines with an echo, one for each set of echoes. How the command ends decides whether they count. */
-  private readonly doubtful = new Map<string, { line: string; match: Condition }>();
+  private readonly uncertainMatches = new Map<string, { line: string; match: Condition }>();
 
   constructor(
-    private readonly tests: Tests,
-    private readonly evidence: Evidence,
+    private readonly conditions: ConditionOptions,
+    private readonly diagnostics: ShellDiagnostics,
   ) {
-    const names = tests.until ? evidence.names() : [];
-    this.echoes = placesMatching("--until", tests.until, names).map((at) => names[at] as string);
+    const names = conditions.until ? diagnostics.names() : [];
+    this.matchingArguments = indexesMatching("--until", conditions.until, names).map((at) => names[at] as string);
   }
 
   /** Takes whole lines, which a pattern may span. */
   addText(output: string): void {
-    const { failOn, until } = this.tests;
+    const { failOn, until } = this.conditions;
     this.failure ??= matchOf("fail_on", failOn, output);
     if (!until || this.match) return;
-    const text = this.evidence.withoutRefusals(output);
-    if (this.echoesIn(text).length === 0) {
+    const text = this.diagnostics.withoutCannotRunErrors(output);
+    if (this.argumentsIn(text).length === 0) {
       this.match = matchOf("matched", until, text);
       return;
     }
     const lines = text.split("\n");
-    const withEcho = lines.filter((line) => this.echoesIn(line).length > 0);
-    const others = lines.filter((line) => this.echoesIn(line).length === 0);
-    for (const at of placesMatching("--until", until, withEcho)) this.addMatch(withEcho[at] as string, until);
+    const withArguments = lines.filter((line) => this.argumentsIn(line).length > 0);
+    const others = lines.filter((line) => this.argumentsIn(line).length === 0);
+    for (const at of indexesMatching("--until", until, withArguments))
+      this.addMatch(withArguments[at] as string, until);
     if (others.length > 0) this.match = matchOf("matched", until, others.join("\n"));
   }
 
   /** Takes lines that are each tested alone. One that `isUnfinished` has no end for `$` to match. */
   addLines(lines: string[], isUnfinished = false): void {
     const suited = (pattern: RegExp | undefined) => (pattern && isUnfinished ? withoutEnds(pattern) : pattern);
-    const failOn = suited(this.tests.failOn);
-    const until = suited(this.tests.until);
-    const [failing] = placesMatching("--fail-on", failOn, lines);
+    const failOn = suited(this.conditions.failOn);
+    const until = suited(this.conditions.until);
+    const [failing] = indexesMatching("--fail-on", failOn, lines);
     if (failing !== undefined) this.failure ??= matchOf("fail_on", failOn, lines[failing] as string);
-    for (const at of placesMatching("--until", until, lines)) this.addMatch(lines[at] as string, until);
+    for (const at of indexesMatching("--until", until, lines)) this.addMatch(lines[at] as string, until);
   }
 
   /** `exitCode` is undefined while the command runs, and for one that is no program. */
-  verdict(exitCode?: number): Condition | undefined {
-    if (this.failure || !this.evidence.isSound) return this.failure;
-    const earned = [...this.doubtful.values()].find(({ line }) => !this.isComplaint(line, exitCode));
-    return this.match ?? earned?.match;
+  metCondition(exitCode?: number): Condition | undefined {
+    if (this.failure || !this.diagnostics.isTrustworthy) return this.failure;
+    const confirmed = [...this.uncertainMatches.values()].find(({ line }) => !this.isErrorAbout(line, exitCode));
+    return this.match ?? confirmed?.match;
   }
 
   private addMatch(line: string, until: RegExp | undefined): void {
-    if (this.evidence.withoutRefusals(line) !== line) return;
-    const echoes = this.echoesIn(line).join("\n");
-    if (!echoes) this.match ??= matchOf("matched", until, line);
-    if (!echoes || this.doubtful.has(echoes) || this.isComplaint(line)) return;
+    if (this.diagnostics.withoutCannotRunErrors(line) !== line) return;
+    const matchingArguments = this.argumentsIn(line).join("\n");
+    if (!matchingArguments) this.match ??= matchOf("matched", until, line);
+    if (!matchingArguments || this.uncertainMatches.has(matchingArguments) || this.isErrorAbout(line)) return;
     const match = matchOf("matched", until, line);
-    if (match) this.doubtful.set(echoes, { line: copyOf(line), match });
+    if (match) this.uncertainMatches.set(matchingArguments, { line: copyOf(line), match });
   }
 
-  private echoesIn(text: string): string[] {
-    return this.echoes.filter((name) => text.includes(name));
+  private argumentsIn(text: string): string[] {
+    return this.matchingArguments.filter((name) => text.includes(name));
   }
 
-  private isComplaint(line: string, exitCode?: number): boolean {
-    return this.echoes.some((name) => this.evidence.isComplaint(line, name, exitCode));
+  private isErrorAbout(line: string, exitCode?: number): boolean {
+    return this.matchingArguments.some((name) => this.diagnostics.isErrorAbout(line, name, exitCode));
   }
 }
 
@@ -93,7 +94,7 @@ function matchOf(kind: "matched" | "fail_on", pattern: RegExp | undefined, text:
   return { kind, text: oneLine(match[0], 80), line: oneLine(line, 200) };
 }
 
-function placesMatching(option: string, pattern: RegExp | undefined, lines: string[]): number[] {
+function indexesMatching(option: string, pattern: RegExp | undefined, lines: string[]): number[] {
   if (!pattern) return [];
   return boundedMatch(option, 0, () => [...lines.keys()].filter((at) => pattern.test(lines[at] as string)));
 }
@@ -106,6 +107,6 @@ function withoutEnds({ source, flags }: RegExp): RegExp {
 }
 
 /** Whether `text` holds the line that met a condition, which is kept with its blanks folded and its end cut. */
-export function holdsLine(text: string, { line }: { line: string }): boolean {
+export function containsLine(text: string, { line }: { line: string }): boolean {
   return text.replace(/\s+/g, " ").includes(line.replace(/…$/, ""));
 }

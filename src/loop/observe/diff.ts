@@ -2,30 +2,31 @@ import { formatLimit, LIMITS } from "../../system/limits.js";
 import { ClippedText } from "../../system/text/clip.js";
 import { sharedEnds } from "../../system/text/shared-ends.js";
 import { addTo, type Pairing, pairInOrder } from "./pairing.js";
-import type { Snapshot } from "./scan.js";
+import type { CommandOutput } from "./scan.js";
 
 const CONTEXT_LINES = 2;
 const LONG_LINE = 1000;
 // A prompt gives a diff half of the output cap.
-const ROOM = LIMITS.output / 2;
+const MAX_DIFF_LENGTH = LIMITS.output / 2;
 
 /** `removed` became the lines [from, to) of the new text. */
 type Hunk = { removed: string[]; from: number; to: number };
 
 /** What changed, for a person or a model: compared masked, shown as printed, and within the output cap. */
-export function describeChange(before: Snapshot, after: Snapshot, given?: Pairing): string {
+export function describeChange(before: CommandOutput, after: CommandOutput, given?: Pairing): string {
   const { partners, hidesMoves } = given ?? pairInOrder(before.masked, after.masked);
   const isCut = !before.isWhole || !after.isWhole;
   const hunks = hunksOf(before.lines, after.lines.length, partners);
   if (isCut) trimAtCut(hunks, after.lines.length);
 
-  const gone = hunks.reduce((sum, { removed }) => sum + removed.length, 0);
-  const come = hunks.reduce((sum, { from, to }) => sum + to - from, 0);
-  let text = gone + come < ROOM / 4 ? render(hunks, after.lines, CONTEXT_LINES) : undefined;
-  if (text === undefined || text.length > ROOM) text = render(hunks, after.lines, 0);
+  const removedCount = hunks.reduce((sum, { removed }) => sum + removed.length, 0);
+  const addedCount = hunks.reduce((sum, { from, to }) => sum + to - from, 0);
+  let text = removedCount + addedCount < MAX_DIFF_LENGTH / 4 ? render(hunks, after.lines, CONTEXT_LINES) : undefined;
+  if (text === undefined || text.length > MAX_DIFF_LENGTH) text = render(hunks, after.lines, 0);
   return [
     before.exitCode !== after.exitCode && `-exit status ${before.exitCode}\n+exit status ${after.exitCode}\n`,
-    text.length > ROOM && `[in all, ${gone} lines went and ${come} came; a gap in this diff is marked]\n`,
+    text.length > MAX_DIFF_LENGTH &&
+      `[in all, ${removedCount} lines went and ${addedCount} came; a gap in this diff is marked]\n`,
     text,
     hidesMoves && "[too many lines moved to list; only those that came or went are shown]\n",
     isCut &&
@@ -49,12 +50,12 @@ function hunksOf(old: string[], length: number, partners: Int32Array): Hunk[] {
   const stays = new Uint8Array(length + 1);
   /** Lines that are gone, by the place in the new text after the line that they followed. */
   const removedAt = new Map<number, string[]>();
-  let place = 0;
+  let position = 0;
   for (const [at, partner] of partners.entries()) {
     if (partner >= 0) {
       stays[partner] = 1;
-      place = partner + 1;
-    } else addTo(removedAt, place, old[at] as string);
+      position = partner + 1;
+    } else addTo(removedAt, position, old[at] as string);
   }
   const hunks: Hunk[] = [];
   let from = 0;

@@ -2,11 +2,11 @@ import type { IgnoredValues } from "../../events/facts.js";
 import type { SavedDrift } from "./drift/saved.js";
 import type { Look } from "./look.js";
 import type { Pairing } from "./pairing.js";
-import type { Snapshot } from "./scan.js";
+import type { CommandOutput } from "./scan.js";
 
 /** News, as a difference from an earlier look. */
 export interface Difference {
-  before: Snapshot;
+  before: CommandOutput;
   pairing?: Pairing;
   /** Lines that say why it is news, where the diff does not. */
   notes?: string;
@@ -15,14 +15,14 @@ export interface Difference {
 }
 
 /** Tells news from what is not, in one command's output. */
-export interface Filter {
+export interface ChangeFilter {
   /** Undefined if there is no news, or nothing to compare with. It is given every look, once. */
-  judge(look: Look): Difference | undefined;
+  compare(look: Look): Difference | undefined;
   /** The look that was judged last becomes the baseline. */
-  settle(look: Look): void;
+  setBaseline(look: Look): void;
   ignoredValues?(): IgnoredValues;
   /** What it has learned, as JSON for --state. */
-  remember?(): SavedDrift | undefined;
+  save?(): SavedDrift | undefined;
   /** After a restart: the look that was last acted on, the last one, and what it remembered. */
-  recall(told: Look, last: Look, learned: SavedDrift | undefined): void;
+  restore(baseline: Look, last: Look, learned: SavedDrift | undefined): void;
 }

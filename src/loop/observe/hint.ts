@@ -1,7 +1,7 @@
 import type { NoiseHint } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import type { Difference, Filter } from "./filter.js";
+import type { ChangeFilter, Difference } from "./filter.js";
 import type { Look } from "./look.js";
 import { NoiseFilter } from "./noise/filter.js";
 
@@ -15,26 +15,26 @@ const CURL_METER = /% Total +% Received/;
 export class NoiseHinter {
   /** The looks at each command on the last ticks, as long as every one was news. */
   private ticks: Look[][] = [];
-  private changesRunning = 0;
+  private changesInARow = 0;
   private hasBeenQuiet = false;
   private triesLeft = MOST_TRIES;
 
   constructor(private readonly config: LoopConfig) {}
 
-  hearQuiet(): void {
+  onQuietLook(): void {
     this.hasBeenQuiet = true;
-    this.changesRunning = 0;
+    this.changesInARow = 0;
     this.ticks = this.ticks.slice(-1);
   }
 
-  hearActedOn(looks: Look[]): void {
-    if (this.ticks.length > 0) this.changesRunning++;
+  onNews(looks: Look[]): void {
+    if (this.ticks.length > 0) this.changesInARow++;
     this.ticks = this.triesLeft > 0 ? [...this.ticks, looks].slice(-CHANGES_BEFORE_A_HINT) : [];
   }
 
   /** For looks that are news. */
   async hintFor(looks: Look[]): Promise<NoiseHint | undefined> {
-    const changes = this.changesRunning + 1;
+    const changes = this.changesInARow + 1;
     if (changes < CHANGES_BEFORE_A_HINT || this.triesLeft === 0) return undefined;
     this.triesLeft--;
     const mayBeDrift = !this.config.ignoreDrift && (!this.hasBeenQuiet || changes >= CHANGES_AFTER_QUIET);
@@ -50,10 +50,10 @@ export class NoiseHinter {
 
   private async hintAt(earlier: Look[], now: Look, mayBeDrift: boolean): Promise<NoiseHint | undefined> {
     const last = earlier.at(-1) as Look;
-    if (last.snapshot.hash === now.snapshot.hash) return undefined;
+    if (last.output.hash === now.output.hash) return undefined;
     const beyondNoise = replay(new NoiseFilter(), [last], now);
     const line = changedLine(last, now, beyondNoise);
-    if (CURL_METER.test(now.snapshot.excerpt)) return { line, remedy: "curl -s" };
+    if (CURL_METER.test(now.output.excerpt)) return { line, remedy: "curl -s" };
 
     const ignoresNoise = this.config.ignoreNoise || this.config.ignoreDrift;
     if (!beyondNoise && !ignoresNoise) return { line, remedy: "--ignore-noise" };
@@ -63,18 +63,18 @@ export class NoiseHinter {
   }
 }
 
-function replay(filter: Filter, earlier: Look[], now: Look): Difference | undefined {
+function replay(filter: ChangeFilter, earlier: Look[], now: Look): Difference | undefined {
   for (const look of earlier) {
-    filter.judge(look);
-    filter.settle(look);
+    filter.compare(look);
+    filter.setBaseline(look);
   }
-  return filter.judge(now);
+  return filter.compare(now);
 }
 
 /** The first that is more than noise, if any is. */
-function changedLine(last: Look, { snapshot }: Look, beyondNoise: Difference | undefined): string {
-  const oldLines = new Set(last.snapshot.masked);
-  const quietPlaces = new Set(beyondNoise?.pairing?.partners);
-  const at = snapshot.masked.findIndex((line, index) => !oldLines.has(line) && !quietPlaces.has(index));
-  return oneLine(snapshot.lines[Math.max(0, at)] ?? "", 80);
+function changedLine(last: Look, { output }: Look, beyondNoise: Difference | undefined): string {
+  const oldLines = new Set(last.output.masked);
+  const quietIndexes = new Set(beyondNoise?.pairing?.partners);
+  const at = output.masked.findIndex((line, index) => !oldLines.has(line) && !quietIndexes.has(index));
+  return oneLine(output.lines[Math.max(0, at)] ?? "", 80);
 }

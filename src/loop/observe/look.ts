@@ -1,8 +1,8 @@
-import type { Snapshot } from "./scan.js";
+import type { CommandOutput } from "./scan.js";
 
 /** A snapshot, and when the command started and ended, in milliseconds. */
 export interface Look {
-  snapshot: Snapshot;
+  output: CommandOutput;
   from: number;
   to: number;
 }

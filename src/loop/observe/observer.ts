@@ -7,11 +7,11 @@ import type { SavedKind } from "./follow/kinds.js";
 import type { SavedLook } from "./saved.js";
 
 /** Where a loop stands when its observer is asked for a verdict. Without `tick`, it has just woken. */
-export interface Standing {
+export interface EndCheck {
   limit: Ending | undefined;
   tick?: Tick;
   /** A Retry-After holds its requests. */
-  isHeld?: boolean;
+  isWaitingForRetry?: boolean;
 }
 
 /** What --state keeps of an observer. */
@@ -41,7 +41,7 @@ export class Observer {
   recordWaitingLines(_ctx: LoopContext): void {}
 
   /** Why what has been seen ends the loop now, if it does. */
-  verdict({ tick }: Standing): Ending | undefined {
+  reasonToEnd({ tick }: EndCheck): Ending | undefined {
     return tick?.condition;
   }
 
@@ -58,11 +58,11 @@ export class Observer {
     return { count: 0, first: [] };
   }
 
-  remember(): Observed {
+  save(): Observed {
     return {};
   }
 
-  recall(_ctx: LoopContext, _observed: Observed): void {}
+  restore(_ctx: LoopContext, _observed: Observed): void {}
 
   close(): Promise<void> | void {}
 }

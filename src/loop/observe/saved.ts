@@ -1,5 +1,5 @@
 import type { Settings } from "../../chat/settings.js";
-import { Evidence } from "./evidence/evidence.js";
+import { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
 import type { Look } from "./look.js";
 import { type Patterns, Scanner } from "./scan.js";
 
@@ -14,8 +14,8 @@ export interface SavedLook {
 }
 
 /** `origin` is the time at which the look's clock stood at zero. */
-export function saveLook({ snapshot, from, to }: Look, origin: number): SavedLook {
-  const { lines, exitCode, isWhole, hash } = snapshot;
+export function saveLook({ output, from, to }: Look, origin: number): SavedLook {
+  const { lines, exitCode, isWhole, hash } = output;
   const text = lines.length > 0 ? `${lines.join("\n")}\n` : "";
   return {
     text,
@@ -34,9 +34,9 @@ export function restoreLook(
   patterns: Patterns,
   settings: Settings,
 ): Look {
-  const scanner = new Scanner(command, patterns, new Evidence(command, settings));
+  const scanner = new Scanner(command, patterns, new ShellDiagnostics(command, settings));
   scanner.push(saved.text);
   const snapshot = scanner.finish(saved.exitCode);
   const cut = saved.hash ? { hash: saved.hash, isWhole: false } : {};
-  return { snapshot: { ...snapshot, ...cut }, from: saved.from - origin, to: saved.to - origin };
+  return { output: { ...snapshot, ...cut }, from: saved.from - origin, to: saved.to - origin };
 }

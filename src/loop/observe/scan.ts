@@ -4,15 +4,15 @@ import { formatLimit, LIMITS } from "../../system/limits.js";
 import { AbridgedText } from "../../system/text/abridge.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
 import { keepLastRedraw } from "../../system/text/plain-text.js";
-import { firstInRank, OutputTest, type Tests } from "./conditions.js";
-import type { Evidence } from "./evidence/evidence.js";
+import { ConditionMatcher, type ConditionOptions, highestPriority } from "./conditions.js";
+import type { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
 
 const BATCH = 1 << 20;
 // So that a pattern of several lines also matches where two batches meet.
 const OVERLAP = 1 << 16;
 
 /** One run of a command, reduced to what is needed to compare, show and test it. */
-export interface Snapshot {
+export interface CommandOutput {
   command: string;
   exitCode: number | undefined;
   /** Of the whole output, after masking. */
@@ -23,20 +23,23 @@ export interface Snapshot {
   lines: string[];
   masked: string[];
   isWhole: boolean;
-  evidence: Evidence;
+  diagnostics: ShellDiagnostics;
   couldNotRun: boolean;
   condition?: Condition;
 }
 
-export const isSameOutput = (one: Snapshot, other: Snapshot): boolean =>
+export const isSameOutput = (one: CommandOutput, other: CommandOutput): boolean =>
   one.hash === other.hash && one.exitCode === other.exitCode;
 
 /** Without `ignore`, the output is only tested, not kept for comparing. */
-export type Patterns = Tests & { ignore?: RegExp[] };
+export type Patterns = ConditionOptions & { ignore?: RegExp[] };
 
-export function conditionOn(seen: Snapshot[], { untilOk }: Patterns): Condition | undefined {
-  const isOk = untilOk && seen.every(({ exitCode, evidence }) => exitCode === 0 && evidence.isSound);
-  return firstInRank<Condition>(isOk ? { kind: "exited_ok" } : undefined, ...seen.map(({ condition }) => condition));
+export function conditionOn(seen: CommandOutput[], { untilOk }: Patterns): Condition | undefined {
+  const isOk = untilOk && seen.every(({ exitCode, diagnostics }) => exitCode === 0 && diagnostics.isTrustworthy);
+  return highestPriority<Condition>(
+    isOk ? { kind: "exited_ok" } : undefined,
+    ...seen.map(({ condition }) => condition),
+  );
 }
 
 /** Takes in output of any length, in batches of whole lines, in bounded memory. */
@@ -46,20 +49,20 @@ export class Scanner {
   private readonly clipped = new AbridgedText();
   private readonly lines: string[] = [];
   private readonly masked: string[] = [];
-  private room: number = LIMITS.diff;
+  private charactersLeft: number = LIMITS.diff;
   private isWhole = true;
   private pending = "";
   private overlap = "";
-  private readonly test: OutputTest;
+  private readonly matcher: ConditionMatcher;
 
   constructor(
     private readonly command: string,
     private readonly patterns: Patterns,
-    private readonly evidence: Evidence,
+    private readonly diagnostics: ShellDiagnostics,
     /** By default, the steps of a progress bar are dropped, as they would differ on every look. */
     private readonly asDisplayed = keepLastRedraw,
   ) {
-    this.test = new OutputTest(patterns, evidence);
+    this.matcher = new ConditionMatcher(patterns, diagnostics);
   }
 
   get excerpt(): string {
@@ -88,33 +91,33 @@ export class Scanner {
     this.isWhole = false;
   }
 
-  finish(exitCode: number | undefined): Snapshot {
+  finish(exitCode: number | undefined): CommandOutput {
     // A pattern can match no output at all.
     if (this.pending || !this.overlap) this.scan(this.pending);
-    const { command, excerpt, lines, masked, isWhole, evidence } = this;
-    const couldNotRun = evidence.couldNotRun(exitCode, excerpt);
-    const condition = couldNotRun ? this.test.failure : this.test.verdict(exitCode);
+    const { command, excerpt, lines, masked, isWhole, diagnostics } = this;
+    const couldNotRun = diagnostics.couldNotRun(exitCode, excerpt);
+    const condition = couldNotRun ? this.matcher.failure : this.matcher.metCondition(exitCode);
     const hash = this.hash.digest("hex");
-    return { command, exitCode, hash, excerpt, lines, masked, isWhole, evidence, couldNotRun, condition };
+    return { command, exitCode, hash, excerpt, lines, masked, isWhole, diagnostics, couldNotRun, condition };
   }
 
   /** For a run that did not end: only a failure counts. */
   abandon(): Condition | undefined {
     if (this.pending) this.scan(this.pending);
-    return this.test.failure;
+    return this.matcher.failure;
   }
 
   private scan(batch: string): void {
     const { until, failOn, ignore } = this.patterns;
     const text = this.asDisplayed(batch).replace(/\n$/, "");
-    this.evidence.read(text);
+    this.diagnostics.read(text);
     if (until || failOn) this.testWithOverlap(text);
     if (ignore && batch) this.keep(text, ignore);
   }
 
   private testWithOverlap(text: string): void {
     const tested = this.overlap + text;
-    this.test.addText(tested);
+    this.matcher.addText(tested);
     const overlapStart = tested.length > OVERLAP ? tested.indexOf("\n", tested.length - OVERLAP) + 1 : 0;
     this.overlap = `${tested.slice(overlapStart)}\n`;
   }
@@ -125,9 +128,9 @@ export class Scanner {
     const compared = masked.filter((line) => line !== undefined);
     if (compared.length > 0) this.hash.update(`${compared.join("\n")}\n`);
     for (const [at, line] of masked.entries()) {
-      this.isWhole &&= this.room > 0;
+      this.isWhole &&= this.charactersLeft > 0;
       if (!this.isWhole) break;
-      this.room -= (lines[at] as string).length + 1;
+      this.charactersLeft -= (lines[at] as string).length + 1;
       if (line === undefined) continue;
       this.lines.push(lines[at] as string);
       this.masked.push(line);

@@ -6,18 +6,18 @@ import { oneLine } from "../../system/text/plain-text.js";
 import type { LoopContext } from "../context.js";
 import type { News } from "../tick.js";
 import { showOutput } from "./command.js";
-import { holdsLine } from "./conditions.js";
-import type { Snapshot } from "./scan.js";
+import { containsLine } from "./conditions.js";
+import type { CommandOutput } from "./scan.js";
 
 /** What the watched commands printed, for a model and for a person. A first look has no `diffs`. */
-export function newsOfLooks(config: LoopConfig, seen: Snapshot[], diffs?: string[], condition?: Condition): News {
+export function newsOfLooks(config: LoopConfig, seen: CommandOutput[], diffs?: string[], condition?: Condition): News {
   const data = seen.flatMap(({ command, excerpt, exitCode }, at) => {
     const output = outputAsData(command, excerpt, exitCode);
     const diff = diffs?.[at];
     return diff ? [output, { source: `diff of \`${command}\`, its latest change`, text: diff }] : [output];
   });
   // It can lie in the middle that a long output loses.
-  if (condition?.kind === "fail_on" && !data.some(({ text }) => holdsLine(text, condition))) {
+  if (condition?.kind === "fail_on" && !data.some(({ text }) => containsLine(text, condition))) {
     data.unshift({ source: "the line that matched --fail-on", text: `${condition.line}\n` });
   }
   const change = diffs && joined(seen, diffs);
@@ -25,10 +25,10 @@ export function newsOfLooks(config: LoopConfig, seen: Snapshot[], diffs?: string
   return { data, change, isDiff, exitCode: exitCodeOf(seen), show: (ctx) => show(ctx, config, seen, change) };
 }
 
-const exitCodeOf = (seen: Snapshot[]) => (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
+const exitCodeOf = (seen: CommandOutput[]) => (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
 
 /** Of several commands, each diff is headed by its own. */
-function joined(seen: Snapshot[], diffs: string[]): string {
+function joined(seen: CommandOutput[], diffs: string[]): string {
   if (seen.length === 1) return diffs.join("");
   return seen.map(({ command }, at) => diffs[at] && `@@ ${oneLine(command, 100)} @@\n${diffs[at]}`).join("");
 }
@@ -37,7 +37,7 @@ function joined(seen: Snapshot[], diffs: string[]): string {
 async function show(
   ctx: LoopContext,
   config: LoopConfig,
-  seen: Snapshot[],
+  seen: CommandOutput[],
   diff: string | undefined,
 ): Promise<Outcome> {
   const exitCode = exitCodeOf(seen);

@@ -9,17 +9,17 @@ import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
 import { Journal } from "../journal/journal.js";
 import type { LookResult } from "../tick.js";
-import { BrokenRun, scanCommand, scanShell } from "./command.js";
-import { firstInRank } from "./conditions.js";
+import { FailedCommand, scanCommand, scanShell } from "./command.js";
+import { highestPriority } from "./conditions.js";
+import { CommandWarnings, describeNotRun } from "./diagnostics/command-warnings.js";
 import { describeChange } from "./diff.js";
-import { describeNotRun, Remarks } from "./evidence/remarks.js";
-import type { Difference, Filter } from "./filter.js";
+import type { ChangeFilter, Difference } from "./filter.js";
 import { NoiseHinter } from "./hint.js";
 import type { Look } from "./look.js";
 import { NoiseFilter } from "./noise/filter.js";
-import { type Observed, Observer, type Standing } from "./observer.js";
+import { type EndCheck, type Observed, Observer } from "./observer.js";
 import { restoreLook, type SavedLook, saveLook } from "./saved.js";
-import { conditionOn, isSameOutput, type Snapshot } from "./scan.js";
+import { type CommandOutput, conditionOn, isSameOutput } from "./scan.js";
 import { newsOfLooks } from "./watch-news.js";
 
 const SLOW_MS = 5000;
@@ -31,17 +31,17 @@ export class WatchObserver extends Observer {
   /** The last looks that were news. */
   private baseline?: Look[];
   /** One for each command, or none if every change is news. */
-  private filters: Filter[] = [];
+  private filters: ChangeFilter[] = [];
   private latest?: Look[];
   private ignoredValuesAtEnd?: IgnoredValues;
   private id = 0;
   private hinter?: NoiseHinter;
   private hasHintedAtFollow = false;
-  private readonly remarks: Remarks;
+  private readonly warnings: CommandWarnings;
 
   constructor(private readonly config: LoopConfig) {
     super();
-    this.remarks = new Remarks(config);
+    this.warnings = new CommandWarnings(config);
   }
 
   override async open(_ctx: LoopContext, id: number): Promise<void> {
@@ -61,8 +61,8 @@ export class WatchObserver extends Observer {
   }
 
   /** A condition from before a restart gets a tick for its answer, unless the loop has none left. */
-  override verdict({ tick, limit }: Standing): Ending | undefined {
-    return tick || limit ? firstInRank(this.journal.condition, tick?.condition) : undefined;
+  override reasonToEnd({ tick, limit }: EndCheck): Ending | undefined {
+    return tick || limit ? highestPriority(this.journal.condition, tick?.condition) : undefined;
   }
 
   /** Runs the commands and compares their output with the baseline. News goes to the journal, and is the next baseline. */
@@ -71,12 +71,12 @@ export class WatchObserver extends Observer {
     // Only a look that finds news belongs in the transcript.
     const entries: TranscriptEntry[] = [];
     const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
-    const seen = looks.map(({ snapshot }) => snapshot);
+    const seen = looks.map(({ output }) => output);
     const condition = conditionOn(seen, config);
     // Watched output is not shown, so a command that cannot run must not pass for one that says nothing new.
     const notRun = config.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
-    if (notRun) this.failUnlessAwaited(notRun);
-    for (const run of seen) this.remarkOn(ctx, run);
+    if (notRun) this.failUnlessUntilOk(notRun);
+    for (const run of seen) this.warnAbout(ctx, run);
     if (notRun) return;
 
     const differences = looks.map((look, at) => this.differenceOf(look, at));
@@ -85,9 +85,10 @@ export class WatchObserver extends Observer {
       this.onLearned?.();
     }
     // What comes to meet a condition is news, even if only a clock had to move for it.
-    const isNews = !baseline || differences.some(Boolean) || (condition && condition.kind !== this.toldCondition?.kind);
+    const isNews =
+      !baseline || differences.some(Boolean) || (condition && condition.kind !== this.baselineCondition?.kind);
     if (!isNews) {
-      this.hinter?.hearQuiet();
+      this.hinter?.onQuietLook();
       journal.record(undefined, condition);
       return;
     }
@@ -95,7 +96,7 @@ export class WatchObserver extends Observer {
     const diffs = seen.map((now, at) => {
       const difference = differences[at];
       if (difference) return describeChange(difference.before, now, difference.pairing) + (difference.notes ?? "");
-      const before = baseline?.[at]?.snapshot;
+      const before = baseline?.[at]?.output;
       return condition && before ? describeChange(before, now) : "";
     });
     this.setBaseline(looks);
@@ -106,7 +107,7 @@ export class WatchObserver extends Observer {
     if (learned.count > 0) showNotice(ctx, "info", describeLearned(ctx.session.wording, learned, this.id));
     const hint = condition ? undefined : await this.hinter?.hintFor(looks);
     if (hint) showNotice(ctx, "info", ctx.session.wording.noisy(hint));
-    this.hinter?.hearActedOn(looks);
+    this.hinter?.onNews(looks);
   }
 
   override ignoredValues(): IgnoredValues {
@@ -115,21 +116,21 @@ export class WatchObserver extends Observer {
     );
   }
 
-  override remember(): Observed {
+  override save(): Observed {
     const { wallTimeAtZero } = this.clock;
-    const watched = this.baseline?.map((told, at) => {
-      const last = this.latest?.[at] ?? told;
-      const drift = this.filters[at]?.remember?.();
+    const watched = this.baseline?.map((baselineLook, at) => {
+      const last = this.latest?.[at] ?? baselineLook;
+      const drift = this.filters[at]?.save?.();
       return {
-        told: saveLook(told, wallTimeAtZero),
-        last: last === told ? undefined : saveLook(last, wallTimeAtZero),
+        told: saveLook(baselineLook, wallTimeAtZero),
+        last: last === baselineLook ? undefined : saveLook(last, wallTimeAtZero),
         drift,
       };
     });
     return { watched };
   }
 
-  override recall({ session }: LoopContext, { watched }: Observed): void {
+  override restore({ session }: LoopContext, { watched }: Observed): void {
     const { commands, config, clock } = this;
     if (watched?.length !== commands.length) return;
     const restore = (saved: SavedLook, at: number) =>
@@ -137,7 +138,7 @@ export class WatchObserver extends Observer {
     const baseline = watched.map(({ told }, at) => restore(told, at));
     const latest = watched.map(({ last }, at) => (last ? restore(last, at) : (baseline[at] as Look)));
     for (const [at, filter] of this.filters.entries()) {
-      filter.recall(baseline[at] as Look, latest[at] as Look, watched[at]?.drift);
+      filter.restore(baseline[at] as Look, latest[at] as Look, watched[at]?.drift);
     }
     this.baseline = baseline;
     this.latest = this.filters.length > 0 ? latest : undefined;
@@ -157,22 +158,22 @@ export class WatchObserver extends Observer {
   }
 
   /** One that held on the baseline, which only a restart makes possible. */
-  private get toldCondition(): Condition | undefined {
-    const seen = this.baseline?.map(({ snapshot }) => snapshot);
+  private get baselineCondition(): Condition | undefined {
+    const seen = this.baseline?.map(({ output }) => output);
     return seen && conditionOn(seen, this.config);
   }
 
   /** From the baseline, for the command at `at`. */
   private differenceOf(look: Look, at: number): Difference | undefined {
     const filter = this.filters[at];
-    if (filter) return filter.judge(look);
-    const before = this.baseline?.[at]?.snapshot;
-    return before && !isSameOutput(before, look.snapshot) ? { before } : undefined;
+    if (filter) return filter.compare(look);
+    const before = this.baseline?.[at]?.output;
+    return before && !isSameOutput(before, look.output) ? { before } : undefined;
   }
 
   private setBaseline(looks: Look[]): void {
     this.baseline = looks;
-    for (const [at, filter] of this.filters.entries()) filter.settle(looks[at] as Look);
+    for (const [at, filter] of this.filters.entries()) filter.setBaseline(looks[at] as Look);
   }
 
   private async runAll(ctx: LoopContext): Promise<Look[]> {
@@ -184,10 +185,10 @@ export class WatchObserver extends Observer {
       const scanning = config.changes ? scanCommand(ctx, command, config) : scanShell(ctx, command, config);
       try {
         const snapshot = await scanning;
-        looks.push({ snapshot, from, to: clock.elapsed() });
+        looks.push({ output: snapshot, from, to: clock.elapsed() });
       } catch (error) {
-        const failure = looks.find(({ snapshot }) => snapshot.condition?.kind === "fail_on")?.snapshot.condition;
-        throw failure && error instanceof Failure ? new BrokenRun(error, failure) : error;
+        const failure = looks.find(({ output }) => output.condition?.kind === "fail_on")?.output.condition;
+        throw failure && error instanceof Failure ? new FailedCommand(error, failure) : error;
       } finally {
         clearTimeout(timer);
       }
@@ -195,20 +196,20 @@ export class WatchObserver extends Observer {
     return looks;
   }
 
-  private failUnlessAwaited(run: Snapshot): void {
-    if (this.config.untilOk && !run.evidence.isMalformed) return;
+  private failUnlessUntilOk(run: CommandOutput): void {
+    if (this.config.untilOk && !run.diagnostics.isMalformed) return;
     throw new Failure("other", `--watch ${quote(run.command)}: ${describeNotRun(run)}`);
   }
 
-  private remarkOn(ctx: LoopContext, run: Snapshot): void {
+  private warnAbout(ctx: LoopContext, run: CommandOutput): void {
     const { changes, kind, body } = this.config;
     if (changes) {
-      this.remarks.onLooped(ctx, run);
+      this.warnings.onLooped(ctx, run);
       return;
     }
-    this.remarks.onWatched(ctx, run);
+    this.warnings.onWatched(ctx, run);
     const runsCommand = kind !== "model" && body !== "";
-    if (runsCommand && !this.baseline) this.remarks.onUnseen(ctx, run);
+    if (runsCommand && !this.baseline) this.warnings.onUnseen(ctx, run);
   }
 
   private hintAtFollow(ctx: LoopContext, command: string): void {

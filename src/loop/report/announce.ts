@@ -17,7 +17,7 @@ import { outcomeOf } from "../endings/outcome.js";
 import { END_REASONS, isByUser } from "../endings/reasons.js";
 import type { JournalEntry } from "../journal/entry.js";
 import type { Loop } from "../loop.js";
-import { holdsLine } from "../observe/conditions.js";
+import { containsLine } from "../observe/conditions.js";
 import { notifies } from "../parse/spec.js";
 import type { Tick } from "../tick.js";
 import { infoOf, nextAtOf } from "./info.js";
@@ -126,6 +126,6 @@ function leadOf({ plan, history, progress }: Loop, ending: Ending): Summary {
   const latest = last?.gist ?? { line: last?.text ?? "" };
   if (!("line" in ending)) return latest;
   const isAnswer = plan.body.callsModel && last?.result === "ran" && last.answer !== "";
-  const isAboutIt = isAnswer && (holdsLine(last.change, ending) || holdsLine(last.answer, ending));
+  const isAboutIt = isAnswer && (containsLine(last.change, ending) || containsLine(last.answer, ending));
   return isAboutIt ? latest : { line: ending.line };
 }

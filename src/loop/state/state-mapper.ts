@@ -39,7 +39,7 @@ export class StateMapper {
     const run = runToResume(saved, config);
     this.restoreRun(saved, run);
     if (saved.journal) observer.journal?.restore({ ...saved.journal, condition: conditionToResume(saved, config) });
-    observer.recall(loop.ctx, saved.observed);
+    observer.restore(loop.ctx, saved.observed);
     if (run) showNotice(loop.ctx, "info", loop.ctx.session.wording.resumesAfter(ticksOf(run)));
   }
 
@@ -122,7 +122,7 @@ export class StateMapper {
 
   private seen(): Seen {
     const { observer } = this.loop.plan;
-    return this.lastSeen ?? { observed: observer.remember(), journal: observer.journal?.save() };
+    return this.lastSeen ?? { observed: observer.save(), journal: observer.journal?.save() };
   }
 
   private run(): SavedRun {

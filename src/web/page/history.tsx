@@ -56,7 +56,7 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
 
   const shown = firstShown === undefined ? [] : rows.filter(({ iteration }) => iteration >= firstShown);
   const earlier = firstShown === undefined ? 0 : rows.length - shown.length;
-  const remark = describeLack(loop, runs?.length, hasFailed);
+  const remark = describeMissing(loop, runs?.length, hasFailed);
   return (
     <div ref={box} class={isHeld ? "history held" : "history"}>
       <code>{loop.line}</code>
@@ -98,7 +98,7 @@ function Gap({ before, after }: { before: Run | undefined; after: Run }) {
 }
 
 /** `count` is undefined until a history has come. */
-function describeLack(loop: ShownLoop, count: number | undefined, hasFailed: boolean): string {
+function describeMissing(loop: ShownLoop, count: number | undefined, hasFailed: boolean): string {
   if (state.connection === "ended") return count === undefined ? w.panel.historyGone : "";
   if (hasFailed) return w.panel.historyFailed;
   if (count !== 0) return "";

@@ -37,9 +37,9 @@ function newsIn(looks, outputAt, secondsAt = (at) => 30 * at) {
   const news = {};
   for (let at = 0; at < looks; at++) {
     const look = lookAt({ at: secondsAt(at), output: `${outputAt(at)}` });
-    const difference = filter.judge(look);
+    const difference = filter.compare(look);
     if (difference) news[at] = difference.notes;
-    if (difference || at === 0) filter.settle(look);
+    if (difference || at === 0) filter.setBaseline(look);
   }
   return news;
 }
@@ -295,8 +295,8 @@ test("news that nobody could act on stays news, though its value has since settl
   const filter = new DriftFilter();
   const looks = Array.from({ length: 30 }, (_, at) => lookAt({ at, output: `${at === 20 ? 5012 : queue(at)}` }));
   const notes = looks.map((look, at) => {
-    const difference = filter.judge(look);
-    if (at === 0 || at === 10) filter.settle(look);
+    const difference = filter.compare(look);
+    if (at === 0 || at === 10) filter.setBaseline(look);
     return difference?.notes;
   });
   expect([notes[9], notes[19], notes[29]]).toEqual([

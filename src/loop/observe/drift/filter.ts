@@ -1,8 +1,8 @@
 import type { IgnoredValues } from "../../../events/facts.js";
 import { copyOf } from "../../../system/text/plain-text.js";
-import type { Difference, Filter } from "../filter.js";
+import type { ChangeFilter, Difference } from "../filter.js";
 import { elapsedBetween, type Look } from "../look.js";
-import { isSameOutput, type Snapshot } from "../scan.js";
+import { type CommandOutput, isSameOutput } from "../scan.js";
 import { describeBreaks, ignoredValuesOf } from "./describe.js";
 import { withoutKeyOrder } from "./json.js";
 import { cutLike, cutLine, type Line } from "./line.js";
@@ -16,7 +16,7 @@ import { restoreRow, type SavedDrift, saveRows } from "./saved.js";
 const MOST_VALUES = 300_000;
 
 /** Learns which values of one command's output keep moving, and sets those aside until they break their pattern. */
-export class DriftFilter implements Filter {
+export class DriftFilter implements ChangeFilter {
   private rows: Row[] = [];
   private looks = 0;
   private last?: Look;
@@ -25,8 +25,8 @@ export class DriftFilter implements Filter {
   /** Milliseconds between the last looks. */
   private readonly gaps: number[] = [];
 
-  judge(look: Look): Difference | undefined {
-    const lines = this.linesOf(look.snapshot);
+  compare(look: Look): Difference | undefined {
+    const lines = this.linesOf(look.output);
     const moment = this.momentOf(look);
     const known = this.rowsFor(lines);
     const changed = new Set<Row>();
@@ -41,21 +41,21 @@ export class DriftFilter implements Filter {
   }
 
   private differenceOf(look: Look, changed: Set<Row>): Difference | undefined {
-    const partners = new Int32Array(this.told?.snapshot.masked.length ?? 0).fill(-1);
+    const partners = new Int32Array(this.told?.output.masked.length ?? 0).fill(-1);
     let quietRows = 0;
     for (const [at, row] of this.rows.entries()) {
       if (!row.told || row.breaks || changed.has(row)) continue;
       partners[row.told.at] = at;
       quietRows++;
     }
-    const before = this.told?.snapshot;
+    const before = this.told?.output;
     const hasSameRows = quietRows === this.rows.length && quietRows === partners.length;
-    if (!before || (hasSameRows && isSameBeyondLines(before, look.snapshot))) return undefined;
+    if (!before || (hasSameRows && isSameBeyondLines(before, look.output))) return undefined;
     const learned = ignoredValuesOf(this.rows, (row, column) => isNewlyLearned(row, column, this.toldLook));
     return { before, pairing: { partners }, notes: describeBreaks(this.rows, learned.count), learned };
   }
 
-  settle(look: Look): void {
+  setBaseline(look: Look): void {
     for (const [at, row] of this.rows.entries()) {
       row.told = { line: row.line, at };
       row.breaks = undefined;
@@ -64,19 +64,19 @@ export class DriftFilter implements Filter {
     this.toldLook = this.looks;
   }
 
-  remember(): SavedDrift | undefined {
+  save(): SavedDrift | undefined {
     const rows = saveRows(this.rows);
     return rows && { looks: this.looks, toldLook: this.toldLook, gaps: this.gaps, rows };
   }
 
-  recall(told: Look, last: Look, saved: SavedDrift | undefined): void {
-    if (saved?.rows.length !== last.snapshot.masked.length) {
-      this.judge(told);
-      this.settle(told);
+  restore(told: Look, last: Look, saved: SavedDrift | undefined): void {
+    if (saved?.rows.length !== last.output.masked.length) {
+      this.compare(told);
+      this.setBaseline(told);
       return;
     }
-    const lines = this.linesOf(last.snapshot);
-    this.rows = saved.rows.map((row, at) => restoreRow(row, lines[at] as Line, told.snapshot.masked));
+    const lines = this.linesOf(last.output);
+    this.rows = saved.rows.map((row, at) => restoreRow(row, lines[at] as Line, told.output.masked));
     this.looks = saved.looks;
     this.toldLook = saved.toldLook;
     this.gaps.push(...saved.gaps.slice(-MEMORY));
@@ -88,7 +88,7 @@ export class DriftFilter implements Filter {
     return ignoredValuesOf(this.rows, () => true);
   }
 
-  private linesOf({ masked }: Snapshot): Line[] {
+  private linesOf({ masked }: CommandOutput): Line[] {
     let room = MOST_VALUES;
     return masked.map((printed, at) => {
       const whole = { text: printed, parts: [printed.trim()], shape: printed, values: [] };
@@ -141,5 +141,5 @@ function cutCopy(text: string, known: Line | undefined): Line {
 }
 
 /** Of a very long output, only the start has lines. */
-const isSameBeyondLines = (before: Snapshot, now: Snapshot): boolean =>
+const isSameBeyondLines = (before: CommandOutput, now: CommandOutput): boolean =>
   before.isWhole && now.isWhole ? before.exitCode === now.exitCode : isSameOutput(before, now);

@@ -13,10 +13,10 @@ import { isLimitReached } from "../../endings/reasons.js";
 import { Journal } from "../../journal/journal.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
 import type { LookResult, News } from "../../tick.js";
-import { firstInRank, holdsLine } from "../conditions.js";
-import { Evidence } from "../evidence/evidence.js";
-import { describeNotRun, Remarks } from "../evidence/remarks.js";
-import { type Observed, Observer, type Standing } from "../observer.js";
+import { containsLine, highestPriority } from "../conditions.js";
+import { CommandWarnings, describeNotRun } from "../diagnostics/command-warnings.js";
+import { ShellDiagnostics } from "../diagnostics/shell-diagnostics.js";
+import { type EndCheck, type Observed, Observer } from "../observer.js";
 import { newsOfBatch } from "./batch.js";
 import { Intake } from "./intake.js";
 
@@ -24,13 +24,13 @@ const LULL_MS = 120;
 /** A busy stream has no lulls, so its lines wait only this long for one. */
 const PATIENCE_MS = 300;
 const PROMPT_BYTES = LIMITS.output / 2;
-const LONGEST_COMPLAINT = 1000;
+const MAX_SHELL_ERROR_LENGTH = 1000;
 
 /** Runs one command for as long as the loop lasts. Its lines are the news. */
 export class FollowObserver extends Observer {
   override readonly journal = new Journal();
-  private readonly evidence: Evidence;
-  private readonly remarks: Remarks;
+  private readonly diagnostics: ShellDiagnostics;
+  private readonly warnings: CommandWarnings;
   private readonly intake: Intake;
   private readonly batchBytes: number;
   private ctx?: LoopContext;
@@ -49,21 +49,21 @@ export class FollowObserver extends Observer {
     settings: Settings,
   ) {
     super();
-    this.evidence = new Evidence(command, settings);
-    this.remarks = new Remarks(config);
-    this.intake = new Intake(config, this.evidence);
+    this.diagnostics = new ShellDiagnostics(command, settings);
+    this.warnings = new CommandWarnings(config);
+    this.intake = new Intake(config, this.diagnostics);
     this.batchBytes = batchBytesFor(config);
   }
 
   /** The last lines may take more than one tick. The verdict waits for them, but is never lost to a limit. */
-  override verdict({ limit, tick, isHeld }: Standing): Ending | undefined {
-    const verdict = firstInRank(tick?.condition, this.sealed ?? this.intake.condition);
+  override reasonToEnd({ limit, tick, isWaitingForRetry }: EndCheck): Ending | undefined {
+    const verdict = highestPriority(tick?.condition, this.sealed ?? this.intake.condition);
     if (!this.isBehind) return verdict;
     if (verdict?.kind === "exited") {
       const wouldBeLost = limit !== undefined && isLimitReached(limit);
       return wouldBeLost && verdict.exitCode !== 0 ? verdict : undefined;
     }
-    const mayTryAgain = tick?.result === "failed" && !isHeld;
+    const mayTryAgain = tick?.result === "failed" && !isWaitingForRetry;
     const isCatchingUp = !tick || tick.result === "ran" || mayTryAgain;
     return isCatchingUp && !limit ? undefined : verdict;
   }
@@ -86,7 +86,7 @@ export class FollowObserver extends Observer {
       this.awaitLull();
     };
     const onReport = (report: ShellReport) => {
-      this.evidence.hear(report);
+      this.diagnostics.onReport(report);
       this.awaitLull();
     };
     ctx.session.children.run({ script: this.command }, { signal: scope.signal, onOutput, onReport }).then(
@@ -112,7 +112,7 @@ export class FollowObserver extends Observer {
     const { backlog } = this.intake;
     // A failure is told at once, not after as many requests as the lines before it would take.
     if (condition?.kind === "fail_on" && this.config.kind === "model") {
-      backlog.keepOneBatch(this.batchBytes, (line) => holdsLine(line, condition), condition.line);
+      backlog.keepOneBatch(this.batchBytes, (line) => containsLine(line, condition), condition.line);
     }
     const batch = backlog.peek(this.batchBytes);
     if (!batch) return undefined;
@@ -124,11 +124,11 @@ export class FollowObserver extends Observer {
     });
   }
 
-  override remember(): Observed {
+  override save(): Observed {
     return { followed: this.intake.remember() };
   }
 
-  override recall(_ctx: LoopContext, { followed }: Observed): void {
+  override restore(_ctx: LoopContext, { followed }: Observed): void {
     if (followed) this.intake.recall(followed);
     if (this.journal.condition) this.seal(this.journal.condition);
     this.release();
@@ -187,15 +187,15 @@ export class FollowObserver extends Observer {
   }
 
   private onExit(exitCode: number): void {
-    const { intake, command, evidence } = this;
+    const { intake, command, diagnostics } = this;
     intake.end(exitCode);
     const excerpt = intake.backlog.peek(PROMPT_BYTES);
-    const hasSaidLittle = !this.hasHandedOver && excerpt.length < LONGEST_COMPLAINT;
+    const hasSaidLittle = !this.hasHandedOver && excerpt.length < MAX_SHELL_ERROR_LENGTH;
     const hasFailed = intake.condition?.kind === "fail_on";
-    if (hasSaidLittle && !hasFailed && evidence.couldNotRun(exitCode, excerpt)) {
+    if (hasSaidLittle && !hasFailed && diagnostics.couldNotRun(exitCode, excerpt)) {
       // The shell's complaint is for the user, and worth no model call.
       intake.backlog.abandon();
-      const why = describeNotRun({ command, evidence, exitCode, excerpt });
+      const why = describeNotRun({ command, diagnostics, exitCode, excerpt });
       this.seal({ kind: "broken", error: `--follow ${quote(command)}: ${why}` });
       return;
     }
@@ -204,7 +204,7 @@ export class FollowObserver extends Observer {
   }
 
   private remark(): void {
-    if (this.ctx && !this.ctx.signal.aborted) this.remarks.onFollowed(this.ctx, this.command, this.evidence);
+    if (this.ctx && !this.ctx.signal.aborted) this.warnings.onFollowed(this.ctx, this.command, this.diagnostics);
   }
 
   private seal(ending: Ending): void {

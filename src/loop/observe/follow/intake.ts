@@ -2,8 +2,8 @@ import type { Condition } from "../../../events/facts.js";
 import type { LoopConfig } from "../../../events/loop-config.js";
 import { LIMITS } from "../../../system/limits.js";
 import { Stopwatch } from "../../../system/time/sleep.js";
-import { holdsLine, OutputTest } from "../conditions.js";
-import type { Evidence } from "../evidence/evidence.js";
+import { ConditionMatcher, containsLine } from "../conditions.js";
+import type { ShellDiagnostics } from "../diagnostics/shell-diagnostics.js";
 import type { Observed } from "../observer.js";
 import { maskLines } from "../scan.js";
 import { Backlog, RANKS, startOf } from "./backlog.js";
@@ -22,7 +22,7 @@ export class Intake {
   /** The last lines, repeats included, but not those that --ignore drops. */
   recent = "";
   exitCode?: number;
-  private readonly test: OutputTest;
+  private readonly test: ConditionMatcher;
   private readonly cutter = new LineCutter();
   private readonly entries = new Entries((lines) => this.file(lines));
   private readonly clock = new Stopwatch();
@@ -34,17 +34,17 @@ export class Intake {
 
   constructor(
     private readonly config: LoopConfig,
-    private readonly evidence: Evidence,
+    private readonly diagnostics: ShellDiagnostics,
   ) {
-    this.test = new OutputTest(config, evidence);
+    this.test = new ConditionMatcher(config, diagnostics);
   }
 
   get condition(): Condition | undefined {
-    return this.test.verdict(this.exitCode);
+    return this.test.metCondition(this.exitCode);
   }
 
   push(chunk: string): void {
-    this.evidence.read(chunk);
+    this.diagnostics.read(chunk);
     this.take(this.cutter.push(chunk));
   }
 
@@ -113,7 +113,7 @@ export class Intake {
   private file(lines: string[]): void {
     const met = lines.map((line) => this.kinds.meet(line, this.now));
     const { unfiled } = this;
-    const isDecisive = unfiled !== undefined && "line" in unfiled && lines.some((line) => holdsLine(line, unfiled));
+    const isDecisive = unfiled !== undefined && "line" in unfiled && lines.some((line) => containsLine(line, unfiled));
     if (isDecisive) this.unfiled = undefined;
     const isNews = isDecisive || met.some((meeting) => meeting.isNews);
     if (!isNews && this.config.ignoreNoise) {

@@ -1,5 +1,5 @@
 import { copyOf } from "../../../system/text/plain-text.js";
-import type { Difference, Filter } from "../filter.js";
+import type { ChangeFilter, Difference } from "../filter.js";
 import { elapsedBetween, type Look } from "../look.js";
 import { type KeyOf, pairByKey, range } from "../pairing.js";
 import { isSameOutput } from "../scan.js";
@@ -14,14 +14,14 @@ class ParsedLook {
   constructor(readonly look: Look) {}
 
   line(at: number, like?: ParsedLine): ParsedLine {
-    const text = this.look.snapshot.masked[at] as string;
+    const text = this.look.output.masked[at] as string;
     // Later looks share the parts of this line, which must not keep this whole look alive.
     this.parsed[at] ??= (like && parseLike(like, text)) ?? parseLine(copyOf(text));
     return this.parsed[at];
   }
 
   hasId(id: string): boolean {
-    const values = () => this.look.snapshot.masked.flatMap((_, at) => this.line(at).values);
+    const values = () => this.look.output.masked.flatMap((_, at) => this.line(at).values);
     this.ids ??= new Set(values().flatMap(({ kind, text }) => (kind === "id" ? text : [])));
     return this.ids.has(id);
   }
@@ -31,13 +31,13 @@ class ParsedLook {
  * Tells news from noise in one command's output. A look must be quiet against two others: the last quiet one, which
  * shows a value that jumped, and the last one acted on, which shows a value that had stood still.
  */
-export class NoiseFilter implements Filter {
+export class NoiseFilter implements ChangeFilter {
   private actedOn?: ParsedLook;
   private lastQuiet?: ParsedLook;
   private beforeThat?: ParsedLook;
   private latest?: ParsedLook;
 
-  judge(look: Look): Difference | undefined {
+  compare(look: Look): Difference | undefined {
     const now = new ParsedLook(look);
     const { actedOn, lastQuiet, beforeThat } = this;
     this.latest = now;
@@ -54,22 +54,22 @@ export class NoiseFilter implements Filter {
     return undefined;
   }
 
-  settle(look: Look): void {
+  setBaseline(look: Look): void {
     const parsed = this.latest?.look === look ? this.latest : new ParsedLook(look);
     if (this.lastQuiet !== parsed) this.beforeThat = this.lastQuiet;
     this.actedOn = parsed;
     this.lastQuiet = parsed;
   }
 
-  recall(told: Look, last: Look): void {
-    this.settle(told);
-    if (last !== told) this.judge(last);
+  restore(told: Look, last: Look): void {
+    this.setBaseline(told);
+    if (last !== told) this.compare(last);
   }
 }
 
 function differenceOf(old: ParsedLook, now: ParsedLook, hasStoodStill: HasStoodStill): Difference | undefined {
-  const before = old.look.snapshot;
-  const after = now.look.snapshot;
+  const before = old.look.output;
+  const after = now.look.output;
   if (isSameOutput(before, after)) return undefined;
   const elapsed = elapsedBetween(old.look, now.look);
   const isQuietPair = (at: number, partner: number) => isNoise(old.line(at), now.line(partner), elapsed, hasStoodStill);

@@ -2,8 +2,15 @@ import { resolve } from "node:path";
 import type { Env } from "../../../system/folders.js";
 import { findProgram, isCannotRunStatus, isProgram, type ShellReport } from "../../../system/process/shell.js";
 import { type Call, callsIn, pipelinesOf } from "./calls.js";
-import { complainsOf, namesIn } from "./complaints.js";
-import { BY_A_SHELL, BY_A_SHELL_OR_WRAPPER, isOptional, isRefusalOf, isSilenceAnAnswer, tokensOf } from "./missing.js";
+import {
+  hidesMissingProgram,
+  isOptional,
+  SHELL_OR_WRAPPER_ERROR,
+  SHELL_PREFIX,
+  saysCannotRun,
+  tokensOf,
+} from "./missing.js";
+import { isErrorOfCall, namesIn } from "./quoted-arguments.js";
 
 const MOST_MISSING = 20;
 /** A reader that has seen enough ends its writer with SIGPIPE, which is no failure. */
@@ -15,7 +22,7 @@ export interface Stage {
 }
 
 /** What is known of one run of a command line, other than its output, and so what a verdict may rest on. */
-export class Evidence {
+export class ShellDiagnostics {
   isMalformed = false;
   /** The programs that the line needed and did not find. One that it can do without is not among them. */
   readonly missing = new Set<string>();
@@ -26,12 +33,12 @@ export class Evidence {
 
   constructor(
     readonly line: string,
-    private readonly place: { cwd: string; env: Env },
+    private readonly settings: { cwd: string; env: Env },
   ) {
     this.calls = callsIn(line);
   }
 
-  readonly hear = (report: ShellReport): void => {
+  readonly onReport = (report: ShellReport): void => {
     if (report.kind === "syntax") this.isMalformed = true;
     if (report.kind === "missing") this.noteMissing(report.name);
     if (report.kind === "end") this.noteEnd(report.statuses, report.command);
@@ -39,34 +46,36 @@ export class Evidence {
 
   /** Bash reports neither a path nor a wrapper's program, and other shells report nothing, but they all say it. */
   read(output: string): void {
-    for (const [said] of output.matchAll(BY_A_SHELL_OR_WRAPPER)) {
-      const refused = this.refusedIn(said);
+    for (const [outputLine] of output.matchAll(SHELL_OR_WRAPPER_ERROR)) {
+      const refused = this.callThatCannotRun(outputLine);
       if (refused) this.noteMissing(refused.program);
     }
   }
 
-  withoutRefusals(output: string): string {
-    return output.replace(BY_A_SHELL_OR_WRAPPER, (said) => (this.refusedIn(said) ? "" : said));
+  withoutCannotRunErrors(output: string): string {
+    return output.replace(SHELL_OR_WRAPPER_ERROR, (outputLine) =>
+      this.callThatCannotRun(outputLine) ? "" : outputLine,
+    );
   }
 
   /** A success is not believed while the line is broken, whatever it printed. */
-  get isSound(): boolean {
-    return !this.isMalformed && this.missing.size === 0 && !this.lackingStage;
+  get isTrustworthy(): boolean {
+    return !this.isMalformed && this.missing.size === 0 && !this.stageThatCannotRun;
   }
 
   /** It is installed, but could not start, or could not start something of its own. */
-  get lackingStage(): Stage | undefined {
+  get stageThatCannotRun(): Stage | undefined {
     return this.lastPipe.find(({ status }) => isCannotRunStatus(status));
   }
 
   /** False if it ran and then lacked something. */
   couldNotRun(exitCode: number | undefined, output: string): boolean {
     const missing = [...this.missing];
-    const seemsToAnswer = (name: string) => {
+    const isHidden = (name: string) => {
       const calls = this.callsOf(name);
-      return calls.length === 0 || calls.some(isSilenceAnAnswer);
+      return calls.length === 0 || calls.some(hidesMissingProgram);
     };
-    if (this.isMalformed || missing.some(seemsToAnswer)) return true;
+    if (this.isMalformed || missing.some(isHidden)) return true;
     const saidNothingElse = !output.trim().includes("\n");
     return isCannotRunStatus(exitCode) && (missing.length > 0 || saidNothingElse);
   }
@@ -77,23 +86,24 @@ export class Evidence {
 
   /** All that an error could repeat of the line. */
   names(): string[] {
-    return [...new Set(this.calls.flatMap((call) => namesIn(call, this.place.env)))];
+    return [...new Set(this.calls.flatMap((call) => namesIn(call, this.settings.env)))];
   }
 
   /** Whether a line of output holds `name` only as part of an error. `exitCode` is undefined while the command runs. */
-  isComplaint(said: string, name: string, exitCode?: number): boolean {
-    if (!said.includes(name)) return false;
+  isErrorAbout(outputLine: string, name: string, exitCode?: number): boolean {
+    if (!outputLine.includes(name)) return false;
     const failed = this.failedCalls(exitCode);
-    const givenTo = this.calls.filter((call) => namesIn(call, this.place.env).includes(name));
-    return givenTo.some((call) => complainsOf(call, name, said, failed.includes(call)));
+    const givenTo = this.calls.filter((call) => namesIn(call, this.settings.env).includes(name));
+    return givenTo.some((call) => isErrorOfCall(call, name, outputLine, failed.includes(call)));
   }
 
   /** What a shell said against a part of this line, or of a script in it. */
-  shellsWords(exitCode: number | undefined, output: string): string | undefined {
+  shellErrorIn(exitCode: number | undefined, output: string): string | undefined {
     const lines = output.trimEnd().split("\n");
     const words = new Set(this.calls.flatMap((call) => call.words));
-    const namesAWord = (said: string) => tokensOf(said.replace(BY_A_SHELL, "")).some((token) => words.has(token));
-    const aboutLine = lines.find((said) => BY_A_SHELL.test(said) && namesAWord(said));
+    const namesAWord = (outputLine: string) =>
+      tokensOf(outputLine.replace(SHELL_PREFIX, "")).some((token) => words.has(token));
+    const aboutLine = lines.find((outputLine) => SHELL_PREFIX.test(outputLine) && namesAWord(outputLine));
     return aboutLine ?? (isCannotRunStatus(exitCode) ? lines.at(-1) : undefined);
   }
 
@@ -107,8 +117,8 @@ export class Evidence {
     return before.at(-1)?.next === "||" ? before : [];
   }
 
-  private refusedIn(said: string): Call | undefined {
-    return this.calls.find(({ program }) => isRefusalOf(program, said, this.place.env));
+  private callThatCannotRun(outputLine: string): Call | undefined {
+    return this.calls.find(({ program }) => saysCannotRun(program, outputLine, this.settings.env));
   }
 
   private noteEnd(statuses: number[], command: string): void {
@@ -131,7 +141,7 @@ export class Evidence {
   }
 
   private isInstalled(program: string): boolean {
-    const { cwd, env } = this.place;
+    const { cwd, env } = this.settings;
     return program.includes("/") ? isProgram(resolve(cwd, program)) : findProgram(program, env) !== undefined;
   }
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { callsIn } from "../../../src/loop/observe/evidence/calls.ts";
-import { Evidence } from "../../../src/loop/observe/evidence/evidence.ts";
+import { callsIn } from "../../../src/loop/observe/diagnostics/calls.ts";
+import { ShellDiagnostics } from "../../../src/loop/observe/diagnostics/shell-diagnostics.ts";
 import { reply } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
 
@@ -98,16 +98,16 @@ test("a line that cannot be parsed meets no --until, and a watch passes on the s
 });
 
 test("a line is unsound as soon as the shell reports bad syntax, before its status is known", () => {
-  const evidence = new Evidence("if true; then", { cwd: ".", env: {} });
-  expect(evidence.isSound).toBe(true);
-  evidence.hear({ kind: "syntax" });
-  expect(evidence.isSound).toBe(false);
+  const diagnostics = new ShellDiagnostics("if true; then", { cwd: ".", env: {} });
+  expect(diagnostics.isTrustworthy).toBe(true);
+  diagnostics.onReport({ kind: "syntax" });
+  expect(diagnostics.isTrustworthy).toBe(false);
 });
 
 test("what is kept and said of missing programs is bounded", async () => {
-  const evidence = new Evidence("true", { cwd: ".", env: {} });
-  for (let n = 0; n < 30; n++) evidence.hear({ kind: "missing", name: `nosuch${n}` });
-  expect(evidence.missing.size).toBe(20);
+  const diagnostics = new ShellDiagnostics("true", { cwd: ".", env: {} });
+  for (let n = 0; n < 30; n++) diagnostics.onReport({ kind: "missing", name: `nosuch${n}` });
+  expect(diagnostics.missing.size).toBe(20);
 
   const t = await chat();
   await t.run("/loop 1ms --count 25 --until never /run echo >>ticks; nosuch$(grep -c '' ticks); true");

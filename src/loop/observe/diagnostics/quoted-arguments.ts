@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Env } from "../../../system/folders.js";
 import type { Call } from "./calls.js";
-import { BY_A_SHELL } from "./missing.js";
+import { SHELL_PREFIX } from "./missing.js";
 
 // Errors that only repeat what a program was given.
 
@@ -16,11 +16,11 @@ export function namesIn({ words }: Call, env: Env): string[] {
 }
 
 /** Whether a line of output holds `name` only because `call` complains of it. */
-export function complainsOf(call: Call, name: string, said: string, hasFailed: boolean): boolean {
+export function isErrorOfCall(call: Call, name: string, outputLine: string, hasFailed: boolean): boolean {
   if (hasFailed && !PRINTERS.includes(call.program)) return true;
   // Otherwise it takes the usual form: `program: … name: reason`, or the name in quotes.
-  const speaker = basename(said.slice(0, Math.max(0, said.indexOf(": "))));
-  const isByCall = speaker === basename(call.program) && speaker !== basename(name);
-  const isSetOff = /^[^\w .,/-]/.test(said.slice(said.indexOf(name) + name.length));
-  return isSetOff && (isByCall || BY_A_SHELL.test(said));
+  const prefix = basename(outputLine.slice(0, Math.max(0, outputLine.indexOf(": "))));
+  const isByCall = prefix === basename(call.program) && prefix !== basename(name);
+  const isSetOff = /^[^\w .,/-]/.test(outputLine.slice(outputLine.indexOf(name) + name.length));
+  return isSetOff && (isByCall || SHELL_PREFIX.test(outputLine));
 }

@@ -6,22 +6,26 @@ import { type Call, feedsPipe, isNegated, WRAPPERS } from "./calls.js";
 // Which programs a line lacked, and what that does to its result.
 
 /** Only the start of such a line is the same in every locale. */
-export const BY_A_SHELL = /^(?:\/bin\/)?(?:ba|da)?sh: /;
-export const BY_A_SHELL_OR_WRAPPER = new RegExp(`(?:${BY_A_SHELL.source}|^(?:${WRAPPERS.join("|")}): ).{1,1000}`, "gm");
+export const SHELL_PREFIX = /^(?:\/bin\/)?(?:ba|da)?sh: /;
+export const SHELL_OR_WRAPPER_ERROR = new RegExp(
+  `(?:${SHELL_PREFIX.source}|^(?:${WRAPPERS.join("|")}): ).{1,1000}`,
+  "gm",
+);
 
-export const tokensOf = (said: string): string[] => said.split(/[\s:'"‘’“”„«»]+/);
+export const tokensOf = (outputLine: string): string[] => outputLine.split(/[\s:'"‘’“”„«»]+/);
 
 /** Whether `said`, by a shell or a wrapper, is that it cannot run `program`. */
-export function isRefusalOf(program: string, said: string, env: Env): boolean {
+export function saysCannotRun(program: string, outputLine: string, env: Env): boolean {
   if (!program) return false;
-  const isByShell = BY_A_SHELL.test(said);
+  const isByShell = SHELL_PREFIX.test(outputLine);
   // The shell has expanded the path, or found it on PATH.
   const isItsPath = (field: string) => field.includes("/") && basename(field) === basename(program);
-  const fields = isByShell ? said.split(": ").slice(1, -1) : tokensOf(said);
+  const fields = isByShell ? outputLine.split(": ").slice(1, -1) : tokensOf(outputLine);
   if (fields.some(isItsPath)) return true;
   if (!fields.includes(program) || findProgram(program, env)) return false;
   // A built-in is on no PATH either. The shells that need this have only English.
-  const isNotFound = said.endsWith(`${program}: not found`) || said.endsWith(`${program}: command not found`);
+  const isNotFound =
+    outputLine.endsWith(`${program}: not found`) || outputLine.endsWith(`${program}: command not found`);
   return isNotFound || !isByShell;
 }
 
@@ -45,4 +49,4 @@ function isUnreadAssignment({ words, next }: Call, line: string): boolean {
 }
 
 /** In a pipe, a substitution or a negation, a program that is not there seems to have answered. */
-export const isSilenceAnAnswer = (call: Call): boolean => call.isNested || feedsPipe(call) || isNegated(call);
+export const hidesMissingProgram = (call: Call): boolean => call.isNested || feedsPipe(call) || isNegated(call);
