@@ -88,7 +88,7 @@ export class TickInProgress {
     return this.close({ outcome: done() }, "skipped");
   }
 
-  givenUp(ending: Ending): Tick {
+  droppedText(ending: Ending): Tick {
     // The loop holds an interruption itself, and the user may yet withdraw it.
     const limit = this.loop.interruption ? undefined : ending;
     return this.done({ outcome: { status: "cancelled" }, ending: limit });

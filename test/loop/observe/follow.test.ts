@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { Backlog } from "../../../src/loop/observe/follow/backlog.ts";
-import { Entries } from "../../../src/loop/observe/follow/entries.ts";
+import { EntryGrouper } from "../../../src/loop/observe/follow/entries.ts";
 import { kindOf } from "../../../src/loop/observe/follow/kind-of.ts";
 import { Kinds } from "../../../src/loop/observe/follow/kinds.ts";
 import { advance, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
@@ -278,7 +278,7 @@ test.each([
 
 test("a kind is news again after an hour's absence, and once when it surges", () => {
   const kinds = new Kinds();
-  const newsAt = (times) => times.filter((at) => kinds.meet("retrying", at).isNews);
+  const newsAt = (times) => times.filter((at) => kinds.observe("retrying", at).isNews);
   const every = (ms, from, to) => Array.from({ length: (to - from) / ms }, (_, index) => from + index * ms);
   expect(newsAt([0, 59 * MINUTE, 2 * HOUR])).toEqual([0, 2 * HOUR]);
   expect(newsAt(every(5 * SECOND, 2 * HOUR + 5 * SECOND, 3 * HOUR))).toEqual([]);
@@ -298,7 +298,7 @@ test.each([
   ["sync done, 0 errors, error=none", false],
 ])("%j is news again after five quiet minutes: %s", (line, isError) => {
   const kinds = new Kinds();
-  const news = [0, 4 * MINUTE, 8 * MINUTE, 13 * MINUTE].map((at) => kinds.meet(line, at).isNews);
+  const news = [0, 4 * MINUTE, 8 * MINUTE, 13 * MINUTE].map((at) => kinds.observe(line, at).isNews);
   expect(news).toEqual([true, false, false, isError]);
 });
 
@@ -351,7 +351,7 @@ test.each([
   ["ping 1 lost", "ping 2 lost"],
 ])("after %j, %j is an entry of its own", (...lines) => {
   const closed = [];
-  const entries = new Entries((entry) => closed.push(entry));
+  const entries = new EntryGrouper((entry) => closed.push(entry));
   for (const line of lines) entries.push(line);
   entries.close();
   expect(closed).toEqual(lines.map((line) => [line]));
@@ -361,8 +361,8 @@ test("the memory of kinds is bounded, and keeps those in use", () => {
   const kinds = new Kinds();
   const word = (number) => `kind ${[...`${number}`].map((digit) => "ghijklmnop"[digit]).join("")}`;
   for (let number = 0; number < 12_000; number++)
-    for (const line of [word(number), "common"]) kinds.meet(line, number / 10);
-  expect([word(0), "common"].map((line) => kinds.meet(line, 1200).isNews)).toEqual([true, false]);
+    for (const line of [word(number), "common"]) kinds.observe(line, number / 10);
+  expect([word(0), "common"].map((line) => kinds.observe(line, 1200).isNews)).toEqual([true, false]);
 });
 
 test.each([
@@ -406,7 +406,7 @@ test("a line that a full buffer cut is waited for, and one that came in parts ha
 test("a surge soon after a kind's first line is news", () => {
   const kinds = new Kinds();
   const times = [0, ...Array.from({ length: 4000 }, (_, at) => 5000 + 5 * at)];
-  expect(times.filter((at) => kinds.meet("ERROR db", at).isNews)).toHaveLength(2);
+  expect(times.filter((at) => kinds.observe("ERROR db", at).isNews)).toHaveLength(2);
 });
 
 test("tail's complaint about a file is not the file's content", async () => {

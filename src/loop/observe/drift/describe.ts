@@ -2,9 +2,9 @@ import type { IgnoredValue, IgnoredValues } from "../../../events/facts.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import type { Line, Value } from "./line.js";
 import { formatLike } from "./measure.js";
-import { isSetAside, type Place } from "./place.js";
 import { breaksOf, type Row, type RowBreak } from "./row.js";
 import { directionOf, medianOf, rangeOf, stepsOf } from "./rules.js";
+import { isIgnored, type ValueHistory } from "./value-history.js";
 
 const MOST_REASONS = 12;
 const LISTED = 20;
@@ -65,16 +65,16 @@ function describeRange(like: Value, recent: number[]): string {
 export function ignoredValuesOf(rows: Row[], counts: (row: Row, column: number) => boolean): IgnoredValues {
   const found: IgnoredValues = { count: 0, first: [] };
   for (const row of rows) {
-    row.places.forEach((place, column) => {
-      if (!place || !isSetAside(place) || !counts(row, column)) return;
+    row.histories.forEach((history, column) => {
+      if (!history || !isIgnored(history) || !counts(row, column)) return;
       found.count++;
-      if (found.count <= LISTED) found.first.push(ignoredValueOf(row.line, column, place));
+      if (found.count <= LISTED) found.first.push(ignoredValueOf(row.line, column, history));
     });
   }
   return found;
 }
 
-function ignoredValueOf(line: Line, column: number, { isToken, recent }: Place): IgnoredValue {
+function ignoredValueOf(line: Line, column: number, { isToken, recent }: ValueHistory): IgnoredValue {
   const label = labelOf(line, column);
   if (isToken) return { label, trend: "token", range: "" };
   const trend = (["falling", "wandering", "rising"] as const)[directionOf(recent) + 1] ?? "wandering";

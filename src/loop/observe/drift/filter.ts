@@ -5,12 +5,12 @@ import { elapsedBetween, type Look } from "../look.js";
 import { type CommandOutput, isSameOutput } from "../scan.js";
 import { describeBreaks, ignoredValuesOf } from "./describe.js";
 import { withoutKeyOrder } from "./json.js";
-import { cutLike, cutLine, type Line } from "./line.js";
-import { isSetAside } from "./place.js";
-import { addCreeps, advanceRow, breaksOf, isNewlyLearned, type Moment, type Row } from "./row.js";
+import { type Line, tokenizeLike, tokenizeLine } from "./line.js";
+import { addPartialCreeps, advanceRow, breaksOf, isNewlyLearned, type LookTiming, type Row } from "./row.js";
 import { pairRows } from "./rows.js";
-import { MEMORY, medianOf } from "./rules.js";
+import { HISTORY_LENGTH, medianOf } from "./rules.js";
 import { restoreRow, type SavedDrift, saveRows } from "./saved.js";
+import { isIgnored } from "./value-history.js";
 
 /** Past this many values in one look, lines are compared as they are. */
 const MOST_VALUES = 300_000;
@@ -20,67 +20,67 @@ export class DriftFilter implements ChangeFilter {
   private rows: Row[] = [];
   private looks = 0;
   private last?: Look;
-  private told?: Look;
-  private toldLook = 0;
+  private baseline?: Look;
+  private baselineLook = 0;
   /** Milliseconds between the last looks. */
   private readonly gaps: number[] = [];
 
   compare(look: Look): Difference | undefined {
     const lines = this.linesOf(look.output);
-    const moment = this.momentOf(look);
+    const timing = this.timingOf(look);
     const known = this.rowsFor(lines);
     const changed = new Set<Row>();
     this.rows = lines.map((line, at) => {
       const row = known[at];
-      if (row && advanceRow(row, line, moment)) changed.add(row);
-      return row ?? { line, since: moment.look, told: undefined, places: [], breaks: undefined };
+      if (row && advanceRow(row, line, timing)) changed.add(row);
+      return row ?? { line, since: timing.look, baseline: undefined, histories: [], breaks: undefined };
     });
     const hasCreep = this.rows.some((row) => row.breaks && breaksOf(row).some(({ rule }) => rule === "crept"));
-    if (hasCreep) for (const row of this.rows) addCreeps(row, moment.look);
+    if (hasCreep) for (const row of this.rows) addPartialCreeps(row, timing.look);
     return this.differenceOf(look, changed);
   }
 
   private differenceOf(look: Look, changed: Set<Row>): Difference | undefined {
-    const partners = new Int32Array(this.told?.output.masked.length ?? 0).fill(-1);
+    const partners = new Int32Array(this.baseline?.output.masked.length ?? 0).fill(-1);
     let quietRows = 0;
     for (const [at, row] of this.rows.entries()) {
-      if (!row.told || row.breaks || changed.has(row)) continue;
-      partners[row.told.at] = at;
+      if (!row.baseline || row.breaks || changed.has(row)) continue;
+      partners[row.baseline.at] = at;
       quietRows++;
     }
-    const before = this.told?.output;
+    const before = this.baseline?.output;
     const hasSameRows = quietRows === this.rows.length && quietRows === partners.length;
     if (!before || (hasSameRows && isSameBeyondLines(before, look.output))) return undefined;
-    const learned = ignoredValuesOf(this.rows, (row, column) => isNewlyLearned(row, column, this.toldLook));
+    const learned = ignoredValuesOf(this.rows, (row, column) => isNewlyLearned(row, column, this.baselineLook));
     return { before, pairing: { partners }, notes: describeBreaks(this.rows, learned.count), learned };
   }
 
   setBaseline(look: Look): void {
     for (const [at, row] of this.rows.entries()) {
-      row.told = { line: row.line, at };
+      row.baseline = { line: row.line, at };
       row.breaks = undefined;
     }
-    this.told = look;
-    this.toldLook = this.looks;
+    this.baseline = look;
+    this.baselineLook = this.looks;
   }
 
   save(): SavedDrift | undefined {
     const rows = saveRows(this.rows);
-    return rows && { looks: this.looks, toldLook: this.toldLook, gaps: this.gaps, rows };
+    return rows && { looks: this.looks, toldLook: this.baselineLook, gaps: this.gaps, rows };
   }
 
-  restore(told: Look, last: Look, saved: SavedDrift | undefined): void {
+  restore(baseline: Look, last: Look, saved: SavedDrift | undefined): void {
     if (saved?.rows.length !== last.output.masked.length) {
-      this.compare(told);
-      this.setBaseline(told);
+      this.compare(baseline);
+      this.setBaseline(baseline);
       return;
     }
     const lines = this.linesOf(last.output);
-    this.rows = saved.rows.map((row, at) => restoreRow(row, lines[at] as Line, told.output.masked));
+    this.rows = saved.rows.map((row, at) => restoreRow(row, lines[at] as Line, baseline.output.masked));
     this.looks = saved.looks;
-    this.toldLook = saved.toldLook;
-    this.gaps.push(...saved.gaps.slice(-MEMORY));
-    this.told = told;
+    this.baselineLook = saved.toldLook;
+    this.gaps.push(...saved.gaps.slice(-HISTORY_LENGTH));
+    this.baseline = baseline;
     this.last = last;
   }
 
@@ -95,27 +95,27 @@ export class DriftFilter implements ChangeFilter {
       if (room <= 0) return whole;
       const text = withoutKeyOrder(printed);
       const known = this.rows[at]?.line;
-      const line = known?.text === text ? known : cutCopy(text, known);
+      const line = known?.text === text ? known : tokenizeCopy(text, known);
       room -= line.values.length + 1;
       return room < 0 ? whole : line;
     });
   }
 
-  private momentOf(look: Look): Moment {
-    const { last = look, told = look, gaps } = this;
+  private timingOf(look: Look): LookTiming {
+    const { last = look, baseline = look, gaps } = this;
     const gap = look.from - last.from;
     const usualGap = medianOf(gaps);
     if (this.last) gaps.push(gap);
-    if (gaps.length > MEMORY) gaps.shift();
+    if (gaps.length > HISTORY_LENGTH) gaps.shift();
     this.last = look;
     this.looks++;
-    const stretch = usualGap > 0 ? gap / usualGap : 1;
+    const gapRatio = usualGap > 0 ? gap / usualGap : 1;
     return {
       look: this.looks,
-      toldLook: this.toldLook,
-      stretch,
+      baselineLook: this.baselineLook,
+      gapRatio,
       sinceLast: elapsedBetween(last, look),
-      sinceTold: elapsedBetween(told, look),
+      sinceBaseline: elapsedBetween(baseline, look),
     };
   }
 
@@ -123,8 +123,8 @@ export class DriftFilter implements ChangeFilter {
   private rowsFor(lines: Line[]): (Row | undefined)[] {
     const { rows } = this;
     const isMoving = (at: number, column: number) => {
-      const place = rows[at]?.places[column];
-      return place !== undefined && isSetAside(place);
+      const history = rows[at]?.histories[column];
+      return history !== undefined && isIgnored(history);
     };
     const found = new Array<Row | undefined>(lines.length);
     for (const [at, partner] of pairRows({ lines: rows.map(({ line }) => line), isMoving }, lines).entries()) {
@@ -135,9 +135,9 @@ export class DriftFilter implements ChangeFilter {
 }
 
 /** A row keeps its line for as long as that does not change, and a copy does not keep the whole look alive. */
-function cutCopy(text: string, known: Line | undefined): Line {
+function tokenizeCopy(text: string, known: Line | undefined): Line {
   const copy = copyOf(text);
-  return (known && cutLike(known, copy)) ?? cutLine(copy);
+  return (known && tokenizeLike(known, copy)) ?? tokenizeLine(copy);
 }
 
 /** Of a very long output, only the start has lines. */

@@ -33,7 +33,7 @@ const WORDS = /[A-Za-z][a-z]{2,}|[A-Z]{4,}|[_+/-]/g;
 const ALPHABETS = [/^\d+$/, /^[\da-f]+$/, /^[\dA-F]+$/, /^[\da-z]+$/, /^[\dA-Z]+$/, /^[\w+/-]+$/];
 const SHORTEST_NONCE = 6;
 
-export function cutLine(text: string): Line {
+export function tokenizeLine(text: string): Line {
   const joined = joinRandomRuns(text);
   const values: Value[] = [];
   const parts: string[] = [];
@@ -68,7 +68,7 @@ const isBase64 = (run: string) =>
   /[a-z\d][A-Z]/.test(run) && /[a-z]/.test(run) && run.replace(WORDS, "").length > run.length / 4;
 
 /** Many times faster, for a line that has the very `parts` of a known one. */
-export function cutLike(known: Line, text: string): Line | undefined {
+export function tokenizeLike(known: Line, text: string): Line | undefined {
   if (text === known.text) return known;
   const { parts, shape } = known;
   const values: Value[] = [];

@@ -1,11 +1,11 @@
-import { readingsOf } from "../noise/readings.js";
+import { parseTimes } from "../noise/times.js";
 import type { Value } from "./line.js";
 
 /** A value as a number. Two can be compared if they have one `unit`. */
 export interface Measure {
   amount: number;
   /** What its last digit is worth. */
-  grain: number;
+  precision: number;
   unit: string;
 }
 
@@ -23,16 +23,16 @@ export function measureOf(value: Value): Measure | undefined {
   if (kind === "id" || text.length > LONGEST_NUMBER) return undefined;
   if (BARE.test(text)) {
     const point = text.indexOf(".");
-    return { amount: Number(text), grain: point < 0 ? 1 : 10 ** (point + 1 - text.length), unit: "" };
+    return { amount: Number(text), precision: point < 0 ? 1 : 10 ** (point + 1 - text.length), unit: "" };
   }
   if (kind !== "plain") {
-    const [time] = readingsOf({ ...value, kind }, "");
-    return time && { amount: time.seconds, grain: time.step, unit: "s" };
+    const [time] = parseTimes({ ...value, kind }, "");
+    return time && { amount: time.seconds, precision: time.step, unit: "s" };
   }
   const [, digits, decimals = "", prefix = "", unit = ""] = WITH_UNIT.exec(text.replace(THOUSANDS, "")) ?? [];
   if (digits === undefined) return undefined;
   const scale = SCALES[prefix] ?? 1;
-  return { amount: Number(digits) * scale, grain: scale / 10 ** decimals.length, unit };
+  return { amount: Number(digits) * scale, precision: scale / 10 ** decimals.length, unit };
 }
 
 /** An amount, in the unit in which `like` is written. */

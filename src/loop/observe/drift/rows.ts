@@ -133,17 +133,17 @@ class Pairer {
     }
     const found = new Set<string | undefined>();
     let kept = 0;
-    let hasStranger = false;
+    let hasNewKey = false;
     for (const at of now) {
       const key = this.newKey(at, column);
       const count = counts.get(key);
-      hasStranger ||= count === undefined;
+      hasNewKey ||= count === undefined;
       if (!count) continue;
       counts.set(key, count - 1);
       found.add(key);
       kept++;
     }
-    return { kept, distinct: found.size, tellsApart: counts.size > 1 || hasStranger };
+    return { kept, distinct: found.size, tellsApart: counts.size > 1 || hasNewKey };
   }
 
   private oldKey(at: number, column: number): string | undefined {

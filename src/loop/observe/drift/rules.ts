@@ -2,9 +2,9 @@ import type { Measure } from "./measure.js";
 
 // When a number that moves breaks its pattern. Each rule reads `recent`, its last amounts, oldest first.
 
-export const MEMORY = 16;
+export const HISTORY_LENGTH = 16;
 /** With fewer amounts, a range is mostly chance. */
-export const ENOUGH = 5;
+export const MIN_SAMPLES = 5;
 
 export interface Range {
   low: number;
@@ -29,7 +29,7 @@ export const medianOf = (numbers: number[]): number => numbers.toSorted((a, b) =
 
 /** A counter has only ever gone one way, up (1) or down (-1). A gauge (0) has gone both. */
 export function directionOf(recent: number[]): number {
-  if (recent.length < ENOUGH - 1) return 0;
+  if (recent.length < MIN_SAMPLES - 1) return 0;
   const direction = Math.sign((recent.at(-1) as number) - (recent[0] as number));
   for (let at = 1; at < recent.length; at++) {
     if (((recent[at] as number) - (recent[at - 1] as number)) * direction < 0) return 0;
@@ -41,19 +41,19 @@ export function directionOf(recent: number[]): number {
 export function hasReset(recent: number[], amount: number, direction: number): boolean {
   const last = recent.at(-1) as number;
   const hasTurned = (amount - last) * direction < 0;
-  const hasHalved = amount < last / 2 && recent.length >= ENOUGH;
-  return hasTurned && (hasHalved || recent.length === MEMORY);
+  const hasHalved = amount < last / 2 && recent.length >= MIN_SAMPLES;
+  return hasTurned && (hasHalved || recent.length === HISTORY_LENGTH);
 }
 
 /** A counter has taken ten times its longest step. `stretch` is how much longer than usual it had for it. */
-export function hasLeapt(recent: number[], amount: number, stretch: number): boolean {
-  const step = Math.abs(amount - (recent.at(-1) as number)) / Math.max(1, stretch);
+export function hasLeapt(recent: number[], amount: number, gapRatio: number): boolean {
+  const step = Math.abs(amount - (recent.at(-1) as number)) / Math.max(1, gapRatio);
   return recent.every((earlier, at) => step > 10 * Math.abs(earlier - (recent[at - 1] ?? earlier)));
 }
 
 /** A counter's step is small if it is a tenth of the usual: looking at a server often adds one to its counters. */
-export const smallStepOf = (recent: number[], stretch: number): number =>
-  (medianOf(stepsOf(recent)) * Math.min(1, stretch)) / 10;
+export const smallStepOf = (recent: number[], gapRatio: number): number =>
+  (medianOf(stepsOf(recent)) * Math.min(1, gapRatio)) / 10;
 
 /** Its last three steps were small, and as many more as it has had small ones before. */
 export function hasStopped(recent: number[], smallStep: number): boolean {
@@ -64,34 +64,34 @@ export function hasStopped(recent: number[], smallStep: number): boolean {
 }
 
 /** A gauge is further from its range than three times the range's width, or has fallen to a quarter of a narrow one. */
-export function isFarOut(recent: number[], { amount, grain }: Measure): boolean {
+export function isFarOut(recent: number[], { amount, precision }: Measure): boolean {
   const { low, high } = rangeOf(recent);
   const distance = Math.max(low - amount, amount - high);
-  if (distance <= 3 * grain) return false;
+  if (distance <= 3 * precision) return false;
   const size = Math.max(high, -low);
   const margin = Math.max(3 * (high - low), size / 10);
   const youngMargin = Math.max(6 * (high - low), size);
   const hasCollapsed = low > high / 2 && amount < low / 4;
-  return distance > (recent.length < ENOUGH ? youngMargin : margin) || hasCollapsed;
+  return distance > (recent.length < MIN_SAMPLES ? youngMargin : margin) || hasCollapsed;
 }
 
 /** A gauge's range leaves out its last three amounts, or one that runs away would take its range along. */
-export const settledOf = (recent: number[]): number[] => recent.slice(0, Math.max(ENOUGH, recent.length - 3));
+export const withoutLatest = (recent: number[]): number[] => recent.slice(0, Math.max(MIN_SAMPLES, recent.length - 3));
 
 /** Its last three amounts, with `amount`, have all stayed well to one side of the range before them. */
-export function hasShifted(recent: number[], { amount, grain }: Measure): boolean {
-  if (recent.length < ENOUGH + 3) return false;
+export function hasShifted(recent: number[], { amount, precision }: Measure): boolean {
+  if (recent.length < MIN_SAMPLES + 3) return false;
   const { low, high } = rangeOf(recent, recent.length - 2);
   if (amount >= low && amount <= high) return false;
   const latest = rangeOf([...recent.slice(-2), amount]);
   const distance = Math.max(low - latest.high, latest.low - high);
   const margin = Math.max((high - low) / 2, Math.max(high, -low) / 20);
-  return distance > 3 * grain && (distance > margin || (latest.low >= 0 && latest.high < low / 4));
+  return distance > 3 * precision && (distance > margin || (latest.low >= 0 && latest.high < low / 4));
 }
 
 /** A counter's last three steps, with that to `amount`, have each been over three times as long as any before. */
-export function hasSpedUp(recent: number[], amount: number, stretch: number): boolean {
-  if (recent.length < ENOUGH + 3 || stretch > 1.5) return false;
+export function hasSpedUp(recent: number[], amount: number, gapRatio: number): boolean {
+  if (recent.length < MIN_SAMPLES + 3 || gapRatio > 1.5) return false;
   const firstStep = Math.abs((recent[1] as number) - (recent[0] as number));
   if (Math.abs(amount - (recent.at(-1) as number)) <= 3 * firstStep) return false;
   const steps = stepsOf([...recent, amount]);
@@ -111,20 +111,20 @@ export const ratioOf = (one: number, other: number): number =>
 
 /** It has come from `reported` in steps too small to be noticed. Any young counter doubles, so one must take long. */
 export function hasCrept(recent: number[], amount: number, reported: number): boolean {
-  if (recent.length < ENOUGH) return false;
-  if (directionOf(recent) > 0) return recent.length === MEMORY && (recent[0] as number) >= reported;
+  if (recent.length < MIN_SAMPLES) return false;
+  if (directionOf(recent) > 0) return recent.length === HISTORY_LENGTH && (recent[0] as number) >= reported;
   return Math.abs(amount - reported) > 4 * Math.max(...stepsOf([...recent, amount]));
 }
 
 /** Timings have long tails, so one is far out only at five times its range, or thrice at twice, and noticeably so. */
 export function isFarOutForTiming(recent: number[], { amount, unit }: Measure): boolean {
-  if (recent.length < ENOUGH || directionOf(recent) !== 0) return false;
+  if (recent.length < MIN_SAMPLES || directionOf(recent) !== 0) return false;
   // A timing without a unit is mostly in milliseconds.
   const noticeable = unit === "s" ? 0.1 : 100;
   const isOutside = ({ low, high }: Range, times: number, time: number) =>
     time > Math.max(times * high, high + noticeable) || time < Math.min(low / times, low - noticeable);
   const before = rangeOf(recent.slice(0, -2));
   const staysOut =
-    recent.length >= ENOUGH + 3 && [...recent.slice(-2), amount].every((time) => isOutside(before, 2, time));
+    recent.length >= MIN_SAMPLES + 3 && [...recent.slice(-2), amount].every((time) => isOutside(before, 2, time));
   return staysOut || isOutside(rangeOf(recent), 5, amount);
 }

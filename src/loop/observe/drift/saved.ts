@@ -1,7 +1,7 @@
 import { withoutKeyOrder } from "./json.js";
-import { cutLike, cutLine, type Line } from "./line.js";
-import type { Place } from "./place.js";
+import { type Line, tokenizeLike, tokenizeLine } from "./line.js";
 import { addBreak, breaksOf, type Row, type RowBreak } from "./row.js";
+import type { ValueHistory } from "./value-history.js";
 
 /** What --state keeps of a filter, beside the texts of two looks. */
 export interface SavedDrift {
@@ -18,7 +18,7 @@ interface SavedRow {
   values: number;
   /** Its position in the look that was last acted on. */
   told?: number;
-  places: (Place | undefined)[];
+  places: (ValueHistory | undefined)[];
   breaks: RowBreak[];
 }
 
@@ -27,23 +27,23 @@ const MOST_SAVED = 20_000;
 
 /** Undefined if there is too much. */
 export function saveRows(rows: Row[]): SavedRow[] | undefined {
-  if (rows.reduce((sum, { places }) => sum + 1 + places.length, 0) > MOST_SAVED) return undefined;
+  if (rows.reduce((sum, { histories }) => sum + 1 + histories.length, 0) > MOST_SAVED) return undefined;
   return rows.map((row) => {
-    const { since, line, told, places } = row;
-    return { since, values: line.values.length, told: told?.at, places, breaks: breaksOf(row) };
+    const { since, line, baseline, histories } = row;
+    return { since, values: line.values.length, told: baseline?.at, places: histories, breaks: breaksOf(row) };
   });
 }
 
-export function restoreRow(saved: SavedRow, line: Line, toldTexts: string[]): Row {
-  const row: Row = { line, since: saved.since, told: undefined, places: [], breaks: undefined };
+export function restoreRow(saved: SavedRow, line: Line, baselineTexts: string[]): Row {
+  const row: Row = { line, since: saved.since, baseline: undefined, histories: [], breaks: undefined };
   const at = saved.told ?? -1;
-  const printed = toldTexts[at];
+  const printed = baselineTexts[at];
   if (saved.values !== line.values.length) return row;
   if (printed !== undefined) {
     const text = withoutKeyOrder(printed);
-    row.told = { line: cutLike(line, text) ?? cutLine(text), at };
+    row.baseline = { line: tokenizeLike(line, text) ?? tokenizeLine(text), at };
   }
-  row.places = line.values.map((_, column) => saved.places[column]);
+  row.histories = line.values.map((_, column) => saved.places[column]);
   for (const found of saved.breaks) if (found.column < line.values.length) addBreak(row, found);
   return row;
 }

@@ -2,11 +2,11 @@ import { LIMITS } from "../../../system/limits.js";
 import { copyOf } from "../../../system/text/plain-text.js";
 
 /** Neighbouring lines of one rank are kept in pieces of this size, so that short ones cost little beyond their text. */
-const PIECE = 4096;
+const PIECE_LENGTH = 4096;
 /** Past this many pieces, lines also join one of a higher rank, or ranks that alternate would defeat that. */
 const MANY_PIECES = 100_000;
 
-interface Entry {
+interface Piece {
   text: string;
   order: number;
 }
@@ -18,34 +18,34 @@ type Rank = (typeof RANKS)[keyof typeof RANKS];
 const countLines = (text: string) => text.split("\n").length - 1;
 
 class Queue {
-  private entries: (Entry | undefined)[] = [];
+  private pieces: (Piece | undefined)[] = [];
   private head = 0;
 
-  get first(): Entry | undefined {
-    return this.entries[this.head];
+  get first(): Piece | undefined {
+    return this.pieces[this.head];
   }
 
   get length(): number {
-    return this.entries.length - this.head;
+    return this.pieces.length - this.head;
   }
 
-  push(entry: Entry): void {
-    this.entries.push(entry);
+  push(piece: Piece): void {
+    this.pieces.push(piece);
   }
 
   countLines(): number {
-    return this.entries.reduce((sum, entry) => sum + countLines(entry?.text ?? ""), 0);
+    return this.pieces.reduce((sum, piece) => sum + countLines(piece?.text ?? ""), 0);
   }
 
-  shift(): Entry {
-    const entry = this.first as Entry;
-    this.entries[this.head] = undefined;
+  shift(): Piece {
+    const piece = this.first as Piece;
+    this.pieces[this.head] = undefined;
     this.head++;
-    if (this.head > this.entries.length / 2) {
-      this.entries = this.entries.slice(this.head);
+    if (this.head > this.pieces.length / 2) {
+      this.pieces = this.pieces.slice(this.head);
       this.head = 0;
     }
-    return entry;
+    return piece;
   }
 }
 
@@ -59,81 +59,81 @@ export class Backlog {
   private size = 0;
   private added = 0;
   /** The newest piece, while it may grow. */
-  private open?: { entry: Entry; rank: Rank };
+  private open?: { piece: Piece; rank: Rank };
   /** The oldest text, which has been offered, and so is safe from being dropped. */
-  private offered = "";
+  private peeked = "";
 
   get isEmpty(): boolean {
-    return this.size === 0 && !this.offered;
+    return this.size === 0 && !this.peeked;
   }
 
   get bytes(): number {
-    return this.size + this.offered.length;
+    return this.size + this.peeked.length;
   }
 
   add(text: string, rank: Rank): void {
-    const entry = this.pieceFor(text, rank);
-    entry.text += text;
+    const piece = this.pieceFor(text, rank);
+    piece.text += text;
     this.additions++;
     this.size += text.length;
     while (this.size > LIMITS.backlog) {
       const lowest = this.queues.find(({ first }) => first) as Queue;
-      const givenUp = this.takeFrom(lowest);
-      this.dropped += countLines(givenUp);
+      const droppedText = this.takeFrom(lowest);
+      this.dropped += countLines(droppedText);
     }
   }
 
   /** The oldest text, of at most `limit` bytes, in whole lines if it can be. It stays until `remove`. */
   peek(limit: number): string {
     for (let queue = this.oldest(); queue.first; queue = this.oldest()) {
-      if (this.offered && this.offered.length + queue.first.text.length > limit) break;
-      this.offered += this.takeFrom(queue);
+      if (this.peeked && this.peeked.length + queue.first.text.length > limit) break;
+      this.peeked += this.takeFrom(queue);
     }
-    return startOf(this.offered, limit);
+    return startOf(this.peeked, limit);
   }
 
   /** The same, and how many other lines wait or were given up. */
   oldestOf(limit: number): { text: string; lost: number } {
     const text = this.peek(limit);
     const queued = this.queues.reduce((sum, queue) => sum + queue.countLines(), 0);
-    return { text, lost: this.dropped + queued + countLines(this.offered.slice(text.length)) };
+    return { text, lost: this.dropped + queued + countLines(this.peeked.slice(text.length)) };
   }
 
   remove(text: string): void {
-    this.offered = this.offered.slice(text.length);
+    this.peeked = this.peeked.slice(text.length);
   }
 
   /** Gives up all but one batch of `limit` bytes, which starts at the first line that `isWanted`, or with `standIn`. */
-  keepOneBatch(limit: number, isWanted: (line: string) => boolean, standIn: string): void {
+  keepOneBatch(limit: number, isWanted: (line: string) => boolean, fallbackLine: string): void {
     const all = this.peek(Infinity);
     if (Buffer.byteLength(all) <= limit) return;
     const lines = all.split(/(?<=\n)/);
     const from = lines.findIndex(isWanted);
     const kept = from < 0 ? "" : startOf(lines.slice(from).join(""), limit);
     this.dropped += countLines(all) - countLines(kept);
-    this.offered = kept || `${standIn}\n`;
+    this.peeked = kept || `${fallbackLine}\n`;
   }
 
   /** Empties it, and says how many lines were never handed over. */
-  abandon(): number {
+  clear(): number {
     const text = this.peek(Infinity);
     this.remove(text);
     return countLines(text) + this.dropped;
   }
 
-  private pieceFor(text: string, rank: Rank): Entry {
+  private pieceFor(text: string, rank: Rank): Piece {
     const { open, queues } = this;
     if (open) {
       const isCrowded = queues.reduce((sum, { length }) => sum + length, 0) > MANY_PIECES;
       const mayJoin = open.rank === rank || (isCrowded && open.rank > rank);
-      if (mayJoin && open.entry.text.length + text.length <= PIECE) return open.entry;
-      open.entry.text = copyOf(open.entry.text);
+      if (mayJoin && open.piece.text.length + text.length <= PIECE_LENGTH) return open.piece;
+      open.piece.text = copyOf(open.piece.text);
     }
-    const entry = { text: "", order: this.added };
+    const piece = { text: "", order: this.added };
     this.added++;
-    queues[rank].push(entry);
-    this.open = { entry, rank };
-    return entry;
+    queues[rank].push(piece);
+    this.open = { piece, rank };
+    return piece;
   }
 
   private oldest(): Queue {
@@ -142,10 +142,10 @@ export class Backlog {
   }
 
   private takeFrom(queue: Queue): string {
-    const entry = queue.shift();
-    if (entry === this.open?.entry) this.open = undefined;
-    this.size -= entry.text.length;
-    return entry.text;
+    const piece = queue.shift();
+    if (piece === this.open?.piece) this.open = undefined;
+    this.size -= piece.text.length;
+    return piece.text;
   }
 }
 

@@ -8,35 +8,35 @@ import type { LoopContext } from "../../context.js";
 import type { News } from "../../tick.js";
 import { showInPieces } from "../command.js";
 import { startOf } from "./backlog.js";
-import type { Intake } from "./intake.js";
+import type { LinePipeline } from "./line-pipeline.js";
 
 /** The oldest waiting lines, as news. They leave the backlog only when they have been answered or shown. */
 export function newsOfBatch(
   ctx: LoopContext,
   command: string,
-  intake: Intake,
+  pipeline: LinePipeline,
   batch: string,
   onRemoved: () => void,
 ): News {
-  const { backlog, kinds } = intake;
+  const { backlog, kinds } = pipeline;
   const { dropped } = backlog;
   const repeats = kinds.repeats("untold");
-  const isLast = intake.exitCode !== undefined && backlog.bytes === batch.length;
-  const exit = isLast ? [{ source: `\`${command}\` has exited`, text: `exit status ${intake.exitCode}` }] : [];
-  const markTold = kinds.tell();
+  const isLast = pipeline.exitCode !== undefined && backlog.bytes === batch.length;
+  const exit = isLast ? [{ source: `\`${command}\` has exited`, text: `exit status ${pipeline.exitCode}` }] : [];
+  const markRepeatsReported = kinds.snapshotUntold();
   /** Less than the batch, if the model's window is small. The rest then stays in the backlog. */
-  let handed = batch;
+  let sent = batch;
   const cut = (bytes: number) => {
-    handed = startOf(batch, bytes);
-    return handed;
+    sent = startOf(batch, bytes);
+    return sent;
   };
   return {
     data: [{ source: `new lines from \`${command}\``, text: batch, cut }, ...unsent(dropped, repeats), ...exit],
     get change() {
-      return handed;
+      return sent;
     },
     async show(shown) {
-      handed = batch;
+      sent = batch;
       if (repeats.lines > 0) showNotice(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
       shown.record({ type: "output", command, text: clip(batch, LIMITS.output), exitCode: null, aside: true });
       await showInPieces(shown, batch);
@@ -44,9 +44,9 @@ export function newsOfBatch(
     },
     removeFromBacklog() {
       if (dropped > 0) showNotice(ctx, "warning", ctx.session.wording.dropped(dropped));
-      backlog.remove(handed);
+      backlog.remove(sent);
       backlog.dropped -= dropped;
-      markTold();
+      markRepeatsReported();
       onRemoved();
     },
   };

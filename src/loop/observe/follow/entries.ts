@@ -7,7 +7,7 @@ const EXCEPTION = /^[\w.$]{0,200}(?:Error|Exception|Throwable)\b/;
 const BAD_LEVEL = /\b(?:ERROR|WARN(?:ING)?|SEVERE|FATAL|CRITICAL)\b/;
 
 /** Groups a line with its continuation, such as a Python, Java or Node trace. */
-export class Entries {
+export class EntryGrouper {
   private lines: string[] = [];
   private isInTraceback = false;
   private endsInBlank = false;

@@ -18,11 +18,11 @@ import { CommandWarnings, describeNotRun } from "../diagnostics/command-warnings
 import { ShellDiagnostics } from "../diagnostics/shell-diagnostics.js";
 import { type EndCheck, type Observed, Observer } from "../observer.js";
 import { newsOfBatch } from "./batch.js";
-import { Intake } from "./intake.js";
+import { LinePipeline } from "./line-pipeline.js";
 
-const LULL_MS = 120;
+const QUIET_MS = 120;
 /** A busy stream has no lulls, so its lines wait only this long for one. */
-const PATIENCE_MS = 300;
+const MAX_BUSY_WAIT_MS = 300;
 const PROMPT_BYTES = LIMITS.output / 2;
 const MAX_SHELL_ERROR_LENGTH = 1000;
 
@@ -31,15 +31,15 @@ export class FollowObserver extends Observer {
   override readonly journal = new Journal();
   private readonly diagnostics: ShellDiagnostics;
   private readonly warnings: CommandWarnings;
-  private readonly intake: Intake;
+  private readonly pipeline: LinePipeline;
   private readonly batchBytes: number;
   private ctx?: LoopContext;
   private stopCommand = () => {};
-  private lull?: NodeJS.Timeout;
-  private patience?: NodeJS.Timeout;
+  private quietTimer?: NodeJS.Timeout;
+  private busyTimer?: NodeJS.Timeout;
   /** Why no more lines will come. */
-  private sealed?: Ending;
-  private hasHandedOver = false;
+  private streamEnd?: Ending;
+  private hasPassedOnLines = false;
   private savedAdditions = 0;
 
   constructor(
@@ -51,21 +51,21 @@ export class FollowObserver extends Observer {
     super();
     this.diagnostics = new ShellDiagnostics(command, settings);
     this.warnings = new CommandWarnings(config);
-    this.intake = new Intake(config, this.diagnostics);
+    this.pipeline = new LinePipeline(config, this.diagnostics);
     this.batchBytes = batchBytesFor(config);
   }
 
   /** The last lines may take more than one tick. The verdict waits for them, but is never lost to a limit. */
   override reasonToEnd({ limit, tick, isWaitingForRetry }: EndCheck): Ending | undefined {
-    const verdict = highestPriority(tick?.condition, this.sealed ?? this.intake.condition);
-    if (!this.isBehind) return verdict;
-    if (verdict?.kind === "exited") {
+    const ending = highestPriority(tick?.condition, this.streamEnd ?? this.pipeline.condition);
+    if (!this.isBehind) return ending;
+    if (ending?.kind === "exited") {
       const wouldBeLost = limit !== undefined && isLimitReached(limit);
-      return wouldBeLost && verdict.exitCode !== 0 ? verdict : undefined;
+      return wouldBeLost && ending.exitCode !== 0 ? ending : undefined;
     }
     const mayTryAgain = tick?.result === "failed" && !isWaitingForRetry;
     const isCatchingUp = !tick || tick.result === "ran" || mayTryAgain;
-    return isCatchingUp && !limit ? undefined : verdict;
+    return isCatchingUp && !limit ? undefined : ending;
   }
 
   /** Silence is all that some streams have to say. */
@@ -74,7 +74,7 @@ export class FollowObserver extends Observer {
   }
 
   override repeats(): Repeats {
-    return this.intake.kinds.repeats("repeats");
+    return this.pipeline.kinds.repeats("repeats");
   }
 
   override async open(ctx: LoopContext): Promise<void> {
@@ -82,17 +82,17 @@ export class FollowObserver extends Observer {
     this.ctx = ctx;
     this.stopCommand = () => scope.abort("sealed");
     const onOutput = (text: string) => {
-      this.intake.push(text);
-      this.awaitLull();
+      this.pipeline.push(text);
+      this.restartTimers();
     };
     const onReport = (report: ShellReport) => {
       this.diagnostics.onReport(report);
-      this.awaitLull();
+      this.restartTimers();
     };
     ctx.session.children.run({ script: this.command }, { signal: scope.signal, onOutput, onReport }).then(
-      (exitCode) => this.guarded(() => this.onExit(exitCode)),
+      (exitCode) => this.catchingErrors(() => this.onExit(exitCode)),
       (error) => {
-        if (!scope.signal.aborted) this.seal({ kind: "broken", error: messageOf(error) });
+        if (!scope.signal.aborted) this.endStream({ kind: "broken", error: messageOf(error) });
       },
     );
   }
@@ -109,7 +109,7 @@ export class FollowObserver extends Observer {
 
   private nextBatch(ctx: LoopContext): News | undefined {
     const { condition } = this.journal;
-    const { backlog } = this.intake;
+    const { backlog } = this.pipeline;
     // A failure is told at once, not after as many requests as the lines before it would take.
     if (condition?.kind === "fail_on" && this.config.kind === "model") {
       backlog.keepOneBatch(this.batchBytes, (line) => containsLine(line, condition), condition.line);
@@ -118,126 +118,126 @@ export class FollowObserver extends Observer {
     if (!batch) return undefined;
     // Should this run fail, the next try does not wait out the interval either.
     if (condition) this.schedule.hurry(this.schedule.minIntervalMs);
-    return newsOfBatch(ctx, this.command, this.intake, batch, () => {
-      this.hasHandedOver = true;
-      this.release();
+    return newsOfBatch(ctx, this.command, this.pipeline, batch, () => {
+      this.hasPassedOnLines = true;
+      this.updateSchedule();
     });
   }
 
   override save(): Observed {
-    return { followed: this.intake.remember() };
+    return { followed: this.pipeline.save() };
   }
 
   override restore(_ctx: LoopContext, { followed }: Observed): void {
-    if (followed) this.intake.recall(followed);
-    if (this.journal.condition) this.seal(this.journal.condition);
-    this.release();
+    if (followed) this.pipeline.restore(followed);
+    if (this.journal.condition) this.endStream(this.journal.condition);
+    this.updateSchedule();
   }
 
   override close(): void {
     this.stopTimers();
-    this.guarded(() => this.intake.flush());
-    const lost = this.intake.backlog.abandon();
+    this.catchingErrors(() => this.pipeline.flush());
+    const lost = this.pipeline.backlog.clear();
     const { ctx } = this;
-    const repeats = this.intake.kinds.repeats("untold").lines;
+    const repeats = this.pipeline.kinds.repeats("untold").lines;
     if (ctx && lost > 0) showNotice(ctx, "warning", ctx.session.wording.leftOver(lost));
     if (ctx && repeats > 0) showNotice(ctx, "info", ctx.session.wording.lastRepeats(repeats));
-    if (ctx) this.passOnEnd(ctx);
-    this.intake.recent = "";
+    if (ctx) this.attachLastLines(ctx);
+    this.pipeline.recent = "";
     this.journal.clear();
   }
 
   /** So that "why did it fail?" has more to go on than the last batch. */
-  private passOnEnd({ session }: LoopContext): void {
-    const { recent, exitCode } = this.intake;
+  private attachLastLines({ session }: LoopContext): void {
+    const { recent, exitCode } = this.pipeline;
     if (exitCode === undefined || this.config.context === "fresh") return;
     const source = `recent lines from \`${this.command}\`, which has exited with status ${exitCode}`;
     session.conversation.attach(`$ ${this.command}`, { data: [{ source, text: abridge(recent, PROMPT_BYTES) }] });
   }
 
   private get isBehind(): boolean {
-    const { backlog, condition } = this.intake;
-    return !backlog.isEmpty || (condition !== undefined && !this.sealed);
+    const { backlog, condition } = this.pipeline;
+    return !backlog.isEmpty || (condition !== undefined && !this.streamEnd);
   }
 
-  private awaitLull(): void {
-    clearTimeout(this.lull);
-    this.lull = setTimeout(() => this.guarded(() => this.onPause(true)), LULL_MS);
-    this.patience ??= setTimeout(() => this.guarded(() => this.onPause(false)), PATIENCE_MS);
+  private restartTimers(): void {
+    clearTimeout(this.quietTimer);
+    this.quietTimer = setTimeout(() => this.catchingErrors(() => this.onTimer(true)), QUIET_MS);
+    this.busyTimer ??= setTimeout(() => this.catchingErrors(() => this.onTimer(false)), MAX_BUSY_WAIT_MS);
   }
 
-  private onPause(isLull: boolean): void {
-    const { intake } = this;
-    clearTimeout(this.patience);
-    this.patience = undefined;
-    if (!isLull) intake.closeStale();
-    else if (intake.isMidBuffer) intake.closeEntry();
-    else intake.flush();
-    this.remark();
+  private onTimer(isQuiet: boolean): void {
+    const { pipeline } = this;
+    clearTimeout(this.busyTimer);
+    this.busyTimer = undefined;
+    if (!isQuiet) pipeline.closeStale();
+    else if (pipeline.isMidBuffer) pipeline.closeEntry();
+    else pipeline.flush();
+    this.warnOfMissing();
     this.askToSave();
-    if (intake.condition) this.seal(intake.condition);
-    else this.release();
+    if (pipeline.condition) this.endStream(pipeline.condition);
+    else this.updateSchedule();
   }
 
   private askToSave(): void {
-    const { additions } = this.intake.backlog;
+    const { additions } = this.pipeline.backlog;
     if (additions > this.savedAdditions) this.onUnsaved?.();
     else this.onLearned?.();
     this.savedAdditions = additions;
   }
 
   private onExit(exitCode: number): void {
-    const { intake, command, diagnostics } = this;
-    intake.end(exitCode);
-    const excerpt = intake.backlog.peek(PROMPT_BYTES);
-    const hasSaidLittle = !this.hasHandedOver && excerpt.length < MAX_SHELL_ERROR_LENGTH;
-    const hasFailed = intake.condition?.kind === "fail_on";
-    if (hasSaidLittle && !hasFailed && diagnostics.couldNotRun(exitCode, excerpt)) {
+    const { pipeline, command, diagnostics } = this;
+    pipeline.end(exitCode);
+    const excerpt = pipeline.backlog.peek(PROMPT_BYTES);
+    const hasLittleOutput = !this.hasPassedOnLines && excerpt.length < MAX_SHELL_ERROR_LENGTH;
+    const hasFailed = pipeline.condition?.kind === "fail_on";
+    if (hasLittleOutput && !hasFailed && diagnostics.couldNotRun(exitCode, excerpt)) {
       // The shell's complaint is for the user, and worth no model call.
-      intake.backlog.abandon();
+      pipeline.backlog.clear();
       const why = describeNotRun({ command, diagnostics, exitCode, excerpt });
-      this.seal({ kind: "broken", error: `--follow ${quote(command)}: ${why}` });
+      this.endStream({ kind: "broken", error: `--follow ${quote(command)}: ${why}` });
       return;
     }
-    this.remark();
-    this.seal(intake.condition ?? { kind: "exited", exitCode });
+    this.warnOfMissing();
+    this.endStream(pipeline.condition ?? { kind: "exited", exitCode });
   }
 
-  private remark(): void {
+  private warnOfMissing(): void {
     if (this.ctx && !this.ctx.signal.aborted) this.warnings.onFollowed(this.ctx, this.command, this.diagnostics);
   }
 
-  private seal(ending: Ending): void {
-    if (this.sealed || this.ctx?.signal.aborted) return;
-    this.sealed = ending;
+  private endStream(ending: Ending): void {
+    if (this.streamEnd || this.ctx?.signal.aborted) return;
+    this.streamEnd = ending;
     this.stopCommand();
     this.stopTimers();
     if (ending.kind === "matched" || ending.kind === "fail_on") {
       this.journal.meet(ending);
       this.schedule.hurry(0);
     }
-    this.release();
+    this.updateSchedule();
   }
 
   /** Tells the schedule whether there is anything to wake for. The last batch does not wait out the interval. */
-  private release(): void {
-    const { sealed, intake, schedule } = this;
-    const isLast = sealed && (sealed === this.journal.condition || intake.backlog.bytes <= this.batchBytes);
+  private updateSchedule(): void {
+    const { streamEnd, pipeline, schedule } = this;
+    const isLast = streamEnd && (streamEnd === this.journal.condition || pipeline.backlog.bytes <= this.batchBytes);
     if (isLast) schedule.hurry(this.isBehind ? schedule.minIntervalMs : 0);
-    schedule.setReady(!intake.backlog.isEmpty || sealed !== undefined);
+    schedule.setReady(!pipeline.backlog.isEmpty || streamEnd !== undefined);
   }
 
   /** A pattern can time out in a timer, where nobody would catch it. */
-  private guarded(step: () => void): void {
+  private catchingErrors(step: () => void): void {
     try {
       step();
     } catch (error) {
-      this.seal({ kind: "broken", error: messageOf(error) });
+      this.endStream({ kind: "broken", error: messageOf(error) });
     }
   }
 
   private stopTimers(): void {
-    for (const timer of [this.lull, this.patience]) clearTimeout(timer);
+    for (const timer of [this.quietTimer, this.busyTimer]) clearTimeout(timer);
   }
 }
 

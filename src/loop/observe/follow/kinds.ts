@@ -38,7 +38,7 @@ export class Kinds {
   private known = new Map<string, Kind>();
 
   /** A kind is news the first time, after a long absence, and when it suddenly comes many times faster. */
-  meet(line: string, now: number): { kind: Kind; isNews: boolean } {
+  observe(line: string, now: number): { kind: Kind; isNews: boolean } {
     const key = kindOf(line);
     const kind = this.known.get(key) ?? this.learn(key, line, now);
     const absence = now - kind.lastAt;
@@ -68,15 +68,15 @@ export class Kinds {
   }
 
   /** Returns the function that marks the repeats so far as told. */
-  tell(): () => void {
-    const told = [...this.known.values()].flatMap((kind) => (kind.untold > 0 ? { kind, count: kind.untold } : []));
+  snapshotUntold(): () => void {
+    const counts = [...this.known.values()].flatMap((kind) => (kind.untold > 0 ? { kind, count: kind.untold } : []));
     return () => {
-      for (const { kind, count } of told) kind.untold -= count;
+      for (const { kind, count } of counts) kind.untold -= count;
     };
   }
 
   /** The latest that fit. `origin` is the time at which `now` stood at zero. */
-  remember(origin: number): SavedKind[] {
+  save(origin: number): SavedKind[] {
     const saved: SavedKind[] = [];
     let room = SAVED_CHARACTERS;
     const latestFirst = [...this.known].sort(([, a], [, b]) => b.lastAt - a.lastAt);
@@ -88,7 +88,7 @@ export class Kinds {
     return saved;
   }
 
-  recall(saved: SavedKind[], origin: number): void {
+  restore(saved: SavedKind[], origin: number): void {
     for (const { key, ...kind } of saved) {
       const lastAt = kind.lastAt - origin;
       this.known.set(key, { ...kind, lastAt, windowStart: lastAt, inWindow: 0 });

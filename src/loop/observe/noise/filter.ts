@@ -3,7 +3,7 @@ import type { ChangeFilter, Difference } from "../filter.js";
 import { elapsedBetween, type Look } from "../look.js";
 import { type KeyOf, pairByKey, range } from "../pairing.js";
 import { isSameOutput } from "../scan.js";
-import { type HasStoodStill, isNoise } from "./judge.js";
+import { type HasStoodStill, isNoise } from "./is-noise.js";
 import { movedElsewhere } from "./order.js";
 import { type ParsedLine, parseLike, parseLine, shapeOf } from "./values.js";
 
@@ -32,22 +32,22 @@ class ParsedLook {
  * shows a value that jumped, and the last one acted on, which shows a value that had stood still.
  */
 export class NoiseFilter implements ChangeFilter {
-  private actedOn?: ParsedLook;
+  private baseline?: ParsedLook;
   private lastQuiet?: ParsedLook;
   private beforeThat?: ParsedLook;
   private latest?: ParsedLook;
 
   compare(look: Look): Difference | undefined {
     const now = new ParsedLook(look);
-    const { actedOn, lastQuiet, beforeThat } = this;
+    const { baseline, lastQuiet, beforeThat } = this;
     this.latest = now;
     const hasStoodStill: HasStoodStill = (old, id) =>
       Boolean(lastQuiet?.hasId(id) || (lastQuiet?.hasId(old) && beforeThat?.hasId(old)));
-    for (const old of new Set([actedOn, lastQuiet])) {
+    for (const old of new Set([baseline, lastQuiet])) {
       const difference = old && differenceOf(old, now, hasStoodStill);
       if (difference) return difference;
     }
-    if (actedOn) {
+    if (baseline) {
       this.beforeThat = lastQuiet;
       this.lastQuiet = now;
     }
@@ -57,13 +57,13 @@ export class NoiseFilter implements ChangeFilter {
   setBaseline(look: Look): void {
     const parsed = this.latest?.look === look ? this.latest : new ParsedLook(look);
     if (this.lastQuiet !== parsed) this.beforeThat = this.lastQuiet;
-    this.actedOn = parsed;
+    this.baseline = parsed;
     this.lastQuiet = parsed;
   }
 
-  restore(told: Look, last: Look): void {
-    this.setBaseline(told);
-    if (last !== told) this.compare(last);
+  restore(baseline: Look, last: Look): void {
+    this.setBaseline(baseline);
+    if (last !== baseline) this.compare(last);
   }
 }
 

@@ -7,40 +7,40 @@ import type { ShellDiagnostics } from "../diagnostics/shell-diagnostics.js";
 import type { Observed } from "../observer.js";
 import { maskLines } from "../scan.js";
 import { Backlog, RANKS, startOf } from "./backlog.js";
-import { Entries } from "./entries.js";
+import { EntryGrouper } from "./entries.js";
 import { Kinds } from "./kinds.js";
 import { LineCutter, type Lines } from "./lines.js";
 
 /** A kind that has come more often than this is the first to go from a full backlog. */
-const COMMON = 20;
-const RECENT = 2 ** 19;
+const COMMON_COUNT = 20;
+const RECENT_LENGTH = 2 ** 19;
 
 /** A stream's way from chunks to the backlog: cut into lines, tested, filtered, grouped and sorted by kind. */
-export class Intake {
+export class LinePipeline {
   readonly backlog = new Backlog();
   readonly kinds = new Kinds();
   /** The last lines, repeats included, but not those that --ignore drops. */
   recent = "";
   exitCode?: number;
-  private readonly test: ConditionMatcher;
+  private readonly matcher: ConditionMatcher;
   private readonly cutter = new LineCutter();
-  private readonly entries = new Entries((lines) => this.file(lines));
+  private readonly entries = new EntryGrouper((lines) => this.enqueue(lines));
   private readonly clock = new Stopwatch();
   private now = 0;
   private lastEnded = -1;
   private lastOpen?: readonly string[];
   /** The condition whose line has yet to be filed. That is handed over, however familiar. */
-  private unfiled?: Condition;
+  private unqueuedCondition?: Condition;
 
   constructor(
     private readonly config: LoopConfig,
     private readonly diagnostics: ShellDiagnostics,
   ) {
-    this.test = new ConditionMatcher(config, diagnostics);
+    this.matcher = new ConditionMatcher(config, diagnostics);
   }
 
   get condition(): Condition | undefined {
-    return this.test.metCondition(this.exitCode);
+    return this.matcher.metCondition(this.exitCode);
   }
 
   push(chunk: string): void {
@@ -80,25 +80,25 @@ export class Intake {
     this.entries.close();
   }
 
-  remember(): NonNullable<Observed["followed"]> {
+  save(): NonNullable<Observed["followed"]> {
     const { text, lost } = this.backlog.oldestOf(LIMITS.line);
     const open = this.entries.open.map((line) => `${line}\n`).join("");
-    const kinds = this.config.ignoreNoise ? this.kinds.remember(this.clock.wallTimeAtZero) : [];
+    const kinds = this.config.ignoreNoise ? this.kinds.save(this.clock.wallTimeAtZero) : [];
     return { waiting: text + startOf(open, LIMITS.output), dropped: lost, kinds };
   }
 
-  recall({ waiting, dropped, kinds }: NonNullable<Observed["followed"]>): void {
+  restore({ waiting, dropped, kinds }: NonNullable<Observed["followed"]>): void {
     if (waiting) this.backlog.add(waiting, RANKS.news);
     this.backlog.dropped += dropped;
-    this.kinds.recall(kinds, this.clock.wallTimeAtZero);
+    this.kinds.restore(kinds, this.clock.wallTimeAtZero);
   }
 
   private take({ lines: fresh, whole, isUnfinished, ended }: Lines): void {
     const { config } = this;
     const before = this.condition;
-    if (ended !== undefined) this.test.addLines([ended]);
-    if (whole.length > 0) this.test.addLines(whole, isUnfinished);
-    if (this.condition !== before) this.unfiled = this.condition;
+    if (ended !== undefined) this.matcher.addLines([ended]);
+    if (whole.length > 0) this.matcher.addLines(whole, isUnfinished);
+    if (this.condition !== before) this.unqueuedCondition = this.condition;
 
     // The end of a line says too little to have a kind, and its start may have been only counted.
     const lines = config.ignoreNoise && !isUnfinished ? whole : fresh;
@@ -107,21 +107,24 @@ export class Intake {
     const kept = lines.filter((_, at) => masked[at] !== undefined);
     for (const line of kept) this.entries.push(line);
     if (kept.length > 0) this.recent += `${kept.join("\n")}\n`;
-    if (this.recent.length > 2 * RECENT) this.recent = this.recent.slice(-RECENT);
+    if (this.recent.length > 2 * RECENT_LENGTH) this.recent = this.recent.slice(-RECENT_LENGTH);
   }
 
-  private file(lines: string[]): void {
-    const met = lines.map((line) => this.kinds.meet(line, this.now));
-    const { unfiled } = this;
-    const isDecisive = unfiled !== undefined && "line" in unfiled && lines.some((line) => containsLine(line, unfiled));
-    if (isDecisive) this.unfiled = undefined;
-    const isNews = isDecisive || met.some((meeting) => meeting.isNews);
+  private enqueue(lines: string[]): void {
+    const results = lines.map((line) => this.kinds.observe(line, this.now));
+    const { unqueuedCondition } = this;
+    const isDecisive =
+      unqueuedCondition !== undefined &&
+      "line" in unqueuedCondition &&
+      lines.some((line) => containsLine(line, unqueuedCondition));
+    if (isDecisive) this.unqueuedCondition = undefined;
+    const isNews = isDecisive || results.some((result) => result.isNews);
     if (!isNews && this.config.ignoreNoise) {
-      if (met[0]) this.kinds.countRepeat(met[0].kind);
+      if (results[0]) this.kinds.countRepeat(results[0].kind);
       return;
     }
     const text = `${lines.join("\n")}\n`;
-    const isCommon = !isNews && met.every(({ kind }) => kind.seen > COMMON);
+    const isCommon = !isNews && results.every(({ kind }) => kind.seen > COMMON_COUNT);
     if (isCommon) this.backlog.add(text, RANKS.common);
     else this.backlog.add(text, isNews ? RANKS.news : RANKS.familiar);
   }

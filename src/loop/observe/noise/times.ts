@@ -2,7 +2,7 @@ import { copyOf } from "../../../system/text/plain-text.js";
 import { AMOUNT, MONTHS, PHRASE, TIME, type Value } from "./values.js";
 
 /** A time as printed, in seconds, which was rounded or cut to a multiple of `step`. */
-export interface Reading {
+export interface ParsedTime {
   seconds: number;
   step: number;
 }
@@ -23,19 +23,19 @@ const UNITS: [RegExp, number][] = [
 const AMOUNTS = new RegExp(AMOUNT, "g");
 const PHRASED = new RegExp(PHRASE);
 const TIMED = new RegExp(`(?:^|(?<=[T -]|\\d{4}:))${TIME}$`);
-const MOST_REMEMBERED = 5000;
+const MAX_CACHED = 5000;
 // The lines of a table repeat their ages, and each look repeats the last one's.
-const remembered = new Map<string, Reading[]>();
+const cache = new Map<string, ParsedTime[]>();
 
 /** `label` gives a bare number its unit. */
-export function readingsOf({ kind, text }: Value, label: string): Reading[] {
+export function parseTimes({ kind, text }: Value, label: string): ParsedTime[] {
   if (kind === "number") return [amountOf(text, unitIn(label))];
-  let readings = remembered.get(text);
-  if (readings) return readings;
-  readings = kind === "clock" ? clockReadings(text) : [durationReading(text)];
-  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
-  remembered.set(copyOf(text), readings);
-  return readings;
+  let times = cache.get(text);
+  if (times) return times;
+  times = kind === "clock" ? parseClock(text) : [parseSpan(text)];
+  if (cache.size >= MAX_CACHED) cache.clear();
+  cache.set(copyOf(text), times);
+  return times;
 }
 
 function unitIn(label: string): string {
@@ -44,7 +44,7 @@ function unitIn(label: string): string {
   return /took|latency|response/.test(label) ? "ms" : "s";
 }
 
-function durationReading(text: string): Reading {
+function parseSpan(text: string): ParsedTime {
   const phrase = PHRASED.exec(text);
   if (phrase) {
     const amount = /less|few|now/i.test(text) ? "0" : "1";
@@ -55,13 +55,13 @@ function durationReading(text: string): Reading {
   return { seconds: parts.reduce((sum, { seconds }) => sum + seconds, 0), step: parts.at(-1)?.step ?? 1 };
 }
 
-function amountOf(digits: string, unit: string): Reading {
+function amountOf(digits: string, unit: string): ParsedTime {
   const size = UNITS.find(([name]) => name.test(unit))?.[1] ?? 1;
   return { seconds: Number(digits) * size, step: size / 10 ** (digits.split(".")[1]?.length ?? 0) };
 }
 
 /** `01:23` has two: minutes and seconds, or hours and minutes. */
-function clockReadings(text: string): Reading[] {
+function parseClock(text: string): ParsedTime[] {
   const time = TIMED.exec(text);
   if (!time) return [amountOf(text, /^\d{13}/.test(text) ? "ms" : "s")];
   const [, first, second, third, fraction = "", half] = time;

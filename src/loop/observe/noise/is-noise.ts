@@ -1,5 +1,5 @@
 import type { Elapsed } from "../look.js";
-import { DAY, type Reading, readingsOf } from "./readings.js";
+import { DAY, type ParsedTime, parseTimes } from "./times.js";
 import type { ParsedLine, Value } from "./values.js";
 
 /** Whether an id that has changed had shown in two looks running, as a request's or a thread's never does. */
@@ -79,32 +79,32 @@ function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): bo
   const around = surroundingsOf(now, line);
   if (isTimingOfRow(old, now, line)) return true;
   if (around.isSetting) return false;
-  return hasKeptTime(old, now, around, elapsed) || isAnotherTiming(old, now, around, line);
+  return matchesElapsedTime(old, now, around, elapsed) || isAnotherTiming(old, now, around, line);
 }
 
 /** As in `✓ will retry (52 ms)`: a fine measure in parentheses belongs to its whole line, not to the word before it. */
 function isTimingOfRow(old: Value, now: Value, line: string): boolean {
   if (now.kind !== "duration" || old.kind !== "duration" || !isInParentheses(now, line)) return false;
-  const from = readingsOf(old, "")[0] as Reading;
-  const to = readingsOf(now, "")[0] as Reading;
+  const from = parseTimes(old, "")[0] as ParsedTime;
+  const to = parseTimes(now, "")[0] as ParsedTime;
   const couldBeSetting = isMultipleOf(10, from) && isMultipleOf(10, to);
   return Math.max(from.step, to.step) < 1 && !couldBeSetting && !isFarSlower(from, to);
 }
 
 /** A clock, an age or a countdown that has moved by the time between the looks. */
-function hasKeptTime(old: Value, now: Value, around: Surroundings, elapsed: Elapsed): boolean {
+function matchesElapsedTime(old: Value, now: Value, around: Surroundings, elapsed: Elapsed): boolean {
   const isClock = now.kind === "clock";
-  const olds = readingsOf(old, around.label);
-  return readingsOf(now, around.label).some((to) => {
+  const olds = parseTimes(old, around.label);
+  return parseTimes(now, around.label).some((to) => {
     if (!isClock && to.seconds > LONGEST_AGE) return false;
-    if (to.step > elapsed.most && !mayTickOver(now, around)) return false;
+    if (to.step > elapsed.most && !mayRoundUp(now, around)) return false;
     const hasRisen = olds.some((from) => hasAdvanced(from, isClock ? pastMidnight(from, to) : to, elapsed));
     return hasRisen || (around.countsDown && olds.some((from) => hasAdvanced(to, from, elapsed)));
   });
 }
 
 /** `cache: 1h` becoming `2h` could be an age that has ticked over, but nothing says so. */
-function mayTickOver({ kind, text }: Value, { label, isAssigned, isAge, countsDown }: Surroundings): boolean {
+function mayRoundUp({ kind, text }: Value, { label, isAssigned, isAge, countsDown }: Surroundings): boolean {
   if (isAge || kind === "clock") return true;
   if (isAssigned) return false;
   const isNamedInWords = /^[a-z_ ]+$/.test(label) && text.includes(" ");
@@ -112,15 +112,15 @@ function mayTickOver({ kind, text }: Value, { label, isAssigned, isAge, countsDo
 }
 
 /** A time of day that has fallen by half a day or more is in the next one. */
-function pastMidnight(from: Reading, to: Reading): Reading {
+function pastMidnight(from: ParsedTime, to: ParsedTime): ParsedTime {
   const hasWrapped = from.seconds < DAY && from.seconds - to.seconds > DAY / 2;
   return hasWrapped ? { ...to, seconds: to.seconds + DAY } : to;
 }
 
 /** How long a run took, which differs every time. An age is never that, and is seldom given in parts of a second. */
 function isAnotherTiming(old: Value, now: Value, { label, isAssigned, isAge }: Surroundings, line: string): boolean {
-  const from = readingsOf(old, label)[0] as Reading;
-  const to = readingsOf(now, label)[0] as Reading;
+  const from = parseTimes(old, label)[0] as ParsedTime;
+  const to = parseTimes(now, label)[0] as ParsedTime;
   const isClock = now.kind === "clock";
   const step = Math.max(from.step, to.step);
   const isPrecise = step < 1 || (isClock && /[.,]/.test(now.text));
@@ -139,17 +139,18 @@ function isAnotherTiming(old: Value, now: Value, { label, isAssigned, isAge }: S
 const areStopwatches = (old: Value, now: Value) => /^00?:/.test(old.text) && /^00?:/.test(now.text);
 
 /** Ten times as long, and by over a second, so that a jitter of milliseconds is not news. */
-const isFarSlower = (from: Reading, to: Reading) => to.seconds >= 10 * from.seconds && to.seconds - from.seconds > 1;
+const isFarSlower = (from: ParsedTime, to: ParsedTime) =>
+  to.seconds >= 10 * from.seconds && to.seconds - from.seconds > 1;
 
 const isInParentheses = ({ at, text }: Value, line: string) => line[at - 1] === "(" && line[at + text.length] === ")";
 
 /** People write 250ms; a stopwatch seldom does. */
-const isRound = (reading: Reading) => isMultipleOf(50, reading);
+const isRound = (reading: ParsedTime) => isMultipleOf(50, reading);
 
-const isMultipleOf = (steps: number, { seconds, step }: Reading) =>
+const isMultipleOf = (steps: number, { seconds, step }: ParsedTime) =>
   seconds > 0 && Math.round(seconds / step) % steps === 0;
 
-function hasAdvanced(from: Reading, to: Reading, { least, most }: Elapsed): boolean {
+function hasAdvanced(from: ParsedTime, to: ParsedTime, { least, most }: Elapsed): boolean {
   const advance = to.seconds - from.seconds;
   const slack = 1 + most / 20;
   const atMost = advance + to.step + from.step / 2;
