@@ -39,7 +39,7 @@ interface Program {
 async function main(): Promise<void> {
   const program: Program = { screen: new Screen(process.env), exiting: new AbortController() };
   const leave = handleExits({
-    async gently() {
+    async shutDown() {
       program.exiting.abort();
       program.prompt?.close();
       if (program.opened) await closeSession(program.opened);

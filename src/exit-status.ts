@@ -9,19 +9,19 @@ interface End {
   isUnmet: boolean;
   isBackground: boolean;
   /** The script's last line started it, or resumed it in the foreground. */
-  isLastLines: boolean;
+  isFromLastLine: boolean;
 }
 
 const causeOf = ({ outcome }: End) => (outcome.status === "failed" ? outcome.cause : undefined);
 const isStoppedOrPaused = ({ reason }: End) => reason === "stopped" || reason === "paused";
 
 /** Unless the last line itself went wrong, the first row that holds for any loop gives the status. */
-const ROWS: { status: number; holds(end: End): boolean }[] = [
-  { status: 1, holds: (end) => causeOf(end) === "paused" },
-  { status: 1, holds: (end) => end.isLastLines && statusOf(end.outcome) === 1 },
-  { status: 3, holds: (end) => end.isLastLines && end.isUnmet },
-  { status: 1, holds: (end) => end.isBackground && (causeOf(end) === "fail_on" || causeOf(end) === "exited") },
-  { status: 3, holds: (end) => end.isBackground && end.isUnmet && !isStoppedOrPaused(end) },
+const RULES: { status: number; applies(end: End): boolean }[] = [
+  { status: 1, applies: (end) => causeOf(end) === "paused" },
+  { status: 1, applies: (end) => end.isFromLastLine && statusOf(end.outcome) === 1 },
+  { status: 3, applies: (end) => end.isFromLastLine && end.isUnmet },
+  { status: 1, applies: (end) => end.isBackground && (causeOf(end) === "fail_on" || causeOf(end) === "exited") },
+  { status: 3, applies: (end) => end.isBackground && end.isUnmet && !isStoppedOrPaused(end) },
 ];
 
 /** Follows a session's loops, to give a script its exit status. */
@@ -29,8 +29,8 @@ export class ExitStatus {
   /** Those that may yet go on, and those that the current line started. */
   private readonly ends = new Map<number, End>();
   /** The rows that hold for all other loops, which need not be kept. */
-  private readonly held = new Set<(typeof ROWS)[number]>();
-  private readonly lastLines = new Set<number>();
+  private readonly rulesApplied = new Set<(typeof RULES)[number]>();
+  private readonly lastLineLoops = new Set<number>();
 
   constructor(session: Session) {
     session.subscribe((event) => {
@@ -41,36 +41,36 @@ export class ExitStatus {
   }
 
   readonly beginLine = (): void => {
-    this.lastLines.clear();
+    this.lastLineLoops.clear();
     for (const [id, end] of this.ends) {
-      end.isLastLines = false;
+      end.isFromLastLine = false;
       this.forgetIfOver(id, end);
     }
   };
 
   of(lastLine: Outcome): number {
     const ends = [...this.ends.values()];
-    const row = ROWS.find((candidate) => this.held.has(candidate) || ends.some(candidate.holds));
-    return statusOf(lastLine) || (row?.status ?? 0);
+    const rule = RULES.find((candidate) => this.rulesApplied.has(candidate) || ends.some(candidate.applies));
+    return statusOf(lastLine) || (rule?.status ?? 0);
   }
 
   private onStart({ id, background }: LoopInfo): void {
     const isResumed = this.ends.has(id);
     this.ends.delete(id);
-    if (!isResumed || !background) this.lastLines.add(id);
+    if (!isResumed || !background) this.lastLineLoops.add(id);
   }
 
   private onEnd({ id, background, facts }: LoopInfo, reason: End["reason"], outcome: Outcome): void {
     const isUnmet = facts.hasGoal && reason !== "condition";
-    const end = { reason, outcome, isUnmet, isBackground: background, isLastLines: this.lastLines.has(id) };
+    const end = { reason, outcome, isUnmet, isBackground: background, isFromLastLine: this.lastLineLoops.has(id) };
     this.ends.set(id, end);
     this.forgetIfOver(id, end);
   }
 
   private forgetIfOver(id: number, end: End): void {
-    if (end.reason === "paused" || end.isLastLines) return;
+    if (end.reason === "paused" || end.isFromLastLine) return;
     this.ends.delete(id);
-    for (const row of ROWS) if (row.holds(end)) this.held.add(row);
+    for (const rule of RULES) if (rule.applies(end)) this.rulesApplied.add(rule);
   }
 }
 

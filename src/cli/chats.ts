@@ -13,24 +13,24 @@ const CHAT = /^[\dTZ-]+\.\d+\.([\da-f]{12})\.jsonl$/;
 
 const folderOf = ({ settings }: SessionState) => join(stateFolder(settings.env), "chats");
 
-const markOf = ({ settings }: SessionState) =>
+const folderHashOf = ({ settings }: SessionState) =>
   process.getBuiltinModule("node:crypto").createHash("sha256").update(settings.cwd).digest("hex").slice(0, 12);
 
 /** The latest first. */
-function chatsIn(folder: string): { path: string; mark: string }[] {
+function chatsIn(folder: string): { path: string; folderHash: string }[] {
   const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
   const chats = names.flatMap((name) => {
-    const mark = CHAT.exec(name)?.[1];
+    const folderHash = CHAT.exec(name)?.[1];
     const path = join(folder, name);
-    return mark ? { path, mark, writtenAt: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0 } : [];
+    return folderHash ? { path, folderHash, writtenAt: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0 } : [];
   });
   return chats.sort((one, other) => other.writtenAt - one.writtenAt);
 }
 
 /** Of the session's working directory. */
 export function latestChat(session: SessionState): string {
-  const mark = markOf(session);
-  const latest = chatsIn(folderOf(session)).find((chat) => chat.mark === mark);
+  const folderHash = folderHashOf(session);
+  const latest = chatsIn(folderOf(session)).find((chat) => chat.folderHash === folderHash);
   if (!latest) throw usageError(`--continue: no chat has been kept for ${session.settings.cwd}`);
   return latest.path;
 }
@@ -64,5 +64,5 @@ function newChat(session: SessionState): string {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const { path } of chatsIn(folder).slice(KEPT_CHATS - 1)) rmSync(path, { force: true });
   const time = new Date().toISOString().replace(/[:.]/g, "-");
-  return join(folder, `${time}.${process.pid}.${markOf(session)}.jsonl`);
+  return join(folder, `${time}.${process.pid}.${folderHashOf(session)}.jsonl`);
 }

@@ -31,15 +31,15 @@ export class NotifyCommand {
   ) {
     const { settings, secrets } = opened.ctx.session;
     this.children = new Children(settings.cwd, childEnvironment(settings), secrets);
-    opened.bus.subscribe((event) => this.hear(event), { isNotifyCommand: true });
+    opened.bus.subscribe((event) => this.onEvent(event), { isNotifyCommand: true });
   }
 
   /** On the way out: waits for as long as deliveries succeed, each within the time that a try gets. */
   async finish(): Promise<void> {
     while (this.waiting > 0) {
-      const patience = new Scope(this.delivered.signal);
-      void this.queue.then(() => patience.abort("idle"));
-      const isStuck = await sleepInterruptible(TIME_LIMIT_MS, patience.signal);
+      const untilProgress = new Scope(this.delivered.signal);
+      void this.queue.then(() => untilProgress.abort("idle"));
+      const isStuck = await sleepInterruptible(TIME_LIMIT_MS, untilProgress.signal);
       if (isStuck) return this.abandon();
       // A loop's outbox hands over its next notification only when it has heard of the last.
       await new Promise((resolve) => setImmediate(resolve));
@@ -55,7 +55,7 @@ export class NotifyCommand {
   }
 
   /** For a notification, resolves with whether it was delivered. */
-  private hear(event: SessionEvent): Promise<boolean> | undefined {
+  private onEvent(event: SessionEvent): Promise<boolean> | undefined {
     const { ctx } = this.opened;
     if (event.type === "loop_start" && !event.info.facts.rings) {
       showNotice(ctx, "info", ctx.session.wording.neverNotifies(event.info.id));
@@ -95,8 +95,8 @@ export class NotifyCommand {
     const scope = new Scope(this.abandoned.signal).abortAfter(TIME_LIMIT_MS, timeout);
     const exitCode = await scope.run((signal) => this.children.run({ script: this.command }, { ...options, signal }));
     if (exitCode === 0) return undefined;
-    const complaint = oneLine(output.toString().slice(-200), 200);
-    return `exit status ${exitCode}${complaint && `: ${complaint}`}`;
+    const lastOutput = oneLine(output.toString().slice(-200), 200);
+    return `exit status ${exitCode}${lastOutput && `: ${lastOutput}`}`;
   }
 
   private warn(text: string): void {

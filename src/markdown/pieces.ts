@@ -1,13 +1,13 @@
 // Markdown as the terminal and the panel both read it. A line break is part of a text.
 
 /** `block` is a whole line of code. */
-export type Look = "bold" | "italic" | "code" | "block" | "faint";
+export type TextStyle = "bold" | "italic" | "code" | "block" | "faint";
 
 export interface Text {
   kind: "text";
   text: string;
   /** Innermost first. */
-  looks: Look[];
+  styles: TextStyle[];
 }
 
 export interface Link {
@@ -29,4 +29,4 @@ export type Piece = Text | Link | Table;
 /** Reads text that is whole and has no blocks, such as a cell. */
 export type ReadInline = (text: string) => Piece[];
 
-export const textOf = (text: string, ...looks: Look[]): Piece[] => (text ? [{ kind: "text", text, looks }] : []);
+export const textOf = (text: string, ...styles: TextStyle[]): Piece[] => (text ? [{ kind: "text", text, styles }] : []);

@@ -32,7 +32,7 @@ export class MarkdownReader {
   private table = "";
 
   /** What has been taken in and not yet given out. */
-  get held(): string {
+  get buffered(): string {
     return this.table + this.pending;
   }
 
@@ -69,10 +69,10 @@ export class MarkdownReader {
   }
 
   /** Gives as much of an unfinished line as is certain, and holds the rest. */
-  private continueLine(text: string, isPatient = true): Piece[] {
+  private continueLine(text: string, waitsForTable = true): Piece[] {
     this.pending = text;
     const couldBeBlockMark = text.length < LONGEST_BLOCK_MARK && COULD_BE_A_BLOCK_MARK.test(text);
-    const couldBeHead = isPatient && !this.fence && COULD_BE_A_BARE_HEAD.test(text);
+    const couldBeHead = waitsForTable && !this.fence && COULD_BE_A_BARE_HEAD.test(text);
     if (!this.line && (couldBeBlockMark || couldBeHead || this.isRow(text, false) || this.isFence(text))) return [];
     const table = this.endTable();
     const { shown, rest } = this.take(text, false);

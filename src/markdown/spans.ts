@@ -1,6 +1,6 @@
 import { readLink } from "./blocks.js";
 import { LONGEST_SPAN, roleOf } from "./marks.js";
-import { type Look, type Piece, textOf } from "./pieces.js";
+import { type Piece, type TextStyle, textOf } from "./pieces.js";
 
 /** The start of a path, a pattern or an address, whose backslashes are its own. */
 const LITERAL = /^\W*[A-Za-z]:$|^[("]?(\.\.?|~|%\w+%)$|\\[\w.]|:\/\/|^\^/;
@@ -10,10 +10,15 @@ const COULD_BE_A_LINK = /^(!|!?\[[^\]]*(\](\(.*)?)?|<(h(t(t(p[^\s>]*)?)?)?)?)$/;
 const ADDRESS_WITH_PARENTHESES = /^!?\[[^\]]*\]\([^\s)]*\([^\s)]*\)[^\s)]*$/;
 const MARKS = /`+|\*+|_+|\\|!?\[|!$|</g;
 const LONGEST_WORD = 100;
-const LOOKS: Record<string, Look[]> = { "***": ["bold", "italic"], "**": ["bold"], "*": ["italic"], _: ["italic"] };
+const STYLES_OF_MARK: Record<string, TextStyle[]> = {
+  "***": ["bold", "italic"],
+  "**": ["bold"],
+  "*": ["italic"],
+  _: ["italic"],
+};
 
 /** What to show for the `length` characters at a mark. "unknown" until more has come. */
-type Reading = { shown: Piece[]; length: number } | "text" | "unknown";
+type MarkResult = { shown: Piece[]; length: number } | "text" | "unknown";
 
 /** The spans, links and escapes of one line. */
 export class Spans {
@@ -24,7 +29,7 @@ export class Spans {
   /** Between LaTeX's `\(` and `\)`, or `\[` and `\]`. */
   private isInMaths = false;
 
-  constructor(private readonly outerLooks: Look[] = []) {}
+  constructor(private readonly outerStyles: TextStyle[] = []) {}
 
   /** `rest` starts at a mark whose meaning depends on what is still to come. */
   take(text: string, isWhole: boolean): { shown: Piece[]; rest: string } {
@@ -34,25 +39,25 @@ export class Spans {
       if (index < at) continue;
       shown.push(...this.show(text.slice(at, index)));
       at = index;
-      const reading = this.read(mark, text.slice(index, index + mark.length + LONGEST_SPAN), isWhole);
-      if (reading === "unknown") return { shown, rest: text.slice(index) };
-      if (reading === "text") continue;
-      shown.push(...reading.shown);
-      at += reading.length;
+      const result = this.read(mark, text.slice(index, index + mark.length + LONGEST_SPAN), isWhole);
+      if (result === "unknown") return { shown, rest: text.slice(index) };
+      if (result === "text") continue;
+      shown.push(...result.shown);
+      at += result.length;
     }
     shown.push(...this.show(text.slice(at)));
     return { shown, rest: "" };
   }
 
   /** `text` starts with `mark`. */
-  private read(mark: string, text: string, isWhole: boolean): Reading {
+  private read(mark: string, text: string, isWhole: boolean): MarkResult {
     if (/^[`*_]/.test(mark)) return this.readRun(mark, text.slice(mark.length), isWhole);
     const isInCode = this.open.at(-1)?.startsWith("`");
     if (isInCode) return "text";
     return mark === "\\" ? this.readEscape(text, isWhole) : this.readLink(text.slice(0, LONGEST_SPAN), isWhole);
   }
 
-  private readRun(run: string, after: string, isWhole: boolean): Reading {
+  private readRun(run: string, after: string, isWhole: boolean): MarkResult {
     const role = roleOf(run, { word: this.word, after, open: this.open }, isWhole);
     if (role === "text" || role === "unknown") return role;
     const isClosedBy = (mark: string) => mark === run || (run === "***" && mark[0] === "*");
@@ -61,18 +66,18 @@ export class Spans {
     return { shown: [], length: run.length };
   }
 
-  private readEscape(text: string, isWhole: boolean): Reading {
+  private readEscape(text: string, isWhole: boolean): MarkResult {
     if (!isWhole && text === "\\") return "unknown";
     if (/^\\[()[\]]/.test(text)) this.isInMaths = "([".includes(text.charAt(1));
     if (this.isInMaths || LITERAL.test(this.word)) return "text";
     return ESCAPED_MARK.test(text) ? { shown: this.styled(text.charAt(1)), length: 2 } : "text";
   }
 
-  private readLink(text: string, isWhole: boolean): Reading {
+  private readLink(text: string, isWhole: boolean): MarkResult {
     // `items[0](x)` is code.
     if (text[0] === "[" && /[\w\]]$/.test(this.word)) return "text";
     const mayLackItsEnd = !isWhole && ADDRESS_WITH_PARENTHESES.test(text);
-    const found = !mayLackItsEnd && readLink(text, (label) => readInline(label, this.looks));
+    const found = !mayLackItsEnd && readLink(text, (label) => readInline(label, this.styles));
     if (found) return { shown: [found.link], length: found.length };
     const mayGrow = !isWhole && text.length < LONGEST_SPAN;
     return mayGrow && COULD_BE_A_LINK.test(text) ? "unknown" : "text";
@@ -84,14 +89,14 @@ export class Spans {
   }
 
   private styled(text: string): Piece[] {
-    return textOf(text, ...this.looks);
+    return textOf(text, ...this.styles);
   }
 
-  private get looks(): Look[] {
-    return [...this.open.flatMap((mark): Look[] => LOOKS[mark] ?? ["code"]), ...this.outerLooks];
+  private get styles(): TextStyle[] {
+    return [...this.open.flatMap((mark): TextStyle[] => STYLES_OF_MARK[mark] ?? ["code"]), ...this.outerStyles];
   }
 }
 
 /** For text that is whole and has no blocks, such as a cell. */
-export const readInline = (text: string, looks?: Look[]): Piece[] =>
-  text.split(/(\n)/).flatMap((line) => new Spans(looks).take(line, true).shown);
+export const readInline = (text: string, styles?: TextStyle[]): Piece[] =>
+  text.split(/(\n)/).flatMap((line) => new Spans(styles).take(line, true).shown);

@@ -12,7 +12,7 @@ const MAX_SHUTDOWN_MS = 3000;
 
 export interface Cleanup {
   /** Lets what runs end in good order. */
-  gently(): Promise<void>;
+  shutDown(): Promise<void>;
   /** Must not wait, and runs on every way out. */
   finally(): void;
   /** Returns true if it has dealt with a SIGINT. */
@@ -22,25 +22,25 @@ export interface Cleanup {
 /** Sends every way out (signals, a closed pipe, a crash, the normal end) through one idempotent function. */
 export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried") => void {
   let isLeaving = false;
-  let isHurried = false;
+  let isUrgent = false;
   const leave = (status: number, how?: "hurried") => {
     // A reader that has stopped reading, or a stuck plugin, must not outlast a signal.
     if (how) setTimeout(() => process.exit(), MAX_SHUTDOWN_MS);
     // An ordinary end is no longer one if its output cannot be delivered.
-    if (!isLeaving || (how && !isHurried)) process.exitCode = status;
-    isHurried ||= Boolean(how);
+    if (!isLeaving || (how && !isUrgent)) process.exitCode = status;
+    isUrgent ||= Boolean(how);
     if (isLeaving) return;
     isLeaving = true;
     // process.exit alone would cut piped output short; without it, a plugin's timer would keep the program alive.
     const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve));
     void cleanup
-      .gently()
+      .shutDown()
       .then(() => Promise.all([flushed(process.stdout), flushed(process.stderr)]))
       // A failed write is reported a moment after its callback.
       .finally(() => setImmediate(() => process.exit()));
   };
   const crash = (error: unknown) => {
-    const isFirst = !isHurried;
+    const isFirst = !isUrgent;
     leave(1, "hurried");
     if (isFirst) process.stderr.write(`loopchat: ${plainText(messageOf(error))}\n`);
   };

@@ -15,7 +15,7 @@ import { Strips } from "./strips.js";
 import type { PanelEvent, View } from "./view.js";
 
 const MOST_UNREAD_BYTES = 4 << 20;
-const GOODBYE_MS = 200;
+const CLOSE_TIMEOUT_MS = 200;
 const TYPES: Record<string, string> = {
   ".html": "text/html",
   ".js": "text/javascript",
@@ -70,7 +70,7 @@ export async function openPanel(
     }
   };
   const unsubscribe = session.subscribe((event) => {
-    strips.follow(event);
+    strips.onEvent(event);
     broadcast(event);
   });
   fills.onChange = () => broadcast({ type: "panel_change" });
@@ -104,10 +104,10 @@ export async function openPanel(
     async close() {
       unsubscribe();
       broadcast({ type: "session_end", view: view() });
-      const goodbyes = [...pages].map((page) => new Promise((resolve) => page.on("close", resolve).end()));
+      const closings = [...pages].map((page) => new Promise((resolve) => page.on("close", resolve).end()));
       pages.clear();
-      const timer = setTimeout(() => server.closeAllConnections(), GOODBYE_MS);
-      await Promise.all(goodbyes);
+      const timer = setTimeout(() => server.closeAllConnections(), CLOSE_TIMEOUT_MS);
+      await Promise.all(closings);
       clearTimeout(timer);
       server.close();
       server.closeAllConnections();

@@ -20,7 +20,7 @@ export class Strips {
     }
   }
 
-  follow(event: SessionEvent): void {
+  onEvent(event: SessionEvent): void {
     if (event.type === "loop_end") this.forgetOld();
     if (event.type !== "iteration_end" || event.loop === undefined) return;
     this.strips.set(event.loop, [...(this.strips.get(event.loop) ?? []), markOf(event)].slice(-STRIP_LENGTH));

@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { History } from "../../src/terminal/input/history.ts";
-import { notificationFor } from "../../src/terminal/output/ring.ts";
+import { InputHistory } from "../../src/terminal/input/history.ts";
+import { notificationFor } from "../../src/terminal/output/notification.ts";
 import { CLI, program } from "../support/program.ts";
 import { callTool, chunk, hang, reply, sse } from "../support/server.ts";
 import { isAlive, workspace } from "../support/session.ts";
@@ -177,7 +177,7 @@ test("history lasts across runs, privately, without lines that start with a spac
 
 test("two REPLs share a bounded history without losing lines", () => {
   const { home } = workspace();
-  const repls = [new History(home), new History(home)];
+  const repls = [new InputHistory(home), new InputHistory(home)];
   const lines = Array.from({ length: 6000 }, (_, number) => `line ${number}`.padEnd(100));
   for (const [number, line] of lines.entries()) repls[number % 2].add(line);
   expect(repls[0].load()).toEqual(lines.slice(-1000).reverse());
@@ -374,7 +374,7 @@ test("keys that come in a burst are drawn once, also in the middle of a line", a
 test("only the end of a huge history is read", () => {
   const { home } = workspace();
   writeFileSync(join(home, "history.jsonl"), `"old"\n"${"x".repeat(1 << 20)}"\n"new"\n`);
-  expect(new History(home).load()).toEqual(["new"]);
+  expect(new InputHistory(home).load()).toEqual(["new"]);
 });
 
 test.each([
@@ -389,7 +389,7 @@ test.each([
 test("a history file that is a pipe is not opened", () => {
   const { home } = workspace();
   execFileSync("mkfifo", [join(home, "history.jsonl")]);
-  expect(new History(home).load()).toEqual([]);
+  expect(new InputHistory(home).load()).toEqual([]);
 });
 
 test("a condition and the model get a redrawn line as its reader saw it", async () => {

@@ -57,7 +57,7 @@ const textIn = (pieces: Piece[]): string => pieces.map(textOfPiece).join("");
 function textOfPiece(piece: Piece): string {
   if (piece.kind === "link") return textIn(piece.label) || piece.href;
   // What is faint is only drawn: a rule, a quote's bar, the name of a block's language.
-  return piece.kind === "text" && !piece.looks.includes("faint") ? piece.text : "";
+  return piece.kind === "text" && !piece.styles.includes("faint") ? piece.text : "";
 }
 
 function lineOfChange(change: string, isDiff = false): string | undefined {

@@ -1,5 +1,5 @@
 import { sleepInterruptible } from "../../system/time/sleep.js";
-import { type Editor, type EditorHandlers, SETTLE_MS } from "./editor.js";
+import { type Editor, type EditorHandlers, FLUSH_INPUT_MS } from "./editor.js";
 
 /** For TERM=dumb: the terminal edits and echoes the line itself, and Ctrl+C arrives as a signal. */
 export class DumbEditor implements Editor {
@@ -20,10 +20,10 @@ export class DumbEditor implements Editor {
   }
 
   // The terminal keeps a half-typed line to itself until it is put in raw mode.
-  async settle(signal: AbortSignal): Promise<void> {
+  async flushInput(signal: AbortSignal): Promise<void> {
     if (process.stdin.readableEnded) return;
     process.stdin.setRawMode(true);
-    await sleepInterruptible(SETTLE_MS, signal);
+    await sleepInterruptible(FLUSH_INPUT_MS, signal);
     process.stdin.setRawMode(false);
   }
 

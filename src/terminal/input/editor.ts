@@ -1,6 +1,6 @@
 import type { Footer } from "../output/screen.js";
 
-export const SETTLE_MS = 20;
+export const FLUSH_INPUT_MS = 20;
 
 /** Where typed lines come from. While it is not on screen it still takes keys, unseen. */
 export interface Editor extends Footer {
@@ -8,7 +8,7 @@ export interface Editor extends Footer {
   readonly draft: string;
   setDraft(text: string): void;
   /** Brings keys that are on their way into the draft. */
-  settle(signal: AbortSignal): Promise<unknown>;
+  flushInput(signal: AbortSignal): Promise<unknown>;
   close(): void;
 }
 

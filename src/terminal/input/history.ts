@@ -13,7 +13,7 @@ export const LONGEST_ENTRY = 16 * 1024;
  * One JSON string a line. Files are only appended to or renamed, never rewritten, so two REPLs cannot
  * lose each other's lines. History is a convenience: a folder that cannot be written is no error.
  */
-export class History {
+export class InputHistory {
   private readonly current: string;
   private readonly older: string;
 

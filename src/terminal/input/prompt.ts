@@ -4,7 +4,7 @@ import { sleepInterruptible } from "../../system/time/sleep.js";
 import type { Screen } from "../output/screen.js";
 import { DumbEditor } from "./dumb-editor.js";
 import type { Editor, EditorHandlers } from "./editor.js";
-import { HISTORY_SIZE, History, LONGEST_ENTRY } from "./history.js";
+import { HISTORY_SIZE, InputHistory, LONGEST_ENTRY } from "./history.js";
 import { Pastes } from "./paste.js";
 import { type Answer, type Question, takesLine } from "./question.js";
 import { RawEditor } from "./raw-editor.js";
@@ -12,7 +12,7 @@ import { RawEditor } from "./raw-editor.js";
 const TYPING_PAUSE_MS = 500;
 const THINKING_PAUSE_MS = 2000;
 const BUSY_POLL_MS = 50;
-const ECHOED_SIGNAL_MS = 50;
+const REPEATED_SIGNAL_MS = 50;
 
 /** What the prompt needs from the session. */
 export interface PromptHooks {
@@ -32,8 +32,8 @@ export interface PromptHooks {
 export class Prompt {
   private readonly editor: Editor;
   private readonly pastes = new Pastes();
-  private readonly history: History;
-  private readonly recalled: string[];
+  private readonly history: InputHistory;
+  private readonly recentLines: string[];
   private readonly queue: { text: string; draft: string; wasShown: boolean }[] = [];
   private running?: AbortController;
   private question?: Question;
@@ -50,8 +50,8 @@ export class Prompt {
     private readonly screen: Screen,
     private readonly hooks: PromptHooks,
   ) {
-    this.history = new History(stateFolder(screen.env));
-    this.recalled = this.history.load().map((message) => this.pastes.refold(message));
+    this.history = new InputHistory(stateFolder(screen.env));
+    this.recentLines = this.history.load().map((message) => this.pastes.refold(message));
     const handlers: EditorHandlers = {
       line: (text) => this.onLine(text),
       edited: () => this.onEdit(),
@@ -61,7 +61,7 @@ export class Prompt {
       fold: (pasted) => this.pastes.fold(pasted),
       complete: hooks.complete,
     };
-    this.editor = screen.isRich ? new RawEditor(screen, handlers, this.recalled) : new DumbEditor(handlers);
+    this.editor = screen.isRich ? new RawEditor(screen, handlers, this.recentLines) : new DumbEditor(handlers);
   }
 
   async *lines(): AsyncGenerator<{ text: string; signal: AbortSignal }> {
@@ -96,7 +96,7 @@ export class Prompt {
     const untilReady = () => this.msUntilAsking(isFromBackground);
     do {
       await sleepInterruptible(untilReady(), signal);
-      await this.editor.settle(signal);
+      await this.editor.flushInput(signal);
     } while (untilReady() > 0 && !signal.aborted);
     if (signal.aborted) return undefined;
 
@@ -131,7 +131,7 @@ export class Prompt {
   /** True if the REPL lives on. Only a dumb terminal turns Ctrl+C into a signal, which npm then sends again. */
   onSigint(): boolean {
     if (this.hooks.cancelAll) return false;
-    if (performance.now() - this.lastSigint > ECHOED_SIGNAL_MS) this.interrupt();
+    if (performance.now() - this.lastSigint > REPEATED_SIGNAL_MS) this.interrupt();
     this.lastSigint = performance.now();
     return true;
   }
@@ -225,8 +225,8 @@ export class Prompt {
     if (hasRun) return;
     if (this.question && takesLine(this.question, typed)) return;
     // A command goes on in the same line, as in the shell, so that its options can be spread out.
-    const joint = /^\s*\//.test(draft) ? " " : "\n";
-    this.continued = typed.endsWith("\\") ? draft.slice(0, -1) + joint : "";
+    const separator = /^\s*\//.test(draft) ? " " : "\n";
+    this.continued = typed.endsWith("\\") ? draft.slice(0, -1) + separator : "";
     if (!this.continued && text.trim() && !this.hooks.cancelAll) {
       this.remember(draft, text);
       this.queue.push({ text, draft, wasShown });
@@ -236,12 +236,12 @@ export class Prompt {
   }
 
   private remember(draft: string, text: string): void {
-    const previous = this.pastes.unfold(this.recalled[0] ?? "", this.hooks.awaitsCommand);
+    const previous = this.pastes.unfold(this.recentLines[0] ?? "", this.hooks.awaitsCommand);
     const isRepeat = text === previous;
     if (draft.startsWith(" ") || isRepeat || this.hooks.holdsSecret(text)) return;
     const staysFolded = text.length > LONGEST_ENTRY && !text.includes("\n");
-    this.recalled.unshift(staysFolded ? draft : this.pastes.refold(text));
-    this.recalled.splice(HISTORY_SIZE);
+    this.recentLines.unshift(staysFolded ? draft : this.pastes.refold(text));
+    this.recentLines.splice(HISTORY_SIZE);
     this.history.add(text);
   }
 }

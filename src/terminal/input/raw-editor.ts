@@ -4,7 +4,7 @@ import { LIMITS } from "../../system/limits.js";
 import { isBackgroundJob } from "../../system/process/proc.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
 import type { Screen } from "../output/screen.js";
-import { type Editor, type EditorHandlers, SETTLE_MS } from "./editor.js";
+import { type Editor, type EditorHandlers, FLUSH_INPUT_MS } from "./editor.js";
 import { markerLengthAt } from "./paste.js";
 
 const ESCAPE_MS = 25;
@@ -77,8 +77,8 @@ export class RawEditor implements Editor {
     if (text) this.readline.write(text);
   }
 
-  settle(signal: AbortSignal): Promise<unknown> {
-    return sleepInterruptible(SETTLE_MS, signal);
+  flushInput(signal: AbortSignal): Promise<unknown> {
+    return sleepInterruptible(FLUSH_INPUT_MS, signal);
   }
 
   // readline starts a redraw by moving up as many rows as it last used. An unseen redraw fixes that number.

@@ -1,9 +1,9 @@
-import type { Look, Piece, Table } from "../../markdown/pieces.js";
+import type { Piece, Table, TextStyle } from "../../markdown/pieces.js";
 import { MarkdownReader } from "../../markdown/reader.js";
 import type { Style } from "./screen.js";
 import { widthOf } from "./width.js";
 
-const STYLES: Record<Look, Style> = { bold: "bold", italic: "italic", code: "cyan", block: "cyan", faint: "dim" };
+const STYLES: Record<TextStyle, Style> = { bold: "bold", italic: "italic", code: "cyan", block: "cyan", faint: "dim" };
 const GAP = "  ";
 /** Of a cell's padding. */
 const SHARE_BEFORE = { left: 0, center: 0.5, right: 1 };
@@ -18,8 +18,8 @@ export class MarkdownStream {
   ) {}
 
   /** What has been taken in and not yet given out. */
-  get held(): string {
-    return this.reader.held;
+  get buffered(): string {
+    return this.reader.buffered;
   }
 
   push(text: string): string {
@@ -39,7 +39,8 @@ export class MarkdownStream {
 
   private renderPiece(piece: Piece): string {
     if (piece.kind === "table") return this.renderTable(piece);
-    if (piece.kind === "text") return piece.looks.reduce((inner, look) => this.paint(STYLES[look], inner), piece.text);
+    if (piece.kind === "text")
+      return piece.styles.reduce((inner, style) => this.paint(STYLES[style], inner), piece.text);
     const { label, href } = piece;
     return label.length > 0 ? `${this.render(label)} ${this.paint("dim", `(${href})`)}` : href;
   }

@@ -2,8 +2,8 @@ import type { SessionEvent } from "../../events/events.js";
 import type { Wording } from "../../messages/en.js";
 import { jsonLine } from "../../system/json.js";
 import { inBlocks } from "./blocks.js";
+import { notifyTerminal } from "./notification.js";
 import { Renderer } from "./render.js";
-import { ring } from "./ring.js";
 import type { Screen } from "./screen.js";
 import { StatusLine } from "./status-line.js";
 
@@ -16,9 +16,9 @@ export function textOutput(screen: Screen, hasKeyboard: boolean, wording: Wordin
     ? new StatusLine(screen, wording, hasKeyboard ? wording.escapeOrInterrupt : "Ctrl+C")
     : undefined;
   return (event) => {
-    status?.follow(event);
+    status?.onEvent(event);
     // A block may have to wait for the foreground, but news rings when it happens.
-    if (event.type === "notification") ring(screen, event.text);
+    if (event.type === "notification") notifyTerminal(screen, event.text);
     else render(event);
   };
 }
@@ -28,6 +28,6 @@ export function jsonOutput(screen: Screen): Listener {
   globalThis.console = new console.Console(process.stderr);
   return (event) => {
     process.stdout.write(jsonLine(event));
-    if (event.type === "notification" && !process.stdout.isTTY) ring(screen, event.text);
+    if (event.type === "notification" && !process.stdout.isTTY) notifyTerminal(screen, event.text);
   };
 }

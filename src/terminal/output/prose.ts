@@ -8,7 +8,7 @@ export const newMarkdown = (screen: Screen): MarkdownStream =>
   new MarkdownStream((style, text) => screen.paint(style, text), screen.columns);
 
 /** A reply, or its reasoning, on its way to a terminal: styled, then wrapped at words. */
-export class Prose {
+export class ProseWriter {
   private markdown?: MarkdownStream;
   private wrapper: Wrapper;
   private holdTimer?: NodeJS.Timeout;
@@ -40,7 +40,7 @@ export class Prose {
 
   /** If `layOut` fails, `text` and all that was held back before it are shown as they came. */
   private write(text: string, layOut: () => string): void {
-    const unshown = this.wrapper.held + (this.markdown?.held ?? "") + text;
+    const unshown = this.wrapper.buffered + (this.markdown?.buffered ?? "") + text;
     try {
       this.screen.write(layOut());
     } catch (error) {

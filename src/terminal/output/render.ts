@@ -3,7 +3,7 @@ import type { Wording } from "../../messages/en.js";
 import { messageOf } from "../../system/failure.js";
 import { escapeInvisible, oneLine, plainText } from "../../system/text/plain-text.js";
 import { unwrapped } from "./markdown.js";
-import { newMarkdown, Prose } from "./prose.js";
+import { newMarkdown, ProseWriter } from "./prose.js";
 import type { Screen, Stream, Style } from "./screen.js";
 import { wrapMessage } from "./wrap.js";
 
@@ -12,7 +12,7 @@ const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cya
 
 /** Turns events into text. On a pipe it is the same text, without colour, Markdown or reasoning. */
 export class Renderer {
-  private prose?: Prose;
+  private prose?: ProseWriter;
   private streaming?: "reply" | "reasoning" | "output";
   /** Said once the text that it struck has ended, so that it does not cut into a line. */
   private failure?: string;
@@ -31,14 +31,14 @@ export class Renderer {
       this.endStream();
       if ("text" in event) this.screen.line(plainText(event.text));
     }
-    if (!this.streaming) this.tellFailure();
+    if (!this.streaming) this.showFailure();
   }
 
   private readonly noteFailure = (error: unknown): void => {
     this.failure = oneLine(messageOf(error), 200);
   };
 
-  private tellFailure(): void {
+  private showFailure(): void {
     if (this.failure === undefined) return;
     this.screen.line(`warning: some text could not be styled, and is shown as it came: ${this.failure}`, "stderr");
     this.failure = undefined;
@@ -99,7 +99,7 @@ export class Renderer {
     if (kind === "output") screen.write(this.redrawn(text));
     else if (!process.stdout.isTTY) screen.write(plainText(text));
     else {
-      this.prose ??= new Prose(screen, kind === "reasoning" ? "dim" : undefined, this.noteFailure);
+      this.prose ??= new ProseWriter(screen, kind === "reasoning" ? "dim" : undefined, this.noteFailure);
       this.prose.push(plainText(text));
     }
   }

@@ -20,7 +20,7 @@ export class StatusLine {
     private readonly stopKeys: string,
   ) {}
 
-  follow(event: SessionEvent): void {
+  onEvent(event: SessionEvent): void {
     if (event.background) return;
     switch (event.type) {
       case "turn_start":

@@ -32,7 +32,7 @@ export class Wrapper {
   constructor(private readonly columns: () => number) {}
 
   /** What has been taken in and not yet given out. */
-  get held(): string {
+  get buffered(): string {
     return this.gap + this.word;
   }
 
@@ -43,7 +43,7 @@ export class Wrapper {
 
   /** Shows a word that may yet grow. */
   release(): string {
-    if (this.word) this.place(LONG_WORD);
+    if (this.word) this.placeWord(LONG_WORD);
     this.isMidWord = this.gap === "";
     return this.drain();
   }
@@ -54,7 +54,7 @@ export class Wrapper {
   }
 
   private take(piece: string): void {
-    this.followCode(piece);
+    this.trackCode(piece);
     if (piece === "\n") this.endLine();
     else if (piece[0] === " " && !this.isCode) {
       this.endWord();
@@ -71,7 +71,7 @@ export class Wrapper {
     return this.isColouredCode || this.isInBackticks || this.isInFence;
   }
 
-  private followCode(piece: string): void {
+  private trackCode(piece: string): void {
     if (piece === CODE_ON || piece === CODE_OFF) this.isColouredCode = piece === CODE_ON;
     if (piece[0] === "`" && !this.isColouredCode) {
       const isFence = piece.length >= 3 && this.isInMargin && !this.word;
@@ -101,11 +101,11 @@ export class Wrapper {
   }
 
   private endWord(): void {
-    if (this.word) this.place(0);
+    if (this.word) this.placeWord(0);
     this.isMidWord = false;
   }
 
-  private place(reserve: number): void {
+  private placeWord(reserve: number): void {
     const { word, gap } = this;
     const columns = this.columns();
     const width = widthOf(word);

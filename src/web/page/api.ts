@@ -3,11 +3,11 @@ import type { PanelEvent } from "../view.js";
 import { w } from "./words.js";
 
 /** An answer that takes longer is remarked on. */
-export const PATIENCE_MS = 2000;
+export const SLOW_ANSWER_MS = 2000;
 /** A tunnel that has died never answers, and only a new request would find that it is back. */
 const LONGEST_GET_MS = 30_000;
 
-export class Refusal extends Error {
+export class ApiError extends Error {
   constructor(
     message: string,
     readonly status: number,
@@ -35,7 +35,7 @@ async function request(path: string, init?: RequestInit): Promise<Response> {
   if (!response) throw new Error(w.panel.noAnswer);
   if (response.ok) return response;
   const { error, about } = await response.json();
-  throw new Refusal(error, response.status, about);
+  throw new ApiError(error, response.status, about);
 }
 
 /** A GET, or with a body a POST. */

@@ -21,7 +21,7 @@ export class Drafts {
     return this.byLoop.get(loop) ?? [];
   }
 
-  follow(event: SessionEvent): void {
+  onEvent(event: SessionEvent): void {
     if (event.loop === undefined) return;
     const drafts = this.of(event.loop);
     const latest = drafts.at(-1);

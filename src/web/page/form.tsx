@@ -36,8 +36,8 @@ function useForm<T extends Record<string, string>>(name: string, blank: T, start
 
   const onSubmit = async (event: Event) => {
     event.preventDefault();
-    const isEcho = values === blank && performance.now() - startedAt.current < DOUBLE_CLICK_MS;
-    if (isBusy.current || isEcho) return;
+    const isDoubleSubmit = values === blank && performance.now() - startedAt.current < DOUBLE_CLICK_MS;
+    if (isBusy.current || isDoubleSubmit) return;
     isBusy.current = true;
     const hasStarted = await send(() => start(values));
     isBusy.current = false;

@@ -7,7 +7,7 @@ import { describeTotals } from "../../messages/usage.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { ShownLoop } from "../view.js";
 import { Markdown } from "./markdown.js";
-import { type Run, useRuns } from "./runs.js";
+import { type HistoryRow, useRuns } from "./runs.js";
 import { state, useUpdates } from "./store.js";
 import { w } from "./words.js";
 
@@ -28,14 +28,14 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
   const [firstShown, setFirstShown] = useState<number>();
   const rows = runs ?? [];
 
-  const setOpen = ({ key, iteration }: Run, isOpen: boolean) =>
+  const setOpen = ({ key, iteration }: HistoryRow, isOpen: boolean) =>
     setOpened((before) => {
       const after = new Map(before);
       if (isOpen) after.set(key, iteration);
       else after.delete(key);
       return after;
     });
-  const openAlone = (row: Run | undefined) => {
+  const openAlone = (row: HistoryRow | undefined) => {
     if (row && !rows.some(({ key }) => opened.has(key))) setOpen(row, true);
   };
   // If nothing else is open, the latest news opens at first, and so does an answer as it starts to be written.
@@ -48,17 +48,17 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
   }, [runs !== undefined]);
 
   // It scrolls within the height that it has, rather than push away a history below.
-  const isHeld = !mayGrow && firstShown !== undefined;
+  const hasFixedHeight = !mayGrow && firstShown !== undefined;
   useLayoutEffect(() => {
     const element = box.current as HTMLElement;
-    element.style.height = isHeld ? `${element.offsetHeight}px` : "";
-  }, [isHeld]);
+    element.style.height = hasFixedHeight ? `${element.offsetHeight}px` : "";
+  }, [hasFixedHeight]);
 
   const shown = firstShown === undefined ? [] : rows.filter(({ iteration }) => iteration >= firstShown);
   const earlier = firstShown === undefined ? 0 : rows.length - shown.length;
-  const remark = describeMissing(loop, runs?.length, hasFailed);
+  const note = describeEmpty(loop, runs?.length, hasFailed);
   return (
-    <div ref={box} class={isHeld ? "history held" : "history"}>
+    <div ref={box} class={hasFixedHeight ? "history held" : "history"}>
       <code>{loop.line}</code>
       {earlier > 0 && (
         <button type="button" class="fold" onClick={() => setFirstShown(0)}>
@@ -77,7 +77,7 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
           </Fragment>
         ))}
       </ol>
-      {remark && <p class="facts">{remark}</p>}
+      {note && <p class="facts">{note}</p>}
     </div>
   );
 }
@@ -90,7 +90,7 @@ function lastInView(box: HTMLElement | null): number {
   return Number(last?.dataset.iteration ?? 0);
 }
 
-function Gap({ before, after }: { before: Run | undefined; after: Run }) {
+function Gap({ before, after }: { before: HistoryRow | undefined; after: HistoryRow }) {
   const first = before ? before.iteration + (before.ticks ?? 1) : after.iteration;
   // An iteration in flight may be ahead of the last fetch.
   const missing = after.result ? after.iteration - first : 0;
@@ -98,7 +98,7 @@ function Gap({ before, after }: { before: Run | undefined; after: Run }) {
 }
 
 /** `count` is undefined until a history has come. */
-function describeMissing(loop: ShownLoop, count: number | undefined, hasFailed: boolean): string {
+function describeEmpty(loop: ShownLoop, count: number | undefined, hasFailed: boolean): string {
   if (state.connection === "ended") return count === undefined ? w.panel.historyGone : "";
   if (hasFailed) return w.panel.historyFailed;
   if (count !== 0) return "";
@@ -112,9 +112,9 @@ const Quiet = ({ run }: { run: LoopRun }) => (
   </li>
 );
 
-const isAnswered = ({ result, usage }: Run) => result === "ran" && Boolean(usage?.requests);
+const isAnswered = ({ result, usage }: HistoryRow) => result === "ran" && Boolean(usage?.requests);
 
-function Iteration({ run, isOpen, setOpen }: { run: Run; isOpen: boolean; setOpen(isOpen: boolean): void }) {
+function Iteration({ run, isOpen, setOpen }: { run: HistoryRow; isOpen: boolean; setOpen(isOpen: boolean): void }) {
   const { iteration, at, result } = run;
   const gist = result ? describeRun(w, { ...run, result }) : "…";
   return (
@@ -130,7 +130,7 @@ function Iteration({ run, isOpen, setOpen }: { run: Run; isOpen: boolean; setOpe
 }
 
 /** What the loop saw comes last: it is known only when the run ends, and must not push the answer down then. */
-function Body({ run }: { run: Run }) {
+function Body({ run }: { run: HistoryRow }) {
   const { steps = [], answer, change, isDiff, usage } = run;
   const hasAsked = usage !== undefined && usage.requests > 0;
   const ending: Step[] = answer ? [{ kind: isAnswered(run) ? "reply" : "output", text: answer }] : [];

@@ -3,12 +3,12 @@ import { useState } from "preact/hooks";
 import type { FillModule, Slot } from "../../api.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { View } from "../view.js";
+import { mayAskToNotify, startAlerts } from "./alerts.js";
 import { call } from "./api.js";
-import { drawAttention, mayAskToNotify } from "./attention.js";
 import { StartControls } from "./form.js";
 import { Rows } from "./rows.js";
-import { Place } from "./slot.js";
-import { holdStill } from "./still.js";
+import { keepScrollAnchored } from "./scroll-anchor.js";
+import { FillContainer } from "./slot.js";
 import { state, stayConnected, useUpdates } from "./store.js";
 import { chooseWords, w } from "./words.js";
 
@@ -27,9 +27,9 @@ function SlotView({ name }: { name: Slot }) {
   const fills = state.view.fills.filter(({ slot }) => slot === name);
   return (
     <div class="slot" data-slot={name}>
-      <Place id="loopchat" load={async () => asFill(BUILT_IN[name])} />
+      <FillContainer id="loopchat" load={async () => asFill(BUILT_IN[name])} />
       {fills.map(({ id, path }) => (
-        <Place key={path} id={id} load={() => import(path)} />
+        <FillContainer key={path} id={id} load={() => import(path)} />
       ))}
     </div>
   );
@@ -38,7 +38,7 @@ function SlotView({ name }: { name: Slot }) {
 function Page() {
   useUpdates();
   const [mayAsk, setMayAsk] = useState(mayAskToNotify);
-  const { connection, heardAt } = state;
+  const { connection, updatedAt } = state;
   const hasLoops = state.view.loops.length > 0;
   const ask = () => Notification.requestPermission().then(() => setMayAsk(mayAskToNotify()));
   return (
@@ -62,11 +62,11 @@ function Page() {
       <div role="status">
         {connection !== "live" && (
           <p>
-            {w.panel.connection[connection]} {heardAt && hasLoops && w.panel.asOf(formatTime(heardAt))}
+            {w.panel.connection[connection]} {updatedAt && hasLoops && w.panel.asOf(formatTime(updatedAt))}
           </p>
         )}
       </div>
-      <section aria-labelledby="loops" data-connection={connection} hidden={!heardAt}>
+      <section aria-labelledby="loops" data-connection={connection} hidden={!updatedAt}>
         <h2 id="loops">{w.panel.loops}</h2>
         <div class="slots">
           <SlotView name="loop.items" />
@@ -79,9 +79,9 @@ function Page() {
 
 const firstView = await call<View>("view").catch(() => undefined);
 await chooseWords(firstView?.language);
-holdStill();
+keepScrollAnchored();
 render(<Page />, document.body);
-drawAttention();
+startAlerts();
 // The address of a new session on the same port differs only in its token, so the browser would not load it.
 addEventListener("hashchange", () => location.reload());
 stayConnected();

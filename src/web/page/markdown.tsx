@@ -1,9 +1,9 @@
 import { type ComponentChild, h } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Link, Look, Piece, Table, Text } from "../../markdown/pieces.js";
+import type { Link, Piece, Table, Text, TextStyle } from "../../markdown/pieces.js";
 import { MarkdownReader } from "../../markdown/reader.js";
 
-const TAGS: Record<Look, string> = { bold: "strong", italic: "em", code: "code", block: "code", faint: "small" };
+const TAGS: Record<TextStyle, string> = { bold: "strong", italic: "em", code: "code", block: "code", faint: "small" };
 /** Printable ASCII, but for double quotes, parentheses and angle brackets. */
 const IN_ADDRESS = "[!#-'*-;=?-~]";
 const IN_PARENTHESES = `\\(${IN_ADDRESS}*\\)`;
@@ -37,7 +37,7 @@ function linesOf(pieces: Piece[]): Piece[][] {
 /** The reader cuts a text at each character that might have been a mark, also inside an address. */
 function append(line: Piece[], piece: Piece): void {
   const last = line.at(-1);
-  const pauseCancelled = last?.kind === "text" && piece.kind === "text" && last.looks.join() === piece.looks.join();
+  const pauseCancelled = last?.kind === "text" && piece.kind === "text" && last.styles.join() === piece.styles.join();
   if (pauseCancelled) last.text += piece.text;
   else line.push(piece);
 }
@@ -45,7 +45,7 @@ function append(line: Piece[], piece: Piece): void {
 function lineOf(pieces: Piece[]): ComponentChild {
   const texts = pieces.filter((piece) => piece.kind === "text");
   const start = texts.map(({ text }) => text).join("");
-  if (texts[0]?.looks.includes("block")) return <div class="block">{nodesOf(pieces)}</div>;
+  if (texts[0]?.styles.includes("block")) return <div class="block">{nodesOf(pieces)}</div>;
   return <div class={/^\s*(•|\d+\.) /.test(start) ? "item" : undefined}>{nodesOf(pieces)}</div>;
 }
 
@@ -55,10 +55,10 @@ const nodesOf = (pieces: Piece[], isLabel = false): ComponentChild[] =>
     return piece.kind === "link" ? linkOf(piece) : styled(piece, isLabel);
   });
 
-function styled({ text, looks }: Text, isLabel: boolean): ComponentChild {
-  const isLiteral = isLabel || looks.includes("code") || looks.includes("block");
+function styled({ text, styles }: Text, isLabel: boolean): ComponentChild {
+  const isLiteral = isLabel || styles.includes("code") || styles.includes("block");
   const parts = isLiteral ? text : text.split(ADDRESS).map((part, at) => (at % 2 ? anchor(part, part) : part));
-  return looks.reduce<ComponentChild>((inner, look) => h(TAGS[look], null, inner), parts);
+  return styles.reduce<ComponentChild>((inner, style) => h(TAGS[style], null, inner), parts);
 }
 
 // An image is only a link too: fetching it would tell its host what the model put in the address.

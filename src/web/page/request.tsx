@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { Failure, messageOf } from "../../system/failure.js";
-import { PATIENCE_MS, Refusal } from "./api.js";
+import { ApiError, SLOW_ANSWER_MS } from "./api.js";
 import { w } from "./words.js";
 
 export interface Problem {
@@ -15,7 +15,7 @@ export function useRequest() {
 
   /** Resolves with whether it was done. */
   async function send(request: () => Promise<unknown>): Promise<boolean> {
-    const patience = setTimeout(() => setProblem({ text: w.panel.noAnswerYet }), PATIENCE_MS);
+    const slowTimer = setTimeout(() => setProblem({ text: w.panel.noAnswerYet }), SLOW_ANSWER_MS);
     try {
       await request();
       setProblem(undefined);
@@ -24,7 +24,7 @@ export function useRequest() {
       setProblem(problemOf(error));
       return false;
     } finally {
-      clearTimeout(patience);
+      clearTimeout(slowTimer);
     }
   }
   return { problem, send, dismiss: () => setProblem(undefined) };
@@ -32,7 +32,7 @@ export function useRequest() {
 
 function problemOf(error: unknown): Problem {
   const [text = ""] = messageOf(error).split("\n");
-  return { text, about: error instanceof Refusal || error instanceof Failure ? error.about : undefined };
+  return { text, about: error instanceof ApiError || error instanceof Failure ? error.about : undefined };
 }
 
 export const ProblemText = ({ problem, id }: { problem: Problem | undefined; id?: string }) =>

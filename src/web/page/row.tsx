@@ -24,7 +24,7 @@ interface RowProps {
 export function Row({ loop, isOpen, isLastOpen, onToggle }: RowProps) {
   const { id, facts } = loop;
   const isLive = loop.state !== "ended";
-  const remark = describeRemark(loop);
+  const note = describeNote(loop);
   return (
     <li class={joined(["row", loop.state, facts.verdict, isFailing(loop) && "failing"], " ")} data-loop={id}>
       <div class="head">
@@ -36,7 +36,7 @@ export function Row({ loop, isOpen, isLastOpen, onToggle }: RowProps) {
         <span class="state">{describeState(loop)}</span>
       </div>
       <p class="facts">{describeFacts(loop)}</p>
-      {remark && <p class="why">{remark}</p>}
+      {note && <p class="why">{note}</p>}
       <Last loop={loop} />
       {(isOpen || isLive) && (
         <div class="foot">
@@ -112,7 +112,7 @@ function describeFacts(loop: ShownLoop): string {
   return joined(facts, " · ");
 }
 
-function describeRemark({ state, facts }: ShownLoop): string {
+function describeNote({ state, facts }: ShownLoop): string {
   const why = describeWhy(w, facts);
   return state === "paused" ? w.panel.pausedBecause(why) : why || describeWait(w, facts);
 }

@@ -8,17 +8,17 @@ import { w } from "./words.js";
 /** Someone who comes back looks for the latest verdicts. */
 const UNFOLDED_ENDED = 3;
 /** Rows do not change places under a pointer that has just moved, or a click might stop the wrong loop. */
-const AIMING_MS = 1500;
+const POINTER_MOVE_MS = 1500;
 /** A hand may rest on a button for a while before it clicks. */
-const HESITATING_MS = 15_000;
+const POINTER_REST_MS = 15_000;
 
 export function Rows() {
   useUpdates();
   useClock();
   const [opened, setOpened] = useState<number[]>([]);
   const [isUnfolded, setUnfolded] = useState(false);
-  const aimsUntil = useRef(-Infinity);
-  const loops = useOrder(opened, performance.now() < aimsUntil.current);
+  const orderFrozenUntil = useRef(-Infinity);
+  const loops = useOrder(opened, performance.now() < orderFrozenUntil.current);
   if (loops.length === 0) return <NoLoops />;
 
   const isOpen = ({ id }: ShownLoop) => opened.includes(id);
@@ -29,14 +29,14 @@ export function Rows() {
   const older = state.connection === "ended" ? [] : ended.slice(UNFOLDED_ENDED).filter((loop) => !isOpen(loop));
   const shown = isUnfolded ? loops : loops.filter((loop) => !older.includes(loop));
   const lastOpen = shown.findLast(isOpen);
-  const aim = ({ type, target }: Event) => {
+  const freezeOrder = ({ type, target }: Event) => {
     const mayYetClick = type === "pointermove" && (target as Element).matches(".actions button");
-    aimsUntil.current = performance.now() + (mayYetClick ? HESITATING_MS : AIMING_MS);
+    orderFrozenUntil.current = performance.now() + (mayYetClick ? POINTER_REST_MS : POINTER_MOVE_MS);
   };
   return (
     <>
       <TroubleAbove loops={loops} />
-      <ul class="rows" onPointerMove={aim} onPointerLeave={aim} onClickCapture={aim}>
+      <ul class="rows" onPointerMove={freezeOrder} onPointerLeave={freezeOrder} onClickCapture={freezeOrder}>
         {shown.map((loop) => (
           <Row
             key={loop.id}
@@ -91,12 +91,12 @@ function useClock(): void {
 }
 
 /** The session's loops, and those that it has forgotten while they were open here. */
-function useOrder(opened: number[], isHeld: boolean): ShownLoop[] {
+function useOrder(opened: number[], isFrozen: boolean): ShownLoop[] {
   const before = useRef<ShownLoop[]>([]);
   // A map keeps each key where it first stood, with its latest value.
   const known = new Map([...before.current, ...state.view.loops].map((loop) => [loop.id, loop]));
   const loops = [...known.values()].filter((loop) => state.view.loops.includes(loop) || opened.includes(loop.id));
-  before.current = isHeld ? loops : loops.sort(byUrgency);
+  before.current = isFrozen ? loops : loops.sort(byUrgency);
   return before.current;
 }
 

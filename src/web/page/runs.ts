@@ -7,7 +7,7 @@ import { state } from "./store.js";
 const NEWEST_KEPT = 201;
 
 /** A row of a history, or an iteration that is not in it yet and has no `result`. */
-export type Run = Pick<LoopRun, "iteration" | "at"> & Partial<LoopRun> & { key: string };
+export type HistoryRow = Pick<LoopRun, "iteration" | "at"> & Partial<LoopRun> & { key: string };
 
 interface Fetched {
   runs: LoopRun[];
@@ -20,12 +20,15 @@ interface Fetched {
 const lastFetched = new Map<number, Fetched>();
 
 /** A loop's runs, oldest first. One fetch is under way at a time, and one that fails is tried with the next view. */
-export function useRuns(loop: LoopInfo, keptThrough: () => number): { runs: Run[] | undefined; hasFailed: boolean } {
+export function useRuns(
+  loop: LoopInfo,
+  keepUpTo: () => number,
+): { runs: HistoryRow[] | undefined; hasFailed: boolean } {
   const [known, setKnown] = useState(lastFetched.get(loop.id));
   const [hasFailed, setFailed] = useState(false);
   const isFetching = useRef(false);
-  const kept = useRef(keptThrough);
-  kept.current = keptThrough;
+  const kept = useRef(keepUpTo);
+  kept.current = keepUpTo;
   const version = `${completedTicks(loop)} ${loop.last?.at}`;
 
   async function fetchRuns(): Promise<void> {
@@ -50,8 +53,8 @@ export function useRuns(loop: LoopInfo, keptThrough: () => number): { runs: Run[
   return { runs: known && withKeys([...known.runs, ...draftsAfter(known, loop.id)]), hasFailed };
 }
 
-const trimmed = (runs: LoopRun[], keptThrough: number) =>
-  runs.filter(({ iteration }, index) => iteration <= keptThrough || index >= runs.length - NEWEST_KEPT);
+const trimmed = (runs: LoopRun[], keepUpTo: number) =>
+  runs.filter(({ iteration }, index) => iteration <= keepUpTo || index >= runs.length - NEWEST_KEPT);
 
 // An iteration that was interrupted leaves its number to the next.
 
@@ -61,7 +64,7 @@ function ticksIn(runs: LoopRun[]): number {
   return last.iteration - 1 + (last.result === "cancelled" ? 0 : last.ticks);
 }
 
-function withKeys(runs: Omit<Run, "key">[]): Run[] {
+function withKeys(runs: Omit<HistoryRow, "key">[]): HistoryRow[] {
   let attempt = 0;
   return runs.map((run, index) => {
     attempt = runs[index - 1]?.iteration === run.iteration ? attempt + 1 : 0;

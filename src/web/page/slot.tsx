@@ -9,12 +9,12 @@ import { w } from "./words.js";
 export const launch = (id: string, args = "") => call<LoopInfo>(`launchers/${encodeURIComponent(id)}`, { args });
 
 /** One fill's place in a slot. Whatever the fill throws stays here. */
-export function Place({ id, load }: { id: string; load(): Promise<FillModule> }) {
+export function FillContainer({ id, load }: { id: string; load(): Promise<FillModule> }) {
   const element = useRef<HTMLDivElement>(null);
   const [error, setError] = useState("");
   useEffect(() => {
     const cleanUps: (() => unknown)[] = [];
-    const guarded = async (step: () => unknown) => {
+    const catchingErrors = async (step: () => unknown) => {
       try {
         await step();
       } catch (thrown) {
@@ -24,19 +24,19 @@ export function Place({ id, load }: { id: string; load(): Promise<FillModule> })
     const client: PanelClient = {
       loops: () => structuredClone(state.view.loops),
       subscribe(listener) {
-        const unsubscribe = subscribe((event) => void guarded(() => listener(event as never)));
+        const unsubscribe = subscribe((event) => void catchingErrors(() => listener(event as never)));
         cleanUps.push(unsubscribe);
         return unsubscribe;
       },
       launch,
       stop: (loop) => call(`loops/${loop}/stop`, {}),
     };
-    const place = element.current as HTMLElement;
-    const mounted = guarded(async () => {
-      const cleanUp = await (await load()).default(place, client);
+    const container = element.current as HTMLElement;
+    const mounted = catchingErrors(async () => {
+      const cleanUp = await (await load()).default(container, client);
       if (typeof cleanUp === "function") cleanUps.push(() => cleanUp());
     });
-    return () => void mounted.then(() => Promise.all(cleanUps.map(guarded)));
+    return () => void mounted.then(() => Promise.all(cleanUps.map(catchingErrors)));
   }, []);
   return (
     <div class="place" data-fill={id}>

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import type { PanelEvent, View } from "../view.js";
-import { call, PATIENCE_MS, Refusal } from "./api.js";
+import { ApiError, call, SLOW_ANSWER_MS } from "./api.js";
 import { Drafts } from "./drafts.js";
 import { type StreamEvent, shareStream } from "./stream.js";
 
@@ -16,7 +16,7 @@ export const state = {
   connection: "connecting" as Connection,
   view: { loops: [], launchers: [], fills: [] } as View,
   /** When the view came. */
-  heardAt: undefined as Date | undefined,
+  updatedAt: undefined as Date | undefined,
   drafts: new Drafts(),
 };
 
@@ -66,22 +66,22 @@ export async function refresh(): Promise<void> {
 }
 
 async function fetchView(): Promise<void> {
-  const patience = setTimeout(() => report("silent"), PATIENCE_MS);
+  const slowTimer = setTimeout(() => setConnection("silent"), SLOW_ANSWER_MS);
   try {
     const view = await call<View>("view");
-    report(isStreamDown ? "reconnecting" : "live", view);
+    setConnection(isStreamDown ? "reconnecting" : "live", view);
   } catch (error) {
-    report(error instanceof Refusal ? "refused" : "reconnecting");
+    setConnection(error instanceof ApiError ? "refused" : "reconnecting");
   }
-  clearTimeout(patience);
+  clearTimeout(slowTimer);
 }
 
-function report(connection: Connection, view?: View): void {
+function setConnection(connection: Connection, view?: View): void {
   if (state.connection === "ended") return;
   state.connection = connection;
   if (view) {
     state.view = view;
-    state.heardAt = new Date();
+    state.updatedAt = new Date();
     state.drafts.forget((id) => isForgotten(id, view));
   }
   publish({ type: "loops" });
@@ -95,8 +95,8 @@ function onEvent(event: StreamEvent): void {
     void refresh();
     return;
   }
-  if (event.type === "session_end") report("ended", event.view);
-  if ("time" in event) state.drafts.follow(event);
+  if (event.type === "session_end") setConnection("ended", event.view);
+  if ("time" in event) state.drafts.onEvent(event);
   if (/^(loop|iteration|panel)_/.test(event.type)) void refresh();
   publish(event);
 }

@@ -10,21 +10,21 @@ export function shareStream(onEvent: (event: StreamEvent) => void): void {
   const name = `events ${token}`;
   const tabs = new BroadcastChannel(name);
   let hasEnded = false;
-  const hear = (event: StreamEvent) => {
+  const receive = (event: StreamEvent) => {
     hasEnded ||= event.type === "session_end";
     onEvent(event);
   };
-  const tell = (event: StreamEvent) => {
+  const broadcast = (event: StreamEvent) => {
     tabs.postMessage(event);
-    hear(event);
+    receive(event);
   };
-  tabs.onmessage = ({ data }) => hear(data);
+  tabs.onmessage = ({ data }) => receive(data);
 
   // The lock goes to the next tab when this one closes.
   void navigator.locks.request(name, async () => {
     while (!hasEnded) {
-      await listen(() => tell({ type: "stream", isOpen: true }), tell).catch(() => {});
-      tell({ type: "stream", isOpen: false });
+      await listen(() => broadcast({ type: "stream", isOpen: true }), broadcast).catch(() => {});
+      broadcast({ type: "stream", isOpen: false });
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   });

@@ -7,7 +7,7 @@ import { advance, onFakeClock, SECOND, standingStill } from "../../support/clock
 
 setFlagsFromString("--expose-gc");
 const collectGarbage = runInNewContext("gc");
-const LOOKS = 40;
+const STYLES_OF_MARK = 40;
 const MEGABYTE = 1e6;
 const FILLER = `${"some words that never change ".repeat(170)}\n`.repeat(100);
 
@@ -26,7 +26,7 @@ async function tick(t, count) {
   }
 }
 
-const rows = (describe) => Array.from({ length: LOOKS + 10 }, (_, row) => `${describe(row)}\n`).join("");
+const rows = (describe) => Array.from({ length: STYLES_OF_MARK + 10 }, (_, row) => `${describe(row)}\n`).join("");
 const name = (row) => `the-worker-of-the-queue-${"x".repeat(row)}`;
 const now = () => new Date().toISOString();
 
@@ -51,7 +51,7 @@ test.each(cases)("a watch with %s keeps no old looks of %s", async (option, outp
   await t.run(`/loop --bg 1s ${option} --watch status`);
   await tick(t, 5);
   const before = bytesInUse();
-  await tick(t, LOOKS);
+  await tick(t, STYLES_OF_MARK);
   expect(bytesInUse() - before).toBeLessThan(5 * MEGABYTE);
 });
 
@@ -63,10 +63,10 @@ test("a loop's history keeps none of the batches that its lines came from", asyn
   };
   await t.run("/loop --bg 1s --follow log");
   const before = bytesInUse();
-  for (let batch = 0; batch < LOOKS; batch++) {
+  for (let batch = 0; batch < STYLES_OF_MARK; batch++) {
     t.print(`${FILLER}a-last-line-without-a-blank-${batch}\n`);
     await tick(t, 1);
   }
-  expect(t.session.loops.history(1)).toHaveLength(LOOKS);
+  expect(t.session.loops.history(1)).toHaveLength(STYLES_OF_MARK);
   expect(bytesInUse() - before).toBeLessThan(10 * MEGABYTE);
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { en } from "../../../src/messages/en.ts";
 import { MarkdownStream } from "../../../src/terminal/output/markdown.ts";
-import { Prose } from "../../../src/terminal/output/prose.ts";
+import { ProseWriter } from "../../../src/terminal/output/prose.ts";
 import { Renderer } from "../../../src/terminal/output/render.ts";
 import { Screen } from "../../../src/terminal/output/screen.ts";
 import { widthOf, withoutStyles } from "../../../src/terminal/output/width.ts";
@@ -206,7 +206,7 @@ test("when styling fails, the word and the mark that were held back are shown to
   const shown = [];
   const screen = Object.assign(new Screen({}), { hasColour: () => true, write: (text) => shown.push(text) });
   const onFailure = vi.fn();
-  const prose = new Prose(screen, undefined, onFailure);
+  const prose = new ProseWriter(screen, undefined, onFailure);
   prose.push("one, two**th");
   vi.spyOn(screen, "paint").mockImplementationOnce(() => JSON.parse("{"));
   prose.push("ree** ");

@@ -3,15 +3,15 @@ import { oneLine } from "../../system/text/plain-text.js";
 import type { Screen } from "./screen.js";
 
 /** The bell and a desktop notification, to whichever output is a terminal and never into a pipe. */
-export function ring({ env }: Screen, news: string): void {
+export function notifyTerminal({ env }: Screen, message: string): void {
   const terminal = [process.stdout, process.stderr].find((stream) => stream.isTTY);
-  terminal?.write(env.TERM === "dumb" ? "\x07" : `\x07${notificationFor(env, news)}`);
+  terminal?.write(env.TERM === "dumb" ? "\x07" : `\x07${notificationFor(env, message)}`);
 }
 
 /** A terminal that knows several sequences would notify for each, so it gets one. */
-export function notificationFor(env: Env, news: string): string {
+export function notificationFor(env: Env, message: string): string {
   const { TERM = "", TERM_PROGRAM } = env;
-  const text = oneLine(news, 200);
+  const text = oneLine(message, 200);
   let sequence = `\x1b]9;loopchat: ${text}\x07`;
   if (env.KITTY_WINDOW_ID || TERM === "xterm-kitty" || TERM_PROGRAM === "vscode")
     sequence = `\x1b]99;;loopchat: ${text}\x1b\\`;

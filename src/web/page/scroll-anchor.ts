@@ -11,7 +11,7 @@ let touched: Element | undefined;
 let slack = 0;
 
 /** No rendering moves what the reader has opened, or takes the keyboard's place away. */
-export function holdStill(): void {
+export function keepScrollAnchored(): void {
   for (const name of ["click", "input"]) addEventListener(name, noteUse, true);
   options.debounceRendering = (render) => queueMicrotask(() => keepingFocus(() => keepingPlace(render)));
 }
@@ -56,6 +56,6 @@ function keepingFocus(render: () => void): void {
   const toggle = focused?.closest(".row")?.querySelector("button");
   render();
   if (!toggle || document.activeElement !== document.body) return;
-  const heir = focused instanceof HTMLElement && focused.isConnected ? focused : toggle;
-  heir.focus({ preventScroll: true });
+  const nextFocus = focused instanceof HTMLElement && focused.isConnected ? focused : toggle;
+  nextFocus.focus({ preventScroll: true });
 }

@@ -5,7 +5,7 @@ import { w } from "./words.js";
 export const mayAskToNotify = (): boolean => "Notification" in window && Notification.permission === "default";
 
 /** Counts unseen news in the tab's title, and raises the notifications that a loop asks for. */
-export function drawAttention(): void {
+export function startAlerts(): void {
   let unseen = 0;
   const isSeen = () => !document.hidden && document.hasFocus();
   const show = (count: number) => {
