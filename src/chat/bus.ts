@@ -6,7 +6,7 @@ import { waitAtMost } from "../system/time/scope.js";
 const REJECTED = "an event listener failed";
 const MAX_SHUTDOWN_MS = 5000;
 /** A delivery that an outbox waits for would be repeated at the next start if it were cut off, so it gets longer. */
-const LONGEST_DELIVERY_MS = 20_000;
+const MAX_DELIVERY_MS = 20_000;
 
 type Listener = (event: SessionEvent) => unknown;
 
@@ -95,7 +95,7 @@ export class EventBus {
       while (unfinished().length > 0) await Promise.all(unfinished().map(([work]) => work));
     };
     const isDelivering = unfinished().some(([, { isRouted }]) => isRouted);
-    await waitAtMost(isDelivering ? LONGEST_DELIVERY_MS : MAX_SHUTDOWN_MS, drain());
+    await waitAtMost(isDelivering ? MAX_DELIVERY_MS : MAX_SHUTDOWN_MS, drain());
   }
 
   private track(result: Promise<unknown>, listener: Listener, event: SessionEvent): Promise<boolean> {

@@ -1,7 +1,7 @@
 import { type DataBlock, type Message, outputAsData } from "./message.js";
 import { TurnQueue } from "./turn-queue.js";
 
-const MOST_ATTACHMENTS = 64;
+const MAX_ATTACHMENTS = 64;
 
 export interface Attachment {
   data: DataBlock[];
@@ -21,7 +21,7 @@ export class Conversation {
   attach(key: string, attachment: Attachment): void {
     this.attachments.delete(key);
     this.attachments.set(key, attachment);
-    for (const oldest of [...this.attachments.keys()].slice(0, -MOST_ATTACHMENTS)) this.attachments.delete(oldest);
+    for (const oldest of [...this.attachments.keys()].slice(0, -MAX_ATTACHMENTS)) this.attachments.delete(oldest);
   }
 
   attachOutput(command: string, text: string, exitCode: number | null): void {

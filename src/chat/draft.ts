@@ -6,7 +6,7 @@ import { type DataBlock, type Message, markAsData } from "./message.js";
 import { NO_USAGE } from "./usage.js";
 
 const MIN_BYTES_EACH = 256;
-const SHORTEST_REPLY_TOKENS = 100;
+const MIN_REPLY_TOKENS = 100;
 
 /** A turn in progress. The conversation sees none of it until `commit`, so a cancel needs no undo. */
 export class Draft {
@@ -65,7 +65,7 @@ export class Draft {
   /** False if a cap would not help: one has been tried, or it would leave no useful reply. */
   capReply(affordable: number): boolean {
     const cap = Math.floor(affordable * 0.9);
-    if (cap < SHORTEST_REPLY_TOKENS || cap >= (this.maxTokens ?? Infinity)) return false;
+    if (cap < MIN_REPLY_TOKENS || cap >= (this.maxTokens ?? Infinity)) return false;
     this.maxTokens = cap;
     return true;
   }

@@ -10,8 +10,8 @@ import type { Model } from "./endpoint/model.js";
 import type { ToolCall } from "./message.js";
 import { callTool, storableCall } from "./tools/call.js";
 
-const MOST_TOOL_ROUNDS = 20;
-const MOST_CALLS_A_ROUND = 16;
+const MAX_TOOL_ROUNDS = 20;
+const MAX_CALLS_PER_ROUND = 16;
 
 /** The one chat path, for typed prompts, loops and the library. It never rejects. */
 export async function runChatTurn(outer: Context, input: string, options: TurnOptions = {}): Promise<Outcome> {
@@ -68,8 +68,8 @@ async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promis
       draft.steps.push({ role: "assistant", content: text || "(no comment)", echo });
       return text;
     }
-    if (round > MOST_TOOL_ROUNDS) {
-      throw new Failure("tools", `the model still wanted tools after ${MOST_TOOL_ROUNDS} rounds; ask for less at once`);
+    if (round > MAX_TOOL_ROUNDS) {
+      throw new Failure("tools", `the model still wanted tools after ${MAX_TOOL_ROUNDS} rounds; ask for less at once`);
     }
     draft.steps.push({ role: "assistant", content: text, calls: calls.map(storableCall), echo });
     await runCalls(ctx, model, draft, calls, round);
@@ -78,9 +78,9 @@ async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promis
 
 async function runCalls(ctx: Context, model: Model, draft: Draft, calls: ToolCall[], round: number): Promise<void> {
   const offered = model.offersTools ? ctx.tools : [];
-  const reminder = round === MOST_TOOL_ROUNDS ? "\n[That was the last tool round of this turn. Answer now.]" : "";
+  const reminder = round === MAX_TOOL_ROUNDS ? "\n[That was the last tool round of this turn. Answer now.]" : "";
   for (const [index, call] of calls.entries()) {
-    const isTooMany = index >= MOST_CALLS_A_ROUND;
+    const isTooMany = index >= MAX_CALLS_PER_ROUND;
     const result = isTooMany ? "Error: too many calls at once; not run." : await callTool(ctx, offered, call);
     draft.steps.push({ role: "tool", callId: call.id, content: result + reminder });
   }

@@ -14,7 +14,7 @@ import { Wakeup } from "../system/time/wakeup.js";
 const TIME_LIMIT_MS = 20 * SECOND;
 /** The wait before each try. */
 const WAITS_MS = [0, SECOND / 2, 1.5 * SECOND];
-const MOST_WAITING = 1000;
+const MAX_WAITING = 1000;
 
 /** --notify-command: runs a command for each notification, one at a time, with the text on its standard input. */
 export class NotifyCommand {
@@ -61,8 +61,8 @@ export class NotifyCommand {
       showNotice(ctx, "info", ctx.session.wording.neverNotifies(event.info.id));
     }
     if (event.type !== "notification") return undefined;
-    if (this.waiting >= MOST_WAITING) {
-      this.warn(`${MOST_WAITING} notifications are waiting already, so this one is dropped: ${event.text}`);
+    if (this.waiting >= MAX_WAITING) {
+      this.warn(`${MAX_WAITING} notifications are waiting already, so this one is dropped: ${event.text}`);
       return Promise.resolve(false);
     }
     this.waiting++;

@@ -11,7 +11,7 @@ import { announceInfo } from "./report/announce.js";
 import { whyNoExtraTick } from "./report/info.js";
 import { finish, runLoop } from "./run.js";
 
-const MOST_IN_BACKGROUND = 50;
+const MAX_BACKGROUND_LOOPS = 50;
 const MAX_ENDED_KEPT = 20;
 
 /**
@@ -82,8 +82,8 @@ export class Loops {
   /** Throws unless that many more can run in the background. */
   checkRoom(more: number): void {
     const present = [...this.live(), ...this.#starting].filter(isInBackground);
-    if (present.length + more <= MOST_IN_BACKGROUND) return;
-    throw usageError(`there are already ${MOST_IN_BACKGROUND} background loops; /loop stop ID ends one`);
+    if (present.length + more <= MAX_BACKGROUND_LOOPS) return;
+    throw usageError(`there are already ${MAX_BACKGROUND_LOOPS} background loops; /loop stop ID ends one`);
   }
 
   /** After the rules have changed: each loop that was denied what is now allowed runs again. */

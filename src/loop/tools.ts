@@ -12,9 +12,9 @@ import { commandsOf, DEFAULT_COUNT, loopSpec, MAX_COUNT } from "./parse/spec.js"
 import { planLoop } from "./plan.js";
 import { infoOf } from "./report/info.js";
 
-const LEAST_SECONDS = 30;
+const MIN_SECONDS = 30;
 const DEFAULT_SECONDS = 300;
-const MOST_SECONDS = 3600;
+const MAX_SECONDS = 3600;
 
 interface StartArgs {
   prompt: string;
@@ -48,7 +48,7 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
       until: { type: "string", description: "regex on the output; ends the loop" },
       fail_on: { type: "string", description: "regex; fails it" },
       notify: { type: "boolean", description: "ring on news and at the end" },
-      interval_seconds: { type: "integer", minimum: LEAST_SECONDS, maximum: MOST_SECONDS },
+      interval_seconds: { type: "integer", minimum: MIN_SECONDS, maximum: MAX_SECONDS },
       cron: { type: "string", description: "instead of an interval" },
       at: { type: "string", description: "first run, like 3pm; with no interval, the only one" },
       count: { type: "integer", minimum: 1, maximum: MAX_COUNT },
@@ -58,8 +58,8 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
       const spec = specOf(args);
       spec.line = `/loop ${formatLoopArgs(spec)}`;
       const plan = await planLoop(ctx, spec, "model");
-      if (plan.schedule.minGapMs < LEAST_SECONDS * SECOND) {
-        throw new Error(`the cron must leave ${LEAST_SECONDS}s between runs`);
+      if (plan.schedule.minGapMs < MIN_SECONDS * SECOND) {
+        throw new Error(`the cron must leave ${MIN_SECONDS}s between runs`);
       }
       await approve(ctx, {
         heading: ctx.session.wording.wantsLoop,
@@ -116,7 +116,7 @@ function specOf(args: StartArgs): LoopSpec {
 function timingOf({ interval_seconds: seconds, cron, at, count }: StartArgs, looks: boolean): Partial<LoopSpec> {
   if (cron && seconds) throw new Error("give interval_seconds or cron, not both");
   if (at && !seconds && !cron) return { at, count };
-  const defaultSeconds = looks ? LEAST_SECONDS : DEFAULT_SECONDS;
+  const defaultSeconds = looks ? MIN_SECONDS : DEFAULT_SECONDS;
   const intervalMs = cron ? undefined : (seconds ?? defaultSeconds) * SECOND;
   return { intervalMs, cron, at, count: count ?? (looks ? undefined : DEFAULT_COUNT) };
 }

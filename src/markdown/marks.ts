@@ -1,6 +1,6 @@
 // Whether a run of `*`, `_` or backticks is a mark. In doubt it is text, so that no character is lost.
 
-export const LONGEST_SPAN = 400;
+export const MAX_SPAN_LENGTH = 400;
 
 export interface Surroundings {
   /** What stands before the run, since the last blank. */
@@ -23,7 +23,7 @@ export function roleOf(run: string, around: Surroundings, isWhole: boolean): "op
   // A run at the very end may yet grow into another.
   const settled = isWhole ? after : after.replace(/[`*_]+$/, "");
   if (isClosed(run, settled)) return "opens";
-  return isWhole || after.length >= LONGEST_SPAN ? "text" : "unknown";
+  return isWhole || after.length >= MAX_SPAN_LENGTH ? "text" : "unknown";
 }
 
 function closes(run: string, { word, after, open }: Surroundings): boolean {

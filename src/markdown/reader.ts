@@ -13,8 +13,8 @@ const TITLE_WORD = "[^\\s|,.:!?`\\\\]{1,20}";
 const FIRST_TITLE = `^ {0,3}(?![-+>*] |#+ )${TITLE_WORD}(?: ${TITLE_WORD}){0,2} {0,40}`;
 const BARE_HEAD = new RegExp(`${FIRST_TITLE}\\|`);
 const COULD_BE_A_BARE_HEAD = new RegExp(`${FIRST_TITLE}$`);
-const LONGEST_BLOCK_MARK = 80;
-const LONGEST_TABLE = 1 << 16;
+const MAX_BLOCK_MARK_LENGTH = 80;
+const MAX_TABLE_LENGTH = 1 << 16;
 
 const CODE_LINE = { take: (text: string) => ({ shown: textOf(text, "block"), rest: "" }) };
 
@@ -71,7 +71,7 @@ export class MarkdownReader {
   /** Gives as much of an unfinished line as is certain, and holds the rest. */
   private continueLine(text: string, waitsForTable = true): Piece[] {
     this.pending = text;
-    const couldBeBlockMark = text.length < LONGEST_BLOCK_MARK && COULD_BE_A_BLOCK_MARK.test(text);
+    const couldBeBlockMark = text.length < MAX_BLOCK_MARK_LENGTH && COULD_BE_A_BLOCK_MARK.test(text);
     const couldBeHead = waitsForTable && !this.fence && COULD_BE_A_BARE_HEAD.test(text);
     if (!this.line && (couldBeBlockMark || couldBeHead || this.isRow(text, false) || this.isFence(text))) return [];
     const table = this.endTable();
@@ -105,7 +105,7 @@ export class MarkdownReader {
 
   private isRow(text: string, isWhole: boolean): boolean {
     const { table } = this;
-    if (this.fence || table.length + text.length >= LONGEST_TABLE) return false;
+    if (this.fence || table.length + text.length >= MAX_TABLE_LENGTH) return false;
     const rowStart = this.isInList ? /^ *\|/ : /^ {0,3}\|/;
     if (rowStart.test(text)) return true;
     if (!table) return BARE_HEAD.test(text);

@@ -1,5 +1,5 @@
 import { readLink } from "./blocks.js";
-import { LONGEST_SPAN, roleOf } from "./marks.js";
+import { MAX_SPAN_LENGTH, roleOf } from "./marks.js";
 import { type Piece, type TextStyle, textOf } from "./pieces.js";
 
 /** The start of a path, a pattern or an address, whose backslashes are its own. */
@@ -9,7 +9,7 @@ const ESCAPED_MARK = /^\\[*_`|]/;
 const COULD_BE_A_LINK = /^(!|!?\[[^\]]*(\](\(.*)?)?|<(h(t(t(p[^\s>]*)?)?)?)?)$/;
 const ADDRESS_WITH_PARENTHESES = /^!?\[[^\]]*\]\([^\s)]*\([^\s)]*\)[^\s)]*$/;
 const MARKS = /`+|\*+|_+|\\|!?\[|!$|</g;
-const LONGEST_WORD = 100;
+const MAX_WORD_LENGTH = 100;
 const STYLES_OF_MARK: Record<string, TextStyle[]> = {
   "***": ["bold", "italic"],
   "**": ["bold"],
@@ -39,7 +39,7 @@ export class Spans {
       if (index < at) continue;
       shown.push(...this.show(text.slice(at, index)));
       at = index;
-      const result = this.read(mark, text.slice(index, index + mark.length + LONGEST_SPAN), isWhole);
+      const result = this.read(mark, text.slice(index, index + mark.length + MAX_SPAN_LENGTH), isWhole);
       if (result === "unknown") return { shown, rest: text.slice(index) };
       if (result === "text") continue;
       shown.push(...result.shown);
@@ -54,7 +54,7 @@ export class Spans {
     if (/^[`*_]/.test(mark)) return this.readRun(mark, text.slice(mark.length), isWhole);
     const isInCode = this.open.at(-1)?.startsWith("`");
     if (isInCode) return "text";
-    return mark === "\\" ? this.readEscape(text, isWhole) : this.readLink(text.slice(0, LONGEST_SPAN), isWhole);
+    return mark === "\\" ? this.readEscape(text, isWhole) : this.readLink(text.slice(0, MAX_SPAN_LENGTH), isWhole);
   }
 
   private readRun(run: string, after: string, isWhole: boolean): MarkResult {
@@ -79,12 +79,12 @@ export class Spans {
     const mayLackItsEnd = !isWhole && ADDRESS_WITH_PARENTHESES.test(text);
     const found = !mayLackItsEnd && readLink(text, (label) => readInline(label, this.styles));
     if (found) return { shown: [found.link], length: found.length };
-    const mayGrow = !isWhole && text.length < LONGEST_SPAN;
+    const mayGrow = !isWhole && text.length < MAX_SPAN_LENGTH;
     return mayGrow && COULD_BE_A_LINK.test(text) ? "unknown" : "text";
   }
 
   private show(text: string): Piece[] {
-    this.word = (this.word + text).slice(-LONGEST_WORD).replace(/^.*\s/s, "");
+    this.word = (this.word + text).slice(-MAX_WORD_LENGTH).replace(/^.*\s/s, "");
     return this.styled(text);
   }
 

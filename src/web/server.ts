@@ -14,7 +14,7 @@ import { answer } from "./routes.js";
 import { Strips } from "./strips.js";
 import type { PanelEvent, View } from "./view.js";
 
-const MOST_UNREAD_BYTES = 4 << 20;
+const MAX_UNREAD_BYTES = 4 << 20;
 const CLOSE_TIMEOUT_MS = 200;
 const TYPES: Record<string, string> = {
   ".html": "text/html",
@@ -65,7 +65,7 @@ export async function openPanel(
   const broadcast = (event: PanelEvent) => {
     const message = pages.size > 0 ? `data: ${jsonLine(event)}\n` : "";
     for (const page of pages) {
-      if (page.writableLength > MOST_UNREAD_BYTES) page.destroy();
+      if (page.writableLength > MAX_UNREAD_BYTES) page.destroy();
       else page.write(message);
     }
   };

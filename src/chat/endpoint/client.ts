@@ -6,7 +6,7 @@ import { readAtMost } from "../../system/text/bytes.js";
 import type { Settings } from "../settings.js";
 import { FETCH_GIVES_UP_MS, Refusal } from "./faults/faults.js";
 
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 const ERROR_BODY_BYTES = 1 << 16;
 const LISTING_BYTES = 1 << 24;
 
@@ -52,7 +52,7 @@ export async function createClient(server: Address): Promise<Client> {
     organization: env.OPENAI_ORG_ID ?? null,
     project: env.OPENAI_PROJECT_ID ?? null,
     maxRetries: 0,
-    timeout: LONGEST_TIMER_MS,
+    timeout: MAX_TIMER_MS,
     logLevel: "off",
     fetch: async (url, init) => {
       // Whatever answers on a guessed port gets none of the account headers that the SDK reads from the environment.

@@ -3,7 +3,7 @@ import { asAmount, asObject, type Json } from "../../system/json.js";
 import type { Model } from "./model.js";
 import type { ReplyBuilder } from "./reply/reply.js";
 
-const XAI_TICKS_A_DOLLAR = 1e10;
+const XAI_UNITS_PER_DOLLAR = 1e10;
 
 type Prices = typeof import("@pydantic/genai-prices") | undefined;
 
@@ -59,7 +59,7 @@ export function usageOfReply(model: Model, reply: ReplyBuilder, prices: Prices):
 
 function chargedCost(usage: Json): number | undefined {
   const byXai = asAmount(usage.cost_in_usd_ticks);
-  if (byXai !== undefined) return byXai / XAI_TICKS_A_DOLLAR;
+  if (byXai !== undefined) return byXai / XAI_UNITS_PER_DOLLAR;
   const byPerplexity = asAmount(asObject(usage.cost).total_cost);
   if (byPerplexity !== undefined) return byPerplexity;
   const byOpenRouter = asAmount(usage.cost);

@@ -5,8 +5,8 @@ import type { Model } from "./model.js";
 
 const WORTH_ASKING_TOKENS = 1000;
 /** In characters. No window holds this much. */
-const LARGEST_HISTORY = 12 << 20;
-const MOST_REPLY_ROOM = 8192;
+const MAX_HISTORY_LENGTH = 12 << 20;
+const MAX_REPLY_TOKENS_RESERVED = 8192;
 
 const sizeOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 
@@ -17,7 +17,7 @@ export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model
     const body = build();
     return { body, size: sizeOf(body) };
   };
-  dropTurnsThatCannotFit(draft, estimator.window ? estimator.bytesIn(estimator.window) : LARGEST_HISTORY);
+  dropTurnsThatCannotFit(draft, estimator.window ? estimator.bytesIn(estimator.window) : MAX_HISTORY_LENGTH);
   let request = measure();
   const isWorthAsking = !estimator.window && estimator.tokensIn(request.size) > WORTH_ASKING_TOKENS;
   if (isWorthAsking) estimator.window = await model.askWindow(ctx.signal);
@@ -43,7 +43,7 @@ export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model
 
 function targetBytes({ refusedAsTooLong }: Draft, { estimator }: Model): number {
   const window = estimator.window ?? Infinity;
-  const replyRoom = Math.min(window / 4, MOST_REPLY_ROOM);
+  const replyRoom = Math.min(window / 4, MAX_REPLY_TOKENS_RESERVED);
   return Math.min(estimator.bytesIn(window - replyRoom), refusedAsTooLong.size * 0.7, estimator.safeBytes);
 }
 

@@ -4,7 +4,7 @@ import { keepEveryRedraw } from "../../system/text/plain-text.js";
 import { type Context, defineTool } from "../context.js";
 import { approve } from "./approval.js";
 
-const LONGEST_LIST = 1500;
+const MAX_LIST_LENGTH = 1500;
 
 /** For the system prompt, so that the model keeps to what needs no question. */
 export function describeAllowed({ session, tools, ask }: Context): string {
@@ -12,7 +12,7 @@ export function describeAllowed({ session, tools, ask }: Context): string {
   const ofCommands = rules.filter(({ text }) => text !== "loop_start" && !/^read_file( |$)/.test(text));
   if (mode === "auto" || ofCommands.length === 0 || !tools.includes(runCommandTool)) return "";
   const lines = ofCommands.map(({ text, exact }) => `- ${text}${exact ? "" : " [ARGUMENTS]"}\n`).join("");
-  const list = lines.slice(0, lines.lastIndexOf("\n", LONGEST_LIST) + 1);
+  const list = lines.slice(0, lines.lastIndexOf("\n", MAX_LIST_LENGTH) + 1);
   const others = ask && mode === "ask" ? "Any other needs the user's approval." : "Any other will be denied.";
   return (
     list && `You may run these commands without asking, one at a time and with no shell syntax added:\n${list}${others}`

@@ -7,7 +7,7 @@ import type { Conversation } from "../conversation.js";
 import type { Message } from "../message.js";
 
 export const TRANSCRIPT_VERSION = 1;
-const LONGEST_ENTRY = 1 << 28;
+const MAX_ENTRY_LENGTH = 1 << 28;
 
 /** The stored format, described in docs/stored-files.md. `aside` marks what is no part of the conversation. */
 export type TranscriptEntry = { loop?: number } & (
@@ -34,7 +34,7 @@ export async function restore(path: string, conversation: Conversation): Promise
   let number = 0;
   let started = false;
   try {
-    for await (const line of readLines(createReadStream(path), LONGEST_ENTRY)) {
+    for await (const line of readLines(createReadStream(path), MAX_ENTRY_LENGTH)) {
       number++;
       if (!line.trim()) continue;
       if (!started && !startsLikeTranscript(line)) throw new Error("it is not a loopchat transcript");

@@ -8,7 +8,7 @@ import { formatCount } from "../../system/text/numbers.js";
 import { unquote } from "../../system/text/words.js";
 import type { CommandContext } from "../command.js";
 
-const MOST_LISTED_MODELS = 40;
+const MAX_LISTED_MODELS = 40;
 
 export async function cmdModel(ctx: CommandContext, args: string): Promise<Outcome> {
   const { endpoint, redact } = ctx.session;
@@ -26,8 +26,8 @@ export async function cmdModel(ctx: CommandContext, args: string): Promise<Outco
     showMessage(ctx, `Model: ${name} at ${server.label}`);
     const models = await server.listModels(ctx.signal).catch(() => []);
     const names = models.map(({ id }) => id);
-    const more = names.length > MOST_LISTED_MODELS ? ", … (Tab completes the rest)" : "";
-    if (names.length > 0) showMessage(ctx, `Available: ${names.slice(0, MOST_LISTED_MODELS).join(", ")}${more}`);
+    const more = names.length > MAX_LISTED_MODELS ? ", … (Tab completes the rest)" : "";
+    if (names.length > 0) showMessage(ctx, `Available: ${names.slice(0, MAX_LISTED_MODELS).join(", ")}${more}`);
     ctx.signal.throwIfAborted();
     return { status: "done", text: name };
   } catch (error) {

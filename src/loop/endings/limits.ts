@@ -3,7 +3,7 @@ import type { Loop } from "../loop.js";
 import type { Tick } from "../tick.js";
 import { outOfTimeAfter } from "./deadline.js";
 
-const MOST_FAILURES_IN_A_ROW = 3;
+const MAX_FAILURES_IN_A_ROW = 3;
 
 /** The limits other than the count, in order of rank. */
 export function otherLimit(loop: Loop, tick: Tick): Ending | undefined {
@@ -46,5 +46,5 @@ function failing({ progress }: Loop, { outcome }: Tick): Ending | undefined {
   const { cause } = outcome;
   if (cause === "auth" || cause === "quota" || cause === "no_model") return { kind: "hopeless", cause };
   const times = progress.streak.looks + progress.streak.runs;
-  return times >= MOST_FAILURES_IN_A_ROW ? { kind: "failing", times } : undefined;
+  return times >= MAX_FAILURES_IN_A_ROW ? { kind: "failing", times } : undefined;
 }

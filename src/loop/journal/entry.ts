@@ -19,10 +19,10 @@ export interface JournalEntry {
   mergedCount?: number;
 }
 
-const LONGEST_TEXT = LIMITS.output / 2;
+const MAX_TEXT_BYTES = LIMITS.output / 2;
 const TIME_LINE_BYTES = 24;
 
-export const bounded = (text: string, bytes = LONGEST_TEXT) => copyOf(clip(text, bytes));
+export const bounded = (text: string, bytes = MAX_TEXT_BYTES) => copyOf(clip(text, bytes));
 
 export const timeLineOf = ({ seenAt }: JournalEntry): string => `[${formatDateTime(new Date(seenAt))}]\n`;
 
@@ -31,7 +31,7 @@ export function joinEntries(entries: JournalEntry[]): string {
   const join = (bytesEach: number) =>
     entries.map((entry) => timeLineOf(entry) + withLineEnd(clip(entry.text, bytesEach))).join("");
   const whole = join(Infinity);
-  return Buffer.byteLength(whole) <= LONGEST_TEXT ? whole : join(LONGEST_TEXT / entries.length - TIME_LINE_BYTES);
+  return Buffer.byteLength(whole) <= MAX_TEXT_BYTES ? whole : join(MAX_TEXT_BYTES / entries.length - TIME_LINE_BYTES);
 }
 
 /** Makes `later` hold both texts, so that `earlier` can be dropped. */

@@ -8,8 +8,8 @@ import { highestPriority } from "../observe/conditions.js";
 import type { News } from "../tick.js";
 import { bounded, type JournalEntry, joinEntries, mergeInto, timeLineOf } from "./entry.js";
 
-const MOST_ENTRIES = 100;
-const MOST_CHARACTERS = 4 * LIMITS.output;
+const MAX_ENTRIES = 100;
+const MAX_CHARACTERS = 4 * LIMITS.output;
 const SHORTENED_BYTES = 2048;
 const EARLIER_NEWS = "earlier news that you have not been given, oldest first";
 
@@ -45,7 +45,7 @@ export class Journal {
   /** The next entry will make the others shorter, or the two oldest merge. */
   get isFull(): boolean {
     const characters = this.entries.reduce((sum, { text }) => sum + text.length, 0);
-    return this.entries.length >= MOST_ENTRIES || characters > MOST_CHARACTERS;
+    return this.entries.length >= MAX_ENTRIES || characters > MAX_CHARACTERS;
   }
 
   /** The newest entry's lines are still in a stream's backlog, and the next look will bring them again. */
@@ -131,7 +131,7 @@ export class Journal {
 
   private add(news: News, seenAt: string): void {
     if (this.isFull) for (const entry of this.entries) entry.text = bounded(entry.text, SHORTENED_BYTES);
-    if (this.entries.length >= MOST_ENTRIES) {
+    if (this.entries.length >= MAX_ENTRIES) {
       const oldest = this.entries.shift() as JournalEntry;
       mergeInto(this.entries[0] as JournalEntry, oldest);
     }

@@ -16,7 +16,7 @@ import { infoOf } from "../report/info.js";
 import type { RunResult, Tick } from "../tick.js";
 import { type FailureCounts, type FailurePolicy, MAX_NEWS_WAIT_MS } from "./failure-policy.js";
 
-const LONGEST_BACK_OFF_MS = 10 * MINUTE;
+const MAX_BACK_OFF_MS = 10 * MINUTE;
 /** Of an interval. A tick that is this little early may ask, or the request would wait for the next. */
 const EARLY_TOLERANCE = 0.1;
 
@@ -105,7 +105,7 @@ export class KeepGoing implements FailurePolicy {
     this.failureCounts.runs = this.failure ? this.failureCounts.runs + 1 : 0;
     if (!this.failure) return;
     const { minGapMs } = this.loop.plan.schedule;
-    const ms = Math.min(LONGEST_BACK_OFF_MS, minGapMs * 2 ** (this.failureCounts.runs - 1));
+    const ms = Math.min(MAX_BACK_OFF_MS, minGapMs * 2 ** (this.failureCounts.runs - 1));
     this.retryAt = this.lastTryAt + ms - EARLY_TOLERANCE * Math.min(ms, minGapMs);
   }
 

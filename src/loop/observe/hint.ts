@@ -8,7 +8,7 @@ import { NoiseFilter } from "./noise/filter.js";
 const CHANGES_BEFORE_A_HINT = 3;
 /** What had stood still and then changes three times may only have been edited three times. */
 const CHANGES_AFTER_QUIET = 6;
-const MOST_TRIES = 10;
+const MAX_TRIES = 10;
 const CURL_METER = /% Total +% Received/;
 
 /** Finds, once, the option that would have quieted a watch that changes on every tick, by trying it. */
@@ -17,7 +17,7 @@ export class NoiseHinter {
   private ticks: Look[][] = [];
   private changesInARow = 0;
   private hasBeenQuiet = false;
-  private triesLeft = MOST_TRIES;
+  private triesLeft = MAX_TRIES;
 
   constructor(private readonly config: LoopConfig) {}
 

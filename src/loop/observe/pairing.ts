@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { sharedEnds } from "../../system/text/shared-ends.js";
 
-const MOST_EDITS = 400;
+const MAX_EDITS = 400;
 const DIFF_MS = 150;
 
 /** Which lines of an old text live on in a new one. */
@@ -57,7 +57,7 @@ function pairMiddle(
 function search(old: string[], now: string[], left: number[], right: number[]): Pair[] | undefined {
   const oldLines = left.map((at) => old[at]);
   const newLines = right.map((at) => now[at]);
-  const parts = diffArrays(oldLines, newLines, { maxEditLength: MOST_EDITS, timeout: DIFF_MS });
+  const parts = diffArrays(oldLines, newLines, { maxEditLength: MAX_EDITS, timeout: DIFF_MS });
   if (!parts) return undefined;
   const found: Pair[] = [];
   let oldAt = 0;

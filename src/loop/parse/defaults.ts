@@ -2,7 +2,7 @@ import type { BodyKind, LoopConfig, LoopSpec } from "../../events/loop-config.js
 import { HOUR, MINUTE } from "../../system/time/duration.js";
 import { DEFAULT_COUNT, isOnce, isWatch, MAX_COUNT, observes } from "./spec.js";
 
-const FREE_TICKS_FOR_MS = 8 * HOUR;
+const DEFAULT_WATCH_MS = 8 * HOUR;
 const TIMEOUT_MS = 10 * MINUTE;
 
 /** Every loop gets a bound: a count, or where ticks cost nothing, a time. */
@@ -17,7 +17,7 @@ export function withDefaults(spec: LoopSpec, kind: BodyKind): LoopConfig {
   const ticksAreFree = observes(spec) || awaitsProgram;
   if (isOnce(spec)) config.count = 1;
   else if (isUnbounded && ticksAreFree) {
-    config.forMs = FREE_TICKS_FOR_MS;
+    config.forMs = DEFAULT_WATCH_MS;
     config.minTicks = spec.follow ? 0 : DEFAULT_COUNT;
   } else if (isUnbounded) config.count = DEFAULT_COUNT;
 

@@ -27,7 +27,7 @@ import { headlineOf } from "./summary-line.js";
 // Each step of a loop, as an event.
 
 /** Leaves room for the words that name the loop. */
-const LONGEST_HEADLINE = LIMITS.notification - 100;
+const MAX_HEADLINE_LENGTH = LIMITS.notification - 100;
 
 export function announceStart(loop: Loop): void {
   const info = infoOf(loop);
@@ -69,8 +69,8 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   // An answer may speak only of how things stand now, so a change that has passed is rung as it is.
   if (isAnswered) notifyOfUnanswered(loop, tick.news?.earlier ?? []);
   // A tick that also ends the loop rings once, with the ending.
-  const isToldWithEnding = ending !== undefined && notifiesOf(loop, ending);
-  if (isAnswered && tick.isChange && !tick.isOutOfDate && !isToldWithEnding) {
+  const isCoveredByEnding = ending !== undefined && notifiesOf(loop, ending);
+  if (isAnswered && tick.isChange && !tick.isOutOfDate && !isCoveredByEnding) {
     const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
     sendNotification(loop, { kind: "news", headline });
   }
@@ -114,7 +114,7 @@ export function notifyOfUnanswered(loop: Loop, entries: JournalEntry[]): void {
     const others = mergedCount ? [loop.ctx.session.wording.moreChanges(mergedCount)] : [];
     return [headlineOf(text, isDiff), ...others];
   });
-  for (const headline of packLines(headlines, LONGEST_HEADLINE)) sendNotification(loop, { kind: "news", headline });
+  for (const headline of packLines(headlines, MAX_HEADLINE_LENGTH)) sendNotification(loop, { kind: "news", headline });
 }
 
 const notifiesOf = ({ plan, persistence }: Loop, ending: Ending): boolean =>

@@ -5,7 +5,7 @@ import { Schedule } from "./schedule.js";
 
 // More than two minutes of the densest pattern, so that the sample holds its shortest gap.
 const SAMPLED_TICKS = 130;
-const MOST_COUNTED_TICKS = 1000;
+const MAX_COUNTED_TICKS = 1000;
 /** By a field's position: seconds, minutes, hours, day, month, weekday and year. */
 const HIGHEST = [59, 59, 23, 31, 12, 6, 9999];
 const LOWEST = [0, 0, 0, 1, 1, 0, 0];
@@ -49,7 +49,7 @@ export class CronSchedule extends Schedule {
     let due = 0;
     while (this.next <= now) {
       due++;
-      this.next = this.after(due < MOST_COUNTED_TICKS ? this.next : now);
+      this.next = this.after(due < MAX_COUNTED_TICKS ? this.next : now);
     }
     return due;
   }

@@ -51,7 +51,7 @@ async function waitForLiveLock(dir: string, key: string, signal: AbortSignal, on
 }
 
 /** Two loops of this process would use the same file, so its existence cannot tell them apart once it has been deleted. */
-const heldHere = new Set<string>();
+const lockedInThisProcess = new Set<string>();
 
 export class Lock {
   private readonly path: string;
@@ -68,11 +68,11 @@ export class Lock {
   async take(signal: AbortSignal, onWait: () => void): Promise<string | undefined> {
     const { dir, key } = this;
     for (let tries = 1; ; tries++) {
-      const held = await waitForLiveLock(dir, key, signal, onWait);
-      if (held) return held.holder;
-      if (heldHere.has(this.path)) return `process ${process.pid}`;
-      const rival = this.tryToLock();
-      if (!rival || tries === TRIES) return rival;
+      const live = await waitForLiveLock(dir, key, signal, onWait);
+      if (live) return live.holder;
+      if (lockedInThisProcess.has(this.path)) return `process ${process.pid}`;
+      const other = this.tryToLock();
+      if (!other || tries === TRIES) return other;
       await sleepInterruptible(100 * Math.random());
     }
   }
@@ -87,22 +87,22 @@ export class Lock {
   release(): void {
     if (!this.isHeld) return;
     this.isHeld = false;
-    heldHere.delete(this.path);
+    lockedInThisProcess.delete(this.path);
     rmSync(this.path, { force: true });
   }
 
   private tryToLock(): string | undefined {
     const { dir, key, path } = this;
-    const isTakenHere = !this.isHeld && (heldHere.has(path) || existsSync(path));
+    const isTakenHere = !this.isHeld && (lockedInThisProcess.has(path) || existsSync(path));
     if (isTakenHere) return `process ${process.pid}`;
     writeFileSync(path, "", { mode: 0o600 });
     this.isHeld = true;
-    heldHere.add(path);
+    lockedInThisProcess.add(path);
 
     const others = lockFilesOf(dir, key).filter((claim) => claim.path !== path);
-    const rival = others.find(({ isLive }) => isLive);
-    if (rival) this.release();
+    const other = others.find(({ isLive }) => isLive);
+    if (other) this.release();
     else for (const stale of others) rmSync(stale.path, { force: true });
-    return rival?.holder;
+    return other?.holder;
   }
 }

@@ -7,9 +7,9 @@ import { MINUTE, SECOND } from "../../system/time/duration.js";
 import type { Loop } from "../loop.js";
 import type { SavedState } from "./format.js";
 
-const MOST_WAITING = 100;
+const MAX_WAITING = 100;
 const FIRST_RETRY_MS = 15 * SECOND;
-const LONGEST_RETRY_MS = 5 * MINUTE;
+const MAX_RETRY_MS = 5 * MINUTE;
 
 type Notification = Extract<SessionEvent, { type: "notification" }>;
 
@@ -95,7 +95,7 @@ export class Outbox {
     const queue = this.queues.get(recipient) ?? { recipient, waiting: [], isSending: false, failures: 0 };
     this.queues.set(recipient, queue);
     queue.waiting.push(event);
-    if (queue.waiting.length > MOST_WAITING) this.makeRoom(queue);
+    if (queue.waiting.length > MAX_WAITING) this.makeRoom(queue);
     this.sendNext(queue);
     this.onChange();
   }
@@ -124,7 +124,7 @@ export class Outbox {
     if (isDelivered) queue.waiting.shift();
     else queue.waiting = packed(queue.waiting);
 
-    const retryMs = Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** (queue.failures - 1));
+    const retryMs = Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** (queue.failures - 1));
     if (isDelivered || hasNewer) this.sendNext(queue);
     else queue.retry = setTimeout(() => this.sendNext(queue), retryMs).unref();
     this.onChange();
@@ -134,7 +134,7 @@ export class Outbox {
   private makeRoom(queue: Queue): void {
     const [first, ...rest] = queue.waiting as [Notification, ...Notification[]];
     const lines = packed(rest);
-    const dropped = lines.splice(0, Math.max(0, lines.length + 1 - MOST_WAITING));
+    const dropped = lines.splice(0, Math.max(0, lines.length + 1 - MAX_WAITING));
     for (const { text } of dropped)
       showNotice(this.loop.ctx, "warning", `too many notifications wait, so this is dropped: ${text}`);
     queue.waiting = [first, ...lines];

@@ -11,9 +11,9 @@ import { type SavedLoop, savedLoopsIn } from "./saved-loops.js";
 // What the loops in --state's folder have lately seen, within one bound, for a question such as "what happened?".
 
 const MAX_BYTES = LIMITS.output / 2;
-const MOST_RECENT_LOOPS = 50;
+const MAX_RECENT_LOOPS = 50;
 /** Loops that have not run for a day, in case the question comes after a weekend. */
-const MOST_OLD_LOOPS = 3;
+const MAX_OLD_LOOPS = 3;
 /** For a loop's subject, its last line, and the lines that say what is left out. */
 const FRAME_BYTES = 400;
 const MIN_ROW_BYTES = 200;
@@ -24,7 +24,7 @@ export function attachRecentNews(ctx: Context, dir: string): void {
   const all = savedLoopsIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && saved.history.length > 0);
   const latestFirst = all.toSorted((one, other) => lastTickOf(other).localeCompare(lastTickOf(one)));
   const recentCount = latestFirst.filter((loop) => isRecent(lastTickOf(loop))).length;
-  const chosen = latestFirst.slice(0, Math.min(MOST_RECENT_LOOPS, recentCount + MOST_OLD_LOOPS));
+  const chosen = latestFirst.slice(0, Math.min(MAX_RECENT_LOOPS, recentCount + MAX_OLD_LOOPS));
   if (chosen.length === 0) return;
 
   const each = all.filter((loop) => chosen.includes(loop)).map((loop) => newsOf(loop, MAX_BYTES / chosen.length));

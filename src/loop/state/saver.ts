@@ -5,7 +5,7 @@ import type { StateMapper } from "./state-mapper.js";
 
 /** What can wait is saved so seldom that saving takes at most a twentieth of the time. */
 const IDLE_PER_SAVE = 20;
-const MOST_ROWS_OF_PROGRESS = 20;
+const MAX_PROGRESS_ROWS = 20;
 
 /**
  * Decides when a loop's files are written. The whole state can be megabytes, so it is written only when what the loop
@@ -60,7 +60,7 @@ export class Saver {
     if (this.isStopped) return;
     const { files, mapper } = this;
     const started = performance.now();
-    const hasManyRows = mapper.rowsSinceWhole.length > MOST_ROWS_OF_PROGRESS;
+    const hasManyRows = mapper.rowsSinceWhole.length > MAX_PROGRESS_ROWS;
     const needsWhole = this.wholeDueAt <= started || hasManyRows || !files.isIntact;
     if (needsWhole) this.writeWhole();
     else files.writeProgress(mapper.toProgress());

@@ -88,14 +88,14 @@ class StateWriter implements Persistence {
     if (this.keptEnding) return true;
     const { plan, progress, history, failurePolicy } = this.loop;
     const wasQuiet = history.latest === this.latestBefore;
-    const hasHeldBefore = "line" in ending || ending.kind === "exited_ok";
-    if (hasHeldBefore) return wasQuiet && ending.kind === this.endedBefore;
+    const isCondition = "line" in ending || ending.kind === "exited_ok";
+    if (isCondition) return wasQuiet && ending.kind === this.endedBefore;
 
     const isAsAsked = ending.kind === "count" || (ending.kind === "time" && plan.spec.forMs !== undefined);
     // A stream that was meant to last must not end in silence.
     const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0 && plan.config.count === 1);
-    const hasUntoldFailure = progress.lastOutcome.status === "failed" && !failurePolicy;
-    return isRoutine && !hasUntoldFailure && (wasQuiet || plan.config.count === 1);
+    const hasUnreportedFailure = progress.lastOutcome.status === "failed" && !failurePolicy;
+    return isRoutine && !hasUnreportedFailure && (wasQuiet || plan.config.count === 1);
   }
 
   async close(): Promise<void> {

@@ -10,7 +10,7 @@ const FIRST_WORD = /(?<![^\s[(])\p{L}{2,}(?![^\s:\])])/u;
 const MAX_RARE_COUNT = 3;
 const LINES_BEFORE = 2;
 const LINES_AFTER = 6;
-const LONGEST_LINE = 400;
+const MAX_LINE_LENGTH = 400;
 /** Output up to this long is weighed whole. Of more, only what tells of trouble stays. */
 const MAX_KEPT_WHOLE = 2 ** 20;
 
@@ -34,7 +34,7 @@ export function abridge(text: string, limit: number): string {
 
 /** Passages within `room` bytes: first around lines of trouble, then around lines that are unlike the rest. */
 function notablePassages(lines: string[], room: number): string {
-  const words = lines.map((line) => FIRST_WORD.exec(line.slice(0, LONGEST_LINE))?.[0]);
+  const words = lines.map((line) => FIRST_WORD.exec(line.slice(0, MAX_LINE_LENGTH))?.[0]);
   const counts = new Map<string | undefined, number>();
   for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
   // Where most lines are rare, none is.
@@ -61,7 +61,8 @@ function notablePassages(lines: string[], room: number): string {
   return inOrder.map((at, index) => (index > 0 ? separatorBefore(at) : "") + shortened(lines[at])).join("");
 }
 
-const shortened = (line = "") => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE).toWellFormed()}…` : line);
+const shortened = (line = "") =>
+  line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH).toWellFormed()}…` : line;
 
 /** Collects output of any length in bounded memory. */
 export class AbridgedText {
@@ -88,8 +89,8 @@ export class AbridgedText {
     for (const { index } of this.errors.length < LIMITS.output ? text.matchAll(ERROR_WORDS) : []) {
       if (this.errors.length >= LIMITS.output) break;
       if (index < keptTo) continue;
-      const from = Math.max(keptTo, index - LONGEST_LINE);
-      keptTo = index + 2 * LONGEST_LINE;
+      const from = Math.max(keptTo, index - MAX_LINE_LENGTH);
+      keptTo = index + 2 * MAX_LINE_LENGTH;
       this.errors += `${text.slice(from, keptTo)}\n`;
     }
   }

@@ -1,14 +1,14 @@
 import { createContext, Script } from "node:vm";
 import { Failure } from "../failure.js";
 
-const MS_A_MIB = 500;
+const MS_PER_MIB = 500;
 const callWork = new Script("work()");
 // Holds a value only during one synchronous call. A new context for each would cost a millisecond.
 let sandbox: { work?: () => unknown } | undefined;
 
 /** Runs synchronous regex work under a time limit: a vm timeout is what can interrupt backtracking. */
 export function boundedMatch<T>(option: string, textLength: number, work: () => T): T {
-  const timeout = MS_A_MIB * Math.max(1, Math.round(textLength / 2 ** 20));
+  const timeout = MS_PER_MIB * Math.max(1, Math.round(textLength / 2 ** 20));
   sandbox ??= createContext({});
   sandbox.work = work;
   try {

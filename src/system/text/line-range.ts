@@ -7,7 +7,7 @@ import { decodeText, detectEncoding, type Encoding, readLines } from "./text-fil
 
 // Leaves room for a note within the output cap.
 const MAX_BYTES = LIMITS.output - 256;
-const LONGEST_LINE = 1 << 26;
+const MAX_LINE_LENGTH = 1 << 26;
 const CUT = `cut at ${formatLimit(LIMITS.output)}`;
 
 type Redact = (text: string) => string;
@@ -65,7 +65,7 @@ async function readFrom(
   const lines: string[] = [];
   let number = 0;
   let room = MAX_BYTES;
-  for await (const raw of readLines(file.createReadStream({ start: 0, signal }), LONGEST_LINE)) {
+  for await (const raw of readLines(file.createReadStream({ start: 0, signal }), MAX_LINE_LENGTH)) {
     number++;
     if (number < start) continue;
     const line = redact(plainText(raw));

@@ -6,7 +6,7 @@ const SEQUENCES =
   /\x1b[\]PX^_][^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?|\x1b\[[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?|\x9b[\d;]+[A-Za-z]/g;
 const UNFINISHED = /(?:\x1b[\]PX^_][^\x07\x1b\x9c\n]*\x1b?|\x1b\[[0-?]*[ -/]*|\x1b[ -/]*|\x9b[\d;]*)$/;
 const TO_FIRST_COLUMN = /\x1b\[[01]?G/g;
-const LONGEST_SEQUENCE = 1 << 16;
+const MAX_SEQUENCE_LENGTH = 1 << 16;
 
 /** Drops escape sequences and control characters, and makes every line end in LF. */
 export const plainText = (text: string): string => keepEveryRedraw(text.replace(SEQUENCES, "")).replace(CONTROLS, "");
@@ -34,7 +34,7 @@ export class OutputCleaner implements ChunkFilter {
   push(chunk: string): string {
     const text = this.unfinished + chunk;
     const cut = UNFINISHED.exec(text)?.index ?? text.length;
-    this.unfinished = text.slice(cut, cut + LONGEST_SEQUENCE);
+    this.unfinished = text.slice(cut, cut + MAX_SEQUENCE_LENGTH);
     const drawn = text.slice(0, cut).replace(TO_FIRST_COLUMN, "\r");
     const plain = this.pendingReturn + drawn.replace(SEQUENCES, "").replace(CONTROLS, "");
     let end = plain.length;

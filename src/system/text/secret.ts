@@ -52,8 +52,8 @@ export class SecretFilter implements ChunkFilter {
     const joined = (tail + chunk).replaceAll(secret, PLACEHOLDER);
     let length = Math.min(secret.length - 1, joined.length);
     while (!joined.endsWith(secret.slice(0, length))) length--;
-    const settled = joined.length - length;
-    const text = redactWithPrefixes(joined.slice(0, settled), secret) + joined.slice(settled);
+    const finishedLength = joined.length - length;
+    const text = redactWithPrefixes(joined.slice(0, finishedLength), secret) + joined.slice(finishedLength);
     const from = text.startsWith(tail) ? this.shown : 0;
     const to = length < MIN_BUFFERED_LENGTH ? text.length : Math.max(from, text.length - length);
     this.tail = text.slice(text.length - length);
@@ -62,9 +62,9 @@ export class SecretFilter implements ChunkFilter {
   }
 
   flush(): string {
-    const held = this.tail.length < IDENTIFYING_LENGTH ? this.tail.slice(this.shown) : PLACEHOLDER;
+    const rest = this.tail.length < IDENTIFYING_LENGTH ? this.tail.slice(this.shown) : PLACEHOLDER;
     this.tail = "";
     this.shown = 0;
-    return held;
+    return rest;
   }
 }

@@ -4,7 +4,7 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
-const LONGEST = 30 * DAY;
+const MAX_DURATION_MS = 30 * DAY;
 
 const UNITS: [RegExp, number][] = [
   [/^(ms|msecs?|millis|milliseconds?)$/i, 1],
@@ -38,7 +38,7 @@ export function parseDuration(text: string, name: string, { allowZero = false } 
   } while (part.lastIndex < spelled.length);
 
   if (/^\s*[-−]/.test(text) || (total === 0 && !allowZero)) throw usageError(`${name} must be positive, got "${text}"`);
-  if (total > LONGEST) throw invalid("it must be at most 30d");
+  if (total > MAX_DURATION_MS) throw invalid("it must be at most 30d");
   return total;
 }
 

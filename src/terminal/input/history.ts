@@ -6,8 +6,8 @@ import { decodeText, detectEncoding } from "../../system/text/text-file.js";
 
 export const HISTORY_SIZE = 1000;
 const FILE_BYTES = 128 * 1024;
-const MOST_READ_BYTES = 4 * FILE_BYTES;
-export const LONGEST_ENTRY = 16 * 1024;
+const MAX_READ_BYTES = 4 * FILE_BYTES;
+export const MAX_ENTRY_LENGTH = 16 * 1024;
 
 /**
  * One JSON string a line. Files are only appended to or renamed, never rewritten, so two REPLs cannot
@@ -36,7 +36,7 @@ export class InputHistory {
   }
 
   add(text: string): void {
-    if (text.length > LONGEST_ENTRY) return;
+    if (text.length > MAX_ENTRY_LENGTH) return;
     try {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
       const size = statSync(this.current, { throwIfNoEntry: false })?.size ?? 0;
@@ -52,7 +52,7 @@ function readEnd(path: string): string {
   if (!stats?.isFile()) return "";
   const fd = openSync(path, "r");
   try {
-    const from = Math.max(0, stats.size - (stats.size % 2) - MOST_READ_BYTES);
+    const from = Math.max(0, stats.size - (stats.size % 2) - MAX_READ_BYTES);
     const text = decodeText(readAtSync(fd, from, stats.size - from), detectEncoding(readAtSync(fd, 0, 2)));
     return from > 0 ? text.slice(text.indexOf("\n") + 1) : text;
   } finally {

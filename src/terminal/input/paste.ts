@@ -1,6 +1,6 @@
 import { plainText } from "../../system/text/plain-text.js";
 
-const LONGEST_SHOWN = 800;
+const MAX_SHOWN_LENGTH = 800;
 const PREVIEW_LINES = 5;
 /** The line editor cannot hold a line break, so a recalled message shows this in its place. */
 const BREAK = "↵";
@@ -19,7 +19,7 @@ export class Pastes {
   fold(pasted: string): string {
     const text = plainText(pasted).replace(/(?<!\n)\n+$/, "");
     const lines = text.split("\n").length;
-    if (lines === 1 && text.length <= LONGEST_SHOWN && !text.includes(BREAK)) return text;
+    if (lines === 1 && text.length <= MAX_SHOWN_LENGTH && !text.includes(BREAK)) return text;
     return this.markerFor(text, lines > 1 ? `${lines} lines` : `${text.length} characters`);
   }
 
@@ -71,7 +71,7 @@ export class Pastes {
 
 /** Whole lines. A command's own line always shows, since a marker could not stand for it. */
 function shownStartOf(message: string): string {
-  const [fitting = ""] = message.slice(0, LONGEST_SHOWN).split(BREAK);
+  const [fitting = ""] = message.slice(0, MAX_SHOWN_LENGTH).split(BREAK);
   if (fitting === message) return message;
   const command = /^[^\S\n]*\/.*/.exec(message)?.[0] ?? "";
   return message.slice(0, Math.max(command.length, fitting.lastIndexOf("\n")));

@@ -4,7 +4,7 @@ import { sleepInterruptible } from "../../system/time/sleep.js";
 import type { Screen } from "../output/screen.js";
 import { DumbEditor } from "./dumb-editor.js";
 import type { Editor, EditorHandlers } from "./editor.js";
-import { HISTORY_SIZE, InputHistory, LONGEST_ENTRY } from "./history.js";
+import { HISTORY_SIZE, InputHistory, MAX_ENTRY_LENGTH } from "./history.js";
 import { Pastes } from "./paste.js";
 import { type Answer, type Question, takesLine } from "./question.js";
 import { RawEditor } from "./raw-editor.js";
@@ -239,7 +239,7 @@ export class Prompt {
     const previous = this.pastes.unfold(this.recentLines[0] ?? "", this.hooks.awaitsCommand);
     const isRepeat = text === previous;
     if (draft.startsWith(" ") || isRepeat || this.hooks.holdsSecret(text)) return;
-    const staysFolded = text.length > LONGEST_ENTRY && !text.includes("\n");
+    const staysFolded = text.length > MAX_ENTRY_LENGTH && !text.includes("\n");
     this.recentLines.unshift(staysFolded ? draft : this.pastes.refold(text));
     this.recentLines.splice(HISTORY_SIZE);
     this.history.add(text);

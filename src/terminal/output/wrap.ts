@@ -10,7 +10,7 @@ const CODE_ON = "\x1b[36m";
 const CODE_OFF = "\x1b[39m";
 /** Room that is left for the rest of a word which is shown before it is whole. */
 const LONG_WORD = 12;
-const LONGEST_HELD = 2000;
+const MAX_BUFFERED_LENGTH = 2000;
 
 /**
  * Wraps streaming text at words, with hanging indents, and never goes back. It breaks neither URLs nor code, which it
@@ -63,7 +63,7 @@ export class Wrapper {
       const isText = !this.isCode && piece[0] !== "\x1b";
       if (isText && this.mayBreakBefore(piece)) this.endWord();
       this.word += piece;
-      if (this.word.length > LONGEST_HELD) this.out = this.release();
+      if (this.word.length > MAX_BUFFERED_LENGTH) this.out = this.release();
     }
   }
 

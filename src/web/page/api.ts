@@ -5,7 +5,7 @@ import { w } from "./words.js";
 /** An answer that takes longer is remarked on. */
 export const SLOW_ANSWER_MS = 2000;
 /** A tunnel that has died never answers, and only a new request would find that it is back. */
-const LONGEST_GET_MS = 30_000;
+const GET_TIMEOUT_MS = 30_000;
 
 export class ApiError extends Error {
   constructor(
@@ -40,7 +40,7 @@ async function request(path: string, init?: RequestInit): Promise<Response> {
 
 /** A GET, or with a body a POST. */
 export async function call<T>(path: string, body?: object): Promise<T> {
-  const init = body ? { method: "POST", body: JSON.stringify(body) } : { signal: AbortSignal.timeout(LONGEST_GET_MS) };
+  const init = body ? { method: "POST", body: JSON.stringify(body) } : { signal: AbortSignal.timeout(GET_TIMEOUT_MS) };
   const response = await request(path, init);
   return response.json();
 }

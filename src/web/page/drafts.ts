@@ -1,8 +1,8 @@
 import type { SessionEvent, Step } from "../../events/events.js";
 
-const LONGEST_STEP = 1 << 16;
+const MAX_STEP_LENGTH = 1 << 16;
 /** A history is fetched a little after an iteration ends, and by then the next may have begun. */
-const MOST_OF_A_LOOP = 3;
+const MAX_DRAFTS_PER_LOOP = 3;
 
 /** What an iteration has written, for as long as no history has it. */
 export interface Draft {
@@ -27,7 +27,7 @@ export class Drafts {
     const latest = drafts.at(-1);
     if (event.type === "iteration_start") {
       const begun = { iteration: event.iteration, startedAt: event.time, steps: [] };
-      this.byLoop.set(event.loop, [...drafts, begun].slice(-MOST_OF_A_LOOP));
+      this.byLoop.set(event.loop, [...drafts, begun].slice(-MAX_DRAFTS_PER_LOOP));
     } else if (event.type === "iteration_end") {
       if (latest?.iteration !== event.iteration) return;
       if (event.quiet) drafts.pop();
@@ -46,6 +46,6 @@ function addStep(steps: Step[], event: SessionEvent): void {
   if (event.type === "tool_start") steps.push({ kind: "call", text: `${event.name} ${event.subject}`, status: "done" });
   if (event.type === "tool_end" && last?.kind === "call") last.status = event.status;
   if (event.type !== "reply" && event.type !== "output") return;
-  if (last?.kind === event.type) last.text = (last.text + event.text).slice(-LONGEST_STEP);
+  if (last?.kind === event.type) last.text = (last.text + event.text).slice(-MAX_STEP_LENGTH);
   else steps.push({ kind: event.type, text: event.text });
 }

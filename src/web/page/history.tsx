@@ -13,7 +13,7 @@ import { w } from "./words.js";
 
 const ROWS_AT_FIRST = 10;
 /** A reader who stays at the end of a history would otherwise keep all of it. */
-const MOST_ROWS = 1000;
+const MAX_ROWS = 1000;
 const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
 export const timeOf = (iso: string) => <time dateTime={iso}>{formatTime(new Date(iso))}</time>;
@@ -85,7 +85,7 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
 /** The number of the last iteration that is not below the window. Dropping any up to there would move what shows. */
 function lastInView(box: HTMLElement | null): number {
   const rows = [...(box?.querySelectorAll<HTMLElement>("[data-iteration]") ?? [])];
-  if (rows.length > MOST_ROWS) return 0;
+  if (rows.length > MAX_ROWS) return 0;
   const last = rows.findLast((row) => row.getBoundingClientRect().top < innerHeight);
   return Number(last?.dataset.iteration ?? 0);
 }

@@ -6,41 +6,42 @@ const OPEN_ITERATION = "details[open]";
 const OPEN_ROW = ".row:has(.history)";
 
 /** What the reader last used: a row or an iteration while that is open, or a form. */
-let touched: Element | undefined;
+let lastUsed: Element | undefined;
 /** Blank space above the rows, for what scrolling cannot make up: part of a pixel, or more than has been scrolled. */
-let slack = 0;
+let topPadding = 0;
 
 /** No rendering moves what the reader has opened, or takes the keyboard's place away. */
 export function keepScrollAnchored(): void {
   for (const name of ["click", "input"]) addEventListener(name, noteUse, true);
-  options.debounceRendering = (render) => queueMicrotask(() => keepingFocus(() => keepingPlace(render)));
+  options.debounceRendering = (render) => queueMicrotask(() => keepingFocus(() => keepingPosition(render)));
 }
 
 function noteUse({ target }: Event): void {
   const isReading = target instanceof Element && target.closest(".head, .history, form");
-  if (isReading) touched = target.closest("details, .row, form") ?? undefined;
+  if (isReading) lastUsed = target.closest("details, .row, form") ?? undefined;
 }
 
-function keepingPlace(render: () => void): void {
-  const held = beingRead();
-  const before = held?.getBoundingClientRect().top ?? 0;
+function keepingPosition(render: () => void): void {
+  const anchor = beingRead();
+  const before = anchor?.getBoundingClientRect().top ?? 0;
   render();
-  if (!touched?.matches(`${OPEN_ITERATION}, ${OPEN_ROW}, form`)) touched = undefined;
-  const moved = held?.isConnected ? held.getBoundingClientRect().top - before : 0;
-  if (moved !== 0) scrollWithSlack(scrollY - slack + moved);
-  else if (slack > 0 && !document.querySelector(OPEN_ROW)) scrollWithSlack(Math.max(0, Math.round(scrollY - slack)));
+  if (!lastUsed?.matches(`${OPEN_ITERATION}, ${OPEN_ROW}, form`)) lastUsed = undefined;
+  const moved = anchor?.isConnected ? anchor.getBoundingClientRect().top - before : 0;
+  if (moved !== 0) scrollWithPadding(scrollY - topPadding + moved);
+  else if (topPadding > 0 && !document.querySelector(OPEN_ROW))
+    scrollWithPadding(Math.max(0, Math.round(scrollY - topPadding)));
 }
 
-function scrollWithSlack(top: number): void {
+function scrollWithPadding(top: number): void {
   const whole = Math.max(0, Math.ceil(top));
-  slack = whole - top;
-  document.body.style.setProperty("--slack", `${slack}px`);
+  topPadding = whole - top;
+  document.body.style.setProperty("--slack", `${topPadding}px`);
   scrollTo(scrollX, whole);
 }
 
 function beingRead(): Element | undefined {
   if (!document.querySelector(OPEN_ROW)) return undefined;
-  const near = touched ? [...touched.querySelectorAll(OPEN_ITERATION), touched] : [];
+  const near = lastUsed ? [...lastUsed.querySelectorAll(OPEN_ITERATION), lastUsed] : [];
   const others = [...document.querySelectorAll(OPEN_ITERATION), ...document.querySelectorAll(OPEN_ROW)];
   return [...near, ...others].find(isInView);
 }

@@ -4,7 +4,7 @@ import type { Refusal } from "./faults.js";
 import { WAIT } from "./phrases.js";
 
 const MAX_SEARCH_LENGTH = 4000;
-const LONGEST_WAIT_MS = 30 * DAY;
+const MAX_WAIT_MS = 30 * DAY;
 /** Fields that repeat the prompt or the reply, or OpenRouter's reason, which is read by itself. */
 const QUOTING_FIELDS = ["failed_generation", "flagged_input", "input", "prompt", "messages", "raw"];
 const STATUS_OF_CODE: [RegExp, number][] = [
@@ -38,7 +38,7 @@ export function readRefusal({ status, body, headers }: Refusal): RefusalDetails 
     message: messageIn(reason) || asText(upstream) || messageIn(body) || searchText,
     searchText,
     error,
-    retryAfterMs: waitMs > 0 ? Math.min(waitMs, LONGEST_WAIT_MS) : undefined,
+    retryAfterMs: waitMs > 0 ? Math.min(waitMs, MAX_WAIT_MS) : undefined,
   };
 }
 

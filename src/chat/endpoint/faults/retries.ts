@@ -5,7 +5,7 @@ import { type Context, showNotice, type TurnOptions } from "../../context.js";
 import { EndpointFailure } from "./faults.js";
 
 const BACK_OFF_MS = [500, 1500];
-const LONGEST_RETRY_WAIT = MINUTE;
+const MAX_RETRY_WAIT_MS = MINUTE;
 const LOADING_POLL_MS = 500;
 
 /** The patience of one request. */
@@ -56,7 +56,7 @@ export class Retries {
     endpoint.noteRetryAfter(retryAfterMs);
     const backOff = BACK_OFF_MS[this.count];
     this.count++;
-    if (backOff === undefined || retryAfterMs > LONGEST_RETRY_WAIT) throw fault;
+    if (backOff === undefined || retryAfterMs > MAX_RETRY_WAIT_MS) throw fault;
     // Servers close the sockets that are kept alive for the next request, and that is no news.
     const wasStaleSocket = wasDropped && this.count === 1 && endpoint.server?.hasAnswered;
     if (wasStaleSocket) return 0;

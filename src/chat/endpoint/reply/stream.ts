@@ -3,7 +3,7 @@ import { isObject, type Json, parseJson } from "../../../system/json.js";
 import { formatLimit, LIMITS } from "../../../system/limits.js";
 import { Scope } from "../../../system/time/scope.js";
 import type { Context } from "../../context.js";
-import { LONGEST_TIMER_MS } from "../client.js";
+import { MAX_TIMER_MS } from "../client.js";
 import { BadResponse, Refusal, Stalled } from "../faults/faults.js";
 import type { Model } from "../model.js";
 import type { WireFormat } from "../wire/format.js";
@@ -60,7 +60,7 @@ class Watchdog {
     private readonly scope: Scope,
     private readonly idleMs: number,
   ) {
-    this.timer = this.giveUpAfter(Math.min(idleMs, LONGEST_TIMER_MS));
+    this.timer = this.giveUpAfter(Math.min(idleMs, MAX_TIMER_MS));
   }
 
   onProgress({ size, finishReason }: ReplyBuilder): void {

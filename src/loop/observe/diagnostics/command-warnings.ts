@@ -101,8 +101,8 @@ export class CommandWarnings {
   }
 
   private onPipe({ diagnostics, exitCode }: CommandResult): string | undefined {
-    const hasHeld = this.conditions.untilOk && exitCode === 0 && diagnostics.isTrustworthy;
-    const hidden = hasHeld && !diagnostics.line.includes("pipefail") && describeHidden(diagnostics);
+    const hasSucceeded = this.conditions.untilOk && exitCode === 0 && diagnostics.isTrustworthy;
+    const hidden = hasSucceeded && !diagnostics.line.includes("pipefail") && describeHidden(diagnostics);
     return hidden ? `${hidden} from --until-ok. To count it, start the line with: set -o pipefail;` : undefined;
   }
 

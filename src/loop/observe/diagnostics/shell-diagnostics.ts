@@ -12,7 +12,7 @@ import {
 } from "./missing.js";
 import { isErrorOfCall, namesIn } from "./quoted-arguments.js";
 
-const MOST_MISSING = 20;
+const MAX_MISSING_PROGRAMS = 20;
 /** A reader that has seen enough ends its writer with SIGPIPE, which is no failure. */
 const SIGPIPE_STATUS = 141;
 
@@ -76,8 +76,8 @@ export class ShellDiagnostics {
       return calls.length === 0 || calls.some(hidesMissingProgram);
     };
     if (this.isMalformed || missing.some(isHidden)) return true;
-    const saidNothingElse = !output.trim().includes("\n");
-    return isCannotRunStatus(exitCode) && (missing.length > 0 || saidNothingElse);
+    const hasOneLine = !output.trim().includes("\n");
+    return isCannotRunStatus(exitCode) && (missing.length > 0 || hasOneLine);
   }
 
   failedStages(): Stage[] {
@@ -134,7 +134,7 @@ export class ShellDiagnostics {
   }
 
   private noteMissing(name: string): void {
-    if (this.missing.size >= MOST_MISSING) return;
+    if (this.missing.size >= MAX_MISSING_PROGRAMS) return;
     const calls = this.callsOf(name);
     const isNeeded = calls.length === 0 || calls.some((call) => !isOptional(call, this.calls, this.line));
     if (isNeeded) this.missing.add(name);

@@ -6,7 +6,7 @@ import { breaksOf, type Row, type RowBreak } from "./row.js";
 import { directionOf, medianOf, rangeOf, stepsOf } from "./rules.js";
 import { isIgnored, type ValueHistory } from "./value-history.js";
 
-const MOST_REASONS = 12;
+const MAX_REASONS = 12;
 const LISTED = 20;
 const BEFORE = 40;
 const AFTER = 20;
@@ -24,9 +24,9 @@ function labelOf({ text, values }: Line, column: number): string {
 export function describeBreaks(rows: Row[], learned: number): string {
   const broken = rows.flatMap((row, at) => breaksOf(row).map((found) => ({ row, at, found })));
   const notes = broken
-    .slice(0, MOST_REASONS)
+    .slice(0, MAX_REASONS)
     .map(({ row, at, found }) => `line ${at + 1}, "${labelOf(row.line, found.column)}": ${reasonOf(found)}`);
-  if (broken.length > MOST_REASONS) notes.push(`${broken.length - MOST_REASONS} more values broke their pattern`);
+  if (broken.length > MAX_REASONS) notes.push(`${broken.length - MAX_REASONS} more values broke their pattern`);
   if (learned > 0) notes.push(`${learned} value(s) in this diff keep moving, which is no news in itself`);
   return notes.map((note) => `[${note}]\n`).join("");
 }

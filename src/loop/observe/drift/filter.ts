@@ -13,7 +13,7 @@ import { restoreRow, type SavedDrift, saveRows } from "./saved.js";
 import { isIgnored } from "./value-history.js";
 
 /** Past this many values in one look, lines are compared as they are. */
-const MOST_VALUES = 300_000;
+const MAX_VALUES = 300_000;
 
 /** Learns which values of one command's output keep moving, and sets those aside until they break their pattern. */
 export class DriftFilter implements ChangeFilter {
@@ -89,7 +89,7 @@ export class DriftFilter implements ChangeFilter {
   }
 
   private linesOf({ masked }: CommandOutput): Line[] {
-    let room = MOST_VALUES;
+    let room = MAX_VALUES;
     return masked.map((printed, at) => {
       const whole = { text: printed, parts: [printed.trim()], shape: printed, values: [] };
       if (room <= 0) return whole;

@@ -31,7 +31,7 @@ const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
 const WORDS = /[A-Za-z][a-z]{2,}|[A-Z]{4,}|[_+/-]/g;
 /** The narrowest first. */
 const ALPHABETS = [/^\d+$/, /^[\da-f]+$/, /^[\dA-F]+$/, /^[\da-z]+$/, /^[\dA-Z]+$/, /^[\w+/-]+$/];
-const SHORTEST_NONCE = 6;
+const MIN_NONCE_LENGTH = 6;
 
 export function tokenizeLine(text: string): Line {
   const joined = joinRandomRuns(text);
@@ -100,7 +100,7 @@ function valueLike(before: Value, text: string, at: number): Value | undefined {
 
 /** Now and then a nonce happens to have no digit. It still has the length and the alphabet of the one before. */
 function couldFollowNonce(nonce: string, run: string): boolean {
-  if (run.length < SHORTEST_NONCE || Math.abs(run.length - nonce.length) > 1) return false;
+  if (run.length < MIN_NONCE_LENGTH || Math.abs(run.length - nonce.length) > 1) return false;
   return ALPHABETS.find((alphabet) => alphabet.test(nonce))?.test(run) ?? false;
 }
 

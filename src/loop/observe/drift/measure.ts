@@ -9,7 +9,7 @@ export interface Measure {
   unit: string;
 }
 
-const LONGEST_NUMBER = 60;
+const MAX_NUMBER_LENGTH = 60;
 const BARE = /^-?\d+(?:\.\d+)?$/;
 const WITH_UNIT = /^(-?\d+(?:\.(\d+))?(?:[eE][+-]?\d{1,2})?) ?([kKMGT]?)i?B?([A-Za-z%]{0,5})$/;
 /** Dots part thousands only where there are two of them. */
@@ -20,7 +20,7 @@ const SCALES: Record<string, number> = { k: 2 ** 10, K: 2 ** 10, M: 2 ** 20, G: 
 /** Undefined for a token. */
 export function measureOf(value: Value): Measure | undefined {
   const { text, kind } = value;
-  if (kind === "id" || text.length > LONGEST_NUMBER) return undefined;
+  if (kind === "id" || text.length > MAX_NUMBER_LENGTH) return undefined;
   if (BARE.test(text)) {
     const point = text.indexOf(".");
     return { amount: Number(text), precision: point < 0 ? 1 : 10 ** (point + 1 - text.length), unit: "" };

@@ -3,7 +3,7 @@ import { addTo, range } from "../pairing.js";
 import type { Line } from "./line.js";
 
 /** Rows of one shape are told apart by at most this many of their values. */
-const MOST_KEYS = 4;
+const MAX_KEY_COLUMNS = 4;
 
 /** The lines of the last look. */
 export interface Known {
@@ -90,7 +90,7 @@ class Pairer {
       (at) => oldKeys[at],
       (at) => newKeys[at],
     );
-    for (const group of groups) this.pairGroup(group, MOST_KEYS);
+    for (const group of groups) this.pairGroup(group, MAX_KEY_COLUMNS);
   }
 
   private pairGroup(group: Group, keysLeft: number): void {

@@ -23,11 +23,11 @@ interface SavedRow {
 }
 
 /** Of rows and places together. */
-const MOST_SAVED = 20_000;
+const MAX_SAVED_ITEMS = 20_000;
 
 /** Undefined if there is too much. */
 export function saveRows(rows: Row[]): SavedRow[] | undefined {
-  if (rows.reduce((sum, { histories }) => sum + 1 + histories.length, 0) > MOST_SAVED) return undefined;
+  if (rows.reduce((sum, { histories }) => sum + 1 + histories.length, 0) > MAX_SAVED_ITEMS) return undefined;
   return rows.map((row) => {
     const { since, line, baseline, histories } = row;
     return { since, values: line.values.length, told: baseline?.at, places: histories, breaks: breaksOf(row) };

@@ -185,7 +185,7 @@ function resetAfterBreak(history: ValueHistory, rule: PatternBreak["rule"], meas
   const { recent, former } = history;
   const { amount } = measure;
   const last = recent.at(-1) as number;
-  const settled = rules.withoutLatest(recent);
+  const earlier = rules.withoutLatest(recent);
   const isElsewhere = rule !== "crept" && recent.length >= MIN_SAMPLES && hasLeftRange(recent, measure);
   history.former = undefined;
   if (rule === "reset" && amount < last / 2) {
@@ -197,7 +197,7 @@ function resetAfterBreak(history: ValueHistory, rule: PatternBreak["rule"], meas
     history.recent = [...former, amount];
   } else if (isElsewhere) {
     history.recent = [amount];
-    history.former = settled;
+    history.former = earlier;
   } else {
     history.recent = [...recent.slice(1 - HISTORY_LENGTH), amount];
     history.former = former;

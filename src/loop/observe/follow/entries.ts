@@ -1,6 +1,6 @@
 import { withoutPrefix } from "./prefix.js";
 
-const MOST_LINES = 500;
+const MAX_LINES = 500;
 const CONTINUES = /^(?:\s|$|Caused by:|\.\.\. \d+ more|During handling of the above|The above exception was|[}\]]\s*$)/;
 const TRACEBACK = "Traceback (most recent call last)";
 const EXCEPTION = /^[\w.$]{0,200}(?:Error|Exception|Throwable)\b/;
@@ -28,7 +28,7 @@ export class EntryGrouper {
     const isAnnounced = (isTraceback || (this.lines.length === 1 && EXCEPTION.test(text))) && BAD_LEVEL.test(first);
     const isChained = isTraceback && this.lines.length > 1 && this.endsInBlank;
     const belongs = isContinuation || isAnnounced || isChained || this.isInTraceback;
-    if (!belongs || this.lines.length >= MOST_LINES) this.close();
+    if (!belongs || this.lines.length >= MAX_LINES) this.close();
     this.lines.push(line);
     this.endsInBlank = !text.trim();
     this.isInTraceback = isTraceback || (this.isInTraceback && isContinuation);

@@ -1,4 +1,4 @@
-const LONGEST_KIND = 4000;
+const MAX_KIND_LENGTH = 4000;
 const MONTH_OR_DAY = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun";
 const VARIABLES = [
   // A URL or a path.
@@ -46,7 +46,7 @@ function wordsIn(varying: string): string {
 
 /** Lines that differ only in times, numbers, ids, addresses and paths have the same kind. */
 export function kindOf(wholeLine: string): string {
-  const line = wholeLine.slice(0, LONGEST_KIND);
+  const line = wholeLine.slice(0, MAX_KIND_LENGTH);
   let kind = line.replace(VARYING, wordsIn).replace(/\*[* ]+/g, "*");
   let hasStatus = false;
   STATUS.lastIndex = 0;
@@ -70,4 +70,4 @@ const ERROR_LEVELS = [
 
 /** Whether a line has the level of an error, or its `kind` a server's error for a status. */
 export const isError = (line: string, kind: string): boolean =>
-  / 5\d\d\b/.test(kind) || ERROR_LEVELS.some((level) => level.test(line.slice(0, LONGEST_KIND)));
+  / 5\d\d\b/.test(kind) || ERROR_LEVELS.some((level) => level.test(line.slice(0, MAX_KIND_LENGTH)));

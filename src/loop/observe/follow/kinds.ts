@@ -3,7 +3,7 @@ import { copyOf, oneLine } from "../../../system/text/plain-text.js";
 import { HOUR, MINUTE, SECOND } from "../../../system/time/duration.js";
 import { isError, kindOf } from "./kind-of.js";
 
-const MOST_KINDS = 10_000;
+const MAX_KINDS = 10_000;
 /** A kind that has stayed away this long is news again. */
 const ABSENCE_MS = HOUR;
 /** An error that comes back after this long is another outage. */
@@ -12,7 +12,7 @@ const WINDOW_MS = 10 * SECOND;
 const PEAK_HALF_LIFE_MS = 5 * MINUTE;
 /** A kind is news again when one window holds this many times its recent peak. */
 const SURGE_FACTOR = 5;
-const SMALLEST_SURGE = 10;
+const MIN_SURGE_LINES = 10;
 const LISTED_KINDS = 5;
 const SAVED_CHARACTERS = 2 ** 20;
 
@@ -48,7 +48,7 @@ export class Kinds {
     kind.lastAt = now;
     kind.seen++;
     kind.inWindow++;
-    const surgeAt = Math.max(SMALLEST_SURGE, Math.ceil(SURGE_FACTOR * kind.peak));
+    const surgeAt = Math.max(MIN_SURGE_LINES, Math.ceil(SURGE_FACTOR * kind.peak));
     const isSurge = kind.peak > 0 && kind.inWindow === surgeAt;
     const isBack = absence >= (kind.isError ? ERROR_ABSENCE_MS : ABSENCE_MS);
     return { kind, isNews: isBack || isSurge };
@@ -96,9 +96,9 @@ export class Kinds {
   }
 
   private learn(key: string, line: string, now: number): Kind {
-    if (this.known.size >= MOST_KINDS) {
+    if (this.known.size >= MAX_KINDS) {
       const oldestFirst = [...this.known].sort(([, a], [, b]) => a.lastAt - b.lastAt);
-      this.known = new Map(oldestFirst.slice(MOST_KINDS / 2));
+      this.known = new Map(oldestFirst.slice(MAX_KINDS / 2));
     }
     const sample = oneLine(line, 200);
     const counts = { seen: 0, repeats: 0, untold: 0, inWindow: 0, peak: 0 };

@@ -4,13 +4,13 @@ import { matchAt } from "../../../system/text/match-at.js";
 
 const WORD = /\S+/y;
 const BLANKS = /\s*/y;
-const MOST_WORDS = 12;
+const MAX_PREFIX_WORDS = 12;
 
 /** `line` without the words that it shares with the start of `first`, and the blanks that both have after them. */
 export function withoutPrefix(line: string, first: string): string {
   let at = 0;
   let firstAt = 0;
-  for (let words = 0; words < MOST_WORDS; words++) {
+  for (let words = 0; words < MAX_PREFIX_WORDS; words++) {
     const word = matchAt(WORD, line, at);
     const firstWord = matchAt(WORD, first, firstAt);
     if (!word || !areAlike(word, firstWord)) break;

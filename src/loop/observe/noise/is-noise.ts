@@ -21,7 +21,7 @@ const BAD_LEVEL =
   /\b(ERROR|FATAL|CRIT(ICAL)?|PANIC|WARN(ING)?)\b|(^[^a-z]{8,40}|level\W{1,4})(error|fatal|warn)|^[EWF]\d{4} |HTTP\/[\d.]+" 5\d\d /;
 const BAD_WORD = /\b([Ee]rror|Exception|[Ff]atal|panic): (?!0|none|null|false)|\bFailed [a-z]|connection refused/;
 const STARTS_WITH_TIME = 2;
-const LONGEST_AGE = 100 * 365 * DAY;
+const MAX_AGE_SECONDS = 100 * 365 * DAY;
 
 /** Whether two lines of one shape differ only as time and running again would make them. */
 export function isNoise(old: ParsedLine, now: ParsedLine, elapsed: Elapsed, hasStoodStill: HasStoodStill) {
@@ -96,7 +96,7 @@ function matchesElapsedTime(old: Value, now: Value, around: Surroundings, elapse
   const isClock = now.kind === "clock";
   const olds = parseTimes(old, around.label);
   return parseTimes(now, around.label).some((to) => {
-    if (!isClock && to.seconds > LONGEST_AGE) return false;
+    if (!isClock && to.seconds > MAX_AGE_SECONDS) return false;
     if (to.step > elapsed.most && !mayRoundUp(now, around)) return false;
     const hasRisen = olds.some((from) => hasAdvanced(from, isClock ? pastMidnight(from, to) : to, elapsed));
     return hasRisen || (around.countsDown && olds.some((from) => hasAdvanced(to, from, elapsed)));

@@ -8,9 +8,9 @@ export function movedElsewhere(old: string[], now: string[], partners: Int32Arra
   const before = headingsOf(old);
   const after = headingsOf(now);
   const isField = fieldsOf(old, now);
-  const placeOf = (at: number) => partners[at] ?? -1;
-  const keepsHeading = (at: number) => placeOf(before[at] as number) === after[placeOf(at)];
-  const keepsNeighbour = (at: number) => [-1, 1].some((side) => partners[at + side] === placeOf(at) + side);
+  const newIndexOf = (at: number) => partners[at] ?? -1;
+  const keepsHeading = (at: number) => newIndexOf(before[at] as number) === after[newIndexOf(at)];
+  const keepsNeighbour = (at: number) => [-1, 1].some((side) => partners[at + side] === newIndexOf(at) + side);
   return range(0, old.length).filter((at) => !keepsHeading(at) || (isField[at] && !keepsNeighbour(at)));
 }
 
