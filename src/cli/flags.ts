@@ -99,7 +99,7 @@ function parse(argv: string[], { haltsAtLine }: { haltsAtLine: boolean }) {
 function withSwitchValues(argv: string[]): string[] {
   const endOfFlags = argv.includes("--") ? argv.indexOf("--") : argv.length;
   const isBareSwitch = (word: string) => word.startsWith("-") && SWITCHES.includes(word.replace(/^--?/, ""));
-  return argv.map((word, at) => (at < endOfFlags && isBareSwitch(word) ? `${word}=1` : word));
+  return argv.map((word, index) => (index < endOfFlags && isBareSwitch(word) ? `${word}=1` : word));
 }
 
 function unknownFlag(name: string, argv: string[]): Error {

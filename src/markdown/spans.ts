@@ -34,18 +34,18 @@ export class Spans {
   /** `rest` starts at a mark whose meaning depends on what is still to come. */
   take(text: string, isWhole: boolean): { shown: Piece[]; rest: string } {
     const shown: Piece[] = [];
-    let at = 0;
+    let position = 0;
     for (const { 0: mark, index } of text.matchAll(MARKS)) {
-      if (index < at) continue;
-      shown.push(...this.show(text.slice(at, index)));
-      at = index;
+      if (index < position) continue;
+      shown.push(...this.show(text.slice(position, index)));
+      position = index;
       const result = this.read(mark, text.slice(index, index + mark.length + MAX_SPAN_LENGTH), isWhole);
       if (result === "unknown") return { shown, rest: text.slice(index) };
       if (result === "text") continue;
       shown.push(...result.shown);
-      at += result.length;
+      position += result.length;
     }
-    shown.push(...this.show(text.slice(at)));
+    shown.push(...this.show(text.slice(position)));
     return { shown, rest: "" };
   }
 

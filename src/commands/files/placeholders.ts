@@ -12,10 +12,10 @@ export function fillIn(body: string, args: string): string {
   for (const { 0: code, index } of body.matchAll(CODE)) isCode.fill(1, index, index + code.length);
   const words = wordsOf(args);
   let tookArguments = false;
-  const filled = body.replace(PLACEHOLDER, (text, escaped: string | undefined, name: string, at: number) => {
+  const filled = body.replace(PLACEHOLDER, (text, escaped: string | undefined, name: string, position: number) => {
     if (escaped !== "") return text.slice(1);
     const value = name === "ARGUMENTS" ? args : words[Number(name) - 1];
-    if (value === undefined && isCode[at]) return text;
+    if (value === undefined && isCode[position]) return text;
     tookArguments = true;
     return value ?? "";
   });

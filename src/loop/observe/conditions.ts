@@ -27,7 +27,7 @@ export class ConditionMatcher {
     private readonly diagnostics: ShellDiagnostics,
   ) {
     const names = conditions.until ? diagnostics.names() : [];
-    this.matchingArguments = indexesMatching("--until", conditions.until, names).map((at) => names[at] as string);
+    this.matchingArguments = indexesMatching("--until", conditions.until, names).map((index) => names[index] as string);
   }
 
   /** Takes whole lines, which a pattern may span. */
@@ -43,8 +43,8 @@ export class ConditionMatcher {
     const lines = text.split("\n");
     const withArguments = lines.filter((line) => this.argumentsIn(line).length > 0);
     const others = lines.filter((line) => this.argumentsIn(line).length === 0);
-    for (const at of indexesMatching("--until", until, withArguments))
-      this.addMatch(withArguments[at] as string, until);
+    for (const index of indexesMatching("--until", until, withArguments))
+      this.addMatch(withArguments[index] as string, until);
     if (others.length > 0) this.match = matchOf("matched", until, others.join("\n"));
   }
 
@@ -55,7 +55,7 @@ export class ConditionMatcher {
     const until = suited(this.conditions.until);
     const [failing] = indexesMatching("--fail-on", failOn, lines);
     if (failing !== undefined) this.failure ??= matchOf("fail_on", failOn, lines[failing] as string);
-    for (const at of indexesMatching("--until", until, lines)) this.addMatch(lines[at] as string, until);
+    for (const index of indexesMatching("--until", until, lines)) this.addMatch(lines[index] as string, until);
   }
 
   /** `exitCode` is undefined while the command runs, and for one that is no program. */
@@ -96,7 +96,7 @@ function matchOf(kind: "matched" | "fail_on", pattern: RegExp | undefined, text:
 
 function indexesMatching(option: string, pattern: RegExp | undefined, lines: string[]): number[] {
   if (!pattern) return [];
-  return boundedMatch(option, 0, () => [...lines.keys()].filter((at) => pattern.test(lines[at] as string)));
+  return boundedMatch(option, 0, () => [...lines.keys()].filter((index) => pattern.test(lines[index] as string)));
 }
 
 /** The same pattern, with each `$` that is an anchor made to fail. */

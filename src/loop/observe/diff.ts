@@ -51,11 +51,11 @@ function hunksOf(old: string[], length: number, partners: Int32Array): Hunk[] {
   /** Lines that are gone, by the place in the new text after the line that they followed. */
   const removedAt = new Map<number, string[]>();
   let position = 0;
-  for (const [at, partner] of partners.entries()) {
+  for (const [index, partner] of partners.entries()) {
     if (partner >= 0) {
       stays[partner] = 1;
       position = partner + 1;
-    } else addTo(removedAt, position, old[at] as string);
+    } else addTo(removedAt, position, old[index] as string);
   }
   const hunks: Hunk[] = [];
   let from = 0;

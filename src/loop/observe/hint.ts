@@ -38,8 +38,8 @@ export class NoiseHinter {
     if (changes < CHANGES_BEFORE_A_HINT || this.triesLeft === 0) return undefined;
     this.triesLeft--;
     const mayBeDrift = !this.config.ignoreDrift && (!this.hasBeenQuiet || changes >= CHANGES_AFTER_QUIET);
-    for (const [at, now] of looks.entries()) {
-      const earlier = this.ticks.map((tick) => tick[at] as Look);
+    for (const [index, now] of looks.entries()) {
+      const earlier = this.ticks.map((tick) => tick[index] as Look);
       const hint = await this.hintAt(earlier, now, mayBeDrift);
       if (!hint) continue;
       this.triesLeft = 0;
@@ -75,6 +75,6 @@ function replay(filter: ChangeFilter, earlier: Look[], now: Look): Difference | 
 function changedLine(last: Look, { output }: Look, beyondNoise: Difference | undefined): string {
   const oldLines = new Set(last.output.masked);
   const quietIndexes = new Set(beyondNoise?.pairing?.partners);
-  const at = output.masked.findIndex((line, index) => !oldLines.has(line) && !quietIndexes.has(index));
-  return oneLine(output.lines[Math.max(0, at)] ?? "", 80);
+  const position = output.masked.findIndex((line, index) => !oldLines.has(line) && !quietIndexes.has(index));
+  return oneLine(output.lines[Math.max(0, position)] ?? "", 80);
 }

@@ -13,22 +13,22 @@ export interface Pairing {
 }
 
 type Pair = [at: number, partner: number];
-export type KeyOf = (at: number) => unknown;
+export type KeyOf = (index: number) => unknown;
 
 /** Pairs equal lines in order. Whatever the size, a line that it leaves unpaired has really come, gone or moved. */
 export function pairInOrder(old: string[], now: string[]): Pairing {
   const partners = new Int32Array(old.length).fill(-1);
   const { head, tail } = sharedEnds(old, now);
-  for (let at = 0; at < head; at++) partners[at] = at;
+  for (let index = 0; index < head; index++) partners[index] = index;
   for (let back = 1; back <= tail; back++) partners[old.length - back] = now.length - back;
 
   // Most edits are lines that the other side lacks. Without them, the search has little left to do.
   const sharedMiddle = (lines: string[], others: string[]) => {
     const known = new Set(others.slice(head, others.length - tail));
-    return range(head, lines.length - tail).filter((at) => known.has(lines[at] as string));
+    return range(head, lines.length - tail).filter((index) => known.has(lines[index] as string));
   };
   const { pairs, hidesMoves } = pairMiddle(old, now, sharedMiddle(old, now), sharedMiddle(now, old));
-  for (const [at, partner] of pairs) partners[at] = partner;
+  for (const [index, partner] of pairs) partners[index] = partner;
   return { partners, hidesMoves };
 }
 
@@ -38,25 +38,25 @@ function pairMiddle(
   left: number[],
   right: number[],
 ): { pairs: Pair[]; hidesMoves?: true } {
-  const inPlace = old.length === now.length ? left.filter((at) => old[at] === now[at]) : [];
+  const inPlace = old.length === now.length ? left.filter((index) => old[index] === now[index]) : [];
   const found = search(old, now, left, right);
   // Among many equal lines, the search may as well pair a line with its neighbour. Its own place is the truth.
   const isInPlaceAsGood = found ? inPlace.length >= found.length : inPlace.length > left.length / 2;
-  if (isInPlaceAsGood) return { pairs: inPlace.map((at) => [at, at]) };
+  if (isInPlaceAsGood) return { pairs: inPlace.map((index) => [index, index]) };
   if (found) return { pairs: found };
   const pairs = pairByKey(
     left,
     right,
-    (at) => old[at],
-    (at) => now[at],
+    (index) => old[index],
+    (index) => now[index],
   );
   return { pairs, hidesMoves: true };
 }
 
 /** Undefined if it would take too long. */
 function search(old: string[], now: string[], left: number[], right: number[]): Pair[] | undefined {
-  const oldLines = left.map((at) => old[at]);
-  const newLines = right.map((at) => now[at]);
+  const oldLines = left.map((index) => old[index]);
+  const newLines = right.map((index) => now[index]);
   const parts = diffArrays(oldLines, newLines, { maxEditLength: MAX_EDITS, timeout: DIFF_MS });
   if (!parts) return undefined;
   const found: Pair[] = [];
@@ -80,11 +80,11 @@ export function range(from: number, to: number): number[] {
 /** Pairs the first of each key on the left with the first on the right, the second with the second, and so on. */
 export function pairByKey(left: number[], right: number[], leftKey: KeyOf, rightKey: KeyOf): Pair[] {
   const waiting = new Map<unknown, number[]>();
-  for (const at of right.toReversed()) addTo(waiting, rightKey(at), at);
+  for (const index of right.toReversed()) addTo(waiting, rightKey(index), index);
   const pairs: Pair[] = [];
-  for (const at of left) {
-    const partner = waiting.get(leftKey(at))?.pop();
-    if (partner !== undefined) pairs.push([at, partner]);
+  for (const index of left) {
+    const partner = waiting.get(leftKey(index))?.pop();
+    if (partner !== undefined) pairs.push([index, partner]);
   }
   return pairs;
 }

@@ -127,12 +127,12 @@ export class Scanner {
     const masked = ignore.length > 0 ? maskLines(lines, ignore, text.length) : lines;
     const compared = masked.filter((line) => line !== undefined);
     if (compared.length > 0) this.hash.update(`${compared.join("\n")}\n`);
-    for (const [at, line] of masked.entries()) {
+    for (const [index, line] of masked.entries()) {
       this.isWhole &&= this.charactersLeft > 0;
       if (!this.isWhole) break;
-      this.charactersLeft -= (lines[at] as string).length + 1;
+      this.charactersLeft -= (lines[index] as string).length + 1;
       if (line === undefined) continue;
-      this.lines.push(lines[at] as string);
+      this.lines.push(lines[index] as string);
       this.masked.push(line);
     }
   }
@@ -141,8 +141,8 @@ export class Scanner {
 /** A line that the patterns cover whole is undefined, so that it may come and go. */
 export function maskLines(lines: string[], ignore: RegExp[], size: number): (string | undefined)[] {
   const mask = (line: string) => ignore.reduce((text, pattern) => text.replace(pattern, ""), line);
-  return boundedMatch("--ignore", size, () => lines.map(mask)).map((masked, at) => {
-    const isTouched = masked !== lines[at];
+  return boundedMatch("--ignore", size, () => lines.map(mask)).map((masked, index) => {
+    const isTouched = masked !== lines[index];
     if (isTouched && !masked) return undefined;
     // A masked value that grows widens its column, on every line of the table.
     return (isTouched ? masked.trimStart() : masked).trimEnd().replace(/(?<=\S)[ \t]{2,}/g, " ");

@@ -11,9 +11,9 @@ import type { CommandOutput } from "./scan.js";
 
 /** What the watched commands printed, for a model and for a person. A first look has no `diffs`. */
 export function newsOfLooks(config: LoopConfig, seen: CommandOutput[], diffs?: string[], condition?: Condition): News {
-  const data = seen.flatMap(({ command, excerpt, exitCode }, at) => {
+  const data = seen.flatMap(({ command, excerpt, exitCode }, index) => {
     const output = outputAsData(command, excerpt, exitCode);
-    const diff = diffs?.[at];
+    const diff = diffs?.[index];
     return diff ? [output, { source: `diff of \`${command}\`, its latest change`, text: diff }] : [output];
   });
   // It can lie in the middle that a long output loses.
@@ -30,7 +30,7 @@ const exitCodeOf = (seen: CommandOutput[]) => (seen.find((run) => run.exitCode) 
 /** Of several commands, each diff is headed by its own. */
 function joined(seen: CommandOutput[], diffs: string[]): string {
   if (seen.length === 1) return diffs.join("");
-  return seen.map(({ command }, at) => diffs[at] && `@@ ${oneLine(command, 100)} @@\n${diffs[at]}`).join("");
+  return seen.map(({ command }, index) => diffs[index] && `@@ ${oneLine(command, 100)} @@\n${diffs[index]}`).join("");
 }
 
 /** In full the first time, then as a diff. */

@@ -79,7 +79,7 @@ export class WatchObserver extends Observer {
     for (const run of seen) this.warnAbout(ctx, run);
     if (notRun) return;
 
-    const differences = looks.map((look, at) => this.differenceOf(look, at));
+    const differences = looks.map((look, index) => this.differenceOf(look, index));
     if (this.filters.length > 0) {
       this.latest = looks;
       this.onLearned?.();
@@ -93,10 +93,10 @@ export class WatchObserver extends Observer {
       return;
     }
 
-    const diffs = seen.map((now, at) => {
-      const difference = differences[at];
+    const diffs = seen.map((now, index) => {
+      const difference = differences[index];
       if (difference) return describeChange(difference.before, now, difference.pairing) + (difference.notes ?? "");
-      const before = baseline?.[at]?.output;
+      const before = baseline?.[index]?.output;
       return condition && before ? describeChange(before, now) : "";
     });
     this.setBaseline(looks);
@@ -118,9 +118,9 @@ export class WatchObserver extends Observer {
 
   override save(): Observed {
     const { wallTimeAtZero } = this.clock;
-    const watched = this.baseline?.map((baselineLook, at) => {
-      const last = this.latest?.[at] ?? baselineLook;
-      const drift = this.filters[at]?.save?.();
+    const watched = this.baseline?.map((baselineLook, index) => {
+      const last = this.latest?.[index] ?? baselineLook;
+      const drift = this.filters[index]?.save?.();
       return {
         told: saveLook(baselineLook, wallTimeAtZero),
         last: last === baselineLook ? undefined : saveLook(last, wallTimeAtZero),
@@ -133,12 +133,12 @@ export class WatchObserver extends Observer {
   override restore({ session }: LoopContext, { watched }: Observed): void {
     const { commands, config, clock } = this;
     if (watched?.length !== commands.length) return;
-    const restore = (saved: SavedLook, at: number) =>
-      restoreLook(saved, clock.wallTimeAtZero, commands[at] as string, config, session.settings);
-    const baseline = watched.map(({ told }, at) => restore(told, at));
-    const latest = watched.map(({ last }, at) => (last ? restore(last, at) : (baseline[at] as Look)));
-    for (const [at, filter] of this.filters.entries()) {
-      filter.restore(baseline[at] as Look, latest[at] as Look, watched[at]?.drift);
+    const restore = (saved: SavedLook, index: number) =>
+      restoreLook(saved, clock.wallTimeAtZero, commands[index] as string, config, session.settings);
+    const baseline = watched.map(({ told }, index) => restore(told, index));
+    const latest = watched.map(({ last }, index) => (last ? restore(last, index) : (baseline[index] as Look)));
+    for (const [index, filter] of this.filters.entries()) {
+      filter.restore(baseline[index] as Look, latest[index] as Look, watched[index]?.drift);
     }
     this.baseline = baseline;
     this.latest = this.filters.length > 0 ? latest : undefined;
@@ -164,16 +164,16 @@ export class WatchObserver extends Observer {
   }
 
   /** From the baseline, for the command at `at`. */
-  private differenceOf(look: Look, at: number): Difference | undefined {
-    const filter = this.filters[at];
+  private differenceOf(look: Look, index: number): Difference | undefined {
+    const filter = this.filters[index];
     if (filter) return filter.compare(look);
-    const before = this.baseline?.[at]?.output;
+    const before = this.baseline?.[index]?.output;
     return before && !isSameOutput(before, look.output) ? { before } : undefined;
   }
 
   private setBaseline(looks: Look[]): void {
     this.baseline = looks;
-    for (const [at, filter] of this.filters.entries()) filter.setBaseline(looks[at] as Look);
+    for (const [index, filter] of this.filters.entries()) filter.setBaseline(looks[index] as Look);
   }
 
   private async runAll(ctx: LoopContext): Promise<Look[]> {

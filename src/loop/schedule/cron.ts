@@ -31,7 +31,7 @@ export class CronSchedule extends Schedule {
     try {
       // croner would take this for a one-off date.
       if (expression.includes(":")) throw new Error("write it like '0 9 * * 1-5'");
-      this.cron = new Cron(fields.map((field, at) => spelledOut(field, firstPosition + at)).join(" "));
+      this.cron = new Cron(fields.map((field, index) => spelledOut(field, firstPosition + index)).join(" "));
       this.next = this.after(Date.now());
     } catch (error) {
       throw usageError(`invalid --cron "${expression}": ${messageOf(error).replace(/^Cron\w+: /, "")}`);

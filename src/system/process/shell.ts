@@ -77,10 +77,10 @@ function areBracesLiteral(line: string): boolean {
   const words = line.replace(/\$\{[^{}]*\}/g, "_").split(/[\s;&|(]+/);
   let hasBraces = false;
   let isPattern = false;
-  for (const [at, word] of words.entries()) {
+  for (const [index, word] of words.entries()) {
     const inBraces = word.slice(word.indexOf("{"), word.lastIndexOf("}") + 1);
     const isList = inBraces.startsWith("{") && /,|\.\./.test(inBraces);
-    const isOption = word.startsWith("-") || /^-[mABC]$/.test(words[at - 1] ?? "");
+    const isOption = word.startsWith("-") || /^-[mABC]$/.test(words[index - 1] ?? "");
     const isData = /^\{[^}]*(":|=")/.test(inBraces) || word.includes("jsonpath=");
     const isForProgram = isData || (isPattern && !isOption);
     if (isList && !isForProgram) return false;

@@ -39,17 +39,17 @@ function notablePassages(lines: string[], room: number): string {
   for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
   // Where most lines are rare, none is.
   const hasRoutine = counts.size < lines.length / 4;
-  const isRare = (at: number) =>
-    hasRoutine && words[at] !== undefined && (counts.get(words[at]) as number) <= MAX_RARE_COUNT;
-  const hasErrorWord = (at: number) => (lines[at] as string).search(ERROR_WORDS) >= 0;
+  const isRare = (position: number) =>
+    hasRoutine && words[position] !== undefined && (counts.get(words[position]) as number) <= MAX_RARE_COUNT;
+  const hasErrorWord = (position: number) => (lines[position] as string).search(ERROR_WORDS) >= 0;
   const indexes = [...lines.keys()];
   const errors = indexes.filter(hasErrorWord);
 
   const picked = new Set<number>();
   let left = room;
-  for (const at of [...errors.filter(isRare), ...errors, ...indexes.filter(isRare)]) {
+  for (const position of [...errors.filter(isRare), ...errors, ...indexes.filter(isRare)]) {
     const passage = indexes
-      .slice(Math.max(0, at - LINES_BEFORE), at + LINES_AFTER + 1)
+      .slice(Math.max(0, position - LINES_BEFORE), position + LINES_AFTER + 1)
       .filter((near) => !picked.has(near));
     left -= passage.reduce((sum, near) => sum + Buffer.byteLength(shortened(lines[near])) + 1, 0);
     if (passage.length > 0) left -= Buffer.byteLength(GAP);
@@ -57,8 +57,10 @@ function notablePassages(lines: string[], room: number): string {
     for (const near of passage) picked.add(near);
   }
   const inOrder = [...picked].sort((a, b) => a - b);
-  const separatorBefore = (at: number) => (picked.has(at - 1) ? "\n" : GAP);
-  return inOrder.map((at, index) => (index > 0 ? separatorBefore(at) : "") + shortened(lines[at])).join("");
+  const separatorBefore = (position: number) => (picked.has(position - 1) ? "\n" : GAP);
+  return inOrder
+    .map((position, index) => (index > 0 ? separatorBefore(position) : "") + shortened(lines[position]))
+    .join("");
 }
 
 const shortened = (line = "") =>

@@ -27,22 +27,22 @@ export function readWord(text: string): Word {
 
 function readUntilSpace(text: string, makesApostrophe: typeof isLetter): Word {
   let value = "";
-  let at = 0;
-  while (at < text.length && !/\s/.test(text.charAt(at))) {
-    const char = text.charAt(at);
-    const opensQuote = (DOUBLE + SINGLE).includes(char) && (!makesApostrophe(text[at - 1]) || text.startsWith("-"));
+  let index = 0;
+  while (index < text.length && !/\s/.test(text.charAt(index))) {
+    const char = text.charAt(index);
+    const opensQuote = (DOUBLE + SINGLE).includes(char) && (!makesApostrophe(text[index - 1]) || text.startsWith("-"));
     if (opensQuote) {
-      const quoted = readQuoted(text, at, makesApostrophe);
+      const quoted = readQuoted(text, index, makesApostrophe);
       value += quoted.value;
-      at = quoted.end;
+      index = quoted.end;
     } else {
-      const escapesQuote = char === "\\" && /['"]/.test(text.charAt(at + 1));
-      if (escapesQuote) at++;
-      value += text.charAt(at);
-      at++;
+      const escapesQuote = char === "\\" && /['"]/.test(text.charAt(index + 1));
+      if (escapesQuote) index++;
+      value += text.charAt(index);
+      index++;
     }
   }
-  return { value, rest: text.slice(at) };
+  return { value, rest: text.slice(index) };
 }
 
 function readQuoted(text: string, start: number, makesApostrophe: typeof isLetter): { value: string; end: number } {
@@ -50,13 +50,13 @@ function readQuoted(text: string, start: number, makesApostrophe: typeof isLette
   const family = DOUBLE.includes(opener) ? DOUBLE : SINGLE;
   const closers = opener === family[0] ? opener : family;
   let value = "";
-  for (let at = start + 1; at < text.length; at++) {
-    const char = text.charAt(at);
-    const next = text.charAt(at + 1);
+  for (let index = start + 1; index < text.length; index++) {
+    const char = text.charAt(index);
+    const next = text.charAt(index + 1);
     if (opener === '"' && char === "\\" && (next === '"' || next === "\\")) {
       value += next === '"' ? next : char + next;
-      at++;
-    } else if (closers.includes(char) && !makesApostrophe(next)) return { value, end: at + 1 };
+      index++;
+    } else if (closers.includes(char) && !makesApostrophe(next)) return { value, end: index + 1 };
     else value += char;
   }
   throw new UnclosedQuote("usage", `the quote in ${text.slice(0, 60)} is never closed`);

@@ -46,7 +46,7 @@ export class Pastes {
       text
         .replace(/^\n/, "")
         .split("\n", PREVIEW_LINES + 1)
-        .map((line, at) => (at < PREVIEW_LINES ? line.slice(0, 200) : "…")),
+        .map((line, index) => (index < PREVIEW_LINES ? line.slice(0, 200) : "…")),
     );
     return lines.map((line) => `│ ${plainText(line)}`).join("\n");
   }

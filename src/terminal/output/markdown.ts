@@ -50,18 +50,18 @@ export class MarkdownStream {
     const { paint } = this;
     const head = table.head.map(this.render);
     const body = table.rows.map((row) => row.map(this.render));
-    const widths = head.map((title, at) =>
-      body.reduce((most, row) => Math.max(most, widthOf(row[at] ?? "")), widthOf(title)),
+    const widths = head.map((title, index) =>
+      body.reduce((most, row) => Math.max(most, widthOf(row[index] ?? "")), widthOf(title)),
     );
     const fullWidth = widths.reduce((sum, width) => sum + GAP.length + width);
     if (fullWidth > this.columns() && body.length > 0) {
-      const field = (cell: string, at: number) =>
-        `${at ? " " : "•"} ${head[at] && `${paint("bold", `${head[at]}:`)} `}${cell}\n`;
+      const field = (cell: string, index: number) =>
+        `${index ? " " : "•"} ${head[index] && `${paint("bold", `${head[index]}:`)} `}${cell}\n`;
       return body.map((row) => row.map(field).join("")).join("");
     }
-    const padded = (cell: string, at: number) => {
-      const room = Math.max(0, (widths[at] as number) - widthOf(cell));
-      const before = Math.floor(room * SHARE_BEFORE[table.align[at] ?? "left"]);
+    const padded = (cell: string, index: number) => {
+      const room = Math.max(0, (widths[index] as number) - widthOf(cell));
+      const before = Math.floor(room * SHARE_BEFORE[table.align[index] ?? "left"]);
       return " ".repeat(before) + cell + " ".repeat(room - before);
     };
     const rule = widths.map((width) => paint("dim", "─".repeat(width)));
@@ -77,6 +77,6 @@ export function unwrapped(markdown: string): string {
     text.replace(/(?<=^(?! {4}|[#|]).*\S)\n(?! {4}| *(?:[-*+>|#]|\d+\.) |\|| *$) */gm, " ");
   return markdown
     .split(/(^```[\s\S]*?^```$)/m)
-    .map((part, at) => (at % 2 ? part : join(part)))
+    .map((part, index) => (index % 2 ? part : join(part)))
     .join("");
 }

@@ -25,13 +25,13 @@ function charactersOf(text: string): Iterable<string> {
   if (!/[\p{M}\p{Emoji_Modifier}\p{Regional_Indicator}\u200d]/u.test(text)) return text;
   segmenter ??= new Intl.Segmenter();
   const characters: string[] = [];
-  for (let at = 0; at < text.length; ) {
-    const found = Array.from(segmenter.segment(text.slice(at, at + SLICE)), ({ segment }) => segment);
+  for (let index = 0; index < text.length; ) {
+    const found = Array.from(segmenter.segment(text.slice(index, index + SLICE)), ({ segment }) => segment);
     // The last ones may have been cut.
-    const isLastSlice = at + SLICE >= text.length;
+    const isLastSlice = index + SLICE >= text.length;
     const whole = isLastSlice ? found : found.slice(0, Math.max(1, found.length - 2));
     characters.push(...whole);
-    at += whole.join("").length;
+    index += whole.join("").length;
   }
   return characters;
 }

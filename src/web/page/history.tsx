@@ -152,4 +152,4 @@ const coloured = (diff: string) =>
   diff
     .trimEnd()
     .split("\n")
-    .map((line, at) => <span key={at} class={`line ${DIFF_CLASSES[line.charAt(0)] ?? ""}`}>{`${line}\n`}</span>);
+    .map((line, index) => <span key={index} class={`line ${DIFF_CLASSES[line.charAt(0)] ?? ""}`}>{`${line}\n`}</span>);

@@ -57,7 +57,7 @@ const nodesOf = (pieces: Piece[], isLabel = false): ComponentChild[] =>
 
 function styled({ text, styles }: Text, isLabel: boolean): ComponentChild {
   const isLiteral = isLabel || styles.includes("code") || styles.includes("block");
-  const parts = isLiteral ? text : text.split(ADDRESS).map((part, at) => (at % 2 ? anchor(part, part) : part));
+  const parts = isLiteral ? text : text.split(ADDRESS).map((part, index) => (index % 2 ? anchor(part, part) : part));
   return styles.reduce<ComponentChild>((inner, style) => h(TAGS[style], null, inner), parts);
 }
 
@@ -77,7 +77,7 @@ const anchor = (href: string, label: ComponentChild) => (
 
 function tableOf({ head, rows, align }: Table): ComponentChild {
   const row = (cells: Piece[][], tag: string) => (
-    <tr>{cells.map((cell, at) => h(tag, { class: align[at] ?? undefined }, nodesOf(cell)))}</tr>
+    <tr>{cells.map((cell, index) => h(tag, { class: align[index] ?? undefined }, nodesOf(cell)))}</tr>
   );
   const body = rows.map((cells) => row(cells, "td"));
   // It scrolls sideways, also by keyboard.

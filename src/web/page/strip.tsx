@@ -6,7 +6,7 @@ const HEIGHTS = { quiet: 4, news: 14, failed: 20 };
 /** Three paths, however many ticks. Height tells the kinds apart, as well as colour. */
 export function Strip({ marks }: { marks: Mark[] }) {
   const bars = (kind: Mark) =>
-    marks.flatMap((mark, at) => (mark === kind ? `M${at * 5} 20h3v-${HEIGHTS[kind]}h-3z` : []));
+    marks.flatMap((mark, index) => (mark === kind ? `M${index * 5} 20h3v-${HEIGHTS[kind]}h-3z` : []));
   const quiet = bars("quiet");
   const news = bars("news");
   const failed = bars("failed");

@@ -157,8 +157,8 @@ export class Quirks {
 }
 
 function moveSystemIntoFirstMessage({ system, messages }: Request): Partial<Request> {
-  const led = messages.map((message, at) =>
-    at === 0 ? { ...message, content: `${system}\n\n${message.content}` } : message,
+  const led = messages.map((message, index) =>
+    index === 0 ? { ...message, content: `${system}\n\n${message.content}` } : message,
   );
   return { system: undefined, messages: led };
 }

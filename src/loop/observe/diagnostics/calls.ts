@@ -24,12 +24,12 @@ export interface Call {
 /** In the order in which they end, so a substitution comes before the call that it stands in. */
 export function callsIn(line: string): Call[] {
   const reader = new CallReader();
-  for (let at = 0; at < line.length; ) {
+  for (let index = 0; index < line.length; ) {
     const tokens = reader.isInQuotes ? INSIDE_QUOTES : OUTSIDE_QUOTES;
-    tokens.lastIndex = at;
+    tokens.lastIndex = index;
     const [token] = tokens.exec(line) as RegExpExecArray;
     reader.take(token);
-    at += token.length;
+    index += token.length;
   }
   reader.endCall("");
   return reader.calls;

@@ -31,9 +31,9 @@ export function saysCannotRun(program: string, outputLine: string, env: Env): bo
 
 /** The line can do without it: it has a fallback, or its result goes nowhere. */
 export function isOptional(call: Call, calls: Call[], line: string): boolean {
-  const at = calls.indexOf(call);
-  const before = calls[at - 1];
-  const after = calls[at + 1];
+  const index = calls.indexOf(call);
+  const before = calls[index - 1];
+  const after = calls[index + 1];
   if (call.next !== "||") return call.isNested && after !== undefined && isUnreadAssignment(after, line);
   // After a pipe, `||` is there for a status such as grep's. In a substitution, `|| true` only hides the failure.
   const endsPipe = before !== undefined && feedsPipe(before);

@@ -126,7 +126,7 @@ export class ShellDiagnostics {
     this.lastCall = this.calls.findLast(({ words }) => words.join(" ") === shutDown);
     if (statuses.length < 2) return;
     const stages = pipelinesOf(this.calls).findLast(({ length }) => length === statuses.length) ?? [];
-    this.lastPipe = stages.map((call, at) => ({ call, status: statuses[at] ?? 0 }));
+    this.lastPipe = stages.map((call, index) => ({ call, status: statuses[index] ?? 0 }));
     for (const { call, status } of this.lastPipe) {
       const isNamed = !call.program.includes("$");
       if (isCannotRunStatus(status) && isNamed && !this.isInstalled(call.program)) this.noteMissing(call.program);

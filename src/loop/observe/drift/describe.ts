@@ -22,7 +22,7 @@ function labelOf({ text, values }: Line, column: number): string {
 
 /** Why the rows that broke a pattern are news, as notes to the diff. */
 export function describeBreaks(rows: Row[], learned: number): string {
-  const broken = rows.flatMap((row, at) => breaksOf(row).map((found) => ({ row, at, found })));
+  const broken = rows.flatMap((row, index) => breaksOf(row).map((found) => ({ row, at: index, found })));
   const notes = broken
     .slice(0, MAX_REASONS)
     .map(({ row, at, found }) => `line ${at + 1}, "${labelOf(row.line, found.column)}": ${reasonOf(found)}`);

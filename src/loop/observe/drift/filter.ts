@@ -30,8 +30,8 @@ export class DriftFilter implements ChangeFilter {
     const timing = this.timingOf(look);
     const known = this.rowsFor(lines);
     const changed = new Set<Row>();
-    this.rows = lines.map((line, at) => {
-      const row = known[at];
+    this.rows = lines.map((line, index) => {
+      const row = known[index];
       if (row && advanceRow(row, line, timing)) changed.add(row);
       return row ?? { line, since: timing.look, baseline: undefined, histories: [], breaks: undefined };
     });
@@ -43,9 +43,9 @@ export class DriftFilter implements ChangeFilter {
   private differenceOf(look: Look, changed: Set<Row>): Difference | undefined {
     const partners = new Int32Array(this.baseline?.output.masked.length ?? 0).fill(-1);
     let quietRows = 0;
-    for (const [at, row] of this.rows.entries()) {
+    for (const [index, row] of this.rows.entries()) {
       if (!row.baseline || row.breaks || changed.has(row)) continue;
-      partners[row.baseline.at] = at;
+      partners[row.baseline.at] = index;
       quietRows++;
     }
     const before = this.baseline?.output;
@@ -56,8 +56,8 @@ export class DriftFilter implements ChangeFilter {
   }
 
   setBaseline(look: Look): void {
-    for (const [at, row] of this.rows.entries()) {
-      row.baseline = { line: row.line, at };
+    for (const [index, row] of this.rows.entries()) {
+      row.baseline = { line: row.line, at: index };
       row.breaks = undefined;
     }
     this.baseline = look;
@@ -76,7 +76,7 @@ export class DriftFilter implements ChangeFilter {
       return;
     }
     const lines = this.linesOf(last.output);
-    this.rows = saved.rows.map((row, at) => restoreRow(row, lines[at] as Line, baseline.output.masked));
+    this.rows = saved.rows.map((row, index) => restoreRow(row, lines[index] as Line, baseline.output.masked));
     this.looks = saved.looks;
     this.baselineLook = saved.toldLook;
     this.gaps.push(...saved.gaps.slice(-HISTORY_LENGTH));
@@ -90,11 +90,11 @@ export class DriftFilter implements ChangeFilter {
 
   private linesOf({ masked }: CommandOutput): Line[] {
     let room = MAX_VALUES;
-    return masked.map((printed, at) => {
+    return masked.map((printed, index) => {
       const whole = { text: printed, parts: [printed.trim()], shape: printed, values: [] };
       if (room <= 0) return whole;
       const text = withoutKeyOrder(printed);
-      const known = this.rows[at]?.line;
+      const known = this.rows[index]?.line;
       const line = known?.text === text ? known : tokenizeCopy(text, known);
       room -= line.values.length + 1;
       return room < 0 ? whole : line;
@@ -122,13 +122,13 @@ export class DriftFilter implements ChangeFilter {
   /** For each line, the row that it goes on, if any. */
   private rowsFor(lines: Line[]): (Row | undefined)[] {
     const { rows } = this;
-    const isMoving = (at: number, column: number) => {
-      const history = rows[at]?.histories[column];
+    const isMoving = (index: number, column: number) => {
+      const history = rows[index]?.histories[column];
       return history !== undefined && isIgnored(history);
     };
     const found = new Array<Row | undefined>(lines.length);
-    for (const [at, partner] of pairRows({ lines: rows.map(({ line }) => line), isMoving }, lines).entries()) {
-      if (partner >= 0) found[partner] = rows[at];
+    for (const [index, partner] of pairRows({ lines: rows.map(({ line }) => line), isMoving }, lines).entries()) {
+      if (partner >= 0) found[partner] = rows[index];
     }
     return found;
   }

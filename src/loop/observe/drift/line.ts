@@ -38,10 +38,10 @@ export function tokenizeLine(text: string): Line {
   const values: Value[] = [];
   const parts: string[] = [];
   let from = 0;
-  const add = (kind: Value["kind"], at: number, length: number) => {
-    parts.push(text.slice(from, at));
-    from = at + length;
-    values.push({ kind, at, text: text.slice(at, from) });
+  const add = (kind: Value["kind"], index: number, length: number) => {
+    parts.push(text.slice(from, index));
+    from = index + length;
+    values.push({ kind, at: index, text: text.slice(index, from) });
   };
   const addPlainUpTo = (end: number) => {
     const start = from;
@@ -72,30 +72,30 @@ export function tokenizeLike(known: Line, text: string): Line | undefined {
   if (text === known.text) return known;
   const { parts, shape } = known;
   const values: Value[] = [];
-  let at = afterBlanks(text, 0);
-  const keepsIndent = at === afterBlanks(known.text, 0) || parts[0] === "";
+  let position = afterBlanks(text, 0);
+  const keepsIndent = position === afterBlanks(known.text, 0) || parts[0] === "";
   if (!keepsIndent) return undefined;
   for (let index = 0; ; index++) {
     const part = parts[index] as string;
-    if (!text.startsWith(part, at)) return undefined;
-    at = afterBlanks(text, at + part.length);
+    if (!text.startsWith(part, position)) return undefined;
+    position = afterBlanks(text, position + part.length);
     const before = known.values[index];
-    if (!before) return at === text.length ? { text, parts, shape, values } : undefined;
-    const value = valueLike(before, text, at);
+    if (!before) return position === text.length ? { text, parts, shape, values } : undefined;
+    const value = valueLike(before, text, position);
     if (!value) return undefined;
     values.push(value);
-    at = afterBlanks(text, at + value.text.length);
+    position = afterBlanks(text, position + value.text.length);
   }
 }
 
-function valueLike(before: Value, text: string, at: number): Value | undefined {
-  if (before.kind !== "plain") return valueAt(text, at);
-  const number = matchAt(BARE_NUMBER_HERE, text, at);
-  if (number) return { kind: "plain", at, text: number };
-  if (valueAt(text, at)) return undefined;
-  const run = matchAt(RUN_HERE, text, at);
-  const found = couldFollowNonce(before.text, run) ? run : matchAt(PLAIN_HERE, text, at);
-  return found ? { kind: "plain", at, text: found } : undefined;
+function valueLike(before: Value, text: string, index: number): Value | undefined {
+  if (before.kind !== "plain") return valueAt(text, index);
+  const number = matchAt(BARE_NUMBER_HERE, text, index);
+  if (number) return { kind: "plain", at: index, text: number };
+  if (valueAt(text, index)) return undefined;
+  const run = matchAt(RUN_HERE, text, index);
+  const found = couldFollowNonce(before.text, run) ? run : matchAt(PLAIN_HERE, text, index);
+  return found ? { kind: "plain", at: index, text: found } : undefined;
 }
 
 /** Now and then a nonce happens to have no digit. It still has the length and the alphabet of the one before. */
@@ -105,7 +105,7 @@ function couldFollowNonce(nonce: string, run: string): boolean {
 }
 
 function afterBlanks(text: string, from: number): number {
-  let at = from;
-  while (text[at] === " " || text[at] === "\t") at++;
-  return at;
+  let index = from;
+  while (text[index] === " " || text[index] === "\t") index++;
+  return index;
 }

@@ -9,7 +9,7 @@ const MAX_KEY_COLUMNS = 4;
 export interface Known {
   lines: Line[];
   /** Such a value cannot tell its row from the others. */
-  isMoving(at: number, column: number): boolean;
+  isMoving(index: number, column: number): boolean;
 }
 
 interface Group {
@@ -20,9 +20,9 @@ interface Group {
 /** For each known line, which of the new `lines` it has become, or -1. A table may be sorted anew on every look. */
 export function pairRows(known: Known, lines: Line[]): Int32Array {
   const hasSameShapes =
-    lines.length === known.lines.length && lines.every(({ shape }, at) => shape === known.lines[at]?.shape);
-  if (hasSameShapes && lines.every((line, at) => isInPlace(known, line, at))) {
-    return new Int32Array(lines.length).map((_, at) => at);
+    lines.length === known.lines.length && lines.every(({ shape }, index) => shape === known.lines[index]?.shape);
+  if (hasSameShapes && lines.every((line, index) => isInPlace(known, line, index))) {
+    return new Int32Array(lines.length).map((_, index) => index);
   }
 
   const pairer = new Pairer(known, lines);
@@ -40,8 +40,8 @@ export function pairRows(known: Known, lines: Line[]): Int32Array {
   );
 
   if (lines.length === partners.length && !partners.includes(-1)) {
-    const isReordered = partners.some((partner, at) => partner !== at);
-    if (isReordered) for (const at of movedElsewhere(oldTexts, newTexts, partners)) partners[at] = -1;
+    const isReordered = partners.some((partner, index) => partner !== index);
+    if (isReordered) for (const index of movedElsewhere(oldTexts, newTexts, partners)) partners[index] = -1;
   } else {
     // A line in which a word has changed is news, but its values need not be learned again.
     pairer.pairRest(known.lines.map(outlineOf), lines.map(outlineOf));
@@ -50,11 +50,13 @@ export function pairRows(known: Known, lines: Line[]): Int32Array {
 }
 
 /** The usual case, and a quick one: it starts with the value that names it, or only what always moves has moved. */
-function isInPlace(known: Known, { values }: Line, at: number): boolean {
-  const before = known.lines[at]?.values;
+function isInPlace(known: Known, { values }: Line, index: number): boolean {
+  const before = known.lines[index]?.values;
   const name = values[0]?.text;
-  const keepsName = name === before?.[0]?.text && name !== known.lines[at - 1]?.values[0]?.text;
-  return keepsName || values.every(({ text }, column) => text === before?.[column]?.text || known.isMoving(at, column));
+  const keepsName = name === before?.[0]?.text && name !== known.lines[index - 1]?.values[0]?.text;
+  return (
+    keepsName || values.every(({ text }, column) => text === before?.[column]?.text || known.isMoving(index, column))
+  );
 }
 
 const outlineOf = ({ parts, values }: Line) => `${values.length} ${/^\S*\s*\S*/.exec(parts[0] ?? "")}`;
@@ -62,8 +64,8 @@ const outlineOf = ({ parts, values }: Line) => `${values.length} ${/^\S*\s*\S*/.
 /** For each line, a number that stands for its shape and those of the headings above it. */
 function pathsOf(lines: Line[], texts: string[], numbers: Map<string, number>): number[] {
   const paths: number[] = [];
-  for (const [at, heading] of headingsOf(texts).entries()) {
-    const path = `${paths[heading]} ${lines[at]?.shape}`;
+  for (const [index, heading] of headingsOf(texts).entries()) {
+    const path = `${paths[heading]} ${lines[index]?.shape}`;
     if (!numbers.has(path)) numbers.set(path, numbers.size);
     paths.push(numbers.get(path) as number);
   }
@@ -87,8 +89,8 @@ class Pairer {
     const rest = this.restOf({ old: range(0, oldKeys.length), now: range(0, newKeys.length) });
     const groups = split(
       rest,
-      (at) => oldKeys[at],
-      (at) => newKeys[at],
+      (index) => oldKeys[index],
+      (index) => newKeys[index],
     );
     for (const group of groups) this.pairGroup(group, MAX_KEY_COLUMNS);
   }
@@ -97,15 +99,15 @@ class Pairer {
     const hasChoice = group.old.length > 1 || group.now.length > 1;
     const column = hasChoice && keysLeft > 0 ? this.keyColumnOf(group) : undefined;
     if (column !== undefined) {
-      const oldKey = (at: number) => this.oldKey(at, column);
-      const newKey = (at: number) => this.newKey(at, column);
+      const oldKey = (index: number) => this.oldKey(index, column);
+      const newKey = (index: number) => this.newKey(index, column);
       for (const part of split(group, oldKey, newKey)) this.pairGroup(part, keysLeft - 1);
     }
     // What is left pairs by rank. So the line that scrolled out of a log is not the one that scrolled in.
-    group.old.forEach((at, rank) => {
+    group.old.forEach((index, rank) => {
       const partner = group.now[rank];
-      if (partner === undefined || this.partners[at] !== -1 || this.isTaken[partner]) return;
-      this.partners[at] = partner;
+      if (partner === undefined || this.partners[index] !== -1 || this.isTaken[partner]) return;
+      this.partners[index] = partner;
       this.isTaken[partner] = 1;
     });
   }
@@ -127,15 +129,15 @@ class Pairer {
   /** How many rows have a value that a known row had in this column, and how many different values those are. */
   private tally({ old, now }: Group, column: number) {
     const counts = new Map<string | undefined, number>();
-    for (const at of old) {
-      const key = this.oldKey(at, column);
+    for (const index of old) {
+      const key = this.oldKey(index, column);
       counts.set(key, (counts.get(key) ?? 0) + 1);
     }
     const found = new Set<string | undefined>();
     let kept = 0;
     let hasNewKey = false;
-    for (const at of now) {
-      const key = this.newKey(at, column);
+    for (const index of now) {
+      const key = this.newKey(index, column);
       const count = counts.get(key);
       hasNewKey ||= count === undefined;
       if (!count) continue;
@@ -146,25 +148,28 @@ class Pairer {
     return { kept, distinct: found.size, tellsApart: counts.size > 1 || hasNewKey };
   }
 
-  private oldKey(at: number, column: number): string | undefined {
-    return this.known.isMoving(at, column) ? undefined : this.known.lines[at]?.values[column]?.text;
+  private oldKey(index: number, column: number): string | undefined {
+    return this.known.isMoving(index, column) ? undefined : this.known.lines[index]?.values[column]?.text;
   }
 
-  private newKey(at: number, column: number): string | undefined {
-    return this.lines[at]?.values[column]?.text;
+  private newKey(index: number, column: number): string | undefined {
+    return this.lines[index]?.values[column]?.text;
   }
 
   private restOf({ old, now }: Group): Group {
-    return { old: old.filter((at) => this.partners[at] === -1), now: now.filter((at) => !this.isTaken[at]) };
+    return {
+      old: old.filter((index) => this.partners[index] === -1),
+      now: now.filter((index) => !this.isTaken[index]),
+    };
   }
 }
 
 /** Into groups of one key, which have lines on both sides. */
-function split({ old, now }: Group, oldKey: (at: number) => unknown, newKey: (at: number) => unknown): Group[] {
+function split({ old, now }: Group, oldKey: (index: number) => unknown, newKey: (index: number) => unknown): Group[] {
   const olds = new Map<unknown, number[]>();
   const news = new Map<unknown, number[]>();
-  for (const at of old) addTo(olds, oldKey(at), at);
-  for (const at of now) addTo(news, newKey(at), at);
+  for (const index of old) addTo(olds, oldKey(index), index);
+  for (const index of now) addTo(news, newKey(index), index);
   const groups: Group[] = [];
   for (const [key, lines] of news) {
     const earlier = olds.get(key);

@@ -14,8 +14,8 @@ export interface Range {
 export function rangeOf(recent: number[], length = recent.length): Range {
   let low = Infinity;
   let high = -Infinity;
-  for (let at = 0; at < length; at++) {
-    const amount = recent[at] as number;
+  for (let index = 0; index < length; index++) {
+    const amount = recent[index] as number;
     if (amount < low) low = amount;
     if (amount > high) high = amount;
   }
@@ -23,7 +23,7 @@ export function rangeOf(recent: number[], length = recent.length): Range {
 }
 
 export const stepsOf = (recent: number[]): number[] =>
-  recent.slice(1).map((amount, at) => Math.abs(amount - (recent[at] as number)));
+  recent.slice(1).map((amount, index) => Math.abs(amount - (recent[index] as number)));
 
 export const medianOf = (numbers: number[]): number => numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? 0;
 
@@ -31,8 +31,8 @@ export const medianOf = (numbers: number[]): number => numbers.toSorted((a, b) =
 export function directionOf(recent: number[]): number {
   if (recent.length < MIN_SAMPLES - 1) return 0;
   const direction = Math.sign((recent.at(-1) as number) - (recent[0] as number));
-  for (let at = 1; at < recent.length; at++) {
-    if (((recent[at] as number) - (recent[at - 1] as number)) * direction < 0) return 0;
+  for (let index = 1; index < recent.length; index++) {
+    if (((recent[index] as number) - (recent[index - 1] as number)) * direction < 0) return 0;
   }
   return direction;
 }
@@ -48,7 +48,7 @@ export function hasReset(recent: number[], amount: number, direction: number): b
 /** A counter has taken ten times its longest step. `stretch` is how much longer than usual it had for it. */
 export function hasLeapt(recent: number[], amount: number, gapRatio: number): boolean {
   const step = Math.abs(amount - (recent.at(-1) as number)) / Math.max(1, gapRatio);
-  return recent.every((earlier, at) => step > 10 * Math.abs(earlier - (recent[at - 1] ?? earlier)));
+  return recent.every((earlier, index) => step > 10 * Math.abs(earlier - (recent[index - 1] ?? earlier)));
 }
 
 /** A counter's step is small if it is a tenth of the usual: looking at a server often adds one to its counters. */

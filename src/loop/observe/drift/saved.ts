@@ -36,12 +36,12 @@ export function saveRows(rows: Row[]): SavedRow[] | undefined {
 
 export function restoreRow(saved: SavedRow, line: Line, baselineTexts: string[]): Row {
   const row: Row = { line, since: saved.since, baseline: undefined, histories: [], breaks: undefined };
-  const at = saved.told ?? -1;
-  const printed = baselineTexts[at];
+  const index = saved.told ?? -1;
+  const printed = baselineTexts[index];
   if (saved.values !== line.values.length) return row;
   if (printed !== undefined) {
     const text = withoutKeyOrder(printed);
-    row.baseline = { line: tokenizeLike(line, text) ?? tokenizeLine(text), at };
+    row.baseline = { line: tokenizeLike(line, text) ?? tokenizeLine(text), at: index };
   }
   row.histories = line.values.map((_, column) => saved.places[column]);
   for (const found of saved.breaks) if (found.column < line.values.length) addBreak(row, found);

@@ -104,7 +104,7 @@ export class LinePipeline {
     const lines = config.ignoreNoise && !isUnfinished ? whole : fresh;
     this.now = this.clock.elapsed();
     const masked = config.ignore.length > 0 ? maskLines(whole, config.ignore, 0) : lines;
-    const kept = lines.filter((_, at) => masked[at] !== undefined);
+    const kept = lines.filter((_, index) => masked[index] !== undefined);
     for (const line of kept) this.entries.push(line);
     if (kept.length > 0) this.recent += `${kept.join("\n")}\n`;
     if (this.recent.length > 2 * RECENT_LENGTH) this.recent = this.recent.slice(-RECENT_LENGTH);

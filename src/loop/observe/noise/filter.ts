@@ -13,15 +13,15 @@ class ParsedLook {
 
   constructor(readonly look: Look) {}
 
-  line(at: number, like?: ParsedLine): ParsedLine {
-    const text = this.look.output.masked[at] as string;
+  line(index: number, like?: ParsedLine): ParsedLine {
+    const text = this.look.output.masked[index] as string;
     // Later looks share the parts of this line, which must not keep this whole look alive.
-    this.parsed[at] ??= (like && parseLike(like, text)) ?? parseLine(copyOf(text));
-    return this.parsed[at];
+    this.parsed[index] ??= (like && parseLike(like, text)) ?? parseLine(copyOf(text));
+    return this.parsed[index];
   }
 
   hasId(id: string): boolean {
-    const values = () => this.look.output.masked.flatMap((_, at) => this.line(at).values);
+    const values = () => this.look.output.masked.flatMap((_, index) => this.line(index).values);
     this.ids ??= new Set(values().flatMap(({ kind, text }) => (kind === "id" ? text : [])));
     return this.ids.has(id);
   }
@@ -72,28 +72,30 @@ function differenceOf(old: ParsedLook, now: ParsedLook, hasStoodStill: HasStoodS
   const after = now.look.output;
   if (isSameOutput(before, after)) return undefined;
   const elapsed = elapsedBetween(old.look, now.look);
-  const isQuietPair = (at: number, partner: number) => isNoise(old.line(at), now.line(partner), elapsed, hasStoodStill);
+  const isQuietPair = (index: number, partner: number) =>
+    isNoise(old.line(index), now.line(partner), elapsed, hasStoodStill);
 
   const lines = new Partners(before.masked.length, after.masked.length);
   if (staysInPlace(before.masked, after.masked)) {
-    const isAlike = (at: number) => haveOneShape(old.line(at), now.line(at, old.line(at))) && isQuietPair(at, at);
-    lines.pairInPlace((at) => before.masked[at] === after.masked[at] || isAlike(at));
+    const isAlike = (index: number) =>
+      haveOneShape(old.line(index), now.line(index, old.line(index))) && isQuietPair(index, index);
+    lines.pairInPlace((index) => before.masked[index] === after.masked[index] || isAlike(index));
   }
   // Equal lines go first, so that a log which has scrolled is not taken for a clock that has run on.
   lines.pairBy(
-    (at) => before.masked[at],
-    (at) => after.masked[at],
+    (index) => before.masked[index],
+    (index) => after.masked[index],
   );
   lines.pairBy(
-    (at) => shapeOf(old.line(at)),
-    (at) => shapeOf(now.line(at)),
+    (index) => shapeOf(old.line(index)),
+    (index) => shapeOf(now.line(index)),
     isQuietPair,
   );
 
   const { partners } = lines;
-  const isOnlyReordered = lines.areAllPaired && partners.some((partner, at) => partner !== at);
+  const isOnlyReordered = lines.areAllPaired && partners.some((partner, index) => partner !== index);
   const moved = isOnlyReordered ? movedElsewhere(before.masked, after.masked, partners) : [];
-  for (const at of moved) partners[at] = -1;
+  for (const index of moved) partners[index] = -1;
 
   const hasSameLines = lines.areAllPaired && moved.length === 0;
   const isQuiet = hasSameLines && before.exitCode === after.exitCode && before.isWhole && after.isWhole;
@@ -117,28 +119,28 @@ class Partners {
   }
 
   /** As the first round, for texts of one length. */
-  pairInPlace(stays: (at: number) => boolean): void {
-    for (const at of this.oldLeft) if (stays(at)) this.partners[at] = at;
-    this.oldLeft = this.oldLeft.filter((at) => this.partners[at] === -1);
+  pairInPlace(stays: (index: number) => boolean): void {
+    for (const index of this.oldLeft) if (stays(index)) this.partners[index] = index;
+    this.oldLeft = this.oldLeft.filter((index) => this.partners[index] === -1);
     this.newLeft = this.oldLeft;
   }
 
   pairBy(oldKey: KeyOf, newKey: KeyOf, accepts = (_at: number, _partner: number) => true): void {
     const taken = new Set<number>();
-    for (const [at, partner] of pairByKey(this.oldLeft, this.newLeft, oldKey, newKey)) {
-      if (!accepts(at, partner)) continue;
-      this.partners[at] = partner;
+    for (const [index, partner] of pairByKey(this.oldLeft, this.newLeft, oldKey, newKey)) {
+      if (!accepts(index, partner)) continue;
+      this.partners[index] = partner;
       taken.add(partner);
     }
-    this.oldLeft = this.oldLeft.filter((at) => this.partners[at] === -1);
-    this.newLeft = this.newLeft.filter((at) => !taken.has(at));
+    this.oldLeft = this.oldLeft.filter((index) => this.partners[index] === -1);
+    this.newLeft = this.newLeft.filter((index) => !taken.has(index));
   }
 }
 
 /** The usual case, and a quick one. In a log that has scrolled, a line from one end has moved. */
 function staysInPlace(old: string[], now: string[]): boolean {
   if (old.length !== now.length) return false;
-  const differs = (line: string, at: number) => line !== now[at];
+  const differs = (line: string, index: number) => line !== now[index];
   const ends = [old.find(differs), old.findLast(differs)];
   return !ends.some((end) => now.includes(end as string));
 }

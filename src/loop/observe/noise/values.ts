@@ -63,22 +63,22 @@ export function parseLine(line: string): ParsedLine {
 /** Several times faster, for a line that has the very `parts` of a known one. */
 export function parseLike({ parts }: ParsedLine, line: string): ParsedLine | undefined {
   const values: Value[] = [];
-  let at = 0;
+  let index = 0;
   for (const part of parts) {
-    if (line.slice(at, at + part.length) !== part) return undefined;
-    at += part.length;
+    if (line.slice(index, index + part.length) !== part) return undefined;
+    index += part.length;
     if (values.length === parts.length - 1) break;
-    while (line[at] === " ") at++;
-    const value = valueAt(line, at);
+    while (line[index] === " ") index++;
+    const value = valueAt(line, index);
     if (!value) return undefined;
     values.push(value);
-    at += value.text.length;
+    index += value.text.length;
   }
-  return at === line.length ? { line, parts, values } : undefined;
+  return index === line.length ? { line, parts, values } : undefined;
 }
 
-export function valueAt(line: string, at: number): Value | undefined {
-  VALUE_HERE.lastIndex = at;
+export function valueAt(line: string, index: number): Value | undefined {
+  VALUE_HERE.lastIndex = index;
   const match = VALUE_HERE.exec(line);
   return match ? toValue(match) : undefined;
 }
