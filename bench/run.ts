@@ -4,13 +4,13 @@ import { punctuality, watching } from "./loops.ts";
 import { drift, noise } from "./noise.ts";
 import { parsers } from "./parsers.ts";
 import { night, soak } from "./soak.ts";
-import { cancel, chunks, firstReply, idleCpu, persistence, start } from "./terminal.ts";
+import { cancel, chunks, firstReply, idleCpu, memory, start } from "./terminal.ts";
 
 const benchmarks = {
   start,
   firstReply,
   chunks,
-  persistence,
+  memory,
   cancel,
   punctuality,
   idleCpu,

@@ -78,7 +78,7 @@ export const chunks = () =>
     );
   });
 
-export const persistence = () =>
+export const memory = () =>
   withServer(async (_, own) => {
     const idle = (program, keys, pattern) => () =>
       using(program, async (terminal) => {

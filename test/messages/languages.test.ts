@@ -14,13 +14,13 @@ test.each(LANGUAGES.slice(1))(
   "%s has its own words for every message, and drops no value or option",
   async (language) => {
     const translated = new Map(leaves(await loadWording(language)));
-    const showMessage = (name, message) => {
+    const say = (name, message) => {
       const args = { stopsWhen: [["71"]], noisy: [{ line: "71", remedy: "72" }] }[name] ?? [71, 72, 73];
       return typeof message === "string" ? message : message(...args);
     };
     const kept = (text) => (text.match(/7[123]|--[a-z]+|\/loops? \w+/g) ?? []).sort();
     for (const [name, message] of leaves(en)) {
-      const [english, text] = [showMessage(name, message), showMessage(name, translated.get(name))];
+      const [english, text] = [say(name, message), say(name, translated.get(name))];
       expect([name, kept(text)]).toEqual([name, kept(english)]);
       if (name !== "usd" && !name.startsWith("punctuation")) expect(text).not.toBe(english);
     }

@@ -25,7 +25,7 @@ export const newScanner = (patterns = { ignore: [] }) =>
 export function lookAt({ at, output, exitCode = 0, took = 0 }) {
   const scanner = newScanner();
   scanner.push(output);
-  return { snapshot: scanner.finish(exitCode), from: at * 1000, to: (at + took) * 1000 };
+  return { output: scanner.finish(exitCode), from: at * 1000, to: (at + took) * 1000 };
 }
 
 /** For each look, whether --ignore-noise, or another filter, would act on it. */

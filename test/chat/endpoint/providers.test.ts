@@ -119,7 +119,7 @@ test.each([
 
 test("a budget that comes back after a Retry-After is not money", () => {
   const refusal = new Refusal(429, { error: "Request budget reached" }, new Headers({ "retry-after": "1" }));
-  expect(diagnose(refusal, {}, String).facts).toMatchObject({ transient: true });
+  expect(diagnose(refusal, {}, String).hints).toMatchObject({ transient: true });
 });
 
 test("a malformed call after part of the answer is not tried again", async () => {

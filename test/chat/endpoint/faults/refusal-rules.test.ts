@@ -8,10 +8,9 @@ import { ruleFor } from "../../../../src/chat/endpoint/faults/refusal-rules.ts";
 import { ASKED_CHANGES, REFUSALS } from "./refusals.ts";
 
 const rowsOf = (table) => Object.entries(table).flatMap(([name, rows]) => rows.map((row) => ({ name, ...row })));
-const reasonNotToRequest = ({ status, body, headers = {} }) =>
-  new Refusal(status, { error: body }, new Headers(headers));
-const nameOf = (row) => ruleFor({ ...readRefusal(reasonNotToRequest(row)), url: "", model: "any" }).name;
-const factsOf = (row) => diagnose(reasonNotToRequest(row), { name: "any" }, String).facts;
+const refusalOf = ({ status, body, headers = {} }) => new Refusal(status, { error: body }, new Headers(headers));
+const nameOf = (row) => ruleFor({ ...readRefusal(refusalOf(row)), url: "", model: "any" }).name;
+const factsOf = (row) => diagnose(refusalOf(row), { name: "any" }, String).hints;
 
 test.each(rowsOf(REFUSALS))("$provider's $status means $name ($source)", (row) => {
   expect({ name: nameOf(row), facts: factsOf(row) }).toMatchObject({ name: row.name, facts: row.facts });
@@ -30,9 +29,7 @@ test.each(rowsOf(ASKED_CHANGES))("$provider's $status asks for $name ($source)",
 });
 
 test("every pattern stands for a real message", () => {
-  const messages = [REFUSALS, ASKED_CHANGES]
-    .flatMap(rowsOf)
-    .map((row) => readRefusal(reasonNotToRequest(row)).searchText);
+  const messages = [REFUSALS, ASKED_CHANGES].flatMap(rowsOf).map((row) => readRefusal(refusalOf(row)).searchText);
   const tables = [...Object.values(phrases), ...Object.values(REMEDIES).map(({ askedBy }) => askedBy)];
   const sourced = tables.flatMap(Object.entries).filter(([provider]) => provider !== "unsourced");
   expect(sourced.length).toBeGreaterThan(50);
