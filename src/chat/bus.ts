@@ -5,24 +5,26 @@ import { waitAtMost } from "../system/time/scope.js";
 
 const REJECTED = "an event listener failed";
 const MAX_SHUTDOWN_MS = 5000;
-/** A delivery that an outbox waits for would be repeated at the next start if it were cut off, so it gets longer. */
+/**
+ * Shutdown waits longer for a notification under --state, because one that is cut off is sent again at the next start.
+ */
 const MAX_DELIVERY_MS = 20_000;
 
 type Listener = (event: SessionEvent) => unknown;
 
 export interface Recipient {
-  /** Calls one listener. If that is async, it resolves with false when the listener rejects, or resolves with false. */
+  /** Calls one listener. For an async listener, the promise resolves with false if it rejected or returned false. */
   send(event: SessionEvent): Promise<boolean> | undefined;
   isNotifyCommand: boolean;
 }
 
 type Route = (recipient: Recipient, event: SessionEvent) => void;
 
-/** Hands events to subscribers, stamped with the time and with the key hidden. */
+/** Delivers events to subscribers, with a timestamp added and the API key redacted. */
 export class EventBus {
   private readonly listeners = new Map<Listener, { canRedraw: boolean; recipient: Recipient }>();
   private readonly queue: SessionEvent[] = [];
-  /** What async listeners are still doing. */
+  /** The promises that async listeners have returned and that have not settled yet. */
   private readonly inFlight = new Map<Promise<boolean>, { listener: Listener; isRouted: boolean }>();
   private readonly routes = new Map<number | undefined, Route>();
   private readonly lastRejections = new WeakMap<Listener, string>();
@@ -30,7 +32,9 @@ export class EventBus {
 
   constructor(private readonly redact: (text: string) => string) {}
 
-  /** Only a listener that `canRedraw` a line gets a command's CRs. For the others, each drawing is a line. */
+  /**
+   * Only a listener that `canRedraw` gets the carriage returns of a progress bar. The others get each redraw as a line.
+   */
   subscribe(listener: Listener, { canRedraw = false, isNotifyCommand = false } = {}): () => void {
     const send = (event: SessionEvent) => this.call(listener, event);
     this.listeners.set(listener, { canRedraw, recipient: { send, isNotifyCommand } });
@@ -84,14 +88,16 @@ export class EventBus {
     }
   }
 
-  /** Runs `lastWords`, then gives async listeners a few seconds. A listener that calls this does not wait for itself. */
+  /**
+   * Runs `shutDown`, then gives async listeners time to finish. A listener that calls this does not wait for itself.
+   */
   async drainAfter(shutDown: () => Promise<void>): Promise<void> {
     const caller = this.current;
     await shutDown();
     const unfinished = () => [...this.inFlight].filter(([, { listener }]) => listener !== caller);
     if (unfinished().length === 0) return;
     const drain = async () => {
-      // A delivery that ends can start the next one of its loop.
+      // The wait repeats because a finished delivery can start the next one of the same loop.
       while (unfinished().length > 0) await Promise.all(unfinished().map(([work]) => work));
     };
     const isDelivering = unfinished().some(([, { isRouted }]) => isRouted);
@@ -109,7 +115,9 @@ export class EventBus {
     return work;
   }
 
-  /** A webhook that is down now may be up later, so its listener stays. It is not warned of in a circle. */
+  /**
+   * Warns that a listener rejected. The listener stays, as a webhook may recover, and a warning never causes another.
+   */
   private warnOf(listener: Listener, event: SessionEvent, error: unknown): void {
     const message = messageOf(error);
     const isAboutRejection = event.type === "notice" && event.text.startsWith(REJECTED);
@@ -129,7 +137,7 @@ export class EventBus {
     });
   }
 
-  /** A deep copy, without the key. */
+  /** Returns a deep copy with the API key redacted in every string. */
   redactDeep<T>(value: T): T {
     if (typeof value === "string") return this.redact(value) as T;
     if (Array.isArray(value)) return value.map((item) => this.redactDeep(item)) as T;

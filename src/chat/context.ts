@@ -9,7 +9,7 @@ import type { SessionState } from "./state.js";
 import type { ToolResult, ToolShape } from "./tools/tool.js";
 import type { TranscriptEntry } from "./transcript/format.js";
 
-/** What a turn or a command runs in. */
+/** Everything that a turn or a command needs in order to run. */
 export interface Context {
   session: SessionState;
   conversation: Conversation;
@@ -18,9 +18,9 @@ export interface Context {
   /** Writes to the transcript, if one is being kept. */
   record(entry: TranscriptEntry): void;
   tools: Tool[];
-  /** Undefined where nobody can be asked. */
+  /** Asks the user for approval. It is undefined where nobody can answer, as in a script. */
   ask: Ask | undefined;
-  /** Hears of the commands that no rule covered and nobody approved. */
+  /** Called with the commands that no rule covered and nobody approved. */
   onDenied?(commands: string[]): void;
   isLooped: boolean;
   /** Under --state, attaches the news of saved loops to the first typed prompt. The turn fails if it rejects. */
@@ -29,24 +29,27 @@ export interface Context {
 
 /** What a loop, or a pipe, adds to one turn. */
 export interface TurnOptions {
-  /** Goes before the prompt, and is cut to fit. */
+  /** These blocks go before the prompt, and are shortened if they do not fit. */
   data?: DataBlock[];
-  /** Goes before the prompt, whole. */
+  /** Piped input goes before the prompt, and is never shortened. */
   pipedInput?: string;
-  /** Goes after the prompt. */
+  /** This text goes after the prompt. */
   instruction?: string;
-  /** In place of the session's. */
+  /** The model to use in place of the session's. */
   model?: ModelChoice;
   /** Called as soon as the turn counts as running, so that a loop can give up its place in the queue. */
   onStart?(): void;
-  /** May abort the turn. */
+  /** Called before each request, so that a loop can abort the turn rather than cross its budget. */
   beforeRequest?(model: Model, bytes: number): Promise<void>;
   afterRequest?(usage: Usage): void;
-  /** In place of sleeping through a Retry-After. The turn fails if it rejects. */
+  /** Replaces the plain sleep through a Retry-After. The turn fails if it rejects. */
   waitOut?(ms: number): Promise<void>;
 }
 
-/** Resolves undefined if `signal` aborts first. A question that `isUninvited` comes while the user does other things. */
+/**
+ * Asks for approval, and resolves with undefined if `signal` aborts first. `isFromBackground` marks a question from a
+ * background loop, which may come while the user is typing.
+ */
 export type Ask = (
   question: string,
   signal: AbortSignal,
@@ -54,7 +57,7 @@ export type Ask = (
 ) => Promise<"yes" | "no" | "always" | undefined>;
 
 export interface Tool<Args = Json> extends ToolShape {
-  /** `args` have been checked against `parameters`. An error that it throws goes back to the model. */
+  /** Runs the tool on `args` that have been checked against `parameters`. A thrown error goes back to the model. */
   run(ctx: Context, args: Args): Promise<ToolResult>;
 }
 
@@ -62,7 +65,7 @@ export const defineTool = <Args>(tool: Tool<Args>): Tool => tool as unknown as T
 
 export const done = (text = ""): Outcome => ({ status: "done", text });
 
-/** For the transcript: true of what is no part of the session's conversation. */
+/** Returns the transcript's `aside` flag, which marks work that is not part of the session's conversation. */
 export const asideFlagOf = (ctx: Context): true | undefined =>
   ctx.conversation !== ctx.session.conversation || undefined;
 
@@ -76,7 +79,10 @@ export function showMessage(ctx: Context, text: string, format?: "markdown" | "d
   return done(text);
 }
 
-/** Reports an error and makes it an outcome. An abort is a cancel, unless its reason is a Failure (a timeout). */
+/**
+ * Reports an error and turns it into an outcome. An abort counts as a cancel, unless its reason is a Failure, such as a
+ * timeout.
+ */
 export function outcomeOfError(ctx: Context, thrown: unknown): Outcome {
   const error: unknown = ctx.signal.aborted ? ctx.signal.reason : thrown;
   if (ctx.signal.aborted && !(error instanceof Failure)) return { status: "cancelled" };

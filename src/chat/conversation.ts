@@ -5,16 +5,16 @@ const MAX_ATTACHMENTS = 64;
 
 export interface Attachment {
   data: DataBlock[];
-  /** Shown when it goes with a prompt. */
+  /** This note is shown when the attachment is sent with a prompt. */
   note?: string;
 }
 
-/** Whole turns, oldest first, and what waits to go with the next prompt. */
+/** The finished turns, oldest first, and the attachments that wait for the next prompt. */
 export class Conversation {
   turns: Message[][] = [];
   hasDroppedTurns = false;
   readonly attachments = new Map<string, Attachment>();
-  /** One turn at a time, so that each sees the one before. */
+  /** Turns run one at a time, so that each sees the one before it. */
   readonly turnQueue = new TurnQueue();
 
   /** Replaces an earlier attachment with the same key, so that a loop cannot pile them up. */

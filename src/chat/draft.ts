@@ -13,12 +13,12 @@ export class Draft {
   readonly attachments: Attachment[];
   readonly history: Message[][];
   readonly droppedTurns: Message[][] = [];
-  /** Replies and tool results so far. */
+  /** The replies and tool results of this turn so far. */
   readonly steps: Message[] = [];
   usage = NO_USAGE;
-  /** The smallest request that the server called too long: its bytes, and the server's words. */
+  /** The size in bytes of the smallest request that the server refused as too long, and the server's message. */
   refusedAsTooLong = { size: Infinity, what: "" };
-  /** Set when the credit does not cover the longest possible reply. */
+  /** A cap on the reply, set when the remaining credit does not cover the longest possible one. */
   maxTokens?: number;
   private readonly data: DataBlock[];
   private maxBytesEach: number = LIMITS.output;
@@ -53,7 +53,7 @@ export class Draft {
     for (const turn of this.history.splice(0, count)) this.droppedTurns.push(turn);
   }
 
-  /** Cuts the longest data and tool results by a quarter. False if nothing is left to cut. */
+  /** Shortens the longest data blocks and tool results by a quarter. Returns false if nothing is left to shorten. */
   shrinkData(): boolean {
     const sizes = [...this.data.map(({ text }) => text), ...this.toolResults].map((text) => Buffer.byteLength(text));
     const longest = Math.min(this.maxBytesEach, Math.max(0, ...sizes));
@@ -62,7 +62,9 @@ export class Draft {
     return true;
   }
 
-  /** False if a cap would not help: one has been tried, or it would leave no useful reply. */
+  /**
+   * Caps the reply at what the credit pays for. Returns false if that has been tried, or would leave no useful reply.
+   */
   capReply(affordable: number): boolean {
     const cap = Math.floor(affordable * 0.9);
     if (cap < MIN_REPLY_TOKENS || cap >= (this.maxTokens ?? Infinity)) return false;
@@ -70,13 +72,13 @@ export class Draft {
     return true;
   }
 
-  /** Whether squeezing has cost any text that will not be sent later. */
+  /** Whether `shrinkData` has removed text that will not be sent in a later request. */
   get hasLostText(): boolean {
     const texts = [...this.data.flatMap(({ text, cut }) => (cut ? [] : text)), ...this.toolResults];
     return texts.some((text) => Buffer.byteLength(text) > this.maxBytesEach);
   }
 
-  /** Whether output that waited for this prompt is not sent whole. */
+  /** Whether an attachment is too long to be sent whole. */
   get hasCutAttachment(): boolean {
     const maxBytesEach = fairShare(this.data, LIMITS.output);
     const texts = this.attachments.flatMap(({ data }) => data.map(({ text }) => text));
@@ -92,7 +94,7 @@ export class Draft {
   }
 }
 
-/** The most that any one piece may take, so that short pieces stay whole and all fit in `total`. */
+/** Returns the most bytes that any one block may take, so that short blocks stay whole and all fit in `total`. */
 function fairShare(data: DataBlock[], total: number): number {
   const sizes = data.map(({ text }) => Buffer.byteLength(text)).sort((a, b) => a - b);
   let left = total;

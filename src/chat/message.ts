@@ -13,7 +13,7 @@ export interface ReasoningEcho {
   /** The endpoint and model that sent it. */
   from: string;
   message: Json;
-  /** `extra_content` by call id. */
+  /** Each tool call's `extra_content`, by the call's id. */
   calls: Json;
   /** The output of a reply through the Responses API. */
   items?: Json[];
@@ -28,7 +28,10 @@ export type Message =
 export interface DataBlock {
   source: string;
   text: string;
-  /** For text that can be sent in parts: the start that fits in `bytes`. Other text loses its middle. */
+  /**
+   * Returns the start of the text that fits in `bytes`, if the rest can be sent later. Without this, long text loses
+   * its middle.
+   */
   cut?(bytes: number): string;
 }
 

@@ -1,16 +1,16 @@
-/** Public: what `createSession` takes. Most mirror the program's flags. */
+/** The public options of `createSession`. Most mirror the program's flags. */
 export interface SessionOptions {
-  /** Default: OPENAI_BASE_URL; else OpenAI if there is a key; else a local server. */
+  /** The endpoint. The default is OPENAI_BASE_URL, or else OpenAI if there is a key, or else a local server. */
   baseUrl?: string;
-  /** Default: OPENAI_API_KEY. */
+  /** The default is OPENAI_API_KEY. */
   apiKey?: string;
-  /** Default: OPENAI_MODEL; else the server's first chat model. */
+  /** The default is OPENAI_MODEL, or else the server's first chat model. */
   model?: string;
   system?: string;
-  /** Default: `responses` on OpenAI, and elsewhere `chat` until a server asks for the other. */
+  /** The default is `responses` on OpenAI. Elsewhere it is `chat`, until the server asks for `responses`. */
   api?: "chat" | "responses";
   reasoningEffort?: string;
-  /** More fields for every request. */
+  /** These fields are added to every request. */
   extraBody?: Record<string, unknown>;
   approval?: "ask" | "auto" | "deny";
   allow?: string[];
@@ -18,14 +18,17 @@ export interface SessionOptions {
   minIntervalMs?: number;
   idleTimeoutMs?: number;
   contextWindow?: number;
-  /** Of status messages and the panel: en, zh, ja, de or ru. Default: English, and in the panel the browser's. */
+  /**
+   * The language of status messages and the panel: en, zh, ja, de or ru. The default is English, or in the panel the
+   * browser's.
+   */
   lang?: string;
-  /** Of the panel. Default: a free one. */
+  /** The panel's port. The default is any free one. */
   webPort?: number;
-  /** Where loops remember what they have seen, across restarts. Default: nowhere. */
+  /** The folder in which loops save their state across restarts. By default nothing is saved. */
   stateDir?: string;
-  /** Default: the process's working directory. */
+  /** The default is the process's working directory. */
   cwd?: string;
-  /** Default: the process's environment. */
+  /** The default is the process's environment. */
   env?: Record<string, string | undefined>;
 }

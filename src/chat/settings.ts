@@ -83,7 +83,10 @@ function parseBaseUrl(text: string): string {
   return url.origin + url.pathname.replace(/(\/chat\/completions|\/responses)?\/*$/, "") + url.search;
 }
 
-/** Local servers are often given a plain word as key ("ollama"), and hiding that word would garble text. */
+/**
+ * Returns the key if it needs redacting. Local servers often get a plain word such as "ollama", and redacting that
+ * would garble text.
+ */
 export const secretOf = ({ apiKey = "" }: SessionOptions): string | undefined =>
   apiKey.length >= 12 || (apiKey.length >= 6 && /\d|^sk-/.test(apiKey)) ? apiKey : undefined;
 

@@ -16,17 +16,17 @@ import { NO_USAGE } from "./usage.js";
 export interface SessionHost {
   /** Aborts when the session is disposed of. */
   closed: AbortSignal;
-  /** Aborts after that, when the last notifications have had their time. */
+  /** Aborts at the end of disposal, once the last notifications have been delivered or given up. */
   finished: AbortSignal;
-  /** Aborts on every way out of the program but a kill. A library has none, and so cannot tell a crash from an exit. */
+  /** Aborts on every exit of the program except a kill. The library has no such signal, so it cannot detect a crash. */
   exiting?: AbortSignal;
   warn(text: string): void;
   events: Pick<EventBus, "subscribe" | "recipients" | "routeNotifications">;
-  /** Resolves when whoever reads the output has caught up. */
+  /** Resolves when the reader of the output has caught up. */
   drained?(): Promise<void> | undefined;
-  /** A command's output as its reader has seen it. Default: each drawing of a line is a line. */
+  /** Converts a command's output to what the user saw. By default, each redraw of a progress bar is a line. */
   asDisplayed?(output: string): string;
-  /** Shows the user what no event may hold. */
+  /** Shows the user text that no event may contain, such as the panel's token. */
   showSecret?(text: string): void;
   /** Base URLs to search in place of the usual local ports. */
   localServers?: string[];
@@ -43,7 +43,7 @@ export class SessionState {
   readonly secrets = new Secrets();
   readonly redact = this.secrets.redact;
   readonly asDisplayed: (output: string) => string;
-  /** Hears of every entry, whether or not a transcript is being kept. */
+  /** Called with every transcript entry, whether or not a transcript is being recorded. */
   onEntry?: (entry: TranscriptEntry) => void;
   wording: Wording = en;
   usage = NO_USAGE;
@@ -60,7 +60,10 @@ export class SessionState {
     this.recorder = new Recorder(this.conversation, this.redact, host.warn);
   }
 
-  /** Resolves when a slow reader of the output has caught up, or `signal` aborts. Undefined if none is behind. */
+  /**
+   * Resolves when a slow reader of the output has caught up, or `signal` aborts. Returns undefined if there is no need
+   * to wait.
+   */
   waitForReader(signal: AbortSignal): Promise<void> | undefined {
     const drained = this.host.drained?.();
     return drained && unlessAborted(drained, signal).catch(() => {});

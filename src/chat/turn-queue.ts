@@ -1,17 +1,17 @@
 export interface Ticket {
-  /** Aborts when it is this one's turn. */
+  /** Aborts when the ticket reaches the front of the queue. */
   admitted: AbortSignal;
   /** Aborts at the first call of `leave`. Later calls do nothing. */
   left: AbortSignal;
   leave(): void;
 }
 
-/** Counts the turns that are running, and lets others wait in line until there are none. */
+/** Counts the turns that are running, and makes others wait in order until there are none. */
 export class TurnQueue {
   private running = 0;
   private readonly waiting = new Set<() => void>();
 
-  /** Goes in past the line. Returns the function that leaves. */
+  /** Starts a turn at once, without queueing. Returns the function that ends it. */
   enterNow(): () => void {
     this.running++;
     return () => this.leave();

@@ -56,14 +56,15 @@ async function takeTurn(ctx: Context, choice: ModelChoice, draft: Draft): Promis
   return outcome;
 }
 
-/** Asks, and runs the tools asked for, until the model answers in words. */
+/** Sends requests, and runs the tools that they ask for, until the model answers with text alone. */
 async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promise<string> {
   const { requestReply, resolveModel } = await import("./endpoint/request.js");
   const model = await resolveModel(ctx, choice, draft.options);
   for (let round = 1; ; round++) {
     const { text, calls, echo } = await requestReply(ctx, model, draft);
     if (calls.length === 0) {
-      // The turn is kept, so that the model remembers what it ran. An empty message would be refused later.
+      // The turn is kept so that the model knows what it ran, with a placeholder because servers refuse an empty
+      // message.
       if (!text) showNotice(ctx, "info", "the model said nothing after its tool call");
       draft.steps.push({ role: "assistant", content: text || "(no comment)", echo });
       return text;

@@ -20,7 +20,7 @@ export interface Client {
 
 export interface Address {
   url: string;
-  /** The URL without its query, which may hold a token. */
+  /** The URL as shown in messages. It lacks the query, which may hold a token. */
   label: string;
   isLoopback: boolean;
   origin: "configured" | "discovered";
@@ -34,7 +34,10 @@ class Sdk extends OpenAI {
   }
 }
 
-/** The SDK, with retries and timeouts left to the caller: its own cannot be interrupted and miss a stalled stream. */
+/**
+ * Sets up the SDK without retries or timeouts, because its own cannot be interrupted and do not notice a stalled
+ * stream.
+ */
 export async function createClient(server: Address): Promise<Client> {
   const { apiKey, env } = server.settings;
   if (apiKey && /[^!-~]/.test(apiKey)) {
@@ -42,7 +45,7 @@ export async function createClient(server: Address): Promise<Client> {
   }
   checkCustomHeaders();
   const dispatcher = await dispatcherFor(server);
-  // An agent works only with the fetch of its own version of undici, and Node brings another.
+  // An undici agent works only with that package's own `fetch`, because Node bundles a different version.
   const send = dispatcher ? ((await import("undici")).fetch as unknown as typeof fetch) : fetch;
   const sdk = new Sdk({
     baseURL: server.label,
@@ -55,7 +58,8 @@ export async function createClient(server: Address): Promise<Client> {
     timeout: MAX_TIMER_MS,
     logLevel: "off",
     fetch: async (url, init) => {
-      // Whatever answers on a guessed port gets none of the account headers that the SDK reads from the environment.
+      // A server that was found by trying local ports must not get the account headers that the SDK reads from the
+      // environment.
       const headers = server.origin === "discovered" ? { "content-type": "application/json" } : init?.headers;
       const response = await send(url, { ...init, headers: [...new Headers(headers)], dispatcher } as RequestInit);
       const body = response.ok ? response.body : await readText(response, ERROR_BODY_BYTES);
@@ -72,7 +76,7 @@ export async function createClient(server: Address): Promise<Client> {
   };
 }
 
-/** The SDK reads these from the process itself. Its own error would pass for the network's, and may quote a secret. */
+/** Checks OPENAI_CUSTOM_HEADERS, because the SDK's own error looks like a network failure and may quote a secret. */
 function checkCustomHeaders(): void {
   for (const [index, line] of (process.env.OPENAI_CUSTOM_HEADERS ?? "").split("\n").entries()) {
     const [, name, value = ""] = /^(.*?):(.*)/s.exec(line) ?? [];
@@ -110,7 +114,7 @@ async function dispatcherFor({ url, isLoopback, settings: { env, idleTimeoutMs }
   return new ProxyAgent({ ...noTimeouts, uri }) as Dispatcher;
 }
 
-// As curl reads NO_PROXY: a name covers its subdomains, and a range its addresses. undici's own reader differs, and prints a warning.
+// Reads NO_PROXY as curl does: a name covers its subdomains, and a range its addresses. undici's reader differs.
 export function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
   const names = [`.${hostname}`, `.${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
   const entries = noProxy.toLowerCase().match(/[^\s,]+/g) ?? [];

@@ -12,7 +12,7 @@ const NO_MODEL = `no model is connected. Commands and command loops work without
   set OPENAI_API_KEY to use OpenAI
   pass --base-url URL (or set OPENAI_BASE_URL) for any other endpoint`;
 
-/** Ollama, llama.cpp and LM Studio, in that order. */
+/** Returns the usual addresses of Ollama, llama.cpp and LM Studio, in that order. */
 export const localServerUrls = (env: Env): string[] => [
   ...ollamaUrl(env.OLLAMA_HOST?.trim() || "127.0.0.1"),
   "http://127.0.0.1:8080/v1",
@@ -30,16 +30,16 @@ function ollamaUrl(host: string): string[] {
   return [`${url.origin}${url.pathname.replace(/(\/v1)?\/*$/, "")}/v1`];
 }
 
-/** Ollama lists these beside its own, but they run on another machine. */
+/** Ollama lists cloud models beside its local ones, but they run on another machine. */
 export const isCloudModel = (name: string): boolean => /[-:]cloud$/i.test(name);
 
-/** One that is loaded, if any is. */
+/** Picks a local model that can chat, and prefers one that the server has already loaded. */
 export function firstChatModel(models: ListedModel[]): string | undefined {
   const usable = models.filter(({ id, isRemote }) => !NOT_FOR_CHAT.test(id) && !isRemote && !isCloudModel(id));
   return (usable.find(({ isLoaded }) => isLoaded) ?? usable[0])?.id;
 }
 
-/** The first server that has the wanted model, or failing that any chat model. */
+/** Finds the first server that has the wanted model, or failing that, the first with any chat model. */
 export async function discover(servers: Server[], wanted: string | undefined, signal: AbortSignal): Promise<Server> {
   const probes = servers.map((server) =>
     server.listModels(signal, PROBE_MS).then((models) => Boolean(firstChatModel(models)), isLoading),

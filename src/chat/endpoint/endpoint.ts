@@ -8,7 +8,7 @@ import { Server } from "./server.js";
 const OPENAI_URL = "https://api.openai.com/v1";
 const OPENAI_MODEL = "gpt-5.6-luna";
 
-/** A model as it was asked for. With no name, it is the server's first chat model. */
+/** A model as the user asked for it. With no name, it means the server's first chat model. */
 export interface ModelChoice {
   readonly name?: string;
 }
@@ -37,7 +37,7 @@ export class Endpoint {
     return this.local;
   }
 
-  /** That of a loop's --model, or else the session's. */
+  /** Returns the model that a loop's --model names, or else the session's. */
   choiceOf(name: string | undefined): ModelChoice {
     return name ? { name } : this.choice;
   }
@@ -46,30 +46,30 @@ export class Endpoint {
     return choice.name ?? this.firstListed;
   }
 
-  /** The model, if it has been connected to before. */
+  /** Returns the model if the session has connected to it before. */
   known(choice = this.choice): Model | undefined {
     return this.models.get(this.nameOf(choice) ?? "");
   }
 
-  /** Before discovery, true only if it cannot end at another machine. */
+  /** Whether the server is on this machine. Before discovery, that must hold for every candidate. */
   get isLoopback(): boolean {
     return (this.server ? [this.server] : this.candidates).every((server) => server.isLoopback);
   }
 
-  /** A server on this machine can pass a request on to a model that is not. */
+  /** Whether the model runs on this machine. A local server can forward requests to a cloud model. */
   isLocal(choice = this.choice): boolean {
     const name = this.nameOf(choice) ?? "";
     return this.isLoopback && !isCloudModel(name) && !this.server?.find(name)?.isRemote;
   }
 
-  /** True until it is known to be false. */
+  /** Whether the model takes tools. It is assumed to until the server refuses them. */
   offersTools(choice = this.choice): boolean {
     return this.known(choice)?.offersTools ?? this.settings.tools;
   }
 
   async connect(choice: ModelChoice, signal: AbortSignal): Promise<Model> {
     const server = this.server ?? (await discover(this.candidates, choice.name, signal));
-    // Another turn may have settled on a server, or on a model, in the meantime.
+    // Another turn may have chosen a server or a model during the await.
     this.server ??= server;
     if (!this.nameOf(choice)) {
       if (!firstChatModel(this.server.listed ?? [])) await this.server.listModels(signal);

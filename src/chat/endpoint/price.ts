@@ -7,7 +7,7 @@ const XAI_UNITS_PER_DOLLAR = 1e10;
 
 type Prices = typeof import("@pydantic/genai-prices") | undefined;
 
-/** The price list is large, and has nothing to say about a local server. */
+/** Loads the price list, unless the server is local: the list is large, and has no local prices. */
 export const loadPrices = async ({ server }: Model): Promise<Prices> =>
   server.isLoopback ? undefined : import("@pydantic/genai-prices").catch(() => undefined);
 
@@ -26,7 +26,7 @@ export function listPrice(
     cache_read_tokens: cacheRead,
     cache_write_tokens: Math.min(written, input - cacheRead),
   };
-  // Without this, a model would get the price of its namesake at another provider.
+  // The provider must be named, or a model would get the price of one with the same name at another provider.
   const provider = server.isOpenAi ? { providerId: "openai" } : { providerApiUrl: server.label };
   const priceOf = (model: string) => {
     try {
@@ -35,17 +35,19 @@ export function listPrice(
       return undefined;
     }
   };
-  // A deployment can have any name, even another model's.
+  // The name that the server reports comes first, because a deployment can have any name, even another model's.
   const servedPrice = servedAs ? priceOf(servedAs) : undefined;
   return servedPrice ?? priceOf(name);
 }
 
-/** What one request used: the server's own figures where it gave them, else estimates and list prices. */
+/**
+ * Returns what one request used: the server's own figures where it gave them, and otherwise estimates and list prices.
+ */
 export function usageOfReply(model: Model, reply: ReplyBuilder, prices: Prices): Usage {
   const counted = reply.hasUsage ? reply.usage : {};
   const inputTokens = asAmount(counted.prompt_tokens) ?? model.estimator.tokensIn(reply.requestSize);
   const output = asAmount(counted.completion_tokens);
-  // Gemini and xAI count thinking in the total only.
+  // Gemini and xAI count reasoning tokens only in the total.
   const restOfTotal = (asAmount(counted.total_tokens) ?? 0) - inputTokens;
   const outputTokens = Math.max(output ?? model.estimator.tokensIn(reply.size), restOfTotal);
   const { cached_tokens: read, cache_write_tokens: written } = asObject(counted.prompt_tokens_details);

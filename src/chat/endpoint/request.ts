@@ -22,7 +22,7 @@ const CUT_BY = new Map([
   ["content_filter", "a content filter"],
 ]);
 
-/** Finds the model for a turn, once. */
+/** Connects to the model at the start of a turn, with retries. */
 export async function resolveModel(ctx: Context, choice: ModelChoice, options: TurnOptions): Promise<Model> {
   const { endpoint, redact } = ctx.session;
   const retries = new Retries(ctx, options);
@@ -35,7 +35,9 @@ export async function resolveModel(ctx: Context, choice: ModelChoice, options: T
   }
 }
 
-/** Gets one whole reply: adapts the request to what the server refuses, and retries what can pass. */
+/**
+ * Gets one complete reply. It adapts the request when the server refuses a part of it, and retries transient errors.
+ */
 export async function requestReply(ctx: Context, model: Model, draft: Draft): Promise<Reply> {
   const retries = new Retries(ctx, draft.options);
   for (;;) {
@@ -52,7 +54,9 @@ export async function requestReply(ctx: Context, model: Model, draft: Draft): Pr
   }
 }
 
-/** What was shown is never shown twice. Only the reasoning before a malformed call may be. */
+/**
+ * A request is repeated only if none of its reply was shown. After a malformed tool call, shown reasoning may repeat.
+ */
 const mayRepeat = (reply: ReplyBuilder, { hints }: EndpointFailure) =>
   hints.isBadCall ? !reply.hasText : !reply.wasShown;
 
@@ -61,7 +65,7 @@ interface Attempt {
   quirksBefore: number;
 }
 
-/** Changes the next request so that it does not meet `fault`. False if nothing would. */
+/** Changes the next request so that it avoids `fault`. Returns false if no change would help. */
 function adapt(
   ctx: Context,
   model: Model,
@@ -70,7 +74,7 @@ function adapt(
   fault: EndpointFailure,
 ): boolean {
   const { overflow, quirks = [], affordable } = fault.hints;
-  // If another turn has met this refusal meanwhile, its remedy is tried before a stronger one.
+  // Another turn may have learned a quirk during this request, and that is tried before a further one.
   if (quirks.length > 0 && model.quirks.count > quirksBefore) return true;
   const remedy = model.quirks.learn(quirks, fault.summary);
   if (remedy?.warning) showNotice(ctx, "warning", `${model.name} ${remedy.warning}`);
@@ -93,11 +97,11 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
   await draft.options.beforeRequest?.(model, size);
   ctx.signal.throwIfAborted();
   reply.requestSize = size;
-  // Loaded while the server thinks, so that neither the reply nor a cancel waits for it.
+  // Prices load while the server works, so that neither the reply nor a cancel waits for them.
   const prices = loadPrices(model);
   try {
     await streamReply(ctx, model, wire, body, reply);
-    // Reading notices no cancel once the body has all arrived.
+    // Reading does not notice a cancel once the whole body has arrived, so it is checked here.
     ctx.signal.throwIfAborted();
     const whole = reply.finish(model.id, draft.steps.length > 0);
     model.quirks.hasUsedResponses ||= wire === responses;
@@ -139,7 +143,7 @@ function requestOf(ctx: Context, draft: Draft, model: Model): Request {
   });
 }
 
-// The date but not the time: providers cache a prefix only while it stays the same.
+// The system prompt has the date but not the time, because providers cache a prefix only while it stays the same.
 function systemPrompt(ctx: Context, model: Model): string {
   const { settings } = ctx.session;
   const lines = [

@@ -18,7 +18,7 @@ export interface ListedModel {
 export class Server implements Address {
   readonly label: string;
   readonly isLoopback: boolean;
-  /** Its regional hosts too, such as eu.api.openai.com. */
+  /** This is also true of OpenAI's regional hosts, such as eu.api.openai.com. */
   readonly isOpenAi: boolean;
   listed?: ListedModel[];
   isOllama = false;
@@ -58,7 +58,7 @@ export class Server implements Address {
     if (listing === undefined) throw new BadResponse("did not list its models", "Does the URL lack /v1?");
     const models = asArray(listing).map(asObject);
     const isOwn = models.some((model) => model.owned_by === "library");
-    // Ollama gives every name a tag, but its owner is "library" only for its own models.
+    // Ollama's model names all have a tag, but only its own models have the owner "library".
     const mayBeOllama = isOwn || (models.length > 0 && models.every(({ id }) => asText(id).includes(":")));
     const [running, installed] = mayBeOllama
       ? await Promise.all(["ps", "tags"].map((list) => this.askOllama(list, signal)))
@@ -82,13 +82,15 @@ export class Server implements Address {
     return this.listed?.find(({ id }) => isSameModel(id, name));
   }
 
-  /** llama.cpp serves its one model under any name. */
+  /** Returns the listed context window. A server's only model counts for any name, as llama.cpp ignores the name. */
   listedWindow(name: string): number | undefined {
     const only = this.listed?.length === 1 ? this.listed[0] : undefined;
     return (this.find(name) ?? only)?.window;
   }
 
-  /** Best effort: listing models is optional. Ollama knows a window only while the model is loaded. */
+  /**
+   * Asks the server for a model's context window, and ignores errors. Ollama knows it only while the model is loaded.
+   */
   async askWindow(name: string, signal: AbortSignal): Promise<number | undefined> {
     try {
       if (!this.listed && !this.askedForList) {
@@ -107,7 +109,7 @@ export class Server implements Address {
     await this.client?.then((client) => client.close()).catch(() => {});
   }
 
-  /** The models that Ollama has loaded (ps) or installed (tags); undefined from any other server. */
+  /** Returns the models that Ollama has loaded (`ps`) or installed (`tags`), or undefined for any other server. */
   private async askOllama(list: string, signal: AbortSignal): Promise<Json[] | undefined> {
     const url = this.label.replace(/(\/v1)?$/, `/api/${list}`);
     const body = await this.get(url, signal, WINDOW_MS).catch(() => {});

@@ -11,7 +11,7 @@ export class TokenEstimator {
 
   constructor(public window: number | undefined) {}
 
-  /** While the window is unknown: a size to aim for, though a larger prompt is not refused. */
+  /** The request size to aim for while the context window is unknown. A larger prompt is still sent. */
   get safeBytes(): number {
     return this.window ? Infinity : this.belowTruncation;
   }
@@ -26,7 +26,7 @@ export class TokenEstimator {
 
   calibrate(bytes: number, tokens: number): void {
     const rate = tokens / bytes;
-    // No tokenizer falls outside this range: such a figure counts something else, like uncached tokens only.
+    // No tokenizer has a rate outside this range, so such a figure counts something else, such as only uncached tokens.
     if (rate >= 0.125 && rate <= 2) this.tokensPerByte = rate;
   }
 
@@ -36,23 +36,28 @@ export class TokenEstimator {
     else if (window && this.tokensIn(bytes) < window) this.calibrate(bytes, window);
   }
 
-  /** Ollama answers an overlong prompt with 200. The only sign is a count that is too low, or at the window's edge
-   * or, in newer versions, its middle. */
+  /**
+   * Whether the server seems to have cut the prompt in silence, as Ollama does. The only sign is a token count that is
+   * too low, or that equals the context window or half of it.
+   */
   looksTruncated(bytes: number, reported: number, isOllama: boolean): boolean {
     if (reported < 2000) return false;
     const expected = this.tokensIn(bytes);
-    // Windows are nearly always a power of two.
+    // An unknown context window is guessed to be the nearest power of two.
     const offEdge = Math.abs(reported - (this.window ?? 2 ** Math.round(Math.log2(reported))));
     const isHalf = this.window !== undefined && bytes > this.window && Math.abs(reported - this.window / 2) <= 4;
     if (isOllama) return expected > reported * 2 || offEdge <= 4 || isHalf;
     return !this.window && expected > reported * 1.1 && offEdge <= 1;
   }
 
-  /** One such count can be chance, and a window that is too small would refuse good prompts. Two are believed. */
+  /**
+   * Takes the reported count for the context window once it has come twice, because a wrong guess would refuse good
+   * prompts.
+   */
   learnFromTruncation(bytes: number, reported: number): void {
     if (reported === this.suspectedWindow) this.window ??= reported;
     this.suspectedWindow = reported;
-    // Either way, the next request is smaller.
+    // The next request is made smaller whether or not the window is now known.
     this.belowTruncation = Math.min(bytes * 0.7, this.bytesIn(reported));
     if (this.window && this.tokensIn(bytes) < this.window) this.calibrate(bytes, this.window);
   }

@@ -4,13 +4,13 @@ import type { Draft } from "../draft.js";
 import type { Model } from "./model.js";
 
 const WORTH_ASKING_TOKENS = 1000;
-/** In characters. No window holds this much. */
+/** No context window holds this many characters. */
 const MAX_HISTORY_LENGTH = 12 << 20;
 const MAX_REPLY_TOKENS_RESERVED = 8192;
 
 const sizeOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 
-/** Sheds the oldest turns, then cuts data and tool results, until the request fits with room for a reply. */
+/** Drops the oldest turns, then shortens data and tool results, until the request fits with room for a reply. */
 export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model, build: () => Body) {
   const { estimator } = model;
   const measure = () => {
@@ -66,7 +66,9 @@ function dropTurnsOfSize(draft: Draft, bytes: number): void {
   draft.dropOldestTurns(count);
 }
 
-/** Measuring a request blocks the keyboard, so what could never fit goes first, by its length alone. */
+/**
+ * Drops turns that could never fit by their length alone, because serializing a huge request would block the keyboard.
+ */
 function dropTurnsThatCannotFit(draft: Draft, most: number): void {
   let kept = 0;
   let room = most;

@@ -8,14 +8,14 @@ import type { Rule } from "./rules.js";
 const LOOP_ANSWER_TIMEOUT_MS = MINUTE;
 
 export interface Request {
-  /** What the model wants, in the user's language. */
+  /** The first line of the question, which says what the model wants in the user's language. */
   heading: string;
   subject: string;
-  /** What allow rules are matched against. */
+  /** The text that allow rules are matched against. */
   command: string;
-  /** What `a` allows. */
+  /** The rule that the answer `a` adds. */
   rule: Rule;
-  /** Commands that come with it. Each needs a rule of its own, or else the answer covers it this once. */
+  /** Further commands that the request would run. Each needs its own rule, or else the user's answer covers it once. */
   alsoRuns?: string[];
 }
 

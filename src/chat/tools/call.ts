@@ -6,14 +6,14 @@ import type { ToolCall } from "../message.js";
 import { Denied } from "./approval.js";
 import type { Parameter, ToolResult } from "./tool.js";
 
-/** Arguments that are not JSON, or an odd name, would make some servers refuse every later turn. */
+/** Replaces an invalid name or invalid arguments, which would make some servers refuse every later turn. */
 export const storableCall = (call: ToolCall): ToolCall => ({
   id: call.id,
   name: /^[\w-]{1,64}$/.test(call.name) ? call.name : "unknown",
   arguments: isObject(parseJson(call.arguments)) ? call.arguments : "{}",
 });
 
-/** Runs one call and returns what the model is told, errors and denials included. Only an abort rejects. */
+/** Runs one tool call and returns the text for the model, also for an error or a denial. It rejects only on abort. */
 export async function callTool(ctx: Context, offered: Tool[], call: ToolCall): Promise<string> {
   const { name } = call;
   const tool = offered.find((candidate) => candidate.name === name);

@@ -3,7 +3,7 @@ import type { ApprovalMode } from "../settings.js";
 
 export interface Rule {
   text: string;
-  /** Covers nothing but this very command. */
+  /** An exact rule covers this command only, and not the same command with more arguments. */
   exact: boolean;
 }
 
@@ -22,13 +22,13 @@ export class Approvals {
     if (!this.rules.some(({ text, exact }) => text === rule.text && exact === rule.exact)) this.rules.push(rule);
   }
 
-  /** Without a question. */
+  /** Whether `command` may run without a question. */
   allows(command: string): boolean {
     return this.mode === "auto" || this.rules.some((rule) => covers(rule, command));
   }
 }
 
-// Even inside quotes: a rule is only as safe as it is simple to check.
+// These characters make a command not plain even inside quotes, because a simple check is easier to trust.
 const SHELL_SYNTAX = /[;&|<>()$`\\\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]/;
 
 const wordsOf = (command: string) => command.split(/[ \t]+/).filter(Boolean);

@@ -6,7 +6,7 @@ import { approve } from "./approval.js";
 
 const MAX_LIST_LENGTH = 1500;
 
-/** For the system prompt, so that the model keeps to what needs no question. */
+/** Lists the allowed commands for the system prompt, so that the model prefers those that need no question. */
 export function describeAllowed({ session, tools, ask }: Context): string {
   const { mode, rules } = session.approvals;
   const ofCommands = rules.filter(({ text }) => text !== "loop_start" && !/^read_file( |$)/.test(text));
@@ -26,7 +26,7 @@ export const runCommandTool = defineTool<{ command: string }>({
   required: ["command"],
   async run(ctx, args) {
     const command = args.command.trim();
-    // `a` allows nothing but what the person has seen: one more flag can make `git branch` delete.
+    // The answer `a` allows only this exact command, because one more flag can make `git branch` delete.
     const rule = { text: command, exact: true };
     await approve(ctx, { heading: ctx.session.wording.wants.run, subject: command, command, rule });
     const output = new AbridgedText();

@@ -12,7 +12,7 @@ const SECRET_PLACE =
   /(^|\/)(\.git\/(.*\/)?config(\.worktree)?$|\.config\/(gh|gcloud)\/|\.(ssh|aws|azure|gnupg|kube|docker)\/)/i;
 const FOLDER_OF_SECRETS = /(^|\/)\.?(secrets?|credentials)\//i;
 
-/** Goes by the name alone. `root` is the working directory, whose own name proves nothing. */
+/** Guesses from the path alone whether a file holds secrets. The name of `root`, the working directory, is ignored. */
 export function mayHoldSecrets(path: string, root: string): boolean {
   const original = path.replace(BACKUP, "");
   const inside = original.startsWith(`${root}/`) ? original.slice(root.length) : original;

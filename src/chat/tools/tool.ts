@@ -7,9 +7,9 @@ export interface Parameter {
 }
 
 export interface ToolResult {
-  /** For the model. */
+  /** The result that the model gets. */
   content: string;
-  /** A few words for the user. */
+  /** A few words on the result, for the user. */
   summary: string;
   couldNotRun?: boolean;
 }
@@ -18,7 +18,7 @@ export interface ToolShape {
   name: string;
   description: string;
   parameters: Record<string, Parameter>;
-  /** The first one stands for the call on screen. */
+  /** The required parameters. The value of the first is shown as the call's subject. */
   required: string[];
 }
 

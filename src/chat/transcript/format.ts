@@ -9,7 +9,9 @@ import type { Message } from "../message.js";
 export const TRANSCRIPT_VERSION = 1;
 const MAX_ENTRY_LENGTH = 1 << 28;
 
-/** The stored format, described in docs/stored-files.md. `aside` marks what is no part of the conversation. */
+/**
+ * The stored format, which docs/stored-files.md describes. `aside` marks an entry that is not part of the conversation.
+ */
 export type TranscriptEntry = { loop?: number } & (
   | { type: "start"; turns: Message[][] }
   | { type: "command"; text: string }
@@ -20,7 +22,7 @@ export type TranscriptEntry = { loop?: number } & (
   | { type: "clear" }
 );
 
-/** Also true of an empty file, and of a first line torn anywhere. */
+/** Whether a file is a transcript. An empty file counts, as does one whose first line was cut by a crash. */
 export function startsLikeTranscript(text: string): boolean {
   const line = text.trimStart().split("\n", 1).join("");
   const { v, type } = asObject(parseJson(line));

@@ -8,8 +8,8 @@ import type { Conversation } from "../conversation.js";
 import { startsLikeTranscript, TRANSCRIPT_VERSION, type TranscriptEntry } from "./format.js";
 
 /**
- * Appends to a transcript. Each entry is written at once, so a crash can tear only the last one. It takes no lock:
- * when another session or an editor has been at the file, it opens that again and restates its own conversation.
+ * Appends to a transcript. Each entry is written at once, so a crash can cut only the last one. There is no lock: if
+ * another session or an editor changes the file, the recorder reopens it and writes its own conversation again.
  */
 export class Recorder {
   private file?: { path: string; fd: number; size: number };
@@ -98,11 +98,11 @@ function openForAppending(path: string): number {
     if (!startsLikeTranscript(decodeText(head))) throw new Error("it exists and is not a loopchat transcript");
     if (detectEncoding(head) === "utf-8") {
       fchmodSync(fd, 0o600);
-      // A line torn by a crash must not take the next entry with it.
+      // A line that a crash cut short is ended first, or it would spoil the next entry.
       if (stats.size > 0 && readAtSync(fd, stats.size - 1, 1)[0] !== 0x0a) writeFileSync(fd, "\n");
       return fd;
     }
-    // Saved as UTF-16 by an editor: appending UTF-8 would leave a file that nothing can read.
+    // An editor has saved the file as UTF-16. It is converted, because appending UTF-8 would make it unreadable.
     replaceFile(path, decodeText(readFileSync(path)), 0o600);
   } catch (error) {
     closeSync(fd);

@@ -7,13 +7,13 @@ import { ruleFor } from "./refusal-rules.js";
 
 interface Target {
   server?: { label: string };
-  /** The model's. */
+  /** The name of the model. */
   name?: string;
 }
 
 type Quote = (text: string) => string;
 
-/** The one place where an error from the endpoint gets its meaning and its wording. */
+/** Classifies and words an error from the endpoint. No other code does either. */
 export function diagnose(error: unknown, where: Target, redact: (text: string) => string): Failure {
   const url = where.server?.label ?? "the endpoint";
   const quote: Quote = (text) => {
@@ -44,7 +44,7 @@ function diagnoseResponse(error: BadResponse, url: string, quote: Quote): Endpoi
   return new EndpointFailure("endpoint", `${url} ${error.message}${quote(error.sample)}`, error.advice, {
     transient: isBadCall,
     isBadCall,
-    // A gateway can answer a path that it does not know with a page.
+    // A gateway may answer with a web page because it lacks the Responses path, so chat completions are tried next.
     quirks: error.sample ? ["no_responses"] : [],
   });
 }

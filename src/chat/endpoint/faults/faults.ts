@@ -6,7 +6,7 @@ import type { Quirk } from "./quirks.js";
 /** How long Node's own fetch waits for the next byte. */
 export const FETCH_GIVES_UP_MS = 5 * MINUTE;
 
-/** The server sent an error: as a status, or inside a 200. */
+/** An error that the server sent, as an HTTP status or inside a 200 response. */
 export class Refusal extends Error {
   constructor(
     readonly status: number,
@@ -40,14 +40,14 @@ export class Stalled extends BadResponse {
   }
 }
 
-/** What can be done about a fault. */
+/** Hints on how a request can recover from a failure. */
 export interface RecoveryHints {
   transient?: boolean;
   retryAfterMs?: number;
   overflow?: Overflow;
-  /** Remedies to try, in order. */
+  /** The changes to the request that may help, in the order to try them. */
   quirks?: Quirk[];
-  /** The longest reply that the remaining credit pays for. */
+  /** How many reply tokens the remaining credit pays for. */
   affordable?: number;
   isLoading?: boolean;
   isBadCall?: boolean;
@@ -55,7 +55,7 @@ export interface RecoveryHints {
   wasDropped?: boolean;
 }
 
-/** An endpoint's error, understood. */
+/** An error from the endpoint, once it has been classified. */
 export class EndpointFailure extends Failure {
   constructor(
     kind: FailureCause,

@@ -1,12 +1,12 @@
-// What providers really write, a pattern for each. The tests' refusals.ts has the messages and their sources.
+// Patterns for the error messages of providers. refusals.ts in the tests has each message and its source.
 
-/** By provider. What is under `unsourced` has no known source, but earlier releases understood it. */
+/** Patterns by provider. Those under `unsourced` have no known source, but are kept because a release matched them. */
 export type Phrases = Record<string, RegExp>;
 
 export const matchesAny = (text: string, phrases: Phrases): boolean =>
   Object.values(phrases).some((pattern) => pattern.test(text));
 
-/** The number that the first matching phrase captures. */
+/** Returns the number that the first matching pattern captures. */
 export function numberIn(text: string, phrases: Phrases): number | undefined {
   const numbers = Object.values(phrases).map((pattern) => Number(pattern.exec(text)?.[1]));
   return numbers.find((number) => number > 0);
@@ -16,7 +16,7 @@ export const OVERFLOW: Phrases = {
   "OpenAI's code": /context_length_exceeded/,
   "OpenAI, OpenRouter, vLLM, Mistral": /maximum context length/i,
   "OpenAI's Responses": /exceeds the context window/i,
-  // Waiting cannot help a request that is larger than a whole minute's allowance.
+  // These count as overflow, because waiting cannot help a request that exceeds a whole minute's allowance.
   "OpenAI's and Groq's rate limits": /request too large/i,
   Groq: /reduce the length of the messages/i,
   "Anthropic, Ollama, z.ai": /prompt (is )?too long/i,
@@ -63,7 +63,8 @@ export const LARGE_CAP: Phrases = {
   "OpenAI, vLLM": /max_\w*tokens\W+is too large: (\d+)/,
 };
 
-// Gemini says "quota" and "billing" of a per-minute limit too, and gateways have budgets that are not money.
+// The words "quota", "billing" and "budget" alone are not enough, because Gemini and gateways use them for rate limits
+// too.
 export const NO_MONEY: Phrases = {
   OpenAI: /insufficient_quota|billing_not_active|no credits remaining/i,
   Anthropic: /credit balance is too low|specified API usage limits/i,
@@ -113,7 +114,7 @@ export const MALFORMED_CALL: Phrases = {
   Gemini: /malformed_function_call/i,
 };
 
-/** Each captures a duration, such as `11.054s`, `7m12s` or `20 seconds`. */
+/** Each pattern captures a duration, such as `11.054s`, `7m12s` or `20 seconds`. */
 export const WAIT: Phrases = {
   "OpenAI, Groq": /try again in ((?:[\d.]{1,20}(?:ms|[hms])){1,3})\b/i,
   Azure: /retry after (\d{1,9} seconds?)/i,

@@ -16,14 +16,14 @@ export type Quirk =
 
 interface Remedy {
   askedBy: Phrases;
-  /** False if it would change nothing, or go against the user's own setting. */
+  /** Returns false if the remedy would change nothing, or would go against the user's own setting. */
   helps?(quirks: Quirks, refusal: string): boolean;
   change?(request: Request, quirks: Quirks): Partial<Request>;
-  /** Follows the model's name. */
+  /** A warning for the user, which is printed after the model's name. */
   warning?: string;
 }
 
-/** In the order in which they are tried. */
+/** Remedies are tried in this order. */
 export const REMEDIES: Record<Quirk, Remedy> = {
   use_responses: {
     askedBy: {
@@ -69,7 +69,7 @@ export const REMEDIES: Record<Quirk, Remedy> = {
   no_echo: {
     askedBy: {
       OpenAI: /invalid_encrypted_content|id 'rs_\w*' not found/,
-      // They refuse any field that they do not know, and name it.
+      // These providers refuse any field that they do not know, and name the field in the error.
       Cerebras: /(reasoning(_content|_details)?|extra_content)' is unsupported/,
       "Mistral, Anthropic": /^(?=.*(reasoning_content|reasoning_details|"reasoning"|extra_content)).*not permitted/s,
     },
@@ -105,9 +105,9 @@ const QUIRKS = Object.keys(REMEDIES) as Quirk[];
 export const quirksNamedIn = (searchText: string): Quirk[] =>
   QUIRKS.filter((quirk) => matchesAny(searchText, REMEDIES[quirk].askedBy));
 
-/** What one model's server has asked for so far, and how requests to it are therefore made. */
+/** Keeps the changes that one model's server has asked for so far, and applies them to each request. */
 export class Quirks {
-  /** Once Responses has answered, it is known to be served, whatever a later refusal says. */
+  /** Once the Responses API has answered, a later error is not taken to mean that the server lacks it. */
   hasUsedResponses = false;
   private readonly learnt = new Set<Quirk>();
 
@@ -137,7 +137,7 @@ export class Quirks {
     return this.learnt.has(quirk);
   }
 
-  /** Takes up the first of `asked` that could cure `refusal`, if there is one. */
+  /** Adopts the first quirk in `asked` that could fix the refusal, and returns its remedy. */
   learn(asked: Quirk[], refusal: string): Remedy | undefined {
     const couldHelp = (quirk: Quirk) => !this.has(quirk) && (REMEDIES[quirk].helps?.(this, refusal) ?? true);
     const quirk = asked.find(couldHelp);
@@ -145,7 +145,7 @@ export class Quirks {
       this.learnt.add(quirk);
       return REMEDIES[quirk];
     }
-    // Chat is no way out after all, so the next turn tries Responses again.
+    // The server has refused chat completions too, so the next turn tries the Responses API again.
     if (asked.includes("use_responses")) this.learnt.delete("no_responses");
     return undefined;
   }

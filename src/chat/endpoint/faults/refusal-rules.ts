@@ -8,7 +8,7 @@ import { matchesAny, numberIn } from "./phrases.js";
 import { type Quirk, quirksNamedIn } from "./quirks.js";
 import type { RefusalDetails } from "./refusal.js";
 
-/** A refusal, and what was asked for. */
+/** A refusal, together with the URL and the model that were asked. */
 export interface RefusalInContext extends RefusalDetails {
   url: string;
   model: string | undefined;
@@ -24,7 +24,7 @@ interface RefusalRule {
 
 const quirksAskedFor = ({ searchText }: RefusalInContext): RecoveryHints => ({ quirks: quirksNamedIn(searchText) });
 
-/** The first that holds wins. Words come before statuses, on which servers disagree. */
+/** The first rule that matches wins. Rules on the message come first, because servers disagree about statuses. */
 const RULES: RefusalRule[] = [
   {
     name: "malformed call",
@@ -36,7 +36,8 @@ const RULES: RefusalRule[] = [
   {
     name: "no money",
     kind: "quota",
-    // OpenRouter's 402 names a wait when the credit is only held by requests in flight.
+    // OpenRouter sends 402 with a Retry-After when credit is only reserved by requests in flight, which is not a spent
+    // quota.
     matches: ({ searchText, status, retryAfterMs }) =>
       matchesAny(searchText, phrases.NO_MONEY) || (status === 402 && !retryAfterMs),
     advice: () => "The quota or credit is spent. Top it up.",
@@ -128,7 +129,7 @@ const BAD_REQUEST: RefusalRule = {
 export const ruleFor = (refusal: RefusalInContext): RefusalRule =>
   RULES.find(({ matches }) => matches(refusal)) ?? BAD_REQUEST;
 
-/** A shorter prompt cures a cap that only the window's rest cannot hold, but not this. */
+/** Whether the reply cap alone exceeds the context window, in which case a shorter prompt would not help. */
 function isCapOverWindow({ searchText }: RefusalInContext): boolean {
   const cap = numberIn(searchText, phrases.LARGE_CAP);
   return cap !== undefined && cap >= (numberIn(searchText, phrases.WINDOW) ?? 0);
@@ -145,7 +146,7 @@ function isServersFault({ status = 0 }: RefusalInContext): boolean {
   return status >= 500;
 }
 
-/** An error in a stream may have no code that we know, but a wait that it names says enough. */
+/** An error inside a stream may have no known status, but if it names a wait, it is a rate limit. */
 function isRateLimit({ status, retryAfterMs }: RefusalInContext): boolean {
   const namesWait = retryAfterMs !== undefined;
   return status === 429 || (namesWait && (status === undefined || status === 402));
@@ -155,7 +156,7 @@ function whenToRetry({ retryAfterMs }: RefusalInContext): string {
   return retryAfterMs ? `It asks for a wait of ${formatWait(retryAfterMs)}.` : "Try again later.";
 }
 
-/** A model that is only missing from one of the two APIs is not unknown. */
+/** A model that the server offers only through the Responses API does not count as unknown. */
 function isUnknownModel({ model, searchText }: RefusalInContext): boolean {
   return (
     Boolean(model) &&

@@ -5,7 +5,7 @@ import { WAIT } from "./phrases.js";
 
 const MAX_SEARCH_LENGTH = 4000;
 const MAX_WAIT_MS = 30 * DAY;
-/** Fields that repeat the prompt or the reply, or OpenRouter's reason, which is read by itself. */
+/** These fields quote the prompt, the reply or an upstream error, so patterns must not be matched against them. */
 const QUOTING_FIELDS = ["failed_generation", "flagged_input", "input", "prompt", "messages", "raw"];
 const STATUS_OF_CODE: [RegExp, number][] = [
   [/authentication_error/, 401],
@@ -14,13 +14,13 @@ const STATUS_OF_CODE: [RegExp, number][] = [
   [/server_error|overloaded|unavailable/, 500],
 ];
 
-/** What a refusal says, however its provider wrapped it. */
+/** The content of a refusal, whichever way its provider wrapped it. */
 export interface RefusalDetails {
-  /** Inside a 200, the status that the error's code stands for, if any. */
+  /** The HTTP status. For an error inside a 200 response, it is the status that the error's code stands for, if any. */
   status: number | undefined;
-  /** For a person. */
+  /** The message to show to the user. */
   message: string;
-  /** All the server's own words, codes included, for matching. */
+  /** All of the server's own text, including error codes, for matching against patterns. */
   searchText: string;
   error: Json;
   retryAfterMs: number | undefined;
@@ -28,7 +28,7 @@ export interface RefusalDetails {
 
 export function readRefusal({ status, body, headers }: Refusal): RefusalDetails {
   const error = errorIn(body);
-  // OpenRouter says "Provider returned error", and keeps the reason here.
+  // OpenRouter says only "Provider returned error", and keeps the real reason in this field.
   const upstream = asObject(error.metadata).raw;
   const reason = parseJson(asText(upstream)) ?? upstream;
   const searchText = searchTextOf(reason ? [reason, body] : body).slice(0, MAX_SEARCH_LENGTH);

@@ -8,7 +8,7 @@ const BACK_OFF_MS = [500, 1500];
 const MAX_RETRY_WAIT_MS = MINUTE;
 const LOADING_POLL_MS = 500;
 
-/** The patience of one request. */
+/** Decides whether one request is tried again, and waits before that. */
 export class Retries {
   private count = 0;
   private loading?: Stopwatch;
@@ -18,7 +18,7 @@ export class Retries {
     private readonly options: TurnOptions,
   ) {}
 
-  /** Resolves when it is time to try again. Throws the fault if it will not pass, or not soon. */
+  /** Resolves when it is time to try again. Throws `fault` if a retry would not help, or the wait is too long. */
   async waitOut(fault: Failure): Promise<void> {
     const { signal, session, isLooped } = this.ctx;
     const { waitOut } = this.options;
@@ -35,7 +35,7 @@ export class Retries {
     signal.throwIfAborted();
   }
 
-  /** A wait that the server asked for still holds for every later request. */
+  /** Throws `fault`, after noting any wait that the server asked for, which also applies to later requests. */
   giveUp(fault: EndpointFailure): never {
     this.ctx.session.endpoint.noteRetryAfter(fault.hints.retryAfterMs ?? 0);
     throw fault;
@@ -57,7 +57,7 @@ export class Retries {
     const backOff = BACK_OFF_MS[this.count];
     this.count++;
     if (backOff === undefined || retryAfterMs > MAX_RETRY_WAIT_MS) throw fault;
-    // Servers close the sockets that are kept alive for the next request, and that is no news.
+    // Servers close idle keep-alive sockets, so the first dropped connection is retried at once and without a warning.
     const wasStaleSocket = wasDropped && this.count === 1 && endpoint.server?.hasAnswered;
     if (wasStaleSocket) return 0;
     const wait = retryAfterMs > backOff ? formatWait(retryAfterMs) : formatDuration(backOff);

@@ -4,7 +4,7 @@ import type { ToolCall } from "../../message.js";
 interface PartialCall extends ToolCall {
   index: unknown;
   extra?: unknown;
-  /** Saves parsing the arguments at every fragment to see whether they are whole. */
+  /** The arguments can be complete only if they end in a brace, so this flag avoids parsing them at every fragment. */
   endsInBrace?: boolean;
 }
 
@@ -38,13 +38,13 @@ export class CallCollector {
     return name.length + fragment.length;
   }
 
-  /** The calls, each with an id of its own, and their `extra_content` by id. */
+  /** Returns the calls, each with a unique id, and their `extra_content` by id. */
   finish(): { calls: ToolCall[]; extras: Json } {
     const ids = new Set<string>();
     const extras: Json = {};
     const real = this.calls.filter((call) => call.name || call.arguments);
     const calls = real.map(({ id: given, name, arguments: text, extra }) => {
-      // Nine letters and digits is the one shape that Mistral accepts.
+      // A made-up id has nine letters and digits, the only form that Mistral accepts.
       const id = given && !ids.has(given) ? given : Math.random().toString(36).slice(2, 11).padEnd(9, "0");
       ids.add(id);
       if (extra) extras[id] = extra;

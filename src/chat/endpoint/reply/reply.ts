@@ -7,7 +7,9 @@ import { MALFORMED_CALL, matchesAny } from "../faults/phrases.js";
 import { CallCollector } from "./call-deltas.js";
 import { ThinkSplitter } from "./think.js";
 
-/** OpenAI's, Anthropic's as gateways pass them on, Together's and TGI's, and the status of a response. */
+/**
+ * The finish reasons that mean a complete reply, from OpenAI, Anthropic gateways, Together, TGI and the Responses API.
+ */
 const NORMAL_END = /^(stop|tool_calls|function_call|end|end_turn|tool_use|stop_sequence|eos|eos_token|completed)$/i;
 
 export interface Reply {
@@ -25,16 +27,16 @@ export class ReplyBuilder {
   wasAccepted = false;
   wasShown = false;
   chunks = 0;
-  /** Characters of text, reasoning and tool calls so far. */
+  /** How many characters of text, reasoning and tool calls have arrived. */
   size = 0;
   finishReason = "";
   usage: Json = {};
   /** The name that the server gives the model, which for a deployment is not the one asked for. */
   servedAs = "";
-  /** The output, once a reply through the Responses API is whole. */
+  /** The output items of a reply through the Responses API, once it is complete. */
   items?: Json[];
   private text = "";
-  /** Under the name that it came by, which is the one that the server wants back. */
+  /** The reasoning text by the field name that it arrived in, because the server wants it back under that name. */
   private readonly reasoning: Record<string, string> = {};
   private events: TextEvent[] = [];
   private readonly details: Json[] = [];
@@ -69,7 +71,7 @@ export class ReplyBuilder {
     if (text) this.show("reasoning", text);
   }
 
-  /** For an event that shows nothing, but proves the stream alive. */
+  /** Counts an event that has no text to show, so that the stream is not taken for stalled. */
   addProgress(size: number): void {
     this.chunks++;
     this.size += size;
@@ -79,12 +81,12 @@ export class ReplyBuilder {
     return this.text !== "";
   }
 
-  /** No prompt is zero tokens long: some servers send zeros when they do not count. */
+  /** Some servers send zeros when they do not count tokens, and no real prompt is zero tokens long. */
   get hasUsage(): boolean {
     return Boolean(asAmount(this.usage.prompt_tokens));
   }
 
-  /** A refusal is free, unless the model had begun to write or the server says otherwise. */
+  /** A refused request is free, unless the model had begun to write or the server reports usage. */
   get mayBeBilled(): boolean {
     const wasRefused = !this.wasAccepted || this.finishReason === "error";
     return !wasRefused || this.size > 0 || this.hasUsage;
@@ -99,7 +101,7 @@ export class ReplyBuilder {
     for (const type of ["reasoning", "reply"] as const) this.queue(type, this.cleaners[type].flush());
   }
 
-  /** What has arrived since the last call, joined so that a fast stream makes few events. */
+  /** Returns the text that has arrived since the last call, joined so that a fast stream makes few events. */
   takeEvents(): TextEvent[] {
     this.wasShown ||= this.events.length > 0;
     return this.events.splice(0);
@@ -130,7 +132,7 @@ export class ReplyBuilder {
     const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
     const text = asText(delta[field]);
     if (text) this.reasoning[field] = (this.reasoning[field] ?? "") + text;
-    // Mistral's is among the parts of the content.
+    // Mistral sends its reasoning as a part of the content.
     const inContent = asArray(delta.content).map((part) => textOf(asObject(part).thinking));
     this.addReasoning(text || inContent.join(""));
     for (const detail of asArray(delta.reasoning_details)) this.addDetail(asObject(detail));
@@ -163,7 +165,7 @@ export class ReplyBuilder {
   }
 }
 
-/** Content is a string, or a list of parts. */
+/** A message's content is either a string or a list of parts. */
 function textOf(content: unknown): string {
   const parts = asArray(content).map((part) => asText(asObject(part).text));
   return asText(content) || parts.join("");

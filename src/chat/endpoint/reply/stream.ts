@@ -9,7 +9,9 @@ import type { Model } from "../model.js";
 import type { WireFormat } from "../wire/format.js";
 import type { ReplyBuilder } from "./reply.js";
 
-/** Usage, or the reason for a failure, can follow the finish. Some servers then leave the socket open. */
+/**
+ * Usage or an error can follow the finish reason, so reading continues this long. Some servers never close the socket.
+ */
 const AFTER_FINISH_MS = 1000;
 
 /** Sends one request and feeds its answer to `reply`, emitting text as it comes. */
@@ -40,7 +42,7 @@ export async function streamReply(
     if (wasRefused || neverArrived) reply.wasAccepted = false;
     ctx.signal.throwIfAborted();
     if (wasRefused) throw error;
-    // After the finish, a broken connection costs only the usage.
+    // A connection that breaks after the finish reason loses only the usage, so that is not an error.
     if (!reply.finishReason) throw scope.signal.aborted ? scope.signal.reason : error;
   } finally {
     reply.end();
@@ -83,12 +85,12 @@ class Watchdog {
 }
 
 /**
- * Goes by the body, not the content type, which servers get wrong. The SDK's stream reader is not used:
- * it hides [DONE], buffers without bound and copies its buffer for every event.
+ * Reads a response by its body, because servers send wrong content types. The SDK's stream reader is not used: it hides
+ * [DONE], buffers without a limit and copies its buffer for every event.
  */
 class AnswerReader {
   private readonly addToReply: (event: Json) => void;
-  /** All of the body, if that is no stream of events. */
+  /** The text received since the last event. If the response is not an event stream, this is the whole body. */
   private sinceEvent = "";
   private isDone = false;
   private errorBody?: unknown;
@@ -135,7 +137,7 @@ class AnswerReader {
     parser.feed("\n\n");
 
     if (reply.chunks === 0) this.takeWholeBody();
-    // Snowflake names no finish. A stream that was cut would lack its usage and its [DONE] too.
+    // Snowflake sends no finish reason. A stream with both usage and [DONE] was not cut, so it counts as finished.
     else if (this.isDone && reply.hasUsage) reply.finishReason ||= "stop";
   }
 
@@ -166,7 +168,7 @@ class AnswerReader {
     this.isDone ||= this.reply.items !== undefined;
   }
 
-  /** Reading goes on for a moment, as what the failure cost may follow. */
+  /** Records an error without stopping, because the usage of the failed request may still follow. */
   private noteError(body: unknown): void {
     this.errorBody ||= body;
     this.reply.finishReason ||= "error";

@@ -6,9 +6,9 @@ import type { Request } from "./request.js";
 export interface WireFormat {
   path: string;
   body(request: Request): Json;
-  /** Makes the function that takes each event of one answer, or the whole answer if it was not streamed. */
+  /** Returns the function that takes each event of one response, or the whole response if it was not streamed. */
   reader(reply: ReplyBuilder): (event: Json) => void;
-  /** An error that an event holds in a place of this format's own. */
+  /** Returns the error in an event, from the field in which this format keeps errors. */
   errorIn(event: Json): unknown;
 }
 

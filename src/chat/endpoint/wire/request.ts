@@ -2,16 +2,16 @@ import type { Json } from "../../../system/json.js";
 import type { Message } from "../../message.js";
 import type { ToolShape } from "../../tools/tool.js";
 
-/** A request, before it is put in either format. */
+/** A request before it is converted to either wire format. */
 export interface Request {
   model: string;
   system?: string;
   messages: Message[];
-  /** Without tools, a past turn is only its prompt and its final answer. */
+  /** If there are no tools, past turns are sent without their tool calls and results. */
   tools?: ToolShape[];
   /** Reasoning state goes back only to the model with this id. */
   echoTo?: string;
-  /** An answer that has no reasoning to send back gets an empty one. */
+  /** Whether an assistant message with no reasoning gets an empty reasoning field, as DeepSeek demands. */
   alwaysEchoes: boolean;
   asksForUsage: boolean;
   asksForEncryptedReasoning: boolean;

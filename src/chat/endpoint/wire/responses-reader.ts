@@ -1,7 +1,7 @@
 import { asArray, asObject, asText, type Json } from "../../../system/json.js";
 import type { ReplyBuilder } from "../reply/reply.js";
 
-/** Retells the events of one response as chat chunks. */
+/** Converts the events of one Responses API reply into chat completion chunks. */
 export class ResponsesReader {
   private readonly finishedItems: Json[] = [];
   /** The last piece of text, and the message that it belonged to. */
@@ -37,7 +37,7 @@ export class ResponsesReader {
     }
   };
 
-  /** Each message starts a line. */
+  /** Adds text to the reply, and starts a new line when a new message begins. */
   private addText(text: string, message: unknown): void {
     if (!text) return;
     const { last } = this;
@@ -58,7 +58,7 @@ export class ResponsesReader {
     const { reply, finishedItems } = this;
     reply.add({ usage: usageOf(response), model: response.model });
     if (type === "failed" || response.status === "failed" || response.error) {
-      // With no `items`, reading goes on: Azure gives the reason only in the next event.
+      // `items` stays unset so that reading continues, because Azure gives the reason only in the next event.
       this.addDelta({}, "error");
       return;
     }

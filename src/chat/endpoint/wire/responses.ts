@@ -5,14 +5,14 @@ import { contentOf, type WireFormat } from "./format.js";
 import type { Request } from "./request.js";
 import { ResponsesReader } from "./responses-reader.js";
 
-/** The Responses API, with no state on the server. */
+/** The wire format of the Responses API, used without any state on the server. */
 export const responses: WireFormat = {
   path: "/responses",
   reader: (reply) => new ResponsesReader(reply).take,
   errorIn: ({ response }) => asObject(response).error,
   body(request) {
     const { model, system, messages, tools, effort, maxTokens, asksForEncryptedReasoning } = request;
-    // What was written for chat completions still holds when the server moves us here.
+    // Fields that the user wrote for chat completions are translated, as the server may have switched us to this API.
     const { max_tokens, max_completion_tokens, reasoning_effort, ...extra } = request.extra;
     return {
       model,
@@ -40,7 +40,8 @@ function toItems(message: Message, { tools, echoTo }: Request): Json[] {
   if (message.calls && !tools) return [];
   const calls = (message.calls ?? []).map(({ id, ...call }) => ({ type: "function_call", call_id: id, ...call }));
   const items = message.echo?.from === echoTo ? message.echo?.items : undefined;
-  // Every item goes back, in order. The calls are those that were stored, whose ids and arguments are sound.
+  // Every output item is sent back in order. Calls use their stored form, whose ids and arguments are known to be
+  // valid.
   if (items) return items.map((item) => (item.type === "function_call" ? { ...item, ...calls.shift() } : item));
   const said = { type: "message", role: "assistant", content: [{ type: "output_text", text: content }] };
   return [...(content ? [said] : []), ...calls];
