@@ -6,7 +6,7 @@ import { Recorder } from "../chat/transcript/recorder.js";
 import { messageOf, usageError } from "../system/failure.js";
 import { stateFolder } from "../system/folders.js";
 
-// The conversations that a terminal keeps, for --continue.
+// Saves the conversations at a terminal, so that --continue can restore them.
 
 const KEPT_CHATS = 20;
 const CHAT = /^[\dTZ-]+\.\d+\.([\da-f]{12})\.jsonl$/;
@@ -16,7 +16,7 @@ const folderOf = ({ settings }: SessionState) => join(stateFolder(settings.env),
 const folderHashOf = ({ settings }: SessionState) =>
   process.getBuiltinModule("node:crypto").createHash("sha256").update(settings.cwd).digest("hex").slice(0, 12);
 
-/** The latest first. */
+/** Lists the saved chats, latest first. */
 function chatsIn(folder: string): { path: string; folderHash: string }[] {
   const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
   const chats = names.flatMap((name) => {
@@ -27,7 +27,7 @@ function chatsIn(folder: string): { path: string; folderHash: string }[] {
   return chats.sort((one, other) => other.writtenAt - one.writtenAt);
 }
 
-/** Of the session's working directory. */
+/** Returns the path of the latest chat in the session's working directory. */
 export function latestChat(session: SessionState): string {
   const folderHash = folderHashOf(session);
   const latest = chatsIn(folderOf(session)).find((chat) => chat.folderHash === folderHash);
@@ -35,7 +35,7 @@ export function latestChat(session: SessionState): string {
   return latest.path;
 }
 
-/** Writes the conversation, and nothing else, from its first answer on: to `continued`, or else to a new file. */
+/** Returns a listener that saves the conversation from its first answer on, to `continued` or else to a new file. */
 export function keepChat(session: SessionState, continued: string | undefined): (entry: TranscriptEntry) => void {
   const { conversation, redact, host } = session;
   const recorder = new Recorder(conversation, redact, host.warn);
@@ -58,7 +58,7 @@ export function keepChat(session: SessionState, continued: string | undefined): 
   };
 }
 
-/** Makes room for it, and gives its path. */
+/** Deletes the oldest chats to make room for a new one, and returns the new one's path. */
 function newChat(session: SessionState): string {
   const folder = folderOf(session);
   mkdirSync(folder, { recursive: true, mode: 0o700 });

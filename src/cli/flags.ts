@@ -31,7 +31,7 @@ const FLAGS = {
 } as const;
 
 export type Flag = keyof typeof FLAGS;
-/** A flag that was given more than once has a list. */
+/** The flags on the command line. One that was given more than once has a list of values. */
 export type Given = Partial<Record<Flag | "help" | "version", string | string[]>>;
 
 const OPTIONS = {
@@ -62,7 +62,7 @@ export const helpText = (): Promise<string> =>
     )
     .getHelp();
 
-/** What follows a bare /command is that command's. Around any other LINE, flags may stand on either side. */
+/** Words after an unquoted /command belong to that command. With any other LINE, flags may come before or after it. */
 function parseAroundLine(argv: string[]) {
   const upToLine = parse(argv, { haltsAtLine: true });
   const line = argv.slice(argv.length - upToLine._.length);

@@ -21,11 +21,11 @@ export interface Invocation {
   plugins: string[];
   json: boolean;
   web?: boolean;
-  /** The answer to --help or --version. */
+  /** The text to print for --help or --version. */
   printOnly?: string;
 }
 
-/** With no arguments, yargs is not loaded. */
+/** Parses the command line. With no arguments yargs is not loaded, which makes the start faster. */
 export async function readInvocation(argv: string[], env: Env): Promise<Invocation> {
   if (argv.length === 0) return invocationOf({}, [], env);
   const { parseArguments, helpText } = await import("./flags.js");
@@ -91,7 +91,7 @@ function invocationOf(given: Given, words: string[], env: Env): Invocation {
   };
 }
 
-/** For an error that quotes a bad value: the key, and any value that has a key's long run of letters and digits. */
+/** Collects what an error about a bad argument must not print: the API key, and any argument that looks like a key. */
 export function keysAmong(argv: string[], env: Env): Secrets {
   const secrets = new Secrets();
   secrets.add(secretOf({ apiKey: env.OPENAI_API_KEY?.trim() }));

@@ -16,9 +16,11 @@ const TIME_LIMIT_MS = 20 * SECOND;
 const WAITS_MS = [0, SECOND / 2, 1.5 * SECOND];
 const MAX_WAITING = 1000;
 
-/** --notify-command: runs a command for each notification, one at a time, with the text on its standard input. */
+/** Runs the --notify-command for each notification, one at a time, with the text on its standard input. */
 export class NotifyCommand {
-  /** Apart from the session's, which end before the last notification has been delivered. */
+  /**
+   * These are separate from the session's child processes, which are ended before the last notification is delivered.
+   */
   private readonly children: Children;
   private queue: Promise<unknown> = Promise.resolve();
   private waiting = 0;
@@ -34,19 +36,20 @@ export class NotifyCommand {
     opened.bus.subscribe((event) => this.onEvent(event), { isNotifyCommand: true });
   }
 
-  /** On the way out: waits for as long as deliveries succeed, each within the time that a try gets. */
+  /** Waits at exit until every notification is delivered, or none has succeeded for as long as one try may take. */
   async finish(): Promise<void> {
     while (this.waiting > 0) {
       const untilProgress = new Scope(this.delivered.signal);
       void this.queue.then(() => untilProgress.abort("idle"));
       const isStuck = await sleepInterruptible(TIME_LIMIT_MS, untilProgress.signal);
       if (isStuck) return this.abandon();
-      // A loop's outbox hands over its next notification only when it has heard of the last.
+      // This pause lets a loop's outbox send its next notification, which it does only after the last has been
+      // delivered.
       await new Promise((resolve) => setImmediate(resolve));
     }
   }
 
-  /** On the way out, when there is no more time to wait. */
+  /** Gives up on the remaining notifications at exit, with a warning. */
   abandon(): void {
     if (this.abandoned.signal.aborted) return;
     this.abandoned.abort("abandoned");
@@ -54,7 +57,7 @@ export class NotifyCommand {
     this.children.killAll();
   }
 
-  /** For a notification, resolves with whether it was delivered. */
+  /** Queues a notification, and resolves with whether it was delivered. */
   private onEvent(event: SessionEvent): Promise<boolean> | undefined {
     const { ctx } = this.opened;
     if (event.type === "loop_start" && !event.info.facts.rings) {
@@ -86,11 +89,11 @@ export class NotifyCommand {
     return false;
   }
 
-  /** Gives what went wrong, if anything did. */
+  /** Runs the command once, and returns what went wrong, if anything did. */
   private async tryOnce(text: string): Promise<string | undefined> {
     const output = new ClippedText();
     const timeout = new Failure("timeout", `it took over ${formatDuration(TIME_LIMIT_MS)}`);
-    // `mail` hands its message to a job that outlives it.
+    // Background jobs are left running, because `mail` hands its message to one.
     const options = { input: `${text}\n`, onOutput: (chunk: string) => output.push(chunk), leaveJobs: true };
     const scope = new Scope(this.abandoned.signal).abortAfter(TIME_LIMIT_MS, timeout);
     const exitCode = await scope.run((signal) => this.children.run({ script: this.command }, { ...options, signal }));
