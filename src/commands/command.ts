@@ -10,15 +10,15 @@ export interface Command {
   aliases?: string[];
   /** The arguments, as /help shows them. */
   usage: string;
-  /** A built-in's is in the session's wording. */
+  /** The summary of a user's command. A built-in's summary is in the session's wording. */
   summary?: string;
-  /** What it does when looped. Absent if it cannot be. */
+  /** What kind of body the command is in a loop. It is absent if the command cannot be looped. */
   looped?: BodyKind;
-  /** In place of refusing them, where `usage` names none. */
+  /** Set if arguments are ignored rather than refused, though `usage` names none. */
   ignoresArguments?: true;
   /** Throws on bad arguments, so that a loop is refused before it starts. */
   check?(args: string): unknown;
-  /** Candidates for the word after `words`. */
+  /** Returns the Tab completions for the word after `words`. */
   complete?(ctx: CommandContext, words: string[]): string[];
   run(ctx: CommandContext, args: string, options?: LineOptions): Outcome | Promise<Outcome>;
 }

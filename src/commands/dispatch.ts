@@ -15,7 +15,7 @@ export async function dispatch(ctx: CommandContext, line: string, options?: Line
     if (!line.trim()) return done();
     if (meansToLeave(line)) {
       showNotice(ctx, "info", ctx.session.wording.toLeave);
-      // A script may mean the word as a prompt. A person does not, and would pay for it.
+      // A person who types "exit" does not mean it as a prompt and would pay for it, but a script may.
       if (ctx.ask) return done();
     }
     const typed = commandOf(line);
@@ -32,7 +32,7 @@ export async function dispatch(ctx: CommandContext, line: string, options?: Line
 
 const meansToLeave = (line: string) => /^(exit|quit)$/i.test(line.trim());
 
-/** The first line of several keeps its indentation, as the others do. */
+/** Trims a prompt. If it has several lines, the first keeps its indentation, as the others do. */
 const trimmed = (prompt: string) => (prompt.includes("\n") ? prompt.replace(/^\n+/, "").trimEnd() : prompt.trim());
 
 export function checkLength(line: string): void {

@@ -10,7 +10,7 @@ import { type CommandContext, namesOf } from "./command.js";
 import { kindOfBody } from "./loops/body-kind.js";
 import { giveHints } from "./loops/hints.js";
 
-/** `/loop`: parses, refuses an exit, plans, and holds the REPL until the loop ends, unless it has `--bg`. */
+/** Runs `/loop`: it parses, refuses an exit, plans, and blocks the REPL until the loop ends, unless it has `--bg`. */
 export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcome> {
   const spec = await withUsage(() => parseLoopArgs(args));
   refuseExit(ctx, spec);
@@ -25,14 +25,14 @@ export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcom
   return await runLoop(loop, ctx.signal);
 }
 
-/** The same first steps, for a line from a file of loops, the library or the panel. */
+/** Parses and plans as `cmdLoop` does, for a background loop from a file of loops, the library or the panel. */
 export async function planInBackground(ctx: CommandContext, args: string): Promise<Plan> {
   const spec = await withUsage(() => parseLoopArgs(args));
   refuseExit(ctx, spec);
   return planTyped(ctx, { ...spec, background: true }, args);
 }
 
-/** /exit, /quit and /bye, also when mistyped as `/ exit`. */
+/** Refuses to loop /exit, /quit or /bye, also when mistyped as `/ exit`. */
 function refuseExit({ commands }: CommandContext, { body }: LoopSpec): void {
   const name = commandOf(body.replace(/^\/[ \t]+/, "/"))?.name ?? "";
   const exits = namesOf(commands.find("exit")).includes(name);
@@ -46,7 +46,7 @@ function planTyped(ctx: CommandContext, spec: LoopSpec, args: string): Promise<P
   });
 }
 
-/** Adds where to read more to an error from `step`. */
+/** Runs `step`, and adds a pointer to `/help loop` to any error from it. */
 async function withUsage<T>(step: () => T | Promise<T>): Promise<T> {
   try {
     return await step();

@@ -17,7 +17,7 @@ import { completeLoop, completeLoops } from "./typing/complete.js";
 const firstWord = (choices: (ctx: CommandContext) => readonly string[]) => (ctx: CommandContext, words: string[]) =>
   words.length === 0 ? [...choices(ctx)] : [];
 
-/** The one table behind dispatch, /help and Tab completion. */
+/** The table of built-in commands, which dispatch, /help and Tab completion all use. */
 export const BUILT_INS: (Command & { name: keyof Wording["commands"] })[] = [
   {
     name: "loop",
@@ -89,7 +89,9 @@ export const BUILT_INS: (Command & { name: keyof Wording["commands"] })[] = [
   },
 ];
 
-/** The built-ins, then the command files, which are listed afresh each time and cannot take a built-in's name. */
+/**
+ * Combines the built-ins with the command files. Files are listed anew each time, and cannot take a built-in's name.
+ */
 export function commandTable(settings: Settings): CommandContext["commands"] {
   const builtIn = (name: string) => BUILT_INS.find((command) => namesOf(command).includes(name));
   const warned = new Set<string>();

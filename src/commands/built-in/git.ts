@@ -9,7 +9,8 @@ import { runProgram } from "./run.js";
 export const GIT_SUBCOMMANDS = ["status", "diff", "log", "show", "blame"];
 // git accepts any unambiguous start of an option's name.
 const WRITES_OR_RUNS = /^--(ou(t(p(ut?)?)?)?|ext(-[a-z]*)?|help)(=|$)/;
-// Polling must not take index.lock from the user's own commit. `git diff` takes it despite the first flag.
+// Polling must not take index.lock, which would break the user's own commit. `git diff` needs the second option for
+// that.
 const WITHOUT_LOCKS = ["--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false"];
 
 export function gitProgram(args: string): Program {

@@ -27,7 +27,7 @@ export function cmdHelp(ctx: CommandContext, args: string): Outcome {
   const name = args.trim().replace(/^\//, "").toLowerCase();
   const command = commands.find((candidate) => namesOf(candidate).includes(name));
   const topic = topics.get(name) ?? (command && topics.get(command.name));
-  // A user's command, which brings its own summary, may share its name with a topic.
+  // A user's own command may have the same name as a topic, and then both are shown.
   const isOwn = command && (command.summary !== undefined || !topic);
   const page = joined([isOwn && describe(command), topic], "\n\n");
   if (!page) throw usageError(`no help on "${args}".${didYouMean(name, [...topics.keys()])}\n${topicList}`);

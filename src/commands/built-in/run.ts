@@ -34,7 +34,7 @@ export async function runProgram(
     exitCode = await session.children.run(program, { signal, onOutput, onReport, keepJobs: !ctx.isLooped });
     return { status: "done", text: keepEveryRedraw(output.toString()), exitCode };
   } finally {
-    // Also after Ctrl+C: `/run tail -f app.log`, then "what went wrong?".
+    // Output is attached after Ctrl+C too, so that the user can ask about an interrupted `/run tail -f app.log`.
     const text = session.asDisplayed(output.toString());
     conversation.attachOutput(command, text, exitCode);
     ctx.record({ type: "output", command, text, exitCode, aside: asideFlagOf(ctx) });

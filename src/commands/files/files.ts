@@ -39,7 +39,7 @@ function listFolder(folder: string): string[] {
   }
 }
 
-/** Its text goes straight to `runChatTurn`, never through dispatch, so it can only be a prompt. */
+/** Makes a command from a file. Its text goes straight to `runChatTurn`, so it can never run as a slash command. */
 function fileCommand(name: string, path: string, project: string | undefined, warned: Set<string>): Command {
   const read = () => readCommandFile(path, project);
   return {
@@ -70,7 +70,7 @@ function fileCommand(name: string, path: string, project: string | undefined, wa
 function readCommandFile(path: string, project: string | undefined): { description: string; body: string } {
   try {
     checkSmallFile(path, LIMITS.line);
-    // A cloned repository could otherwise send any file on this machine to the endpoint.
+    // Links are checked, or a cloned repository could send any file on this machine to the endpoint.
     const real = realpathSync(path);
     if (project && !(real.startsWith(join(realpathSync(project), sep)) && /\.md$/i.test(real))) {
       throw new Error("it links to something other than a Markdown file of this project");

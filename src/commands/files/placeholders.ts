@@ -1,12 +1,15 @@
 import { splitWords } from "../../system/text/words.js";
 
-// Fenced, indented or between backticks; or a program for awk, sed or perl, which people seldom mark.
+// Matches code in Markdown, and also a quoted program for awk, sed or perl, which people seldom mark as code.
 const CODE =
   /^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1|$(?![\s\S]))|^(?: {4}|\t).*|(`{1,3})[^`\n][^\n]{0,2000}?\2|\b(?:awk|sed|perl) [^'\n]{0,80}'[^'\n]{0,2000}'|'[^'\n{]{0,200}\{[^'\n]{0,2000}'/gm;
-// `$1,200` and `$1.50` are money.
+// Matches a placeholder, but not an amount of money such as `$1,200` or `$1.50`.
 const PLACEHOLDER = /(\\?)\$(ARGUMENTS|[1-9](?![.,]?\d))|\\\$(?=\d)/g;
 
-/** One pass, so that an argument which looks like a placeholder stays as it is. With no placeholder, `args` go last. */
+/**
+ * Fills in the placeholders in one pass, so that an argument that looks like one stays as it is. With no placeholder,
+ * `args` are appended.
+ */
 export function fillIn(body: string, args: string): string {
   const isCode = new Uint8Array(body.length);
   for (const { 0: code, index } of body.matchAll(CODE)) isCode.fill(1, index, index + code.length);
@@ -22,7 +25,7 @@ export function fillIn(body: string, args: string): string {
   return args && !tookArguments ? `${filled}\n\n${args}` : filled;
 }
 
-// Arguments are prose too, where a quote need not be closed.
+// Splits the arguments into words. They may be prose, so an unclosed quote is not an error.
 function wordsOf(args: string): string[] {
   try {
     return splitWords(args);

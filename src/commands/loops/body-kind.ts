@@ -3,7 +3,7 @@ import { usageError } from "../../system/failure.js";
 import { commandOf } from "../../system/text/words.js";
 import { type CommandContext, refuseArguments } from "../command.js";
 
-/** What a loop's body does. A command's arguments are checked here, so that a bad one never starts a loop. */
+/** Returns the kind of a loop's body. A command's arguments are checked here, so that a bad one never starts a loop. */
 export function kindOfBody(ctx: CommandContext, spec: LoopSpec): BodyKind {
   const { body, isCommand } = spec;
   const typed = isCommand ? commandOf(body) : undefined;

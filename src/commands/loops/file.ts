@@ -12,20 +12,20 @@ import { decodeText } from "../../system/text/text-file.js";
 import { commandOf } from "../../system/text/words.js";
 import type { CommandContext } from "../command.js";
 
-// What saving and loading share. The format is in docs/stored-files.md.
+// Helpers for both saving and loading a file of loops. docs/stored-files.md describes the format.
 
 export const isComment = (line: string) => line.trimStart().startsWith("#");
 
 export function lineOf(spec: LoopSpec): string {
   const context = spec.context === "chat" ? "last" : spec.context;
-  // A time that has passed would be refused, and a loop that has begun simply goes on.
+  // A repeating loop that has begun is saved without --at, because a time in the past would be refused on loading.
   const hasBegun = spec.intervalMs !== undefined && Date.parse(spec.at ?? "") < Date.now();
   const args = formatLoopArgs({ ...spec, background: true, context, at: hasBegun ? undefined : spec.at });
   const isPlain = !/[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]/.test(args) && args.isWellFormed();
   return `/loop ${isPlain ? args : jsonLine(args).trimEnd()}`;
 }
 
-/** Undefined for anything but a /loop line. */
+/** Returns the arguments of a /loop line, or undefined for any other line. */
 export function argsOf(line: string): string | undefined {
   const command = commandOf(line);
   if (command?.name !== "loop") return undefined;
@@ -33,7 +33,7 @@ export function argsOf(line: string): string | undefined {
   return typeof decoded === "string" ? decoded : command.args;
 }
 
-/** For each session, and each file that it has loaded or saved: the loop that each line stands for. */
+/** Maps each session, then each file that it has loaded or saved, then each line of that file, to its loop. */
 const loopsOfLines = new WeakMap<Loops, Map<string, Map<string, Loop>>>();
 
 export function loopsIn({ loops }: CommandContext, path: string): Map<string, Loop> {

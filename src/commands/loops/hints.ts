@@ -7,16 +7,17 @@ import { oneLine } from "../../system/text/plain-text.js";
 import { formatDuration } from "../../system/time/duration.js";
 import type { CommandContext } from "../command.js";
 
-// `make sure it works` and `find the bug` start with a program's name too.
+// Matches words that mark a line as prose, since `make sure it works` and `find the bug` also start with a program's
+// name.
 const PROSE =
   /\s(an?|the|is|are|was|has|if|it|its|me|my|our|of|to|and|any|this|that|what|whether|sure)(\s|$)|\w[?!.]$|\n/i;
 
 const ENDS_IN_OPTION = new RegExp(String.raw`\s((--|[–—])((count|max)[ =]\d+|${SWITCH_NAMES.join("|")}))$`);
 
-/** So that other prompts do not load the library of times. */
+/** This quick test keeps other prompts from loading the library that parses times. */
 const MAY_START_WITH_TIME = /^((at|in|on|next|every|daily|today|tonight|tomorrow|noon|\w{3,6}day) |\d)/i;
 
-/** For lines that are valid, but may not mean what their writer thinks. */
+/** Gives hints about a line that is valid, but may not mean what its writer intended. */
 export async function giveHints(ctx: CommandContext, spec: LoopSpec, args: string): Promise<void> {
   const { wording, settings } = ctx.session;
   const stray = strayOption(spec);
@@ -38,7 +39,7 @@ export async function giveHints(ctx: CommandContext, spec: LoopSpec, args: strin
 const waitsWithoutBound = (spec: LoopSpec) =>
   (hasGoal(spec) || spec.failOn) && spec.forMs === undefined && spec.count === undefined;
 
-/** At the end of the line, or after a --watch command that may have lacked its quotes. */
+/** Finds an option that ended up in the body: at the end of the line, or after an unquoted --watch command. */
 function strayOption(spec: LoopSpec): string | undefined {
   const { body } = spec;
   const last = ENDS_IN_OPTION.exec(body.slice(-30))?.[1];

@@ -9,7 +9,7 @@ import type { CommandContext } from "../command.js";
 import { planInBackground } from "../loop.js";
 import { argsOf, isComment, lineOf, loopsIn, orRefuse, readLinesOf, realPathOf } from "./file.js";
 
-/** Starts none unless it can start all. */
+/** Starts the loops in a file. If any line is wrong, none is started. */
 export async function loadLoops(ctx: CommandContext, file: string): Promise<Outcome> {
   const path = orRefuse("load", file, () => realPathOf(ctx, file));
   const lines = orRefuse("load", file, () => readLinesOf(path));
@@ -40,7 +40,7 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
   return done();
 }
 
-/** A moment that `/loop save` wrote may have passed. A repeating loop then starts now, and a single run is over. */
+/** Adjusts a line whose saved --at has passed: a repeating loop starts now, and a single run is dropped. */
 function asOfNow(args: string): string | undefined {
   const spec = parseLoopArgs(args);
   const moment = new Date(spec.at ?? "");

@@ -13,12 +13,14 @@ import { listLoops, showLoop, showSavedLoop } from "./status.js";
 
 interface Subcommand {
   action: (typeof SUBCOMMANDS)[number];
-  /** An id, or a file. */
+  /** The loop id or the file that the subcommand acts on. */
   subject?: string;
   iteration?: number;
 }
 
-/** `stop 2` and `load my loops` are; `stop the build every 5m` and `load test every 1h` are prompts. */
+/**
+ * Parses a subcommand such as `stop 2` or `load my loops`. `stop the build every 5m` is a prompt, and gives undefined.
+ */
 export function subcommandOf(args: string): Subcommand | undefined {
   const [first = "", subject, ...more] = args.trimEnd().split(/\s+/, 4);
   const action = SUBCOMMANDS.find((name) => name === first.toLowerCase());
@@ -73,7 +75,7 @@ async function saveOrLoad(ctx: CommandContext, action: "save" | "load", file: st
   return loadLoops(ctx, file);
 }
 
-/** To the `named` loop, or else to all. */
+/** Stops, pauses or resumes the `named` loop, or else all loops. */
 async function applyAction(
   ctx: CommandContext,
   action: keyof typeof APPLIES_TO,

@@ -38,7 +38,7 @@ function listLaunchers(ctx: CommandContext): Outcome {
   return showMessage(ctx, [...lines, "/loops launch ID [ARGS] starts one."].join("\n"));
 }
 
-/** The address holds the token, so it goes past the events. */
+/** Opens the panel and shows its address. The address holds the token, so it is not sent as an event. */
 export async function showPanel({ session, openPanel }: CommandContext): Promise<Outcome> {
   const url = await openPanel();
   session.host.showSecret?.(session.wording.panelAt(url));

@@ -11,7 +11,7 @@ import { argsOf, isComment, lineOf, loopsIn, orRefuse, readLinesOf, realPathOf }
 
 const HEADER = "# loopchat loops. Start them with: /loop load FILE";
 
-/** Writes the live loops, and keeps the lines of the file's own that have ended by themselves. */
+/** Writes the live loops to a file, and keeps the file's lines for loops that have ended by themselves. */
 export function saveLoops(ctx: CommandContext, file: string): Outcome {
   const { wording, redact } = ctx.session;
   const live = ctx.loops.live();
@@ -43,7 +43,7 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
 
 const hasEndedByItself = (loop: Loop | undefined) => loop?.ending !== undefined && !isByUser(loop.ending);
 
-/** A line as `lineOf` would write it. */
+/** Returns a line in the form that `lineOf` would write it. */
 function asSaved(line: string): string {
   try {
     return lineOf(parseLoopArgs(argsOf(line) ?? ""));
@@ -52,7 +52,7 @@ function asSaved(line: string): string {
   }
 }
 
-/** Its lines that are not blank. A file of another kind is never written over. */
+/** Returns the non-blank lines of a file of loops. It throws for any other file, so that none is overwritten. */
 function readOwnFile(path: string): string[] {
   const lines = existsSync(path) ? readLinesOf(path).filter((line) => line.trim()) : [];
   const isLoop = (line: string) => argsOf(line) !== undefined;

@@ -5,7 +5,7 @@ import type { CommandContext } from "../command.js";
 
 export type ListedSavedLoop = SavedLoop & { id: number; describe(inFull?: boolean): string };
 
-/** The loops in --state's folder that this session has not started. They get ids as its own do. */
+/** Lists the loops in the --state folder that this session has not started, and gives each an id. */
 export function listSavedLoops(ctx: CommandContext, dir: string): ListedSavedLoop[] {
   const { loops, session } = ctx;
   const ownKeys = [...loops.live(), ...loops.ended()].map(({ persistence }) => persistence?.key);

@@ -8,7 +8,7 @@ import { DAY } from "../../system/time/duration.js";
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 const REPEATED = /^(?:daily|every (day|morning|evening|weekday|(?:sun|mon|tues|wednes|thurs|fri|satur)day)) /i;
 
-/** For a prompt that starts with a time: the line that would run it then. */
+/** Returns the /loop line that would run a prompt at the time with which the prompt starts. */
 export function lineWithTime(spec: LoopSpec, args: string): string | undefined {
   const [phrase = "", day = ""] = REPEATED.exec(spec.body) ?? [];
   const text = spec.body.slice(phrase.length);
@@ -17,7 +17,7 @@ export function lineWithTime(spec: LoopSpec, args: string): string | undefined {
   const namesTime = found && (found.hasHour || /^(in|tomorrow|tonight)\b/i.test(found.words));
   if (!found || !namesTime || !body) return undefined;
 
-  // `every day` at the front has been read as the interval.
+  // A leading `every day` has already been parsed as an interval of one day.
   if ((phrase || spec.intervalMs === DAY) && found.hasHour) {
     const cron = `${found.date.getMinutes()} ${found.date.getHours()} * * ${weekdaysOf(day.toLowerCase())}`;
     return `/loop ${formatLoopArgs({ ...spec, body, cron, intervalMs: undefined })}`;

@@ -1,7 +1,7 @@
 import { parseHead } from "../../loop/parse/line.js";
 import { commandOf, quote } from "../../system/text/words.js";
 
-/** The line that the shell's words stand for. Words are quoted again only where something will split them. */
+/** Rebuilds a line from the shell's words. A word is quoted again only if loopchat would otherwise split it. */
 export function lineFromWords([first = "", ...rest]: string[]): string {
   const command = commandOf(first);
   if (!command || command.args || rest.length === 0) return [first, ...rest].join(" ");

@@ -5,7 +5,7 @@ import { CONTEXTS } from "../../loop/parse/spec.js";
 import { commandOf } from "../../system/text/words.js";
 import { type CommandContext, namesOf } from "../command.js";
 
-/** For readline: the candidates, and the unfinished word that they would replace. */
+/** Returns what readline needs for Tab: the candidates, and the unfinished word that they would replace. */
 export function complete(ctx: CommandContext, line: string): [string[], string] {
   const words = line.trimStart().split(/\s+/);
   const unfinished = words.pop() ?? "";

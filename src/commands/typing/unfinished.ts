@@ -10,7 +10,7 @@ export function awaitsCommand(typed: string): boolean {
     const { body } = parseHead(head);
     return awaitsCommand(body) || /^(every\s*|-+)$/i.test(body);
   } catch (error) {
-    // Inside quotes, it is only part of a value.
+    // Text added inside an open quote is only part of an option's value.
     return !(error instanceof UnclosedQuote);
   }
 }
