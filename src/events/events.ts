@@ -37,11 +37,11 @@ export interface LoopInfo {
   merged: number;
   nextAt: string | null;
   usage: Usage;
-  /** The line that started it. */
+  /** The line that started the loop. */
   line: string;
-  /** Why it is paused or has ended, if there is more to say than that. */
+  /** Why the loop is paused or has ended. It is empty if there is nothing to add to its state. */
   why: string;
-  /** For the panel. Unlike the rest, it may change in any release. */
+  /** Details for the panel. Unlike the other fields, they may change in any release. */
   facts: LoopFacts;
   /** The last iteration that had news or failed. */
   last: Pick<LoopRun, "at" | "result" | "text" | "gist"> | null;
@@ -50,9 +50,9 @@ export interface LoopInfo {
 /** Something that an iteration wrote, or a tool that it called. */
 export type Step = { kind: "reply" | "output"; text: string } | { kind: "call"; text: string; status: ToolStatus };
 
-/** An iteration that had news or failed, or a run of quiet ones. */
+/** A row of history: one iteration that had news or failed, or several quiet ones in a row. */
 export interface LoopRun {
-  /** The number of the first of its `ticks`. */
+  /** The number of the first iteration in this row. */
   iteration: number;
   ticks: number;
   at: string;
@@ -60,14 +60,14 @@ export interface LoopRun {
   result: TickResult;
   quiet: boolean;
   merged: number;
-  /** One telling line. */
+  /** A summary in one line. */
   text: string;
-  /** For the panel, which words `text` from it. It may change in any release. */
+  /** The data from which the panel words `text` in its own language. It may change in any release. */
   gist?: Summary;
   /** What the loop saw: a diff, new lines, or at first the whole output. */
   change: string;
   isDiff: boolean;
-  /** What came before the answer, or was cut off. Absent if nothing did. */
+  /** The text and tool calls that came before the answer, or were cut off. It is absent if there were none. */
   steps?: Step[];
   /** The model's answer, the command's output, or the error. */
   answer: string;

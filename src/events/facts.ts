@@ -1,4 +1,4 @@
-// What there is to say about a loop, as data. messages/ words it, and no logic reads the words.
+// Facts about a loop, as data. messages/ turns them into text, so that no logic depends on wording.
 
 export type Budget = { tokens: number } | { usd: number };
 
@@ -10,13 +10,13 @@ export type Pace =
   | { kind: "follow"; ms: number }
   | { kind: "launcher"; id: string };
 
-/** What the user was waiting for, or feared, has happened. */
+/** A condition that was met: --until, --until-ok, --until-true or --fail-on. */
 export type Condition =
   | { kind: "matched" | "fail_on"; text: string; line: string }
   | { kind: "exited_ok" }
   | { kind: "judged"; reason: string };
 
-/** What the user may ask of a loop that is going. */
+/** How the user may interrupt a running loop. */
 export type Interruption = { kind: "stopped" | "cancelled" | "paused" };
 
 /** Why a loop ended or paused. */
@@ -34,18 +34,18 @@ export type Ending =
   | { kind: "failing"; times: number }
   | { kind: "hopeless"; cause: "auth" | "quota" | "no_model" };
 
-/** Lines of a followed stream that were only counted. */
+/** The lines of a followed stream that were counted as repeats, and not passed on. */
 export interface Repeats {
   lines: number;
   commonest: { count: number; sample: string }[];
 }
 
-/** A value that --ignore-drift has set aside. */
+/** A value that --ignore-drift ignores because it keeps moving. */
 export interface IgnoredValue {
-  /** The value in the text around it. */
+  /** The value with some of the text around it. */
   label: string;
   trend: "rising" | "falling" | "wandering" | "token";
-  /** Of late, and empty for a token. */
+  /** The value's recent range. It is empty if the value is not a number. */
   range: string;
 }
 
@@ -62,20 +62,20 @@ export interface NoiseHint {
 /** Why a loop cannot be given an extra tick. */
 export type NoExtraTick = "ended" | "paused" | "launcher" | "last_run";
 
-/** What holds up a tick, other than its schedule. */
+/** What a tick is waiting for, other than its schedule. */
 export type Wait = "retry" | "turn" | "approval";
 
-/** How a loop came out. One that was `stopped` is neither a success nor a failure. */
+/** The result of a loop that has ended. A `stopped` loop has neither succeeded nor failed. */
 export type Verdict = "succeeded" | "failed" | "unmet" | "stopped";
 
-/** What a tick brought, in one line. */
+/** A tick's result in one line. */
 export interface Summary {
   line: string;
-  /** If that is part of the news. */
+  /** The exit status, if it is part of the news. */
   exitCode?: number;
 }
 
-/** What a notification tells. */
+/** The content of a notification. */
 export type Alert =
   | { kind: "news"; headline: string }
   | { kind: "trouble"; error: string }
@@ -83,27 +83,30 @@ export type Alert =
   | { kind: "without_model"; limit: Ending }
   | { kind: "ending"; lead: Summary };
 
-/** What there is to say of a loop beyond its public `info`, or in another language. */
+/** Facts about a loop that its public `info` lacks, or has only as text in one language. */
 export interface LoopFacts {
   pace: Pace;
-  /** The commands that it watches or follows, unless one is all that it does. */
+  /**
+   * The commands that the loop watches or follows. It is empty if the loop has no body, as they then serve as its
+   * prompt.
+   */
   observed: string[];
   ending: Ending | null;
-  /** It waits for a condition. */
+  /** The loop waits for --until, --until-ok or --until-true. */
   hasGoal: boolean;
-  /** It ran out before that held. */
+  /** The loop reached a limit before its condition was met. */
   isUnmet: boolean;
-  /** It makes notifications. */
+  /** The loop has --notify or --notify-if. */
   rings: boolean;
   callsModel: boolean;
   waitsFor: Wait | null;
-  /** It will pause when its run in flight ends. */
+  /** The loop will pause when its current run ends. */
   isPausing: boolean;
-  /** Its latest look, or the latest run of its body, has failed. */
+  /** The loop's latest look, or the latest run of its body, has failed. */
   isFailing: boolean;
   verdict: Verdict | null;
   noExtraTick: NoExtraTick | null;
-  /** Higher for a loop that ended later, and 0 until it ends. */
+  /** The order in which loops ended: higher is later, and 0 means that it has not ended. */
   endRank: number;
 }
 
@@ -114,7 +117,7 @@ export interface Amount {
 
 export interface Estimate {
   each: Amount;
-  /** Absent if nothing but the budget bounds the loop. */
+  /** The estimate for the whole loop. It is absent if only the budget limits the loop. */
   whole?: Amount & { runs: number; isUpperBound: boolean };
   cap?: Budget;
 }

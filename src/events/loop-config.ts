@@ -1,17 +1,20 @@
 import type { Budget } from "./facts.js";
 
-/** A loop as it was asked for. */
+/** A loop's options as the user gave them. */
 export interface LoopSpec {
-  /** As it was typed, if it was. */
+  /** The line as it was typed, if the loop came from one. */
   line?: string;
   body: string;
-  /** Decided once, so that text from a model, a plugin or a paste is never taken for a command. */
+  /**
+   * Whether the body is a slash command. It is decided once, so that text from a model, a plugin or a paste never runs
+   * as one.
+   */
   isCommand: boolean;
   intervalMs?: number;
-  /** Of a self-paced interval, whose other end is `intervalMs`. */
+  /** The longest interval of a range such as `30s..10m`. `intervalMs` is the shortest. */
   slowestMs?: number;
   cron?: string;
-  /** The first run, and with no interval the only one. In a plan, it is an absolute time. */
+  /** The time of the first run, which is the only run if there is no interval. Planning makes it an absolute time. */
   at?: string;
   count?: number;
   forMs?: number;
@@ -43,7 +46,7 @@ export interface LoopConfig extends LoopSpec {
   kind: BodyKind;
   timeoutMs: number;
   context: NonNullable<LoopSpec["context"]>;
-  /** Ticks that run even when `forMs` has passed. */
+  /** How many ticks run even if `forMs` has passed. */
   minTicks: number;
   maxModelRuns?: number;
 }
