@@ -4,7 +4,7 @@ import type { Budget, Ending, Estimate } from "../events/facts.js";
 import type { LoopConfig } from "../events/loop-config.js";
 import { isWatch } from "./parse/spec.js";
 
-/** The size of a request: in bytes, and in tokens as estimated before it was sent. */
+/** The size of a request in bytes, and its estimated size in tokens. */
 export interface RequestSize {
   bytes: number;
   tokens: number;
@@ -13,12 +13,15 @@ export interface RequestSize {
 /** Adds up what a loop spends, and forecasts whether one more request would cross its budget. */
 export class BudgetMeter {
   usage = NO_USAGE;
-  /** Hears before a request what that should cost, and after it that nothing more is expected. */
+  /**
+   * Called before a request with its expected cost, and afterwards with no cost, so that --state can count it after a
+   * crash.
+   */
   onRequest?: (expected: Usage) => void;
   private last?: { bytes: number; usage: Usage };
   private longestOutput = 0;
   private pricedTokens = 0;
-  /** The mean before a restart. */
+  /** The mean number of input tokens per request before a restart. */
   private restoredMeanInput = 0;
 
   constructor(private readonly budget: Budget | undefined) {}
@@ -31,7 +34,7 @@ export class BudgetMeter {
     this.onRequest?.(NO_USAGE);
   }
 
-  /** What was spent before a restart. */
+  /** Restores what was spent before a restart. */
   restore(usage: Usage): void {
     const pricedShare = 1 - usage.unpricedRequests / (usage.requests || 1);
     this.usage = usage;
@@ -40,7 +43,7 @@ export class BudgetMeter {
     this.pricedTokens = pricedShare * totalTokens(usage);
   }
 
-  /** Before a request. `listPrice` gives the price library's figure, if it has one. */
+  /** Returns the limit that a request would cross, if any. `listPrice` gives the price library's figure. */
   checkRequest(size: RequestSize, listPrice: (input: number, output: number) => number | undefined) {
     const { last } = this;
     const wasCounted = last !== undefined && !last.usage.estimated;
@@ -58,26 +61,32 @@ export class BudgetMeter {
     return { requests: 1, inputTokens, outputTokens, estimated: true, ...price };
   }
 
-  /** Also asked after an iteration, so that the loop does not sleep a whole interval only to stop. */
+  /**
+   * Returns the limit that `tokens` more would cross. It is also called after a tick, so that a loop does not sleep
+   * only to stop.
+   */
   limitCrossedBy(tokens: number, listed = 0): Ending | undefined {
     const { budget, usage } = this;
     if (!budget) return undefined;
     const crossed: Ending = { kind: "budget", budget };
     if ("tokens" in budget) return totalTokens(usage) + tokens > budget.tokens ? crossed : undefined;
     if (usage.requests > 0 && usage.costUsd === null && !listed) return { kind: "unpriced" };
-    // Requests that came without a price are taken to cost what the others did.
+    // Requests that came without a price are assumed to cost as much per token as the others.
     const perToken = (usage.costUsd ?? 0) / (this.pricedTokens || 1);
     const expected = perToken * totalTokens(usage) + Math.max(perToken * tokens, listed);
     return expected > budget.usd * (1 + 1e-9) ? crossed : undefined;
   }
 }
 
-/** From a loop's first answer. Under `chat`, each request also carries every earlier iteration, `growth` tokens each. */
+/**
+ * Estimates a loop's total from its first answer. Under `--context chat`, each request is `growth` tokens longer than
+ * the last.
+ */
 export function estimateOf(config: LoopConfig, completed: number, usage: Usage, growth = 0): Estimate | undefined {
   const { forMs, intervalMs, minTicks } = config;
   const byTime = forMs && intervalMs && Math.max(minTicks, Math.ceil(forMs / intervalMs));
   const runs = Math.min(config.count ?? Infinity, config.maxModelRuns ?? Infinity, byTime || Infinity);
-  // A watch is bounded by its changes, of which the cap on model calls says nothing.
+  // A watch's spending depends on how often its output changes, so without --count there is nothing to estimate.
   const watches = isWatch(config);
   if (runs <= completed || (watches && !config.count)) return undefined;
   const each = totalTokens(usage);

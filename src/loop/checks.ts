@@ -9,7 +9,7 @@ const MIN_REMOTE_INTERVAL_MS = 10 * SECOND;
 
 type Rule = [applies: unknown, problem: string, about?: string];
 
-/** The shortest time between two model calls of a loop. */
+/** Returns the shortest time allowed between two model calls of a loop. */
 export function minIntervalMsOf({ session }: Context, model?: string): number {
   const isLocal = session.endpoint.isLocal(session.endpoint.choiceOf(model));
   return session.settings.minIntervalMs ?? (isLocal ? 0 : MIN_REMOTE_INTERVAL_MS);
@@ -25,7 +25,9 @@ export function checkSpec(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule
   if (kind === "model") checkMinInterval(ctx, spec, schedule);
 }
 
-/** Also before a resume, since the session may have moved to a model on another machine. */
+/**
+ * Throws if the interval is too short for the model. A resume checks again, as the session's model may have changed.
+ */
 export function checkMinInterval(ctx: Context, { model }: LoopSpec, { minGapMs }: Schedule): void {
   const minMs = minIntervalMsOf(ctx, model);
   if (minGapMs < minMs) {

@@ -4,7 +4,7 @@ import type { Outcome } from "../events/events.js";
 import type { LoopConfig } from "../events/loop-config.js";
 import type { RunOptions } from "../system/process/children.js";
 
-/** What a loop adds to a line: to its turn if it is a prompt, and to its shell if it has one. */
+/** The options that a loop adds to a line: to its turn if it is a prompt, and to its shell if it is a command. */
 export type LineOptions = TurnOptions & Pick<RunOptions, "onReport">;
 
 export interface LoopContext extends Context {
@@ -12,7 +12,7 @@ export interface LoopContext extends Context {
   dispatch(ctx: LoopContext, line: string, options?: LineOptions): Promise<Outcome>;
 }
 
-/** What a loop runs in: its id is on its events and records. */
+/** Returns the context that a loop runs in, which adds the loop's id to its events and transcript entries. */
 export function contextOf(starter: LoopContext, loop: number, { background }: LoopConfig): LoopContext {
   const ctx: LoopContext = {
     ...starter,
@@ -20,11 +20,11 @@ export function contextOf(starter: LoopContext, loop: number, { background }: Lo
     record: (entry) => starter.record({ ...entry, loop }),
     isLooped: true,
   };
-  // In the background only a first run asks, through `askFirst`, and nothing joins the conversation.
+  // A background loop has its own conversation, and asks for approval only in its first run, through `askInFirstRun`.
   return background ? { ...ctx, ask: undefined, conversation: new Conversation() } : ctx;
 }
 
-/** For the first run of a background loop that a person has just started, and who is likely still there. */
+/** Lets a background loop ask for approval in its first run, when the person who started it is probably still there. */
 export function askInFirstRun({ ask, session }: LoopContext, loop: number): Ask | undefined {
   if (!ask) return undefined;
   return (question, signal) => ask(`#${loop} ${question}\n${session.wording.laterRunsNeverAsk}`, signal, true);

@@ -1,7 +1,7 @@
 import type { Approvals } from "../chat/tools/rules.js";
 import type { News } from "./tick.js";
 
-/** What a loop's last run was denied, so that it can run again as soon as that is allowed. */
+/** Keeps the commands that a loop's last run was denied, so that it can run again as soon as one is allowed. */
 export class Denials {
   private commands: string[] = [];
   private news?: News;
@@ -13,13 +13,13 @@ export class Denials {
     this.needsRetry = false;
   }
 
-  /** `news` will have been settled, so only its text is kept. */
+  /** Only a plain copy of `news` is kept, because the original will have been acknowledged by the time of the retry. */
   add(commands: string[], { data, change, isDiff, prompt }: News): void {
     this.commands.push(...commands);
     this.news ??= { data: data.map(({ source, text }) => ({ source, text })), change, isDiff, prompt };
   }
 
-  /** True, once, if any of them is now allowed. */
+  /** Returns true, once, if any denied command is now allowed. */
   checkIfNowAllowed(approvals: Approvals): boolean {
     if (!this.commands.some((command) => approvals.allows(command))) return false;
     this.commands = [];
@@ -27,7 +27,7 @@ export class Denials {
     return true;
   }
 
-  /** For a look that found nothing new. */
+  /** The news to run on again, which is used when a look finds nothing new. */
   get newsToRetry(): News | undefined {
     return this.needsRetry ? this.news : undefined;
   }

@@ -5,7 +5,10 @@ import type { News, RunResult, Tick } from "./tick.js";
 import { TickInProgress } from "./tick-in-progress.js";
 import { lookDuringRetryAfter, lookDuringSlowRun, ModelWait, whileWaitingFor } from "./waiting.js";
 
-/** Looks, and if there is news, acts. While the model cannot be had, it waits and looks again. It never rejects. */
+/**
+ * Runs one tick: it looks, and runs the body if there is news. While the model is busy, it waits and looks again. It
+ * never rejects.
+ */
 export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise<Tick> {
   const tick = new TickInProgress(loop, signal);
   const model = new ModelWait(loop, tick);
@@ -65,7 +68,7 @@ function runBody(
     meter: loop.meter,
     news,
     lastAnswer: loop.progress.lastAnswer,
-    // The loop leaves the queue then, or it would block the others during an approval question.
+    // The loop leaves the queue as its turn starts, or it would block the others during an approval question.
     onTurnStart: () => model.leave(),
     sendNotification(headline) {
       if (!news.isOutOfDate?.()) sendNotification(loop, { kind: "news", headline });

@@ -21,7 +21,7 @@ import type { Tick } from "./tick.js";
  */
 type Phase = "opening" | "waiting" | "running" | "queued" | "paused" | "ended";
 
-/** Read-only, so that only its own methods change its state. */
+/** The rest of the code gets this read-only type, so that only the loop's own methods change its state. */
 export type Loop = Readonly<LoopMachine>;
 
 let endedCount = 0;
@@ -33,32 +33,34 @@ export class LoopMachine {
   /** A stop or a pause that has been asked for, until the orchestrator has acted on it. */
   interruption?: Ending;
   ending?: Ending;
-  /** The run in flight deals with news that ends the loop. */
+  /** The current run is on news that ends the loop. */
   isFinalRun = false;
-  /** What the run in flight waits for. */
+  /** What the current run is waiting for. */
   waitingFor?: Wait;
-  /** Higher for a loop that ended later, and 0 until it ends. */
+  /** The order in which loops ended: higher is later, and 0 means that it has not ended. */
   endRank = 0;
-  /** Resolves when the observer of a loop that has ended has let go of everything. */
+  /** Resolves when an ended loop has saved its state and closed its observer. */
   closed?: Promise<unknown>;
   ctx: LoopContext;
   model: ModelChoice = {};
-  /** Under --keep-going. */
+  /** This is set under --keep-going. */
   failurePolicy?: FailurePolicy;
-  /** Under --state. */
+  /** This is set under --state. */
   persistence?: Persistence;
   readonly meter: BudgetMeter;
   readonly history = new History();
   readonly denials = new Denials();
   private hasRun = false;
-  /** On the schedule's clock: when the last tick began, and when the user wants an extra one. */
+  /** When the last tick began, and when the user wants an extra one, both on the schedule's clock. */
   private lastTickAt = -Infinity;
   private extraTickAt = Infinity;
-  /** After a resume, the floor still holds from the tick before the pause. */
+  /**
+   * The earliest time for a tick after a resume, because the minimum interval counts from the tick before the pause.
+   */
   private notBefore = -Infinity;
   private readonly wakeup = new Wakeup();
   private readonly lifetime = new AbortController();
-  /** Aborts what is in flight: at first the opening, then the run. */
+  /** Aborts the work in progress: first the opening of the loop, and later its runs. */
   private inFlight = this.lifetime;
 
   constructor(
@@ -78,12 +80,12 @@ export class LoopMachine {
     return this.state === "waiting" || this.state === "running";
   }
 
-  /** An interruption that does not let the run in flight finish. */
+  /** A pending interruption that aborts the current run, which is any but a pause. */
   get abortReason(): Ending | undefined {
     return this.isPausing ? undefined : this.interruption;
   }
 
-  /** It has been asked to pause, and its run is still in flight. */
+  /** The loop has been asked to pause, and its current run has not finished. */
   get isPausing(): boolean {
     return this.interruption?.kind === "paused";
   }
@@ -93,17 +95,17 @@ export class LoopMachine {
     return Math.max(soonest, this.notBefore);
   }
 
-  /** Aborts at the next order from the user, pause or end. */
+  /** Aborts when the user next interrupts the loop or asks for a tick, or when it pauses or ends. */
   get changed(): AbortSignal {
     return this.wakeup.signal;
   }
 
-  /** They abort when a sleeper should think again. */
+  /** These signals abort when a sleeping loop has to work out its wake-up time again. */
   get wakeSignals(): AbortSignal[] {
     return [this.changed, this.plan.schedule.moved.signal];
   }
 
-  // What the orchestrator reports, in the order in which it happens.
+  // The orchestrator calls the following methods, in this order.
 
   async open(cancel: AbortSignal): Promise<void> {
     try {
@@ -136,7 +138,7 @@ export class LoopMachine {
     this.phase = "waiting";
   }
 
-  /** At each look. Returns how many of the schedule's ticks were due. */
+  /** Marks the start of a look, and returns how many of the schedule's ticks were due. */
   takeDue(): number {
     const { schedule } = this.plan;
     const due = schedule.take();
@@ -146,7 +148,7 @@ export class LoopMachine {
     return due;
   }
 
-  /** As the body starts. Gives whom it may ask for approval. */
+  /** Marks the start of a run, and returns the function with which it may ask for approval. */
   beginRun(isFinalRun: boolean): LoopContext["ask"] {
     const isFirstInBackground = !this.hasRun && this.plan.config.background;
     this.hasRun = true;
@@ -171,7 +173,7 @@ export class LoopMachine {
     this.failurePolicy?.onTick(tick);
   }
 
-  /** Ends or pauses, and says why it did. */
+  /** Ends or pauses the loop, and returns the ending that applied. */
   finish(wanted: Ending): Ending {
     // A stop that came in while the loop was deciding to pause must not be lost.
     const ending = isPause(wanted) ? (this.abortReason ?? wanted) : wanted;
@@ -183,9 +185,12 @@ export class LoopMachine {
     return ending;
   }
 
-  // What the user asks for.
+  // The user's commands call the following methods.
 
-  /** A pause lets the run in flight finish: it is paid for, and a command may be half done. */
+  /**
+   * Asks the loop to stop or pause. A pause lets the current run finish, as it is paid for and a command may be half
+   * done.
+   */
   interrupt(interruption: Ending): void {
     if (!this.isActive || this.abortReason) return;
     this.interruption = interruption;
@@ -199,20 +204,20 @@ export class LoopMachine {
     this.wakeup.wake();
   }
 
-  /** One extra tick, as soon as the floor allows. The schedule's own stay where they are. */
+  /** Adds one tick as soon as the minimum interval allows. Scheduled ticks keep their times. */
   runNow(): void {
     if (!this.isActive) return;
     this.extraTickAt = Math.max(this.plan.schedule.clock.elapsed(), this.lastTickAt + this.minIntervalMs);
     this.wakeup.wake();
   }
 
-  /** For a paused loop. */
+  /** Replaces the plan of a paused loop, to move it to the background. */
   replan(plan: Plan): void {
     this.plan = plan;
     this.ctx = contextOf(this.starter, this.id, plan.config);
   }
 
-  /** A resume may have brought another model than the one that was planned for. */
+  /** The minimum interval is worked out each time, because a resume may have changed the model. */
   private get minIntervalMs(): number {
     const { body, config, minIntervalMs } = this.plan;
     return body.callsModel ? Math.max(minIntervalMs, minIntervalMsOf(this.ctx, config.model)) : 0;

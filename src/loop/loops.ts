@@ -15,14 +15,14 @@ const MAX_BACKGROUND_LOOPS = 50;
 const MAX_ENDED_KEPT = 20;
 
 /**
- * A session's loops. Commands, tools, launchers and the library all go through here. Without an id, a call acts on
- * every loop. The last few that ended stay, so that they can still be looked up.
+ * Holds a session's loops, for commands, tools, launchers and the library alike. A method called without an id acts on
+ * every loop. The last few loops that ended are kept, so that they can still be looked up.
  */
 export class Loops {
   #lastId = 0;
   readonly #loops = new Map<number, Loop>();
   readonly #savedLoopIds = new Map<string, number>();
-  /** Loops that have their id, but still wait for their code or their lock. They count toward the cap. */
+  /** Loops that still wait for a module to load or for their lock. They count toward the cap on background loops. */
   readonly #starting = new Set<Loop>();
 
   /** Gives a loop its id and opens it. The caller then runs it. */
@@ -53,19 +53,19 @@ export class Loops {
     return loop;
   }
 
-  /** Only one loop can hold the prompt, so of the blocking ones the latest goes on. */
+  /** Resumes paused loops. Only one loop can block the prompt, so only the latest blocking one is resumed. */
   async resume(id: number | undefined, cancel: AbortSignal): Promise<Outcome> {
     const chosen = this.#select(id);
     for (const loop of chosen) cancelPause(loop);
     const paused = chosen.filter(isPaused);
     for (const loop of paused) checkResume(loop);
     const blocking = paused.findLast((loop) => !isInBackground(loop));
-    // A listener that hears one of them start may stop or resume another.
+    // Each loop is checked again, because a listener may stop or resume one when another starts.
     for (const loop of paused) if (isPaused(loop) && isInBackground(loop)) void runLoop(loop);
     return blocking && isPaused(blocking) ? runLoop(blocking, cancel) : done();
   }
 
-  /** For callers with no prompt to hold. */
+  /** Resumes loops in the background, for callers that have no prompt to block. */
   async resumeInBackground(id?: number): Promise<void> {
     for (const loop of this.#select(id)) {
       cancelPause(loop);
@@ -79,14 +79,14 @@ export class Loops {
     }
   }
 
-  /** Throws unless that many more can run in the background. */
+  /** Throws unless `more` further loops can run in the background. */
   checkRoom(more: number): void {
     const present = [...this.live(), ...this.#starting].filter(isInBackground);
     if (present.length + more <= MAX_BACKGROUND_LOOPS) return;
     throw usageError(`there are already ${MAX_BACKGROUND_LOOPS} background loops; /loop stop ID ends one`);
   }
 
-  /** After the rules have changed: each loop that was denied what is now allowed runs again. */
+  /** Runs each loop again that was denied a command which is now allowed. */
   async runAllowed(): Promise<void> {
     for (const loop of this.live()) {
       if (!loop.denials.checkIfNowAllowed(loop.ctx.session.approvals)) continue;
@@ -111,7 +111,7 @@ export class Loops {
   async idle(): Promise<void> {
     do {
       for (const loop of this.#select()) await untilInactive(loop);
-      // A listener that has heard of an end may be about to start or resume a loop.
+      // This pause lets a listener start or resume a loop in response to one that has ended.
       await new Promise((resolve) => setImmediate(resolve));
     } while (this.active().length > 0);
   }
@@ -124,13 +124,13 @@ export class Loops {
     return this.#select().filter(({ isActive }) => isActive);
   }
 
-  /** In the order in which they ended. */
+  /** Returns the ended loops, in the order in which they ended. */
   ended(): Loop[] {
     const ended = this.#select().filter(({ state }) => state === "ended");
     return ended.sort((a, b) => a.endRank - b.endRank);
   }
 
-  /** For a loop that is only in --state's folder. It is no other loop's. */
+  /** Returns an id for a loop that exists only in the --state folder. No other loop gets the same id. */
   idOfSavedLoop(key: string): number {
     const id = this.#savedLoopIds.get(key) ?? this.#nextId();
     this.#savedLoopIds.set(key, id);
@@ -156,7 +156,7 @@ export class Loops {
   }
 }
 
-/** With what --keep-going and --state need. */
+/** Loads and attaches the parts that --keep-going and --state need. */
 async function addOptionalParts(loop: LoopMachine): Promise<void> {
   const { plan, ctx } = loop;
   const { stateDir } = ctx.session.settings;
@@ -179,7 +179,7 @@ async function untilInactive(loop: Loop): Promise<void> {
   await loop.closed;
 }
 
-/** Resolves at once if a run is in flight, and otherwise when the loop has paused. */
+/** Pauses a loop. It resolves at once if a run is in progress, and otherwise when the loop has paused. */
 async function pause(loop: Loop): Promise<void> {
   loop.interrupt({ kind: "paused" });
   while (loop.interruption && loop.state !== "running") await nextChange(loop);
@@ -193,7 +193,7 @@ function cancelPause(loop: Loop): void {
 }
 
 async function stop(loop: Loop, ending: Ending = { kind: "stopped" }): Promise<void> {
-  // No orchestrator is running a paused loop.
+  // A paused loop has no `runLoop` that would notice an interruption, so it is finished here.
   if (isPaused(loop)) void finish(loop, ending);
   else loop.interrupt(ending);
   while (loop.state !== "ended") await nextChange(loop);

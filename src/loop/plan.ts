@@ -13,7 +13,7 @@ import { OnceSchedule } from "./schedule/once.js";
 import { ReadySchedule } from "./schedule/ready.js";
 import type { Schedule } from "./schedule/schedule.js";
 
-/** A loop's terms, and the three parts that carry them out. */
+/** A loop's configuration, and the three parts that carry it out. */
 export interface Plan {
   spec: LoopSpec;
   config: LoopConfig;
@@ -22,13 +22,13 @@ export interface Plan {
   body: Body;
   /** The least time between two runs of the body. */
   minIntervalMs: number;
-  /** After sleeping past its deadline, it cannot say that nothing happened without one more look. */
+  /** If the machine sleeps past the deadline, the loop looks once more before it reports that nothing happened. */
   needsFinalLook: boolean;
-  /** Its condition can come to hold without the model, so it keeps looking while it waits for that. */
+  /** The loop keeps looking while it waits for the model, because news or its condition can come in the meantime. */
   looksWhileWaiting: boolean;
 }
 
-/** Every loop passes through here, whoever starts it. It is checked, and its three parts are chosen. */
+/** Checks a loop and chooses its three parts. Every loop passes through here, whoever starts it. */
 export async function planLoop(
   ctx: Context,
   asked: LoopSpec,
@@ -56,7 +56,7 @@ export async function planLoop(
   };
 }
 
-/** For a blocking loop that goes on where there is no prompt to hold. */
+/** Converts the plan of a blocking loop, so that it can be resumed in the background. */
 export function inBackground(plan: Plan): Plan {
   const context = plan.config.context === "chat" ? "last" : plan.config.context;
   const config: LoopConfig = { ...plan.config, background: true, context };
@@ -89,7 +89,7 @@ async function observerFor({ session }: Context, config: LoopConfig, schedule: S
 }
 
 function bodyFor(config: LoopConfig): Body {
-  // Conditions test what is observed, and the body's own output only where nothing is.
+  // Conditions are tested on the watched output if there is any, and otherwise on the body's own.
   const { until, failOn, untilOk } = config;
   const conditions = observes(config) ? {} : { until, failOn, untilOk };
   if (config.kind === "model") return promptBody(config, conditions, { asksEveryTick: !observes(config) });

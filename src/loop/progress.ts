@@ -2,16 +2,16 @@ import { done } from "../chat/context.js";
 import type { Outcome } from "../events/events.js";
 import type { Answer, Tick } from "./tick.js";
 
-/** What a loop's ticks add up to. */
+/** The totals of a loop's ticks so far. */
 export interface Progress {
   readonly tally: { ran: number; failed: number; skipped: number; merged: number };
   readonly completed: number;
   readonly modelRuns: number;
-  /** Failures in a row. A good look ends those of looking, but only a good run ends those of the body. */
+  /** Failures in a row. A successful look resets `looks`, but only a successful run resets `runs`. */
   readonly streak: { looks: number; runs: number };
   readonly lastOutcome: Outcome;
   readonly lastAnswer?: Answer;
-  /** The latest run was about news that later news has replaced. */
+  /** The latest run answered news that newer news has since replaced. */
   readonly isOutOfDate?: boolean;
 }
 
@@ -30,7 +30,7 @@ export function advance(before: Progress, tick: Tick): Progress {
   if (result === "cancelled") return { ...before, tally, modelRuns };
 
   tally[result]++;
-  // An unchanged tick stands for the result before it, unless that was a failure on output that has since gone.
+  // An unchanged tick keeps the previous outcome, unless that was a failed look.
   const keepsOutcome = result === "skipped" && before.lastOutcome.status === "done";
   const isAnswer = news !== undefined && outcome.status === "done" && !tick.ranWithoutModel;
   return {

@@ -10,7 +10,7 @@ import { showBeforeEnding } from "./journal/unanswered.js";
 import type { Loop } from "./loop.js";
 import { announceEnding, announceStart, announceTick, announceWait } from "./report/announce.js";
 
-/** The one orchestrator. A blocking loop awaits it; a background loop is the same call, not awaited. */
+/** Runs a loop to its end. A blocking loop awaits this call, and a background loop is the same call, not awaited. */
 export async function runLoop(loop: Loop, cancel?: AbortSignal): Promise<Outcome> {
   const controller = new AbortController();
   loop.begin(controller);
@@ -38,7 +38,7 @@ export async function runLoop(loop: Loop, cancel?: AbortSignal): Promise<Outcome
 async function sleepUntilDue(loop: Loop, signal: AbortSignal): Promise<void> {
   while (!loop.interruption) {
     const { changed, wakeSignals } = loop;
-    // Output that nobody reads must not pile up, nor be paid for.
+    // The loop waits for a slow reader, so that unread output does not pile up or cost money.
     const slowReader = loop.ctx.session.waitForReader(changed);
     if (slowReader) {
       await slowReader;
@@ -46,9 +46,9 @@ async function sleepUntilDue(loop: Loop, signal: AbortSignal): Promise<void> {
     }
     const ms = msUntilDue(loop);
     if (ms > 0) announceWait(loop);
-    // An overdue tick sleeps too, for no time: iterations that do no I/O would otherwise starve the keyboard.
+    // An overdue tick also sleeps, for 0 ms, because iterations that do no I/O would otherwise block the keyboard.
     await sleepInterruptible(ms, signal, ...wakeSignals);
-    // The tick can move during the sleep, as when a clock is set back under a cron schedule.
+    // The due time is checked again, because it can move during the sleep, as when the clock is set back under --cron.
     if (msUntilDue(loop) <= 0) return;
   }
 }
@@ -58,7 +58,7 @@ function countReached({ progress, plan }: Loop): Ending | undefined {
   return progress.completed >= count ? { kind: "count" } : undefined;
 }
 
-/** Ends or pauses the loop, and gives the outcome of the line that ran it. */
+/** Ends or pauses the loop, and returns the outcome of the line that ran it. */
 export async function finish(loop: Loop, wanted: Ending): Promise<Outcome> {
   showBeforeEnding(loop, wanted);
   const ending = loop.finish(wanted);

@@ -11,12 +11,12 @@ import { announceHeader, announceState } from "./report/announce.js";
 import { StepRecorder } from "./report/step-recorder.js";
 import type { Answer, LookResult, News, RunResult, Tick } from "./tick.js";
 
-/** The bookkeeping of a tick in progress: the ticks that merge into it, its time limit and its header. */
+/** The bookkeeping of a tick in progress: the missed ticks that merge into it, its time limit and its header. */
 export class TickInProgress {
   /** What the latest look found. */
   lookResult: LookResult = {};
   readonly ctx: LoopContext;
-  /** The user asked for it, so it has no slot of its own in the schedule. */
+  /** The user asked for this tick, so it is not one of the schedule's. */
   private readonly isExtra: boolean;
   private readonly stepRecorder: StepRecorder;
   private slotsTaken = 0;
@@ -38,7 +38,7 @@ export class TickInProgress {
     this.isExtra = schedule.dueAt() > schedule.clock.elapsed();
   }
 
-  /** What it has seen ends the loop. */
+  /** The latest look met a condition, so the loop ends after this run. */
   get isFinalRun(): boolean {
     return this.lookResult.condition !== undefined;
   }
@@ -58,13 +58,13 @@ export class TickInProgress {
 
   beginRun(): void {
     const { schedule, body, minIntervalMs } = this.loop.plan;
-    // A late model call also stands for a tick that is nearly due, so that two never come in a burst.
+    // A late model call also consumes a tick that is nearly due, so that two calls never come right after each other.
     const leadMs = this.isExtra ? minIntervalMs : Math.min(schedule.minGapMs / 2, HOUR);
     if (body.callsModel) this.slotsTaken += schedule.takeAhead(leadMs);
     this.showHeader();
   }
 
-  /** A look and the work on it share one time limit. */
+  /** Runs `step` under --timeout. A look and the run on its news share one time limit. */
   async timed<T>(step: (ctx: LoopContext) => Promise<T>): Promise<T> {
     const limit = formatDuration(this.loop.plan.config.timeoutMs);
     const timeout = new Failure("timeout", `the iteration timed out after ${limit} (--timeout)`);
@@ -77,7 +77,7 @@ export class TickInProgress {
     }
   }
 
-  // The four ways in which a tick ends.
+  // The following methods are the four ways in which a tick ends.
 
   done(run: RunResult): Tick {
     const { status } = run.outcome;
@@ -89,7 +89,7 @@ export class TickInProgress {
   }
 
   droppedText(ending: Ending): Tick {
-    // The loop holds an interruption itself, and the user may yet withdraw it.
+    // An interruption is not recorded as the tick's ending, because the user may still cancel a pause.
     const limit = this.loop.interruption ? undefined : ending;
     return this.done({ outcome: { status: "cancelled" }, ending: limit });
   }

@@ -10,43 +10,43 @@ export interface LookResult {
   condition?: Condition;
 }
 
-/** What a run has to deal with. */
+/** The input of a run: what has changed, in forms for the model and for the user. */
 export interface News {
-  /** For a model. */
+  /** The data blocks that go to the model with the prompt. */
   data: DataBlock[];
-  /** In place of the loop's own. */
+  /** A prompt to use in place of the loop's own, as a launcher supplies. */
   prompt?: string;
-  /** What differs from the last time that the body succeeded. */
+  /** What has changed since the body last succeeded. It is absent for a first look. */
   change?: string;
   isDiff?: boolean;
-  /** Of a watched command. */
+  /** The exit status of the watched command. */
   exitCode?: number;
-  /** The news of earlier looks, which this run deals with too. */
+  /** The news from earlier looks that this run also covers. */
   earlier?: JournalEntry[];
-  /** True once the user has been shown later news, after which an answer to this would mislead. */
+  /** Returns true once the user has been shown newer news, after which an answer to this would mislead. */
   isOutOfDate?(): boolean;
-  /** Prints it for a person. */
+  /** Prints the news for the user. */
   show?(ctx: LoopContext): Promise<Outcome>;
-  /** Called when a run has succeeded on it. Until then, each look brings it again. */
+  /** Called when a run has succeeded on this news. Until then, every look returns it again. */
   acknowledge?(): void;
-  /** For a batch of followed lines, which stay in their backlog until they have been answered or shown. */
+  /** Removes a batch of followed lines from their backlog, once they have been answered or shown. */
   removeFromBacklog?(): void;
 }
 
-/** What the body made of the news. */
+/** The result of running the body on some news. */
 export interface RunResult {
   outcome: Outcome;
   condition?: Condition;
-  /** Why the loop cannot go on. */
+  /** The reason why the loop cannot continue, such as its budget. */
   ending?: Ending;
-  /** The outcome only repeats the news. */
+  /** The outcome's text is only the news itself, and not an answer to it. */
   showsNews?: boolean;
-  /** The model could not be had, so the news has been shown and rung as it is. */
+  /** The model was unavailable, so the news was shown and notified without an answer. */
   ranWithoutModel?: boolean;
   usage?: Usage;
-  /** What the next tick is sure to spend. */
+  /** How many tokens the next tick is sure to spend. */
   nextTickTokens?: number;
-  /** Tokens that it added to the conversation. */
+  /** How many tokens this run added to the conversation. */
   growth?: number;
 }
 
@@ -56,22 +56,22 @@ export interface Answer {
   at: Date;
 }
 
-/** What became of one tick. */
+/** The result of one tick. */
 export interface Tick extends Readonly<RunResult> {
   readonly number: number;
   readonly result: TickResult;
-  /** Other ticks that fell due before this one could run. */
+  /** How many other ticks fell due before this one could run. */
   readonly merged: number;
-  /** Absent if there was none, or the look failed. */
+  /** This is absent if the look found no news, or failed. */
   readonly news?: News;
   readonly steps: Step[];
   readonly answerBefore?: Answer;
-  /** It brought something other than the run before. */
+  /** The tick's news or result differs from that of the previous run. */
   readonly isChange: boolean;
-  /** It found nothing, or only what the run before had found. */
+  /** The tick found no news, or its run gave the same result as the previous one. */
   readonly isQuiet: boolean;
-  /** Later news was shown while the model worked on this answer. */
+  /** Newer news was shown while the model worked on this answer. */
   readonly isOutOfDate: boolean;
-  /** The machine slept after it had begun to look. */
+  /** The machine was suspended after the look had begun. */
   readonly wasSuspended: boolean;
 }

@@ -95,7 +95,7 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
   }),
 ];
 
-/** As the same loop would be if it were typed, but that its prompt is never a command. */
+/** Builds the spec that the same loop would have if it were typed, except that its prompt is never a command. */
 function specOf(args: StartArgs): LoopSpec {
   const { watch, follow, ignore = "noise", until, fail_on: failOn } = args;
   const looks = Boolean(watch || follow);
@@ -121,7 +121,7 @@ function timingOf({ interval_seconds: seconds, cron, at, count }: StartArgs, loo
   return { intervalMs, cron, at, count: count ?? (looks ? undefined : DEFAULT_COUNT) };
 }
 
-/** What the model is told stays the same, however the user's messages are worded. */
+/** Describes a loop for the model. The text is fixed, so that it does not depend on the user's language. */
 function forModel(loop: Loop): string {
   const { id, state, count, ran, failed, skipped, nextAt, prompt } = infoOf(loop);
   const { cron, intervalMs } = loop.plan.config;

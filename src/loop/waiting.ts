@@ -13,12 +13,15 @@ import type { Loop } from "./loop.js";
 import { announceInfo, announceState, announceWait } from "./report/announce.js";
 import type { TickInProgress } from "./tick-in-progress.js";
 
-// A tick that cannot have the model yet. The request waits; the looking does not.
+// Handles a tick that cannot use the model yet. Its request waits, but it keeps looking.
 
-/** An answer is worth this much of a wait, even a loop's last. */
+/** A wait this short is accepted even for a loop's final run. */
 const SHORT_WAIT_MS = 5 * SECOND;
 
-/** The wait before a turn: for other turns to finish, and for a Retry-After to pass. A last word waits for nobody. */
+/**
+ * Waits before a run until other turns have finished and any Retry-After has passed. A loop's final run skips the
+ * queue.
+ */
 export class ModelWait {
   private ticket?: Ticket;
   private retryWaitMs = 0;
@@ -29,7 +32,10 @@ export class ModelWait {
     private readonly tick: TickInProgress,
   ) {}
 
-  /** Joins the queue for the model, unless a back-off or a Retry-After would make this loop block those behind it. */
+  /**
+   * Whether the body can run now. It joins the queue for the model, unless it must wait anyway and would block the
+   * others.
+   */
   canRun(): boolean {
     const { plan } = this.loop;
     if (this.loop.failurePolicy?.isWithoutModel) return true;
@@ -39,7 +45,7 @@ export class ModelWait {
     return !this.awaitedTurn && this.retryWaitMs === 0;
   }
 
-  /** Until it is worth looking again. Returns the reason to give up, if one has come. */
+  /** Waits until it is worth looking again. Returns the reason to give up, if there is one. */
   async wait(): Promise<Ending | undefined> {
     const { loop, retryWaitMs, awaitedTurn } = this;
     const { schedule, config, looksWhileWaiting } = loop.plan;
@@ -65,7 +71,10 @@ export class ModelWait {
     this.ticket = undefined;
   }
 
-  /** A loop looks again when its turn comes. If that look hangs, the others go on, and it follows without queueing. */
+  /**
+   * Joins the queue. A loop looks again when it is admitted; if that look hangs, it lets the others go, and later runs
+   * without queueing.
+   */
   private join(): Ticket {
     const ticket = this.loop.ctx.session.modelQueue.join();
     onAbort(ticket.admitted, async () => {
@@ -75,7 +84,7 @@ export class ModelWait {
     return ticket;
   }
 
-  /** Aborts when the turns ahead have finished. Undefined if none is waited for. */
+  /** A signal that aborts when the turns ahead have finished, or undefined if there is none to wait for. */
   private get awaitedTurn(): AbortSignal | undefined {
     const admitted = this.ticket?.admitted;
     return this.tick.isFinalRun || admitted?.aborted ? undefined : admitted;
@@ -93,7 +102,7 @@ export class ModelWait {
   }
 }
 
-/** Lets it be seen why a run is not getting on. */
+/** Runs `wait`, and shows in the loop's status what the run is waiting for meanwhile. */
 export async function whileWaitingFor<T>(loop: Loop, cause: Wait, wait: () => Promise<T>): Promise<T> {
   loop.setWaitingFor(cause);
   announceInfo(loop);
@@ -105,7 +114,9 @@ export async function whileWaitingFor<T>(loop: Loop, cause: Wait, wait: () => Pr
   }
 }
 
-/** The wait within a turn, for a Retry-After. Rejects if a condition holds, or comes to. */
+/**
+ * Waits out a Retry-After inside a turn, and keeps looking. It rejects if a condition is met, as the loop then ends.
+ */
 export async function lookDuringRetryAfter(
   loop: Loop,
   tick: TickInProgress,
@@ -134,7 +145,10 @@ export async function lookDuringRetryAfter(
   await sleepInterruptible(msUntil(end), ctx.signal);
 }
 
-/** Under --keep-going, a request that hangs stops the looking for only a minute. A condition then cuts it off. */
+/**
+ * Runs `run`, and resumes looking if it takes over a minute. A condition that is met then aborts it. This is for
+ * --keep-going.
+ */
 export async function lookDuringSlowRun<T>(
   loop: Loop,
   tick: TickInProgress,
@@ -159,7 +173,10 @@ export async function lookDuringSlowRun<T>(
   return scope.run(() => run(scoped)).finally(() => looking);
 }
 
-/** A look during a run. Its news waits in the journal. If it fails, so will the next tick's, which reports that. */
+/**
+ * Takes a look during a run, and its news waits in the journal. An error is ignored, as the next tick's look will
+ * report it.
+ */
 async function lookMeanwhile(loop: Loop, tick: TickInProgress, ctx: LoopContext, limitMs: number) {
   tick.takeDueSlots();
   const scope = new Scope(ctx.signal).abortAfter(limitMs, "too slow");

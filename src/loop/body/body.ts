@@ -3,10 +3,10 @@ import type { BudgetMeter } from "../budget.js";
 import type { LoopContext } from "../context.js";
 import type { Answer, News, RunResult } from "../tick.js";
 
-/** Deals with the news. */
+/** The part of a loop that runs on news: a prompt, a command, or just showing the news. */
 export interface Body {
   readonly callsModel: boolean;
-  /** It lets other model turns go first. */
+  /** Whether the body waits until other turns have finished with the model. */
   readonly waitsInQueue?: boolean;
   run(ctx: LoopContext, job: RunInput): Promise<RunResult>;
 }

@@ -5,7 +5,9 @@ import { CommandWarnings } from "../observe/diagnostics/command-warnings.js";
 import { conditionOn } from "../observe/scan.js";
 import type { Body } from "./body.js";
 
-/** A looped command that prints every time. Output that is held back for a block must be capped. */
+/**
+ * A body that runs a slash command and prints its output. Output that is not streamed is printed afterwards, shortened.
+ */
 export function commandBody(line: string, conditions: ConditionOptions, { isStreamed }: { isStreamed: boolean }): Body {
   const warnings = new CommandWarnings(conditions);
   return {
@@ -21,7 +23,7 @@ export function commandBody(line: string, conditions: ConditionOptions, { isStre
   };
 }
 
-/** Prints the news, with no model. */
+/** A body that only prints the news, and calls no model. */
 export const showBody: Body = {
   callsModel: false,
   async run(ctx, { news }) {

@@ -3,7 +3,8 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { RunInput } from "./body.js";
 
-// What --until-true and --notify-if leave to the model. It answers by calling a tool, never in words.
+// The tools for --until-true and --notify-if. The model gives its judgement by calling one, so no reply has to be
+// parsed.
 
 export const instructionFor = ({ untilTrue, notifyIf }: LoopConfig): string =>
   [
@@ -13,7 +14,7 @@ export const instructionFor = ({ untilTrue, notifyIf }: LoopConfig): string =>
     .filter(Boolean)
     .join("\n");
 
-/** The tools for one iteration. */
+/** Returns the loop's own tools for one iteration. */
 export function toolsFor(
   { untilTrue, notifyIf }: LoopConfig,
   input: RunInput,

@@ -18,10 +18,10 @@ import type { Answer, RunResult } from "../tick.js";
 import type { Body, RunInput } from "./body.js";
 import { instructionFor, toolsFor } from "./loop-tools.js";
 
-/** For a loop that has only --notify-if or --until-true. */
+/** The prompt of a loop that has --notify-if or --until-true, and no prompt of its own. */
 const DEFAULT_PROMPT = "Say briefly what is new.";
 
-/** A prompt or a command file, through the one chat path. `tests` apply to the reply. */
+/** A body that sends a prompt or a command file through `runChatTurn`. `conditions` are tested on the reply. */
 export const promptBody = (
   config: LoopConfig,
   conditions: ConditionOptions,
@@ -32,18 +32,18 @@ export const promptBody = (
   async run(ctx, input) {
     const turn = new LoopedTurn(ctx, config, input);
     const result = await turn.run(conditions);
-    // A loop that looks goes on for free until it needs a request, since its condition may still come to hold.
+    // A watch does not forecast its next request, because it can go on for free and its condition may still be met.
     return asksEveryTick ? { ...result, nextTickTokens: turn.firstRequestTokens } : result;
   },
 });
 
-/** One iteration's turn, and what the loop learns from it on the way. */
+/** Runs one iteration's turn, and collects its usage, its condition and how its tool calls went. */
 class LoopedTurn {
   firstRequestTokens?: number;
   private readonly scope: Scope;
   private readonly ctx: LoopContext;
   private readonly result: Omit<RunResult, "outcome"> = {};
-  /** How each tool call went, other than those of the loop's own tools. */
+  /** The status of each tool call, except those of `loop_done` and `loop_notify`. */
   private readonly toolStatuses: ToolStatus[] = [];
   private sentBytes = 0;
 
@@ -83,7 +83,8 @@ class LoopedTurn {
       ? await ctx.dispatch(ctx, config.body, this.options())
       : await runChatTurn(ctx, news.prompt || config.body || DEFAULT_PROMPT, this.options());
 
-    // A model that was shown nothing and could check nothing has no answer, and cannot know that the job is done.
+    // A model that was given no data and whose every tool call failed cannot know anything, so its answer does not
+    // count.
     const checkedNothing = news.data.length === 0 && toolStatuses.length > 0 && !toolStatuses.includes("done");
     if (!checkedNothing) return outcome;
     this.result.condition = undefined;

@@ -2,15 +2,15 @@ import type { Ending } from "../../events/facts.js";
 import type { Loop } from "../loop.js";
 import type { Tick } from "../tick.js";
 
-// What --for means.
+// The rules of --for.
 
-/** On the schedule's clock. */
+/** Returns the time at which --for ends the loop, on the schedule's clock. */
 export function deadlineOf({ plan, progress }: Loop): number {
   const { minTicks, forMs = Infinity } = plan.config;
   return progress.completed >= minTicks ? forMs : Infinity;
 }
 
-/** Until the next tick or the deadline, whichever is first. */
+/** Returns the time until the next tick or the deadline, whichever is first. */
 export function msUntilDue(loop: Loop): number {
   if (outOfTime(loop)) return 0;
   return Math.min(loop.dueAt, deadlineOf(loop)) - loop.plan.schedule.clock.elapsed();
@@ -27,10 +27,10 @@ export function outOfTimeAfter(loop: Loop, tick: Tick): Ending | undefined {
   return needsOneMoreLook ? undefined : outOfTime(loop);
 }
 
-/** Also when no tick can come before the deadline, so that the loop does not sleep only to stop. */
+/** Ends the loop if no tick can come before the deadline, so that it does not sleep only to stop. */
 function outOfTime(loop: Loop): Ending | undefined {
   const { config, schedule } = loop.plan;
-  // However short --for is, a first tick that comes at once is in time.
+  // The first tick always runs if it is due at once, however short --for is.
   if (loop.progress.completed === 0 && schedule.startsAtOnce) return undefined;
   return schedule.soonestTickAt() >= deadlineOf(loop) ? { kind: "time", forMs: config.forMs } : undefined;
 }

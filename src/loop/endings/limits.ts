@@ -5,7 +5,7 @@ import { outOfTimeAfter } from "./deadline.js";
 
 const MAX_FAILURES_IN_A_ROW = 3;
 
-/** The limits other than the count, in order of rank. */
+/** Returns the first limit that the loop has reached, other than its count. */
 export function otherLimit(loop: Loop, tick: Tick): Ending | undefined {
   const { failurePolicy } = loop;
   const spent = failurePolicy?.canRunWithoutModel ? undefined : spendingLimit(loop, tick.nextTickTokens);
@@ -13,11 +13,14 @@ export function otherLimit(loop: Loop, tick: Tick): Ending | undefined {
   return tick.ending ?? outOfTimeAfter(loop, tick) ?? spent ?? failures;
 }
 
-/** The cap of calls or the budget, if one more request of `tokens` would cross it. */
+/** Returns the cap on model calls or the budget, if one more request of `tokens` would cross it. */
 export const spendingLimit = (loop: Loop, tokens = 0): Ending | undefined =>
   modelCapReached(loop) ?? loop.meter.limitCrossedBy(tokens);
 
-/** Only after a restart, if the last call that it was allowed was cut off. A last tick gets one more try. */
+/**
+ * A cap can be reached before a tick only after a restart, when the last allowed call was cut off. The last tick of a
+ * --count gets one more try.
+ */
 export function capReachedBeforeTick(loop: Loop): Ending | undefined {
   const { config, looksWhileWaiting } = loop.plan;
   if (!looksWhileWaiting && loop.persistence && loop.progress.modelRuns > (config.count ?? Infinity))
@@ -25,7 +28,7 @@ export function capReachedBeforeTick(loop: Loop): Ending | undefined {
   return loop.failurePolicy?.canRunWithoutModel ? undefined : modelCapReached(loop);
 }
 
-/** What is left of a Retry-After or a back-off. It holds requests, never the looking. */
+/** Returns what is left of a Retry-After or a back-off. This wait delays requests, but never looks. */
 export function retryWaitMsOf({ plan, failurePolicy, ctx }: Loop): number {
   if (!plan.body.callsModel || failurePolicy?.canRunWithoutModel) return 0;
   return failurePolicy ? failurePolicy.waitMs : ctx.session.endpoint.retryAfterLeftMs();

@@ -8,7 +8,7 @@ import { END_REASONS, isByUser, isLimitReached } from "./reasons.js";
 
 export const isUnmet = ({ plan }: Loop, ending: Ending): boolean => isLimitReached(ending) && hasGoal(plan.config);
 
-/** The outcome of the line that ran the loop. */
+/** Returns the outcome of the line that ran the loop. */
 export function outcomeOf(loop: Loop, ending: Ending, summary: string): Outcome {
   const { completed, lastOutcome, lastAnswer } = loop.progress;
   const failed = (cause: FailureCause): Outcome => ({ status: "failed", cause, error: summary });

@@ -2,7 +2,7 @@ import type { EndReason } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import type { FailureCause } from "../../system/failure.js";
 
-/** Each ending's public `reason`, and the `cause` of those that are failures. */
+/** Maps each kind of ending to its public `reason`, and to a `cause` if it is a failure. */
 export const END_REASONS: Record<Ending["kind"], { reason: EndReason | "paused"; cause?: FailureCause }> = {
   matched: { reason: "condition" },
   fail_on: { reason: "fail_on", cause: "fail_on" },

@@ -5,17 +5,17 @@ import { formatDateTime } from "../../system/time/duration.js";
 
 /** One look's news, as plain data that --state can save. */
 export interface JournalEntry {
-  /** ISO 8601. */
+  /** When the look was taken, in ISO 8601. */
   seenAt: string;
   /** A diff, new lines, or the whole output of a first look. */
   text: string;
-  /** False for a first look. */
+  /** This is false for a first look, which has nothing to differ from. */
   isChange: boolean;
   isDiff: boolean;
   exitCode?: number;
-  /** The user has been shown it without an answer, so only the model still waits for it. */
+  /** The user has been shown this entry without an answer, so only the model still needs it. */
   isShown: boolean;
-  /** How many more changes its text holds, because the journal was full. */
+  /** How many later changes were merged into this entry because the journal was full. */
   mergedCount?: number;
 }
 
@@ -26,7 +26,9 @@ export const bounded = (text: string, bytes = MAX_TEXT_BYTES) => copyOf(clip(tex
 
 export const timeLineOf = ({ seenAt }: JournalEntry): string => `[${formatDateTime(new Date(seenAt))}]\n`;
 
-/** Each text under its time. If they are too long together, each loses its middle, so that no change is left out. */
+/**
+ * Joins the entries, each under its time. If they are too long together, each is shortened, so that none is left out.
+ */
 export function joinEntries(entries: JournalEntry[]): string {
   const join = (bytesEach: number) =>
     entries.map((entry) => timeLineOf(entry) + withLineEnd(clip(entry.text, bytesEach))).join("");

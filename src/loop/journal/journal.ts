@@ -15,7 +15,7 @@ const EARLIER_NEWS = "earlier news that you have not been given, oldest first";
 
 export interface SavedJournal {
   entries: JournalEntry[];
-  /** What the model gets for the newest entry. */
+  /** The data blocks that the model gets for the newest entry. */
   data?: DataBlock[];
   condition?: Condition;
 }
@@ -31,7 +31,7 @@ export class Journal {
   onUnsaved?: () => void;
   readonly added = new Wakeup();
   private entries: JournalEntry[] = [];
-  /** The newest entry in full. Of older ones only the text is kept, which bounds the memory. */
+  /** The newest entry's news in full. Only the text of older entries is kept, to limit memory. */
   private latest?: News;
 
   get oldest(): JournalEntry | undefined {
@@ -42,18 +42,21 @@ export class Journal {
     return this.entries.filter(({ isShown }) => !isShown);
   }
 
-  /** The next entry will make the others shorter, or the two oldest merge. */
+  /** Whether adding an entry would shorten the others, or merge the two oldest. */
   get isFull(): boolean {
     const characters = this.entries.reduce((sum, { text }) => sum + text.length, 0);
     return this.entries.length >= MAX_ENTRIES || characters > MAX_CHARACTERS;
   }
 
-  /** The newest entry's lines are still in a stream's backlog, and the next look will bring them again. */
+  /**
+   * Whether the newest entry is a batch whose lines are still in a stream's backlog. The next look replaces such an
+   * entry.
+   */
   get endsInOpenBatch(): boolean {
     return this.latest?.removeFromBacklog !== undefined;
   }
 
-  /** Takes the result of each look, news or not. */
+  /** Records the result of a look, whether or not it found news. */
   record(news: News | undefined, condition?: Condition): void {
     const seenAt = this.dropOpenBatch()?.seenAt ?? new Date().toISOString();
     this.condition = highestPriority(this.condition, condition);
@@ -62,13 +65,13 @@ export class Journal {
     if (!this.endsInOpenBatch) this.onUnsaved?.();
   }
 
-  /** For a condition that a stream meets between two looks. */
+  /** Records a condition that a stream has met between two looks. */
   meet(condition: Condition): void {
     this.condition = condition;
     this.onUnsaved?.();
   }
 
-  /** All that waits, or only `entries`, as the news for one run. */
+  /** Combines all entries, or only the given ones, into the news for one run. */
   news(entries = [...this.entries]): News | undefined {
     const { latest } = this;
     const newest = entries.at(-1);
@@ -77,7 +80,7 @@ export class Journal {
     const earlierText = joinEntries(latest ? earlier : entries);
     return {
       data: [...(earlierText ? [{ source: EARLIER_NEWS, text: earlierText }] : []), ...(latest?.data ?? [])],
-      // A batch of lines can still shrink, when the request is fitted to the model's window.
+      // This is a getter because a batch of lines can still shrink when the request is fitted to the context window.
       get change() {
         const text = latest?.change ?? newest.text;
         if (earlier.length > 0) return joinEntries(earlier) + timeLineOf(newest) + text;
@@ -106,7 +109,7 @@ export class Journal {
     this.onUnsaved?.();
   }
 
-  /** For a loop whose model will never be asked again. */
+  /** Drops the entries that only the model still needs, for a loop that has spent its budget. */
   forgetShown(): void {
     this.keepOnly(this.unshown);
   }
@@ -115,7 +118,7 @@ export class Journal {
     this.keepOnly([]);
   }
 
-  /** An open batch is left out, as the backlog is saved too. */
+  /** Returns the data for --state. A batch that is still in the backlog is left out, as the backlog is saved too. */
   save(): SavedJournal {
     const { entries, latest, condition } = this;
     if (this.endsInOpenBatch) return { entries: entries.slice(0, -1), condition };

@@ -11,7 +11,7 @@ import type { Journal } from "./journal.js";
 
 // Passes a journal's news to the user without an answer from the model.
 
-/** Shows and rings what the user has not been shown. It stays in the journal for the model. */
+/** Shows the entries that the user has not seen, and notifies of them. They stay in the journal for the model. */
 export function showUnanswered(loop: Loop, ctx: LoopContext, journal: Journal, toNotifyOf = journal.unshown) {
   const entries = journal.unshown;
   const news = journal.news(entries);
@@ -24,18 +24,19 @@ export function showUnanswered(loop: Loop, ctx: LoopContext, journal: Journal, t
   return showing;
 }
 
-/** A loop that ends by itself shows the changes that nobody has been told of. */
+/** Shows the changes that nobody has seen yet, when a loop ends by itself. */
 export function showBeforeEnding(loop: Loop, ending: Ending): void {
   const { failurePolicy, persistence, progress, plan } = loop;
   const { journal } = plan.observer;
   if (!journal || isByUser(ending) || isPause(ending)) return;
   if (failurePolicy?.canRunWithoutModel) plan.observer.recordWaitingLines(loop.ctx);
-  // Without --keep-going, a stream only says how many lines still waited, and --state lets the next start try again.
+  // Without --keep-going, a stream only reports how many lines were left, and under --state the next start retries a
+  // failed run.
   const isRetriedLater = persistence !== undefined && progress.lastOutcome.status === "failed";
   if (!failurePolicy && (journal.endsInOpenBatch || isRetriedLater)) return;
   const { unshown } = journal;
   if (!unshown.some(({ isChange }) => isChange)) return;
-  // The notification of the ending tells of the look that met the condition.
+  // The notification of the ending already covers the look that met the condition.
   const toNotifyOf = ending === journal.condition ? unshown.slice(0, -1) : unshown;
   void showUnanswered(loop, loop.ctx, journal, toNotifyOf);
 }

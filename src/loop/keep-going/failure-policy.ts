@@ -7,28 +7,33 @@ import type { RunResult, Tick } from "../tick.js";
 export const MAX_NEWS_WAIT_MS = MINUTE;
 
 export interface FailureCounts {
-  /** Failures in a row, of looking and of the body. */
+  /** How many looks in a row, and how many runs in a row, have failed. */
   looks: number;
   runs: number;
 }
 
-/** --keep-going, as the rest of a loop sees it. */
+/** The interface through which the rest of a loop uses --keep-going. */
 export interface FailurePolicy {
   failureCounts: FailureCounts;
-  /** That of the body, until it has succeeded again. Ticks that do without it are no success. */
+  /**
+   * The body's last failure, until the body has succeeded again. A tick that ran without the model does not clear it.
+   */
   readonly failure: Outcome | undefined;
-  /** It shows the news itself when the model cannot be had, as a loop that looks can. */
+  /** Whether the loop can show its news when the model is unavailable, as a watch or a follow can. */
   readonly canRunWithoutModel: boolean;
   readonly isWithoutModel: boolean;
   readonly isFailing: boolean;
-  /** Until a request may go. */
+  /** The time left until the next request may be sent. */
   readonly waitMs: number;
-  /** When a tick is due for the model's sake, which only a silent stream needs. */
+  /** When a tick is needed only to retry the model. Only a stream needs this, as it has no ticks while it is silent. */
   readonly dueAt: number;
   /** Until `signal` aborts, shows the news that has waited too long for the model. */
   showLateNews(signal: AbortSignal): Promise<void>;
-  /** In place of `run`, which runs the body. `ctx` has no time limit, as the news is also shown after a timeout. */
+  /**
+   * Calls `run`, or shows the news if the model is unavailable. `ctx` has no time limit, as news is also shown after a
+   * timeout.
+   */
   guardRun(ctx: LoopContext, run: () => Promise<RunResult>): Promise<RunResult>;
-  /** After each tick. Tells once that trouble has started, and once that it is over. */
+  /** Counts failures after each tick, and reports once when they start and once when they stop. */
   onTick(tick: Tick): void;
 }

@@ -17,20 +17,23 @@ import type { RunResult, Tick } from "../tick.js";
 import { type FailureCounts, type FailurePolicy, MAX_NEWS_WAIT_MS } from "./failure-policy.js";
 
 const MAX_BACK_OFF_MS = 10 * MINUTE;
-/** Of an interval. A tick that is this little early may ask, or the request would wait for the next. */
+/**
+ * A tick that comes this fraction of an interval too early may still retry, or the retry would wait a whole interval
+ * more.
+ */
 const EARLY_TOLERANCE = 0.1;
 
-/** Takes one loop through failures, and a loop that looks also past its budget. */
+/** Keeps a loop running through failures. A watch or a follow also continues past its budget, without the model. */
 export class KeepGoing implements FailurePolicy {
   failureCounts: FailureCounts = { looks: 0, runs: 0 };
   failure: Outcome | undefined;
   readonly canRunWithoutModel: boolean;
-  /** On the schedule's clock. */
+  /** When the next request may be sent, on the schedule's clock. */
   private retryAt = -Infinity;
   private lastTryAt = -Infinity;
-  /** The budget or the cap has been reached. */
+  /** The budget or the cap on model calls has been reached. */
   private isOverLimit = false;
-  /** Absent unless the loop looks and calls a model. */
+  /** The journal of a watch or a follow whose body calls a model. Other loops have none here. */
   private readonly journal?: Journal;
 
   constructor(private readonly loop: Loop) {
@@ -99,7 +102,7 @@ export class KeepGoing implements FailurePolicy {
     return this.failureCounts.looks + this.failureCounts.runs > 0;
   }
 
-  /** Requests back off from one interval, doubling. */
+  /** Counts a run's result. After a failure, the wait before the next request starts at one interval and doubles. */
   private onRun(outcome: Outcome): void {
     this.failure = outcome.status === "failed" ? outcome : undefined;
     this.failureCounts.runs = this.failure ? this.failureCounts.runs + 1 : 0;

@@ -1,9 +1,9 @@
-// Public: what an extension gives to `session.launchers.register`, and what it gets.
+// The public types that an extension passes to `session.launchers.register`, and that it gets back.
 
 export interface Launcher {
-  /** One word: `/loops launch ID`. */
+  /** The single word that selects the launcher in `/loops launch ID`. */
   id: string;
-  /** Who provides it, such as a package name. */
+  /** The launcher's provider, such as a package name. */
   source: string;
   label: string;
   launch(request: LaunchRequest): LaunchedInstance | Promise<LaunchedInstance>;
@@ -13,15 +13,15 @@ export interface LaunchRequest {
   instanceId: string;
   /** Aborts when the launch is given up, or the instance is stopped. */
   signal: AbortSignal;
-  /** What followed the id on the line. */
+  /** The text that followed the id on the line. */
   args: string;
-  /** Asks for one background iteration with this prompt. It is never taken for a command. */
+  /** Asks for one background iteration with this prompt, which is never run as a command. */
   prompt(text: string): void;
 }
 
 export interface LaunchedInstance {
   instanceId: string;
-  /** Called once. */
+  /** Called once, however the instance ends. */
   stop(reason?: string): void | Promise<void>;
 }
 

@@ -11,13 +11,13 @@ import type { LaunchedInstance, Launcher } from "./contract.js";
 const LAUNCH_MS = 30 * SECOND;
 const STOP_MS = 2 * SECOND;
 
-/** A launcher's instance is its loop's observer: its news is the prompt that it last asked for. */
+/** The observer of a launcher's loop. Its news is the prompt that the launcher last asked for. */
 export class LauncherObserver extends Observer {
-  /** Set once it has been launched. */
+  /** Stops the instance. It is set once the launch has succeeded. */
   private stop?: () => Promise<void>;
   private prompt = "";
 
-  /** `disposed` aborts, with a reason, when the launcher is taken away. */
+  /** `disposed` aborts, with a reason, when the launcher is unregistered. */
   constructor(
     private readonly launcher: Launcher,
     private readonly args: string,
@@ -50,7 +50,7 @@ export class LauncherObserver extends Observer {
       if (typeof instance?.stop !== "function") throw new Error("launch must return { instanceId, stop }");
       this.stop = () => stop(instance);
     } catch (error) {
-      // A launch that ignores its signal may still start something.
+      // A launch that ignores its signal may still start an instance later, which is then stopped.
       launching.then((late) => (typeof late?.stop === "function" ? stop(late) : undefined)).catch(() => {});
       const what = signal.aborted ? "was stopped while launching" : `failed: ${messageOf(error)}`;
       throw new Failure("other", `launcher "${launcher.id}" ${what}`);
@@ -66,7 +66,7 @@ export class LauncherObserver extends Observer {
   }
 }
 
-/** An extension's promise must not be able to hold the session for good. */
+/** Puts a time limit on an extension's promise, so that it cannot block the session for ever. */
 const within = <T>(ms: number, promise: Promise<T>, ...signals: AbortSignal[]): Promise<T> =>
   new Scope(...signals)
     .abortAfter(ms, new Error(`no answer within ${ms / SECOND}s`))

@@ -18,7 +18,9 @@ interface Registered {
   disposer: AbortController;
 }
 
-/** Extensions' ways to start a loop. An instance is an ordinary background loop that ticks when it is told to. */
+/**
+ * The launchers that extensions have registered. Each starts an ordinary background loop that ticks when it is told to.
+ */
 export class Launchers {
   private readonly entries = new Map<string, Registered>();
 

@@ -8,7 +8,7 @@ import type { LoopContext } from "../context.js";
 import { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
 import { type CommandOutput, type Patterns, Scanner } from "./scan.js";
 
-/** A run that did not end well, though what it printed until then may still fail the loop. */
+/** A command that did not finish, as after a timeout. What it printed until then may still have met --fail-on. */
 export class FailedCommand extends Failure {
   constructor(
     { kind, message }: Pick<Failure, "kind" | "message">,
@@ -18,7 +18,7 @@ export class FailedCommand extends Failure {
   }
 }
 
-/** Runs a --watch command, in silence. */
+/** Runs a --watch command without showing its output. */
 export async function scanShell(ctx: LoopContext, command: string, patterns: Patterns): Promise<CommandOutput> {
   const { children, settings } = ctx.session;
   const diagnostics = new ShellDiagnostics(command, settings);
@@ -36,22 +36,22 @@ export async function scanShell(ctx: LoopContext, command: string, patterns: Pat
   return scanner.finish(exitCode);
 }
 
-/** For a command whose output the user reads, now or in a block. */
+/** How the output of a looped command is shown: as it arrives, or afterwards. */
 interface DisplayOptions {
   isStreamed?: boolean;
   asDisplayed?: (output: string) => string;
 }
 
-/** Runs a slash command, and takes in what it prints. */
+/** Runs a slash command, and scans what it prints. */
 export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, display: DisplayOptions = {}) {
   const { isStreamed, asDisplayed } = display;
-  // As a shell line, `/run make` is `make`, and `/git log` is `git log`.
+  // The diagnostics need the shell line, so `/run make` becomes `make`, and `/git log` becomes `git log`.
   const diagnostics = new ShellDiagnostics(line.replace(/^\/(run\s)?/i, ""), ctx.session.settings);
   const scanner = new Scanner(line, patterns, diagnostics, asDisplayed);
   const emit = (event: EventBody) => {
     if (event.type === "output") scanner.push(event.text);
     if (event.type === "message") scanner.push(`${event.text}\n`);
-    // An error is reported by the iteration, under its header.
+    // An error is not passed on here, because the iteration reports it under its own header.
     const isError = event.type === "notice" && event.level === "error";
     if (isStreamed && !isError) ctx.emit(event);
   };
@@ -64,13 +64,13 @@ export async function scanCommand(ctx: LoopContext, line: string, patterns: Patt
   return scanner.finish(outcome.status === "done" ? outcome.exitCode : undefined);
 }
 
-/** Where output is held back, its end is all that shows where a command hung. */
+/** Returns the last lines of output for an error message, as they are the only sign of where a hidden command hung. */
 function lastOutputOf(scanner: Scanner): string {
   const tail = scanner.excerpt.slice(-1000).trimEnd().split("\n").slice(-5).join("\n  ");
   return tail && `. Its last output:\n  ${tail}`;
 }
 
-/** Prints what was held back, as if the command ran now. */
+/** Prints a finished command's output with the same events as a running one. */
 export async function showOutput(ctx: LoopContext, { command, exitCode }: CommandOutput, text: string): Promise<void> {
   if (exitCode !== undefined) ctx.emit({ type: "command_start", command });
   try {
@@ -80,7 +80,7 @@ export async function showOutput(ctx: LoopContext, { command, exitCode }: Comman
   }
 }
 
-/** So that Ctrl+C gets in between, and a slow reader is waited for. */
+/** Prints long text in pieces, so that Ctrl+C works in between and a slow reader is waited for. */
 export async function showInPieces(ctx: LoopContext, text: string): Promise<void> {
   for (let from = 0; from < text.length; ) {
     if (from > 0) await unlessAborted(ctx.session.host.drained?.() ?? nextTurn(), ctx.signal);

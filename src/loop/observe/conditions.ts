@@ -6,20 +6,25 @@ import type { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
 
 export type ConditionOptions = Partial<Pick<LoopSpec, "until" | "failOn" | "untilOk">>;
 
-/** --fail-on outranks the rest, and otherwise the first one wins. */
+/** Picks --fail-on if it is among the conditions, and otherwise the first one. */
 export const highestPriority = <T extends Ending>(...met: (T | undefined)[]): T | undefined =>
   met.find((condition) => condition?.kind === "fail_on") ?? met.find(Boolean);
 
 export const testText = ({ until, failOn }: ConditionOptions, text: string): Condition | undefined =>
   matchOf("fail_on", failOn, text) ?? matchOf("matched", until, text);
 
-/** Tests one run of a command. Whatever it prints can meet --fail-on, but --until has to be earned. */
+/**
+ * Tests a command's output against --until and --fail-on. A match inside an error message counts only for --fail-on.
+ */
 export class ConditionMatcher {
   failure?: Condition;
-  /** The words of the command that would meet --until by themselves, if an error repeated them. */
+  /** The command's own words that match --until, so that an error which quotes one would look like a success. */
   private readonly matchingArguments: string[];
   private match?: Condition;
-  /** Matches in lines with an echo, one for each set of echoes. How the command ends decides whether they count. */
+  /**
+   * Matches in lines that contain such words. They count only if the way the command ends shows that the line was no
+   * error.
+   */
   private readonly uncertainMatches = new Map<string, { line: string; match: Condition }>();
 
   constructor(
@@ -30,7 +35,7 @@ export class ConditionMatcher {
     this.matchingArguments = indexesMatching("--until", conditions.until, names).map((index) => names[index] as string);
   }
 
-  /** Takes whole lines, which a pattern may span. */
+  /** Tests a text of whole lines. A pattern may span several of them. */
   addText(output: string): void {
     const { failOn, until } = this.conditions;
     this.failure ??= matchOf("fail_on", failOn, output);
@@ -48,7 +53,7 @@ export class ConditionMatcher {
     if (others.length > 0) this.match = matchOf("matched", until, others.join("\n"));
   }
 
-  /** Takes lines that are each tested alone. One that `isUnfinished` has no end for `$` to match. */
+  /** Tests each line by itself. If the line `isUnfinished`, `$` does not match at its end. */
   addLines(lines: string[], isUnfinished = false): void {
     const suited = (pattern: RegExp | undefined) => (pattern && isUnfinished ? withoutEnds(pattern) : pattern);
     const failOn = suited(this.conditions.failOn);
@@ -58,7 +63,7 @@ export class ConditionMatcher {
     for (const index of indexesMatching("--until", until, lines)) this.addMatch(lines[index] as string, until);
   }
 
-  /** `exitCode` is undefined while the command runs, and for one that is no program. */
+  /** Returns the condition that is met. `exitCode` is undefined while the command runs, and for a built-in command. */
   metCondition(exitCode?: number): Condition | undefined {
     if (this.failure || !this.diagnostics.isTrustworthy) return this.failure;
     const confirmed = [...this.uncertainMatches.values()].find(({ line }) => !this.isErrorAbout(line, exitCode));
@@ -99,14 +104,17 @@ function indexesMatching(option: string, pattern: RegExp | undefined, lines: str
   return boundedMatch(option, 0, () => [...lines.keys()].filter((index) => pattern.test(lines[index] as string)));
 }
 
-/** The same pattern, with each `$` that is an anchor made to fail. */
+/** Returns the same pattern with each `$` anchor changed so that it never matches. */
 function withoutEnds({ source, flags }: RegExp): RegExp {
   const escapeClassOrEnd = /\\.|\[(?:\\.|[^\]\\])*\]|\$/g;
   const endless = source.replace(escapeClassOrEnd, (part) => (part === "$" ? "(?!)" : part));
   return new RegExp(endless, flags);
 }
 
-/** Whether `text` holds the line that met a condition, which is kept with its blanks folded and its end cut. */
+/**
+ * Whether `text` contains the line that met a condition. That line was stored with its spaces collapsed and its end
+ * cut.
+ */
 export function containsLine(text: string, { line }: { line: string }): boolean {
   return text.replace(/\s+/g, " ").includes(line.replace(/…$/, ""));
 }

@@ -6,13 +6,16 @@ import type { CommandOutput } from "./scan.js";
 
 const CONTEXT_LINES = 2;
 const LONG_LINE = 1000;
-// A prompt gives a diff half of the output cap.
+// A diff may take half of the output that goes with a prompt.
 const MAX_DIFF_LENGTH = LIMITS.output / 2;
 
-/** `removed` became the lines [from, to) of the new text. */
+/** One change in a diff: the `removed` lines were replaced by the lines [from, to) of the new text. */
 type Hunk = { removed: string[]; from: number; to: number };
 
-/** What changed, for a person or a model: compared masked, shown as printed, and within the output cap. */
+/**
+ * Returns a diff within the output cap. Lines are compared after --ignore has masked them, but shown as they were
+ * printed.
+ */
 export function describeChange(before: CommandOutput, after: CommandOutput, given?: Pairing): string {
   const { partners, hidesMoves } = given ?? pairInOrder(before.masked, after.masked);
   const isCut = !before.isWhole || !after.isWhole;
@@ -37,7 +40,7 @@ export function describeChange(before: CommandOutput, after: CommandOutput, give
     .join("");
 }
 
-/** Where the comparing stops, one side's last lines may only lie past the other's cut. */
+/** Trims the last hunk of outputs that were cut, because its extra lines may just lie past the other side's cut. */
 function trimAtCut(hunks: Hunk[], length: number): void {
   const last = hunks.at(-1);
   if (last?.to !== length) return;
@@ -48,7 +51,7 @@ function trimAtCut(hunks: Hunk[], length: number): void {
 
 function hunksOf(old: string[], length: number, partners: Int32Array): Hunk[] {
   const stays = new Uint8Array(length + 1);
-  /** Lines that are gone, by the place in the new text after the line that they followed. */
+  /** The removed lines, by the index in the new text at which they would have been. */
   const removedAt = new Map<number, string[]>();
   let position = 0;
   for (const [index, partner] of partners.entries()) {
@@ -89,7 +92,7 @@ function render(hunks: Hunk[], lines: string[], contextLines: number): string {
   return out.toString();
 }
 
-/** Of a very long line (minified JSON), only the part where it differs from its counterpart. */
+/** Shortens each very long line, such as minified JSON, to the part where it differs from its counterpart. */
 function focused(lines: string[], counterparts: string[]): string[] {
   return lines.map((line, index) => {
     const other = counterparts[index];

@@ -4,25 +4,25 @@ import type { Look } from "./look.js";
 import type { Pairing } from "./pairing.js";
 import type { CommandOutput } from "./scan.js";
 
-/** News, as a difference from an earlier look. */
+/** A difference from an earlier look that counts as news. */
 export interface Difference {
   before: CommandOutput;
   pairing?: Pairing;
-  /** Lines that say why it is news, where the diff does not. */
+  /** Lines that explain why it is news, where the diff alone does not. */
   notes?: string;
-  /** The values that are set aside from this look on. */
+  /** The values that are ignored from this look on. */
   learned?: IgnoredValues;
 }
 
-/** Tells news from what is not, in one command's output. */
+/** Decides which changes in one command's output are news. */
 export interface ChangeFilter {
-  /** Undefined if there is no news, or nothing to compare with. It is given every look, once. */
+  /** Must be called once with every look. Returns undefined if there is no news, or no baseline yet. */
   compare(look: Look): Difference | undefined;
-  /** The look that was judged last becomes the baseline. */
+  /** Makes the look that was compared last the baseline. */
   setBaseline(look: Look): void;
   ignoredValues?(): IgnoredValues;
-  /** What it has learned, as JSON for --state. */
+  /** Returns what the filter has learned, for --state to save. */
   save?(): SavedDrift | undefined;
-  /** After a restart: the look that was last acted on, the last one, and what it remembered. */
+  /** Restores the filter after a restart, from its baseline, its last look and what `save` returned. */
   restore(baseline: Look, last: Look, learned: SavedDrift | undefined): void;
 }

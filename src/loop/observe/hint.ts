@@ -6,14 +6,17 @@ import type { Look } from "./look.js";
 import { NoiseFilter } from "./noise/filter.js";
 
 const CHANGES_BEFORE_A_HINT = 3;
-/** What had stood still and then changes three times may only have been edited three times. */
+/** Output that was quiet before needs more changes for a hint, because three in a row may be three real edits. */
 const CHANGES_AFTER_QUIET = 6;
 const MAX_TRIES = 10;
 const CURL_METER = /% Total +% Received/;
 
-/** Finds, once, the option that would have quieted a watch that changes on every tick, by trying it. */
+/**
+ * Suggests, once, an option for a watch that changes on every tick. It finds one by trying each filter on the last
+ * looks.
+ */
 export class NoiseHinter {
-  /** The looks at each command on the last ticks, as long as every one was news. */
+  /** The looks of the last few ticks that were all news, with one look for each command. */
   private ticks: Look[][] = [];
   private changesInARow = 0;
   private hasBeenQuiet = false;
@@ -32,7 +35,7 @@ export class NoiseHinter {
     this.ticks = this.triesLeft > 0 ? [...this.ticks, looks].slice(-CHANGES_BEFORE_A_HINT) : [];
   }
 
-  /** For looks that are news. */
+  /** Returns a hint, if one is due. It is called with looks that are news. */
   async hintFor(looks: Look[]): Promise<NoiseHint | undefined> {
     const changes = this.changesInARow + 1;
     if (changes < CHANGES_BEFORE_A_HINT || this.triesLeft === 0) return undefined;
@@ -71,7 +74,7 @@ function replay(filter: ChangeFilter, earlier: Look[], now: Look): Difference | 
   return filter.compare(now);
 }
 
-/** The first that is more than noise, if any is. */
+/** Returns the first changed line, and prefers one whose change is more than noise. */
 function changedLine(last: Look, { output }: Look, beyondNoise: Difference | undefined): string {
   const oldLines = new Set(last.output.masked);
   const quietIndexes = new Set(beyondNoise?.pairing?.partners);

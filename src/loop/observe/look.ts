@@ -1,13 +1,13 @@
 import type { CommandOutput } from "./scan.js";
 
-/** A snapshot, and when the command started and ended, in milliseconds. */
+/** One run of a watched command: its output, and when it started and ended, in milliseconds. */
 export interface Look {
   output: CommandOutput;
   from: number;
   to: number;
 }
 
-/** The least and the most time, in seconds, that can lie between what two looks saw. */
+/** The least and the most time, in seconds, that can have passed between the outputs of two looks. */
 export interface Elapsed {
   least: number;
   most: number;

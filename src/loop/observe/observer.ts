@@ -6,46 +6,48 @@ import type { SavedDrift } from "./drift/saved.js";
 import type { SavedKind } from "./follow/kinds.js";
 import type { SavedLook } from "./saved.js";
 
-/** Where a loop stands when its observer is asked for a verdict. Without `tick`, it has just woken. */
+/** What an observer needs in order to decide whether the loop ends. `tick` is absent when it is asked before a tick. */
 export interface EndCheck {
   limit: Ending | undefined;
   tick?: Tick;
-  /** A Retry-After holds its requests. */
+  /** The loop's requests are waiting for a Retry-After. */
   isWaitingForRetry?: boolean;
 }
 
-/** What --state keeps of an observer. */
+/** What --state saves of an observer. */
 export interface Observed {
-  /** For each command: the last look that was news, any later one, and what --ignore-drift has learned. */
+  /** For each command: the baseline look (`told`), any later look, and what --ignore-drift has learned. */
   watched?: { told: SavedLook; last?: SavedLook; drift?: SavedDrift }[];
   followed?: { waiting: string; dropped: number; kinds: SavedKind[] };
 }
 
-/** Is there news, and what is it? This one is a plain loop's, for which every tick is news. The others extend it. */
+/**
+ * Finds a loop's news. This base class is for a plain loop, where every tick is news. Watches and follows extend it.
+ */
 export class Observer {
-  /** A plain loop has none. */
+  /** The news that waits to be passed on. A plain loop has no journal. */
   readonly journal?: Journal;
   /** Called when lines have come between two ticks, so that --state saves them soon. */
   onUnsaved?: () => void;
-  /** Called when only its idea of what is normal has changed, which --state can save later. */
+  /** Called when only what a filter has learned has changed, which --state can save later. */
   onLearned?: () => void;
 
-  /** `ctx.signal` aborts when the loop ends; `cancel` gives up only the opening. */
+  /** Starts observing. `ctx.signal` aborts when the loop ends, and `cancel` aborts only the start. */
   async open(_ctx: LoopContext, _id: number, _cancel: AbortSignal): Promise<void> {}
 
   async look(_ctx: LoopContext): Promise<LookResult> {
     return { news: { data: [] } };
   }
 
-  /** A stream adds its next batch of lines to the journal. */
+  /** Adds a stream's next batch of lines to the journal. Other observers do nothing. */
   recordWaitingLines(_ctx: LoopContext): void {}
 
-  /** Why what has been seen ends the loop now, if it does. */
+  /** Returns the ending that follows from what has been observed, if any. */
   reasonToEnd({ tick }: EndCheck): Ending | undefined {
     return tick?.condition;
   }
 
-  /** It has missed nothing, so a loop that never had to run has not failed. */
+  /** Whether nothing has been missed, so that a loop whose body never had to run has not failed. */
   get hasSeenAll(): boolean {
     return false;
   }

@@ -4,25 +4,28 @@ import { sharedEnds } from "../../system/text/shared-ends.js";
 const MAX_EDITS = 400;
 const DIFF_MS = 150;
 
-/** Which lines of an old text live on in a new one. */
+/** Says which lines of an old text are also in a new one. */
 export interface Pairing {
-  /** For each old line, its place in the new text, or -1. */
+  /** For each old line, its index in the new text, or -1. */
   partners: Int32Array;
-  /** Lines were paired wherever they stood, so moves do not show. */
+  /** Lines were paired regardless of their order, so a diff will not show those that moved. */
   hidesMoves?: boolean;
 }
 
 type Pair = [at: number, partner: number];
 export type KeyOf = (index: number) => unknown;
 
-/** Pairs equal lines in order. Whatever the size, a line that it leaves unpaired has really come, gone or moved. */
+/**
+ * Pairs equal lines in order. At any size of input, a line that is left unpaired was really added, removed or moved.
+ */
 export function pairInOrder(old: string[], now: string[]): Pairing {
   const partners = new Int32Array(old.length).fill(-1);
   const { head, tail } = sharedEnds(old, now);
   for (let index = 0; index < head; index++) partners[index] = index;
   for (let back = 1; back <= tail; back++) partners[old.length - back] = now.length - back;
 
-  // Most edits are lines that the other side lacks. Without them, the search has little left to do.
+  // Lines that the other side lacks are left out first. They are most of the edits, so the search then has little to
+  // do.
   const sharedMiddle = (lines: string[], others: string[]) => {
     const known = new Set(others.slice(head, others.length - tail));
     return range(head, lines.length - tail).filter((index) => known.has(lines[index] as string));
@@ -40,7 +43,7 @@ function pairMiddle(
 ): { pairs: Pair[]; hidesMoves?: true } {
   const inPlace = old.length === now.length ? left.filter((index) => old[index] === now[index]) : [];
   const found = search(old, now, left, right);
-  // Among many equal lines, the search may as well pair a line with its neighbour. Its own place is the truth.
+  // Among many equal lines the search may pair a line with its neighbour, so pairing by index wins if it is as good.
   const isInPlaceAsGood = found ? inPlace.length >= found.length : inPlace.length > left.length / 2;
   if (isInPlaceAsGood) return { pairs: inPlace.map((index) => [index, index]) };
   if (found) return { pairs: found };
@@ -53,7 +56,7 @@ function pairMiddle(
   return { pairs, hidesMoves: true };
 }
 
-/** Undefined if it would take too long. */
+/** Pairs lines with a diff algorithm. Returns undefined if that would take too long. */
 function search(old: string[], now: string[], left: number[], right: number[]): Pair[] | undefined {
   const oldLines = left.map((index) => old[index]);
   const newLines = right.map((index) => now[index]);

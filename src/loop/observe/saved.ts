@@ -3,17 +3,17 @@ import { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
 import type { Look } from "./look.js";
 import { type Patterns, Scanner } from "./scan.js";
 
-/** A look as --state keeps it. Its times are on the wall clock. */
+/** A look as --state saves it, with its times on the wall clock. */
 export interface SavedLook {
   text: string;
   exitCode?: number;
-  /** Of an output that is longer than `text`. */
+  /** The hash of the whole output, if `text` is only its start. */
   hash?: string;
   from: number;
   to: number;
 }
 
-/** `origin` is the time at which the look's clock stood at zero. */
+/** `origin` is the wall-clock time at which the look's clock was zero. */
 export function saveLook({ output, from, to }: Look, origin: number): SavedLook {
   const { lines, exitCode, isWhole, hash } = output;
   const text = lines.length > 0 ? `${lines.join("\n")}\n` : "";
@@ -26,7 +26,7 @@ export function saveLook({ output, from, to }: Look, origin: number): SavedLook 
   };
 }
 
-/** It is scanned anew, since the loop's patterns may have changed. */
+/** Rebuilds a look by scanning its saved text again, because the loop's patterns may have changed. */
 export function restoreLook(
   saved: SavedLook,
   origin: number,

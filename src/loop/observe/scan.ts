@@ -8,18 +8,18 @@ import { ConditionMatcher, type ConditionOptions, highestPriority } from "./cond
 import type { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
 
 const BATCH = 1 << 20;
-// So that a pattern of several lines also matches where two batches meet.
+// Batches overlap by this much, so that a pattern of several lines also matches where two of them meet.
 const OVERLAP = 1 << 16;
 
 /** One run of a command, reduced to what is needed to compare, show and test it. */
 export interface CommandOutput {
   command: string;
   exitCode: number | undefined;
-  /** Of the whole output, after masking. */
+  /** The hash of the whole output, after --ignore has masked it. */
   hash: string;
-  /** Head and tail. */
+  /** The output, or the start and end of a long one. */
   excerpt: string;
-  /** The start of the output, as far as it is diffed, and the same lines masked. */
+  /** The lines that are diffed, which for a long output are only its start. `masked` holds them after --ignore. */
   lines: string[];
   masked: string[];
   isWhole: boolean;
@@ -31,7 +31,7 @@ export interface CommandOutput {
 export const isSameOutput = (one: CommandOutput, other: CommandOutput): boolean =>
   one.hash === other.hash && one.exitCode === other.exitCode;
 
-/** Without `ignore`, the output is only tested, not kept for comparing. */
+/** The patterns for a scan. Without `ignore`, the output is only tested, and its lines are not kept for comparing. */
 export type Patterns = ConditionOptions & { ignore?: RegExp[] };
 
 export function conditionOn(seen: CommandOutput[], { untilOk }: Patterns): Condition | undefined {
@@ -42,9 +42,9 @@ export function conditionOn(seen: CommandOutput[], { untilOk }: Patterns): Condi
   );
 }
 
-/** Takes in output of any length, in batches of whole lines, in bounded memory. */
+/** Reads output of any length in limited memory, in batches of whole lines. */
 export class Scanner {
-  // Not imported at the top, where it would add to every start.
+  // `node:crypto` is loaded here, because importing it at the top would slow every start.
   private readonly hash = process.getBuiltinModule("node:crypto").createHash("sha256");
   private readonly clipped = new AbridgedText();
   private readonly lines: string[] = [];
@@ -59,7 +59,7 @@ export class Scanner {
     private readonly command: string,
     private readonly patterns: Patterns,
     private readonly diagnostics: ShellDiagnostics,
-    /** By default, the steps of a progress bar are dropped, as they would differ on every look. */
+    /** By default only the last redraw of a progress bar is kept, as the earlier ones would differ on every look. */
     private readonly asDisplayed = keepLastRedraw,
   ) {
     this.matcher = new ConditionMatcher(patterns, diagnostics);
@@ -92,7 +92,7 @@ export class Scanner {
   }
 
   finish(exitCode: number | undefined): CommandOutput {
-    // A pattern can match no output at all.
+    // Empty output is scanned too, because a pattern can match it.
     if (this.pending || !this.overlap) this.scan(this.pending);
     const { command, excerpt, lines, masked, isWhole, diagnostics } = this;
     const couldNotRun = diagnostics.couldNotRun(exitCode, excerpt);
@@ -101,7 +101,7 @@ export class Scanner {
     return { command, exitCode, hash, excerpt, lines, masked, isWhole, diagnostics, couldNotRun, condition };
   }
 
-  /** For a run that did not end: only a failure counts. */
+  /** Ends the scan of a command that did not finish. Only --fail-on can count then. */
   abandon(): Condition | undefined {
     if (this.pending) this.scan(this.pending);
     return this.matcher.failure;
@@ -138,13 +138,16 @@ export class Scanner {
   }
 }
 
-/** A line that the patterns cover whole is undefined, so that it may come and go. */
+/**
+ * Applies --ignore to each line. A line that is covered completely becomes undefined, so that adding or removing it is
+ * no change.
+ */
 export function maskLines(lines: string[], ignore: RegExp[], size: number): (string | undefined)[] {
   const mask = (line: string) => ignore.reduce((text, pattern) => text.replace(pattern, ""), line);
   return boundedMatch("--ignore", size, () => lines.map(mask)).map((masked, index) => {
     const isTouched = masked !== lines[index];
     if (isTouched && !masked) return undefined;
-    // A masked value that grows widens its column, on every line of the table.
+    // Runs of blanks are collapsed, because an ignored value that grows widens its column on every line of a table.
     return (isTouched ? masked.trimStart() : masked).trimEnd().replace(/(?<=\S)[ \t]{2,}/g, " ");
   });
 }

@@ -9,14 +9,14 @@ import { showOutput } from "./command.js";
 import { containsLine } from "./conditions.js";
 import type { CommandOutput } from "./scan.js";
 
-/** What the watched commands printed, for a model and for a person. A first look has no `diffs`. */
+/** Builds the news from what the watched commands printed. A first look has no `diffs`. */
 export function newsOfLooks(config: LoopConfig, seen: CommandOutput[], diffs?: string[], condition?: Condition): News {
   const data = seen.flatMap(({ command, excerpt, exitCode }, index) => {
     const output = outputAsData(command, excerpt, exitCode);
     const diff = diffs?.[index];
     return diff ? [output, { source: `diff of \`${command}\`, its latest change`, text: diff }] : [output];
   });
-  // It can lie in the middle that a long output loses.
+  // The matching line is added by itself, because it can lie in the middle that is cut from a long output.
   if (condition?.kind === "fail_on" && !data.some(({ text }) => containsLine(text, condition))) {
     data.unshift({ source: "the line that matched --fail-on", text: `${condition.line}\n` });
   }
@@ -27,13 +27,13 @@ export function newsOfLooks(config: LoopConfig, seen: CommandOutput[], diffs?: s
 
 const exitCodeOf = (seen: CommandOutput[]) => (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
 
-/** Of several commands, each diff is headed by its own. */
+/** Joins the diffs of the commands. If there are several, each diff gets its command as a heading. */
 function joined(seen: CommandOutput[], diffs: string[]): string {
   if (seen.length === 1) return diffs.join("");
   return seen.map(({ command }, index) => diffs[index] && `@@ ${oneLine(command, 100)} @@\n${diffs[index]}`).join("");
 }
 
-/** In full the first time, then as a diff. */
+/** Shows the whole output on the first look, and a diff after that. */
 async function show(
   ctx: LoopContext,
   config: LoopConfig,

@@ -24,13 +24,13 @@ import { newsOfLooks } from "./watch-news.js";
 
 const SLOW_MS = 5000;
 
-/** Compares output from tick to tick: that of the --watch commands, or under --changes of the looped command. */
+/** Compares output from tick to tick: of the --watch commands, or under --changes, of the looped command. */
 export class WatchObserver extends Observer {
   override readonly journal = new Journal();
   private readonly clock = new Stopwatch();
-  /** The last looks that were news. */
+  /** The looks that new ones are compared with, which are the last that were news. */
   private baseline?: Look[];
-  /** One for each command, or none if every change is news. */
+  /** There is one filter for each command, or none if every change is news. */
   private filters: ChangeFilter[] = [];
   private latest?: Look[];
   private ignoredValuesAtEnd?: IgnoredValues;
@@ -60,7 +60,7 @@ export class WatchObserver extends Observer {
     return { news: journal.news(), condition: journal.condition };
   }
 
-  /** A condition from before a restart gets a tick for its answer, unless the loop has none left. */
+  /** A condition restored from --state ends the loop only after one more tick, so that the model can answer it. */
   override reasonToEnd({ tick, limit }: EndCheck): Ending | undefined {
     return tick || limit ? highestPriority(this.journal.condition, tick?.condition) : undefined;
   }
@@ -73,7 +73,7 @@ export class WatchObserver extends Observer {
     const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
     const seen = looks.map(({ output }) => output);
     const condition = conditionOn(seen, config);
-    // Watched output is not shown, so a command that cannot run must not pass for one that says nothing new.
+    // A command that cannot run is an error. Its output is never shown, so it would look like a quiet watch.
     const notRun = config.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
     if (notRun) this.failUnlessUntilOk(notRun);
     for (const run of seen) this.warnAbout(ctx, run);
@@ -84,7 +84,7 @@ export class WatchObserver extends Observer {
       this.latest = looks;
       this.onLearned?.();
     }
-    // What comes to meet a condition is news, even if only a clock had to move for it.
+    // Output that newly meets a condition is news, even if the filters would ignore the change.
     const isNews =
       !baseline || differences.some(Boolean) || (condition && condition.kind !== this.baselineCondition?.kind);
     if (!isNews) {
@@ -157,13 +157,13 @@ export class WatchObserver extends Observer {
     return this.config.changes ? [this.config.body] : this.config.watch;
   }
 
-  /** One that held on the baseline, which only a restart makes possible. */
+  /** The condition that the baseline already met. There is one only after a restart, since a condition ends the loop. */
   private get baselineCondition(): Condition | undefined {
     const seen = this.baseline?.map(({ output }) => output);
     return seen && conditionOn(seen, this.config);
   }
 
-  /** From the baseline, for the command at `at`. */
+  /** Compares the look of the command at `index` with its baseline. */
   private differenceOf(look: Look, index: number): Difference | undefined {
     const filter = this.filters[index];
     if (filter) return filter.compare(look);

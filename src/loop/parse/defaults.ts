@@ -5,7 +5,7 @@ import { DEFAULT_COUNT, isOnce, isWatch, MAX_COUNT, observes } from "./spec.js";
 const DEFAULT_WATCH_MS = 8 * HOUR;
 const TIMEOUT_MS = 10 * MINUTE;
 
-/** Every loop gets a bound: a count, or where ticks cost nothing, a time. */
+/** Fills in the defaults, so that every loop has a limit: a count, or a time if its ticks cost nothing. */
 export function withDefaults(spec: LoopSpec, kind: BodyKind): LoopConfig {
   const isLongRunning = spec.background || isWatch(spec) || spec.forMs !== undefined;
   const context = spec.context ?? (isLongRunning ? "last" : "chat");

@@ -3,7 +3,7 @@ import { quote } from "../../system/text/words.js";
 import { formatDuration } from "../../system/time/duration.js";
 import { parseLoopArgs } from "./line.js";
 
-/** The arguments that `parseLoopArgs` reads as `spec`. */
+/** Returns the arguments that `parseLoopArgs` would read as `spec`. */
 export function formatLoopArgs(spec: LoopSpec): string {
   const { intervalMs, slowestMs, forMs, timeoutMs, budget, body } = spec;
   const dollars = (usd: number) => usd.toLocaleString("en", { useGrouping: false, maximumFractionDigits: 20 });

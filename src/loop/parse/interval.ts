@@ -16,7 +16,9 @@ const isTimeUnit = (word: string) =>
   OTHER_UNITS.test(word) ||
   (word.length > 4 && OFTEN_MISTYPED.some((unit) => withinEdits(word.toLowerCase(), unit, 1)));
 
-/** Takes the words of one duration, valid or not, off the front: `2 hours` must never pass as 2 seconds. */
+/**
+ * Takes all the words of one duration off the front, even an invalid one, so that `2 hours` is never read as 2 seconds.
+ */
 export function takeDuration(text: string): { value: string; rest: string } {
   let { value, rest } = readWord(text);
   const [spaced = "", word = ""] = /^[ \t]+(\p{L}+)[,.:;?!]?(?=\s|$)/u.exec(rest) ?? [];
@@ -41,12 +43,12 @@ const startsLikeInterval = (text: string): boolean => /^["'“‘]?[-−+]?\.?\d
 
 export interface Interval {
   ms: number;
-  /** In `30s..10m`. */
+  /** The second duration of a range such as `30s..10m`. */
   slowestMs?: number;
   rest: string;
 }
 
-/** `5m`, `every 5m` or `every hour` at the front of `text`. Throws if it is there but invalid. */
+/** Reads `5m`, `every 5m` or `every hour` at the start of `text`. Throws if it is there but invalid. */
 export function leadingInterval(text: string): Interval | undefined {
   const every = /^(["']?)every[ \t]+/i.exec(text);
   let start = every ? every[1] + text.slice(every[0].length) : text;
@@ -62,7 +64,7 @@ export function leadingInterval(text: string): Interval | undefined {
   return { ms, slowestMs, rest };
 }
 
-/** `every 5m` at the end of `text`. Throws if it is there but invalid. */
+/** Reads `every 5m` at the end of `text`. Throws if it is there but invalid. */
 export function trailingInterval(text: string): Interval | undefined {
   const [ending = "", phrase = ""] = /\s(every[ \t]+(?:(?!every)[\w.+ -]){1,50}?)[.!]?$/i.exec(text.slice(-80)) ?? [];
   const amount = phrase.replace(/^every[ \t]+/i, "");
@@ -72,7 +74,7 @@ export function trailingInterval(text: string): Interval | undefined {
   return interval && !interval.rest ? { ...interval, rest: text.slice(0, -ending.length).trimEnd() } : undefined;
 }
 
-/** In a valid one. */
+/** Whether `text` ends in a valid interval. */
 export function endsInInterval(text: string): boolean {
   try {
     return trailingInterval(text) !== undefined;
@@ -81,7 +83,7 @@ export function endsInInterval(text: string): boolean {
   }
 }
 
-/** For a loop that needs no interval, where a typo would otherwise become the prompt. */
+/** Detects a mistyped interval in a background loop, which needs none and would take the typo as its prompt. */
 export function looksLikeMistypedInterval(text: string): boolean {
   const [first = "", second = ""] = text.toLowerCase().split(/\s+/, 2);
   const numberWord = /^(an?|one|two|three|four|five|six|ten|fifteen|twenty|thirty|half)$/;

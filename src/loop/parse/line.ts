@@ -23,7 +23,9 @@ export function parseLoopArgs(args: string): LoopSpec {
   return spec;
 }
 
-/** For a line with none at its front: at its end, or by default, or with --at not at all. */
+/**
+ * Finds the interval of a line that does not start with one: at its end, or the default. With --at there may be none.
+ */
 function findInterval(spec: LoopSpec, isVerbatim: boolean): void {
   const trailing = trailingInterval(spec.body);
   if (!trailing && spec.at) return;
@@ -34,7 +36,7 @@ function findInterval(spec: LoopSpec, isVerbatim: boolean): void {
   spec.body = trailing?.rest ?? spec.body;
 }
 
-/** The interval and the options. They end at the first other word, at `--`, or with the first line. */
+/** Reads the interval and the options, which end at the first other word, at `--`, or at a line break. */
 export function parseHead(args: string): { spec: LoopSpec; body: string; isVerbatim: boolean } {
   const spec = loopSpec();
   const seen = new Set<string>();
@@ -54,7 +56,8 @@ export function parseHead(args: string): { spec: LoopSpec; body: string; isVerba
   }
 }
 
-// In `2fa status every 5m`, the first word is prose because the schedule is elsewhere.
+// Reads a leading interval, unless the schedule is given elsewhere: in `2fa status every 5m`, `2fa` is part of the
+// prompt.
 function intervalUnlessProse(text: string, spec: LoopSpec) {
   try {
     const interval = leadingInterval(text);

@@ -4,14 +4,14 @@ import { oneLine } from "../../system/text/plain-text.js";
 import { didYouMean, withinEdits } from "../../system/text/suggest.js";
 import { looksLikeMistypedInterval } from "./interval.js";
 
-/** `/loop --bg stop 1` is surely a slip, but `/loop --bg run tests` is a prompt. */
+/** `/loop --bg stop 1` is surely a mistake, but `/loop --bg run tests` is a prompt. */
 const NEVER_PROMPTS = ["status", "stop", "pause", "resume"] as const;
 export const SUBCOMMANDS = [...NEVER_PROMPTS, "run", "save", "load"] as const;
 const USAGE = `/loop INTERVAL [--count N] PROMPT|/COMMAND
        /loop --bg [INTERVAL] PROMPT|/COMMAND   (in the background; 10m by default)
        /loop status|stop|pause|resume [ID]     (more: /help loop)`;
 
-/** For a line with no interval. Only a background loop may lack one, and only if its first word is no slip. */
+/** Throws for a line with no interval, unless it is a background loop whose first word does not look like a mistake. */
 export function refuseMissingInterval({ body, background }: LoopSpec): void {
   const words = body.trim().split(/\s+/, 3);
   const first = oneLine(words[0] ?? "", 40);

@@ -4,7 +4,7 @@ import { DAY, formatDateTime, SECOND } from "../../system/time/duration.js";
 
 const FURTHEST_DAYS = 30;
 
-/** The time that `text` starts with. A time of day or a weekday that has passed means the next one. */
+/** Reads the time at the start of `text`. A time of day or a weekday that has passed means the next one. */
 export function leadingMoment(text: string): { date: Date; words: string; hasHour: boolean } | undefined {
   const [found] = parse(text, new Date(), { forwardDate: true });
   const isLeading = found && /^((at|on) )?$/i.test(text.slice(0, found.index));
@@ -14,7 +14,7 @@ export function leadingMoment(text: string): { date: Date; words: string; hasHou
   return { date, words, hasHour: found.start.isCertain("hour") };
 }
 
-/** The library takes "tonight at 1" for 13:00, and "tonight at 1am" for this morning. */
+/** Corrects chrono, which reads "tonight at 1" as 13:00, and "tonight at 1am" as this morning. */
 function atNight(date: Date): Date {
   const hour = date.getHours();
   const isSmallHour = hour % 12 < 5;
@@ -22,7 +22,7 @@ function atNight(date: Date): Date {
   return date;
 }
 
-/** The value of --at. */
+/** Parses the value of --at. */
 export function parseMoment(text: string): Date {
   const found = leadingMoment(text.trim());
   if (found?.words !== text.trim()) {

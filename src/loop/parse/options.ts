@@ -9,7 +9,7 @@ import { takeDuration } from "./interval.js";
 import { CONTEXTS, MAX_COUNT } from "./spec.js";
 
 interface Option {
-  /** Absent for a switch. */
+  /** Reads the option's value. It is absent for an option that takes none. */
   take?: typeof readWord;
   repeats?: true;
   set(value: string, spec: LoopSpec): Partial<LoopSpec>;
@@ -54,7 +54,7 @@ export const OPTION_NAMES = [...OPTIONS.keys()];
 export const SWITCH_NAMES = OPTION_NAMES.filter((name) => !OPTIONS.get(name)?.take);
 const NEAR_SYNONYMS = new Map(Object.entries({ n: "count", times: "count", limit: "count", background: "bg" }));
 
-// A word processor turns two hyphens into one long dash.
+// Long dashes are accepted too, because a word processor turns two hyphens into one.
 const OPTION = /^([-\u2010-\u2015−]{1,3})(?![-\u2010-\u2015−\d.])([^\s=]+)(=?)/;
 export const END_OF_OPTIONS = /^([-\u2010-\u2012−]{2}|[\u2013-\u2015])(?=\s|$)/;
 
@@ -90,12 +90,12 @@ function takeValue(name: string, { take }: Option, text: string, hasEquals: bool
   const start = hasEquals ? text : text.replace(/^[^\S\n]+/, "");
   const isNextOption = !hasEquals && /^--(\p{L}|\s|$)/u.test(start);
   const taken = isNextOption ? nothing : take(start);
-  // The error for --count also says what it must be.
+  // An empty --count is left to `parseCount`, whose error also names the allowed range.
   if (!taken.value.trim() && name !== "count") throw usageError(`--${name} needs a value`);
   return taken;
 }
 
-// In place, since copying the list for each repeat would take quadratic time.
+// Appends in place, because copying the list for each repeated option would take quadratic time.
 function added<T>(list: T[], item: T): T[] {
   list.push(item);
   return list;
@@ -112,7 +112,7 @@ function checkCron(value: string): string {
   throw usageError(`invalid --cron "${value}": quote the whole expression, like '0 9 * * 1-5'`);
 }
 
-// `'echo 'a b' c'` has ended too soon, and its rest would become the prompt.
+// Refuses a command with an open quote. In `'echo 'a b' c'` the value ends early, and the rest would become the prompt.
 export function checkQuotes(command: string): string {
   // Quotes nest inside a substitution, and only a shell can tell whether they pair up.
   if (/\$\(|`/.test(command)) return command;

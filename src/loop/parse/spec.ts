@@ -16,15 +16,15 @@ export const loopSpec = (given: Partial<LoopSpec> = {}): LoopSpec => ({
   ...given,
 });
 
-/** Whether the loop observes a command of its own, apart from its body. */
+/** Whether the loop has --watch or --follow. */
 export const isWatch = ({ watch, follow }: LoopSpec): boolean => watch.length > 0 || follow !== undefined;
 
-/** Whether it looks for news before it acts. */
+/** Whether the loop runs its body only on news: it has --watch, --follow or --changes. */
 export const observes = (spec: LoopSpec): boolean => isWatch(spec) || spec.changes;
 
 export const hasGoal = ({ until, untilOk, untilTrue }: LoopSpec): boolean => Boolean(until || untilOk || untilTrue);
 
-/** The commands that it watches or follows. */
+/** Returns the commands that the loop watches or follows. */
 export const commandsOf = ({ watch, follow }: LoopSpec): string[] => (follow ? [follow] : watch);
 
 export const notifies = ({ notify, notifyIf }: LoopSpec): boolean => notify || notifyIf !== undefined;

@@ -24,9 +24,9 @@ import { infoOf, nextAtOf } from "./info.js";
 import { attachToNextPrompt } from "./next-prompt.js";
 import { headlineOf } from "./summary-line.js";
 
-// Each step of a loop, as an event.
+// Emits an event for each step of a loop.
 
-/** Leaves room for the words that name the loop. */
+/** A headline leaves room in its notification for the words that name the loop. */
 const MAX_HEADLINE_LENGTH = LIMITS.notification - 100;
 
 export function announceStart(loop: Loop): void {
@@ -47,14 +47,16 @@ export function announceInfo(loop: Loop): void {
   loop.ctx.emit({ type: "loop_info", info: infoOf(loop) });
 }
 
-/** The tick in progress has something to show. */
+/** Emits the header of a tick, once the tick has something to show. */
 export function announceHeader(loop: Loop, merged: number): void {
   const iteration = loop.progress.completed + 1;
   const text = describeHeader(loop.ctx.session.wording, infoOf(loop), iteration, merged);
   loop.ctx.emit({ type: "iteration_start", iteration, text });
 }
 
-/** Also enters it in the history, and passes its news on to the next prompt. */
+/**
+ * Emits the end of a tick, adds it to the history, attaches its news to the next prompt, and sends its notifications.
+ */
 export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined): void {
   const { ctx, plan } = loop;
   const { wording } = ctx.session;
@@ -66,9 +68,9 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const text = describeTick(wording, result, outcome);
   ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
   const isAnswered = plan.config.notify && outcome.status === "done" && !tick.ranWithoutModel;
-  // An answer may speak only of how things stand now, so a change that has passed is rung as it is.
+  // An answer may describe only the current state, so earlier changes get a notification of their own.
   if (isAnswered) notifyOfUnanswered(loop, tick.news?.earlier ?? []);
-  // A tick that also ends the loop rings once, with the ending.
+  // A tick that ends the loop gets one notification, that of the ending.
   const isCoveredByEnding = ending !== undefined && notifiesOf(loop, ending);
   if (isAnswered && tick.isChange && !tick.isOutOfDate && !isCoveredByEnding) {
     const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
@@ -83,7 +85,7 @@ function announceEstimate({ ctx, plan, progress }: Loop, { number, result, usage
   if (estimate) showNotice(ctx, "info", describeEstimate(ctx.session.wording, estimate));
 }
 
-/** Gives the outcome of the line that ran the loop. */
+/** Emits the loop's end or pause, and returns the outcome of the line that ran the loop. */
 export function announceEnding(loop: Loop, ending: Ending): Outcome {
   const { ctx } = loop;
   const { reason } = END_REASONS[ending.kind];
@@ -103,10 +105,10 @@ export function sendNotification(loop: Loop, alert: Alert): void {
   loop.ctx.emit({ type: "notification", text, facts: { alert, info } });
 }
 
-/** Rings for those of `entries` that the user has not been shown, in as few notifications as hold them. */
+/** Notifies of the `entries` that the user has not been shown, in as few notifications as can hold them. */
 export function notifyOfUnanswered(loop: Loop, entries: JournalEntry[]): void {
   const { config } = loop.plan;
-  // Under --notify-if, the model might have rung for a first look too.
+  // Under --notify-if a first look counts too, because the model might have notified of it.
   const wanted = entries.filter(
     ({ isShown, isChange }) => !isShown && (config.notifyIf || (config.notify && isChange)),
   );
@@ -120,7 +122,10 @@ export function notifyOfUnanswered(loop: Loop, entries: JournalEntry[]): void {
 const notifiesOf = ({ plan, persistence }: Loop, ending: Ending): boolean =>
   notifies(plan.config) && !isByUser(ending) && !persistence?.endsQuietly(ending);
 
-/** The line that matched, unless the model's last answer is about it; or else whatever happened last. */
+/**
+ * Picks what an ending's notification starts with: the last result, or the line that met a condition if the last answer
+ * was not about it.
+ */
 function leadOf({ plan, history, progress }: Loop, ending: Ending): Summary {
   const last = progress.isOutOfDate ? undefined : history.latest;
   const latest = last?.gist ?? { line: last?.text ?? "" };

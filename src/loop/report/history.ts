@@ -9,15 +9,15 @@ import type { Tick } from "../tick.js";
 import { summaryOf } from "./summary-line.js";
 
 const MAX_RUNS_KEPT = 100;
-/** Past this much text in all, the oldest runs keep only `SHORT` bytes of each of theirs. */
+/** When the history holds more text than this, the texts of its oldest rows are cut to `SHORTENED_BYTES`. */
 const MAX_CHARACTERS = 2 ** 21;
 const SHORTENED_BYTES = 2048;
 const MIN_STEP_BYTES = 128;
 
-/** A loop's last iterations that had news or failed. The quiet ones between two of them share a row. */
+/** A loop's last iterations that had news or failed. Consecutive quiet ones share a row. */
 export class History {
   #rows: LoopRun[] = [];
-  /** The ticks of earlier runs, so that no number comes twice. */
+  /** The number of ticks before the limits last started afresh, so that row numbers never repeat. */
   #earlierTicks = 0;
 
   get rows(): readonly LoopRun[] {
@@ -29,7 +29,7 @@ export class History {
     return this.#rows.findLast(({ quiet }) => !quiet);
   }
 
-  /** After a restart, when the loop has `completed` ticks to its count. */
+  /** Restores the rows after a restart. `completed` is how many of their ticks still count toward --count. */
   restore(rows: LoopRun[], completed: number): void {
     const last = rows.at(-1);
     this.#rows = rows;
@@ -79,7 +79,7 @@ export class History {
   }
 }
 
-/** With at most `bytes` of its change, of its answer, and of all its steps together. */
+/** Cuts a row's change, its answer, and all its steps together, to at most `bytes` each. */
 export function shortened(row: LoopRun, bytes: number): LoopRun {
   const lastSteps = row.steps?.slice(-Math.floor(bytes / MIN_STEP_BYTES));
   const steps = lastSteps?.map((step) => ({ ...step, text: kept(step.text, bytes / lastSteps.length) }));

@@ -7,7 +7,7 @@ import { isUnmet, verdictOf } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
 import { commandsOf, hasGoal, notifies } from "../parse/spec.js";
 
-/** A loop as events, the library and the panel show it. */
+/** Returns the public description of a loop, for events, the library and the panel. */
 export function infoOf(loop: Loop): LoopInfo {
   const { config } = loop.plan;
   const { wording } = loop.ctx.session;
@@ -61,7 +61,7 @@ function waitOf(loop: Loop): Wait | null {
 
 export function whyNoExtraTick(loop: Loop): NoExtraTick | null {
   if (loop.state === "ended") return "ended";
-  // Only the launcher has a prompt to give.
+  // A launcher's loop cannot run by itself, because only the launcher supplies its prompt.
   if (loop.plan.schedule.pace.kind === "launcher") return "launcher";
   if (loop.state === "paused" || loop.isPausing) return "paused";
   return isOnLastRun(loop) ? "last_run" : null;
@@ -77,7 +77,7 @@ function isOnLastRun(loop: Loop): boolean {
 export function nextAtOf(loop: Loop): string | null {
   const ms = msUntilNext(loop);
   if (ms === Infinity) return null;
-  // The two clocks are read a moment apart, which would show a 09:00:00 slot as 08:59:59.
+  // The time is rounded, because two clocks are read a moment apart and 09:00:00 could show as 08:59:59.
   return new Date(Math.round((Date.now() + ms) / 10) * 10).toISOString();
 }
 

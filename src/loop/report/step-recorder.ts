@@ -1,7 +1,7 @@
 import type { EventBody, Outcome, Step } from "../../events/events.js";
 import { ClippedText } from "../../system/text/clip.js";
 
-/** What a tick's body writes and does, as it goes. Its outcome holds only a last text, and only if that was finished. */
+/** Records the text and tool calls of a run for the history, because its outcome holds only the final text. */
 export class StepRecorder {
   private readonly steps: Step[] = [];
   private text = new ClippedText();
@@ -15,7 +15,7 @@ export class StepRecorder {
     this.steps.push({ kind: "call", text: `${event.name} ${event.subject}`.trim(), status: event.status });
   }
 
-  /** Those that `outcome` does not hold. */
+  /** Returns the steps, without the final text if `outcome` holds that. */
   stepsBefore(outcome: Outcome): Step[] {
     if (outcome.status !== "done") this.endText();
     return this.steps;

@@ -7,10 +7,10 @@ import type { Tick } from "../tick.js";
 
 const BAD_LEVEL = /\b(ERROR|FATAL|PANIC)\b/;
 const MAX_LINE_LENGTH = 200;
-/** Of what two long lines share, this much shows before their difference. */
+/** When two long lines share a start, this many characters of it are shown before their difference. */
 const CONTEXT_LENGTH = 20;
 
-/** The one line that best tells what a tick brought, if that was news or a failure. */
+/** Picks the one line that best describes a tick's news or failure. */
 export function summaryOf({ outcome, news, usage, isQuiet, answerBefore: before }: Tick): Summary {
   if (isQuiet || outcome.status === "cancelled") return { line: "" };
   if (outcome.status === "failed")
@@ -23,14 +23,14 @@ export function summaryOf({ outcome, news, usage, isQuiet, answerBefore: before 
   return { line: oneLine(line ?? "", MAX_LINE_LENGTH), exitCode: isStatusNews ? exitCode : undefined };
 }
 
-/** For a notification of news that no model has worded: the lines that changed, or new lines from the first error on. */
+/** Summarizes unanswered news for a notification: the lines that changed, or the new lines from the first error on. */
 export function headlineOf(text: string, isDiff = false): string {
   if (isDiff) return headlineOfDiff(text.replace(/^[ @].*\n/gm, ""));
   const errorAt = Math.max(0, text.search(BAD_LEVEL));
   return oneLine(text.slice(text.lastIndexOf("\n", errorAt) + 1), MAX_LINE_LENGTH);
 }
 
-/** If it does not all fit, what came matters more than what went, from where the two differ. */
+/** Shortens a diff that does not fit. Added lines get more room than removed ones, and both start where they differ. */
 function headlineOfDiff(changed: string): string {
   if (changed.length <= MAX_LINE_LENGTH) return oneLine(changed, MAX_LINE_LENGTH);
   const removed = changed.match(/^-.*\n/gm)?.join("") ?? "";
@@ -44,7 +44,7 @@ function headlineOfDiff(changed: string): string {
   );
 }
 
-/** A reply's words, without its marks, and without its tables if it has anything else. */
+/** Returns a reply without its Markdown syntax, and without its tables if it has any other text. */
 function plainTextOf(reply: string): string {
   const reader = new MarkdownReader();
   const pieces = [...reader.push(reply), ...reader.end()];
@@ -56,7 +56,7 @@ const textIn = (pieces: Piece[]): string => pieces.map(textOfPiece).join("");
 
 function textOfPiece(piece: Piece): string {
   if (piece.kind === "link") return textIn(piece.label) || piece.href;
-  // What is faint is only drawn: a rule, a quote's bar, the name of a block's language.
+  // Faint text is left out because it is decoration: a rule, a quote's bar, or the name of a code block's language.
   return piece.kind === "text" && !piece.styles.includes("faint") ? piece.text : "";
 }
 

@@ -2,12 +2,12 @@ import type { Pace } from "../../events/facts.js";
 import type { Tick } from "../tick.js";
 import { Schedule } from "./schedule.js";
 
-/** Doubles its interval after each tick that brought nothing new, and falls back to the shortest on news. */
+/** Doubles its interval after each tick with no news, and returns to the shortest interval on news. */
 export class BackOffSchedule extends Schedule {
   override readonly startsAtOnce = true;
   private intervalMs: number;
   private lastTick = -Infinity;
-  /** False for a tick that the user added. */
+  /** Whether the current tick was scheduled. It is false for one that the user added. */
   private wasDue = false;
 
   constructor(
@@ -23,7 +23,9 @@ export class BackOffSchedule extends Schedule {
     return { kind: "back_off", fromMs: this.minGapMs, toMs: this.longestMs, nowMs: this.intervalMs };
   }
 
-  /** A long interval must not step over the deadline, and so end the loop early. */
+  /**
+   * The next tick is moved to just before the deadline if a long interval would skip past it and end the loop early.
+   */
   dueAt(): number {
     const lastChance = this.lastTick + this.minGapMs < this.deadline ? this.deadline - 1 : Infinity;
     return Math.max(0, Math.min(this.lastTick + this.intervalMs, lastChance));
@@ -39,7 +41,7 @@ export class BackOffSchedule extends Schedule {
     return due;
   }
 
-  /** A failure says nothing about how fast things change. */
+  /** A failed tick leaves the interval as it is, because it says nothing about how often things change. */
   override onTick({ result, isQuiet }: Tick): void {
     const isNew = result === "ran" && !isQuiet;
     if (isNew && !this.wasDue) this.lastTick = this.clock.elapsed();

@@ -3,17 +3,17 @@ import type { Pace } from "../../events/facts.js";
 import { messageOf, usageError } from "../../system/failure.js";
 import { Schedule } from "./schedule.js";
 
-// More than two minutes of the densest pattern, so that the sample holds its shortest gap.
+// The sample covers over two minutes of the densest pattern, so that it contains the shortest gap.
 const SAMPLED_TICKS = 130;
 const MAX_COUNTED_TICKS = 1000;
-/** By a field's position: seconds, minutes, hours, day, month, weekday and year. */
+/** These lists are indexed by field: seconds, minutes, hours, day, month, weekday and year. */
 const HIGHEST = [59, 59, 23, 31, 12, 6, 9999];
 const LOWEST = [0, 0, 0, 1, 1, 0, 0];
 const NAMES = ["", "", "", "", "- JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC", "SUN MON TUE WED THU FRI SAT"];
 const HOURS = 2;
 const WEEKDAYS = 5;
 
-/** Local-time slots. croner only does the calendar: it is never given a function to run. */
+/** Ticks at the local times that match a cron expression. croner only calculates them, and never runs anything. */
 export class CronSchedule extends Schedule {
   readonly pace: Pace;
   readonly minGapMs: number;
@@ -29,7 +29,7 @@ export class CronSchedule extends Schedule {
     const firstPosition = fields.length > 5 ? 0 : 1;
     this.namesHours = (fields[HOURS - firstPosition] ?? "*") !== "*";
     try {
-      // croner would take this for a one-off date.
+      // croner would read an expression with a colon as a single date.
       if (expression.includes(":")) throw new Error("write it like '0 9 * * 1-5'");
       this.cron = new Cron(fields.map((field, index) => spelledOut(field, firstPosition + index)).join(" "));
       this.next = this.after(Date.now());
@@ -69,7 +69,8 @@ export class CronSchedule extends Schedule {
     return shortest;
   }
 
-  // When clocks go back, "every half hour" runs through the repeated hour, but "1:00 and 1:30" must not.
+  // Returns the next matching time. When clocks go back, "every half hour" runs through the repeated hour, but "1:00
+  // and 1:30" must not.
   private after(time: number): number {
     let slot = this.cron.nextRun(new Date(time));
     while (slot && this.namesHours && isSecondPass(slot)) slot = this.cron.nextRun(slot);
@@ -82,7 +83,7 @@ const spelledOut = (field: string, position: number) =>
     return wrappedRange(position, from, to, Number(step))?.join(",") ?? range;
   });
 
-/** The values of `23-7` or `FRI-MON`. Undefined for any other range, which croner reads or refuses itself. */
+/** Lists the values of a range that wraps around, such as `23-7` or `FRI-MON`. Any other range is left to croner. */
 function wrappedRange(position: number, fromWord: string, toWord: string, step: number): number[] | undefined {
   const lowest = LOWEST[position] ?? 0;
   const highest = HIGHEST[position] ?? 0;
@@ -99,9 +100,9 @@ function wrappedRange(position: number, fromWord: string, toWord: string, step: 
   return values;
 }
 
-// Several crons take `3/20` as `3-59/20`.
+// Rewrites `3/20` as `3-59/20`, which is how several versions of cron read it.
 const withRanges = (field: string, position: number) =>
   field.replace(/(?<=^|,)(\w+)(?=\/)/g, `$1-${HIGHEST[position]}`);
 
-// Setting a local time that occurs twice picks the first.
+// Whether a time is the second occurrence of a repeated hour. `setHours` always picks the first.
 const isSecondPass = (slot: Date) => new Date(slot).setHours(slot.getHours()) < slot.getTime();

@@ -1,6 +1,6 @@
 import { Schedule } from "./schedule.js";
 
-/** Its ticks are brought by events, which can come at any moment and cannot be taken ahead. */
+/** A schedule whose ticks come from events, so the next one can come at any moment and cannot be taken early. */
 export abstract class EventSchedule extends Schedule {
   override takeAhead(): number {
     return 0;

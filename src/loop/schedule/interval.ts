@@ -1,7 +1,7 @@
 import type { Pace } from "../../events/facts.js";
 import { Schedule } from "./schedule.js";
 
-/** Slots are multiples of the interval from one origin, so lateness never adds up. */
+/** Ticks at multiples of the interval from one origin, so that delays never add up. */
 export class IntervalSchedule extends Schedule {
   readonly pace: Pace;
   override readonly startsAtOnce = true;
@@ -19,7 +19,7 @@ export class IntervalSchedule extends Schedule {
 
   take(leadMs = 0): number {
     const now = this.clock.elapsed();
-    // The grid starts with the first tick, however long that took to come.
+    // The origin is the time of the first tick, however late that came.
     if (this.slot === 0 && now >= 0) {
       this.origin = now;
       this.slot = 1;

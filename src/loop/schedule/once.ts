@@ -2,7 +2,7 @@ import type { Pace } from "../../events/facts.js";
 import { DAY } from "../../system/time/duration.js";
 import { Schedule } from "./schedule.js";
 
-/** For --at with no interval. The loop's count of one ends it. */
+/** The schedule for --at with no interval. The loop ends because its count is one. */
 export class OnceSchedule extends Schedule {
   readonly pace: Pace = { kind: "once" };
   readonly minGapMs = DAY;

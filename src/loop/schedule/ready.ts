@@ -1,14 +1,14 @@
 import type { Pace } from "../../events/facts.js";
 import { EventSchedule } from "./event.js";
 
-/** Ticks for as long as a stream has something ready, but never faster than `gapMs`. */
+/** Ticks while a stream has lines ready, but never more often than every `minGapMs`. */
 export class ReadySchedule extends EventSchedule {
   readonly pace: Pace;
   private isReady = false;
   private lastTick = -Infinity;
   private waitMs: number;
 
-  /** `floorMs` paces the last batches, in place of the interval. */
+  /** The stream's last batches are only `minIntervalMs` apart, so that the loop can end soon. */
   constructor(
     readonly minGapMs: number,
     readonly minIntervalMs: number,
@@ -24,7 +24,7 @@ export class ReadySchedule extends EventSchedule {
     this.moved.wake();
   }
 
-  /** The next tick alone waits at most `ms` after the last. */
+  /** Shortens the wait before the next tick, and only that one, to at most `ms`. */
   hurry(ms: number): void {
     this.waitMs = Math.min(this.waitMs, ms);
     this.moved.wake();
@@ -34,14 +34,17 @@ export class ReadySchedule extends EventSchedule {
     return this.isReady ? this.lastTick + this.waitMs : Infinity;
   }
 
-  /** Lines wait, so no tick is ever missed. */
+  /** No tick is ever counted as missed, because lines wait in the backlog. */
   take(): number {
     this.lastTick = this.clock.elapsed();
     this.waitMs = this.minGapMs;
     return 0;
   }
 
-  /** Lines that wait at the deadline do not wait out the interval, but they keep to the floor. */
+  /**
+   * Lines that wait at the deadline get a last tick without the full interval, but not sooner than the minimum
+   * interval.
+   */
   override hasTickDueBy(): boolean {
     return this.dueAt() - this.minGapMs + this.minIntervalMs <= this.clock.elapsed();
   }

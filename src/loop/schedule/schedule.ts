@@ -3,20 +3,20 @@ import { Stopwatch } from "../../system/time/sleep.js";
 import { Wakeup } from "../../system/time/wakeup.js";
 import type { Tick } from "../tick.js";
 
-/** When is the next tick? It sets no timer: the orchestrator does the sleeping. All times are on `clock`. */
+/** Decides when the next tick is due. It sets no timer, as `runLoop` does the sleeping. All times are on `clock`. */
 export abstract class Schedule {
   abstract readonly pace: Pace;
   /** The least time between two ticks. */
   abstract readonly minGapMs: number;
   readonly startsAtOnce: boolean = false;
-  /** Runs from the loop's start. */
+  /** The time since the loop started. */
   readonly clock = new Stopwatch();
-  /** Rings when something other than the clock has moved `dueAt`. */
+  /** Wakes the loop when something other than the clock has changed `dueAt`. */
   readonly moved = new Wakeup();
 
   abstract dueAt(): number;
 
-  /** Consumes the ticks that are due, or will be within `leadMs`, and says how many they were. */
+  /** Consumes the ticks that are due, or will be within `leadMs`, and returns how many there were. */
   abstract take(leadMs?: number): number;
 
   /** Starts afresh after a pause. */
@@ -30,7 +30,7 @@ export abstract class Schedule {
     return Math.max(this.clock.elapsed(), this.dueAt());
   }
 
-  /** Whether a tick that should have come before `deadline` is still to run. */
+  /** Whether a tick that was due before `deadline` has not run yet. */
   hasTickDueBy(deadline: number): boolean {
     return this.dueAt() < deadline;
   }

@@ -2,7 +2,9 @@ import type { Pace } from "../../events/facts.js";
 import type { Tick } from "../tick.js";
 import { EventSchedule } from "./event.js";
 
-/** Ticks when it is told to, but never faster than `gapMs`. Triggers that pile up merge. */
+/**
+ * Ticks when it is triggered, but never more often than every `minGapMs`. Triggers that pile up merge into one tick.
+ */
 export class TriggerSchedule extends EventSchedule {
   private waiting = 0;
   private lastTick = -Infinity;
@@ -30,7 +32,7 @@ export class TriggerSchedule extends EventSchedule {
     return count;
   }
 
-  /** A tick that was paused while it waited for the model is still owed. */
+  /** A tick that was cancelled by a pause while it waited for the model is triggered again. */
   override onTick({ result }: Tick): void {
     if (result === "cancelled") this.trigger();
   }

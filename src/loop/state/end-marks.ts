@@ -2,16 +2,19 @@ import { rmSync, writeFileSync } from "node:fs";
 import { onAbort } from "../../system/time/scope.js";
 import { ownFile, processFiles } from "./process-files.js";
 
-// A process marks each loop that ends in it, and removes its marks as it exits. A mark that is left so shows a crash.
-// The restart after a crash loads the same loops again, and must not give those that had ended a new budget.
+// A process creates a marker file for each loop that ends in it, and removes them as it exits, so a leftover marker
+// means a crash. The restart after a crash loads the same loops, and must not give those that had ended a new budget.
 
 const marksOfSession = new WeakMap<AbortSignal, Set<string>>();
 
-/** A mark from another machine or from before a reboot counts too, as nothing more can be known of its process. */
+/**
+ * Whether a dead process left a marker. One from another machine or from before a reboot counts, as its process cannot
+ * be checked.
+ */
 export const hasCrashedSinceEnd = (dir: string, key: string): boolean =>
   processFiles(dir, key, "ended").some(({ isAlive }) => !isAlive);
 
-/** Only the holder of the loop's lock may do this. The mark goes when `exiting` aborts. */
+/** Creates the marker, which is removed when `exiting` aborts. Only the holder of the loop's lock may call this. */
 export function markEnded(dir: string, key: string, exiting: AbortSignal): void {
   const own = ownFile(dir, key, "ended");
   if (!exiting.aborted) {

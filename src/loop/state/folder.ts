@@ -10,7 +10,10 @@ import { upgrade } from "./upgrade.js";
 
 const STATE_FILE = /^([\da-f]{16})\.json$/;
 
-/** A loop is the same if its folder, commands and prompt are. With no prompt, the model's question stands for one. */
+/**
+ * Returns a loop's identity: a hash of its folder, commands and prompt. With no prompt, --notify-if and --until-true
+ * are used.
+ */
 export function keyOf(folder: string, { watch, follow, changes, body, notifyIf, untilTrue }: LoopSpec): string {
   const identity = [folder, watch, follow ?? null, changes, body || [notifyIf ?? null, untilTrue ?? null]];
   return createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 16);
@@ -24,7 +27,7 @@ export const namesIn = (dir: string): string[] => (existsSync(dir) ? readdirSync
 
 export const keysIn = (dir: string): string[] => namesIn(dir).flatMap((name) => STATE_FILE.exec(name)?.[1] ?? []);
 
-/** Neither field, if there is no such file. */
+/** Reads a state file. The result has neither field if there is no such file. */
 export function readState(path: string): { saved?: SavedState; problem?: string } {
   if (!existsSync(path)) return {};
   try {
@@ -40,7 +43,7 @@ export function readState(path: string): { saved?: SavedState; problem?: string 
 
 const readJson = (path: string) => parseJson(decodeText(readFileSync(path)));
 
-/** Progress that is missing, damaged or of an earlier state is passed over: the state is whole without it. */
+/** Applies the progress file to a state. One that is missing, damaged or for an earlier state is ignored. */
 function withProgress(saved: SavedState, path: string): SavedState {
   try {
     const progress = parseProgress(readJson(path));
@@ -54,7 +57,7 @@ function withProgress(saved: SavedState, path: string): SavedState {
   }
 }
 
-/** Gives the file's new path. */
+/** Renames a state file that cannot be used, and returns its new path. */
 export function setAside(path: string): string {
   let number = 1;
   while (existsSync(`${path}.aside-${number}`)) number++;
@@ -62,7 +65,7 @@ export function setAside(path: string): string {
   return `${path}.aside-${number}`;
 }
 
-/** Those of a writer that was killed. Only the holder of the loop's lock may do this. */
+/** Removes the temporary files of a writer that was killed. Only the holder of the loop's lock may call this. */
 export function removeHalfWritten(dir: string, key: string): void {
   const isHalfWritten = (name: string) => name.startsWith(key) && /\.(json|progress)\.\d+$/.test(name);
   for (const name of namesIn(dir).filter(isHalfWritten)) rmSync(join(dir, name), { force: true });

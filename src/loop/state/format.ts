@@ -20,7 +20,7 @@ function optional<Schema extends v.GenericSchema>(schema: Schema) {
   return v.optional(v.pipe(v.nullable(schema), v.transform(withoutNull)));
 }
 
-/** For a public type with many variants, of which only the fields in `schema` are checked. */
+/** Checks only the fields in `schema`, for a public type that has too many variants to list here. */
 const partlyChecked = <Type>(schema: v.GenericSchema) => v.custom<Type>((value) => v.is(schema, value));
 
 const usage = v.object({
@@ -47,7 +47,7 @@ const run = v.object({
   elapsedMs: number,
   /** The expected cost of a request that was under way. */
   inFlight: optional(usage),
-  /** Absent while the loop runs, and if it was cut off. */
+  /** This is absent while the loop runs, and if a signal or a crash cut it off. */
   ending: optional(ending),
 });
 
@@ -168,7 +168,7 @@ const state = v.object({
   trouble: optional(trouble),
   observed,
   journal: optional(journal),
-  /** The options under which the journal's condition was met. */
+  /** The --until, --fail-on and --until-ok under which the journal's condition was met. */
   conditions: optional(text),
 });
 

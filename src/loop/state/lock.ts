@@ -3,22 +3,24 @@ import { SECOND } from "../../system/time/duration.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
 import { ownFile, processFiles } from "./process-files.js";
 
-// Each process that wants a loop makes an empty file that names it, and then looks for the files of others. No file is
-// ever taken over, so there is no race for a stale one. A lock that only ages, as libraries make them, would keep a
-// service out after a crash and let a second one in during a laptop's sleep.
+// To lock a loop, a process creates an empty file with its own name, and then checks for the files of other processes.
+// No file is ever taken over, so two processes cannot race for a stale one. A lock that expires by age, as in
+// libraries, would block a service after a crash, and let a second one start during a laptop's sleep.
 
 export const HEARTBEAT_MS = 10 * SECOND;
-/** For a process on another machine or in another container, of which nothing else can be known. */
+/**
+ * A lock from another machine or container expires after this long untouched, because its process cannot be checked.
+ */
 const STALE_MS = 3 * HEARTBEAT_MS;
 const POLL_MS = 250;
 const TRIES = 3;
 
 export interface LockFile {
   path: string;
-  /** For a message. */
+  /** A description of the process, for error messages. */
   holder: string;
   isLive: boolean;
-  /** Of one whose process cannot be seen from here. */
+  /** When the file was last touched. It is set only if the process cannot be checked from here. */
   touchedAt?: number;
 }
 
@@ -34,7 +36,10 @@ function lockFilesOf(dir: string, key: string): LockFile[] {
 export const liveLockOf = (dir: string, key: string): LockFile | undefined =>
   lockFilesOf(dir, key).find(({ isLive }) => isLive);
 
-/** A fresh claim from elsewhere may be that of a crashed container, or from before a reboot. Its next beat tells. */
+/**
+ * Returns a live lock. A recent one from elsewhere may be from a crashed container, so this waits to see it touched
+ * again.
+ */
 async function waitForLiveLock(dir: string, key: string, signal: AbortSignal, onWait: () => void) {
   const first = liveLockOf(dir, key);
   if (first?.touchedAt === undefined) return first;
@@ -45,12 +50,15 @@ async function waitForLiveLock(dir: string, key: string, signal: AbortSignal, on
     const claim = liveLockOf(dir, key);
     if (claim?.touchedAt !== first.touchedAt) return claim;
   }
-  // Its machine's clock is ahead of ours, and it has not beaten.
+  // The lock was never touched, and looks recent only because its machine's clock is ahead of ours.
   rmSync(first.path, { force: true });
   return undefined;
 }
 
-/** Two loops of this process would use the same file, so its existence cannot tell them apart once it has been deleted. */
+/**
+ * The locks that this process holds. Its loops would all use the same file name, so a deleted file cannot show who held
+ * it.
+ */
 const lockedInThisProcess = new Set<string>();
 
 export class Lock {
@@ -64,7 +72,10 @@ export class Lock {
     this.path = ownFile(dir, key, "lock");
   }
 
-  /** Gives the holder, if that is another. Two that start at one moment both step back, and try again apart. */
+  /**
+   * Takes the lock, or returns its holder. If two processes start at once, both back off and retry after a random
+   * delay.
+   */
   async take(signal: AbortSignal, onWait: () => void): Promise<string | undefined> {
     const { dir, key } = this;
     for (let tries = 1; ; tries++) {
@@ -77,7 +88,9 @@ export class Lock {
     }
   }
 
-  /** Shows that the lock is still held, and takes it again if its file has gone. Gives the holder, if that is another. */
+  /**
+   * Touches the lock file, or creates it again if it has gone. Returns the holder if another process now has the lock.
+   */
   renew(): string | undefined {
     if (!this.isHeld || !existsSync(this.path)) return this.tryToLock();
     utimesSync(this.path, new Date(), new Date());

@@ -32,7 +32,7 @@ interface Queue {
  */
 export class Outbox {
   private readonly queues = new Map<Recipient, Queue>();
-  /** What an earlier process left undelivered, until the loop starts. */
+  /** The notifications that an earlier process left undelivered. They are sent when the loop starts. */
   private restored?: Undelivered;
   private stopRouting?: () => void;
 
@@ -68,7 +68,7 @@ export class Outbox {
     this.stopRouting = ctx.session.host.events.routeNotifications(id, route);
   }
 
-  /** Called as the loop starts, so that these go before any new one. */
+  /** Sends the restored notifications. It is called as the loop starts, so that they go before any new one. */
   sendRestored(): void {
     const { restored, loop } = this;
     if (!restored) return;
@@ -76,7 +76,7 @@ export class Outbox {
     const { recipients } = loop.ctx.session.host.events;
     const hasCommand = recipients.some(({ isNotifyCommand }) => isNotifyCommand);
     const { undelivered, undeliveredToListeners } = restored;
-    // With no notify command any more, the listeners get its backlog, as they do that of a version 1 state.
+    // If there is no notify command now, the other listeners get its backlog. A version 1 state keeps everyone's there.
     const forListeners = hasCommand ? undeliveredToListeners : longestOf([undelivered, undeliveredToListeners]);
     const source = { loop: loop.id, background: loop.plan.config.background, time: new Date().toISOString() };
     for (const recipient of recipients) {
@@ -114,7 +114,7 @@ export class Outbox {
     }
   }
 
-  /** `newest` was the last in the queue when the try began. */
+  /** Handles the result of a delivery. `newest` was the last notification in the queue when the try began. */
   private afterTry(queue: Queue, isDelivered: boolean, newest: Notification | undefined): void {
     const isClosed = !this.queues.has(queue.recipient);
     if (isClosed) return;
@@ -130,7 +130,9 @@ export class Outbox {
     this.onChange();
   }
 
-  /** The first stays as it is, because it may be on its way. */
+  /**
+   * Packs a full queue, and drops its oldest lines if that is not enough. The first is kept, as it may be being sent.
+   */
   private makeRoom(queue: Queue): void {
     const [first, ...rest] = queue.waiting as [Notification, ...Notification[]];
     const lines = packed(rest);
@@ -143,13 +145,15 @@ export class Outbox {
 
 const textsOfLongest = (queues: Queue[]) => longestOf(queues.map(({ waiting }) => waiting.map(({ text }) => text)));
 
-/** All backlogs end with the same notification, so the longest holds the others, however each is packed. */
+/** Returns the longest backlog. All end with the same notification, so the longest contains the others. */
 function longestOf(backlogs: string[][]): string[] {
   const lengthOf = (texts: string[]) => texts.join(SEPARATOR).length;
   return backlogs.reduce((longest, texts) => (lengthOf(texts) > lengthOf(longest) ? texts : longest), []);
 }
 
-/** A notification that is packed with others has no facts of its own. */
+/**
+ * Packs notifications into as few as possible. A packed one has no `facts`, as those describe a single notification.
+ */
 function packed(events: Notification[]): Notification[] {
   const texts = events.map(({ text }) => text);
   const lines = packLines(texts, LIMITS.notification);

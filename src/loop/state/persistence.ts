@@ -1,15 +1,18 @@
 import type { Ending } from "../../events/facts.js";
 
-/** --state, as the rest of a loop sees it. It follows the loop's events, and saves by itself. */
+/** The interface through which the rest of a loop uses --state. */
 export interface Persistence {
-  /** The same for the same loop, in any process. */
+  /** The loop's identity, which is the same in any process. */
   readonly key: string;
-  /** The ending that the loop had before a crash, which still holds. */
+  /** The ending that the loop had reached before a crash, if it has to stay ended. */
   readonly keptEnding?: Ending;
-  /** Gives the loop what it knew, once its observer is open. */
+  /** Restores the saved state into the loop. It is called once the observer is open. */
   restore(): void;
-  /** Whether the end is not worth a notification, as that of one quiet run from cron is not. */
+  /** Whether an ending needs no notification, as for a run from cron that found no change. */
   endsQuietly(ending: Ending): boolean;
-  /** Before the observer closes. Resolves when all is saved. The lock is kept while notifications are on their way. */
+  /**
+   * Saves the ended loop, and must be called before its observer closes. The lock is kept until its notifications are
+   * delivered.
+   */
   close(): Promise<void>;
 }

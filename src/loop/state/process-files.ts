@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { hasProc, statOf } from "../../system/process/proc.js";
 import { namesIn } from "./folder.js";
 
-// Empty files whose names say which process made them, so that anyone can tell whether that process still lives.
+// Handles empty files that are named after the process that created them, so that anyone can check whether it is still
+// alive.
 
 const NAME = /^([\da-f]+)\.([\da-f]+)-(\d+)-(\d+)\.(lock|ended)$/;
 
@@ -14,7 +15,7 @@ type Extension = "lock" | "ended";
 export interface ProcessFile {
   path: string;
   pid: number;
-  /** Undefined for a process on another machine, in another container, or from before a reboot. */
+  /** This is undefined for a process on another machine, in another container, or from before a reboot. */
   isAlive: boolean | undefined;
 }
 
@@ -30,7 +31,7 @@ export function processFiles(dir: string, key: string, extension: Extension): Pr
   });
 }
 
-/** The same for all processes whose ids mean the same. */
+/** Returns an id for this machine, boot and container, within which process ids can be compared. */
 function machine(): string {
   const boot = hasProc()
     ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8") + readlinkSync("/proc/self/ns/pid")
@@ -41,7 +42,10 @@ function machine(): string {
     .slice(0, 8);
 }
 
-/** What tells a living process from an earlier one with its id. Undefined if there is none. */
+/**
+ * Returns a process's start time, which distinguishes it from an earlier one with the same id, or undefined if it is
+ * not running.
+ */
 function startOf(pid: number): string | undefined {
   if (!hasProc()) return isAlive(pid) ? "0" : undefined;
   const stat = statOf(pid);

@@ -8,16 +8,17 @@ import { DAY, formatDateTime } from "../../system/time/duration.js";
 import { joinEntries } from "../journal/entry.js";
 import { type SavedLoop, savedLoopsIn } from "./saved-loops.js";
 
-// What the loops in --state's folder have lately seen, within one bound, for a question such as "what happened?".
+// Summarizes the recent news of the loops in the --state folder, in limited space, for a question such as "what
+// happened?".
 
 const MAX_BYTES = LIMITS.output / 2;
 const MAX_RECENT_LOOPS = 50;
-/** Loops that have not run for a day, in case the question comes after a weekend. */
+/** A few loops that have not run for a day are included too, in case the question comes after a weekend. */
 const MAX_OLD_LOOPS = 3;
-/** For a loop's subject, its last line, and the lines that say what is left out. */
+/** The space reserved for a loop's subject, its status, and the lines that say what is left out. */
 const FRAME_BYTES = 400;
 const MIN_ROW_BYTES = 200;
-/** For a row's time and result. */
+/** The space reserved for a row's time and result. */
 const HEADING_BYTES = 40;
 
 export function attachRecentNews(ctx: Context, dir: string): void {
@@ -56,7 +57,9 @@ function newsOf(loop: SavedLoop, bytes: number): { data: DataBlock; isCut: boole
   return { data: { source, text: [...lines, waiting, status].filter(Boolean).join("\n") }, isCut };
 }
 
-/** The last day's rows. If they do not all fit, the first and the last ones stay, and a line stands for the rest. */
+/**
+ * Describes the last day's rows. If they do not all fit, the first and last ones stay, and one line counts the rest.
+ */
 function describeHistory(history: LoopRun[], bytes: number): { lines: string[]; isCut: boolean } {
   const eventful = history.filter(({ quiet }) => !quiet);
   const rows = eventful.filter((row) => row === eventful.at(-1) || isRecent(row.at));

@@ -5,7 +5,10 @@ import type { SavedRun, SavedState } from "./format.js";
 
 export const ticksOf = ({ tally }: Pick<SavedRun, "tally">): number => tally.ran + tally.failed + tally.skipped;
 
-/** The run to go on with. Undefined if it had ended, or if a new line leaves nothing of its limits. */
+/**
+ * Returns what the loop has used of its limits, or undefined if they start afresh: it had ended, or a new line leaves
+ * nothing of them.
+ */
 export function runToResume({ run, line }: SavedState, config: LoopConfig): SavedRun | undefined {
   if (run.ending) return undefined;
   const { count = Infinity, forMs = Infinity, minTicks, maxModelRuns = Infinity } = config;
@@ -14,7 +17,7 @@ export function runToResume({ run, line }: SavedState, config: LoopConfig): Save
   if (ticks >= count || (isOutOfTime && line !== config.line)) return undefined;
   if (!run.inFlight) return run;
 
-  // The tick that was cut off counts as failed, unless it was the last: its news would then never be looked at.
+  // The tick that was cut off counts as failed, unless it was the last one, whose news would then never be answered.
   const failed = run.tally.failed + (ticks + 1 < count ? 1 : 0);
   const modelRuns = Math.min(run.modelRuns + 1, maxModelRuns);
   return { ...run, tally: { ...run.tally, failed }, modelRuns, usage: addUsage(run.usage, run.inFlight) };
@@ -23,7 +26,7 @@ export function runToResume({ run, line }: SavedState, config: LoopConfig): Save
 export const conditionsOf = ({ until, failOn, untilOk }: LoopConfig): string =>
   JSON.stringify([until?.source, failOn?.source, untilOk]);
 
-/** Gives the condition that was met before a restart, if it still ends the loop. */
+/** Returns the condition that was met before a restart, if it still ends the loop. */
 export function conditionToResume({ journal, conditions, run }: SavedState, config: LoopConfig): Condition | undefined {
   const condition = conditions === conditionsOf(config) ? journal?.condition : undefined;
   if (!run.ending) return condition;

@@ -15,7 +15,7 @@ export interface SavedLoop {
   isRunning: boolean;
 }
 
-/** Oldest first. */
+/** Returns the saved loops, oldest first. */
 export function savedLoopsIn(ctx: Context, dir: string): SavedLoop[] {
   const found = keysOf(dir).flatMap((key) => {
     const { saved, problem } = readState(pathOf(dir, key));
@@ -33,7 +33,7 @@ function keysOf(dir: string): string[] {
   }
 }
 
-/** Throws if `plan` runs already, or is the same loop as one of those that are `planned`. */
+/** Throws if `plan` is already running, or is the same loop as one of those in `planned`. */
 export function checkNotRunning({ session }: Context, dir: string, plan: Plan, planned: Plan[]): void {
   const keyOfPlan = ({ config }: Plan) => keyOf(session.settings.cwd, config);
   const key = keyOfPlan(plan);
@@ -41,6 +41,6 @@ export function checkNotRunning({ session }: Context, dir: string, plan: Plan, p
     throw new Failure("usage", "an earlier line has the same commands and prompt, and so the same state");
   }
   const lock = keysOf(dir).length > 0 ? liveLockOf(dir, key) : undefined;
-  // One from elsewhere takes a wait to judge, which is left to the start.
+  // A lock from another machine takes up to 30 seconds to check, so that is left until the loop starts.
   if (lock && lock.touchedAt === undefined && !isOnlyDelivering(dir, key)) throw alreadyRunning(lock.holder, dir);
 }

@@ -3,16 +3,16 @@ import type { Outbox } from "./outbox.js";
 import type { StateFiles } from "./state-files.js";
 import type { StateMapper } from "./state-mapper.js";
 
-/** What can wait is saved so seldom that saving takes at most a twentieth of the time. */
+/** A delayed save waits this many times as long as the last save took, so that saving uses little of the time. */
 const IDLE_PER_SAVE = 20;
 const MAX_PROGRESS_ROWS = 20;
 
 /**
  * Decides when a loop's files are written. The whole state can be megabytes, so it is written only when what the loop
- * has seen or told has changed. Ticks, time and spending go to a small file of progress beside it.
+ * has seen or sent has changed. Ticks, time and spending go to a small file of progress beside it.
  */
 export class Saver {
-  /** The notifications that the state on disk holds. */
+  /** The undelivered notifications as last saved, to detect a change. */
   private undelivered = "";
   private wholeDueAt = 0;
   private nextSaveAllowedAt = 0;
@@ -27,7 +27,7 @@ export class Saver {
     private readonly outbox: Outbox,
   ) {}
 
-  /** Saves at once, or within about `delayMs`. */
+  /** Saves the whole state at once, or within about `delayMs`. */
   saveWhole(delayMs?: number): void {
     this.wholeDueAt = Math.min(this.wholeDueAt, delayMs ? performance.now() + delayMs : 0);
     this.saveProgress(delayMs);
@@ -42,7 +42,7 @@ export class Saver {
     if (JSON.stringify(this.outbox.undelivered) !== this.undelivered) this.saveWhole();
   }
 
-  /** A loop at rest has only its one file. */
+  /** Stops saving. Any progress is merged into the state first, so that an ended loop has only one file. */
   stop(): void {
     if (this.hasProgressFile) this.saveWhole();
     this.isStopped = true;

@@ -14,16 +14,16 @@ export const alreadyRunning = (holder: string, dir: string): Failure =>
 interface Owner {
   redact(text: string): string;
   warn(text: string): void;
-  /** Another process has taken the lock, and nothing more will be written. */
+  /** Called when another process has taken the lock. Nothing more is written after that. */
   onLost(error: string): void;
 }
 
-/** One loop's file, and the lock on it. Once it is open, trouble with the disk is only a warning. */
+/** One loop's files and its lock. Once they are open, a disk error is only a warning. */
 export class StateFiles {
   readonly path: string;
   private readonly lock: Lock;
   private isFailing = false;
-  /** A file that could not be understood is still in the way, or another process has the loop. */
+  /** Nothing may be written, because an unreadable file could not be moved away, or another process has the lock. */
   private isBlocked = false;
 
   constructor(
@@ -35,7 +35,7 @@ export class StateFiles {
     this.lock = new Lock(dir, key);
   }
 
-  /** Throws if the loop runs elsewhere, or the folder cannot be used. */
+  /** Takes the lock and reads the state. Throws if the loop runs elsewhere, or the folder cannot be used. */
   async open(signal: AbortSignal): Promise<SavedState | undefined> {
     const { dir, path } = this;
     const holder = await this.takeLock(signal).catch((error) => {
@@ -55,7 +55,7 @@ export class StateFiles {
     return undefined;
   }
 
-  /** False if the state on disk is missing or out of date, so that there is nothing to add progress to. */
+  /** Whether the state on disk is the last one written, so that a progress file can add to it. */
   get isIntact(): boolean {
     return !this.isFailing && existsSync(this.path);
   }
@@ -84,7 +84,7 @@ export class StateFiles {
     try {
       this.lock.release();
     } catch {
-      // It is stale as soon as this process has ended.
+      // A lock that cannot be removed is harmless, as it is stale once this process has ended.
     }
   }
 
@@ -92,7 +92,7 @@ export class StateFiles {
     replaceFile(path, `${this.owner.redact(JSON.stringify(content))}\n`, 0o600);
   }
 
-  /** Warns of a failure once, until writing has worked again. */
+  /** Calls `write` if the lock is still ours. A failure is warned of once, until a write has succeeded again. */
   private whileLocked(write: () => void): void {
     if (this.isBlocked) return;
     try {

@@ -15,16 +15,16 @@ const MAX_ROW_TEXT_BYTES = 4096;
 
 type Seen = Pick<SavedState, "observed" | "journal">;
 
-/** Turns a running loop into what its files hold, and back. */
+/** Converts a running loop into the content of its files, and back. */
 export class StateMapper {
   /** What the request under way is expected to cost. */
   inFlight?: Usage;
   private createdAt = new Date().toISOString();
-  /** What earlier runs have spent. */
+  /** The usage from before the limits last started afresh. */
   private spentBefore = NO_USAGE;
-  /** Set once the observer has closed, and can no longer be asked. */
+  /** A copy of what the observer had seen, taken before it closed. */
   private lastSeen?: Seen;
-  /** The time and the rows of the last whole state, which progress adds to. */
+  /** The time and the history rows of the last whole state, which the progress file adds to. */
   private whole = { savedAt: "", rows: new Set<LoopRun>() };
 
   constructor(private readonly loop: Loop) {}
@@ -43,7 +43,7 @@ export class StateMapper {
     if (run) showNotice(loop.ctx, "info", loop.ctx.session.wording.resumesAfter(ticksOf(run)));
   }
 
-  /** For a loop that stays ended: its observer is never opened, and what it had seen is kept as it is. */
+  /** Restores a loop that stays ended. Its observer is never opened, so what it had seen is kept unchanged. */
   restoreEnded(saved: SavedState): void {
     const { loop } = this;
     const { failure } = saved.run.ending ?? {};
@@ -53,12 +53,12 @@ export class StateMapper {
     showNotice(loop.ctx, "info", loop.ctx.session.wording.staysEnded);
   }
 
-  /** Called before the observer closes, because the loop is still saved after that. */
+  /** Copies what the observer has seen, because the loop is still saved after the observer closes. */
   freezeSeen(): void {
     this.lastSeen = this.seen();
   }
 
-  /** An ended loop can still be looked up, and must not keep its last looks in memory. */
+  /** Frees that copy, because an ended loop stays in memory so that it can be looked up. */
   forgetSeen(): void {
     this.lastSeen = undefined;
   }
@@ -99,7 +99,7 @@ export class StateMapper {
     };
   }
 
-  /** Without `run`, the loop's limits start afresh. */
+  /** Restores the counts, the spending and the history. Without `run`, the loop's limits start afresh. */
   private restoreRun(saved: SavedState, run: SavedRun | undefined): void {
     const { loop } = this;
     const { config, schedule } = loop.plan;
@@ -128,7 +128,7 @@ export class StateMapper {
   private run(): SavedRun {
     const { loop } = this;
     const { progress, ending } = loop;
-    // Leaving, or a signal, stops every loop, but nobody has said that this one is done.
+    // A loop that is stopped because the session closes has not ended, and resumes at its next start.
     const isCutOff = ending !== undefined && isByUser(ending) && loop.ctx.session.host.closed.aborted;
     const hasEnded = ending !== undefined && loop.state === "ended" && !isCutOff;
     const failure =

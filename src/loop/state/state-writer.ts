@@ -17,10 +17,10 @@ import { StateMapper } from "./state-mapper.js";
 
 /** How long a new start of a loop waits for the last notifications of its previous one. */
 const LAST_DELIVERY_MS = 5 * SECOND;
-/** A filter learns from every look, and can learn again what a crash loses. */
+/** What a filter learns is saved only this often, because it changes on every look and can be learned again. */
 const LEARNING_SAVED_MS = 10 * MINUTE;
 
-/** By the path of their file: loops that have ended, and keep their lock while notifications are still on their way. */
+/** The ended loops that keep their lock until their notifications are delivered, by the path of their file. */
 const stillDelivering = new Map<string, StateWriter>();
 
 export const isOnlyDelivering = (dir: string, key: string): boolean => stillDelivering.has(pathOf(dir, key));
@@ -35,7 +35,7 @@ export async function openPersistence(loop: Loop, dir: string, onLost: (error: s
   return new StateWriter(loop, key, files, await files.open(ctx.signal));
 }
 
-/** Restores a loop, has it saved whenever a crash would lose something, and lets go of its lock at the end. */
+/** Restores a loop, has it saved whenever a crash would lose something, and releases its lock at the end. */
 class StateWriter implements Persistence {
   readonly keptEnding?: Ending;
   private readonly mapper: StateMapper;
@@ -53,7 +53,7 @@ class StateWriter implements Persistence {
     private saved: SavedState | undefined,
   ) {
     const isSameLine = saved?.line === loop.plan.config.line;
-    // A watch that cron starts has to look each time, and spends nothing unless there is news.
+    // A watch with --count 1, as cron starts it, must look on every start. It spends nothing unless there is news.
     const isOneLook = observes(loop.plan.config) && loop.plan.config.count === 1;
     const mayStayEnded = isSameLine && !isOneLook && loop.ctx.session.host.exiting !== undefined;
     if (mayStayEnded && files.hasCrashedSinceEnd) this.keptEnding = saved?.run.ending?.facts;
@@ -92,7 +92,7 @@ class StateWriter implements Persistence {
     if (isCondition) return wasQuiet && ending.kind === this.endedBefore;
 
     const isAsAsked = ending.kind === "count" || (ending.kind === "time" && plan.spec.forMs !== undefined);
-    // A stream that was meant to last must not end in silence.
+    // A stream that exits is routine only with --count 1. One that was meant to keep running must notify.
     const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0 && plan.config.count === 1);
     const hasUnreportedFailure = progress.lastOutcome.status === "failed" && !failurePolicy;
     return isRoutine && !hasUnreportedFailure && (wasQuiet || plan.config.count === 1);
@@ -113,7 +113,7 @@ class StateWriter implements Persistence {
     this.releaseIfDelivered();
   }
 
-  /** For a new start of the same loop, which takes over whatever is still undelivered. */
+  /** Releases the lock for a new start of the same loop, which takes over any undelivered notifications. */
   async handOver(): Promise<void> {
     if (this.outbox.isSending) await sleepInterruptible(LAST_DELIVERY_MS, this.released.signal);
     this.release();
@@ -131,7 +131,10 @@ class StateWriter implements Persistence {
     else this.afterNotifications(() => saver.saveWhole());
   }
 
-  /** News must not be saved as dealt with before its notification is. A loop that has ended is saved by `close`. */
+  /**
+   * Saves once the event's notifications are in the outbox, or a crash could lose them. An ended loop is saved by
+   * `close`.
+   */
   private afterNotifications(save: () => void): void {
     queueMicrotask(() => {
       if (this.loop.state !== "ended") save();
@@ -143,7 +146,10 @@ class StateWriter implements Persistence {
     if (stillDelivering.get(this.files.path) === this) this.releaseIfDelivered();
   }
 
-  /** A loop that ended by itself goes on trying, as its last notification may be the one that matters most. */
+  /**
+   * Releases the lock when nothing is being sent. A loop that ended by itself keeps retrying, as its last notification
+   * matters most.
+   */
   private releaseIfDelivered(): void {
     const { outbox, loop } = this;
     const triesAgain = !outbox.isEmpty && loop.ending !== undefined && !isByUser(loop.ending);

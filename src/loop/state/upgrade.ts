@@ -10,7 +10,7 @@ export function upgrade(content: unknown): unknown {
     v: 2,
     trouble: content.trouble && trouble,
     journal: isObject(unanswered) ? journalOf(unanswered, asText(content.savedAt)) : undefined,
-    // Version 1 joined the notifications that it rang again with line breaks.
+    // Version 1 joined the notifications that it sent again with line breaks.
     undelivered: Array.isArray(undelivered) ? undelivered.flatMap(linesOf) : undelivered,
   };
 }

@@ -1,27 +1,27 @@
-// The rough structure of a shell line. It never decides how a line runs, only what its result is worth.
+// A rough parser for shell lines. It is used only to judge a command's result, and never changes how the line runs.
 
 const OUTSIDE_QUOTES = /\\.|'[^']*'|(?<!\S)#[^\n]*|[$<>]\(|\|[|&]?|&&|[<>]&|&>|./sy;
 const INSIDE_QUOTES = /\\.|\$\(|./sy;
 const OPERATORS = ["||", "&&", "|", "|&", ";", "&", "\n", ")"];
 const OPENERS = ["$(", "<(", ">(", "(", "`"];
-/** They run the program that follows them, and speak only when they cannot. */
+/** These programs run the program named after them, and print an error only if they cannot. */
 export const WRAPPERS = ["timeout", "env", "nohup", "nice", "stdbuf", "xargs", "sudo"];
 const BEFORE_A_PROGRAM = [...WRAPPERS, "!", "{", "if", "then", "elif", "else", "do", "while", "until", "time"];
-/** As in `timeout -s KILL 5s` and `xargs -I {}`. */
+/** Matches an option's value that is not the program, as in `timeout -s KILL 5s` and `xargs -I {}`. */
 const AN_OPTIONS_VALUE = /^(\d[\d.]*[smhd]?|[A-Z]{2,}|\{\})$/;
 
-/** One simple command. */
+/** One simple command in a shell line. */
 export interface Call {
-  /** Without their quotes. A substitution is `$()`. */
+  /** The words without their quotes. A command substitution is replaced by `$()`. */
   words: string[];
   program: string;
-  /** It stands in a substitution or a subshell. */
+  /** The call is inside a command substitution or a subshell. */
   isNested: boolean;
-  /** The operator after it, if any. */
+  /** The operator that follows the call, if any. */
   next: string;
 }
 
-/** In the order in which they end, so a substitution comes before the call that it stands in. */
+/** Returns the calls in the order in which they end, so a substitution comes before the call that contains it. */
 export function callsIn(line: string): Call[] {
   const reader = new CallReader();
   for (let index = 0; index < line.length; ) {
@@ -35,7 +35,7 @@ export function callsIn(line: string): Call[] {
   return reader.calls;
 }
 
-/** The line's own pipelines, each as its stages. */
+/** Returns the line's top-level pipelines, each as a list of its stages. */
 export function pipelinesOf(calls: Call[]): Call[][] {
   const pipelines: Call[][] = [[]];
   for (const call of calls.filter(({ isNested }) => !isNested)) {
@@ -49,7 +49,7 @@ export const feedsPipe = ({ next }: Call): boolean => next === "|" || next === "
 
 export const isNegated = ({ words, program }: Call): boolean => words.slice(0, words.indexOf(program)).includes("!");
 
-/** The call being read at one depth of nesting. */
+/** The parser's state for the call being read at one depth of nesting. */
 const newLevel = (closer = "") => ({ words: [] as string[], word: "", isInQuotes: false, closer });
 
 class CallReader {

@@ -10,10 +10,10 @@ import type { ShellDiagnostics } from "./shell-diagnostics.js";
 
 const MAX_WARNINGS = 20;
 
-/** A run of a command, as far as there can be something to say of it. */
+/** The parts of a command's result that a warning can be about. */
 type CommandResult = Pick<CommandOutput, "command" | "exitCode" | "excerpt" | "diagnostics">;
 
-/** Why a command that is watched or followed could not run. */
+/** Says why a watched or followed command could not run. */
 export function describeNotRun({ diagnostics, exitCode, excerpt }: CommandResult): string {
   if (diagnostics.missing.size === 0) return oneLine(excerpt, 200) || `exit status ${exitCode}`;
   return exitCode ? `${notFound(diagnostics)} (exit status ${exitCode})` : notFound(diagnostics);
@@ -23,7 +23,7 @@ function notFound({ missing }: ShellDiagnostics): string {
   return `${oneLine([...missing].join(", "), 200)}: not found or not executable`;
 }
 
-/** In the shell's `words`, if they name what is missing. */
+/** Says which program is missing. The shell's own error is used if it names every missing one. */
 function describeMissing(diagnostics: ShellDiagnostics, shellError: string): string | undefined {
   const { missing, stageThatCannotRun } = diagnostics;
   if (missing.size > 0)
@@ -40,27 +40,31 @@ function describeHidden(diagnostics: ShellDiagnostics): string | undefined {
   const pipes = pipelinesOf(diagnostics.calls).filter(([first, second]) => first && second && !isNegated(first));
   const failed = diagnostics.failedStages().find(({ call }) => pipes.flat().includes(call));
   if (failed) return `${failed.call.program} exited with status ${failed.status}, but a pipe hides that`;
-  // The shell tells only of the last pipeline.
+  // The shell reports statuses only for the last pipeline, so an earlier one gets a general warning.
   const [unseen] = pipes.find(([first]) => first !== diagnostics.lastPipe[0]?.call) ?? [];
   return unseen && `if ${unseen.program} fails, a pipe hides that`;
 }
 
-/** Tells the user what keeps a command from meaning what it says: once in a loop's life, however many ticks find it. */
+/**
+ * Warns when a command cannot do what the user meant, such as when a program is missing. Each warning is shown once.
+ */
 export class CommandWarnings {
   private readonly shown = new Set<string>();
-  /** All that the last run printed, if it only lacked the program that --until-ok waits for. */
+  /** The last run's output, if it was only the error about a missing program that --until-ok is waiting for. */
   private knownError?: string;
 
   constructor(private readonly conditions: ConditionOptions) {}
 
-  /** Its output is on screen, so only what bears on a condition is said. */
+  /**
+   * Warns about a looped command. Its output is on screen already, so only problems that affect a condition are named.
+   */
   onLooped(ctx: Context, run: CommandOutput): void {
     const { until, untilOk, failOn } = this.conditions;
     this.knownError = untilOk && isCannotRunStatus(run.exitCode) && run.couldNotRun ? run.excerpt : undefined;
     if (until || untilOk || failOn) this.warn(ctx, "", this.onMissing(run.diagnostics) ?? this.onPipe(run));
   }
 
-  /** For the next run of a looped command. */
+  /** Returns a context for the next run that hides `knownError`, so that it is not printed on every tick. */
   withoutRepeat(ctx: LoopContext): LoopContext {
     const { knownError } = this;
     if (!knownError) return ctx;
@@ -71,7 +75,7 @@ export class CommandWarnings {
     return { ...ctx, emit };
   }
 
-  /** Its output is not shown, so the shell's words are passed on too. */
+  /** Warns about a watched command. Its output is not shown, so the shell's error is included. */
   onWatched(ctx: Context, run: CommandOutput): void {
     const { diagnostics, exitCode, excerpt, couldNotRun } = run;
     const shellError = couldNotRun ? describeNotRun(run) : diagnostics.shellErrorIn(exitCode, excerpt);
@@ -79,7 +83,9 @@ export class CommandWarnings {
     this.warn(ctx, "", this.onPipe(run));
   }
 
-  /** For a first look that neither a person nor a model will see. If it only complains, the watch is blind. */
+  /**
+   * Warns if a first look failed that neither the user nor a model will see, as the watch may be seeing only an error.
+   */
   onUnseen(ctx: Context, { command, exitCode, excerpt, diagnostics }: CommandOutput): void {
     const [stage] = diagnostics.failedStages();
     const status = stage?.status ?? exitCode;

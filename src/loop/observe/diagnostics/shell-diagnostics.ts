@@ -13,7 +13,7 @@ import {
 import { isErrorOfCall, namesIn } from "./quoted-arguments.js";
 
 const MAX_MISSING_PROGRAMS = 20;
-/** A reader that has seen enough ends its writer with SIGPIPE, which is no failure. */
+/** A program such as `head` ends the one that feeds it with SIGPIPE, which is not a failure. */
 const SIGPIPE_STATUS = 141;
 
 export interface Stage {
@@ -21,13 +21,16 @@ export interface Stage {
   status: number;
 }
 
-/** What is known of one run of a command line, other than its output, and so what a verdict may rest on. */
+/**
+ * Collects what the shell reports about one run of a line, such as missing programs, to decide whether to trust its
+ * output.
+ */
 export class ShellDiagnostics {
   isMalformed = false;
-  /** The programs that the line needed and did not find. One that it can do without is not among them. */
+  /** The programs that the line needed and did not find. A program that has a fallback is not listed. */
   readonly missing = new Set<string>();
   readonly calls: Call[];
-  /** The pipeline that ran last, if the line ended in one. */
+  /** The stages of the last pipeline, if the line ended in one. */
   lastPipe: Stage[] = [];
   private lastCall?: Call;
 
@@ -44,7 +47,10 @@ export class ShellDiagnostics {
     if (report.kind === "end") this.noteEnd(report.statuses, report.command);
   };
 
-  /** Bash reports neither a path nor a wrapper's program, and other shells report nothing, but they all say it. */
+  /**
+   * Finds missing programs in the output, because bash does not report a missing path or a wrapper's program, and other
+   * shells report nothing.
+   */
   read(output: string): void {
     for (const [outputLine] of output.matchAll(SHELL_OR_WRAPPER_ERROR)) {
       const refused = this.callThatCannotRun(outputLine);
@@ -58,17 +64,22 @@ export class ShellDiagnostics {
     );
   }
 
-  /** A success is not believed while the line is broken, whatever it printed. */
+  /**
+   * Whether a success can be believed. It cannot if the line has a syntax error or lacks a program, whatever it
+   * printed.
+   */
   get isTrustworthy(): boolean {
     return !this.isMalformed && this.missing.size === 0 && !this.stageThatCannotRun;
   }
 
-  /** It is installed, but could not start, or could not start something of its own. */
+  /**
+   * A stage of the last pipeline that exited with status 126 or 127, which means that it could not run some program.
+   */
   get stageThatCannotRun(): Stage | undefined {
     return this.lastPipe.find(({ status }) => isCannotRunStatus(status));
   }
 
-  /** False if it ran and then lacked something. */
+  /** Whether the line could not do its job at all. This is false if it did some work and only then lacked a program. */
   couldNotRun(exitCode: number | undefined, output: string): boolean {
     const missing = [...this.missing];
     const isHidden = (name: string) => {
@@ -84,12 +95,14 @@ export class ShellDiagnostics {
     return this.lastPipe.filter(({ status }) => status !== 0 && status !== SIGPIPE_STATUS);
   }
 
-  /** All that an error could repeat of the line. */
+  /** Returns every part of the line that an error message could quote. */
   names(): string[] {
     return [...new Set(this.calls.flatMap((call) => namesIn(call, this.settings.env)))];
   }
 
-  /** Whether a line of output holds `name` only as part of an error. `exitCode` is undefined while the command runs. */
+  /**
+   * Whether a line of output contains `name` only as part of an error. `exitCode` is undefined while the command runs.
+   */
   isErrorAbout(outputLine: string, name: string, exitCode?: number): boolean {
     if (!outputLine.includes(name)) return false;
     const failed = this.failedCalls(exitCode);
@@ -97,7 +110,7 @@ export class ShellDiagnostics {
     return givenTo.some((call) => isErrorOfCall(call, name, outputLine, failed.includes(call)));
   }
 
-  /** What a shell said against a part of this line, or of a script in it. */
+  /** Returns the shell's error about a word of this line, or about a script that the line ran. */
   shellErrorIn(exitCode: number | undefined, output: string): string | undefined {
     const lines = output.trimEnd().split("\n");
     const words = new Set(this.calls.flatMap((call) => call.words));
@@ -109,9 +122,9 @@ export class ShellDiagnostics {
 
   private failedCalls(exitCode: number | undefined): Call[] {
     if (this.lastPipe.length > 0) return this.failedStages().map(({ call }) => call);
-    // A status does not say which of them failed.
+    // The line's exit status does not say which call failed, so any of them may have.
     if (exitCode) return this.calls;
-    // A fallback runs only after a failure.
+    // If the last call came after `||`, the pipeline before it must have failed.
     const pipelines = pipelinesOf(this.calls);
     const before = pipelines[pipelines.findIndex(([first]) => first && first === this.lastCall) - 1] ?? [];
     return before.at(-1)?.next === "||" ? before : [];

@@ -11,7 +11,7 @@ const LISTED = 20;
 const BEFORE = 40;
 const AFTER = 20;
 
-/** A value, marked, in the text around it. */
+/** Returns a value, marked with ‹ ›, with some of the text around it. */
 function labelOf({ text, values }: Line, column: number): string {
   const { at, text: value } = values[column] as Value;
   const end = at + value.length;
@@ -20,7 +20,7 @@ function labelOf({ text, values }: Line, column: number): string {
   return oneLine(`${before}‹${oneLine(value, AFTER)}›${after}`, 100);
 }
 
-/** Why the rows that broke a pattern are news, as notes to the diff. */
+/** Returns notes for the diff that say why each value broke its pattern. */
 export function describeBreaks(rows: Row[], learned: number): string {
   const broken = rows.flatMap((row, index) => breaksOf(row).map((found) => ({ row, at: index, found })));
   const notes = broken
@@ -61,7 +61,7 @@ function describeRange(like: Value, recent: number[]): string {
   return `${formatLike(like, low)}${low < 0 ? " to " : "-"}${formatLike(like, high)}`;
 }
 
-/** The values that are set aside, of those that `counts`. */
+/** Lists the ignored values for which `counts` returns true. */
 export function ignoredValuesOf(rows: Row[], counts: (row: Row, column: number) => boolean): IgnoredValues {
   const found: IgnoredValues = { count: 0, first: [] };
   for (const row of rows) {

@@ -15,14 +15,14 @@ import { isIgnored } from "./value-history.js";
 /** Past this many values in one look, lines are compared as they are. */
 const MAX_VALUES = 300_000;
 
-/** Learns which values of one command's output keep moving, and sets those aside until they break their pattern. */
+/** Learns which values in one command's output keep moving, and ignores those until they break their pattern. */
 export class DriftFilter implements ChangeFilter {
   private rows: Row[] = [];
   private looks = 0;
   private last?: Look;
   private baseline?: Look;
   private baselineLook = 0;
-  /** Milliseconds between the last looks. */
+  /** The milliseconds between each of the last few looks and the one before it. */
   private readonly gaps: number[] = [];
 
   compare(look: Look): Difference | undefined {
@@ -119,7 +119,7 @@ export class DriftFilter implements ChangeFilter {
     };
   }
 
-  /** For each line, the row that it goes on, if any. */
+  /** Returns, for each line, the known row that it continues, if any. */
   private rowsFor(lines: Line[]): (Row | undefined)[] {
     const { rows } = this;
     const isMoving = (index: number, column: number) => {
@@ -134,12 +134,17 @@ export class DriftFilter implements ChangeFilter {
   }
 }
 
-/** A row keeps its line for as long as that does not change, and a copy does not keep the whole look alive. */
+/**
+ * Tokenizes a copy of the line. A row may keep its line for long, and a slice would keep the whole output in memory.
+ */
 function tokenizeCopy(text: string, known: Line | undefined): Line {
   const copy = copyOf(text);
   return (known && tokenizeLike(known, copy)) ?? tokenizeLine(copy);
 }
 
-/** Of a very long output, only the start has lines. */
+/**
+ * Compares what the rows do not cover: the exit status, and the part of a very long output that was not split into
+ * lines.
+ */
 const isSameBeyondLines = (before: CommandOutput, now: CommandOutput): boolean =>
   before.isWhole && now.isWhole ? before.exitCode === now.exitCode : isSameOutput(before, now);

@@ -4,7 +4,9 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const WRAPPED_NUMBER = /"\\u0000([\d.eE+-]+)"/g;
 const ENDS_A_MEMBER = /^\s*(?:"|[}\]])/;
 
-/** A line without what the order of JSON's keys puts there: that order, or in indented JSON, its last comma. */
+/**
+ * Sorts the keys of JSON in a line, and drops the trailing comma of indented JSON, so that key order is not a change.
+ */
 export function withoutKeyOrder(line: string): string {
   const text = line.endsWith(",") && ENDS_A_MEMBER.test(line) ? line.slice(0, -1) : line;
   const start = text.search(/(?:\[ ?)?\{ ?"/);
@@ -17,7 +19,7 @@ export function withoutKeyOrder(line: string): string {
   }
 }
 
-/** Numbers pass as strings, since a long id would lose its last digits. */
+/** Numbers are wrapped in strings while the keys are sorted, because parsing would round a long id. */
 function sortKeys(json: string): string {
   const wrapped = json.replace(STRING_OR_NUMBER, (token) => (token[0] === '"' ? token : `"\\u0000${token}"`));
   const byKey = ([one]: [string, unknown], [other]: [string, unknown]) => (one < other ? -1 : 1);

@@ -1,10 +1,10 @@
 import { matchAt } from "../../../system/text/match-at.js";
 import { type Value as NoiseValue, parseLine, shapeOf, valueAt } from "../noise/values.js";
 
-// Cuts a line into its values, which are all that has a digit or looks random, and the text around them.
+// Splits a line into values and the text around them. A value is anything that has a digit or looks random.
 
 export interface Value extends Omit<NoiseValue, "kind"> {
-  /** A `plain` one is a number or a token that --ignore-noise knows nothing of. */
+  /** A `plain` value is a number or a token that --ignore-noise does not recognize. */
   kind: NoiseValue["kind"] | "plain";
 }
 
@@ -12,7 +12,7 @@ export interface Line {
   text: string;
   /** The text before, between and after the values, without blanks at its ends. */
   parts: string[];
-  /** What two lines must share to be one line with other values. */
+  /** The line without its values. Two lines with the same shape differ only in their values. */
   shape: string;
   values: Value[];
 }
@@ -20,7 +20,7 @@ export interface Line {
 const SIGN = String.raw`(?:(?<![\w.)\]-])-)?`;
 const DIGITS = String.raw`(?:(?<!,)\d{1,3}(?:[,\u00a0\u202f]\d{3})+(?!,?\d)|\d+)(?:\.\d+)?(?:[eE][+-]\d+)?`;
 const NUMBER = String.raw`${SIGN}${DIGITS}(?: [kKMGT]i?B| B|%)?(?![A-Za-z\d]|\.\d)`;
-/** Dots join the parts of a version or an address. */
+/** A token may contain dots, so that a version or an IP address is one value. */
 const TOKEN = String.raw`[A-Za-z]{0,200}\d[A-Za-z\d]*(?:\.\d[A-Za-z\d]*)*|[a-f]{8,}(?![A-Za-z])`;
 const PLAIN = new RegExp(String.raw`(?<![A-Za-z\d])(?:${NUMBER}|${TOKEN})`, "g");
 const PLAIN_HERE = new RegExp(PLAIN, "y");
@@ -29,7 +29,7 @@ const LONG_RUN = /[\w+/-]{16,}/g;
 const RUN_HERE = /[\w+/-]+/y;
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
 const WORDS = /[A-Za-z][a-z]{2,}|[A-Z]{4,}|[_+/-]/g;
-/** The narrowest first. */
+/** The alphabets of random ids, from the narrowest to the widest. */
 const ALPHABETS = [/^\d+$/, /^[\da-f]+$/, /^[\dA-F]+$/, /^[\da-z]+$/, /^[\dA-Z]+$/, /^[\w+/-]+$/];
 const MIN_NONCE_LENGTH = 6;
 
@@ -57,17 +57,20 @@ export function tokenizeLine(text: string): Line {
   return { text, parts: trimmed, shape: shapeOf({ line: text, parts: trimmed }), values };
 }
 
-/** Makes one word of a UUID or of base64, whose dashes fall anywhere. The length stays. */
+/** Replaces each UUID or base64 string with one word of the same length, so that its dashes do not split it. */
 function joinRandomRuns(text: string): string {
   const asOneWord = (run: string) => "x0".padEnd(run.length, "x");
   return text.replace(LONG_RUN, (run) => (isBase64(run) ? asOneWord(run) : run.replace(UUID, asOneWord)));
 }
 
-/** It has both cases, and unlike `CrashLoopBackOff`, it is not mostly words. */
+/** Base64 mixes upper and lower case, but unlike `CrashLoopBackOff` it is not mostly words. */
 const isBase64 = (run: string) =>
   /[a-z\d][A-Z]/.test(run) && /[a-z]/.test(run) && run.replace(WORDS, "").length > run.length / 4;
 
-/** Many times faster, for a line that has the very `parts` of a known one. */
+/**
+ * Tokenizes a line that has the same `parts` as a known one, many times faster than `tokenizeLine`. Returns undefined
+ * for any other line.
+ */
 export function tokenizeLike(known: Line, text: string): Line | undefined {
   if (text === known.text) return known;
   const { parts, shape } = known;
@@ -98,7 +101,9 @@ function valueLike(before: Value, text: string, index: number): Value | undefine
   return found ? { kind: "plain", at: index, text: found } : undefined;
 }
 
-/** Now and then a nonce happens to have no digit. It still has the length and the alphabet of the one before. */
+/**
+ * Whether `run` has the length and alphabet of the previous random id. Such an id sometimes happens to have no digit.
+ */
 function couldFollowNonce(nonce: string, run: string): boolean {
   if (run.length < MIN_NONCE_LENGTH || Math.abs(run.length - nonce.length) > 1) return false;
   return ALPHABETS.find((alphabet) => alphabet.test(nonce))?.test(run) ?? false;

@@ -1,10 +1,10 @@
 import { parseTimes } from "../noise/times.js";
 import type { Value } from "./line.js";
 
-/** A value as a number. Two can be compared if they have one `unit`. */
+/** A value as a number. Two measures can be compared if they have the same `unit`. */
 export interface Measure {
   amount: number;
-  /** What its last digit is worth. */
+  /** The amount that the last printed digit stands for, such as 0.1 for `2.5`. */
   precision: number;
   unit: string;
 }
@@ -12,12 +12,12 @@ export interface Measure {
 const MAX_NUMBER_LENGTH = 60;
 const BARE = /^-?\d+(?:\.\d+)?$/;
 const WITH_UNIT = /^(-?\d+(?:\.(\d+))?(?:[eE][+-]?\d{1,2})?) ?([kKMGT]?)i?B?([A-Za-z%]{0,5})$/;
-/** Dots part thousands only where there are two of them. */
+/** Matches thousands separators. A dot counts as one only if the number has at least two. */
 const THOUSANDS =
   /[,\u00a0\u202f]|(?<=^\d{1,3})\.(?=\d{3}(?:\.\d{3})+$)|(?<=^\d{1,3}(?:\.\d{3})+)\.(?=\d{3}(?:\.\d{3})*$)/g;
 const SCALES: Record<string, number> = { k: 2 ** 10, K: 2 ** 10, M: 2 ** 20, G: 2 ** 30, T: 2 ** 40 };
 
-/** Undefined for a token. */
+/** Parses a value as a number. Returns undefined for a token, such as an id. */
 export function measureOf(value: Value): Measure | undefined {
   const { text, kind } = value;
   if (kind === "id" || text.length > MAX_NUMBER_LENGTH) return undefined;
@@ -35,7 +35,7 @@ export function measureOf(value: Value): Measure | undefined {
   return { amount: Number(digits) * scale, precision: scale / 10 ** decimals.length, unit };
 }
 
-/** An amount, in the unit in which `like` is written. */
+/** Formats an amount in the unit in which `like` is written. */
 export function formatLike(like: Value, amount: number): string {
   const [, digits = "", unit = ""] = /^(-?[\d.]+)(\D*)$/.exec(like.text.replace(THOUSANDS, "")) ?? [];
   const measure = measureOf(like);

@@ -14,16 +14,16 @@ import {
   type ValueHistory,
 } from "./value-history.js";
 
-/** One line of the output, from look to look. */
+/** One line of the output, tracked from look to look. */
 export interface Row {
   line: Line;
-  /** The number of the look in which it came. */
+  /** The number of the look in which the row first appeared. */
   since: number;
-  /** Its text and position in the look that was last acted on. Absent if it has come since. */
+  /** The row's line and its index in the baseline look. It is absent if the row has appeared since. */
   baseline?: { line: Line; at: number };
-  /** By column, for the values that have ever changed. */
+  /** The history of each value in the line, by column. A value that has never changed has none. */
   histories: (ValueHistory | undefined)[];
-  /** By column. They stay news until a look as late as theirs is acted on. */
+  /** The broken patterns that have not been reported yet, by column. */
   breaks?: Map<number, RowBreak[]>;
 }
 
@@ -33,17 +33,17 @@ export interface RowBreak extends PatternBreak {
   value: Value;
 }
 
-/** When a look was taken. */
+/** When a look was taken, in relation to earlier looks. */
 export interface LookTiming {
   look: number;
-  /** The number of the look that was last acted on. */
+  /** The number of the baseline look, which is the last one that was news. */
   baselineLook: number;
   gapRatio: number;
   sinceLast: Elapsed;
   sinceBaseline: Elapsed;
 }
 
-/** Learns from the row's new `line`, and says whether the row is news. */
+/** Learns from the row's new `line`, and returns whether the row is news. */
 export function advanceRow(row: Row, line: Line, timing: LookTiming): boolean {
   if (line.shape !== row.line.shape) row.baseline = undefined;
   let isNews = !row.baseline;
@@ -54,7 +54,10 @@ export function advanceRow(row: Row, line: Line, timing: LookTiming): boolean {
   return isNews;
 }
 
-/** True for a change that is news without breaking a pattern. */
+/**
+ * Learns from one value, and returns true if its change is news by itself. A broken pattern is recorded on the row
+ * instead.
+ */
 function advanceValue(row: Row, line: Line, column: number, timing: LookTiming): boolean {
   const last = row.line.values[column] as Value;
   const value = line.values[column] as Value;
@@ -72,7 +75,7 @@ function advanceValue(row: Row, line: Line, column: number, timing: LookTiming):
   const restsAtBaseline = found?.rule === "rested" && baseline.text === value.text;
   if (found && !restsAtBaseline) addBreak(row, { ...found, look: timing.look, column, value });
 
-  // The moves that taught it are news, also if nobody could act on them at the time.
+  // The moves from which the filter learned to ignore a value are still news, once.
   if (isIgnored(history)) return isNewlyLearned(row, column, timing.baselineLook);
   const hasJumped = isNewTime && !isTimePassing;
   return hasJumped || !isNoise(baseline, value, line, timing.sinceBaseline, history);
@@ -80,19 +83,21 @@ function advanceValue(row: Row, line: Line, column: number, timing: LookTiming):
 
 function observationOf(last: Value, value: Value, line: Line, { look, gapRatio }: LookTiming): Observation {
   const hasChanged = last.text !== value.text;
-  // Each new time on a log's line of an error is another error, however often it comes.
+  // A new time on a logged error means another error, so the filter must never learn to ignore it.
   const isAnotherError = hasChanged && isKnownToNoise(value) && isTimeOfBadEvent(value, line.text);
   return { look, gapRatio, hasMoved: hasChanged && !isAnotherError, measure: measureOf(value) };
 }
 
-/** It was set aside after the look that was last acted on. --ignore-noise needs no call to learn an id. */
+/**
+ * Whether the value became ignored after the baseline look. Ids are left out, as --ignore-noise ignores them at once.
+ */
 export function isNewlyLearned({ line, histories }: Row, column: number, baselineLook: number): boolean {
   return (histories[column]?.learnedIn ?? 0) > baselineLook && line.values[column]?.kind !== "id";
 }
 
 export const breaksOf = ({ breaks }: Row): RowBreak[] => (breaks ? [...breaks.values()].flat() : []);
 
-/** To go with another value's creep. */
+/** Reports the row's values that have partly crept, so that they go with another value that has crept all the way. */
 export function addPartialCreeps(row: Row, look: number): void {
   row.histories.forEach((history, column) => {
     const found = history && checkPartialCreep(history);
@@ -109,7 +114,7 @@ function isNoise(old: Value, now: Value, line: Line, elapsed: Elapsed, history: 
   return isValueNoise(old, now, line.text, elapsed, () => history.hasStoodStill);
 }
 
-/** While nobody acts on them, a value keeps its first break and its latest. */
+/** Records a broken pattern. Until it is reported, a value keeps only its first break and its latest. */
 export function addBreak(row: Row, found: RowBreak): void {
   row.breaks ??= new Map();
   const [first] = row.breaks.get(found.column) ?? [];

@@ -5,10 +5,10 @@ import type { Line } from "./line.js";
 /** Rows of one shape are told apart by at most this many of their values. */
 const MAX_KEY_COLUMNS = 4;
 
-/** The lines of the last look. */
+/** The lines of the previous look. */
 export interface Known {
   lines: Line[];
-  /** Such a value cannot tell its row from the others. */
+  /** Whether a value keeps moving, in which case it cannot identify its row. */
   isMoving(index: number, column: number): boolean;
 }
 
@@ -17,7 +17,10 @@ interface Group {
   now: number[];
 }
 
-/** For each known line, which of the new `lines` it has become, or -1. A table may be sorted anew on every look. */
+/**
+ * Returns, for each known line, its index in the new `lines`, or -1. Rows can move, as a table may be sorted on every
+ * look.
+ */
 export function pairRows(known: Known, lines: Line[]): Int32Array {
   const hasSameShapes =
     lines.length === known.lines.length && lines.every(({ shape }, index) => shape === known.lines[index]?.shape);
@@ -29,7 +32,7 @@ export function pairRows(known: Known, lines: Line[]): Int32Array {
   const { partners } = pairer;
   const oldTexts = known.lines.map(({ text }) => text);
   const newTexts = lines.map(({ text }) => text);
-  // Where no shape has moved, no heading has, which saves finding them.
+  // Headings are looked for only if some shape has moved, because finding them is slow.
   if (!hasSameShapes) {
     const paths = new Map<string, number>();
     pairer.pairRest(pathsOf(known.lines, oldTexts, paths), pathsOf(lines, newTexts, paths));
@@ -43,13 +46,16 @@ export function pairRows(known: Known, lines: Line[]): Int32Array {
     const isReordered = partners.some((partner, index) => partner !== index);
     if (isReordered) for (const index of movedElsewhere(oldTexts, newTexts, partners)) partners[index] = -1;
   } else {
-    // A line in which a word has changed is news, but its values need not be learned again.
+    // A line in which a word has changed is news, but pairing it keeps what has been learned about its values.
     pairer.pairRest(known.lines.map(outlineOf), lines.map(outlineOf));
   }
   return partners;
 }
 
-/** The usual case, and a quick one: it starts with the value that names it, or only what always moves has moved. */
+/**
+ * A quick test for the usual case: the row has not moved if it starts with the same identifying value, or only ignored
+ * values differ.
+ */
 function isInPlace(known: Known, { values }: Line, index: number): boolean {
   const before = known.lines[index]?.values;
   const name = values[0]?.text;
@@ -61,7 +67,7 @@ function isInPlace(known: Known, { values }: Line, index: number): boolean {
 
 const outlineOf = ({ parts, values }: Line) => `${values.length} ${/^\S*\s*\S*/.exec(parts[0] ?? "")}`;
 
-/** For each line, a number that stands for its shape and those of the headings above it. */
+/** Returns, for each line, a number that identifies its shape together with the shapes of the headings above it. */
 function pathsOf(lines: Line[], texts: string[], numbers: Map<string, number>): number[] {
   const paths: number[] = [];
   for (const [index, heading] of headingsOf(texts).entries()) {
@@ -84,7 +90,7 @@ class Pairer {
     this.isTaken = new Uint8Array(lines.length);
   }
 
-  /** Pairs what is left among lines with equal keys. */
+  /** Pairs the lines that are still unpaired, among those with equal keys. */
   pairRest(oldKeys: unknown[], newKeys: unknown[]): void {
     const rest = this.restOf({ old: range(0, oldKeys.length), now: range(0, newKeys.length) });
     const groups = split(
@@ -103,7 +109,8 @@ class Pairer {
       const newKey = (index: number) => this.newKey(index, column);
       for (const part of split(group, oldKey, newKey)) this.pairGroup(part, keysLeft - 1);
     }
-    // What is left pairs by rank. So the line that scrolled out of a log is not the one that scrolled in.
+    // The remaining lines pair only if they have the same rank, so a line that scrolled out of a log is not paired with
+    // a new one.
     group.old.forEach((index, rank) => {
       const partner = group.now[rank];
       if (partner === undefined || this.partners[index] !== -1 || this.isTaken[partner]) return;
@@ -112,7 +119,10 @@ class Pairer {
     });
   }
 
-  /** The column whose values have best stayed the same, and then the one that tells most rows apart. */
+  /**
+   * Picks the column that identifies the rows: the one whose values stayed the same most, and then the one with the
+   * most distinct values.
+   */
   private keyColumnOf(group: Group): number | undefined {
     const rows = Math.min(group.old.length, group.now.length);
     const columns = this.lines[group.now[0] as number]?.values.length ?? 0;
@@ -126,7 +136,7 @@ class Pairer {
     return best.column;
   }
 
-  /** How many rows have a value that a known row had in this column, and how many different values those are. */
+  /** Counts the rows whose value in this column was also in a known row, and how many distinct values those are. */
   private tally({ old, now }: Group, column: number) {
     const counts = new Map<string | undefined, number>();
     for (const index of old) {
@@ -164,7 +174,7 @@ class Pairer {
   }
 }
 
-/** Into groups of one key, which have lines on both sides. */
+/** Splits a group by key, and keeps the parts that have both old and new lines. */
 function split({ old, now }: Group, oldKey: (index: number) => unknown, newKey: (index: number) => unknown): Group[] {
   const olds = new Map<unknown, number[]>();
   const news = new Map<unknown, number[]>();

@@ -1,9 +1,10 @@
 import type { Measure } from "./measure.js";
 
-// When a number that moves breaks its pattern. Each rule reads `recent`, its last amounts, oldest first.
+// The rules for when a moving number breaks its pattern. Each takes `recent`, the value's last amounts, oldest first. A
+// counter has only moved one way, and a gauge has moved both ways.
 
 export const HISTORY_LENGTH = 16;
-/** With fewer amounts, a range is mostly chance. */
+/** A range from fewer amounts than this is mostly chance. */
 export const MIN_SAMPLES = 5;
 
 export interface Range {
@@ -27,7 +28,7 @@ export const stepsOf = (recent: number[]): number[] =>
 
 export const medianOf = (numbers: number[]): number => numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? 0;
 
-/** A counter has only ever gone one way, up (1) or down (-1). A gauge (0) has gone both. */
+/** Returns 1 for a counter that has only risen, -1 for one that has only fallen, and 0 for a gauge. */
 export function directionOf(recent: number[]): number {
   if (recent.length < MIN_SAMPLES - 1) return 0;
   const direction = Math.sign((recent.at(-1) as number) - (recent[0] as number));
@@ -37,7 +38,7 @@ export function directionOf(recent: number[]): number {
   return direction;
 }
 
-/** A counter has fallen to under half, or has turned round after going one way for as long as is remembered. */
+/** Whether a counter has fallen to under half, or has reversed after moving one way for its whole history. */
 export function hasReset(recent: number[], amount: number, direction: number): boolean {
   const last = recent.at(-1) as number;
   const hasTurned = (amount - last) * direction < 0;
@@ -45,17 +46,22 @@ export function hasReset(recent: number[], amount: number, direction: number): b
   return hasTurned && (hasHalved || recent.length === HISTORY_LENGTH);
 }
 
-/** A counter has taken ten times its longest step. `stretch` is how much longer than usual it had for it. */
+/** Whether a counter has moved by ten times its longest step, allowing for a longer gap between looks (`gapRatio`). */
 export function hasLeapt(recent: number[], amount: number, gapRatio: number): boolean {
   const step = Math.abs(amount - (recent.at(-1) as number)) / Math.max(1, gapRatio);
   return recent.every((earlier, index) => step > 10 * Math.abs(earlier - (recent[index - 1] ?? earlier)));
 }
 
-/** A counter's step is small if it is a tenth of the usual: looking at a server often adds one to its counters. */
+/**
+ * Returns the largest step that counts as no movement: a tenth of the usual, because looking at a server often adds one
+ * to its counters.
+ */
 export const smallStepOf = (recent: number[], gapRatio: number): number =>
   (medianOf(stepsOf(recent)) * Math.min(1, gapRatio)) / 10;
 
-/** Its last three steps were small, and as many more as it has had small ones before. */
+/**
+ * Whether the value has stopped: its last three steps were small, and one more for each small step that it had earlier.
+ */
 export function hasStopped(recent: number[], smallStep: number): boolean {
   const areSmall = stepsOf(recent).map((step) => step <= smallStep);
   const running = areSmall.length - 1 - areSmall.lastIndexOf(false);
@@ -63,7 +69,10 @@ export function hasStopped(recent: number[], smallStep: number): boolean {
   return running >= 3 + earlier;
 }
 
-/** A gauge is further from its range than three times the range's width, or has fallen to a quarter of a narrow one. */
+/**
+ * Whether a gauge is outside its range by over three times the range's width, or has fallen to a quarter of a narrow
+ * range.
+ */
 export function isFarOut(recent: number[], { amount, precision }: Measure): boolean {
   const { low, high } = rangeOf(recent);
   const distance = Math.max(low - amount, amount - high);
@@ -75,10 +84,10 @@ export function isFarOut(recent: number[], { amount, precision }: Measure): bool
   return distance > (recent.length < MIN_SAMPLES ? youngMargin : margin) || hasCollapsed;
 }
 
-/** A gauge's range leaves out its last three amounts, or one that runs away would take its range along. */
+/** Leaves out the last three amounts, or a gauge that runs away would widen its own range as it goes. */
 export const withoutLatest = (recent: number[]): number[] => recent.slice(0, Math.max(MIN_SAMPLES, recent.length - 3));
 
-/** Its last three amounts, with `amount`, have all stayed well to one side of the range before them. */
+/** Whether the last three amounts, counting `amount`, have all stayed well to one side of the range before them. */
 export function hasShifted(recent: number[], { amount, precision }: Measure): boolean {
   if (recent.length < MIN_SAMPLES + 3) return false;
   const { low, high } = rangeOf(recent, recent.length - 2);
@@ -89,7 +98,9 @@ export function hasShifted(recent: number[], { amount, precision }: Measure): bo
   return distance > 3 * precision && (distance > margin || (latest.low >= 0 && latest.high < low / 4));
 }
 
-/** A counter's last three steps, with that to `amount`, have each been over three times as long as any before. */
+/**
+ * Whether a counter's last three steps, counting the one to `amount`, were each over three times as long as any before.
+ */
 export function hasSpedUp(recent: number[], amount: number, gapRatio: number): boolean {
   if (recent.length < MIN_SAMPLES + 3 || gapRatio > 1.5) return false;
   const firstStep = Math.abs((recent[1] as number) - (recent[0] as number));
@@ -98,28 +109,36 @@ export function hasSpedUp(recent: number[], amount: number, gapRatio: number): b
   return Math.min(...steps.slice(-3)) > 3 * Math.max(...steps.slice(0, -3));
 }
 
-/** A gauge is in or near a range that it had left, and nearer to that than to its last amount. */
+/**
+ * Whether a gauge has returned to its `former` range: it is in or near that, and nearer to it than to its last amount.
+ */
 export function isBackIn(former: number[], recent: number[], amount: number): boolean {
   const { low, high } = rangeOf(former);
   const distance = Math.max(low - amount, amount - high, 0);
   return distance <= (high - low) / 2 && distance < Math.abs(amount - (recent.at(-1) as number));
 }
 
-/** How many times as large as the other the larger of two amounts is. */
+/** Returns the larger amount divided by the smaller, ignoring signs. */
 export const ratioOf = (one: number, other: number): number =>
   Math.max(Math.abs(one), Math.abs(other)) / Math.min(Math.abs(one), Math.abs(other));
 
-/** It has come from `reported` in steps too small to be noticed. Any young counter doubles, so one must take long. */
+/**
+ * Whether the value has moved from `reported` in steps too small to notice. A counter must have done so slowly, as any
+ * new one doubles.
+ */
 export function hasCrept(recent: number[], amount: number, reported: number): boolean {
   if (recent.length < MIN_SAMPLES) return false;
   if (directionOf(recent) > 0) return recent.length === HISTORY_LENGTH && (recent[0] as number) >= reported;
   return Math.abs(amount - reported) > 4 * Math.max(...stepsOf([...recent, amount]));
 }
 
-/** Timings have long tails, so one is far out only at five times its range, or thrice at twice, and noticeably so. */
+/**
+ * Whether a timing is far outside its range. Timings vary widely, so it must be off by a factor of five once, or of two
+ * three times.
+ */
 export function isFarOutForTiming(recent: number[], { amount, unit }: Measure): boolean {
   if (recent.length < MIN_SAMPLES || directionOf(recent) !== 0) return false;
-  // A timing without a unit is mostly in milliseconds.
+  // A difference under 100 ms is ignored. A timing without a unit is assumed to be in milliseconds.
   const noticeable = unit === "s" ? 0.1 : 100;
   const isOutside = ({ low, high }: Range, times: number, time: number) =>
     time > Math.max(times * high, high + noticeable) || time < Math.min(low / times, low - noticeable);

@@ -3,29 +3,29 @@ import { type Line, tokenizeLike, tokenizeLine } from "./line.js";
 import { addBreak, breaksOf, type Row, type RowBreak } from "./row.js";
 import type { ValueHistory } from "./value-history.js";
 
-/** What --state keeps of a filter, beside the texts of two looks. */
+/** What --state saves of a drift filter, apart from the text of its looks. */
 export interface SavedDrift {
   looks: number;
   toldLook: number;
   gaps: number[];
-  /** One for each line of the last look. */
+  /** There is one row for each line of the last look. */
   rows: SavedRow[];
 }
 
 interface SavedRow {
   since: number;
-  /** How many the line had, in case it is cut differently next time. */
+  /** How many values the line had, so that a line which is split differently after a restart is noticed. */
   values: number;
-  /** Its position in the look that was last acted on. */
+  /** The row's index in the baseline look. */
   told?: number;
   places: (ValueHistory | undefined)[];
   breaks: RowBreak[];
 }
 
-/** Of rows and places together. */
+/** Nothing is saved past this many rows and value histories together. */
 const MAX_SAVED_ITEMS = 20_000;
 
-/** Undefined if there is too much. */
+/** Returns the rows to save, or undefined if there are too many. */
 export function saveRows(rows: Row[]): SavedRow[] | undefined {
   if (rows.reduce((sum, { histories }) => sum + 1 + histories.length, 0) > MAX_SAVED_ITEMS) return undefined;
   return rows.map((row) => {

@@ -2,44 +2,50 @@ import type { Measure } from "./measure.js";
 import * as rules from "./rules.js";
 import { HISTORY_LENGTH, MIN_SAMPLES } from "./rules.js";
 
-/** How many more moves than still looks it takes to be set aside. */
+/** A value is ignored once it has moved on this many more looks than it has stood still. */
 const MOVES_TO_LEARN = { atFirst: 2, afterStandingStill: 4, again: 1 };
 
-/** Why a value is news, other than for being exact. `recent` is how it had moved until then. */
+/** The way in which an ignored value broke its pattern. `recent` holds its amounts before that. */
 export interface PatternBreak {
   rule: "resumed" | "reset" | "leapt" | "stalled" | "left" | "emptied" | "crept" | "rested";
   recent: number[];
 }
 
-/** The memory of one value's place in the output. It starts when the value first changes. */
+/**
+ * What has been learned about the value at one position in the output, from its first change on. These fields are saved
+ * as they are.
+ */
 export interface ValueHistory {
-  /** Counts down with each move and up with each still look. At 0 the value is set aside, and until then it is exact. */
+  /**
+   * This falls with each move and rises with each look without one. At 0 the value is ignored, and until then any
+   * change is news.
+   */
   movesToGo: number;
   hasStoodStill: boolean;
-  /** It was set aside for some time, and so is again sooner. */
+  /** The value has been ignored for some time before, so it is ignored again sooner. */
   isKnown: boolean;
   isToken: boolean;
-  /** Of its last value. Absent if that was no number. */
+  /** The unit of the last value. It is absent if that was not a number. */
   unit?: string;
-  /** The number of the look in which it was last set aside. */
+  /** The number of the look in which the value last became ignored. */
   learnedIn: number;
   hasEmptied: boolean;
   recent: number[];
-  /** A gauge's amounts before it left their range, until it has found a new one. */
+  /** A gauge's amounts from before it left their range, kept until it has a new range. */
   former?: number[];
-  /** Its last amounts, for as long as --ignore-noise explains every move. */
+  /** The last amounts of a duration, kept for as long as --ignore-noise explains every move. */
   timings?: number[];
-  /** What a token has read as, for as long as that was a number each time. */
+  /** The last amounts of a value that is taken for a token, kept for as long as each of them was a number. */
   numbers?: number[];
-  /** Its amount when it was last news. */
+  /** The value's amount when it was last news. */
   reported: number;
 }
 
-/** What one look shows at a place. */
+/** What one look shows of one value. */
 export interface Observation {
   look: number;
   hasMoved: boolean;
-  /** Absent for a token. */
+  /** The value as a number. It is undefined for a token. */
   measure: Measure | undefined;
   /** The time since the last look, as a multiple of the usual. */
   gapRatio: number;
@@ -79,7 +85,10 @@ export function observe(history: ValueHistory, observation: Observation): Patter
   return undefined;
 }
 
-/** For a move that --ignore-noise explains. It teaches nothing, or each restart of an age would. */
+/**
+ * Handles a move that --ignore-noise explains. It does not count toward ignoring the value, or an age that resets would
+ * be hidden.
+ */
 export function observeTiming(history: ValueHistory, measure: Measure | undefined): PatternBreak | undefined {
   if (!measure) return undefined;
   const { timings = [] } = history;
@@ -104,7 +113,7 @@ function learn(
   history.timings = undefined;
   pushRecent(history.recent, measure?.amount ?? 0);
   if (!isIgnored(history)) return undefined;
-  // Earlier moves may lie long ago.
+  // Only the last moves are kept, because earlier ones may be long ago.
   history.recent.splice(0, history.recent.length - MOVES_TO_LEARN.afterStandingStill);
   const stoodAt = history.reported;
   history.reported = measure?.amount ?? 0;
@@ -118,7 +127,8 @@ function observeToken(history: ValueHistory, { hasMoved }: Observation, measure:
   else makeExact(history);
   history.numbers = hasMoved && measure ? [...(history.numbers ?? []), measure.amount] : undefined;
   if (!measure || history.numbers?.length !== MIN_SAMPLES) return;
-  // One odd value had made a number pass for a token, whose size would never be news.
+  // One odd value had made this number pass for a token, and a token's size is never news, so it becomes a number
+  // again.
   history.isToken = false;
   history.recent = history.numbers;
   history.numbers = undefined;
@@ -156,7 +166,7 @@ function brokenRule(
     return "leapt";
   if (!pauseCancelled && amount !== reported && hasLeftRange(recent, measure)) return "left";
   if (former && rules.isBackIn(former, recent, amount)) return "left";
-  // A disk that is 55% full can never double, but what is left of it can halve.
+  // A disk that is 55% full can never double, so a percentage also counts when the rest has halved.
   const isFilling = measure.unit === "%" && direction > 0 && amount <= 100 && 100 - amount <= (100 - reported) / 2;
   const hasDoubled = rules.ratioOf(amount, reported) >= 2 || isFilling;
   return hasDoubled && rules.hasCrept(recent, amount, reported) ? "crept" : undefined;
@@ -170,7 +180,9 @@ function pastOf(rule: PatternBreak["rule"], recent: number[], reported: number):
   return rule === "left" ? rules.withoutLatest(recent) : recent;
 }
 
-/** When one value has crept, those that are well on their way are told with it, and not one by one. */
+/**
+ * Reports a value that has moved halfway to creeping, so that it goes with another one's creep and not in a later call.
+ */
 export function checkPartialCreep(history: ValueHistory): PatternBreak | undefined {
   const { recent, reported } = history;
   const amount = recent.at(-1) ?? reported;
@@ -180,7 +192,7 @@ export function checkPartialCreep(history: ValueHistory): PatternBreak | undefin
   return { rule: "crept", recent: [reported] };
 }
 
-/** What is still worth remembering after a break. */
+/** Resets a value's history after a break, and keeps the part that still describes it. */
 function resetAfterBreak(history: ValueHistory, rule: PatternBreak["rule"], measure: Measure): void {
   const { recent, former } = history;
   const { amount } = measure;
@@ -189,7 +201,7 @@ function resetAfterBreak(history: ValueHistory, rule: PatternBreak["rule"], meas
   const isElsewhere = rule !== "crept" && recent.length >= MIN_SAMPLES && hasLeftRange(recent, measure);
   history.former = undefined;
   if (rule === "reset" && amount < last / 2) {
-    // It will go on at its old pace.
+    // A counter that has reset is expected to continue at its old pace.
     history.recent = recent.map((earlier) => earlier - last + amount);
   } else if (rule === "leapt") {
     history.recent = [amount];
@@ -204,13 +216,16 @@ function resetAfterBreak(history: ValueHistory, rule: PatternBreak["rule"], meas
   }
 }
 
-/** A counter that stops is news. A gauge that stops is exact again, and so is news if it differs from what was told. */
+/**
+ * Checks whether an ignored value has stopped. A counter that stops is news; a gauge that stops is compared exactly
+ * again.
+ */
 function stopIfStill(history: ValueHistory, direction: number, gapRatio: number): PatternBreak | undefined {
   const { recent } = history;
   const last = recent.at(-1) as number;
   const observation = Math.abs(last - (recent.at(-2) as number));
   const isCounter = direction !== 0 && recent.length >= MIN_SAMPLES + 3;
-  // The quick way out for most looks: a step that is not small beside the mean.
+  // Most looks return here, because their step is not small compared with the mean.
   const meanStep = Math.abs(last - (recent[0] as number)) / recent.length;
   if (observation > (isCounter ? meanStep / 2 : 0)) return undefined;
 

@@ -1,9 +1,12 @@
 import { LIMITS } from "../../../system/limits.js";
 import { copyOf } from "../../../system/text/plain-text.js";
 
-/** Neighbouring lines of one rank are kept in pieces of this size, so that short ones cost little beyond their text. */
+/** Neighbouring lines of one rank are stored together in pieces of this size, to save memory on short lines. */
 const PIECE_LENGTH = 4096;
-/** Past this many pieces, lines also join one of a higher rank, or ranks that alternate would defeat that. */
+/**
+ * Past this many pieces, a line may also join a piece of a higher rank, or alternating ranks would make a piece of each
+ * line.
+ */
 const MANY_PIECES = 100_000;
 
 interface Piece {
@@ -11,7 +14,7 @@ interface Piece {
   order: number;
 }
 
-/** The lower a rank, the sooner its entries are given up. */
+/** When the backlog is full, lines of a lower rank are dropped first. */
 export const RANKS = { common: 0, familiar: 1, news: 2 } as const;
 type Rank = (typeof RANKS)[keyof typeof RANKS];
 
@@ -49,18 +52,18 @@ class Queue {
   }
 }
 
-/** Whole lines that wait to be handed over, in order and in bounded memory. */
+/** The lines of a stream that wait to be passed on, in order and in limited memory. */
 export class Backlog {
-  /** Lines given up, of which nobody has been told. */
+  /** How many lines have been dropped and not yet reported. */
   dropped = 0;
   /** How often text has been added. */
   additions = 0;
   private readonly queues = [new Queue(), new Queue(), new Queue()] as const;
   private size = 0;
   private added = 0;
-  /** The newest piece, while it may grow. */
+  /** The newest piece, for as long as lines can still be added to it. */
   private open?: { piece: Piece; rank: Rank };
-  /** The oldest text, which has been offered, and so is safe from being dropped. */
+  /** The oldest text, which `peek` has returned and which therefore must not be dropped. */
   private peeked = "";
 
   get isEmpty(): boolean {
@@ -83,7 +86,9 @@ export class Backlog {
     }
   }
 
-  /** The oldest text, of at most `limit` bytes, in whole lines if it can be. It stays until `remove`. */
+  /**
+   * Returns up to `limit` bytes of the oldest text, in whole lines if possible. It stays in the backlog until `remove`.
+   */
   peek(limit: number): string {
     for (let queue = this.oldest(); queue.first; queue = this.oldest()) {
       if (this.peeked && this.peeked.length + queue.first.text.length > limit) break;
@@ -92,7 +97,7 @@ export class Backlog {
     return startOf(this.peeked, limit);
   }
 
-  /** The same, and how many other lines wait or were given up. */
+  /** Returns what `peek` does, and the number of other lines that wait or were dropped. */
   oldestOf(limit: number): { text: string; lost: number } {
     const text = this.peek(limit);
     const queued = this.queues.reduce((sum, queue) => sum + queue.countLines(), 0);
@@ -103,7 +108,10 @@ export class Backlog {
     this.peeked = this.peeked.slice(text.length);
   }
 
-  /** Gives up all but one batch of `limit` bytes, which starts at the first line that `isWanted`, or with `standIn`. */
+  /**
+   * Drops all but one batch of `limit` bytes, which starts at the first wanted line. If there is none, `fallbackLine`
+   * is kept.
+   */
   keepOneBatch(limit: number, isWanted: (line: string) => boolean, fallbackLine: string): void {
     const all = this.peek(Infinity);
     if (Buffer.byteLength(all) <= limit) return;
@@ -114,7 +122,7 @@ export class Backlog {
     this.peeked = kept || `${fallbackLine}\n`;
   }
 
-  /** Empties it, and says how many lines were never handed over. */
+  /** Empties the backlog, and returns how many lines were never passed on. */
   clear(): number {
     const text = this.peek(Infinity);
     this.remove(text);

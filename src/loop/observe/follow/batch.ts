@@ -10,7 +10,7 @@ import { showInPieces } from "../command.js";
 import { startOf } from "./backlog.js";
 import type { LinePipeline } from "./line-pipeline.js";
 
-/** The oldest waiting lines, as news. They leave the backlog only when they have been answered or shown. */
+/** Turns a batch of the oldest lines into news. They leave the backlog only when they have been answered or shown. */
 export function newsOfBatch(
   ctx: LoopContext,
   command: string,
@@ -24,7 +24,10 @@ export function newsOfBatch(
   const isLast = pipeline.exitCode !== undefined && backlog.bytes === batch.length;
   const exit = isLast ? [{ source: `\`${command}\` has exited`, text: `exit status ${pipeline.exitCode}` }] : [];
   const markRepeatsReported = kinds.snapshotUntold();
-  /** Less than the batch, if the model's window is small. The rest then stays in the backlog. */
+  /**
+   * The part that was sent can be less than the batch if the context window is small. The rest then stays in the
+   * backlog.
+   */
   let sent = batch;
   const cut = (bytes: number) => {
     sent = startOf(batch, bytes);
@@ -52,7 +55,7 @@ export function newsOfBatch(
   };
 }
 
-/** What the model is told of lines that it does not get. */
+/** Tells the model about the lines that were dropped or only counted. */
 function unsent(dropped: number, { lines, commonest }: Repeats): DataBlock[] {
   const text = [
     dropped > 0 && `${dropped} lines were dropped, because too many were waiting; familiar kinds went first.`,

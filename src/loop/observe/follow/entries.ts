@@ -14,7 +14,7 @@ export class EntryGrouper {
 
   constructor(private readonly onEntry: (lines: string[]) => void) {}
 
-  /** The entry in progress. */
+  /** The lines of the entry that is still being collected. */
   get open(): readonly string[] {
     return this.lines;
   }
@@ -24,7 +24,7 @@ export class EntryGrouper {
     const text = withoutPrefix(line, first);
     const isContinuation = CONTINUES.test(text);
     const isTraceback = line.includes(TRACEBACK);
-    // A trace belongs to the message that announced it. Python's ends with one line that is not indented.
+    // A stack trace belongs to the error message before it. A Python trace ends with one line that is not indented.
     const isAnnounced = (isTraceback || (this.lines.length === 1 && EXCEPTION.test(text))) && BAD_LEVEL.test(first);
     const isChained = isTraceback && this.lines.length > 1 && this.endsInBlank;
     const belongs = isContinuation || isAnnounced || isChained || this.isInTraceback;

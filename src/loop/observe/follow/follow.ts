@@ -21,7 +21,7 @@ import { newsOfBatch } from "./batch.js";
 import { LinePipeline } from "./line-pipeline.js";
 
 const QUIET_MS = 120;
-/** A busy stream has no lulls, so its lines wait only this long for one. */
+/** Lines are passed on when the stream goes quiet, or after this long if it never does. */
 const MAX_BUSY_WAIT_MS = 300;
 const PROMPT_BYTES = LIMITS.output / 2;
 const MAX_SHELL_ERROR_LENGTH = 1000;
@@ -37,7 +37,7 @@ export class FollowObserver extends Observer {
   private stopCommand = () => {};
   private quietTimer?: NodeJS.Timeout;
   private busyTimer?: NodeJS.Timeout;
-  /** Why no more lines will come. */
+  /** Why no more lines will come, once that is so. */
   private streamEnd?: Ending;
   private hasPassedOnLines = false;
   private savedAdditions = 0;
@@ -55,7 +55,10 @@ export class FollowObserver extends Observer {
     this.batchBytes = batchBytesFor(config);
   }
 
-  /** The last lines may take more than one tick. The verdict waits for them, but is never lost to a limit. */
+  /**
+   * The ending waits until the last lines have been passed on, which may take several ticks, but a limit never replaces
+   * it.
+   */
   override reasonToEnd({ limit, tick, isWaitingForRetry }: EndCheck): Ending | undefined {
     const ending = highestPriority(tick?.condition, this.streamEnd ?? this.pipeline.condition);
     if (!this.isBehind) return ending;
@@ -68,7 +71,7 @@ export class FollowObserver extends Observer {
     return isCatchingUp && !limit ? undefined : ending;
   }
 
-  /** Silence is all that some streams have to say. */
+  /** A stream with no output has not failed. */
   override get hasSeenAll(): boolean {
     return !this.isBehind;
   }
@@ -110,13 +113,13 @@ export class FollowObserver extends Observer {
   private nextBatch(ctx: LoopContext): News | undefined {
     const { condition } = this.journal;
     const { backlog } = this.pipeline;
-    // A failure is told at once, not after as many requests as the lines before it would take.
+    // The line that met --fail-on is sent next, because the lines before it could take many requests.
     if (condition?.kind === "fail_on" && this.config.kind === "model") {
       backlog.keepOneBatch(this.batchBytes, (line) => containsLine(line, condition), condition.line);
     }
     const batch = backlog.peek(this.batchBytes);
     if (!batch) return undefined;
-    // Should this run fail, the next try does not wait out the interval either.
+    // If this run fails, its retry should not wait for the whole interval either.
     if (condition) this.schedule.hurry(this.schedule.minIntervalMs);
     return newsOfBatch(ctx, this.command, this.pipeline, batch, () => {
       this.hasPassedOnLines = true;
@@ -147,7 +150,7 @@ export class FollowObserver extends Observer {
     this.journal.clear();
   }
 
-  /** So that "why did it fail?" has more to go on than the last batch. */
+  /** Attaches the command's last lines to the next prompt, so that "why did it fail?" has more than the last batch. */
   private attachLastLines({ session }: LoopContext): void {
     const { recent, exitCode } = this.pipeline;
     if (exitCode === undefined || this.config.context === "fresh") return;
@@ -193,7 +196,7 @@ export class FollowObserver extends Observer {
     const hasLittleOutput = !this.hasPassedOnLines && excerpt.length < MAX_SHELL_ERROR_LENGTH;
     const hasFailed = pipeline.condition?.kind === "fail_on";
     if (hasLittleOutput && !hasFailed && diagnostics.couldNotRun(exitCode, excerpt)) {
-      // The shell's complaint is for the user, and worth no model call.
+      // The shell's error goes to the user below, and is not worth a model call.
       pipeline.backlog.clear();
       const why = describeNotRun({ command, diagnostics, exitCode, excerpt });
       this.endStream({ kind: "broken", error: `--follow ${quote(command)}: ${why}` });
@@ -219,7 +222,7 @@ export class FollowObserver extends Observer {
     this.updateSchedule();
   }
 
-  /** Tells the schedule whether there is anything to wake for. The last batch does not wait out the interval. */
+  /** Tells the schedule whether a tick is needed. The last batch does not wait for the interval. */
   private updateSchedule(): void {
     const { streamEnd, pipeline, schedule } = this;
     const isLast = streamEnd && (streamEnd === this.journal.condition || pipeline.backlog.bytes <= this.batchBytes);
@@ -227,7 +230,9 @@ export class FollowObserver extends Observer {
     schedule.setReady(!pipeline.backlog.isEmpty || streamEnd !== undefined);
   }
 
-  /** A pattern can time out in a timer, where nobody would catch it. */
+  /**
+   * Runs a timer's step, and ends the stream on an error. A pattern can time out there, where no caller would catch it.
+   */
   private catchingErrors(step: () => void): void {
     try {
       step();
@@ -243,6 +248,6 @@ export class FollowObserver extends Observer {
 
 function batchBytesFor({ kind, background, body }: LoopConfig): number {
   if (kind === "model") return PROMPT_BYTES;
-  // A background block is held in memory until the foreground is free.
+  // A background loop's output stays in memory until the foreground is free, so its batches are limited.
   return background && !body ? LIMITS.line : Infinity;
 }

@@ -4,7 +4,7 @@ import { HOUR, MINUTE, SECOND } from "../../../system/time/duration.js";
 import { isError, kindOf } from "./kind-of.js";
 
 const MAX_KINDS = 10_000;
-/** A kind that has stayed away this long is news again. */
+/** A kind of line that has not been seen for this long is news again. */
 const ABSENCE_MS = HOUR;
 /** An error that comes back after this long is another outage. */
 const ERROR_ABSENCE_MS = 5 * MINUTE;
@@ -20,20 +20,22 @@ export interface Kind {
   sample: string;
   isError: boolean;
   seen: number;
-  /** Lines that were only counted: in all, and since the last batch. */
+  /** How many lines were only counted as repeats: `repeats` in all, and `untold` since the last batch. */
   repeats: number;
   untold: number;
   lastAt: number;
   windowStart: number;
   inWindow: number;
-  /** The most that came in any window of late. */
+  /** The most lines of this kind in any recent time window. */
   peak: number;
 }
 
-/** As --state keeps it, with `lastAt` on the wall clock. */
+/** A kind as --state saves it, with `lastAt` on the wall clock. */
 export type SavedKind = Omit<Kind, "windowStart" | "inWindow"> & { key: string };
 
-/** The kinds of line that a stream has shown. */
+/**
+ * Tracks the kinds of line that a stream has printed. Lines of one kind differ only in numbers, times, ids and paths.
+ */
 export class Kinds {
   private known = new Map<string, Kind>();
 
@@ -42,7 +44,7 @@ export class Kinds {
     const key = kindOf(line);
     const kind = this.known.get(key) ?? this.learn(key, line, now);
     const absence = now - kind.lastAt;
-    // A first window ends early, so that a surge soon after a first line has something to stand out from.
+    // The first window ends early, so that a surge soon after the first line has a peak to be compared with.
     const endsFirstWindow = kind.seen > 0 && kind.peak === 0 && absence >= WINDOW_MS / 5;
     if (endsFirstWindow || now - kind.windowStart >= WINDOW_MS) startWindow(kind, now);
     kind.lastAt = now;
@@ -67,7 +69,7 @@ export class Kinds {
     };
   }
 
-  /** Returns the function that marks the repeats so far as told. */
+  /** Notes the repeats counted so far, and returns the function that marks those as reported. */
   snapshotUntold(): () => void {
     const counts = [...this.known.values()].flatMap((kind) => (kind.untold > 0 ? { kind, count: kind.untold } : []));
     return () => {
@@ -75,7 +77,7 @@ export class Kinds {
     };
   }
 
-  /** The latest that fit. `origin` is the time at which `now` stood at zero. */
+  /** Returns the most recent kinds that fit in the state. `origin` is the wall-clock time at which `now` was zero. */
   save(origin: number): SavedKind[] {
     const saved: SavedKind[] = [];
     let room = SAVED_CHARACTERS;

@@ -11,15 +11,17 @@ import { EntryGrouper } from "./entries.js";
 import { Kinds } from "./kinds.js";
 import { LineCutter, type Lines } from "./lines.js";
 
-/** A kind that has come more often than this is the first to go from a full backlog. */
+/** A kind that has been seen more often than this is dropped first from a full backlog. */
 const COMMON_COUNT = 20;
 const RECENT_LENGTH = 2 ** 19;
 
-/** A stream's way from chunks to the backlog: cut into lines, tested, filtered, grouped and sorted by kind. */
+/**
+ * Takes a stream's chunks to the backlog: it splits them into lines, tests conditions, filters, groups and ranks them.
+ */
 export class LinePipeline {
   readonly backlog = new Backlog();
   readonly kinds = new Kinds();
-  /** The last lines, repeats included, but not those that --ignore drops. */
+  /** The stream's last lines, including repeats, but not those that --ignore drops. */
   recent = "";
   exitCode?: number;
   private readonly matcher: ConditionMatcher;
@@ -29,7 +31,7 @@ export class LinePipeline {
   private now = 0;
   private lastEnded = -1;
   private lastOpen?: readonly string[];
-  /** The condition whose line has yet to be filed. That is handed over, however familiar. */
+  /** A condition whose line has not reached the backlog yet. That line is always passed on, even if it is a repeat. */
   private unqueuedCondition?: Condition;
 
   constructor(
@@ -48,14 +50,14 @@ export class LinePipeline {
     this.take(this.cutter.push(chunk));
   }
 
-  /** The command's end is also that of its last line. */
+  /** Handles the command's exit, which also ends its last line. */
   end(exitCode: number): void {
     this.exitCode = exitCode;
     this.take(this.cutter.end());
     this.entries.close();
   }
 
-  /** After a lull, neither a line nor an entry is waited for any longer. */
+  /** Passes on an unfinished line and an unfinished entry, once the stream has gone quiet. */
   flush(): void {
     this.take(this.cutter.flush());
     this.entries.close();
@@ -65,7 +67,7 @@ export class LinePipeline {
     return this.cutter.isMidBuffer;
   }
 
-  /** Without a lull, a line or an entry may grow from one call to the next, but no longer. */
+  /** Passes on a line or an entry that was already unfinished at the last call, for a stream that never goes quiet. */
   closeStale(): void {
     const { cutter, entries } = this;
     const isLineStale = cutter.ended === this.lastEnded && !cutter.isMidBuffer;
@@ -75,7 +77,7 @@ export class LinePipeline {
     this.lastEnded = cutter.ended;
   }
 
-  /** For a pause in the middle of a line. */
+  /** Passes on the current entry, but keeps waiting for the rest of an unfinished line. */
   closeEntry(): void {
     this.entries.close();
   }
@@ -100,7 +102,7 @@ export class LinePipeline {
     if (whole.length > 0) this.matcher.addLines(whole, isUnfinished);
     if (this.condition !== before) this.unqueuedCondition = this.condition;
 
-    // The end of a line says too little to have a kind, and its start may have been only counted.
+    // Under --ignore-noise a line that came in parts is taken whole, because its end alone has no useful kind.
     const lines = config.ignoreNoise && !isUnfinished ? whole : fresh;
     this.now = this.clock.elapsed();
     const masked = config.ignore.length > 0 ? maskLines(whole, config.ignore, 0) : lines;

@@ -3,23 +3,23 @@ import { keepLastRedraw } from "../../../system/text/plain-text.js";
 
 export interface Lines {
   lines: string[];
-  /** The same lines, but the first one is whole even if its start was taken early. */
+  /** The same lines, except that the first includes its start if `flush` has already returned that. */
   whole: string[];
   isUnfinished?: boolean;
-  /** A line that was all taken early, and whose end has now come. */
+  /** A line that `flush` has already returned in full, and whose line break has now arrived. */
   ended?: string;
 }
 
 const NONE: Lines = { lines: [], whole: [] };
 
-/** Cuts chunks of output into lines. */
+/** Splits chunks of output into lines. */
 export class LineCutter {
-  /** The last chunk filled a program's buffer, so the rest of its line is sure to come. */
+  /** The last chunk looks like a full output buffer, so the rest of its line is sure to follow. */
   isMidBuffer = false;
   /** Counts the lines that have ended. */
   ended = 0;
   private partial = "";
-  /** The start of the current line, if it was taken before the line had ended. */
+  /** The start of the current line, if `flush` has returned it before the line ended. */
   private taken = "";
 
   push(chunk: string): Lines {
@@ -45,7 +45,7 @@ export class LineCutter {
     return keepLastRedraw(this.taken + this.partial) ? this.push("\n") : NONE;
   }
 
-  /** Takes a line that has no end yet. */
+  /** Returns the current line although it has not ended yet. */
   flush(): Lines {
     const line = keepLastRedraw(this.partial);
     if (!line) return NONE;

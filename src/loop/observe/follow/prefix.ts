@@ -1,12 +1,12 @@
 import { matchAt } from "../../../system/text/match-at.js";
 
-// `docker logs -t`, `journalctl` and their like put the same words, but for the digits, before every line.
+// `docker logs -t` and `journalctl` put a prefix before every line, in which only the digits vary.
 
 const WORD = /\S+/y;
 const BLANKS = /\s*/y;
 const MAX_PREFIX_WORDS = 12;
 
-/** `line` without the words that it shares with the start of `first`, and the blanks that both have after them. */
+/** Returns `line` without the leading words and blanks that it shares with `first`. */
 export function withoutPrefix(line: string, first: string): string {
   let index = 0;
   let firstAt = 0;
@@ -19,7 +19,7 @@ export function withoutPrefix(line: string, first: string): string {
 
     const gap = matchAt(BLANKS, line, index).length;
     const firstGap = matchAt(BLANKS, first, firstAt).length;
-    // Two lines that are alike to the end of the first are two of a kind.
+    // If the lines are alike up to the end of `first`, the shared part is the message and not a prefix.
     if (firstAt + firstGap === first.length) return line;
     const isIndented = gap > firstGap && !isPadded(line, index + gap, first, firstAt + firstGap);
     if (isIndented) return line.slice(index + firstGap);
@@ -31,7 +31,9 @@ export function withoutPrefix(line: string, first: string): string {
 
 const isDigit = (char = "") => char >= "0" && char <= "9";
 
-/** But for their digits. It is asked of every line of a flood, so it makes no copies. */
+/**
+ * Whether two words are equal apart from their digits. It runs on every line of a busy stream, so it copies nothing.
+ */
 function areAlike(one: string, other: string): boolean {
   let index = 0;
   let otherAt = 0;
@@ -45,7 +47,7 @@ function areAlike(one: string, other: string): boolean {
   }
 }
 
-/** A level or a number that ends in the same column as the word above it, as ` INFO` does under `ERROR`. */
+/** Whether the blanks only right-align a level or a number with the word above, as in ` INFO` under `ERROR`. */
 function isPadded(line: string, index: number, first: string, firstAt: number): boolean {
   const word = matchAt(WORD, line, index);
   const isAligned = index + word.length === firstAt + matchAt(WORD, first, firstAt).length;

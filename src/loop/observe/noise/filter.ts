@@ -15,7 +15,7 @@ class ParsedLook {
 
   line(index: number, like?: ParsedLine): ParsedLine {
     const text = this.look.output.masked[index] as string;
-    // Later looks share the parts of this line, which must not keep this whole look alive.
+    // The line is copied, because later looks share its parts, and a slice would keep this whole output in memory.
     this.parsed[index] ??= (like && parseLike(like, text)) ?? parseLine(copyOf(text));
     return this.parsed[index];
   }
@@ -28,8 +28,8 @@ class ParsedLook {
 }
 
 /**
- * Tells news from noise in one command's output. A look must be quiet against two others: the last quiet one, which
- * shows a value that jumped, and the last one acted on, which shows a value that had stood still.
+ * Separates news from noise in one command's output. Each look is compared with two others: the last quiet one, which
+ * reveals a value that jumped, and the baseline, which reveals a value that has stopped moving.
  */
 export class NoiseFilter implements ChangeFilter {
   private baseline?: ParsedLook;
@@ -81,7 +81,7 @@ function differenceOf(old: ParsedLook, now: ParsedLook, hasStoodStill: HasStoodS
       haveOneShape(old.line(index), now.line(index, old.line(index))) && isQuietPair(index, index);
     lines.pairInPlace((index) => before.masked[index] === after.masked[index] || isAlike(index));
   }
-  // Equal lines go first, so that a log which has scrolled is not taken for a clock that has run on.
+  // Equal lines are paired first, so that a log that has scrolled is not mistaken for lines whose clock has advanced.
   lines.pairBy(
     (index) => before.masked[index],
     (index) => after.masked[index],
@@ -102,7 +102,7 @@ function differenceOf(old: ParsedLook, now: ParsedLook, hasStoodStill: HasStoodS
   return isQuiet ? undefined : { before, pairing: { partners } };
 }
 
-/** Pairs the lines of two texts in rounds, each of which takes from those that are left. */
+/** Pairs the lines of two texts in rounds. Each round takes only the lines that are still unpaired. */
 class Partners {
   readonly partners: Int32Array;
   private oldLeft: number[];
@@ -118,7 +118,7 @@ class Partners {
     return this.oldLeft.length === 0 && this.newLeft.length === 0;
   }
 
-  /** As the first round, for texts of one length. */
+  /** Pairs lines with the same index. This must be the first round, and the texts must have equally many lines. */
   pairInPlace(stays: (index: number) => boolean): void {
     for (const index of this.oldLeft) if (stays(index)) this.partners[index] = index;
     this.oldLeft = this.oldLeft.filter((index) => this.partners[index] === -1);
@@ -137,7 +137,10 @@ class Partners {
   }
 }
 
-/** The usual case, and a quick one. In a log that has scrolled, a line from one end has moved. */
+/**
+ * A quick test for the usual case that no line has moved. In a log that has scrolled, the first or last changed line
+ * has.
+ */
 function staysInPlace(old: string[], now: string[]): boolean {
   if (old.length !== now.length) return false;
   const differs = (line: string, index: number) => line !== now[index];

@@ -2,10 +2,12 @@ import type { Elapsed } from "../look.js";
 import { DAY, type ParsedTime, parseTimes } from "./times.js";
 import type { ParsedLine, Value } from "./values.js";
 
-/** Whether an id that has changed had shown in two looks running, as a request's or a thread's never does. */
+/** Whether a changed id had been the same in two looks in a row. A request's or a thread's id never is. */
 export type HasStoodStill = (old: string, now: string) => boolean;
 
-/** The last two words, and any `:` or `=`, before a value. Two blanks without one part the columns of a table. */
+/**
+ * Captures the last two words before a value, and any `:` or `=`. Two blanks without those separate a table's columns.
+ */
 const LABEL = /(?<=((?:[\w-]{1,30} )?[\w-]{1,40})["']?(?: ?([:=])\s{0,20}|\t| ?\(?)["']?)/y;
 const SETTING =
   /timeout|interval|limit|delay|period|deadline|threshold|retention|retry|backoff|grace|every|ttl|(?<![a-z])(max|min)/;
@@ -16,21 +18,21 @@ const NO_TIMING =
   /(timeout|interval|limit|delay|deadline|ttl|keepalive|lease|expir|remaining|left|next)\w*(?:[\s:="]+(?:is|of|in|time))?[\s:="]+$/i;
 const COUNTDOWN = /expire|next|starts|eta$|remaining|left/;
 const SPAN = /(?<![a-z])(for|over|after|active|idle|waiting|pending|queued)(?![a-z])/;
-// A log's line tells of one event, so with another time it is another event.
+// Matches a logged error or warning. With another time, such a line is another event and not noise.
 const BAD_LEVEL =
   /\b(ERROR|FATAL|CRIT(ICAL)?|PANIC|WARN(ING)?)\b|(^[^a-z]{8,40}|level\W{1,4})(error|fatal|warn)|^[EWF]\d{4} |HTTP\/[\d.]+" 5\d\d /;
 const BAD_WORD = /\b([Ee]rror|Exception|[Ff]atal|panic): (?!0|none|null|false)|\bFailed [a-z]|connection refused/;
 const STARTS_WITH_TIME = 2;
 const MAX_AGE_SECONDS = 100 * 365 * DAY;
 
-/** Whether two lines of one shape differ only as time and running again would make them. */
+/** Whether two lines of the same shape differ only because time has passed or the command ran again. */
 export function isNoise(old: ParsedLine, now: ParsedLine, elapsed: Elapsed, hasStoodStill: HasStoodStill) {
   return now.values.every((value, index) =>
     isValueNoise(old.values[index] as Value, value, now.line, elapsed, hasStoodStill),
   );
 }
 
-/** `now` stands in `line`. */
+/** Whether one value's change is noise. `line` is the line that contains `now`. */
 export function isValueNoise(old: Value, now: Value, line: string, elapsed: Elapsed, hasStoodStill: HasStoodStill) {
   if (old.text === now.text) return true;
   if (old.kind === "id" && now.kind === "id") return !hasStoodStill(old.text, now.text);
@@ -38,7 +40,7 @@ export function isValueNoise(old: Value, now: Value, line: string, elapsed: Elap
   return !isTimeOfBadEvent(now, line) && isTimeNoise(old, now, line, elapsed);
 }
 
-// One line of JSON may hold thousands of times.
+// The last result is cached, because one line of JSON may contain thousands of timestamps.
 let lastTested = { line: "", hasBadLevel: false };
 
 export function isTimeOfBadEvent({ kind, at }: Value, line: string): boolean {
@@ -47,9 +49,9 @@ export function isTimeOfBadEvent({ kind, at }: Value, line: string): boolean {
   return lastTested.hasBadLevel || (at < STARTS_WITH_TIME && BAD_WORD.test(line));
 }
 
-/** What stands around a value in its line. */
+/** What the text around a value says about it. */
 interface Surroundings {
-  /** The words before it, in lower case. */
+  /** The words before the value, in lower case. */
   label: string;
   /** The label ends in `:` or `=`. */
   isAssigned: boolean;
@@ -82,7 +84,10 @@ function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): bo
   return matchesElapsedTime(old, now, around, elapsed) || isAnotherTiming(old, now, around, line);
 }
 
-/** As in `✓ will retry (52 ms)`: a fine measure in parentheses belongs to its whole line, not to the word before it. */
+/**
+ * Whether a value is a timing in parentheses, as in `✓ will retry (52 ms)`. It belongs to the line, not to the word
+ * before it.
+ */
 function isTimingOfRow(old: Value, now: Value, line: string): boolean {
   if (now.kind !== "duration" || old.kind !== "duration" || !isInParentheses(now, line)) return false;
   const from = parseTimes(old, "")[0] as ParsedTime;
@@ -91,7 +96,7 @@ function isTimingOfRow(old: Value, now: Value, line: string): boolean {
   return Math.max(from.step, to.step) < 1 && !couldBeSetting && !isFarSlower(from, to);
 }
 
-/** A clock, an age or a countdown that has moved by the time between the looks. */
+/** Whether a clock, an age or a countdown has moved by about the time between the two looks. */
 function matchesElapsedTime(old: Value, now: Value, around: Surroundings, elapsed: Elapsed): boolean {
   const isClock = now.kind === "clock";
   const olds = parseTimes(old, around.label);
@@ -103,7 +108,10 @@ function matchesElapsedTime(old: Value, now: Value, around: Surroundings, elapse
   });
 }
 
-/** `cache: 1h` becoming `2h` could be an age that has ticked over, but nothing says so. */
+/**
+ * Whether a value may be an age that has reached its next unit. `cache: 1h` becoming `2h` is not, as nothing calls it
+ * an age.
+ */
 function mayRoundUp({ kind, text }: Value, { label, isAssigned, isAge, countsDown }: Surroundings): boolean {
   if (isAge || kind === "clock") return true;
   if (isAssigned) return false;
@@ -111,13 +119,16 @@ function mayRoundUp({ kind, text }: Value, { label, isAssigned, isAge, countsDow
   return !isNamedInWords || countsDown || SPAN.test(label);
 }
 
-/** A time of day that has fallen by half a day or more is in the next one. */
+/** Adds a day to a time of day that has fallen by over half a day, because midnight has passed. */
 function pastMidnight(from: ParsedTime, to: ParsedTime): ParsedTime {
   const hasWrapped = from.seconds < DAY && from.seconds - to.seconds > DAY / 2;
   return hasWrapped ? { ...to, seconds: to.seconds + DAY } : to;
 }
 
-/** How long a run took, which differs every time. An age is never that, and is seldom given in parts of a second. */
+/**
+ * Whether a value is how long a run took, which differs every time. Such timings have fractions of a second, and ages
+ * seldom do.
+ */
 function isAnotherTiming(old: Value, now: Value, { label, isAssigned, isAge }: Surroundings, line: string): boolean {
   const from = parseTimes(old, label)[0] as ParsedTime;
   const to = parseTimes(now, label)[0] as ParsedTime;
@@ -125,7 +136,7 @@ function isAnotherTiming(old: Value, now: Value, { label, isAssigned, isAge }: S
   const step = Math.max(from.step, to.step);
   const isPrecise = step < 1 || (isClock && /[.,]/.test(now.text));
   if (step >= 60) return false;
-  // No age is under a second on two looks running, whatever word stands before it.
+  // A value under one second on both looks is not an age, whatever word stands before it.
   const couldBeAge = isAge && Math.max(from.seconds, to.seconds) >= 1;
   if (couldBeAge && !(isPrecise && label.includes("elapsed"))) return false;
   if (NO_TIMING.test(line.slice(Math.max(0, now.at - 50), now.at))) return false;
@@ -138,13 +149,13 @@ function isAnotherTiming(old: Value, now: Value, { label, isAssigned, isAge }: S
 
 const areStopwatches = (old: Value, now: Value) => /^00?:/.test(old.text) && /^00?:/.test(now.text);
 
-/** Ten times as long, and by over a second, so that a jitter of milliseconds is not news. */
+/** A timing is far slower at ten times as long and over a second more, so that a jitter of milliseconds is not news. */
 const isFarSlower = (from: ParsedTime, to: ParsedTime) =>
   to.seconds >= 10 * from.seconds && to.seconds - from.seconds > 1;
 
 const isInParentheses = ({ at, text }: Value, line: string) => line[at - 1] === "(" && line[at + text.length] === ")";
 
-/** People write 250ms; a stopwatch seldom does. */
+/** A round number such as 250ms is more likely a setting than a measurement. */
 const isRound = (reading: ParsedTime) => isMultipleOf(50, reading);
 
 const isMultipleOf = (steps: number, { seconds, step }: ParsedTime) =>
@@ -155,7 +166,7 @@ function hasAdvanced(from: ParsedTime, to: ParsedTime, { least, most }: Elapsed)
   const slack = 1 + most / 20;
   const atMost = advance + to.step + from.step / 2;
   const atLeast = advance - from.step - to.step / 2;
-  // A whole step is all that rounding explains: 5m may become 6m at any moment, but not 7m.
+  // Rounding explains at most one step: 5m may become 6m at any moment, but not 7m.
   const hasJumped = from.step === to.step && advance - to.step > most + slack;
   return advance >= 0 && !hasJumped && atMost >= least - slack && atLeast <= most + slack;
 }

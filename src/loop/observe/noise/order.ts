@@ -3,7 +3,9 @@ import { range } from "../pairing.js";
 const FIELD = /^[\s-]*"?([\w -]{1,40}?)"? ?[:=](?![:/])/;
 const TITLE = /^(?:\[[\w. "-]+\]|#{1,6} .+)$/;
 
-/** The order of lines is noise, but not what a line belongs to. Gives the old lines that now belong elsewhere. */
+/**
+ * Returns the old lines that now stand under another heading or in another record. Other changes of order are noise.
+ */
 export function movedElsewhere(old: string[], now: string[], partners: Int32Array): number[] {
   const before = headingsOf(old);
   const after = headingsOf(now);
@@ -14,14 +16,14 @@ export function movedElsewhere(old: string[], now: string[], partners: Int32Arra
   return range(0, old.length).filter((index) => !keepsHeading(index) || (isField[index] && !keepsNeighbour(index)));
 }
 
-/** For each line, the line that it stands under, or -1. */
+/** Returns, for each line, the index of the heading that it stands under, or -1. */
 export function headingsOf(lines: string[]): number[] {
   const indents = lines.map((line) => line.search(/\S/));
   const indentOf = (index: number) => indents[index] ?? -1;
   const isMarked = (index: number) => /[:{[]$/.test(lines[index] as string) || TITLE.test(lines[index] as string);
   const standsUnder = (index: number, above: number) => {
     if (indentOf(index) > indentOf(above)) return !alignsNumber(lines[index] as string, lines[above] as string);
-    // A marked heading whose lines are not indented lasts until the next one.
+    // A heading such as `[section]`, whose lines are not indented, lasts until the next heading.
     const isFlatHeading = indentOf(above + 1) <= indentOf(above) && isMarked(above);
     return indentOf(index) === indentOf(above) && isFlatHeading && !isMarked(index);
   };
@@ -36,13 +38,16 @@ export function headingsOf(lines: string[]): number[] {
   });
 }
 
-/** As in `ps` or `uniq -c`, where the blanks before a number are padding. */
+/** Whether a line's leading blanks only right-align a number, as in `ps` or `uniq -c`. */
 function alignsNumber(line: string, above: string): boolean {
   const endOfFirstWord = (text: string) => /^\s*\S*/.exec(text)?.[0].length;
   return /^ +\d/.test(line) && endOfFirstWord(line) === endOfFirstWord(above);
 }
 
-/** Fields of records, like `Status: up`: their name comes again, never twice running, and always where it stood. */
+/**
+ * Marks the lines that are fields of records, such as `Status: up`: their name repeats, never twice in a row, and does
+ * not move.
+ */
 function fieldsOf(old: string[], now: string[]): boolean[] {
   const nameOf = (line = "") => FIELD.exec(line)?.[1];
   const names = old.map((line) => nameOf(line));

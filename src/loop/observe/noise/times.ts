@@ -1,7 +1,7 @@
 import { copyOf } from "../../../system/text/plain-text.js";
 import { AMOUNT, MONTHS, PHRASE, TIME, type Value } from "./values.js";
 
-/** A time as printed, in seconds, which was rounded or cut to a multiple of `step`. */
+/** A printed time in seconds. It was rounded or truncated to a multiple of `step`. */
 export interface ParsedTime {
   seconds: number;
   step: number;
@@ -24,10 +24,10 @@ const AMOUNTS = new RegExp(AMOUNT, "g");
 const PHRASED = new RegExp(PHRASE);
 const TIMED = new RegExp(`(?:^|(?<=[T -]|\\d{4}:))${TIME}$`);
 const MAX_CACHED = 5000;
-// The lines of a table repeat their ages, and each look repeats the last one's.
+// Parsed times are cached, because the lines of a table repeat the same ages, and so does each look.
 const cache = new Map<string, ParsedTime[]>();
 
-/** `label` gives a bare number its unit. */
+/** Returns every way to read a value as a time. `label` gives the unit of a bare number. */
 export function parseTimes({ kind, text }: Value, label: string): ParsedTime[] {
   if (kind === "number") return [amountOf(text, unitIn(label))];
   let times = cache.get(text);
@@ -60,7 +60,7 @@ function amountOf(digits: string, unit: string): ParsedTime {
   return { seconds: Number(digits) * size, step: size / 10 ** (digits.split(".")[1]?.length ?? 0) };
 }
 
-/** `01:23` has two: minutes and seconds, or hours and minutes. */
+/** Parses a clock time. `01:23` gives two results: minutes and seconds, or hours and minutes. */
 function parseClock(text: string): ParsedTime[] {
   const time = TIMED.exec(text);
   if (!time) return [amountOf(text, /^\d{13}/.test(text) ? "ms" : "s")];

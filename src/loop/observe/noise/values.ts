@@ -1,9 +1,9 @@
-// Finds, in a line, the values that can move without being news.
+// Finds the values in a line that can change without being news: times, durations and ids.
 
 export interface Value {
   kind: "clock" | "duration" | "number" | "id";
   text: string;
-  /** Where it starts in the line. */
+  /** The index at which the value starts in its line. */
   at: number;
 }
 
@@ -23,7 +23,10 @@ const DATE = String.raw`${DAY_NAME}(?:\d{4}[-/.]\d\d[-/.]\d\d(?:T|,? )|\d\d?[ /]
 export const TIME = String.raw`(\d\d?):(\d\d)(?::(\d\d))?([.,]\d{1,9})?(?![\d:])( ?[AaPp][Mm]\b)?`;
 
 const uncaptured = (pattern: string) => pattern.replace(/\((?!\?)/g, "(?:");
-/** Stands after a value's first character, where it costs less, and demands a label before that. */
+/**
+ * Requires a label before a value. The lookbehind is placed after the value's first character, where it runs less
+ * often.
+ */
 const labelled = (label: string) => `(?<=(?:${label})["']?(?: ?[:=] ?| #?|[#(-])["']?.)`;
 const OF_ONE_RUN = String.raw`(?:(?<!(?:[Mm]erge|[Pp]ull)[-_ ]?)[Rr]eq(?:uest)?|REQUEST|[Tt]race|[Ss]pan|[Cc]orrelation|[Tt]hread)[-_ ]?[Ii][Dd]|[Tt]raceparent|[Cc][Ff]-[Rr](?:ay|AY)|\btid`;
 const OF_A_THREAD = String.raw`\b(?:[Tt]hread|goroutine|ThreadId)|\(node|thread '[^']{1,200}' `;
@@ -60,7 +63,7 @@ export function parseLine(line: string): ParsedLine {
   return { line, parts, values };
 }
 
-/** Several times faster, for a line that has the very `parts` of a known one. */
+/** Parses a line that has the same `parts` as a known one, several times faster than `parseLine`. */
 export function parseLike({ parts }: ParsedLine, line: string): ParsedLine | undefined {
   const values: Value[] = [];
   let index = 0;
@@ -88,13 +91,13 @@ function toValue(match: RegExpExecArray): Value {
   return { kind, text: match[0], at: match.index };
 }
 
-/** What must stay the same in a line: all but its values and its padding. */
+/** Returns a line without its values and its padding, which is the part that must stay the same. */
 export function shapeOf({ line, parts }: Pick<ParsedLine, "line" | "parts">): string {
   const shape = parts.join(MARK).trim().replace(/\0\s+/g, MARK).replace(PADDING, "$1");
-  // Indentation has a meaning, except where it aligns a number or a table.
+  // Indentation is part of the shape, unless it only aligns a number or a table.
   const isAligned = line[0] !== " " || /^ +\d|\S {2}/.test(line);
   return isAligned ? shape : line.slice(0, line.search(/\S|$/)) + shape;
 }
 
-// A run of blanks, or a rule that fills the width. A progress bar is neither.
+// Matches a run of blanks, or a rule that fills the terminal's width, but not a progress bar.
 const PADDING = /([ \t=_─═⎯-])(?:(?<=[ \t])[ \t]+|(?<![[=-].)\1{2,}(?![>=-]))/g;
