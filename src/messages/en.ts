@@ -2,8 +2,8 @@ import type { NoiseHint } from "../events/facts.js";
 import { formatUsd, formatCount as n } from "../system/text/numbers.js";
 
 /**
- * The words of status messages. What the model is told is not here, nor are the errors that people search for.
- * Durations and times arrive as text, in the form in which they are typed.
+ * The English status messages. Prompts for the model and error messages are not here, as they are never translated.
+ * Durations and times arrive already formatted.
  */
 export const en = {
   greeting: "loopchat · /help for commands · try /loop 5s --count 3 /git status",
@@ -54,7 +54,7 @@ export const en = {
   noisy: ({ line, remedy }: NoiseHint) =>
     `hint: three ticks running have changed, lately in "${line}". If that is not news, ${remedy} would quiet it.`,
 
-  // Ticks. An empty `wait` means now.
+  // Iterations. An empty `wait` means now.
   header: (progress: string) => `[loop ${progress}]`,
   runHeader: (progress: string) => `[run ${progress}]`,
   missedTicks: (count: number) => `${count} missed ticks merged into this run`,
@@ -184,7 +184,7 @@ export const en = {
     readOutside: "The model wants to read outside the working directory:",
   },
   wantsLoop: "The model wants to start a background loop:",
-  /** With no `rule`, `a` allows only the very same request. */
+  /** With no `rule`, the answer `a` allows only the very same request. */
   answers: (rule: string) => `y = yes, n = no, a = always allow ${rule ? `"${rule}"` : "exactly this"} in this session`,
   laterRunsNeverAsk: "Only this first run asks, so a is what lets later runs work.",
   allow: "Allow?",

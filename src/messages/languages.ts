@@ -14,7 +14,7 @@ export const LANGUAGES = Object.keys(LOADERS) as Language[];
 
 export const loadWording = (language: Language): Promise<Wording> => LOADERS[language]();
 
-/** For a tag like `de`, `de-AT` or `de_DE.UTF-8`. Traditional Chinese is not Simplified. */
+/** Returns the language of a tag such as `de`, `de-AT` or `de_DE.UTF-8`. Traditional Chinese has no translation. */
 export function languageOf(tag: string): Language | undefined {
   const [code] = tag.toLowerCase().split(/[-_.@]/);
   return /^zh[-_](hant|tw|hk|mo)/i.test(tag) ? undefined : LANGUAGES.find((language) => language === code);

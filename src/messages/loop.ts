@@ -7,7 +7,7 @@ import { formatDuration, formatTime } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
 import { describeTotals } from "./usage.js";
 
-// Lays out a loop's messages, the same way in any wording.
+// Builds a loop's messages from the phrases of any language.
 
 export const joined = (parts: unknown[], separator: string) => parts.filter(Boolean).join(separator);
 const withLoopId = ({ id, background }: LoopInfo, text: string) => (background ? `#${id} ${text}` : text);
@@ -66,7 +66,7 @@ export function describeHeader(w: Wording, info: LoopInfo, number: number, merge
 
 type RowToDescribe = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "quiet" | "text">>;
 
-/** A row of history in one line. One that an earlier release saved may have only its `text`. */
+/** Describes a row of history in one line. A row that an earlier release saved may have only its `text`. */
 export function describeRun(w: Wording, { result, quiet, gist, text = "" }: RowToDescribe): string {
   if (result === "cancelled") return w.interrupted;
   if (quiet) return result === "skipped" ? w.noChange : w.sameAgain;
@@ -189,6 +189,6 @@ function describeEnd(w: Wording, info: LoopInfo, why: string): string {
   return joined([ended(formatProgress(info)) + failures, why], w.punctuation.colon);
 }
 
-/** What holds a loop up, and a pause that is still to come. */
+/** Says what a loop is waiting for, and whether it is about to pause. */
 export const describeWait = (w: Wording, { waitsFor, isPausing }: LoopFacts): string =>
   joined([waitsFor && w.waitsFor[waitsFor], isPausing && w.pausesAfterRun], " · ");

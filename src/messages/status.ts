@@ -10,7 +10,7 @@ import { describeTotals } from "./usage.js";
 
 const timeOf = (iso: string) => formatTime(new Date(iso));
 
-/** What a loop repeats, and on what: several loops may all ask "what changed?". */
+/** Names a loop by its commands and its prompt, since several loops may all ask "what changed?". */
 export const describeSubject = ({ prompt, facts }: LoopInfo, length: number): string =>
   subjectOf(facts.observed, prompt, length);
 
@@ -19,7 +19,7 @@ const subjectOf = (commands: string[], prompt: string, length: number) =>
 
 export function describeLoop(w: Wording, info: LoopInfo, subject = describeSubject(info, 60)): string {
   const { id, state, failed, skipped, nextAt, last } = info;
-  // `nextAt` is rounded to the nearest hundredth of a second.
+  // Five milliseconds are subtracted, because `nextAt` is rounded to the nearest ten.
   const wait = Date.parse(nextAt ?? "") - Date.now() - 5;
   const next = nextAt && (wait > 0 ? w.next(timeOf(nextAt), formatWait(wait)) : w.dueNow);
   const tally = joined([w.failed(failed), skipped && w.unchanged(skipped)], w.punctuation.comma);
@@ -36,7 +36,7 @@ export function describeLoop(w: Wording, info: LoopInfo, subject = describeSubje
   return `${joined(facts, " · ")}\n   ${joined([subject, latest], " → ")}`;
 }
 
-/** A loop in --state's folder. It has a `why` if it has ended. */
+/** A loop in the --state folder. It has a `why` only if it has ended. */
 interface SavedLoopFacts {
   id: number;
   isRunning: boolean;
@@ -47,7 +47,7 @@ interface SavedLoopFacts {
   usage?: Usage;
 }
 
-/** With its `line`, that stands in place of its subject and its latest news. */
+/** Describes a saved loop. If its `line` is given, that replaces its subject and its latest news. */
 export function describeSavedLoop(w: Wording, loop: SavedLoopFacts, line?: string): string {
   const { id, isRunning, why, history, usage } = loop;
   const inactive = why === undefined ? w.savedStates.cutOff : w.savedStates.ended;
