@@ -30,7 +30,7 @@ export class Failure extends Error {
 export const usageError = (message: string, about?: string): Failure =>
   Object.assign(new Failure("usage", message), { about });
 
-/** Runs `step`, and says of a Failure from it what it is about. */
+/** Runs `step`, and sets `about` on a Failure that it throws, to name the option at fault. */
 export function tagErrors<T>(about: string, step: () => T): T {
   try {
     return step();
@@ -40,7 +40,7 @@ export function tagErrors<T>(about: string, step: () => T): T {
   }
 }
 
-/** A usage error that shows the right form. */
+/** A usage error whose message also shows the correct usage. */
 export class FailureWithUsage extends Failure {
   constructor(problem: string, usage: string) {
     super("usage", `${problem}\nusage: ${usage}`);
@@ -49,5 +49,5 @@ export class FailureWithUsage extends Failure {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** "no such file or directory" out of "ENOENT: no such file or directory, open 'x'". */
+/** Extracts "no such file or directory" from "ENOENT: no such file or directory, open 'x'". */
 export const reasonOf = (error: unknown): string => /^E[A-Z]+: ([^,]+)/.exec(messageOf(error))?.[1] ?? messageOf(error);

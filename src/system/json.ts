@@ -3,7 +3,7 @@ export type Json = Record<string, unknown>;
 export const isObject = (value: unknown): value is Json =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-// Readers for JSON of unknown shape: anything of the wrong type reads as absent.
+// These helpers read JSON of unknown shape, and treat a value of the wrong type as absent.
 export const asObject = (value: unknown): Json => (isObject(value) ? value : {});
 export const asArray = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const asText = (value: unknown): string => (typeof value === "string" ? value : "");
@@ -18,7 +18,7 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** One line of JSON Lines, safe to print: JSON.stringify alone leaves C1 controls as they are. */
+/** Returns one line of JSON Lines that is safe to print. JSON.stringify alone does not escape C1 control characters. */
 export function jsonLine(value: unknown): string {
   const escaped = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return `${JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, escaped)}\n`;

@@ -1,14 +1,16 @@
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-/** Bytes where a file or a request is measured, characters in decoded text. HELP.md states them under "limits". */
+/**
+ * Sizes are in bytes for a file or a request, and in characters for decoded text. HELP.md states them under "limits".
+ */
 export const LIMITS = {
   line: MIB,
   pipedInput: 8 * MIB,
   reply: 8 * MIB,
   output: 64 * KIB,
   diff: 8 * MIB,
-  /** Chat rooms refuse a message of 2,000 characters. */
+  /** A notification stays well under 2,000 characters, the most that chat rooms such as Discord accept. */
   notification: 1899,
   backlog: 16 * MIB,
   outputLine: 64 * MIB,

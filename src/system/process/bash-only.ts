@@ -1,12 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { usageError } from "../failure.js";
 
-// Only for a machine with no bash.
+// This check is needed only on a machine that has no bash.
 
 const QUOTED = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<=^|\s)#[^\n]*/gs;
 const EXPANSION = /\\.|\$\((?:[^()]|\([^()]*\))*\)|\$\{[^}]*\}|\$\w+/gs;
 
-/** Bash syntax that another shell may take for something else, and a probe that prints `ok` where it does not. */
+/**
+ * Each row is bash syntax that another shell may misread, with a probe that prints `ok` if the shell understands it.
+ */
 const FEATURES = [
   { syntax: /&>/, probe: "false &>/dev/null || echo ok" },
   { syntax: /(?<!\$)\(\(.{0,200}?\)\)/, probe: "((2 == 2)) && echo ok" },
@@ -19,7 +21,7 @@ const FEATURES = [
 ];
 const BRACES = { syntax: /(?<!\$)\{[^\s{},]*(,|\.\.)[^\s{}]*\}/, probe: "set -- {no,ok}; echo $2" };
 
-/** Throws if `shell` would read part of the line differently from bash, and give a result all the same. */
+/** Throws if `shell` would read part of the line differently from bash, and give a wrong result without an error. */
 export function refuseBashOnlySyntax(line: string, shell: string, { expandsBraces }: { expandsBraces: boolean }): void {
   const unquoted = syntaxOf(line);
   for (const { syntax, probe } of expandsBraces ? [...FEATURES, BRACES] : FEATURES) {
@@ -31,7 +33,7 @@ export function refuseBashOnlySyntax(line: string, shell: string, { expandsBrace
   }
 }
 
-/** A command with its quoted text emptied, except for what the shell expands there. */
+/** Returns a command with its quoted text removed, except for the parts that the shell expands. */
 function syntaxOf(command: string): string {
   const beforeHereDocument = command.replace(/((?<!<)<<(?!<)[^\n]*)\n.*/s, "$1");
   const expansions = (text: string) => (text.match(EXPANSION) ?? []).map(syntaxOf).join("_");

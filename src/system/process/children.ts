@@ -19,19 +19,25 @@ export type Program = { file: string; args: string[] } | { script: string };
 
 export interface RunOptions {
   signal: AbortSignal;
-  /** Gets plain text, with its CRs. While a promise that it returns is pending, the program is held back. */
+  /**
+   * Gets the output as plain text, with carriage returns kept. Reading pauses while a promise that it returns is
+   * pending.
+   */
   onOutput(text: string): unknown;
-  /** Lets what the program put in the background (`server &`) live on until `endAll`. */
+  /** Lets the program's background jobs (`server &`) keep running until `endAll`. */
   keepJobs?: boolean;
-  /** Lets that live on for good. */
+  /** Lets the program's background jobs keep running even after loopchat exits. */
   leaveJobs?: boolean;
-  /** Default: none. */
+  /** The text for standard input. By default there is none. */
   input?: string;
-  /** For a script: asks its shell for reports. */
+  /** Gets the shell's reports on a script, such as a missing program. */
   onReport?(report: ShellReport): void;
 }
 
-/** Runs programs, each in a session of its own so that its descendants end with it. Their output enters here. */
+/**
+ * Runs child processes, each in its own session so that its descendants can be ended with it. All their output is
+ * cleaned here.
+ */
 export class Children {
   private readonly running = new Map<ChildProcess, ProcessTree>();
   private readonly shell: Shell;
@@ -57,7 +63,7 @@ export class Children {
     signal.throwIfAborted();
     const child = start(launch, cwd, stdio);
     if (child.pid) this.running.set(child, new ProcessTree(child.pid));
-    // A program need not read its input.
+    // A write error is ignored, because a program need not read its input.
     child.stdin?.on("error", () => {});
     child.stdin?.end(input);
     reportsOf(child)
@@ -84,7 +90,7 @@ export class Children {
     await Promise.all([...this.running.keys()].map((child) => this.end(child)));
   }
 
-  /** For an exit hook, which cannot wait. */
+  /** Kills every child at once, for an exit hook, which cannot wait. */
   killAll(): void {
     for (const tree of this.running.values()) tree.signal("SIGKILL");
   }
@@ -111,7 +117,7 @@ export class Children {
       await new Promise((resolve) => setTimeout(resolve, 10));
       alive = tree?.signal(0, false);
     }
-    // Also for whatever was started in the meantime.
+    // SIGKILL is sent even if the known processes have gone, because they may have started others meanwhile.
     if (hadAny) tree?.signal("SIGKILL");
     this.forget(child);
   }
@@ -137,7 +143,7 @@ const outputsOf = (child: ChildProcess) => [child.stdout, child.stderr].filter(B
 const reportsOf = (child: ChildProcess) => child.stdio?.[3] as Socket | null;
 const pipesOf = (child: ChildProcess) => [...outputsOf(child), reportsOf(child)].filter(Boolean) as Socket[];
 
-/** As a shell gives it. */
+/** Returns the exit status that a shell reports for a process killed by `signal`. */
 export const statusOfSignal = (signal: NodeJS.Signals | null): number =>
   128 + (signal ? process.getBuiltinModule("node:os").constants.signals[signal] : 0);
 
@@ -153,7 +159,8 @@ function readOutput(child: ChildProcess, onOutput: RunOptions["onOutput"], secre
         try {
           const text = cleaner.push(chunk);
           if (text) await onOutput(text);
-          // One chunk for each turn of the event loop: a flood must not starve the keyboard.
+          // Only one chunk is read for each turn of the event loop, so that a flood of output cannot block the
+          // keyboard.
           setImmediate(() => pipe.resume());
         } catch (error) {
           reject(error);
@@ -174,7 +181,7 @@ function readOutput(child: ChildProcess, onOutput: RunOptions["onOutput"], secre
         }
         resolve(code ?? statusOfSignal(signal));
       };
-      // After `job &` the pipes stay open, and "close" never comes.
+      // The wait has a limit, because after `job &` the pipes stay open and "close" never comes.
       const timer = setTimeout(() => setImmediate(finish), LAST_OUTPUT_MS);
       child.on("close", finish);
     });

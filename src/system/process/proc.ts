@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 
-// What Linux tells of processes.
+// Reads information about processes from Linux's /proc.
 
 export const hasProc = (): boolean => existsSync("/proc/self/stat");
 
-/** Empty if the file is not there, as when its process has just ended. */
+/** Returns a file's text, or an empty string if it is missing, as when its process has just ended. */
 export function readProc(path: string): string {
   try {
     return readFileSync(`/proc/${path}`, "latin1");
@@ -13,24 +13,24 @@ export function readProc(path: string): string {
   }
 }
 
-/** Undefined if there is no such process, or no /proc. */
+/** Returns a process's status, or undefined if there is no such process or no /proc. */
 export function statOf(pid: number | "self") {
   const stat = readProc(`${pid}/stat`);
   if (!stat) return undefined;
-  // The program's name stands before these, in parentheses, and may hold any character.
+  // The fields are taken after the last parenthesis, because the program's name before them may contain any character.
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   return {
     isZombie: fields[0] === "Z",
     parent: Number(fields[1]),
     group: Number(fields[2]),
     session: Number(fields[3]),
-    /** The group that has its terminal, or -1. */
+    /** The process group in the foreground of its terminal, or -1. */
     foreground: Number(fields[5]),
     startTime: fields[19],
   };
 }
 
-/** True for `loopchat LINE &`, which the system would stop if it touched the keyboard. Only Linux can tell. */
+/** Whether loopchat was started with `&`, in which case using the keyboard would stop it. Only Linux can tell. */
 export function isBackgroundJob(): boolean {
   const stat = statOf("self");
   return stat !== undefined && stat.foreground !== -1 && stat.group !== stat.foreground;

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { hasProc, readProc, statOf } from "./proc.js";
 
-/** Process ids are handed out in rising order, and do not come round again this soon. */
+/** Process ids rise, and are assumed not to wrap around within this time. */
 const PID_REUSE_MS = 5000;
 
 interface Process {
@@ -11,7 +11,10 @@ interface Process {
   session?: number;
 }
 
-/** A child that leads a session of its own, and all that descends from it, such as what `timeout` puts in a new group. */
+/**
+ * A child process and all its descendants, including those that a program such as `timeout` puts in a new process
+ * group.
+ */
 export class ProcessTree {
   private readonly groups: Set<number>;
   private readonly startedAt = performance.now();
@@ -23,7 +26,10 @@ export class ProcessTree {
     this.groups = new Set([leader]);
   }
 
-  /** True if anything was there to get it. Without `isSearched`, it goes only to the groups already known. */
+  /**
+   * Signals the tree, and returns true if any process got the signal. Without `findsNewGroups`, only known groups get
+   * it.
+   */
   signal(signal: NodeJS.Signals | 0, findsNewGroups = true): boolean {
     if (findsNewGroups) this.search();
     for (const group of this.groups) {
@@ -53,7 +59,9 @@ export class ProcessTree {
   }
 }
 
-/** It may leave out processes older than `since`, since a watch asks after every look. */
+/**
+ * Lists processes. It may skip those with an id below `since`, to be fast, because a watch calls it after every look.
+ */
 function listFromProc(since: number): Process[] {
   const newest = Number(readProc("loadavg").split(" ")[4]);
   const haveIdsWrapped = !(newest >= since);
@@ -67,7 +75,7 @@ function listFromProc(since: number): Process[] {
   });
 }
 
-/** For macOS, which tells no session: a group is found through its parent, while that lives. */
+/** Lists processes on macOS. `ps` gives no session there, so a new group is found only while its parent is alive. */
 export function listFromPs(_since: number): Process[] {
   const { spawnSync } = process.getBuiltinModule("node:child_process");
   const { stdout } = spawnSync("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="], { encoding: "utf8" });

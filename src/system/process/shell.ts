@@ -4,7 +4,10 @@ import type { Env } from "../folders.js";
 
 const SH = "/bin/sh";
 
-/** What a shell tells of a line, apart from its output. At its end: the last pipeline's statuses and last command. */
+/**
+ * What the shell reports about a line, apart from its output. `end` has the statuses and last command of the last
+ * pipeline.
+ */
 export type ShellReport =
   { kind: "missing"; name: string } | { kind: "end"; statuses: number[]; command: string } | { kind: "syntax" };
 
@@ -17,7 +20,7 @@ export interface SpawnSpec {
 
 /** One pipe for both streams keeps their order the same from run to run. */
 const MERGE_STDERR = "exec 2>&1";
-// Reports come on descriptor 3. People use that one themselves, so bash moves it out of their way.
+// Reports arrive on descriptor 3. Scripts use that one too, so bash moves it to 57.
 const SH_REPORTS = `${MERGE_STDERR}; echo parsed >&3; exec 3>&-`;
 const BASH_REPORTS = String.raw`${MERGE_STDERR} 57>&3 3>&-; echo parsed >&57
 command_not_found_handle() {
@@ -28,10 +31,10 @@ command_not_found_handle() {
 const END_REPORT = `trap 'printf "end %s : %s\\n" "\${PIPESTATUS[*]}" "$BASH_COMMAND" >&57' EXIT`;
 
 const ECHO = /\becho (?:'[^']*'|"[^"$]*"|[^|;&)\n])*/g;
-/** The word after one of these, past its options, is a program or a pattern in that tool's own language. */
+/** The first argument of these tools is a program or a pattern in the tool's own language. */
 const TAKES_A_PATTERN = /^(-*[jy]q|awk|e?grep|rg|sed|perl)$/;
 
-/** The shell's statuses for "not executable" and "not found". */
+/** 126 and 127 are the shell's statuses for "not executable" and "not found". */
 export const isCannotRunStatus = (exitCode: number | undefined): boolean => exitCode === 126 || exitCode === 127;
 
 /** Runs lines in bash, which is what people type, and in /bin/sh only where there is none. */
@@ -52,27 +55,31 @@ export class Shell {
     // Bash makes UID read-only, unless it inherits one.
     if (/\bUID=/.test(line)) env.UID ??= String(process.getuid?.());
     if (isReporting) env.LOOPCHAT_SETUP = bashSetUp(line);
-    // On the line's own first line, so that messages count lines as its writer does.
+    // The set-up goes on the same line as the user's text, so that line numbers in errors are right.
     const setUp = isReporting ? 'eval "$LOOPCHAT_SETUP"' : MERGE_STDERR;
     return { file: bash, argv0: "bash", args: ["--norc", ...optionsFor(line), "-c", `${setUp}; ${line}`], env };
   }
 }
 
 function bashSetUp(line: string): string {
-  // With a trap, bash can no longer hand its process to the line's last program, so only `|` and `||` get one.
+  // Only a line with `|` or `||` gets the trap, because a trap stops bash from replacing itself with the last program.
   const trap = line.includes("|") ? END_REPORT : "";
   return ["unset LOOPCHAT_SETUP", BASH_REPORTS, trap].join("\n");
 }
 
-/** Where bash would not read a line as people mean it, and dash does. */
+/** Returns the options that make bash read a line as dash would, where that is what people mean. */
 function optionsFor(line: string): string[] {
-  // `echo 'a\nb'` means two lines. Without such an echo, the backslashes in a line's data stay as they are.
+  // `echo 'a\nb'` should print two lines. The option is set only for such an echo, so backslashes in other data are
+  // kept.
   const hasEscapes = line.match(ECHO)?.some((echo) => echo.includes("\\"));
   const echo = hasEscapes ? ["-O", "xpg_echo"] : [];
   return areBracesLiteral(line) ? [...echo, "+B"] : echo;
 }
 
-/** As in `jq {a,b}` or `grep -E a{2,3}`, and in JSON, a query or a JSON path. Any other list in braces is the shell's. */
+/**
+ * Whether the line's braces are meant for a program, as in `jq {a,b}`, `grep -E a{2,3}` or JSON, so bash must not
+ * expand them.
+ */
 function areBracesLiteral(line: string): boolean {
   const words = line.replace(/\$\{[^{}]*\}/g, "_").split(/[\s;&|(]+/);
   let hasBraces = false;
@@ -90,7 +97,7 @@ function areBracesLiteral(line: string): boolean {
   return hasBraces;
 }
 
-/** Takes in what the shell writes to the descriptor for reports. */
+/** Parses what the shell writes to the descriptor for reports. */
 export class ReportReader {
   private hasParsed = false;
   private unfinished = "";
@@ -108,7 +115,7 @@ export class ReportReader {
     }
   }
 
-  /** A shell parses a whole line before it runs any of it, the set-up included. */
+  /** Reports a syntax error if the set-up never ran, because a shell parses a whole line before it runs any of it. */
   end(): void {
     if (!this.hasParsed) this.onReport({ kind: "syntax" });
   }

@@ -1,29 +1,32 @@
 import { LIMITS } from "../limits.js";
 import { clip, GAP } from "./clip.js";
 
-// Cuts output for a model. Beside its head and tail, the lines that stand out in its middle stay.
+// Shortens output for a model. It keeps the start, the end, and the lines in the middle that stand out.
 
 const ERROR_WORDS =
   /\b(?:error|fatal|panic(?:ked)?|fail(?:ed|ure|ing)?|traceback)\b(?![-_/.]\w)|\w(?:Error|Exception)\b|[✗✕✘]/gi;
 const FIRST_WORD = /(?<![^\s[(])\p{L}{2,}(?![^\s:\])])/u;
-/** A line whose first word starts at most this many is unlike the rest. */
+/** A line stands out if at most this many lines start with the same word. */
 const MAX_RARE_COUNT = 3;
 const LINES_BEFORE = 2;
 const LINES_AFTER = 6;
 const MAX_LINE_LENGTH = 400;
-/** Output up to this long is weighed whole. Of more, only what tells of trouble stays. */
+/**
+ * Output up to this length is kept whole until it is shortened. Past it, only passages about errors are kept from the
+ * middle.
+ */
 const MAX_KEPT_WHOLE = 2 ** 20;
 
 export const isAbridged = (text: string): boolean => text.includes(GAP);
 
-/** At most `limit` bytes of `text`. */
+/** Shortens `text` to at most `limit` bytes. */
 export function abridge(text: string, limit: number): string {
   const plain = clip(text, limit);
   if (plain === text) return text;
   const ends = clip(text, limit / 2);
   const [head = "", ...rest] = ends.split(GAP);
   const tail = rest.at(-1) ?? "";
-  // From the start of the line that the head cuts, to the end of the one that the tail does.
+  // The middle is widened to whole lines, including those that the head and the tail cut through.
   const middle = text.slice(head.lastIndexOf("\n") + 1, text.indexOf("\n", text.length - tail.length) + 1 || undefined);
   const picked = notablePassages(middle.split("\n"), limit / 4);
   if (!picked) return plain;
@@ -32,12 +35,12 @@ export function abridge(text: string, limit: number): string {
   return isShownAnyway ? plain : [around[0], picked, around.at(-1)].join(GAP);
 }
 
-/** Passages within `room` bytes: first around lines of trouble, then around lines that are unlike the rest. */
+/** Picks passages that fit in `room` bytes: first those around errors, then those around unusual lines. */
 function notablePassages(lines: string[], room: number): string {
   const words = lines.map((line) => FIRST_WORD.exec(line.slice(0, MAX_LINE_LENGTH))?.[0]);
   const counts = new Map<string | undefined, number>();
   for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
-  // Where most lines are rare, none is.
+  // A line can be unusual only if most lines are alike.
   const hasRoutine = counts.size < lines.length / 4;
   const isRare = (position: number) =>
     hasRoutine && words[position] !== undefined && (counts.get(words[position]) as number) <= MAX_RARE_COUNT;
@@ -69,7 +72,7 @@ const shortened = (line = "") =>
 /** Collects output of any length in bounded memory. */
 export class AbridgedText {
   private head = "";
-  /** From what has been given up between the head and the tail. */
+  /** The passages about errors from the middle that has been dropped. */
   private errors = "";
   private tail = "";
 

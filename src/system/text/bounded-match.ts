@@ -3,10 +3,10 @@ import { Failure } from "../failure.js";
 
 const MS_PER_MIB = 500;
 const callWork = new Script("work()");
-// Holds a value only during one synchronous call. A new context for each would cost a millisecond.
+// One sandbox is reused, because a new context costs a millisecond. It holds `work` only during one synchronous call.
 let sandbox: { work?: () => unknown } | undefined;
 
-/** Runs synchronous regex work under a time limit: a vm timeout is what can interrupt backtracking. */
+/** Runs regex matching under a time limit. It uses a vm timeout, because nothing else can interrupt backtracking. */
 export function boundedMatch<T>(option: string, textLength: number, work: () => T): T {
   const timeout = MS_PER_MIB * Math.max(1, Math.round(textLength / 2 ** 20));
   sandbox ??= createContext({});

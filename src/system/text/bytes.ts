@@ -1,22 +1,22 @@
 import { readSync, statSync } from "node:fs";
 import { formatLimit } from "../limits.js";
 
-// Reading bytes, within a bound.
+// Helpers that read bytes up to a limit.
 
-/** Before a file is read whole: a pipe or a device might never end. */
+/** Throws unless the path is a small regular file. A pipe or a device might never end if it were read whole. */
 export function checkSmallFile(path: string, limit: number): void {
   const stats = statSync(path);
   if (!stats.isFile()) throw new Error("it is not a regular file");
   if (stats.size > limit) throw new Error(`it is larger than the limit of ${formatLimit(limit)}`);
 }
 
-/** Fewer than `length` bytes where the file ends first. */
+/** Reads `length` bytes at `position`, or fewer if the file ends first. */
 export function readAtSync(fd: number, position: number, length: number): Buffer {
   const bytes = Buffer.alloc(length);
   return bytes.subarray(0, readSync(fd, bytes, 0, length, position));
 }
 
-/** Up to `limit` bytes of a stream; `whole` says whether that was all of it. */
+/** Reads up to `limit` bytes of a stream. `whole` says whether that was all of it. */
 export async function readAtMost(chunks: AsyncIterable<Uint8Array>, limit: number) {
   const kept: Uint8Array[] = [];
   let size = 0;

@@ -2,13 +2,13 @@ import { LIMITS } from "../limits.js";
 
 export const GAP = "\n[… middle left out …]\n";
 
-/** At most `limit` bytes of `text`: its head and its tail. */
+/** Shortens `text` to at most `limit` bytes, by leaving out its middle. */
 export function clip(text: string, limit: number): string {
   if (Buffer.byteLength(text) <= limit) return text;
   const half = Math.max(1, Math.floor((limit - Buffer.byteLength(GAP)) / 2));
   const head = Buffer.from(text.slice(0, half)).subarray(0, half).toString();
   const tail = Buffer.from(text.slice(-half)).subarray(-half).toString();
-  // A cut through a character decodes as U+FFFD.
+  // A character that was cut in two decodes as U+FFFD, which is removed.
   return head.replace(/\ufffd$/, "") + GAP + tail.replace(/^\ufffd{1,3}/, "");
 }
 

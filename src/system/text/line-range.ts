@@ -5,7 +5,7 @@ import { clip } from "./clip.js";
 import { plainText } from "./plain-text.js";
 import { decodeText, detectEncoding, type Encoding, readLines } from "./text-file.js";
 
-// Leaves room for a note within the output cap.
+// The limit leaves room for a note within the output cap.
 const MAX_BYTES = LIMITS.output - 256;
 const MAX_LINE_LENGTH = 1 << 26;
 const CUT = `cut at ${formatLimit(LIMITS.output)}`;
@@ -23,7 +23,7 @@ export const realPath = (path: string): Promise<string> =>
     path === dirname(path) ? path : join(await realPath(dirname(path)), basename(path)),
   );
 
-/** Lines `start` to `end` of a text file, within the output cap. Negative numbers count from its end. */
+/** Reads lines `start` to `end` of a text file, within the output cap. Negative numbers count from its end. */
 export async function readRange(
   path: string,
   start: number,
@@ -32,7 +32,7 @@ export async function readRange(
   redact: Redact,
 ) {
   const stats = await stat(path);
-  // Opening a pipe or a device can block for good.
+  // Only a regular file is opened, because opening a pipe or a device can block for ever.
   if (!stats.isFile()) throw new Error(stats.isDirectory() ? "it is a directory" : "it is not a regular file");
   const last = end === undefined || end === -1 ? Infinity : end;
   const countFromSameEnd = last > 0 === start > 0;
@@ -86,12 +86,12 @@ async function readTail(
   last: number,
   redact: Redact,
 ) {
-  // Four times the cap holds as many lines as can be returned, even in UTF-16 with CRLF.
+  // Four times the cap in bytes is enough for all the lines that can be returned, even in UTF-16 with CRLF.
   const from = Math.max(0, size - (size % 2) - 4 * LIMITS.output);
   let bytes = await readAt(file, from, size - from);
   if (from > 0 && encoding === "utf-8") bytes = bytes.subarray(bytes.findIndex((byte) => byte >> 6 !== 0b10));
   const all = redact(plainText(decodeText(bytes, encoding))).split("\n");
-  // The cut may have gone through a key, whose end could not be recognised.
+  // The start of the first line is dropped, because the cut may have split an API key so that it cannot be redacted.
   if (from > 0) all[0] = all[0]?.slice(1024) ?? "";
   if (all.at(-1) === "") all.pop();
   const wanted = all.slice(start, last === Infinity ? undefined : last + 1);

@@ -1,7 +1,7 @@
-// A byte-order mark goes too, wherever it stands: `tail -F` passes one on from each new file.
+// A byte-order mark is removed wherever it stands, because `tail -F` passes one on from each new file.
 const CONTROLS = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff]/g;
-// A string sequence (title, clipboard) also ends with its line, so that an unfinished one cannot hide the rest.
-// C1 characters are far more often damaged text than sequences, so only CSI with a number is taken for one.
+// Matches escape sequences. A title or clipboard sequence also ends at a line break, so that an unfinished one cannot
+// hide the rest. C1 characters are usually damaged text, so only CSI followed by a number counts as a sequence.
 const SEQUENCES =
   /\x1b[\]PX^_][^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?|\x1b\[[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?|\x9b[\d;]+[A-Za-z]/g;
 const UNFINISHED = /(?:\x1b[\]PX^_][^\x07\x1b\x9c\n]*\x1b?|\x1b\[[0-?]*[ -/]*|\x1b[ -/]*|\x9b[\d;]*)$/;
@@ -11,7 +11,8 @@ const MAX_SEQUENCE_LENGTH = 1 << 16;
 /** Drops escape sequences and control characters, and makes every line end in LF. */
 export const plainText = (text: string): string => keepEveryRedraw(text.replace(SEQUENCES, "")).replace(CONTROLS, "");
 
-// A program redraws a line, such as a progress bar, after a CR. Whoever takes its output chooses one of these two.
+// A program redraws a line, such as a progress bar, after a carriage return. The next two functions are the ways to
+// handle that.
 
 export const keepEveryRedraw = (text: string): string => text.replace(/\r+\n?/g, "\n");
 
@@ -20,13 +21,13 @@ export function keepLastRedraw(text: string): string {
   return text.replace(/[^\n]+/g, (line) => line.split("\r").findLast(Boolean) ?? "");
 }
 
-/** Takes text in chunks, and may hold some of it back until `flush`. */
+/** Transforms text that arrives in chunks. It may buffer some until `flush`. */
 export interface ChunkFilter {
   push(chunk: string): string;
   flush(): string;
 }
 
-/** Makes a program's output plain, but for its CRs. No chunk that it gives splits an escape sequence or a CRLF. */
+/** Removes escape sequences and control characters from output, but keeps carriage returns. It never splits a CRLF. */
 export class OutputCleaner implements ChunkFilter {
   private unfinished = "";
   private pendingReturn = "";
@@ -50,7 +51,7 @@ export class OutputCleaner implements ChunkFilter {
   }
 }
 
-/** `plainText` for text that arrives in chunks. */
+/** Does what `plainText` does, for text that arrives in chunks. */
 export class PlainTextCleaner extends OutputCleaner {
   override push(chunk: string): string {
     return keepEveryRedraw(super.push(chunk));
@@ -61,7 +62,7 @@ export class PlainTextCleaner extends OutputCleaner {
   }
 }
 
-/** Spells out every character that could hide or reorder part of a line. */
+/** Replaces every character that could hide or reorder part of a line with a visible escape. */
 export const escapeInvisible = (text: string): string =>
   text.replace(/(?! )[\p{Cc}\p{Cf}\p{Z}]/gu, (char) => {
     const named = { "\n": "\\n", "\r": "\\r", "\t": "\\t" }[char];
@@ -69,7 +70,10 @@ export const escapeInvisible = (text: string): string =>
     return named ?? (code.length > 2 ? `\\u{${code}}` : `\\x${code.padStart(2, "0")}`);
   });
 
-/** Returns a copy, because a short line is often kept for long after the text that it came from. */
+/**
+ * Makes one plain line of at most `length` characters. It is a copy, because a slice would keep all of `text` in
+ * memory.
+ */
 export function oneLine(text: string, length: number): string {
   const line = plainText(text.slice(0, length * 8))
     .replace(/\s+/g, " ")

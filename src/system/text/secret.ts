@@ -2,10 +2,10 @@ import type { ChunkFilter } from "./plain-text.js";
 
 const PLACEHOLDER = "[key]";
 const MIN_BUFFERED_LENGTH = 4;
-/** Longer than the part that a provider's keys all share. */
+/** A prefix of this length identifies a key, as it is longer than the part that all of a provider's keys share. */
 const IDENTIFYING_LENGTH = 16;
 
-/** What must never be shown, stored or sent: the API key, and the panel's token. */
+/** Redacts what must never be shown, stored or sent: the API key and the panel's token. */
 export class Secrets {
   private readonly secrets: string[] = [];
 
@@ -13,10 +13,13 @@ export class Secrets {
     if (secret) this.secrets.push(secret);
   }
 
-  /** Also hides the start of one, which is what shortening a typed line leaves. */
+  /** Replaces each secret, and also a long prefix of one, which is what is left when a line is shortened. */
   readonly redact = (text: string): string => this.secrets.reduce(redactWithPrefixes, text);
 
-  /** For text that enters in chunks: made `plain`, and the secrets hidden before anything can clip or match them. */
+  /**
+   * Returns a filter for incoming chunks that applies `plain` and then redacts, before anything can cut or match a
+   * secret.
+   */
   createFilter(plain: ChunkFilter): ChunkFilter {
     const filters = [plain, ...this.secrets.map((secret) => new SecretFilter(secret))];
     return {
@@ -37,8 +40,8 @@ function redactWithPrefixes(text: string, secret: string): string {
 }
 
 /**
- * Hides a secret in chunks, as `Secrets.hide` would, so that a saved output compares equal with a fresh one.
- * An ending that may begin the secret is held, unless it is too short to matter.
+ * Redacts a secret in chunks as `Secrets.redact` would, so that saved output compares equal with fresh output. The end
+ * of a chunk is buffered if it could begin the secret, unless it is too short to matter.
  */
 export class SecretFilter implements ChunkFilter {
   private tail = "";

@@ -1,4 +1,4 @@
-/** How many items two lists, or characters two texts, share at their start and then at their end. */
+/** Counts the items that two lists or strings share at their start, and then at their end. */
 export function sharedEnds(one: ArrayLike<string>, other: ArrayLike<string>): { head: number; tail: number } {
   const shortest = Math.min(one.length, other.length);
   let head = 0;

@@ -7,7 +7,7 @@ export function withinEdits(a: string, b: string, budget: number): boolean {
   return after(1, 1) || after(1, 0) || after(0, 1) || (a[0] === b[1] && a[1] === b[0] && after(2, 2));
 }
 
-/** " Did you mean X?" for the nearest candidate, or nothing if none is near. */
+/** Returns " Did you mean X?" for the nearest candidate, or an empty string if none is near. */
 export function didYouMean(word: string, candidates: readonly string[], prefix = ""): string {
   const nearest =
     candidates.find((candidate) => withinEdits(word, candidate, 1)) ??

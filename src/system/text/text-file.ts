@@ -4,25 +4,30 @@ import { usageError } from "../failure.js";
 import { formatLimit } from "../limits.js";
 
 export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
-/** Whole UTF-8 characters, most of one at the end, or a byte that Windows-1252 lacks. A cut then costs one character. */
+/**
+ * Detects a line that is damaged UTF-8 and not Windows-1252, so that a cut costs one character and not the whole line.
+ */
 const DAMAGED_UTF8 =
   /[\xc2-\xc5\xd0\xd1][\x80-\xbf]|(?:[\xc2-\xdf][\x80-\xbf]){2}|[\xe0-\xf4][\x80-\xbf](?:[\x80-\xbf]|$)|[\x81\x8d\x8f\x90\x9d]/;
 const LINE_END = /\r{0,2}\n|\r/g;
 
-/** By the byte-order mark, or else by the zero byte that UTF-16 gives an ASCII first character. */
+/** Detects the encoding from the byte-order mark, or else from the zero byte that an ASCII character has in UTF-16. */
 export function detectEncoding([first, second]: Uint8Array): Encoding {
   if ((first === 0xff && second === 0xfe) || (first && second === 0)) return "utf-16le";
   if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return "utf-16be";
   return "utf-8";
 }
 
-/** The text of a file however it was saved: no BOM, LF line ends, and Windows-1252 in lines that are not UTF-8. */
+/**
+ * Decodes a text file however it was saved. It drops a BOM, makes line ends LF, and reads non-UTF-8 lines as
+ * Windows-1252.
+ */
 export function decodeText(bytes: Buffer, encoding = detectEncoding(bytes)): string {
   const decoder = new LineDecoder(encoding);
   return [...decoder.push(bytes), decoder.end()].join("\n");
 }
 
-/** The lines of a stream, decoded in the same way. A line past `limit` bytes is an error. */
+/** Yields the lines of a stream, decoded as `decodeText` does. A line over `limit` bytes is an error. */
 export async function* readLines(chunks: AsyncIterable<Buffer>, limit: number): AsyncGenerator<string> {
   const decoder = new LineDecoder(undefined, limit);
   for await (const chunk of chunks) yield* decoder.push(chunk);
@@ -30,9 +35,9 @@ export async function* readLines(chunks: AsyncIterable<Buffer>, limit: number): 
   if (last) yield last;
 }
 
-/** Until a line is whole, it is kept as UTF-8 or Windows-1252 bytes, in a string of one character a byte. */
+/** Decodes chunks into lines. An unfinished line is kept as raw bytes, in a string with one character for each byte. */
 class LineDecoder {
-  /** Too little to tell the encoding by. */
+  /** The first byte is kept here until there are enough to detect the encoding. */
   private start = Buffer.alloc(0);
   private utf16?: Decoder;
   private line = "";
@@ -57,7 +62,7 @@ class LineDecoder {
     }
   }
 
-  /** The last line, which has no line end. */
+  /** Returns the last line, which has no line end. */
   end(): string {
     const rest = this.start.toString("latin1").replace(LINE_END, "");
     return decodeLine(this.line + rest) + (this.utf16?.decode() ?? "");

@@ -13,7 +13,8 @@ export class UnclosedQuote extends Failure {}
  * its outer side is an apostrophe. Backslashes stay as typed, except before a quote that they escape.
  */
 export function readWord(text: string): Word {
-  // In `'grep -c 'done' state'` the inner quotes are no apostrophes: as a shell reads them, the word goes on.
+  // In `'grep -c 'done' state'` the inner quotes are not apostrophes, so the word is also read as a shell would read
+  // it.
   const asShell = /^(?=['"])(?:'[^']*'|"(?:\\.|[^"\\])*"|[^\s'"\\])+(?=\s|$)/s.exec(text)?.[0] ?? "";
   try {
     const word = readUntilSpace(text, isLetter);
@@ -72,7 +73,7 @@ export function splitWords(text: string): string[] {
   return words;
 }
 
-/** `text` without its quotes if it is one quoted word, else as it is. */
+/** Removes the quotes from `text` if it is one quoted word. */
 export function unquote(text: string): string {
   if (!(DOUBLE + SINGLE).includes(text.charAt(0))) return text;
   try {
@@ -87,7 +88,9 @@ export function unquote(text: string): string {
 export const quote = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
 
-/** The slash command that a line starts with. `/etc/hosts is what?` and a line that starts with a newline have none. */
+/**
+ * Returns the slash command that a line starts with. `/etc/hosts is what?` has none, nor has a line after a line break.
+ */
 export function commandOf(line: string): { name: string; args: string } | undefined {
   const [head, name] = /^[^\S\n]*\/([\p{L}\p{N}_-]+|$)(?=\s|$)[^\S\n]*/u.exec(line) ?? [];
   if (head === undefined || name === undefined) return undefined;

@@ -17,7 +17,9 @@ const UNITS: [RegExp, number][] = [
 
 export const unitMs = (word: string): number | undefined => UNITS.find(([names]) => names.test(word))?.[1];
 
-/** Milliseconds in `30s`, `1h30m`, `1.5 hours` or a bare `300` (seconds). Errors call the value `name`. */
+/**
+ * Parses `30s`, `1h30m`, `1.5 hours` or a bare `300` (seconds) into milliseconds. Errors refer to the value as `name`.
+ */
 export function parseDuration(text: string, name: string, { allowZero = false } = {}): number {
   const invalid = (why: string) => usageError(`invalid ${name} "${text}": ${why}`);
   const unsigned = text.trim().replace(/^[-−+]/, "");
@@ -29,7 +31,7 @@ export function parseDuration(text: string, name: string, { allowZero = false } 
     const [, amount = "", word = ""] = part.exec(spelled) ?? [];
     const unit = unitMs(word);
     if (!unit || unit >= previousUnit) throw invalid("write it like 30s, 5m, 1h30m or 1d");
-    // Integer arithmetic, because 1.1 * 1000 is not 1100 in floating point.
+    // The arithmetic uses integers, because 1.1 * 1000 is not 1100 in floating point.
     const scaled = BigInt(amount.replace(".", "")) * BigInt(unit);
     const divisor = 10n ** BigInt(amount.split(".")[1]?.length ?? 0);
     if (scaled % divisor !== 0n) throw invalid("it is not a whole number of milliseconds");
@@ -54,20 +56,20 @@ export function formatDuration(ms: number): string {
   return named.join("") || "0s";
 }
 
-/** Time still to wait, rounded up to whole seconds. */
+/** Formats a remaining wait, rounded up to whole seconds. */
 export const formatWait = (ms: number): string => formatDuration(Math.ceil(Math.max(0, ms) / SECOND) * SECOND);
 
-// Built by hand: the first use of Intl takes tens of milliseconds.
+// Dates are formatted by hand, because the first use of Intl takes tens of milliseconds.
 const twoDigits = (value: number) => String(value).padStart(2, "0");
 
 export const formatDate = (date: Date): string =>
   [date.getFullYear(), date.getMonth() + 1, date.getDate()].map(twoDigits).join("-");
 
-/** Local time, with the date unless it is today. */
+/** Formats a local time, with the date unless it is today. */
 export function formatTime(date: Date): string {
   const time = [date.getHours(), date.getMinutes(), date.getSeconds()].map(twoDigits).join(":");
   return formatDate(date) === formatDate(new Date()) ? time : `${formatDate(date)} ${time}`;
 }
 
-/** With its date, also if that is today. */
+/** Formats a local time with its date, even if that is today. */
 export const formatDateTime = (date: Date): string => `${formatDate(date)} ${formatTime(date).slice(-8)}`;

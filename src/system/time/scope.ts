@@ -21,7 +21,7 @@ export class Scope extends AbortController {
     return this;
   }
 
-  /** Runs `work` under this scope, then lets go of the parents and the timer. */
+  /** Runs `work` under this scope, and then removes its listeners and its timer. */
   async run<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     try {
       return await work(this.signal);

@@ -1,19 +1,19 @@
 const SLICE_MS = 1000;
 
-/** Elapsed time that counts a laptop's sleep and ignores a clock set back. */
+/** Measures elapsed time. It includes a laptop's sleep, and ignores a clock that is set back. */
 export class Stopwatch {
   private monotonic = performance.now();
   private wall = Date.now();
   private total = 0;
   private suspensionCount = 0;
 
-  /** How often the machine has slept. */
+  /** How many times the machine has been suspended. */
   get suspensions(): number {
     this.elapsed();
     return this.suspensionCount;
   }
 
-  /** The time on the wall clock at which it stood at zero. */
+  /** The wall-clock time at which the stopwatch was zero. */
   get wallTimeAtZero(): number {
     return Date.now() - this.elapsed();
   }
@@ -27,7 +27,7 @@ export class Stopwatch {
     const wall = Date.now();
     const ticked = monotonic - this.monotonic;
     const passed = wall - this.wall;
-    // The wall clock is coarse: trusting it for small differences would add up to drift.
+    // The wall clock is used only for large differences, because it is coarse and small errors would add up.
     const hasSlept = passed - ticked > SLICE_MS;
     this.total += hasSlept ? passed : ticked;
     if (hasSlept) this.suspensionCount++;

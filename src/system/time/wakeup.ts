@@ -1,4 +1,4 @@
-/** Wakes sleepers, any number of times: `signal` aborts at the next ring. */
+/** Wakes sleepers any number of times. `signal` aborts at the next call of `wake`. */
 export class Wakeup {
   private controller?: AbortController;
 
