@@ -6,14 +6,14 @@ import { isBackgroundJob } from "../system/process/proc.js";
 import { plainText } from "../system/text/plain-text.js";
 
 const STATUS_OF = { SIGHUP: 129, SIGINT: 130, SIGPIPE: 141 };
-/** They would kill us with no exit hook. Their numbers differ between systems, and a plugin may have a use for them. */
+/** These signals would end the process with no exit hook. They are handled unless a plugin listens for them. */
 const RARE_SIGNALS = ["SIGUSR2", "SIGALRM", "SIGXCPU"] as const;
 const MAX_SHUTDOWN_MS = 3000;
 
 export interface Cleanup {
-  /** Lets what runs end in good order. */
+  /** Ends what is running in an orderly way. */
   shutDown(): Promise<void>;
-  /** Must not wait, and runs on every way out. */
+  /** Runs on every exit, and must be synchronous. */
   finally(): void;
   /** Returns true if it has dealt with a SIGINT. */
   interrupt(): boolean;
@@ -26,17 +26,18 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
   const leave = (status: number, how?: "hurried") => {
     // A reader that has stopped reading, or a stuck plugin, must not outlast a signal.
     if (how) setTimeout(() => process.exit(), MAX_SHUTDOWN_MS);
-    // An ordinary end is no longer one if its output cannot be delivered.
+    // A signal or an output error overrides the status of a normal exit, but not that of an earlier signal.
     if (!isLeaving || (how && !isUrgent)) process.exitCode = status;
     isUrgent ||= Boolean(how);
     if (isLeaving) return;
     isLeaving = true;
-    // process.exit alone would cut piped output short; without it, a plugin's timer would keep the program alive.
+    // Output is flushed first, because process.exit would cut a pipe short. Without exit, a plugin's timer would keep
+    // the program alive.
     const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve));
     void cleanup
       .shutDown()
       .then(() => Promise.all([flushed(process.stdout), flushed(process.stderr)]))
-      // A failed write is reported a moment after its callback.
+      // The exit waits one turn, because a failed write is reported just after its callback.
       .finally(() => setImmediate(() => process.exit()));
   };
   const crash = (error: unknown) => {
@@ -76,7 +77,8 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
     cleanup.finally();
     // Node aborts with a native stack trace if it cannot restore a terminal whose window has been closed.
     for (const fd of terminals) if (!isatty(fd)) closeSync(fd);
-    // Node restores the terminal as it exits, and that stops a job in the background. Dying of the signal does not.
+    // A background job is killed by its signal again, because Node's normal exit would touch the terminal and stop the
+    // job.
     if (killedBy && isatty(0) && (process.platform !== "linux" || isBackgroundJob())) {
       process.removeAllListeners(killedBy);
       process.kill(process.pid, killedBy);

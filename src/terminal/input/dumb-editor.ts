@@ -1,7 +1,7 @@
 import { sleepInterruptible } from "../../system/time/sleep.js";
 import { type Editor, type EditorHandlers, FLUSH_INPUT_MS } from "./editor.js";
 
-/** For TERM=dumb: the terminal edits and echoes the line itself, and Ctrl+C arrives as a signal. */
+/** The editor for TERM=dumb, where the terminal edits and echoes the line itself, and Ctrl+C arrives as a signal. */
 export class DumbEditor implements Editor {
   label = "";
   draft = "";
@@ -19,7 +19,7 @@ export class DumbEditor implements Editor {
     this.draft = text;
   }
 
-  // The terminal keeps a half-typed line to itself until it is put in raw mode.
+  // Raw mode is turned on briefly, because the terminal does not send a half-typed line until then.
   async flushInput(signal: AbortSignal): Promise<void> {
     if (process.stdin.readableEnded) return;
     process.stdin.setRawMode(true);

@@ -2,12 +2,12 @@ import type { Footer } from "../output/screen.js";
 
 export const FLUSH_INPUT_MS = 20;
 
-/** Where typed lines come from. While it is not on screen it still takes keys, unseen. */
+/** The source of typed lines. It still takes keys while it is not on screen. */
 export interface Editor extends Footer {
   label: string;
   readonly draft: string;
   setDraft(text: string): void;
-  /** Brings keys that are on their way into the draft. */
+  /** Waits until keys that have already been pressed have reached the draft. */
   flushInput(signal: AbortSignal): Promise<unknown>;
   close(): void;
 }

@@ -10,8 +10,8 @@ const MAX_READ_BYTES = 4 * FILE_BYTES;
 export const MAX_ENTRY_LENGTH = 16 * 1024;
 
 /**
- * One JSON string a line. Files are only appended to or renamed, never rewritten, so two REPLs cannot
- * lose each other's lines. History is a convenience: a folder that cannot be written is no error.
+ * Stores typed lines, one JSON string a line. Files are only appended to or renamed, so two REPLs cannot lose each
+ * other's lines. History is only a convenience, so a folder that cannot be written is not an error.
  */
 export class InputHistory {
   private readonly current: string;
@@ -22,7 +22,7 @@ export class InputHistory {
     this.older = join(folder, "history.1.jsonl");
   }
 
-  /** Newest first, as readline wants it. */
+  /** Returns the lines newest first, as readline wants them. */
   load(): string[] {
     const lines = [this.older, this.current].flatMap((path) => {
       try {
@@ -46,7 +46,7 @@ export class InputHistory {
   }
 }
 
-/** Something else may have made the file huge. */
+/** Reads only the end of the file, because another program may have made it huge. */
 function readEnd(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) return "";

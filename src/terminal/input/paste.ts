@@ -11,11 +11,11 @@ export function markerLengthAt(draft: string, cursor: number, side: "before" | "
   return [...draft.matchAll(MARKER)].find(touches)?.[0].length ?? 0;
 }
 
-/** Keeps long pastes out of the line editor, behind a marker. */
+/** Replaces long pastes with a marker in the line editor, and keeps their text. */
 export class Pastes {
   private readonly texts: string[] = [];
 
-  /** What to put in the draft for a paste. */
+  /** Returns what to put in the draft for a paste: its text if that is one short line, or else a marker. */
   fold(pasted: string): string {
     const text = plainText(pasted).replace(/(?<!\n)\n+$/, "");
     const lines = text.split("\n").length;
@@ -24,8 +24,8 @@ export class Pastes {
   }
 
   /**
-   * Commands and options are read only from a message's first line. A paste that could supply one therefore
-   * starts on a new line, so that nothing the user has not seen can run.
+   * Replaces the markers with their pastes. Commands and options are read only from a message's first line, so a paste
+   * that could supply one starts on a new line, and nothing runs that the user has not seen.
    */
   unfold(shown: string, awaitsCommand: (typed: string) => boolean): string {
     const draft = shown.replaceAll(BREAK, "\n");
@@ -39,7 +39,7 @@ export class Pastes {
     });
   }
 
-  /** The start of each paste in a draft, to show what was sent. */
+  /** Returns the first lines of each paste in a draft, to show what was sent. */
   preview(draft: string): string {
     const texts = [...draft.matchAll(MARKER)].flatMap(([, number]) => this.texts[Number(number) - 1] ?? []);
     const lines = texts.flatMap((text) =>
@@ -51,7 +51,7 @@ export class Pastes {
     return lines.map((line) => `│ ${plainText(line)}`).join("\n");
   }
 
-  /** A message as a draft that unfolds to the same: its own text, as many lines of it as the editor can show. */
+  /** Turns a sent message back into a draft for the history. What the editor cannot show goes behind a marker. */
   refold(sent: string): string {
     const message = sent.replace(/^\n(?!\s*\/)/, "");
     const isPlainLine = !message.includes("\n") && !message.includes(BREAK);
@@ -69,7 +69,10 @@ export class Pastes {
   }
 }
 
-/** Whole lines. A command's own line always shows, since a marker could not stand for it. */
+/**
+ * Returns the whole lines that fit in the editor. A command's first line is always included, as it cannot run from a
+ * marker.
+ */
 function shownStartOf(message: string): string {
   const [fitting = ""] = message.slice(0, MAX_SHOWN_LENGTH).split(BREAK);
   if (fitting === message) return message;

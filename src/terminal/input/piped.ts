@@ -9,10 +9,12 @@ const HINT_AFTER_MS = 3000;
 
 export const isPipe = (): boolean => fstatSync(0).isFIFO();
 
-/** As by `|` or `<`. A program that starts loopchat may leave it an empty socket, and mean nothing by that. */
+/**
+ * Whether stdin comes from `|` or `<`. A socket does not count, because a parent program may leave an empty one there.
+ */
 export const isRedirected = (): boolean => isPipe() || fstatSync(0).isFile();
 
-/** A script's lines. They are read only as they are needed, and an overlong one ends the script. */
+/** Yields a script's lines. They are read only as they are needed, and an overlong one ends the script. */
 export async function* scriptLines(): AsyncGenerator<{ text: string }> {
   for await (const text of readLines(process.stdin, LIMITS.line)) {
     if (text.includes("\0")) throw usageError("the piped input is binary data, not lines of text");
@@ -20,7 +22,7 @@ export async function* scriptLines(): AsyncGenerator<{ text: string }> {
   }
 }
 
-/** All of stdin, to go with a prompt. */
+/** Reads all of stdin, to send with a prompt. */
 export async function pipedInput(hint: (text: string) => void): Promise<string> {
   const timer = setTimeout(hint, HINT_AFTER_MS, "waiting for the end of piped input (add </dev/null to send none)");
   const { bytes, whole } = await readAtMost(process.stdin, LIMITS.pipedInput).finally(() => clearTimeout(timer));

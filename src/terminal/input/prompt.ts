@@ -17,18 +17,18 @@ const REPEATED_SIGNAL_MS = 50;
 /** What the prompt needs from the session. */
 export interface PromptHooks {
   label(): string;
-  /** Stands before "[y/n/a]". */
+  /** The text that is shown before "[y/n/a]". */
   question: string;
   complete(line: string): [string[], string];
-  /** Runs the line and returns true, if it is one that does not wait its turn. */
+  /** Runs the line and returns true if it may skip the queue, as `/loop stop` may during a blocking loop. */
   runAtOnce(line: string): boolean;
   awaitsCommand(typed: string): boolean;
   holdsSecret(line: string): boolean;
-  /** Ctrl+C or Escape when there is no REPL, only one LINE. */
+  /** Called on Ctrl+C or Escape when the program runs a single LINE and has no REPL. */
   cancelAll?(): void;
 }
 
-/** The keyboard's side of a session: lines in order, cancelling, and questions. */
+/** Handles the keyboard for a session: it queues typed lines, cancels work and asks for approvals. */
 export class Prompt {
   private readonly editor: Editor;
   private readonly pastes = new Pastes();
@@ -38,7 +38,7 @@ export class Prompt {
   private running?: AbortController;
   private question?: Question;
   private wake?: () => void;
-  /** Earlier lines of a message, each of which ended in a backslash. */
+  /** The earlier lines of a message, each of which ended in a backslash. */
   private continued = "";
   private hasEnded = false;
   private isAboutToLeave = false;
@@ -87,7 +87,10 @@ export class Prompt {
     }
   }
 
-  /** Keys typed before the question appeared never answer it, and it waits for a pause in the typing. */
+  /**
+   * Asks for approval. The question waits for a pause in the typing, so that keys typed before it appeared never answer
+   * it.
+   */
   readonly ask = async (
     question: string,
     signal: AbortSignal,
@@ -120,7 +123,10 @@ export class Prompt {
     });
   };
 
-  /** A background loop's question also waits for the foreground, and longer for someone who is halfway through a line. */
+  /**
+   * Returns how long a question must still wait. A background loop's also waits for the foreground, and longer for a
+   * half-typed line.
+   */
   private msUntilAsking(isFromBackground: boolean): number {
     if (this.question || (isFromBackground && (this.running || this.queue.length > 0))) return BUSY_POLL_MS;
     if (!isFromBackground) return this.lastTypedAhead + TYPING_PAUSE_MS - performance.now();
@@ -128,7 +134,10 @@ export class Prompt {
     return isHalfway ? this.lastEdit + THINKING_PAUSE_MS - performance.now() : 0;
   }
 
-  /** True if the REPL lives on. Only a dumb terminal turns Ctrl+C into a signal, which npm then sends again. */
+  /**
+   * Handles SIGINT, and returns true if the REPL continues. A quick repeat is ignored, because npm sends the signal
+   * again.
+   */
   onSigint(): boolean {
     if (this.hooks.cancelAll) return false;
     if (performance.now() - this.lastSigint > REPEATED_SIGNAL_MS) this.interrupt();
@@ -224,7 +233,7 @@ export class Prompt {
     const hasRun = this.hooks.runAtOnce(text);
     if (hasRun) return;
     if (this.question && takesLine(this.question, typed)) return;
-    // A command goes on in the same line, as in the shell, so that its options can be spread out.
+    // A command continues on the same line, as in the shell, so that its options can be spread over several.
     const separator = /^\s*\//.test(draft) ? " " : "\n";
     this.continued = typed.endsWith("\\") ? draft.slice(0, -1) + separator : "";
     if (!this.continued && text.trim() && !this.hooks.cancelAll) {

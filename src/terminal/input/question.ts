@@ -5,11 +5,14 @@ export type Answer = (typeof ANSWERS)[number];
 export interface Question {
   answer(answer: Answer | undefined): void;
   isFromBackground: boolean;
-  /** The line that was being typed, and comes back afterwards. */
+  /** The line that was being typed, which is restored after the answer. */
   draft: string;
 }
 
-/** False for a command that is typed past a background loop's question. Other text goes on the line that it cut into. */
+/**
+ * Gives a typed line to the question. Returns false for a command typed during a background loop's question; other text
+ * joins the interrupted draft.
+ */
 export function takesLine(question: Question, typed: string): boolean {
   const word = typed.trim().toLowerCase();
   const answer = ANSWERS.find((name) => word === name || word === name[0]);

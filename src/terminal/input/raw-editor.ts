@@ -17,19 +17,19 @@ const SIDE_OF_KEY = new Map<string, "before" | "after">([
   ["right", "after"],
 ]);
 
-/** readline behind a gate, which sees Escape, Ctrl+C, Ctrl+Z and pastes first. */
+/** Wraps readline, and handles Escape, Ctrl+C, Ctrl+Z and pastes before readline sees them. */
 export class RawEditor implements Editor {
   label = "";
   private readonly readline: Interface;
   private isMuted = false;
   private columns = process.stdout.columns;
   private paste?: string;
-  /** Plain keys that came together. readline would redraw the line for each. */
+  /** Plain keys that arrived together are collected here, because readline would redraw the line for each. */
   private burst = "";
   private isClosed = false;
   private restoring?: NodeJS.Timeout;
 
-  /** `history` is newest first. Its owner adds to it; readline only browses it. */
+  /** `history` is newest first. The caller adds to it, and readline only browses it. */
   constructor(
     private readonly screen: Screen,
     private readonly on: EditorHandlers,
@@ -81,7 +81,7 @@ export class RawEditor implements Editor {
     return sleepInterruptible(FLUSH_INPUT_MS, signal);
   }
 
-  // readline starts a redraw by moving up as many rows as it last used. An unseen redraw fixes that number.
+  // readline starts a redraw by moving up as many rows as it last used, so a muted redraw first updates that number.
   draw(): void {
     this.readline.setPrompt(this.label);
     this.isMuted = true;
@@ -139,7 +139,7 @@ export class RawEditor implements Editor {
     this.on.edited();
   };
 
-  /** A paste's marker is deleted and stepped over as one character: half a marker would stand for nothing. */
+  /** Returns how often to repeat a key, so that a paste's marker is deleted and stepped over as one character. */
   private pressesFor({ name = "", ctrl, meta }: Key): number {
     const side = SIDE_OF_KEY.get(name);
     if (!side || ctrl || meta) return 1;
@@ -157,7 +157,8 @@ export class RawEditor implements Editor {
     this.on.edited();
   }
 
-  // Not every terminal rewraps the draft. In doubt, a stale row is better than an erased line of output.
+  // Not every terminal rewraps the draft on a resize. When unsure, this leaves a stale row rather than erase a line of
+  // output.
   private readonly onResize = (): void => {
     const { TERM = "", TMUX } = this.screen.env;
     const rewraps = TMUX || /^(tmux|screen)/.test(TERM);
@@ -167,7 +168,7 @@ export class RawEditor implements Editor {
     this.columns = columns;
   };
 
-  // The whole process group, because under npm the shell waits for npm to stop.
+  // The whole process group is stopped, because under npm the shell waits for npm to stop.
   private suspend(): void {
     this.screen.endLine();
     this.screen.refresh();
@@ -176,16 +177,18 @@ export class RawEditor implements Editor {
     this.onContinue();
   }
 
-  // The shell has put the terminal in its own mode. `kill %1` continues us too, and its signal must be seen first.
+  // Restores raw mode after a suspend. `kill %1` also sends SIGCONT, so in the background this waits for that signal
+  // first.
   private readonly onContinue = (): void => {
     const restore = () => {
       if (this.isClosed) return;
-      // After `bg`. Touching the terminal would stop us too, but inside a system call, where no `kill` is seen.
+      // After `bg` the process stops itself again. Touching the terminal would stop it inside a system call, where
+      // `kill` has no effect.
       if (isBackgroundJob()) {
         process.kill(0, "SIGTSTP");
         return;
       }
-      // Node skips a mode that it believes to be set.
+      // Raw mode is turned off first, because Node skips a mode that it believes to be set.
       this.setRaw(false);
       this.setRaw(true);
       this.screen.refresh();
@@ -200,7 +203,7 @@ export class RawEditor implements Editor {
       process.stdin.setRawMode(isOn);
       process.stdout.write(isOn ? "\x1b[?2004h" : "\x1b[?2004l");
     } catch {
-      // The window has been closed.
+      // The terminal's window has been closed.
     }
   }
 }

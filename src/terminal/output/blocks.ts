@@ -10,8 +10,8 @@ const DEPTH: Partial<Record<SessionEvent["type"], number>> = {
 };
 
 /**
- * Passes foreground events straight on. A background iteration is held until it is whole, and then until
- * the foreground is between replies.
+ * Passes foreground events straight on. A background iteration is buffered until it is complete and the foreground is
+ * between replies.
  */
 export function inBlocks(render: (event: SessionEvent) => void): (event: SessionEvent) => void {
   const unfinished = new Map<number | undefined, SessionEvent[]>();
@@ -38,7 +38,7 @@ export function inBlocks(render: (event: SessionEvent) => void): (event: Session
       foregroundDepth += DEPTH[event.type] ?? 0;
       render(event);
     }
-    // `/run tail -f` can hold the foreground for days, and memory has to stay bounded.
+    // Past the limit, blocks are shown anyway, because `/run tail -f` can keep the foreground busy for days.
     if (foregroundDepth !== 0 && ready.length <= MAX_WAITING_BLOCKS) return;
     const released = ready.splice(0).flat();
     for (const event of released) render(event);

@@ -5,7 +5,7 @@ import { widthOf } from "./width.js";
 
 const STYLES: Record<TextStyle, Style> = { bold: "bold", italic: "italic", code: "cyan", block: "cyan", faint: "dim" };
 const GAP = "  ";
-/** Of a cell's padding. */
+/** The share of a cell's padding that goes before its text, for each alignment. */
 const SHARE_BEFORE = { left: 0, center: 0.5, right: 1 };
 
 /** Styles Markdown as it streams, and never repaints. */
@@ -17,7 +17,7 @@ export class MarkdownStream {
     private readonly columns: () => number,
   ) {}
 
-  /** What has been taken in and not yet given out. */
+  /** The text that has been received and not yet returned. */
   get buffered(): string {
     return this.reader.buffered;
   }
@@ -26,7 +26,7 @@ export class MarkdownStream {
     return this.render(this.reader.push(text));
   }
 
-  /** For a reply that has stalled. */
+  /** Returns buffered text early, for a reply that has stalled. */
   release(): string {
     return this.render(this.reader.release());
   }
@@ -45,7 +45,7 @@ export class MarkdownStream {
     return label.length > 0 ? `${this.render(label)} ${this.paint("dim", `(${href})`)}` : href;
   }
 
-  /** In columns if they fit, and otherwise as a short list for each row. */
+  /** Renders a table in columns if they fit, and otherwise as a short list for each row. */
   private renderTable(table: Table): string {
     const { paint } = this;
     const head = table.head.map(this.render);

@@ -2,13 +2,13 @@ import type { Env } from "../../system/folders.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { Screen } from "./screen.js";
 
-/** The bell and a desktop notification, to whichever output is a terminal and never into a pipe. */
+/** Sends the bell and a desktop notification to whichever output is a terminal, and never into a pipe. */
 export function notifyTerminal({ env }: Screen, message: string): void {
   const terminal = [process.stdout, process.stderr].find((stream) => stream.isTTY);
   terminal?.write(env.TERM === "dumb" ? "\x07" : `\x07${notificationFor(env, message)}`);
 }
 
-/** A terminal that knows several sequences would notify for each, so it gets one. */
+/** Picks one escape sequence, because a terminal that knows several would show a notification for each. */
 export function notificationFor(env: Env, message: string): string {
   const { TERM = "", TERM_PROGRAM } = env;
   const text = oneLine(message, 200);

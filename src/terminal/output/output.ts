@@ -17,7 +17,7 @@ export function textOutput(screen: Screen, hasKeyboard: boolean, wording: Wordin
     : undefined;
   return (event) => {
     status?.onEvent(event);
-    // A block may have to wait for the foreground, but news rings when it happens.
+    // A notification is sent at once, even if its loop's output has to wait for the foreground.
     if (event.type === "notification") notifyTerminal(screen, event.text);
     else render(event);
   };

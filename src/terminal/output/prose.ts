@@ -7,13 +7,13 @@ const WORD_HOLD_MS = 120;
 export const newMarkdown = (screen: Screen): MarkdownStream =>
   new MarkdownStream((style, text) => screen.paint(style, text), screen.columns);
 
-/** A reply, or its reasoning, on its way to a terminal: styled, then wrapped at words. */
+/** Writes a reply or its reasoning to a terminal, styled and then wrapped at words. */
 export class ProseWriter {
   private markdown?: MarkdownStream;
   private wrapper: Wrapper;
   private holdTimer?: NodeJS.Timeout;
 
-  /** With no `style`, the text is Markdown. */
+  /** Without a `style`, the text is rendered as Markdown. */
   constructor(
     private readonly screen: Screen,
     private readonly style: Style | undefined,
@@ -38,7 +38,7 @@ export class ProseWriter {
     this.write("", () => this.wrapper.push(this.markdown?.release() ?? "") + this.wrapper.release());
   }
 
-  /** If `layOut` fails, `text` and all that was held back before it are shown as they came. */
+  /** If `layOut` throws, `text` and everything buffered before it are shown unstyled. */
   private write(text: string, layOut: () => string): void {
     const unshown = this.wrapper.buffered + (this.markdown?.buffered ?? "") + text;
     try {

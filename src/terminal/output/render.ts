@@ -14,7 +14,7 @@ const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cya
 export class Renderer {
   private prose?: ProseWriter;
   private streaming?: "reply" | "reasoning" | "output";
-  /** Said once the text that it struck has ended, so that it does not cut into a line. */
+  /** A rendering error, which is shown once the streamed text has ended, so that it does not break into a line. */
   private failure?: string;
 
   constructor(
@@ -22,7 +22,10 @@ export class Renderer {
     private readonly wording: Wording,
   ) {}
 
-  /** It never throws: the bus would drop it, and the screen would stay blank while requests went on. */
+  /**
+   * Renders an event, and never throws: the bus would drop this listener, and the screen would stay blank while
+   * requests went on.
+   */
   render(event: SessionEvent): void {
     try {
       this.show(event);
@@ -104,7 +107,7 @@ export class Renderer {
     }
   }
 
-  /** A progress bar stays on its line. */
+  /** Turns carriage returns into redraws of the line, so that a progress bar stays in place. */
   private redrawn(chunk: string): string {
     if (!this.screen.isRich) return plainText(chunk);
     return chunk

@@ -12,16 +12,18 @@ export interface Footer {
 
 export type Style = "bold" | "dim" | "italic" | "red" | "green" | "yellow" | "cyan";
 
-/** Writes output above the footer: erase it, print, and draw it again once the line is whole. */
+/**
+ * Writes output above the footer. It erases the footer, prints, and draws the footer again once the line is complete.
+ */
 export class Screen {
   /** Output goes to a terminal that can move its cursor. */
   readonly isRich: boolean;
-  /** Takes the place of the status line while it is set. */
+  /** The prompt, which replaces the status line while it is set. */
   prompt?: Footer;
   status?: () => string;
-  /** What has been typed ahead. */
+  /** The text that has been typed ahead. */
   typed = "";
-  /** A note on what waits for the foreground to finish. */
+  /** A note on the lines that wait for the foreground to finish. */
   queued = "";
   private drawn?: Footer;
   private openLine?: Stream;
@@ -43,7 +45,7 @@ export class Screen {
 
   readonly columns = (): number => process.stdout.columns || process.stderr.columns || 80;
 
-  /** At words, on a terminal. A pipe gets the text as it is. */
+  /** Wraps text at words on a terminal. A pipe gets the text unchanged. */
   wrapped(text: string, stream: Stream = "stdout"): string {
     if (!process[stream].isTTY) return text;
     const wrapper = new Wrapper(this.columns);
@@ -83,7 +85,7 @@ export class Screen {
     this.drawn?.draw();
   }
 
-  /** For a ticking status, which must not disturb a prompt. */
+  /** Redraws the status line, unless a prompt is showing, which must not flicker. */
   refreshStatus(): void {
     if (!this.prompt) this.refresh();
   }
@@ -92,7 +94,7 @@ export class Screen {
     return this.drawn === footer;
   }
 
-  /** The footer has become part of the output, as the prompt does on Enter. */
+  /** Leaves the footer on screen as ordinary output, as happens to the prompt on Enter. */
   keepFooter(): void {
     this.drawn = undefined;
   }
@@ -106,7 +108,7 @@ export class Screen {
     return this.draining;
   }
 
-  // Drawn with wrapping off, so that it is one row at any width.
+  // The status line is drawn with wrapping off, so that it is one row at any width.
   private readonly statusLine: Footer = {
     draw: () => {
       const room = Math.floor((process.stdout.columns - 3) / (/[^ -~]/.test(this.typed) ? 2 : 1));

@@ -8,13 +8,13 @@ const NEVER_LAST = /[（「『【《(]$/;
 const MARKER = /^(?:[•*+>│-]|\d{1,3}[.)])$/;
 const CODE_ON = "\x1b[36m";
 const CODE_OFF = "\x1b[39m";
-/** Room that is left for the rest of a word which is shown before it is whole. */
+/** A word that is shown before it is complete reserves this many columns for its rest. */
 const LONG_WORD = 12;
 const MAX_BUFFERED_LENGTH = 2000;
 
 /**
- * Wraps streaming text at words, with hanging indents, and never goes back. It breaks neither URLs nor code, which it
- * knows by its colour or, where there is none, by its Markdown.
+ * Wraps streaming text at words, with hanging indents, and never rewrites a line. It does not break URLs or code, which
+ * it recognizes by its colour or by its backticks.
  */
 export class Wrapper {
   private out = "";
@@ -22,7 +22,7 @@ export class Wrapper {
   private gap = "";
   private column = 0;
   private indent = "";
-  /** Nothing but blanks and the marks of lists and quotes is on this line yet. */
+  /** The current line has only blanks and the markers of lists and quotes so far. */
   private isInMargin = true;
   private isMidWord = false;
   private isColouredCode = false;
@@ -31,7 +31,7 @@ export class Wrapper {
 
   constructor(private readonly columns: () => number) {}
 
-  /** What has been taken in and not yet given out. */
+  /** The text that has been received and not yet returned. */
   get buffered(): string {
     return this.gap + this.word;
   }
@@ -41,7 +41,7 @@ export class Wrapper {
     return this.drain();
   }
 
-  /** Shows a word that may yet grow. */
+  /** Returns the buffered word, although more of it may follow. */
   release(): string {
     if (this.word) this.placeWord(LONG_WORD);
     this.isMidWord = this.gap === "";
@@ -78,7 +78,7 @@ export class Wrapper {
       if (isFence) this.isInFence = !this.isInFence;
       else this.isInBackticks = !this.isInBackticks;
     }
-    // A backtick that stands alone opens nothing.
+    // A backtick with a blank after it does not start code.
     if (piece[0] === " " && this.word === "`") this.isInBackticks = false;
   }
 
@@ -92,7 +92,7 @@ export class Wrapper {
     this.isInBackticks = false;
   }
 
-  /** Chinese and Japanese have no blanks, and break between almost any two characters. */
+  /** Chinese and Japanese have no blanks, so a line may break between almost any two characters. */
   private mayBreakBefore(piece: string): boolean {
     if (!this.word && !this.isMidWord) return false;
     if (!IS_CJK.test(piece) && !IS_CJK.test(this.word)) return false;
@@ -112,7 +112,7 @@ export class Wrapper {
     const fits = this.column + gap.length + width + reserve <= columns;
     if (fits || this.isInMargin || this.isMidWord || width === 0) this.out += gap;
     else {
-      // What is too long for any line starts at the edge, so that the terminal alone wraps it.
+      // A word that is too long for any line gets no indent, so that only the terminal wraps it.
       const isTooLong = this.indent.length + width > columns;
       const indent = isTooLong || this.indent.length > columns / 2 ? "" : this.indent;
       this.out += `\n${indent}`;
@@ -138,6 +138,6 @@ export class Wrapper {
 
 const COMMANDS = /(?<=^|\s)(?:\/(?:run|git|allow|loop(?= [-\d])) .*|'[^'\n]*'(?!\w))/g;
 
-/** For one of our own messages, whose commands are not marked as code. */
+/** Wraps one of loopchat's own messages without breaking the commands in it, which are not marked as code. */
 export const wrapMessage = (text: string, wrap: (marked: string) => string): string =>
   withoutStyles(wrap(text.replace(COMMANDS, `${CODE_ON}$&${CODE_OFF}`)));
