@@ -1,16 +1,16 @@
-// Whether a run of `*`, `_` or backticks is a mark. In doubt it is text, so that no character is lost.
+// Decides whether a run of `*`, `_` or backticks is Markdown syntax. In doubt it is text, so that no character is lost.
 
 export const MAX_SPAN_LENGTH = 400;
 
 export interface Surroundings {
-  /** What stands before the run, since the last blank. */
+  /** The text between the last blank and the run. */
   word: string;
   after: string;
-  /** Marks of spans that are open, outermost first. */
+  /** The markers of the spans that are open, outermost first. */
   open: string[];
 }
 
-/** Until the line `isWhole`, what follows may settle a doubt. */
+/** Returns what a run of markers does. It may be "unknown" until the line `isWhole`, as later text can decide. */
 export function roleOf(run: string, around: Surroundings, isWhole: boolean): "opens" | "closes" | "text" | "unknown" {
   const { word, after, open } = around;
   const mayGrow = !isWhole && after === "" && run.length < 4;
@@ -20,7 +20,7 @@ export function roleOf(run: string, around: Surroundings, isWhole: boolean): "op
   if (closes(run, around)) return "closes";
   if (open.includes(run) || !mayOpen(run, word, after)) return "text";
 
-  // A run at the very end may yet grow into another.
+  // Markers at the very end are ignored for now, because more of them may follow.
   const settled = isWhole ? after : after.replace(/[`*_]+$/, "");
   if (isClosed(run, settled)) return "opens";
   return isWhole || after.length >= MAX_SPAN_LENGTH ? "text" : "unknown";
@@ -32,7 +32,7 @@ function closes(run: string, { word, after, open }: Surroundings): boolean {
   return hasOpener && word !== "" && !isInsideName;
 }
 
-/** Not in an address, `2 * 3`, `COUNT(*)`, `*.ts`, `[a-z]*` or snake_case. */
+/** Whether a run may open a span. It does not in a URL, `2 * 3`, `COUNT(*)`, `*.ts`, `[a-z]*` or snake_case. */
 function mayOpen(run: string, word: string, after: string): boolean {
   if (run.length > 3 || run === "__") return false;
   if (run[0] === "`") return true;
@@ -51,6 +51,6 @@ function isClosed(run: string, after: string): boolean {
   const end = after.search(
     `(?<![\\s${mark}/])(${mark}{${run.length}}|\\*{3})(?![${run === "**" ? "" : "\\w"}${mark}])`,
   );
-  // In `char *p = (char*)x`, the second star is inside what the first one is not.
+  // In `char *p = (char*)x` the second star does not close the first, because only the second is inside parentheses.
   return end >= 0 && !(run === "*" && /\(\w[^)]*$/.test(after.slice(0, end)));
 }

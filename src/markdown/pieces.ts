@@ -1,18 +1,18 @@
-// Markdown as the terminal and the panel both read it. A line break is part of a text.
+// The parsed form of Markdown, which the terminal and the panel both render. A line break is part of a text piece.
 
-/** `block` is a whole line of code. */
+/** `block` is the style of a whole line in a code block. */
 export type TextStyle = "bold" | "italic" | "code" | "block" | "faint";
 
 export interface Text {
   kind: "text";
   text: string;
-  /** Innermost first. */
+  /** The styles that apply, innermost first. */
   styles: TextStyle[];
 }
 
 export interface Link {
   kind: "link";
-  /** Empty if it would only repeat the address. */
+  /** The label is empty if it would only repeat the address. */
   label: Piece[];
   href: string;
 }
@@ -26,7 +26,7 @@ export interface Table {
 
 export type Piece = Text | Link | Table;
 
-/** Reads text that is whole and has no blocks, such as a cell. */
+/** Parses complete text that has no blocks, such as a table cell. */
 export type ReadInline = (text: string) => Piece[];
 
 export const textOf = (text: string, ...styles: TextStyle[]): Piece[] => (text ? [{ kind: "text", text, styles }] : []);

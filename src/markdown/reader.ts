@@ -9,7 +9,10 @@ const LIST_ITEM = /^\s*([-*+]|\d+\.) /;
 const FENCE = /^\s*((?:(?:[-*+>]|\d+\.) +)*)(`{3,}(?![^`]*`)|~{3,})(.*)/;
 const RULE = /^ {0,3}([-*_])( *\1){2,} *$/;
 const TITLE_WORD = "[^\\s|,.:!?`\\\\]{1,20}";
-/** A table may lack its outer pipes. Its first title is a few plain words, as prose cannot be held back for longer. */
+/**
+ * A table may lack its outer pipes. Its first heading must then be a few plain words, as ordinary text cannot be
+ * delayed for longer.
+ */
 const FIRST_TITLE = `^ {0,3}(?![-+>*] |#+ )${TITLE_WORD}(?: ${TITLE_WORD}){0,2} {0,40}`;
 const BARE_HEAD = new RegExp(`${FIRST_TITLE}\\|`);
 const COULD_BE_A_BARE_HEAD = new RegExp(`${FIRST_TITLE}$`);
@@ -19,19 +22,19 @@ const MAX_TABLE_LENGTH = 1 << 16;
 const CODE_LINE = { take: (text: string) => ({ shown: textOf(text, "block"), rest: "" }) };
 
 /**
- * Reads Markdown as it streams, and takes nothing back, which no Markdown library does: they need a whole block.
- * A table waits to be whole, and a link or a span until it closes or its line ends.
+ * Parses Markdown as it streams, and never revises what it has returned; libraries need a whole block first. A table is
+ * buffered until it is complete, and a link or a span until it closes or its line ends.
  */
 export class MarkdownReader {
   private pending = "";
-  /** Reads the rest of the current line. Absent until the line's start has been read. */
+  /** The parser for the rest of the current line. It is absent until the line's start has been read. */
   private line?: Pick<Spans, "take">;
   private fence = "";
   private isInList = false;
-  /** Rows that wait for the rest of their table. */
+  /** The rows that wait for the rest of their table. */
   private table = "";
 
-  /** What has been taken in and not yet given out. */
+  /** The text that has been received and not yet returned. */
   get buffered(): string {
     return this.table + this.pending;
   }
@@ -43,7 +46,7 @@ export class MarkdownReader {
     return [...whole, ...this.continueLine(unfinished)];
   }
 
-  /** Gives the start of a line that was held only because it might be that of a table. */
+  /** Returns the start of a line that was buffered only because it might begin a table. */
   release(): Piece[] {
     return this.continueLine(this.pending, false);
   }
@@ -68,7 +71,7 @@ export class MarkdownReader {
     return [...table, ...shown, ...textOf(lineBreak)];
   }
 
-  /** Gives as much of an unfinished line as is certain, and holds the rest. */
+  /** Returns as much of an unfinished line as is certain, and buffers the rest. */
   private continueLine(text: string, waitsForTable = true): Piece[] {
     this.pending = text;
     const couldBeBlockMark = text.length < MAX_BLOCK_MARK_LENGTH && COULD_BE_A_BLOCK_MARK.test(text);
@@ -88,7 +91,7 @@ export class MarkdownReader {
     return { shown: [...margin, ...shown], rest };
   }
 
-  /** Takes the marks of quotes, lists and headings off a line, and chooses how its content is read. */
+  /** Removes the markers of quotes, lists and headings from a line, and chooses the parser for its content. */
   private readStart(text: string) {
     if (text.trim()) this.isInList = LIST_ITEM.test(text) || (this.isInList && /^\s/.test(text));
     if (this.fence) return { margin: [], content: text, line: CODE_LINE };
@@ -110,7 +113,7 @@ export class MarkdownReader {
     if (rowStart.test(text)) return true;
     if (!table) return BARE_HEAD.test(text);
     if (/^ *\|/.test(table)) return false;
-    // Without outer pipes, only the rule under the head shows that it is a table.
+    // Without outer pipes, only the separator row under the headings shows that this is a table.
     const isRuleDue = table.indexOf("\n") === table.length - 1;
     if (isRuleDue && !/^[-:| ]*$/.test(text)) return false;
     return !isWhole || text.includes("|");
@@ -123,7 +126,7 @@ export class MarkdownReader {
     return isAlone && Boolean(fence?.startsWith(this.fence));
   }
 
-  /** Opens or closes a block of code, if the line is a fence. A closing one has an empty label. */
+  /** Opens or closes a code block if the line is a fence, and returns its label. A closing fence has an empty label. */
   private fenceLabel(text: string): string | undefined {
     if (!this.isFence(text)) return undefined;
     const [, , fence = "", label = ""] = FENCE.exec(text) ?? [];
@@ -138,7 +141,7 @@ export class MarkdownReader {
 
   private endTable(): Piece[] {
     const lines = this.table;
-    // Prose alone must not load the lexer.
+    // Returning early keeps text without tables from loading the lexer.
     if (!lines) return [];
     this.table = "";
     const table = readTable(lines, readInline);

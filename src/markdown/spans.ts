@@ -2,9 +2,9 @@ import { readLink } from "./blocks.js";
 import { MAX_SPAN_LENGTH, roleOf } from "./marks.js";
 import { type Piece, type TextStyle, textOf } from "./pieces.js";
 
-/** The start of a path, a pattern or an address, whose backslashes are its own. */
+/** Matches the start of a path, a pattern or a URL, in which a backslash is not an escape. */
 const LITERAL = /^\W*[A-Za-z]:$|^[("]?(\.\.?|~|%\w+%)$|\\[\w.]|:\/\/|^\^/;
-/** Before anything else, a backslash is more often LaTeX or a pattern than an escape. */
+/** A backslash escapes only these characters. Before any other, it is more often LaTeX or a pattern. */
 const ESCAPED_MARK = /^\\[*_`|]/;
 const COULD_BE_A_LINK = /^(!|!?\[[^\]]*(\](\(.*)?)?|<(h(t(t(p[^\s>]*)?)?)?)?)$/;
 const ADDRESS_WITH_PARENTHESES = /^!?\[[^\]]*\]\([^\s)]*\([^\s)]*\)[^\s)]*$/;
@@ -17,21 +17,21 @@ const STYLES_OF_MARK: Record<string, TextStyle[]> = {
   _: ["italic"],
 };
 
-/** What to show for the `length` characters at a mark. "unknown" until more has come. */
+/** What to show for the `length` characters at a marker. It is "unknown" until more text has arrived. */
 type MarkResult = { shown: Piece[]; length: number } | "text" | "unknown";
 
-/** The spans, links and escapes of one line. */
+/** Parses the emphasis, code, links and escapes of one line. */
 export class Spans {
-  /** Marks of spans that are open, outermost first. */
+  /** The markers of the spans that are open, outermost first. */
   private open: string[] = [];
-  /** What has been shown since the last blank. */
+  /** The text that has been shown since the last blank. */
   private word = "";
-  /** Between LaTeX's `\(` and `\)`, or `\[` and `\]`. */
+  /** The parser is between LaTeX's `\(` and `\)`, or `\[` and `\]`. */
   private isInMaths = false;
 
   constructor(private readonly outerStyles: TextStyle[] = []) {}
 
-  /** `rest` starts at a mark whose meaning depends on what is still to come. */
+  /** Parses as much as is certain. `rest` starts at a marker whose meaning depends on text that has not arrived. */
   take(text: string, isWhole: boolean): { shown: Piece[]; rest: string } {
     const shown: Piece[] = [];
     let position = 0;
@@ -49,7 +49,7 @@ export class Spans {
     return { shown, rest: "" };
   }
 
-  /** `text` starts with `mark`. */
+  /** Decides what a marker means. `text` starts with `mark`. */
   private read(mark: string, text: string, isWhole: boolean): MarkResult {
     if (/^[`*_]/.test(mark)) return this.readRun(mark, text.slice(mark.length), isWhole);
     const isInCode = this.open.at(-1)?.startsWith("`");
@@ -74,7 +74,7 @@ export class Spans {
   }
 
   private readLink(text: string, isWhole: boolean): MarkResult {
-    // `items[0](x)` is code.
+    // A bracket right after a word is code, as in `items[0](x)`, and not a link.
     if (text[0] === "[" && /[\w\]]$/.test(this.word)) return "text";
     const mayLackItsEnd = !isWhole && ADDRESS_WITH_PARENTHESES.test(text);
     const found = !mayLackItsEnd && readLink(text, (label) => readInline(label, this.styles));
@@ -97,6 +97,6 @@ export class Spans {
   }
 }
 
-/** For text that is whole and has no blocks, such as a cell. */
+/** Parses complete text that has no blocks, such as a table cell. */
 export const readInline = (text: string, styles?: TextStyle[]): Piece[] =>
   text.split(/(\n)/).flatMap((line) => new Spans(styles).take(line, true).shown);
