@@ -10,11 +10,11 @@ export interface Filled {
   slot: Slot;
   id: string;
   file: string;
-  /** Where the page finds it. A browser sends no token with an import, so this cannot be guessed. */
+  /** The URL path of the module. It is random, because a browser sends no token with an import. */
   path: string;
 }
 
-/** What plugins have put in the panel's slots. */
+/** The modules that plugins have added to the panel's slots. */
 export class Fills {
   onChange = () => {};
   private readonly filled = new Set<Filled>();

@@ -4,7 +4,7 @@ import { asObject, parseJson } from "../system/json.js";
 import { formatLimit, LIMITS } from "../system/limits.js";
 import { readAtMost } from "../system/text/bytes.js";
 
-// Whoever can start a loop can run commands.
+// Checks each request to the panel, because anyone who can start a loop can run commands.
 
 export class HttpError extends Error {
   constructor(
@@ -26,7 +26,7 @@ export const SAFE_HEADERS = {
   "cache-control": "no-store",
 };
 
-/** Another site can point its own name at 127.0.0.1, or have a browser post here. */
+/** Checks Host and Origin, because another site can point its own name at 127.0.0.1, or make a browser post here. */
 export function checkSource({ headers: { host = "", origin } }: IncomingMessage, port: number): void {
   const ours = ["127.0.0.1", "localhost"].map((name) => new URL(`http://${name}:${port}`).host);
   if (!ours.includes(host.toLowerCase())) throw new HttpError(403, `the Host must be ${ours.join(" or ")}`);
@@ -34,7 +34,7 @@ export function checkSource({ headers: { host = "", origin } }: IncomingMessage,
     throw new HttpError(403, "requests from other origins are refused");
 }
 
-/** Never a cookie, which every port of a host would share. */
+/** The token is sent in a header and never in a cookie, because all ports of a host share cookies. */
 export function checkToken({ headers }: IncomingMessage, token: string): void {
   const given = Buffer.from(/^bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "");
   if (given.length === token.length && timingSafeEqual(given, Buffer.from(token))) return;
@@ -42,7 +42,7 @@ export function checkToken({ headers }: IncomingMessage, token: string): void {
 }
 
 export async function readArgs(request: IncomingMessage): Promise<string> {
-  // Stopping early must not close the socket, or the refusal would never arrive.
+  // The socket stays open if reading stops early, or the error response would never arrive.
   const { bytes, whole } = await readAtMost(request.iterator({ destroyOnReturn: false }), LIMITS.line);
   if (!whole) throw new HttpError(413, `the body is larger than the limit of ${formatLimit(LIMITS.line)}`);
   const { args } = asObject(parseJson(bytes.toString()));

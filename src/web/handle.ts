@@ -3,7 +3,7 @@ import type { Secrets } from "../system/text/secret.js";
 import { Fills } from "./fills.js";
 import type { Panel, PanelOptions } from "./server.js";
 
-/** With its fills, all of the panel that exists before it is opened. */
+/** Holds the plugins' fills, and loads the panel's server only when the panel is opened. */
 export class PanelHandle {
   readonly fills: Fills;
   private panel?: Promise<Panel>;
@@ -15,7 +15,7 @@ export class PanelHandle {
     this.fills = new Fills(cwd);
   }
 
-  /** Starts it once, and gives its address. After a failure it can be tried again. */
+  /** Starts the panel if it is not running, and returns its address. After a failure it can be called again. */
   async open(session: Session, options: Pick<PanelOptions, "port" | "language" | "wording">): Promise<string> {
     this.panel ??= import("./server.js").then(({ openPanel }) => {
       const token = Buffer.from(crypto.getRandomValues(new Uint8Array(24))).toString("hex");

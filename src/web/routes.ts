@@ -9,7 +9,7 @@ import { HttpError, readArgs } from "./guard.js";
 
 const ACTIONS = ["stop", "pause", "resume", "run"] as const;
 
-/** Answers a request under /api/loops or /api/launchers, or else gives undefined. */
+/** Answers a request under /api/loops or /api/launchers. Returns undefined for any other. */
 export async function answer(session: Session, wording: Wording, request: IncomingMessage, url: URL): Promise<unknown> {
   const [collection, name, action, extra] = url.pathname.split("/").slice(2);
   const route = [request.method, collection, name && "ID", action && "ACTION", extra].filter(Boolean).join(" ");
@@ -39,7 +39,7 @@ function withHistory({ loops }: Session, info: LoopInfo, from: number) {
   return { ...info, history };
 }
 
-/** Through the launcher of that `name`, or with none as a plain loop. */
+/** Starts a loop through the launcher called `name`, or as a plain loop if there is no name. */
 async function start(session: Session, wording: Wording, name: string | undefined, args: string): Promise<LoopInfo> {
   const { loops, launchers } = session;
   const launcher = launchers.list().find(({ id }) => encodeURIComponent(id) === name);

@@ -28,7 +28,7 @@ export interface PanelOptions {
   token: string;
   fills: Fills;
   wording: Wording;
-  /** If the user asked for one. */
+  /** The language, if the user chose one. */
   language?: string;
   redact(text: string): string;
 }

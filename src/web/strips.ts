@@ -7,7 +7,7 @@ function markOf({ result, quiet }: Pick<LoopRun, "result" | "quiet">): Mark {
   return quiet || result === "cancelled" ? "quiet" : "news";
 }
 
-/** Each loop's last ticks, kept as they happen, because reading fifty histories on every update would be dear. */
+/** Keeps each loop's last ticks as they happen, because reading fifty histories on every update would be slow. */
 export class Strips {
   private readonly strips = new Map<number, Mark[]>();
 

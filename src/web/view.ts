@@ -1,7 +1,7 @@
 import type { Slot } from "../api.js";
 import type { LoopInfo, SessionEvent } from "../events/events.js";
 
-// What the server tells the page, beyond the library's own objects.
+// The data that the server sends to the page, apart from the library's own objects.
 
 export type Mark = "quiet" | "news" | "failed";
 

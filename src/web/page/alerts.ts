@@ -4,7 +4,7 @@ import { w } from "./words.js";
 
 export const mayAskToNotify = (): boolean => "Notification" in window && Notification.permission === "default";
 
-/** Counts unseen news in the tab's title, and raises the notifications that a loop asks for. */
+/** Counts unseen news in the tab's title, and shows a browser notification for each of a loop's notifications. */
 export function startAlerts(): void {
   let unseen = 0;
   const isSeen = () => !document.hidden && document.hasFocus();

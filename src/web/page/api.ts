@@ -2,9 +2,9 @@ import { createParser } from "eventsource-parser";
 import type { PanelEvent } from "../view.js";
 import { w } from "./words.js";
 
-/** An answer that takes longer is remarked on. */
+/** The page tells the user when an answer takes longer than this. */
 export const SLOW_ANSWER_MS = 2000;
-/** A tunnel that has died never answers, and only a new request would find that it is back. */
+/** A request times out because a dead tunnel never answers, and only a new request would find that it is back. */
 const GET_TIMEOUT_MS = 30_000;
 
 export class ApiError extends Error {
@@ -17,7 +17,10 @@ export class ApiError extends Error {
   }
 }
 
-/** Moves the token out of the address bar, where it would be seen and bookmarked. The storage is this port's alone. */
+/**
+ * Moves the token from the address bar, where it could be seen or bookmarked, to storage that only this origin can
+ * read.
+ */
 function takeToken(): string {
   const given = new URLSearchParams(location.hash.slice(1)).get("token");
   if (given) {
@@ -38,14 +41,14 @@ async function request(path: string, init?: RequestInit): Promise<Response> {
   throw new ApiError(error, response.status, about);
 }
 
-/** A GET, or with a body a POST. */
+/** Calls the panel's API with GET, or with POST if there is a body. */
 export async function call<T>(path: string, body?: object): Promise<T> {
   const init = body ? { method: "POST", body: JSON.stringify(body) } : { signal: AbortSignal.timeout(GET_TIMEOUT_MS) };
   const response = await request(path, init);
   return response.json();
 }
 
-/** Resolves when the stream ends. EventSource cannot send a token. */
+/** Reads the event stream until it ends. It uses `fetch`, because EventSource cannot send a token. */
 export async function listen(onOpen: () => void, onEvent: (event: PanelEvent) => void): Promise<void> {
   const response = await request("events");
   const parser = createParser({ onEvent: ({ data }) => onEvent(JSON.parse(data)) });

@@ -1,22 +1,24 @@
 import type { SessionEvent, Step } from "../../events/events.js";
 
 const MAX_STEP_LENGTH = 1 << 16;
-/** A history is fetched a little after an iteration ends, and by then the next may have begun. */
+/**
+ * Several drafts are kept, because the next iteration may begin before the history of the last one has been fetched.
+ */
 const MAX_DRAFTS_PER_LOOP = 3;
 
-/** What an iteration has written, for as long as no history has it. */
+/** The output of an iteration that is not in the fetched history yet. */
 export interface Draft {
   iteration: number;
   startedAt: string;
   steps: Step[];
-  /** The end of the session leaves no time to fetch this. */
+  /** A cancel is noted here, because the end of the session leaves no time to fetch it. */
   result?: "cancelled";
 }
 
 export class Drafts {
   private readonly byLoop = new Map<number, Draft[]>();
 
-  /** Oldest first. */
+  /** Returns a loop's drafts, oldest first. */
   of(loop: number): Draft[] {
     return this.byLoop.get(loop) ?? [];
   }
@@ -42,7 +44,7 @@ export class Drafts {
 
 function addStep(steps: Step[], event: SessionEvent): void {
   const last = steps.at(-1);
-  // A call shows as it starts, and so while it waits for approval. Like one that is done, it has no remark.
+  // A tool call is shown as soon as it starts, also while it waits for approval. The status "done" adds no label to it.
   if (event.type === "tool_start") steps.push({ kind: "call", text: `${event.name} ${event.subject}`, status: "done" });
   if (event.type === "tool_end" && last?.kind === "call") last.status = event.status;
   if (event.type !== "reply" && event.type !== "output") return;

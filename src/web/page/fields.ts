@@ -24,7 +24,9 @@ export const BLANK = {
 export type Values = typeof BLANK;
 export type Field = keyof Values;
 
-/** An error about a part of a line stands at the first of these fields, and a change in any of them may mend it. */
+/**
+ * Maps each part of a /loop line to its fields. An error is shown at the first, and a change in any of them clears it.
+ */
 const FIELDS: Record<string, Field[]> = {
   interval: ["interval"],
   floor: ["interval", "body"],
@@ -40,7 +42,10 @@ const FIELDS: Record<string, Field[]> = {
 
 export const fieldsAbout = (part = ""): Field[] => FIELDS[part] ?? [];
 
-/** Reads each field alone, so that none can be taken for another. Throws for the first that is wrong. */
+/**
+ * Builds the /loop arguments. Each field is parsed alone, so that none can be mistaken for another, and the first wrong
+ * one throws.
+ */
 export function argsOf(values: Values): string {
   const body = values.body.trim();
   const spec = loopSpec({

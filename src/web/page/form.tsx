@@ -9,7 +9,7 @@ import { w } from "./words.js";
 
 const DOUBLE_CLICK_MS = 1000;
 
-/** The form of the built-in loop, and a plain one for each launcher that brings none. */
+/** Shows the form of the built-in loop, and a simple form for each launcher that has none of its own. */
 export function StartControls() {
   useUpdates();
   const { launchers, fills } = state.view;
@@ -26,7 +26,7 @@ export function StartControls() {
   );
 }
 
-/** What is typed outlives a reload, and is sent once however often it is submitted. */
+/** Manages a form whose values survive a reload, and which is sent only once on a double submit. */
 function useForm<T extends Record<string, string>>(name: string, blank: T, start: (values: T) => Promise<unknown>) {
   const [values, setValues] = useState<T>(() => ({ ...blank, ...JSON.parse(sessionStorage.getItem(name) ?? "{}") }));
   useEffect(() => sessionStorage.setItem(name, JSON.stringify(values)), [values]);
@@ -124,7 +124,7 @@ function LoopForm() {
   );
 }
 
-/** While a field is wrong there is no line. Why is said only on a submit, as it may be half typed. */
+/** Previews the /loop line. An error is shown only on submit, because the field may be half typed. */
 function previewOf(values: Values): string {
   try {
     return argsOf(values);

@@ -12,16 +12,16 @@ import { state, useUpdates } from "./store.js";
 import { w } from "./words.js";
 
 const ROWS_AT_FIRST = 10;
-/** A reader who stays at the end of a history would otherwise keep all of it. */
+/** Past this many rows, old ones are dropped even if they are above the view, or the list would grow for ever. */
 const MAX_ROWS = 1000;
 const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
 export const timeOf = (iso: string) => <time dateTime={iso}>{formatTime(new Date(iso))}</time>;
 
-/** Oldest first, so that what comes does not push away what is being read. */
+/** Shows a loop's history oldest first, so that new rows do not push away what is being read. */
 export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }) {
   useUpdates((event) => "loop" in event && event.loop === loop.id);
-  /** By key, with each one's iteration. */
+  /** Maps the key of each open row to its iteration. */
   const [opened, setOpened] = useState(new Map<string, number>());
   const box = useRef<HTMLDivElement>(null);
   const { runs, hasFailed } = useRuns(loop, () => Math.max(0, ...opened.values(), lastInView(box.current)));
@@ -38,7 +38,7 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
   const openAlone = (row: HistoryRow | undefined) => {
     if (row && !rows.some(({ key }) => opened.has(key))) setOpen(row, true);
   };
-  // If nothing else is open, the latest news opens at first, and so does an answer as it starts to be written.
+  // If no row is open, the latest news opens at first, and later an answer opens as it starts.
   const answering = loop.facts.callsModel ? rows.findLast(({ result }) => !result) : undefined;
   const latest = rows.findLast(({ quiet, result }) => result && !quiet) ?? rows.at(-1);
   useEffect(() => openAlone(answering ?? latest), [latest !== undefined]);
@@ -47,7 +47,7 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
     if (runs) setFirstShown(runs.at(-ROWS_AT_FIRST)?.iteration ?? 0);
   }, [runs !== undefined]);
 
-  // It scrolls within the height that it has, rather than push away a history below.
+  // A history above another open one keeps its height and scrolls, so that it does not push the other down.
   const hasFixedHeight = !mayGrow && firstShown !== undefined;
   useLayoutEffect(() => {
     const element = box.current as HTMLElement;
@@ -82,7 +82,9 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
   );
 }
 
-/** The number of the last iteration that is not below the window. Dropping any up to there would move what shows. */
+/**
+ * Returns the last iteration that is not below the window. Dropping any row up to there would move the visible ones.
+ */
 function lastInView(box: HTMLElement | null): number {
   const rows = [...(box?.querySelectorAll<HTMLElement>("[data-iteration]") ?? [])];
   if (rows.length > MAX_ROWS) return 0;
@@ -92,12 +94,12 @@ function lastInView(box: HTMLElement | null): number {
 
 function Gap({ before, after }: { before: HistoryRow | undefined; after: HistoryRow }) {
   const first = before ? before.iteration + (before.ticks ?? 1) : after.iteration;
-  // An iteration in flight may be ahead of the last fetch.
+  // A running iteration is not counted as a gap, because it may be ahead of the last fetch.
   const missing = after.result ? after.iteration - first : 0;
   return missing > 0 ? <li class="quiet">{w.panel.notKept(missing)}</li> : null;
 }
 
-/** `count` is undefined until a history has come. */
+/** Says why a history shows no rows, if so. `count` is undefined until the history has been fetched. */
 function describeEmpty(loop: ShownLoop, count: number | undefined, hasFailed: boolean): string {
   if (state.connection === "ended") return count === undefined ? w.panel.historyGone : "";
   if (hasFailed) return w.panel.historyFailed;
@@ -129,7 +131,7 @@ function Iteration({ run, isOpen, setOpen }: { run: HistoryRow; isOpen: boolean;
   );
 }
 
-/** What the loop saw comes last: it is known only when the run ends, and must not push the answer down then. */
+/** The change is shown last, because it is known only when the run ends, and must not push the answer down then. */
 function Body({ run }: { run: HistoryRow }) {
   const { steps = [], answer, change, isDiff, usage } = run;
   const hasAsked = usage !== undefined && usage.requests > 0;

@@ -12,7 +12,7 @@ import { FillContainer } from "./slot.js";
 import { state, stayConnected, useUpdates } from "./store.js";
 import { chooseWords, w } from "./words.js";
 
-/** With more, the form is a long way off. */
+/** With more loops than this, the form is far down the page, so the header gets a button for it. */
 const FEW_LOOPS = 3;
 const BUILT_IN: Record<Slot, FunctionComponent> = { "loop.registration": StartControls, "loop.items": Rows };
 
@@ -82,6 +82,6 @@ await chooseWords(firstView?.language);
 keepScrollAnchored();
 render(<Page />, document.body);
 startAlerts();
-// The address of a new session on the same port differs only in its token, so the browser would not load it.
+// The page reloads on a new token, because a browser does not reload when only the address's fragment changes.
 addEventListener("hashchange", () => location.reload());
 stayConnected();

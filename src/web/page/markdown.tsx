@@ -4,13 +4,15 @@ import type { Link, Piece, Table, Text, TextStyle } from "../../markdown/pieces.
 import { MarkdownReader } from "../../markdown/reader.js";
 
 const TAGS: Record<TextStyle, string> = { bold: "strong", italic: "em", code: "code", block: "code", faint: "small" };
-/** Printable ASCII, but for double quotes, parentheses and angle brackets. */
+/** Matches printable ASCII, except double quotes, parentheses and angle brackets. */
 const IN_ADDRESS = "[!#-'*-;=?-~]";
 const IN_PARENTHESES = `\\(${IN_ADDRESS}*\\)`;
-/** Without the punctuation that follows it. */
+/** Matches a URL without the punctuation that follows it. */
 const ADDRESS = new RegExp(`(https?://(?:${IN_ADDRESS}|${IN_PARENTHESES})*(?:[\\w/=]|${IN_PARENTHESES}))`);
 
-/** Builds elements from what the terminal's reader finds, so both show the same, and no text ever becomes markup. */
+/**
+ * Renders Markdown with the terminal's parser, so both show the same. It builds elements, so text never becomes markup.
+ */
 export function Markdown({ text }: { text: string }) {
   const content = useMemo(() => {
     const reader = new MarkdownReader();
@@ -19,7 +21,7 @@ export function Markdown({ text }: { text: string }) {
   return <div class="markdown">{content}</div>;
 }
 
-/** A table is a line of its own. */
+/** Groups pieces into lines. A table counts as a line of its own. */
 function linesOf(pieces: Piece[]): Piece[][] {
   const lines: Piece[][] = [];
   let line: Piece[] = [];
@@ -34,7 +36,7 @@ function linesOf(pieces: Piece[]): Piece[][] {
   return line.length > 0 ? [...lines, line] : lines;
 }
 
-/** The reader cuts a text at each character that might have been a mark, also inside an address. */
+/** Joins neighbouring text, because the parser splits it at each possible marker, even inside a URL. */
 function append(line: Piece[], piece: Piece): void {
   const last = line.at(-1);
   const pauseCancelled = last?.kind === "text" && piece.kind === "text" && last.styles.join() === piece.styles.join();
@@ -61,7 +63,7 @@ function styled({ text, styles }: Text, isLabel: boolean): ComponentChild {
   return styles.reduce<ComponentChild>((inner, style) => h(TAGS[style], null, inner), parts);
 }
 
-// An image is only a link too: fetching it would tell its host what the model put in the address.
+// An image is shown as a link, because fetching it would send its host whatever the model put in the URL.
 function linkOf({ label, href }: Link): ComponentChild {
   const isWeb = /^https?:\/\//i.test(href);
   if (label.length === 0) return isWeb ? anchor(href, href) : href;
@@ -80,6 +82,6 @@ function tableOf({ head, rows, align }: Table): ComponentChild {
     <tr>{cells.map((cell, index) => h(tag, { class: align[index] ?? undefined }, nodesOf(cell)))}</tr>
   );
   const body = rows.map((cells) => row(cells, "td"));
-  // It scrolls sideways, also by keyboard.
+  // The table can take the focus, so that it can be scrolled sideways with the keyboard.
   return h("table", { tabIndex: 0 }, <thead>{row(head, "th")}</thead>, <tbody>{body}</tbody>);
 }

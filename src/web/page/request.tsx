@@ -9,11 +9,11 @@ export interface Problem {
   about?: string;
 }
 
-/** What a click asks of loopchat. A slow one is not given up, since a suspended loopchat would still carry it out. */
+/** Sends a request for a click. A slow one is not cancelled, because a suspended loopchat would still carry it out. */
 export function useRequest() {
   const [problem, setProblem] = useState<Problem>();
 
-  /** Resolves with whether it was done. */
+  /** Resolves with whether the request succeeded. */
   async function send(request: () => Promise<unknown>): Promise<boolean> {
     const slowTimer = setTimeout(() => setProblem({ text: w.panel.noAnswerYet }), SLOW_ANSWER_MS);
     try {

@@ -16,7 +16,7 @@ export const isFailing = ({ state, facts }: ShownLoop): boolean => facts.isFaili
 interface RowProps {
   loop: ShownLoop;
   isOpen: boolean;
-  /** No row below it is open. */
+  /** No row below this one is open. */
   isLastOpen: boolean;
   onToggle(): void;
 }
@@ -68,7 +68,7 @@ function Actions({ loop }: { loop: ShownLoop }) {
 
   const button = (action: "stop" | "pause" | "resume" | "run") => {
     const act = async ({ detail: clicks }: MouseEvent) => {
-      // The second half of a double click may find another button there.
+      // The second click of a double click is ignored, because another button may be under the pointer by then.
       if (clicks > 1) return;
       await send(() => call(`loops/${id}/${action}`, {}));
       void refresh();

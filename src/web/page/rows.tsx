@@ -5,11 +5,11 @@ import { isFailing, Row } from "./row.js";
 import { state, useUpdates } from "./store.js";
 import { w } from "./words.js";
 
-/** Someone who comes back looks for the latest verdicts. */
+/** This many ended loops stay visible, because someone who comes back looks for the latest results. */
 const UNFOLDED_ENDED = 3;
-/** Rows do not change places under a pointer that has just moved, or a click might stop the wrong loop. */
+/** Rows keep their order for this long after the pointer moves, or a click might stop the wrong loop. */
 const POINTER_MOVE_MS = 1500;
-/** A hand may rest on a button for a while before it clicks. */
+/** Rows keep their order for longer while the pointer rests on a button. */
 const POINTER_REST_MS = 15_000;
 
 export function Rows() {
@@ -25,7 +25,7 @@ export function Rows() {
   const toggle = ({ id }: ShownLoop) =>
     setOpened(opened.includes(id) ? opened.filter((other) => other !== id) : [...opened, id]);
   const ended = loops.filter((loop) => loop.state === "ended").sort(byUrgency);
-  // Every loop ends with the session, and none of them is old news.
+  // When the session ends, no loop is folded away, as they have all just ended.
   const older = state.connection === "ended" ? [] : ended.slice(UNFOLDED_ENDED).filter((loop) => !isOpen(loop));
   const shown = isUnfolded ? loops : loops.filter((loop) => !older.includes(loop));
   const lastOpen = shown.findLast(isOpen);
@@ -56,7 +56,10 @@ export function Rows() {
   );
 }
 
-/** Loops in trouble go on top, which holding a row still may have scrolled out of the window. */
+/**
+ * Names the failing loops that are above the window. They sort to the top, which scroll anchoring may have moved out of
+ * view.
+ */
 function TroubleAbove({ loops }: { loops: ShownLoop[] }) {
   const isAbove = ({ id }: ShownLoop) => {
     const top = document.querySelector(`[data-loop="${id}"]`)?.getBoundingClientRect().top;
@@ -81,7 +84,7 @@ function NoLoops() {
   );
 }
 
-/** For the countdowns. */
+/** Renders twice a second, to update the countdowns. */
 function useClock(): void {
   const [, setNow] = useState(0);
   useEffect(() => {
@@ -90,10 +93,10 @@ function useClock(): void {
   }, []);
 }
 
-/** The session's loops, and those that it has forgotten while they were open here. */
+/** Returns the loops in display order, including open rows that the session has already forgotten. */
 function useOrder(opened: number[], isFrozen: boolean): ShownLoop[] {
   const before = useRef<ShownLoop[]>([]);
-  // A map keeps each key where it first stood, with its latest value.
+  // A Map keeps each loop in its previous position, with its latest data.
   const known = new Map([...before.current, ...state.view.loops].map((loop) => [loop.id, loop]));
   const loops = [...known.values()].filter((loop) => state.view.loops.includes(loop) || opened.includes(loop.id));
   before.current = isFrozen ? loops : loops.sort(byUrgency);
@@ -102,7 +105,7 @@ function useOrder(opened: number[], isFrozen: boolean): ShownLoop[] {
 
 const hasGoneWrong = ({ facts }: ShownLoop) => facts.verdict === "failed" || facts.verdict === "unmet";
 
-/** Those in trouble, the other live ones, and then those that have ended; and of each the newest first. */
+/** Sorts failing loops first, then the other live ones, then the ended ones, and each group newest first. */
 const byUrgency = (a: ShownLoop, b: ShownLoop): number =>
   groupOf(a) - groupOf(b) || b.facts.endRank - a.facts.endRank || b.id - a.id;
 

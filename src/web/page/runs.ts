@@ -11,15 +11,20 @@ export type HistoryRow = Pick<LoopRun, "iteration" | "at"> & Partial<LoopRun> & 
 
 interface Fetched {
   runs: LoopRun[];
-  /** Under --state, a history's numbers go on from earlier runs, and those of events do not. */
+  /**
+   * The ticks from before a restart. Under --state they are included in the history's numbers, but not in those of
+   * events.
+   */
   earlierTicks: number;
   version: string;
 }
 
-/** Once the session has ended, a history that is closed could not be fetched again. */
+/** Histories are cached when the session ends, because one that the user closes could not be fetched again. */
 const lastFetched = new Map<number, Fetched>();
 
-/** A loop's runs, oldest first. One fetch is under way at a time, and one that fails is tried with the next view. */
+/**
+ * Fetches a loop's history, oldest first. One fetch runs at a time, and a failed one is retried at the next refresh.
+ */
 export function useRuns(
   loop: LoopInfo,
   keepUpTo: () => number,
@@ -32,7 +37,7 @@ export function useRuns(
   const version = `${completedTicks(loop)} ${loop.last?.at}`;
 
   async function fetchRuns(): Promise<void> {
-    // The last row may have grown.
+    // The last known row is fetched again, because it may have grown.
     const from = known?.runs.at(-1)?.iteration ?? 0;
     const older = known?.runs.filter(({ iteration }) => iteration < from) ?? [];
     isFetching.current = true;
@@ -56,7 +61,7 @@ export function useRuns(
 const trimmed = (runs: LoopRun[], keepUpTo: number) =>
   runs.filter(({ iteration }, index) => iteration <= keepUpTo || index >= runs.length - NEWEST_KEPT);
 
-// An iteration that was interrupted leaves its number to the next.
+// An interrupted iteration is not counted, because the next one reuses its number.
 
 function ticksIn(runs: LoopRun[]): number {
   const last = runs.at(-1);
@@ -72,7 +77,7 @@ function withKeys(runs: Omit<HistoryRow, "key">[]): HistoryRow[] {
   });
 }
 
-/** One gets a row only once it has something to show, as most end up in the quiet row before them. */
+/** Returns the drafts that have some output. Others get no row, as most of them end up in the quiet row before them. */
 function draftsAfter({ runs, earlierTicks }: Fetched, id: number) {
   const knownUntil = runs.at(-1)?.lastAt ?? "";
   const drafts = state.drafts.of(id).filter(({ startedAt, steps }) => startedAt > knownUntil && steps.length > 0);

@@ -1,16 +1,19 @@
 import { options } from "preact";
 
-// A browser's own scroll anchoring does not know what is being read, and is off at the top of a page.
+// Keeps what is being read in place. The browser's own scroll anchoring does not know what that is, and is off at the
+// top of a page.
 
 const OPEN_ITERATION = "details[open]";
 const OPEN_ROW = ".row:has(.history)";
 
-/** What the reader last used: a row or an iteration while that is open, or a form. */
+/** The open row, open iteration or form that the user last clicked or typed in. */
 let lastUsed: Element | undefined;
-/** Blank space above the rows, for what scrolling cannot make up: part of a pixel, or more than has been scrolled. */
+/**
+ * Blank space above the rows, which makes up for what scrolling cannot: a fraction of a pixel, or a move past the top.
+ */
 let topPadding = 0;
 
-/** No rendering moves what the reader has opened, or takes the keyboard's place away. */
+/** Wraps every render, so that it neither moves what the user has opened nor loses the keyboard focus. */
 export function keepScrollAnchored(): void {
   for (const name of ["click", "input"]) addEventListener(name, noteUse, true);
   options.debounceRendering = (render) => queueMicrotask(() => keepingFocus(() => keepingPosition(render)));
@@ -51,7 +54,7 @@ function isInView(element: Element): boolean {
   return bottom > 0 && top < innerHeight;
 }
 
-/** A button that goes leaves the focus in its row. */
+/** If a render removes the focused button, the focus moves to the toggle of the same row. */
 function keepingFocus(render: () => void): void {
   const focused = document.activeElement;
   const toggle = focused?.closest(".row")?.querySelector("button");

@@ -8,7 +8,7 @@ import { w } from "./words.js";
 
 export const launch = (id: string, args = "") => call<LoopInfo>(`launchers/${encodeURIComponent(id)}`, { args });
 
-/** One fill's place in a slot. Whatever the fill throws stays here. */
+/** Mounts one fill in a slot, and shows any error from it in its place. */
 export function FillContainer({ id, load }: { id: string; load(): Promise<FillModule> }) {
   const element = useRef<HTMLDivElement>(null);
   const [error, setError] = useState("");

@@ -5,7 +5,7 @@ import { Drafts } from "./drafts.js";
 import { type StreamEvent, shareStream } from "./stream.js";
 
 const REFRESH_GAP_MS = 250;
-/** No event tells of a new launcher, nor of a loopchat that has been suspended. */
+/** The view is also polled, because no event announces a new launcher or a suspended loopchat. */
 const IDLE_REFRESH_MS = 2000;
 
 export type Connection = "connecting" | "live" | "silent" | "reconnecting" | "ended" | "refused";
@@ -15,7 +15,7 @@ export type PageEvent = PanelEvent | { type: "loops" };
 export const state = {
   connection: "connecting" as Connection,
   view: { loops: [], launchers: [], fills: [] } as View,
-  /** When the view came. */
+  /** When the view was last fetched. */
   updatedAt: undefined as Date | undefined,
   drafts: new Drafts(),
 };
@@ -52,7 +52,7 @@ let isRefreshing = false;
 let isStale = false;
 let isStreamDown = false;
 
-/** However many events come, the view is fetched a few times a second. */
+/** Fetches the view, at most a few times a second however many events come. */
 export async function refresh(): Promise<void> {
   isStale = true;
   if (isRefreshing) return;
@@ -90,7 +90,7 @@ function setConnection(connection: Connection, view?: View): void {
 function onEvent(event: StreamEvent): void {
   if (event.type === "stream") {
     isStreamDown = !event.isOpen;
-    // They would have a gap.
+    // Drafts are dropped when the stream reconnects, because they would lack the events in between.
     if (state.connection !== "ended") state.drafts.forget(() => true);
     void refresh();
     return;
@@ -101,6 +101,6 @@ function onEvent(event: StreamEvent): void {
   publish(event);
 }
 
-/** One that is newer than the view is not. */
+/** Whether the session has dropped a loop. A loop that is newer than the fetched view has not been dropped. */
 const isForgotten = (id: number, { loops }: View) =>
   loops.some((loop) => loop.id > id) && !loops.some((loop) => loop.id === id);

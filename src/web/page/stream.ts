@@ -5,7 +5,10 @@ const RETRY_MS = 1000;
 
 export type StreamEvent = PanelEvent | { type: "stream"; isOpen: boolean };
 
-/** A browser gives an address only six connections, so one tab holds the stream and passes it on to the others. */
+/**
+ * One tab holds the event stream and passes it on to the others, because a browser allows only six connections to an
+ * address.
+ */
 export function shareStream(onEvent: (event: StreamEvent) => void): void {
   const name = `events ${token}`;
   const tabs = new BroadcastChannel(name);

@@ -3,7 +3,7 @@ import { w } from "./words.js";
 
 const HEIGHTS = { quiet: 4, news: 14, failed: 20 };
 
-/** Three paths, however many ticks. Height tells the kinds apart, as well as colour. */
+/** Draws a loop's last ticks as three SVG paths. The kinds differ in height as well as in colour. */
 export function Strip({ marks }: { marks: Mark[] }) {
   const bars = (kind: Mark) =>
     marks.flatMap((mark, index) => (mark === kind ? `M${index * 5} 20h3v-${HEIGHTS[kind]}h-3z` : []));

@@ -3,7 +3,7 @@ import { languageOf, loadWording } from "../../messages/languages.js";
 
 export let w: Wording = en;
 
-/** The session's language if one was asked for, and otherwise the browser's. */
+/** Loads the session's language if the user chose one, and otherwise the browser's. */
 export async function chooseWords(asked: string | undefined): Promise<void> {
   const language = [asked ?? "", ...navigator.languages].map(languageOf).find(Boolean) ?? "en";
   w = await loadWording(language);
