@@ -17,26 +17,26 @@ export interface Session {
   subscribe(listener: (event: SessionEvent) => void): () => void;
   /** Without an id, a call acts on every loop. An unknown id is an error. */
   readonly loops: {
-    /** Those that have not ended, and with `ended` also the last few that have. */
+    /** Lists the loops that have not ended. With `ended`, the last few that have ended are listed too. */
     list(options?: { ended?: boolean }): LoopInfo[];
     /** Starts a background loop from what would follow `/loop`. Rejects with the parser's message. */
     start(args: string): Promise<LoopInfo>;
     stop(id?: number): Promise<void>;
     pause(id?: number): Promise<void>;
-    /** A blocking loop goes on in the background. */
+    /** Resumes a paused loop. One that was blocking continues in the background. */
     resume(id?: number): Promise<void>;
     run(id?: number): Promise<void>;
-    /** Oldest first. */
+    /** Returns a loop's history, oldest first. */
     history(id: number): LoopRun[];
   };
   readonly launchers: {
     register(launcher: Launcher): Registration;
-    /** The built-in loop comes first. */
+    /** Lists the launchers, with the built-in loop first. */
     list(): Pick<Launcher, "id" | "source" | "label">[];
     launch(id: string, args?: string): Promise<LoopInfo>;
   };
   readonly web: {
-    /** Starts the panel, once, and gives its address. Whoever has that can run commands. */
+    /** Starts the panel if it is not running, and returns its address. Anyone with the address can run commands. */
     open(): Promise<string>;
     fill(slot: Slot, fill: Fill): { dispose(): void };
   };
@@ -50,19 +50,19 @@ export type Slot = "loop.registration" | "loop.items";
 
 export interface Fill {
   id: string;
-  /** The path or file URL of a `FillModule`, in one file. */
+  /** The path or file URL of a `FillModule`, which must be a single file. */
   module: string | URL;
 }
 
-/** Runs in the browser. `element` is an HTMLElement, and a function that it returns is its clean-up. */
+/** A plugin's code for the browser. `element` is an HTMLElement, and a returned function is called to clean up. */
 export interface FillModule {
   default(element: unknown, client: PanelClient): unknown;
 }
 
 export interface PanelClient {
-  /** Those that lately ended too. */
+  /** Lists the loops, including those that ended recently. */
   loops(): LoopInfo[];
-  /** Gives every event, and one of type `loops` when `loops()` has changed. */
+  /** Calls `listener` with every event, and with one of type `loops` when `loops()` has changed. */
   subscribe(listener: (event: SessionEvent | { type: "loops" }) => void): () => void;
   launch(launcherId: string, args?: string): Promise<LoopInfo>;
   stop(id: number): Promise<LoopInfo>;

@@ -27,7 +27,7 @@ import { handleExits } from "./terminal/leave.js";
 import { jsonOutput, textOutput } from "./terminal/output/output.js";
 import { Screen } from "./terminal/output/screen.js";
 
-/** What has been set up so far, and must be closed on the way out. */
+/** What the program has set up so far, and must close when it exits. */
 interface Program {
   screen: Screen;
   exiting: AbortController;
@@ -63,16 +63,19 @@ async function main(): Promise<void> {
   }
 }
 
-/** A key may be in a bad argument, before there is a session. The panel's token is known only to the session. */
+/**
+ * Redacts an error message. A bad argument may hold a key before there is a session, and only the session knows the
+ * panel's token.
+ */
 function withoutSecrets(text: string, { opened }: Program): string {
   const withoutKeys = keysAmong(process.argv.slice(2), process.env).redact(text);
   return opened?.ctx.session.redact(withoutKeys) ?? withoutKeys;
 }
 
-/** The REPL, one LINE or a script. Gives the exit status. */
+/** Runs the REPL, one LINE or a script, and returns the exit status. */
 async function run(program: Program, cancelAll: () => void): Promise<number> {
   const { screen } = program;
-  // Before yargs, which would fail on it less clearly.
+  // A deleted working directory is reported here, because yargs would fail on it with a worse message.
   workingDirectory();
   const invocation = await readInvocation(process.argv.slice(2), process.env);
   if (invocation.printOnly) {
@@ -127,7 +130,7 @@ async function openOnScreen(program: Program, { options, json }: Invocation, has
   return opened;
 }
 
-/** A terminal keeps its chat. A script keeps only one that it continues. */
+/** Restores the chat for --continue, and starts saving it. A script saves its chat only if it continues one. */
 async function openChat({ ctx }: OpenSession, { continues, keepsChat }: Invocation, hasKeyboard: boolean) {
   const continued = continues ? latestChat(ctx.session) : undefined;
   if (continued) await restoreFrom(ctx, continued);
@@ -173,7 +176,7 @@ function openPrompt({ session, ctx }: OpenSession, screen: Screen, cancelAll?: (
   return prompt;
 }
 
-/** The LINE of the command line. If it is a prompt, piped input goes with it. */
+/** Builds the LINE from the command line's words. If it is a prompt, piped input is attached. */
 async function takeLine({ ctx }: OpenSession, words: string[]): Promise<Line> {
   const line = lineFromWords(words);
   const name = commandOf(line)?.name;

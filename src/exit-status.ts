@@ -5,17 +5,17 @@ import type { EndReason, LoopInfo, Outcome } from "./events/events.js";
 interface End {
   reason: EndReason | "paused";
   outcome: Outcome;
-  /** It had a condition to wait for, which did not hold. */
+  /** The loop waited for a condition that was never met. */
   isUnmet: boolean;
   isBackground: boolean;
-  /** The script's last line started it, or resumed it in the foreground. */
+  /** The script's last line started the loop, or resumed it in the foreground. */
   isFromLastLine: boolean;
 }
 
 const causeOf = ({ outcome }: End) => (outcome.status === "failed" ? outcome.cause : undefined);
 const isStoppedOrPaused = ({ reason }: End) => reason === "stopped" || reason === "paused";
 
-/** Unless the last line itself went wrong, the first row that holds for any loop gives the status. */
+/** The first rule that applies to any loop gives the exit status, unless the last line itself failed. */
 const RULES: { status: number; applies(end: End): boolean }[] = [
   { status: 1, applies: (end) => causeOf(end) === "paused" },
   { status: 1, applies: (end) => end.isFromLastLine && statusOf(end.outcome) === 1 },
@@ -26,9 +26,9 @@ const RULES: { status: number; applies(end: End): boolean }[] = [
 
 /** Follows a session's loops, to give a script its exit status. */
 export class ExitStatus {
-  /** Those that may yet go on, and those that the current line started. */
+  /** The endings of paused loops, which may resume, and of the loops that the current line started. */
   private readonly ends = new Map<number, End>();
-  /** The rows that hold for all other loops, which need not be kept. */
+  /** The rules that applied to other loops, so that their endings need not be kept. */
   private readonly rulesApplied = new Set<(typeof RULES)[number]>();
   private readonly lastLineLoops = new Set<number>();
 

@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
-/** A file that ships with the package. This module sits one folder down both in src/ and, bundled, in dist/. */
+/**
+ * Returns the path of a file that ships with the package. This code is one folder below the root, both in src/ and in
+ * dist/.
+ */
 export const packagePath = (name: string): string => fileURLToPath(new URL(`../${name}`, import.meta.url));
 
 export const packageVersion = (): string => JSON.parse(readFileSync(packagePath("package.json"), "utf8")).version;

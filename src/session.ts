@@ -23,16 +23,19 @@ import { type Language, loadWording, parseLanguage } from "./messages/languages.
 import { Scope } from "./system/time/scope.js";
 import { PanelHandle } from "./web/handle.js";
 
-/** What only the program can provide. */
+/** What the command-line program provides to a session, and a library user does not. */
 export interface Host extends Pick<SessionHost, "exiting" | "drained" | "asDisplayed" | "showSecret" | "localServers"> {
   ask?: Ask;
-  /** In place of loading that of `lang`. */
+  /** Messages that are already loaded, to use in place of loading those for `lang`. */
   wording?: Wording;
-  /** Awaited on the way out, for a listener that needs longer than the few seconds that the others get. */
+  /** Awaited during disposal, for a listener that needs longer than the few seconds that the others get. */
   finishDeliveries?(): Promise<void> | undefined;
 }
 
-/** Carries its own code, because a plugin may import another copy of loopchat than the one that runs it. */
+/**
+ * A context that carries its own `runTurn`, because a plugin may import another copy of loopchat than the one that runs
+ * it.
+ */
 export interface BoundContext extends ChatContext {
   runTurn(input: string): Promise<Outcome>;
 }
@@ -44,7 +47,7 @@ export interface Line {
   pipedInput?: string;
 }
 
-/** A session's public face, and its insides for the REPL. */
+/** A session's public interface, together with the internals that the REPL needs. */
 export interface OpenSession {
   session: Session;
   ctx: CommandContext;
@@ -53,7 +56,9 @@ export interface OpenSession {
   run(line: Line): Promise<Outcome>;
 }
 
-/** What the loops in --state's folder have lately seen goes with the first prompt that is no loop's. */
+/**
+ * Returns a hook that attaches the news of the loops in the --state folder to the first prompt that is not a loop's.
+ */
 function recentNewsOnce(dir: string): Context["attachSavedNews"] {
   let isAttached = false;
   return async (ctx) => {
@@ -78,7 +83,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     state.wording = await loadWording(chosen);
   };
   const loading = language && !host.wording ? useLanguage(language) : undefined;
-  /** Nothing is said before its language has been loaded. */
+  /** Delays work until the language has been loaded, so that no message is printed in the wrong one. */
   const worded = <T>(work: () => Promise<T>) => (loading ? loading.then(work) : work());
   const loops = new Loops();
   const ctx: CommandContext = {
