@@ -139,8 +139,8 @@ test.each([
   [503, "The model is being loaded, please wait", { isLoading: true }],
   [503, "Model not ready yet", { isLoading: true }],
   [429, "Too many requests to /v1/responses", { quirks: [] }],
-])("%i %s calls for %j", (status, message, facts) => {
-  expect(diagnose(new Refusal(status, { error: message }, new Headers()), {}, String)).toMatchObject({ facts });
+])("%i %s calls for %j", (status, message, hints) => {
+  expect(diagnose(new Refusal(status, { error: message }, new Headers()), {}, String)).toMatchObject({ hints });
 });
 
 test("the reason behind `Provider returned error` is shown", async () => {
