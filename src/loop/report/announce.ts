@@ -1,14 +1,8 @@
 import { showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { Alert, Ending, Summary } from "../../events/facts.js";
-import {
-  describeAlert,
-  describeEnding,
-  describeEstimate,
-  describeHeader,
-  describePlan,
-  describeTick,
-} from "../../messages/loop.js";
+import { describeAlert, describeEnding, describeEstimate, describeHeader, describeTick } from "../../messages/loop.js";
+import { describePlan } from "../../messages/plan.js";
 import { LIMITS } from "../../system/limits.js";
 import { packLines } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";
