@@ -109,7 +109,7 @@ export const memory = () =>
 export const cancel = () =>
   withServer(async (server, own) => {
     const phases = [
-      ["a sleep", "/loop 1h /status", /Next run/, reply("")],
+      ["a sleep", "/loop 1h /status", /Next iteration/, reply("")],
       ["a stream", "/loop 1h hi", /partial/, hang(chunk({ content: "partial" }))],
       ["a retry wait", "/loop 1h hi", /retrying/, refuse(429, {}, { "retry-after": "30" })],
       ["a child", "/loop 1h /run trap '' TERM; echo $((6*7))x; sleep 3", /42x/, reply("")],

@@ -5,7 +5,7 @@ import { markAsData } from "./chat/message.js";
 import { keepChat, latestChat } from "./cli/chats.js";
 import { type Invocation, keysAmong, readInvocation } from "./cli/invocation.js";
 import type { NotifyCommand } from "./cli/notify-command.js";
-import { restoreFrom, resumeFrom, startRecording } from "./commands/built-in/record.js";
+import { continueFrom, resumeFrom, startRecording } from "./commands/built-in/record.js";
 import { actsAtOnce } from "./commands/loops/manage.js";
 import { showPanel } from "./commands/loops/route.js";
 import { lineFromWords } from "./commands/typing/argv.js";
@@ -95,6 +95,7 @@ async function run(program: Program, cancelAll: () => void): Promise<number> {
     program.notifyCommand = new NotifyCommand(invocation.notifyCommand, opened);
   }
   await openChat(opened, invocation, hasKeyboard);
+  await openTranscript(opened, invocation, hasKeyboard);
   await prepare(opened, invocation);
   if (hasKeyboard) program.prompt = openPrompt(opened, screen, hasLine ? cancelAll : undefined);
 
@@ -133,13 +134,16 @@ async function openOnScreen(program: Program, { options, json }: Invocation, has
 /** Restores the chat for --continue, and starts saving it. A script saves its chat only if it continues one. */
 async function openChat({ ctx }: OpenSession, { continues, keepsChat }: Invocation, hasKeyboard: boolean) {
   const continued = continues ? latestChat(ctx.session) : undefined;
-  if (continued) await restoreFrom(ctx, continued);
+  if (continued) await continueFrom(ctx, continued, hasKeyboard);
   if (keepsChat && (hasKeyboard || continued)) ctx.session.onEntry = keepChat(ctx.session, continued);
 }
 
-async function prepare({ session, ctx }: OpenSession, { resume, record, plugins, web }: Invocation): Promise<void> {
-  if (resume) await resumeFrom(ctx, resume, record);
+async function openTranscript({ ctx }: OpenSession, { resume, record }: Invocation, hasKeyboard: boolean) {
+  if (resume) await resumeFrom(ctx, resume, record, hasKeyboard);
   else if (record) startRecording(ctx, record);
+}
+
+async function prepare({ session, ctx }: OpenSession, { plugins, web }: Invocation): Promise<void> {
   for (const file of plugins) {
     try {
       const { importPlugin } = await import("./cli/import-plugin.js");

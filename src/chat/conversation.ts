@@ -1,3 +1,4 @@
+import type { Wording } from "../messages/en.js";
 import { type DataBlock, type Message, outputAsData } from "./message.js";
 import { TurnQueue } from "./turn-queue.js";
 
@@ -7,6 +8,16 @@ export interface Attachment {
   data: DataBlock[];
   /** This note is shown when the attachment is sent with a prompt. */
   note?: string;
+  /** The loop whose news this is, so that one note can name several loops. */
+  loopId?: number;
+}
+
+/** Returns the notes to show for a prompt's attachments. Several loops share one note. */
+export function notesOf(attachments: Attachment[], wording: Wording): string[] {
+  const ids = attachments.flatMap(({ loopId }) => loopId ?? []).sort((one, other) => one - other);
+  if (ids.length <= 1) return attachments.flatMap(({ note }) => note ?? []);
+  const otherNotes = attachments.filter(({ loopId }) => loopId === undefined).flatMap(({ note }) => note ?? []);
+  return [...otherNotes, wording.loopsAttached(ids.join(wording.punctuation.comma))];
 }
 
 /** The finished turns, oldest first, and the attachments that wait for the next prompt. */

@@ -4,6 +4,7 @@ import { Failure, usageError } from "../system/failure.js";
 import { Scope } from "../system/time/scope.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
 import { asideFlagOf, type Context, done, outcomeOfError, showNotice, type TurnOptions } from "./context.js";
+import { notesOf } from "./conversation.js";
 import { Draft } from "./draft.js";
 import type { ModelChoice } from "./endpoint/endpoint.js";
 import type { Model } from "./endpoint/model.js";
@@ -42,7 +43,7 @@ async function takeTurn(ctx: Context, choice: ModelChoice, draft: Draft): Promis
   const aside = asideFlagOf(ctx);
   ctx.record({ type: "prompt", text: draft.input, aside });
   ctx.emit({ type: "turn_start", prompt: draft.input });
-  for (const { note } of draft.attachments) if (note) showNotice(ctx, "info", note);
+  for (const note of notesOf(draft.attachments, ctx.session.wording)) showNotice(ctx, "info", note);
   if (draft.hasCutAttachment) showNotice(ctx, "info", ctx.session.wording.outputWasCut);
 
   const outcome = await converse(ctx, choice, draft).then(done, (error) => outcomeOfError(ctx, error));

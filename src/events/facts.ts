@@ -118,6 +118,11 @@ export interface Amount {
 export interface Estimate {
   each: Amount;
   /** The estimate for the whole loop. It is absent if only the budget limits the loop. */
-  whole?: Amount & { runs: number; isUpperBound: boolean };
+  whole?: Amount & {
+    runs: number;
+    isUpperBound: boolean;
+    /** Each request is longer than the last, because the conversation goes with it. */
+    grows: boolean;
+  };
   cap?: Budget;
 }

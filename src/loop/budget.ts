@@ -93,6 +93,6 @@ export function estimateOf(config: LoopConfig, completed: number, usage: Usage, 
   const amount = (tokens: number) => ({ tokens, usd: usage.costUsd === null ? null : (usage.costUsd * tokens) / each });
   const carriedAlong = (usage.requests * growth * runs * (runs - 1)) / 2;
   const isUpperBound = watches || config.slowestMs !== undefined;
-  const whole = runs < Infinity ? { ...amount(runs * each + carriedAlong), runs, isUpperBound } : undefined;
-  return { each: amount(each), whole, cap: config.budget };
+  const whole = { ...amount(runs * each + carriedAlong), runs, isUpperBound, grows: growth > 0 };
+  return { each: amount(each), whole: runs < Infinity ? whole : undefined, cap: config.budget };
 }

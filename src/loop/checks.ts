@@ -84,7 +84,11 @@ const rulesOfIgnoring = (spec: LoopSpec): Rule[] => [
   [spec.ignore.length > 0 && !observes(spec), "--ignore needs --watch, --changes or --follow"],
   [spec.ignoreNoise && !observes(spec), "--ignore-noise needs --watch, --changes or --follow", "ignore-noise"],
   [spec.ignoreDrift && !observes(spec), "--ignore-drift needs --watch or --changes", "ignore-drift"],
-  [spec.ignoreDrift && spec.follow, "--ignore-drift compares looks; for --follow, use --ignore-noise", "ignore-drift"],
+  [
+    spec.ignoreDrift && spec.follow,
+    "--ignore-drift compares whole outputs; for --follow, use --ignore-noise",
+    "ignore-drift",
+  ],
 ];
 
 const rulesOfStarting = (spec: LoopSpec): Rule[] => [

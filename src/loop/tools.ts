@@ -47,7 +47,7 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
       },
       until: { type: "string", description: "regex on the output; ends the loop" },
       fail_on: { type: "string", description: "regex; fails it" },
-      notify: { type: "boolean", description: "ring on news and at the end" },
+      notify: { type: "boolean", description: "notify of news and of the end" },
       interval_seconds: { type: "integer", minimum: MIN_SECONDS, maximum: MAX_SECONDS },
       cron: { type: "string", description: "instead of an interval" },
       at: { type: "string", description: "first run, like 3pm; with no interval, the only one" },

@@ -14,7 +14,7 @@ export const formatProgress = (info: LoopInfo, number = completedTicks(info)) =>
   info.count ? `${number}/${info.count}` : `${number}`;
 
 export function describeHeader(w: Wording, info: LoopInfo, number: number, merged: number): string {
-  const header = info.background ? w.runHeader : w.header;
+  const header = info.background ? w.backgroundHeader : w.header;
   const head = withLoopId(info, `${header(formatProgress(info, number))} ${formatTime(new Date())}`);
   return joined([head, info.background && oneLine(info.prompt, 40), merged > 0 && w.missedTicks(merged + 1)], " · ");
 }
@@ -55,11 +55,14 @@ export function describeTick(w: Wording, result: TickResult, outcome: Outcome): 
 
 export function describeEstimate(w: Wording, { each, whole, cap }: Estimate): string {
   const amount = ({ tokens, usd }: Amount) => w.tokens(tokens) + (usd === null ? "" : ` (${w.usd(usd)})`);
-  const inAll = whole && (whole.isUpperBound ? w.upToInAll : w.aboutInAll)(amount(whole), whole.runs);
-  return joined(
-    [w.estimate(amount(each)), inAll, cap && w.cappedAt(describeBudget(w, cap)), each.usd === null && w.costUnknown],
-    w.punctuation.comma,
-  );
+  const describeWhole = whole?.isUpperBound ? w.upToInAll : w.aboutInAll;
+  const parts = [
+    (whole?.grows ? w.estimateNow : w.estimate)(amount(each)),
+    whole && describeWhole(amount(whole), whole.runs),
+    whole?.grows && w.conversationGrows,
+    cap && w.cappedAt(describeBudget(w, cap)),
+  ];
+  return joined(parts, w.punctuation.comma);
 }
 
 export const describeBudget = (w: Wording, budget: Budget) =>

@@ -13,11 +13,12 @@ export function describePlan(w: Wording, info: LoopInfo, config: LoopConfig): st
   const shownBody = body.includes("\n") || body.length > 1000 ? oneLine(body, 200) : body;
   const firstAt = config.cron ? info.nextAt : completedTicks(info) === 0 && config.at;
   const lines = [
-    withLoopId(info, joined([describeBounds(w, info, config), shownBody], w.punctuation.colon)),
+    withLoopId(info, joined([describeLimits(w, info, config), shownBody], w.punctuation.colon)),
     watch.length > 0 && w.onChangeIn(watch.map(quote).join(", ")),
     config.model && w.onModel(config.model),
     config.follow && w.follows(config.follow),
     ...describeConditions(w, config),
+    describeCap(w, config),
     config.keepGoing && w.keepsGoing,
     firstAt && w.firstRunAt(formatTime(new Date(firstAt))),
     info.background && w.inBackground(info.id),
@@ -25,17 +26,46 @@ export function describePlan(w: Wording, info: LoopInfo, config: LoopConfig): st
   return joined(lines, "\n  ");
 }
 
-function describeBounds(w: Wording, info: LoopInfo, { count, forMs, minTicks, maxModelRuns, budget }: LoopConfig) {
+function describeLimits(w: Wording, info: LoopInfo, config: LoopConfig): string {
   if (info.facts.pace.kind === "once") return w.runningOnce;
-  const time = forMs && formatDuration(forMs);
-  const bounds = [
+  const { count, budget } = config;
+  const limits = [
     w.looping(info.schedule),
     count && w.upToTimes(count),
-    time && (minTicks ? w.forTimeOrTicks(time, minTicks) : w.forTime(time)),
-    maxModelRuns && w.atMostCalls(maxModelRuns),
+    capEndsLoop(config) ? w.atMostCalls(config.maxModelRuns as number) : describeTimeLimit(w, config),
     budget && w.withBudget(describeBudget(w, budget)),
   ];
-  return joined(bounds, w.punctuation.comma);
+  return joined(limits, w.punctuation.comma);
+}
+
+/** A default time limit also allows `minTicks`, so this names whichever of the two will take longer. */
+function describeTimeLimit(w: Wording, config: LoopConfig): string | undefined {
+  const { forMs, minTicks } = config;
+  if (!forMs) return undefined;
+  const time = formatDuration(forMs);
+  const { fewest, most } = ticksInTime(config);
+  if (fewest >= minTicks) return w.forTime(time);
+  return most <= minTicks ? w.upToTimes(minTicks) : w.forTimeOrTicks(time, minTicks);
+}
+
+/** Describes the cap on model calls, unless the loop has too few ticks to reach it. */
+function describeCap(w: Wording, config: LoopConfig): string | undefined {
+  const { forMs, maxModelRuns } = config;
+  if (!forMs || !maxModelRuns || ticksInTime(config).most <= maxModelRuns) return undefined;
+  return capEndsLoop(config) ? w.capComesFirst(formatDuration(forMs)) : w.capApplies(maxModelRuns);
+}
+
+/** Whether the loop calls the model on every tick, and has more ticks than its cap allows. */
+function capEndsLoop(config: LoopConfig): boolean {
+  const { watch, follow, changes, maxModelRuns = Infinity } = config;
+  const runsOnEveryTick = watch.length === 0 && !follow && !changes;
+  return runsOnEveryTick && ticksInTime(config).fewest > maxModelRuns;
+}
+
+/** Returns how many ticks fit in the loop's time. Without an interval, as under --cron, it could be any number. */
+function ticksInTime({ forMs = Infinity, intervalMs, slowestMs }: LoopConfig): { fewest: number; most: number } {
+  if (!intervalMs) return { fewest: 0, most: Infinity };
+  return { fewest: Math.ceil(forMs / (slowestMs ?? intervalMs)), most: Math.ceil(forMs / intervalMs) };
 }
 
 function describeConditions(w: Wording, config: LoopConfig): unknown[] {

@@ -22,8 +22,8 @@ export function describeLoop(w: Wording, info: LoopInfo, subject = describeSubje
   // Five milliseconds are subtracted, because `nextAt` is rounded to the nearest ten.
   const wait = Date.parse(nextAt ?? "") - Date.now() - 5;
   const next = nextAt && (wait > 0 ? w.next(timeOf(nextAt), formatWait(wait)) : w.dueNow);
-  const tally = joined([w.failed(failed), skipped && w.unchanged(skipped)], w.punctuation.comma);
-  const runs = `${w.done(formatProgress(info))} (${tally})`;
+  const tally = joined([failed && w.failed(failed), skipped && w.unchanged(skipped)], w.punctuation.comma);
+  const runs = joined([w.done(formatProgress(info)), tally && `(${tally})`], " ");
   const facts = [
     `#${id} ${w.states[state]}`,
     info.why || info.schedule,

@@ -10,7 +10,7 @@ function cost(w: Wording, { costUsd, unpricedRequests }: Usage): string | undefi
 }
 
 export const describeTotals = (w: Wording, usage: Usage): string =>
-  usage.requests ? `${tokens(w, usage)}${w.punctuation.comma}${cost(w, usage) ?? w.costUnknown}` : tokens(w, usage);
+  [tokens(w, usage), usage.requests > 0 && cost(w, usage)].filter(Boolean).join(w.punctuation.comma);
 
 export function describeTurn(w: Wording, usage: Usage, seconds: number): string {
   if (usage.requests === 0) return "";

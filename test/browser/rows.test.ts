@@ -20,13 +20,13 @@ test("a pause that is still to come outlives a reload, and either side can withd
   await t.run("/loop --bg 1h check");
   await t.seen("reply");
   await t.press("Pause #1");
-  await t.shows(t.row(1), /pauses when this run ends/);
+  await t.shows(t.row(1), /pauses after this iteration/);
   await t.run("/loop resume");
   await expect.poll(() => t.row(1).innerText()).not.toContain("pauses");
 
   await t.run("/loop pause");
   await page.reload();
-  await t.shows(t.row(1), /pauses when this run ends/);
+  await t.shows(t.row(1), /pauses after this iteration/);
   await t.press("Resume #1");
   await expect.poll(() => t.session.loops.list()[0].facts.isPausing).toBe(false);
 });

@@ -29,7 +29,7 @@ test("-c goes on with this folder's latest chat, at a terminal or with a LINE", 
   await p.session(["one", "/loop 1ms --count 1 --context fresh aside"]);
   await p.session(["elsewhere"], [], p.home);
   const terminal = await p.session(["two"], ["-c"]);
-  expect(terminal.text()).toMatch(/Resumed 1 turn.*> one\nHeard one/s);
+  expect(terminal.text()).toMatch(/Continuing this folder's latest chat\n> one\nHeard one/);
   await p.run(["--continue", "three"]);
   await p.run(["-c", "--no-record", "unkept"]);
   await p.run(["four", "-c"]);
@@ -94,4 +94,14 @@ test("neither a turn that failed nor a loop's output is kept", async () => {
   p.server.handlers = handlers;
   await p.session(["one", "/loop 1ms --count 1 /run echo looped", "/run echo typed"]);
   expect(readFileSync(join(p.folder, p.chats()[0]), "utf8").match(/looped|typed/g)).toEqual(["typed", "typed"]);
+});
+
+test("-c names no file and renders the last answer, which a script gets only on standard error", async () => {
+  const p = await chatting();
+  await p.session(["**bold**"]);
+  const shown = (await p.session([], ["-c"])).text();
+  expect(shown).toContain("Heard bold.");
+  expect(shown).not.toContain(".jsonl");
+  const { stdout, stderr } = await p.run(["-c", "two"]);
+  expect([stdout, stderr]).toEqual(["Heard two.\n", expect.stringContaining("Heard **bold**.")]);
 });

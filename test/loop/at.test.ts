@@ -20,7 +20,7 @@ test.each([
   await t.run(`/loop --bg ${options} /status`);
   await advance(26 * HOUR);
   expect({ starts: t.starts, ends: t.of("loop_end").length }).toEqual({ starts, ends: 1 });
-  expect(t.texts("loop_start")[0]).toContain(`First run at ${shown}`);
+  expect(t.texts("loop_start")[0]).toContain(`Starts at ${shown}`);
 });
 
 test("neither a pause nor an extra run moves the first one", async () => {

@@ -16,7 +16,7 @@ test("only the first run of a typed background loop asks, and one that a program
   await t.session.loops.start("1ms --count 1 check");
   await t.seen("loop_end", 2);
   expect(t.of("tool_end").map(({ status }) => status)).toEqual(["done", "denied", "denied"]);
-  expect(asked).toEqual([expect.stringMatching(/^#1 .*echo green.*a is what lets later runs work/s)]);
+  expect(asked).toEqual([expect.stringMatching(/^#1 .*echo green.*answer a to let later ones work/s)]);
 });
 
 test.each([

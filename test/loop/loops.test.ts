@@ -29,6 +29,14 @@ test("due loops wait for the turn that is running, and go oldest first, one at a
   expect(turns).toEqual(["typed", "end", "first", "end", "second", "end"]);
 });
 
+test("one line names all the loops whose news goes with a prompt", async () => {
+  const t = await chat();
+  for (const word of ["a", "b", "c"]) await t.run(`/loop --bg 1h --count 1 /run echo ${word}`);
+  await t.seen("loop_end", 3);
+  await t.run("why?");
+  expect(t.texts("notice")).toEqual(["(the latest news of loops 1, 2, 3 goes with this prompt)"]);
+});
+
 test("a new answer goes with the next prompt, once", async () => {
   const t = await chat([reply("CI failed")]);
   await t.run("/loop --bg 1h --count 1 --context fresh private");
@@ -58,7 +66,7 @@ test("loops are listed, paused, resumed and stopped without a request", async ()
   await t.seen("loop_wait", 2);
   await t.run("/loop pause 1");
   expect((await t.run("/loops")).text).toMatch(
-    /#1 paused · every 1h · 1\/10 done \(0 failed\)\n.*\n#2 waiting .* next .*\(in (2h|1h59m.*)\)/,
+    /#1 paused · every 1h · 1\/10 done\n.*\n#2 waiting .* next .*\(in (2h|1h59m.*)\)/,
   );
   expect((await t.run("/loop stop 7")).error).toBe('no loop "7". Loops: 1, 2');
   expect((await t.run("/clear")).text).toContain("1 background loop(s) go on");
@@ -122,7 +130,7 @@ test("the model sets up a free watch, whose whole line is in the question, and `
   const line =
     "/loop 30s --watch 'cat ci' --ignore-noise --until 'passed$' --fail-on failed --notify --bg how did it go?";
   expect(ask.mock.calls[0][0]).toContain(`\n  ${line}\n`);
-  expect(t.texts("loop_start")[0]).toContain("for 8h or 10 ticks");
+  expect(t.texts("loop_start")[0]).toContain("every 30s, for 8h: ");
   expect(t.ctx.session.approvals.rules.map(({ text }) => text)).toEqual(["loop_start"]);
   expect(JSON.stringify(t.server.requests[0]).length).toBeLessThan(2500);
 });

@@ -11,7 +11,8 @@ test("a loop prints its plan, headers and summary, joins the conversation, and d
   await t.run("/loop 1ms --count 3 it's  me");
   expect(t.texts("loop_start")).toEqual(["Looping every 1ms, up to 3 time(s): it's  me"]);
   expect(t.texts("iteration_start")[1]).toMatch(/^\[loop 2\/3\] \d\d:\d\d:\d\d/);
-  expect(t.summary()).toBe("Loop finished after 3/3 iteration(s) · 330 tokens, cost unknown");
+  expect(t.summary()).toBe("Loop finished after 3/3 iteration(s) · 330 tokens");
+  expect((await t.run("/status")).text).toContain("330 tokens, cost unknown");
   expect(t.server.requests[2].messages).toHaveLength(6);
   expect(await t.run("/loop 30d --count 1 hi")).toMatchObject({ status: "done" });
 });
@@ -189,7 +190,7 @@ test("a dollar budget stops the loop as soon as it is known that it cannot be pr
 test("--for ends after 100 model calls, unless there is a budget", async () => {
   const t = await chat();
   await t.run("/loop 1ms --for 1h hi");
-  expect(t.texts("loop_start")[0]).toBe("Looping every 1ms, for 1h, at most 100 model calls: hi");
+  expect(t.texts("loop_start")[0]).toContain("Looping every 1ms, at most 100 model calls: hi");
   expect(t.of("loop_end")[0]).toMatchObject({ reason: "model_cap", info: { ran: 100 } });
   await t.run("/loop 1ms --for 1h --budget 13200 hi");
   expect(t.of("loop_end")[1].info.ran).toBeGreaterThan(100);

@@ -18,8 +18,8 @@ test("ticks missed during a slow iteration merge into one run, back on the grid"
   await t.run("/loop --bg 10s --count 3 /status");
   await advance(MINUTE);
   expect(t.starts).toEqual([0, 35_000, 40_000]);
-  expect(t.texts("iteration_start")[1]).toContain("3 missed ticks merged");
-  expect((await t.run("/loop status 1")).text).toMatch(/ran.*\n.*merged +2 tick/);
+  expect(t.texts("iteration_start")[1]).toContain("3 missed iterations merged");
+  expect((await t.run("/loop status 1")).text).toMatch(/ran.*\n.*merged +2 iteration/);
 });
 
 test("a laptop's sleep merges ticks, and a clock set back does not stall", async () => {
@@ -64,23 +64,23 @@ test("a loop whose time ran out during a laptop's sleep does not run again", asy
 });
 
 test.each([
-  ["30m", 16],
-  ["2h", 10],
-])("free ticks every %s run for 8h or ten ticks: %i", async (interval, ticks) => {
+  ["30m", 16, "for 8h:"],
+  ["2h", 10, "up to 10 time(s):"],
+])("free ticks every %s run for 8h or ten ticks: %i", async (interval, ticks, limit) => {
   const t = await onFakeClock();
   await t.run(`/loop --bg ${interval} --changes /status`);
   while (t.of("loop_end").length === 0) {
     await advance(SECOND);
     vi.setSystemTime(Date.now() + 10 * MINUTE);
   }
-  expect(t.texts("loop_start")[0]).toContain("for 8h or 10 ticks, whichever is longer");
+  expect(t.texts("loop_start")[0]).toContain(limit);
   expect(t.of("iteration_end")).toHaveLength(ticks);
 });
 
 test("cron runs first at the first match, which the plan shows, and once even if the clock is set back", async () => {
   const t = await onFakeClock({ now: "2030-01-07T08:59:00" });
   await t.run("/loop --bg --cron '0 9 * * 1-5' /status");
-  expect(t.texts("loop_start")[0]).toContain("First run at 09:00:00");
+  expect(t.texts("loop_start")[0]).toContain("Starts at 09:00:00");
   await advance(MINUTE + SECOND);
   vi.setSystemTime(Date.now() - 30 * SECOND);
   await advance(MINUTE);

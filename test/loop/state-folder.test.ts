@@ -231,7 +231,7 @@ test("a busy night keeps its start and its end, and says what is left out", asyn
   const { prompt, notices } = await askInTheMorning(...Array(4).fill(busy(100, 0, 41)));
   expect(prompt.length).toBeLessThan(33_000);
   expect(prompt).toMatch(
-    /40 tick\(s\) before .* no longer.*answer 1\..*\d+ run\(s\) from .* are left out.*answer 100\./s,
+    /40 iteration\(s\) before .* no longer.*answer 1\..*\d+ iteration\(s\) from .* are left out.*answer 100\./s,
   );
   expect(notices).toContain("not all of it fits");
 });

@@ -71,7 +71,7 @@ test("a loop that cannot take an extra tick says why, to a command, the library 
   const reasons = [
     "Loop 1 runs only when its launcher asks.",
     "Loop 2 is paused; /loop resume 2 goes on.",
-    "Loop 3 is on its last run.",
+    "Loop 3 is on its last iteration.",
   ];
 
   expect((await t.run("/loop run")).text).toBe(reasons.join("\n"));

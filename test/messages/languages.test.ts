@@ -50,7 +50,7 @@ test("what the model is sent is the same in any language", async () => {
     for (const line of ["/loop 1s --count 1 --watch 'echo a' --until-true done how?", "why?"]) await t.run(line);
     sent.push([t.server.requests, t.summary()]);
   }
-  expect(sent[1]).toEqual([sent[0][0], expect.stringMatching(/完了しました：.*、/)]);
+  expect(sent[1]).toEqual([sent[0][0], expect.stringMatching(/完了しました：.*トークン/)]);
 });
 
 test("a terminal follows the locale; a pipe and --json only --lang; an unknown one lists the known", async () => {

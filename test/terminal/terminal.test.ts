@@ -21,7 +21,7 @@ test.each([
   const p = await program([hang(chunk({ content: "partial" }))]);
   const term = await p.terminal();
   const phases = [
-    ["/loop 1h --count 3 /run true", /Next run in .* stops$/, "1/3"],
+    ["/loop 1h --count 3 /run true", /Next iteration in .* stops$/, "1/3"],
     ["/loop 1h --count 4 hi", /partial$/, "0/4"],
     ["/loop 1h --count 5 /run sleep 60 & echo pid $!; wait", /pid \d+$/, "0/5"],
   ];
@@ -31,7 +31,7 @@ test.each([
     term.type(key);
     await term.shows(new RegExp(`\\nLoop cancelled after ${count} iteration\\(s\\).*\\n>$`));
   }
-  expect(term.text()).not.toContain("Next run");
+  expect(term.text()).not.toContain("Next iteration");
   await expect.poll(() => isAlive(/pid (\d+)/.exec(term.text())[1])).toBe(false);
   term.type(CTRL_D);
   expect(await term.exited).toBe(0);
@@ -57,7 +57,7 @@ test("lines typed ahead run afterwards in order, unless Ctrl+C dropped them", as
   p.write("go", "");
   await term.shows(/\n> \/run echo one\none\n> \/run echo two\ntwo\n> half$/);
   term.type(`${CTRL_C}/loop 1h /run true\r`);
-  await term.shows("Next run");
+  await term.shows("Next iteration");
   term.type(`/run touch dropped\r${CTRL_C}/run echo end\r`);
   await term.shows(/\nend\n>$/);
   expect(existsSync(join(p.cwd, "dropped"))).toBe(false);
@@ -83,7 +83,7 @@ test.each(["half typed", `${"wrapped ".repeat(12)}end`, "漢字".repeat(25), "x"
     term.type(`${draft}${LEFT}${LEFT}`);
     await term.endsWith(draft.slice(-4));
     p.write("go", "");
-    await term.shows(/ends it\n#1 \[run 1\/10\].*\n\/run.*\nnews\n\[1 loop\] > [^\n]*$/);
+    await term.shows(/ends it\n#1 \[iteration 1\/10\].*\n\/run.*\nnews\n\[1 loop\] > [^\n]*$/);
     term.type("!\r");
     await p.server.received(1);
     expect(p.server.lastPrompt().split("\n").at(-1)).toBe(`${draft.slice(0, -2)}!${draft.slice(-2)}`);
@@ -105,7 +105,7 @@ test("a background block never cuts into a streaming reply", async () => {
   p.write("go", "");
   await expect.poll(() => p.read("runs")).toBe("\n\n");
   open.end(sse(chunk({ content: "second" }, "stop")));
-  await term.shows(/first\nsecond\n.*tokens.*\n#1 \[run 1\/2\].*\nnews\n/);
+  await term.shows(/first\nsecond\n.*tokens.*\n#1 \[iteration 1\/2\].*\nnews\n/);
 });
 
 test("a question shows the whole command, and keys typed before it do not answer it", async () => {
@@ -243,7 +243,7 @@ test("TERM=dumb gets no escape sequence, and Ctrl+C still only cancels", async (
 });
 
 test("one LINE on a terminal counts down, and Ctrl+C is status 130", async () => {
-  const term = await (await program()).terminal({ args: [CLI, "/loop 1h /run true"], ready: /Next run/ });
+  const term = await (await program()).terminal({ args: [CLI, "/loop 1h /run true"], ready: /Next iteration/ });
   term.type(CTRL_C);
   expect(await term.exited).toBe(130);
 });
@@ -259,7 +259,7 @@ test("Backspace deletes a paste whole, and Enter shows how it starts", async () 
 test("what waits behind a blocking loop is shown, and Ctrl+C drops it, Ctrl+D too", async () => {
   const term = await (await program()).terminal();
   term.type("/loop 1h /run true\r");
-  await term.shows("Next run");
+  await term.shows("Next iteration");
   term.type(`/status\r${CTRL_D}`);
   await term.endsWith("1 line(s) queued, then leaving");
   term.type(CTRL_C);
@@ -321,7 +321,7 @@ test("a background loop rings while a command holds the foreground", async () =>
 test("/loops web prints the address at once, also during a blocking loop, and the same again", async () => {
   const term = await (await program()).terminal();
   term.type("/loop 1h /status\r");
-  await term.shows(/Next run/);
+  await term.shows(/Next iteration/);
   term.type("/loops web\r/loops web\r");
   await term.shows(/(http:\/\/127\.0\.0\.1:\d+\/#token=\w{48})\n.*\1/s);
 });

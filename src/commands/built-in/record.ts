@@ -27,22 +27,35 @@ export function startRecording({ session }: Context, file: string): void {
 }
 
 /** Restores a conversation, and goes on recording: to `recordTo`, or else to the same file. */
-export async function resumeFrom(ctx: Context, file: string, recordTo: string | undefined): Promise<void> {
+export async function resumeFrom(ctx: Context, file: string, recordTo?: string, isAtTerminal = false): Promise<void> {
   await restoreFrom(ctx, file);
+  showNotice(ctx, "info", `Resumed ${ctx.session.conversation.turns.length} turn(s) from ${file}`);
+  showLastExchange(ctx, isAtTerminal);
   if (recordTo) startRecording(ctx, recordTo);
   else ctx.session.recorder.start(resolvePath(file, ctx.session.settings));
 }
 
-/** Restores a conversation, and shows its last exchange. */
-export async function restoreFrom(ctx: Context, file: string): Promise<void> {
+/** Restores a kept chat. Its file is not named, because the user never chose it. */
+export async function continueFrom(ctx: Context, file: string, isAtTerminal: boolean): Promise<void> {
+  await restoreFrom(ctx, file);
+  showNotice(ctx, "info", "Continuing this folder's latest chat");
+  showLastExchange(ctx, isAtTerminal);
+}
+
+async function restoreFrom(ctx: Context, file: string): Promise<void> {
   const { conversation, settings } = ctx.session;
   const damaged = await restore(resolvePath(file, settings), conversation);
   if (damaged.length > 0) {
     showNotice(ctx, "warning", `${file}: skipped ${damaged.length} damaged line(s), first at line ${damaged[0]}`);
   }
-  showNotice(ctx, "info", `Resumed ${conversation.turns.length} turn(s) from ${file}`);
-  const [first, ...rest] = conversation.turns.at(-1) ?? [];
+}
+
+/** Away from a terminal the exchange is only a notice, so that a script's standard output holds just the new reply. */
+function showLastExchange(ctx: Context, isAtTerminal: boolean): void {
+  const [first, ...rest] = ctx.session.conversation.turns.at(-1) ?? [];
   if (!first) return;
-  const prompt = oneLine(first.content.replace(/^.*<\/data>\n\n/s, ""), 200);
-  showNotice(ctx, "info", `> ${prompt}\n${clip(rest.at(-1)?.content ?? "", SHOWN_BYTES)}`);
+  const prompt = `> ${oneLine(first.content.replace(/^.*<\/data>\n\n/s, ""), 200)}`;
+  const answer = clip(rest.at(-1)?.content ?? "", SHOWN_BYTES);
+  showNotice(ctx, "info", isAtTerminal ? prompt : `${prompt}\n${answer}`);
+  if (isAtTerminal) showMessage(ctx, answer, "markdown");
 }

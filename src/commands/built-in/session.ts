@@ -40,11 +40,13 @@ export function cmdStatus(ctx: CommandContext): Outcome {
   const { endpoint, conversation, approvals, recorder, usage, settings } = ctx.session;
   const window = endpoint.known()?.estimator.window ?? settings.contextWindow;
   const paused = ctx.loops.live().length - ctx.loops.active().length;
+  const isUnpriced = usage.requests > 0 && usage.costUsd === null;
+  const totals = describeTotals(ctx.session.wording, usage) + (isUnpriced ? ", cost unknown" : "");
   const rows = {
     Endpoint: endpoint.server?.label ?? "none yet (the first prompt looks for a local server)",
     Model: `${endpoint.nameOf() ?? "not chosen yet"}${window ? `, window of ${formatCount(window)} tokens` : ""}`,
     Conversation: `${conversation.turns.length} turn(s), ${conversation.attachments.size} output(s) for the next prompt`,
-    Usage: `${usage.requests} request(s), ${describeTotals(ctx.session.wording, usage)}`,
+    Usage: `${usage.requests} request(s), ${totals}`,
     Tools: endpoint.offersTools() ? `approval ${approvals.mode}, ${approvals.rules.length} allow rule(s)` : "off",
     Loops: `${ctx.loops.active().length} active, ${paused} paused`,
     Recording: recorder.path ?? "off",

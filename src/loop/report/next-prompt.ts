@@ -24,5 +24,5 @@ export function attachToNextPrompt({ id, ctx, plan }: Loop, tick: Tick): void {
     data.push(ofLoop(outputAsData(line, outcome.text, outcome.exitCode)));
 
   const note = isAnswer ? wording.answerAttached(id) : wording.outputAttached(id);
-  if (data.length > 0) conversation.attach(`loop ${id}`, { data, note });
+  if (data.length > 0) conversation.attach(`loop ${id}`, { data, note, loopId: id });
 }

@@ -72,13 +72,13 @@ function describeHistory(history: LoopRun[], bytes: number): { lines: string[]; 
   const [first] = history;
   const hasLostItsStart = first !== undefined && first.iteration > 1 && isRecent(first.at);
   if (hasLostItsStart)
-    lines.unshift(`[the ${first.iteration - 1} tick(s) before ${localTime(first.at)} are no longer on record]`);
+    lines.unshift(`[the ${first.iteration - 1} iteration(s) before ${localTime(first.at)} are no longer on record]`);
   return { lines, isCut: leftOut.length > 0 || hasLostItsStart };
 }
 
 function describeGap(rows: LoopRun[]): string {
   const [from, to] = [rows[0], rows.at(-1)].map((row) => localTime((row as LoopRun).at));
-  return `[${rows.length} run(s) from ${from} to ${to} are left out]`;
+  return `[${rows.length} iteration(s) from ${from} to ${to} are left out]`;
 }
 
 function describeRow({ at, result, change, answer }: LoopRun, bytes: number): string {

@@ -10,6 +10,6 @@ export class Wakeup {
   wake(): void {
     const { controller } = this;
     this.controller = undefined;
-    controller?.abort("rung");
+    controller?.abort("woken");
   }
 }

@@ -106,7 +106,7 @@ test.each([
     ),
     { 22: /stands still at 503/ },
   ],
-  ["a counter resets", from(20, counter, (at) => 60 * (at - 20)), { 20: /rising by about \d\d a look, now 0/ }],
+  ["a counter resets", from(20, counter, (at) => 60 * (at - 20)), { 20: /rising by about \d\d each time, now 0/ }],
   ["a counter goes back a little", from(20, counter, (at) => counter(at) - 200), { 20: /rising/ }],
   ["a counter leaps", from(20, counter, (at) => counter(at) + 5000), { 20: /leapt to 96,2/ }],
   [
@@ -332,7 +332,7 @@ test("the user is told once what is set aside, the status has its range, and the
     expect.stringMatching(/^3 value.* queued ‹\d+› · done ‹\d+› · id ‹.*\/loop status 1/),
   ]);
   expect((await t.run("/loop status 1")).text).toMatch(
-    /queued ‹\d+› · 5,\d+-5,\d+\n.*done ‹\d+› · 9\d,\d+-9\d,\d+, rising\n.*id ‹.*› · differs on every look/,
+    /queued ‹\d+› · 5,\d+-5,\d+\n.*done ‹\d+› · 9\d,\d+-9\d,\d+, rising\n.*id ‹.*› · differs every time/,
   );
 });
 

@@ -189,12 +189,12 @@ test.each([
   [(at) => `  % Total    % Received\r\n100 ${at}`, '"100 30"', "curl -s"],
 ])("after three changes running, one hint says what would quiet them", async (output, line, remedy) => {
   const t = await watching("--watch pods /status", output);
-  expect(t.texts("notice")).toEqual([expect.stringMatching(`${line}.* ${remedy} would`)]);
+  expect(t.texts("notice")).toEqual([expect.stringMatching(`${line}.* try ${remedy}`)]);
 });
 
 test("under --ignore-noise, the hint names --ignore-drift, and under that there is none", async () => {
   const hinted = await watching("--watch pods --ignore-noise /status", (at) => `load ${at}`);
-  expect(hinted.notices()).toMatch(/--ignore-drift would/);
+  expect(hinted.notices()).toMatch(/try --ignore-drift/);
   const drifting = await watching("--watch pods --ignore-drift /status", (at) => `${at}s ${"ab".repeat(at)}z`);
   expect(drifting.notices()).not.toMatch(/hint/);
 });

@@ -13,7 +13,7 @@ test("a pause that is still to come is a fact, and an event tells when it is ask
   await t.seen("reply");
   await t.run("/loop pause");
   expect(t.of("loop_info").at(-1).info).toMatchObject({ nextAt: null, facts: { isPausing: true } });
-  expect((await t.run("/loops")).text).toContain("pauses when this run ends");
+  expect((await t.run("/loops")).text).toContain("pauses after this iteration");
   await t.run("/loop resume");
   expect(t.of("loop_info").at(-1).info).toMatchObject({ state: "running", facts: { isPausing: false } });
 });

@@ -36,7 +36,7 @@ function reasonOf({ rule, recent, value }: RowBreak): string {
   const last = format(recent.at(-1) as number);
   const now = /^\d+$/.test(value.text) ? format(Number(value.text)) : value.text;
   const pace = () =>
-    `${directionOf(recent) < 0 ? "falling" : "rising"} by about ${format(medianOf(stepsOf(recent)))} a look`;
+    `${directionOf(recent) < 0 ? "falling" : "rising"} by about ${format(medianOf(stepsOf(recent)))} each time`;
   switch (rule) {
     case "resumed":
       return `had stood still at ${last}, now ${now}`;
