@@ -77,7 +77,7 @@ test.each([
   ["gh run view", "gh-run-view", String, { reason: "fail_on", info: { ran: 3, skipped: 22 } }],
   ["gh run view", "gh-run-view", GREEN, { reason: "condition", info: { ran: 3, skipped: 22 } }],
   ["kubectl", "kubectl-get-pods", String, { reason: "count", info: { ran: 5, skipped: 25 } }],
-])("the recipe for %s pays for the changes in its recording", async (words, name, alter, ending) => {
+])("the recipe for %s calls the model only for the changes in its recording", async (words, name, alter, ending) => {
   const t = await onFakeClock();
   const looks = recordings()[name];
   fakeShell(t, () => ({ output: alter(looks[Math.round(performance.now() / 4000)].output) }));
@@ -122,4 +122,16 @@ test("the recipe for tests on save runs them when a file is edited, whether git 
   }
   await t.seen("iteration_end", edits.length + 1);
   expect(t.of("iteration_end").map(({ result }) => result)).toEqual(["ran", "ran", "ran", "skipped", "ran", "ran"]);
+});
+
+test.each(PAGES.filter((page) => page !== "CONTRIBUTING.md"))("%s links only to files that are shipped", (page) => {
+  const shipped = [...JSON.parse(read("package.json")).files, "README.md"];
+  const links = [...read(page).matchAll(/\]\((?!https:)([^)#]+)/g)].map(([, path]) => join(dirname(page), path));
+  expect(links.filter((path) => !shipped.includes(path.split("/")[0]))).toEqual([]);
+});
+
+test("the files that the architecture names exist", () => {
+  const sources = readdirSync("src", { recursive: true }).map((path) => `/src/${path}`);
+  const named = read("docs/architecture.md").match(/(?<=`)[\w/-]+\.tsx?(?=`)/g);
+  expect(named.filter((name) => !sources.some((path) => path.endsWith(`/${name}`)))).toEqual([]);
 });
