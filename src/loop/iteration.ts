@@ -18,7 +18,7 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
       if (!news) return tick.skipped();
       if (model.canRun()) return await runOnNews(loop, tick, model, news);
       const ending = await model.wait();
-      if (ending) return tick.droppedText(ending);
+      if (ending) return tick.cancelled(ending);
     }
   } catch (error) {
     return tick.failed(error);

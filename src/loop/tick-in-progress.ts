@@ -88,7 +88,7 @@ export class TickInProgress {
     return this.close({ outcome: done() }, "skipped");
   }
 
-  droppedText(ending: Ending): Tick {
+  cancelled(ending: Ending): Tick {
     // An interruption is not recorded as the tick's ending, because the user may still cancel a pause.
     const limit = this.loop.interruption ? undefined : ending;
     return this.done({ outcome: { status: "cancelled" }, ending: limit });

@@ -23,7 +23,7 @@ export function newsOfBatch(
   const repeats = kinds.repeats("untold");
   const isLast = pipeline.exitCode !== undefined && backlog.bytes === batch.length;
   const exit = isLast ? [{ source: `\`${command}\` has exited`, text: `exit status ${pipeline.exitCode}` }] : [];
-  const markRepeatsReported = kinds.snapshotUntold();
+  const markRepeatsReported = kinds.snapshotRepeats();
   /**
    * The part that was sent can be less than the batch if the context window is small. The rest then stays in the
    * backlog.

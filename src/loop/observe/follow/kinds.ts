@@ -70,7 +70,7 @@ export class Kinds {
   }
 
   /** Notes the repeats counted so far, and returns the function that marks those as reported. */
-  snapshotUntold(): () => void {
+  snapshotRepeats(): () => void {
     const counts = [...this.known.values()].flatMap((kind) => (kind.untold > 0 ? { kind, count: kind.untold } : []));
     return () => {
       for (const { kind, count } of counts) kind.untold -= count;
