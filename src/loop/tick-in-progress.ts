@@ -125,7 +125,7 @@ export class TickInProgress {
       news,
       condition: condition ?? run.condition,
       steps: this.stepRecorder.stepsBefore(run.outcome),
-      answerBefore: lastAnswer,
+      previousAnswer: lastAnswer,
       isChange,
       isQuiet: result === "skipped" || isSameAgain,
       isOutOfDate: !run.ranWithoutModel && Boolean(news?.isOutOfDate?.()),

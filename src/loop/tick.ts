@@ -33,7 +33,7 @@ export interface News {
   removeFromBacklog?(): void;
 }
 
-/** The result of running the body on some news. */
+/** The result of running a loop's prompt or command once. */
 export interface RunResult {
   outcome: Outcome;
   condition?: Condition;
@@ -65,7 +65,7 @@ export interface Tick extends Readonly<RunResult> {
   /** This is absent if the look found no news, or failed. */
   readonly news?: News;
   readonly steps: Step[];
-  readonly answerBefore?: Answer;
+  readonly previousAnswer?: Answer;
   /** The tick's news or result differs from that of the previous run. */
   readonly isChange: boolean;
   /** The tick found no news, or its run gave the same result as the previous one. */

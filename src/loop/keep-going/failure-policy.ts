@@ -19,7 +19,7 @@ export interface FailurePolicy {
    * The body's last failure, until the body has succeeded again. A tick that ran without the model does not clear it.
    */
   readonly failure: Outcome | undefined;
-  /** Whether the loop can show its news when the model is unavailable, as a watch or a follow can. */
+  /** Whether the loop can show its news when the model is unavailable, as with --watch or --follow. */
   readonly canRunWithoutModel: boolean;
   readonly isWithoutModel: boolean;
   readonly isFailing: boolean;

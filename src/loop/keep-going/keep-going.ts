@@ -23,7 +23,7 @@ const MAX_BACK_OFF_MS = 10 * MINUTE;
  */
 const EARLY_TOLERANCE = 0.1;
 
-/** Keeps a loop running through failures. A watch or a follow also continues past its budget, without the model. */
+/** Keeps a loop running through failures. A loop with --watch or --follow also continues past its budget, without the model. */
 export class KeepGoing implements FailurePolicy {
   failureCounts: FailureCounts = { looks: 0, runs: 0 };
   failure: Outcome | undefined;
@@ -33,7 +33,7 @@ export class KeepGoing implements FailurePolicy {
   private lastTryAt = -Infinity;
   /** The budget or the cap on model calls has been reached. */
   private isOverLimit = false;
-  /** The journal of a watch or a follow whose body calls a model. Other loops have none here. */
+  /** This is set only for a loop with --watch or --follow whose body calls a model. */
   private readonly journal?: Journal;
 
   constructor(private readonly loop: Loop) {

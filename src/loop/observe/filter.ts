@@ -8,7 +8,7 @@ import type { CommandOutput } from "./scan.js";
 export interface Difference {
   before: CommandOutput;
   pairing?: Pairing;
-  /** Lines that explain why it is news, where the diff alone does not. */
+  /** Lines that explain why the change matters, where the diff alone does not. */
   notes?: string;
   /** The values that are ignored from this look on. */
   learned?: IgnoredValues;

@@ -22,7 +22,8 @@ export interface Observed {
 }
 
 /**
- * Finds a loop's news. This base class is for a plain loop, where every tick is news. Watches and follows extend it.
+ * Decides whether a tick has anything to act on. This base class is for a plain loop, where it always has. There are
+ * subclasses for --watch and --follow.
  */
 export class Observer {
   /** The news that waits to be passed on. A plain loop has no journal. */

@@ -4,7 +4,7 @@ import { oneLine } from "../../system/text/plain-text.js";
 import { didYouMean, withinEdits } from "../../system/text/suggest.js";
 import { looksLikeMistypedInterval } from "./interval.js";
 
-/** `/loop --bg stop 1` is surely a mistake, but `/loop --bg run tests` is a prompt. */
+/** The subcommands that never start a prompt. `run` is not one of them, because `/loop --bg run tests` is a prompt. */
 const NEVER_PROMPTS = ["status", "stop", "pause", "resume"] as const;
 export const SUBCOMMANDS = [...NEVER_PROMPTS, "run", "save", "load"] as const;
 const USAGE = `/loop INTERVAL [--count N] PROMPT|/COMMAND

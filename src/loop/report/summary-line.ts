@@ -11,7 +11,7 @@ const MAX_LINE_LENGTH = 200;
 const CONTEXT_LENGTH = 20;
 
 /** Picks the one line that best describes a tick's news or failure. */
-export function summaryOf({ outcome, news, usage, isQuiet, answerBefore: before }: Tick): Summary {
+export function summaryOf({ outcome, news, usage, isQuiet, previousAnswer: before }: Tick): Summary {
   if (isQuiet || outcome.status === "cancelled") return { line: "" };
   if (outcome.status === "failed")
     return { line: oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), MAX_LINE_LENGTH) };

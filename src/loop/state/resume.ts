@@ -17,7 +17,8 @@ export function runToResume({ run, line }: SavedState, config: LoopConfig): Save
   if (ticks >= count || (isOutOfTime && line !== config.line)) return undefined;
   if (!run.inFlight) return run;
 
-  // The tick that was cut off counts as failed, unless it was the last one, whose news would then never be answered.
+  // The tick that was cut off counts as failed. The last tick of a --count is retried instead, or the loop would end
+  // without its answer.
   const failed = run.tally.failed + (ticks + 1 < count ? 1 : 0);
   const modelRuns = Math.min(run.modelRuns + 1, maxModelRuns);
   return { ...run, tally: { ...run.tally, failed }, modelRuns, usage: addUsage(run.usage, run.inFlight) };

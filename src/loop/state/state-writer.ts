@@ -53,7 +53,7 @@ class StateWriter implements Persistence {
     private saved: SavedState | undefined,
   ) {
     const isSameLine = saved?.line === loop.plan.config.line;
-    // A watch with --count 1, as cron starts it, must look on every start. It spends nothing unless there is news.
+    // A watch with --count 1 is how cron runs a loop, so it never stays ended. It calls the model only on a change.
     const isOneLook = observes(loop.plan.config) && loop.plan.config.count === 1;
     const mayStayEnded = isSameLine && !isOneLook && loop.ctx.session.host.exiting !== undefined;
     if (mayStayEnded && files.hasCrashedSinceEnd) this.keptEnding = saved?.run.ending?.facts;
@@ -87,15 +87,15 @@ class StateWriter implements Persistence {
   endsQuietly(ending: Ending): boolean {
     if (this.keptEnding) return true;
     const { plan, progress, history, failurePolicy } = this.loop;
-    const wasQuiet = history.latest === this.latestBefore;
+    const hadNoNews = history.latest === this.latestBefore;
     const isCondition = "line" in ending || ending.kind === "exited_ok";
-    if (isCondition) return wasQuiet && ending.kind === this.endedBefore;
+    if (isCondition) return hadNoNews && ending.kind === this.endedBefore;
 
     const isAsAsked = ending.kind === "count" || (ending.kind === "time" && plan.spec.forMs !== undefined);
     // A stream that exits is routine only with --count 1. One that was meant to keep running must notify.
     const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0 && plan.config.count === 1);
     const hasUnreportedFailure = progress.lastOutcome.status === "failed" && !failurePolicy;
-    return isRoutine && !hasUnreportedFailure && (wasQuiet || plan.config.count === 1);
+    return isRoutine && !hasUnreportedFailure && (hadNoNews || plan.config.count === 1);
   }
 
   async close(): Promise<void> {

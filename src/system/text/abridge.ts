@@ -30,9 +30,9 @@ export function abridge(text: string, limit: number): string {
   const middle = text.slice(head.lastIndexOf("\n") + 1, text.indexOf("\n", text.length - tail.length) + 1 || undefined);
   const picked = notablePassages(middle.split("\n"), limit / 4);
   if (!picked) return plain;
-  const around = clip(text, limit - Buffer.byteLength(picked + GAP)).split(GAP);
+  const headAndTail = clip(text, limit - Buffer.byteLength(picked + GAP)).split(GAP);
   const isShownAnyway = picked.split(GAP).every((passage) => plain.includes(passage));
-  return isShownAnyway ? plain : [around[0], picked, around.at(-1)].join(GAP);
+  return isShownAnyway ? plain : [headAndTail[0], picked, headAndTail.at(-1)].join(GAP);
 }
 
 /** Picks passages that fit in `room` bytes: first those around errors, then those around unusual lines. */

@@ -5,7 +5,8 @@ import { formatLimit } from "../limits.js";
 
 export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
 /**
- * Detects a line that is damaged UTF-8 and not Windows-1252, so that a cut costs one character and not the whole line.
+ * Matches a line of UTF-8 with a broken character. Reading such a line as Windows-1252 would garble all of its other
+ * characters too.
  */
 const DAMAGED_UTF8 =
   /[\xc2-\xc5\xd0\xd1][\x80-\xbf]|(?:[\xc2-\xdf][\x80-\xbf]){2}|[\xe0-\xf4][\x80-\xbf](?:[\x80-\xbf]|$)|[\x81\x8d\x8f\x90\x9d]/;

@@ -84,7 +84,7 @@ function advanceValue(row: Row, line: Line, column: number, timing: LookTiming):
 function observationOf(last: Value, value: Value, line: Line, { look, gapRatio }: LookTiming): Observation {
   const hasChanged = last.text !== value.text;
   // A new time on a logged error means another error, so the filter must never learn to ignore it.
-  const isAnotherError = hasChanged && isKnownToNoise(value) && isTimeOfBadEvent(value, line.text);
+  const isAnotherError = hasChanged && isNoiseValue(value) && isTimeOfBadEvent(value, line.text);
   return { look, gapRatio, hasMoved: hasChanged && !isAnotherError, measure: measureOf(value) };
 }
 
@@ -105,12 +105,12 @@ export function addPartialCreeps(row: Row, look: number): void {
   });
 }
 
-const isKnownToNoise = (value: Value): value is NoiseValue => value.kind !== "plain";
+const isNoiseValue = (value: Value): value is NoiseValue => value.kind !== "plain";
 
 const isTime = ({ kind }: Value) => kind !== "plain" && kind !== "id";
 
 function isNoise(old: Value, now: Value, line: Line, elapsed: Elapsed, history: ValueHistory): boolean {
-  if (!isKnownToNoise(old) || !isKnownToNoise(now)) return old.text === now.text;
+  if (!isNoiseValue(old) || !isNoiseValue(now)) return old.text === now.text;
   return isValueNoise(old, now, line.text, elapsed, () => history.hasStoodStill);
 }
 

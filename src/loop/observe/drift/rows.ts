@@ -109,8 +109,8 @@ class Pairer {
       const newKey = (index: number) => this.newKey(index, column);
       for (const part of split(group, oldKey, newKey)) this.pairGroup(part, keysLeft - 1);
     }
-    // The remaining lines pair only if they have the same rank, so a line that scrolled out of a log is not paired with
-    // a new one.
+    // An unpaired old line pairs only with an unpaired new line at the same position in the group. When a log scrolls,
+    // the line that left is first and the line that came is last, so they stay apart.
     group.old.forEach((index, rank) => {
       const partner = group.now[rank];
       if (partner === undefined || this.partners[index] !== -1 || this.isTaken[partner]) return;

@@ -24,6 +24,7 @@ export interface ValueHistory {
   hasStoodStill: boolean;
   /** The value has been ignored for some time before, so it is ignored again sooner. */
   isKnown: boolean;
+  /** The value is not a number, but something like an id or a nonce. */
   isToken: boolean;
   /** The unit of the last value. It is absent if that was not a number. */
   unit?: string;
@@ -45,7 +46,7 @@ export interface ValueHistory {
 export interface Observation {
   look: number;
   hasMoved: boolean;
-  /** The value as a number. It is undefined for a token. */
+  /** The value as a number. It is undefined for any other value, such as an id. */
   measure: Measure | undefined;
   /** The time since the last look, as a multiple of the usual. */
   gapRatio: number;

@@ -23,6 +23,7 @@ const BAD_LEVEL =
   /\b(ERROR|FATAL|CRIT(ICAL)?|PANIC|WARN(ING)?)\b|(^[^a-z]{8,40}|level\W{1,4})(error|fatal|warn)|^[EWF]\d{4} |HTTP\/[\d.]+" 5\d\d /;
 const BAD_WORD = /\b([Ee]rror|Exception|[Ff]atal|panic): (?!0|none|null|false)|\bFailed [a-z]|connection refused/;
 const STARTS_WITH_TIME = 2;
+/** A duration of more than a century is not taken for the age of something. */
 const MAX_AGE_SECONDS = 100 * 365 * DAY;
 
 /** Whether two lines of the same shape differ only because time has passed or the command ran again. */

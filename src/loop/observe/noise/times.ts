@@ -69,13 +69,13 @@ function parseClock(text: string): ParsedTime[] {
   const hours = half ? (Number(first) % 12) + afternoon : Number(first);
   const minutes = Number(second);
   const part = Number(fraction.replace(",", "."));
-  const byHours = {
+  const asHoursAndMinutes = {
     seconds: daysOf(text.slice(0, time.index)) * DAY + hours * 3600 + minutes * 60 + Number(third ?? 0) + part,
     step: third ? 1 : 60,
   };
   const isSurelyHours = third || half || time.index > 0;
-  const byMinutes = { seconds: hours * 60 + minutes + part, step: 1 };
-  return isSurelyHours ? [byHours] : [byMinutes, byHours];
+  const asMinutesAndSeconds = { seconds: hours * 60 + minutes + part, step: 1 };
+  return isSurelyHours ? [asHoursAndMinutes] : [asMinutesAndSeconds, asHoursAndMinutes];
 }
 
 function daysOf(date: string): number {
