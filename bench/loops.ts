@@ -48,7 +48,7 @@ export async function watching() {
   const factor = always.bytes / watched.bytes;
   const kb = ({ bytes }) => `${(bytes / 1000).toFixed(0)} KB`;
   report(
-    "480 ticks of a 2 KB status that changes 5 times",
+    "480 iterations of a 2 KB status that changes 5 times",
     `${watched.calls} model calls and ${kb(watched)} against ${always.calls} and ${kb(always)}: ${factor.toFixed(0)} x fewer bytes`,
     "6 calls, 50 x",
     watched.calls === 6 && factor >= 50,

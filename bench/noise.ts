@@ -49,7 +49,12 @@ export function noise() {
   }
   const [one, four] = [comparingMs(1), comparingMs(4)];
   const result = `${one.toFixed(0)} ms; 4 MB takes ${(four / one).toFixed(1)} x that`;
-  report("comparing 1 MB in which every line ticks", result, "100 ms, in proportion", one < 100 && four < 6 * one);
+  report(
+    "comparing 1 MB in which every line has a clock",
+    result,
+    "100 ms, in proportion",
+    one < 100 && four < 6 * one,
+  );
 }
 
 const wander = (row, look) => 1000 + ((row * 31 + look * look * 17 + look * 5) % 97);

@@ -103,7 +103,7 @@ export async function soak() {
 
   const tally = Object.entries(ticks).map(([result, count]) => `${count} ${result}`);
   report(
-    "soak: ticks",
+    "soak: iterations",
     `${tally.join(", ")}; at most ${worstGap} off the clock's count in any loop`,
     "all accounted for",
     worstGap <= 2,
@@ -123,7 +123,7 @@ export async function night() {
   if (!isMet) console.error(faults);
 
   const { look, request } = longestGapMs;
-  const gaps = `${Math.round(look)} ms between looks, ${Math.round(request)} ms between requests`;
+  const gaps = `${Math.round(look)} ms between commands, ${Math.round(request)} ms between requests`;
   report(
     `the longest wait of a healthy ${NIGHT_INTERVAL_MS}ms loop in that night`,
     gaps,
