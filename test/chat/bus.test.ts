@@ -17,3 +17,24 @@ test("an event that a listener causes reaches everyone after its cause", () => {
   bus.emit({ type: "loop_pause" });
   expect(seen).toEqual(["loop_pause", "loop_start"]);
 });
+
+test("a listener that is removed while an event is being delivered does not get it", () => {
+  const bus = new EventBus((text) => text);
+  const seen = [];
+  bus.subscribe(() => unsubscribe());
+  const unsubscribe = bus.subscribe((event) => seen.push(event));
+  bus.emit({ type: "loop_pause" });
+  expect(seen).toEqual([]);
+});
+
+test("shutdown also waits for a delivery that a finished one has started", async () => {
+  const bus = new EventBus((text) => text);
+  const delivered = [];
+  bus.subscribe(async ({ text }) => {
+    await new Promise((resolve) => setImmediate(resolve));
+    delivered.push(text);
+    if (text === "first") bus.emit({ type: "notice", text: "second" });
+  });
+  await bus.drainAfter(async () => bus.emit({ type: "notice", text: "first" }));
+  expect(delivered).toEqual(["first", "second"]);
+});

@@ -2,7 +2,7 @@ import { expect, test, vi } from "vitest";
 import { Journal } from "../../src/loop/journal/journal.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
 import { program } from "../support/program.ts";
-import { chunk, hang, heldReply, refuse, reply } from "../support/server.ts";
+import { callTool, chunk, hang, heldReply, refuse, reply } from "../support/server.ts";
 import { chat } from "../support/session.ts";
 
 const SLOW = { idleTimeoutMs: 4 * MINUTE };
@@ -50,7 +50,7 @@ test("under --notify-if, the model judges a change that has passed too", async (
   expect([t.server.lastPrompt(), t.texts("notification")]).toEqual([expect.stringContaining("+DOWN"), []]);
 });
 
-test("under --keep-going, news waits a minute behind another request, and later news not at all", async () => {
+test("under --keep-going, news waits a minute behind another request, and later news is shown at once", async () => {
   const t = await behindAnotherTurn("--notify --keep-going");
   await t.show("DOWN\n", 64);
   expect(t.texts("notification")).toEqual([]);
@@ -63,7 +63,7 @@ test("under --keep-going, news waits a minute behind another request, and later 
   expect(t.server.lastPrompt()).toMatch(/\+DOWN.*\+up/s);
 });
 
-test("the minute also holds while the next look hangs", async () => {
+test("news is shown within a minute even while the next look hangs", async () => {
   const t = await behindAnotherTurn("--notify --keep-going");
   await t.show("DOWN\n", 6);
   t.site.ms = 9 * MINUTE;
@@ -71,7 +71,7 @@ test("the minute also holds while the next look hangs", async () => {
   expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN"]);
 });
 
-test("the minute also holds when the clock is set back", async () => {
+test("news is shown within a minute even when the clock is set back", async () => {
   const t = await behindAnotherTurn("--notify --keep-going");
   await t.show("DOWN\n", 6);
   vi.setSystemTime(Date.now() - 60 * MINUTE);
@@ -86,7 +86,7 @@ test("under --keep-going, a full journal is shown before any of it is merged", a
   expect(t.texts("message").length).toBeGreaterThan(7);
 });
 
-test("a watch whose time runs out while it waits its turn shows and rings what it saw", async () => {
+test("a watch whose time runs out while it waits its turn shows what it saw, and notifies", async () => {
   const t = await behindAnotherTurn("--notify --for 30s");
   await t.show("DOWN\n", 10);
   await t.show("up\n", 30);
@@ -97,14 +97,26 @@ test("a watch whose time runs out while it waits its turn shows and rings what i
   ]);
 });
 
-test("a watch that the user stops rings nothing", async () => {
+test("a watch that the user stops sends no notification", async () => {
   const t = await behindAnotherTurn("--notify");
   await t.show("DOWN\n", 10);
   await standingStill(t.run("/loop stop"));
   expect(t.texts("notification")).toEqual([]);
 });
 
-test("a look that meets a condition and gets no answer is shown, and rung once with the ending", async () => {
+test("a watch that pauses on failures keeps its change for the resume, and does not show it", async () => {
+  const t = await chat([reply("fine"), refuse(401, {})]);
+  await t.run("/loop 1ms --watch 'cat site 2>&1; echo DOWN > site' what changed?");
+  expect([t.of("loop_pause").length, t.texts("message")]).toEqual([1, []]);
+});
+
+test("a first look that gets no answer is not a change, and is not shown at the end", async () => {
+  const t = await chat([refuse(400, {})]);
+  await t.run("/loop 1ms --count 1 --watch 'echo up' what changed?");
+  expect([t.texts("output"), t.notices()]).toEqual([[], expect.not.stringContaining("no answer")]);
+});
+
+test("a look that meets a condition and gets no answer is shown, with one notification for it and the ending", async () => {
   const t = await behindAnotherTurn("--notify --fail-on FATAL");
   t.server.handlers = [refuse(400, {})];
   await t.show("FATAL\n", 5);
@@ -113,7 +125,7 @@ test("a look that meets a condition and gets no answer is shown, and rung once w
   expect(t.texts("notification")).toEqual([expect.stringMatching(/^FATAL · /)]);
 });
 
-test("under --keep-going, a watch looks on while its own request hangs, and a condition that passes ends it", async () => {
+test("under --keep-going, a watch keeps looking while its request hangs, and a short-lived condition ends it", async () => {
   const held = heldReply();
   const t = await onFakeClock({ handlers: [held], options: SLOW });
   const site = { output: "up\n" };
@@ -129,7 +141,7 @@ test("under --keep-going, a watch looks on while its own request hangs, and a co
   expect(t.texts("notification").slice(0, 2)).toEqual(["Loop 1: -up +slow", "Loop 1: -slow +FATAL"]);
 });
 
-test("under --keep-going, a line that comes during a hung request is rung within a minute, and sent once", async () => {
+test("under --keep-going, a line that comes during a hung request is notified within a minute, and sent once", async () => {
   const held = heldReply();
   const t = await onFakeClock({ handlers: [held, reply("ok")], options: SLOW });
   let print;
@@ -168,6 +180,53 @@ test.each([
   expect(journal.news().change).toMatch(new RegExp(`change 1\\..*left out.*change ${count}\\.`, "s"));
 });
 
+const batch = (text) => ({ data: [], change: text, removeFromBacklog: vi.fn() });
+
+test("a batch that is still in the backlog is not saved, and the next one takes its place and its time", () => {
+  const journal = new Journal();
+  journal.record(batch("one\n"));
+  journal.oldest.seenAt = "2030-01-07T08:00:00.000Z";
+  journal.record(batch("one\ntwo\n"));
+  expect(journal.unshown).toMatchObject([{ text: "one\ntwo\n", seenAt: "2030-01-07T08:00:00.000Z" }]);
+  expect(journal.save().entries).toEqual([]);
+});
+
+test("a batch that is shown and then answered leaves the backlog once", () => {
+  const journal = new Journal();
+  const lines = batch("one\n");
+  journal.record(lines);
+  const news = journal.news();
+  journal.markShown();
+  news.acknowledge();
+  expect(lines.removeFromBacklog).toHaveBeenCalledTimes(1);
+});
+
+test("an answer drops a later batch that repeats its lines", () => {
+  const journal = new Journal();
+  journal.record(batch("one\n"));
+  const news = journal.news();
+  journal.record(batch("one\ntwo\n"));
+  news.acknowledge();
+  expect(journal.news()).toBeUndefined();
+});
+
+test("a condition that a stream meets between two looks is saved at once", () => {
+  const journal = new Journal();
+  const saved = [];
+  journal.onUnsaved = () => saved.push(journal.save().condition);
+  journal.meet({ kind: "exited_ok" });
+  expect(saved).toEqual([{ kind: "exited_ok" }]);
+});
+
+test("past its budget, a watch keeps nothing for the model", async () => {
+  const t = await chat();
+  await t.run("/loop --bg 1ms --count 9 --budget 1 --keep-going --watch 'echo x >> log; cat log' what changed?");
+  const kept = [];
+  t.on("iteration_end", () => kept.push(t.ctx.loops.find(1).plan.observer.journal.oldest));
+  await t.seen("loop_end");
+  expect(kept).toEqual(Array(9).fill(undefined));
+});
+
 test("each of many long changes reaches the model and the user", async () => {
   const t = await behindAnotherTurn("--notify");
   const versions = [..."abcdefghijklmnop"].map((letter) => `v-${letter}`);
@@ -203,7 +262,7 @@ async function inSlowRequest(options) {
   return { ...t, site, held };
 }
 
-test("an answer that later news has overtaken is not rung, nor does it lead the ending", async () => {
+test("an answer that later news has overtaken is not notified, and does not start the ending's notification", async () => {
   const t = await inSlowRequest("--follow log --count 1");
   t.site.print("up\n");
   await advance(70 * SECOND);
@@ -212,7 +271,7 @@ test("an answer that later news has overtaken is not rung, nor does it lead the 
   expect(t.texts("notification")).toEqual(["Loop 1: DOWN", "Loop 1: up", expect.stringMatching(/^#1 Loop finished/)]);
 });
 
-test("nor is it rung by a loop that goes on", async () => {
+test("an overtaken answer is not notified by a loop that goes on, either", async () => {
   const t = await inSlowRequest("--follow log");
   t.site.print("up\n");
   await advance(70 * SECOND);
@@ -221,7 +280,25 @@ test("nor is it rung by a loop that goes on", async () => {
   expect(t.texts("notification")).toEqual(["Loop 1: DOWN", "Loop 1: up"]);
 });
 
-test("a line that meets --fail-on during a hung request is rung within a minute", async () => {
+test("under --notify-if, the model's notification is dropped if later news has overtaken it", async () => {
+  let answer;
+  const late = (response) => {
+    answer = () => callTool("loop_notify", { text: "it is down" })(response);
+  };
+  const t = await onFakeClock({ handlers: [late, reply("ok")], options: SLOW });
+  const site = { output: "DOWN\n" };
+  fakeShell(t, () => site);
+  await t.run("/loop --bg 5s --keep-going --notify-if serious --watch site");
+  await advance(1);
+  await standingStill(t.server.received(1));
+  site.output = "up\n";
+  await advance(70 * SECOND);
+  answer();
+  await standingStill(t.seen("iteration_end"));
+  expect(t.texts("notification")).toEqual(["Loop 1: DOWN", "Loop 1: -DOWN +up"]);
+});
+
+test("a line that meets --fail-on during a hung request is notified within a minute", async () => {
   const t = await inSlowRequest("--follow log --fail-on FATAL");
   t.site.print("FATAL db gone\n");
   await advance(61 * SECOND);

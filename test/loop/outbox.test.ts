@@ -18,22 +18,22 @@ async function withChannel(line = LOOP) {
     channel.delivered.push(text);
   });
   await t.run(line);
-  const ring = async (...texts) => {
+  const notify = async (...texts) => {
     for (const text of texts) t.ctx.emit({ type: "notification", text, loop: 1 });
     await advance(1);
   };
   const files = () => readdirSync(join(t.cwd, "state"));
   const saved = () => JSON.parse(t.read(`state/${files().find((name) => name.endsWith(".json"))}`));
-  return { ...t, channel, ring, files, saved };
+  return { ...t, channel, notify, files, saved };
 }
 
 test("a notification that a listener rejected goes again before the next, and only to that listener", async () => {
   const t = await withChannel();
   t.channel.isDown = true;
-  await t.ring("down");
+  await t.notify("down");
   expect(t.saved().undeliveredToListeners).toEqual(["down"]);
   t.channel.isDown = false;
-  await t.ring("up");
+  await t.notify("up");
   expect(t.channel.delivered).toEqual(["down", "up"]);
   expect([t.texts("notification"), t.saved().undeliveredToListeners]).toEqual([["down", "up"], []]);
 });
@@ -45,7 +45,7 @@ test("a backlog is tried again soon at first, and then every five minutes", asyn
     [60 * MINUTE, 5 * MINUTE],
   ]) {
     Object.assign(t.channel, { isDown: true, delivered: [] });
-    await t.ring("down");
+    await t.notify("down");
     await advance(outageMs);
     t.channel.isDown = false;
     await advance(waitMs);
@@ -54,12 +54,12 @@ test("a backlog is tried again soon at first, and then every five minutes", asyn
   expect(t.texts("notice").length).toBeLessThan(20);
 });
 
-test("a notification that comes during a failing try waits for it, and then has it repeated at once", async () => {
+test("a notification that comes during a failing delivery waits for it, and then both are retried at once", async () => {
   const t = await withChannel();
   Object.assign(t.channel, { isDown: true, delayMs: SECOND });
-  await t.ring("down");
+  await t.notify("down");
   t.channel.isDown = false;
-  await t.ring("up");
+  await t.notify("up");
   await advance(2 * SECOND);
   expect(t.channel.delivered).toEqual(["down | up"]);
 });
@@ -67,7 +67,7 @@ test("a notification that comes during a failing try waits for it, and then has 
 test("a healthy listener gets notifications one by one, however slow it is", async () => {
   const t = await withChannel();
   t.channel.delayMs = 7 * SECOND;
-  await t.ring("one", "two", "three");
+  await t.notify("one", "two", "three");
   await advance(MINUTE);
   expect(t.channel.delivered).toEqual(["one", "two", "three"]);
 });
@@ -77,7 +77,7 @@ const numbered = (count, length) => Array.from({ length: count }, (_, at) => `ch
 test("a backlog goes in order, in as few lines of under 1,900 characters as hold it", async () => {
   const t = await withChannel();
   t.channel.isDown = true;
-  for (const text of numbered(15, 160)) await t.ring(text);
+  for (const text of numbered(15, 160)) await t.notify(text);
   t.channel.isDown = false;
   await advance(5 * MINUTE);
   expect(t.channel.delivered).toEqual([expect.stringMatching(/^.{1700,1899}$/), expect.stringMatching(/^.{1,1899}$/)]);
@@ -87,12 +87,12 @@ test("a backlog goes in order, in as few lines of under 1,900 characters as hold
 test("past a hundred lines, the backlog names what it drops, and keeps the latest", async () => {
   const t = await withChannel();
   t.channel.isDown = true;
-  await t.ring(...numbered(102, 1800));
+  await t.notify(...numbered(102, 1800));
   expect(t.notices().match(/(?<=dropped: change )\d+/g)).toEqual(["1", "2"]);
   expect(t.saved().undeliveredToListeners).toEqual(numbered(102, 1800).toSpliced(1, 2));
 });
 
-test("a loop that has ended by itself goes on trying, and then lets go of its lock", async () => {
+test("a loop that has ended by itself keeps retrying its notifications, and then releases its lock", async () => {
   const t = await withChannel("/loop --bg 1h --count 1 --fail-on bad --notify /run echo bad");
   t.channel.isDown = true;
   await advance(1);
@@ -110,7 +110,7 @@ test.each([
 ])("a stop does not wait for a notification, which %s if the loop starts again at once", async (_, channel) => {
   const t = await withChannel();
   Object.assign(t.channel, channel);
-  await t.ring("down");
+  await t.notify("down");
   await standingStill(t.run("/loop stop"));
   t.channel.isDown = false;
   t.write("loops", LOOP);
@@ -125,7 +125,7 @@ test.each([
 test("disposing of a session gives up on a listener that hangs, keeps its notification, and lets go of the lock", async () => {
   const t = await withChannel();
   t.channel.delayMs = 60 * MINUTE;
-  await t.ring("down");
+  await t.notify("down");
   const disposed = t.session.dispose();
   await advance(21 * SECOND);
   await standingStill(disposed);
@@ -166,7 +166,7 @@ test("from cron, a notify command that takes seven seconds delivers a change onc
 test("disposing of a session waits for a listener that takes seven seconds", async () => {
   const t = await withChannel();
   t.channel.delayMs = 7 * SECOND;
-  await t.ring("down");
+  await t.notify("down");
   const disposed = t.session.dispose();
   await advance(8 * SECOND);
   await standingStill(disposed);
@@ -176,9 +176,9 @@ test("disposing of a session waits for a listener that takes seven seconds", asy
 test("of two listeners that are behind, the backlog of the one further behind is saved", async () => {
   const t = await withChannel();
   t.session.subscribe(({ type }) => (type === "notification" ? new Promise(() => {}) : undefined));
-  await t.ring("1");
+  await t.notify("1");
   t.channel.isDown = true;
-  await t.ring("2", "3", "4");
+  await t.notify("2", "3", "4");
   expect(t.saved().undeliveredToListeners).toEqual(["1", "2", "3", "4"]);
   void t.session.dispose();
   await advance(21 * SECOND);
@@ -204,4 +204,16 @@ test("from cron, a plugin that fails gets its backlog again, and the notify comm
     await p.run(["--plugin", "hook.mjs", ...fromCron("cat >> told")]);
   }
   expect([p.read("told"), p.read("hooked")]).toEqual(["Loop 1: -200 +502\n", "Loop 1: -200 +502\n"]);
+});
+
+test("a loop that the user stops releases its lock, and keeps what it could not deliver", async () => {
+  const t = await withChannel();
+  t.channel.isDown = true;
+  await t.notify("down");
+  await standingStill(t.run("/loop stop"));
+  await advance(1);
+  expect([t.files().filter((name) => name.endsWith(".lock")), t.saved().undeliveredToListeners]).toEqual([
+    [],
+    ["down"],
+  ]);
 });

@@ -86,7 +86,7 @@ test("a stream's repeats are not saved each time, and its new lines are", async 
   expect(t.saved().observed.followed.waiting).toContain("FATAL no disk\n");
 });
 
-test("progress that is damaged, or that belongs to an earlier state, is passed over", async () => {
+test("a progress file that is damaged, or that belongs to an earlier state, is ignored", async () => {
   const t = await withState();
   const site = { output: "up\n" };
   fakeShell(t, () => site);
@@ -177,8 +177,8 @@ test("after a kill, a loop that had ended stays ended; after a clean exit, or wi
 });
 
 test.each([
-  ["/loop 1ms --count 1 hello", "endpoint"],
-  ["/loop 1ms --fail-on FATAL --follow 'echo FATAL | tee -a started'", "fail_on"],
+  ["/loop 1ms --count 1 --notify hello", "endpoint"],
+  ["/loop 1ms --notify --fail-on FATAL --follow 'echo FATAL | tee -a started'", "fail_on"],
 ])("%s, which stays ended, gives the same failure and runs nothing", async (line, cause) => {
   const p = await program([refuse(400, {})]);
   p.write("started", "");
@@ -186,6 +186,21 @@ test.each([
     expect((await serveUntilEnd(p, line, signal)).outcome).toMatchObject({ status: "failed", cause });
   }
   expect(p.server.requests.length + p.read("started").split("\n").length - 1).toBe(1);
+  expect(p.read("told").trimEnd().split("\n")).toHaveLength(1);
+});
+
+test("a loop that ended in a process that still runs starts afresh in another", async () => {
+  const p = await program();
+  const line = "/loop 1ms --count 2 hello";
+  p.write("loops", `${line}\n/loop 1h /status\n`);
+  const { child, ended } = p.start(["--state", "state", "/loop load loops"]);
+  const count = (suffix) => readdirSync(join(p.cwd, "state")).filter((name) => name.endsWith(suffix)).length;
+  await expect.poll(() => [count(".ended"), count(".lock")]).toEqual([1, 1]);
+  p.write("one", `${line}\n`);
+  await p.run(["--state", "state", "/loop load one"]);
+  child.kill();
+  await ended;
+  expect(p.server.requests).toHaveLength(4);
 });
 
 test("a watch of one look, as cron starts it, looks again after a kill", async () => {
@@ -219,7 +234,7 @@ const busy =
     }),
   });
 
-test("loops that died long ago are counted, and leave the morning's prompt to those that ran", async () => {
+test("loops that died long ago are only counted, so that the first prompt has room for those that ran", async () => {
   const { prompt, notices } = await askInTheMorning(...Array(500).fill(busy(1, 1000 * DAY)), busy(30));
   expect(prompt.length).toBeLessThan(33_000);
   expect(prompt.match(/^=> answer/gm)).toHaveLength(33);
@@ -242,7 +257,7 @@ test("sixty busy loops stay within the bound too", async () => {
   expect(prompt).toContain("10 more loop(s)");
 });
 
-test("a quiet night is not said to be cut, and news that had no answer yet goes along", async () => {
+test("a quiet night is not reported as cut, and unanswered news goes with the prompt", async () => {
   const { prompt, notices } = await askInTheMorning(busy(3));
   expect(prompt).toMatch(/not yet answered:\n.*\+status 502/s);
   expect(notices).not.toContain("not all");

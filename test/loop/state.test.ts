@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { keyOf, readState } from "../../src/loop/state/folder.ts";
+import { upgrade } from "../../src/loop/state/upgrade.ts";
 import { advance, MINUTE, useFakeClock } from "../support/clock.ts";
 import { program } from "../support/program.ts";
 import { hang, refuse, reply } from "../support/server.ts";
@@ -22,7 +23,7 @@ function place() {
     const t = await open(...rest);
     const outcome = await t.run(line);
     await t.session.dispose();
-    return { ...t, outcome, asked: t.server.requests.length, rung: t.texts("notification") };
+    return { ...t, outcome, asked: t.server.requests.length, notified: t.texts("notification") };
   };
   return { ...folder, dir, open, once, file, saved: () => JSON.parse(readFileSync(file(), "utf8")) };
 }
@@ -36,11 +37,11 @@ test("from cron, a run is free and silent unless something has changed", async (
     p.write("site", `${site}\n`);
     runs.push(await p.once(line ?? CRON, [reply(`It is ${site}.`)]));
   }
-  expect(runs.map(({ asked, rung }) => ({ asked, rung }))).toEqual([
-    { asked: 1, rung: [] },
-    { asked: 0, rung: [] },
-    { asked: 1, rung: ["Loop 1: It is 502."] },
-    { asked: 0, rung: [] },
+  expect(runs.map(({ asked, notified }) => ({ asked, notified }))).toEqual([
+    { asked: 1, notified: [] },
+    { asked: 0, notified: [] },
+    { asked: 1, notified: ["Loop 1: It is 502."] },
+    { asked: 0, notified: [] },
   ]);
   expect(runs[2].server.lastPrompt()).toMatch(/previous answer.*It is 200.*-200\n\+502/s);
   expect(readdirSync(p.dir)).toHaveLength(1);
@@ -67,16 +68,16 @@ test("another prompt, command or folder is another loop", async () => {
   expect(readdirSync(p.dir)).toHaveLength(4);
 });
 
-test("a change that the model could not take is still a change in the next run, and the failure rings", async () => {
+test("a change that the model failed on is still a change at the next start, and the failure is notified", async () => {
   const p = place();
   p.write("site", "200\n");
   await p.once(CRON);
   p.write("site", "502\n");
-  expect((await p.once(CRON, [refuse(400, {})])).rung).toEqual([expect.stringContaining("1 failed")]);
+  expect((await p.once(CRON, [refuse(400, {})])).notified).toEqual([expect.stringContaining("1 failed")]);
   expect((await p.once(CRON)).server.lastPrompt()).toContain("+502");
 });
 
-test("under --keep-going, trouble rings once over several runs, and the model gets what it missed", async () => {
+test("under --keep-going, failures over several starts are notified once, and the model gets what it missed", async () => {
   const p = place();
   const line = CRON.replace("--notify", "--notify --keep-going");
   const runs = [];
@@ -84,7 +85,7 @@ test("under --keep-going, trouble rings once over several runs, and the model ge
     p.write("site", `${site}\n`);
     runs.push(await p.once(line, [handler ?? reply("Seen.")]));
   }
-  expect(runs.map(({ rung }) => rung)).toEqual([
+  expect(runs.map(({ notified }) => notified)).toEqual([
     [],
     ["Loop 1: -200 +502", expect.stringContaining("trouble")],
     [],
@@ -94,21 +95,21 @@ test("under --keep-going, trouble rings once over several runs, and the model ge
   expect(runs[3].server.lastPrompt()).toContain("+502");
 });
 
-test("a condition that goes on holding gives its verdict each time, but pays and rings once", async () => {
+test("a condition that keeps holding sets the result at each start, but calls the model and notifies once", async () => {
   const p = place();
   p.write("site", "FATAL\n");
   const line = CRON.replace("--notify", "--notify --fail-on FATAL");
   const runs = [await p.once(line), await p.once(line)];
-  expect(runs.map(({ outcome, asked, rung }) => [outcome.cause, asked, rung.length])).toEqual([
+  expect(runs.map(({ outcome, asked, notified }) => [outcome.cause, asked, notified.length])).toEqual([
     ["fail_on", 1, 1],
     ["fail_on", 0, 0],
   ]);
 });
 
-test("the end of a run that had news rings, and that of a quiet one does not", async () => {
+test("a start that had news notifies of its end, and a quiet one does not", async () => {
   const p = place();
   const line = "/loop 1ms --count 2 --changes --notify /run echo same";
-  expect([(await p.once(line)).rung.length, (await p.once(line)).rung.length]).toEqual([1, 0]);
+  expect([(await p.once(line)).notified.length, (await p.once(line)).notified.length]).toEqual([1, 0]);
 });
 
 test("what --ignore-drift has learned carries over from run to run", async () => {
@@ -239,7 +240,7 @@ test("beside a running service, a second start is refused, and its loops can be 
   expect(await beside("/loop 1m --count 1 --watch 'cat site' what changed?")).toMatchObject({ status: 0 });
 });
 
-test("the remembered news goes with one typed prompt, with no loop's, and never that of a fresh loop", async () => {
+test("the saved news goes with one typed prompt and with no loop's, and leaves out loops with --context fresh", async () => {
   const p = place();
   await p.once("/loop 1ms --count 1 /run echo public");
   await p.once("/loop 1ms --count 1 --context fresh --watch 'echo private' go");
@@ -258,7 +259,7 @@ test("the same loop twice is refused, in one session or one file", async () => {
   expect(t.session.loops.list()).toHaveLength(1);
 });
 
-test("another machine's lock holds while it beats, and a dead process's not even if its id is in use", async () => {
+test("another machine's lock holds while it is refreshed, and a dead process's does not, even if its id is reused", async () => {
   const p = place();
   const t = await p.open();
   await t.run("/loop --bg 1h /status");
@@ -337,7 +338,11 @@ test.each(["UTF-8", "BOM", "CRLF", "UTF-16LE"])("a file of version 1, saved as %
   expect(t.server.lastPrompt()).toMatch(/All is well.*\+status 502.*was 190-222, now 5,012/s);
   expect(t.of("loop_end")[0].info).toMatchObject({ usage: { requests: 4 }, ran: 4, failed: 1, skipped: 3 });
   expect(t.session.loops.history(1)[0]).toMatchObject({ iteration: 1, answer: "All is well." });
-  expect(t.rung[0]).toBe("Loop 1: -status 200 +status 502");
+  expect(t.notified[0]).toBe("Loop 1: -status 200 +status 502");
+});
+
+test("notifications that version 1 joined with line breaks are single lines again", () => {
+  expect(upgrade({ v: 1, undelivered: ["down\nup", "down"] }).undelivered).toEqual(["down", "up", "down"]);
 });
 
 test("a file of version 2 opens whole, with the news and the notification that waited in it", async () => {
@@ -348,7 +353,7 @@ test("a file of version 2 opens whole, with the news and the notification that w
   p.write("site", "status 200\n");
   const t = await p.once(line.replace("--count 9", "--count 4").replace("--bg ", ""), [reply("It is back.")]);
   expect(t.server.lastPrompt()).toMatch(/previous answer.*\+status 502.*\+status 200/s);
-  expect(t.rung.slice(0, 2)).toEqual(["Loop 1: It is slow.", "Loop 1: -status 429 +status 502"]);
+  expect(t.notified.slice(0, 2)).toEqual(["Loop 1: It is slow.", "Loop 1: -status 429 +status 502"]);
 });
 
 test.each([1, 2])("reading a file of version %i drops none of its fields", (version) => {
@@ -357,10 +362,10 @@ test.each([1, 2])("reading a file of version %i drops none of its fields", (vers
   expect(readState(path).saved).toMatchObject(fields);
 });
 
-test("a stream that was meant to last rings when it ends, however quietly", async () => {
+test("a stream that was meant to last notifies when it ends, even if it had no news", async () => {
   const p = place();
-  expect((await p.once("/loop 1s --for 30d --follow true --notify")).rung).toHaveLength(1);
-  expect((await p.once("/loop 1s --count 1 --follow true --notify")).rung).toHaveLength(0);
+  expect((await p.once("/loop 1s --for 30d --follow true --notify")).notified).toHaveLength(1);
+  expect((await p.once("/loop 1s --count 1 --follow true --notify")).notified).toHaveLength(0);
 });
 
 test.each([
@@ -396,7 +401,7 @@ test("of two sessions that start one loop at one moment, one runs it", async () 
   expect(outcomes.map(({ status }) => status).sort()).toEqual(["done", "failed"]);
 });
 
-test("what drift has learned is not saved past a bound, nor applied to a line that is cut differently", async () => {
+test("what drift has learned is not saved past a limit, nor applied to a line that is split differently", async () => {
   const p = place();
   const line = "/loop 1m --count 1 --watch 'cat site' --ignore-drift";
   p.write("site", "x\n".repeat(20_001));

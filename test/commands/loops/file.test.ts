@@ -56,7 +56,7 @@ test("a file with only comments is refused", async () => {
   expect((await t.run("/loop load loops")).error).toBe("loops holds no /loop line to start");
 });
 
-test("a saved moment that has passed keeps no other line from loading", async () => {
+test("a saved --at time that has passed does not keep other lines from loading", async () => {
   const t = await chat();
   const at = "--at 2020-01-01T09:00:00.000Z";
   t.write("loops", `/loop ${at} --bg /run echo once\n/loop 1h ${at} --bg /run echo hourly\n/loop 2h /status\n`);
@@ -71,7 +71,7 @@ test("a saved moment that has passed keeps no other line from loading", async ()
 test("saving goes through a link, and keeps the file's mode", async () => {
   const t = await chat();
   t.write("loops", FILE);
-  chmodSync(`${t.cwd}/loops`, 0o640);
+  chmodSync(`${t.cwd}/loops`, 0o666);
   symlinkSync("loops", `${t.cwd}/link`);
   await t.run("/loop --bg 1h /status");
   await t.run("/loop save link");
@@ -79,7 +79,7 @@ test("saving goes through a link, and keeps the file's mode", async () => {
     text: t.read("loops"),
     mode: statSync(`${t.cwd}/loops`).mode & 0o777,
     isLink: lstatSync(`${t.cwd}/link`).isSymbolicLink(),
-  }).toEqual({ text: "# mine\n/loop 1h --bg /status\n", mode: 0o640, isLink: true });
+  }).toEqual({ text: "# mine\n/loop 1h --bg /status\n", mode: 0o666, isLink: true });
 });
 
 test("saving keeps the line of a loop that has ended by itself, and names each line that it drops", async () => {
