@@ -115,7 +115,7 @@ test.each([
   expect((await p.run(["--plugin", "outside.mjs"], script)).status).toBe(status);
 });
 
-test("a background loop that cannot price its budget is not forgotten", async () => {
+test("a background loop that cannot price its budget still sets the exit status", async () => {
   const p = await program();
   const line = "/loop --bg 1ms --budget $1 --until never hi";
   expect((await p.run([], line)).status).toBe(1);
@@ -169,7 +169,7 @@ test.each([
   expect({ prompt: p.server.lastPrompt(), hasTools: "tools" in p.server.requests[0] }).toEqual(expected);
 });
 
-test("a switch after a /command is the command's own word", async () => {
+test("a switch after a /command belongs to that command", async () => {
   const p = await program();
   expect((await p.run(["/run", "echo", "--json", "-h"])).stdout).toBe("--json -h\n");
 });

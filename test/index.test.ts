@@ -141,7 +141,7 @@ async function launched(t) {
   return launch.mock.calls[0][0].prompt;
 }
 
-test("an instance obeys the interval floor", async () => {
+test("a launcher's instance obeys the minimum interval", async () => {
   const t = await onFakeClock({ options: { minIntervalMs: 10 * SECOND } });
   const prompt = await launched(t);
   prompt("one");
@@ -174,7 +174,7 @@ test("a launch has 30s, and a stop 2s", async () => {
   }
 });
 
-test("pausing an instance that waits in line keeps its prompt", async () => {
+test("pausing an instance that waits for the model keeps its prompt", async () => {
   const held = heldReply();
   const t = await chat([held, reply("ok")]);
   const typed = t.run("typed");

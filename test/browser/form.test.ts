@@ -26,7 +26,7 @@ test("by keyboard alone, the form shows its line, puts an error beside its field
   expect(t.notices()).toContain("From the panel");
 });
 
-test("an interval that is none starts nothing, whatever the prompt ends in", async () => {
+test("an invalid interval starts nothing, whatever the prompt ends in", async () => {
   const { page, ...t } = await open();
   await page.getByLabel("Watch or follow").selectOption("follow");
   for (const interval of ["5x", "soon", "5 mins please", "--notify", "stop"]) {
@@ -53,7 +53,7 @@ test("a prompt stays whole, whatever it starts or ends in", async () => {
   }
 });
 
-test("an interval's error stays while the prompt changes, unless that can mend it", async () => {
+test("an interval's error stays while the prompt changes, unless the change can fix it", async () => {
   const { page, ...t } = await open([], {}, { minIntervalMs: 10_000 });
   await fill(page, { interval: "9z", body: "check" });
   await t.press("Start");
@@ -68,7 +68,7 @@ test("an interval's error stays while the prompt changes, unless that can mend i
   await page.getByRole("alert").waitFor({ state: "detached" });
 });
 
-test("an error stands at its own field, or at none, and goes when that is corrected", async () => {
+test("an error shows beside its own field, or beside none, and goes when it is corrected", async () => {
   const { page, ...t } = await open();
   await fill(page, { body: "/nosuch" });
   await t.press("Start");

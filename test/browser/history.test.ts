@@ -67,7 +67,7 @@ test.each([375, 1200])("at %i px, the form that is being typed in stays where it
   expect(await movement()).toBe(0);
 });
 
-test("trouble that a held row keeps above the window is named in it, and its going leaves the header", async () => {
+test("the header names a failing row that is held above the window, and stops when the failure ends", async () => {
   const { page, ...t } = await open();
   await t.run("/loop --bg 1h /run echo mine");
   await t.press("echo mine");
@@ -101,7 +101,7 @@ test("a tool call shows while it runs, and a history that was open outlasts the 
   await t.shows(t.row(1).locator(".body"), "● run_command sleep 300 → cancelled");
 });
 
-test("nor does it move when rows come and go above it, or when its own loop ends and is forgotten", async () => {
+test("an open iteration does not move when rows come and go above it, or when its loop ends and is forgotten", async () => {
   const { page, ...t } = await open();
   await t.run("/loop --bg 1h /run echo mine");
   await t.run("/loop --bg 1h /status");
@@ -130,7 +130,7 @@ test("a long history shows its last rows, with the latest news open, and the res
   await expect.poll(() => t.row(1).locator("details").count()).toBe(25);
 });
 
-test("a history comes though each fetch takes longer than the interval", async () => {
+test("a history loads even if each fetch takes longer than the interval", async () => {
   const { page, ...t } = await open();
   await page.route("**/api/loops/1?*", async (route) => {
     await t.seen("iteration_end", t.of("iteration_end").length + 6);
@@ -141,7 +141,7 @@ test("a history comes though each fetch takes longer than the interval", async (
   await t.shows(t.row(1).locator("pre"), "healthy");
 });
 
-test("a run that repeats the last gets no row of its own while its history is on the way", async () => {
+test("a run that repeats the last one gets no row of its own while the history is loading", async () => {
   const { page, ...t } = await open();
   await t.run("/loop --bg 1h /run echo healthy");
   await t.press("echo healthy");
@@ -152,7 +152,7 @@ test("a run that repeats the last gets no row of its own while its history is on
   await expect.poll(() => t.row(1).locator("details").count()).toBe(1);
 });
 
-test("a fetch that fails is said to have, and is tried again though nothing ticks", async () => {
+test("a failed fetch is reported, and is retried even if no loop ticks", async () => {
   const { page, ...t } = await open();
   await page.route("**/api/loops/1?*", (route) => route.abort());
   await t.run("/loop 1s --count 1 /run echo healthy");

@@ -15,7 +15,7 @@ const recordNotifications = (page) =>
     window.Notification = Object.assign(raise, { permission: "granted" });
   });
 
-test("a pause that is still to come outlives a reload, and either side can withdraw it", async () => {
+test("a pending pause survives a reload, and the page or the terminal can cancel it", async () => {
   const { page, ...t } = await open([heldReply()]);
   await t.run("/loop --bg 1h check");
   await t.seen("reply");
@@ -31,7 +31,7 @@ test("a pause that is still to come outlives a reload, and either side can withd
   await expect.poll(() => t.session.loops.list()[0].facts.isPausing).toBe(false);
 });
 
-test("a row says what its loop waits for, and a last run names no next", async () => {
+test("a row says what its loop waits for, and shows no next time during the last run", async () => {
   const handlers = [callTool("run_command", { command: "true" }), refuse(429, {}, { "retry-after": "50" })];
   const t = await open(handlers, {}, {}, { ask: (_, signal) => new Promise((end) => (signal.onabort = () => end())) });
   await t.run("/loop --bg 1s --count 1 first");
@@ -117,7 +117,7 @@ test("a loopchat that cannot be reached shows as such, and so does a click on it
   await t.shows(t.row(1), /next in/);
 });
 
-test("a page whose events do not come says so, though its other requests work", async () => {
+test("a page that gets no events says so, even if its other requests work", async () => {
   const { page, ...t } = await open();
   await page.route("**/api/events", (route) => route.abort());
   await page.reload();
@@ -183,7 +183,7 @@ test("rows do not change places under a moving pointer", async () => {
   await expect.poll(() => order(page)).toEqual([2, 1]);
 });
 
-test("nor under one that rests on a button, until it has clicked", async () => {
+test("rows do not move under a pointer that rests on a button, until it has clicked", async () => {
   const { page, ...t } = await open();
   const setClock = (ms) => page.evaluate((now) => Object.assign(performance, { now: () => now }), ms);
   await setClock(0);

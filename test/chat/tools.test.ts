@@ -60,7 +60,7 @@ test.each([[[]], [[chunk({}, "length")]]])("no call is run from a reply that end
   expect(t.of("tool_start")).toEqual([]);
 });
 
-test("a turn has at most 20 tool rounds, and neither that nor a cancel poisons the next", async () => {
+test("a turn has at most 20 tool rounds, and neither that limit nor a cancel breaks the next turn", async () => {
   const t = await chat([command("true")], { approval: "auto" });
   expect(await t.run("go")).toMatchObject({ cause: "tools" });
   expect(t.of("tool_end")).toHaveLength(20);
@@ -133,7 +133,7 @@ test("a loop whose calls are all denied pauses", async () => {
   expect(t.summary()).toContain("Loop paused after 3 consecutive failures");
 });
 
-test("`a` allows the very command again, and none with a flag that was not seen", async () => {
+test("`a` allows the same command again, but not with another flag", async () => {
   const asked = [];
   const ask = async (question) => (asked.push(question) === 1 ? "always" : "no");
   const calls = ["git branch --show-current", "git branch --show-current", "git branch -D scratch"].map(command);
@@ -214,7 +214,7 @@ test("calls past 16 in one round are answered, not run", async () => {
   expect([t.of("tool_end").length, t.server.lastToolResult()]).toEqual([16, expect.stringContaining("too many")]);
 });
 
-test("secret files are known under more names, but source code is not one", async () => {
+test("other common names of secret files are recognized, and source files are not", async () => {
   const t = await chat();
   const secret = [
     "secrets.prod.yaml",

@@ -102,7 +102,7 @@ test("resuming shows the last exchange, without the output that went with it", a
   expect(t.texts("notice").at(-1)).toBe("> two\nlast answer");
 });
 
-test("two sessions in one file stay apart: a resume gets the conversation that spoke last, whole", async () => {
+test("two sessions in one file stay apart: a resume gets the whole of the one that wrote last", async () => {
   const [one, two] = [await chat([reply("1")]), await chat([reply("2")])];
   for (const t of [one, two]) await t.run(`/record ${one.cwd}/t.jsonl`);
   for (const [t, line] of [

@@ -35,7 +35,7 @@ test("a first request is under 2.5 KB, and its prefix does not change", async ()
   expect([second.tools, second.messages[0]]).toEqual([first.tools, first.messages[0]]);
 });
 
-test("turns on one conversation take turns", async () => {
+test("turns on one conversation run one at a time", async () => {
   const t = await chat([reply("one"), reply("two")]);
   await Promise.all([t.run("a"), t.run("b")]);
   expect(contents(t.server.requests[1])).toEqual(["a", "one", "b"]);
@@ -132,12 +132,15 @@ test.each([
   ["a stream that stays open", (response) => response.write(WHOLE)],
   ["a stream that has closed", (response) => response.writeHead(200, { "content-length": WHOLE.length }).end(WHOLE)],
   ["one JSON body", refuse(200, { choices: [{ message: { content: "Whole." } }], usage: USAGE })],
-])("a cancel as the text shows holds, and is billed, though all of it has come in %s", async (_, handler) => {
-  const t = await chat([handler, reply("next")]);
-  const cancel = new AbortController();
-  t.on("reply", () => cancel.abort());
-  expect(await t.run("first", cancel)).toEqual({ status: "cancelled" });
-  expect(t.of("turn_end")[0].usage).toMatchObject({ outputTokens: 10, estimated: false });
-  await t.run("second");
-  expect(contents(t.server.requests[1])).toEqual(["second"]);
-});
+])(
+  "a cancel while the text is showing still cancels and is billed, even if all the text has arrived in %s",
+  async (_, handler) => {
+    const t = await chat([handler, reply("next")]);
+    const cancel = new AbortController();
+    t.on("reply", () => cancel.abort());
+    expect(await t.run("first", cancel)).toEqual({ status: "cancelled" });
+    expect(t.of("turn_end")[0].usage).toMatchObject({ outputTokens: 10, estimated: false });
+    await t.run("second");
+    expect(contents(t.server.requests[1])).toEqual(["second"]);
+  },
+);

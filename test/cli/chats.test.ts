@@ -60,7 +60,7 @@ test("nothing is kept of commands alone, under --no-record, or of a script", asy
   });
 });
 
-test("the last 20 are kept, other files stay, and /record is its own", async () => {
+test("the last 20 chats are kept, other files stay, and /record writes a file of its own", async () => {
   const p = await chatting();
   mkdirSync(p.folder, { recursive: true });
   for (let at = 1; at <= 21; at++) {

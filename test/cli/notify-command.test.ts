@@ -86,7 +86,7 @@ test("a job that the command leaves behind, as mail does, is not ended", async (
   await expect.poll(() => existsSync(join(p.cwd, "sent"))).toBe(true);
 });
 
-test("a loop that would never ring gets a hint, and a blank command is refused", async () => {
+test("a loop that would never notify gets a hint, and a blank command is refused", async () => {
   const p = await program();
   const hinted = await p.run(["--notify-command", "cat", "/loop 1ms --count 1 /status"]);
   expect(hinted.stdout + hinted.stderr).toContain("loop 1 has no --notify");
@@ -111,7 +111,7 @@ test("a plugin's async listener gets its last notification out", async () => {
   expect(stderr).toContain("the hook is down");
 });
 
-test("a listener that rejects every event stays, and is not warned of in a circle", async () => {
+test("a listener that rejects every event is kept, and its warnings cause no endless cycle", async () => {
   const t = await chat();
   let heard = 0;
   t.session.subscribe(() => Promise.reject(new Error(`no ${heard++ > 100}`)));

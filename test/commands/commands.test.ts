@@ -221,7 +221,7 @@ test("with no loop to act on, a subcommand says so", async () => {
 });
 
 test.each(["", "/loop 1s --count 1 ", "/loop --bg --count 1 "])(
-  "outside a terminal, each drawing of a line by %s/run is a line, wherever the chunks end",
+  "outside a terminal, each redraw of a line by %s/run is a line of its own, wherever the chunks end",
   async (loop) => {
     const t = await chat();
     const outcome = await t.run(String.raw`${loop}/run printf 'a\r'; sleep 0.05; printf '\nb\rc\r'`);
@@ -230,7 +230,7 @@ test.each(["", "/loop 1s --count 1 ", "/loop --bg --count 1 "])(
   },
 );
 
-test("a plain loop's condition sees a drawing that was drawn over", async () => {
+test("a plain loop's condition sees text that was later overwritten on its line", async () => {
   const t = await chat();
   await t.run(String.raw`/loop 1ms --count 1 --until '^half$' /run printf 'half\rall\n'`);
   expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);

@@ -23,7 +23,7 @@ test.each([
   expect(t.texts("loop_start")[0]).toContain(`Starts at ${shown}`);
 });
 
-test("neither a pause nor an extra run moves the first one", async () => {
+test("neither a pause nor an extra run moves the time of the first run", async () => {
   const t = await onFakeClock();
   for (const line of ["/loop --bg --at 9am 1h --count 3 /status", "/loop pause", "/loop resume", "/loop run"]) {
     await t.run(line);

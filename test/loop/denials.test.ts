@@ -69,7 +69,7 @@ test("two loops ask in turn, Ctrl+C says no, and a command can be typed past the
   await terminal.endsWith(/^\[1 loop\] >$/);
 });
 
-test("/allow also takes back a no", async () => {
+test("/allow also overrides an earlier no", async () => {
   const t = await chat([checks], {}, { ask: async () => "no" });
   await t.run("/loop --bg 1h check");
   await t.seen("iteration_end");

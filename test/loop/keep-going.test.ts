@@ -44,7 +44,7 @@ test.each([
   expect(t.of("loop_pause")).toEqual([]);
 });
 
-test("in an outage each change is rung as it is, once, and the model gets them all when it is back", async () => {
+test("in an outage each change is notified once without an answer, and the model gets them all when it is back", async () => {
   const t = await looping(WATCH);
   await t.pass(5);
   t.world.endpoint = refuse(400, { error: { message: "down" } });
@@ -91,14 +91,14 @@ test("a condition ends the loop in an outage", async () => {
   expect(t.texts("notification").at(-1)).toMatch(/^FATAL · /);
 });
 
-test("a long Retry-After holds the requests, but not the news", async () => {
+test("a long Retry-After delays the requests, but not the news", async () => {
   const t = await looping(WATCH, { endpoint: refuse(429, {}, { "retry-after": "50" }) });
   await t.pass(5);
   t.world.output = "down\n";
   await t.pass(40);
-  expect({ asked: t.world.askedAt, rung: t.texts("notification").at(-1) }).toEqual({
+  expect({ asked: t.world.askedAt, notified: t.texts("notification").at(-1) }).toEqual({
     asked: [0],
-    rung: "Loop 1: -up +down",
+    notified: "Loop 1: -up +down",
   });
 });
 
@@ -128,13 +128,13 @@ test.each([
   expect(t.of("loop_end")).toMatchObject([{ reason: "time" }]);
 });
 
-test("a prompt with nothing to look at still ends at its budget", async () => {
+test("a prompt with no watch still ends at its budget", async () => {
   const t = await looping("1s --for 1h --budget 250 --keep-going hello");
   await t.pass(5);
   expect(t.of("loop_end")).toMatchObject([{ reason: "budget" }]);
 });
 
-test("without the option, a cap that cuts the time short says what would have helped", async () => {
+test("without --keep-going, a cap that ends a loop early says which options would have helped", async () => {
   const t = await looping("1s --for 1h hello");
   await t.pass(101);
   expect(t.of("loop_end")).toMatchObject([
@@ -142,7 +142,7 @@ test("without the option, a cap that cuts the time short says what would have he
   ]);
 });
 
-test("a look that fails goes on at its pace, and rings at the start and the end of that", async () => {
+test("a failing look is repeated at the usual pace, and notifies when the failures start and stop", async () => {
   const t = await looping("10s --timeout 1s --keep-going --notify --watch site");
   await t.pass(5);
   t.world.ms = MINUTE;
@@ -153,11 +153,11 @@ test("a look that fails goes on at its pace, and rings at the start and the end 
   expect(t.texts("notification")).toEqual([expect.stringMatching(/trouble.*timed out/), "Loop 1 has recovered"]);
 });
 
-test("without --notify, trouble is told but not rung", async () => {
+test("without --notify, failures are shown but not notified", async () => {
   const t = await looping(WATCH.replace("--notify", ""), { endpoint: BAD_KEY });
   await t.pass(30);
-  expect({ rung: t.texts("notification"), told: t.notices().match(/in trouble/g) }).toEqual({
-    rung: [],
+  expect({ notified: t.texts("notification"), told: t.notices().match(/in trouble/g) }).toEqual({
+    notified: [],
     told: ["in trouble"],
   });
 });
@@ -168,7 +168,7 @@ test("a loop that ends in an outage has failed, though its last ticks made no re
   expect(t.of("loop_end")).toMatchObject([{ outcome: { status: "failed", cause: "auth" }, info: { skipped: 1 } }]);
 });
 
-test("news does not wait for a request that hangs, and a stop does not pass for recovery", async () => {
+test("news does not wait for a request that hangs, and a stop is not reported as a recovery", async () => {
   const t = await looping(WATCH);
   await t.pass(5);
   Object.assign(t.world, { endpoint: hang(), output: "FATAL\n" });
@@ -194,14 +194,14 @@ test("a loop that waits out its back-off does not keep a healthy one from the mo
   expect(t.session.loops.list()[1]).toMatchObject({ ran: 20, merged: 0 });
 });
 
-test("nor does a loop that waits to retry within its turn", async () => {
+test("a loop that waits to retry within its turn does not keep a healthy one from the model", async () => {
   const t = await looping("1h --model bad hello", { endpoint: failsForBad(refuse(503, {})) });
   await standingStill(t.seen("notice"));
   await t.run("/loop --bg 1h hello");
   expect(await standingStill(t.seen("iteration_end"))).toMatchObject({ loop: 2, result: "ran" });
 });
 
-test("nor does a watch whose command hangs as its turn comes", async () => {
+test("a watch whose command hangs as its turn comes does not keep a healthy loop from the model", async () => {
   const held = heldReply();
   const t = await onFakeClock({ handlers: [held, reply("fine")] });
   let looks = 0;

@@ -44,7 +44,7 @@ const shape = fc.record({
   count: fc.constantFrom(2, 100),
 });
 
-test("under any orders, a loop ends exactly once, every call settles, and no tick or trigger is lost", async () => {
+test("under any sequence of commands, a loop ends exactly once, every call settles, and no tick or trigger is lost", async () => {
   const place = workspace();
   useFakeClock();
   const property = fc.asyncProperty(shape, fc.array(step, { maxLength: 30, size: "max" }), async (kind, steps) => {

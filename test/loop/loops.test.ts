@@ -96,13 +96,13 @@ test("a pause lets the run in flight finish", async () => {
   expect((await t.seen("loop_pause")).info).toMatchObject({ state: "paused", ran: 1 });
 });
 
-test("there are at most 50", async () => {
+test("there are at most 50 background loops", async () => {
   const t = await chat();
   for (let count = 0; count < 50; count++) await t.run("/loop --bg /status");
   expect((await t.run("/loop --bg /status")).error).toContain("already 50");
 });
 
-test("the model starts a loop with approval, and its prompt is only a prompt", async () => {
+test("the model starts a loop with approval, and its prompt never runs as a command", async () => {
   const ask = vi.fn(async () => "yes");
   const prompt = "/run touch made --count 99";
   const t = await chat([callTool("loop_start", { prompt, count: 2 }), reply("ok")], {}, { ask });
@@ -164,7 +164,7 @@ test.each([
   expect([t.server.lastToolResult(), t.session.loops.list()]).toEqual([expect.stringContaining(words), []]);
 });
 
-test("a loop that waits in line still ends when its time is up", async () => {
+test("a loop that waits for the model still ends when its time is up", async () => {
   const t = await chat([hang(chunk({ content: "slow" }))]);
   t.run("typed");
   await t.seen("reply");
@@ -172,7 +172,7 @@ test("a loop that waits in line still ends when its time is up", async () => {
   expect([(await t.seen("loop_end")).reason, t.server.requests.length]).toEqual(["time", 1]);
 });
 
-test("a watching loop that waited in line looks again", async () => {
+test("a watch that waited for the model looks again before it runs", async () => {
   const held = heldReply();
   const t = await chat([held, reply("ok")]);
   t.run("typed");
@@ -184,7 +184,7 @@ test("a watching loop that waited in line looks again", async () => {
   expect(t.server.lastPrompt()).toMatch(/>\s*2\n/);
 });
 
-test("a loop does not run ahead of whoever reads its output", async () => {
+test("a loop waits for a slow reader of its output", async () => {
   let release;
   const drained = vi
     .fn()
@@ -230,7 +230,7 @@ test("a user's stop outranks a condition that held in the same tick", async () =
   expect(t.of("loop_end")).toMatchObject([{ reason: "stopped" }]);
 });
 
-test("a turn that waits for a person holds nobody up", async () => {
+test("a turn that waits for an approval blocks no other turn", async () => {
   const ask = vi.fn((_, signal) => new Promise((resolve) => signal.addEventListener("abort", () => resolve())));
   const t = await chat([callTool("run_command", { command: "ls" }), reply("ok")], {}, { ask });
   t.run("typed");
@@ -247,7 +247,7 @@ test("a loop keeps its model, and takes the session's when it is resumed", async
   expect(t.server.requests.map(({ model }) => model)).toEqual(["mock", "mock", "other"]);
 });
 
-test("a loop that waits in line is due now, and its last word waits for nobody", async () => {
+test("a loop that waits for the model shows as due now, and the run for its condition skips the queue", async () => {
   const t = await chat([hang(chunk({ content: "slow" })), reply("ok")]);
   t.run("typed");
   await t.seen("reply");

@@ -114,7 +114,7 @@ test.each([
   expect(t.events).toHaveLength(1);
 });
 
-test("the floor holds for every route to a remote model, and not for commands", async () => {
+test("the minimum interval applies to every route to a remote model, and not to commands", async () => {
   const t = await chat([], { baseUrl: "https://models.invalid/v1" });
   for (const args of [
     "9s hi",
@@ -218,13 +218,13 @@ test.each([
   ["find the bug", false],
   ["who broke main?", false],
   ["summarize commits", false],
-])("the prompt %j stays one; hinting at /run is %s", async (prompt, isHinted) => {
+])("the prompt %j stays a prompt; hinting at /run is %s", async (prompt, isHinted) => {
   const t = await chat();
   await t.run(`/loop 1ms --count 2 ${prompt}`);
   expect([t.server.lastPrompt(), t.notices().split(`/run ${prompt}`).length - 1]).toEqual([prompt, Number(isHinted)]);
 });
 
-test("--notify-if rings when the model says so, once a tick, and at the end", async () => {
+test("--notify-if notifies when the model says so, once a tick, and at the end", async () => {
   const ring = callTool("loop_notify", { text: "the disk is full" });
   const t = await chat([reply("fine"), reply("loop_notify: still fine"), ring, ring, reply("bad")]);
   await t.run("/loop 1ms --count 4 --notify-if 'it is serious' check");

@@ -66,7 +66,7 @@ test("a loop whose time ran out during a laptop's sleep does not run again", asy
 test.each([
   ["30m", 16, "for 8h:"],
   ["2h", 10, "up to 10 time(s):"],
-])("free ticks every %s run for 8h or ten ticks: %i", async (interval, ticks, limit) => {
+])("a loop that costs nothing, every %s, runs for 8h or ten ticks: %i", async (interval, ticks, limit) => {
   const t = await onFakeClock();
   await t.run(`/loop --bg ${interval} --changes /status`);
   while (t.of("loop_end").length === 0) {
@@ -107,7 +107,7 @@ test.each([
   expect(fired).toEqual(expected);
 });
 
-test("a lead takes a tick that is nearly due, and stays on the grid", () => {
+test("a tick that is nearly due can be taken early, and later ones stay on the grid", () => {
   vi.useFakeTimers();
   const schedule = new IntervalSchedule(10 * SECOND);
   expect([schedule.take(), schedule.take(5 * SECOND)]).toEqual([1, 0]);
@@ -127,7 +127,7 @@ test("a prompt starts on the grid, and a late model call is not followed by a bu
   expect(t.starts).toEqual([0, 19_000, 30_000]);
 });
 
-test("a loop that waited in line also waits out the Retry-After of the turn ahead", async () => {
+test("a loop that waited for the model also waits out the Retry-After of the turn ahead", async () => {
   const answers = [];
   const t = await onFakeClock({ handlers: [(response) => answers.push(response), reply("ok")] });
   const typed = t.run("typed");
@@ -150,7 +150,7 @@ test("the watch and the body share one timeout", async () => {
   expect(t.of("iteration_end")).toMatchObject([{ result: "failed", text: expect.stringContaining("timed out") }]);
 });
 
-test("a self-paced interval doubles while nothing is new, up to its end, and falls back on news", async () => {
+test("a self-paced interval doubles while nothing is new, up to its maximum, and resets on news", async () => {
   const t = await onFakeClock();
   const looks = [];
   fakeShell(t, () => ({ output: `${looks.push(Math.round(performance.now() / SECOND)) > 5}` }));
@@ -196,7 +196,7 @@ test("cron takes jan/3 as jan-dec/3", async () => {
   expect(new Date(t.session.loops.list()[0].nextAt).getMonth()).toBe(3);
 });
 
-test("resuming a loop that is going starts no second run of it", async () => {
+test("resuming a loop that is not paused does not start it twice", async () => {
   const t = await onFakeClock();
   await t.run("/loop --bg 1m /status");
   await t.session.loops.resume();
@@ -204,7 +204,7 @@ test("resuming a loop that is going starts no second run of it", async () => {
   expect([t.of("loop_start").length, t.starts]).toEqual([1, [0, MINUTE]]);
 });
 
-test("a tick that is asked of a paused loop is not kept for its resume", async () => {
+test("an extra tick that is requested for a paused loop is not kept for its resume", async () => {
   const t = await onFakeClock();
   for (const line of ["/loop --bg --cron '0 9 * * *' /status", "/loop pause"]) await standingStill(t.run(line));
   await t.session.loops.run();

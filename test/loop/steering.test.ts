@@ -16,19 +16,22 @@ test("the loop that ended last is listed last and forgotten last, whatever its i
   expect(ids.slice(0, 3)).toEqual([22, 1, 3]);
 });
 
-test.each(["10s", "10s..1m"])("a pause and a resume of a loop of %s send no request under the floor", async (pace) => {
-  const t = await onFakeClock({ options: { minIntervalMs: 10 * SECOND } });
-  await t.run(`/loop --bg ${pace} check`);
-  await standingStill(t.seen("iteration_end"));
-  for (let count = 0; count < 3; count++) {
-    await advance(SECOND);
-    await standingStill(t.session.loops.pause(1));
-    await t.session.loops.resume(1);
-  }
-  await advance(7 * SECOND);
-  await standingStill(t.seen("iteration_end", 2));
-  expect(t.starts).toEqual([0, 10 * SECOND]);
-});
+test.each(["10s", "10s..1m"])(
+  "a pause and a resume of a loop of %s send no request within the minimum interval",
+  async (pace) => {
+    const t = await onFakeClock({ options: { minIntervalMs: 10 * SECOND } });
+    await t.run(`/loop --bg ${pace} check`);
+    await standingStill(t.seen("iteration_end"));
+    for (let count = 0; count < 3; count++) {
+      await advance(SECOND);
+      await standingStill(t.session.loops.pause(1));
+      await t.session.loops.resume(1);
+    }
+    await advance(7 * SECOND);
+    await standingStill(t.seen("iteration_end", 2));
+    expect(t.starts).toEqual([0, 10 * SECOND]);
+  },
+);
 
 test("a loop that calls no model resumes at once", async () => {
   const t = await onFakeClock({ options: { minIntervalMs: 10 * SECOND } });
@@ -40,7 +43,7 @@ test("a loop that calls no model resumes at once", async () => {
   expect(t.starts).toEqual([0, SECOND]);
 });
 
-test("news whose answer is finished under a pause is still rung", async () => {
+test("news whose answer finishes while a pause is pending is still notified", async () => {
   const held = heldReply();
   const t = await chat([reply("fine"), held]);
   await t.run("/loop --bg 1ms --notify --watch 'echo x >> n; cat n' how?");
@@ -51,7 +54,7 @@ test("news whose answer is finished under a pause is still rung", async () => {
   expect(t.texts("notification")).toEqual(["Loop 1: slow"]);
 });
 
-test("a verdict does not wait out a Retry-After for its last answer", async () => {
+test("a loop whose condition is met does not wait out a Retry-After for its last answer", async () => {
   const t = await chat([refuse(429, {}, { "retry-after": "20" }), reply("late")]);
   await t.run("/loop 1h --watch 'echo done' --until done how?");
   expect(t.session.loops.list({ ended: true })[0].last.text).toMatch(/^no last answer: the endpoint asks for a wait/);

@@ -201,7 +201,7 @@ test.each([
   expect(/\x1b\[\d+m/.test(term.raw)).toBe(hasColour);
 });
 
-test("--notify rings once for the end, and never on a quiet tick", async () => {
+test("--notify notifies once of the end, and never of a quiet tick", async () => {
   const term = await (await program()).terminal();
   term.type("/loop 1ms --count 5 --notify --changes /run true\r");
   await term.shows(/finished.*\n>$/);
@@ -309,7 +309,7 @@ test("a line that holds the key stays out of the history", async () => {
   expect(readFileSync(join(p.home, ".local/state/loopchat/history.jsonl"), "utf8")).toBe('"/status"\n');
 });
 
-test("a background loop rings while a command holds the foreground", async () => {
+test("a background loop notifies while a command holds the foreground", async () => {
   const p = await program();
   const term = await p.terminal();
   term.type("/loop --bg 20ms --notify --until-ok /run test -e go\r/run touch go; sleep 300\r");
@@ -392,7 +392,7 @@ test("a history file that is a pipe is not opened", () => {
   expect(new InputHistory(home).load()).toEqual([]);
 });
 
-test("a condition and the model get a redrawn line as its reader saw it", async () => {
+test("a condition and the model get only the final text of a redrawn line", async () => {
   const p = await program();
   p.write("bar", "FAIL\rfine\n");
   const lines = ["/loop 1ms --count 1 --fail-on FAIL /run cat bar", "why?"];

@@ -86,7 +86,7 @@ test("the page comes with a strict policy, without the token, in under 60 KB", a
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(60_000);
 });
 
-test("events stream until the session ends, with neither the key nor the token in any way out", async () => {
+test("events stream until the session ends, and no route reveals the key or the token", async () => {
   const apiKey = "sk-0123456789abcdef";
   const t = await panel([], { apiKey });
   const stream = text(await t.send("GET", "/api/events"));

@@ -117,7 +117,7 @@ test.each([
   expect([fault.kind, fault.message]).toEqual([kind, expect.stringContaining(message)]);
 });
 
-test("a budget that comes back after a Retry-After is not money", () => {
+test("a quota error with a Retry-After is a rate limit, not spent credit", () => {
   const refusal = new Refusal(429, { error: "Request budget reached" }, new Headers({ "retry-after": "1" }));
   expect(diagnose(refusal, {}, String).hints).toMatchObject({ transient: true });
 });
@@ -127,7 +127,7 @@ test("a malformed call after part of the answer is not tried again", async () =>
   expect(await t.run("hi")).toMatchObject({ status: "failed" });
 });
 
-test("the prompt that an error repeats does not decide what it means", async () => {
+test("a prompt that is quoted in an error does not affect how the error is classified", async () => {
   const t = await chat([error(403, "flagged", { metadata: { flagged_input: "my prompt is too long" } })]);
   expect((await t.run("hi")).error).toContain("moderation");
 });
@@ -150,7 +150,7 @@ test("the reason behind `Provider returned error` is shown", async () => {
   expect((await t.run("hi")).error).toMatch(/400: odd temperature$/);
 });
 
-test("a 402 that names what the credit affords passes with a cap, once", async () => {
+test("after a 402 that says how many tokens the credit affords, the request is retried once with that cap", async () => {
   const poor = error(402, "This request requires more credits, or fewer max_tokens. You can only afford 1000.");
   const t = await chat([poor, reply("ok"), poor]);
   expect([await t.run("one"), await t.run("two")]).toMatchObject([{ text: "ok" }, { cause: "quota" }]);
@@ -252,19 +252,22 @@ test.each([
   [4096, true],
   [2050, true],
   [4096, false],
-])("after Ollama reads only %i tokens (window known: %s), the next request is smaller", async (read, isKnown) => {
-  const size = (request) => JSON.stringify(request).length;
-  const t = await chat(
-    [(response, request) => reply("ok", { ...USAGE, prompt_tokens: size(request) > 4096 ? read : 1 })(response)],
-    { tools: false },
-  );
-  t.server.models = [{ id: "me/mock:1", owned_by: "me" }];
-  t.server.pages["/api/ps"] = { models: isKnown ? [{ name: "me/mock:1", context_length: 4096 }] : [] };
-  await t.run("/model me/mock:1");
-  for (const turn of [1, 2]) for (const line of ["/run seq 1500", `turn ${turn}`]) await t.run(line);
-  expect(t.notices()).toContain("truncated");
-  expect(size(t.server.requests[1])).toBeLessThan(0.8 * size(t.server.requests[0]));
-});
+])(
+  "after Ollama truncates a prompt to %i tokens (window known: %s), the next request is smaller",
+  async (read, isKnown) => {
+    const size = (request) => JSON.stringify(request).length;
+    const t = await chat(
+      [(response, request) => reply("ok", { ...USAGE, prompt_tokens: size(request) > 4096 ? read : 1 })(response)],
+      { tools: false },
+    );
+    t.server.models = [{ id: "me/mock:1", owned_by: "me" }];
+    t.server.pages["/api/ps"] = { models: isKnown ? [{ name: "me/mock:1", context_length: 4096 }] : [] };
+    await t.run("/model me/mock:1");
+    for (const turn of [1, 2]) for (const line of ["/run seq 1500", `turn ${turn}`]) await t.run(line);
+    expect(t.notices()).toContain("truncated");
+    expect(size(t.server.requests[1])).toBeLessThan(0.8 * size(t.server.requests[0]));
+  },
+);
 
 test("cache writes cost more, and a deployment costs what its real model does", async () => {
   const claude = { name: "claude-sonnet-4-5", server: { label: "https://api.anthropic.com/v1" } };
@@ -289,7 +292,7 @@ test.each([
 test.each([
   ["System role not supported", 2],
   ["Unknown parameter: 'include' is not supported", 1],
-])("a remedy for %j is tried at most once, and only where it applies", async (words, requests) => {
+])("a workaround for %j is tried at most once, and only where it applies", async (words, requests) => {
   const t = await chat([error(400, words)]);
   expect([(await t.run("hi")).status, t.server.requests.length]).toEqual(["failed", requests]);
 });

@@ -86,7 +86,7 @@ test.each([
     "no money",
   ],
   [[{ type: "error", code: "invalid_prompt", message: "not that" }], "endpoint", "not that"],
-])("the same faults are faults (%#)", async (sent, cause, words) => {
+])("the Responses format fails on the same faults as chat completions (%#)", async (sent, cause, words) => {
   const t = await both([stream(...sent)], { api: "responses" });
   expect([await t.run("hi"), t.of("tool_end")]).toMatchObject([{ cause, error: expect.stringContaining(words) }, []]);
 });
@@ -159,7 +159,7 @@ test("an effort in the extra body is the user's setting, in either format", asyn
   expect(strict.server.requests).toHaveLength(1);
 });
 
-test("--api chat stays there", async () => {
+test("--api chat never switches to Responses", async () => {
   const t = await both([toolsOnlyWithoutReasoning], { api: "chat" });
   await t.run("hi");
   expect(t.formats()).toEqual(["chat", "chat"]);

@@ -23,7 +23,7 @@ test.each([
   ],
   ["Anthropic", (n) => ({ message: `prompt is too long: ${n} tokens > 2000 maximum` }), 1],
   ["a server that gives no number", () => ({ message: "Please reduce the length of the messages" }), 3],
-])("an overflow from %s sheds the oldest turns and says so once", async (_, overflow, mostRefusals) => {
+])("an overflow from %s drops the oldest turns and says so once", async (_, overflow, mostRefusals) => {
   const t = await chat([withWindow(overflow)]);
   await t.run("/record t.jsonl");
   await talk(t);
@@ -80,13 +80,13 @@ test.each([
   expect(t.notices().includes("truncated")).toBe(expected);
 });
 
-test("one count that only looks like a window refuses nothing", async () => {
+test("a single token count that only resembles a window size does not cause a refusal", async () => {
   const t = await chat([reply("ok", { prompt_tokens: 2048, completion_tokens: 1 }), counted]);
   await t.run("word ".repeat(2000));
   expect(await t.run("word ".repeat(4000))).toMatchObject({ status: "done" });
 });
 
-test("output that is cut to fit is told of", async () => {
+test("the user is told when output is cut to fit", async () => {
   const t = await chat([counted], { contextWindow: 2000 });
   for (const line of ["/run seq 5000", "why?"]) await t.run(line);
   expect(t.notices()).toContain("cut further");

@@ -88,7 +88,7 @@ test("a watch that lacks a program is named with it, and gets no hint about its 
   expect(t.texts("notice")).toEqual([expect.stringMatching(/^--watch .nosuch \| cat.: nosuch: not found/)]);
 });
 
-test("a line that cannot be parsed meets no --until, and a watch passes on the shell's words", async () => {
+test("a line that cannot be parsed meets no --until, and a watch shows the shell's error", async () => {
   const t = await chat();
   expect(await once(t, "--until . /run if true; then")).toMatchObject({ cause: "unmet" });
   await once(t, "--until . --follow 'if true; then'");
@@ -97,7 +97,7 @@ test("a line that cannot be parsed meets no --until, and a watch passes on the s
   expect(t.notices()).toMatch(/syntax error/i);
 });
 
-test("a line is unsound as soon as the shell reports bad syntax, before its status is known", () => {
+test("a line counts as malformed as soon as the shell reports bad syntax, before its status is known", () => {
   const diagnostics = new ShellDiagnostics("if true; then", { cwd: ".", env: {} });
   expect(diagnostics.isTrustworthy).toBe(true);
   diagnostics.onReport({ kind: "syntax" });
@@ -114,7 +114,7 @@ test("what is kept and said of missing programs is bounded", async () => {
   expect(t.texts("notice").filter((text) => text.includes("not found"))).toHaveLength(20);
 });
 
-test("a loop with no condition says nothing beyond the shell's words", async () => {
+test("a loop with no condition shows only the shell's own error", async () => {
   const t = await chat();
   await t.run("/loop 1ms --count 2 /run nosuch");
   expect({ notices: t.notices(), complaints: t.texts("output").length }).toEqual({ notices: "", complaints: 2 });
@@ -142,7 +142,7 @@ test("what a command printed before it hung does not meet --until", async () => 
   expect(await once(t, "--until ready --timeout 300ms /run echo ready; sleep 60")).toMatchObject({ cause: "unmet" });
 });
 
-test("a log that holds a complaint is watched like any other", async () => {
+test("a log that contains a shell's error message is watched like any other", async () => {
   const t = await chat();
   t.write("node-app.log", "sh: 1: node: not found\n");
   await t.run("/loop 1ms --count 4 --watch 'cat node-app.log | tail' /status");
@@ -179,7 +179,7 @@ test.each([
   "--until 'not found' --watch 'nosuch get web || true' /status",
   "--until 'not found' --follow 'nosuch get web || true'",
   "--until ready /run is-not-ready || true",
-])("a complaint that repeats an argument is not what is awaited: %s", async (args) => {
+])("an error message that only repeats an argument does not meet --until: %s", async (args) => {
   const t = await withPrograms();
   await once(t, args);
   expect(reasonOf(t)).not.toBe("condition");
@@ -203,7 +203,7 @@ test.each([
   "--until api /run ./deploy api; ./katze api; true",
   "--until 'api|web' /run ./deploy api; ./status web | cat",
   "--until Active --watch './status; seq 400000' /status",
-])("a command's own words count: %s", async (args) => {
+])("a match in the command's own output counts: %s", async (args) => {
   const t = await withPrograms();
   await once(t, args);
   expect(reasonOf(t)).toBe("condition");
@@ -234,7 +234,7 @@ test.each([
   ["--until '^0$' /run ./stale | grep -c Pending", /stale/],
   ['--until-ok /run test -z "$(./stale)"', /stale: not found/],
   ["--until '^0$' /run sh -c ./lacking 2>/dev/null | grep -c Pending", /sh could not run a program/],
-])("a program that is there but cannot start is not believed: %s", async (args, words) => {
+])("no condition holds when a program exists but cannot start: %s", async (args, words) => {
   const t = await withPrograms();
   writeFileSync(`${t.cwd}/stale`, "#!/moved/python\n", { mode: 0o755 });
   await once(t, args);
@@ -261,7 +261,7 @@ test.each([
   ["--watch 'echo fine' /run true", /^$/],
   ["--watch 'mkdir made' /run true", /^$/],
   ["--watch 'no-such-program; ls gone' /run true", /^[^\n]*not found[^\n]*$/],
-])("a first look that fails where nobody sees it is warned of: %s", async (args, warning) => {
+])("a first look that fails with its output hidden gets a warning: %s", async (args, warning) => {
   const t = await chat();
   await t.run(`/loop 1ms --count 2 ${args}`);
   expect(t.notices()).toMatch(warning);

@@ -27,7 +27,7 @@ test.each([
   expect(marked(text, "+")).toEqual(lines(500, (at) => changed(at * 10 + 5)));
 });
 
-test("what is left out is said", () => {
+test("a diff says what it leaves out", () => {
   const old = lines(50_000, (at) => `line ${at}`);
   expect(
     diff(
@@ -43,7 +43,7 @@ test("what is left out is said", () => {
   ]);
 });
 
-test("lines that only slid past the end of what is compared are not called gone", () => {
+test("lines that only moved past the end of what is compared are not shown as removed", () => {
   const old = lines(90_000, (at) => `${at}`.padEnd(99));
   const text = diff(old, ["x".repeat(500), ...old]);
   expect([marked(text, "-"), marked(text, "+").length]).toEqual([[], 1]);

@@ -184,17 +184,17 @@ test.each([
   ["a disk that only fills", (at) => 1000 + 20 * at, 54],
   ["a disk that is over half full", (at) => `${(55 + at / 2).toFixed(1)}%`, 46],
   ["free space that halves", (at) => 1000 - 10 * at, 51],
-])("%s is told, though no step is large", (_, outputAt, tick) => {
+])("%s is news, though no step is large", (_, outputAt, tick) => {
   const [, , [at, note], ...later] = Object.entries(newsIn(60, outputAt));
   expect(Math.abs(at - tick)).toBeLessThan(5);
   expect({ note, later }).toEqual({ note: expect.stringContaining("crept"), later: [] });
 });
 
-test("values that creep together are told together", () => {
+test("values that creep together are reported together", () => {
   expect(ticksOf(60, (at) => `a ${1000 + 25 * at}\nb ${1000 + 20 * at}`)).toEqual([...LEARNING, 44]);
 });
 
-test("a timing that --ignore-noise sets aside is news when it is many times its range", () => {
+test("a timing that --ignore-noise ignores is news when it is many times its range", () => {
   const latency = from(
     20,
     (at) => between(20, 60, at),
@@ -242,7 +242,7 @@ test("each restart of an age is news", () => {
 
 const shuffled = (items, at) => items.toSorted((one, other) => chance(`${at}${one}`) - chance(`${at}${other}`));
 
-test("the rows of a table keep their memory when it is sorted anew, and when one comes", () => {
+test("the rows of a table keep their history when it is re-sorted, and when a row is added", () => {
   const table = (at) => {
     const pids = at < 20 ? [101, 102, 103] : [100, 101, 102, 103];
     const rss = (pid) => (pid === 100 ? 7 : queue(at + pid) * (pid === 102 && at >= 25 ? 300 : 10 ** (pid - 101)));
@@ -291,7 +291,7 @@ test("the last digit of a long id in JSON counts", () => {
   expect(ticksOf(2, (at) => `{"id":1234567890123456789012${at}}`)).toEqual([1]);
 });
 
-test("news that nobody could act on stays news, though its value has since settled", () => {
+test("news whose run failed stays news, though its value has since settled", () => {
   const filter = new DriftFilter();
   const looks = Array.from({ length: 30 }, (_, at) => lookAt({ at, output: `${at === 20 ? 5012 : queue(at)}` }));
   const notes = looks.map((look, at) => {
@@ -322,7 +322,7 @@ async function watching(line, outputAt, looks = 30) {
   return t;
 }
 
-test("the user is told once what is set aside, the status has its range, and the model is told why", async () => {
+test("the user is told once what is ignored, the status has its range, and the model is told why a value is news", async () => {
   const output = (at) => `queued ${at < 20 ? queue(at) : 5000 + queue(at)}\ndone ${counter(at)}\nid ${uuidOf(at)}`;
   const t = await watching("--watch jobs what changed?", output);
   expect(t.server.requests).toHaveLength(4);
@@ -339,7 +339,7 @@ test("the user is told once what is set aside, the status has its range, and the
 test.each([
   ["--until", "condition"],
   ["--fail-on", "fail_on"],
-])("%s sees the real text of a value that is set aside", async (option, reason) => {
+])("%s sees the real text of an ignored value", async (option, reason) => {
   const t = await watching(`--watch jobs ${option} 1012 what changed?`, (at) => 1000 + at);
   expect(t.of("loop_end")).toMatchObject([{ reason, info: { ran: 4, skipped: 9 } }]);
 });
@@ -352,7 +352,7 @@ test.each([
   expect(await t.run(`/loop 1s ${args}`)).toMatchObject({ status: "failed", error: expect.stringContaining(words) });
 });
 
-test("a creep is told with the amount that was last reported, and takes along no value that has barely moved", () => {
+test("a creep is reported with the last reported amount, and without the values that have barely moved", () => {
   const [, , note] = Object.values(newsIn(60, (at) => `a ${1000 + 25 * at}\nb ${90_000 + at}`));
   expect(note).toBe('[line 1, "a ‹2100›": was 1,050 when last reported, and has crept to 2,100]\n');
 });
@@ -370,14 +370,14 @@ test("a counter that is looked at less often has not sped up", () => {
   expect(ticksOf(24, (at) => 1e6 + 2 * seconds(at), seconds)).toEqual(LEARNING);
 });
 
-test("a short word does not pass for a nonce, and a number that becomes an age is one", () => {
+test("a short word is not taken for a nonce, and a number that becomes an age is treated as an age", () => {
   expect(ticksOf(12, (at) => (at === 11 ? "id none" : `id ${chance(at).toString(36).slice(2, 10)}7x`))).toEqual([
     1, 2, 11,
   ]);
   expect(ticksOf(9, (at) => (at ? `web ${30 * at}s` : "web 0"))).toEqual([1]);
 });
 
-test("one odd value does not make a gauge a token for good, and a zero needs no unit", () => {
+test("one odd value does not turn a gauge into a token for good, and a zero needs no unit", () => {
   const odd = (at) => (at === 10 ? "E42" : queue(at) * (at < 20 ? 1 : 30));
   expect(ticksOf(24, odd)).toEqual([...LEARNING, 10, 11, 20]);
   const cpu = (at) => ([10, 12].includes(at) ? "0" : `${between(5, 90, at) * (at < 15 ? 1 : 50)}m`);

@@ -89,7 +89,7 @@ test.each([
   expect([t.shown().at(-1), t.of("loop_end")[0].reason]).toEqual(["listening on\n  port 80\n", reason]);
 });
 
-test("a condition sees a line whole, though a lull cut it, and sees lines that are ignored", async () => {
+test("a condition sees the whole of a line that a lull split, and sees ignored lines", async () => {
   const t = await following("1s --until '^listening on$' --ignore '.*on$'");
   await t.print("listen");
   await t.print("ing on\n");
@@ -115,7 +115,7 @@ test("a condition waits for all the lines before it, but not for a model that ke
   expect(down.notices()).toContain("9,000 line(s) still waiting");
 });
 
-test("the last batches keep to the floor", async () => {
+test("the last batches keep to the minimum interval", async () => {
   const t = await following("1h --until end what happened?", { options: { minIntervalMs: 10 * SECOND } });
   await t.print(`${numbered(5000)}\nend\n`, 120);
   await standingStill(t.seen("iteration_end"));
@@ -170,7 +170,7 @@ test("past the bound, familiar lines go first, and the user and the model are to
   ]);
 });
 
-test("a rare line outlives a flood", async () => {
+test("a rare line is kept through a flood", async () => {
   const t = await following("1s");
   await t.run("/loop pause");
   const filler = `INFO ${"x".repeat(1019)}\n`.repeat(17_000);
@@ -369,7 +369,7 @@ test.each([
   ["--count 1 --fail-on FATAL", (t) => t.write("FATAL\n"), "fail_on"],
   ["--for 2s --until ready", (t) => t.write("ready\n"), "condition"],
   ["--count 1", (t) => [t.write("bye\n"), t.exit(7)], "exited"],
-])("under %s, a verdict that came during the last run is not lost", async (options, happen, reason) => {
+])("under %s, a condition that was met during the last run is not lost", async (options, happen, reason) => {
   const t = await following(`1s ${options} /status`, { durations: [3 * SECOND] });
   await t.print("a\n");
   happen(t);
@@ -377,7 +377,7 @@ test.each([
   expect(t.of("loop_end")).toMatchObject([{ reason }]);
 });
 
-test("the last tick, at the deadline, keeps to the floor", async () => {
+test("the last tick, at the deadline, keeps to the minimum interval", async () => {
   const t = await following("10s --for 3s what?", { options: { minIntervalMs: 10 * SECOND } });
   await t.print("a\n");
   await standingStill(t.seen("iteration_end"));
@@ -409,7 +409,7 @@ test("a surge soon after a kind's first line is news", () => {
   expect(times.filter((at) => kinds.observe("ERROR db", at).isNews)).toHaveLength(2);
 });
 
-test("tail's complaint about a file is not the file's content", async () => {
+test("tail's error about a file is not taken for the file's content", async () => {
   const t = await chat();
   expect(await t.run("/loop 1ms --follow 'tail -f ready.log' --until ready")).toMatchObject({ cause: "exited" });
 });
@@ -428,7 +428,7 @@ test("a line that meets the condition ends the loop during a Retry-After, and li
   expect(t.of("loop_end")).toMatchObject([{ reason: "condition", info: { failed: 1 } }]);
 });
 
-test("a tick that is asked for with no lines waiting runs nothing, and the last repeats are told at the end", async () => {
+test("an extra tick with no lines waiting runs nothing, and the last repeats are reported at the end", async () => {
   const t = await following("1s --ignore-noise");
   for (const line of ["GET 1\n", "GET 2\n"]) await t.print(line, 2 * SECOND);
   await t.run("/loop run");
@@ -437,7 +437,7 @@ test("a tick that is asked for with no lines waiting runs nothing, and the last 
   expect([t.of("iteration_start").length, t.notices()]).toEqual([1, expect.stringContaining("1 repeat(s)")]);
 });
 
-test("offering a batch does not take the rest out from under the bound", () => {
+test("lines that wait behind a batch still count toward the backlog's limit", () => {
   const backlog = new Backlog();
   const line = `${"x".repeat(2 ** 20 - 1)}\n`;
   for (let count = 0; count < 40; count++) {
@@ -454,13 +454,13 @@ test.each([
   ["--until 'passed$'", ["3 passed", "\n"], "condition"],
   ["--until Password:", ["Password:"], "condition"],
   [String.raw`--until '\$ [$]'`, ["$ $"], "condition"],
-])("an unfinished line has no end: %s on %j", async (option, chunks, reason) => {
+])("the end of an unfinished line does not match as a line's end: %s on %j", async (option, chunks, reason) => {
   const t = await following(`1ms ${option}`);
   for (const chunk of chunks) await t.print(chunk);
   expect(t.of("loop_end")[0]?.reason).toBe(reason);
 });
 
-test("the command's end is the end of its last line", async () => {
+test("when the command exits, its unfinished last line counts as finished", async () => {
   const t = await following("1ms --until 'passed$'");
   await t.print("3 passed");
   t.exit(0);
@@ -480,7 +480,7 @@ test.each([
   expect(t.texts("notification")).toEqual([expect.stringMatching(/^The disk is full\. · /)]);
 });
 
-test("an answer that is not about the line that matched does not lead the notification", async () => {
+test("an answer that is not about the line that matched does not start the notification", async () => {
   const t = await following("1s --count 1 --notify --fail-on FATAL what?", { handlers: [reply("All is well.")] });
   t.on("turn_start", () => t.write("FATAL disk full\n"));
   await t.print("ok\n", 120);
@@ -499,7 +499,7 @@ test.each([
   expect(t.of("loop_end")[0].reason).toBe(reason);
 });
 
-test("a syntax error meets no condition, however long its complaint", async () => {
+test("a syntax error meets no condition, however long its message", async () => {
   const t = await chat();
   await t.run(`/loop 1ms --until syntax --follow 'echo ${"a".repeat(2000)}; fi'`);
   expect(t.of("loop_end")).toMatchObject([{ reason: "exited" }]);

@@ -187,7 +187,7 @@ test.each([
   [(at) => `same\nweb ${at}s`, '"web 30s"', "--ignore-noise"],
   [(at) => `web ${at}s\nload ${at}`, '"load 30"', "--ignore-drift"],
   [(at) => `  % Total    % Received\r\n100 ${at}`, '"100 30"', "curl -s"],
-])("after three changes running, one hint says what would quiet them", async (output, line, remedy) => {
+])("after three changes in a row, one hint names the option that would ignore them", async (output, line, remedy) => {
   const t = await watching("--watch pods /status", output);
   expect(t.texts("notice")).toEqual([expect.stringMatching(`${line}.* try ${remedy}`)]);
 });
@@ -208,7 +208,7 @@ test.each([
   expect({ runs: t.of("iteration_start").length, notices: t.notices() }).toEqual({ runs: 4, notices: "" });
 });
 
-test("a number that starts to move later gets its hint when it has gone on", async () => {
+test("a number that starts to move later gets its hint once it has kept moving", async () => {
   const t = await watching("--watch pods /status", (at) => `load ${Math.max(10, at)}`);
   expect(t.texts("notice")).toEqual([expect.stringMatching(/"load 70".* --ignore-drift/)]);
 });
@@ -223,7 +223,7 @@ test("a change past what is compared line by line is news", () => {
   expect(verdicts(30, [`${filler}up`, `${filler}down`])).toEqual([true, true]);
 });
 
-test("a second run of changes gets no second hint", async () => {
+test("a second series of changes gets no second hint", async () => {
   const t = await watching("--watch pods /status", (at) => `load ${at === 40 ? 30 : at}`);
   expect(t.texts("notice")).toHaveLength(1);
 });

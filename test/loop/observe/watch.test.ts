@@ -134,7 +134,7 @@ test.each(["--until", "--changes --ignore"])("a runaway %s pattern fails the ite
   expect(t.notices()).toContain("took too long");
 });
 
-test("a condition holds even when the budget forbids the last comment", async () => {
+test("a condition ends the loop even when the budget forbids a last answer", async () => {
   const t = await chat([reply("ok", { prompt_tokens: 600, completion_tokens: 10 })]);
   changing(t, ["busy", "done"]);
   expect(await t.run("/loop 1ms --budget 1000 --watch 'cat status' --until done go")).toMatchObject({ status: "done" });
@@ -176,7 +176,7 @@ test("loop_done after denied checks does not count when the turn then fails", as
 
 const anHourOff = refuse(429, {}, { "retry-after": "3600" });
 
-test("a Retry-After holds the request, not the looking, and a condition ends the loop at once", async () => {
+test("a Retry-After delays the request but not the looks, and a condition ends the loop at once", async () => {
   const t = await onFakeClock({ handlers: [anHourOff] });
   let output = "busy";
   fakeShell(t, () => ({ output }));
@@ -234,7 +234,7 @@ test.each([
   expect(t.server.requests).toHaveLength(requests);
 });
 
-test("a short wait is sat out, so that a condition which comes in it still gets its answer", async () => {
+test("a short Retry-After is waited out, so that a condition met during it still gets its answer", async () => {
   const t = await onFakeClock({ handlers: [refuse(429, {}, { "retry-after": "3" }), reply("ok")] });
   let looks = 0;
   fakeShell(t, () => ({ output: looks++ ? "done" : "busy" }));
@@ -247,7 +247,7 @@ test("a short wait is sat out, so that a condition which comes in it still gets 
   expect(results(t)).toEqual(["ran", "ran"]);
 });
 
-test("a look that outlasts the wait does not hold the request back", async () => {
+test("a look that outlasts the Retry-After does not delay the request", async () => {
   const t = await onFakeClock({ handlers: [halfAMinuteOff, reply("ok")] });
   let looks = 0;
   fakeShell(t, () => ({ ms: looks++ ? HOUR : 0 }));
@@ -258,7 +258,7 @@ test("a look that outlasts the wait does not hold the request back", async () =>
   expect([looks, results(t)]).toEqual([2, ["ran"]]);
 });
 
-test("news that was held goes out when the wait is over, and costs none of the count", async () => {
+test("news that waited for a Retry-After is sent when that is over, and uses none of the count", async () => {
   const t = await onFakeClock({ handlers: [anHourOff, reply("ok")] });
   fakeShell(t, () => ({ output: `minute ${30 * Math.floor(performance.now() / (30 * MINUTE))}` }));
   await standingStill(t.run("hi"));
@@ -268,7 +268,7 @@ test("news that was held goes out when the wait is over, and costs none of the c
   expect([results(t), t.server.lastPrompt()]).toEqual([["ran"], expect.stringContaining("minute 60")]);
 });
 
-test("a loop that is held past its time ends when that is up, not before", async () => {
+test("a loop whose Retry-After outlasts its time ends when the time is up, not before", async () => {
   const t = await onFakeClock({ handlers: [anHourOff] });
   await standingStill(t.run("hi"));
   await t.run("/loop --bg 1m --for 30m go");
@@ -349,7 +349,7 @@ test.each([
 });
 
 test.each(["sh check.sh", "cd nowhere && ls", "echo a; ghh pr list; echo b", "echo a; echo gh$0 | sh"])(
-  "--watch '%s' goes on, but shows the shell's words once",
+  "--watch '%s' goes on, but shows the shell's error once",
   async (command) => {
     const t = await chat();
     await t.run(`/loop 1ms --count 3 --watch '${command}' /status`);
@@ -357,7 +357,7 @@ test.each(["sh check.sh", "cd nowhere && ls", "echo a; ghh pr list; echo b", "ec
   },
 );
 
-test("a shell's complaint in a log is output like any other", async () => {
+test("a shell's error message in a log is output like any other", async () => {
   const t = await chat();
   t.write("log", "/bin/sh: 1: webpack: not found\n");
   expect(await t.run("/loop 1ms --watch 'cat log' --until 'not found' /status")).toMatchObject({ status: "done" });
@@ -371,7 +371,7 @@ test.each([
   ["ghh 2>/dev/null", /exit status 127/],
   ["ghh run view 1", /ghh: .*not found/],
   ["cd . && ghh run view 1 | wc -l", /ghh: .*not found/],
-])("--watch '%s' fails, shows the shell's words and calls no model", async (command, words) => {
+])("--watch '%s' fails, shows the shell's error and calls no model", async (command, words) => {
   const t = await chat();
   expect(await t.run(`/loop 1ms --watch '${command}' go`)).toMatchObject({ cause: "paused" });
   expect([t.notices(), t.server.requests]).toEqual([expect.stringMatching(words), []]);
@@ -408,7 +408,7 @@ test.each([0, 5 * SECOND])("a laptop that sleeps past --for, in a look of %i ms,
   expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);
 });
 
-test("the last look is the only one", async () => {
+test("a loop that slept past --for takes only one last look", async () => {
   const t = await onFakeClock();
   fakeShell(t, () => ({ output: "busy" }));
   await t.run("/loop --bg 1m --for 1h --watch status --until done /status");
@@ -419,7 +419,7 @@ test("the last look is the only one", async () => {
 });
 
 test.each(["--watch 'cat status' go", "--changes /run cat status"])(
-  "%s sees a redrawn line's last drawing",
+  "%s sees only the final text of a redrawn line",
   async (args) => {
     const t = await chat();
     changing(t, ["10%\r50%\rdone\r\nok\n", "30%\rdone\nok\r", "30%\rfailed\nok\n"]);
@@ -479,7 +479,7 @@ test("no more of an output is kept than is compared", () => {
   expect(scanner.finish(0)).toMatchObject({ isWhole: false, lines: { length: 8 } });
 });
 
-test("with no prompt, a watch shows its outputs and then their diffs, rings with them, and calls no model", async () => {
+test("with no prompt, a watch shows its outputs and then their diffs, notifies of them, and calls no model", async () => {
   const t = await chat();
   t.write("a", "same\nup\n");
   t.write("b", "one\n");
@@ -507,7 +507,7 @@ test.each(["--watch 'echo up' --notify-if 'it is down'", "--follow 'echo up' --u
 test.each([
   [`${"a good line of the page\n".repeat(20)}`, "502 Bad Gateway\n", /^Loop 1: -a good .*… \+502 Bad Gateway$/],
   [`{"name":"${"x".repeat(300)}","db":"UP"}`, `{"name":"${"x".repeat(300)}","db":"DOWN"}`, /-….*"UP"} \+….*"DOWN"}$/],
-])("a notification of a long diff shows what came", async (before, after, expected) => {
+])("a notification of a long diff shows the added lines", async (before, after, expected) => {
   const t = await chat();
   t.write("a", before);
   t.on("iteration_end", () => t.write("a", after));

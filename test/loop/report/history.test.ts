@@ -28,14 +28,14 @@ test.each([
   expect([t.server.lastPrompt(), t.notices().match(/of loop 1 goes with this prompt/g).length]).toEqual(["and?", 1]);
 });
 
-test.each(["fresh", "chat"])("under --context %s, nothing more goes with it", async (context) => {
+test.each(["fresh", "chat"])("under --context %s, no news goes with the next prompt", async (context) => {
   const t = await chat();
   await t.run(`/loop 1s --count 1 --context ${context} --watch 'echo seen' how is it?`);
   await t.run("why?");
   expect(t.server.lastPrompt()).toBe("why?");
 });
 
-test("news that the model failed on goes along too, and all loops' news fits the output cap", async () => {
+test("news that the model failed on goes with the next prompt too, and all loops' news fits the output cap", async () => {
   const t = await chat([refuse(400, {}), refuse(400, {}), reply("ok")]);
   for (const last of [50_000, 60_000]) await t.run(`/loop 1s --count 1 --watch 'seq ${last}' how is it?`);
   await t.run("why?");
@@ -113,7 +113,7 @@ test("/loop run adds a tick now, and leaves the later ones where they were", asy
 test.each([
   [60, [0, 10_000, 60_000]],
   [15, [0, 10_000, 30_000]],
-])("a run of a %is loop keeps the floor, before and after", async (seconds, starts) => {
+])("an extra run of a %is loop keeps the minimum interval, before and after", async (seconds, starts) => {
   const t = await onFakeClock({ options: { minIntervalMs: 10 * SECOND } });
   await t.run(`/loop --bg ${seconds}s --count 3 check`);
   await standingStill(t.seen("iteration_end"));
@@ -124,7 +124,7 @@ test.each([
   expect(t.starts).toEqual(starts);
 });
 
-test("--model holds for one loop, through a resume, and a URL is no model", async () => {
+test("--model applies to one loop, also after a resume, and a URL is refused as a model", async () => {
   const t = await chat();
   t.on("iteration_end", () => t.run("/loop pause"));
   await t.run("/loop 1ms --count 2 --model cheap check");
@@ -134,7 +134,7 @@ test("--model holds for one loop, through a resume, and a URL is no model", asyn
   expect((await t.run("/model http://localhost:1/v1")).error).toContain("--base-url");
 });
 
-test("a specific error has no three lines of usage", async () => {
+test("a specific error is not followed by the general usage", async () => {
   const t = await chat();
   expect((await t.run("/loop 1s --count 0 hi")).error.split("\n")).toHaveLength(2);
 });
@@ -192,7 +192,7 @@ test("the output of a command that was stopped is in the history, within the lim
   expect(steps).toEqual([{ kind: "output", text: expect.stringMatching(/^1\n.*left out.*100000\n$/s) }]);
 });
 
-test("the telling line of an answer drops its marks, and no character that only looks like one", async () => {
+test("an answer's summary line drops Markdown marks, and keeps characters that only look like them", async () => {
   const t = await chat([reply("**Slow**: x**2 + y**2 in [the guide](docs/a.md)")]);
   await t.run("/loop 1s --count 1 check");
   expect(t.session.loops.history(1)[0].text).toBe("Slow: x**2 + y**2 in the guide");

@@ -7,7 +7,7 @@ import { chat } from "../../support/session.ts";
 const infoOf = (t, id = 1) => t.session.loops.list({ ended: true }).find((info) => info.id === id);
 const secondsToNext = (t) => Math.round((Date.parse(infoOf(t).nextAt) - Date.now()) / 10_000) * 10;
 
-test("a pause that is still to come is a fact, and an event tells when it is asked for and withdrawn", async () => {
+test("a pending pause is in the loop's facts, and an event is emitted when it is requested and when it is cancelled", async () => {
   const t = await chat([heldReply()]);
   await t.run("/loop --bg 1h check");
   await t.seen("reply");
@@ -51,7 +51,7 @@ test.each([
   ["1h --for 1m check", true],
   ["1s --watch 'echo done' --until done check", true],
   ["1s --count 2 check", false],
-])("during the first run of /loop %s, no next one is named: %s", async (args, isLast) => {
+])("during the first run of /loop %s, no next time is given: %s", async (args, isLast) => {
   const t = await chat([hang(chunk({ content: "slow" }))]);
   await t.run(`/loop --bg ${args}`);
   await t.seen("reply");

@@ -14,7 +14,7 @@ test.each([
   ["an error, with what follows it", RUSTC],
   ["a line in any language that is unlike the rest", "Ошибка: нет места\n"],
   ["an exception behind a time", "10:00:01 Compiling KeyError: 'total'\n"],
-])("%s stays when the middle goes, at any size, and again when it is cut again", (_, middle) => {
+])("%s is kept when the middle is cut, at any size, and also after a second cut", (_, middle) => {
   for (const limit of [65_536, 4000]) {
     const cut = abridge(abridge(build(middle), 65_536), limit);
     expect(cut).toContain(`.1\n${middle}`);
@@ -23,14 +23,14 @@ test.each([
   }
 });
 
-test("a rare error goes before a thousand of one kind", () => {
+test("a rare error is kept in preference to a thousand of one kind", () => {
   const retries = "Retrying after error 7\n".repeat(1000);
   const cut = abridge(build(retries + compiling(50) + RUSTC + retries), 8000);
   expect(cut).toContain(RUSTC);
   expect(cut.length).toBeLessThanOrEqual(8000);
 });
 
-test("with nothing that stands out, or nothing lost, it is head and tail", () => {
+test("if no line stands out, or nothing is cut, the result is the head and the tail", () => {
   for (const text of [build(""), `${compiling(500)}${RUSTC}${compiling(5000)}`, "é".repeat(100_000)]) {
     expect(abridge(text, 65_536) === clip(text, 65_536)).toBe(true);
   }

@@ -2,7 +2,7 @@ import { getEventListeners } from "node:events";
 import { expect, test } from "vitest";
 import { Scope } from "../../../src/system/time/scope.ts";
 
-test("a scope takes the reason of the first parent to abort, and lets go of the others", () => {
+test("a scope takes the reason of the first parent to abort, and stops listening to the others", () => {
   const [first, second] = [new AbortController(), new AbortController()];
   const scope = new Scope(first.signal, undefined, second.signal);
   second.abort("stopped");

@@ -20,7 +20,7 @@ test("a recalled message is sent as it was", () => {
   fc.assert(property, { numRuns: 300 });
 });
 
-test("a pasted sign for a line break stays that sign", () => {
+test("a pasted ↵ stays a character, and is not a line break", () => {
   const pastes = new Pastes();
   expect(pastes.unfold(`press ${pastes.fold("↵")}`, awaitsCommand)).toBe("press ↵");
 });

@@ -71,7 +71,7 @@ test.each([
   expect((await t.run("hi")).error).toMatch(/stalled.*--idle-timeout/s);
 });
 
-test("nothing listening, and a URL without /v1, say so", async () => {
+test("a refused connection, and a URL without /v1, each get an error that names the cause", async () => {
   const gone = await serve();
   const lost = await chat([], { baseUrl: gone.url.replace("/v1", "") });
   expect((await lost.run("hi")).error).toContain("lack /v1");
@@ -145,7 +145,7 @@ test.each([
   [400, '"auto" tool choice requires --enable-auto-tool-choice', "tools", undefined],
   [500, "tools param requires --jinja flag", "tools", undefined],
   [400, "Function tools with reasoning_effort are not supported", "reasoning_effort", "none"],
-])("%i %s changes the request once and for good", async (status, message, field, value) => {
+])("%i %s changes the request, and every later one", async (status, message, field, value) => {
   const t = await chat([error(status, message), reply("ok")]);
   await t.run("one");
   await t.run("two");

@@ -28,7 +28,7 @@ test.each(rowsOf(ASKED_CHANGES))("$provider's $status asks for $name ($source)",
   expect(factsOf(row).quirks).toContain(row.name);
 });
 
-test("every pattern stands for a real message", () => {
+test("every pattern matches a real provider's message", () => {
   const messages = [REFUSALS, ASKED_CHANGES].flatMap(rowsOf).map((row) => readRefusal(refusalOf(row)).searchText);
   const tables = [...Object.values(phrases), ...Object.values(REMEDIES).map(({ askedBy }) => askedBy)];
   const sourced = tables.flatMap(Object.entries).filter(([provider]) => provider !== "unsourced");

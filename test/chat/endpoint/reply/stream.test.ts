@@ -45,7 +45,7 @@ test.each([
   expect(t.of("turn_end")[0].usage.requests).toBe(0);
 });
 
-test("a wait that is named after some text fails the turn, and still holds later requests", async () => {
+test("a wait that arrives after some text fails the turn, and still delays later requests", async () => {
   const t = await viaResponses(stream(CREATED, delta("half"), failed(RATE_LIMIT)));
   expect(await t.run("hi")).toMatchObject({ status: "failed", error: expect.stringContaining("wait of 12s") });
   expect(t.ctx.session.endpoint.retryAfterLeftMs()).toBeGreaterThan(0);
@@ -69,7 +69,7 @@ test.each([
     { inputTokens: 70, outputTokens: 7 },
   ],
   ["a stream that just stops", stream(CREATED), { requests: 1, estimated: true }],
-])("what %s costs", async (_, handler, usage) => {
+])("the cost of %s", async (_, handler, usage) => {
   const t = await viaResponses(handler);
   expect(await t.run("hi")).toMatchObject({ status: "failed" });
   expect(t.of("turn_end")[0].usage).toMatchObject(usage);
@@ -82,7 +82,7 @@ test("refusals inside a 200 take nothing from a loop's budget", async () => {
   expect(t.of("loop_end")).toMatchObject([{ info: { failed: 2, ran: 1 } }]);
 });
 
-test("an error after the finish is the reason, and its usage counts", async () => {
+test("an error after the finish reason is the one reported, and its usage counts", async () => {
   const last = { error: { code: 400, message: "Token limit reached" }, ...chunk({ content: "" }), usage: USAGE };
   const t = await chat([stream(chunk({ reasoning: "hm" }, "length"), last, "[DONE]")]);
   expect((await t.run("hi")).error).toContain("Token limit reached");
@@ -108,7 +108,7 @@ test("events that keep coming after the finish do not hold the turn", async () =
   expect(await t.run("hi")).toMatchObject({ status: "done", text: "ok" });
 });
 
-test("an error inside a choice is the reason", async () => {
+test("an error inside a choice is the one reported", async () => {
   const t = await chat([stream({ choices: [{ delta: {}, finish_reason: "error", error: NO_QUOTA }] })]);
   expect(await t.run("hi")).toMatchObject({ cause: "quota" });
 });
@@ -161,7 +161,7 @@ test.each([
   }
 });
 
-test("OpenAI's regional hosts have its list prices, and a namesake host has none", () => {
+test("OpenAI's regional hosts get its list prices, and a host with a similar name gets none", () => {
   const priceAt = (url) => listPrice(prices, { name: "gpt-4o", server: new Server(url, {}) }, 1e6, 0);
   expect(priceAt("https://eu.api.openai.com/v1")).toBe(2.5);
   expect(priceAt("https://notapi.openai.example/v1")).toBeUndefined();
