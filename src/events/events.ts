@@ -26,6 +26,8 @@ export type EndReason =
 
 export interface LoopInfo {
   id: number;
+  /** The loop's --name, if it has one. */
+  name?: string;
   state: "waiting" | "running" | "paused" | "ended";
   background: boolean;
   schedule: string;

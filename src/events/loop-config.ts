@@ -4,6 +4,7 @@ import type { Budget } from "./facts.js";
 export interface LoopSpec {
   /** The line as it was typed, if the loop came from one. */
   line?: string;
+  name?: string;
   body: string;
   /**
    * Whether the body is a slash command. It is decided once, so that text from a model, a plugin or a paste never runs

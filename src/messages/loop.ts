@@ -16,7 +16,8 @@ export const formatProgress = (info: LoopInfo, number = completedTicks(info)) =>
 export function describeHeader(w: Wording, info: LoopInfo, number: number, merged: number): string {
   const header = info.background ? w.backgroundHeader : w.header;
   const head = withLoopId(info, `${header(formatProgress(info, number))} ${formatTime(new Date())}`);
-  return joined([head, info.background && oneLine(info.prompt, 40), merged > 0 && w.missedTicks(merged + 1)], " · ");
+  const subject = info.background && oneLine(info.name ?? info.prompt, 40);
+  return joined([head, subject, merged > 0 && w.missedTicks(merged + 1)], " · ");
 }
 
 type RowToDescribe = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "quiet" | "text">>;

@@ -10,9 +10,9 @@ import { describeTotals } from "./usage.js";
 
 const timeOf = (iso: string) => formatTime(new Date(iso));
 
-/** Names a loop by its commands and its prompt, since several loops may all ask "what changed?". */
-export const describeSubject = ({ prompt, facts }: LoopInfo, length: number): string =>
-  subjectOf(facts.observed, prompt, length);
+/** Returns a loop's --name, or else its commands and its prompt, since several loops may all ask "what changed?". */
+export const describeSubject = ({ name, prompt, facts }: LoopInfo, length: number): string =>
+  name ?? subjectOf(facts.observed, prompt, length);
 
 const subjectOf = (commands: string[], prompt: string, length: number) =>
   [...commands.map((command) => `[${oneLine(command, length / 2)}]`), oneLine(prompt, length)].join(" ").trim();
@@ -39,6 +39,7 @@ export function describeLoop(w: Wording, info: LoopInfo, subject = describeSubje
 /** A loop in the --state folder. It has a `why` only if it has ended. */
 interface SavedLoopFacts {
   id: number;
+  name?: string;
   isRunning: boolean;
   why?: string;
   commands: string[];
@@ -61,7 +62,8 @@ export function describeSavedLoop(w: Wording, loop: SavedLoopFacts, line?: strin
   ];
   const last = history.findLast(({ quiet }) => !quiet);
   const latest = last && `${timeOf(last.at)} ${oneLine(last.text, 60)}`;
-  const subject = line ? oneLine(line, 1000) : joined([subjectOf(loop.commands, loop.prompt, 60), latest], " → ");
+  const name = loop.name ?? subjectOf(loop.commands, loop.prompt, 60);
+  const subject = line ? oneLine(line, 1000) : joined([name, latest], " → ");
   return `${joined(facts, " · ")}\n   ${subject}`;
 }
 

@@ -12,10 +12,10 @@ export function listSavedLoops(ctx: CommandContext, dir: string): ListedSavedLoo
   const others = savedLoopsIn(ctx, dir).filter(({ key }) => !ownKeys.includes(key));
   return others.map((savedLoop) => {
     const { key, saved, isRunning } = savedLoop;
-    const { commands, prompt, history, run } = saved;
+    const { name, commands, prompt, history, run } = saved;
     const id = loops.idOfSavedLoop(key);
     const usage = saved.callsModel ? addUsage(addUsage(saved.spent, run.usage), run.inFlight ?? NO_USAGE) : undefined;
-    const facts = { id, isRunning, why: run.ending?.why, commands, prompt, history, usage };
+    const facts = { id, name, isRunning, why: run.ending?.why, commands, prompt, history, usage };
     const describe = (inFull = false) => describeSavedLoop(session.wording, facts, inFull ? saved.line : undefined);
     return { ...savedLoop, id, describe };
   });

@@ -8,6 +8,7 @@ export function formatLoopArgs(spec: LoopSpec): string {
   const { intervalMs, slowestMs, forMs, timeoutMs, budget, body } = spec;
   const dollars = (usd: number) => usd.toLocaleString("en", { useGrouping: false, maximumFractionDigits: 20 });
   const options: Record<string, boolean | string | number | undefined | string[]> = {
+    name: spec.name,
     cron: spec.cron,
     at: spec.at,
     count: spec.count,

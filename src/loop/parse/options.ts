@@ -2,11 +2,12 @@ import { checkModelName } from "../../chat/endpoint/model-name.js";
 import type { Budget } from "../../events/facts.js";
 import type { LoopSpec } from "../../events/loop-config.js";
 import { messageOf, tagErrors, usageError } from "../../system/failure.js";
+import { plainText } from "../../system/text/plain-text.js";
 import { didYouMean } from "../../system/text/suggest.js";
 import { readWord } from "../../system/text/words.js";
 import { parseDuration } from "../../system/time/duration.js";
 import { takeDuration } from "./interval.js";
-import { CONTEXTS, MAX_COUNT } from "./spec.js";
+import { CONTEXTS, MAX_COUNT, MAX_NAME_LENGTH } from "./spec.js";
 
 interface Option {
   /** Reads the option's value. It is absent for an option that takes none. */
@@ -46,6 +47,7 @@ const OPTIONS = new Map<string, Option>(
     "fail-on": { take: readWord, set: (value) => ({ failOn: parseRegex(value, "--fail-on", "m") }) },
     notify: { set: () => ({ notify: true }) },
     "notify-if": { take: readWord, set: (notifyIf) => ({ notifyIf }) },
+    name: { take: readWord, set: (value) => ({ name: parseName(value) }) },
     "keep-going": { set: () => ({ keepGoing: true }) },
   }),
 );
@@ -105,6 +107,14 @@ function parseCount(value: string): number {
   const count = /^\d+$/.test(value) ? Number(value) : 0;
   if (count >= 1 && count <= MAX_COUNT) return count;
   throw usageError(`--count must be an integer between 1 and ${MAX_COUNT}, got "${value}"`);
+}
+
+function parseName(value: string): string {
+  const name = plainText(value).replace(/\s+/g, " ").trim();
+  if (!name) throw usageError("--name needs a value");
+  if (name.length > MAX_NAME_LENGTH) throw usageError(`--name takes at most ${MAX_NAME_LENGTH} characters`);
+  if (name.startsWith("~")) throw usageError("--name cannot start with ~, which mail would read as a command");
+  return name;
 }
 
 function checkCron(value: string): string {

@@ -1,6 +1,7 @@
 import type { LoopSpec } from "../../events/loop-config.js";
 
 export const MAX_COUNT = 100;
+export const MAX_NAME_LENGTH = 80;
 export const DEFAULT_COUNT = 10;
 export const CONTEXTS = ["chat", "last", "fresh"] as const;
 

@@ -15,6 +15,7 @@ export function infoOf(loop: Loop): LoopInfo {
   const last = loop.history.latest;
   return {
     id: loop.id,
+    name: config.name,
     state: loop.state,
     background: config.background,
     schedule: describePace(wording, facts.pace),

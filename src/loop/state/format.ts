@@ -154,6 +154,7 @@ const state = v.object({
   commands: v.array(text),
   prompt: text,
   line: text,
+  name: optional(text),
   callsModel: flag,
   isPrivate: flag,
   createdAt: time,

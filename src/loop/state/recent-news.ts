@@ -52,7 +52,8 @@ function newsOf(loop: SavedLoop, bytes: number): { data: DataBlock; isCut: boole
   const { lines, isCut } = describeHistory(saved.history, bytes - FRAME_BYTES - Buffer.byteLength(waiting));
   const ending = saved.run.ending ? `has ended. ${oneLine(saved.run.ending.why, 100)}`.trim() : "was cut off";
   const status = `It last ran at ${localTime(lastTickOf(loop))}, and ${isRunning ? "is still running" : ending}`;
-  const subject = oneLine([...saved.commands.map((command) => `\`${command}\``), saved.prompt].join(" "), 150);
+  const commands = saved.commands.map((command) => `\`${command}\``);
+  const subject = oneLine([saved.name && `"${saved.name}"`, ...commands, saved.prompt].join(" "), 150);
   const source = `history of the loop ${subject}; local time is now ${formatDateTime(new Date())}`;
   return { data: { source, text: [...lines, waiting, status].filter(Boolean).join("\n") }, isCut };
 }

@@ -74,6 +74,7 @@ export class StateMapper {
       commands: commandsOf(config),
       prompt: config.body,
       line: config.line ?? "",
+      name: config.name,
       callsModel: plan.body.callsModel,
       isPrivate: config.context === "fresh",
       createdAt: this.createdAt,
