@@ -28,7 +28,7 @@ test("by keyboard alone, the form shows its line, puts an error beside its field
 
 test("an invalid interval starts nothing, whatever the prompt ends in", async () => {
   const { page, ...t } = await open();
-  await page.getByLabel("Watch or follow").selectOption("follow");
+  await page.getByLabel("Watch or follow", { exact: true }).selectOption("follow");
   for (const interval of ["5x", "soon", "5 mins please", "--notify", "stop"]) {
     await fill(page, { interval, body: "summarise the errors every 5 minutes", command: "tail -F app.log" });
     await t.press("Start");

@@ -95,7 +95,9 @@ test("when the session ends, its rows stay with their verdicts, marked as past",
 
 test("a request that fails after the session has ended does not make it look merely unreachable", async () => {
   const { page, ...t } = await open();
-  await Promise.all([page.waitForResponse("**/api/events"), page.reload()]);
+  // The page is left first, or the awaited response could be that of the stream which the reload closes.
+  await page.goto("about:blank");
+  await Promise.all([page.waitForResponse("**/api/events"), page.goto(t.address)]);
   const held = await new Promise((resolve) => page.route("**/api/view", resolve));
   await t.session.dispose();
   await t.shows(page.getByRole("status"), /session ended/);
