@@ -22,6 +22,8 @@ export interface Context {
   ask: Ask | undefined;
   /** Called with the commands that no rule covered and nobody approved. */
   onDenied?(commands: string[]): void;
+  /** Called with each error that is reported, because an outcome keeps only its text. */
+  onError?(error: unknown): void;
   isLooped: boolean;
   /** Under --state, attaches the news of saved loops to the first typed prompt. The turn fails if it rejects. */
   attachSavedNews?(ctx: Context): Promise<void>;
@@ -42,6 +44,8 @@ export interface TurnOptions {
   /** Called before each request, so that a loop can abort the turn rather than cross its budget. */
   beforeRequest?(model: Model, bytes: number): Promise<void>;
   afterRequest?(usage: Usage): void;
+  /** Called if a reply was cut short, as by the model's length limit. */
+  onReplyCut?(): void;
   /** Replaces the plain sleep through a Retry-After. The turn fails if it rejects. */
   waitOut?(ms: number): Promise<void>;
 }
@@ -88,6 +92,7 @@ export function outcomeOfError(ctx: Context, thrown: unknown): Outcome {
   if (ctx.signal.aborted && !(error instanceof Failure)) return { status: "cancelled" };
   const text = ctx.session.redact(messageOf(error));
   showNotice(ctx, "error", text);
+  ctx.onError?.(error);
   const cause = error instanceof Failure ? error.kind : "other";
   return { status: "failed", cause, error: text };
 }

@@ -16,6 +16,8 @@ const TIME_LIMIT_MS = 20 * SECOND;
 const WAITS_MS = [0, SECOND / 2, 1.5 * SECOND];
 const MAX_WAITING = 1000;
 
+type Notification = { text: string; name?: string };
+
 /** Runs the --notify-command for each notification, one at a time, with the text on its standard input. */
 export class NotifyCommand {
   /**
@@ -69,34 +71,37 @@ export class NotifyCommand {
       return Promise.resolve(false);
     }
     this.waiting++;
-    const delivery = this.queue.then(() => this.deliver(event.text));
+    const delivery = this.queue.then(() => this.deliver(event));
     this.queue = delivery.finally(() => this.waiting--);
     return delivery;
   }
 
-  private async deliver(text: string): Promise<boolean> {
+  private async deliver(notification: Notification): Promise<boolean> {
     let problem: string | undefined;
     for (const ms of WAITS_MS) {
       await sleepInterruptible(ms, this.abandoned.signal);
-      problem = await this.tryOnce(text).catch(messageOf);
+      problem = await this.tryOnce(notification).catch(messageOf);
       if (problem === undefined) {
         this.delivered.wake();
         return true;
       }
       if (this.abandoned.signal.aborted) return false;
     }
-    this.warn(`failed ${WAITS_MS.length} times (${problem}), so this was not delivered: ${text}`);
+    this.warn(`failed ${WAITS_MS.length} times (${problem}), so this was not delivered: ${notification.text}`);
     return false;
   }
 
   /** Runs the command once, and returns what went wrong, if anything did. */
-  private async tryOnce(text: string): Promise<string | undefined> {
+  private async tryOnce({ text, name = "loopchat" }: Notification): Promise<string | undefined> {
     const output = new ClippedText();
     const timeout = new Failure("timeout", `it took over ${formatDuration(TIME_LIMIT_MS)}`);
     // Background jobs are left running, because `mail` hands its message to one.
     const options = { input: `${text}\n`, onOutput: (chunk: string) => output.push(chunk), leaveJobs: true };
+    const env = { LOOP_NAME: name };
     const scope = new Scope(this.abandoned.signal).abortAfter(TIME_LIMIT_MS, timeout);
-    const exitCode = await scope.run((signal) => this.children.run({ script: this.command }, { ...options, signal }));
+    const exitCode = await scope.run((signal) =>
+      this.children.run({ script: this.command }, { ...options, env, signal }),
+    );
     if (exitCode === 0) return undefined;
     const lastOutput = oneLine(output.toString().slice(-200), 200);
     return `exit status ${exitCode}${lastOutput && `: ${lastOutput}`}`;

@@ -76,6 +76,9 @@ export interface LoopRun {
   usage: Usage;
 }
 
+/** Details for the panel and the terminal, which may change in any release. `short` is the text for a desktop. */
+type NotificationFacts = { alert: Alert; info: LoopInfo; short: string };
+
 export type EventBody =
   | { type: "turn_start"; prompt: string }
   | { type: "reply"; text: string }
@@ -96,7 +99,7 @@ export type EventBody =
   | { type: "iteration_end"; iteration: number; result: TickResult; quiet: boolean; merged: number; text: string }
   | { type: "loop_pause"; info: LoopInfo; outcome: Outcome; text: string }
   | { type: "loop_end"; info: LoopInfo; reason: EndReason; outcome: Outcome; text: string }
-  | { type: "notification"; text: string; facts?: { alert: Alert; info: LoopInfo } };
+  | { type: "notification"; text: string; name?: string; facts?: NotificationFacts };
 
 /** `loop` is the id of the loop that an event came from. */
 export type EventSource = { loop?: number; background?: boolean };

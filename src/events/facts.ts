@@ -24,7 +24,7 @@ export type Ending =
   | Condition
   | Interruption
   | { kind: "exited"; exitCode: number }
-  | { kind: "broken"; error: string }
+  | { kind: "broken"; error: string; brief?: string }
   | { kind: "count" }
   | { kind: "time"; forMs?: number }
   | { kind: "model_cap"; calls: number; cutShortMs?: number }
@@ -75,13 +75,34 @@ export interface Summary {
   exitCode?: number;
 }
 
-/** The content of a notification. */
-export type Alert =
-  | { kind: "news"; headline: string }
-  | { kind: "trouble"; error: string }
-  | { kind: "recovered" }
-  | { kind: "without_model"; limit: Ending }
-  | { kind: "ending"; lead: Summary };
+/** What can fail in a tick: the model, a watched command, or the looped command. */
+export type TroubleSource = "model" | "watch" | "command";
+
+export interface Trouble {
+  source: TroubleSource;
+  reason: string;
+  /** The model could not be reached, rather than refusing the request. */
+  isUnreachable: boolean;
+}
+
+/** What one notification says, in the order in which it says it. Every part is optional. */
+export interface AlertParts {
+  recovered?: TroubleSource[];
+  /** The change and the answer, as one plain line. */
+  news?: string;
+  trouble?: Trouble;
+  /** The limit past which the loop goes on without the model. */
+  modelLimit?: Ending;
+  ending?: Ending;
+  /** With an ending that has no news of its own, the news before it. */
+  lastNews?: { at: string; text: string };
+}
+
+export interface Alert extends AlertParts {
+  name: string;
+  /** When the news was seen, in ISO 8601. */
+  at: string;
+}
 
 /** Facts about a loop that its public `info` lacks, or has only as text in one language. */
 export interface LoopFacts {

@@ -14,9 +14,9 @@ export class Denials {
   }
 
   /** Only a plain copy of `news` is kept, because the original will have been acknowledged by the time of the retry. */
-  add(commands: string[], { data, change, isDiff, prompt }: News): void {
+  add(commands: string[], { data, change, isDiff, entry, prompt }: News): void {
     this.commands.push(...commands);
-    this.news ??= { data: data.map(({ source, text }) => ({ source, text })), change, isDiff, prompt };
+    this.news ??= { data: data.map(({ source, text }) => ({ source, text })), change, isDiff, entry, prompt };
   }
 
   /** Returns true, once, if any denied command is now allowed. */

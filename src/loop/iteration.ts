@@ -1,6 +1,5 @@
 import type { LoopContext } from "./context.js";
 import type { Loop } from "./loop.js";
-import { sendNotification } from "./report/announce.js";
 import type { News, RunResult, Tick } from "./tick.js";
 import { TickInProgress } from "./tick-in-progress.js";
 import { lookDuringRetryAfter, lookDuringSlowRun, ModelWait, whileWaitingFor } from "./waiting.js";
@@ -70,9 +69,7 @@ function runBody(
     lastAnswer: loop.progress.lastAnswer,
     // The loop leaves the queue as its turn starts, or it would block the others during an approval question.
     onTurnStart: () => model.leave(),
-    sendNotification(headline) {
-      if (!news.isOutOfDate?.()) sendNotification(loop, { kind: "news", headline });
-    },
+    sendNotification: (text) => loop.notifier?.onModelNotifies(news, text),
     waitOut: (ms) => whileWaitingFor(loop, "retry", () => lookDuringRetryAfter(loop, tick, ctx, ms)),
   });
 }

@@ -8,6 +8,7 @@ import { askInFirstRun, contextOf, type LoopContext } from "./context.js";
 import { Denials } from "./denials.js";
 import { isPause } from "./endings/reasons.js";
 import type { FailurePolicy } from "./keep-going/failure-policy.js";
+import type { Notifier } from "./notify/notifier.js";
 import type { Plan } from "./plan.js";
 import { advance, NO_PROGRESS, type Progress } from "./progress.js";
 import { History } from "./report/history.js";
@@ -45,6 +46,8 @@ export class LoopMachine {
   model: ModelChoice = {};
   /** This is set under --keep-going. */
   failurePolicy?: FailurePolicy;
+  /** This is set under --notify and --notify-if. */
+  notifier?: Notifier;
   /** This is set under --state. */
   persistence?: Persistence;
   readonly meter: BudgetMeter;

@@ -6,6 +6,7 @@ import { sleepInterruptible } from "../system/time/sleep.js";
 import { checkMinInterval } from "./checks.js";
 import type { LoopContext } from "./context.js";
 import { type Loop, LoopMachine } from "./loop.js";
+import { notifies } from "./parse/spec.js";
 import { inBackground, type Plan } from "./plan.js";
 import { announceInfo } from "./report/announce.js";
 import { whyNoExtraTick } from "./report/info.js";
@@ -33,7 +34,8 @@ export class Loops {
     const loop = new LoopMachine(ctx, this.#nextId(), plan);
     try {
       this.#starting.add(loop);
-      if (plan.config.keepGoing || ctx.session.settings.stateDir) await addOptionalParts(loop);
+      const hasOptionalParts = plan.config.keepGoing || notifies(plan.config) || ctx.session.settings.stateDir;
+      if (hasOptionalParts) await addOptionalParts(loop, [...this.live(), ...this.#starting]);
     } finally {
       this.#starting.delete(loop);
     }
@@ -156,10 +158,14 @@ export class Loops {
   }
 }
 
-/** Loads and attaches the parts that --keep-going and --state need. */
-async function addOptionalParts(loop: LoopMachine): Promise<void> {
+/** Loads and attaches the parts that --notify, --keep-going and --state need. */
+async function addOptionalParts(loop: LoopMachine, others: Loop[]): Promise<void> {
   const { plan, ctx } = loop;
   const { stateDir } = ctx.session.settings;
+  if (notifies(plan.config)) {
+    const { LoopNotifier } = await import("./notify/loop-notifier.js");
+    loop.notifier = new LoopNotifier(loop, others);
+  }
   if (plan.config.keepGoing) {
     const { KeepGoing } = await import("./keep-going/keep-going.js");
     loop.failurePolicy = new KeepGoing(loop);

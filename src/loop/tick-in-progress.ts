@@ -23,6 +23,7 @@ export class TickInProgress {
   private suspensionsBeforeLook = 0;
   private timeLeftMs = 0;
   private isShown = false;
+  private error: unknown;
 
   constructor(
     private readonly loop: Loop,
@@ -34,7 +35,10 @@ export class TickInProgress {
       this.stepRecorder.onEvent(event);
       loop.ctx.emit(event);
     };
-    this.ctx = { ...loop.ctx, signal, emit };
+    const onError = (error: unknown) => {
+      this.error = error;
+    };
+    this.ctx = { ...loop.ctx, signal, emit, onError };
     this.isExtra = schedule.dueAt() > schedule.clock.elapsed();
   }
 
@@ -68,6 +72,7 @@ export class TickInProgress {
   async timed<T>(step: (ctx: LoopContext) => Promise<T>): Promise<T> {
     const limit = formatDuration(this.loop.plan.config.timeoutMs);
     const timeout = new Failure("timeout", `the iteration timed out after ${limit} (--timeout)`);
+    timeout.brief = `timed out after ${limit}`;
     const scope = new Scope(this.ctx.signal).abortAfter(this.timeLeftMs, timeout);
     const started = performance.now();
     try {
@@ -125,6 +130,7 @@ export class TickInProgress {
       news,
       condition: condition ?? run.condition,
       steps: this.stepRecorder.stepsBefore(run.outcome),
+      error: this.error,
       previousAnswer: lastAnswer,
       isChange,
       isQuiet: result === "skipped" || isSameAgain,

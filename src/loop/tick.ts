@@ -21,6 +21,8 @@ export interface News {
   isDiff?: boolean;
   /** The exit status of the watched command. */
   exitCode?: number;
+  /** The journal's entry for the newest look that this run covers. */
+  entry?: JournalEntry;
   /** The news from earlier looks that this run also covers. */
   earlier?: JournalEntry[];
   /** Returns true once the user has been shown newer news, after which an answer to this would mislead. */
@@ -43,6 +45,8 @@ export interface RunResult {
   showsNews?: boolean;
   /** The model was unavailable, so the news was shown and notified without an answer. */
   ranWithoutModel?: boolean;
+  /** The model's reply was cut short, as by its length limit. */
+  isCut?: boolean;
   usage?: Usage;
   /** How many tokens the next tick is sure to spend. */
   nextTickTokens?: number;
@@ -65,6 +69,8 @@ export interface Tick extends Readonly<RunResult> {
   /** This is absent if the look found no news, or failed. */
   readonly news?: News;
   readonly steps: Step[];
+  /** What was thrown, if the tick failed. */
+  readonly error?: unknown;
   readonly previousAnswer?: Answer;
   /** The tick's news or result differs from that of the previous run. */
   readonly isChange: boolean;

@@ -10,7 +10,7 @@ const repeats = (count: number) => plural(count, { one: "Wiederholung", other: "
 
 export const de: Wording = {
   greeting: "loopchat · /help zeigt die Befehle · zum Ausprobieren: /loop 5s --count 3 /git status",
-  punctuation: { comma: ", ", colon: ": " },
+  punctuation: { comma: ", ", colon: ": ", semicolon: "; " },
   loopCount: loops,
   stoppedLoops: (count) => `${loops(count)} gestoppt`,
 
@@ -69,14 +69,10 @@ export const de: Wording = {
   interrupted: "unterbrochen",
   exitStatus: (code) => `Exit-Status ${code}`,
   waitsForRetryAfter: (time) => `Der Endpunkt verlangt eine Pause. Nächste Anfrage: ${time}`,
-  news: (id, headline) => `Schleife ${id}: ${headline || "Die Ausgabe hat sich geändert"}`,
   unanswered: (id, time) => `Schleife ${id} hat dies um ${time} gesehen und noch keine Antwort darauf:`,
   moreChanges: (count) => `weitere Änderungen ausgelassen: ${count}`,
   ignoringValues: (count, examples, id) =>
     `Werte, die sich ständig ändern, zählen nur noch, wenn sie ihr Muster brechen (${n(count)}): ${examples} (siehe /loop status ${id})`,
-  inTrouble: (id, error) => `Schleife ${id} hat eine Störung und läuft weiter: ${error}`,
-  recovered: (id) => `Schleife ${id}: Die Störung ist vorbei`,
-  withoutModel: (id, why) => `Schleife ${id} läuft ohne das Modell weiter: ${why}`,
   resumesAfter: (ticks) =>
     `Diese Schleife wurde nach Durchlauf ${ticks} unterbrochen und läuft mit dem Rest ihrer Grenzen weiter`,
   staysEnded:
@@ -90,6 +86,27 @@ export const de: Wording = {
   outputAttached: (id) => `(die letzte Ausgabe von Schleife ${id} wird mitgesendet)`,
   loopsAttached: (ids) => `(die letzten Neuigkeiten der Schleifen ${ids} werden mitgesendet)`,
   answerAttached: (id) => `(die letzte Antwort von Schleife ${id} wird mitgesendet)`,
+
+  loopLabel: (id) => `Schleife ${id}`,
+  outputChanged: "die Ausgabe hat sich geändert",
+  linesCame: (lines) => `neu: ${lines}`,
+  linesWent: (lines) => `entfallen: ${lines}`,
+  replyWasCut: "(die Antwort wurde abgeschnitten)",
+  lastNews: (time, text) => `letzte Neuigkeit, ${time}: ${text}`,
+  modelUnreachable: (why) => `das Modell ist nicht erreichbar (${why})`,
+  troubles: {
+    model: (why) => `das Modell gab keine Antwort (${why})`,
+    watch: (why) => `der beobachtete Befehl ist fehlgeschlagen (${why})`,
+    command: (why) => `der wiederholte Befehl ist fehlgeschlagen (${why})`,
+  },
+  recovered: {
+    model: "das Modell antwortet wieder",
+    watch: "der beobachtete Befehl funktioniert wieder",
+    command: "der wiederholte Befehl funktioniert wieder",
+  },
+  stillWatching: "die Beobachtung läuft weiter",
+  stillTrying: "es wird weiter versucht",
+  withoutModel: (why) => `läuft ohne das Modell weiter: ${why}`,
 
   usd,
   seconds: (count) => `${tenths(count)} s`,

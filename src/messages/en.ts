@@ -7,7 +7,7 @@ import { formatUsd, formatCount as n } from "../system/text/numbers.js";
  */
 export const en = {
   greeting: "loopchat · /help for commands · try /loop 5s --count 3 /git status",
-  punctuation: { comma: ", ", colon: ": " },
+  punctuation: { comma: ", ", colon: ": ", semicolon: "; " },
   loopCount: (count: number) => `${count} loop${count > 1 ? "s" : ""}`,
   stoppedLoops: (count: number) => `Stopped ${count} loop(s)`,
 
@@ -70,14 +70,10 @@ export const en = {
   interrupted: "interrupted",
   exitStatus: (code: number) => `exit status ${code}`,
   waitsForRetryAfter: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,
-  news: (id: number, headline: string) => `Loop ${id}: ${headline || "the output changed"}`,
   unanswered: (id: number, time: string) => `Loop ${id} saw this at ${time}, and has no answer to it yet:`,
   moreChanges: (count: number) => `${count} more change(s) left out`,
   ignoringValues: (count: number, examples: string, id: number) =>
     `${n(count)} value(s) keep moving, and are now news only if they break their pattern: ${examples} (see /loop status ${id})`,
-  inTrouble: (id: number, error: string) => `Loop ${id} is in trouble, and keeps going: ${error}`,
-  recovered: (id: number) => `Loop ${id} has recovered`,
-  withoutModel: (id: number, why: string) => `Loop ${id} goes on without the model: ${why}`,
   resumesAfter: (ticks: number) =>
     `This loop was cut off after ${ticks} iteration(s), and goes on with what was left of its limits`,
   staysEnded: "This loop had ended before loopchat was killed, so it stays ended. Its next start is afresh.",
@@ -90,6 +86,28 @@ export const en = {
   outputAttached: (id: number) => `(the latest output of loop ${id} goes with this prompt)`,
   loopsAttached: (ids: string) => `(the latest news of loops ${ids} goes with this prompt)`,
   answerAttached: (id: number) => `(the latest answer of loop ${id} goes with this prompt)`,
+
+  // Notifications
+  loopLabel: (id: number) => `Loop ${id}`,
+  outputChanged: "the output changed",
+  linesCame: (lines: string) => `new: ${lines}`,
+  linesWent: (lines: string) => `gone: ${lines}`,
+  replyWasCut: "(the reply was cut short)",
+  lastNews: (time: string, text: string) => `last news, ${time}: ${text}`,
+  modelUnreachable: (why: string) => `the model cannot be reached (${why})`,
+  troubles: {
+    model: (why: string) => `the model gave no answer (${why})`,
+    watch: (why: string) => `the watched command failed (${why})`,
+    command: (why: string) => `the looped command failed (${why})`,
+  },
+  recovered: {
+    model: "the model answers again",
+    watch: "the watched command works again",
+    command: "the looped command works again",
+  },
+  stillWatching: "still watching",
+  stillTrying: "still trying",
+  withoutModel: (why: string) => `going on without the model: ${why}`,
 
   // Cost
   usd: formatUsd,

@@ -5,7 +5,7 @@ const { n, usd, tenths } = numbersIn("ja");
 
 export const ja: Wording = {
   greeting: "loopchat · /help でコマンド一覧 · 例: /loop 5s --count 3 /git status",
-  punctuation: { comma: "、", colon: "：" },
+  punctuation: { comma: "、", colon: "：", semicolon: "。" },
   loopCount: (count) => `ループ ${n(count)} 件`,
   stoppedLoops: (count) => `${n(count)} 件のループを停止しました`,
 
@@ -65,14 +65,10 @@ export const ja: Wording = {
   interrupted: "中断",
   exitStatus: (code) => `終了ステータス ${code}`,
   waitsForRetryAfter: (time) => `エンドポイントが待機を求めています。次のリクエストは ${time} です`,
-  news: (id, headline) => `ループ ${id}：${headline || "出力が変わりました"}`,
   unanswered: (id, time) => `ループ ${id} が ${time} に検出しました。回答はまだありません：`,
   moreChanges: (count) => `ほか ${count} 件の変化は省略`,
   ignoringValues: (count, examples, id) =>
     `${n(count)} 個の値は常に動くため、今後は傾向が崩れたときだけ知らせます：${examples}（/loop status ${id} を参照）`,
-  inTrouble: (id, error) => `ループ ${id} で問題が起きていますが、続行します：${error}`,
-  recovered: (id) => `ループ ${id} は復旧しました`,
-  withoutModel: (id, why) => `ループ ${id} はモデルなしで続行します：${why}`,
   resumesAfter: (ticks) => `このループは ${ticks} 回の後に中断されたため、残りの上限で続行します`,
   staysEnded:
     "このループは loopchat が強制終了される前に終了していたため、終了したままにします。次に開始すると最初から実行します。",
@@ -85,6 +81,27 @@ export const ja: Wording = {
   outputAttached: (id) => `（ループ ${id} の最新の出力も一緒に送ります）`,
   loopsAttached: (ids) => `（ループ ${ids} の最新情報も一緒に送ります）`,
   answerAttached: (id) => `（ループ ${id} の最新の回答も一緒に送ります）`,
+
+  loopLabel: (id) => `ループ ${id}`,
+  outputChanged: "出力が変わりました",
+  linesCame: (lines) => `追加：${lines}`,
+  linesWent: (lines) => `削除：${lines}`,
+  replyWasCut: "（応答は途中で切れました）",
+  lastNews: (time, text) => `最後の変化、${time}：${text}`,
+  modelUnreachable: (why) => `モデルに接続できません（${why}）`,
+  troubles: {
+    model: (why) => `モデルから回答がありません（${why}）`,
+    watch: (why) => `監視中のコマンドが失敗しました（${why}）`,
+    command: (why) => `繰り返すコマンドが失敗しました（${why}）`,
+  },
+  recovered: {
+    model: "モデルの応答が戻りました",
+    watch: "監視中のコマンドが復旧しました",
+    command: "繰り返すコマンドが復旧しました",
+  },
+  stillWatching: "監視は続けています",
+  stillTrying: "再試行を続けています",
+  withoutModel: (why) => `モデルなしで続行します：${why}`,
 
   usd,
   seconds: (count) => `${tenths(count)} 秒`,

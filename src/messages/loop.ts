@@ -1,5 +1,5 @@
 import type { LoopInfo, LoopRun, Outcome, TickResult } from "../events/events.js";
-import type { Alert, Amount, Budget, Ending, Estimate, LoopFacts, Pace, Summary } from "../events/facts.js";
+import type { Amount, Budget, Ending, Estimate, LoopFacts, Pace, Summary } from "../events/facts.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatDuration, formatTime } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
@@ -29,23 +29,8 @@ export function describeRun(w: Wording, { result, quiet, gist, text = "" }: RowT
   return gist ? describeSummary(w, gist) : text;
 }
 
-const describeSummary = (w: Wording, { line, exitCode }: Summary) =>
+export const describeSummary = (w: Wording, { line, exitCode }: Summary) =>
   joined([exitCode !== undefined && w.exitStatus(exitCode), line], ": ");
-
-export function describeAlert(w: Wording, alert: Alert, info: LoopInfo): string {
-  switch (alert.kind) {
-    case "news":
-      return w.news(info.id, alert.headline);
-    case "trouble":
-      return w.inTrouble(info.id, alert.error);
-    case "recovered":
-      return w.recovered(info.id);
-    case "without_model":
-      return w.withoutModel(info.id, describeReason(w, alert.limit));
-    case "ending":
-      return joined([oneLine(describeSummary(w, alert.lead), 150), describeEnding(w, info)], " · ");
-  }
-}
 
 export function describeTick(w: Wording, result: TickResult, outcome: Outcome): string {
   if (result === "skipped") return w.noChange;
@@ -89,7 +74,7 @@ export function describePace(w: Wording, pace: Pace): string {
 export const describeWhy = (w: Wording, { ending, isUnmet }: LoopFacts): string =>
   joined([ending && describeReason(w, ending), isUnmet && w.neverHeld], "; ");
 
-function describeReason(w: Wording, ending: Ending): string {
+export function describeReason(w: Wording, ending: Ending): string {
   switch (ending.kind) {
     case "matched":
     case "fail_on":
@@ -126,10 +111,15 @@ function describeReason(w: Wording, ending: Ending): string {
   }
 }
 
+/** Says how a loop ended or why it paused, without its totals. */
+export function describeVerdict(w: Wording, info: LoopInfo): string {
+  const why = describeWhy(w, info.facts);
+  return info.state === "paused" ? w.paused(why, formatProgress(info), info.id) : describeEnd(w, info, why);
+}
+
 export function describeEnding(w: Wording, info: LoopInfo): string {
   const { skipped, usage, facts } = info;
-  const why = describeWhy(w, facts);
-  const head = info.state === "paused" ? w.paused(why, formatProgress(info), info.id) : describeEnd(w, info, why);
+  const head = describeVerdict(w, info);
   const describeSkipped = facts.callsModel ? w.callsSaved : w.unchanged;
   const parts = [head, usage.requests > 0 && describeTotals(w, usage), skipped > 0 && describeSkipped(skipped)];
   return withLoopId(info, joined(parts, " · "));

@@ -11,7 +11,7 @@ const ofCalls = noun("вызова", "вызовов", "вызовов");
 
 export const ru: Wording = {
   greeting: "loopchat · /help — список команд · попробуйте /loop 5s --count 3 /git status",
-  punctuation: { comma: ", ", colon: ": " },
+  punctuation: { comma: ", ", colon: ": ", semicolon: "; " },
   loopCount: loops,
   stoppedLoops: (count) => `Остановлено циклов: ${n(count)}`,
 
@@ -71,14 +71,10 @@ export const ru: Wording = {
   interrupted: "прервано",
   exitStatus: (code) => `код возврата ${code}`,
   waitsForRetryAfter: (time) => `Сервер просит подождать. Следующий запрос: ${time}`,
-  news: (id, headline) => `Цикл ${id}: ${headline || "вывод изменился"}`,
   unanswered: (id, time) => `Цикл ${id} увидел это в ${time}, ответа пока нет:`,
   moreChanges: (count) => `пропущено ещё изменений: ${count}`,
   ignoringValues: (count, examples, id) =>
     `Постоянно меняющиеся значения (${n(count)}) теперь важны, только если нарушат свой ход: ${examples} (см. /loop status ${id})`,
-  inTrouble: (id, error) => `У цикла ${id} сбой, но он продолжает работу: ${error}`,
-  recovered: (id) => `Цикл ${id} восстановился`,
-  withoutModel: (id, why) => `Цикл ${id} продолжает работу без модели: ${why}`,
   resumesAfter: (ticks) => `Цикл был прерван (запусков: ${ticks}) и продолжается с остатком своих лимитов`,
   staysEnded:
     "Цикл завершился до аварийной остановки loopchat и остаётся завершённым. Следующий запуск начнёт его заново.",
@@ -91,6 +87,27 @@ export const ru: Wording = {
   outputAttached: (id) => `(с этим запросом отправляется последний вывод цикла ${id})`,
   loopsAttached: (ids) => `(с этим запросом отправляются последние новости циклов ${ids})`,
   answerAttached: (id) => `(с этим запросом отправляется последний ответ цикла ${id})`,
+
+  loopLabel: (id) => `Цикл ${id}`,
+  outputChanged: "вывод изменился",
+  linesCame: (lines) => `появилось: ${lines}`,
+  linesWent: (lines) => `исчезло: ${lines}`,
+  replyWasCut: "(ответ оборван)",
+  lastNews: (time, text) => `последняя новость, ${time}: ${text}`,
+  modelUnreachable: (why) => `модель недоступна (${why})`,
+  troubles: {
+    model: (why) => `модель не ответила (${why})`,
+    watch: (why) => `сбой наблюдаемой команды (${why})`,
+    command: (why) => `сбой повторяемой команды (${why})`,
+  },
+  recovered: {
+    model: "модель снова отвечает",
+    watch: "наблюдаемая команда снова работает",
+    command: "повторяемая команда снова работает",
+  },
+  stillWatching: "наблюдение продолжается",
+  stillTrying: "попытки продолжаются",
+  withoutModel: (why) => `работа продолжается без модели: ${why}`,
 
   usd,
   seconds: (count) => `${tenths(count)} с`,

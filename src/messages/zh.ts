@@ -5,7 +5,7 @@ const { n, usd, tenths } = numbersIn("zh-Hans");
 
 export const zh: Wording = {
   greeting: "loopchat · /help 查看命令 · 试试 /loop 5s --count 3 /git status",
-  punctuation: { comma: "，", colon: "：" },
+  punctuation: { comma: "，", colon: "：", semicolon: "；" },
   loopCount: (count) => `${n(count)} 个循环`,
   stoppedLoops: (count) => `已停止 ${n(count)} 个循环`,
 
@@ -60,14 +60,10 @@ export const zh: Wording = {
   interrupted: "已中断",
   exitStatus: (code) => `退出状态 ${code}`,
   waitsForRetryAfter: (time) => `端点要求等待，下一个请求将在 ${time} 发出`,
-  news: (id, headline) => `循环 ${id}：${headline || "输出有变化"}`,
   unanswered: (id, time) => `循环 ${id} 在 ${time} 发现以下内容，尚无回答：`,
   moreChanges: (count) => `另有 ${count} 处变化已省略`,
   ignoringValues: (count, examples, id) =>
     `${n(count)} 个值一直在变，今后仅在偏离规律时才算新情况：${examples}（见 /loop status ${id}）`,
-  inTrouble: (id, error) => `循环 ${id} 出现故障，仍在继续：${error}`,
-  recovered: (id) => `循环 ${id} 已恢复`,
-  withoutModel: (id, why) => `循环 ${id} 将不再调用模型并继续运行：${why}`,
   resumesAfter: (ticks) => `此循环在 ${ticks} 轮后被中断，现按剩余的限额继续`,
   staysEnded: "此循环在 loopchat 被强制终止前已结束，因此保持结束。下次启动将重新开始。",
   newsAttached: (count) => `（${count} 个已记住的循环的近期消息将随此提示发送）`,
@@ -79,6 +75,27 @@ export const zh: Wording = {
   outputAttached: (id) => `（循环 ${id} 的最新输出将随本条提示词发送）`,
   loopsAttached: (ids) => `（循环 ${ids} 的最新消息将随本条提示词发送）`,
   answerAttached: (id) => `（循环 ${id} 的最新回答将随本条提示词发送）`,
+
+  loopLabel: (id) => `循环 ${id}`,
+  outputChanged: "输出有变化",
+  linesCame: (lines) => `新增：${lines}`,
+  linesWent: (lines) => `消失：${lines}`,
+  replyWasCut: "（回复被截断）",
+  lastNews: (time, text) => `最近一条消息，${time}：${text}`,
+  modelUnreachable: (why) => `无法连接模型（${why}）`,
+  troubles: {
+    model: (why) => `模型没有回答（${why}）`,
+    watch: (why) => `被监视的命令失败（${why}）`,
+    command: (why) => `循环执行的命令失败（${why}）`,
+  },
+  recovered: {
+    model: "模型已恢复回答",
+    watch: "被监视的命令已恢复",
+    command: "循环执行的命令已恢复",
+  },
+  stillWatching: "仍在监视",
+  stillTrying: "仍在重试",
+  withoutModel: (why) => `将不再调用模型并继续运行：${why}`,
 
   usd,
   seconds: (count) => `${tenths(count)} 秒`,

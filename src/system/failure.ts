@@ -18,6 +18,8 @@ export type FailureCause =
 export class Failure extends Error {
   /** The option or argument that is at fault, so that a form can show the error beside it. */
   about?: string;
+  /** The cause in a few words, for a notification. It never quotes a command, which may hold a password. */
+  brief?: string;
 
   constructor(
     readonly kind: FailureCause,
@@ -26,6 +28,9 @@ export class Failure extends Error {
     super(message);
   }
 }
+
+export const withBrief = <T extends Failure>(failure: T, brief: string | undefined): T =>
+  Object.assign(failure, { brief });
 
 export const usageError = (message: string, about?: string): Failure =>
   Object.assign(new Failure("usage", message), { about });
@@ -51,3 +56,9 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 /** Extracts "no such file or directory" from "ENOENT: no such file or directory, open 'x'". */
 export const reasonOf = (error: unknown): string => /^E[A-Z]+: ([^,]+)/.exec(messageOf(error))?.[1] ?? messageOf(error);
+
+/** Returns the cause of an error in one line, without any advice that follows it. */
+export function briefOf(error: unknown): string {
+  const brief = error instanceof Failure ? error.brief : undefined;
+  return brief ?? messageOf(error).split("\n", 1).join("");
+}

@@ -12,6 +12,7 @@ export const LIMITS = {
   diff: 8 * MIB,
   /** A notification stays well under 2,000 characters, the most that chat rooms such as Discord accept. */
   notification: 1899,
+  desktopNotification: 200,
   backlog: 16 * MIB,
   outputLine: 64 * MIB,
 };

@@ -7,7 +7,7 @@ import { Children } from "../../src/system/process/children.ts";
 import { sleepInterruptible } from "../../src/system/time/sleep.ts";
 import { advance, onFakeClock, SECOND, useFakeClock } from "../support/clock.ts";
 import { program } from "../support/program.ts";
-import { chat, workspace } from "../support/session.ts";
+import { chat, withoutHeads, workspace } from "../support/session.ts";
 
 const COUNTING = "/loop 1ms --count 4 --notify /run echo x >> n; wc -l < n";
 
@@ -15,7 +15,7 @@ test("each notification reaches the command in order, the last one too, though e
   const p = await program();
   const { status } = await p.run(["--notify-command", "sleep 0.1; cat >> told", COUNTING]);
   expect(status).toBe(0);
-  expect(p.read("told")).toMatch(/^Loop 1: 2\nLoop 1: 3\n4 · Loop finished.*\n$/);
+  expect(withoutHeads(p.read("told"))).toMatch(/^2\n3\n4 · Loop finished.*\n$/);
 });
 
 test("the text is on standard input only, and the key is not in the environment", async () => {
@@ -26,18 +26,19 @@ test("the text is on standard input only, and the key is not in the environment"
     'cat > told; echo "$* $OPENAI_API_KEY" > rest',
     "/loop 1ms --count 1 --notify /run cat text",
   ]);
-  expect(p.read("told")).toContain("$(touch ran); `touch ran`");
+  expect(withoutHeads(p.read("told"))).toContain("$(touch ran); `touch ran`");
   expect({ rest: p.read("rest").trim(), ran: existsSync(join(p.cwd, "ran")) }).toEqual({ rest: "", ran: false });
 });
 
 test("a failure is retried, then warned of, and spoils neither the loop nor later deliveries", async () => {
   const p = await program();
-  const command = 'read -r text; echo "$text" >> tried; [ "$text" != "Loop 1: 2" ] || { echo no route; exit 7; }';
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: this is the shell's syntax
+  const command = 'read -r text; echo "$text" >> tried; [ "${text##*: }" != 2 ] || { echo no route; exit 7; }';
   const { status, stderr } = await p.run(["--notify-command", command, COUNTING]);
-  expect(p.read("tried")).toMatch(/^(Loop 1: 2\n){3}Loop 1: 3\n.*finished/);
+  expect(withoutHeads(p.read("tried"))).toMatch(/^(2\n){3}3\n.*finished/);
   expect({ status, stderr }).toEqual({
     status: 0,
-    stderr: expect.stringMatching(/exit status 7: no route.*Loop 1: 2/),
+    stderr: expect.stringMatching(/exit status 7: no route.*: 2/),
   });
 });
 
@@ -102,12 +103,12 @@ test("a plugin's async listener gets its last notification out", async () => {
     export default (session) => session.subscribe(async ({ type, text }) => {
       if (type !== "notification") return;
       await setTimeout(200);
-      if (text === "Loop 1: 2") throw new Error("the hook is down");
+      if (text.endsWith(": 2")) throw new Error("the hook is down");
       appendFileSync("told", text + "\\n");
     });`,
   );
   const { stderr } = await p.run(["--plugin", "hook.mjs", COUNTING]);
-  expect(p.read("told")).toMatch(/^Loop 1: 3\n.*finished/);
+  expect(withoutHeads(p.read("told"))).toMatch(/^3\n.*finished/);
   expect(stderr).toContain("the hook is down");
 });
 

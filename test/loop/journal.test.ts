@@ -3,7 +3,7 @@ import { Journal } from "../../src/loop/journal/journal.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
 import { program } from "../support/program.ts";
 import { callTool, chunk, hang, heldReply, refuse, reply } from "../support/server.ts";
-import { chat } from "../support/session.ts";
+import { chat, withoutHeads } from "../support/session.ts";
 
 const SLOW = { idleTimeoutMs: 4 * MINUTE };
 
@@ -37,7 +37,7 @@ test.each(["", "--keep-going", "--ignore-noise", "--ignore-drift"])(
     await t.show("up\n", 5);
     await t.finishTyped();
     expect(t.server.lastPrompt()).toMatch(/08:00:05\]\n.*\n-up\n\+DOWN\n.*-DOWN\n\+up\n/s);
-    expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN", "Loop 1: It is up."]);
+    expect(t.notified()).toEqual(["up → DOWN", "DOWN → up. It is up."]);
     expect(t.server.requests).toHaveLength(3);
   },
 );
@@ -47,19 +47,19 @@ test("under --notify-if, the model judges a change that has passed too", async (
   await t.show("DOWN\n", 10);
   await t.show("up\n", 5);
   await t.finishTyped();
-  expect([t.server.lastPrompt(), t.texts("notification")]).toEqual([expect.stringContaining("+DOWN"), []]);
+  expect([t.server.lastPrompt(), t.notified()]).toEqual([expect.stringContaining("+DOWN"), []]);
 });
 
 test("under --keep-going, news waits a minute behind another request, and later news is shown at once", async () => {
   const t = await behindAnotherTurn("--notify --keep-going");
   await t.show("DOWN\n", 64);
-  expect(t.texts("notification")).toEqual([]);
+  expect(t.notified()).toEqual([]);
   await advance(2 * SECOND);
-  expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN"]);
+  expect(t.notified()).toEqual(["up → DOWN"]);
   await t.show("up\n", 5);
   expect(t.texts("message")).toEqual([expect.stringContaining("+DOWN"), expect.stringContaining("+up")]);
   await t.finishTyped();
-  expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN", "Loop 1: -DOWN +up", "Loop 1: It is up."]);
+  expect(t.notified()).toEqual(["up → DOWN", "DOWN → up", "DOWN → up. It is up."]);
   expect(t.server.lastPrompt()).toMatch(/\+DOWN.*\+up/s);
 });
 
@@ -68,7 +68,7 @@ test("news is shown within a minute even while the next look hangs", async () =>
   await t.show("DOWN\n", 6);
   t.site.ms = 9 * MINUTE;
   await advance(MINUTE);
-  expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN"]);
+  expect(t.notified()).toEqual(["up → DOWN"]);
 });
 
 test("news is shown within a minute even when the clock is set back", async () => {
@@ -76,7 +76,7 @@ test("news is shown within a minute even when the clock is set back", async () =
   await t.show("DOWN\n", 6);
   vi.setSystemTime(Date.now() - 60 * MINUTE);
   await advance(MINUTE);
-  expect(t.texts("notification")).toEqual(["Loop 1: -up +DOWN"]);
+  expect(t.notified()).toEqual(["up → DOWN"]);
 });
 
 test("under --keep-going, a full journal is shown before any of it is merged", async () => {
@@ -91,17 +91,14 @@ test("a watch whose time runs out while it waits its turn shows what it saw, and
   await t.show("DOWN\n", 10);
   await t.show("up\n", 30);
   expect(t.texts("message")).toHaveLength(2);
-  expect(t.texts("notification")).toEqual([
-    "Loop 1: -up +DOWN | -DOWN +up",
-    expect.stringContaining("time (30s) is up"),
-  ]);
+  expect(t.notified()).toEqual(["up → DOWN | 08:00: DOWN → up", expect.stringContaining("time (30s) is up")]);
 });
 
 test("a watch that the user stops sends no notification", async () => {
   const t = await behindAnotherTurn("--notify");
   await t.show("DOWN\n", 10);
   await standingStill(t.run("/loop stop"));
-  expect(t.texts("notification")).toEqual([]);
+  expect(t.notified()).toEqual([]);
 });
 
 test("a watch that pauses on failures keeps its change for the resume, and does not show it", async () => {
@@ -122,7 +119,7 @@ test("a look that meets a condition and gets no answer is shown, with one notifi
   await t.show("FATAL\n", 5);
   await standingStill(t.seen("loop_end"));
   expect(t.texts("message")).toEqual([expect.stringContaining("+FATAL")]);
-  expect(t.texts("notification")).toEqual([expect.stringMatching(/^FATAL · /)]);
+  expect(t.notified()).toEqual([expect.stringMatching(/^FATAL · /)]);
 });
 
 test("under --keep-going, a watch keeps looking while its request hangs, and a short-lived condition ends it", async () => {
@@ -138,7 +135,7 @@ test("under --keep-going, a watch keeps looking while its request hangs, and a s
     await advance(62 * SECOND);
   }
   expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "fail_on" });
-  expect(t.texts("notification").slice(0, 2)).toEqual(["Loop 1: -up +slow", "Loop 1: -slow +FATAL"]);
+  expect(t.notified().slice(0, 2)).toEqual(["up → slow", "slow → FATAL"]);
 });
 
 test("under --keep-going, a line that comes during a hung request is notified within a minute, and sent once", async () => {
@@ -155,7 +152,7 @@ test("under --keep-going, a line that comes during a hung request is notified wi
   await standingStill(t.seen("reply"));
   print("two\n");
   await advance(MINUTE);
-  expect(t.texts("notification")).toEqual(["Loop 1: one", "Loop 1: two"]);
+  expect(t.notified()).toEqual(["one", "two"]);
   held.finish();
   await standingStill(t.seen("iteration_end"));
   await advance(5 * SECOND);
@@ -232,9 +229,8 @@ test("each of many long changes reaches the model and the user", async () => {
   const versions = [..."abcdefghijklmnop"].map((letter) => `v-${letter}`);
   for (const version of versions) await t.show(`${version}\n`.repeat(2000), 5);
   await t.finishTyped();
-  const isIn = (text) => (version) => text.includes(`+${version}`);
-  expect(versions.filter(isIn(t.server.lastPrompt()))).toEqual(versions);
-  expect(versions.filter(isIn(t.texts("notification").join()))).toEqual(versions.slice(0, -1));
+  expect(versions.filter((version) => t.server.lastPrompt().includes(`+${version}`))).toEqual(versions);
+  expect(versions.filter((version) => new RegExp(`(→|new:) ${version}`).test(t.notified()))).toEqual(versions);
 });
 
 test("past a hundred changes, the notification says how many are left out", async () => {
@@ -243,7 +239,7 @@ test("past a hundred changes, the notification says how many are left out", asyn
   for (let number = 0; number < 110; number++) journal.record({ data: [], change: `+${number}\n`, isDiff: true });
   await t.show("up\n", 5);
   await t.finishTyped();
-  expect(t.texts("notification")[0]).toContain("10 more change(s) left out");
+  expect(t.notified()[0]).toContain("10 more change(s) left out");
 });
 
 /** A --keep-going loop whose first request is under way until `held.finish` is called. */
@@ -268,7 +264,7 @@ test("an answer that later news has overtaken is not notified, and does not star
   await advance(70 * SECOND);
   t.held.finish();
   await standingStill(t.seen("loop_end"));
-  expect(t.texts("notification")).toEqual(["Loop 1: DOWN", "Loop 1: up", expect.stringMatching(/^#1 Loop finished/)]);
+  expect(t.notified()).toEqual(["DOWN", "up", expect.stringMatching(/^Loop finished.*last news, 08:01: up$/)]);
 });
 
 test("an overtaken answer is not notified by a loop that goes on, either", async () => {
@@ -277,7 +273,7 @@ test("an overtaken answer is not notified by a loop that goes on, either", async
   await advance(70 * SECOND);
   t.held.finish();
   await standingStill(t.seen("iteration_end"));
-  expect(t.texts("notification")).toEqual(["Loop 1: DOWN", "Loop 1: up"]);
+  expect(t.notified()).toEqual(["DOWN", "up"]);
 });
 
 test("under --notify-if, the model's notification is dropped if later news has overtaken it", async () => {
@@ -295,7 +291,7 @@ test("under --notify-if, the model's notification is dropped if later news has o
   await advance(70 * SECOND);
   answer();
   await standingStill(t.seen("iteration_end"));
-  expect(t.texts("notification")).toEqual(["Loop 1: DOWN", "Loop 1: -DOWN +up"]);
+  expect(t.notified()).toEqual(["DOWN", "DOWN → up"]);
 });
 
 test("a line that meets --fail-on during a hung request is notified within a minute", async () => {
@@ -303,7 +299,7 @@ test("a line that meets --fail-on during a hung request is notified within a min
   t.site.print("FATAL db gone\n");
   await advance(61 * SECOND);
   expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "fail_on" });
-  expect(t.texts("notification")).toContain("Loop 1: FATAL db gone");
+  expect(t.notified()).toContain("FATAL db gone");
 });
 
 test("a stream's last lines are shown when a --keep-going loop ends before the model has had them", async () => {
@@ -312,10 +308,7 @@ test("a stream's last lines are shown when a --keep-going loop ends before the m
   await advance(SECOND);
   t.held.finish();
   await standingStill(t.seen("loop_end"));
-  expect([t.texts("notification")[0], t.notices()]).toEqual([
-    "Loop 1: ERROR disk",
-    expect.not.stringContaining("waiting"),
-  ]);
+  expect([t.notified()[0], t.notices()]).toEqual(["ERROR disk", expect.not.stringContaining("waiting")]);
 });
 
 test.each([
@@ -359,7 +352,7 @@ test.each([
   p.write("site", "up\n");
   await p.run(args);
   expect(p.server.lastPrompt()).toMatch(/\+DOWN.*\+up/s);
-  expect(p.read("told")).toBe("Loop 1: -up +DOWN\nLoop 1: It is up.\n");
+  expect(withoutHeads(p.read("told"))).toBe("up → DOWN\nDOWN → up. It is up.\n");
 });
 
 test.each([

@@ -54,13 +54,12 @@ test("in an outage each change is notified once without an answer, and the model
   }
   t.world.endpoint = reply("It failed, and came back.");
   await t.pass(400);
-  expect(t.texts("notification")).toEqual([
-    "Loop 1: -up +slow",
-    expect.stringMatching(/^Loop 1 is in trouble.*down/),
-    "Loop 1: -slow +FATAL",
-    "Loop 1: -FATAL +up",
-    "Loop 1 has recovered",
-    "Loop 1: It failed, and came back.",
+  expect(t.notified()).toEqual([
+    "up → slow",
+    "the model gave no answer (400: down); still watching",
+    "slow → FATAL",
+    "FATAL → up",
+    "the model answers again · It failed, and came back.",
   ]);
   expect(t.texts("message")).toHaveLength(3);
   expect(t.server.lastPrompt()).toMatch(/previous answer.*\nfine\n.*\+slow\n.*\+FATAL\n.*-FATAL\n\+up\n/s);
@@ -76,9 +75,9 @@ test("a stream's lines are shown in an outage, and reach the model afterwards th
   t.world.endpoint = reply("ok");
   await t.pass(120);
   expect(t.texts("output").join("").replaceAll("filler\n", "")).toBe("one\nFATAL no disk\nthree\n");
-  expect(t.texts("notification")).toContain("Loop 1: FATAL no disk");
+  expect(t.notified()).toContainEqual(expect.stringContaining("FATAL no disk"));
   expect(t.server.lastPrompt()).toMatch(/one\n.*FATAL no disk\n.*three\n/s);
-  expect(t.texts("notification").at(-1)).toBe("Loop 1 has recovered");
+  expect(t.notified().at(-1)).toMatch(/^the model answers again/);
   expect(t.world.askedAt.length).toBeLessThan(6);
 });
 
@@ -88,7 +87,7 @@ test("a condition ends the loop in an outage", async () => {
   t.world.output = "FATAL\n";
   await t.pass(11);
   expect(t.of("loop_end")).toMatchObject([{ reason: "fail_on" }]);
-  expect(t.texts("notification").at(-1)).toMatch(/^FATAL · /);
+  expect(t.notified().at(-1)).toMatch(/^FATAL · /);
 });
 
 test("a long Retry-After delays the requests, but not the news", async () => {
@@ -96,9 +95,9 @@ test("a long Retry-After delays the requests, but not the news", async () => {
   await t.pass(5);
   t.world.output = "down\n";
   await t.pass(40);
-  expect({ asked: t.world.askedAt, notified: t.texts("notification").at(-1) }).toEqual({
+  expect({ asked: t.world.askedAt, notified: t.notified().at(-1) }).toEqual({
     asked: [0],
-    notified: "Loop 1: -up +down",
+    notified: "up → down",
   });
 });
 
@@ -119,7 +118,7 @@ test.each([
     t.world.output = `${"ab".repeat(tick)}z\n`;
     await t.pass(1);
   }
-  const alone = t.texts("notification").filter((text) => text.includes("without the model"));
+  const alone = t.notified().filter((text) => text.includes("without the model"));
   expect({ asked: t.world.askedAt.length, shown: t.texts("message").length, alone }).toEqual({
     asked: requests,
     shown: 104 - requests,
@@ -150,15 +149,18 @@ test("a failing look is repeated at the usual pace, and notifies when the failur
   t.world.ms = 0;
   await t.pass(20);
   expect(t.state()).toMatchObject({ state: "waiting", failed: 6 });
-  expect(t.texts("notification")).toEqual([expect.stringMatching(/trouble.*timed out/), "Loop 1 has recovered"]);
+  expect(t.notified()).toEqual([
+    "the watched command failed (timed out after 1s); still watching",
+    "the watched command works again",
+  ]);
 });
 
 test("without --notify, failures are shown but not notified", async () => {
   const t = await looping(WATCH.replace("--notify", ""), { endpoint: BAD_KEY });
   await t.pass(30);
-  expect({ notified: t.texts("notification"), told: t.notices().match(/in trouble/g) }).toEqual({
+  expect({ notified: t.notified(), told: t.notices().match(/Loop 1: the/g) }).toEqual({
     notified: [],
-    told: ["in trouble"],
+    told: ["Loop 1: the"],
   });
 });
 
@@ -175,13 +177,13 @@ test("news does not wait for a request that hangs, and a stop is not reported as
   await advance(6 * SECOND);
   await standingStill(t.seen("turn_start", 2));
   await advance(MINUTE);
-  expect(t.texts("notification")).toEqual(["Loop 1: -up +FATAL"]);
+  expect(t.notified()).toEqual(["up → FATAL"]);
   await advance(10 * MINUTE);
   await standingStill(t.seen("iteration_end", 2));
   await advance(20 * SECOND);
   await standingStill(t.seen("turn_start", 3));
   await standingStill(t.run("/loop stop"));
-  expect(t.texts("notification")).toEqual(["Loop 1: -up +FATAL", expect.stringContaining("trouble")]);
+  expect(t.notified()).toEqual(["up → FATAL", expect.stringContaining("stalled")]);
 });
 
 const failsForBad = (failure) => (response, body) => (body.model === "bad" ? failure : reply("fine"))(response);

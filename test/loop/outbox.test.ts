@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { advance, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
 import { program } from "../support/program.ts";
+import { withoutHeads } from "../support/session.ts";
 
 const LOOP = "/loop --bg 1h /status";
 
@@ -100,7 +101,7 @@ test("a loop that has ended by itself keeps retrying its notifications, and then
   await advance(MINUTE);
   t.channel.isDown = false;
   await advance(5 * MINUTE);
-  expect(t.channel.delivered).toEqual([expect.stringMatching(/^bad · /)]);
+  expect(t.channel.delivered).toEqual([expect.stringMatching(/: bad · /)]);
   expect([t.files().filter((name) => name.endsWith(".lock")), t.saved().undeliveredToListeners]).toEqual([[], []]);
 });
 
@@ -151,7 +152,7 @@ test("from cron, what could not be delivered goes first in the next run, and the
     p.write("site", `${site}\n`);
     await p.run(fromCron(command));
   }
-  expect(p.read("told")).toBe("Loop 1: -200 +502\nLoop 1: -502 +200\n");
+  expect(withoutHeads(p.read("told"))).toBe("200 → 502\n502 → 200\n");
 });
 
 test("from cron, a notify command that takes seven seconds delivers a change once", async () => {
@@ -160,7 +161,7 @@ test("from cron, a notify command that takes seven seconds delivers a change onc
     p.write("site", `${site}\n`);
     await p.run(fromCron("sleep 7; cat >> told"));
   }
-  expect(p.read("told")).toBe("Loop 1: -200 +502\n");
+  expect(withoutHeads(p.read("told"))).toBe("200 → 502\n");
 });
 
 test("disposing of a session waits for a listener that takes seven seconds", async () => {
@@ -203,7 +204,7 @@ test("from cron, a plugin that fails gets its backlog again, and the notify comm
     p.write(file, `${text}\n`);
     await p.run(["--plugin", "hook.mjs", ...fromCron("cat >> told")]);
   }
-  expect([p.read("told"), p.read("hooked")]).toEqual(["Loop 1: -200 +502\n", "Loop 1: -200 +502\n"]);
+  expect([withoutHeads(p.read("told")), withoutHeads(p.read("hooked"))]).toEqual(["200 → 502\n", "200 → 502\n"]);
 });
 
 test("a loop that the user stops releases its lock, and keeps what it could not deliver", async () => {

@@ -228,7 +228,7 @@ test("--notify-if notifies when the model says so, once a tick, and at the end",
   const ring = callTool("loop_notify", { text: "the disk is full" });
   const t = await chat([reply("fine"), reply("loop_notify: still fine"), ring, ring, reply("bad")]);
   await t.run("/loop 1ms --count 4 --notify-if 'it is serious' check");
-  expect(t.texts("notification")).toEqual(["Loop 1: the disk is full", expect.stringContaining("finished")]);
+  expect(t.notified()).toEqual(["the disk is full", expect.stringContaining("finished")]);
   expect(t.server.lastPrompt()).toContain("it is serious");
   await t.run("/loop 1ms --count 1 check");
   expect(JSON.stringify(t.server.requests.at(-1).tools)).not.toContain("loop_notify");

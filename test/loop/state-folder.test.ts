@@ -5,7 +5,7 @@ import { readState } from "../../src/loop/state/folder.ts";
 import { advance, DAY, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
 import { program } from "../support/program.ts";
 import { refuse } from "../support/server.ts";
-import { chat } from "../support/session.ts";
+import { chat, withoutHeads } from "../support/session.ts";
 
 const PAGE = `${"words that never change ".repeat(90)}\n`.repeat(100);
 
@@ -136,7 +136,7 @@ test.each(["running", "paused"])(
     expect(t.of("loop_end")).toMatchObject([
       { reason: "error", text: expect.stringContaining("now runs in a process on") },
     ]);
-    expect(t.texts("notification")).toHaveLength(1);
+    expect(t.notified()).toHaveLength(1);
     expect([t.files(".lock"), t.saved()]).toEqual([[foreign], before]);
   },
 );
@@ -172,7 +172,7 @@ test("after a kill, a loop that had ended stays ended; after a clean exit, or wi
     asked.push(p.server.requests.length);
   }
   expect(asked).toEqual([3, 3, 3, 6, 8]);
-  expect(p.read("told").match(/finished after 3/g)).toHaveLength(1);
+  expect(withoutHeads(p.read("told")).match(/finished after 3/g)).toHaveLength(1);
   expect(readdirSync(join(p.cwd, "state")).filter((name) => !name.endsWith(".json"))).toEqual([]);
 });
 
@@ -186,7 +186,7 @@ test.each([
     expect((await serveUntilEnd(p, line, signal)).outcome).toMatchObject({ status: "failed", cause });
   }
   expect(p.server.requests.length + p.read("started").split("\n").length - 1).toBe(1);
-  expect(p.read("told").trimEnd().split("\n")).toHaveLength(1);
+  expect(withoutHeads(p.read("told")).trimEnd().split("\n")).toHaveLength(1);
 });
 
 test("a loop that ended in a process that still runs starts afresh in another", async () => {
@@ -209,7 +209,7 @@ test("a watch of one look, as cron starts it, looks again after a kill", async (
     p.write("site", `${site}\n`);
     await serveUntilEnd(p, "/loop 1m --count 1 --watch 'cat site' --notify", "SIGKILL");
   }
-  expect(p.read("told")).toBe("Loop 1: -up +DOWN\n");
+  expect(withoutHeads(p.read("told"))).toBe("up → DOWN\n");
 });
 
 /** Asks a question beside a folder of states, each of which is the fixture with what `changes` gives for it. */

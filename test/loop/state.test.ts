@@ -23,7 +23,7 @@ function place() {
     const t = await open(...rest);
     const outcome = await t.run(line);
     await t.session.dispose();
-    return { ...t, outcome, asked: t.server.requests.length, notified: t.texts("notification") };
+    return { ...t, outcome, asked: t.server.requests.length, notified: t.notified() };
   };
   return { ...folder, dir, open, once, file, saved: () => JSON.parse(readFileSync(file(), "utf8")) };
 }
@@ -40,7 +40,7 @@ test("from cron, a run is free and silent unless something has changed", async (
   expect(runs.map(({ asked, notified }) => ({ asked, notified }))).toEqual([
     { asked: 1, notified: [] },
     { asked: 0, notified: [] },
-    { asked: 1, notified: ["Loop 1: It is 502."] },
+    { asked: 1, notified: ["200 → 502. It is 502."] },
     { asked: 0, notified: [] },
   ]);
   expect(runs[2].server.lastPrompt()).toMatch(/previous answer.*It is 200.*-200\n\+502/s);
@@ -87,9 +87,9 @@ test("under --keep-going, failures over several starts are notified once, and th
   }
   expect(runs.map(({ notified }) => notified)).toEqual([
     [],
-    ["Loop 1: -200 +502", expect.stringContaining("trouble")],
+    ["200 → 502", expect.stringContaining("the model gave no answer")],
     [],
-    ["Loop 1 has recovered", "Loop 1: Seen."],
+    ["the model answers again · Seen."],
     [],
   ]);
   expect(runs[3].server.lastPrompt()).toContain("+502");
@@ -353,7 +353,7 @@ test("a file of version 2 opens whole, with the news and the notification that w
   p.write("site", "status 200\n");
   const t = await p.once(line.replace("--count 9", "--count 4").replace("--bg ", ""), [reply("It is back.")]);
   expect(t.server.lastPrompt()).toMatch(/previous answer.*\+status 502.*\+status 200/s);
-  expect(t.notified.slice(0, 2)).toEqual(["Loop 1: It is slow.", "Loop 1: -status 429 +status 502"]);
+  expect(t.notified.slice(0, 2)).toEqual(["Loop 1: It is slow.", "status 429 → status 502"]);
 });
 
 test.each([1, 2])("reading a file of version %i drops none of its fields", (version) => {

@@ -51,7 +51,7 @@ test("news whose answer finishes while a pause is pending is still notified", as
   await t.run("/loop pause");
   held.finish();
   await t.seen("loop_pause");
-  expect(t.texts("notification")).toEqual(["Loop 1: slow"]);
+  expect(t.notified()).toEqual(["new: x. slow"]);
 });
 
 test("a loop whose condition is met does not wait out a Retry-After for its last answer", async () => {

@@ -160,7 +160,8 @@ class Night {
     return saved.filter((value, at) => at > 0 && value !== saved[at - 1]);
   }
 
-  toldOf = (site) => this.read("told").match(new RegExp(`(?<=\\+|now )${site}-\\w+`, "g")) ?? [];
+  /** An answer repeats the value of the change before it, which is counted once. */
+  toldOf = (site) => this.read("told").match(new RegExp(`(?<=→ |(?<!${site}-\\w+\\. )now )${site}-\\w+`, "g")) ?? [];
 
   /** A change may be told twice, after a kill. */
   lostAt(site) {

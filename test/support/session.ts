@@ -39,6 +39,8 @@ export async function serve(...handlers) {
   return server;
 }
 
+export const withoutHeads = (notifications) => notifications.replace(/^.*?, [\d -]*\d\d:\d\d: /gm, "");
+
 /** A session against its own server. Discovery is given no ports unless `host` names some. */
 export async function chat(handlers = [], options = {}, host = {}) {
   const place = workspace();
@@ -64,6 +66,8 @@ export async function chat(handlers = [], options = {}, host = {}) {
     of,
     run: session.run,
     texts: (type) => of(type).map(({ text }) => text),
+    /** The notifications, without the name and the time that they start with. */
+    notified: () => of("notification").map(({ text }) => withoutHeads(text)),
     notices: () =>
       of("notice")
         .map(({ text }) => text)

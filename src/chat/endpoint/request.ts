@@ -108,6 +108,7 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
     if (reply.wasCut) {
       const cause = CUT_BY.get(reply.finishReason) ?? `the server (${reply.finishReason})`;
       showNotice(ctx, "warning", `the reply was cut short by ${cause}`);
+      draft.options.onReplyCut?.();
     }
     return whole;
   } finally {

@@ -17,7 +17,7 @@ export interface RunInput {
   news: News;
   lastAnswer: Answer | undefined;
   onTurnStart(): void;
-  sendNotification(headline: string): void;
+  sendNotification(text: string): void;
   /** Waits out a Retry-After, and rejects if the answer is no longer worth it. */
   waitOut(ms: number): Promise<void>;
 }

@@ -37,7 +37,7 @@ export function toolsFor(
     parameters: { text: { type: "string" } },
     required: ["text"],
     async run(_ctx, { text }) {
-      if (!hasNotified) input.sendNotification(oneLine(text, 200));
+      if (!hasNotified) input.sendNotification(text);
       hasNotified = true;
       return { content: "The user has been notified. Give a brief answer.", summary: "notified" };
     },

@@ -112,6 +112,9 @@ class LoopedTurn {
         result.usage = addUsage(result.usage ?? NO_USAGE, usage);
         this.firstRequestTokens ??= totalTokens(usage);
       },
+      onReplyCut() {
+        result.isCut = true;
+      },
     };
   }
 

@@ -87,6 +87,7 @@ export class Journal {
         return newest.isChange ? text : undefined;
       },
       isDiff: newest.isDiff,
+      entry: newest,
       earlier,
       isOutOfDate: () => this.entries.some((entry) => entry.isShown && !entries.includes(entry)),
       show(ctx) {

@@ -5,7 +5,6 @@ import { formatTime } from "../../system/time/duration.js";
 import type { LoopContext } from "../context.js";
 import { isByUser, isPause } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
-import { notifyOfUnanswered } from "../report/announce.js";
 import type { JournalEntry } from "./entry.js";
 import type { Journal } from "./journal.js";
 
@@ -19,7 +18,7 @@ export function showUnanswered(loop: Loop, ctx: LoopContext, journal: Journal, t
   const { seenAt } = entries[0] as JournalEntry;
   showNotice(ctx, "info", ctx.session.wording.unanswered(loop.id, formatTime(new Date(seenAt))));
   const showing = news.show(ctx);
-  notifyOfUnanswered(loop, toNotifyOf);
+  loop.notifier?.onUnanswered(toNotifyOf);
   journal.markShown();
   return showing;
 }

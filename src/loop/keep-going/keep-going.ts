@@ -1,8 +1,7 @@
 import { done, showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { Alert, Ending } from "../../events/facts.js";
-import { describeAlert } from "../../messages/loop.js";
-import { oneLine } from "../../system/text/plain-text.js";
+import type { AlertParts, Ending } from "../../events/facts.js";
+import { describeParts } from "../../messages/alert.js";
 import { MINUTE } from "../../system/time/duration.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
@@ -10,8 +9,7 @@ import { spendingLimit } from "../endings/limits.js";
 import type { Journal } from "../journal/journal.js";
 import { showUnanswered } from "../journal/unanswered.js";
 import type { Loop } from "../loop.js";
-import { notifies } from "../parse/spec.js";
-import { sendNotification } from "../report/announce.js";
+import { sourceOfRuns, troubleOf } from "../notify/trouble.js";
 import { infoOf } from "../report/info.js";
 import type { RunResult, Tick } from "../tick.js";
 import { type FailureCounts, type FailurePolicy, MAX_NEWS_WAIT_MS } from "./failure-policy.js";
@@ -81,16 +79,24 @@ export class KeepGoing implements FailurePolicy {
     return { ...shown, usage: result.usage };
   }
 
-  onTick({ outcome, news, ranWithoutModel }: Tick): void {
+  onTick(tick: Tick): void {
+    const { outcome, news, ranWithoutModel } = tick;
     if (outcome.status === "cancelled") return;
     const { failureCounts, loop } = this;
-    const wasFailing = this.isFailing;
-    const hasFailed = outcome.status === "failed";
-    failureCounts.looks = hasFailed && !news ? failureCounts.looks + 1 : 0;
+    const before = { ...failureCounts };
+    const trouble = troubleOf(loop.plan, tick);
+    failureCounts.looks = trouble?.source === "watch" ? failureCounts.looks + 1 : 0;
     if (news && !ranWithoutModel) this.onRun(outcome);
 
-    if (hasFailed && !wasFailing) this.report("warning", { kind: "trouble", error: oneLine(outcome.error, 200) });
-    if (wasFailing && !this.isFailing) this.report("info", { kind: "recovered" });
+    // Looks and runs are reported apart, or a command that hangs while the model is down would go unreported.
+    const sources = [
+      ["looks", "watch"],
+      ["runs", sourceOfRuns(loop.plan)],
+    ] as const;
+    for (const [kind, source] of sources) {
+      if (failureCounts[kind] > 0 && before[kind] === 0) this.report("warning", { trouble });
+      if (failureCounts[kind] === 0 && before[kind] > 0) this.report("info", { recovered: [source] });
+    }
     if (this.canRunWithoutModel) this.continueWithoutModel(spendingLimit(loop));
   }
 
@@ -123,13 +129,15 @@ export class KeepGoing implements FailurePolicy {
     if (!limit || this.isOverLimit) return;
     this.isOverLimit = true;
     this.journal?.forgetShown();
-    this.report("warning", { kind: "without_model", limit });
+    this.report("warning", { modelLimit: limit });
   }
 
-  private report(level: "info" | "warning", alert: Alert): void {
+  private report(level: "info" | "warning", parts: AlertParts): void {
     const { loop } = this;
-    showNotice(loop.ctx, level, describeAlert(loop.ctx.session.wording, alert, infoOf(loop)));
-    if (notifies(loop.plan.config)) sendNotification(loop, alert);
+    const { wording } = loop.ctx.session;
+    const label = loop.plan.config.name ?? wording.loopLabel(loop.id);
+    showNotice(loop.ctx, level, label + wording.punctuation.colon + describeParts(wording, parts, infoOf(loop)));
+    loop.notifier?.add(parts);
   }
 }
 

@@ -35,8 +35,9 @@ export function defaultNameOf(config: LoopConfig, settings: Settings): string {
   const described = commands.map((command) => describeCommand(command, settings)).filter(Boolean);
   if (described.length > 0) return oneLine([...new Set(described)].join(" + "), MAX_NAME_LENGTH);
   const prompt = config.kind === "program" ? "" : config.body;
+  const firstProgram = PROGRAM.exec(callsIn(commands[0] ?? "")[0]?.program ?? "")?.[0] ?? "";
   // Some mail programs run a line that starts with `~`, so a name starts with a letter or a digit.
-  return oneLine(prompt, MAX_PROMPT_LENGTH).replace(/^[^\p{L}\p{N}]+/u, "");
+  return oneLine(prompt || firstProgram, MAX_PROMPT_LENGTH).replace(/^[^\p{L}\p{N}]+/u, "");
 }
 
 /** Returns the shell lines that a loop runs: those that it watches or follows, or else its `/run` or `/git`. */

@@ -1,6 +1,6 @@
 import type { EventBody } from "../../events/events.js";
 import type { Condition } from "../../events/facts.js";
-import { Failure } from "../../system/failure.js";
+import { briefOf, Failure } from "../../system/failure.js";
 import { LIMITS } from "../../system/limits.js";
 import { quote } from "../../system/text/words.js";
 import { unlessAborted } from "../../system/time/scope.js";
@@ -11,10 +11,11 @@ import { type CommandOutput, type Patterns, Scanner } from "./scan.js";
 /** A command that did not finish, as after a timeout. What it printed until then may still have met --fail-on. */
 export class FailedCommand extends Failure {
   constructor(
-    { kind, message }: Pick<Failure, "kind" | "message">,
+    { kind, message, brief }: Pick<Failure, "kind" | "message" | "brief">,
     readonly condition: Condition | undefined,
   ) {
     super(kind, message);
+    this.brief = brief;
   }
 }
 
@@ -31,7 +32,7 @@ export async function scanShell(ctx: LoopContext, command: string, patterns: Pat
   const exitCode = await children.run({ script: command }, options).catch((error) => {
     if (!(error instanceof Failure)) throw error;
     const message = `--watch ${quote(command)}: ${error.message}${lastOutputOf(scanner)}`;
-    throw new FailedCommand({ kind: error.kind, message }, scanner.abandon());
+    throw new FailedCommand({ kind: error.kind, message, brief: briefOf(error) }, scanner.abandon());
   });
   return scanner.finish(exitCode);
 }
@@ -55,10 +56,14 @@ export async function scanCommand(ctx: LoopContext, line: string, patterns: Patt
     const isError = event.type === "notice" && event.level === "error";
     if (isStreamed && !isError) ctx.emit(event);
   };
-  const outcome = await ctx.dispatch({ ...ctx, emit }, line, { onReport: diagnostics.onReport });
+  let brief: string | undefined;
+  const onError = (error: unknown) => {
+    brief = briefOf(error);
+  };
+  const outcome = await ctx.dispatch({ ...ctx, emit, onError }, line, { onReport: diagnostics.onReport });
   if (outcome.status === "failed") {
     const message = isStreamed ? outcome.error : outcome.error + lastOutputOf(scanner);
-    throw new FailedCommand({ kind: outcome.cause, message }, scanner.abandon());
+    throw new FailedCommand({ kind: outcome.cause, message, brief }, scanner.abandon());
   }
   ctx.signal.throwIfAborted();
   return scanner.finish(outcome.status === "done" ? outcome.exitCode : undefined);

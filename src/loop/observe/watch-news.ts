@@ -30,8 +30,10 @@ const exitCodeOf = (seen: CommandOutput[]) => (seen.find((run) => run.exitCode) 
 /** Joins the diffs of the commands. If there are several, each diff gets its command as a heading. */
 function joined(seen: CommandOutput[], diffs: string[]): string {
   if (seen.length === 1) return diffs.join("");
-  return seen.map(({ command }, index) => diffs[index] && `@@ ${oneLine(command, 100)} @@\n${diffs[index]}`).join("");
+  return seen.map(({ command }, index) => diffs[index] && headingOf(command) + diffs[index]).join("");
 }
+
+export const headingOf = (command: string): string => `@@ ${oneLine(command, 100)} @@\n`;
 
 /** Shows the whole output on the first look, and a diff after that. */
 async function show(

@@ -3,7 +3,7 @@ import type { TranscriptEntry } from "../../chat/transcript/format.js";
 import type { Condition, Ending, IgnoredValues } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { describeLearned } from "../../messages/status.js";
-import { Failure } from "../../system/failure.js";
+import { Failure, withBrief } from "../../system/failure.js";
 import { quote } from "../../system/text/words.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
@@ -11,7 +11,7 @@ import { Journal } from "../journal/journal.js";
 import type { LookResult } from "../tick.js";
 import { FailedCommand, scanCommand, scanShell } from "./command.js";
 import { highestPriority } from "./conditions.js";
-import { CommandWarnings, describeNotRun } from "./diagnostics/command-warnings.js";
+import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "./diagnostics/command-warnings.js";
 import { describeChange } from "./diff.js";
 import type { ChangeFilter, Difference } from "./filter.js";
 import { NoiseHinter } from "./hint.js";
@@ -198,7 +198,8 @@ export class WatchObserver extends Observer {
 
   private failUnlessUntilOk(run: CommandOutput): void {
     if (this.config.untilOk && !run.diagnostics.isMalformed) return;
-    throw new Failure("other", `--watch ${quote(run.command)}: ${describeNotRun(run)}`);
+    const failure = new Failure("other", `--watch ${quote(run.command)}: ${describeNotRun(run)}`);
+    throw withBrief(failure, describeNotRunBriefly(run));
   }
 
   private warnAbout(ctx: LoopContext, run: CommandOutput): void {

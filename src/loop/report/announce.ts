@@ -1,27 +1,17 @@
 import { showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { Alert, Ending, Summary } from "../../events/facts.js";
-import { describeAlert, describeEnding, describeEstimate, describeHeader, describeTick } from "../../messages/loop.js";
+import type { Ending } from "../../events/facts.js";
+import { describeEnding, describeEstimate, describeHeader, describeTick } from "../../messages/loop.js";
 import { describePlan } from "../../messages/plan.js";
-import { LIMITS } from "../../system/limits.js";
-import { packLines } from "../../system/text/pack.js";
-import { oneLine } from "../../system/text/plain-text.js";
 import { estimateOf } from "../budget.js";
 import { outcomeOf } from "../endings/outcome.js";
-import { END_REASONS, isByUser } from "../endings/reasons.js";
-import type { JournalEntry } from "../journal/entry.js";
+import { END_REASONS } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
-import { containsLine } from "../observe/conditions.js";
-import { notifies } from "../parse/spec.js";
 import type { Tick } from "../tick.js";
 import { infoOf, nextAtOf } from "./info.js";
 import { attachToNextPrompt } from "./next-prompt.js";
-import { headlineOf } from "./summary-line.js";
 
 // Emits an event for each step of a loop.
-
-/** A headline leaves room in its notification for the words that name the loop. */
-const MAX_HEADLINE_LENGTH = LIMITS.notification - 100;
 
 export function announceStart(loop: Loop): void {
   const info = infoOf(loop);
@@ -52,7 +42,7 @@ export function announceHeader(loop: Loop, merged: number): void {
  * Emits the end of a tick, adds it to the history, attaches its news to the next prompt, and sends its notifications.
  */
 export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined): void {
-  const { ctx, plan } = loop;
+  const { ctx } = loop;
   const { wording } = ctx.session;
   const { number: iteration, result, merged, outcome, isQuiet } = tick;
   loop.history.add(tick, wording);
@@ -61,15 +51,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   announceEstimate(loop, tick);
   const text = describeTick(wording, result, outcome);
   ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
-  const isAnswered = plan.config.notify && outcome.status === "done" && !tick.ranWithoutModel;
-  // An answer may describe only the current state, so earlier changes get a notification of their own.
-  if (isAnswered) notifyOfUnanswered(loop, tick.news?.earlier ?? []);
-  // A tick that ends the loop gets one notification, that of the ending.
-  const isCoveredByEnding = ending !== undefined && notifiesOf(loop, ending);
-  if (isAnswered && tick.isChange && !tick.isOutOfDate && !isCoveredByEnding) {
-    const headline = tick.showsNews ? headlineOf(outcome.text, tick.news?.isDiff) : oneLine(outcome.text, 200);
-    sendNotification(loop, { kind: "news", headline });
-  }
+  loop.notifier?.onTick(tick, ending);
 }
 
 function announceEstimate({ ctx, plan, progress }: Loop, { number, result, usage, growth }: Tick): void {
@@ -89,42 +71,6 @@ export function announceEnding(loop: Loop, ending: Ending): Outcome {
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });
 
-  if (notifiesOf(loop, ending)) sendNotification(loop, { kind: "ending", lead: leadOf(loop, ending) });
+  loop.notifier?.onEnding(ending);
   return outcome;
-}
-
-export function sendNotification(loop: Loop, alert: Alert): void {
-  const info = infoOf(loop);
-  const text = describeAlert(loop.ctx.session.wording, alert, info);
-  loop.ctx.emit({ type: "notification", text, facts: { alert, info } });
-}
-
-/** Notifies of the `entries` that the user has not been shown, in as few notifications as can hold them. */
-export function notifyOfUnanswered(loop: Loop, entries: JournalEntry[]): void {
-  const { config } = loop.plan;
-  // Under --notify-if a first look counts too, because the model might have notified of it.
-  const wanted = entries.filter(
-    ({ isShown, isChange }) => !isShown && (config.notifyIf || (config.notify && isChange)),
-  );
-  const headlines = wanted.flatMap(({ text, isDiff, mergedCount }) => {
-    const others = mergedCount ? [loop.ctx.session.wording.moreChanges(mergedCount)] : [];
-    return [headlineOf(text, isDiff), ...others];
-  });
-  for (const headline of packLines(headlines, MAX_HEADLINE_LENGTH)) sendNotification(loop, { kind: "news", headline });
-}
-
-const notifiesOf = ({ plan, persistence }: Loop, ending: Ending): boolean =>
-  notifies(plan.config) && !isByUser(ending) && !persistence?.endsQuietly(ending);
-
-/**
- * Picks what an ending's notification starts with: the last result, or the line that met a condition if the last answer
- * was not about it.
- */
-function leadOf({ plan, history, progress }: Loop, ending: Ending): Summary {
-  const last = progress.isOutOfDate ? undefined : history.latest;
-  const latest = last?.gist ?? { line: last?.text ?? "" };
-  if (!("line" in ending)) return latest;
-  const isAnswer = plan.body.callsModel && last?.result === "ran" && last.answer !== "";
-  const isAboutIt = isAnswer && (containsLine(last.change, ending) || containsLine(last.answer, ending));
-  return isAboutIt ? latest : { line: ending.line };
 }

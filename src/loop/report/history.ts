@@ -91,7 +91,8 @@ const kept = (text: string, bytes: number) => copyOf(clip(text, bytes));
 const sizeOf = ({ change, steps = [], answer }: LoopRun) =>
   steps.reduce((sum, { text }) => sum + text.length, change.length + answer.length);
 
-function changeOf({ news, isQuiet }: Tick): string {
+/** Returns what a tick saw: a diff, new lines, or at first the whole output. */
+export function changeOf({ news, isQuiet }: Tick): string {
   if (isQuiet || !news) return "";
   return news.change ?? news.data.map(({ text }) => text).join("");
 }

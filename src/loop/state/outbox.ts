@@ -78,10 +78,11 @@ export class Outbox {
     const { undelivered, undeliveredToListeners } = restored;
     // If there is no notify command now, the other listeners get its backlog. A version 1 state keeps everyone's there.
     const forListeners = hasCommand ? undeliveredToListeners : longestOf([undelivered, undeliveredToListeners]);
+    const name = loop.notifier?.name ?? loop.plan.config.name;
     const source = { loop: loop.id, background: loop.plan.config.background, time: new Date().toISOString() };
     for (const recipient of recipients) {
       const lines = packLines(recipient.isNotifyCommand ? undelivered : forListeners, LIMITS.notification);
-      for (const text of lines) this.add(recipient, { type: "notification", text, ...source });
+      for (const text of lines) this.add(recipient, { type: "notification", text, name, ...source });
     }
   }
 

@@ -30,6 +30,8 @@ export interface RunOptions {
   leaveJobs?: boolean;
   /** The text for standard input. By default there is none. */
   input?: string;
+  /** Variables to add to the program's environment. */
+  env?: Env;
   /** Gets the shell's reports on a script, such as a missing program. */
   onReport?(report: ShellReport): void;
 }
@@ -61,7 +63,7 @@ export class Children {
       : { ...program, env: this.env };
     const stdio: StdioOptions = [pipeIf(input !== undefined), "pipe", "pipe", pipeIf(reports !== undefined)];
     signal.throwIfAborted();
-    const child = start(launch, cwd, stdio);
+    const child = start({ ...launch, env: { ...launch.env, ...options.env } }, cwd, stdio);
     if (child.pid) this.running.set(child, new ProcessTree(child.pid));
     // A write error is ignored, because a program need not read its input.
     child.stdin?.on("error", () => {});

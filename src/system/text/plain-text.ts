@@ -78,7 +78,8 @@ export function oneLine(text: string, length: number): string {
   const line = plainText(text.slice(0, length * 8))
     .replace(/\s+/g, " ")
     .trim();
-  if (line.length <= length) return copyOf(line);
+  const hasUnreadText = /\S/.test(text.slice(length * 8));
+  if (line.length <= length && !hasUnreadText) return copyOf(line);
   const start = line.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "");
   return copyOf(`${start}…`);
 }

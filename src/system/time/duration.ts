@@ -71,5 +71,7 @@ export function formatTime(date: Date): string {
   return formatDate(date) === formatDate(new Date()) ? time : `${formatDate(date)} ${time}`;
 }
 
+export const formatMinute = (date: Date): string => formatTime(date).slice(0, -3);
+
 /** Formats a local time with its date, even if that is today. */
 export const formatDateTime = (date: Date): string => `${formatDate(date)} ${formatTime(date).slice(-8)}`;

@@ -1,4 +1,5 @@
 import type { Env } from "../../system/folders.js";
+import { LIMITS } from "../../system/limits.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { Screen } from "./screen.js";
 
@@ -11,7 +12,7 @@ export function notifyTerminal({ env }: Screen, message: string): void {
 /** Picks one escape sequence, because a terminal that knows several would show a notification for each. */
 export function notificationFor(env: Env, message: string): string {
   const { TERM = "", TERM_PROGRAM } = env;
-  const text = oneLine(message, 200);
+  const text = oneLine(message, LIMITS.desktopNotification);
   let sequence = `\x1b]9;loopchat: ${text}\x07`;
   if (env.KITTY_WINDOW_ID || TERM === "xterm-kitty" || TERM_PROGRAM === "vscode")
     sequence = `\x1b]99;;loopchat: ${text}\x1b\\`;

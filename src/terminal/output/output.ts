@@ -18,7 +18,7 @@ export function textOutput(screen: Screen, hasKeyboard: boolean, wording: Wordin
   return (event) => {
     status?.onEvent(event);
     // A notification is sent at once, even if its loop's output has to wait for the foreground.
-    if (event.type === "notification") notifyTerminal(screen, event.text);
+    if (event.type === "notification") notifyTerminal(screen, event.facts?.short ?? event.text);
     else render(event);
   };
 }
@@ -28,6 +28,7 @@ export function jsonOutput(screen: Screen): Listener {
   globalThis.console = new console.Console(process.stderr);
   return (event) => {
     process.stdout.write(jsonLine(event));
-    if (event.type === "notification" && !process.stdout.isTTY) notifyTerminal(screen, event.text);
+    if (event.type === "notification" && !process.stdout.isTTY)
+      notifyTerminal(screen, event.facts?.short ?? event.text);
   };
 }

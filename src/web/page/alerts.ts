@@ -1,4 +1,5 @@
-import { describeAlert } from "../../messages/loop.js";
+import { describeAlert } from "../../messages/alert.js";
+import { LIMITS } from "../../system/limits.js";
 import { subscribe } from "./store.js";
 import { w } from "./words.js";
 
@@ -19,7 +20,8 @@ export function startAlerts(): void {
   subscribe((event) => {
     if (event.type === "iteration_end" && !event.quiet && event.result !== "cancelled" && !isSeen()) show(unseen + 1);
     if (event.type === "notification" && "Notification" in window && Notification.permission === "granted") {
-      const body = event.facts ? describeAlert(w, event.facts.alert, event.facts.info) : event.text;
+      const { facts } = event;
+      const body = facts ? describeAlert(w, facts.alert, facts.info, LIMITS.desktopNotification) : event.text;
       // The tag keeps two open tabs from showing it twice.
       new Notification("loopchat", { body, tag: `${event.time} ${body}` });
     }

@@ -60,7 +60,7 @@ test.each([
   [{ follow: "docker logs web -f" }, "docker logs web"],
   [{ kind: "program", body: "/run npm test -- --token hunter" }, "npm test"],
   [{ kind: "program", body: "/git status" }, "git status"],
-  [{ kind: "program", body: "/run echo hunter" }, ""],
+  [{ kind: "program", body: "/run echo hunter" }, "echo"],
   [{ body: "~!touch x" }, "touch x"],
   [{ body: "is the deploy of the shop done, and did it go well?" }, "is the deploy of the shop done, and did…"],
 ])("a loop of %j is called %j", (config, name) => {

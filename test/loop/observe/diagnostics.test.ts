@@ -248,7 +248,7 @@ test("a line that fails a watch reaches the model, also from the middle of a lon
   const t = await chat([reply("It broke.")]);
   await once(t, "--notify --fail-on FATAL --watch 'seq 50000; echo FATAL: $((6 * 7)); seq 50000' what?");
   expect(t.server.lastPrompt()).toContain("FATAL: 42");
-  expect(t.texts("notification")).toEqual([expect.stringMatching(/^It broke\. · /)]);
+  expect(t.notified()).toEqual([expect.stringMatching(/^It broke\. · /)]);
 });
 
 test.each([

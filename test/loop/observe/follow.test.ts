@@ -477,7 +477,7 @@ test.each([
   await standingStill(t.seen("loop_end"));
   expect(t.server.requests.map((request) => batchOf(request).replace("L  d", "L d"))).toEqual([batch]);
   expect(t.notices()).toMatch(/70,00\d line\(s\) were dropped/);
-  expect(t.texts("notification")).toEqual([expect.stringMatching(/^The disk is full\. · /)]);
+  expect(t.notified()).toEqual([expect.stringMatching(/^The disk is full\. · /)]);
 });
 
 test("an answer that is not about the line that matched does not start the notification", async () => {
@@ -485,7 +485,7 @@ test("an answer that is not about the line that matched does not start the notif
   t.on("turn_start", () => t.write("FATAL disk full\n"));
   await t.print("ok\n", 120);
   await standingStill(t.seen("loop_end"));
-  expect(t.texts("notification")).toEqual([expect.stringMatching(/^FATAL disk full · /)]);
+  expect(t.notified()).toEqual([expect.stringMatching(/^FATAL disk full · /)]);
 });
 
 test.each([

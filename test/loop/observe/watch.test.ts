@@ -22,7 +22,10 @@ test("the model is called on the first tick and on changes, with the output and 
     /previous answer.*output of `cat status`.*\na\nc\n.*diff of.*\n a\n-b\n\+c\n<\/data>\n\nwhat changed\?$/s,
   );
   expect(t.summary()).toContain("3 model call(s) saved");
-  expect(t.texts("notification")).toEqual(["Loop 1: Hello.", `Hello. · ${t.summary()}`]);
+  expect(t.notified()).toEqual([
+    "b → c. Hello.",
+    expect.stringMatching(/^Loop finished after 5\/5 iteration\(s\) · last news, [\d: -]+b → c. Hello.$/),
+  ]);
   expect((await t.run("/loop status 1")).text).toMatch(/skipped +no change/);
 });
 
@@ -491,7 +494,7 @@ test("with no prompt, a watch shows its outputs and then their diffs, notifies o
     requests: [],
   });
   expect(t.texts("message")).toEqual(["@@ cat a @@\n@@ line 1 @@\n same\n-up\n+down\n"]);
-  expect(t.texts("notification")[0]).toBe("Loop 1: -up +down");
+  expect(t.notified()[0]).toBe("cat a: up → down");
   expect(t.of("loop_end")[0].info.prompt).toBe("cat a, cat b");
 });
 
@@ -505,12 +508,12 @@ test.each(["--watch 'echo up' --notify-if 'it is down'", "--follow 'echo up' --u
 );
 
 test.each([
-  [`${"a good line of the page\n".repeat(20)}`, "502 Bad Gateway\n", /^Loop 1: -a good .*… \+502 Bad Gateway$/],
-  [`{"name":"${"x".repeat(300)}","db":"UP"}`, `{"name":"${"x".repeat(300)}","db":"DOWN"}`, /-….*"UP"} \+….*"DOWN"}$/],
+  [`${"a good line of the page\n".repeat(20)}`, "502 Bad Gateway\n", /^a good .*… → 502 Bad Gateway$/],
+  [`{"name":"${"x".repeat(300)}","db":"UP"}`, `{"name":"${"x".repeat(300)}","db":"DOWN"}`, /^….*"UP"} → ….*"DOWN"}$/],
 ])("a notification of a long diff shows the added lines", async (before, after, expected) => {
   const t = await chat();
   t.write("a", before);
   t.on("iteration_end", () => t.write("a", after));
   await t.run("/loop 1ms --count 3 --watch 'cat a' --notify");
-  expect(t.texts("notification")[0]).toMatch(expected);
+  expect(t.notified()[0]).toMatch(expected);
 });

@@ -44,17 +44,21 @@ test("news that the model failed on goes with the next prompt too, and all loops
 });
 
 test.each([
-  ["--watch 'cat status' --until done how?", reply("The tests failed."), /^The tests failed\. · Loop finished/],
+  [
+    "--watch 'cat status' --until done how?",
+    reply("The tests failed."),
+    /^busy → .*\. The tests failed\. · Loop finished/,
+  ],
   ["--watch 'cat status' --until done how?", refuse(400, {}), /^run done: failure · /],
   ["--until done /run cat status", undefined, /^run done: failure · /],
-  ["--follow 'echo building; echo boom; exit 3'", undefined, /^boom · /],
-  ["--count 2 /run cat status; exit 3", undefined, /^exit status 3: the end · /],
-  ["how?", refuse(401, { error: "bad key" }), /^\S+ answered 401.* · Loop paused/],
+  ["--follow 'echo building; echo boom; exit 3'", undefined, /^building ↵ boom · /],
+  ["--count 2 /run cat status; exit 3", undefined, /^exit status 3: a line ↵ run done: failure ↵ the end · /],
+  ["how?", refuse(401, { error: "bad key" }), /^the model gave no answer \(401: bad key\) · Loop paused/],
 ])("the last notification of %s starts with the verdict", async (args, answer, verdict) => {
   const t = await chat([answer]);
   changes(t, "busy", "a line\nrun done: failure\nthe end");
   await t.run(`/loop 1ms --notify ${args}`);
-  expect(t.texts("notification").at(-1)).toMatch(verdict);
+  expect(t.notified().at(-1)).toMatch(verdict);
 });
 
 test.each(["--changes /run health", "/run health"])("under %s, an outage is on record long after", async (args) => {

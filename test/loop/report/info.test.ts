@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { describeAlert } from "../../../src/messages/alert.ts";
 import { de } from "../../../src/messages/de.ts";
-import { describeAlert, describeRun } from "../../../src/messages/loop.ts";
+import { describeRun } from "../../../src/messages/loop.ts";
 import { callTool, chunk, hang, heldReply, refuse, reply } from "../../support/server.ts";
-import { chat } from "../../support/session.ts";
+import { chat, withoutHeads } from "../../support/session.ts";
 
 const infoOf = (t, id = 1) => t.session.loops.list({ ended: true }).find((info) => info.id === id);
 const secondsToNext = (t) => Math.round((Date.parse(infoOf(t).nextAt) - Date.now()) / 10_000) * 10;
@@ -93,7 +94,7 @@ test("a run and a notification can be worded in another language", async () => {
   const t = await chat([reply("unused")]);
   await t.run("/loop 1s --count 1 --notify /run echo no; exit 1");
   const [{ text, facts }] = t.of("notification");
-  expect(text).toBe("exit status 1: no · Loop finished after 1/1 iteration(s)");
-  expect(describeAlert(de, facts.alert, facts.info)).toBe(`${de.exitStatus(1)}: no · ${de.finished("1/1")}`);
+  expect(withoutHeads(text)).toBe("exit status 1: no · Loop finished after 1/1 iteration(s)");
+  expect(withoutHeads(describeAlert(de, facts.alert, facts.info))).toBe(`exit status 1: no · ${de.finished("1/1")}`);
   expect(describeRun(de, infoOf(t).last)).toBe(`${de.exitStatus(1)}: no`);
 });

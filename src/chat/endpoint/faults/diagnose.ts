@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "../../../system/failure.js";
+import { Failure, messageOf, withBrief } from "../../../system/failure.js";
 import { asObject, asText } from "../../../system/json.js";
 import { oneLine, plainText } from "../../../system/text/plain-text.js";
 import { BadResponse, EndpointFailure, FETCH_GIVES_UP_MS, MalformedCall, Refusal, Stalled } from "./faults.js";
@@ -31,22 +31,20 @@ function diagnoseRefusal(refusal: Refusal, url: string, model: string | undefine
   const details = { ...readRefusal(refusal), url, model };
   const { kind, advice, hints } = ruleFor(details);
   const answer = refusal.status === 200 ? "with an error" : refusal.status;
-  return new EndpointFailure(
-    kind,
-    `${url} answered ${answer}${quote(details.message)}`,
-    advice(details),
-    hints?.(details),
-  );
+  const message = quote(details.message);
+  const failure = new EndpointFailure(kind, `${url} answered ${answer}${message}`, advice(details), hints?.(details));
+  return withBrief(failure, `${refusal.status === 200 ? "an error" : refusal.status}${message}`);
 }
 
 function diagnoseResponse(error: BadResponse, url: string, quote: Quote): EndpointFailure {
   const isBadCall = error instanceof MalformedCall;
-  return new EndpointFailure("endpoint", `${url} ${error.message}${quote(error.sample)}`, error.advice, {
+  const failure = new EndpointFailure("endpoint", `${url} ${error.message}${quote(error.sample)}`, error.advice, {
     transient: isBadCall,
     isBadCall,
     // A gateway may answer with a web page because it lacks the Responses path, so chat completions are tried next.
     quirks: error.sample ? ["no_responses"] : [],
   });
+  return withBrief(failure, `it ${error.message}`);
 }
 
 function diagnoseConnection(error: unknown, url: string, quote: Quote): EndpointFailure {
@@ -55,17 +53,20 @@ function diagnoseConnection(error: unknown, url: string, quote: Quote): Endpoint
   const code = asText(asObject(root).code);
   if (code === "ECONNREFUSED") {
     const advice = "Start the server, or check --base-url and any proxy.";
-    return new EndpointFailure("endpoint", `nothing is listening at ${url} (connection refused)`, advice, {
-      transient: true,
-    });
+    const what = `nothing is listening at ${url} (connection refused)`;
+    return withBrief(new EndpointFailure("endpoint", what, advice, { transient: true }), "connection refused");
   }
   if (/^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code))
     return diagnoseResponse(new Stalled(FETCH_GIVES_UP_MS), url, quote);
   if (/CERT|SELF_SIGNED|ERR_SSL|ERR_TLS|UNABLE_TO_VERIFY/.test(code)) {
     const advice = "Check http:// against https://; for a private authority, set NODE_EXTRA_CA_CERTS.";
-    return new EndpointFailure("endpoint", `no secure connection to ${url} (${code})`, advice);
+    return withBrief(new EndpointFailure("endpoint", `no secure connection to ${url} (${code})`, advice), code);
   }
   const wasDropped = /^(UND_ERR_SOCKET|ECONNRESET|EPIPE)$/.test(code);
   const what = `the connection to ${url} failed${quote(messageOf(root))}`;
-  return new EndpointFailure("endpoint", what, "Check the URL and the network.", { transient: true, wasDropped });
+  const failure = new EndpointFailure("endpoint", what, "Check the URL and the network.", {
+    transient: true,
+    wasDropped,
+  });
+  return withBrief(failure, `the connection failed${quote(messageOf(root))}`);
 }

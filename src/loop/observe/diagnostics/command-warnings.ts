@@ -19,6 +19,12 @@ export function describeNotRun({ diagnostics, exitCode, excerpt }: CommandResult
   return exitCode ? `${notFound(diagnostics)} (exit status ${exitCode})` : notFound(diagnostics);
 }
 
+/** Says the same without quoting any of the command, as the shell's own error would. */
+export function describeNotRunBriefly({ diagnostics, exitCode }: CommandResult): string {
+  if (diagnostics.isMalformed) return "syntax error";
+  return diagnostics.missing.size > 0 ? "a program was not found" : `exit status ${exitCode}`;
+}
+
 function notFound({ missing }: ShellDiagnostics): string {
   return `${oneLine([...missing].join(", "), 200)}: not found or not executable`;
 }

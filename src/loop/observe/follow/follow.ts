@@ -14,7 +14,7 @@ import { Journal } from "../../journal/journal.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
 import type { LookResult, News } from "../../tick.js";
 import { containsLine, highestPriority } from "../conditions.js";
-import { CommandWarnings, describeNotRun } from "../diagnostics/command-warnings.js";
+import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "../diagnostics/command-warnings.js";
 import { ShellDiagnostics } from "../diagnostics/shell-diagnostics.js";
 import { type EndCheck, type Observed, Observer } from "../observer.js";
 import { newsOfBatch } from "./batch.js";
@@ -198,8 +198,9 @@ export class FollowObserver extends Observer {
     if (hasLittleOutput && !hasFailed && diagnostics.couldNotRun(exitCode, excerpt)) {
       // The shell's error goes to the user below, and is not worth a model call.
       pipeline.backlog.clear();
-      const why = describeNotRun({ command, diagnostics, exitCode, excerpt });
-      this.endStream({ kind: "broken", error: `--follow ${quote(command)}: ${why}` });
+      const result = { command, diagnostics, exitCode, excerpt };
+      const error = `--follow ${quote(command)}: ${describeNotRun(result)}`;
+      this.endStream({ kind: "broken", error, brief: `--follow: ${describeNotRunBriefly(result)}` });
       return;
     }
     this.warnOfMissing();

@@ -1,0 +1,109 @@
+import type { Outcome } from "../../events/events.js";
+import type { LoopConfig } from "../../events/loop-config.js";
+import type { Wording } from "../../messages/en.js";
+import { describeSummary, joined } from "../../messages/loop.js";
+import { LIMITS } from "../../system/limits.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import type { LoopContext } from "../context.js";
+import type { JournalEntry } from "../journal/entry.js";
+import { headingOf } from "../observe/watch-news.js";
+import { commandsOf } from "../parse/spec.js";
+import { BAD_LEVEL, plainTextOf } from "../report/summary-line.js";
+import type { News, Tick } from "../tick.js";
+import { describeDiff, isOnlyStatus, LINE_BREAK } from "./diff-line.js";
+import { describeCommand, loopedShellLineOf } from "./name.js";
+
+/** The news leaves room in its notification for the name and the time. */
+export const NEWS_ROOM = LIMITS.notification - 120;
+/** A change that stands beside an answer, or among many others, gets this much room. */
+export const SHORT_ROOM = 200;
+const MAX_REPLY_LENGTH = 4 * LIMITS.notification;
+const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)/g;
+
+type Done = Extract<Outcome, { status: "done" }>;
+
+/** Words one loop's news as a single plain line, which never quotes a command of the loop. */
+export class NewsLine {
+  /** Maps each of the loop's commands to the words of it that are safe to send. */
+  private readonly safeWords: Map<string, string>;
+  private readonly w: Wording;
+
+  constructor(
+    { session }: LoopContext,
+    private readonly config: LoopConfig,
+  ) {
+    const commands = [...commandsOf(config), ...loopedShellLineOf(config)];
+    this.safeWords = new Map(commands.map((command) => [command, describeCommand(command, session.settings)]));
+    this.w = session.wording;
+  }
+
+  /** Describes a tick whose run has succeeded. */
+  ofTick({ outcome, news, showsNews, isCut }: Tick): string {
+    if (outcome.status !== "done" || !news) return "";
+    if (showsNews) return news.entry ? this.ofEntry(news.entry, NEWS_ROOM) : "";
+    return this.config.kind === "model" ? this.ofReply(news, outcome.text, isCut) : this.ofOutput(news, outcome);
+  }
+
+  /** Describes what a look saw: a diff, new lines or a first look's output. */
+  ofEntry({ text, isDiff, exitCode }: JournalEntry, room: number): string {
+    if (isDiff) return this.ofDiff(text, room) || this.w.outputChanged;
+    return describeSummary(this.w, { line: this.excerptOf(text, room), exitCode: exitCode || undefined });
+  }
+
+  ofReply({ entry }: News, reply: string, isCut = false): string {
+    const isTooLong = reply.length > MAX_REPLY_LENGTH;
+    const start = this.withoutCommands(reply.slice(0, MAX_REPLY_LENGTH));
+    const answer = plainTextOf(start) + (isTooLong || isCut ? "…" : "");
+    if (!answer) return entry ? this.ofEntry(entry, NEWS_ROOM) : "";
+    return this.afterChange(entry, joined([answer, isCut && this.w.replyWasCut], " "));
+  }
+
+  /** Replaces any of the loop's commands, as an error or the model may quote one, and masks passwords in URLs. */
+  withoutCommands(text: string): string {
+    let safe = text;
+    for (const [command, words] of this.safeWords) {
+      // A command of one word has no arguments to hide.
+      if (/\s/.test(command)) safe = safe.replaceAll(command, () => words || "…");
+    }
+    return safe.replace(URL_PASSWORD, "…");
+  }
+
+  private ofOutput({ entry }: News, { text, exitCode }: Done): string {
+    const line = this.excerptOf(text, NEWS_ROOM - 2 * SHORT_ROOM);
+    const isStatusNews = exitCode !== 0 || (!line && !entry?.isChange);
+    const output = describeSummary(this.w, { line, exitCode: isStatusNews ? exitCode : undefined });
+    // A watched shell test changes only its exit status, and the command that it starts then says what that means.
+    return line && entry && isOnlyStatus(entry.text) ? output : this.afterChange(entry, output);
+  }
+
+  /** Puts a watch's change before the answer to it. A follow's lines are left to the answer, if there is one. */
+  private afterChange(entry: JournalEntry | undefined, answer: string): string {
+    if (!entry?.isChange || (this.config.follow && answer)) return answer;
+    const change = this.ofEntry(entry, answer ? SHORT_ROOM : NEWS_ROOM);
+    return joined([change, answer], /[.!?…]$/.test(change) ? " " : ". ");
+  }
+
+  /** With several watched commands, each one's change follows its name. */
+  private ofDiff(diff: string, room: number): string {
+    const { watch } = this.config;
+    const sections = watch.length > 1 ? diff.split(/^(?=@@ (?!line \d+ @@).* @@$)/m) : [diff];
+    const lines = sections.map((section) => {
+      const command = watch.find((watched) => section.startsWith(headingOf(watched)));
+      const text = this.withoutCommands(command ? section.slice(headingOf(command).length) : section);
+      const change = describeDiff(this.w, text, Math.max(SHORT_ROOM, Math.floor(room / sections.length)));
+      return joined([command && this.safeWords.get(command), change], this.w.punctuation.colon);
+    });
+    return oneLine(joined(lines, "; "), room);
+  }
+
+  /** Returns as much of the end of `output` as fits. Long output starts at its first error instead, if it has one. */
+  private excerptOf(output: string, room: number): string {
+    const lines = this.withoutCommands(output).split("\n");
+    const tidy = lines.map((line) => line.trim().replace(/\s+/g, " ")).filter(Boolean);
+    const whole = tidy.join(LINE_BREAK);
+    if (whole.length <= SHORT_ROOM) return whole;
+    const firstError = tidy.findIndex((line) => BAD_LEVEL.test(line));
+    if (firstError >= 0) return oneLine((firstError > 0 ? "…" : "") + tidy.slice(firstError).join(LINE_BREAK), room);
+    return whole.length <= room ? whole : `…${whole.slice(1 - room).replace(/^[\udc00-\udfff]/, "")}`;
+  }
+}

@@ -1,0 +1,18 @@
+import type { AlertParts, Ending } from "../../events/facts.js";
+import type { JournalEntry } from "../journal/entry.js";
+import type { News, Tick } from "../tick.js";
+
+/** The interface through which the rest of a loop uses --notify and --notify-if. */
+export interface Notifier {
+  /** The name that the loop's notifications start with. */
+  readonly name: string;
+  /** Adds a change in the loop's health to the notification of the current tick. */
+  add(parts: Pick<AlertParts, "recovered" | "trouble" | "modelLimit">): void;
+  /** Sends at most one notification for a tick. If the tick ends the loop, that is left to `onEnding`. */
+  onTick(tick: Tick, ending: Ending | undefined): void;
+  onEnding(ending: Ending): void;
+  /** Notifies of news that the model has not answered. */
+  onUnanswered(entries: JournalEntry[]): void;
+  /** Called when the model uses its tool to notify, under --notify-if. */
+  onModelNotifies(news: News, text: string): void;
+}

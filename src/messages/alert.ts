@@ -1,0 +1,53 @@
+import type { LoopInfo } from "../events/events.js";
+import type { Alert, AlertParts, Trouble } from "../events/facts.js";
+import { LIMITS } from "../system/limits.js";
+import { oneLine } from "../system/text/plain-text.js";
+import { formatMinute } from "../system/time/duration.js";
+import type { Wording } from "./en.js";
+import { describeReason, describeVerdict, joined } from "./loop.js";
+
+// Builds a notification: one line that starts with the loop's name and the time.
+
+const SEPARATOR = " · ";
+const MIN_NEWS_LENGTH = 60;
+
+export function describeAlert(w: Wording, alert: Alert, info: LoopInfo, length = LIMITS.notification): string {
+  const head = alert.name + w.punctuation.comma + withTime(w, alert.at, "");
+  // Only the news is cut to fit, so that a long answer cannot push out the verdict.
+  const withNews = (cut: (text: string) => string) => {
+    const { news, lastNews } = alert;
+    const parts = {
+      ...alert,
+      news: news && cut(news),
+      lastNews: lastNews && { ...lastNews, text: cut(lastNews.text) },
+    };
+    return head + describeParts(w, parts, info);
+  };
+  const room = Math.max(MIN_NEWS_LENGTH, length - withNews(() => "").length - SEPARATOR.length);
+  return withNews((text) => oneLine(text, room));
+}
+
+export const withTime = (w: Wording, at: string, text: string): string =>
+  formatMinute(new Date(at)) + w.punctuation.colon + text;
+
+export function describeParts(w: Wording, parts: AlertParts, info: LoopInfo): string {
+  const { recovered = [], news, trouble, modelLimit, ending, lastNews } = parts;
+  const texts = [
+    ...recovered.map((source) => w.recovered[source]),
+    news,
+    trouble &&
+      joined([describeTrouble(w, trouble), !ending && describeGoingOn(w, trouble, info)], w.punctuation.semicolon),
+    modelLimit && w.withoutModel(describeReason(w, modelLimit)),
+    ending && describeVerdict(w, { ...info, facts: { ...info.facts, ending } }),
+    lastNews && w.lastNews(formatMinute(new Date(lastNews.at)), lastNews.text),
+  ];
+  return joined(texts, SEPARATOR);
+}
+
+const describeTrouble = (w: Wording, { source, reason, isUnreachable }: Trouble) =>
+  (isUnreachable ? w.modelUnreachable : w.troubles[source])(reason);
+
+function describeGoingOn(w: Wording, { source }: Trouble, { state, facts }: LoopInfo): string | undefined {
+  if (state === "ended" || facts.pace.kind === "once") return undefined;
+  return source === "watch" || facts.observed.length > 0 ? w.stillWatching : w.stillTrying;
+}
