@@ -67,9 +67,10 @@ function runBody(
     meter: loop.meter,
     news,
     lastAnswer: loop.progress.lastAnswer,
+    lastNotified: loop.notifier?.lastNotified,
     // The loop leaves the queue as its turn starts, or it would block the others during an approval question.
     onTurnStart: () => model.leave(),
-    sendNotification: (text) => loop.notifier?.onModelNotifies(news, text),
+    sendNotification: (text, isOver) => loop.notifier?.onModelNotifies(news, text, isOver),
     waitOut: (ms) => whileWaitingFor(loop, "retry", () => lookDuringRetryAfter(loop, tick, ctx, ms)),
   });
 }

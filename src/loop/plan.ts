@@ -6,7 +6,7 @@ import { promptBody } from "./body/prompt.js";
 import { checkSpec, minIntervalMsOf } from "./checks.js";
 import { Observer } from "./observe/observer.js";
 import { withDefaults } from "./parse/defaults.js";
-import { hasGoal, isOnce, observes } from "./parse/spec.js";
+import { hasGoal, isOnce, notifies, observes } from "./parse/spec.js";
 import { BackOffSchedule } from "./schedule/back-off.js";
 import { IntervalSchedule } from "./schedule/interval.js";
 import { OnceSchedule } from "./schedule/once.js";
@@ -26,6 +26,8 @@ export interface Plan {
   needsFinalLook: boolean;
   /** The loop keeps looking while it waits for the model, because news or its condition can come in the meantime. */
   looksWhileWaiting: boolean;
+  /** A command that fails from the start is an alert, unless the user expects that or is there to see it. */
+  notifiesOfBadStart: boolean;
 }
 
 /** Checks a loop and chooses its three parts. Every loop passes through here, whoever starts it. */
@@ -44,6 +46,7 @@ export async function planLoop(
   if (spec.at) schedule.clock.skip(Date.now() - Date.parse(spec.at));
   const observer = given.observer ?? (await observerFor(ctx, config, schedule));
   const needsFinalLook = observes(spec) || hasGoal(spec) || spec.failOn !== undefined;
+  const isJustTyped = ctx.ask !== undefined && !spec.at && !spec.cron;
   return {
     spec,
     config,
@@ -53,6 +56,7 @@ export async function planLoop(
     minIntervalMs,
     needsFinalLook,
     looksWhileWaiting: observes(spec),
+    notifiesOfBadStart: notifies(spec) && !hasGoal(spec) && !isJustTyped,
   };
 }
 

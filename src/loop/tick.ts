@@ -21,6 +21,8 @@ export interface News {
   isDiff?: boolean;
   /** The exit status of the watched command. */
   exitCode?: number;
+  /** This is a first look, in which a command printed something and exited non-zero. */
+  isBadStart?: boolean;
   /** The journal's entry for the newest look that this run covers. */
   entry?: JournalEntry;
   /** The news from earlier looks that this run also covers. */

@@ -1,6 +1,7 @@
 import type { ModelChoice } from "../../chat/endpoint/endpoint.js";
 import type { BudgetMeter } from "../budget.js";
 import type { LoopContext } from "../context.js";
+import type { SentNews } from "../notify/notifier.js";
 import type { Answer, News, RunResult } from "../tick.js";
 
 /** The part of a loop that runs on news: a prompt, a command, or just showing the news. */
@@ -16,8 +17,9 @@ export interface RunInput {
   meter: BudgetMeter;
   news: News;
   lastAnswer: Answer | undefined;
+  lastNotified: SentNews | undefined;
   onTurnStart(): void;
-  sendNotification(text: string): void;
+  sendNotification(text: string, isOver: boolean): void;
   /** Waits out a Retry-After, and rejects if the answer is no longer worth it. */
   waitOut(ms: number): Promise<void>;
 }

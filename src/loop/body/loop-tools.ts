@@ -6,10 +6,15 @@ import type { RunInput } from "./body.js";
 // The tools for --until-true and --notify-if. The model gives its judgement by calling one, so no reply has to be
 // parsed.
 
-export const instructionFor = ({ untilTrue, notifyIf }: LoopConfig): string =>
+const AFTER_NOTIFYING =
+  "Two exceptions: do not notify again of what the user was last notified of, while that lasts; " +
+  "and if that was trouble which is now over, call loop_notify to say so, with is_over true.";
+
+export const instructionFor = ({ untilTrue, notifyIf }: LoopConfig, { lastNotified }: RunInput): string =>
   [
     untilTrue && `This prompt repeats. Call loop_done if, and only if, this is true: ${untilTrue}`,
     notifyIf && `The user is away. Call loop_notify if, and only if, this is true: ${notifyIf}`,
+    notifyIf && lastNotified && AFTER_NOTIFYING,
   ]
     .filter(Boolean)
     .join("\n");
@@ -31,13 +36,13 @@ export function toolsFor(
       return { content: "The loop will end. Give a brief last answer.", summary: "the loop will end" };
     },
   });
-  const notify = defineTool<{ text: string }>({
+  const notify = defineTool<{ text: string; is_over?: boolean }>({
     name: "loop_notify",
     description: "Send the user a desktop notification, of one sentence.",
-    parameters: { text: { type: "string" } },
+    parameters: { text: { type: "string" }, ...(input.lastNotified && { is_over: { type: "boolean" } }) },
     required: ["text"],
-    async run(_ctx, { text }) {
-      if (!hasNotified) input.sendNotification(text);
+    async run(_ctx, { text, is_over: isOver = false }) {
+      if (!hasNotified) input.sendNotification(text, isOver);
       hasNotified = true;
       return { content: "The user has been notified. Give a brief answer.", summary: "notified" };
     },

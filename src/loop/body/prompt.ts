@@ -13,6 +13,7 @@ import { formatDateTime } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
 import type { BudgetMeter } from "../budget.js";
 import type { LoopContext } from "../context.js";
+import type { SentNews } from "../notify/notifier.js";
 import { type ConditionOptions, highestPriority, testText } from "../observe/conditions.js";
 import type { Answer, RunResult } from "../tick.js";
 import type { Body, RunInput } from "./body.js";
@@ -94,11 +95,12 @@ class LoopedTurn {
 
   private options(): TurnOptions {
     const { config, result } = this;
-    const { model, news, lastAnswer, meter, waitOut, onTurnStart } = this.input;
+    const { model, news, lastAnswer, lastNotified, meter, waitOut, onTurnStart } = this.input;
     const previous = config.context === "last" && lastAnswer ? [asData(lastAnswer)] : [];
+    const notified = config.notifyIf && lastNotified ? [notificationAsData(lastNotified)] : [];
     return {
-      data: [...previous, ...news.data],
-      instruction: instructionFor(config),
+      data: [...previous, ...notified, ...news.data],
+      instruction: instructionFor(config, this.input),
       model,
       waitOut,
       onStart: onTurnStart,
@@ -145,3 +147,8 @@ function asData({ text, at }: Answer): DataBlock {
     text,
   };
 }
+
+const notificationAsData = ({ text, at }: SentNews): DataBlock => ({
+  source: `what the user was last notified of, at ${formatDateTime(new Date(at))}`,
+  text,
+});

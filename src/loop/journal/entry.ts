@@ -13,6 +13,8 @@ export interface JournalEntry {
   isChange: boolean;
   isDiff: boolean;
   exitCode?: number;
+  /** This is a first look, in which a command printed something and exited non-zero. */
+  isBadStart?: boolean;
   /** The user has been shown this entry without an answer, so only the model still needs it. */
   isShown: boolean;
   /** How many later changes were merged into this entry because the journal was full. */

@@ -156,9 +156,9 @@ export class Journal {
   }
 }
 
-function entryOf({ change, data, isDiff = false, exitCode }: News, seenAt: string): JournalEntry {
+function entryOf({ change, data, isDiff = false, exitCode, isBadStart }: News, seenAt: string): JournalEntry {
   const text = bounded(change ?? data.map((part) => part.text).join(""));
-  return { seenAt, text, isChange: change !== undefined, isDiff, exitCode, isShown: false };
+  return { seenAt, text, isChange: change !== undefined, isDiff, exitCode, isBadStart, isShown: false };
 }
 
 const plainData = ({ data }: News): DataBlock[] => data.map(({ source, text }) => ({ source, text }));

@@ -3,6 +3,7 @@ import { describeAlert, withTime } from "../../messages/alert.js";
 import { joined } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { SEPARATOR } from "../../system/text/pack.js";
+import { oneLine } from "../../system/text/plain-text.js";
 import { isByUser } from "../endings/reasons.js";
 import type { JournalEntry } from "../journal/entry.js";
 import type { Loop } from "../loop.js";
@@ -12,15 +13,19 @@ import { infoOf } from "../report/info.js";
 import type { News, Tick } from "../tick.js";
 import { defaultNameOf } from "./name.js";
 import { NEWS_ROOM, NewsLine, SHORT_ROOM } from "./news-line.js";
-import type { Notifier } from "./notifier.js";
+import type { Notifier, SentNews } from "./notifier.js";
+import { isAlarming, isReminder, notifiesOfAnswer, notifiesOfEachFailure } from "./rules.js";
 import { troubleOf } from "./trouble.js";
 
 /** A notification before it gets the loop's name. With no `at`, it is dated when it is sent. */
 type Draft = AlertParts & { at?: string };
 
+const now = () => new Date().toISOString();
+
 /** Decides what a loop's notifications say, and sends them. */
 export class LoopNotifier implements Notifier {
   readonly name: string;
+  lastNotified?: SentNews;
   private readonly newsLine: NewsLine;
   /** What the current tick has to say so far. */
   private draft: Draft = {};
@@ -48,22 +53,21 @@ export class LoopNotifier implements Notifier {
     const isCurrent = isAnswered && !tick.isOutOfDate;
     const isFinal = ending !== undefined && this.notifiesOf(ending);
     const news = isCurrent ? this.newsOf(tick) : undefined;
-    const draft = { ...this.draft, ...(isFinal || (config.notify && tick.isChange) ? news : {}) };
-    this.draft = isFinal ? draft : {};
+    if (isFinal || notifiesOfAnswer(this.loop, tick)) Object.assign(this.draft, news);
     this.finalTick = isFinal ? tick : undefined;
-    if (!isFinal) this.send(draft);
+    if (!isFinal) this.sendDraftOf(tick);
     if (news && !tick.isQuiet) this.remember(news);
   }
 
   onEnding(ending: Ending): void {
-    const { draft, finalTick, loop } = this;
+    const { finalTick } = this;
+    const draft = { ...this.draft, ...(finalTick && this.failureOf(finalTick)) };
     this.draft = {};
     this.finalTick = undefined;
     if (!this.notifiesOf(ending)) return;
     const news = "line" in ending ? this.newsOfCondition(ending, draft, finalTick) : draft.news;
-    const trouble = finalTick && troubleOf(loop.plan, finalTick);
-    const lastNews = news || trouble ? undefined : this.lastNews;
-    this.send({ ...draft, news, trouble, ending: this.withoutCommands(ending), lastNews });
+    const lastNews = news || draft.trouble ? undefined : this.lastNews;
+    this.send({ ...draft, news, ending: this.withoutCommands(ending), lastNews });
   }
 
   /** Several entries share a notification, each after its own time, for as long as they fit. */
@@ -71,7 +75,7 @@ export class LoopNotifier implements Notifier {
     const { plan, ctx } = this.loop;
     const { wording } = ctx.session;
     // Under --notify-if a first look counts too, because the model might have notified of it.
-    const wanted = entries.filter(({ isShown, isChange }) => !isShown && (plan.config.notifyIf || isChange));
+    const wanted = entries.filter((entry) => !entry.isShown && (plan.config.notifyIf || isAlarming(plan, entry)));
     const room = Math.max(SHORT_ROOM, Math.floor(NEWS_ROOM / wanted.length) - SHORT_ROOM / 4);
     const drafts: { at: string; news: string }[] = [];
     for (const entry of wanted) {
@@ -82,12 +86,23 @@ export class LoopNotifier implements Notifier {
       if (last && together && together.length <= NEWS_ROOM) last.news = together;
       else drafts.push({ at: entry.seenAt, news });
       this.remember({ at: entry.seenAt, news });
+      if (plan.config.notifyIf && isAlarming(plan, entry)) this.lastNotified = { text: news, at: now() };
     }
     for (const draft of drafts) this.send(draft);
   }
 
-  onModelNotifies(news: News, text: string): void {
-    if (!news.isOutOfDate?.()) this.send({ at: news.entry?.seenAt, news: this.newsLine.ofReply(news, text) });
+  onModelNotifies(news: News, text: string, isOver: boolean): void {
+    if (news.isOutOfDate?.()) return;
+    const line = this.newsLine.ofReply(news, text);
+    this.lastNotified = isOver ? undefined : { text: oneLine(line, 2 * SHORT_ROOM), at: now() };
+    this.send({ at: news.entry?.seenAt, news: line });
+  }
+
+  private sendDraftOf(tick: Tick): void {
+    const { draft } = this;
+    this.draft = {};
+    if (notifiesOfEachFailure(this.loop.plan.config)) Object.assign(draft, this.failureOf(tick));
+    this.send(draft);
   }
 
   private notifiesOf(ending: Ending): boolean {
@@ -100,6 +115,18 @@ export class LoopNotifier implements Notifier {
     const isCatchingUp = entry?.isShown && this.draft.recovered?.includes("model");
     if (isCatchingUp) return { news: this.newsLine.ofTick({ ...tick, news: { data: [] } }) };
     return { at: entry?.seenAt, news: this.newsLine.ofTick(tick) };
+  }
+
+  /** Says why a tick failed, together with what the user would otherwise miss: its change, or a reminder's words. */
+  private failureOf(tick: Tick): Draft {
+    const { plan } = this.loop;
+    const trouble = troubleOf(plan, tick);
+    const entry = tick.news?.entry;
+    if (!trouble) return {};
+    if (entry && !entry.isShown && isAlarming(plan, entry))
+      return { trouble, at: entry.seenAt, news: this.newsLine.ofEntry(entry, NEWS_ROOM) };
+    const prompt = oneLine(plan.config.body, NEWS_ROOM);
+    return isReminder(plan.config) && prompt !== this.name ? { trouble, news: prompt } : { trouble };
   }
 
   /** Returns the final tick's news if it is a diff or an answer about the line that met a condition, or else that line. */
@@ -118,11 +145,11 @@ export class LoopNotifier implements Notifier {
     return "text" in ending ? { ...ending, text: newsLine.withoutCommands(ending.text) } : ending;
   }
 
-  private remember({ at = new Date().toISOString(), news }: Draft): void {
+  private remember({ at = now(), news }: Draft): void {
     this.lastNews = news ? { at, text: news } : undefined;
   }
 
-  private send({ at = new Date().toISOString(), ...parts }: Draft): void {
+  private send({ at = now(), ...parts }: Draft): void {
     const { loop, name } = this;
     const isEmpty = !parts.recovered?.length && !parts.news && !parts.trouble && !parts.modelLimit && !parts.ending;
     if (isEmpty) return;

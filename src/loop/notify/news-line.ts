@@ -78,7 +78,7 @@ export class NewsLine {
 
   /** Puts a watch's change before the answer to it. A follow's lines are left to the answer, if there is one. */
   private afterChange(entry: JournalEntry | undefined, answer: string): string {
-    if (!entry?.isChange || (this.config.follow && answer)) return answer;
+    if (!entry || !(entry.isChange || entry.isBadStart) || (this.config.follow && answer)) return answer;
     const change = this.ofEntry(entry, answer ? SHORT_ROOM : NEWS_ROOM);
     return joined([change, answer], /[.!?…]$/.test(change) ? " " : ". ");
   }

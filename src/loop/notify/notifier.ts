@@ -2,10 +2,18 @@ import type { AlertParts, Ending } from "../../events/facts.js";
 import type { JournalEntry } from "../journal/entry.js";
 import type { News, Tick } from "../tick.js";
 
+export interface SentNews {
+  text: string;
+  /** When it was sent, in ISO 8601. */
+  at: string;
+}
+
 /** The interface through which the rest of a loop uses --notify and --notify-if. */
 export interface Notifier {
   /** The name that the loop's notifications start with. */
   readonly name: string;
+  /** Under --notify-if, the news that the user last had, until the model says that it is over. */
+  lastNotified?: SentNews;
   /** Adds a change in the loop's health to the notification of the current tick. */
   add(parts: Pick<AlertParts, "recovered" | "trouble" | "modelLimit">): void;
   /** Sends at most one notification for a tick. If the tick ends the loop, that is left to `onEnding`. */
@@ -14,5 +22,5 @@ export interface Notifier {
   /** Notifies of news that the model has not answered. */
   onUnanswered(entries: JournalEntry[]): void;
   /** Called when the model uses its tool to notify, under --notify-if. */
-  onModelNotifies(news: News, text: string): void;
+  onModelNotifies(news: News, text: string, isOver: boolean): void;
 }

@@ -22,8 +22,13 @@ export function newsOfLooks(config: LoopConfig, seen: CommandOutput[], diffs?: s
   }
   const change = diffs && joined(seen, diffs);
   const isDiff = diffs !== undefined;
-  return { data, change, isDiff, exitCode: exitCodeOf(seen), show: (ctx) => show(ctx, config, seen, change) };
+  const isBadStart = (!isDiff && seen.some(reportsError)) || undefined;
+  const exitCode = exitCodeOf(seen);
+  return { data, change, isDiff, exitCode, isBadStart, show: (ctx) => show(ctx, config, seen, change) };
 }
+
+/** A command that exits non-zero in silence is left out, because that is how `grep` and `test` say that all is well. */
+export const reportsError = ({ exitCode, excerpt }: CommandOutput): boolean => Boolean(exitCode && excerpt.trim());
 
 const exitCodeOf = (seen: CommandOutput[]) => (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
 

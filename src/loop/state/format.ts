@@ -87,6 +87,7 @@ const journalEntry = v.object({
   isChange: flag,
   isDiff: flag,
   exitCode: optional(number),
+  isBadStart: optional(flag),
   isShown: flag,
   mergedCount: optional(number),
 });
@@ -163,6 +164,7 @@ const state = v.object({
   /** The usage from before the limits last started afresh. */
   spent: usage,
   lastAnswer: optional(v.object({ text, exitCode: optional(number), at: time })),
+  lastNotified: optional(v.object({ text, at: time })),
   history: v.array(historyRow),
   undelivered: v.array(text),
   undeliveredToListeners: v.optional(v.array(text), []),

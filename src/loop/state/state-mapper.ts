@@ -82,6 +82,7 @@ export class StateMapper {
       run: this.run(),
       spent: this.spentBefore,
       lastAnswer: lastAnswer && { ...lastAnswer, at: lastAnswer.at.toISOString() },
+      lastNotified: this.loop.notifier?.lastNotified,
       history: shortenAll(history.rows),
       ...undelivered,
       trouble: failurePolicy?.failureCounts,
@@ -114,6 +115,7 @@ export class StateMapper {
     if (run && !config.at) schedule.clock.skip(run.elapsedMs);
     loop.meter.restore(run?.usage ?? NO_USAGE);
     loop.history.restore(saved.history, loop.progress.completed);
+    if (loop.notifier) loop.notifier.lastNotified = saved.lastNotified;
     if (loop.failurePolicy && saved.trouble) loop.failurePolicy.failureCounts = saved.trouble;
 
     const lastRunsUsage = addUsage(saved.run.usage, saved.run.inFlight ?? NO_USAGE);

@@ -1,0 +1,35 @@
+import type { LoopConfig } from "../../events/loop-config.js";
+import type { JournalEntry } from "../journal/entry.js";
+import type { Loop } from "../loop.js";
+import { observes } from "../parse/spec.js";
+import type { Plan } from "../plan.js";
+import type { Tick } from "../tick.js";
+
+// Decides which of a loop's ticks get a notification.
+
+/** Nobody watches a run under --cron or --at start, so more of them are notified of. */
+const isScheduled = ({ cron, at }: LoopConfig) => Boolean(cron || at);
+
+/** Whether a look is worth a notification even without an answer. */
+export const isAlarming = ({ notifiesOfBadStart }: Plan, { isChange, isBadStart }: JournalEntry): boolean =>
+  isChange || (notifiesOfBadStart && isBadStart === true);
+
+/** Whether --notify notifies of a tick whose run has succeeded. */
+export function notifiesOfAnswer({ plan, progress }: Loop, tick: Tick): boolean {
+  const { config, body } = plan;
+  const { outcome, news, previousAnswer } = tick;
+  if (!config.notify || outcome.status !== "done") return false;
+  if (tick.isChange || (news?.entry && isAlarming(plan, news.entry))) return true;
+  // A watched command's exit status is news only when it changes, which the entry has covered.
+  const exitsNonZero = !tick.showsNews && Boolean(outcome.exitCode);
+  if (isScheduled(config)) return progress.tally.ran === 1 || body.callsModel || exitsNonZero;
+  return plan.notifiesOfBadStart && !previousAnswer && exitsNonZero && outcome.text.trim() !== "";
+}
+
+/** A watch with --keep-going has lost nothing when a tick fails, so it notifies only when its trouble starts and ends. */
+export const notifiesOfEachFailure = (config: LoopConfig): boolean =>
+  isScheduled(config) && !(config.keepGoing && observes(config));
+
+/** Whether the loop's prompt is worth reading by itself, when the model cannot answer it. */
+export const isReminder = (config: LoopConfig): boolean =>
+  isScheduled(config) && config.kind === "model" && !observes(config);
