@@ -8,7 +8,7 @@ import { quote } from "../../system/text/words.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../context.js";
 import { Journal } from "../journal/journal.js";
-import type { LookResult } from "../tick.js";
+import type { LookResult, News } from "../tick.js";
 import { FailedCommand, scanCommand, scanShell } from "./command.js";
 import { highestPriority } from "./conditions.js";
 import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "./diagnostics/command-warnings.js";
@@ -24,14 +24,25 @@ import { newsOfLooks } from "./watch-news.js";
 
 const SLOW_MS = 5000;
 
+/** One look at each command, compared with the baseline. */
+export interface Comparison {
+  looks: Look[];
+  differences: (Difference | undefined)[];
+  condition?: Condition;
+  /** The look differs from the baseline, or is the first. */
+  isNews: boolean;
+  /** What the look adds to the transcript, if it is news. */
+  entries: TranscriptEntry[];
+}
+
 /** Compares output from tick to tick: of the --watch commands, or under --changes, of the looped command. */
 export class WatchObserver extends Observer {
   override readonly journal = new Journal();
   private readonly clock = new Stopwatch();
   /** The looks that new ones are compared with, which are the last that were news. */
-  private baseline?: Look[];
+  protected baseline?: Look[];
   /** There is one filter for each command, or none if every change is news. */
-  private filters: ChangeFilter[] = [];
+  protected filters: ChangeFilter[] = [];
   private latest?: Look[];
   private ignoredValuesAtEnd?: IgnoredValues;
   private id = 0;
@@ -39,7 +50,7 @@ export class WatchObserver extends Observer {
   private hasHintedAtFollow = false;
   private readonly warnings: CommandWarnings;
 
-  constructor(private readonly config: LoopConfig) {
+  constructor(protected readonly config: LoopConfig) {
     super();
     this.warnings = new CommandWarnings(config);
   }
@@ -56,7 +67,8 @@ export class WatchObserver extends Observer {
 
   override async look(ctx: LoopContext): Promise<LookResult> {
     const { journal } = this;
-    await this.recordLook(ctx);
+    const comparison = await this.lookAndCompare(ctx);
+    if (comparison) await this.record(ctx, comparison, comparison.condition);
     return { news: journal.news(), condition: journal.condition };
   }
 
@@ -65,10 +77,9 @@ export class WatchObserver extends Observer {
     return tick || limit ? highestPriority(this.journal.condition, tick?.condition) : undefined;
   }
 
-  /** Runs the commands and compares their output with the baseline. News goes to the journal, and is the next baseline. */
-  private async recordLook(ctx: LoopContext): Promise<void> {
-    const { config, baseline, journal } = this;
-    // Only a look that finds news belongs in the transcript.
+  /** Runs the commands and compares their output with the baseline. Returns nothing while --until-ok waits for one. */
+  protected async lookAndCompare(ctx: LoopContext): Promise<Comparison | undefined> {
+    const { config, baseline } = this;
     const entries: TranscriptEntry[] = [];
     const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
     const seen = looks.map(({ output }) => output);
@@ -77,30 +88,43 @@ export class WatchObserver extends Observer {
     const notRun = config.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
     if (notRun) this.failUnlessUntilOk(notRun);
     for (const run of seen) this.warnAbout(ctx, run);
-    if (notRun) return;
+    if (notRun) return undefined;
 
     const differences = looks.map((look, index) => this.differenceOf(look, index));
-    if (this.filters.length > 0) {
-      this.latest = looks;
-      this.onLearned?.();
-    }
     // Output that newly meets a condition is news, even if the filters would ignore the change.
-    const isNews =
-      !baseline || differences.some(Boolean) || (condition && condition.kind !== this.baselineCondition?.kind);
-    if (!isNews) {
-      this.hinter?.onQuietLook();
-      journal.record(undefined, condition);
-      return;
-    }
+    const isNewCondition = condition !== undefined && condition.kind !== this.baselineCondition?.kind;
+    const isNews = !baseline || differences.some(Boolean) || isNewCondition;
+    return { looks, differences, condition, isNews, entries };
+  }
 
+  protected newsOf({ looks, differences, condition }: Comparison): News {
+    const { config, baseline } = this;
+    const seen = looks.map(({ output }) => output);
     const diffs = seen.map((now, index) => {
       const difference = differences[index];
       if (difference) return describeChange(difference.before, now, difference.pairing) + (difference.notes ?? "");
       const before = baseline?.[index]?.output;
       return condition && before ? describeChange(before, now) : "";
     });
+    return newsOfLooks(config, seen, baseline && diffs, condition);
+  }
+
+  /** Writes a look to the journal. One that is news becomes the baseline. */
+  protected async record(ctx: LoopContext, comparison: Comparison, condition: Condition | undefined): Promise<void> {
+    const { looks, differences, isNews, entries } = comparison;
+    if (this.filters.length > 0) {
+      this.latest = looks;
+      this.onLearned?.();
+    }
+    if (!isNews) {
+      this.hinter?.onQuietLook();
+      this.journal.record(undefined, condition);
+      return;
+    }
+
+    const news = this.newsOf(comparison);
     this.setBaseline(looks);
-    journal.record(newsOfLooks(config, seen, baseline && diffs, condition), condition);
+    this.journal.record(news, condition);
 
     for (const entry of entries) ctx.record(entry);
     const learned = joinIgnoredValues(differences.flatMap((difference) => difference?.learned ?? []));
@@ -157,7 +181,7 @@ export class WatchObserver extends Observer {
     return this.config.changes ? [this.config.body] : this.config.watch;
   }
 
-  /** The condition that the baseline already met. There is one only after a restart, since a condition ends the loop. */
+  /** The condition that the baseline already met. There is one only after a restart or under --confirm. */
   private get baselineCondition(): Condition | undefined {
     const seen = this.baseline?.map(({ output }) => output);
     return seen && conditionOn(seen, this.config);
