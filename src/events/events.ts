@@ -96,7 +96,15 @@ export type EventBody =
   | { type: "loop_info"; info: LoopInfo }
   | { type: "loop_wait"; nextAt: string }
   | { type: "iteration_start"; iteration: number; text: string }
-  | { type: "iteration_end"; iteration: number; result: TickResult; quiet: boolean; merged: number; text: string }
+  | {
+      type: "iteration_end";
+      iteration: number;
+      result: TickResult;
+      quiet: boolean;
+      merged: number;
+      text: string;
+      unconfirmed?: true;
+    }
   | { type: "loop_pause"; info: LoopInfo; outcome: Outcome; text: string }
   | { type: "loop_end"; info: LoopInfo; reason: EndReason; outcome: Outcome; text: string }
   | { type: "notification"; text: string; name?: string; facts?: NotificationFacts };

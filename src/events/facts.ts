@@ -73,6 +73,8 @@ export interface Summary {
   line: string;
   /** The exit status, if it is part of the news. */
   exitCode?: number;
+  /** Under --confirm, how many times in a row this has been seen, which is too few to act on. */
+  unconfirmed?: { times: number; needed: number };
 }
 
 /** What can fail in a tick: the model, a watched command, or the looped command. */
@@ -90,6 +92,8 @@ export interface AlertParts {
   recovered?: TroubleSource[];
   /** The change and the answer, as one plain line. */
   news?: string;
+  /** That a condition has started or stopped flapping. */
+  note?: string;
   trouble?: Trouble;
   /** The limit past which the loop goes on without the model. */
   modelLimit?: Ending;

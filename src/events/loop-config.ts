@@ -34,6 +34,8 @@ export interface LoopSpec {
   failOn?: RegExp;
   untilOk: boolean;
   untilTrue?: string;
+  /** How many looks or ticks in a row it takes to act on a change or a condition. */
+  confirm?: number;
   notify: boolean;
   notifyIf?: string;
   keepGoing?: boolean;

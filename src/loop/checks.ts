@@ -2,7 +2,8 @@ import type { Context } from "../chat/context.js";
 import type { BodyKind, LoopSpec } from "../events/loop-config.js";
 import { type Failure, usageError } from "../system/failure.js";
 import { formatDuration, SECOND } from "../system/time/duration.js";
-import { isOnce, isWatch, observes } from "./parse/spec.js";
+import { withDefaults } from "./parse/defaults.js";
+import { hasGoal, isOnce, isWatch, observes } from "./parse/spec.js";
 import type { Schedule } from "./schedule/schedule.js";
 
 const MIN_REMOTE_INTERVAL_MS = 10 * SECOND;
@@ -46,6 +47,7 @@ function findConflict(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | u
     "--cron": spec.cron,
     "--at": spec.at,
     "--until-ok": spec.untilOk,
+    "--confirm": spec.confirm,
     "a self-paced interval": spec.slowestMs,
   };
   const conflicting = spec.follow && firstGiven(pollingOptions);
@@ -71,6 +73,7 @@ function findConflict(ctx: Context, spec: LoopSpec, kind: BodyKind): Failure | u
     [spec.changes && watches, "give --changes or --watch, not both"],
     ...rulesOfIgnoring(spec),
     ...rulesOfStarting(spec),
+    ...rulesOfConfirming(ctx, spec, kind),
     [spec.notify && spec.notifyIf, "give --notify or --notify-if, not both"],
     [spec.notifyIf && !hasTools, "--notify-if needs tools, and the model has none; use --notify"],
     [spec.untilOk && !watches && kind !== "program", "--until-ok needs a command: --watch COMMAND, /run or /git"],
@@ -95,5 +98,26 @@ const rulesOfStarting = (spec: LoopSpec): Rule[] => [
   [spec.at && spec.cron, "give --at or --cron, not both", "at"],
   [isOnce(spec) && (spec.forMs || (spec.count ?? 1) > 1), "--at runs once; to repeat, give an interval too", "at"],
 ];
+
+function rulesOfConfirming({ session }: Context, spec: LoopSpec, kind: BodyKind): Rule[] {
+  const { confirm, failOn } = spec;
+  if (!confirm) return [];
+  const { count = Infinity } = withDefaults(spec, kind);
+  const hasCondition = hasGoal(spec) || failOn !== undefined;
+  // A change needs one more look than a condition does: the first, from which the others differ.
+  const fewest = hasCondition ? confirm : confirm + 1;
+  return [
+    [
+      !observes(spec) && !hasCondition,
+      "--confirm has nothing to confirm: give --watch, --changes, or a condition such as --until or --fail-on",
+      "confirm",
+    ],
+    [
+      count < fewest && !session.settings.stateDir,
+      `--confirm ${confirm} needs at least ${fewest} iterations, and this loop has ${count}; allow more, or start loopchat with --state to count across runs`,
+      "confirm",
+    ],
+  ];
+}
 
 const firstGiven = (options: Record<string, unknown>) => Object.keys(options).find((name) => options[name]);

@@ -4,6 +4,7 @@ import type { Body } from "./body/body.js";
 import { commandBody, showBody } from "./body/command.js";
 import { promptBody } from "./body/prompt.js";
 import { checkSpec, minIntervalMsOf } from "./checks.js";
+import type { Confirmation } from "./confirm/confirmation.js";
 import { Observer } from "./observe/observer.js";
 import { withDefaults } from "./parse/defaults.js";
 import { hasGoal, isOnce, notifies, observes } from "./parse/spec.js";
@@ -20,6 +21,8 @@ export interface Plan {
   schedule: Schedule;
   observer: Observer;
   body: Body;
+  /** This is set under --confirm. */
+  confirmation?: Confirmation;
   /** The least time between two runs of the body. */
   minIntervalMs: number;
   /** If the machine sleeps past the deadline, the loop looks once more before it reports that nothing happened. */
@@ -44,7 +47,8 @@ export async function planLoop(
   checkSpec(ctx, spec, kind, schedule);
   // The clock reaches zero at the first run, so --for counts from there.
   if (spec.at) schedule.clock.skip(Date.now() - Date.parse(spec.at));
-  const observer = given.observer ?? (await observerFor(ctx, config, schedule));
+  const confirmation = await confirmationFor(config);
+  const observer = given.observer ?? (await observerFor(ctx, config, schedule, confirmation));
   const needsFinalLook = observes(spec) || hasGoal(spec) || spec.failOn !== undefined;
   const isJustTyped = ctx.ask !== undefined && !spec.at && !spec.cron;
   return {
@@ -53,6 +57,7 @@ export async function planLoop(
     schedule,
     observer,
     body: bodyFor(config),
+    confirmation,
     minIntervalMs,
     needsFinalLook,
     looksWhileWaiting: observes(spec),
@@ -82,11 +87,27 @@ async function scheduleFor(config: LoopConfig, minIntervalMs: number): Promise<S
   return new CronSchedule(cron);
 }
 
-async function observerFor({ session }: Context, config: LoopConfig, schedule: Schedule): Promise<Observer> {
+async function confirmationFor(config: LoopConfig): Promise<Confirmation | undefined> {
+  const { confirm = 1 } = config;
+  if (confirm === 1) return undefined;
+  const { Confirmation } = await import("./confirm/confirmation.js");
+  return new Confirmation(confirm, config);
+}
+
+async function observerFor(
+  { session }: Context,
+  config: LoopConfig,
+  schedule: Schedule,
+  confirmation: Confirmation | undefined,
+): Promise<Observer> {
   if (!observes(config)) return new Observer();
   if (config.follow && schedule instanceof ReadySchedule) {
     const { FollowObserver } = await import("./observe/follow/follow.js");
     return new FollowObserver(config.follow, config, schedule, session.settings);
+  }
+  if (confirmation) {
+    const { ConfirmedWatch } = await import("./confirm/confirmed-watch.js");
+    return new ConfirmedWatch(config, confirmation);
   }
   const { WatchObserver } = await import("./observe/watch.js");
   return new WatchObserver(config);

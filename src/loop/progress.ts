@@ -32,7 +32,7 @@ export function advance(before: Progress, tick: Tick): Progress {
   tally[result]++;
   // An unchanged tick keeps the previous outcome, unless that was a failed look.
   const keepsOutcome = result === "skipped" && before.lastOutcome.status === "done";
-  const isAnswer = news !== undefined && outcome.status === "done" && !tick.ranWithoutModel;
+  const isAnswer = news !== undefined && outcome.status === "done" && !tick.ranWithoutModel && !tick.blip;
   return {
     tally,
     modelRuns,

@@ -117,18 +117,19 @@ export class TickInProgress {
   }
 
   private close(run: RunResult, result: TickResult): Tick {
-    const { progress, plan } = this.loop;
+    const { progress, plan, notifier } = this.loop;
     const { lastAnswer, lastOutcome } = progress;
-    const { news, condition } = this.lookResult;
+    const { news, condition, blip } = this.lookResult;
     const isChange = differs(lastAnswer, news, run.outcome);
     const isSameAgain = result === "ran" && !isChange && lastAnswer !== undefined && lastOutcome.status === "done";
-    return {
+    const tick: Tick = {
       ...run,
       number: progress.completed + 1,
       result,
       merged: this.merged,
       news,
       condition: condition ?? run.condition,
+      blip: result === "skipped" ? blip : undefined,
       steps: this.stepRecorder.stepsBefore(run.outcome),
       error: this.error,
       previousAnswer: lastAnswer,
@@ -137,6 +138,7 @@ export class TickInProgress {
       isOutOfDate: !run.ranWithoutModel && Boolean(news?.isOutOfDate?.()),
       wasSuspended: plan.schedule.clock.suspensions > this.suspensionsBeforeLook,
     };
+    return plan.confirmation?.review(tick, this.ctx, notifier) ?? tick;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { DataBlock } from "../chat/message.js";
 import type { Outcome, Step, TickResult, Usage } from "../events/events.js";
-import type { Condition, Ending } from "../events/facts.js";
+import type { Condition, Ending, Summary } from "../events/facts.js";
 import type { LoopContext } from "./context.js";
 import type { JournalEntry } from "./journal/entry.js";
 
@@ -8,6 +8,7 @@ import type { JournalEntry } from "./journal/entry.js";
 export interface LookResult {
   news?: News;
   condition?: Condition;
+  blip?: Summary;
 }
 
 /** The input of a run: what has changed, in forms for the model and for the user. */
@@ -70,6 +71,8 @@ export interface Tick extends Readonly<RunResult> {
   readonly merged: number;
   /** This is absent if the look found no news, or failed. */
   readonly news?: News;
+  /** What --confirm has held back in this tick. */
+  readonly blip?: Summary;
   readonly steps: Step[];
   /** What was thrown, if the tick failed. */
   readonly error?: unknown;

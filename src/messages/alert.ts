@@ -31,10 +31,11 @@ export const withTime = (w: Wording, at: string, text: string): string =>
   formatMinute(new Date(at)) + w.punctuation.colon + text;
 
 export function describeParts(w: Wording, parts: AlertParts, info: LoopInfo): string {
-  const { recovered = [], news, trouble, modelLimit, ending, lastNews } = parts;
+  const { recovered = [], news, note, trouble, modelLimit, ending, lastNews } = parts;
   const texts = [
     ...recovered.map((source) => w.recovered[source]),
     news,
+    note,
     trouble &&
       joined([describeTrouble(w, trouble), !ending && describeGoingOn(w, trouble, info)], w.punctuation.semicolon),
     modelLimit && w.withoutModel(describeReason(w, modelLimit)),

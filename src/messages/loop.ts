@@ -25,12 +25,19 @@ type RowToDescribe = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "q
 /** Describes a row of history in one line. A row that an earlier release saved may have only its `text`. */
 export function describeRun(w: Wording, { result, quiet, gist, text = "" }: RowToDescribe): string {
   if (result === "cancelled") return w.interrupted;
-  if (quiet) return result === "skipped" ? w.noChange : w.sameAgain;
+  if (quiet && !gist?.unconfirmed) return result === "skipped" ? w.noChange : w.sameAgain;
   return gist ? describeSummary(w, gist) : text;
 }
 
-export const describeSummary = (w: Wording, { line, exitCode }: Summary) =>
-  joined([exitCode !== undefined && w.exitStatus(exitCode), line], ": ");
+export const describeSummary = (w: Wording, { line, exitCode, unconfirmed }: Summary) =>
+  joined(
+    [
+      unconfirmed && w.notConfirmed(unconfirmed.times, unconfirmed.needed),
+      exitCode !== undefined && w.exitStatus(exitCode),
+      line,
+    ],
+    ": ",
+  );
 
 export function describeTick(w: Wording, result: TickResult, outcome: Outcome): string {
   if (result === "skipped") return w.noChange;

@@ -9,7 +9,7 @@ import { completedTicks, describeBudget, joined, withLoopId } from "./loop.js";
 // Builds the message with which a loop starts.
 
 export function describePlan(w: Wording, info: LoopInfo, config: LoopConfig): string {
-  const { watch, body } = config;
+  const { watch, body, confirm = 1 } = config;
   const shownBody = body.includes("\n") || body.length > 1000 ? oneLine(body, 200) : body;
   const firstAt = config.cron ? info.nextAt : completedTicks(info) === 0 && config.at;
   const lines = [
@@ -18,6 +18,7 @@ export function describePlan(w: Wording, info: LoopInfo, config: LoopConfig): st
     config.model && w.onModel(config.model),
     config.follow && w.follows(config.follow),
     ...describeConditions(w, config),
+    confirm > 1 && w.confirmsOver(confirm),
     describeCap(w, config),
     config.keepGoing && w.keepsGoing,
     firstAt && w.firstRunAt(formatTime(new Date(firstAt))),

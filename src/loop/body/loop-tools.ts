@@ -21,7 +21,7 @@ export const instructionFor = ({ untilTrue, notifyIf }: LoopConfig, { lastNotifi
 
 /** Returns the loop's own tools for one iteration. */
 export function toolsFor(
-  { untilTrue, notifyIf }: LoopConfig,
+  { untilTrue, notifyIf, confirm = 1 }: LoopConfig,
   input: RunInput,
   onDone: (reason: string) => void,
 ): Tool[] {
@@ -33,6 +33,7 @@ export function toolsFor(
     required: ["reason"],
     async run(_ctx, { reason }) {
       onDone(oneLine(reason, 200));
+      if (confirm > 1) return { content: "Noted. Give a brief answer.", summary: "noted" };
       return { content: "The loop will end. Give a brief last answer.", summary: "the loop will end" };
     },
   });

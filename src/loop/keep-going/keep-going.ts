@@ -81,7 +81,8 @@ export class KeepGoing implements FailurePolicy {
 
   onTick(tick: Tick): void {
     const { outcome, news, ranWithoutModel } = tick;
-    if (outcome.status === "cancelled") return;
+    // A look that --confirm holds back neither starts nor ends any trouble.
+    if (outcome.status === "cancelled" || (tick.blip && !news)) return;
     const { failureCounts, loop } = this;
     const before = { ...failureCounts };
     const trouble = troubleOf(loop.plan, tick);

@@ -151,9 +151,10 @@ export class LoopNotifier implements Notifier {
 
   private send({ at = now(), ...parts }: Draft): void {
     const { loop, name } = this;
-    const isEmpty = !parts.recovered?.length && !parts.news && !parts.trouble && !parts.modelLimit && !parts.ending;
+    const { recovered = [], news, note, trouble, modelLimit, ending } = parts;
+    const isEmpty = ![...recovered, news, note, trouble, modelLimit, ending].some(Boolean);
     if (isEmpty) return;
-    const alert = { ...parts, name, at };
+    const alert = { ...parts, note: note && this.newsLine.withoutCommands(note), name, at };
     const info = infoOf(loop);
     const { wording } = loop.ctx.session;
     const text = describeAlert(wording, alert, info);

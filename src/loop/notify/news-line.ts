@@ -45,7 +45,7 @@ export class NewsLine {
   }
 
   /** Describes what a look saw: a diff, new lines or a first look's output. */
-  ofEntry({ text, isDiff, exitCode }: JournalEntry, room: number): string {
+  ofEntry({ text, isDiff, exitCode }: Pick<JournalEntry, "text" | "isDiff" | "exitCode">, room: number): string {
     if (isDiff) return this.ofDiff(text, room) || this.w.outputChanged;
     return describeSummary(this.w, { line: this.excerptOf(text, room), exitCode: exitCode || undefined });
   }

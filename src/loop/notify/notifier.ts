@@ -15,7 +15,7 @@ export interface Notifier {
   /** Under --notify-if, the news that the user last had, until the model says that it is over. */
   lastNotified?: SentNews;
   /** Adds a change in the loop's health to the notification of the current tick. */
-  add(parts: Pick<AlertParts, "recovered" | "trouble" | "modelLimit">): void;
+  add(parts: Pick<AlertParts, "recovered" | "note" | "trouble" | "modelLimit">): void;
   /** Sends at most one notification for a tick. If the tick ends the loop, that is left to `onEnding`. */
   onTick(tick: Tick, ending: Ending | undefined): void;
   onEnding(ending: Ending): void;

@@ -18,7 +18,7 @@ export const isAlarming = ({ notifiesOfBadStart }: Plan, { isChange, isBadStart 
 export function notifiesOfAnswer({ plan, progress }: Loop, tick: Tick): boolean {
   const { config, body } = plan;
   const { outcome, news, previousAnswer } = tick;
-  if (!config.notify || outcome.status !== "done") return false;
+  if (!config.notify || outcome.status !== "done" || tick.blip) return false;
   if (tick.isChange || (news?.entry && isAlarming(plan, news.entry))) return true;
   // A watched command's exit status is news only when it changes, which the entry has covered.
   const exitsNonZero = !tick.showsNews && Boolean(outcome.exitCode);

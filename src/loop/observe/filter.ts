@@ -20,6 +20,8 @@ export interface ChangeFilter {
   compare(look: Look): Difference | undefined;
   /** Makes the look that was compared last the baseline. */
   setBaseline(look: Look): void;
+  /** Returns a function that makes the filter forget the looks that it compares from now on. */
+  checkpoint?(): () => void;
   ignoredValues?(): IgnoredValues;
   /** Returns what the filter has learned, for --state to save. */
   save?(): SavedDrift | undefined;

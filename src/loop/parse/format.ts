@@ -27,6 +27,7 @@ export function formatLoopArgs(spec: LoopSpec): string {
     "until-ok": spec.untilOk,
     "until-true": spec.untilTrue,
     "fail-on": spec.failOn?.source,
+    confirm: spec.confirm,
     notify: spec.notify,
     "notify-if": spec.notifyIf,
     "keep-going": spec.keepGoing,

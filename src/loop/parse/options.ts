@@ -18,7 +18,7 @@ interface Option {
 
 const OPTIONS = new Map<string, Option>(
   Object.entries<Option>({
-    count: { take: readWord, set: (value) => ({ count: parseCount(value) }) },
+    count: { take: readWord, set: (value) => ({ count: parseCount(value, "--count") }) },
     for: { take: takeDuration, set: (value) => ({ forMs: parseDuration(value, "--for") }) },
     cron: { take: readWord, set: (value) => ({ cron: checkCron(value) }) },
     at: { take: readWord, set: (at) => ({ at }) },
@@ -45,6 +45,7 @@ const OPTIONS = new Map<string, Option>(
     "until-ok": { set: () => ({ untilOk: true }) },
     "until-true": { take: readWord, set: (untilTrue) => ({ untilTrue }) },
     "fail-on": { take: readWord, set: (value) => ({ failOn: parseRegex(value, "--fail-on", "m") }) },
+    confirm: { take: readWord, set: (value) => ({ confirm: parseCount(value, "--confirm") }) },
     notify: { set: () => ({ notify: true }) },
     "notify-if": { take: readWord, set: (notifyIf) => ({ notifyIf }) },
     name: { take: readWord, set: (value) => ({ name: parseName(value) }) },
@@ -103,10 +104,10 @@ function added<T>(list: T[], item: T): T[] {
   return list;
 }
 
-function parseCount(value: string): number {
+function parseCount(value: string, option: string): number {
   const count = /^\d+$/.test(value) ? Number(value) : 0;
   if (count >= 1 && count <= MAX_COUNT) return count;
-  throw usageError(`--count must be an integer between 1 and ${MAX_COUNT}, got "${value}"`);
+  throw usageError(`${option} must be an integer between 1 and ${MAX_COUNT}, got "${value}"`);
 }
 
 function parseName(value: string): string {

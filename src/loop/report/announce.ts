@@ -1,7 +1,13 @@
 import { showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
-import { describeEnding, describeEstimate, describeHeader, describeTick } from "../../messages/loop.js";
+import {
+  describeEnding,
+  describeEstimate,
+  describeHeader,
+  describeSummary,
+  describeTick,
+} from "../../messages/loop.js";
 import { describePlan } from "../../messages/plan.js";
 import { estimateOf } from "../budget.js";
 import { outcomeOf } from "../endings/outcome.js";
@@ -44,13 +50,21 @@ export function announceHeader(loop: Loop, merged: number): void {
 export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined): void {
   const { ctx } = loop;
   const { wording } = ctx.session;
-  const { number: iteration, result, merged, outcome, isQuiet } = tick;
+  const { number: iteration, result, merged, outcome, isQuiet, blip } = tick;
   loop.history.add(tick, wording);
   if (!isQuiet) attachToNextPrompt(loop, tick);
 
   announceEstimate(loop, tick);
-  const text = describeTick(wording, result, outcome);
-  ctx.emit({ type: "iteration_end", iteration, result, quiet: isQuiet, merged, text });
+  const text = blip ? describeSummary(wording, blip) : describeTick(wording, result, outcome);
+  ctx.emit({
+    type: "iteration_end",
+    iteration,
+    result,
+    quiet: isQuiet,
+    merged,
+    text,
+    ...(blip && { unconfirmed: true }),
+  });
   loop.notifier?.onTick(tick, ending);
 }
 

@@ -9,6 +9,8 @@ import type { Tick } from "../tick.js";
 import { summaryOf } from "./summary-line.js";
 
 const MAX_RUNS_KEPT = 100;
+/** Blips have a limit of their own, so that they never push out news. */
+const MAX_BLIPS_KEPT = 50;
 /** When the history holds more text than this, the texts of its oldest rows are cut to `SHORTENED_BYTES`. */
 const MAX_CHARACTERS = 2 ** 21;
 const SHORTENED_BYTES = 2048;
@@ -40,7 +42,7 @@ export class History {
     const { result, merged, isQuiet, usage = NO_USAGE } = tick;
     const at = new Date().toISOString();
     const last = this.#rows.at(-1);
-    if (isQuiet && last?.quiet && last.result === result) {
+    if (isQuiet && !tick.blip && last && isUneventful(last) && last.result === result) {
       const sums = { ticks: last.ticks + 1, merged: last.merged + merged, usage: addUsage(last.usage, usage) };
       this.#rows[this.#rows.length - 1] = { ...last, ...sums, lastAt: at };
       return;
@@ -69,6 +71,7 @@ export class History {
   #trim(): void {
     const oldest = this.#rows.filter(({ quiet }) => !quiet).at(-MAX_RUNS_KEPT - 1);
     const rows = this.#rows.slice(oldest ? this.#rows.indexOf(oldest) + 1 : 0);
+    dropSurplusBlip(rows);
     let room = MAX_CHARACTERS;
     for (const [index, row] of [...rows.entries()].reverse()) {
       const size = sizeOf(row);
@@ -77,6 +80,19 @@ export class History {
     }
     this.#rows = rows;
   }
+}
+
+/** Whether a row is a look that --confirm held back. */
+export const isBlip = ({ quiet, gist }: LoopRun): boolean => quiet && gist?.unconfirmed !== undefined;
+
+const isUneventful = (row: LoopRun) => row.quiet && !isBlip(row);
+
+/** The uneventful row after a blip goes with it, or such rows would pile up. */
+function dropSurplusBlip(rows: LoopRun[]): void {
+  const blip = rows.filter(isBlip).at(-MAX_BLIPS_KEPT - 1);
+  if (!blip) return;
+  const index = rows.indexOf(blip);
+  rows.splice(index, isUneventful(rows[index + 1] as LoopRun) ? 2 : 1);
 }
 
 /** Cuts a row's change, its answer, and all its steps together, to at most `bytes` each. */

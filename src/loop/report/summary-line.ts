@@ -8,7 +8,8 @@ export const BAD_LEVEL = /\b(ERROR|FATAL|PANIC)\b/;
 const MAX_LINE_LENGTH = 200;
 
 /** Picks the one line that best describes a tick's news or failure. */
-export function summaryOf({ outcome, news, usage, isQuiet, previousAnswer: before }: Tick): Summary {
+export function summaryOf({ outcome, news, usage, isQuiet, blip, previousAnswer: before }: Tick): Summary {
+  if (blip) return blip;
   if (isQuiet || outcome.status === "cancelled") return { line: "" };
   if (outcome.status === "failed")
     return { line: oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), MAX_LINE_LENGTH) };

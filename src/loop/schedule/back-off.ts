@@ -42,8 +42,8 @@ export class BackOffSchedule extends Schedule {
   }
 
   /** A failed tick leaves the interval as it is, because it says nothing about how often things change. */
-  override onTick({ result, isQuiet }: Tick): void {
-    const isNew = result === "ran" && !isQuiet;
+  override onTick({ result, isQuiet, blip }: Tick): void {
+    const isNew = (result === "ran" && !isQuiet) || blip !== undefined;
     if (isNew && !this.wasDue) this.lastTick = this.clock.elapsed();
     if (isNew) this.intervalMs = this.minGapMs;
     else if (isQuiet && this.wasDue) this.intervalMs = Math.min(2 * this.intervalMs, this.longestMs);

@@ -48,10 +48,10 @@ function withProgress(saved: SavedState, path: string): SavedState {
   try {
     const progress = parseProgress(readJson(path));
     if (progress?.addsTo !== saved.savedAt) return saved;
-    const { savedAt, run, trouble, rows } = progress;
+    const { savedAt, run, trouble, confirmation, rows } = progress;
     const firstNew = rows[0]?.iteration ?? Infinity;
     const older = saved.history.filter(({ iteration }) => iteration < firstNew);
-    return { ...saved, savedAt, run, trouble, history: [...older, ...rows] };
+    return { ...saved, savedAt, run, trouble, confirmation, history: [...older, ...rows] };
   } catch {
     return saved;
   }

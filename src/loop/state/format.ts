@@ -56,6 +56,12 @@ const step = v.variant("kind", [
   v.object({ kind: v.literal("call"), text, status: v.picklist(["done", "failed", "denied", "cancelled"]) }),
 ]);
 
+const summary = v.object({
+  line: text,
+  exitCode: optional(number),
+  unconfirmed: optional(v.object({ times: number, needed: number })),
+});
+
 const historyRow = v.object({
   iteration: number,
   ticks: number,
@@ -65,7 +71,7 @@ const historyRow = v.object({
   quiet: flag,
   merged: number,
   text,
-  gist: optional(v.object({ line: text, exitCode: optional(number) })),
+  gist: optional(summary),
   change: text,
   isDiff: flag,
   steps: optional(v.array(step)),
@@ -80,6 +86,16 @@ const condition = v.variant("kind", [
   v.object({ kind: v.literal("exited_ok") }),
   v.object({ kind: v.literal("judged"), reason: text }),
 ]);
+
+const held = v.object({ condition, times: number });
+
+const confirmation = v.object({
+  streak: v.object({ differing: number, calm: number, blips: number, lastBlip: text }),
+  isFailing: flag,
+  conditions: text,
+  inLooks: optional(held),
+  inRuns: optional(held),
+});
 
 const journalEntry = v.object({
   seenAt: time,
@@ -169,6 +185,7 @@ const state = v.object({
   undelivered: v.array(text),
   undeliveredToListeners: v.optional(v.array(text), []),
   trouble: optional(trouble),
+  confirmation: optional(confirmation),
   observed,
   journal: optional(journal),
   /** The --until, --fail-on and --until-ok under which the journal's condition was met. */
@@ -176,7 +193,14 @@ const state = v.object({
 });
 
 /** What has happened since the whole state was saved. `addsTo` is the `savedAt` of that state. */
-const progress = v.object({ addsTo: time, savedAt: time, run, rows: v.array(historyRow), trouble: optional(trouble) });
+const progress = v.object({
+  addsTo: time,
+  savedAt: time,
+  run,
+  rows: v.array(historyRow),
+  trouble: optional(trouble),
+  confirmation: optional(confirmation),
+});
 
 export type SavedRun = v.InferOutput<typeof run>;
 export type SavedState = v.InferOutput<typeof state>;

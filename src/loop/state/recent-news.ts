@@ -6,6 +6,7 @@ import { clip } from "../../system/text/clip.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { DAY, formatDateTime } from "../../system/time/duration.js";
 import { joinEntries } from "../journal/entry.js";
+import { isBlip } from "../report/history.js";
 import { type SavedLoop, savedLoopsIn } from "./saved-loops.js";
 
 // Summarizes the recent news of the loops in the --state folder, in limited space, for a question such as "what
@@ -62,7 +63,7 @@ function newsOf(loop: SavedLoop, bytes: number): { data: DataBlock; isCut: boole
  * Describes the last day's rows. If they do not all fit, the first and last ones stay, and one line counts the rest.
  */
 function describeHistory(history: LoopRun[], bytes: number): { lines: string[]; isCut: boolean } {
-  const eventful = history.filter(({ quiet }) => !quiet);
+  const eventful = history.filter((row) => !row.quiet || isBlip(row));
   const rows = eventful.filter((row) => row === eventful.at(-1) || isRecent(row.at));
   const fitting = Math.min(rows.length, Math.max(1, Math.floor(bytes / MIN_ROW_BYTES)));
   const headCount = Math.floor(fitting / 3);
@@ -82,7 +83,9 @@ function describeGap(rows: LoopRun[]): string {
   return `[${rows.length} iteration(s) from ${from} to ${to} are left out]`;
 }
 
-function describeRow({ at, result, change, answer }: LoopRun, bytes: number): string {
+function describeRow(row: LoopRun, bytes: number): string {
+  const { at, result, change, answer, text } = row;
+  if (isBlip(row)) return `[${localTime(at)}] ${clip(text, bytes).trimEnd()}`;
   const share = change && answer ? bytes / 2 : bytes;
   const parts = [change && clip(change, share).trimEnd(), answer && `=> ${clip(answer, share).trimEnd()}`];
   return [`[${localTime(at)}] ${result}`, ...parts.filter(Boolean)].join("\n");

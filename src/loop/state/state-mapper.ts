@@ -86,6 +86,7 @@ export class StateMapper {
       history: shortenAll(history.rows),
       ...undelivered,
       trouble: failurePolicy?.failureCounts,
+      confirmation: plan.confirmation?.save(),
       conditions: conditionsOf(config),
       ...this.seen(),
     };
@@ -98,13 +99,14 @@ export class StateMapper {
       run: this.run(),
       rows: shortenAll(this.rowsSinceWhole),
       trouble: this.loop.failurePolicy?.failureCounts,
+      confirmation: this.loop.plan.confirmation?.save(),
     };
   }
 
   /** Restores the counts, the spending and the history. Without `run`, the loop's limits start afresh. */
   private restoreRun(saved: SavedState, run: SavedRun | undefined): void {
     const { loop } = this;
-    const { config, schedule } = loop.plan;
+    const { config, schedule, confirmation } = loop.plan;
     const lastAnswer = saved.lastAnswer && { ...saved.lastAnswer, at: new Date(saved.lastAnswer.at) };
     loop.restoreProgress({
       ...NO_PROGRESS,
@@ -117,6 +119,7 @@ export class StateMapper {
     loop.history.restore(saved.history, loop.progress.completed);
     if (loop.notifier) loop.notifier.lastNotified = saved.lastNotified;
     if (loop.failurePolicy && saved.trouble) loop.failurePolicy.failureCounts = saved.trouble;
+    if (saved.confirmation) confirmation?.restore(saved.confirmation, run !== undefined);
 
     const lastRunsUsage = addUsage(saved.run.usage, saved.run.inFlight ?? NO_USAGE);
     this.spentBefore = run ? saved.spent : addUsage(saved.spent, lastRunsUsage);

@@ -12,6 +12,8 @@ const FRAME_MS = 100;
 export class StatusLine {
   private timer?: NodeJS.Timeout;
   private unchanged = 0;
+  /** What --confirm has held back in the last look, if anything. */
+  private blip = "";
   private hasClock = true;
 
   constructor(
@@ -32,12 +34,14 @@ export class StatusLine {
         break;
       case "loop_start":
         this.unchanged = 0;
+        this.blip = "";
         this.hasClock = event.info.nextAt !== null;
         if (this.hasClock) this.spin(this.wording.keysStop(this.stopKeys));
         else this.waitForLines();
         break;
       case "iteration_end":
-        this.unchanged = event.result === "skipped" ? this.unchanged + 1 : 0;
+        this.blip = event.quiet && event.unconfirmed ? oneLine(event.text, 40) : "";
+        this.unchanged = event.result === "skipped" && !this.blip ? this.unchanged + 1 : 0;
         if (!this.hasClock) this.waitForLines();
         break;
       case "loop_wait":
@@ -78,9 +82,10 @@ export class StatusLine {
   private countDown(due: number): void {
     const left = () => due - Date.now();
     const text = () => {
-      const { wording: w, unchanged } = this;
+      const { wording: w, unchanged, blip } = this;
       const wait = left() > 0 ? formatWait(left()) : "";
-      const lead = unchanged ? w.quietSoFar(unchanged, wait) : w.nextRun(wait);
+      const next = unchanged ? w.quietSoFar(unchanged, wait) : w.nextRun(wait);
+      const lead = blip ? `${blip} · ${next}` : next;
       const full = `${lead} · ${w.keysStop(this.stopKeys)}`;
       return widthOf(full) < process.stdout.columns ? full : `${lead} · ${w.keysStop("^C")}`;
     };

@@ -6,7 +6,7 @@ import { type CommandOutput, isSameOutput } from "../scan.js";
 import { describeBreaks, ignoredValuesOf } from "./describe.js";
 import { withoutKeyOrder } from "./json.js";
 import { type Line, tokenizeLike, tokenizeLine } from "./line.js";
-import { addPartialCreeps, advanceRow, breaksOf, isNewlyLearned, type LookTiming, type Row } from "./row.js";
+import { addPartialCreeps, advanceRow, breaksOf, copyOfRow, isNewlyLearned, type LookTiming, type Row } from "./row.js";
 import { pairRows } from "./rows.js";
 import { HISTORY_LENGTH, medianOf } from "./rules.js";
 import { restoreRow, type SavedDrift, saveRows } from "./saved.js";
@@ -23,7 +23,7 @@ export class DriftFilter implements ChangeFilter {
   private baseline?: Look;
   private baselineLook = 0;
   /** The milliseconds between each of the last few looks and the one before it. */
-  private readonly gaps: number[] = [];
+  private gaps: number[] = [];
 
   compare(look: Look): Difference | undefined {
     const lines = this.linesOf(look.output);
@@ -62,6 +62,18 @@ export class DriftFilter implements ChangeFilter {
     }
     this.baseline = look;
     this.baselineLook = this.looks;
+  }
+
+  checkpoint(): () => void {
+    const { looks, last } = this;
+    const gaps = [...this.gaps];
+    const rows = this.rows.map(copyOfRow);
+    return () => {
+      this.rows = rows;
+      this.looks = looks;
+      this.last = last;
+      this.gaps = gaps;
+    };
   }
 
   save(): SavedDrift | undefined {

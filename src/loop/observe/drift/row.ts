@@ -120,3 +120,9 @@ export function addBreak(row: Row, found: RowBreak): void {
   const [first] = row.breaks.get(found.column) ?? [];
   row.breaks.set(found.column, first ? [first, found] : [found]);
 }
+
+/** A row with no history is copied without `structuredClone`, which is slow. Most rows have none. */
+export function copyOfRow(row: Row): Row {
+  const { histories, breaks } = row;
+  return { ...row, ...(histories.length > 0 || breaks ? structuredClone({ histories, breaks }) : { histories: [] }) };
+}

@@ -1,0 +1,112 @@
+import type { Summary } from "../../events/facts.js";
+import type { LoopConfig } from "../../events/loop-config.js";
+import { briefOf, Failure } from "../../system/failure.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import type { LoopContext } from "../context.js";
+import { NewsLine } from "../notify/news-line.js";
+import { FailedCommand } from "../observe/command.js";
+import { type Comparison, WatchObserver } from "../observe/watch.js";
+import { newsOfLooks } from "../observe/watch-news.js";
+import type { LookResult, News } from "../tick.js";
+import type { Confirmation } from "./confirmation.js";
+
+const MAX_LINE_LENGTH = 150;
+
+/** A watch under --confirm. A look that differs, or that fails, is held back as a blip until enough follow it. */
+export class ConfirmedWatch extends WatchObserver {
+  constructor(
+    config: LoopConfig,
+    private readonly confirmation: Confirmation,
+  ) {
+    super(config);
+  }
+
+  override async look(ctx: LoopContext): Promise<LookResult> {
+    const { confirmation, journal } = this;
+    const rollBacks = this.filters.map((filter) => filter.checkpoint?.());
+    const seen = await this.lookAndCompare(ctx).catch(failureOf);
+    const blip = seen instanceof Failure ? this.onFailure(ctx, seen) : await this.onOutput(ctx, seen);
+    // A filter must not learn from a blip, or it would take the way back for a change.
+    if (blip) for (const rollBack of rollBacks) rollBack?.();
+    // Older news waits for a tick that has not used up its time limit, and that does not hide a failure.
+    const canRun = !(seen instanceof Failure) && !confirmation.isFailing;
+    return { news: canRun ? journal.news() : undefined, condition: journal.condition, blip };
+  }
+
+  /** Throws the failure, unless it is only a blip. */
+  private onFailure(ctx: LoopContext, failure: Failure): Summary {
+    const { confirmation } = this;
+    const condition = confirmation.countInLook(failure instanceof FailedCommand ? failure.condition : undefined);
+    // A first look is never held back, because its failure is most often a mistake in the command.
+    const mayBeBlip = this.baseline && !confirmation.isFailing && !condition;
+    const line = ctx.session.wording.troubles.watch(oneLine(briefOf(failure), MAX_LINE_LENGTH));
+    const blip = mayBeBlip && this.countDiffering(line);
+    if (blip) return blip;
+
+    confirmation.streak.reset();
+    confirmation.isFailing = this.baseline !== undefined;
+    throw new FailedCommand(failure, condition);
+  }
+
+  private async onOutput(ctx: LoopContext, comparison: Comparison | undefined): Promise<Summary | undefined> {
+    const { confirmation } = this;
+    const condition = confirmation.countInLook(comparison?.condition);
+    if (!comparison) return undefined;
+    if (!comparison.isNews && !confirmation.isFailing) {
+      await this.record(ctx, comparison, condition);
+      this.countSame(ctx, comparison);
+      return undefined;
+    }
+
+    const mayBeBlip = this.baseline && !condition;
+    const blip = mayBeBlip && this.countDiffering(this.describe(ctx, comparison));
+    if (blip) return blip;
+
+    confirmation.streak.reset();
+    confirmation.isFailing = false;
+    await this.record(ctx, comparison, condition);
+    return undefined;
+  }
+
+  /** Counts a look that differs. Returns it as a blip, or undefined if it confirms the change. */
+  private countDiffering(line: string): Summary | undefined {
+    const { streak, needed } = this.confirmation;
+    streak.addDiffering(line);
+    const times = streak.counts.differing;
+    return times < needed ? { line, unconfirmed: { times, needed } } : undefined;
+  }
+
+  private countSame(ctx: LoopContext, { looks }: Comparison): void {
+    const { confirmation, config } = this;
+    const flapping = confirmation.streak.addSame();
+    if (!flapping) return;
+    const seen = looks.map(({ output }) => output);
+    const current = newsOfLooks(config, seen);
+    const text = seen.map(({ excerpt }) => excerpt).join("");
+    const output = new NewsLine(ctx, config).ofEntry({ ...current, text, isDiff: false }, MAX_LINE_LENGTH);
+    this.journal.record(newsOfNote(current, confirmation.describe(ctx.session.wording, flapping, output)));
+  }
+
+  private describe(ctx: LoopContext, comparison: Comparison): string {
+    if (this.confirmation.isFailing) return ctx.session.wording.recovered.watch;
+    const { change = "" } = this.newsOf(comparison);
+    return new NewsLine(ctx, this.config).ofEntry({ text: change, isDiff: true }, MAX_LINE_LENGTH);
+  }
+}
+
+/** Anything other than a failure is thrown again, as when the user has stopped the loop. */
+function failureOf(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  throw error;
+}
+
+/** Makes news of a note about the output, in the form of a diff that has only that note. */
+function newsOfNote({ data, exitCode }: News, note: string): News {
+  const text = `[${note}]\n`;
+  return {
+    data: [...data, { source: "what the last few runs of the watched command have shown", text }],
+    change: text,
+    isDiff: true,
+    exitCode,
+  };
+}

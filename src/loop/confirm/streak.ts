@@ -1,0 +1,44 @@
+/** This many blips are flapping, unless a calm spell comes between them. */
+const BLIPS_TO_FLAP = 3;
+/** After this many looks in a row with no difference, earlier blips are forgotten. */
+const CALM_LOOKS = 10;
+
+export interface StreakCounts {
+  /** How many looks in a row have differed. */
+  differing: number;
+  /** How many looks in a row have not. */
+  calm: number;
+  /** How many streaks have ended before they were confirmed. */
+  blips: number;
+  /** The latest look that differed, in one line. */
+  lastBlip: string;
+}
+
+export type Flapping = "started" | "stopped";
+
+const NO_COUNTS: StreakCounts = { differing: 0, calm: 0, blips: 0, lastBlip: "" };
+
+/** Counts the looks in a row that differ from what was last acted on, and the blips among them. */
+export class Streak {
+  counts = NO_COUNTS;
+
+  addDiffering(line: string): void {
+    this.counts = { ...this.counts, differing: this.counts.differing + 1, calm: 0, lastBlip: line };
+  }
+
+  /** Counts a look with no difference, and says whether flapping starts or stops with it. */
+  addSame(): Flapping | undefined {
+    const { differing, calm, blips, lastBlip } = this.counts;
+    const endsBlip = differing > 0;
+    // A blip counts only when it ends, or the start of a real outage could be reported as flapping.
+    this.counts = { differing: 0, calm: calm + 1, blips: endsBlip ? blips + 1 : blips, lastBlip };
+    if (endsBlip && this.counts.blips === BLIPS_TO_FLAP) return "started";
+    if (this.counts.calm < CALM_LOOKS) return undefined;
+    this.reset();
+    return blips >= BLIPS_TO_FLAP ? "stopped" : undefined;
+  }
+
+  reset(): void {
+    this.counts = NO_COUNTS;
+  }
+}
