@@ -100,6 +100,17 @@ test("what is typed outlives a reload; a watch needs no prompt, and takes drift 
   expect(info.line).toBe("/loop 1m --watch 'date +%N' --ignore-drift --keep-going --bg");
 });
 
+test("the form takes a name and --confirm, and shows a wrong count at its field", async () => {
+  const { page, ...t } = await open();
+  await fill(page, { command: "date", name: "the clock", confirm: "often" });
+  await t.press("Start");
+  await t.shows(page.locator(".field:has(#confirm) .problem"), /--confirm must be an integer/);
+  await fill(page, { confirm: "3" });
+  await t.press("Start");
+  const { info } = await t.seen("loop_start");
+  expect(info.line).toBe("/loop 1m --name 'the clock' --watch date --confirm 3 --bg");
+});
+
 test("a second click, before the answer or just after it, starts nothing and shows no error", async () => {
   const { page, ...t } = await open();
   t.session.launchers.register({ id: "a", source: "a", label: "a", launch: () => ({ instanceId: "1", stop() {} }) });

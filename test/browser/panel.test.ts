@@ -98,7 +98,7 @@ test("unseen news shows in the title, and --notify raises a notification", async
   await t.run("/loop 1ms --count 3 --notify /run echo same");
   await expect
     .poll(() => page.evaluate(() => [document.title, window.raised]))
-    .toEqual(["(1) loopchat", [expect.stringMatching(/^same · /)]]);
+    .toEqual(["(1) loopchat", [expect.stringMatching(/^echo, \d\d:\d\d: same · /)]]);
   await page.evaluate(() => {
     document.hasFocus = () => true;
     dispatchEvent(new Event("focus"));

@@ -70,14 +70,14 @@ test("an error is red only while it lasts, and each verdict has its own words an
   expect(colours.size).toBe(3);
 });
 
-test("in a German browser, an exit status and a notification are German", async () => {
+test("in a German browser, an exit status and a notification's verdict are German", async () => {
   const { page, ...t } = await open([], { locale: "de" });
   await recordNotifications(page);
   await t.run("/loop 1s --count 1 --notify /run false");
   await t.press("/run false");
   await t.shows(t.row(1).locator("summary"), /Exit-Status 1/);
   await t.shows(t.row(1).locator(".last"), /Exit-Status 1/);
-  expect(await page.evaluate(() => window.raised)).toEqual([expect.stringMatching(/^Exit-Status 1 · Schleife/)]);
+  expect(await page.evaluate(() => window.raised)).toEqual([expect.stringMatching(/^false, .* 1 · Schleife beendet/)]);
 });
 
 test("when the session ends, its rows stay with their verdicts, marked as past", async () => {
@@ -157,7 +157,9 @@ test("eight tabs share one stream, which outlives the tab that held it", async (
   await page.close();
   await handedOver;
   await t.run("/loop 1s --count 1 --notify /run echo hi");
-  await expect.poll(() => last.evaluate(() => window.raised)).toEqual([expect.stringMatching(/^hi · /)]);
+  await expect
+    .poll(() => last.evaluate(() => window.raised))
+    .toEqual([expect.stringMatching(/^echo, \d\d:\d\d: hi · /)]);
   await t.shows(last.locator('[data-loop="1"]'), /succeeded/);
 });
 

@@ -16,6 +16,8 @@ export const BLANK = {
   command: "",
   stop: "until",
   condition: "",
+  confirm: "",
+  name: "",
   noise: "",
   drift: "",
   notify: "",
@@ -38,6 +40,8 @@ const FIELDS: Record<string, Field[]> = {
   until: ["condition", "stop"],
   "fail-on": ["condition", "stop"],
   "until-true": ["condition", "stop", "body"],
+  confirm: ["confirm", "command", "source", "condition"],
+  name: ["name"],
 };
 
 export const fieldsAbout = (part = ""): Field[] => FIELDS[part] ?? [];
@@ -63,6 +67,8 @@ export function argsOf(values: Values): string {
   };
   setOption(values.source, values.command);
   setOption(values.stop, values.condition);
+  setOption("confirm", values.confirm.trim());
+  setOption("name", values.name);
   return formatLoopArgs(spec);
 }
 

@@ -113,6 +113,8 @@ function LoopForm() {
       {field("body", words.body, words.bodyExample)}
       {field("command", words.command, "kubectl get pods", choice("source", words.sourceKind, words.sources))}
       {field("condition", words.condition, "", choice("stop", words.stopKind, words.stops))}
+      {field("confirm", words.confirm, "3")}
+      {field("name", words.name, "shop.test")}
       {check("noise")}
       {check("drift")}
       {check("notify")}

@@ -4,8 +4,7 @@ import { completedTicks } from "../../messages/loop.js";
 import { call } from "./api.js";
 import { state } from "./store.js";
 
-/** This is as many rows as a loop's history can hold. */
-const NEWEST_KEPT = 301;
+const NEWEST_KEPT = 201;
 
 /** A row of a history, or an iteration that is not in it yet and has no `result`. */
 export type HistoryRow = Pick<LoopRun, "iteration" | "at"> & Partial<LoopRun> & { key: string };
