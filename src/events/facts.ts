@@ -92,13 +92,13 @@ export interface AlertParts {
   recovered?: TroubleSource[];
   /** The change and the answer, as one plain line. */
   news?: string;
-  /** That a condition has started or stopped flapping. */
+  /** Under --confirm, that a condition flaps, or that the loop ends on a blip. */
   note?: string;
   trouble?: Trouble;
   /** The limit past which the loop goes on without the model. */
   modelLimit?: Ending;
   ending?: Ending;
-  /** With an ending that has no news of its own, the news before it. */
+  /** With an ending or a recovery that has no news of its own, the news before it. */
   lastNews?: { at: string; text: string };
 }
 
@@ -129,6 +129,8 @@ export interface LoopFacts {
   isPausing: boolean;
   /** The loop's latest look, or the latest run of its body, has failed. */
   isFailing: boolean;
+  /** What --confirm has held back in the latest tick. */
+  blip?: Summary;
   verdict: Verdict | null;
   noExtraTick: NoExtraTick | null;
   /** The order in which loops ended: higher is later, and 0 means that it has not ended. */

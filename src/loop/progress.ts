@@ -30,8 +30,8 @@ export function advance(before: Progress, tick: Tick): Progress {
   if (result === "cancelled") return { ...before, tally, modelRuns };
 
   tally[result]++;
-  // An unchanged tick keeps the previous outcome, unless that was a failed look.
-  const keepsOutcome = result === "skipped" && before.lastOutcome.status === "done";
+  // An unchanged tick keeps the previous outcome, unless that was a failed look, which a blip does not make good.
+  const keepsOutcome = result === "skipped" && (before.lastOutcome.status === "done" || tick.blip !== undefined);
   const isAnswer = news !== undefined && outcome.status === "done" && !tick.ranWithoutModel && !tick.blip;
   return {
     tally,

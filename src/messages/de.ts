@@ -281,7 +281,7 @@ export const de: Wording = {
       stopKind: "Art der Bedingung",
       stops: { until: "fertig bei Regex", "fail-on": "Fehler bei Regex", "until-true": "Modell urteilt" },
       confirm: "Durchläufe in Folge zur Bestätigung (optional)",
-      name: "Name (optional)",
+      name: "Name der Schleife (optional)",
       noise: "Rauschen wie Alter und Uhrzeiten ignorieren",
       notify: "Bei Neuem benachrichtigen",
       drift: "Auch Zahlen ignorieren, die sich immer ändern",

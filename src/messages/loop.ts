@@ -128,7 +128,8 @@ export function describeEnding(w: Wording, info: LoopInfo): string {
   const { skipped, usage, facts } = info;
   const head = describeVerdict(w, info);
   const describeSkipped = facts.callsModel ? w.callsSaved : w.unchanged;
-  const parts = [head, usage.requests > 0 && describeTotals(w, usage), skipped > 0 && describeSkipped(skipped)];
+  const blip = facts.blip && describeSummary(w, facts.blip);
+  const parts = [head, blip, usage.requests > 0 && describeTotals(w, usage), skipped > 0 && describeSkipped(skipped)];
   return withLoopId(info, joined(parts, " · "));
 }
 

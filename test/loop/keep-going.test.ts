@@ -151,7 +151,7 @@ test("a failing look is repeated at the usual pace, and notifies when the failur
   expect(t.state()).toMatchObject({ state: "waiting", failed: 6 });
   expect(t.notified()).toEqual([
     "the watched command failed (timed out after 1s); still watching",
-    "the watched command works again",
+    "the watched command works again · last news, 08:00: up",
   ]);
 });
 

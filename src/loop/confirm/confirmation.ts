@@ -38,9 +38,9 @@ export class Confirmation {
   ) {}
 
   /** Counts the condition that a look has met, if any. Returns it once it has held for long enough. */
-  countInLook(condition: Condition | undefined): Condition | undefined {
-    this.inLooks = heldAfter(this.inLooks, condition);
-    return this.confirmed(this.inLooks);
+  countInLook(condition: Condition | undefined, hasFailed = false): Condition | undefined {
+    this.inLooks = heldAfter(this.inLooks, condition, hasFailed);
+    return condition && this.confirmed(this.inLooks);
   }
 
   /** Returns the tick without its run's condition, unless that has held for long enough. */
@@ -49,7 +49,7 @@ export class Confirmation {
     const reviewed = observes(this.config) ? this.reviewWatch(tick) : this.reviewPlain(tick, ctx, notifier);
     const waiting = this.inLooks ?? this.inRuns;
     // The user has just seen output that meets the condition, and would wonder why the loop goes on.
-    if (waiting && !reviewed.condition && !tick.isQuiet) {
+    if (waiting && !reviewed.condition && tick.result === "ran") {
       const { wording } = ctx.session;
       showNotice(ctx, "info", describeSummary(wording, this.blipOf(wording, waiting)));
     }
@@ -95,7 +95,8 @@ export class Confirmation {
   private reviewPlain(tick: Tick, ctx: LoopContext, notifier: Notifier | undefined): Tick {
     const { streak } = this;
     const { wording } = ctx.session;
-    this.inRuns = heldAfter(this.inRuns, tick.condition);
+    this.inRuns = heldAfter(this.inRuns, tick.condition, tick.result === "failed");
+    if (tick.result === "failed" && !tick.condition) return tick;
     if (this.confirmed(this.inRuns)) {
       streak.reset();
       return tick;
@@ -129,7 +130,8 @@ export class Confirmation {
 }
 
 /** Ticks that meet --until and ticks that meet --fail-on do not confirm each other. */
-function heldAfter(before: Held | undefined, condition: Condition | undefined): Held | undefined {
-  if (!condition) return undefined;
+function heldAfter(before: Held | undefined, condition: Condition | undefined, hasFailed = false): Held | undefined {
+  // A failure is no sign of recovery, so an outage that mixes errors with timeouts still confirms --fail-on.
+  if (!condition) return hasFailed && before?.condition.kind === "fail_on" ? before : undefined;
   return { condition, times: before?.condition.kind === condition.kind ? before.times + 1 : 1 };
 }

@@ -36,7 +36,8 @@ export class ConfirmedWatch extends WatchObserver {
   /** Throws the failure, unless it is only a blip. */
   private onFailure(ctx: LoopContext, failure: Failure): Summary {
     const { confirmation } = this;
-    const condition = confirmation.countInLook(failure instanceof FailedCommand ? failure.condition : undefined);
+    const met = failure instanceof FailedCommand ? failure.condition : undefined;
+    const condition = confirmation.countInLook(met, true);
     // A first look is never held back, because its failure is most often a mistake in the command.
     const mayBeBlip = this.baseline && !confirmation.isFailing && !condition;
     const line = ctx.session.wording.troubles.watch(oneLine(briefOf(failure), MAX_LINE_LENGTH));

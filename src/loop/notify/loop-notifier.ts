@@ -1,6 +1,6 @@
 import type { AlertParts, Ending } from "../../events/facts.js";
 import { describeAlert, withTime } from "../../messages/alert.js";
-import { joined } from "../../messages/loop.js";
+import { describeSummary, joined } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { SEPARATOR } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -11,7 +11,7 @@ import { containsLine } from "../observe/conditions.js";
 import { changeOf } from "../report/history.js";
 import { infoOf } from "../report/info.js";
 import type { News, Tick } from "../tick.js";
-import { defaultNameOf } from "./name.js";
+import { defaultNameOf, withoutPasswords } from "./name.js";
 import { NEWS_ROOM, NewsLine, SHORT_ROOM } from "./news-line.js";
 import type { Notifier, SentNews } from "./notifier.js";
 import { isAlarming, isReminder, notifiesOfAnswer, notifiesOfEachFailure } from "./rules.js";
@@ -26,12 +26,12 @@ const now = () => new Date().toISOString();
 export class LoopNotifier implements Notifier {
   readonly name: string;
   lastNotified?: SentNews;
+  lastNews?: SentNews;
   private readonly newsLine: NewsLine;
   /** What the current tick has to say so far. */
   private draft: Draft = {};
   /** The tick that ends the loop, until the ending has been notified of. */
   private finalTick?: Tick;
-  private lastNews?: AlertParts["lastNews"];
 
   constructor(
     private readonly loop: Loop,
@@ -67,7 +67,9 @@ export class LoopNotifier implements Notifier {
     if (!this.notifiesOf(ending)) return;
     const news = "line" in ending ? this.newsOfCondition(ending, draft, finalTick) : draft.news;
     const lastNews = news || draft.trouble ? undefined : this.lastNews;
-    this.send({ ...draft, news, ending: this.withoutCommands(ending), lastNews });
+    const { blip } = infoOf(this.loop).facts;
+    const note = blip ? describeSummary(this.loop.ctx.session.wording, blip) : draft.note;
+    this.send({ ...draft, news, note, ending: this.withoutCommands(ending), lastNews });
   }
 
   /** Several entries share a notification, each after its own time, for as long as they fit. */
@@ -102,6 +104,8 @@ export class LoopNotifier implements Notifier {
     const { draft } = this;
     this.draft = {};
     if (notifiesOfEachFailure(this.loop.plan.config)) Object.assign(draft, this.failureOf(tick));
+    // That the command works again must not read as an all clear, when it still prints what it did before.
+    if (draft.recovered?.includes("watch") && tick.result === "skipped") draft.lastNews = this.lastNews;
     this.send(draft);
   }
 
@@ -125,7 +129,7 @@ export class LoopNotifier implements Notifier {
     if (!trouble) return {};
     if (entry && !entry.isShown && isAlarming(plan, entry))
       return { trouble, at: entry.seenAt, news: this.newsLine.ofEntry(entry, NEWS_ROOM) };
-    const prompt = oneLine(plan.config.body, NEWS_ROOM);
+    const prompt = oneLine(withoutPasswords(plan.config.body), NEWS_ROOM);
     return isReminder(plan.config) && prompt !== this.name ? { trouble, news: prompt } : { trouble };
   }
 
@@ -146,7 +150,7 @@ export class LoopNotifier implements Notifier {
   }
 
   private remember({ at = now(), news }: Draft): void {
-    this.lastNews = news ? { at, text: news } : undefined;
+    this.lastNews = news ? { at, text: oneLine(news, NEWS_ROOM) } : undefined;
   }
 
   private send({ at = now(), ...parts }: Draft): void {

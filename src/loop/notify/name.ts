@@ -37,7 +37,7 @@ export function defaultNameOf(config: LoopConfig, settings: Settings): string {
   const prompt = config.kind === "program" ? "" : config.body;
   const firstProgram = PROGRAM.exec(callsIn(commands[0] ?? "")[0]?.program ?? "")?.[0] ?? "";
   // Some mail programs run a line that starts with `~`, so a name starts with a letter or a digit.
-  return oneLine(prompt || firstProgram, MAX_PROMPT_LENGTH).replace(/^[^\p{L}\p{N}]+/u, "");
+  return oneLine(withoutPasswords(prompt) || firstProgram, MAX_PROMPT_LENGTH).replace(/^[^\p{L}\p{N}]+/u, "");
 }
 
 /** Returns the shell lines that a loop runs: those that it watches or follows, or else its `/run` or `/git`. */
@@ -104,3 +104,7 @@ function isFileOrFolder(word: string, settings: Settings): boolean {
     return false;
   }
 }
+
+const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)/g;
+
+export const withoutPasswords = (text: string): string => text.replace(URL_PASSWORD, "…");

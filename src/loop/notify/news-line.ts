@@ -11,14 +11,13 @@ import { commandsOf } from "../parse/spec.js";
 import { BAD_LEVEL, plainTextOf } from "../report/summary-line.js";
 import type { News, Tick } from "../tick.js";
 import { describeDiff, isOnlyStatus, LINE_BREAK } from "./diff-line.js";
-import { describeCommand, loopedShellLineOf } from "./name.js";
+import { describeCommand, loopedShellLineOf, withoutPasswords } from "./name.js";
 
 /** The news leaves room in its notification for the name and the time. */
 export const NEWS_ROOM = LIMITS.notification - 120;
 /** A change that stands beside an answer, or among many others, gets this much room. */
 export const SHORT_ROOM = 200;
 const MAX_REPLY_LENGTH = 4 * LIMITS.notification;
-const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)/g;
 
 type Done = Extract<Outcome, { status: "done" }>;
 
@@ -65,7 +64,7 @@ export class NewsLine {
       // A command of one word has no arguments to hide.
       if (/\s/.test(command)) safe = safe.replaceAll(command, () => words || "…");
     }
-    return safe.replace(URL_PASSWORD, "…");
+    return withoutPasswords(safe);
   }
 
   private ofOutput({ entry }: News, { text, exitCode }: Done): string {

@@ -4,7 +4,7 @@ import type { News, Tick } from "../tick.js";
 
 export interface SentNews {
   text: string;
-  /** When it was sent, in ISO 8601. */
+  /** When it was sent or seen, in ISO 8601. */
   at: string;
 }
 
@@ -14,6 +14,8 @@ export interface Notifier {
   readonly name: string;
   /** Under --notify-if, the news that the user last had, until the model says that it is over. */
   lastNotified?: SentNews;
+  /** The latest news, whether or not it was sent, for a notification that has none of its own. */
+  lastNews?: SentNews;
   /** Adds a change in the loop's health to the notification of the current tick. */
   add(parts: Pick<AlertParts, "recovered" | "note" | "trouble" | "modelLimit">): void;
   /** Sends at most one notification for a tick. If the tick ends the loop, that is left to `onEnding`. */

@@ -34,6 +34,7 @@ export function infoOf(loop: Loop): LoopInfo {
 function factsOf(loop: Loop): LoopFacts {
   const { config, schedule, body } = loop.plan;
   const { ending = null, failurePolicy, progress } = loop;
+  const lastSummary = loop.history.rows.at(-1)?.gist;
   return {
     pace: schedule.pace,
     observed: config.body ? commandsOf(config) : [],
@@ -45,6 +46,7 @@ function factsOf(loop: Loop): LoopFacts {
     waitsFor: waitOf(loop),
     isPausing: loop.isPausing,
     isFailing: failurePolicy ? failurePolicy.isFailing : progress.lastOutcome.status === "failed",
+    blip: lastSummary?.unconfirmed && lastSummary,
     verdict: ending && loop.state === "ended" ? verdictOf(loop, ending) : null,
     noExtraTick: whyNoExtraTick(loop),
     endRank: loop.endRank,

@@ -181,6 +181,7 @@ const state = v.object({
   spent: usage,
   lastAnswer: optional(v.object({ text, exitCode: optional(number), at: time })),
   lastNotified: optional(v.object({ text, at: time })),
+  lastNews: optional(v.object({ text, at: time })),
   history: v.array(historyRow),
   undelivered: v.array(text),
   undeliveredToListeners: v.optional(v.array(text), []),

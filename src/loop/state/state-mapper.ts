@@ -83,6 +83,7 @@ export class StateMapper {
       spent: this.spentBefore,
       lastAnswer: lastAnswer && { ...lastAnswer, at: lastAnswer.at.toISOString() },
       lastNotified: this.loop.notifier?.lastNotified,
+      lastNews: this.loop.notifier?.lastNews,
       history: shortenAll(history.rows),
       ...undelivered,
       trouble: failurePolicy?.failureCounts,
@@ -117,7 +118,10 @@ export class StateMapper {
     if (run && !config.at) schedule.clock.skip(run.elapsedMs);
     loop.meter.restore(run?.usage ?? NO_USAGE);
     loop.history.restore(saved.history, loop.progress.completed);
-    if (loop.notifier) loop.notifier.lastNotified = saved.lastNotified;
+    if (loop.notifier) {
+      loop.notifier.lastNotified = saved.lastNotified;
+      loop.notifier.lastNews = saved.lastNews;
+    }
     if (loop.failurePolicy && saved.trouble) loop.failurePolicy.failureCounts = saved.trouble;
     if (saved.confirmation) confirmation?.restore(saved.confirmation, run !== undefined);
 

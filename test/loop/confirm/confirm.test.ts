@@ -40,6 +40,7 @@ async function fromCron(args, looks, handlers = []) {
 const newsIn = (t) => t.notified().filter((text) => !text.includes("Loop finished"));
 
 const HANGS = "the watched command failed (timed out); still watching";
+const worksAgain = (news) => expect.stringMatching(`^the watched command works again · last news, [\\d:]+: ${news}$`);
 const FLAPS = "keeps flapping back and forth: 200 → 502";
 
 describe.each([
@@ -61,7 +62,12 @@ describe.each([
     ["errors that end in a hang", "200 502 502 hang", [HANGS]],
     ["a hang that ends in errors", "200 hang hang 502", ["200 → 502"]],
     ["a blip inside a hang", "200 hang hang hang 200 200 hang 200", [HANGS]],
-    ["a hang and its end", "200 hang hang hang hang 200 200 200 502", [HANGS, "the watched command works again"]],
+    ["a hang and its end", "200 hang hang hang hang 200 200 200 502", [HANGS, worksAgain("200")]],
+    [
+      "a hang inside an outage",
+      "200 502 502 502 hang hang hang 502 502 502",
+      ["200 → 502", HANGS, worksAgain("200 → 502")],
+    ],
     [
       "a command that hangs every other look",
       `200 ${times(4, "hang 200")}`,
@@ -79,6 +85,8 @@ describe.each([
     ["--until 200 --watch site", "502 503 200 200 200 200", 5, "matched"],
     ["--until 200 --watch site", "502 200 200 hang 200 200 200 200", 7, "matched"],
     ["--until 200 --fail-on 502 --watch site", "404 200 502 200 502 502 502 502", 7, "fail_on"],
+    ["--fail-on 502 --watch site", "200 502 hang 502 hang 502 502", 6, "fail_on"],
+    ["--fail-on 502 /run site", "200 502 hang 502 hang 502 502", 6, "fail_on"],
     ["--until-ok --watch site", "refused 200 refused 200 200 200 200", 6, "exited_ok"],
     ["--fail-on 50. --changes /run site", "200 502 200 502 503 504 504", 6, "fail_on"],
     ["--until 200 /run site", "502 200 200 502 200 200 200 200", 7, "matched"],
@@ -247,4 +255,19 @@ test("a loop says what it confirms, and /loop save keeps that", async () => {
   await t.run("/loop save team.loops");
   expect(t.texts("loop_start")[0]).toContain("Acts only on what lasts 3 iterations in a row");
   expect(t.read("team.loops")).toContain("--watch true --confirm 3");
+});
+
+test("a loop that ends while its command mostly hangs has failed", async () => {
+  const t = await chat();
+  serveLooks(t, "200 502 hang 502 hang 502");
+  const outcome = await t.run("/loop 1ms --count 6 --confirm 2 --keep-going --watch site");
+  expect(outcome).toMatchObject({ status: "failed", cause: "timeout" });
+});
+
+test("a loop that ends on a blip says so", async () => {
+  const t = await chat();
+  serveLooks(t, "200 200 502 502");
+  await t.run("/loop 1ms --count 4 --confirm 3 --notify --watch site");
+  expect(t.summary()).toContain("not confirmed (2 of 3): 200 → 502");
+  expect(t.notified()).toEqual([expect.stringMatching(/^not confirmed \(2 of 3\): 200 → 502 · Loop finished/)]);
 });

@@ -120,3 +120,12 @@ test("under --notify-if, the model is also told of news that went out without it
   }
   expect(t.server.lastPrompt()).toMatch(/last notified of, at .*\n502 → 200\n/);
 });
+
+test.each(["", "--name db"])("with %j, the password of a URL in a reminder is masked", async (name) => {
+  const t = await onFakeClock({ handlers: [refuse(400, "no")] });
+  await t.run(`/loop --bg --at 'in 1 minute' --notify ${name} is redis://app:hunter@db up?`);
+  await advance(MINUTE);
+  const { text } = await standingStill(t.seen("notification"));
+  expect(text).toContain("is redis://app:…@db up?");
+  expect(text).not.toContain("hunter");
+});
