@@ -104,7 +104,7 @@ export class Confirmation {
     if (this.inRuns) {
       const blip = this.blipOf(wording, this.inRuns);
       streak.addDiffering(blip.line);
-      return { ...tick, condition: undefined, blip, isQuiet: false };
+      return { ...tick, condition: undefined, blip };
     }
     const flapping = streak.addSame();
     const note = flapping && this.describe(wording, flapping);

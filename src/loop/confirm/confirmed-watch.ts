@@ -45,7 +45,7 @@ export class ConfirmedWatch extends WatchObserver {
     if (blip) return blip;
 
     confirmation.streak.reset();
-    confirmation.isFailing = this.baseline !== undefined;
+    confirmation.isFailing = true;
     throw new FailedCommand(failure, condition);
   }
 

@@ -1,6 +1,7 @@
-import { describe, expect, test } from "vitest";
+import { cpSync } from "node:fs";
+import { describe, expect, test, vi } from "vitest";
 import { Failure } from "../../../src/system/failure.ts";
-import { advance, fakeShell, onFakeClock, SECOND } from "../../support/clock.ts";
+import { advance, fakeShell, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, refuse, reply } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
 
@@ -73,6 +74,11 @@ describe.each([
       `200 ${times(4, "hang 200")}`,
       ["keeps flapping back and forth: the watched command failed (timed out)"],
     ],
+    [
+      "a hang that ends in a change",
+      "200 hang hang hang 502 502 502",
+      [HANGS, "the watched command works again · 200 → 502"],
+    ],
     ["a first look that hangs", "hang 200", [HANGS, "the watched command works again"]],
   ])("%s", async (_, looks, expected) => {
     const t = await run("--confirm 3 --keep-going --notify --watch site", looks);
@@ -120,6 +126,13 @@ describe.each([
   });
 });
 
+test("a hang confirms the --fail-on that the look before it met", async () => {
+  const t = await chat();
+  const command = "echo FATAL; test -e seen && sleep 60; touch seen";
+  await t.run(`/loop 1ms --count 5 --timeout 1s --confirm 2 --fail-on FATAL --watch '${command}'`);
+  expect(t.summary()).toMatch(/after 2\/5 .*--fail-on matched/);
+});
+
 test("a prompt's condition must hold on as many answers in a row", async () => {
   const t = await chat(["green", "red", "green", "green", "green"].map((text) => reply(text)));
   expect(await t.run("/loop 1ms --confirm 2 --until green how is CI?")).toMatchObject({ status: "done" });
@@ -137,8 +150,72 @@ test("a look that really times out is a blip, and leaves older news for the next
 });
 
 test("news that the model has not answered waits while the command hangs", async () => {
-  const t = await inOneRun("--confirm 2 --watch site why?", "200 hang 200", [refuse(400, "no"), reply("Up.")]);
-  expect(t.of("iteration_end").map(({ result }) => result)).toEqual(["failed", "skipped", "ran"]);
+  const t = await inOneRun("--confirm 2 --watch site why?", "200 hang hang 200 200", [refuse(400, "no"), reply("Up.")]);
+  expect(t.of("iteration_end").map(({ result }) => result)).toEqual(["failed", "skipped", "failed", "skipped", "ran"]);
+});
+
+test("a late answer is notified of, although its tick saw a blip", async () => {
+  const handlers = [reply("Up."), refuse(400, "no"), reply("Down.")];
+  const t = await inOneRun("--confirm 2 --notify --watch site why?", "200 502 502 200", handlers);
+  expect(t.notified()).toEqual(["200 → 502. Down."]);
+});
+
+test("a confirmed condition ends the loop even while its command counts as failing", async () => {
+  const t = await inOneRun("--confirm 2 --fail-on 502 --watch site", "200 502 hang 502 502");
+  expect([t.looked, t.outcome.cause]).toEqual([4, "fail_on"]);
+});
+
+test("a failed tick stays a failure in the history, while --fail-on waits", async () => {
+  const t = await inOneRun("--confirm 3 --fail-on 502 /run site", "502 hang");
+  expect(t.session.loops.history(1).at(-1).text).toBe("timed out");
+});
+
+test("the note about a blip has no password", async () => {
+  const t = await chat();
+  serveLooks(t, "ok pg://app:hunter@db");
+  await t.run("/loop 1ms --count 2 --confirm 2 --notify --fail-on 'pg.*' /run site");
+  expect(t.notified()).toEqual([expect.stringContaining('--fail-on matched "pg://app:…@db"')]);
+  expect(t.notified().join()).not.toContain("hunter");
+});
+
+test.each(["--watch site", "/run site"])("with %s, the count outlasts leaving during a tick", async (args) => {
+  const line = `/loop --bg 10s --confirm 3 --until 200 ${args}`;
+  const t = await onFakeClock({ options: { stateDir: "state" } });
+  const looks = [{ output: "200\n" }, { output: "200\n" }, { ms: 9 * SECOND }];
+  fakeShell(t, () => looks.shift());
+  await standingStill(t.run(line));
+  await advance(25 * SECOND);
+  await standingStill(t.session.dispose());
+  vi.useRealTimers();
+  const next = await chat([], { stateDir: "state", cwd: t.cwd });
+  serveLooks(next, "200");
+  await next.run(line);
+  expect((await next.seen("loop_end")).reason).toBe("condition");
+});
+
+test("the count outlasts a crash", async () => {
+  const line = "/loop --bg 10s --confirm 3 --notify --watch site";
+  const t = await onFakeClock({ options: { stateDir: "state" } });
+  serveLooks(t, "200 502 502");
+  await standingStill(t.run(line));
+  await advance(25 * SECOND);
+  cpSync(`${t.cwd}/state`, `${t.cwd}/copy`, { recursive: true, filter: (path) => !path.endsWith(".lock") });
+  const next = await chat([], { stateDir: "copy", cwd: t.cwd });
+  serveLooks(next, "502");
+  await standingStill(next.run(line));
+  await advance(SECOND);
+  expect(next.notified()).toEqual(["200 → 502"]);
+});
+
+test.each([
+  ["outages are not flapping", "/run site", times(3, "502 502 200"), times(3, "count fail_on count")],
+  ["a hang does not meet the condition", "--watch site", "502 502 hang 502", "count fail_on count fail_on"],
+])("from cron, after a confirmed --fail-on, %s", async (_, args, looks, endings) => {
+  const t = await chat([], { stateDir: "state" });
+  const left = serveLooks(t, looks);
+  while (left.length > 0) await t.run(`/loop 1s --count 1 --confirm 2 --fail-on 502 ${args}`);
+  expect(t.of("loop_end").map(({ info }) => info.facts.ending.kind)).toEqual(wordsOf(endings));
+  expect(t.notices()).not.toContain("flapping");
 });
 
 test("stopping a loop during a look is no blip", async () => {
