@@ -73,6 +73,12 @@ test("/loop status and /loop stop act at once during a blocking loop, whose quie
   await term.shows(/Loop stopped after.*\n>$/);
 });
 
+test("the status line shows a change that --confirm holds back", async () => {
+  const term = await (await program()).terminal();
+  term.type("/loop 200ms --confirm 100 --watch 'test -e seen && echo down || echo up; touch seen'\r");
+  await term.shows(/\nup\nnot confirmed \(\d+ of 100\): up → down · Next.*$/);
+});
+
 test.each(["half typed", `${"wrapped ".repeat(12)}end`, "漢字".repeat(25), "x".repeat(27)])(
   "a background block appears above the draft %j, and the cursor stays",
   async (draft) => {
