@@ -541,5 +541,6 @@ test("a batch that is cut in the transcript is marked there", async () => {
   const t = await chat();
   await t.run("/record t.jsonl");
   await t.run("/loop 1s --follow 'seq 50000'");
-  expect(t.read("t.jsonl")).toMatch(/middle left out.*50000/);
+  // On a busy machine the last lines come in a batch of their own, which is another line of the transcript.
+  expect(t.read("t.jsonl")).toMatch(/middle left out.*50000/s);
 });
