@@ -3,7 +3,7 @@ import type { BodyKind, LoopSpec } from "../events/loop-config.js";
 import { type Failure, usageError } from "../system/failure.js";
 import { formatDuration, SECOND } from "../system/time/duration.js";
 import { withDefaults } from "./parse/defaults.js";
-import { hasGoal, isOnce, isWatch, observes } from "./parse/spec.js";
+import { hasCondition, isOnce, isWatch, observes } from "./parse/spec.js";
 import type { Schedule } from "./schedule/schedule.js";
 
 const MIN_REMOTE_INTERVAL_MS = 10 * SECOND;
@@ -100,15 +100,14 @@ const rulesOfStarting = (spec: LoopSpec): Rule[] => [
 ];
 
 function rulesOfConfirming({ session }: Context, spec: LoopSpec, kind: BodyKind): Rule[] {
-  const { confirm, failOn } = spec;
+  const { confirm } = spec;
   if (!confirm) return [];
   const { count = Infinity } = withDefaults(spec, kind);
-  const hasCondition = hasGoal(spec) || failOn !== undefined;
   // A change needs one more look than a condition does: the first, from which the others differ.
-  const fewest = hasCondition ? confirm : confirm + 1;
+  const fewest = hasCondition(spec) ? confirm : confirm + 1;
   return [
     [
-      !observes(spec) && !hasCondition,
+      !observes(spec) && !hasCondition(spec),
       "--confirm has nothing to confirm: give --watch, --changes, or a condition such as --until or --fail-on",
       "confirm",
     ],

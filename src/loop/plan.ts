@@ -7,7 +7,7 @@ import { checkSpec, minIntervalMsOf } from "./checks.js";
 import type { Confirmation } from "./confirm/confirmation.js";
 import { Observer } from "./observe/observer.js";
 import { withDefaults } from "./parse/defaults.js";
-import { hasGoal, isOnce, notifies, observes } from "./parse/spec.js";
+import { hasCondition, hasGoal, isOnce, isScheduled, notifies, observes } from "./parse/spec.js";
 import { BackOffSchedule } from "./schedule/back-off.js";
 import { IntervalSchedule } from "./schedule/interval.js";
 import { OnceSchedule } from "./schedule/once.js";
@@ -49,8 +49,8 @@ export async function planLoop(
   if (spec.at) schedule.clock.skip(Date.now() - Date.parse(spec.at));
   const confirmation = await confirmationFor(config);
   const observer = given.observer ?? (await observerFor(ctx, config, schedule, confirmation));
-  const needsFinalLook = observes(spec) || hasGoal(spec) || spec.failOn !== undefined;
-  const isJustTyped = ctx.ask !== undefined && !spec.at && !spec.cron;
+  const needsFinalLook = observes(spec) || hasCondition(spec);
+  const isJustTyped = ctx.ask !== undefined && !isScheduled(spec);
   return {
     spec,
     config,

@@ -11,8 +11,6 @@ export interface Progress {
   readonly streak: { looks: number; runs: number };
   readonly lastOutcome: Outcome;
   readonly lastAnswer?: Answer;
-  /** The latest run answered news that newer news has since replaced. */
-  readonly isOutOfDate?: boolean;
 }
 
 export const NO_PROGRESS: Progress = {
@@ -30,7 +28,8 @@ export function advance(before: Progress, tick: Tick): Progress {
   if (result === "cancelled") return { ...before, tally, modelRuns };
 
   tally[result]++;
-  // An unchanged tick keeps the previous outcome, unless that was a failed look, which a blip does not make good.
+  // A tick with no news keeps the previous outcome, but clears a failure, as its look has worked. A tick that --confirm
+  // held back clears nothing.
   const keepsOutcome = result === "skipped" && (before.lastOutcome.status === "done" || tick.blip !== undefined);
   const isAnswer = news !== undefined && outcome.status === "done" && !tick.ranWithoutModel && !tick.blip;
   return {
@@ -38,7 +37,6 @@ export function advance(before: Progress, tick: Tick): Progress {
     modelRuns,
     completed: before.completed + 1,
     streak: streakAfter(before.streak, tick),
-    isOutOfDate: tick.isQuiet ? before.isOutOfDate : tick.isOutOfDate,
     lastOutcome: keepsOutcome ? before.lastOutcome : outcome,
     lastAnswer: isAnswer ? { text: outcome.text, exitCode: outcome.exitCode, at: new Date() } : before.lastAnswer,
   };

@@ -77,7 +77,9 @@ test("in a German browser, an exit status and a notification's verdict are Germa
   await t.press("/run false");
   await t.shows(t.row(1).locator("summary"), /Exit-Status 1/);
   await t.shows(t.row(1).locator(".last"), /Exit-Status 1/);
-  expect(await page.evaluate(() => window.raised)).toEqual([expect.stringMatching(/^false, .* 1 · Schleife beendet/)]);
+  expect(await page.evaluate(() => window.raised)).toEqual([
+    expect.stringMatching(/^false, \d\d:\d\d: exit status 1 · Schleife beendet/),
+  ]);
 });
 
 test("when the session ends, its rows stay with their verdicts, marked as past", async () => {

@@ -1,7 +1,7 @@
 import { showNotice } from "../../chat/context.js";
 import type { LoopSpec } from "../../events/loop-config.js";
 import { OPTION_NAMES, SWITCH_NAMES } from "../../loop/parse/options.js";
-import { hasGoal, isWatch } from "../../loop/parse/spec.js";
+import { hasGoal, isScheduled, isWatch } from "../../loop/parse/spec.js";
 import { findProgram } from "../../system/process/shell.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { formatDuration } from "../../system/time/duration.js";
@@ -25,7 +25,7 @@ export async function giveHints(ctx: CommandContext, spec: LoopSpec, args: strin
   const { timeoutMs } = spec;
   if (timeoutMs && waitsWithoutBound(spec))
     showNotice(ctx, "info", wording.timeoutIsNoBound(formatDuration(timeoutMs)));
-  if (!spec.at && !spec.cron && !spec.follow && MAY_START_WITH_TIME.test(spec.body)) {
+  if (!isScheduled(spec) && !spec.follow && MAY_START_WITH_TIME.test(spec.body)) {
     const { lineWithTime } = await import("./time-hint.js");
     const line = lineWithTime(spec, args);
     if (line) return showNotice(ctx, "info", wording.startsWithTime(oneLine(line, 300)));

@@ -5,7 +5,7 @@ import type { Wording } from "../../messages/en.js";
 import { describeReason, describeSummary, joined } from "../../messages/loop.js";
 import type { LoopContext } from "../context.js";
 import type { Notifier } from "../notify/notifier.js";
-import { observes } from "../parse/spec.js";
+import { conditionsOf, observes } from "../parse/spec.js";
 import type { Tick } from "../tick.js";
 import { type Flapping, Streak, type StreakCounts } from "./streak.js";
 
@@ -27,9 +27,11 @@ export interface SavedConfirmation {
 /** Keeps the counts of --confirm. `ConfirmedWatch` reports looks to it, and `review` counts what runs find. */
 export class Confirmation {
   readonly streak = new Streak();
-  /** What was last acted on is that the watched command fails to finish. */
+  /** The watched command keeps failing, as by timeouts, so a look that works must now be confirmed as a change. */
   isFailing = false;
+  /** The condition that the watched output has met in the latest looks. */
   private inLooks?: Held;
+  /** The condition that the latest runs of the prompt or command have met. */
   private inRuns?: Held;
 
   constructor(
@@ -124,12 +126,11 @@ export class Confirmation {
   }
 
   private get conditions(): string {
-    const { until, failOn, untilOk, untilTrue } = this.config;
-    return JSON.stringify([until?.source, failOn?.source, untilOk, untilTrue]);
+    return conditionsOf(this.config) + (this.config.untilTrue ?? "");
   }
 }
 
-/** Ticks that meet --until and ticks that meet --fail-on do not confirm each other. */
+/** Adds one tick to a count. Another kind of condition starts it again, so --until and --fail-on never add up. */
 function heldAfter(before: Held | undefined, condition: Condition | undefined, hasFailed = false): Held | undefined {
   // A failure is no sign of recovery, so an outage that mixes errors with timeouts still confirms --fail-on.
   if (!condition) return hasFailed && before?.condition.kind === "fail_on" ? before : undefined;

@@ -1,4 +1,4 @@
-import type { Summary } from "../../events/facts.js";
+import type { Condition, Summary } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { briefOf, Failure } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -14,6 +14,8 @@ const MAX_LINE_LENGTH = 150;
 
 /** A watch under --confirm. A look that differs, or that fails, is held back as a blip until enough follow it. */
 export class ConfirmedWatch extends WatchObserver {
+  private newsLine?: NewsLine;
+
   constructor(
     config: LoopConfig,
     private readonly confirmation: Confirmation,
@@ -24,11 +26,12 @@ export class ConfirmedWatch extends WatchObserver {
   override async look(ctx: LoopContext): Promise<LookResult> {
     const { confirmation, journal } = this;
     const rollBacks = this.filters.map((filter) => filter.checkpoint?.());
-    const seen = await this.lookAndCompare(ctx).catch(failureOf);
+    const seen = await this.lookAndCompare(ctx).catch(keepFailure);
     const blip = seen instanceof Failure ? this.onFailure(ctx, seen) : await this.onOutput(ctx, seen);
     // A filter must not learn from a blip, or it would take the way back for a change.
     if (blip) for (const rollBack of rollBacks) rollBack?.();
-    // Older news waits for a tick that has not used up its time limit, and that does not hide a failure.
+    // Unanswered news waits while the command fails. A timeout leaves no time for a run, and a run that succeeded would
+    // be taken for the command's recovery.
     const canRun = !(seen instanceof Failure) && !confirmation.isFailing;
     return { news: canRun ? journal.news() : undefined, condition: journal.condition, blip };
   }
@@ -38,11 +41,9 @@ export class ConfirmedWatch extends WatchObserver {
     const { confirmation } = this;
     const met = failure instanceof FailedCommand ? failure.condition : undefined;
     const condition = confirmation.countInLook(met, true);
-    // A first look is never held back, because its failure is most often a mistake in the command.
-    const mayBeBlip = this.baseline && !confirmation.isFailing && !condition;
-    const line = ctx.session.wording.troubles.watch(oneLine(briefOf(failure), MAX_LINE_LENGTH));
-    const blip = mayBeBlip && this.countDiffering(line);
-    if (blip) return blip;
+    const reason = oneLine(briefOf(failure), MAX_LINE_LENGTH);
+    if (this.isTooEarly(condition) && !confirmation.isFailing)
+      return this.addBlip(ctx.session.wording.troubles.watch(reason));
 
     confirmation.streak.reset();
     confirmation.isFailing = true;
@@ -59,9 +60,7 @@ export class ConfirmedWatch extends WatchObserver {
       return undefined;
     }
 
-    const mayBeBlip = this.baseline && !condition;
-    const blip = mayBeBlip && this.countDiffering(this.describe(ctx, comparison));
-    if (blip) return blip;
+    if (this.isTooEarly(condition)) return this.addBlip(this.describe(ctx, comparison));
 
     confirmation.streak.reset();
     confirmation.isFailing = false;
@@ -69,12 +68,19 @@ export class ConfirmedWatch extends WatchObserver {
     return undefined;
   }
 
-  /** Counts a look that differs. Returns it as a blip, or undefined if it confirms the change. */
-  private countDiffering(line: string): Summary | undefined {
+  /**
+   * Whether a look that differs is still a blip. A first look is never held back, because it has nothing to differ from,
+   * and nor is one that has confirmed a condition.
+   */
+  private isTooEarly(confirmed: Condition | undefined): boolean {
+    const { streak, needed } = this.confirmation;
+    return this.baseline !== undefined && !confirmed && streak.counts.differing + 1 < needed;
+  }
+
+  private addBlip(line: string): Summary {
     const { streak, needed } = this.confirmation;
     streak.addDiffering(line);
-    const times = streak.counts.differing;
-    return times < needed ? { line, unconfirmed: { times, needed } } : undefined;
+    return { line, unconfirmed: { times: streak.counts.differing, needed } };
   }
 
   private countSame(ctx: LoopContext, { looks }: Comparison): void {
@@ -84,19 +90,25 @@ export class ConfirmedWatch extends WatchObserver {
     const seen = looks.map(({ output }) => output);
     const current = newsOfLooks(config, seen);
     const text = seen.map(({ excerpt }) => excerpt).join("");
-    const output = new NewsLine(ctx, config).ofEntry({ ...current, text, isDiff: false }, MAX_LINE_LENGTH);
+    const output = this.newsLineFor(ctx).ofEntry({ ...current, text, isDiff: false }, MAX_LINE_LENGTH);
     this.journal.record(newsOfNote(current, confirmation.describe(ctx.session.wording, flapping, output)));
   }
 
   private describe(ctx: LoopContext, comparison: Comparison): string {
     if (this.confirmation.isFailing) return ctx.session.wording.recovered.watch;
     const { change = "" } = this.newsOf(comparison);
-    return new NewsLine(ctx, this.config).ofEntry({ text: change, isDiff: true }, MAX_LINE_LENGTH);
+    return this.newsLineFor(ctx).ofEntry({ text: change, isDiff: true }, MAX_LINE_LENGTH);
+  }
+
+  /** The NewsLine is kept, because making one checks the command's words against the file system. */
+  private newsLineFor(ctx: LoopContext): NewsLine {
+    this.newsLine ??= new NewsLine(ctx, this.config);
+    return this.newsLine;
   }
 }
 
-/** Anything other than a failure is thrown again, as when the user has stopped the loop. */
-function failureOf(error: unknown): Failure {
+/** Returns a caught Failure as a value. Anything else is thrown again, such as the user's stop. */
+function keepFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
   throw error;
 }

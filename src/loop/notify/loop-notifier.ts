@@ -52,8 +52,10 @@ export class LoopNotifier implements Notifier {
     if (isAnswered && config.notify) this.onUnanswered(tick.news?.earlier ?? []);
     const isCurrent = isAnswered && !tick.isOutOfDate;
     const isFinal = ending !== undefined && this.notifiesOf(ending);
-    const news = isCurrent ? this.newsOf(tick) : undefined;
-    if (isFinal || notifiesOfAnswer(this.loop, tick)) Object.assign(this.draft, news);
+    const sendsNews = isFinal || notifiesOfAnswer(this.loop, tick);
+    const needsNews = isCurrent && (sendsNews || !tick.isQuiet);
+    const news = needsNews ? this.newsOf(tick) : undefined;
+    if (sendsNews) Object.assign(this.draft, news);
     this.finalTick = isFinal ? tick : undefined;
     if (!isFinal) this.sendDraftOf(tick);
     if (news && !tick.isQuiet) this.remember(news);
@@ -104,7 +106,7 @@ export class LoopNotifier implements Notifier {
     const { draft } = this;
     this.draft = {};
     if (notifiesOfEachFailure(this.loop.plan.config)) Object.assign(draft, this.failureOf(tick));
-    // That the command works again must not read as an all clear, when it still prints what it did before.
+    // The last news is repeated, because "works again" alone reads as an all clear even if the output is still bad.
     if (draft.recovered?.includes("watch") && tick.result === "skipped") draft.lastNews = this.lastNews;
     this.send(draft);
   }
@@ -127,8 +129,8 @@ export class LoopNotifier implements Notifier {
     const trouble = troubleOf(plan, tick);
     const entry = tick.news?.entry;
     if (!trouble) return {};
-    if (entry && !entry.isShown && isAlarming(plan, entry))
-      return { trouble, at: entry.seenAt, news: this.newsLine.ofEntry(entry, NEWS_ROOM) };
+    const hasUnshownNews = entry && !entry.isShown && isAlarming(plan, entry);
+    if (hasUnshownNews) return { trouble, at: entry.seenAt, news: this.newsLine.ofEntry(entry, NEWS_ROOM) };
     const prompt = oneLine(withoutPasswords(plan.config.body), NEWS_ROOM);
     return isReminder(plan.config) && prompt !== this.name ? { trouble, news: prompt } : { trouble };
   }

@@ -5,7 +5,7 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import { resolvePath } from "../../system/folders.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { type Call, callsIn } from "../observe/diagnostics/calls.js";
-import { commandsOf, MAX_NAME_LENGTH } from "../parse/spec.js";
+import { commandsOf, MAX_NAME_LENGTH, shellLineOf } from "../parse/spec.js";
 
 // Names a loop that has no --name. A command can hold a password anywhere, so a word is left out unless it is known to
 // be safe.
@@ -47,7 +47,7 @@ function shellLinesOf(config: LoopConfig): string[] {
 }
 
 export const loopedShellLineOf = ({ kind, body }: LoopConfig): string[] =>
-  kind === "program" ? [body.replace(/^\/(run\s+)?/i, "")] : [];
+  kind === "program" ? [shellLineOf(body)] : [];
 
 /** Returns the safe words of a shell line: its program and subcommand, its hosts, and the files that exist. */
 export function describeCommand(line: string, settings: Settings): string {

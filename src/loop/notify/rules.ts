@@ -1,14 +1,12 @@
 import type { LoopConfig } from "../../events/loop-config.js";
 import type { JournalEntry } from "../journal/entry.js";
 import type { Loop } from "../loop.js";
-import { observes } from "../parse/spec.js";
+import { reportsError } from "../observe/conditions.js";
+import { isScheduled, observes } from "../parse/spec.js";
 import type { Plan } from "../plan.js";
 import type { Tick } from "../tick.js";
 
 // Decides which of a loop's ticks get a notification.
-
-/** Nobody watches a run under --cron or --at start, so more of them are notified of. */
-const isScheduled = ({ cron, at }: LoopConfig) => Boolean(cron || at);
 
 /** Whether a look is worth a notification even without an answer. */
 export const isAlarming = ({ notifiesOfBadStart }: Plan, { isChange, isBadStart }: JournalEntry): boolean =>
@@ -20,10 +18,10 @@ export function notifiesOfAnswer({ plan, progress }: Loop, tick: Tick): boolean 
   const { outcome, news, previousAnswer } = tick;
   if (!config.notify || outcome.status !== "done" || tick.blip) return false;
   if (tick.isChange || (news?.entry && isAlarming(plan, news.entry))) return true;
-  // A watched command's exit status is news only when it changes, which the entry has covered.
-  const exitsNonZero = !tick.showsNews && Boolean(outcome.exitCode);
-  if (isScheduled(config)) return progress.tally.ran === 1 || body.callsModel || exitsNonZero;
-  return plan.notifiesOfBadStart && !previousAnswer && exitsNonZero && outcome.text.trim() !== "";
+  // The status of a watched command is left out here, because it is news only when it changes.
+  const exitCode = tick.showsNews ? undefined : outcome.exitCode;
+  if (isScheduled(config)) return progress.tally.ran === 1 || body.callsModel || Boolean(exitCode);
+  return plan.notifiesOfBadStart && !previousAnswer && reportsError(exitCode, outcome.text);
 }
 
 /** A watch with --keep-going has lost nothing when a tick fails, so it notifies only when its trouble starts and ends. */

@@ -5,6 +5,7 @@ import { LIMITS } from "../../system/limits.js";
 import { quote } from "../../system/text/words.js";
 import { unlessAborted } from "../../system/time/scope.js";
 import type { LoopContext } from "../context.js";
+import { shellLineOf } from "../parse/spec.js";
 import { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
 import { type CommandOutput, type Patterns, Scanner } from "./scan.js";
 
@@ -46,8 +47,7 @@ interface DisplayOptions {
 /** Runs a slash command, and scans what it prints. */
 export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, display: DisplayOptions = {}) {
   const { isStreamed, asDisplayed } = display;
-  // The diagnostics need the shell line, so `/run make` becomes `make`, and `/git log` becomes `git log`.
-  const diagnostics = new ShellDiagnostics(line.replace(/^\/(run\s)?/i, ""), ctx.session.settings);
+  const diagnostics = new ShellDiagnostics(shellLineOf(line), ctx.session.settings);
   const scanner = new Scanner(line, patterns, diagnostics, asDisplayed);
   const emit = (event: EventBody) => {
     if (event.type === "output") scanner.push(event.text);

@@ -6,7 +6,7 @@ import { oneLine } from "../../system/text/plain-text.js";
 import type { LoopContext } from "../context.js";
 import type { News } from "../tick.js";
 import { showOutput } from "./command.js";
-import { containsLine } from "./conditions.js";
+import { containsLine, reportsError } from "./conditions.js";
 import type { CommandOutput } from "./scan.js";
 
 /** Builds the news from what the watched commands printed. A first look has no `diffs`. */
@@ -22,13 +22,10 @@ export function newsOfLooks(config: LoopConfig, seen: CommandOutput[], diffs?: s
   }
   const change = diffs && joined(seen, diffs);
   const isDiff = diffs !== undefined;
-  const isBadStart = (!isDiff && seen.some(reportsError)) || undefined;
+  const isBadStart = (!isDiff && seen.some(({ exitCode, excerpt }) => reportsError(exitCode, excerpt))) || undefined;
   const exitCode = exitCodeOf(seen);
   return { data, change, isDiff, exitCode, isBadStart, show: (ctx) => show(ctx, config, seen, change) };
 }
-
-/** A command that exits non-zero in silence is left out, because that is how `grep` and `test` say that all is well. */
-export const reportsError = ({ exitCode, excerpt }: CommandOutput): boolean => Boolean(exitCode && excerpt.trim());
 
 const exitCodeOf = (seen: CommandOutput[]) => (seen.find((run) => run.exitCode) ?? seen[0])?.exitCode;
 

@@ -77,7 +77,10 @@ export class WatchObserver extends Observer {
     return tick || limit ? highestPriority(this.journal.condition, tick?.condition) : undefined;
   }
 
-  /** Runs the commands and compares their output with the baseline. Returns nothing while --until-ok waits for one. */
+  /**
+   * Runs the commands and compares their output with the baseline.
+   * Under --until-ok, a command that cannot run yet gives undefined.
+   */
   protected async lookAndCompare(ctx: LoopContext): Promise<Comparison | undefined> {
     const { config, baseline } = this;
     const entries: TranscriptEntry[] = [];

@@ -25,6 +25,18 @@ export const observes = (spec: LoopSpec): boolean => isWatch(spec) || spec.chang
 
 export const hasGoal = ({ until, untilOk, untilTrue }: LoopSpec): boolean => Boolean(until || untilOk || untilTrue);
 
+export const hasCondition = (spec: LoopSpec): boolean => hasGoal(spec) || spec.failOn !== undefined;
+
+/** Returns --until, --fail-on and --until-ok as one text, so that a restart can tell whether they have changed. */
+export const conditionsOf = ({ until, failOn, untilOk }: LoopSpec): string =>
+  JSON.stringify([until?.source, failOn?.source, untilOk]);
+
+/** Whether the loop starts by --cron or --at, when the user may no longer be there. */
+export const isScheduled = ({ cron, at }: LoopSpec): boolean => Boolean(cron || at);
+
+/** Returns the shell line of a slash command: `/run make` becomes `make`, and `/git log` becomes `git log`. */
+export const shellLineOf = (command: string): string => command.replace(/^\/(run\s+)?/i, "");
+
 /** Returns the commands that the loop watches or follows. */
 export const commandsOf = ({ watch, follow }: LoopSpec): string[] => (follow ? [follow] : watch);
 

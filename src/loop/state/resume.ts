@@ -1,6 +1,7 @@
 import { addUsage } from "../../chat/usage.js";
 import type { Condition } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
+import { conditionsOf } from "../parse/spec.js";
 import type { SavedRun, SavedState } from "./format.js";
 
 export const ticksOf = ({ tally }: Pick<SavedRun, "tally">): number => tally.ran + tally.failed + tally.skipped;
@@ -23,9 +24,6 @@ export function runToResume({ run, line }: SavedState, config: LoopConfig): Save
   const modelRuns = Math.min(run.modelRuns + 1, maxModelRuns);
   return { ...run, tally: { ...run.tally, failed }, modelRuns, usage: addUsage(run.usage, run.inFlight) };
 }
-
-export const conditionsOf = ({ until, failOn, untilOk }: LoopConfig): string =>
-  JSON.stringify([until?.source, failOn?.source, untilOk]);
 
 /** Returns the condition that was met before a restart, if it still ends the loop. */
 export function conditionToResume({ journal, conditions, run }: SavedState, config: LoopConfig): Condition | undefined {

@@ -3,13 +3,13 @@ import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, Usage } from "../../events/events.js";
 import { isByUser } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
-import { commandsOf } from "../parse/spec.js";
+import { commandsOf, conditionsOf } from "../parse/spec.js";
 import { NO_PROGRESS } from "../progress.js";
 import { shortened } from "../report/history.js";
 import { infoOf } from "../report/info.js";
 import { type SavedProgress, type SavedRun, type SavedState, VERSION } from "./format.js";
 import type { Undelivered } from "./outbox.js";
-import { conditionsOf, conditionToResume, runToResume, ticksOf } from "./resume.js";
+import { conditionToResume, runToResume, ticksOf } from "./resume.js";
 
 const MAX_ROW_TEXT_BYTES = 4096;
 
