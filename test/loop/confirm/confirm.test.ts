@@ -348,3 +348,16 @@ test("a loop that ends on a blip says so", async () => {
   expect(t.summary()).toContain("not confirmed (2 of 3): 200 → 502");
   expect(t.notified()).toEqual([expect.stringMatching(/^not confirmed \(2 of 3\): 200 → 502 · Loop finished/)]);
 });
+
+test("once a hang is confirmed, each further one is a failure", async () => {
+  const t = await inOneRun("--confirm 2 --keep-going --watch site", "200 hang hang hang hang");
+  expect(t.of("iteration_end").map(({ result }) => result)).toEqual(["ran", "skipped", "failed", "failed", "failed"]);
+});
+
+test("from cron, a judgement does not count for another --until-true", async () => {
+  const t = await chat([callTool("loop_done", { reason: "up" }), reply("Up.")], { stateDir: "state" });
+  serveLooks(t, "200 200");
+  for (const claim of ["up", "down"])
+    await t.run(`/loop 1s --count 1 --confirm 2 --until-true ${claim} --watch site how?`);
+  expect(t.of("loop_end").map(({ info }) => info.facts.ending.kind)).toEqual(["count", "count"]);
+});

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { describeDiff } from "../../../src/loop/notify/diff-line.ts";
 import { en } from "../../../src/messages/en.ts";
+import { oneLine } from "../../../src/system/text/plain-text.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, standingStill } from "../../support/clock.ts";
 import { program } from "../../support/program.ts";
 import { callTool, chunk, heldReply, refuse, reply, stream } from "../../support/server.ts";
@@ -157,4 +158,22 @@ test("the notify command gets the name in LOOP_NAME, as text, and a new name kee
     "$(echo) shop\ncat site\n",
     "200 → 502\n502 → 200\n",
   ]);
+});
+
+test("with several watched commands, a change follows the safe name of its own", async () => {
+  const t = await afterChanges("--notify --watch 'echo fine' --watch 'KEY=hunter cat site'", [200, 502]);
+  expect(t.notified()).toEqual(["cat site: 200 → 502"]);
+});
+
+test("when the model is back, its answer does not repeat the change that the user has had", async () => {
+  const t = await chat([reply("Up."), refuse(400, "no"), reply("Down.")]);
+  t.write("site", "200\n");
+  t.on("iteration_end", () => t.write("site", "502\n"));
+  await t.run("/loop --bg 1ms --notify --keep-going --watch 'cat site' how?");
+  await t.seen("notification", 3);
+  expect(t.notified()).toEqual(["200 → 502", expect.stringMatching(/no answer/), "the model answers again · Down."]);
+});
+
+test("a cut is marked even when what was read of the text is short", () => {
+  expect(oneLine(`start${" ".repeat(200)}end`, 10)).toBe("start…");
 });

@@ -129,3 +129,12 @@ test.each(["", "--name db"])("with %j, the password of a URL in a reminder is ma
   expect(text).toContain("is redis://app:…@db up?");
   expect(text).not.toContain("hunter");
 });
+
+test("a bad start under --at is notified of even if the loop was typed at a terminal", async () => {
+  const t = await onFakeClock({ handlers: [refuse(400, "no")], host: AT_A_TERMINAL });
+  fakeShell(t, () => ({ output: "refused\n", exitCode: 7 }));
+  await t.run("/loop --bg --at 'in 1 minute' --notify --watch site why?");
+  await advance(MINUTE);
+  const { text } = await standingStill(t.seen("notification"));
+  expect(text).toContain("exit status 7: refused");
+});
