@@ -1,5 +1,6 @@
 import type { LoopInfo } from "../events/events.js";
 import type { LoopConfig } from "../events/loop-config.js";
+import { textOfPattern } from "../system/text/pattern.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { quote } from "../system/text/words.js";
 import { formatDuration, formatTime } from "../system/time/duration.js";
@@ -72,7 +73,7 @@ function ticksInTime({ forMs = Infinity, intervalMs, slowestMs }: LoopConfig): {
 function describeConditions(w: Wording, config: LoopConfig): unknown[] {
   const { until, untilOk, untilTrue, failOn, notifyIf } = config;
   const testsReply = config.kind === "model" && config.watch.length === 0 && !config.follow;
-  const matches = ({ source }: RegExp) => (testsReply ? w.replyMatches : w.outputMatches)(`/${source}/`);
+  const matches = (pattern: RegExp) => (testsReply ? w.replyMatches : w.outputMatches)(`/${textOfPattern(pattern)}/`);
   const goals = [until && matches(until), untilOk && w.commandSucceeds, untilTrue && w.modelFinds(untilTrue)];
   const given = goals.flatMap((goal) => goal || []);
   return [

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { CronSchedule } from "../../src/loop/schedule/cron.ts";
 import { advance, DAY, HOUR, MINUTE, onFakeClock, useFakeClock } from "../support/clock.ts";
 import { chat } from "../support/session.ts";
@@ -99,4 +99,18 @@ test.each([
 
 test.each(["0 25-3 * * *", "0 8 * * FRI-XYZ", "0 23-3/0 * * *"])("the cron %s is still refused", (expression) => {
   expect(() => new CronSchedule(expression)).toThrow("invalid --cron");
+});
+
+test.each([
+  ["Asia/Tokyo", "2030-01-07T23:30Z", "23:45 UTC", "2030-01-07T23:45"],
+  ["Asia/Tokyo", "2030-01-07T23:30Z", "monday 23:45 UTC", "2030-01-07T23:45"],
+  ["Asia/Tokyo", "2030-01-07T23:30Z", "4pm PST", "2030-01-08T00:00"],
+  ["America/Los_Angeles", "2030-01-08T02:00Z", "01:00 UTC", "2030-01-09T01:00"],
+  ["America/Los_Angeles", "2030-01-08T02:00Z", "10:00 +0900", "2030-01-09T01:00"],
+  ["America/Los_Angeles", "2030-01-08T02:00Z", "tomorrow 18:00 UTC", "2030-01-08T18:00"],
+])("in %s at %s, --at '%s' is %s UTC", async (zone, now, text, expected) => {
+  vi.stubEnv("TZ", zone);
+  const t = await onFakeClock({ now });
+  await t.run(`/loop --bg --at '${text}' /status`);
+  expect(t.session.loops.list()[0].nextAt).toBe(`${expected}:00.000Z`);
 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { lineFromWords } from "../../src/commands/typing/argv.ts";
+import { formatLoopArgs } from "../../src/loop/parse/format.ts";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { Failure } from "../../src/system/failure.ts";
 import { quote, splitWords } from "../../src/system/text/words.ts";
@@ -210,4 +211,12 @@ test("an apostrophe in an option and one in the prompt are no pair", () => {
     until: /can't/m,
     body: "tell me if it's up",
   });
+});
+
+test("a pattern may start with (?i), which a saved line keeps", () => {
+  const args = "1s --watch x --ignore '(?i)took' --until '(?i)^done$' --fail-on '(?is)a.b'";
+  const spec = parseLoopArgs(args);
+  expect([spec.until, spec.failOn, spec.ignore]).toEqual([/^done$/im, /a.b/ims, [/took/gim]]);
+  expect(formatLoopArgs(spec)).toBe(args);
+  expect(parseLoopArgs("1s --until '(?mi)ok' x").until).toEqual(/ok/im);
 });

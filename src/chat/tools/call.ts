@@ -1,10 +1,11 @@
 import type { ToolStatus } from "../../events/events.js";
 import { messageOf } from "../../system/failure.js";
-import { asObject, asText, isObject, type Json, parseJson } from "../../system/json.js";
+import { asObject, asText, isObject, parseJson } from "../../system/json.js";
 import type { Context, Tool } from "../context.js";
 import type { ToolCall } from "../message.js";
 import { Denied } from "./approval.js";
-import type { Parameter, ToolResult } from "./tool.js";
+import { checkArguments } from "./arguments.js";
+import type { ToolResult } from "./tool.js";
 
 /** Replaces an invalid name or invalid arguments, which would make some servers refuse every later turn. */
 export const storableCall = (call: ToolCall): ToolCall => ({
@@ -43,32 +44,4 @@ function resultOfError(ctx: Context, error: unknown): CallResult {
     return { status: "denied", summary: "denied", content: `Denied: ${why}. Do not work around it; say so.` };
   }
   return { status: "failed", summary: why, content: `Error: ${why}` };
-}
-
-function checkArguments({ parameters, required }: Tool, args: unknown): Json {
-  if (!isObject(args)) throw new Error("invalid arguments: they must be a JSON object");
-  const checked: Json = {};
-  for (const [name, parameter] of Object.entries(parameters)) {
-    const given = args[name] ?? "";
-    // Models fill parameters that they do not need with null or "".
-    const isAbsent = typeof given === "string" && !given.trim();
-    if (!isAbsent) checked[name] = checkArgument(name, parameter, given);
-    else if (required.includes(name)) throw new Error(`invalid arguments: "${name}" is required`);
-  }
-  return checked;
-}
-
-function checkArgument(name: string, parameter: Parameter, given: unknown) {
-  const { type, minimum = -Infinity, maximum = Infinity } = parameter;
-  const isQuoted = type !== "string" && typeof given === "string";
-  const value = isQuoted ? (parseJson(given) ?? Number(given)) : given;
-  const hasType = type === "integer" ? Number.isInteger(value) : typeof value === type;
-  if (!hasType) throw new Error(`invalid arguments: "${name}" must be of type ${type}`);
-  if (parameter.enum?.includes(value as string) === false) {
-    throw new Error(`invalid arguments: "${name}" must be one of ${parameter.enum?.join(", ")}`);
-  }
-  if (typeof value === "number" && (value < minimum || value > maximum)) {
-    throw new Error(`invalid arguments: "${name}" must be from ${minimum} to ${maximum}, got ${value}`);
-  }
-  return value;
 }

@@ -23,7 +23,7 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
       await approve(ctx, { heading, subject: real, command, rule: { text: command, exact: true } });
     }
     try {
-      const { lines, note } = await readRange(real, start || 1, end || undefined, ctx.signal, redact);
+      const { lines, note } = await readRange(real, start ?? 1, end, ctx.signal, redact);
       const content = [...lines, ...(note ? [`[${note}]`] : [])].join("\n");
       return { content: content || "[no text]", summary: `${lines.length} line(s)` };
     } catch (error) {

@@ -1,5 +1,9 @@
+type ParameterType = "string" | "integer" | "boolean" | "array";
+
 export interface Parameter {
-  type: "string" | "integer" | "boolean";
+  type: ParameterType;
+  /** The type of an array's items. */
+  items?: { type: "string" };
   enum?: string[];
   description?: string;
   minimum?: number;
@@ -22,8 +26,19 @@ export interface ToolShape {
   required: string[];
 }
 
-export const schemaOf = ({ name, description, parameters, required }: ToolShape) => ({
-  name,
-  description,
-  parameters: { type: "object", properties: parameters, required },
+/** Returns a tool's JSON schema. Nulls are allowed only on request, because Gemini refuses a list of types. */
+export function schemaOf({ name, description, parameters, required }: ToolShape, allowsNulls = false) {
+  const entries = Object.entries(parameters).map(([key, parameter]) => {
+    const isNullable = allowsNulls && !required.includes(key);
+    return [key, isNullable ? nullable(parameter) : parameter];
+  });
+  return { name, description, parameters: { type: "object", properties: Object.fromEntries(entries), required } };
+}
+
+/** The minimum goes too, as a model that fills an unused field with null may also fill it with 0. */
+const nullable = (parameter: Parameter) => ({
+  ...parameter,
+  type: [parameter.type, "null"],
+  enum: parameter.enum && [...parameter.enum, null],
+  minimum: undefined,
 });

@@ -1,4 +1,5 @@
 import type { LoopSpec } from "../../events/loop-config.js";
+import { textOfPattern } from "../../system/text/pattern.js";
 import { quote } from "../../system/text/words.js";
 import { formatDuration } from "../../system/time/duration.js";
 import { parseLoopArgs } from "./line.js";
@@ -22,11 +23,11 @@ export function formatLoopArgs(spec: LoopSpec): string {
     changes: spec.changes,
     "ignore-noise": spec.ignoreNoise,
     "ignore-drift": spec.ignoreDrift,
-    ignore: spec.ignore.map(({ source }) => source),
-    until: spec.until?.source,
+    ignore: spec.ignore.map(textOfPattern),
+    until: spec.until && textOfPattern(spec.until),
     "until-ok": spec.untilOk,
     "until-true": spec.untilTrue,
-    "fail-on": spec.failOn?.source,
+    "fail-on": spec.failOn && textOfPattern(spec.failOn),
     confirm: spec.confirm,
     notify: spec.notify,
     "notify-if": spec.notifyIf,

@@ -1,17 +1,29 @@
-import { parse } from "chrono-node/en";
+import { type ParsedResult, parse } from "chrono-node/en";
 import { usageError } from "../../system/failure.js";
 import { DAY, formatDateTime, SECOND } from "../../system/time/duration.js";
 
 const FURTHEST_DAYS = 30;
 
-/** Reads the time at the start of `text`. A time of day or a weekday that has passed means the next one. */
-export function leadingMoment(text: string): { date: Date; words: string; hasHour: boolean } | undefined {
-  const [found] = parse(text, new Date(), { forwardDate: true });
+/** Reads the time at the start of `text`. A time of day or a weekday means the next one after `from`. */
+export function leadingMoment(
+  text: string,
+  from = new Date(),
+): { date: Date; words: string; hasHour: boolean } | undefined {
+  const found = firstMomentIn(text, from);
   const isLeading = found && /^((at|on) )?$/i.test(text.slice(0, found.index));
   if (!found || !isLeading || found.end) return undefined;
   const words = text.slice(0, found.index + found.text.length);
   const date = /tonight/i.test(words) ? atNight(found.date()) : found.date();
   return { date, words, hasHour: found.start.isCertain("hour") };
+}
+
+/** A time in another zone is read again with that zone's date, because chrono would give it the local one. */
+function firstMomentIn(text: string, instant: Date): ParsedResult | undefined {
+  const [found] = parse(text, instant, { forwardDate: true });
+  const lacksDateInZone = found?.start.isCertain("timezoneOffset") && !found.start.isCertain("day");
+  if (!found || !lacksDateInZone) return found;
+  const timezone = found.start.get("timezoneOffset") ?? 0;
+  return parse(text, { instant, timezone }, { forwardDate: true })[0];
 }
 
 /** Corrects chrono, which reads "tonight at 1" as 13:00, and "tonight at 1am" as this morning. */

@@ -2,6 +2,7 @@ import { checkModelName } from "../../chat/endpoint/model-name.js";
 import type { Budget } from "../../events/facts.js";
 import type { LoopSpec } from "../../events/loop-config.js";
 import { messageOf, tagErrors, usageError } from "../../system/failure.js";
+import { compilePattern } from "../../system/text/pattern.js";
 import { plainText } from "../../system/text/plain-text.js";
 import { didYouMean } from "../../system/text/suggest.js";
 import { readWord } from "../../system/text/words.js";
@@ -163,7 +164,7 @@ function parseBudget(value: string): Budget {
 
 export function parseRegex(source: string, option: string, flags: string): RegExp {
   try {
-    return new RegExp(source, flags);
+    return compilePattern(source, flags);
   } catch (error) {
     throw usageError(`invalid ${option} regex "${source}": ${messageOf(error).split(": ").at(-1)?.toLowerCase()}`);
   }

@@ -1,4 +1,5 @@
 import type { LoopSpec } from "../../events/loop-config.js";
+import { textOfPattern } from "../../system/text/pattern.js";
 
 export const MAX_COUNT = 100;
 export const MAX_NAME_LENGTH = 80;
@@ -29,7 +30,7 @@ export const hasCondition = (spec: LoopSpec): boolean => hasGoal(spec) || spec.f
 
 /** Returns --until, --fail-on and --until-ok as one text, so that a restart can tell whether they have changed. */
 export const conditionsOf = ({ until, failOn, untilOk }: LoopSpec): string =>
-  JSON.stringify([until?.source, failOn?.source, untilOk]);
+  JSON.stringify([until && textOfPattern(until), failOn && textOfPattern(failOn), untilOk]);
 
 /** Whether the loop starts by --cron or --at, when the user may no longer be there. */
 export const isScheduled = ({ cron, at }: LoopSpec): boolean => Boolean(cron || at);

@@ -303,3 +303,27 @@ test("the key goes in Anthropic's header only after a 401", async () => {
   await t.run("hi");
   expect(t.server.headers.map((headers) => headers["x-api-key"])).toEqual([undefined]);
 });
+
+test("a server that refuses a null argument is sent schemas that allow one, from then on", async () => {
+  const parametersIn = ({ tools }, name) => tools.find((tool) => tool.function.name === name).function.parameters;
+  const message = "parameters for tool read_file did not match schema: errors: [expected integer, but got null]";
+  const groq = (response, body) => {
+    const takesNull = parametersIn(body, "read_file").properties.end_line.type.includes("null");
+    if (!takesNull) return error(400, message, { code: "tool_use_failed" })(response);
+    const hasCalled = body.messages.at(-1).role === "tool";
+    return (hasCalled ? reply("ok") : callTool("read_file", { path: "notes", end_line: null }))(response);
+  };
+  const t = await chat([groq]);
+  t.write("notes", "hello\n");
+  expect(await t.run("go")).toMatchObject({ text: "ok" });
+  expect([t.server.requests.length, t.server.lastToolResult(), t.notices()]).toEqual([3, "hello", ""]);
+  const { prompt, ignore, count } = parametersIn(t.server.requests[2], "loop_start").properties;
+  expect([prompt.type, ignore.enum.at(-1), count.minimum]).toEqual(["string", null, undefined]);
+});
+
+test("what the model wrote in a malformed call changes no later request", async () => {
+  const fault = error(400, "Failed to call a function.", { code: "tool_use_failed", failed_generation: "/responses" });
+  const t = await chat([fault, reply("ok")]);
+  await t.run("go");
+  expect(t.server.requests[1]).toEqual(t.server.requests[0]);
+});

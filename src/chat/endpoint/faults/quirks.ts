@@ -12,6 +12,7 @@ export type Quirk =
   | "always_echo"
   | "no_echo"
   | "no_system"
+  | "allow_nulls"
   | "no_tools";
 
 interface Remedy {
@@ -83,6 +84,10 @@ export const REMEDIES: Record<Quirk, Remedy> = {
       vLLM: /system role not supported|roles must alternate/i,
     },
     change: moveSystemIntoFirstMessage,
+  },
+  allow_nulls: {
+    askedBy: { Groq: /did not match schema/ },
+    change: () => ({ allowsNulls: true }),
   },
   no_tools: {
     askedBy: {

@@ -31,7 +31,12 @@ const RULES: RefusalRule[] = [
     kind: "endpoint",
     matches: ({ searchText }) => matchesAny(searchText, phrases.MALFORMED_CALL),
     advice: () => "Try again.",
-    hints: () => ({ transient: true, isBadCall: true }),
+    hints: ({ searchText }) => ({
+      transient: true,
+      isBadCall: true,
+      // The refusal quotes what the model wrote, which could read like a request for any other change.
+      quirks: quirksNamedIn(searchText).filter((quirk) => quirk === "allow_nulls"),
+    }),
   },
   {
     name: "no money",

@@ -16,7 +16,7 @@ export const chatCompletions: WireFormat = {
         ...(system ? [{ role: "system", content: system }] : []),
         ...messages.flatMap((message) => toWire(message, request)),
       ],
-      tools: tools?.map((tool) => ({ type: "function", function: schemaOf(tool) })),
+      tools: tools?.map((tool) => ({ type: "function", function: schemaOf(tool, request.allowsNulls) })),
       stream: true,
       stream_options: asksForUsage ? { include_usage: true } : undefined,
       ...extra,

@@ -9,6 +9,8 @@ export interface Request {
   messages: Message[];
   /** If there are no tools, past turns are sent without their tool calls and results. */
   tools?: ToolShape[];
+  /** Whether the tools' schemas allow null for an optional argument, as Groq demands. */
+  allowsNulls?: boolean;
   /** Reasoning state goes back only to the model with this id. */
   echoTo?: string;
   /** Whether an assistant message with no reasoning gets an empty reasoning field, as DeepSeek demands. */

@@ -20,7 +20,7 @@ export const responses: WireFormat = {
         ...(system ? [{ role: "system", content: system }] : []),
         ...messages.flatMap((message) => toItems(message, request)),
       ],
-      tools: tools?.map((tool) => ({ type: "function", ...schemaOf(tool), strict: false })),
+      tools: tools?.map((tool) => ({ type: "function", ...schemaOf(tool, request.allowsNulls), strict: false })),
       include: asksForEncryptedReasoning ? ["reasoning.encrypted_content"] : undefined,
       max_output_tokens: max_completion_tokens ?? max_tokens,
       stream: true,

@@ -145,6 +145,9 @@ export const ASKED_CHANGES = {
     row(422, "Mistral", "charmbracelet/crush 1590", { detail: [{ msg: "Extra inputs are not permitted", loc: ["body", "messages", 2, "assistant", "reasoning_content"] }] }),
     row(400, "Anthropic", "RooCodeInc/Roo-Code 11429", "messages.1.reasoning_details: Extra inputs are not permitted"),
   ],
+  allow_nulls: [
+    row(400, "Groq", "vierisid/jarvis 199", { code: "tool_use_failed", message: "tool call validation failed: parameters for tool record_profile_facts did not match schema: errors: [/facts/0/raw_quote: expected string, but got null]" }),
+  ],
   no_system: [
     row(400, "OpenAI", "tailcallhq/forgecode 1177", "Unsupported value: 'messages[0].role' does not support 'system' with this model."),
     row(400, "Gemini", "microsoft/vscode 258088", "Developer instruction is not enabled for models/gemma-3-27b-it"),
