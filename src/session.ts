@@ -17,7 +17,7 @@ import { DEFAULT_LAUNCHER, Launchers } from "./loop/launch/registry.js";
 import type { Loop } from "./loop/loop.js";
 import { Loops } from "./loop/loops.js";
 import { infoOf, whyNoExtraTick } from "./loop/report/info.js";
-import { loopTools } from "./loop/tools.js";
+import { loopTools } from "./loop/tools/tools.js";
 import type { Wording } from "./messages/en.js";
 import { type Language, loadWording, parseLanguage } from "./messages/languages.js";
 import { Scope } from "./system/time/scope.js";
