@@ -4,7 +4,7 @@ import type { Json } from "../system/json.js";
 import type { Conversation } from "./conversation.js";
 import type { ModelChoice } from "./endpoint/endpoint.js";
 import type { Model } from "./endpoint/model.js";
-import type { DataBlock } from "./message.js";
+import type { DataBlock, ToolCall } from "./message.js";
 import type { SessionState } from "./state.js";
 import type { ToolResult, ToolShape } from "./tools/tool.js";
 import type { TranscriptEntry } from "./transcript/format.js";
@@ -39,6 +39,10 @@ export interface TurnOptions {
   instruction?: string;
   /** The model to use in place of the session's. */
   model?: ModelChoice;
+  /** An empty reply means that there is nothing to say, and is no failure. */
+  mayBeSilent?: boolean;
+  /** Returns true if the model need not see the results of `calls`, so that text that came with them is its answer. */
+  endsWith?(calls: ToolCall[]): boolean;
   /** Called as soon as the turn counts as running, so that a loop can give up its place in the queue. */
   onStart?(): void;
   /** Called before each request, so that a loop can abort the turn rather than cross its budget. */

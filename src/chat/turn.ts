@@ -13,6 +13,8 @@ import { callTool, storableCall } from "./tools/call.js";
 
 const MAX_TOOL_ROUNDS = 20;
 const MAX_CALLS_PER_ROUND = 16;
+/** This ends a turn that has no last reply, because servers refuse an empty message, and a prompt after a tool result. */
+const NO_COMMENT = "(no comment)";
 
 /** The one chat path, for typed prompts, loops and the library. It never rejects. */
 export async function runChatTurn(outer: Context, input: string, options: TurnOptions = {}): Promise<Outcome> {
@@ -64,10 +66,8 @@ async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promis
   for (let round = 1; ; round++) {
     const { text, calls, echo } = await requestReply(ctx, model, draft);
     if (calls.length === 0) {
-      // The turn is kept so that the model knows what it ran, with a placeholder because servers refuse an empty
-      // message.
-      if (!text) showNotice(ctx, "info", "the model said nothing after its tool call");
-      draft.steps.push({ role: "assistant", content: text || "(no comment)", echo });
+      if (!text) showNotice(ctx, "info", ctx.session.wording.nothingToSay);
+      draft.steps.push({ role: "assistant", content: text || NO_COMMENT, echo });
       return text;
     }
     if (round > MAX_TOOL_ROUNDS) {
@@ -75,6 +75,10 @@ async function converse(ctx: Context, choice: ModelChoice, draft: Draft): Promis
     }
     draft.steps.push({ role: "assistant", content: text, calls: calls.map(storableCall), echo });
     await runCalls(ctx, model, draft, calls, round);
+    if (text && draft.options.endsWith?.(calls)) {
+      draft.steps.push({ role: "assistant", content: NO_COMMENT });
+      return text;
+    }
   }
 }
 

@@ -70,6 +70,7 @@ export const de: Wording = {
   stoppedFlapping: "wechselt nicht mehr hin und her",
   noChange: "keine Änderung",
   sameAgain: "wieder dasselbe",
+  nothingToSay: "(das Modell hatte nichts zu sagen)",
   interrupted: "unterbrochen",
   exitStatus: (code) => `Exit-Status ${code}`,
   waitsForRetryAfter: (time) => `Der Endpunkt verlangt eine Pause. Nächste Anfrage: ${time}`,

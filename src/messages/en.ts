@@ -71,6 +71,7 @@ export const en = {
   stoppedFlapping: "has stopped flapping",
   noChange: "no change",
   sameAgain: "the same again",
+  nothingToSay: "(the model had nothing to say)",
   interrupted: "interrupted",
   exitStatus: (code: number) => `exit status ${code}`,
   waitsForRetryAfter: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,

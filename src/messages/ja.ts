@@ -66,6 +66,7 @@ export const ja: Wording = {
   stoppedFlapping: "状態が安定しました",
   noChange: "変化なし",
   sameAgain: "前回と同じ",
+  nothingToSay: "（モデルからのコメントはありません）",
   interrupted: "中断",
   exitStatus: (code) => `終了ステータス ${code}`,
   waitsForRetryAfter: (time) => `エンドポイントが待機を求めています。次のリクエストは ${time} です`,

@@ -72,6 +72,7 @@ export const ru: Wording = {
   stoppedFlapping: "состояние больше не скачет",
   noChange: "без изменений",
   sameAgain: "то же самое",
+  nothingToSay: "(модели нечего сказать)",
   interrupted: "прервано",
   exitStatus: (code) => `код возврата ${code}`,
   waitsForRetryAfter: (time) => `Сервер просит подождать. Следующий запрос: ${time}`,

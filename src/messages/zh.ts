@@ -61,6 +61,7 @@ export const zh: Wording = {
   stoppedFlapping: "状态已稳定",
   noChange: "无变化",
   sameAgain: "与上次相同",
+  nothingToSay: "（模型没有要说的）",
   interrupted: "已中断",
   exitStatus: (code) => `退出状态 ${code}`,
   waitsForRetryAfter: (time) => `端点要求等待，下一个请求将在 ${time} 发出`,

@@ -110,10 +110,11 @@ test("news is shown when its request times out", async () => {
 });
 
 test.each([
-  ["--budget 250", 2, /budget/],
+  ["--budget 2500", 2, /budget/],
   ["", 100, /cap of 100/],
 ])("past its limit (%s), a watch goes on without the model until its time is up", async (budget, requests, why) => {
   const t = await looping(`1s --for 105s ${budget} --ignore-drift --keep-going --notify --watch site what changed?`);
+  t.world.endpoint = reply("fine", { prompt_tokens: 900, completion_tokens: 10 });
   for (let tick = 0; tick < 106; tick++) {
     t.world.output = `${"ab".repeat(tick)}z\n`;
     await t.pass(1);

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { en } from "../../src/messages/en.ts";
 import { LANGUAGES, languageOf, loadWording } from "../../src/messages/languages.ts";
 import { program } from "../support/program.ts";
@@ -43,6 +43,7 @@ test.each([
 });
 
 test("what the model is sent is the same in any language", async () => {
+  vi.useFakeTimers({ toFake: ["Date"] });
   const sent = [];
   for (const lang of [undefined, "ja"]) {
     const handlers = [callTool("run_command", { command: "ls" }), reply("ok"), callTool("loop_list", {}), reply("ok")];

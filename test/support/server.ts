@@ -37,9 +37,12 @@ export const refuse =
       .writeHead(status, { "content-type": "application/json", ...headers })
       .end(typeof body === "string" ? body : JSON.stringify(body));
 
-export const callTool = (name, args) =>
+export const callTool = (name, args, text = undefined) =>
   stream(
-    chunk({ tool_calls: [{ index: 0, id: "call_1", function: { name, arguments: JSON.stringify(args) } }] }),
+    chunk({
+      content: text,
+      tool_calls: [{ index: 0, id: "call_1", function: { name, arguments: JSON.stringify(args) } }],
+    }),
     chunk({}, "tool_calls"),
     { choices: [], usage: USAGE },
     "[DONE]",

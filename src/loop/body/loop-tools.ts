@@ -6,19 +6,6 @@ import type { RunInput } from "./body.js";
 // The tools for --until-true and --notify-if. The model gives its judgement by calling one, so no reply has to be
 // parsed.
 
-const AFTER_NOTIFYING =
-  "Two exceptions: do not notify again of what the user was last notified of, while that lasts; " +
-  "and if that was trouble which is now over, call loop_notify to say so, with is_over true.";
-
-export const instructionFor = ({ untilTrue, notifyIf }: LoopConfig, { lastNotified }: RunInput): string =>
-  [
-    untilTrue && `This prompt repeats. Call loop_done if, and only if, this is true: ${untilTrue}`,
-    notifyIf && `The user is away. Call loop_notify if, and only if, this is true: ${notifyIf}`,
-    notifyIf && lastNotified && AFTER_NOTIFYING,
-  ]
-    .filter(Boolean)
-    .join("\n");
-
 /** Returns the loop's own tools for one iteration. */
 export function toolsFor(
   { untilTrue, notifyIf, confirm = 1 }: LoopConfig,

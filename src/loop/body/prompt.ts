@@ -1,8 +1,8 @@
-import { outcomeOfError, type TurnOptions } from "../../chat/context.js";
+import { outcomeOfError, type Tool, type TurnOptions } from "../../chat/context.js";
 import { Conversation } from "../../chat/conversation.js";
 import type { Model } from "../../chat/endpoint/model.js";
 import { listPrice, loadPrices } from "../../chat/endpoint/price.js";
-import type { DataBlock } from "../../chat/message.js";
+import type { DataBlock, ToolCall } from "../../chat/message.js";
 import { runChatTurn } from "../../chat/turn.js";
 import { addUsage, NO_USAGE, totalTokens } from "../../chat/usage.js";
 import type { Outcome, ToolStatus } from "../../events/events.js";
@@ -15,9 +15,11 @@ import type { BudgetMeter } from "../budget.js";
 import type { LoopContext } from "../context.js";
 import type { SentNews } from "../notify/notifier.js";
 import { type ConditionOptions, highestPriority, testText } from "../observe/conditions.js";
+import { isWatch } from "../parse/spec.js";
 import type { Answer, RunResult } from "../tick.js";
 import type { Body, RunInput } from "./body.js";
-import { instructionFor, toolsFor } from "./loop-tools.js";
+import { instructionFor } from "./instruction.js";
+import { toolsFor } from "./loop-tools.js";
 
 /** The prompt of a loop that has --notify-if or --until-true, and no prompt of its own. */
 const DEFAULT_PROMPT = "Say briefly what is new.";
@@ -46,6 +48,8 @@ class LoopedTurn {
   private readonly result: Omit<RunResult, "outcome"> = {};
   /** The status of each tool call, except those of `loop_done` and `loop_notify`. */
   private readonly toolStatuses: ToolStatus[] = [];
+  private readonly ownTools: Tool[];
+  private hasOwnCallFailed = false;
   private sentBytes = 0;
 
   constructor(
@@ -53,18 +57,17 @@ class LoopedTurn {
     private readonly config: LoopConfig,
     private readonly input: RunInput,
   ) {
-    const ownTools = toolsFor(config, input, (reason) => {
+    this.ownTools = toolsFor(config, input, (reason) => {
       this.result.condition = { kind: "judged", reason };
     });
-    const isOwn = (name: string) => ownTools.some((tool) => tool.name === name);
     this.scope = new Scope(outer.signal);
     this.ctx = {
       ...outer,
       signal: this.scope.signal,
       conversation: config.context === "chat" ? outer.conversation : new Conversation(),
-      tools: [...outer.tools.filter(({ name }) => !name.startsWith("loop_")), ...ownTools],
+      tools: [...outer.tools.filter(({ name }) => !name.startsWith("loop_")), ...this.ownTools],
       emit: (event) => {
-        if (event.type === "tool_end" && !isOwn(event.name)) this.toolStatuses.push(event.status);
+        if (event.type === "tool_end") this.onToolEnd(event.name, event.status);
         outer.emit(event);
       },
     };
@@ -93,15 +96,32 @@ class LoopedTurn {
     return outcome.status === "done" ? outcomeOfError(ctx, failure) : outcome;
   }
 
+  private isOwn(toolName: string): boolean {
+    return this.ownTools.some(({ name }) => name === toolName);
+  }
+
+  private onToolEnd(name: string, status: ToolStatus): void {
+    if (!this.isOwn(name)) this.toolStatuses.push(status);
+    else if (status !== "done") this.hasOwnCallFailed = true;
+  }
+
+  /** A model that makes one call at a time gets another request after `loop_notify`, as `loop_done` may be next. */
+  private endsWith(calls: ToolCall[]): boolean {
+    const mayStillEndLoop = this.config.untilTrue !== undefined && !this.result.condition;
+    return calls.every(({ name }) => this.isOwn(name)) && !this.hasOwnCallFailed && !mayStillEndLoop;
+  }
+
   private options(): TurnOptions {
     const { config, result } = this;
     const { model, news, lastAnswer, lastNotified, meter, waitOut, onTurnStart } = this.input;
-    const previous = config.context === "last" && lastAnswer ? [asData(lastAnswer)] : [];
+    const previous = config.context === "last" && lastAnswer?.text ? [asData(lastAnswer)] : [];
     const notified = config.notifyIf && lastNotified ? [notificationAsData(lastNotified)] : [];
     return {
       data: [...previous, ...notified, ...news.data],
       instruction: instructionFor(config, this.input),
       model,
+      mayBeSilent: isWatch(config),
+      endsWith: (calls) => this.endsWith(calls),
       waitOut,
       onStart: onTurnStart,
       beforeRequest: async (connected, bytes) => {

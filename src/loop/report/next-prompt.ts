@@ -16,7 +16,7 @@ export function attachToNextPrompt({ id, ctx, plan }: Loop, tick: Tick): void {
   const ofLoop = ({ source, text }: DataBlock): DataBlock => ({ source: `loop ${id}: ${source}`, text });
   const data = news.data.map(({ source, text }) => ofLoop({ source, text: abridge(text, LIMITS.output) }));
   const line = oneLine(config.body, 200) || "what is new?";
-  const isAnswer = outcome.status === "done" && body.callsModel && !tick.ranWithoutModel;
+  const isAnswer = outcome.status === "done" && body.callsModel && !tick.ranWithoutModel && outcome.text !== "";
   // A foreground command attaches its own output, so only a background one's is added here.
   const isOutput = outcome.status === "done" && config.kind === "program" && config.background && !tick.showsNews;
   if (isAnswer) data.push({ source: `latest answer of loop ${id} to: ${line}`, text: outcome.text });

@@ -13,9 +13,13 @@ export function summaryOf({ outcome, news, usage, isQuiet, blip, previousAnswer:
   if (isQuiet || outcome.status === "cancelled") return { line: "" };
   if (outcome.status === "failed")
     return { line: oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), MAX_LINE_LENGTH) };
-  if (usage) return { line: proseOf(outcome.text.slice(0, 2000)) };
+  // A model that had nothing to say leaves the news itself to describe the tick.
+  if (usage && outcome.text) return { line: proseOf(outcome.text.slice(0, 2000)) };
 
-  const line = news?.change ? lineOfChange(news.change, news.isDiff) : lastNewLine(outcome.text, before?.text);
+  const firstLook = usage ? news?.entry?.text : undefined;
+  const line = news?.change
+    ? lineOfChange(news.change, news.isDiff)
+    : lastNewLine(outcome.text || firstLook, before?.text);
   const { exitCode } = outcome;
   const isStatusNews = exitCode !== 0 || Boolean(before?.exitCode) || !line;
   return { line: oneLine(line ?? "", MAX_LINE_LENGTH), exitCode: isStatusNews ? exitCode : undefined };
@@ -56,7 +60,7 @@ function lineOfChange(change: string, isDiff = false): string | undefined {
   return marked ?? lines.at(-1);
 }
 
-function lastNewLine(text: string, earlier = ""): string | undefined {
+function lastNewLine(text = "", earlier = ""): string | undefined {
   const known = new Set(linesOf(earlier));
   return linesOf(text).findLast((line) => !known.has(line));
 }

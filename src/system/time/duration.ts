@@ -75,3 +75,10 @@ export const formatMinute = (date: Date): string => formatTime(date).slice(0, -3
 
 /** Formats a local time with its date, even if that is today. */
 export const formatDateTime = (date: Date): string => `${formatDate(date)} ${formatTime(date).slice(-8)}`;
+
+/** Formats the local time zone at `date`, like `UTC+05:30`. */
+export function formatUtcOffset(date: Date): string {
+  const minutesAhead = -date.getTimezoneOffset();
+  const minutes = Math.abs(minutesAhead);
+  return `UTC${minutesAhead < 0 ? "-" : "+"}${twoDigits(Math.floor(minutes / 60))}:${twoDigits(minutes % 60)}`;
+}

@@ -44,7 +44,7 @@ test.each([chunk({}, "stop"), "[DONE]"])("an empty reply after a tool keeps the 
   expect([await t.run("go"), await t.run("and?")]).toMatchObject([{ status: "done", text: "" }, { text: "ok" }]);
   expect([t.server.lastToolResult(), t.notices()]).toEqual([
     expect.stringContaining("ran"),
-    expect.stringContaining("said nothing"),
+    expect.stringContaining("nothing to say"),
   ]);
 });
 

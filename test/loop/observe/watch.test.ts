@@ -19,7 +19,7 @@ test("the model is called on the first tick and on changes, with the output and 
   expect(results(t)).toEqual(["ran", "skipped", "skipped", "ran", "skipped"]);
   expect(t.of("iteration_start")).toHaveLength(2);
   expect(t.server.lastPrompt()).toMatch(
-    /previous answer.*output of `cat status`.*\na\nc\n.*diff of.*\n a\n-b\n\+c\n<\/data>\n\nwhat changed\?$/s,
+    /previous answer.*output of `cat status`.*\na\nc\n.*diff of.*\n a\n-b\n\+c\n<\/data>\n\nwhat changed\?\n\nIt is /s,
   );
   expect(t.summary()).toContain("3 model call(s) saved");
   expect(t.notified()).toEqual([

@@ -1,0 +1,34 @@
+import type { LoopConfig } from "../../events/loop-config.js";
+import { formatDateTime } from "../../system/time/duration.js";
+import { isScheduled, isWatch } from "../parse/spec.js";
+import type { News } from "../tick.js";
+import type { RunInput } from "./body.js";
+
+// What a run is told after its prompt. A plain loop's run is told nothing.
+
+const GO_BY_THE_DATA = "What the prompt expects may not have happened: go by the data.";
+const AFTER_NOTIFYING =
+  "Two exceptions: do not notify again of what the user was last notified of, while that lasts; " +
+  "and if that was trouble which is now over, call loop_notify to say so, with is_over true.";
+
+export function instructionFor(config: LoopConfig, { news, lastNotified }: RunInput): string {
+  const { untilTrue, notifyIf } = config;
+  const occasion = describeOccasion(config, news);
+  const lines = [
+    occasion && `It is ${formatDateTime(new Date())}. ${occasion}`,
+    untilTrue && `This prompt repeats. Call loop_done if, and only if, this is true: ${untilTrue}`,
+    notifyIf && `The user is away. Call loop_notify if, and only if, this is true: ${notifyIf}`,
+    notifyIf && lastNotified && AFTER_NOTIFYING,
+    untilTrue && notifyIf && "loop_done notifies the user too, so do not call both.",
+    (untilTrue || notifyIf) && "With such a call, give your answer in the same reply.",
+  ];
+  return lines.filter(Boolean).join("\n");
+}
+
+/** Says why the prompt runs now, because its author may have taken for granted what has not happened. */
+function describeOccasion(config: LoopConfig, news: News): string | undefined {
+  if (config.follow) return `New lines have come. ${GO_BY_THE_DATA}`;
+  if (!isWatch(config)) return isScheduled(config) ? "The time for this prompt has come." : undefined;
+  const cause = news.entry?.isChange ? "The watched output has changed." : "This is the first look, not a change.";
+  return `${cause} ${GO_BY_THE_DATA}`;
+}
