@@ -53,7 +53,8 @@ test("the docs have examples", () => {
 });
 
 test.each(examples)("the example %s starts a loop", async (line) => {
-  const t = await chat();
+  // With tools, a prompt that starts later would get the hint about /allow.
+  const t = await chat([], { tools: !/--bg.*--(cron|at)|--(cron|at).*--bg/.test(line) });
   // Stopped on its plan, before anything in it runs.
   t.on("loop_start", () => t.session.loops.stop());
   await t.run(line);

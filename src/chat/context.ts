@@ -6,6 +6,7 @@ import type { ModelChoice } from "./endpoint/endpoint.js";
 import type { Model } from "./endpoint/model.js";
 import type { DataBlock, ToolCall } from "./message.js";
 import type { SessionState } from "./state.js";
+import type { Rule } from "./tools/rules.js";
 import type { ToolResult, ToolShape } from "./tools/tool.js";
 import type { TranscriptEntry } from "./transcript/format.js";
 
@@ -20,6 +21,8 @@ export interface Context {
   tools: Tool[];
   /** Asks the user for approval. It is undefined where nobody can answer, as in a script. */
   ask: Ask | undefined;
+  /** Allow rules that hold here, besides those of the session. */
+  ownRules?: Rule[];
   /** Called with the commands that no rule covered and nobody approved. */
   onDenied?(commands: string[]): void;
   /** Called with each error that is reported, because an outcome keeps only its text. */

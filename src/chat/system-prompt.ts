@@ -25,8 +25,9 @@ export function systemPrompt(ctx: Context, offersTools: boolean): string {
 }
 
 /** Lists the allowed commands, so that the model prefers those that need no question. */
-function describeAllowed({ session, tools, ask, isLooped }: Context): string {
-  const { mode, rules } = session.approvals;
+function describeAllowed({ session, tools, ask, isLooped, ownRules = [] }: Context): string {
+  const { mode } = session.approvals;
+  const rules = [...ownRules, ...session.approvals.rules];
   if (mode === "auto" || !tools.includes(runCommandTool)) return "";
   const canAsk = ask !== undefined && mode === "ask";
   const ofCommands = rules.filter(({ text }) => text !== "loop_start" && !/^read_file( |$)/.test(text));

@@ -15,7 +15,7 @@ export async function cmdLoop(ctx: CommandContext, args: string): Promise<Outcom
   const spec = await withUsage(() => parseLoopArgs(args));
   refuseExit(ctx, spec);
   const plan = await planTyped(ctx, spec, args);
-  await giveHints(ctx, spec, args);
+  await giveHints(ctx, spec, plan.config.kind, args);
 
   if (spec.background) {
     await ctx.loops.startInBackground(ctx, plan);

@@ -39,6 +39,8 @@ export interface LoopSpec {
   notify: boolean;
   notifyIf?: string;
   keepGoing?: boolean;
+  /** Allow rules for this loop alone. Only `loop_start` sets them, so they are no part of `line`. */
+  allow?: string[];
 }
 
 /** What the body does: calls the model, runs a program, or neither. */

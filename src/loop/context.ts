@@ -13,12 +13,13 @@ export interface LoopContext extends Context {
 }
 
 /** Returns the context that a loop runs in, which adds the loop's id to its events and transcript entries. */
-export function contextOf(starter: LoopContext, loop: number, { background }: LoopConfig): LoopContext {
+export function contextOf(starter: LoopContext, loop: number, { background, allow }: LoopConfig): LoopContext {
   const ctx: LoopContext = {
     ...starter,
     emit: (event) => starter.emit({ ...event, loop, background }),
     record: (entry) => starter.record({ ...entry, loop }),
     isLooped: true,
+    ownRules: allow?.map((text) => ({ text, exact: false })),
   };
   // A background loop has its own conversation, and asks for approval only in its first run, through `askInFirstRun`.
   return background ? { ...ctx, ask: undefined, conversation: new Conversation() } : ctx;

@@ -13,8 +13,9 @@ import { announceEnding, announceStart, announceTick, announceWait } from "./rep
 /** Runs a loop to its end. A blocking loop awaits this call, and a background loop is the same call, not awaited. */
 export async function runLoop(loop: Loop, cancel?: AbortSignal): Promise<Outcome> {
   const controller = new AbortController();
+  const isResumed = loop.state === "paused";
   loop.begin(controller);
-  announceStart(loop);
+  announceStart(loop, isResumed);
   const stopListening = onAbort(cancel, () => loop.interrupt({ kind: "cancelled" }));
   try {
     for (;;) {

@@ -41,6 +41,7 @@ export const de: Wording = {
   notifiesIf: (claim) => `Meldet sich nur, wenn das Modell „${claim}“ feststellt`,
   confirmsOver: (times) => `Reagiert nur auf das, was ${times} Durchläufe in Folge anhält`,
   keepsGoing: "Läuft auch nach Fehlern weiter",
+  mayRun: "Darf diese Befehle ohne Nachfrage ausführen, mit beliebigen Argumenten:",
   firstRunAt: (time) => `Erster Durchlauf: ${time}`,
   inBackground: (id) => `Im Hintergrund als Schleife ${id}; /loop stop ${id} beendet sie`,
 
@@ -50,6 +51,8 @@ export const de: Wording = {
     `Hinweis: Die Zeitangabe ist nur Teil der Eingabe und legt keinen Zeitplan fest. Dafür: ${line}`,
   timeoutIsNoBound: (time) =>
     `Hinweis: --timeout begrenzt jeden einzelnen Durchlauf. Um das Warten nach dieser Zeit aufzugeben: --for ${time}`,
+  nobodyApproves:
+    "Hinweis: Braucht dieser Prompt Befehle, erlauben Sie sie jetzt mit /allow: Eine unbeantwortete Nachfrage gilt als Ablehnung",
   toLeave: "Hinweis: /exit beendet das Programm",
   neverExits: (command) => `Hinweis: ${command} läuft noch. Für Befehle ohne Ende gibt es --follow statt --watch.`,
   neverNotifies: (id) =>

@@ -39,6 +39,7 @@ export const en = {
   notifiesIf: (claim: string) => `Notifies only if the model finds that ${claim}`,
   confirmsOver: (times: number) => `Acts only on what lasts ${times} iterations in a row`,
   keepsGoing: "Keeps going through failures",
+  mayRun: "May run these without asking, with any arguments:",
   firstRunAt: (time: string) => `Starts at ${time}`,
   inBackground: (id: number) => `In the background as loop ${id}; /loop stop ${id} ends it`,
 
@@ -50,6 +51,8 @@ export const en = {
     `hint: the time is only part of the prompt, and sets no schedule. For that: ${line}`,
   timeoutIsNoBound: (time: string) =>
     `hint: --timeout limits each iteration. To give up waiting after that long, use --for ${time}`,
+  nobodyApproves:
+    "hint: if this prompt needs commands, approve them now with /allow: a question that nobody answers is a denial",
   toLeave: "hint: /exit leaves",
   neverExits: (command: string) => `hint: ${command} has not exited yet. If it never does, use --follow, not --watch.`,
   neverNotifies: (id: number) =>

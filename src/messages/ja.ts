@@ -36,6 +36,7 @@ export const ja: Wording = {
   notifiesIf: (claim) => `モデルが「${claim}」と判断したときだけ通知します`,
   confirmsOver: (times) => `${times} 回連続で続いたものだけに反応します`,
   keepsGoing: "失敗しても続行します",
+  mayRun: "次のコマンドは、引数を問わず確認なしで実行できます：",
   firstRunAt: (time) => `初回の実行：${time}`,
   inBackground: (id) => `ループ ${id} としてバックグラウンドで実行中。/loop stop ${id} で終了します`,
 
@@ -45,6 +46,8 @@ export const ja: Wording = {
   startsWithTime: (line) => `ヒント：時刻はプロンプトの一部で、スケジュールにはなりません。指定するには：${line}`,
   timeoutIsNoBound: (time) =>
     `ヒント：--timeout は 1 回の実行の上限です。その時間で待つのをやめるには --for ${time} を使います`,
+  nobodyApproves:
+    "ヒント：このプロンプトにコマンドが必要なら、今のうちに /allow で許可してください。応答のない確認は拒否になります",
   toLeave: "ヒント：終了するには /exit と入力します",
   neverExits: (command) =>
     `ヒント：${command} はまだ終了していません。終了しないコマンドには --watch ではなく --follow を使います。`,

@@ -1,7 +1,7 @@
 import type { LoopInfo } from "../events/events.js";
 import type { LoopConfig } from "../events/loop-config.js";
 import { textOfPattern } from "../system/text/pattern.js";
-import { oneLine } from "../system/text/plain-text.js";
+import { escapeInvisible, oneLine } from "../system/text/plain-text.js";
 import { quote } from "../system/text/words.js";
 import { formatDuration, formatTime } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
@@ -22,10 +22,16 @@ export function describePlan(w: Wording, info: LoopInfo, config: LoopConfig): st
     confirm > 1 && w.confirmsOver(confirm),
     describeCap(w, config),
     config.keepGoing && w.keepsGoing,
+    ...describeRules(w, config.allow),
     firstAt && w.firstRunAt(formatTime(new Date(firstAt))),
     info.background && w.inBackground(info.id),
   ];
   return joined(lines, "\n  ");
+}
+
+/** Returns the lines that show a loop's own allow rules, each of them whole. */
+export function describeRules(w: Wording, rules: string[] = []): string[] {
+  return rules.length > 0 ? [w.mayRun, ...rules.map((rule) => `  ${escapeInvisible(rule)}`)] : [];
 }
 
 function describeLimits(w: Wording, info: LoopInfo, config: LoopConfig): string {

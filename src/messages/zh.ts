@@ -36,6 +36,7 @@ export const zh: Wording = {
   notifiesIf: (claim) => `仅在模型判定“${claim}”时通知`,
   confirmsOver: (times) => `只对连续 ${times} 次都存在的情况作出反应`,
   keepsGoing: "出错后仍会继续",
+  mayRun: "无需询问即可运行以下命令（参数不限）：",
   firstRunAt: (time) => `首次运行：${time}`,
   inBackground: (id) => `作为循环 ${id} 在后台运行；用 /loop stop ${id} 结束`,
 
@@ -43,6 +44,7 @@ export const zh: Wording = {
   readsLikeCommand: (line) => `提示：这会作为提示词发给模型。若要执行命令：/run ${line}`,
   startsWithTime: (line) => `提示：时间只是提示词的一部分，不会设定计划。如需设定：${line}`,
   timeoutIsNoBound: (time) => `提示：--timeout 限制的是每一轮。若要在这段时间后放弃等待，请用 --for ${time}`,
+  nobodyApproves: "提示：如果此提示词需要运行命令，请现在用 /allow 批准：无人回答的询问会被视为拒绝",
   toLeave: "提示：输入 /exit 退出",
   neverExits: (command) => `提示：${command} 尚未退出。如果它不会退出，请用 --follow 代替 --watch。`,
   neverNotifies: (id) => `提示：循环 ${id} 没有 --notify 或 --notify-if，--notify-command 不会收到它的任何通知`,

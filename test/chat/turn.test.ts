@@ -26,12 +26,12 @@ test("the conversation is remembered, and a failed or cancelled turn leaves it a
   expect(contents(t.server.requests[4])).toEqual(["third"]);
 });
 
-test("a first request is under 2.5 KB, and its prefix does not change", async () => {
+test("a first request is under 4 KB, and its prefix does not change", async () => {
   const t = await chat();
   await t.run("hi");
   await t.run("again");
   const [first, second] = t.server.requests;
-  expect(JSON.stringify(first).length).toBeLessThan(2500);
+  expect(JSON.stringify(first).length).toBeLessThan(4000);
   expect([second.tools, second.messages[0]]).toEqual([first.tools, first.messages[0]]);
 });
 

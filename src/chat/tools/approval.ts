@@ -1,3 +1,4 @@
+import { describeRules } from "../../messages/plan.js";
 import { escapeInvisible } from "../../system/text/plain-text.js";
 import { quote } from "../../system/text/words.js";
 import { formatDuration, MINUTE } from "../../system/time/duration.js";
@@ -17,6 +18,8 @@ export interface Request {
   rule: Rule;
   /** Further commands that the request would run. Each needs its own rule, or else the user's answer covers it once. */
   alsoRuns?: string[];
+  /** Allow rules that the request would set up. Those that go beyond the session's need the user's answer. */
+  grants?: string[];
 }
 
 export class Denied extends Error {}
@@ -24,8 +27,11 @@ export class Denied extends Error {}
 /** Returns if the request may go ahead, and throws Denied if not. */
 export async function approve(ctx: Context, request: Request): Promise<void> {
   const { approvals } = ctx.session;
-  const { command, rule, alsoRuns = [] } = request;
-  const unapproved = [command, ...alsoRuns].filter((needed) => !approvals.allows(needed));
+  const { command, rule, alsoRuns = [], grants = [] } = request;
+  const unapproved = [
+    ...[command, ...alsoRuns].filter((needed) => !approvals.allows(needed, ctx.ownRules)),
+    ...grants.filter((granted) => !approvals.allowsAllOf(granted)),
+  ];
   if (unapproved.length === 0) return;
   if (approvals.mode === "deny") deny(ctx, unapproved, "approval mode is deny");
   if (!ctx.ask) deny(ctx, unapproved, "nobody can be asked");
@@ -43,10 +49,11 @@ export async function approve(ctx: Context, request: Request): Promise<void> {
 function askUser(
   { session, signal, isLooped }: Context,
   ask: Ask,
-  { heading, subject, rule }: Request,
+  { heading, subject, rule, grants }: Request,
 ): ReturnType<Ask> {
   const answers = session.wording.answers(rule.exact ? "" : escapeInvisible(rule.text));
-  const question = session.redact(`${heading}\n  ${escapeInvisible(subject)}\n${answers}`);
+  const lines = [heading, `  ${escapeInvisible(subject)}`, ...describeRules(session.wording, grants), answers];
+  const question = session.redact(lines.join("\n"));
   const scope = new Scope(signal);
   if (isLooped) scope.abortAfter(LOOP_ANSWER_TIMEOUT_MS, "unanswered");
   return session.modelQueue.yieldDuring(() => scope.run((timeout) => ask(question, timeout)));

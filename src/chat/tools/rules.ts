@@ -23,8 +23,13 @@ export class Approvals {
   }
 
   /** Whether `command` may run without a question. */
-  allows(command: string): boolean {
-    return this.mode === "auto" || this.rules.some((rule) => covers(rule, command));
+  allows(command: string, moreRules: Rule[] = []): boolean {
+    return this.mode === "auto" || [...this.rules, ...moreRules].some((rule) => covers(rule, command));
+  }
+
+  /** Whether all that `/allow text` would cover is allowed already. An exact rule lacks the further arguments. */
+  allowsAllOf(text: string): boolean {
+    return this.mode === "auto" || this.rules.some((rule) => !rule.exact && covers(rule, text));
   }
 }
 

@@ -1,5 +1,5 @@
 import { showNotice } from "../../chat/context.js";
-import type { LoopSpec } from "../../events/loop-config.js";
+import type { BodyKind, LoopSpec } from "../../events/loop-config.js";
 import { OPTION_NAMES, SWITCH_NAMES } from "../../loop/parse/options.js";
 import { hasGoal, isScheduled, isWatch } from "../../loop/parse/spec.js";
 import { findProgram } from "../../system/process/shell.js";
@@ -18,13 +18,14 @@ const ENDS_IN_OPTION = new RegExp(String.raw`\s((--|[–—])((count|max)[ =]\d+
 const MAY_START_WITH_TIME = /^((at|in|on|next|every|daily|today|tonight|tomorrow|noon|\w{3,6}day) |\d)/i;
 
 /** Gives hints about a line that is valid, but may not mean what its writer intended. */
-export async function giveHints(ctx: CommandContext, spec: LoopSpec, args: string): Promise<void> {
+export async function giveHints(ctx: CommandContext, spec: LoopSpec, kind: BodyKind, args: string): Promise<void> {
   const { wording, settings } = ctx.session;
   const stray = strayOption(spec);
   if (stray) showNotice(ctx, "info", wording.strayOption(stray));
   const { timeoutMs } = spec;
   if (timeoutMs && waitsWithoutBound(spec))
     showNotice(ctx, "info", wording.timeoutIsNoBound(formatDuration(timeoutMs)));
+  if (kind === "model" && mayBeDeniedLater(ctx, spec)) showNotice(ctx, "info", wording.nobodyApproves);
   if (!isScheduled(spec) && !spec.follow && MAY_START_WITH_TIME.test(spec.body)) {
     const { lineWithTime } = await import("./time-hint.js");
     const line = lineWithTime(spec, args);
@@ -34,6 +35,12 @@ export async function giveHints(ctx: CommandContext, spec: LoopSpec, args: strin
   if (program && !PROSE.test(spec.body) && findProgram(program, settings.env)) {
     showNotice(ctx, "info", wording.readsLikeCommand(oneLine(spec.body, 200)));
   }
+}
+
+/** A background loop asks only in its first run, and by then the user may have left. */
+function mayBeDeniedLater({ session }: CommandContext, spec: LoopSpec): boolean {
+  const needsApproval = session.settings.tools && session.approvals.mode !== "auto";
+  return spec.background && isScheduled(spec) && needsApproval;
 }
 
 const waitsWithoutBound = (spec: LoopSpec) =>

@@ -6,6 +6,7 @@ import type { Loop } from "../../loop/loop.js";
 import { parseLoopArgs } from "../../loop/parse/line.js";
 import { usageError } from "../../system/failure.js";
 import { replaceFile } from "../../system/replace-file.js";
+import { escapeInvisible } from "../../system/text/plain-text.js";
 import type { CommandContext } from "../command.js";
 import { argsOf, isComment, lineOf, loopsIn, orRefuse, readLinesOf, realPathOf } from "./file.js";
 
@@ -37,6 +38,8 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
     const line = lineOf(loop.plan.spec);
     if (!savable.includes(loop)) warn(`loop ${loop.id} is a launcher's, and was not saved`);
     else if (redact(line) !== line) warn(`loop ${loop.id} holds the API key, which was saved as [key]`);
+    for (const rule of loop.plan.spec.allow ?? [])
+      warn(`a rule of loop ${loop.id} was not saved; before loading it, type: /allow ${escapeInvisible(rule)}`);
   }
   return showMessage(ctx, wording.saved(kept.length + fresh.length, file));
 }

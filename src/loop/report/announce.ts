@@ -15,11 +15,12 @@ import { END_REASONS } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
 import type { Tick } from "../tick.js";
 import { infoOf, nextAtOf } from "./info.js";
-import { attachToNextPrompt } from "./next-prompt.js";
+import { attachStatus, attachToNextPrompt } from "./next-prompt.js";
 
 // Emits an event for each step of a loop.
 
-export function announceStart(loop: Loop): void {
+export function announceStart(loop: Loop, isResumed: boolean): void {
+  if (isResumed) attachStatus(loop);
   const info = infoOf(loop);
   loop.ctx.emit({ type: "loop_start", info, text: describePlan(loop.ctx.session.wording, info, loop.plan.config) });
 }
@@ -82,6 +83,7 @@ export function announceEnding(loop: Loop, ending: Ending): Outcome {
   const info = infoOf(loop);
   const text = describeEnding(ctx.session.wording, info);
   const outcome = outcomeOf(loop, ending, text);
+  attachStatus(loop);
   if (reason === "paused") ctx.emit({ type: "loop_pause", info, outcome, text });
   else ctx.emit({ type: "loop_end", info, reason, outcome, text });
 

@@ -8,9 +8,8 @@ import type { Loop } from "../loop.js";
 import { commandsOf, hasGoal, notifies } from "../parse/spec.js";
 
 /** Returns the public description of a loop, for events, the library and the panel. */
-export function infoOf(loop: Loop): LoopInfo {
+export function infoOf(loop: Loop, wording = loop.ctx.session.wording): LoopInfo {
   const { config } = loop.plan;
-  const { wording } = loop.ctx.session;
   const facts = factsOf(loop);
   const last = loop.history.latest;
   return {

@@ -2,8 +2,12 @@ import { type DataBlock, outputAsData } from "../../chat/message.js";
 import { LIMITS } from "../../system/limits.js";
 import { abridge } from "../../system/text/abridge.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import { formatDateTime } from "../../system/time/duration.js";
 import type { Loop } from "../loop.js";
 import type { Tick } from "../tick.js";
+import { describeStatus } from "./for-model.js";
+
+const keyOf = (id: number) => `loop ${id}`;
 
 /** Attaches a loop's latest news to the next typed prompt, so that the user can ask about it. */
 export function attachToNextPrompt({ id, ctx, plan }: Loop, tick: Tick): void {
@@ -24,5 +28,17 @@ export function attachToNextPrompt({ id, ctx, plan }: Loop, tick: Tick): void {
     data.push(ofLoop(outputAsData(line, outcome.text, outcome.exitCode)));
 
   const note = isAnswer ? wording.answerAttached(id) : wording.outputAttached(id);
-  if (data.length > 0) conversation.attach(`loop ${id}`, { data, note, loopId: id });
+  if (data.length > 0) conversation.attach(keyOf(id), { data, note, loopId: id });
+}
+
+/** Adds to a loop's news that it has ended, paused or resumed, or the model would go by what it last heard. */
+export function attachStatus(loop: Loop): void {
+  const { conversation } = loop.ctx.session;
+  const { background, context } = loop.plan.config;
+  const news = conversation.attachments.get(keyOf(loop.id));
+  if (context === "fresh" || !(background || news)) return;
+  const source = `status of loop ${loop.id}`;
+  const otherData = news?.data.filter((block) => block.source !== source) ?? [];
+  const status = { source, text: `As of ${formatDateTime(new Date())}: ${describeStatus(loop)}` };
+  conversation.attach(keyOf(loop.id), { ...news, data: [...otherData, status] });
 }
