@@ -92,7 +92,7 @@ export function estimateOf(config: LoopConfig, completed: number, usage: Usage, 
   const each = totalTokens(usage);
   const amount = (tokens: number) => ({ tokens, usd: usage.costUsd === null ? null : (usage.costUsd * tokens) / each });
   const carriedAlong = (usage.requests * growth * runs * (runs - 1)) / 2;
-  const isUpperBound = watches || config.slowestMs !== undefined;
+  const isUpperBound = watches || config.slowestMs !== undefined || (config.cron !== undefined && !config.count);
   const whole = { ...amount(runs * each + carriedAlong), runs, isUpperBound, grows: growth > 0 };
   return { each: amount(each), whole: runs < Infinity ? whole : undefined, cap: config.budget };
 }

@@ -189,3 +189,22 @@ test.each(["--bg 1ms --count 1 --context fresh hello", "1ms --count 1 /status"])
     expect(t.server.lastPrompt()).toBe("hi");
   },
 );
+
+test("a loop's time counts from its approval", async () => {
+  const ask = async () => {
+    vi.advanceTimersByTime(HOUR);
+    return "yes";
+  };
+  const handlers = [callTool("loop_start", { prompt: "x", for: "1h", notify: true }), reply("ok")];
+  const t = await onFakeClock({ handlers, host: { ask } });
+  await standingStill(t.run("go"));
+  expect(t.server.requests[1].messages.at(-1).content).toMatch(/up at 2030-01-07 10:00:00\. .* leaves loopchat\.$/);
+});
+
+test("the estimate of a cron loop with no count is an upper bound", async () => {
+  const t = await started({ prompt: "x", cron: "0 9 * * 1-5", for: "30d" });
+  expect(t.result).toContain("It sends no notification");
+  await advance(HOUR);
+  await standingStill(t.seen("iteration_end"));
+  expect(t.notices()).toMatch(/up to .* for 100 iterations/);
+});

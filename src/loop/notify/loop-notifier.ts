@@ -32,6 +32,8 @@ export class LoopNotifier implements Notifier {
   private draft: Draft = {};
   /** The tick that ends the loop, until the ending has been notified of. */
   private finalTick?: Tick;
+  /** What the model has notified of in the loop's last run. It goes with the ending, so that the user is rung once. */
+  private finalNews?: Draft;
 
   constructor(
     private readonly loop: Loop,
@@ -62,16 +64,17 @@ export class LoopNotifier implements Notifier {
   }
 
   onEnding(ending: Ending): void {
-    const { finalTick } = this;
+    const { finalTick, finalNews } = this;
     const draft = { ...this.draft, ...(finalTick && this.failureOf(finalTick)) };
     this.draft = {};
     this.finalTick = undefined;
+    this.finalNews = undefined;
     if (!this.notifiesOf(ending)) return;
     const news = "line" in ending ? this.newsOfCondition(ending, draft, finalTick) : draft.news;
-    const lastNews = news || draft.trouble ? undefined : this.lastNews;
+    const lastNews = news || finalNews || draft.trouble ? undefined : this.lastNews;
     const { blip } = infoOf(this.loop).facts;
     const note = blip ? describeSummary(this.loop.ctx.session.wording, blip) : draft.note;
-    this.send({ ...draft, news, note, ending: this.withoutCommands(ending), lastNews });
+    this.send({ ...draft, news, ...finalNews, note, ending: this.withoutCommands(ending), lastNews });
   }
 
   /** Several entries share a notification, each after its own time, for as long as they fit. */
@@ -99,12 +102,17 @@ export class LoopNotifier implements Notifier {
     if (news.isOutOfDate?.()) return;
     const line = this.newsLine.ofReply(news, text);
     this.lastNotified = isOver ? undefined : { text: oneLine(line, 2 * SHORT_ROOM), at: now() };
-    this.send({ at: news.entry?.seenAt, news: line });
+    const draft = { at: news.entry?.seenAt, news: line };
+    // A follow may need several more runs for its last lines.
+    const endsWithThisRun = this.loop.isFinalRun && !this.loop.plan.config.follow;
+    if (endsWithThisRun) this.finalNews = draft;
+    else this.send(draft);
   }
 
   private sendDraftOf(tick: Tick): void {
-    const { draft } = this;
+    const draft = { ...this.draft, ...this.finalNews };
     this.draft = {};
+    this.finalNews = undefined;
     if (notifiesOfEachFailure(this.loop.plan.config)) Object.assign(draft, this.failureOf(tick));
     // The last news is repeated, because "works again" alone reads as an all clear even if the output is still bad.
     if (draft.recovered?.includes("watch") && tick.result === "skipped") draft.lastNews = this.lastNews;

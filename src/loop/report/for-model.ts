@@ -6,7 +6,7 @@ import { oneLine } from "../../system/text/plain-text.js";
 import { formatDateTime } from "../../system/time/duration.js";
 import { deadlineOf } from "../endings/deadline.js";
 import type { Loop } from "../loop.js";
-import { isScheduled } from "../parse/spec.js";
+import { isScheduled, notifies } from "../parse/spec.js";
 import { infoOf } from "./info.js";
 
 // Tells the model about a loop what the user is told, but always in English.
@@ -16,8 +16,14 @@ export const describeNow = (): string => `It is now ${formatDateTime(new Date())
 export function describeStart(loop: Loop): string {
   const { config } = loop.plan;
   const startsNow = !isScheduled(config) && !config.follow;
-  const times = [describeNow(), startsNow && "Its first run is now.", describeDeadline(loop)];
-  return `${describePlan(en, infoOf(loop, en), config)}\n${joined(times, " ")} It also ends when the user leaves loopchat.`;
+  const sentences = [
+    describeNow(),
+    startsNow && "Its first run is now.",
+    describeDeadline(loop),
+    "It also ends when the user leaves loopchat.",
+    !notifies(config) && "It sends no notification: its answers only show in the terminal.",
+  ];
+  return `${describePlan(en, infoOf(loop, en), config)}\n${joined(sentences, " ")}`;
 }
 
 /** The loop's news is left out, as it goes with the next prompt unless --context keeps it private. */

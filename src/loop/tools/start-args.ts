@@ -27,7 +27,7 @@ export interface StartArgs {
 export const START_TOOL: ToolShape = {
   name: "loop_start",
   description:
-    "Watch, repeat or remind in the background, for at most 100 model runs. The first run is now, unless at or cron is given. Prefer watch or follow: the prompt then runs on the first look and on each change, and waiting is free.",
+    "Watch, repeat or remind in the background, for at most 100 model runs. The first run is now, unless at or cron is given. Prefer watch or follow: the prompt then runs on the first look and on each change, and waiting is free. Each call needs the user's approval, so do not try a command first. Give notify or notify_if, or the user is never alerted.",
   parameters: {
     prompt: {
       type: "string",

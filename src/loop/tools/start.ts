@@ -26,7 +26,8 @@ export async function planWithApproval(ctx: Context, args: StartArgs): Promise<P
     grants: spec.allow,
   });
   ctx.signal.throwIfAborted();
-  return plan;
+  // A plan's clock runs from when it is made, so a loop that starts now would have missed ticks during the question.
+  return spec.at ? plan : planLoop(ctx, spec, "model");
 }
 
 /** Builds the spec that the same loop would have if it were typed, except that its prompt is never a command. */

@@ -138,3 +138,19 @@ test("a bad start under --at is notified of even if the loop was typed at a term
   const { text } = await standingStill(t.seen("notification"));
   expect(text).toContain("exit status 7: refused");
 });
+
+test.each([
+  ["answers", reply("It failed.")],
+  ["then fails", refuse(400, "no")],
+])("a model that notifies in a watch's last run, and %s, rings once, with the ending", async (_, next) => {
+  const t = await chat([callTool("loop_notify", { text: "The tests FAILED." }), next]);
+  await t.run("/loop 1s --watch 'echo FAILED' --until FAILED --notify-if 'they fail' how?");
+  expect(t.notified()).toEqual([expect.stringMatching(/^The tests FAILED\..*--until matched/)]);
+});
+
+test("what the model notifies of in a last run is sent even if the user then stops the loop", async () => {
+  const t = await chat([callTool("loop_notify", { text: "The tests FAILED." }), reply("It failed.")]);
+  t.on("tool_end", () => void t.session.loops.stop());
+  await t.run("/loop 1s --watch 'echo FAILED' --until FAILED --notify-if 'they fail' how?");
+  expect(t.notified()).toEqual(["The tests FAILED."]);
+});
