@@ -93,6 +93,8 @@ test.each([
   [{}, /up to 10 time.*It is now 2030-01-07 08:00:00. Its first run is now. It also ends when the user leaves/s],
   [{ for: "until 7am" }, /at most 100 model calls.*before its 23h are up.*time is up at 2030-01-08 07:00:00\./s],
   [{ at: "10pm", interval_seconds: 600, for: "until 9am" }, /for 11h.*Starts at 22:00:00.*up at 2030-01-08 09:00:00/s],
+  [{ watch: "true" }, /for 8h.*time is up at 2030-01-07 16:00:00/s],
+  [{ watch: "true", interval_seconds: 3600 }, /up to 10 time(?!.*time is up)/s],
   [{ cron: "0 9 * * 1-5", for: "30d" }, /for 30d.*Starts at 09:00:00(?!.*first run is now)/s],
 ])("the result of loop_start(%j) says when it starts and how long it lasts", async (args, words) => {
   const t = await started({ prompt: "x", ...args }, { options: { lang: "de" } });
@@ -198,7 +200,9 @@ test("a loop's time counts from its approval", async () => {
   const handlers = [callTool("loop_start", { prompt: "x", for: "1h", notify: true }), reply("ok")];
   const t = await onFakeClock({ handlers, host: { ask } });
   await standingStill(t.run("go"));
-  expect(t.server.requests[1].messages.at(-1).content).toMatch(/up at 2030-01-07 10:00:00\. .* leaves loopchat\.$/);
+  expect(t.server.requests[1].messages.at(-1).content).toMatch(
+    /up at 2030-01-07 10:00:00\. .* It notifies of news and of its end\.$/,
+  );
 });
 
 test("the estimate of a cron loop with no count is an upper bound", async () => {

@@ -19,8 +19,8 @@ export function instructionFor(config: LoopConfig, { news, lastNotified }: RunIn
     untilTrue && `This prompt repeats. Call loop_done if, and only if, this is true: ${untilTrue}`,
     notifyIf && `The user is away. Call loop_notify if, and only if, this is true: ${notifyIf}`,
     notifyIf && lastNotified && AFTER_NOTIFYING,
-    untilTrue && notifyIf && "loop_done notifies the user too, so do not call both.",
-    (untilTrue || notifyIf) && "With such a call, give your answer in the same reply.",
+    untilTrue && notifyIf && "If both are true, call only loop_done, which notifies too.",
+    (untilTrue || notifyIf) && "If you make that call, give your answer in the same reply.",
   ];
   return lines.filter(Boolean).join("\n");
 }

@@ -1,12 +1,12 @@
+import type { LoopConfig } from "../../events/loop-config.js";
 import { en } from "../../messages/en.js";
 import { describeVerdict, joined } from "../../messages/loop.js";
 import { describePlan } from "../../messages/plan.js";
 import { describeLoop } from "../../messages/status.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { formatDateTime } from "../../system/time/duration.js";
-import { deadlineOf } from "../endings/deadline.js";
 import type { Loop } from "../loop.js";
-import { isScheduled, notifies } from "../parse/spec.js";
+import { isScheduled } from "../parse/spec.js";
 import { infoOf } from "./info.js";
 
 // Tells the model about a loop what the user is told, but always in English.
@@ -21,7 +21,7 @@ export function describeStart(loop: Loop): string {
     startsNow && "Its first run is now.",
     describeDeadline(loop),
     "It also ends when the user leaves loopchat.",
-    !notifies(config) && "It sends no notification: its answers only show in the terminal.",
+    describeNotifying(config),
   ];
   return `${describePlan(en, infoOf(loop, en), config)}\n${joined(sentences, " ")}`;
 }
@@ -33,10 +33,17 @@ export function describeStatus(loop: Loop): string {
   return joined([describeLoop(en, info, oneLine(info.line || info.prompt, 300)), outlook], "\n   ");
 }
 
-function describeDeadline(loop: Loop): string {
-  const { forMs, minTicks } = loop.plan.config;
-  if (forMs === undefined) return "";
-  const end = formatDateTime(new Date(Date.now() + forMs - loop.plan.schedule.clock.elapsed()));
-  const needsMoreTicks = deadlineOf(loop) === Infinity;
-  return `Its time is up at ${end}${needsMoreTicks ? `, if it has had ${minTicks} iterations by then` : ""}.`;
+function describeNotifying({ notify, notifyIf }: LoopConfig): string {
+  if (notifyIf) return "It notifies of its end in any case.";
+  return notify
+    ? "It notifies of news and of its end."
+    : "It sends no notification: answers only show in the terminal.";
+}
+
+function describeDeadline({ plan }: Loop): string {
+  const { forMs, minTicks, intervalMs = Infinity, slowestMs = intervalMs } = plan.config;
+  const mayRunLonger = minTicks > 0 && minTicks * slowestMs > (forMs ?? 0);
+  if (forMs === undefined || mayRunLonger) return "";
+  const end = new Date(Date.now() + forMs - plan.schedule.clock.elapsed());
+  return `Its time is up at ${formatDateTime(end)}.`;
 }

@@ -36,21 +36,30 @@ export const START_TOOL: ToolShape = {
     watch: {
       type: "string",
       description:
-        "command to poll. A limit is a shell test, so that only crossing it is a change: [ $(cmd) -le 9 ] && echo ok || echo over",
+        "command to poll. A limit is a shell test, so that only crossing it is a change: [ $(cmd) -le 9 ] && echo ok || echo over or failed",
     },
     follow: { type: "string", description: "command that streams, like tail -n 0 -F" },
     ignore: {
       type: "string",
       enum: ["noise", "drift", "nothing"],
-      description: "noise (default): ages; drift: also moving numbers, which hides them from the prompt",
+      description:
+        "changes to ignore. noise (default): clocks, ages, timings; drift: also moving numbers, which hides them from the prompt",
     },
-    until: { type: "string", description: "regex that ends it; only for wording that you have seen, else until_true" },
+    until: {
+      type: "string",
+      description: "regex on the output that ends it; only for wording that you have seen, else until_true",
+    },
     until_true: { type: "string", description: "ends it when the model finds this true; cover failure too" },
     fail_on: { type: "string", description: "regex that fails it" },
     notify: { type: "boolean", description: "notify of every change, and of the end" },
     notify_if: { type: "string", description: "notify only if the model finds this true, and of the end" },
     confirm: { type: "integer", description: "act only on what lasts this many polls", minimum: 1, maximum: MAX_COUNT },
-    interval_seconds: { type: "integer", minimum: MIN_SECONDS, maximum: MAX_SECONDS },
+    interval_seconds: {
+      type: "integer",
+      description: "default: 30 with watch or follow, else 300",
+      minimum: MIN_SECONDS,
+      maximum: MAX_SECONDS,
+    },
     cron: { type: "string", description: "in local time, instead of an interval" },
     at: { type: "string", description: "first run, in local time: 3pm, in 2 minutes; with no interval, the only one" },
     for: {
