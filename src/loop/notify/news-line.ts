@@ -4,11 +4,12 @@ import type { Wording } from "../../messages/en.js";
 import { describeSummary, joined } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import { isErrorLine } from "../../system/text/severity.js";
 import type { LoopContext } from "../context.js";
 import type { JournalEntry } from "../journal/entry.js";
 import { headingOf } from "../observe/watch-news.js";
 import { commandsOf } from "../parse/spec.js";
-import { BAD_LEVEL, plainTextOf } from "../report/summary-line.js";
+import { plainTextOf } from "../report/summary-line.js";
 import type { News, Tick } from "../tick.js";
 import { describeDiff, isOnlyStatus, LINE_BREAK } from "./diff-line.js";
 import { describeCommand, loopedShellLineOf, withoutPasswords } from "./name.js";
@@ -101,7 +102,7 @@ export class NewsLine {
     const tidy = lines.map((line) => line.trim().replace(/\s+/g, " ")).filter(Boolean);
     const whole = tidy.join(LINE_BREAK);
     if (whole.length <= SHORT_ROOM) return whole;
-    const firstError = tidy.findIndex((line) => BAD_LEVEL.test(line));
+    const firstError = tidy.findIndex(isErrorLine);
     if (firstError >= 0) return oneLine((firstError > 0 ? "…" : "") + tidy.slice(firstError).join(LINE_BREAK), room);
     return whole.length <= room ? whole : `…${whole.slice(1 - room).replace(/^[\udc00-\udfff]/, "")}`;
   }

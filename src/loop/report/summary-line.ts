@@ -2,9 +2,9 @@ import type { Summary } from "../../events/facts.js";
 import type { Piece } from "../../markdown/pieces.js";
 import { MarkdownReader } from "../../markdown/reader.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import { isErrorLine } from "../../system/text/severity.js";
 import type { Tick } from "../tick.js";
 
-export const BAD_LEVEL = /\b(ERROR|FATAL|PANIC)\b/;
 const MAX_LINE_LENGTH = 200;
 
 /** Picks the one line that best describes a tick's news or failure. */
@@ -56,7 +56,7 @@ function textOfPiece(piece: Piece): string {
 function lineOfChange(change: string, isDiff = false): string | undefined {
   const lines = linesOf(change).filter((line) => !/^[-+]exit status /.test(line));
   const first = (mark: RegExp) => lines.find((line) => mark.test(line));
-  const marked = isDiff ? (first(/^\+/) ?? first(/^-/)) : first(BAD_LEVEL);
+  const marked = isDiff ? (first(/^\+/) ?? first(/^-/)) : lines.find(isErrorLine);
   return marked ?? lines.at(-1);
 }
 

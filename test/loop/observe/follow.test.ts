@@ -271,6 +271,10 @@ test.each([
   ["{:status=>200}", "{:status=>500}", false],
   ['"{\\"status\\":200}"', '"{\\"status\\":500}"', false],
   ['{ "status" : 200 }', '{ "status" : 500 }', false],
+  ["<Response [200]>", "<Response [500]>", false],
+  ["status<200>", "status<500>", false],
+  ["exit code #0", "exit code #1", false],
+  ["query returned, 12 rows", "query returned, 13 rows", true],
   ["<status>200</status>", "<status>500</status>", false],
 ])("%j and %j are one kind: %s", (one, other, isSame) => {
   expect(kindOf(one) === kindOf(other)).toBe(isSame);

@@ -1,10 +1,10 @@
+import { hasBadLevel } from "../../../system/text/severity.js";
 import { withoutPrefix } from "./prefix.js";
 
 const MAX_LINES = 500;
 const CONTINUES = /^(?:\s|$|Caused by:|\.\.\. \d+ more|During handling of the above|The above exception was|[}\]]\s*$)/;
 const TRACEBACK = "Traceback (most recent call last)";
 const EXCEPTION = /^[\w.$]{0,200}(?:Error|Exception|Throwable)\b/;
-const BAD_LEVEL = /\b(?:ERROR|WARN(?:ING)?|SEVERE|FATAL|CRITICAL)\b/;
 
 /** Groups a line with its continuation, such as a Python, Java or Node trace. */
 export class EntryGrouper {
@@ -25,7 +25,7 @@ export class EntryGrouper {
     const isContinuation = CONTINUES.test(text);
     const isTraceback = line.includes(TRACEBACK);
     // A stack trace belongs to the error message before it. A Python trace ends with one line that is not indented.
-    const isAnnounced = (isTraceback || (this.lines.length === 1 && EXCEPTION.test(text))) && BAD_LEVEL.test(first);
+    const isAnnounced = (isTraceback || (this.lines.length === 1 && EXCEPTION.test(text))) && hasBadLevel(first);
     const isChained = isTraceback && this.lines.length > 1 && this.endsInBlank;
     const belongs = isContinuation || isAnnounced || isChained || this.isInTraceback;
     if (!belongs || this.lines.length >= MAX_LINES) this.close();

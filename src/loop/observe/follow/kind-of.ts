@@ -1,3 +1,5 @@
+import { isErrorLine } from "../../../system/text/severity.js";
+
 const MAX_KIND_LENGTH = 4000;
 const MONTH_OR_DAY = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun";
 const VARIABLES = [
@@ -19,7 +21,7 @@ const VARYING = new RegExp(`${VARIABLE}(?:[ ,]+(?:${VARIABLES}))*| {2,}`, "g");
 const STATUS = new RegExp(
   [
     String.raw`(?:HTTP(?:\/[\d.]+)?"?|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) +\S{1,2000}(?: -+>?)?|\||:\/\/\S{1,2000} -+>|Completed|replied|responded(?: with)?) ([1-5]\d\d)(?![\w.])`,
-    String.raw`(?:[Ss]tatus|STATUS|[Cc]ode|CODE|\b[Ee]xit(?:ed)?(?: with| value)?|returned|[Rr]esponse|\bsignal|\brc|\b[Ll]evel|severity|PRIORITY)[\s"'\\:=>(]{1,8}(-?\d{1,3})(?![\w:-]|\.\d)`,
+    String.raw`(?:[Ss]tatus|STATUS|[Cc]ode|CODE|\b[Ee]xit(?:ed)?(?: with| value)?|returned|[Rr]esponse|\bsignal|\brc|\b[Ll]evel|severity|PRIORITY)[^\w.,;/-]{1,8}(-?\d{1,3})(?![\w:-]|\.\d)`,
     String.raw`\b(DEBUG|INFO|WARN|ERROR|FATAL)|\bError (\d{1,3})$|(?:Error|Exception)\b(?<=(\w{1,60}))`,
     // These match the level in glog (E1225 10:00:00), in syslog (<3>), and at the end of a name (app1.error).
     String.raw`\b([IWEF])\d{4} \d\d:|^<(\d{1,3})>|\.(info|notice|warn|warning|err|error|crit|alert|emerg|up|down)(?![\w.])`,
@@ -63,16 +65,5 @@ export function kindOf(wholeLine: string): string {
   return hasStatus || !A_REQUEST.test(line) ? kind : `${kind} ${A_BARE_STATUS.exec(line)}`;
 }
 
-const ERROR_LEVELS = [
-  /\b(?:ERROR|ERR|FATAL|SEVERE|CRIT(?:ICAL)?|PANIC|ALERT|EMERG)\b/,
-  // A lower-case level counts only where a level would stand: `[error]`, `error:`, `level=error`, `app.err`.
-  /[[<.](?:err(?:or)?|crit|fatal|alert|emerg)[\]>:\s]|\b(?:[Ee]rror|[Ff]atal|panic): |(?:level|severity)\W{1,5}(?:err|fatal|crit|panic)/,
-  // This matches an exception or the start of a stack trace.
-  /\w(?:Error|Exception)\b|^Traceback /,
-  // These are the numeric levels of glog, syslog, journald's JSON, and pino.
-  /\b[EF]\d{4} \d\d:|^<[0-3]>|"PRIORITY":"[0-3]"|"level": ?[56]0\b/,
-];
-
-/** Whether a line has an error level, or its `kind` has an HTTP status of 5xx. */
-export const isError = (line: string, kind: string): boolean =>
-  / 5\d\d\b/.test(kind) || ERROR_LEVELS.some((level) => level.test(line.slice(0, MAX_KIND_LENGTH)));
+/** Whether a line tells of an error, or its `kind` has an HTTP status of 5xx. */
+export const isError = (line: string, kind: string): boolean => / 5\d\d\b/.test(kind) || isErrorLine(line);

@@ -1,3 +1,4 @@
+import { hasBadLevel, isErrorLine } from "../../../system/text/severity.js";
 import type { Elapsed } from "../look.js";
 import { DAY, type ParsedTime, parseTimes } from "./times.js";
 import type { ParsedLine, Value } from "./values.js";
@@ -18,10 +19,6 @@ const NO_TIMING =
   /(timeout|interval|limit|delay|deadline|ttl|keepalive|lease|expir|remaining|left|next)\w*(?:[\s:="]+(?:is|of|in|time))?[\s:="]+$/i;
 const COUNTDOWN = /expire|next|starts|eta$|remaining|left/;
 const SPAN = /(?<![a-z])(for|over|after|active|idle|waiting|pending|queued)(?![a-z])/;
-// Matches a logged error or warning. With another time, such a line is another event and not noise.
-const BAD_LEVEL =
-  /\b(ERROR|FATAL|CRIT(ICAL)?|PANIC|WARN(ING)?)\b|(^[^a-z]{8,40}|level\W{1,4})(error|fatal|warn)|^[EWF]\d{4} |HTTP\/[\d.]+" 5\d\d /;
-const BAD_WORD = /\b([Ee]rror|Exception|[Ff]atal|panic): (?!0|none|null|false)|\bFailed [a-z]|connection refused/;
 const STARTS_WITH_TIME = 2;
 /** A duration of more than a century is not taken for the age of something. */
 const MAX_AGE_SECONDS = 100 * 365 * DAY;
@@ -44,10 +41,11 @@ export function isValueNoise(old: Value, now: Value, line: string, elapsed: Elap
 // The last result is cached, because one line of JSON may contain thousands of timestamps.
 let lastTested = { line: "", hasBadLevel: false };
 
+/** Whether a value dates a logged error or warning. With another time, such a line is another event and not noise. */
 export function isTimeOfBadEvent({ kind, at }: Value, line: string): boolean {
   if (kind !== "clock") return false;
-  if (line !== lastTested.line) lastTested = { line, hasBadLevel: BAD_LEVEL.test(line) };
-  return lastTested.hasBadLevel || (at < STARTS_WITH_TIME && BAD_WORD.test(line));
+  if (line !== lastTested.line) lastTested = { line, hasBadLevel: hasBadLevel(line) };
+  return lastTested.hasBadLevel || (at < STARTS_WITH_TIME && isErrorLine(line));
 }
 
 /** What the text around a value says about it. */
