@@ -2,7 +2,7 @@ import { fillIn } from "../../src/commands/files/placeholders.ts";
 import { argsOf } from "../../src/commands/loops/file.ts";
 import { ShellDiagnostics } from "../../src/loop/observe/diagnostics/shell-diagnostics.ts";
 import { DriftFilter } from "../../src/loop/observe/drift/filter.ts";
-import { kindOf } from "../../src/loop/observe/follow/kind-of.ts";
+import { Kinds } from "../../src/loop/observe/follow/kinds.ts";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { Failure } from "../../src/system/failure.ts";
 import { MarkdownStream } from "../../src/terminal/output/markdown.ts";
@@ -69,7 +69,7 @@ export const PARSERS = {
   },
   "kinds of line": {
     pieces: ["1", "a", "/", ".", "-", "+", "@", " ", ":", "GET ", "Error", "Mon ", "up_", "Ab"],
-    parse: kindOf,
+    parse: (text) => new Kinds().observe(text, 0),
   },
   "wrapping of whole texts": {
     pieces: ["สวัสดี", "e\u0301", "👍🏽", "漢", "`", " ", "a"],

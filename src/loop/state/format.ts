@@ -158,6 +158,7 @@ const kindOfLine = v.object({
   untold: number,
   lastAt: number,
   peak: number,
+  numbers: optional(v.array(v.object({ usual: text, times: number, timesBefore: number, variants: number }))),
 });
 
 const observed = v.object({

@@ -1,6 +1,7 @@
 import type { Repeats } from "../../../events/facts.js";
 import { copyOf, oneLine } from "../../../system/text/plain-text.js";
 import { HOUR, MINUTE, SECOND } from "../../../system/time/duration.js";
+import { deviationsIn, type NumberSlot } from "./fixed-numbers.js";
 import { isError, kindOf } from "./kind-of.js";
 
 const MAX_KINDS = 10_000;
@@ -15,6 +16,7 @@ const SURGE_FACTOR = 5;
 const MIN_SURGE_LINES = 10;
 const LISTED_KINDS = 5;
 const SAVED_CHARACTERS = 2 ** 20;
+const SLOT_CHARACTERS = 40;
 
 export interface Kind {
   sample: string;
@@ -28,10 +30,11 @@ export interface Kind {
   inWindow: number;
   /** The most lines of this kind in any recent time window. */
   peak: number;
+  numbers: NumberSlot[];
 }
 
 /** A kind as --state saves it, with `lastAt` on the wall clock. */
-export type SavedKind = Omit<Kind, "windowStart" | "inWindow"> & { key: string };
+export type SavedKind = Omit<Kind, "windowStart" | "inWindow" | "numbers"> & { key: string; numbers?: NumberSlot[] };
 
 /**
  * Tracks the kinds of line that a stream has printed. Lines of one kind differ only in numbers, times, ids and paths.
@@ -41,8 +44,7 @@ export class Kinds {
 
   /** A kind is news the first time, after a long absence, and when it suddenly comes many times faster. */
   observe(line: string, now: number): { kind: Kind; isNews: boolean } {
-    const key = kindOf(line);
-    const kind = this.known.get(key) ?? this.learn(key, line, now);
+    const kind = this.find(line, now);
     const absence = now - kind.lastAt;
     // The first window ends early, so that a surge soon after the first line has a peak to be compared with.
     const endsFirstWindow = kind.seen > 0 && kind.peak === 0 && absence >= WINDOW_MS / 5;
@@ -83,7 +85,7 @@ export class Kinds {
     let room = SAVED_CHARACTERS;
     const latestFirst = [...this.known].sort(([, a], [, b]) => b.lastAt - a.lastAt);
     for (const [key, { windowStart, inWindow, ...kind }] of latestFirst) {
-      room -= key.length + kind.sample.length;
+      room -= key.length + kind.sample.length + kind.numbers.length * SLOT_CHARACTERS;
       if (room < 0) break;
       saved.push({ ...kind, key, lastAt: Math.round(origin + kind.lastAt), peak: Math.max(kind.peak, inWindow) });
     }
@@ -91,10 +93,23 @@ export class Kinds {
   }
 
   restore(saved: SavedKind[], origin: number): void {
-    for (const { key, ...kind } of saved) {
+    for (const { key, numbers = [], ...kind } of saved) {
       const lastAt = kind.lastAt - origin;
-      this.known.set(key, { ...kind, lastAt, windowStart: lastAt, inWindow: 0 });
+      this.known.set(key, { ...kind, numbers, lastAt, windowStart: lastAt, inWindow: 0 });
     }
+  }
+
+  private find(line: string, now: number): Kind {
+    const key = kindOf(line);
+    const kind = this.known.get(key) ?? this.learn(key, line, now);
+    const deviations = deviationsIn(line, kind.numbers);
+    if (deviations.length === 0) return kind;
+
+    const variantKey = key + deviations.map((deviation) => deviation.key).join("");
+    const variant = this.known.get(variantKey);
+    if (variant) return variant;
+    for (const { slot } of deviations) slot.variants++;
+    return this.learn(variantKey, line, now);
   }
 
   private learn(key: string, line: string, now: number): Kind {
@@ -103,7 +118,7 @@ export class Kinds {
       this.known = new Map(oldestFirst.slice(MAX_KINDS / 2));
     }
     const sample = oneLine(line, 200);
-    const counts = { seen: 0, repeats: 0, untold: 0, inWindow: 0, peak: 0 };
+    const counts = { seen: 0, repeats: 0, untold: 0, inWindow: 0, peak: 0, numbers: [] };
     const kind = { sample, isError: isError(line, key), lastAt: -Infinity, windowStart: now, ...counts };
     this.known.set(copyOf(key), kind);
     return kind;
