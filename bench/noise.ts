@@ -84,6 +84,7 @@ export function drift() {
   for (const [what, folder, most] of [
     ["ten recordings of moving numbers", "moving", 2],
     ["five that the rules were then mended on", "moving/more"],
+    ["five whole status pages", "services"],
     ["the ten recordings of --ignore-noise", "watched", 1.25],
   ]) {
     const score = replay(folder, DriftFilter);

@@ -151,3 +151,7 @@ export function maskLines(lines: string[], ignore: RegExp[], size: number): (str
     return (isTouched ? masked.trimStart() : masked).trimEnd().replace(/(?<=\S)[ \t]{2,}/g, " ");
   });
 }
+
+/** Compares what the lines do not cover: the exit status, and the part of a very long output that was not split. */
+export const isSameBeyondLines = (before: CommandOutput, now: CommandOutput): boolean =>
+  before.isWhole && now.isWhole ? before.exitCode === now.exitCode : isSameOutput(before, now);

@@ -119,6 +119,7 @@ const look = v.object({ text, exitCode: optional(number), hash: optional(text), 
 const valueHistory = v.object({
   movesToGo: number,
   hasStoodStill: flag,
+  stillLooks: v.optional(number, 0),
   isKnown: flag,
   isToken: flag,
   unit: optional(text),
@@ -127,14 +128,15 @@ const valueHistory = v.object({
   recent: numbers,
   former: optional(numbers),
   timings: optional(numbers),
-  numbers: optional(numbers),
+  numberLooks: v.optional(number, 0),
   reported: number,
+  reportedPace: optional(v.object({ step: number, gap: number })),
 });
 
 const patternBreak = v.object({
   look: number,
   column: number,
-  rule: v.picklist(["resumed", "reset", "leapt", "stalled", "left", "emptied", "crept", "rested"]),
+  rule: v.picklist(["resumed", "reset", "leapt", "stalled", "left", "emptied", "crept", "rested", "new", "paced"]),
   recent: numbers,
   value: v.object({ kind: v.picklist(["clock", "duration", "number", "id", "plain"]), text, at: number }),
 });

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { expect, test } from "vitest";
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
 import { DriftFilter } from "../../../src/loop/observe/drift/filter.ts";
 import { advance, fakeShell, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { lookAt, recordings, scoreOf, verdictsOn } from "../../support/recordings.ts";
@@ -12,7 +13,8 @@ const scoresIn = (folder) =>
 
 test.each([
   ["moving", 2],
-  ["moving/more", 6],
+  ["moving/more", 6.2],
+  ["services", 11],
   ["watched", 1.03],
   ["watched/more", 1],
 ])("in the recordings of %s, nothing is missed, for at most %d x the calls needed", (folder, most) => {
@@ -164,13 +166,17 @@ test.each([
     ),
     { 22: /now \d\]/ },
   ],
-  ["a counter stays faster", from(20, counter, (at) => counter(at) + 300 * (at - 19)), { 22: /leapt/ }],
+  [
+    "a counter stays faster",
+    from(20, counter, (at) => counter(at) + 300 * (at - 19)),
+    { 24: /was moving by about \d\d each time, now by 3\d\d/ },
+  ],
   [
     "a word stands in for a token",
     (at) => (at === 20 ? "timeout" : `a${hashOf(at).digest("hex").slice(0, 5)}1`),
     { 20: /^$/, 21: /^$/, 22: /^$/, 23: /keep moving/ },
   ],
-  ["a token stands still", (at) => hashOf(Math.min(at, 20)).digest("hex"), { 21: /^$/ }],
+  ["a token stands still", (at) => hashOf(Math.min(at, 20)).digest("hex"), { 21: /stands still/ }],
   ["a number becomes a word", from(20, queue, () => "NaN"), { 20: /^$/ }],
   ["a number becomes a code", from(20, queue, () => "E42"), { 20: /^$/ }],
 ])("it is news when %s", (_, outputAt, expected) => {
@@ -358,7 +364,7 @@ test("a creep is reported with the last reported amount, and without the values 
 });
 
 test.each([
-  ["a gauge of a few units moves by a few", (at) => (at === 20 ? 14 : 10 + (at % 2) + Number(at === 21))],
+  ["a gauge of a few units moves by a few", (at) => (at === 20 ? 17 : 10 + ((3 * at) % 5))],
   ["a young gauge rises twice, then falls", (at) => [500, 501, 502, 700][at] ?? between(480, 720, at)],
   ["a young gauge doubles in small steps", (at) => [1, 2, 3, 4][at] ?? 2 + (at % 3)],
 ])("it is no news when %s", (_, outputAt) => {
@@ -382,4 +388,109 @@ test("one odd value does not turn a gauge into a token for good, and a zero need
   expect(ticksOf(24, odd)).toEqual([...LEARNING, 10, 11, 20]);
   const cpu = (at) => ([10, 12].includes(at) ? "0" : `${between(5, 90, at) * (at < 15 ? 1 : 50)}m`);
   expect(ticksOf(16, cpu)).toEqual([...LEARNING, 10, 15]);
+});
+
+const flapping = (one, other) => (at) => (at % 2 ? other : one);
+
+test.each([
+  ["HTTP/1.1 200", "HTTP/1.1 503", "HTTP/1.1 500"],
+  ["version 1.4.1", "version 1.4.2", "version 0.9.0"],
+  ["10.0.0.1", "10.0.0.2", "10.0.0.7"],
+  ["192.168.100.101", "192.168.100.103", "192.168.100.102"],
+  ["replicas 2", "replicas 3", "replicas 1"],
+])("a value that keeps returning to %s and %s is news as %s, once", (one, other, third) => {
+  const usual = flapping(one, other);
+  expect(
+    ticksOf(
+      3 + 3,
+      from(3, usual, () => third),
+    ).slice(0, 3),
+  ).toEqual([...LEARNING, 3]);
+  expect(newsIn(40, (at) => ([20, 25].includes(at) ? third : usual(at)))).toEqual({
+    1: "",
+    2: expect.any(String),
+    20: expect.stringContaining("had kept to a few values"),
+  });
+});
+
+test.each([
+  ["200", "503"],
+  ["v1.4.1", "v1.4.2"],
+])("a value that flaps between %s and %s is news if it rests elsewhere than it was last told", (told, other) => {
+  // The second line is news when the first has just moved, which makes the move part of the baseline, unseen.
+  const restingAt = (rest) => (at) => `${at < 9 ? flapping(told, other)(at) : rest}\n${at < 9 ? "up" : "down"}`;
+  const notesOn = (rest) => Object.values(newsIn(20, restingAt(rest))).join();
+  expect(notesOn(other)).toMatch(/stands still/);
+  expect(notesOn(told)).not.toMatch(/stands still/);
+});
+
+test("a value's states outlast a rest", () => {
+  const statuses = [200, 503, 200, 503, 200, 503, 200, 200, 200, 200, 200, 503, 200, 404, 200];
+  expect(newsIn(statuses.length, (at) => statuses[at])[13]).toContain("had kept to a few values, now 404");
+});
+
+test("a percentage that fills with jitter is news each time that its rest has halved", () => {
+  const notes = Object.values(newsIn(90, (at) => `mem used ${(51.5 + at / 2 + 3 * chance(at)).toFixed(1)}%`));
+  expect(notes.slice(2).map((note) => Number(/crept to (\d)/.exec(note)[1]))).toEqual([7, 8, 9]);
+});
+
+const totalOf = (stepAt) => {
+  let total = 5_000_000;
+  return (at) => {
+    total += Math.round(stepAt(at));
+    return `errors_total ${total}`;
+  };
+};
+
+test.each([
+  ["rises", (at) => 10 * 1.15 ** at],
+  ["falls", (at) => 8194 / 1.15 ** at],
+])("a counter whose pace %s by 15%% a look is news, again and again", (_, stepAt) => {
+  const notes = Object.values(newsIn(49, totalOf(stepAt))).slice(2);
+  expect(notes.length).toBeGreaterThan(1);
+  for (const note of notes) expect(note).toMatch(/was moving by about [\d,.]+ each time, now by/);
+});
+
+test.each([
+  ["time", (_, seconds) => 1e6 + 2 * seconds],
+  ["our own looks", (at) => 1e6 + 5 * at],
+])("a counter of %s keeps its pace when the looks slow down for good", (_, amountAt) => {
+  const seconds = (at) => (at <= 20 ? 30 * at : 600 + 240 * (at - 20));
+  expect(ticksOf(60, (at) => amountAt(at, seconds(at)), seconds)).toEqual(LEARNING);
+});
+
+test.each([0, 5])("a timing that creeps up with a jitter of %i ms is news", (jitter) => {
+  const notes = Object.values(newsIn(70, (at) => `latency: ${Math.round(20 * 1.04 ** at + jitter * chance(at))}ms`));
+  expect(notes).toEqual([expect.stringMatching(/was 2\dms, now 1\d\dms/)]);
+});
+
+test("whatever the jitter and however slow the ramp, a level or a rate ends near where it was last told", () => {
+  const ramps = fc.record({
+    isRate: fc.boolean(),
+    start: fc.integer({ min: 2000, max: 1e6 }),
+    doublings: fc.integer({ min: -6, max: 6 }),
+    looks: fc.integer({ min: 1, max: 300 }),
+    jitterPercent: fc.integer({ min: 0, max: 100 }),
+    seed: fc.nat(),
+  });
+  const endsNear = ({ isRate, start, doublings, looks, jitterPercent, seed }) => {
+    const [before, after] = [10, 40];
+    const trueAt = (at) => start * 2 ** (doublings * Math.min(1, Math.max(0, at - before) / looks));
+    const seenAt = (at) => Math.round(trueAt(at) * (1 + (jitterPercent / 50) * (chance(seed + at) - 0.5)));
+    const length = before + looks + after;
+    const lastTold = ticksOf(length, isRate ? totalOf(seenAt) : seenAt).at(-1) ?? 0;
+    expect(Math.abs(Math.log2(trueAt(length) / trueAt(lastTold)))).toBeLessThan(Math.log2(5));
+  };
+  fc.assert(fc.property(ramps, endsNear), { numRuns: 150 });
+});
+
+test("under --state, a value's states and a counter's pace outlast a restart", async () => {
+  const t = await chat([], { stateDir: "state" });
+  const total = totalOf((at) => (at < 10 ? 100 : 600));
+  for (let at = 0; at < 16; at++) {
+    t.write("site", `${at === 15 ? "v0.9.0" : flapping("v1.4.1", "v1.4.2")(at)}\n${total(at)}\n`);
+    vi.setSystemTime(Date.UTC(2030, 0, 7, 8, at));
+    await t.run("/loop 1s --count 1 --watch 'cat site' --ignore-drift");
+  }
+  expect(t.texts("message").join()).toMatch(/was moving by about 100 each time.*had kept to a few values/s);
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { DriftFilter } from "../../../src/loop/observe/drift/filter.ts";
 import { advance, fakeShell, onFakeClock, SECOND } from "../../support/clock.ts";
 import { recordings, verdictsOn } from "../../support/recordings.ts";
+import { chat } from "../../support/session.ts";
 
 const RECORDED = Object.entries({ ...recordings(), ...recordings("test/fixtures/watched/more") });
 
@@ -235,4 +236,55 @@ test("no hint blames the output where only the exit status changes", async () =>
   await t.run("/loop --bg 10s --count 8 --watch pods /status");
   await advance(100 * SECOND);
   expect([t.of("iteration_start").length, t.notices()]).toEqual([8, ""]);
+});
+
+const newsAt = (seconds, outputs) => verdicts(seconds, outputs).flatMap((isNews, at) => (isNews && at > 0 ? at : []));
+
+test.each([
+  [30, "latency_ms: 20", "latency_ms: 990"],
+  [30, "replica lag 0.5s", "replica lag 4.9s"],
+  [4, "replica lag 0.5s", "replica lag 4.5s"],
+  [30, "backup took 340s", "backup took 0.01s"],
+  [30, '"lockTimeMs": 500', '"lockTimeMs": 4000'],
+  [30, "  ✓ adds up (52 ms)", "  ✓ adds up (431 ms)"],
+])("%is apart, %j that has stood still is news as %j", (seconds, still, changed) => {
+  expect(newsAt(seconds, [still, still, still, changed])).toEqual([3]);
+  expect(newsAt(seconds, [still, still, changed])).toEqual([]);
+});
+
+test.each([
+  [30, "passed in 0.02s", "passed in 0.04s"],
+  [30, "  ✓ adds up (1 ms)", "  ✓ adds up (9 ms)"],
+  [0.25, "Up 5 seconds", "Up 6 seconds"],
+])("%ds apart, %j that has stood still is noise as %j", (seconds, still, changed) => {
+  expect(newsAt(seconds, [still, still, still, still, changed])).toEqual([]);
+});
+
+test("an age in minutes that has stood still is noise after a long sleep", () => {
+  const looks = [0, 5, 10, 15, 3600].map((at) => ({ at, output: `Up ${5 + Math.floor(at / 60)} minutes` }));
+  expect(verdictsOn(looks).lastIndexOf(true)).toBe(0);
+});
+
+test("a time stands still beside a clock, and in a line that moves", () => {
+  const lines = (at) => [
+    `10:00:${10 + 10 * at} db latency_ms: ${at < 4 ? 20 : 990}`,
+    `web latency_ms: ${20 + 30 * at}`,
+  ];
+  const outputs = [0, 1, 2, 3, 4].map((at) => (at % 2 ? lines(at).reverse() : lines(at)).join("\n"));
+  expect(newsAt(10, outputs)).toEqual([4]);
+});
+
+test("a timing is news when it comes to stand still elsewhere than it was last told", () => {
+  const looks = [20, 45, 31, 990, 990, 990, 990, 990].map((ms, at) => ({ at: 30 * at, output: `latency_ms: ${ms}` }));
+  for (const filter of [undefined, new DriftFilter()])
+    expect(verdictsOn(looks, filter).filter(Boolean)).toHaveLength(2);
+});
+
+test("under --state, a time stands still from one start to the next", async () => {
+  const t = await chat([], { stateDir: "state" });
+  for (const ms of [20, 20, 20, 990]) {
+    t.write("site", `latency_ms: ${ms}\n`);
+    await t.run("/loop 1s --count 1 --watch 'cat site' --ignore-noise");
+  }
+  expect(t.texts("message")).toEqual([expect.stringContaining("+latency_ms: 990")]);
 });

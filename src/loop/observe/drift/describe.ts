@@ -33,7 +33,8 @@ export function describeBreaks(rows: Row[], learned: number): string {
 
 function reasonOf({ rule, recent, value }: RowBreak): string {
   const format = (amount: number) => formatLike(value, amount);
-  const last = format(recent.at(-1) as number);
+  const roughly = (amount = 0) => format(Number(amount.toPrecision(2)));
+  const last = format(recent.at(-1) ?? 0);
   const now = /^\d+$/.test(value.text) ? format(Number(value.text)) : value.text;
   const pace = () =>
     `${directionOf(recent) < 0 ? "falling" : "rising"} by about ${format(medianOf(stepsOf(recent)))} each time`;
@@ -48,8 +49,12 @@ function reasonOf({ rule, recent, value }: RowBreak): string {
       return `was ${pace()}, now stalled at ${now}`;
     case "crept":
       return `was ${last} when last reported, and has crept to ${now}`;
+    case "paced":
+      return `was moving by about ${roughly(recent[0])} each time, now by ${roughly(recent[1])}`;
+    case "new":
+      return `had kept to a few values, now ${now}`;
     case "rested":
-      return `was ${describeRange(value, recent)}, now stands still at ${now}`;
+      return `was ${recent.length > 0 ? describeRange(value, recent) : "changing"}, now stands still at ${now}`;
     default:
       return `was ${describeRange(value, recent)}, now ${now}`;
   }

@@ -2,7 +2,7 @@ import type { IgnoredValues } from "../../../events/facts.js";
 import { copyOf } from "../../../system/text/plain-text.js";
 import type { ChangeFilter, Difference } from "../filter.js";
 import { elapsedBetween, type Look } from "../look.js";
-import { type CommandOutput, isSameOutput } from "../scan.js";
+import { type CommandOutput, isSameBeyondLines } from "../scan.js";
 import { describeBreaks, ignoredValuesOf } from "./describe.js";
 import { withoutKeyOrder } from "./json.js";
 import { type Line, tokenizeLike, tokenizeLine } from "./line.js";
@@ -126,6 +126,7 @@ export class DriftFilter implements ChangeFilter {
       look: this.looks,
       baselineLook: this.baselineLook,
       gapRatio,
+      gaps,
       sinceLast: elapsedBetween(last, look),
       sinceBaseline: elapsedBetween(baseline, look),
     };
@@ -153,10 +154,3 @@ function tokenizeCopy(text: string, known: Line | undefined): Line {
   const copy = copyOf(text);
   return (known && tokenizeLike(known, copy)) ?? tokenizeLine(copy);
 }
-
-/**
- * Compares what the rows do not cover: the exit status, and the part of a very long output that was not split into
- * lines.
- */
-const isSameBeyondLines = (before: CommandOutput, now: CommandOutput): boolean =>
-  before.isWhole && now.isWhole ? before.exitCode === now.exitCode : isSameOutput(before, now);

@@ -1,15 +1,17 @@
+import { crc32 } from "node:zlib";
 import type { Elapsed } from "../look.js";
-import { isTimeOfBadEvent, isValueNoise } from "../noise/is-noise.js";
+import { type HasStoodStill, isTimeOfBadEvent, noiseKindOf } from "../noise/is-noise.js";
 import type { Value as NoiseValue } from "../noise/values.js";
 import type { Line, Value } from "./line.js";
 import { measureOf } from "./measure.js";
 import {
   checkPartialCreep,
   isIgnored,
+  isStandingStill,
   newHistory,
   type Observation,
   observe,
-  observeTiming,
+  observeNoise,
   type PatternBreak,
   type ValueHistory,
 } from "./value-history.js";
@@ -39,6 +41,7 @@ export interface LookTiming {
   /** The number of the baseline look, which is the last one that was news. */
   baselineLook: number;
   gapRatio: number;
+  gaps: number[];
   sinceLast: Elapsed;
   sinceBaseline: Elapsed;
 }
@@ -63,29 +66,34 @@ function advanceValue(row: Row, line: Line, column: number, timing: LookTiming):
   const value = line.values[column] as Value;
   const hasMoved = last.text !== value.text;
   if (!hasMoved && !row.histories[column]) return false;
-  row.histories[column] ??= newHistory(timing.look - row.since - 1, measureOf(last));
+  row.histories[column] ??= newHistory(timing.look - row.since - 1, observationOf(last, last, line, timing));
   const history = row.histories[column];
 
+  const wasStill = isStandingStill(history);
+  history.stillLooks = hasMoved ? 0 : history.stillLooks + 1;
+  const hasStoodStill = (old: Value) =>
+    value.kind === "id" ? history.hasStoodStill : wasStill && (old.text === last.text || !hasMoved);
+  const noiseSince = (old: Value, elapsed: Elapsed) => noiseBetween(old, value, line, elapsed, hasStoodStill);
   const isNewTime = hasMoved && isTime(value) && !isIgnored(history);
-  const isTimePassing = isNewTime && isNoise(last, value, line, timing.sinceLast, history);
-  const found = isTimePassing
-    ? observeTiming(history, measureOf(value))
+  const noise = isNewTime ? noiseSince(last, timing.sinceLast) : undefined;
+  const found = noise
+    ? observeNoise(history, noise === "timing" ? measureOf(value) : undefined)
     : observe(history, observationOf(last, value, line, timing));
-  const baseline = row.baseline?.line.values[column] ?? value;
-  const restsAtBaseline = found?.rule === "rested" && baseline.text === value.text;
-  if (found && !restsAtBaseline) addBreak(row, { ...found, look: timing.look, column, value });
+  if (found) addBreak(row, { ...found, look: timing.look, column, value });
 
   // The moves from which the filter learned to ignore a value are still news, once.
   if (isIgnored(history)) return isNewlyLearned(row, column, timing.baselineLook);
-  const hasJumped = isNewTime && !isTimePassing;
-  return hasJumped || !isNoise(baseline, value, line, timing.sinceBaseline, history);
+  const hasJumped = isNewTime && !noise;
+  return hasJumped || !noiseSince(row.baseline?.line.values[column] ?? value, timing.sinceBaseline);
 }
 
-function observationOf(last: Value, value: Value, line: Line, { look, gapRatio }: LookTiming): Observation {
+function observationOf(last: Value, value: Value, line: Line, { look, gapRatio, gaps }: LookTiming): Observation {
   const hasChanged = last.text !== value.text;
   // A new time on a logged error means another error, so the filter must never learn to ignore it.
   const isAnotherError = hasChanged && isNoiseValue(value) && isTimeOfBadEvent(value, line.text);
-  return { look, gapRatio, hasMoved: hasChanged && !isAnotherError, measure: measureOf(value) };
+  const measure = measureOf(value);
+  const amount = measure?.amount ?? crc32(value.text);
+  return { look, gapRatio, gaps, hasMoved: hasChanged && !isAnotherError, measure, amount };
 }
 
 /**
@@ -97,21 +105,21 @@ export function isNewlyLearned({ line, histories }: Row, column: number, baselin
 
 export const breaksOf = ({ breaks }: Row): RowBreak[] => (breaks ? [...breaks.values()].flat() : []);
 
-/** Reports the row's values that have partly crept, so that they go with another value that has crept all the way. */
 export function addPartialCreeps(row: Row, look: number): void {
-  row.histories.forEach((history, column) => {
-    const found = history && checkPartialCreep(history);
-    if (found) addBreak(row, { ...found, look, column, value: row.line.values[column] as Value });
-  });
+  for (const [column, value] of row.line.values.entries()) {
+    const history = row.histories[column];
+    const found = history && checkPartialCreep(history, measureOf(value));
+    if (found) addBreak(row, { ...found, look, column, value });
+  }
 }
 
 const isNoiseValue = (value: Value): value is NoiseValue => value.kind !== "plain";
 
 const isTime = ({ kind }: Value) => kind !== "plain" && kind !== "id";
 
-function isNoise(old: Value, now: Value, line: Line, elapsed: Elapsed, history: ValueHistory): boolean {
-  if (!isNoiseValue(old) || !isNoiseValue(now)) return old.text === now.text;
-  return isValueNoise(old, now, line.text, elapsed, () => history.hasStoodStill);
+function noiseBetween(old: Value, now: Value, line: Line, elapsed: Elapsed, hasStoodStill: HasStoodStill) {
+  if (!isNoiseValue(old) || !isNoiseValue(now)) return old.text === now.text ? "same" : undefined;
+  return noiseKindOf(old, now, line.text, elapsed, hasStoodStill);
 }
 
 /** Records a broken pattern. Until it is reported, a value keeps only its first break and its latest. */

@@ -6,6 +6,8 @@ import type { Measure } from "./measure.js";
 export const HISTORY_LENGTH = 16;
 /** A range from fewer amounts than this is mostly chance. */
 export const MIN_SAMPLES = 5;
+export const SETTLED_LENGTH = MIN_SAMPLES + 3;
+const MAX_STATES = 4;
 
 export interface Range {
   low: number;
@@ -25,6 +27,8 @@ export function rangeOf(recent: number[], length = recent.length): Range {
 
 export const stepsOf = (recent: number[]): number[] =>
   recent.slice(1).map((amount, index) => Math.abs(amount - (recent[index] as number)));
+
+const meanOf = (numbers: number[]) => numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
 
 export const medianOf = (numbers: number[]): number => numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? 0;
 
@@ -89,24 +93,13 @@ export const withoutLatest = (recent: number[]): number[] => recent.slice(0, Mat
 
 /** Whether the last three amounts, counting `amount`, have all stayed well to one side of the range before them. */
 export function hasShifted(recent: number[], { amount, precision }: Measure): boolean {
-  if (recent.length < MIN_SAMPLES + 3) return false;
+  if (recent.length < SETTLED_LENGTH) return false;
   const { low, high } = rangeOf(recent, recent.length - 2);
   if (amount >= low && amount <= high) return false;
   const latest = rangeOf([...recent.slice(-2), amount]);
   const distance = Math.max(low - latest.high, latest.low - high);
   const margin = Math.max((high - low) / 2, Math.max(high, -low) / 20);
   return distance > 3 * precision && (distance > margin || (latest.low >= 0 && latest.high < low / 4));
-}
-
-/**
- * Whether a counter's last three steps, counting the one to `amount`, were each over three times as long as any before.
- */
-export function hasSpedUp(recent: number[], amount: number, gapRatio: number): boolean {
-  if (recent.length < MIN_SAMPLES + 3 || gapRatio > 1.5) return false;
-  const firstStep = Math.abs((recent[1] as number) - (recent[0] as number));
-  if (Math.abs(amount - (recent.at(-1) as number)) <= 3 * firstStep) return false;
-  const steps = stepsOf([...recent, amount]);
-  return Math.min(...steps.slice(-3)) > 3 * Math.max(...steps.slice(0, -3));
 }
 
 /**
@@ -118,32 +111,67 @@ export function isBackIn(former: number[], recent: number[], amount: number): bo
   return distance <= (high - low) / 2 && distance < Math.abs(amount - (recent.at(-1) as number));
 }
 
-/** Returns the larger amount divided by the smaller, ignoring signs. */
-export const ratioOf = (one: number, other: number): number =>
-  Math.max(Math.abs(one), Math.abs(other)) / Math.min(Math.abs(one), Math.abs(other));
-
-/**
- * Whether the value has moved from `reported` in steps too small to notice. A counter must have done so slowly, as any
- * new one doubles.
- */
-export function hasCrept(recent: number[], amount: number, reported: number): boolean {
-  if (recent.length < MIN_SAMPLES) return false;
-  if (directionOf(recent) > 0) return recent.length === HISTORY_LENGTH && (recent[0] as number) >= reported;
-  return Math.abs(amount - reported) > 4 * Math.max(...stepsOf([...recent, amount]));
+/** Whether two amounts differ by a factor. A disk that is 55% full can never double, so there the rest counts too. */
+function isFar(before: number, now: number, { unit, precision }: Measure, factor: number): boolean {
+  const isFilling = unit === "%" && now <= 100 && factor * (100 - now) <= 100 - before;
+  const ratio = Math.abs(now / before);
+  return Math.abs(now - before) > precision && (ratio >= factor || ratio <= 1 / factor || isFilling);
 }
 
 /**
- * Whether a timing is far outside its range. Timings vary widely, so it must be off by a factor of five once, or of two
- * three times.
+ * Whether the value has left `reported` far behind: in steady steps, or on average, however wide its jitter. A counter
+ * must have done so slowly, as any new one doubles.
  */
-export function isFarOutForTiming(recent: number[], { amount, unit }: Measure): boolean {
-  if (recent.length < MIN_SAMPLES || directionOf(recent) !== 0) return false;
+export function hasCrept(recent: number[], measure: Measure, reported: number, factor = 2): boolean {
+  if (recent.length < MIN_SAMPLES || !isFar(reported, measure.amount, measure, factor)) return false;
+  const isFull = recent.length === HISTORY_LENGTH;
+  if (directionOf(recent) > 0) return isFull && (recent[0] as number) >= reported;
+  const isSteady = Math.abs(measure.amount - reported) > 4 * Math.max(...stepsOf([...recent, measure.amount]));
+  const isFarFromMean = (amount: number) => isFar(Math.abs(amount), meanOf(recent.map(Math.abs)), measure, 3);
+  // An outlier is not reported, or the mean would at once be far from that.
+  return isSteady || (isFull && isFarFromMean(reported) && !isFarFromMean(measure.amount));
+}
+
+/** A counter's mean step, and the mean time between the looks that showed those steps. */
+export type Pace = { step: number; gap: number };
+
+export const paceOf = (recent: number[], gaps: number[]): Pace => ({
+  step: Math.abs((recent.at(-1) as number) - (recent[0] as number)) / (recent.length - 1),
+  gap: meanOf(gaps.slice(1 - recent.length)),
+});
+
+/** A counter may rise with time or with our own looks, so its pace must be far off by both measures. */
+export function hasPaceCrept(before: Pace, now: Pace, measure: Measure): boolean {
+  const { low, high } = rangeOf([before.step, (before.step * now.gap) / before.gap]);
+  return isFar(Math.min(Math.max(now.step, low), high), now.step, { ...measure, unit: "" }, 2.5);
+}
+
+/** Whether a value keeps returning to a few amounts, which makes it a state and no gauge. */
+export function areStates(recent: number[]): boolean {
+  let states = 0;
+  let returns = 0;
+  for (let index = 0; index < recent.length && states <= MAX_STATES; index++) {
+    if (recent.indexOf(recent[index] as number) === index) states++;
+    else if (recent[index] !== recent[index - 1]) returns++;
+  }
+  return states <= MAX_STATES && returns >= Math.max(1, states - 1);
+}
+
+export const isNewState = (recent: number[], amount: number): boolean => areStates(recent) && !recent.includes(amount);
+
+/**
+ * Returns the earlier timings from which one is far off, if it is. Timings vary widely, so that takes a factor of five
+ * once, or of two three times, or of two in the median since it was last `reported`.
+ */
+export function pastFarFromTiming(recent: number[], { amount, unit }: Measure, reported: number): number[] | undefined {
+  if (recent.length < MIN_SAMPLES) return undefined;
   // A difference under 100 ms is ignored. A timing without a unit is assumed to be in milliseconds.
   const noticeable = unit === "s" ? 0.1 : 100;
   const isOutside = ({ low, high }: Range, times: number, time: number) =>
     time > Math.max(times * high, high + noticeable) || time < Math.min(low / times, low - noticeable);
   const before = rangeOf(recent.slice(0, -2));
   const staysOut =
-    recent.length >= MIN_SAMPLES + 3 && [...recent.slice(-2), amount].every((time) => isOutside(before, 2, time));
-  return staysOut || isOutside(rangeOf(recent), 5, amount);
+    recent.length >= SETTLED_LENGTH && [...recent.slice(-2), amount].every((time) => isOutside(before, 2, time));
+  if (staysOut || isOutside(rangeOf(recent), 5, amount)) return withoutLatest(recent);
+  return isOutside(rangeOf([reported]), 2, medianOf(recent)) ? [reported] : undefined;
 }

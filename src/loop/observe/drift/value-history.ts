@@ -1,31 +1,30 @@
+import { LOOKS_TO_STAND_STILL } from "../noise/is-noise.js";
 import type { Measure } from "./measure.js";
 import * as rules from "./rules.js";
-import { HISTORY_LENGTH, MIN_SAMPLES } from "./rules.js";
+import { HISTORY_LENGTH, MIN_SAMPLES, SETTLED_LENGTH } from "./rules.js";
 
 /** A value is ignored once it has moved on this many more looks than it has stood still. */
 const MOVES_TO_LEARN = { atFirst: 2, afterStandingStill: 4, again: 1 };
 
-/** The way in which an ignored value broke its pattern. `recent` holds its amounts before that. */
+/** The way in which an ignored value broke its pattern. `recent` holds the amounts that it is compared with. */
 export interface PatternBreak {
-  rule: "resumed" | "reset" | "leapt" | "stalled" | "left" | "emptied" | "crept" | "rested";
+  rule: "resumed" | "reset" | "leapt" | "stalled" | "paced" | "left" | "emptied" | "crept" | "rested" | "new";
   recent: number[];
 }
 
-/**
- * What has been learned about the value at one position in the output, from its first change on. These fields are saved
- * as they are.
- */
+/** What has been learned about one value of the output, from its first change on. It is saved as it is. */
 export interface ValueHistory {
-  /**
-   * This falls with each move and rises with each look without one. At 0 the value is ignored, and until then any
-   * change is news.
-   */
+  /** This falls with each move and rises with each look without one. Until it is 0, any change is news. */
   movesToGo: number;
   hasStoodStill: boolean;
+  /** How many of the last looks in a row have shown no move. */
+  stillLooks: number;
   /** The value has been ignored for some time before, so it is ignored again sooner. */
   isKnown: boolean;
   /** The value is not a number, but something like an id or a nonce. */
   isToken: boolean;
+  /** How many of the last looks in a row have shown a number in the same unit. */
+  numberLooks: number;
   /** The unit of the last value. It is absent if that was not a number. */
   unit?: string;
   /** The number of the look in which the value last became ignored. */
@@ -36,10 +35,10 @@ export interface ValueHistory {
   former?: number[];
   /** The last amounts of a duration, kept for as long as --ignore-noise explains every move. */
   timings?: number[];
-  /** The last amounts of a value that is taken for a token, kept for as long as each of them was a number. */
-  numbers?: number[];
   /** The value's amount when it was last news. */
   reported: number;
+  /** A counter's pace just after it was last news. */
+  reportedPace?: rules.Pace;
 }
 
 /** What one look shows of one value. */
@@ -48,129 +47,125 @@ export interface Observation {
   hasMoved: boolean;
   /** The value as a number. It is undefined for any other value, such as an id. */
   measure: Measure | undefined;
+  /** The measure's amount, or else a checksum, by which a token is known when it comes back. */
+  amount: number;
   /** The time since the last look, as a multiple of the usual. */
   gapRatio: number;
+  /** The times between the last few looks. */
+  gaps: number[];
 }
 
 export const isIgnored = ({ movesToGo }: ValueHistory): boolean => movesToGo === 0;
 
-export function newHistory(stillLooks: number, first: Measure | undefined): ValueHistory {
-  const { atFirst, afterStandingStill } = MOVES_TO_LEARN;
+export const isStandingStill = ({ stillLooks }: ValueHistory): boolean => stillLooks + 1 >= LOOKS_TO_STAND_STILL;
+
+export function newHistory(stillLooks: number, first: Observation): ValueHistory {
   const hasStoodStill = stillLooks > 0;
   return {
-    movesToGo: hasStoodStill ? afterStandingStill : atFirst,
+    movesToGo: hasStoodStill ? MOVES_TO_LEARN.afterStandingStill : MOVES_TO_LEARN.atFirst,
     hasStoodStill,
+    stillLooks,
     isKnown: false,
     isToken: false,
-    unit: first?.unit,
+    numberLooks: 0,
+    unit: first.measure?.unit,
     learnedIn: 0,
     hasEmptied: false,
-    recent: hasStoodStill ? [] : [first?.amount ?? 0],
-    former: undefined,
-    timings: undefined,
-    numbers: undefined,
-    reported: 0,
+    recent: hasStoodStill ? [] : [first.amount],
+    reported: first.amount,
   };
 }
 
 export function observe(history: ValueHistory, observation: Observation): PatternBreak | undefined {
-  history.hasStoodStill ||= !observation.hasMoved;
   // Programs print a zero without its unit.
   const isZero = observation.measure?.amount === 0 && history.unit !== undefined;
   const measure = isZero || observation.measure?.unit === history.unit ? observation.measure : undefined;
   if (!isZero) history.unit = observation.measure?.unit;
+  history.hasStoodStill ||= !observation.hasMoved;
+  history.numberLooks = measure ? history.numberLooks + 1 : 0;
   if (!isIgnored(history)) return learn(history, observation, measure);
-  if (history.isToken) return observeToken(history, observation, measure);
-  if (measure) return observeNumber(history, measure, observation.gapRatio);
+  if (history.isToken) return observeToken(history, observation);
+  if (measure) return observeNumber(history, measure, observation);
   makeExact(history);
   return undefined;
 }
 
 /**
- * Handles a move that --ignore-noise explains. It does not count toward ignoring the value, or an age that resets would
- * be hidden.
+ * Handles a move that --ignore-noise explains, with its measure if it is a timing. It does not count toward ignoring the
+ * value, or an age that resets would be hidden.
  */
-export function observeTiming(history: ValueHistory, measure: Measure | undefined): PatternBreak | undefined {
-  if (!measure) return undefined;
-  const { timings = [] } = history;
-  const isFarOut = rules.isFarOutForTiming(timings, measure);
+export function observeNoise(history: ValueHistory, timing: Measure | undefined): PatternBreak | undefined {
   history.movesToGo = Math.min(history.movesToGo + 1, MOVES_TO_LEARN.afterStandingStill);
-  history.timings = isFarOut ? [] : timings;
-  pushRecent(history.timings, measure.amount);
-  return isFarOut ? { rule: "left", recent: rules.withoutLatest(timings) } : undefined;
+  if (!timing) return undefined;
+  const { timings = [] } = history;
+  if (timings.length === MIN_SAMPLES) history.reported = rules.medianOf(timings);
+  const past = rules.pastFarFromTiming(timings, timing, history.reported);
+  history.timings = past ? [] : timings;
+  pushRecent(history.timings, timing.amount);
+  return past && { rule: "left", recent: past };
 }
 
-function learn(
-  history: ValueHistory,
-  { hasMoved, look }: Observation,
-  measure: Measure | undefined,
-): PatternBreak | undefined {
-  if (!hasMoved) {
+function learn(history: ValueHistory, observation: Observation, measure?: Measure): PatternBreak | undefined {
+  if (!observation.hasMoved) {
     history.movesToGo = Math.min(history.movesToGo + 1, maxMovesToGo(history));
     return undefined;
   }
   history.isToken ||= !measure;
   history.movesToGo--;
   history.timings = undefined;
-  pushRecent(history.recent, measure?.amount ?? 0);
+  pushRecent(history.recent, observation.amount);
   if (!isIgnored(history)) return undefined;
-  // Only the last moves are kept, because earlier ones may be long ago.
-  history.recent.splice(0, history.recent.length - MOVES_TO_LEARN.afterStandingStill);
+  // Of a counter or a gauge only the last moves are kept, because earlier ones may be long ago.
+  if (!rules.areStates(history.recent)) history.recent = history.recent.slice(-MOVES_TO_LEARN.afterStandingStill);
   const stoodAt = history.reported;
-  history.reported = measure?.amount ?? 0;
+  markReported(history, observation.amount);
   if (history.isKnown && !history.isToken) return { rule: "resumed", recent: [stoodAt] };
-  history.learnedIn = look;
+  history.learnedIn = observation.look;
   return undefined;
 }
 
-function observeToken(history: ValueHistory, { hasMoved }: Observation, measure: Measure | undefined): undefined {
-  if (hasMoved) pushRecent(history.recent, 0);
+function observeToken(history: ValueHistory, { hasMoved, amount }: Observation): PatternBreak | undefined {
+  const isNew = rules.isNewState(history.recent, amount);
+  const restsElsewhere = !hasMoved && amount !== history.reported;
+  if (hasMoved) pushRecent(history.recent, amount);
   else makeExact(history);
-  history.numbers = hasMoved && measure ? [...(history.numbers ?? []), measure.amount] : undefined;
-  if (!measure || history.numbers?.length !== MIN_SAMPLES) return;
-  // One odd value had made this number pass for a token, and a token's size is never news, so it becomes a number
-  // again.
-  history.isToken = false;
-  history.recent = history.numbers;
-  history.numbers = undefined;
-  history.reported = measure.amount;
+  // One odd value can make a number pass for a token, and a token's size is never news, so it becomes a number again.
+  const isNumberAgain = history.isToken && history.numberLooks >= MIN_SAMPLES;
+  if (isNumberAgain) {
+    history.isToken = false;
+    history.recent = history.recent.slice(-MIN_SAMPLES);
+  }
+  if (isNew || !history.isToken) markReported(history, amount);
+  return isNew || restsElsewhere ? { rule: isNew ? "new" : "rested", recent: [] } : undefined;
 }
 
-function observeNumber(history: ValueHistory, measure: Measure, gapRatio: number): PatternBreak | undefined {
+function observeNumber(history: ValueHistory, measure: Measure, observation: Observation): PatternBreak | undefined {
   const { recent, reported } = history;
   const { amount } = measure;
   const direction = rules.directionOf(recent);
-  const rule = brokenRule(history, measure, direction, gapRatio);
+  const rule = brokenRule(history, measure, direction, observation.gapRatio);
   history.hasEmptied ||= amount === 0;
   if (rule) {
-    history.reported = amount;
+    markReported(history, amount);
     resetAfterBreak(history, rule, measure);
     return { rule, recent: pastOf(rule, recent, reported) };
   }
   pushRecent(history.recent, amount);
   if (recent.length >= MIN_SAMPLES) history.former = undefined;
-  return stopIfStill(history, direction, gapRatio);
+  return stopIfStill(history, direction, observation.gapRatio) ?? checkPace(history, measure, observation.gaps);
 }
 
-function brokenRule(
-  history: ValueHistory,
-  measure: Measure,
-  direction: number,
-  gapRatio: number,
-): PatternBreak["rule"] | undefined {
+function brokenRule(history: ValueHistory, measure: Measure, direction: number, gapRatio: number) {
   const { recent, former, reported } = history;
   const { amount } = measure;
-  const pauseCancelled = direction !== 0 && (amount - (recent.at(-1) as number)) * direction >= 0;
+  const keepsDirection = direction !== 0 && (amount - (recent.at(-1) as number)) * direction >= 0;
   if (rules.hasReset(recent, amount, direction)) return "reset";
   if (amount === 0 && !history.hasEmptied && !recent.includes(0)) return "emptied";
-  if (pauseCancelled && (rules.hasLeapt(recent, amount, gapRatio) || rules.hasSpedUp(recent, amount, gapRatio)))
-    return "leapt";
-  if (!pauseCancelled && amount !== reported && hasLeftRange(recent, measure)) return "left";
+  if (keepsDirection && rules.hasLeapt(recent, amount, gapRatio)) return "leapt";
+  if (!keepsDirection && amount !== reported && hasLeftRange(recent, measure)) return "left";
   if (former && rules.isBackIn(former, recent, amount)) return "left";
-  // A disk that is 55% full can never double, so a percentage also counts when the rest has halved.
-  const isFilling = measure.unit === "%" && direction > 0 && amount <= 100 && 100 - amount <= (100 - reported) / 2;
-  const hasDoubled = rules.ratioOf(amount, reported) >= 2 || isFilling;
-  return hasDoubled && rules.hasCrept(recent, amount, reported) ? "crept" : undefined;
+  if (direction === 0 && rules.isNewState(recent, amount)) return "new";
+  return rules.hasCrept(recent, measure, reported) ? "crept" : undefined;
 }
 
 const hasLeftRange = (recent: number[], measure: Measure): boolean =>
@@ -181,16 +176,25 @@ function pastOf(rule: PatternBreak["rule"], recent: number[], reported: number):
   return rule === "left" ? rules.withoutLatest(recent) : recent;
 }
 
-/**
- * Reports a value that has moved halfway to creeping, so that it goes with another one's creep and not in a later call.
- */
-export function checkPartialCreep(history: ValueHistory): PatternBreak | undefined {
-  const { recent, reported } = history;
-  const amount = recent.at(-1) ?? reported;
-  const isOnItsWay = isIgnored(history) && rules.ratioOf(amount, reported) >= 1.5;
-  if (!isOnItsWay || !rules.hasCrept(recent, amount, reported)) return undefined;
-  history.reported = amount;
+/** Reports a value that is halfway to creeping, so that it goes with another one's creep and not in a later call. */
+export function checkPartialCreep(history: ValueHistory, measure: Measure | undefined): PatternBreak | undefined {
+  const { recent, reported, isToken } = history;
+  if (!measure || isToken || !isIgnored(history) || !rules.hasCrept(recent, measure, reported, 1.5)) return undefined;
+  markReported(history, measure.amount);
   return { rule: "crept", recent: [reported] };
+}
+
+function checkPace(history: ValueHistory, measure: Measure, gaps: number[]): PatternBreak | undefined {
+  const { recent } = history;
+  if (recent.length < SETTLED_LENGTH || rules.directionOf(recent) === 0) return undefined;
+  const pace = rules.paceOf(recent, gaps);
+  history.reportedPace ??= pace;
+  const before = history.reportedPace;
+  if (!rules.hasPaceCrept(before, pace, measure)) return undefined;
+  // Earlier steps are dropped, or the mean would double once more as they leave.
+  history.recent = recent.slice(-4);
+  markReported(history, measure.amount);
+  return { rule: "paced", recent: [before.step, rules.paceOf(history.recent, gaps).step] };
 }
 
 /** Resets a value's history after a break, and keeps the part that still describes it. */
@@ -198,7 +202,6 @@ function resetAfterBreak(history: ValueHistory, rule: PatternBreak["rule"], meas
   const { recent, former } = history;
   const { amount } = measure;
   const last = recent.at(-1) as number;
-  const earlier = rules.withoutLatest(recent);
   const isElsewhere = rule !== "crept" && recent.length >= MIN_SAMPLES && hasLeftRange(recent, measure);
   history.former = undefined;
   if (rule === "reset" && amount < last / 2) {
@@ -210,40 +213,45 @@ function resetAfterBreak(history: ValueHistory, rule: PatternBreak["rule"], meas
     history.recent = [...former, amount];
   } else if (isElsewhere) {
     history.recent = [amount];
-    history.former = earlier;
+    history.former = rules.withoutLatest(recent);
   } else {
     history.recent = [...recent.slice(1 - HISTORY_LENGTH), amount];
     history.former = former;
   }
 }
 
-/**
- * Checks whether an ignored value has stopped. A counter that stops is news; a gauge that stops is compared exactly
- * again.
- */
+/** A counter that stops is news, and so is any other value that stops elsewhere than it was last reported. */
 function stopIfStill(history: ValueHistory, direction: number, gapRatio: number): PatternBreak | undefined {
-  const { recent } = history;
+  const { recent, reported } = history;
   const last = recent.at(-1) as number;
-  const observation = Math.abs(last - (recent.at(-2) as number));
-  const isCounter = direction !== 0 && recent.length >= MIN_SAMPLES + 3;
+  const step = Math.abs(last - (recent.at(-2) as number));
+  const isCounter = direction !== 0 && recent.length >= SETTLED_LENGTH;
   // Most looks return here, because their step is not small compared with the mean.
   const meanStep = Math.abs(last - (recent[0] as number)) / recent.length;
-  if (observation > (isCounter ? meanStep / 2 : 0)) return undefined;
+  if (step > (isCounter ? meanStep / 2 : 0)) return undefined;
 
   const smallStep = isCounter ? rules.smallStepOf(recent, gapRatio) : 0;
   if (!rules.hasStopped(recent, smallStep)) return undefined;
   const trickle = recent.slice(-4);
-  history.reported = last;
+  markReported(history, last);
   if (trickle[0] === last) makeExact(history);
   else history.recent = trickle;
+  if (!isCounter && last === reported) return undefined;
   return { rule: isCounter ? "stalled" : "rested", recent: recent.slice(0, -3) };
 }
 
+function markReported(history: ValueHistory, amount: number): void {
+  history.reported = amount;
+  history.reportedPace = undefined;
+}
+
+/** A value's states are kept, so that a new one is still news when it starts to move again. */
 function makeExact(history: ValueHistory): void {
-  history.isKnown ||= history.recent.length >= MIN_SAMPLES + 3 || history.former !== undefined;
+  const { recent } = history;
+  history.isKnown ||= recent.length >= SETTLED_LENGTH || history.former !== undefined;
   history.movesToGo = maxMovesToGo(history);
   history.isToken = false;
-  history.recent = [];
+  history.recent = rules.areStates(recent) ? recent.filter((amount, index) => amount !== recent[index - 1]) : [];
   history.former = undefined;
 }
 

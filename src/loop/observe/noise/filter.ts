@@ -2,14 +2,15 @@ import { copyOf } from "../../../system/text/plain-text.js";
 import type { ChangeFilter, Difference } from "../filter.js";
 import { elapsedBetween, type Look } from "../look.js";
 import { type KeyOf, pairByKey, range } from "../pairing.js";
-import { isSameOutput } from "../scan.js";
-import { type HasStoodStill, isNoise } from "./is-noise.js";
+import { isSameBeyondLines, isSameOutput } from "../scan.js";
+import { type HasStoodStill, isNoise, LOOKS_TO_STAND_STILL } from "./is-noise.js";
 import { movedElsewhere } from "./order.js";
-import { type ParsedLine, parseLike, parseLine, shapeOf } from "./values.js";
+import { type ParsedLine, parseLike, parseLine, shapeOf, type Value } from "./values.js";
 
 class ParsedLook {
   private readonly parsed: ParsedLine[] = [];
   private ids?: Set<string>;
+  private times?: Set<string>;
 
   constructor(readonly look: Look) {}
 
@@ -21,11 +22,26 @@ class ParsedLook {
   }
 
   hasId(id: string): boolean {
-    const values = () => this.look.output.masked.flatMap((_, index) => this.line(index).values);
-    this.ids ??= new Set(values().flatMap(({ kind, text }) => (kind === "id" ? text : [])));
+    this.ids ??= new Set(
+      this.lines().flatMap(({ values }) => values.flatMap(({ kind, text }) => (kind === "id" ? text : []))),
+    );
     return this.ids.has(id);
   }
+
+  /** Whether a line with the shape of `like` has `value`. That line is usually still at `index`. */
+  hasTime(like: ParsedLine, index: number, value: Value): boolean {
+    const inPlace = index < this.look.output.masked.length ? this.line(index, like) : undefined;
+    if (inPlace && haveOneShape(inPlace, like)) return inPlace.values.some(({ text }) => text === value.text);
+    this.times ??= new Set(this.lines().flatMap((line) => line.values.map((each) => keyOf(line, each))));
+    return this.times.has(keyOf(like, value));
+  }
+
+  private lines(): ParsedLine[] {
+    return this.look.output.masked.map((_, index) => this.line(index));
+  }
 }
+
+const keyOf = (line: ParsedLine, { text }: Value) => `${shapeOf(line)}\n${text}`;
 
 /**
  * Separates news from noise in one command's output. Each look is compared with two others: the last quiet one, which
@@ -33,47 +49,58 @@ class ParsedLook {
  */
 export class NoiseFilter implements ChangeFilter {
   private baseline?: ParsedLook;
-  private lastQuiet?: ParsedLook;
-  private beforeThat?: ParsedLook;
+  /** The last few looks that were quiet or became the baseline, newest first. */
+  private recent: ParsedLook[] = [];
   private latest?: ParsedLook;
 
   compare(look: Look): Difference | undefined {
     const now = new ParsedLook(look);
-    const { baseline, lastQuiet, beforeThat } = this;
+    const { baseline, recent } = this;
     this.latest = now;
-    const hasStoodStill: HasStoodStill = (old, id) =>
-      Boolean(lastQuiet?.hasId(id) || (lastQuiet?.hasId(old) && beforeThat?.hasId(old)));
-    for (const old of new Set([baseline, lastQuiet])) {
-      const difference = old && differenceOf(old, now, hasStoodStill);
+    for (const old of new Set([baseline, recent[0]])) {
+      const difference = old && differenceOf(old, now, recent);
       if (difference) return difference;
     }
-    if (baseline) {
-      this.beforeThat = lastQuiet;
-      this.lastQuiet = now;
-    }
+    if (baseline) this.remember(now);
     return undefined;
   }
 
   setBaseline(look: Look): void {
-    const parsed = this.latest?.look === look ? this.latest : new ParsedLook(look);
-    if (this.lastQuiet !== parsed) this.beforeThat = this.lastQuiet;
-    this.baseline = parsed;
-    this.lastQuiet = parsed;
+    this.baseline = this.latest?.look === look ? this.latest : new ParsedLook(look);
+    if (this.recent[0] !== this.baseline) this.remember(this.baseline);
   }
 
+  /** Only two looks are saved, so what is the same in both counts as having stood still. */
   restore(baseline: Look, last: Look): void {
     this.setBaseline(baseline);
-    if (last !== baseline) this.compare(last);
+    if (last === baseline) return;
+    this.compare(last);
+    this.recent.push(this.baseline as ParsedLook);
+  }
+
+  private remember(look: ParsedLook): void {
+    this.recent = [look, ...this.recent].slice(0, LOOKS_TO_STAND_STILL);
   }
 }
 
-function differenceOf(old: ParsedLook, now: ParsedLook, hasStoodStill: HasStoodStill): Difference | undefined {
+/** Returns the test of whether a value of `line`, which is at `index`, has stood still in the `recent` looks. */
+function stillnessIn(recent: ParsedLook[], line: ParsedLine, index: number): HasStoodStill {
+  const [last, beforeThat] = recent;
+  const isStill = (value: Value) =>
+    recent.length === LOOKS_TO_STAND_STILL && recent.every((look) => look.hasTime(line, index, value));
+  return (old, now) => {
+    if (now.kind !== "id") return isStill(old) || isStill(now);
+    return Boolean(last?.hasId(now.text) || (last?.hasId(old.text) && beforeThat?.hasId(old.text)));
+  };
+}
+
+function differenceOf(old: ParsedLook, now: ParsedLook, recent: ParsedLook[]): Difference | undefined {
   const before = old.look.output;
   const after = now.look.output;
   if (isSameOutput(before, after)) return undefined;
   const elapsed = elapsedBetween(old.look, now.look);
   const isQuietPair = (index: number, partner: number) =>
-    isNoise(old.line(index), now.line(partner), elapsed, hasStoodStill);
+    isNoise(old.line(index), now.line(partner), elapsed, stillnessIn(recent, now.line(partner), partner));
 
   const lines = new Partners(before.masked.length, after.masked.length);
   if (staysInPlace(before.masked, after.masked)) {
@@ -98,7 +125,7 @@ function differenceOf(old: ParsedLook, now: ParsedLook, hasStoodStill: HasStoodS
   for (const index of moved) partners[index] = -1;
 
   const hasSameLines = lines.areAllPaired && moved.length === 0;
-  const isQuiet = hasSameLines && before.exitCode === after.exitCode && before.isWhole && after.isWhole;
+  const isQuiet = hasSameLines && isSameBeyondLines(before, after);
   return isQuiet ? undefined : { before, pairing: { partners } };
 }
 

@@ -3,8 +3,14 @@ import type { Elapsed } from "../look.js";
 import { DAY, type ParsedTime, parseTimes } from "./times.js";
 import type { ParsedLine, Value } from "./values.js";
 
-/** Whether a changed id had been the same in two looks in a row. A request's or a thread's id never is. */
-export type HasStoodStill = (old: string, now: string) => boolean;
+/** A time that is the same in this many looks in a row has stood still. For an id, two are enough. */
+export const LOOKS_TO_STAND_STILL = 3;
+
+/** Whether either side of a change has stood still. A request's id never does, and nor does a clock or a timing. */
+export type HasStoodStill = (old: Value, now: Value) => boolean;
+
+/** Why a change is noise. A `timing` is how long a run took, and a `clock` moves with time, as an age does too. */
+export type NoiseKind = "same" | "id" | "clock" | "timing";
 
 /**
  * Captures the last two words before a value, and any `:` or `=`. Two blanks without those separate a table's columns.
@@ -20,22 +26,35 @@ const NO_TIMING =
 const COUNTDOWN = /expire|next|starts|eta$|remaining|left/;
 const SPAN = /(?<![a-z])(for|over|after|active|idle|waiting|pending|queued)(?![a-z])/;
 const STARTS_WITH_TIME = 2;
+/** A short timing can stand still by chance, and then differ by this much. */
+const JITTER = { lastDigits: 3, seconds: 0.01 };
 /** A duration of more than a century is not taken for the age of something. */
 const MAX_AGE_SECONDS = 100 * 365 * DAY;
 
 /** Whether two lines of the same shape differ only because time has passed or the command ran again. */
 export function isNoise(old: ParsedLine, now: ParsedLine, elapsed: Elapsed, hasStoodStill: HasStoodStill) {
   return now.values.every((value, index) =>
-    isValueNoise(old.values[index] as Value, value, now.line, elapsed, hasStoodStill),
+    noiseKindOf(old.values[index] as Value, value, now.line, elapsed, hasStoodStill),
   );
 }
 
-/** Whether one value's change is noise. `line` is the line that contains `now`. */
-export function isValueNoise(old: Value, now: Value, line: string, elapsed: Elapsed, hasStoodStill: HasStoodStill) {
-  if (old.text === now.text) return true;
-  if (old.kind === "id" && now.kind === "id") return !hasStoodStill(old.text, now.text);
-  if (old.kind === "id" || now.kind === "id") return false;
-  return !isTimeOfBadEvent(now, line) && isTimeNoise(old, now, line, elapsed);
+/** Returns why one value's change is noise, or undefined if it is news. `line` is the line that contains `now`. */
+export function noiseKindOf(
+  old: Value,
+  now: Value,
+  line: string,
+  elapsed: Elapsed,
+  hasStoodStill: HasStoodStill,
+): NoiseKind | undefined {
+  if (old.text === now.text) return "same";
+  if (old.kind === "id" && now.kind === "id") return hasStoodStill(old, now) ? undefined : "id";
+  if (old.kind === "id" || now.kind === "id" || isTimeOfBadEvent(now, line)) return undefined;
+  const around = surroundingsOf(now, line);
+  if (hasStoodStill(old, now) && isBeyondJitter(old, now, around)) return undefined;
+  if (isTimingOfRow(old, now, line)) return "timing";
+  if (around.isSetting) return undefined;
+  if (matchesElapsedTime(old, now, around, elapsed)) return "clock";
+  return isAnotherTiming(old, now, around, line) ? "timing" : undefined;
 }
 
 // The last result is cached, because one line of JSON may contain thousands of timestamps.
@@ -76,11 +95,12 @@ function surroundingsOf({ at, text }: Value, line: string): Surroundings {
   };
 }
 
-function isTimeNoise(old: Value, now: Value, line: string, elapsed: Elapsed): boolean {
-  const around = surroundingsOf(now, line);
-  if (isTimingOfRow(old, now, line)) return true;
-  if (around.isSetting) return false;
-  return matchesElapsedTime(old, now, around, elapsed) || isAnotherTiming(old, now, around, line);
+/** A time in minutes or more never is, because even a running clock stands still between two of those. */
+function isBeyondJitter(old: Value, now: Value, { label }: Surroundings): boolean {
+  const from = parseTimes(old, label)[0] as ParsedTime;
+  const to = parseTimes(now, label)[0] as ParsedTime;
+  const step = Math.max(from.step, to.step);
+  return step <= 1 && Math.abs(to.seconds - from.seconds) > Math.max(JITTER.lastDigits * step, JITTER.seconds);
 }
 
 /**
