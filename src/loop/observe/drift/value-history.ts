@@ -72,7 +72,10 @@ export function newHistory(stillLooks: number, first: Observation): ValueHistory
     learnedIn: 0,
     hasEmptied: false,
     recent: hasStoodStill ? [] : [first.amount],
+    former: undefined,
+    timings: undefined,
     reported: first.amount,
+    reportedPace: undefined,
   };
 }
 
