@@ -3,8 +3,8 @@ import { basename } from "node:path";
 import type { Settings } from "../../chat/settings.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { resolvePath } from "../../system/folders.js";
+import { type Call, callsIn } from "../../system/process/calls.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import { type Call, callsIn } from "../observe/diagnostics/calls.js";
 import { commandsOf, MAX_NAME_LENGTH, shellLineOf } from "../parse/spec.js";
 
 // Names a loop that has no --name. A command can hold a password anywhere, so a word is left out unless it is known to

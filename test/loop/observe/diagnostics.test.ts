@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { callsIn } from "../../../src/loop/observe/diagnostics/calls.ts";
 import { ShellDiagnostics } from "../../../src/loop/observe/diagnostics/shell-diagnostics.ts";
+import { callsIn } from "../../../src/system/process/calls.ts";
 import { reply } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
 

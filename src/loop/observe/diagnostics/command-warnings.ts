@@ -1,11 +1,11 @@
 import { type Context, showNotice } from "../../../chat/context.js";
+import { isNegated, pipelinesOf } from "../../../system/process/calls.js";
 import { isCannotRunStatus } from "../../../system/process/shell.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import { quote } from "../../../system/text/words.js";
 import type { LoopContext } from "../../context.js";
 import type { ConditionOptions } from "../conditions.js";
 import type { CommandOutput } from "../scan.js";
-import { isNegated, pipelinesOf } from "./calls.js";
 import type { ShellDiagnostics } from "./shell-diagnostics.js";
 
 const MAX_WARNINGS = 20;

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Env } from "../../../system/folders.js";
-import type { Call } from "./calls.js";
+import type { Call } from "../../../system/process/calls.js";
 import { SHELL_PREFIX } from "./missing.js";
 
 // Recognizes an error that only quotes a program's argument, such as `cat: ready.txt: No such file`.

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Env } from "../../../system/folders.js";
+import { type Call, callsIn, pipelinesOf } from "../../../system/process/calls.js";
 import { findProgram, isCannotRunStatus, isProgram, type ShellReport } from "../../../system/process/shell.js";
-import { type Call, callsIn, pipelinesOf } from "./calls.js";
 import {
   hidesMissingProgram,
   isOptional,
