@@ -10,24 +10,27 @@ import { namesIn } from "./folder.js";
 
 const NAME = /^([\da-f]+)\.([\da-f]+)-(\d+)-(\d+)\.(lock|ended)$/;
 
+/** The start time in a file's name where neither /proc nor `ps` gave one, as on macOS in earlier releases. */
+const UNKNOWN_START = "0";
+
 type Extension = "lock" | "ended";
 
 export interface ProcessFile {
   path: string;
   pid: number;
-  /** This is undefined for a process on another machine, in another container, or from before a reboot. */
+  /** This is undefined if the process cannot be checked, as on another machine or in another container. */
   isAlive: boolean | undefined;
 }
 
 export const ownFile = (dir: string, key: string, extension: Extension): string =>
-  join(dir, `${key}.${machine()}-${process.pid}-${startOf(process.pid)}.${extension}`);
+  join(dir, `${key}.${machine()}-${process.pid}-${ownStart()}.${extension}`);
 
 export function processFiles(dir: string, key: string, extension: Extension): ProcessFile[] {
   return namesIn(dir).flatMap((name) => {
     const [, itsKey, itsMachine, digits, start, itsExtension] = NAME.exec(name) ?? [];
     if (itsKey !== key || itsExtension !== extension) return [];
     const pid = Number(digits);
-    return { path: join(dir, name), pid, isAlive: itsMachine === machine() ? startOf(pid) === start : undefined };
+    return { path: join(dir, name), pid, isAlive: itsMachine === machine() ? isAlive(pid, start) : undefined };
   });
 }
 
@@ -42,17 +45,17 @@ function machine(): string {
     .slice(0, 8);
 }
 
-/**
- * Returns a process's start time, which distinguishes it from an earlier one with the same id, or undefined if it is
- * not running.
- */
-function startOf(pid: number): string | undefined {
-  if (!hasProc()) return isAlive(pid) ? "0" : undefined;
+const ownStart = () => statOf(process.pid)?.startTime ?? UNKNOWN_START;
+
+/** A process id alone proves nothing, because it is used again, and soon so after a reboot. */
+function isAlive(pid: number, start: string | undefined): boolean | undefined {
+  if (pid === process.pid) return start === ownStart();
   const stat = statOf(pid);
-  return stat?.isZombie ? undefined : stat?.startTime;
+  if (stat && start !== UNKNOWN_START) return !stat.isZombie && stat.startTime === start;
+  return hasProcessWith(pid) ? undefined : false;
 }
 
-function isAlive(pid: number): boolean {
+function hasProcessWith(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch {

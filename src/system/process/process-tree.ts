@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { hasProc, readProc, statOf } from "./proc.js";
+import { hasProc, readProc, readPs, statFromProc } from "./proc.js";
 
 /** Process ids rise, and are assumed not to wrap around within this time. */
 const PID_REUSE_MS = 5000;
@@ -70,16 +70,15 @@ function listFromProc(since: number): Process[] {
     .map(Number)
     .filter((pid) => pid >= lowest);
   return pids.flatMap((pid) => {
-    const stat = statOf(pid);
+    const stat = statFromProc(pid);
     return stat ? { pid, ...stat } : [];
   });
 }
 
 /** Lists processes on macOS. `ps` gives no session there, so a new group is found only while its parent is alive. */
 export function listFromPs(_since: number): Process[] {
-  const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const { stdout } = spawnSync("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="], { encoding: "utf8" });
-  return [...(stdout ?? "").matchAll(/(\d+) +(\d+) +(\d+)/g)].map(([, pid, parent, group]) => ({
+  const rows = readPs(["-A"], ["pid", "ppid", "pgid"]);
+  return [...rows.matchAll(/(\d+) +(\d+) +(\d+)/g)].map(([, pid, parent, group]) => ({
     pid: Number(pid),
     parent: Number(parent),
     group: Number(group),

@@ -1,6 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import type { Env } from "../folders.js";
+import { bashSetUp, MERGE_STDERR, shSetUp } from "./set-up.js";
 
 const SH = "/bin/sh";
 
@@ -17,18 +18,6 @@ export interface SpawnSpec {
   env: Env;
   argv0?: string;
 }
-
-/** One pipe for both streams keeps their order the same from run to run. */
-const MERGE_STDERR = "exec 2>&1";
-// Reports arrive on descriptor 3. Scripts use that one too, so bash moves it to 57.
-const SH_REPORTS = `${MERGE_STDERR}; echo parsed >&3; exec 3>&-`;
-const BASH_REPORTS = String.raw`${MERGE_STDERR} 57>&3 3>&-; echo parsed >&57
-command_not_found_handle() {
-  printf 'missing %s\n' "$1" >&57
-  printf '%s: line %s: %s: command not found\n' "$0" "$BASH_LINENO" "$1" >&2
-  return 127
-}`;
-const END_REPORT = `trap 'printf "end %s : %s\\n" "\${PIPESTATUS[*]}" "$BASH_COMMAND" >&57' EXIT`;
 
 const ECHO = /\becho (?:'[^']*'|"[^"$]*"|[^|;&)\n])*/g;
 /** The first argument of these tools is a program or a pattern in the tool's own language. */
@@ -49,7 +38,7 @@ export class Shell {
     if (!bash) {
       const { refuseBashOnlySyntax } = await import("./bash-only.js");
       refuseBashOnlySyntax(line, SH, { expandsBraces: !areBracesLiteral(line) });
-      return { file: SH, args: ["-c", `${isReporting ? SH_REPORTS : MERGE_STDERR}; ${line}`], env: this.env };
+      return { file: SH, args: ["-c", `${isReporting ? shSetUp(line) : MERGE_STDERR}; ${line}`], env: this.env };
     }
     const env = { ...this.env };
     // Bash makes UID read-only, unless it inherits one.
@@ -59,12 +48,6 @@ export class Shell {
     const setUp = isReporting ? 'eval "$LOOPCHAT_SETUP"' : MERGE_STDERR;
     return { file: bash, argv0: "bash", args: ["--norc", ...optionsFor(line), "-c", `${setUp}; ${line}`], env };
   }
-}
-
-function bashSetUp(line: string): string {
-  // Only a line with `|` or `||` gets the trap, because a trap stops bash from replacing itself with the last program.
-  const trap = line.includes("|") ? END_REPORT : "";
-  return ["unset LOOPCHAT_SETUP", BASH_REPORTS, trap].join("\n");
 }
 
 /** Returns the options that make bash read a line as dash would, where that is what people mean. */

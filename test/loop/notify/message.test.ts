@@ -137,7 +137,8 @@ test("a watched command that fails while the model is down is reported by itself
   const t = await afterChanges("--notify --keep-going --watch '. site' how?", ["true", "no-such", "true"], handlers);
   expect(t.notified()).toEqual([
     "the model cannot be reached (503); still watching",
-    "the watched command failed (a program was not found); still watching",
+    // Only bash 4 and later report a program that a sourced file lacks.
+    expect.stringMatching(/^the watched command failed \((a program was not found|exit status 127)\); still watching$/),
     "the watched command works again · the model answers again",
   ]);
 });

@@ -34,7 +34,6 @@ test.each([
   "--until-ok /run n=$(nosuch); [ $? != 1 ]",
   "--until-ok /run ! { n=$(nosuch) && true; }",
   "--until-ok /run n=$(nosuch) && exit 1; true",
-  "--until-ok /run tool=nosuch; $tool | cat",
   "--until-ok /run ! nosuch || false",
   '--until-ok /run test -z "$(nosuch || true)"',
   '--until-ok /run test -z "$(~/bin/nosuch)"',
@@ -104,13 +103,23 @@ test("a line counts as malformed as soon as the shell reports bad syntax, before
   expect(diagnostics.isTrustworthy).toBe(false);
 });
 
+test("no condition holds if a variable names a missing program in a pipe", async () => {
+  const t = await chat();
+  await once(t, "--until-ok /run tool=nosuch; $tool | cat");
+  expect([reasonOf(t), t.notices()]).toEqual([
+    "count",
+    expect.stringMatching(/nosuch: not found|\$tool could not run/),
+  ]);
+});
+
 test("what is kept and said of missing programs is bounded", async () => {
   const diagnostics = new ShellDiagnostics("true", { cwd: ".", env: {} });
   for (let n = 0; n < 30; n++) diagnostics.onReport({ kind: "missing", name: `nosuch${n}` });
   expect(diagnostics.missing.size).toBe(20);
 
   const t = await chat();
-  await t.run("/loop 1ms --count 25 --until never /run echo >>ticks; nosuch$(grep -c '' ticks); true");
+  const cases = Array.from({ length: 26 }, (_, tick) => `${tick}) nosuch${tick};;`).join(" ");
+  await t.run(`/loop 1ms --count 25 --until never /run echo >>ticks; case $(grep -c '' ticks) in ${cases} esac; true`);
   expect(t.texts("notice").filter((text) => text.includes("not found"))).toHaveLength(20);
 });
 

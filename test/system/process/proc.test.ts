@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { hasProc, statOf } from "../../../src/system/process/proc.ts";
+import { statOf } from "../../../src/system/process/proc.ts";
 
-test.runIf(hasProc())("a live process has a parent, and one that has gone has no facts", () => {
+test("a live process has a parent, and one that has gone has no facts", () => {
   expect(statOf(process.pid)).toMatchObject({ parent: process.ppid, isZombie: false });
   expect(statOf(spawnSync("true").pid)).toBeUndefined();
 });

@@ -7,6 +7,7 @@ import { findProgram } from "../../../src/system/process/shell.ts";
 import { chat } from "../../support/session.ts";
 
 const BASH = findProgram("bash", process.env);
+const hasBash4 = spawnSync(BASH, ["--norc", "-c", "((BASH_VERSINFO >= 4))"]).status === 0;
 
 async function withFiles(options = {}) {
   const t = await chat([], options);
@@ -37,7 +38,7 @@ test.each([
   String.raw`json=$(<data.json); echo "$json" | tr -d '\n'`,
   "set -o pipefail; false | cat",
   'false | true; echo "${PIPESTATUS[@]}"',
-  "cat <(echo a) - <<< b |& cat",
+  "cat <(echo a) - <<< b",
   'v=abcd; echo "${v:1:2} ${v^^} ${v/b/x} ${#v}"',
   String.raw`echo $'a\x41'; echo -e 'b\tc'; echo -n d; printf '%q' 'e f'`,
   'json=$(<data.json); echo "$json"',
@@ -45,10 +46,10 @@ test.each([
   "declare -A m=([k]=v); echo ${m[k]}",
   "echo 'echo hi' > f; source ./f",
   "function f { local a=1; echo $a; }; f",
-  "read -r a b <<< 'x y'; mapfile -t l < a.log; echo $b ${l[1]}",
+  "read -r a b <<< 'x y'; echo $b",
   "shopt -s nullglob; echo none*",
   "ls [^a].log",
-  "case a in a) echo one;& b) echo two;; esac",
+  ...(hasBash4 ? ["ls no |& cat", "mapfile -t l < a.log; echo ${l[1]}", "case a in a) echo 1;& b) echo 2;; esac"] : []),
   "type -t cd; kill -0 $$; echo $0 $#",
   "exec 3<a.log; read -u 3 line; echo $line",
   "set -eu; trap 'echo bye' EXIT; echo a | cat; false; echo never",
