@@ -14,6 +14,8 @@ import { Wakeup } from "../system/time/wakeup.js";
 const TIME_LIMIT_MS = 20 * SECOND;
 /** The wait before each try. */
 const WAITS_MS = [0, SECOND / 2, 1.5 * SECOND];
+const JOBS_LIMIT_MS = 10 * SECOND;
+const POLL_MS = 50;
 const MAX_WAITING = 1000;
 
 type Notification = { text: string; name?: string };
@@ -48,6 +50,15 @@ export class NotifyCommand {
       // This pause lets a loop's outbox send its next notification, which it does only after the last has been
       // delivered.
       await new Promise((resolve) => setImmediate(resolve));
+    }
+    await this.waitForJobs();
+  }
+
+  /** `mail` hands its message to a job, which systemd or a container would kill as soon as loopchat exits. */
+  private async waitForJobs(): Promise<void> {
+    for (let waited = 0; waited < JOBS_LIMIT_MS; waited += POLL_MS) {
+      if (!this.children.hasLeftJobs()) return;
+      await sleepInterruptible(POLL_MS, this.abandoned.signal);
     }
   }
 

@@ -92,7 +92,7 @@ export interface AlertParts {
   recovered?: TroubleSource[];
   /** The change and the answer, as one plain line. */
   news?: string;
-  /** Under --confirm, that a condition flaps, or that the loop ends on a blip. */
+  /** That a condition flaps, that the loop ends on a blip, or that ticks were missed while loopchat was down. */
   note?: string;
   trouble?: Trouble;
   /** The limit past which the loop goes on without the model. */

@@ -54,7 +54,8 @@ export const de: Wording = {
   nobodyApproves:
     "Hinweis: Braucht dieser Prompt Befehle, erlauben Sie sie jetzt mit /allow: Eine unbeantwortete Nachfrage gilt als Ablehnung",
   toLeave: "Hinweis: /exit beendet das Programm",
-  neverExits: (command) => `Hinweis: ${command} läuft noch. Für Befehle ohne Ende gibt es --follow statt --watch.`,
+  neverExits: (command) =>
+    `Hinweis: ${command} läuft noch. Kann der Befehl hängen, begrenzt ihn --timeout. Endet er nie, gibt es --follow.`,
   neverNotifies: (id) =>
     `Hinweis: Schleife ${id} hat weder --notify noch --notify-if; --notify-command erfährt nichts von ihr`,
   noisy: ({ line, remedy }) =>
@@ -83,6 +84,8 @@ export const de: Wording = {
     `Werte, die sich ständig ändern, zählen nur noch, wenn sie ihr Muster brechen (${n(count)}): ${examples} (siehe /loop status ${id})`,
   resumesAfter: (ticks) =>
     `Diese Schleife wurde nach Durchlauf ${ticks} unterbrochen und läuft mit dem Rest ihrer Grenzen weiter`,
+  missedWhileDown: (count, time) =>
+    `Während loopchat nicht lief, wurden Durchläufe fällig (${n(count)}), der erste um ${time}; sie werden nicht nachgeholt`,
   staysEnded:
     "Diese Schleife war beendet, bevor loopchat abgebrochen wurde, und bleibt es. Ihr nächster Start beginnt von vorn.",
   newsAttached: (count) => `(die jüngsten Neuigkeiten gespeicherter Schleifen (${count}) gehen mit dieser Eingabe mit)`,

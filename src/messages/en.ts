@@ -54,7 +54,8 @@ export const en = {
   nobodyApproves:
     "hint: if this prompt needs commands, approve them now with /allow: a question that nobody answers is a denial",
   toLeave: "hint: /exit leaves",
-  neverExits: (command: string) => `hint: ${command} has not exited yet. If it never does, use --follow, not --watch.`,
+  neverExits: (command: string) =>
+    `hint: ${command} has not exited yet. If it can hang, limit it with --timeout. If it never exits, use --follow.`,
   neverNotifies: (id: number) =>
     `hint: loop ${id} has no --notify or --notify-if, so --notify-command never runs for it`,
   noisy: ({ line, remedy }: NoiseHint) =>
@@ -84,6 +85,8 @@ export const en = {
     `${n(count)} value(s) keep moving, and are now news only if they break their pattern: ${examples} (see /loop status ${id})`,
   resumesAfter: (ticks: number) =>
     `This loop was cut off after ${ticks} iteration(s), and goes on with what was left of its limits`,
+  missedWhileDown: (count: number, time: string) =>
+    `${n(count)} iteration(s) fell due while loopchat was not running, the first at ${time}, and will not be run`,
   staysEnded: "This loop had ended before loopchat was killed, so it stays ended. Its next start is afresh.",
   newsAttached: (count: number) => `(the recent news of ${count} remembered loop(s) goes with this prompt)`,
   newsWasCut: "(not all of it fits; for what is on record, see /loops)",

@@ -50,7 +50,7 @@ export const ja: Wording = {
     "ヒント：このプロンプトにコマンドが必要なら、今のうちに /allow で許可してください。応答のない確認は拒否になります",
   toLeave: "ヒント：終了するには /exit と入力します",
   neverExits: (command) =>
-    `ヒント：${command} はまだ終了していません。終了しないコマンドには --watch ではなく --follow を使います。`,
+    `ヒント：${command} はまだ終了していません。応答しなくなることがあるなら --timeout で制限し、終了しないコマンドなら --follow を使います。`,
   neverNotifies: (id) =>
     `ヒント：ループ ${id} には --notify も --notify-if もないため、--notify-command には何も届きません`,
   noisy: ({ line, remedy }) =>
@@ -78,6 +78,8 @@ export const ja: Wording = {
   ignoringValues: (count, examples, id) =>
     `${n(count)} 個の値は常に動くため、今後は傾向が崩れたときだけ知らせます：${examples}（/loop status ${id} を参照）`,
   resumesAfter: (ticks) => `このループは ${ticks} 回の後に中断されたため、残りの上限で続行します`,
+  missedWhileDown: (count, time) =>
+    `loopchat の停止中に ${n(count)} 回の実行予定（最初は ${time}）が過ぎました。これらは実行されません`,
   staysEnded:
     "このループは loopchat が強制終了される前に終了していたため、終了したままにします。次に開始すると最初から実行します。",
   newsAttached: (count) => `（記憶されている ${count} 個のループの最近の出来事をこのプロンプトに添えます）`,

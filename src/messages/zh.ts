@@ -46,7 +46,8 @@ export const zh: Wording = {
   timeoutIsNoBound: (time) => `提示：--timeout 限制的是每一轮。若要在这段时间后放弃等待，请用 --for ${time}`,
   nobodyApproves: "提示：如果此提示词需要运行命令，请现在用 /allow 批准：无人回答的询问会被视为拒绝",
   toLeave: "提示：输入 /exit 退出",
-  neverExits: (command) => `提示：${command} 尚未退出。如果它不会退出，请用 --follow 代替 --watch。`,
+  neverExits: (command) =>
+    `提示：${command} 尚未退出。如果它可能卡住，请用 --timeout 加以限制；如果它不会退出，请用 --follow。`,
   neverNotifies: (id) => `提示：循环 ${id} 没有 --notify 或 --notify-if，--notify-command 不会收到它的任何通知`,
   noisy: ({ line, remedy }) => `提示：已连续三轮发生变化，最近一次在“${line}”。如果这只是噪声，可用 ${remedy} 消除。`,
 
@@ -72,6 +73,7 @@ export const zh: Wording = {
   ignoringValues: (count, examples, id) =>
     `${n(count)} 个值一直在变，今后仅在偏离规律时才算新情况：${examples}（见 /loop status ${id}）`,
   resumesAfter: (ticks) => `此循环在 ${ticks} 轮后被中断，现按剩余的限额继续`,
+  missedWhileDown: (count, time) => `loopchat 未运行期间错过了 ${n(count)} 次执行（第一次在 ${time}），不会补执行`,
   staysEnded: "此循环在 loopchat 被强制终止前已结束，因此保持结束。下次启动将重新开始。",
   newsAttached: (count) => `（${count} 个已记住的循环的近期消息将随此提示发送）`,
   newsWasCut: "（内容未能全部附上；可用 /loops 查看记录）",

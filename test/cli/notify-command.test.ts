@@ -7,7 +7,7 @@ import { Children } from "../../src/system/process/children.ts";
 import { sleepInterruptible } from "../../src/system/time/sleep.ts";
 import { advance, onFakeClock, SECOND, useFakeClock } from "../support/clock.ts";
 import { program } from "../support/program.ts";
-import { chat, withoutHeads, workspace } from "../support/session.ts";
+import { chat, isAlive, withoutHeads, workspace } from "../support/session.ts";
 
 const COUNTING = "/loop 1ms --count 4 --notify /run echo x >> n; wc -l < n";
 
@@ -77,14 +77,21 @@ test("leaving gives up on a command that hangs, and says so", async () => {
   });
 });
 
-test("a job that the command leaves behind, as mail does, is not ended", async () => {
+test("a job that the command leaves behind, as mail does, is waited for", async () => {
   const p = await program();
   await p.run([
     "--notify-command",
     "(sleep 0.5; touch sent) >/dev/null 2>&1 &",
     "/loop 1ms --count 1 --notify /status",
   ]);
-  await expect.poll(() => existsSync(join(p.cwd, "sent"))).toBe(true);
+  expect(existsSync(join(p.cwd, "sent"))).toBe(true);
+});
+
+test("a job that the command leaves behind for long is not ended, and does not keep loopchat", async () => {
+  const p = await program();
+  await p.run(["--notify-command", "sleep 60 >/dev/null 2>&1 & echo $! >job", "/loop 1ms --count 1 --notify /status"]);
+  expect(isAlive(p.read("job"))).toBe(true);
+  process.kill(Number(p.read("job")));
 });
 
 test("a loop that would never notify gets a hint, and a blank command is refused", async () => {

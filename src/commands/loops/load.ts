@@ -19,7 +19,7 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
     try {
       const written = argsOf(line);
       if (written === undefined) throw new Error(`"${oneLine(line, 40)}" is not a /loop line or a # comment`);
-      const args = asOfNow(written);
+      const args = await asOfNow(written);
       if (args === undefined) {
         showNotice(ctx, "warning", `${file}, line ${index + 1}: its time has passed, so it is left out: ${line}`);
         continue;
@@ -40,13 +40,13 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
   return done();
 }
 
-/** Adjusts a line whose saved --at has passed: a repeating loop starts now, and a single run is dropped. */
-function asOfNow(args: string): string | undefined {
+/** Adjusts a line whose --at has passed: a repeating loop starts now, and a single run is dropped. */
+async function asOfNow(args: string): Promise<string | undefined> {
   const spec = parseLoopArgs(args);
-  const moment = new Date(spec.at ?? "");
-  const hasPassed = moment.getTime() < Date.now() && moment.toISOString() === spec.at;
-  if (!hasPassed) return args;
-  return isOnce(spec) ? undefined : argsOf(lineOf(spec));
+  if (!spec.at) return args;
+  const { hasPassed } = await import("../../loop/parse/moment.js");
+  if (!hasPassed(spec.at)) return args;
+  return isOnce(spec) ? undefined : argsOf(lineOf({ ...spec, at: undefined }));
 }
 
 async function checkState(ctx: CommandContext, plan: Plan, planned: Plan[]): Promise<void> {

@@ -77,6 +77,10 @@ export class LoopNotifier implements Notifier {
     this.send({ ...draft, news, ...finalNews, note, ending: this.withoutCommands(ending), lastNews });
   }
 
+  sendNote(note: string): void {
+    this.send({ note });
+  }
+
   /** Several entries share a notification, each after its own time, for as long as they fit. */
   onUnanswered(entries: JournalEntry[]): void {
     const { plan, ctx } = this.loop;

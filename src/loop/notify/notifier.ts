@@ -21,6 +21,8 @@ export interface Notifier {
   /** Sends at most one notification for a tick. If the tick ends the loop, that is left to `onEnding`. */
   onTick(tick: Tick, ending: Ending | undefined): void;
   onEnding(ending: Ending): void;
+  /** Notifies at once of something that belongs to no tick. */
+  sendNote(note: string): void;
   /** Notifies of news that the model has not answered. */
   onUnanswered(entries: JournalEntry[]): void;
   /** Called when the model uses its tool to notify, under --notify-if. */

@@ -34,6 +34,14 @@ function atNight(date: Date): Date {
   return date;
 }
 
+const isPast = (date: Date) => date.getTime() < Date.now() - SECOND;
+
+/** Whether `text` is a valid value for --at, except that its time has passed. */
+export function hasPassed(text: string): boolean {
+  const found = leadingMoment(text.trim());
+  return found?.words === text.trim() && isPast(found.date);
+}
+
 /** Parses the value of --at. */
 export function parseMoment(text: string): Date {
   const found = leadingMoment(text.trim());
@@ -43,7 +51,7 @@ export function parseMoment(text: string): Date {
   const { date } = found;
   const waitMs = date.getTime() - Date.now();
   const understood = formatDateTime(date);
-  if (waitMs < -SECOND) throw usageError(`--at "${text}" is ${understood}, which has passed`, "at");
+  if (isPast(date)) throw usageError(`--at "${text}" is ${understood}, which has passed`, "at");
   if (waitMs > FURTHEST_DAYS * DAY) {
     throw usageError(`--at "${text}" is next on ${understood}, which is over ${FURTHEST_DAYS} days away`, "at");
   }

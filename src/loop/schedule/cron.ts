@@ -58,6 +58,13 @@ export class CronSchedule extends Schedule {
     this.take();
   }
 
+  override passedSince(time: number): { count: number; firstAt: number } | undefined {
+    const firstAt = this.after(time);
+    let count = 0;
+    for (let slot = firstAt; slot < this.next && count < MAX_COUNTED_TICKS; slot = this.after(slot)) count++;
+    return count > 0 ? { count, firstAt } : undefined;
+  }
+
   private shortestGap(): number {
     let shortest = Infinity;
     let slot = this.next;

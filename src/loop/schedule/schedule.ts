@@ -35,5 +35,10 @@ export abstract class Schedule {
     return this.dueAt() < deadline;
   }
 
+  /** Returns the ticks of the calendar that have passed since `time`, a time on the wall clock. */
+  passedSince(_time: number): { count: number; firstAt: number } | undefined {
+    return undefined;
+  }
+
   onTick(_tick: Tick): void {}
 }

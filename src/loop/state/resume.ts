@@ -1,7 +1,10 @@
 import { addUsage } from "../../chat/usage.js";
 import type { Condition } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
+import type { Wording } from "../../messages/en.js";
+import { formatMinute } from "../../system/time/duration.js";
 import { conditionsOf } from "../parse/spec.js";
+import type { Plan } from "../plan.js";
 import type { SavedRun, SavedState } from "./format.js";
 
 export const ticksOf = ({ tally }: Pick<SavedRun, "tally">): number => tally.ran + tally.failed + tally.skipped;
@@ -32,4 +35,12 @@ export function conditionToResume({ journal, conditions, run }: SavedState, conf
   // A loop that was stopped starts afresh, and must not succeed on what it saw then. A failure must still be reported.
   const isUnreportedFailure = condition?.kind === "fail_on" && run.ending.kind !== "fail_on";
   return isUnreportedFailure ? condition : undefined;
+}
+
+/** Says which ticks of --cron a loop that was cut off has missed since, if any. */
+export function describeMissed(saved: SavedState, { config, schedule }: Plan, wording: Wording): string | undefined {
+  const hadThisCron = config.cron !== undefined && saved.line.includes(config.cron);
+  if (!hadThisCron || !runToResume(saved, config)) return undefined;
+  const missed = schedule.passedSince(Date.parse(saved.savedAt));
+  return missed && wording.missedWhileDown(missed.count, formatMinute(new Date(missed.firstAt)));
 }

@@ -1,7 +1,7 @@
 import { showNotice } from "../../chat/context.js";
 import type { LoopRun, SessionEvent } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
-import { MINUTE, SECOND } from "../../system/time/duration.js";
+import { DAY, MINUTE, SECOND } from "../../system/time/duration.js";
 import { onAbort } from "../../system/time/scope.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
 import { isByUser } from "../endings/reasons.js";
@@ -11,6 +11,7 @@ import { keyOf, pathOf } from "./folder.js";
 import type { SavedState } from "./format.js";
 import { Outbox } from "./outbox.js";
 import type { Persistence } from "./persistence.js";
+import { describeMissed } from "./resume.js";
 import { Saver } from "./saver.js";
 import { StateFiles } from "./state-files.js";
 import { StateMapper } from "./state-mapper.js";
@@ -44,6 +45,8 @@ class StateWriter implements Persistence {
   private readonly released = new AbortController();
   private endedBefore?: string;
   private latestBefore?: LoopRun;
+  /** What is to be said at the start, about ticks that were missed while loopchat was down. */
+  private missed?: string;
   private stopListening?: () => void;
 
   constructor(
@@ -69,6 +72,7 @@ class StateWriter implements Persistence {
     this.outbox.open(saved);
     this.endedBefore = saved?.run.ending?.kind;
     this.latestBefore = loop.history.latest;
+    this.missed = saved && describeMissed(saved, loop.plan, loop.ctx.session.wording);
     this.saved = undefined;
 
     const { observer } = loop.plan;
@@ -95,7 +99,9 @@ class StateWriter implements Persistence {
     // A stream that exits is routine only with --count 1. One that was meant to keep running must notify.
     const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0 && plan.config.count === 1);
     const hasUnreportedFailure = progress.lastOutcome.status === "failed" && !failurePolicy;
-    return isRoutine && !hasUnreportedFailure && (hadNoNews || plan.config.count === 1);
+    // A scheduler starts short loops again and again, but nothing follows a service that has run for days.
+    const wasShort = plan.schedule.clock.elapsed() < 2 * DAY;
+    return isRoutine && wasShort && !hasUnreportedFailure && (hadNoNews || plan.config.count === 1);
   }
 
   async close(): Promise<void> {
@@ -121,7 +127,7 @@ class StateWriter implements Persistence {
 
   private onEvent(event: SessionEvent): void {
     const { saver } = this;
-    if (event.type === "loop_start") queueMicrotask(() => this.outbox.sendRestored());
+    if (event.type === "loop_start") queueMicrotask(() => this.onStart());
     if (event.type === "loop_start" || event.type === "loop_pause") this.afterNotifications(() => saver.saveWhole());
     if (event.type !== "iteration_end") return;
 
@@ -129,6 +135,15 @@ class StateWriter implements Persistence {
     if (event.result === "skipped") saver.saveProgress(SECOND);
     else if (event.quiet || event.result === "failed") this.afterNotifications(() => saver.saveProgress());
     else this.afterNotifications(() => saver.saveWhole());
+  }
+
+  private onStart(): void {
+    const { loop, missed } = this;
+    this.missed = undefined;
+    this.outbox.sendRestored();
+    if (!missed) return;
+    showNotice(loop.ctx, "warning", `#${loop.id} ${missed}`);
+    loop.notifier?.sendNote(missed);
   }
 
   /**

@@ -42,6 +42,8 @@ export interface RunOptions {
  */
 export class Children {
   private readonly running = new Map<ChildProcess, ProcessTree>();
+  /** The processes that have ended under `leaveJobs`, for as long as they have jobs. */
+  private left: ProcessTree[] = [];
   private readonly shell: Shell;
 
   constructor(
@@ -92,15 +94,28 @@ export class Children {
     await Promise.all([...this.running.keys()].map((child) => this.end(child)));
   }
 
+  /** Whether any job that was left under `leaveJobs` still runs. */
+  hasLeftJobs(): boolean {
+    this.left = this.left.filter((tree) => tree.signal(0));
+    return this.left.length > 0;
+  }
+
   /** Kills every child at once, for an exit hook, which cannot wait. */
   killAll(): void {
     for (const tree of this.running.values()) tree.signal("SIGKILL");
   }
 
   private handleBackgroundJobs(child: ChildProcess, { keepJobs, leaveJobs }: RunOptions): void {
-    if (leaveJobs) this.running.delete(child);
+    if (leaveJobs) this.leave(child);
     else if (keepJobs) this.keepWhileJobsRun(child);
     else void this.end(child);
+  }
+
+  private leave(child: ChildProcess): void {
+    const tree = this.running.get(child);
+    this.running.delete(child);
+    if (tree) this.left.push(tree);
+    this.hasLeftJobs();
   }
 
   private keepWhileJobsRun(child: ChildProcess): void {

@@ -13,8 +13,11 @@ const NOT_FOUND_HANDLER = String.raw`command_not_found_handle() {
 }`;
 const END_REPORT = `trap 'printf "end %s : %s\\n" "\${PIPESTATUS[*]}" "$BASH_COMMAND" >&57' EXIT`;
 
-/** Matches the built-ins by which a line can turn on `set -e`. */
-const MAY_SET_OPTIONS = /(?<![^\s;&|({])(?:set|shopt|source|eval|\.)\s/;
+/**
+ * An old bash that has an EXIT trap exits with 0 after a failed `exec`, and after a fatal error under `set -e`, such as an
+ * unset variable. This matches the built-ins that can lead to either.
+ */
+const MAY_LOSE_STATUS = /(?<![^\s;&|({])(?:set|shopt|exec|source|eval|\.)\s/;
 const PROGRAM_NAME = /^[A-Za-z_][\w.+-]*$/;
 const LOOKS_UP_PROGRAMS = ["command", "type", "hash"];
 const MAX_STAND_INS = 100;
@@ -33,8 +36,7 @@ export const shSetUp = (line: string): string => `${MERGE_STDERR} 9>&3 3>&-; ech
 function endReportFor(line: string): string {
   // Only a line with `|` or `||` gets the trap, because a trap stops bash from replacing itself with the last program.
   if (!line.includes("|")) return "";
-  // An old bash that has an EXIT trap exits with 0 after a fatal error under `set -e`, such as an unset variable.
-  return MAY_SET_OPTIONS.test(line) ? `case $BASH_VERSION in [234].*) ;; *) ${END_REPORT};; esac` : END_REPORT;
+  return MAY_LOSE_STATUS.test(line) ? `case $BASH_VERSION in [234].*) ;; *) ${END_REPORT};; esac` : END_REPORT;
 }
 
 /**

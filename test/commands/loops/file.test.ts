@@ -56,17 +56,20 @@ test("a file with only comments is refused", async () => {
   expect((await t.run("/loop load loops")).error).toBe("loops holds no /loop line to start");
 });
 
-test("a saved --at time that has passed does not keep other lines from loading", async () => {
-  const t = await chat();
-  const at = "--at 2020-01-01T09:00:00.000Z";
-  t.write("loops", `/loop ${at} --bg /run echo once\n/loop 1h ${at} --bg /run echo hourly\n/loop 2h /status\n`);
-  await t.run("/loop load loops");
-  expect(t.of("loop_start").map(({ info }) => info.prompt)).toEqual(["/run echo hourly", "/status"]);
-  expect(t.notices()).toBe(`loops, line 1: its time has passed, so it is left out: /loop ${at} --bg /run echo once`);
+test.each(["2020-01-01T09:00:00.000Z", "'2020-01-01 9:00'", "yesterday"])(
+  "--at %s, which has passed, does not keep other lines from loading",
+  async (time) => {
+    const t = await chat();
+    const at = `--at ${time}`;
+    t.write("loops", `/loop ${at} --bg /run echo once\n/loop 1h ${at} --bg /run echo hourly\n/loop 2h /status\n`);
+    await t.run("/loop load loops");
+    expect(t.of("loop_start").map(({ info }) => info.prompt)).toEqual(["/run echo hourly", "/status"]);
+    expect(t.notices()).toBe(`loops, line 1: its time has passed, so it is left out: /loop ${at} --bg /run echo once`);
 
-  t.write("typed", "/loop --at '2020-01-01 9:00' /status\n/loop 2h /status\n");
-  expect((await t.run("/loop load typed")).error).toContain("has passed");
-});
+    t.write("typed", "/loop --at 'yesterday or so' /status\n/loop 2h /status\n");
+    expect((await t.run("/loop load typed")).error).toContain("invalid --at");
+  },
+);
 
 test("saving goes through a link, and keeps the file's mode", async () => {
   const t = await chat();

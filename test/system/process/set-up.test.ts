@@ -50,6 +50,7 @@ describe.each(["bash", "an old bash", "sh"])("in %s", (shell) => {
 
 test.each([
   ["set -euo pipefail; echo $(true | cat)", false],
+  ["true | cat && exec nosuch", false],
   [". ./version; true | cat", false],
   ["cat ./version | grep -c reset", true],
 ])("in an old bash, whose EXIT trap can turn a failure into 0, %j has one: %s", async (line, hasTrap) => {
