@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parseArguments } from "../src/cli/flags.ts";
@@ -135,4 +136,39 @@ test("the files that the architecture names exist", () => {
   const sources = readdirSync("src", { recursive: true }).map((path) => `/src/${path}`);
   const named = read("docs/architecture.md").match(/(?<=`)[\w/-]+\.tsx?(?=`)/g);
   expect(named.filter((name) => !sources.some((path) => path.endsWith(`/${name}`)))).toEqual([]);
+});
+
+test("the recipe for a flaky test goes by the exit status, and its output reaches the next prompt", async () => {
+  const t = await chat();
+  t.write("tests", "echo >> runs; echo 0 FAILED, run $(grep -c '' runs); [ $(grep -c '' runs) != 3 ]\n");
+  const recipe = /\/loop .*npm test 2>&1.*/.exec(read("docs/recipes.md"))[0];
+  const outcome = await t.run(recipe.replace("1s", "1ms").replace("npm test", "sh tests"));
+  await t.run("why did it fail?");
+  expect([outcome.cause, t.notified().length]).toEqual(["fail_on", 1]);
+  expect(t.server.lastPrompt()).toContain("FAILED (1): 0 FAILED, run 3");
+});
+
+test("the line for a night in /help loop notifies only of a disk that is nearly full", async () => {
+  const t = await chat();
+  const recipe = /(?<=leave overnight \| `).*(?=`)/.exec(read("HELP.md"))[0];
+  const used = [9, 60, 89, 91, 91, 100];
+  const writeLook = (look) => t.write("df", `/dev/sda1 1000 ${900 + look} 100 ${used[look]}% /\n`);
+  t.on("iteration_end", ({ iteration }) => writeLook(iteration));
+  writeLook(0);
+  await t.run(recipe.replace("5m", "1ms --count 6").replace("df -P .", "cat df"));
+  expect(t.notified()).toEqual([expect.stringContaining("91%"), expect.stringContaining("91% → 100%")]);
+});
+
+test("the crontab line runs with a space in PATH", async () => {
+  const p = await program();
+  const bin = join(p.cwd, "Program Files (x86)");
+  mkdirSync(bin);
+  mkdirSync(join(p.home, "shop"));
+  writeFileSync(join(bin, "loopchat"), '#!/bin/sh\necho "$OPENAI_API_KEY $2" >&2\n', { mode: 0o755 });
+  const page = read("docs/overnight.md");
+  const shell = (script, env) =>
+    spawnSync("/bin/sh", ["-c", script], { env: { HOME: p.home, ...env }, encoding: "utf8" });
+  shell(/mkdir -p ~.*\n.*/.exec(page)[0], { PATH: `${bin}:${p.env.PATH}`, OPENAI_API_KEY: "key" });
+  const { stderr } = shell(/(?<=^\*\/5( \*){4} ).*/m.exec(page)[0], { PATH: "/nowhere" });
+  expect(stderr).toBe(`key ${p.home}/.local/state/shop\n`);
 });
