@@ -5,7 +5,7 @@ type Meaning = "level" | "warning" | "words";
 
 const MAX_LENGTH = 4000;
 /** This rules out a field that has no error in it, such as `lastError: null`. */
-const NOT_EMPTY = String.raw`(?!"? ?[:=] ?(?:0(?![\w.])|none|null|false|""))`;
+const NOT_EMPTY = String.raw`(?!"? ?[:=] ?(?:0|none|null|false|"")(?: ?[,;})\]]| *$| \w+=))`;
 
 const SIGNS: Record<string, [Meaning, pattern: string]> = {
   "upper case": ["level", String.raw`\b(?:ERROR|ERR|FATAL|SEVERE|CRIT(?:ICAL)?|PANIC|ALERT|EMERG)\b${NOT_EMPTY}`],

@@ -402,9 +402,9 @@ test.each([
   const usual = flapping(one, other);
   expect(
     ticksOf(
-      3 + 3,
+      9,
       from(3, usual, () => third),
-    ).slice(0, 3),
+    ),
   ).toEqual([...LEARNING, 3]);
   expect(newsIn(40, (at) => ([20, 25].includes(at) ? third : usual(at)))).toEqual({
     1: "",
@@ -493,4 +493,22 @@ test("under --state, a value's states and a counter's pace outlast a restart", a
     await t.run("/loop 1s --count 1 --watch 'cat site' --ignore-drift");
   }
   expect(t.texts("message").join()).toMatch(/was moving by about 100 each time.*had kept to a few values/s);
+});
+
+test("a value with three states and one return is news when it stays at a fourth", () => {
+  const statuses = [200, 503, 502, 200, 500, 500, 500];
+  expect(ticksOf(statuses.length, (at) => `HTTP/1.1 ${statuses[at]}`)).toEqual([...LEARNING, 5]);
+});
+
+test("a value that returns to many amounts is a gauge, to which another within their range is no news", () => {
+  expect(ticksOf(40, (at) => (at === 30 ? 115 : 100 + 10 * ((3 * at) % 5)))).toEqual(LEARNING);
+});
+
+test("a value that is one last digit from where it was told has not crept", () => {
+  expect(ticksOf(40, flapping(0, 1))).toEqual(LEARNING);
+});
+
+test("a token that is sometimes a number does not creep along with another value", () => {
+  const notes = newsIn(60, (at) => `a ${1000 + 25 * at}\nid ${at % 4 ? 7 + at : `x${at}y`}`);
+  expect(Object.values(notes).join()).not.toContain("line 2");
 });

@@ -15,6 +15,8 @@ test.each([
   [(at) => `Dec 29 10:00:${10 + at} ORA-00001: see trace`, "Dec 29 10:00:59 ORA-00600: see trace"],
   [(at) => `{"id":${at},"retries":0}`, '{"id":99,"retries":4}'],
   [(at) => `10:00:${10 + at},123 0 ${at}`, "10:00:59,123 7 5"],
+  [(at) => `${980 + at} rows, 0 failed`, "1,050 rows, 3 failed"],
+  [() => "lost 0", "lost 250000"],
   [(at) => `batch ${at}: loss 0.0`, "batch 99: loss 0.5"],
   [(at) => `${at} passed, ${Math.max(0, 2 - at)} failed`, "9 passed, 1 failed"],
 ])("after many lines with one number the same, another is news, once (%#)", (lineAt, odd) => {
@@ -53,4 +55,12 @@ test("under --state, a kind's numbers outlast a restart", async () => {
     await t.run("/loop 1ms --follow 'cat log' --ignore-noise");
   }
   expect(t.texts("output")).toEqual(["0 passed, 0 failed\n", "9 passed, 3 failed\n"]);
+});
+
+test("a number that has varied for long is not fixed by a short run", () => {
+  expect(newsIn([...many((at) => `${at} rows`, 30), ...many(() => "3 rows"), "4 rows"])).toEqual([]);
+});
+
+test("only the first few numbers of a line are remembered", () => {
+  expect(new Kinds().observe("7 a ".repeat(200), 0).kind.numbers).toHaveLength(12);
 });

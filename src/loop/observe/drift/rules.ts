@@ -147,17 +147,21 @@ export function hasPaceCrept(before: Pace, now: Pace, measure: Measure): boolean
 }
 
 /** Whether a value keeps returning to a few amounts, which makes it a state and no gauge. */
-export function areStates(recent: number[]): boolean {
+export function areStates(recent: number[], returnsNeeded?: number): boolean {
   let states = 0;
   let returns = 0;
   for (let index = 0; index < recent.length && states <= MAX_STATES; index++) {
     if (recent.indexOf(recent[index] as number) === index) states++;
     else if (recent[index] !== recent[index - 1]) returns++;
   }
-  return states <= MAX_STATES && returns >= Math.max(1, states - 1);
+  return states <= MAX_STATES && returns >= (returnsNeeded ?? Math.max(1, states - 1));
 }
 
-export const isNewState = (recent: number[], amount: number): boolean => areStates(recent) && !recent.includes(amount);
+/** A young gauge can return by chance. It seldom also stays, so for an amount that does, one return is enough. */
+export function isNewState(recent: number[], amount: number): boolean {
+  const firstSeen = recent.indexOf(amount);
+  return firstSeen < 0 ? areStates(recent) : firstSeen === recent.length - 1 && areStates(recent.slice(0, -1), 1);
+}
 
 /**
  * Returns the earlier timings from which one is far off, if it is. Timings vary widely, so that takes a factor of five

@@ -128,7 +128,7 @@ function learn(history: ValueHistory, observation: Observation, measure?: Measur
 }
 
 function observeToken(history: ValueHistory, { hasMoved, amount }: Observation): PatternBreak | undefined {
-  const isNew = rules.isNewState(history.recent, amount);
+  const isNew = hasMoved && rules.isNewState(history.recent, amount);
   const restsElsewhere = !hasMoved && amount !== history.reported;
   if (hasMoved) pushRecent(history.recent, amount);
   else makeExact(history);
@@ -167,7 +167,7 @@ function brokenRule(history: ValueHistory, measure: Measure, direction: number, 
   if (keepsDirection && rules.hasLeapt(recent, amount, gapRatio)) return "leapt";
   if (!keepsDirection && amount !== reported && hasLeftRange(recent, measure)) return "left";
   if (former && rules.isBackIn(former, recent, amount)) return "left";
-  if (direction === 0 && rules.isNewState(recent, amount)) return "new";
+  if (amount !== reported && rules.isNewState(recent, amount)) return "new";
   return rules.hasCrept(recent, measure, reported) ? "crept" : undefined;
 }
 

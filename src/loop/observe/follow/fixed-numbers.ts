@@ -1,3 +1,4 @@
+import { copyOf } from "../../../system/text/plain-text.js";
 import { MONTHS } from "../noise/values.js";
 
 // A number that has been the same on many lines of a kind belongs to the kind, like the 0 of `9 passed, 0 failed`.
@@ -5,12 +6,17 @@ import { MONTHS } from "../noise/values.js";
 const LINES_TO_FIX = 10;
 const MAX_NUMBERS = 12;
 const MAX_LENGTH = 1000;
+/** A longer number that stands still for a while is likely to be an id, or a time in seconds. */
+const MAX_FIXED_LENGTH = 5;
 
-// A short number counts, also in a code such as `ORA-00600`, but no part of a time, a date, an address or a path, and
+// A number counts, also in a code such as `ORA-00600`, but no part of a time, a date, an address or a path, and
 // no duration. The lookbehind follows the first digit, where it runs less often.
 const BEFORE = String.raw`(?<![\w./-]|\d[:,]|(?:${MONTHS}) {1,2})[A-Z]{0,8}-?`;
 const AFTER = String.raw`(?![\w/-]|[.:,]\d| (?:${MONTHS}|[nuµm]?s)\b)`;
-const NUMBER = new RegExp(String.raw`\d(?<![\da-z.]\d)(?<=${BEFORE}\d)\d{0,4}(?:\.\d{1,3})?${AFTER}`, "g");
+const NUMBER = new RegExp(
+  String.raw`\d(?<![\da-z.]\d)(?<=${BEFORE}\d)\d{0,11}(?:,\d{3}){0,3}(?:\.\d{1,9})?${AFTER}`,
+  "g",
+);
 
 /** What the lines of one kind have had as their first number, or their second, and so on. It is saved as it is. */
 export interface NumberSlot {
@@ -37,13 +43,20 @@ export function deviationsIn(line: string, slots: NumberSlot[]): Deviation[] {
     const slot = slots[index];
     if (slot?.usual === number) slot.times++;
     else if (slot && isFixed(slot)) deviations.push({ slot, key: `#${index}=${number}` });
-    else slots[index] = { usual: number, times: 1, timesBefore: slot ? slot.timesBefore + slot.times : 0, variants: 0 };
+    else
+      slots[index] = {
+        usual: copyOf(number),
+        times: 1,
+        timesBefore: slot ? slot.timesBefore + slot.times : 0,
+        variants: 0,
+      };
   }
   return deviations.filter(hasRoom);
 }
 
 /** A number that has varied must stand still for longer, because it may do so by chance. */
-const isFixed = ({ times, timesBefore }: NumberSlot) => times >= Math.max(LINES_TO_FIX, 3 * timesBefore);
+const isFixed = ({ usual, times, timesBefore }: NumberSlot) =>
+  usual.length <= MAX_FIXED_LENGTH && times >= Math.max(LINES_TO_FIX, 3 * timesBefore);
 
 /**
  * Whether one more value may be a kind of its own. A number that was only slow to change, such as a job's id, soon runs
