@@ -1,4 +1,4 @@
-import { callsIn } from "./calls.js";
+import { type Call, callsIn } from "./calls.js";
 
 // The shell code that runs before a looped line, and makes the shell report on it. Reports arrive on descriptor 3.
 // Scripts use that one too, so it is moved: to 57 in bash, and to 9, the highest that there is, in sh.
@@ -13,12 +13,8 @@ const NOT_FOUND_HANDLER = String.raw`command_not_found_handle() {
 }`;
 const END_REPORT = `trap 'printf "end %s : %s\\n" "\${PIPESTATUS[*]}" "$BASH_COMMAND" >&57' EXIT`;
 
-/**
- * An old bash that has an EXIT trap exits with 0 after a failed `exec`, and after a fatal error under `set -e`, such as an
- * unset variable. This matches the built-ins that can lead to either.
- */
-const MAY_LOSE_STATUS = /(?<![^\s;&|({])(?:set|shopt|exec|source|eval|\.)\s/;
-const PROGRAM_NAME = /^[A-Za-z_][\w.+-]*$/;
+const PROGRAM_NAME = /^[A-Za-z_./][\w.+/-]*$/;
+const RUNS_OTHER_CODE = ["exec", "eval", "source", "."];
 const LOOKS_UP_PROGRAMS = ["command", "type", "hash"];
 const MAX_STAND_INS = 100;
 
@@ -31,25 +27,38 @@ export function bashSetUp(line: string): string {
   ].join("\n");
 }
 
-export const shSetUp = (line: string): string => `${MERGE_STDERR} 9>&3 3>&-; echo parsed >&9; ${standInsFor(line, 9)}`;
+/** An alias holds only from the next line on. Without one, the set-up takes no line, so that errors name the right one. */
+export function shSetUp(line: string): string {
+  const mayNeedAlias = programsIn(line).some((name) => /\W/.test(name));
+  return `${MERGE_STDERR} 9>&3 3>&-; ${standInsFor(line, 9)}${mayNeedAlias ? "\n" : "; "}echo parsed >&9`;
+}
 
 function endReportFor(line: string): string {
   // Only a line with `|` or `||` gets the trap, because a trap stops bash from replacing itself with the last program.
   if (!line.includes("|")) return "";
-  return MAY_LOSE_STATUS.test(line) ? `case $BASH_VERSION in [234].*) ;; *) ${END_REPORT};; esac` : END_REPORT;
+  return callsIn(line).some(mayLoseStatus) ? `case $BASH_VERSION in [234].*) ;; *) ${END_REPORT};; esac` : END_REPORT;
+}
+
+/**
+ * An old bash that has an EXIT trap exits with 0 after a failed `exec`, and after a fatal error under `set -e`, such as an
+ * unset variable.
+ */
+function mayLoseStatus({ program, words }: Call): boolean {
+  const setsErrexit = words.includes("set") && words.some((word) => /^-\w*e/.test(word));
+  return setsErrexit || words.includes("errexit") || RUNS_OTHER_CODE.includes(program);
 }
 
 /**
  * Returns one line of code for a shell that has no handler for missing programs. Each program of `line` that is not
- * found gets a function in its name, which reports it only if it is run, and if PATH has not come to have it by then.
+ * found gets a function in its name, which reports it only if it is run, and if it is still missing by then.
  */
 function standInsFor(line: string, descriptor: number): string {
-  const tryProgram = `command "$@" || { set -- $? "$1"; [ "$1" != 127 ] || echo "missing $2" >&${descriptor}; return "$1"; }`;
-  // dash refuses a function with a dash in its name, so there such a program is reported at once.
-  const standIn = `command eval "$1() { loopchat_try $1 \\"\\$@\\"; }" 2>/dev/null || echo "missing $1" >&${descriptor}`;
+  const report = `[ "$1" != 127 ] || echo "missing $2" >&${descriptor}`;
+  // dash refuses a function with a dash or a slash in its name, but takes an alias.
+  const standIn = String.raw`command eval "$1() { loopchat_try $1 \"\$@\"; }" || alias "$1=loopchat_try $1"`;
   return [
-    `loopchat_try() { ${tryProgram}; }`,
-    `loopchat_check() { command -v "$1" >/dev/null || ${standIn}; }`,
+    `loopchat_try() { command "$@" || { set -- $? "$1"; ${report}; return "$1"; }; }`,
+    `loopchat_check() { command -v "$1" || ${standIn}; } >/dev/null 2>&1`,
     ...programsIn(line).map((name) => `loopchat_check ${name}`),
   ].join("; ");
 }

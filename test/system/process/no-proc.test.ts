@@ -49,3 +49,22 @@ test.each([
   utimesSync(reused, 0, Date.now() / 1000 - 60);
   expect(await p.run(ONCE)).toMatchObject({ status: 0 });
 });
+
+test("without /proc, the lock of an earlier release holds for as long as its process touches it", async () => {
+  const p = await withoutProc();
+  const { child, ended, lock } = await holdLock(p);
+  child.kill("SIGKILL");
+  await ended;
+  const old = lock.replace(/\d+-\d+\.lock$/, `${process.ppid}-0.lock`);
+  renameSync(lock, old);
+  const second = p.start(ONCE);
+  await expect.poll(() => second.seen.stdout + second.seen.stderr).toMatch(/waiting/i);
+  utimesSync(old, new Date(), new Date());
+  expect(await second.ended).toMatchObject({ stderr: expect.stringContaining("already running") });
+});
+
+test("with neither /proc nor ps, a loop that has ended can be started again", async () => {
+  const p = await withoutProc({ PATH: "/nowhere" });
+  const { stdout } = await p.run(["--state", "state"], "/loop 1h --count 1 /status\n".repeat(2));
+  expect(stdout.match(/\[loop 1\/1\]/g)).toHaveLength(2);
+});

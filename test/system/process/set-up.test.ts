@@ -13,6 +13,7 @@ async function inShell(shell) {
   const programs = ["grep", "cat", "wc", "tr", ...(shell === "sh" ? [] : ["bash"])];
   for (const name of programs) symlinkSync(findProgram(name, process.env), `${bin}/${name}`);
   writeFileSync(`${t.cwd}/extra/tool`, '#!/bin/sh\necho "got $# $1"; exit "${2-0}"\n', { mode: 0o755 });
+  symlinkSync("tool", `${t.cwd}/extra/my-tool`);
   return t;
 }
 
@@ -42,6 +43,10 @@ describe.each(["bash", "an old bash", "sh"])("in %s", (shell) => {
     "--until-ok /run ! command -v pidoff || { pidoff job; exit 1; }",
     "--until '^got 1 a b$' /run PATH=$PATH:extra; tool 'a b'",
     "--until '^status 3$' /run PATH=$PATH:extra; tool a 3; echo status $?",
+    "--until-ok /run true || docker-compose ps",
+    "--until '^got 0' /run cd extra; ./tool",
+    "--until '^got 0' /run PATH=$PATH:extra; my-tool",
+    "--until-ok /run if false; then 'a; exit 1' b; fi",
     "--until mine /run tool() { echo mine; }; tool",
   ])("a program that is not run, or is there by then, is not missing in %s", async (args) => {
     expect(await endOf(await inShell(shell), args)).toBe("condition");
@@ -52,7 +57,8 @@ test.each([
   ["set -euo pipefail; echo $(true | cat)", false],
   ["true | cat && exec nosuch", false],
   [". ./version; true | cat", false],
-  ["cat ./version | grep -c reset", true],
+  ["f() { set -o errexit; }; true | cat", false],
+  ["set -o pipefail; echo exec . source | grep -c set", true],
 ])("in an old bash, whose EXIT trap can turn a failure into 0, %j has one: %s", async (line, hasTrap) => {
   const t = await inShell("an old bash");
   await t.run(`/loop 1ms --count 1 /run trap -p EXIT; ${line}`);
@@ -62,4 +68,14 @@ test.each([
 test("an unset variable under set -eu is no success", async () => {
   const line = "set -euo pipefail; f=$READY_FILE; cat $f | grep -q ready";
   expect(await endOf(await chat(), `--until-ok /run ${line}`)).toBe("count");
+});
+
+test.each(["an old bash", "sh"])("in %s, a missing path is seen without the statuses of its pipe", async (shell) => {
+  const args = "--until '^0$' /run set -e; ./gone.sh 2>/dev/null | wc -l | tr -d ' '";
+  expect(await endOf(await inShell(shell), args)).toBe("count");
+});
+
+test("a line of very many programs still runs", async () => {
+  const programs = Array.from({ length: 9000 }, (_, index) => `p${index}`).join(";");
+  expect(await endOf(await inShell("an old bash"), `--until-ok /run true || { ${programs}; }`)).toBe("condition");
 });
