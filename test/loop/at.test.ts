@@ -107,6 +107,10 @@ test.each([
   ["Asia/Tokyo", "2030-01-07T23:30Z", "4pm PST", "2030-01-08T00:00"],
   ["America/Los_Angeles", "2030-01-08T02:00Z", "01:00 UTC", "2030-01-09T01:00"],
   ["America/Los_Angeles", "2030-01-08T02:00Z", "10:00 +0900", "2030-01-09T01:00"],
+  ["America/Los_Angeles", "2030-01-08T18:07Z", "Tuesday 19:00 UTC", "2030-01-08T19:00"],
+  ["America/Los_Angeles", "2030-01-08T18:07Z", "Tuesday 18:00 UTC", "2030-01-15T18:00"],
+  ["America/Los_Angeles", "2030-01-08T18:07Z", "next Tuesday 19:00 UTC", "2030-01-15T19:00"],
+  ["Asia/Tokyo", "2030-01-07T23:30Z", "tomorrow 9:00 UTC", "2030-01-09T09:00"],
   ["America/Los_Angeles", "2030-01-08T02:00Z", "tomorrow 18:00 UTC", "2030-01-08T18:00"],
 ])("in %s at %s, --at '%s' is %s UTC", async (zone, now, text, expected) => {
   vi.stubEnv("TZ", zone);

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { lineFromWords } from "../../src/commands/typing/argv.ts";
 import { formatLoopArgs } from "../../src/loop/parse/format.ts";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
+import { conditionsOf } from "../../src/loop/parse/spec.ts";
 import { Failure } from "../../src/system/failure.ts";
 import { quote, splitWords } from "../../src/system/text/words.ts";
 import { formatDuration, parseDuration } from "../../src/system/time/duration.ts";
@@ -218,5 +219,6 @@ test("a pattern may start with (?i), which a saved line keeps", () => {
   const spec = parseLoopArgs(args);
   expect([spec.until, spec.failOn, spec.ignore]).toEqual([/^done$/im, /a.b/ims, [/took/gim]]);
   expect(formatLoopArgs(spec)).toBe(args);
+  expect(conditionsOf(spec)).not.toBe(conditionsOf({ ...spec, until: /^done$/m }));
   expect(parseLoopArgs("1s --until '(?mi)ok' x").until).toEqual(/ok/im);
 });

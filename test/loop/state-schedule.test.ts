@@ -57,3 +57,14 @@ test.each([
   const [, second] = await sessions({ line, upMs: HOUR }, { line, upMs: 3 * DAY });
   expect([second.of("loop_end")[0].reason, second.notified()]).toEqual(["time", expected]);
 });
+
+test("a missed slot is not told of again at a resume", async () => {
+  const t = await chat([], { stateDir: "state" });
+  const next = await chat([], { cwd: t.cwd, stateDir: "state" });
+  useFakeClock();
+  await standingStill(t.run(`/loop --bg ${DAILY}`));
+  await standingStill(t.session.dispose());
+  vi.setSystemTime(Date.now() + DAY);
+  for (const line of [`/loop --bg ${DAILY}`, "/loop pause", "/loop resume"]) await standingStill(next.run(line));
+  expect(next.notified()).toHaveLength(1);
+});

@@ -212,3 +212,48 @@ test("the estimate of a cron loop with no count is an upper bound", async () => 
   await standingStill(t.seen("iteration_end"));
   expect(t.notices()).toMatch(/up to .* for 100 iterations/);
 });
+
+test("a required 0 is not taken for absent", async () => {
+  const t = await chat([callTool("loop_stop", { id: 0 }), reply("ok")]);
+  await t.run("/loop --bg 1h /status");
+  await t.run("go");
+  expect([t.server.lastToolResult(), t.session.loops.list().length]).toEqual([
+    expect.stringContaining('no loop "0"'),
+    1,
+  ]);
+});
+
+test("the end of a blocking watch goes with its news", async () => {
+  const t = await chat();
+  await t.run("/loop 1ms --watch 'echo OK' --until OK");
+  await t.run("and?");
+  expect(t.server.lastPrompt()).toMatch(/\nOK\n.*#1 ended/s);
+});
+
+test("loop_list has only the last few loops that ended, and none of their answers", async () => {
+  const t = await chat([reply("private")]);
+  for (let count = 0; count < 12; count++) await t.run("/loop 1ms --count 1 --context fresh hello");
+  t.server.handlers = [callTool("loop_list", {}), reply("ok")];
+  await t.run("list them");
+  expect(t.server.lastToolResult().match(/#\d+ ended|private/g)).toHaveLength(10);
+});
+
+test("the time of `at` counts from the request, however long the approval takes", async () => {
+  const ask = async () => {
+    vi.advanceTimersByTime(HOUR);
+    return "yes";
+  };
+  const t = await onFakeClock({
+    handlers: [callTool("loop_start", { prompt: "x", at: "in 2 hours" }), reply("ok")],
+    host: { ask },
+  });
+  await standingStill(t.run("go"));
+  expect(t.server.lastToolResult()).toContain("Starts at 10:00:00");
+});
+
+test("a blocking prompt that starts later gets no hint about /allow, as each of its runs can ask", async () => {
+  const t = await onFakeClock();
+  void t.run("/loop --at 9am hello");
+  await standingStill(t.seen("loop_start"));
+  expect(t.notices()).toBe("");
+});

@@ -102,7 +102,7 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
     await streamReply(ctx, model, wire, body, reply);
     // Reading does not notice a cancel once the whole body has arrived, so it is checked here.
     ctx.signal.throwIfAborted();
-    const isSilentByChoice = draft.options.mayBeSilent === true && !reply.wasCut;
+    const isSilentByChoice = draft.options.mayBeSilent === true && reply.hasStatedFinish && !reply.wasCut;
     const whole = reply.finish(model.id, draft.steps.length > 0 || isSilentByChoice);
     model.quirks.hasUsedResponses ||= wire === responses;
     if (reply.wasCut) {

@@ -4,6 +4,7 @@ import { describeSummary, joined } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { SEPARATOR } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import { SECOND } from "../../system/time/duration.js";
 import { isByUser } from "../endings/reasons.js";
 import type { JournalEntry } from "../journal/entry.js";
 import type { Loop } from "../loop.js";
@@ -20,6 +21,8 @@ import { troubleOf } from "./trouble.js";
 /** A notification before it gets the loop's name. With no `at`, it is dated when it is sent. */
 type Draft = AlertParts & { at?: string };
 
+const MAX_HOLD_MS = 5 * SECOND;
+
 const now = () => new Date().toISOString();
 
 /** Decides what a loop's notifications say, and sends them. */
@@ -34,6 +37,7 @@ export class LoopNotifier implements Notifier {
   private finalTick?: Tick;
   /** What the model has notified of in the loop's last run. It goes with the ending, so that the user is rung once. */
   private finalNews?: Draft;
+  private finalNewsTimer?: NodeJS.Timeout;
 
   constructor(
     private readonly loop: Loop,
@@ -64,11 +68,11 @@ export class LoopNotifier implements Notifier {
   }
 
   onEnding(ending: Ending): void {
-    const { finalTick, finalNews } = this;
+    const { finalTick } = this;
+    const finalNews = this.takeFinalNews();
     const draft = { ...this.draft, ...(finalTick && this.failureOf(finalTick)) };
     this.draft = {};
     this.finalTick = undefined;
-    this.finalNews = undefined;
     if (!this.notifiesOf(ending)) return;
     const news = "line" in ending ? this.newsOfCondition(ending, draft, finalTick) : draft.news;
     const lastNews = news || finalNews || draft.trouble ? undefined : this.lastNews;
@@ -109,14 +113,26 @@ export class LoopNotifier implements Notifier {
     const draft = { at: news.entry?.seenAt, news: line };
     // A follow may need several more runs for its last lines.
     const endsWithThisRun = this.loop.isFinalRun && !this.loop.plan.config.follow;
-    if (endsWithThisRun) this.finalNews = draft;
+    if (endsWithThisRun) this.holdForEnding(draft);
     else this.send(draft);
   }
 
-  private sendDraftOf(tick: Tick): void {
-    const draft = { ...this.draft, ...this.finalNews };
-    this.draft = {};
+  /** The wait is short, because the model may hang after its call. */
+  private holdForEnding(draft: Draft): void {
+    this.finalNews = draft;
+    this.finalNewsTimer = setTimeout(() => this.send(this.takeFinalNews() ?? {}), MAX_HOLD_MS);
+  }
+
+  private takeFinalNews(): Draft | undefined {
+    const { finalNews } = this;
+    clearTimeout(this.finalNewsTimer);
     this.finalNews = undefined;
+    return finalNews;
+  }
+
+  private sendDraftOf(tick: Tick): void {
+    const draft = { ...this.draft, ...this.takeFinalNews() };
+    this.draft = {};
     if (notifiesOfEachFailure(this.loop.plan.config)) Object.assign(draft, this.failureOf(tick));
     // The last news is repeated, because "works again" alone reads as an all clear even if the output is still bad.
     if (draft.recovered?.includes("watch") && tick.result === "skipped") draft.lastNews = this.lastNews;

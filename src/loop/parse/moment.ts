@@ -9,21 +9,21 @@ export function leadingMoment(
   text: string,
   from = new Date(),
 ): { date: Date; words: string; hasHour: boolean } | undefined {
-  const found = firstMomentIn(text, from);
+  const [found] = parse(text, from, { forwardDate: true });
   const isLeading = found && /^((at|on) )?$/i.test(text.slice(0, found.index));
   if (!found || !isLeading || found.end) return undefined;
   const words = text.slice(0, found.index + found.text.length);
-  const date = /tonight/i.test(words) ? atNight(found.date()) : found.date();
+  const date = /tonight/i.test(words) ? atNight(found.date()) : nextInZone(found, from);
   return { date, words, hasHour: found.start.isCertain("hour") };
 }
 
-/** A time in another zone is read again with that zone's date, because chrono would give it the local one. */
-function firstMomentIn(text: string, instant: Date): ParsedResult | undefined {
-  const [found] = parse(text, instant, { forwardDate: true });
-  const lacksDateInZone = found?.start.isCertain("timezoneOffset") && !found.start.isCertain("day");
-  if (!found || !lacksDateInZone) return found;
-  const timezone = found.start.get("timezoneOffset") ?? 0;
-  return parse(text, { instant, timezone }, { forwardDate: true })[0];
+/** Corrects chrono, which gives a time in another zone the local date, so that it can be a day or a week off. */
+function nextInZone({ start, text }: ParsedResult, from: Date): Date {
+  const namesDate = start.isCertain("day") || /next|last|past/i.test(text);
+  if (!start.isCertain("timezoneOffset") || namesDate) return start.date();
+  const period = start.isCertain("weekday") ? 7 * DAY : DAY;
+  const time = start.date().getTime();
+  return new Date(time - period * Math.floor((time - from.getTime()) / period));
 }
 
 /** Corrects chrono, which reads "tonight at 1" as 13:00, and "tonight at 1am" as this morning. */

@@ -322,7 +322,11 @@ test("a server that refuses a null argument is sent schemas that allow one, from
 });
 
 test("what the model wrote in a malformed call changes no later request", async () => {
-  const fault = error(400, "Failed to call a function.", { code: "tool_use_failed", failed_generation: "/responses" });
+  const fault = error(400, "Failed to call a function.", {
+    code: "tool_use_failed",
+    failed_generation: "x",
+    param: "stream_options",
+  });
   const t = await chat([fault, reply("ok")]);
   await t.run("go");
   expect(t.server.requests[1]).toEqual(t.server.requests[0]);

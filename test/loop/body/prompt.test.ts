@@ -28,6 +28,8 @@ test("a follow outlasts a silent model, which can then notify of a later line", 
 
 test.each([
   ["to a plain loop", "", reply("")],
+  ["with no chunk at all", GROWING, stream("[DONE]")],
+  ["with only its usage", GROWING, stream({ choices: [], usage: { prompt_tokens: 9 } }, "[DONE]")],
   ["that the length limit has cut", GROWING, stream(chunk({ reasoning: "hm" }), chunk({}, "length"))],
 ])("an empty reply %s is a failure", async (_, options, handler) => {
   const t = await chat([handler]);

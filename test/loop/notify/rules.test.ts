@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { advance, fakeShell, MINUTE, onFakeClock, standingStill } from "../../support/clock.ts";
-import { callTool, refuse, reply } from "../../support/server.ts";
+import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
+import { callTool, hang, refuse, reply } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
 
 const AT_A_TERMINAL = { ask: async () => "no" };
@@ -153,4 +153,16 @@ test("what the model notifies of in a last run is sent even if the user then sto
   t.on("tool_end", () => void t.session.loops.stop());
   await t.run("/loop 1s --watch 'echo FAILED' --until FAILED --notify-if 'they fail' how?");
   expect(t.notified()).toEqual(["The tests FAILED."]);
+});
+
+test.each([
+  ["a watch's last run after a few seconds", "--watch site", 5 * SECOND],
+  ["a follow at once", "--follow site", 0],
+])("if the model hangs after it has notified, that is sent in %s", async (_, source, waitMs) => {
+  const t = await onFakeClock({ handlers: [callTool("loop_notify", { text: "It is fatal." }), hang()] });
+  fakeShell(t, () => ({ output: "FATAL\n" }));
+  await t.run(`/loop --bg 1s ${source} --fail-on FATAL --notify-if bad how?`);
+  await standingStill(t.server.received(2));
+  await advance(waitMs);
+  expect(t.notified()).toEqual(["It is fatal."]);
 });

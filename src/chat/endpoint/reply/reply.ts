@@ -30,6 +30,8 @@ export class ReplyBuilder {
   /** How many characters of text, reasoning and tool calls have arrived. */
   size = 0;
   finishReason = "";
+  /** The server itself has sent the finish reason. Some leave it to be inferred. */
+  hasStatedFinish = false;
   usage: Json = {};
   /** The name that the server gives the model, which for a deployment is not the one asked for. */
   servedAs = "";
@@ -64,6 +66,7 @@ export class ReplyBuilder {
     if (content) this.think.push(content);
     for (const call of asArray(delta.tool_calls)) this.size += this.calls.add(asObject(call));
     this.finishReason ||= asText(choice.finish_reason);
+    this.hasStatedFinish ||= Boolean(choice.finish_reason);
   }
 
   addReasoning(text: string): void {
