@@ -57,7 +57,8 @@ function standInsFor(line: string, descriptor: number): string {
   // dash refuses a function with a dash or a slash in its name, but takes an alias.
   const standIn = String.raw`command eval "$1() { loopchat_try $1 \"\$@\"; }" || alias "$1=loopchat_try $1"`;
   return [
-    `loopchat_try() { command "$@" || { set -- $? "$1"; ${report}; return "$1"; }; }`,
+    // Under `set -e`, bash 3.2 exits if `command` fails, and gives a missing path the status 1. So this uses neither.
+    `loopchat_try() { (set +e; unset -f "$1"; "$@") || { set -- $? "$1"; ${report}; return "$1"; }; }`,
     `loopchat_check() { command -v "$1" || ${standIn}; } >/dev/null 2>&1`,
     ...programsIn(line).map((name) => `loopchat_check ${name}`),
   ].join("; ");

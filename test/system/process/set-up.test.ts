@@ -47,6 +47,7 @@ describe.each(["bash", "an old bash", "sh"])("in %s", (shell) => {
     "--until '^got 0' /run cd extra; ./tool",
     "--until '^got 0' /run PATH=$PATH:extra; my-tool",
     "--until-ok /run if false; then 'a; exit 1' b; fi",
+    "--until survived /run set -e; PATH=$PATH:extra; tool a 3 || true; echo survived",
     "--until mine /run tool() { echo mine; }; tool",
   ])("a program that is not run, or is there by then, is not missing in %s", async (args) => {
     expect(await endOf(await inShell(shell), args)).toBe("condition");
