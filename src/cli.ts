@@ -186,7 +186,8 @@ async function takeLine({ ctx }: OpenSession, words: string[]): Promise<Line> {
   const name = commandOf(line)?.name;
   const isPrompt =
     name === undefined || ctx.commands.all().some((known) => known.name === name && known.looped === "model");
-  if (name === "loop" && isPipe())
+  // The hint is for a terminal only, because cron gives every job an empty pipe, and mails whatever the job prints.
+  if (name === "loop" && isPipe() && process.stderr.isTTY)
     showNotice(ctx, "info", "hint: /loop reads no piped input; to send output, use --watch COMMAND");
   if (!isPrompt || process.stdin.isTTY) return { text: line };
 

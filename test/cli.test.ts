@@ -356,3 +356,13 @@ test.each([
   expect(stderr.includes("the piped input is empty")).toBe(isWarned);
   expect(p.server.lastPrompt()).toContain("review this");
 });
+
+test("/loop says that it reads no piped input at a terminal, but not under cron", async () => {
+  const p = await program();
+  const line = "/loop 1s --count 1 /status";
+  const underCron = await p.start([line], "", ["sh", "-c", ': | "$@"', "-"]).ended;
+  expect(underCron).toMatchObject({ status: 0, stderr: "" });
+  const args = ["-c", 'echo text | "$@"', "-", process.execPath, CLI, line];
+  const term = await p.terminal({ file: "/bin/sh", args, ready: /Loop finished/ });
+  expect(term.text()).toContain("/loop reads no piped input");
+});
