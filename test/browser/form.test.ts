@@ -22,7 +22,7 @@ test("by keyboard alone, the form shows its line, puts an error beside its field
   await t.shows(page.locator(".line-made"), `/loop 1h --watch 'echo '"'"'a b'"'"'' --bg 30 minutes on, what's new?`);
   await keyboard.press("Enter");
   await t.seen("iteration_end");
-  expect(t.server.lastPrompt()).toMatch(/\na b\n.*\n30 minutes on, what's new\?$/s);
+  expect(t.server.lastPrompt()).toMatch(/\na b\n.*\n30 minutes on, what's new\?\n\nIt is /s);
   expect(t.notices()).toContain("From the panel");
 });
 
