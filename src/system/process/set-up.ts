@@ -13,6 +13,7 @@ const NOT_FOUND_HANDLER = String.raw`command_not_found_handle() {
 }`;
 const END_REPORT = `trap 'printf "end %s : %s\\n" "\${PIPESTATUS[*]}" "$BASH_COMMAND" >&57' EXIT`;
 
+/** A name goes into the set-up unquoted, so it may hold no shell syntax. */
 const PROGRAM_NAME = /^[A-Za-z_./][\w.+/-]*$/;
 const RUNS_OTHER_CODE = ["exec", "eval", "source", "."];
 const LOOKS_UP_PROGRAMS = ["command", "type", "hash"];

@@ -43,15 +43,14 @@ export function deviationsIn(line: string, slots: NumberSlot[]): Deviation[] {
     const slot = slots[index];
     if (slot?.usual === number) slot.times++;
     else if (slot && isFixed(slot)) deviations.push({ slot, key: `#${index}=${number}` });
-    else
-      slots[index] = {
-        usual: copyOf(number),
-        times: 1,
-        timesBefore: slot ? slot.timesBefore + slot.times : 0,
-        variants: 0,
-      };
+    else slots[index] = slotAfter(slot, number);
   }
   return deviations.filter(hasRoom);
+}
+
+function slotAfter(old: NumberSlot | undefined, number: string): NumberSlot {
+  const timesBefore = old ? old.timesBefore + old.times : 0;
+  return { usual: copyOf(number), times: 1, timesBefore, variants: 0 };
 }
 
 /** A number that has varied must stand still for longer, because it may do so by chance. */
