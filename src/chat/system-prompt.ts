@@ -7,7 +7,7 @@ const MAX_LIST_LENGTH = 1500;
 const IN_CHAT = "This is loopchat; the user can type /help loop.";
 const IN_LOOP = "This is one run of a loop, and the user may be away: do now what the prompt asks.";
 
-// The model is still to try, because the denial fails the run and shows the user which rule is missing.
+// The model is asked to try anyway, because a denial fails the run and shows the user which rule is missing.
 const ALL_DENIED = "Every command will be denied. If you need one, call it anyway: the user is told how to allow it.";
 
 /** The system prompt has the date but not the time, because providers cache a prefix only while it stays the same. */

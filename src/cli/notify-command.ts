@@ -54,7 +54,7 @@ export class NotifyCommand {
     await this.waitForJobs();
   }
 
-  /** `mail` hands its message to a job, which systemd or a container would kill as soon as loopchat exits. */
+  /** Some `mail` programs hand their message to a job, which systemd or a container would kill as soon as loopchat exits. */
   private async waitForJobs(): Promise<void> {
     for (let waited = 0; waited < JOBS_LIMIT_MS; waited += POLL_MS) {
       if (!this.children.hasLeftJobs()) return;

@@ -117,7 +117,7 @@ export class LoopNotifier implements Notifier {
     else this.send(draft);
   }
 
-  /** The wait is short, because the model may hang after its call. */
+  /** Keeps the model's notification for the ending, but only briefly, because the model may hang after its call. */
   private holdForEnding(draft: Draft): void {
     this.finalNews = draft;
     this.finalNewsTimer = setTimeout(() => this.send(this.takeFinalNews() ?? {}), MAX_HOLD_MS);

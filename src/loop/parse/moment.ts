@@ -36,19 +36,22 @@ function atNight(date: Date): Date {
 
 const isPast = (date: Date) => date.getTime() < Date.now() - SECOND;
 
+/** Reads a text that is a time and nothing else. */
+export function momentOf(text: string, from?: Date): Date | undefined {
+  const found = leadingMoment(text.trim(), from);
+  return found?.words === text.trim() ? found.date : undefined;
+}
+
 /** Whether `text` is a valid value for --at, except that its time has passed. */
 export function hasPassed(text: string): boolean {
-  const found = leadingMoment(text.trim());
-  return found?.words === text.trim() && isPast(found.date);
+  const date = momentOf(text);
+  return date !== undefined && isPast(date);
 }
 
 /** Parses the value of --at. */
 export function parseMoment(text: string): Date {
-  const found = leadingMoment(text.trim());
-  if (found?.words !== text.trim()) {
-    throw usageError(`invalid --at "${text}": write it like 3pm, 'tomorrow 9:00' or 'in 45 minutes'`, "at");
-  }
-  const { date } = found;
+  const date = momentOf(text);
+  if (!date) throw usageError(`invalid --at "${text}": write it like 3pm, 'tomorrow 9:00' or 'in 45 minutes'`, "at");
   const waitMs = date.getTime() - Date.now();
   const understood = formatDateTime(date);
   if (isPast(date)) throw usageError(`--at "${text}" is ${understood}, which has passed`, "at");

@@ -45,7 +45,13 @@ function machine(): string {
     .slice(0, 8);
 }
 
-const ownStart = () => statOf(process.pid)?.startTime ?? UNKNOWN_START;
+let knownOwnStart: string | undefined;
+
+/** The start time is read once, because without /proc that runs `ps`. */
+function ownStart(): string {
+  knownOwnStart ??= statOf(process.pid)?.startTime ?? UNKNOWN_START;
+  return knownOwnStart;
+}
 
 /** A process id alone proves nothing, because it is used again, and soon so after a reboot. */
 function isAlive(pid: number, start: string | undefined): boolean | undefined {

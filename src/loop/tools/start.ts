@@ -73,11 +73,11 @@ async function lengthOf(text: string, at: string | undefined): Promise<number> {
   const [, endText] = /^until\s+(.+)/i.exec(text) ?? [];
   if (!endText) return parseDuration(text, "for");
 
-  const { leadingMoment, parseMoment } = await import("../parse/moment.js");
+  const { momentOf, parseMoment } = await import("../parse/moment.js");
   const start = at ? parseMoment(at) : new Date();
-  const end = leadingMoment(endText, start);
-  const isValid = end?.words === endText && end.date > start;
+  const end = momentOf(endText, start);
+  const isValid = end !== undefined && end > start;
   if (!isValid) throw new Error(`invalid for "${text}": write it like 12h, or name a later time, like "until 7am"`);
-  const minutes = Math.ceil((end.date.getTime() - start.getTime()) / MINUTE);
+  const minutes = Math.ceil((end.getTime() - start.getTime()) / MINUTE);
   return parseDuration(`${minutes}m`, "for");
 }

@@ -43,7 +43,7 @@ export interface RunOptions {
 export class Children {
   private readonly running = new Map<ChildProcess, ProcessTree>();
   /** The processes that have ended under `leaveJobs`, for as long as they have jobs. */
-  private left: ProcessTree[] = [];
+  private leftJobs: ProcessTree[] = [];
   private readonly shell: Shell;
 
   constructor(
@@ -96,8 +96,8 @@ export class Children {
 
   /** Whether any job that was left under `leaveJobs` still runs. */
   hasLeftJobs(): boolean {
-    this.left = this.left.filter((tree) => tree.signal(0));
-    return this.left.length > 0;
+    this.forgetEndedJobs();
+    return this.leftJobs.length > 0;
   }
 
   /** Kills every child at once, for an exit hook, which cannot wait. */
@@ -114,8 +114,12 @@ export class Children {
   private leave(child: ChildProcess): void {
     const tree = this.running.get(child);
     this.running.delete(child);
-    if (tree) this.left.push(tree);
-    this.hasLeftJobs();
+    if (tree) this.leftJobs.push(tree);
+    this.forgetEndedJobs();
+  }
+
+  private forgetEndedJobs(): void {
+    this.leftJobs = this.leftJobs.filter((tree) => tree.signal(0));
   }
 
   private keepWhileJobsRun(child: ChildProcess): void {

@@ -21,23 +21,25 @@ const MAX_STAND_INS = 100;
 
 /** The set-up asks for the version itself, which saves a process. macOS has bash 3.2. */
 export function bashSetUp(line: string): string {
+  const calls = callsIn(line);
   return [
     `unset LOOPCHAT_SETUP; ${MERGE_STDERR} 57>&3 3>&-; echo parsed >&57`,
-    `case $BASH_VERSION in [23].*) ${standInsFor(line, 57)};; *) ${NOT_FOUND_HANDLER};; esac`,
-    endReportFor(line),
+    `case $BASH_VERSION in [23].*) ${standInsFor(programsIn(calls), 57)};; *) ${NOT_FOUND_HANDLER};; esac`,
+    endReportFor(line, calls),
   ].join("\n");
 }
 
 /** An alias holds only from the next line on. Without one, the set-up takes no line, so that errors name the right one. */
 export function shSetUp(line: string): string {
-  const mayNeedAlias = programsIn(line).some((name) => /\W/.test(name));
-  return `${MERGE_STDERR} 9>&3 3>&-; ${standInsFor(line, 9)}${mayNeedAlias ? "\n" : "; "}echo parsed >&9`;
+  const programs = programsIn(callsIn(line));
+  const mayNeedAlias = programs.some((name) => /\W/.test(name));
+  return `${MERGE_STDERR} 9>&3 3>&-; ${standInsFor(programs, 9)}${mayNeedAlias ? "\n" : "; "}echo parsed >&9`;
 }
 
-function endReportFor(line: string): string {
+function endReportFor(line: string, calls: Call[]): string {
   // Only a line with `|` or `||` gets the trap, because a trap stops bash from replacing itself with the last program.
   if (!line.includes("|")) return "";
-  return callsIn(line).some(mayLoseStatus) ? `case $BASH_VERSION in [234].*) ;; *) ${END_REPORT};; esac` : END_REPORT;
+  return calls.some(mayLoseStatus) ? `case $BASH_VERSION in [234].*) ;; *) ${END_REPORT};; esac` : END_REPORT;
 }
 
 /**
@@ -50,10 +52,10 @@ function mayLoseStatus({ program, words }: Call): boolean {
 }
 
 /**
- * Returns one line of code for a shell that has no handler for missing programs. Each program of `line` that is not
+ * Returns one line of code for a shell that has no handler for missing programs. Each of `programs` that is not
  * found gets a function in its name, which reports it only if it is run, and if it is still missing by then.
  */
-function standInsFor(line: string, descriptor: number): string {
+function standInsFor(programs: string[], descriptor: number): string {
   const report = `[ "$1" != 127 ] || echo "missing $2" >&${descriptor}`;
   // dash refuses a function with a dash or a slash in its name, but takes an alias.
   const standIn = String.raw`command eval "$1() { loopchat_try $1 \"\$@\"; }" || alias "$1=loopchat_try $1"`;
@@ -61,13 +63,12 @@ function standInsFor(line: string, descriptor: number): string {
     // Under `set -e`, bash 3.2 exits if `command` fails, and gives a missing path the status 1. So this uses neither.
     `loopchat_try() { (set +e; unset -f "$1"; "$@") || { set -- $? "$1"; ${report}; return "$1"; }; }`,
     `loopchat_check() { command -v "$1" || ${standIn}; } >/dev/null 2>&1`,
-    ...programsIn(line).map((name) => `loopchat_check ${name}`),
+    ...programs.map((name) => `loopchat_check ${name}`),
   ].join("; ");
 }
 
 /** A program that the line looks up itself is left out, because `command -v` would find its stand-in. */
-function programsIn(line: string): string[] {
-  const calls = callsIn(line);
+function programsIn(calls: Call[]): string[] {
   const lookedUp = new Set(calls.flatMap(({ program, words }) => (LOOKS_UP_PROGRAMS.includes(program) ? words : [])));
   // The words before a program include its wrappers, such as `timeout`.
   const named = calls.flatMap(({ program, words }) => words.slice(0, words.indexOf(program) + 1));

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, hang, refuse, reply } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
@@ -165,4 +165,14 @@ test.each([
   await standingStill(t.server.received(2));
   await advance(waitMs);
   expect(t.notified()).toEqual(["It is fatal."]);
+});
+
+test("a notification that went with the ending leaves no timer to keep the process alive", async () => {
+  const t = await chat([callTool("loop_notify", { text: "It is fatal." }, "Fatal.")]);
+  const set = vi.spyOn(globalThis, "setTimeout");
+  const clear = vi.spyOn(globalThis, "clearTimeout");
+  t.on("tool_start", () => set.mockClear());
+  await t.run("/loop 1s --watch 'echo FATAL' --fail-on FATAL --notify-if bad how?");
+  const hold = set.mock.calls.findIndex(([, ms]) => ms === 5 * SECOND);
+  expect(clear.mock.calls.flat()).toContain(set.mock.results[hold].value);
 });

@@ -512,3 +512,9 @@ test("a token that is sometimes a number does not creep along with another value
   const notes = newsIn(60, (at) => `a ${1000 + 25 * at}\nid ${at % 4 ? 7 + at : `x${at}y`}`);
   expect(Object.values(notes).join()).not.toContain("line 2");
 });
+
+test("an id that is mostly digits does not creep along with another value", () => {
+  const idAt = (at) => (at % 4 === 1 ? `x${at}y` : at === 2 ? 7 : 900_000_000 + at);
+  const notes = Object.values(newsIn(60, (at) => `a ${1000 + 25 * at}\nid ${idAt(at)}`)).join();
+  expect([notes.includes("crept"), notes.includes("line 2")]).toEqual([true, false]);
+});

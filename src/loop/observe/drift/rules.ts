@@ -6,6 +6,7 @@ import type { Measure } from "./measure.js";
 export const HISTORY_LENGTH = 16;
 /** A range from fewer amounts than this is mostly chance. */
 export const MIN_SAMPLES = 5;
+/** This many amounts are enough for a range and three more to compare with it. */
 export const SETTLED_LENGTH = MIN_SAMPLES + 3;
 const MAX_STATES = 4;
 
@@ -127,7 +128,8 @@ export function hasCrept(recent: number[], measure: Measure, reported: number, f
   const isFull = recent.length === HISTORY_LENGTH;
   if (directionOf(recent) > 0) return isFull && (recent[0] as number) >= reported;
   const isSteady = Math.abs(measure.amount - reported) > 4 * Math.max(...stepsOf([...recent, measure.amount]));
-  const isFarFromMean = (amount: number) => isFar(Math.abs(amount), meanOf(recent.map(Math.abs)), measure, 3);
+  const mean = meanOf(recent.map(Math.abs));
+  const isFarFromMean = (amount: number) => isFar(Math.abs(amount), mean, measure, 3);
   // An outlier is not reported, or the mean would at once be far from that.
   return isSteady || (isFull && isFarFromMean(reported) && !isFarFromMean(measure.amount));
 }
@@ -157,7 +159,7 @@ export function areStates(recent: number[], returnsNeeded?: number): boolean {
   return states <= MAX_STATES && returns >= (returnsNeeded ?? Math.max(1, states - 1));
 }
 
-/** A young gauge can return by chance. It seldom also stays, so for an amount that does, one return is enough. */
+/** Whether `amount` is new to a set of states. If it stays for a second look, one earlier return makes a set. */
 export function isNewState(recent: number[], amount: number): boolean {
   const firstSeen = recent.indexOf(amount);
   return firstSeen < 0 ? areStates(recent) : firstSeen === recent.length - 1 && areStates(recent.slice(0, -1), 1);

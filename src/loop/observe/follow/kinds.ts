@@ -16,6 +16,7 @@ const SURGE_FACTOR = 5;
 const MIN_SURGE_LINES = 10;
 const LISTED_KINDS = 5;
 const SAVED_CHARACTERS = 2 ** 20;
+/** About how much room one of a kind's numbers takes in the saved state. */
 const SLOT_CHARACTERS = 40;
 
 export interface Kind {

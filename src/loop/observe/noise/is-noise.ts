@@ -95,7 +95,7 @@ function surroundingsOf({ at, text }: Value, line: string): Surroundings {
   };
 }
 
-/** A time in minutes or more never is, because even a running clock stands still between two of those. */
+/** Whether a time has clearly changed. One in minutes or more is left out, as even a running age stands still then. */
 function isBeyondJitter(old: Value, now: Value, { label }: Surroundings): boolean {
   const from = parseTimes(old, label)[0] as ParsedTime;
   const to = parseTimes(now, label)[0] as ParsedTime;
