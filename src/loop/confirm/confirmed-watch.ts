@@ -3,10 +3,11 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import { briefOf, Failure } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { LoopContext } from "../context.js";
-import { NewsLine } from "../notify/news-line.js";
+import { safeWordsOf } from "../notify/name.js";
 import { FailedCommand } from "../observe/command.js";
 import { type Comparison, WatchObserver } from "../observe/watch.js";
 import { newsOfLooks } from "../observe/watch-news.js";
+import { NewsLine } from "../report/news-line.js";
 import type { LookResult, News } from "../tick.js";
 import type { Confirmation } from "./confirmation.js";
 
@@ -101,8 +102,8 @@ export class ConfirmedWatch extends WatchObserver {
   }
 
   /** The NewsLine is kept, because making one checks the command's words against the file system. */
-  private newsLineFor(ctx: LoopContext): NewsLine {
-    this.newsLine ??= new NewsLine(ctx, this.config);
+  private newsLineFor({ session }: LoopContext): NewsLine {
+    this.newsLine ??= new NewsLine(session.wording, this.config, safeWordsOf(this.config, session.settings));
     return this.newsLine;
   }
 }

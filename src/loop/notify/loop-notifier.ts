@@ -4,6 +4,7 @@ import { describeSummary, joined } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { SEPARATOR } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import { withoutPasswords } from "../../system/text/secret.js";
 import { SECOND } from "../../system/time/duration.js";
 import { isByUser } from "../endings/reasons.js";
 import type { JournalEntry } from "../journal/entry.js";
@@ -11,9 +12,9 @@ import type { Loop } from "../loop.js";
 import { containsLine } from "../observe/conditions.js";
 import { changeOf } from "../report/history.js";
 import { infoOf } from "../report/info.js";
+import { NEWS_ROOM, NewsLine, SHORT_ROOM } from "../report/news-line.js";
 import type { News, Tick } from "../tick.js";
-import { defaultNameOf, withoutPasswords } from "./name.js";
-import { NEWS_ROOM, NewsLine, SHORT_ROOM } from "./news-line.js";
+import { defaultNameOf, safeWordsOf } from "./name.js";
 import type { Notifier, SentNews } from "./notifier.js";
 import { isAlarming, isReminder, notifiesOfAnswer, notifiesOfEachFailure } from "./rules.js";
 import { troubleOf } from "./trouble.js";
@@ -43,8 +44,10 @@ export class LoopNotifier implements Notifier {
     private readonly loop: Loop,
     others: Loop[],
   ) {
-    this.name = loop.plan.config.name ?? uniqueNameOf(loop, others);
-    this.newsLine = new NewsLine(loop.ctx, loop.plan.config);
+    const { config } = loop.plan;
+    const { wording, settings } = loop.ctx.session;
+    this.name = config.name ?? uniqueNameOf(loop, others);
+    this.newsLine = new NewsLine(wording, config, safeWordsOf(config, settings));
   }
 
   add({ recovered = [], ...parts }: AlertParts): void {

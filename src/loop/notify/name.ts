@@ -5,6 +5,7 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import { resolvePath } from "../../system/folders.js";
 import { type Call, callsIn } from "../../system/process/calls.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import { withoutPasswords } from "../../system/text/secret.js";
 import { commandsOf, MAX_NAME_LENGTH, shellLineOf } from "../parse/spec.js";
 
 // Names a loop that has no --name. A command can hold a password anywhere, so a word is left out unless it is known to
@@ -40,17 +41,22 @@ export function defaultNameOf(config: LoopConfig, settings: Settings): string {
   return oneLine(withoutPasswords(prompt) || firstProgram, MAX_PROMPT_LENGTH).replace(/^[^\p{L}\p{N}]+/u, "");
 }
 
+/** Maps each of a loop's commands to the words of it that are safe to send. */
+export function safeWordsOf(config: LoopConfig, settings: Settings): Map<string, string> {
+  const commands = [...commandsOf(config), ...loopedShellLineOf(config)];
+  return new Map(commands.map((command) => [command, describeCommand(command, settings)]));
+}
+
 /** Returns the shell lines that a loop runs: those that it watches or follows, or else its `/run` or `/git`. */
 function shellLinesOf(config: LoopConfig): string[] {
   const observed = commandsOf(config);
   return observed.length > 0 ? observed : loopedShellLineOf(config);
 }
 
-export const loopedShellLineOf = ({ kind, body }: LoopConfig): string[] =>
-  kind === "program" ? [shellLineOf(body)] : [];
+const loopedShellLineOf = ({ kind, body }: LoopConfig): string[] => (kind === "program" ? [shellLineOf(body)] : []);
 
 /** Returns the safe words of a shell line: its program and subcommand, its hosts, and the files that exist. */
-export function describeCommand(line: string, settings: Settings): string {
+function describeCommand(line: string, settings: Settings): string {
   const calls = callsIn(line);
   const main = calls.find(({ program }) => !SHELL_WORDS.test(program) && PROGRAM.test(basename(program)));
   const targets = calls.flatMap((call) => targetsOf(call, settings));
@@ -104,7 +110,3 @@ function isFileOrFolder(word: string, settings: Settings): boolean {
     return false;
   }
 }
-
-const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)/g;
-
-export const withoutPasswords = (text: string): string => text.replace(URL_PASSWORD, "…");

@@ -2,8 +2,8 @@ import { outputAsData } from "../../chat/message.js";
 import type { Outcome } from "../../events/events.js";
 import type { Condition } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
-import { oneLine } from "../../system/text/plain-text.js";
 import type { LoopContext } from "../context.js";
+import { headingOf } from "../report/diff-line.js";
 import type { News } from "../tick.js";
 import { showOutput } from "./command.js";
 import { containsLine, reportsError } from "./conditions.js";
@@ -34,8 +34,6 @@ function joined(seen: CommandOutput[], diffs: string[]): string {
   if (seen.length === 1) return diffs.join("");
   return seen.map(({ command }, index) => diffs[index] && headingOf(command) + diffs[index]).join("");
 }
-
-export const headingOf = (command: string): string => `@@ ${oneLine(command, 100)} @@\n`;
 
 /** Shows the whole output on the first look, and a diff after that. */
 async function show(

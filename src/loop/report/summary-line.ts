@@ -1,9 +1,8 @@
 import type { Summary } from "../../events/facts.js";
-import type { Piece } from "../../markdown/pieces.js";
-import { MarkdownReader } from "../../markdown/reader.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { isErrorLine } from "../../system/text/severity.js";
 import type { Tick } from "../tick.js";
+import { proseOf } from "./reply-text.js";
 
 const MAX_LINE_LENGTH = 200;
 
@@ -14,7 +13,7 @@ export function summaryOf({ outcome, news, usage, isQuiet, blip, previousAnswer:
   if (outcome.status === "failed")
     return { line: oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), MAX_LINE_LENGTH) };
   // A model that had nothing to say leaves the news itself to describe the tick.
-  if (usage && outcome.text) return { line: proseOf(outcome.text.slice(0, 2000)) };
+  if (usage && outcome.text) return { line: proseOf(outcome.text.slice(0, 2000), MAX_LINE_LENGTH) };
 
   const firstLook = usage ? news?.entry?.text : undefined;
   const line = news?.change
@@ -23,34 +22,6 @@ export function summaryOf({ outcome, news, usage, isQuiet, blip, previousAnswer:
   const { exitCode } = outcome;
   const isStatusNews = exitCode !== 0 || Boolean(before?.exitCode) || !line;
   return { line: oneLine(line ?? "", MAX_LINE_LENGTH), exitCode: isStatusNews ? exitCode : undefined };
-}
-
-/** Returns a reply as one line without its Markdown syntax. A table's cells are listed row by row. */
-export function plainTextOf(reply: string): string {
-  const text = textIn(piecesOf(reply)).trim() || reply;
-  return text.replace(/\s+/g, " ").trim();
-}
-
-/** Returns the start of a reply without its Markdown syntax, and without its tables if it has any other text. */
-function proseOf(reply: string): string {
-  const pieces = piecesOf(reply).filter(({ kind }) => kind !== "table");
-  const prose = textIn(pieces).replace(/^\s*• /gm, "");
-  return oneLine(prose.trim() || reply, MAX_LINE_LENGTH);
-}
-
-function piecesOf(reply: string): Piece[] {
-  const reader = new MarkdownReader();
-  return [...reader.push(reply), ...reader.end()];
-}
-
-const textIn = (pieces: Piece[]): string => pieces.map(textOfPiece).join("");
-
-function textOfPiece(piece: Piece): string {
-  if (piece.kind === "link") return textIn(piece.label) || piece.href;
-  if (piece.kind === "table")
-    return [piece.head, ...piece.rows].map((row) => `${row.map(textIn).join(", ")};\n`).join("");
-  // Faint text is left out because it is decoration: a rule, a quote's bar, or the name of a code block's language.
-  return piece.styles.includes("faint") ? "" : piece.text;
 }
 
 function lineOfChange(change: string, isDiff = false): string | undefined {

@@ -18,6 +18,9 @@ interface Change {
   now: string[];
 }
 
+/** The line above a command's diff, when several commands are watched. */
+export const headingOf = (command: string): string => `@@ ${oneLine(command, 100)} @@\n`;
+
 /** Whether a diff has nothing but a change of exit status. */
 export const isOnlyStatus = (diff: string): boolean => diff.replace(STATUS_CHANGE, "") === "";
 

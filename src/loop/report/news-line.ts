@@ -4,15 +4,12 @@ import type { Wording } from "../../messages/en.js";
 import { describeSummary, joined } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import { withoutPasswords } from "../../system/text/secret.js";
 import { isErrorLine } from "../../system/text/severity.js";
-import type { LoopContext } from "../context.js";
 import type { JournalEntry } from "../journal/entry.js";
-import { headingOf } from "../observe/watch-news.js";
-import { commandsOf } from "../parse/spec.js";
-import { plainTextOf } from "../report/summary-line.js";
 import type { News, Tick } from "../tick.js";
-import { describeDiff, isOnlyStatus, LINE_BREAK } from "./diff-line.js";
-import { describeCommand, loopedShellLineOf, withoutPasswords } from "./name.js";
+import { describeDiff, headingOf, isOnlyStatus, LINE_BREAK } from "./diff-line.js";
+import { plainTextOf } from "./reply-text.js";
 
 /** The news leaves room in its notification for the name and the time. */
 export const NEWS_ROOM = LIMITS.notification - 120;
@@ -22,20 +19,14 @@ const MAX_REPLY_LENGTH = 4 * LIMITS.notification;
 
 type Done = Extract<Outcome, { status: "done" }>;
 
-/** Words one loop's news as a single plain line, which never quotes a command of the loop. */
+/** Words one loop's news as a single plain line. */
 export class NewsLine {
-  /** Maps each of the loop's commands to the words of it that are safe to send. */
-  private readonly safeWords: Map<string, string>;
-  private readonly w: Wording;
-
+  /** `safeWords` maps each command that must not be quoted to the words that stand for it. */
   constructor(
-    { session }: LoopContext,
+    private readonly w: Wording,
     private readonly config: LoopConfig,
-  ) {
-    const commands = [...commandsOf(config), ...loopedShellLineOf(config)];
-    this.safeWords = new Map(commands.map((command) => [command, describeCommand(command, session.settings)]));
-    this.w = session.wording;
-  }
+    private readonly safeWords = new Map<string, string>(),
+  ) {}
 
   /** Describes a tick whose run has succeeded. */
   ofTick({ outcome, news, showsNews, isCut }: Tick): string {
