@@ -20,6 +20,10 @@ export interface Usage {
 }
 
 export type ToolStatus = "done" | "failed" | "denied" | "cancelled";
+
+/** How a tool call went. `exitCode` is that of a command, and `reason` says why a call failed or was denied. */
+export type CallResult = { status: ToolStatus; exitCode?: number; reason?: string };
+
 export type TickResult = "ran" | "failed" | "skipped" | "cancelled";
 export type EndReason =
   "count" | "time" | "model_cap" | "condition" | "fail_on" | "exited" | "budget" | "error" | "stopped" | "cancelled";
@@ -50,14 +54,16 @@ export interface LoopInfo {
 }
 
 /** Something that an iteration wrote, or a tool that it called. */
-export type Step = { kind: "reply" | "output"; text: string } | { kind: "call"; text: string; status: ToolStatus };
+export type Step = { kind: "reply" | "output"; text: string } | ({ kind: "call"; text: string } & CallResult);
 
 /** A row of history: one iteration that had news or failed, or several quiet ones in a row. */
 export interface LoopRun {
   /** The number of the first iteration in this row. */
   iteration: number;
   ticks: number;
+  /** When its news was seen, or else when it began. */
   at: string;
+  /** When the row's last iteration ended. */
   lastAt: string;
   result: TickResult;
   quiet: boolean;
@@ -84,7 +90,7 @@ export type EventBody =
   | { type: "reply"; text: string }
   | { type: "reasoning"; text: string }
   | { type: "tool_start"; name: string; subject: string }
-  | { type: "tool_end"; name: string; subject: string; status: ToolStatus; text: string }
+  | ({ type: "tool_end"; name: string; subject: string; text: string } & CallResult)
   | { type: "turn_end"; outcome: Outcome; usage: Usage; seconds: number; text: string }
   | { type: "command_start"; command: string }
   | { type: "output"; text: string }

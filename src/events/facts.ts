@@ -73,6 +73,8 @@ export interface Summary {
   line: string;
   /** The exit status, if it is part of the news. */
   exitCode?: number;
+  /** The model's reply was cut short, as by its length limit. */
+  isCut?: boolean;
   /** Under --confirm, how many times in a row this has been seen, which is too few to act on. */
   unconfirmed?: { times: number; needed: number };
 }

@@ -1,6 +1,8 @@
 import { done, outcomeOfError } from "../chat/context.js";
 import type { Outcome, TickResult } from "../events/events.js";
 import type { Ending } from "../events/facts.js";
+import { en } from "../messages/en.js";
+import { describeCalls } from "../messages/status.js";
 import { Failure } from "../system/failure.js";
 import { formatDuration, HOUR } from "../system/time/duration.js";
 import { Scope } from "../system/time/scope.js";
@@ -19,6 +21,7 @@ export class TickInProgress {
   /** The user asked for this tick, so it is not one of the schedule's. */
   private readonly isExtra: boolean;
   private readonly stepRecorder: StepRecorder;
+  private lookedAt = "";
   private slotsTaken = 0;
   private suspensionsBeforeLook = 0;
   private timeLeftMs = 0;
@@ -57,6 +60,7 @@ export class TickInProgress {
     this.takeDueSlots();
     this.suspensionsBeforeLook = schedule.clock.suspensions;
     this.timeLeftMs = config.timeoutMs;
+    this.lookedAt = new Date().toISOString();
     this.lookResult = {};
   }
 
@@ -117,24 +121,28 @@ export class TickInProgress {
   }
 
   private close(run: RunResult, result: TickResult): Tick {
-    const { progress, plan, notifier } = this.loop;
+    const { progress, plan, notifier, history } = this.loop;
     const { lastAnswer, lastOutcome } = progress;
     const { news, condition, blip } = this.lookResult;
     const isChange = differs(lastAnswer, news, run.outcome);
     const isSameAgain = result === "ran" && !isChange && lastAnswer !== undefined && lastOutcome.status === "done";
+    const steps = this.stepRecorder.stepsBefore(run.outcome);
+    const hasSameCalls = describeCalls(en, steps) === describeCalls(en, history.latest?.steps);
     const tick: Tick = {
       ...run,
       number: progress.completed + 1,
+      lookedAt: this.lookedAt,
       result,
       merged: this.merged,
       news,
       condition: condition ?? run.condition,
       blip: result === "skipped" ? blip : undefined,
-      steps: this.stepRecorder.stepsBefore(run.outcome),
+      steps,
       error: this.error,
       previousAnswer: lastAnswer,
       isChange,
-      isQuiet: result === "skipped" || isSameAgain,
+      hasSameResult: result === "skipped" || isSameAgain,
+      isQuiet: result === "skipped" || (isSameAgain && hasSameCalls),
       isOutOfDate: !run.ranWithoutModel && Boolean(news?.isOutOfDate?.()),
       wasSuspended: plan.schedule.clock.suspensions > this.suspensionsBeforeLook,
     };

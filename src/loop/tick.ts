@@ -50,6 +50,8 @@ export interface RunResult {
   ranWithoutModel?: boolean;
   /** The model's reply was cut short, as by its length limit. */
   isCut?: boolean;
+  /** The text with which the model called `loop_notify`. */
+  notification?: string;
   usage?: Usage;
   /** How many tokens the next tick is sure to spend. */
   nextTickTokens?: number;
@@ -66,6 +68,8 @@ export interface Answer {
 /** The result of one tick. */
 export interface Tick extends Readonly<RunResult> {
   readonly number: number;
+  /** When its latest look began, in ISO 8601. */
+  readonly lookedAt: string;
   readonly result: TickResult;
   /** How many other ticks fell due before this one could run. */
   readonly merged: number;
@@ -80,6 +84,8 @@ export interface Tick extends Readonly<RunResult> {
   /** The tick's news or result differs from that of the previous run. */
   readonly isChange: boolean;
   /** The tick found no news, or its run gave the same result as the previous one. */
+  readonly hasSameResult: boolean;
+  /** The tick has the same result, and any run has made the same tool calls as the previous one. */
   readonly isQuiet: boolean;
   /** Newer news was shown while the model worked on this answer. */
   readonly isOutOfDate: boolean;

@@ -103,6 +103,7 @@ export const de: Wording = {
   linesCame: (lines) => `neu: ${lines}`,
   linesWent: (lines) => `entfallen: ${lines}`,
   replyWasCut: "(die Antwort wurde abgeschnitten)",
+  cutReply: "Antwort abgeschnitten",
   lastNews: (time, text) => `letzte Neuigkeit, ${time}: ${text}`,
   modelUnreachable: (why) => `das Modell ist nicht erreichbar (${why})`,
   troubles: {
@@ -209,6 +210,7 @@ export const de: Wording = {
   },
   saved: (count, file) => `${loops(count)} in ${file} gespeichert`,
   timesUntil: (count, time) => `×${n(count)}, bis ${time}`,
+  notKept: (count) => `… ${runs(count)} nicht mehr gespeichert`,
   seeInFull: (id) => `/loop status ${id} N zeigt Durchlauf N vollständig`,
 
   wants: {
@@ -267,7 +269,6 @@ export const de: Wording = {
     recoveredFrom: "Überstanden:",
     endedBefore: (count, wrong) =>
       `Früher beendet: ${count}${wrong ? `, davon ${wrong} fehlgeschlagen oder unerfüllt` : ""}`,
-    notKept: (count) => `… ${runs(count)} nicht mehr gespeichert`,
     showEarlier: (count) => `${count} frühere zeigen`,
     historyGone: "Der Verlauf ist mit der Sitzung verloren.",
     historyFailed: "Der Verlauf ließ sich nicht laden. Neuer Versuch …",

@@ -104,6 +104,7 @@ export const en = {
   linesCame: (lines: string) => `new: ${lines}`,
   linesWent: (lines: string) => `gone: ${lines}`,
   replyWasCut: "(the reply was cut short)",
+  cutReply: "reply cut short",
   lastNews: (time: string, text: string) => `last news, ${time}: ${text}`,
   modelUnreachable: (why: string) => `the model cannot be reached (${why})`,
   troubles: {
@@ -208,6 +209,7 @@ export const en = {
   },
   saved: (count: number, file: string) => `Saved ${count} loop(s) to ${file}`,
   timesUntil: (count: number, time: string) => `×${count}, until ${time}`,
+  notKept: (count: number) => `… ${count} iteration(s) no longer kept`,
   seeInFull: (id: number) => `/loop status ${id} N shows iteration N in full`,
 
   // The approval question. Its answers are y, n and a in every language.
@@ -265,7 +267,6 @@ export const en = {
     recoveredFrom: "Recovered from:",
     endedBefore: (count: number, wrong: number) =>
       `Ended before: ${count}${wrong ? `, of which ${wrong} failed or unmet` : ""}`,
-    notKept: (count: number) => `… ${count} iteration(s) no longer kept`,
     showEarlier: (count: number) => `Show ${count} earlier`,
     historyGone: "Its history went with the session.",
     historyFailed: "Its history could not be fetched. Trying again…",

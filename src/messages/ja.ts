@@ -97,6 +97,7 @@ export const ja: Wording = {
   linesCame: (lines) => `追加：${lines}`,
   linesWent: (lines) => `削除：${lines}`,
   replyWasCut: "（応答は途中で切れました）",
+  cutReply: "応答が途中で終了",
   lastNews: (time, text) => `最後の変化、${time}：${text}`,
   modelUnreachable: (why) => `モデルに接続できません（${why}）`,
   troubles: {
@@ -187,6 +188,7 @@ export const ja: Wording = {
   },
   saved: (count, file) => `${n(count)} 件のループを ${file} に保存しました`,
   timesUntil: (count, time) => `×${n(count)}、${time} まで`,
+  notKept: (count) => `… ${count} 回分は保持されていません`,
   seeInFull: (id) => `/loop status ${id} N で N 回目の全文を表示します`,
 
   wants: {
@@ -241,7 +243,6 @@ export const ja: Wording = {
     verdicts: { succeeded: "成功", failed: "失敗", unmet: "条件未達", stopped: "停止" },
     recoveredFrom: "復旧済み：",
     endedBefore: (count, wrong) => `以前に終了：${count} 件${wrong ? `（うち失敗・未達 ${wrong} 件）` : ""}`,
-    notKept: (count) => `… ${count} 回分は保持されていません`,
     showEarlier: (count) => `以前の ${count} 件を表示`,
     historyGone: "履歴はセッションとともに失われました。",
     historyFailed: "履歴を取得できませんでした。再試行しています…",

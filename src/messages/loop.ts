@@ -24,20 +24,27 @@ type RowToDescribe = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "q
 
 /** Describes a row of history in one line. A row that an earlier release saved may have only its `text`. */
 export function describeRun(w: Wording, { result, quiet, gist, text = "" }: RowToDescribe): string {
-  if (result === "cancelled") return w.interrupted;
+  if (result === "cancelled") return joined([w.interrupted, gist?.line], w.punctuation.colon);
   if (quiet && !gist?.unconfirmed) return result === "skipped" ? w.noChange : w.sameAgain;
   return gist ? describeSummary(w, gist) : text;
 }
 
-export const describeSummary = (w: Wording, { line, exitCode, unconfirmed }: Summary) =>
+export const describeSummary = (w: Wording, { line, exitCode, isCut, unconfirmed }: Summary) =>
   joined(
     [
       unconfirmed && w.notConfirmed(unconfirmed.times, unconfirmed.needed),
       exitCode !== undefined && w.exitStatus(exitCode),
+      isCut && w.cutReply,
       line,
     ],
     ": ",
   );
+
+/** Says what is wrong with a run's answer, which its text does not show. It is empty if nothing is. */
+export function describeFlaw(w: Wording, { gist }: Pick<LoopRun, "gist">): string {
+  if (gist?.isCut) return w.replyWasCut;
+  return gist?.exitCode ? w.exitStatus(gist.exitCode) : "";
+}
 
 export function describeTick(w: Wording, result: TickResult, outcome: Outcome): string {
   if (result === "skipped") return w.noChange;

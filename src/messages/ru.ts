@@ -103,6 +103,7 @@ export const ru: Wording = {
   linesCame: (lines) => `появилось: ${lines}`,
   linesWent: (lines) => `исчезло: ${lines}`,
   replyWasCut: "(ответ оборван)",
+  cutReply: "ответ оборван",
   lastNews: (time, text) => `последняя новость, ${time}: ${text}`,
   modelUnreachable: (why) => `модель недоступна (${why})`,
   troubles: {
@@ -200,6 +201,7 @@ export const ru: Wording = {
   },
   saved: (count, file) => `Сохранено в ${file}: ${loops(count)}`,
   timesUntil: (count, time) => `×${n(count)}, до ${time}`,
+  notKept: (count) => `… больше не хранится итераций: ${count}`,
   seeInFull: (id) => `/loop status ${id} N покажет запуск N целиком`,
 
   wants: {
@@ -253,7 +255,6 @@ export const ru: Wording = {
     recoveredFrom: "Восстановлен после ошибки:",
     endedBefore: (count, wrong) =>
       `Завершены ранее: ${count}${wrong ? `, из них со сбоем или без результата: ${wrong}` : ""}`,
-    notKept: (count) => `… больше не хранится итераций: ${count}`,
     showEarlier: (count) => `Показать более ранние: ${count}`,
     historyGone: "История исчезла вместе с сеансом.",
     historyFailed: "Не удалось загрузить историю. Повторная попытка…",

@@ -8,6 +8,11 @@ import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
 
+/** A list shows this much of a run's summary. */
+export const ROW_LENGTH = 100;
+
+type RowSpan = { iteration: number; ticks?: number };
+
 const timeOf = (iso: string) => formatTime(new Date(iso));
 
 /** Returns a loop's --name, or else its commands and its prompt, since several loops may all ask "what changed?". */
@@ -67,6 +72,18 @@ export function describeSavedLoop(w: Wording, loop: SavedLoopFacts, line?: strin
   return `${joined(facts, " · ")}\n   ${subject}`;
 }
 
+/** Says how many iterations the history has dropped between two rows. It is empty if there are none. */
+export function describeGap(w: Wording, before: RowSpan | undefined, { iteration }: RowSpan): string {
+  const expected = before ? before.iteration + (before.ticks ?? 1) : 1;
+  return iteration > expected ? w.notKept(iteration - expected) : "";
+}
+
+export const describeRows = (w: Wording, rows: readonly LoopRun[]): string[] =>
+  rows.map((row, index) => {
+    const gap = describeGap(w, rows[index - 1], row);
+    return joined([gap && `   ${gap}`, describeRow(w, row)], "\n");
+  });
+
 export function describeRow(w: Wording, run: LoopRun): string {
   const { iteration, ticks, at, lastAt, result, merged, text } = run;
   const row = (number: string, label: string, detail: string) => {
@@ -75,7 +92,7 @@ export function describeRow(w: Wording, run: LoopRun): string {
     return `${number.padStart(7)}  ${timeOf(at)}  ${padded} ${detail}`.trimEnd();
   };
   const numbers = ticks > 1 ? `${iteration}-${iteration + ticks - 1}` : `${iteration}`;
-  const detail = ticks > 1 ? `${text} ${w.timesUntil(ticks, timeOf(lastAt))}` : oneLine(text, 100);
+  const detail = ticks > 1 ? `${text} ${w.timesUntil(ticks, timeOf(lastAt))}` : oneLine(text, ROW_LENGTH);
   return joined(
     [merged > 0 && row("", w.results.merged, w.fellDue(merged)), row(numbers, w.results[result], detail)],
     "\n",
@@ -84,7 +101,15 @@ export function describeRow(w: Wording, run: LoopRun): string {
 
 export function describeStep(w: Wording, step: Step): string {
   if (step.kind !== "call") return step.text;
-  return joined([`● ${escapeInvisible(step.text)}`, step.status !== "done" && w.results[step.status]], " → ");
+  const { status, exitCode, reason } = step;
+  const result = [status !== "done" && w.results[status], reason || (exitCode && w.exitStatus(exitCode))];
+  return joined([`● ${escapeInvisible(step.text)}`, joined(result, w.punctuation.colon)], " → ");
+}
+
+/** Describes the tool calls among `steps`, a line for each. */
+export function describeCalls(w: Wording, steps: Step[] = []): string {
+  const calls = steps.filter(({ kind }) => kind === "call");
+  return calls.map((call) => describeStep(w, call)).join("\n");
 }
 
 export function describeRepeats(w: Wording, { lines, commonest }: Repeats): string[] {

@@ -90,6 +90,7 @@ export const zh: Wording = {
   linesCame: (lines) => `新增：${lines}`,
   linesWent: (lines) => `消失：${lines}`,
   replyWasCut: "（回复被截断）",
+  cutReply: "回复被截断",
   lastNews: (time, text) => `最近一条消息，${time}：${text}`,
   modelUnreachable: (why) => `无法连接模型（${why}）`,
   troubles: {
@@ -175,6 +176,7 @@ export const zh: Wording = {
   },
   saved: (count, file) => `已将 ${n(count)} 个循环保存到 ${file}`,
   timesUntil: (count, time) => `×${n(count)}，至 ${time}`,
+  notKept: (count) => `… ${count} 轮已不再保留`,
   seeInFull: (id) => `用 /loop status ${id} N 查看第 N 轮的完整内容`,
 
   wants: {
@@ -227,7 +229,6 @@ export const zh: Wording = {
     verdicts: { succeeded: "成功", failed: "失败", unmet: "条件未满足", stopped: "已停止" },
     recoveredFrom: "已恢复，此前：",
     endedBefore: (count, wrong) => `更早结束的：${count} 个${wrong ? `，其中 ${wrong} 个失败或未满足条件` : ""}`,
-    notKept: (count) => `… ${count} 轮已不再保留`,
     showEarlier: (count) => `显示更早的 ${count} 条`,
     historyGone: "历史记录已随会话结束而消失。",
     historyFailed: "未能获取历史记录，正在重试…",

@@ -166,7 +166,7 @@ test("Stop during an answer keeps its text, with the tool call and what was writ
   const call = { index: 0, id: "call_1", function: { name: "run_command", arguments: '{"command":"ls"}' } };
   const first = stream(chunk({ content: "Let me look." }), chunk({ tool_calls: [call] }, "tool_calls"));
   const { page, ...t } = await open([first, hang(chunk({ content: "So far so good" }))]);
-  const whole = /Let me look\.\s+● run_command ls → denied\s+So far so good/;
+  const whole = /Let me look\.\s+● run_command ls → denied: nobody can be asked\s+So far so good/;
   await t.run("/loop --bg 1h check");
   await t.press("check");
   await t.shows(t.row(1).locator(".body"), whole);

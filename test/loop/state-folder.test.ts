@@ -80,7 +80,7 @@ test("a stream's repeats are not saved each time, and its new lines are", async 
   await t.run("/loop --bg 1h --ignore-noise --follow log");
   t.print(`${PAGE}GET /a 200\n`);
   await advance(2 * SECOND);
-  expect(await bytesWritten(t, 60, () => t.print("GET /a 200\n"))).toBeLessThan(10_000);
+  expect(await bytesWritten(t, 60, () => t.print("GET /a 200\n"))).toBeLessThan(12_000);
   t.print("FATAL no disk\n");
   await advance(SECOND);
   expect(t.saved().observed.followed.waiting).toContain("FATAL no disk\n");

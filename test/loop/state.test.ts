@@ -228,7 +228,7 @@ test("beside a running service, a second start is refused, and its loops can be 
     stderr: expect.stringMatching(/line 2: .*already running.*\nNo loop/),
   });
   const { stdout } = await beside("/loop status 1");
-  const [, number] = /(\d+) .*ran +It broke/.exec(stdout);
+  const [, number] = /(\d+) .*ran .*It broke/.exec(stdout);
   expect((await beside(`/loop status 1 ${number}`)).stdout).toContain("+502");
   expect((await beside("/loop stop 1")).stderr).toContain("only remembered");
   await beside("what happened overnight?");

@@ -24,10 +24,13 @@ export const runCommandTool = defineTool<{ command: string }>({
       },
     );
     const summary = `exit status ${exitCode}`;
+    const text = keepEveryRedraw(output.toString());
+    const lastLine = text.trimEnd().split("\n").at(-1) ?? "";
     return {
-      content: `${summary}\n${keepEveryRedraw(output.toString())}`,
+      content: `${summary}\n${text}`,
       summary,
-      couldNotRun: isCannotRunStatus(exitCode),
+      exitCode,
+      error: isCannotRunStatus(exitCode) ? lastLine : undefined,
     };
   },
 });

@@ -15,7 +15,9 @@ export interface ToolResult {
   content: string;
   /** A few words on the result, for the user. */
   summary: string;
-  couldNotRun?: boolean;
+  exitCode?: number;
+  /** Why a command could not run at all, which makes the call a failure. */
+  error?: string;
 }
 
 export interface ToolShape {

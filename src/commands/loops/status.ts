@@ -2,12 +2,13 @@ import { done, showMessage } from "../../chat/context.js";
 import type { LoopRun, Outcome } from "../../events/events.js";
 import type { Loop } from "../../loop/loop.js";
 import { infoOf } from "../../loop/report/info.js";
-import { joined } from "../../messages/loop.js";
+import { describeFlaw, joined } from "../../messages/loop.js";
 import {
   describeIgnoredValues,
   describeLoop,
   describeRepeats,
   describeRow,
+  describeRows,
   describeStep,
 } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
@@ -39,7 +40,7 @@ export function showLoop(ctx: CommandContext, loop: Loop, iteration?: number): O
   const info = infoOf(loop);
   const lines = [
     describeLoop(w, { ...info, last: null }, oneLine(info.line, 1000)),
-    ...history.rows.map((row) => describeRow(w, row)),
+    ...describeRows(w, history.rows),
     ...describeRepeats(w, plan.observer.repeats()),
     ...describeIgnoredValues(w, plan.observer.ignoredValues()),
     ...(history.rows.length > 0 ? [`   ${w.seeInFull(loop.id)}`] : []),
@@ -51,7 +52,7 @@ export function showSavedLoop(ctx: CommandContext, loop: ListedSavedLoop, iterat
   const w = ctx.session.wording;
   const { history: rows, callsModel } = loop.saved;
   if (iteration !== undefined) return showIteration(ctx, { id: loop.id, rows, callsModel }, iteration);
-  const lines = [loop.describe(true), ...rows.map((row) => describeRow(w, row)), `   ${w.seeInFull(loop.id)}`];
+  const lines = [loop.describe(true), ...describeRows(w, rows), `   ${w.seeInFull(loop.id)}`];
   return showMessage(ctx, lines.join("\n"));
 }
 
@@ -70,10 +71,11 @@ function showIteration(ctx: CommandContext, { id, rows, callsModel }: LoopHistor
     throw usageError(`loop ${id} has no iteration ${number} on record; /loop status ${id} lists those that it has`);
   const { change, answer, usage, result } = run;
   const parts: Part[] = [
-    [describeRow(w, { ...run, text: run.quiet ? run.text : "" }).trimStart(), undefined],
+    [describeRow(w, { ...run, text: run.quiet || result === "cancelled" ? run.text : "" }).trimStart(), undefined],
     [change, run.isDiff ? "diff" : undefined],
     ...(run.steps ?? []).map((step): Part => [describeStep(w, step), step.kind === "reply" ? "markdown" : undefined]),
     [answer, callsModel && result === "ran" ? "markdown" : undefined],
+    [describeFlaw(w, run), undefined],
     [usage.requests > 0 ? describeTotals(w, usage) : "", undefined],
   ];
   const shown = parts.filter(([text]) => text);

@@ -67,7 +67,7 @@ class LoopedTurn {
       conversation: config.context === "chat" ? outer.conversation : new Conversation(),
       tools: [...outer.tools.filter(({ name }) => !name.startsWith("loop_")), ...this.ownTools],
       emit: (event) => {
-        if (event.type === "tool_end") this.onToolEnd(event.name, event.status);
+        if (event.type === "tool_end") this.onToolEnd(event);
         outer.emit(event);
       },
     };
@@ -100,9 +100,10 @@ class LoopedTurn {
     return this.ownTools.some(({ name }) => name === toolName);
   }
 
-  private onToolEnd(name: string, status: ToolStatus): void {
+  private onToolEnd({ name, subject, status }: { name: string; subject: string; status: ToolStatus }): void {
     if (!this.isOwn(name)) this.toolStatuses.push(status);
     else if (status !== "done") this.hasOwnCallFailed = true;
+    else if (name === "loop_notify") this.result.notification ??= subject;
   }
 
   /** A model that makes one call at a time gets another request after `loop_notify`, as `loop_done` may be next. */

@@ -62,12 +62,12 @@ export class LoopNotifier implements Notifier {
     const isCurrent = isAnswered && !tick.isOutOfDate;
     const isFinal = ending !== undefined && this.notifiesOf(ending);
     const sendsNews = isFinal || notifiesOfAnswer(this.loop, tick);
-    const needsNews = isCurrent && (sendsNews || !tick.isQuiet);
+    const needsNews = isCurrent && (sendsNews || !tick.hasSameResult);
     const news = needsNews ? this.newsOf(tick) : undefined;
     if (sendsNews) Object.assign(this.draft, news);
     this.finalTick = isFinal ? tick : undefined;
     if (!isFinal) this.sendDraftOf(tick);
-    if (news && !tick.isQuiet) this.remember(news);
+    if (news && !tick.hasSameResult) this.remember(news);
   }
 
   onEnding(ending: Ending): void {

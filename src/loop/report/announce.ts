@@ -52,7 +52,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const { ctx } = loop;
   const { wording } = ctx.session;
   const { number: iteration, result, merged, outcome, isQuiet, blip } = tick;
-  loop.history.add(tick, wording);
+  loop.history.add(tick, wording, loop.plan.config);
   if (!isQuiet) attachToNextPrompt(loop, tick);
 
   announceEstimate(loop, tick);

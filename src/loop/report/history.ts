@@ -1,12 +1,14 @@
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun } from "../../events/events.js";
+import type { LoopConfig } from "../../events/loop-config.js";
 import type { Wording } from "../../messages/en.js";
 import { describeRun } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
+import type { JournalEntry } from "../journal/entry.js";
 import type { Tick } from "../tick.js";
-import { summaryOf } from "./summary-line.js";
+import { SummaryLine } from "./summary-line.js";
 
 const MAX_RUNS_KEPT = 100;
 /** Blips have a limit of their own, so that they never push out news. */
@@ -21,6 +23,8 @@ export class History {
   #rows: LoopRun[] = [];
   /** The number of ticks before the limits last started afresh, so that row numbers never repeat. */
   #earlierTicks = 0;
+  /** News that was seen until this time has a row already. It comes again when a run on it is retried. */
+  #recordedUntil = "";
 
   get rows(): readonly LoopRun[] {
     return this.#rows;
@@ -35,24 +39,26 @@ export class History {
   restore(rows: LoopRun[], completed: number): void {
     const last = rows.at(-1);
     this.#rows = rows;
+    this.#recordedUntil = last?.lastAt ?? "";
     this.#earlierTicks = last ? Math.max(0, last.iteration + last.ticks - 1 - completed) : 0;
   }
 
-  add(tick: Tick, wording: Wording): void {
+  add(tick: Tick, wording: Wording, config: LoopConfig): void {
     const { result, merged, isQuiet, usage = NO_USAGE } = tick;
-    const at = new Date().toISOString();
+    const now = new Date().toISOString();
     const last = this.#rows.at(-1);
     if (isQuiet && !tick.blip && last && isUneventful(last) && last.result === result) {
       const sums = { ticks: last.ticks + 1, merged: last.merged + merged, usage: addUsage(last.usage, usage) };
-      this.#rows[this.#rows.length - 1] = { ...last, ...sums, lastAt: at };
+      this.#rows[this.#rows.length - 1] = { ...last, ...sums, lastAt: now };
       return;
     }
-    const gist = summaryOf(tick);
+    const entries = this.#takeNewEntries(tick);
+    const gist = new SummaryLine(wording, config).of(tick, { entry: entries.at(-1), earlierSteps: this.latest?.steps });
     const row: LoopRun = {
       iteration: this.#earlierTicks + tick.number,
       ticks: 1,
-      at,
-      lastAt: at,
+      at: entries[0]?.seenAt ?? tick.lookedAt,
+      lastAt: now,
       result,
       quiet: isQuiet,
       merged,
@@ -66,6 +72,13 @@ export class History {
     };
     this.#rows.push(shortened(row, LIMITS.output));
     this.#trim();
+  }
+
+  #takeNewEntries({ news }: Tick): JournalEntry[] {
+    const all = news?.entry ? [...(news.earlier ?? []), news.entry] : [];
+    const entries = all.filter(({ seenAt }) => seenAt > this.#recordedUntil);
+    this.#recordedUntil = news?.entry?.seenAt ?? this.#recordedUntil;
+    return entries;
   }
 
   #trim(): void {

@@ -19,6 +19,9 @@ const MAX_REPLY_LENGTH = 4 * LIMITS.notification;
 
 type Done = Extract<Outcome, { status: "done" }>;
 
+export const asSentences = (first: string, second: string): string =>
+  joined([first, second], /[.!?…]$/.test(first) ? " " : ". ");
+
 /** Words one loop's news as a single plain line. */
 export class NewsLine {
   /** `safeWords` maps each command that must not be quoted to the words that stand for it. */
@@ -70,29 +73,30 @@ export class NewsLine {
   /** Puts a watch's change before the answer to it. A follow's lines are left to the answer, if there is one. */
   private afterChange(entry: JournalEntry | undefined, answer: string): string {
     if (!entry || !(entry.isChange || entry.isBadStart) || (this.config.follow && answer)) return answer;
-    const change = this.ofEntry(entry, answer ? SHORT_ROOM : NEWS_ROOM);
-    return joined([change, answer], /[.!?…]$/.test(change) ? " " : ". ");
+    return asSentences(this.ofEntry(entry, answer ? SHORT_ROOM : NEWS_ROOM), answer);
   }
 
   /** With several watched commands, each one's change follows its name. */
   private ofDiff(diff: string, room: number): string {
     const { watch } = this.config;
+    const leastRoom = Math.min(room, SHORT_ROOM);
     const sections = watch.length > 1 ? diff.split(/^(?=@@ (?!line \d+ @@).* @@$)/m) : [diff];
     const lines = sections.map((section) => {
       const command = watch.find((watched) => section.startsWith(headingOf(watched)));
       const text = this.withoutCommands(command ? section.slice(headingOf(command).length) : section);
-      const change = describeDiff(this.w, text, Math.max(SHORT_ROOM, Math.floor(room / sections.length)));
-      return joined([command && this.safeWords.get(command), change], this.w.punctuation.colon);
+      const change = describeDiff(this.w, text, Math.max(leastRoom, Math.floor(room / sections.length)));
+      const name = command && (this.safeWords.get(command) ?? oneLine(command, leastRoom / 4));
+      return joined([name, change], this.w.punctuation.colon);
     });
     return oneLine(joined(lines, "; "), room);
   }
 
   /** Returns as much of the end of `output` as fits. Long output starts at its first error instead, if it has one. */
-  private excerptOf(output: string, room: number): string {
+  excerptOf(output: string, room: number): string {
     const lines = this.withoutCommands(output).split("\n");
     const tidy = lines.map((line) => line.trim().replace(/\s+/g, " ")).filter(Boolean);
     const whole = tidy.join(LINE_BREAK);
-    if (whole.length <= SHORT_ROOM) return whole;
+    if (whole.length <= Math.min(room, SHORT_ROOM)) return whole;
     const firstError = tidy.findIndex(isErrorLine);
     if (firstError >= 0) return oneLine((firstError > 0 ? "…" : "") + tidy.slice(firstError).join(LINE_BREAK), room);
     return whole.length <= room ? whole : `…${whole.slice(1 - room).replace(/^[\udc00-\udfff]/, "")}`;

@@ -12,7 +12,8 @@ export class StepRecorder {
     if (event.type === this.textEvent) this.text.push(event.text);
     if (event.type !== "tool_end") return;
     this.endText();
-    this.steps.push({ kind: "call", text: `${event.name} ${event.subject}`.trim(), status: event.status });
+    const { name, subject, status, exitCode, reason } = event;
+    this.steps.push({ kind: "call", text: `${name} ${subject}`.trim(), status, exitCode, reason });
   }
 
   /** Returns the steps, without the final text if `outcome` holds that. */

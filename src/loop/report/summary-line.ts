@@ -1,39 +1,93 @@
+import type { Step } from "../../events/events.js";
 import type { Summary } from "../../events/facts.js";
+import type { LoopConfig } from "../../events/loop-config.js";
+import type { Wording } from "../../messages/en.js";
+import { describeReason, joined } from "../../messages/loop.js";
+import { describeCalls, ROW_LENGTH } from "../../messages/status.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import { isErrorLine } from "../../system/text/severity.js";
+import type { JournalEntry } from "../journal/entry.js";
 import type { Tick } from "../tick.js";
+import { isOnlyStatus } from "./diff-line.js";
+import { asSentences, NewsLine } from "./news-line.js";
 import { proseOf } from "./reply-text.js";
 
 const MAX_LINE_LENGTH = 200;
+/** A longer change would push the answer out of a list, and a part of one could show only how things were before. */
+const MAX_LEADING_CHANGE = 60;
 
-/** Picks the one line that best describes a tick's news or failure. */
-export function summaryOf({ outcome, news, usage, isQuiet, blip, previousAnswer: before }: Tick): Summary {
-  if (blip) return blip;
-  if (isQuiet || outcome.status === "cancelled") return { line: "" };
-  if (outcome.status === "failed")
-    return { line: oneLine(outcome.error.replace(/(?<![.:])\n/, ". "), MAX_LINE_LENGTH) };
-  // A model that had nothing to say leaves the news itself to describe the tick.
-  if (usage && outcome.text) return { line: proseOf(outcome.text.slice(0, 2000), MAX_LINE_LENGTH) };
-
-  const firstLook = usage ? news?.entry?.text : undefined;
-  const line = news?.change
-    ? lineOfChange(news.change, news.isDiff)
-    : lastNewLine(outcome.text || firstLook, before?.text);
-  const { exitCode } = outcome;
-  const isStatusNews = exitCode !== 0 || Boolean(before?.exitCode) || !line;
-  return { line: oneLine(line ?? "", MAX_LINE_LENGTH), exitCode: isStatusNews ? exitCode : undefined };
+/** What a tick adds to the history. */
+export interface Novelty {
+  /** The tick's latest news, unless an earlier row has it. */
+  entry?: JournalEntry;
+  earlierSteps?: Step[];
 }
 
-function lineOfChange(change: string, isDiff = false): string | undefined {
-  const lines = linesOf(change).filter((line) => !/^[-+]exit status /.test(line));
-  const first = (mark: RegExp) => lines.find((line) => mark.test(line));
-  const marked = isDiff ? (first(/^\+/) ?? first(/^-/)) : lines.find(isErrorLine);
-  return marked ?? lines.at(-1);
+/** Describes a tick in the words of its notification, shortened to a row of a list. */
+export class SummaryLine {
+  private readonly newsLine: NewsLine;
+
+  constructor(
+    private readonly w: Wording,
+    private readonly config: LoopConfig,
+  ) {
+    this.newsLine = new NewsLine(w, config);
+  }
+
+  of(tick: Tick, novelty: Novelty): Summary {
+    const summary = this.inFull(tick, novelty);
+    return { ...summary, line: oneLine(summary.line, MAX_LINE_LENGTH) };
+  }
+
+  private inFull(tick: Tick, { entry, earlierSteps }: Novelty): Summary {
+    const { outcome, ending, blip } = tick;
+    if (blip) return blip;
+    if (tick.isQuiet) return { line: "" };
+    if (outcome.status === "cancelled") return { line: ending ? describeReason(this.w, ending) : "" };
+    if (outcome.status === "failed") return { line: this.afterChange(entry, describeError(outcome.error)) };
+
+    const { exitCode, text } = outcome;
+    const answer = this.answerOf(tick, text);
+    if (!answer) return this.withoutAnswer(tick, exitCode);
+    const line = tick.hasSameResult ? this.afterNewCall(tick, earlierSteps, answer) : this.afterChange(entry, answer);
+    const isStatusNews = Boolean(exitCode || tick.previousAnswer?.exitCode);
+    return { line, exitCode: isStatusNews ? exitCode : undefined, isCut: tick.isCut };
+  }
+
+  private answerOf({ showsNews, notification, previousAnswer }: Tick, text: string): string {
+    if (showsNews) return "";
+    if (this.config.kind === "model") return proseOf((notification || text).slice(0, 2000), MAX_LINE_LENGTH);
+    // Long output is listed by its new lines, as its end may be the same every time.
+    const newLines = text.length > ROW_LENGTH ? linesNotIn(text, previousAnswer?.text) : "";
+    return this.newsLine.excerptOf(newLines || text, ROW_LENGTH);
+  }
+
+  /** The news itself describes a run that has said nothing. A diff words the watched command's status already. */
+  private withoutAnswer({ news, showsNews }: Tick, ownExitCode: number | undefined): Summary {
+    const { text = "", isDiff = false, exitCode: watchedExitCode } = news?.entry ?? {};
+    const line = this.newsLine.ofEntry({ text, isDiff }, ROW_LENGTH);
+    const exitCode = (showsNews ? undefined : ownExitCode) ?? (isDiff ? undefined : watchedExitCode);
+    const isStatusNews = Boolean(exitCode) || !line;
+    return { line, exitCode: isStatusNews ? exitCode : undefined };
+  }
+
+  /** A follow's lines are left to the answer, and so is the status of a watched shell test. */
+  private afterChange(entry: JournalEntry | undefined, answer: string): string {
+    if (!entry?.isDiff || isOnlyStatus(entry.text)) return answer;
+    const change = this.newsLine.ofEntry(entry, MAX_LINE_LENGTH);
+    return change.length <= MAX_LEADING_CHANGE ? asSentences(change, answer) : answer;
+  }
+
+  /** A run that repeats the last answer is listed by the first thing that it did differently. */
+  private afterNewCall({ steps }: Tick, earlierSteps: Step[] | undefined, answer: string): string {
+    const [call = ""] = linesNotIn(describeCalls(this.w, steps), describeCalls(this.w, earlierSteps)).split("\n");
+    return joined([oneLine(call, ROW_LENGTH), answer], " · ");
+  }
 }
 
-function lastNewLine(text = "", earlier = ""): string | undefined {
-  const known = new Set(linesOf(earlier));
-  return linesOf(text).findLast((line) => !known.has(line));
-}
+const describeError = (error: string) => error.replace(/(?<![.:])\n/, ". ");
 
-const linesOf = (text: string) => text.split("\n").filter((line) => line.trim());
+function linesNotIn(text: string, earlier = ""): string {
+  const known = new Set(earlier.split("\n"));
+  const lines = text.split("\n").filter((line) => line.trim() && !known.has(line));
+  return lines.join("\n");
+}

@@ -41,12 +41,15 @@ export class BackOffSchedule extends Schedule {
     return due;
   }
 
-  /** A failed tick leaves the interval as it is, because it says nothing about how often things change. */
-  override onTick({ result, isQuiet, blip }: Tick): void {
-    const isNew = (result === "ran" && !isQuiet) || blip !== undefined;
+  /**
+   * A failed tick leaves the interval as it is, because it says nothing about how often things change. Tool calls are
+   * not news here, or a model that varies its commands would keep the loop at its most expensive pace.
+   */
+  override onTick({ result, hasSameResult, blip }: Tick): void {
+    const isNew = (result === "ran" && !hasSameResult) || blip !== undefined;
     if (isNew && !this.wasDue) this.lastTick = this.clock.elapsed();
     if (isNew) this.intervalMs = this.minGapMs;
-    else if (isQuiet && this.wasDue) this.intervalMs = Math.min(2 * this.intervalMs, this.longestMs);
+    else if (hasSameResult && this.wasDue) this.intervalMs = Math.min(2 * this.intervalMs, this.longestMs);
     this.wasDue = false;
   }
 

@@ -53,12 +53,19 @@ const run = v.object({
 
 const step = v.variant("kind", [
   v.object({ kind: v.picklist(["reply", "output"]), text }),
-  v.object({ kind: v.literal("call"), text, status: v.picklist(["done", "failed", "denied", "cancelled"]) }),
+  v.object({
+    kind: v.literal("call"),
+    text,
+    status: v.picklist(["done", "failed", "denied", "cancelled"]),
+    exitCode: optional(number),
+    reason: optional(text),
+  }),
 ]);
 
 const summary = v.object({
   line: text,
   exitCode: optional(number),
+  isCut: optional(flag),
   unconfirmed: optional(v.object({ times: number, needed: number })),
 });
 

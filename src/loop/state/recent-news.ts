@@ -1,6 +1,9 @@
 import type { Context } from "../../chat/context.js";
 import type { DataBlock } from "../../chat/message.js";
 import type { LoopRun } from "../../events/events.js";
+import { en } from "../../messages/en.js";
+import { describeFlaw, joined } from "../../messages/loop.js";
+import { describeCalls } from "../../messages/status.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -20,7 +23,7 @@ const MAX_OLD_LOOPS = 3;
 const FRAME_BYTES = 400;
 const MIN_ROW_BYTES = 200;
 /** The space reserved for a row's time and result. */
-const HEADING_BYTES = 40;
+const HEADING_BYTES = 60;
 
 export function attachRecentNews(ctx: Context, dir: string): void {
   const all = savedLoopsIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && saved.history.length > 0);
@@ -84,11 +87,11 @@ function describeGap(rows: LoopRun[]): string {
 }
 
 function describeRow(row: LoopRun, bytes: number): string {
-  const { at, result, change, answer, text } = row;
+  const { at, result, change, steps, answer, text } = row;
   if (isBlip(row)) return `[${localTime(at)}] ${clip(text, bytes).trimEnd()}`;
-  const share = change && answer ? bytes / 2 : bytes;
-  const parts = [change && clip(change, share).trimEnd(), answer && `=> ${clip(answer, share).trimEnd()}`];
-  return [`[${localTime(at)}] ${result}`, ...parts.filter(Boolean)].join("\n");
+  const parts = [change, describeCalls(en, steps), answer && `=> ${answer}`].filter(Boolean);
+  const shortParts = parts.map((part) => clip(part, bytes / parts.length).trimEnd());
+  return [joined([`[${localTime(at)}] ${result}`, describeFlaw(en, row)], ", "), ...shortParts].join("\n");
 }
 
 const lastTickOf = ({ saved }: SavedLoop) => saved.history.at(-1)?.lastAt ?? saved.savedAt;

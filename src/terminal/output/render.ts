@@ -69,7 +69,8 @@ export class Renderer {
         break;
       case "tool_end": {
         const call = [event.name, escapeInvisible(event.subject.slice(0, 2000))].join(" ").trim();
-        this.plainLine(`● ${call} → ${oneLine(event.text, 200)}`, "stderr", event.status === "done" ? "dim" : "yellow");
+        const wentWell = event.status === "done" && !event.exitCode;
+        this.plainLine(`● ${call} → ${oneLine(event.text, 200)}`, "stderr", wentWell ? "dim" : "yellow");
         break;
       }
       case "turn_end":

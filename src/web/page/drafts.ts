@@ -46,7 +46,10 @@ function addStep(steps: Step[], event: SessionEvent): void {
   const last = steps.at(-1);
   // A tool call is shown as soon as it starts, also while it waits for approval. The status "done" adds no label to it.
   if (event.type === "tool_start") steps.push({ kind: "call", text: `${event.name} ${event.subject}`, status: "done" });
-  if (event.type === "tool_end" && last?.kind === "call") last.status = event.status;
+  if (event.type === "tool_end" && last?.kind === "call") {
+    const { status, exitCode, reason } = event;
+    Object.assign(last, { status, exitCode, reason });
+  }
   if (event.type !== "reply" && event.type !== "output") return;
   if (last?.kind === event.type) last.text = (last.text + event.text).slice(-MAX_STEP_LENGTH);
   else steps.push({ kind: event.type, text: event.text });

@@ -1,8 +1,8 @@
 import { Fragment } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LoopRun, Step } from "../../events/events.js";
-import { describeRun } from "../../messages/loop.js";
-import { describeStep } from "../../messages/status.js";
+import { describeFlaw, describeRun, joined } from "../../messages/loop.js";
+import { describeGap, describeStep } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { ShownLoop } from "../view.js";
@@ -68,7 +68,7 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
       <ol>
         {shown.map((row, index) => (
           <Fragment key={row.key}>
-            <Gap before={shown[index - 1]} after={row} />
+            <Gap before={rows[earlier + index - 1]} after={row} />
             {row.quiet ? (
               <Quiet run={row as LoopRun} />
             ) : (
@@ -93,10 +93,9 @@ function lastInView(box: HTMLElement | null): number {
 }
 
 function Gap({ before, after }: { before: HistoryRow | undefined; after: HistoryRow }) {
-  const first = before ? before.iteration + (before.ticks ?? 1) : after.iteration;
   // A running iteration is not counted as a gap, because it may be ahead of the last fetch.
-  const missing = after.result ? after.iteration - first : 0;
-  return missing > 0 ? <li class="quiet">{w.panel.notKept(missing)}</li> : null;
+  const gap = after.result && describeGap(w, before, after);
+  return gap ? <li class="quiet">{gap}</li> : null;
 }
 
 /** Says why a history shows no rows, if so. `count` is undefined until the history has been fetched. */
@@ -120,7 +119,7 @@ function Iteration({ run, isOpen, setOpen }: { run: HistoryRow; isOpen: boolean;
   const { iteration, at, result } = run;
   const gist = result ? describeRun(w, { ...run, result }) : "…";
   return (
-    <li class={result} data-iteration={iteration}>
+    <li class={joined([result, describeFlaw(w, run) && "flawed"], " ")} data-iteration={iteration}>
       <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary>
           <span class="number">{iteration}</span> {timeOf(at)} {!(isOpen && isAnswered(run)) && gist}
@@ -135,10 +134,12 @@ function Iteration({ run, isOpen, setOpen }: { run: HistoryRow; isOpen: boolean;
 function Body({ run }: { run: HistoryRow }) {
   const { steps = [], answer, change, isDiff, usage } = run;
   const hasAsked = usage !== undefined && usage.requests > 0;
+  const flaw = describeFlaw(w, run);
   const ending: Step[] = answer ? [{ kind: isAnswered(run) ? "reply" : "output", text: answer }] : [];
   return (
     <div class="body">
       {[...steps, ...ending].map(stepOf)}
+      {flaw && <p class="facts flawed">{flaw}</p>}
       {change && <pre>{isDiff ? coloured(change) : change}</pre>}
       {hasAsked && <p class="facts">{describeTotals(w, usage)}</p>}
     </div>
@@ -146,7 +147,10 @@ function Body({ run }: { run: HistoryRow }) {
 }
 
 function stepOf(step: Step) {
-  if (step.kind === "call") return <p class="facts">{describeStep(w, step)}</p>;
+  if (step.kind === "call") {
+    const wentWell = step.status === "done" && !step.exitCode;
+    return <p class={wentWell ? "facts" : "facts flawed"}>{describeStep(w, step)}</p>;
+  }
   return step.kind === "reply" ? <Markdown text={step.text} /> : <pre>{step.text}</pre>;
 }
 

@@ -11,7 +11,13 @@ test("an empty reply to a watch's news is no failure, and --notify then rings th
   const t = await chat([reply("")]);
   expect(await t.run(`/loop 1ms --count 5 ${GROWING} --notify say nothing`)).toMatchObject({ status: "done" });
   expect(t.notified().slice(0, 3)).toEqual(["1 → 2", "2 → 3", "3 → 4"]);
-  expect(t.session.loops.history(1).map(({ text }) => text.replaceAll(" ", ""))).toEqual(["1", "+2", "+3", "+4", "+5"]);
+  expect(t.session.loops.history(1).map(({ text }) => text.replaceAll(" ", ""))).toEqual([
+    "1",
+    "1→2",
+    "2→3",
+    "3→4",
+    "4→5",
+  ]);
   expect(t.notices()).toContain("the model had nothing to say");
   await t.run("and?");
   expect(prompts(t).join()).not.toContain("answer");

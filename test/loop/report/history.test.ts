@@ -73,15 +73,15 @@ test.each(["--changes /run health", "/run health"])("under %s, an outage is on r
     [
       /1 +08:00:00 +ran +ok/,
       /2 /,
-      /3 +08:00:20 +ran +exit status 7: \+?refused/,
+      /3 +08:00:20 +ran +(ok → )?exit status 7: refused/,
       /4 /,
-      /5 .*exit status 0: \+?ok/,
+      /5 .*(exit status 0:|refused →) ok/,
       /6-30\d .*×29\d, until 08:/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
   expect((await t.run("/loop status 1 3")).text).toContain("refused");
   expect((await t.run("/loop status 1 999")).error).toContain("no iteration 999");
-  expect((await t.run("/loops")).text).toMatch(/\/run health → 08:00:40 exit status 0/);
+  expect((await t.run("/loops")).text).toMatch(/\/run health → 08:00:40 .* ok$/);
 });
 
 test("an iteration is shown in full, with its change, answer and cost, also once its loop has ended", async () => {
@@ -90,7 +90,7 @@ test("an iteration is shown in full, with its change, answer and cost, also once
   await t.run("/loop 1ms --watch 'cat status' --until down how?");
   expect((await t.run("/loop status 1 2")).text).toMatch(/-up\n\+down\nIt \*\*broke\*\*\.\nBadly\.\n110 tokens/);
   expect((await t.run("/loops")).text).toMatch(
-    /#1 ended · --until matched "down".*\n +\[cat status\] how\? → \S+ It broke\. Badly/,
+    /#1 ended · --until matched "down".*\n +\[cat status\] how\? → \S+ up → down\. It broke\. Badly/,
   );
   expect(t.notices()).not.toContain("Estimate");
 });
@@ -183,7 +183,9 @@ test("what was written before a tool call, the call, and an answer that was stop
     { result: "ran", steps: before, answer: "All well." },
     { result: "cancelled", steps: [...before, { kind: "reply", text: "So far" }], answer: "" },
   ]);
-  expect((await t.run("/loop status 1 2")).text).toContain("Let me look.\n● run_command ls → denied\nSo far");
+  expect((await t.run("/loop status 1 2")).text).toContain(
+    "Let me look.\n● run_command ls → denied: nobody can be asked\nSo far",
+  );
 });
 
 test("the output of a command that was stopped is in the history, within the limit", async () => {

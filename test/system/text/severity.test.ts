@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { EntryGrouper } from "../../../src/loop/observe/follow/entries.ts";
 import { Kinds } from "../../../src/loop/observe/follow/kinds.ts";
-import { summaryOf } from "../../../src/loop/report/summary-line.ts";
+import { NewsLine } from "../../../src/loop/report/news-line.ts";
 import { hasBadLevel, isErrorLine } from "../../../src/system/text/severity.ts";
 import { verdictsOn } from "../../support/recordings.ts";
 
@@ -20,13 +20,13 @@ test.each([
   const grouper = new EntryGrouper((lines) => entries.push(lines));
   for (const text of [line, "KeyError: 'id'"]) grouper.push(text);
   grouper.close();
-  const tick = { outcome: { status: "done", text: "" }, news: { change: `a\n${line}\nb\n` } };
+  const output = `${"a\n".repeat(200)}${line}\n${"b\n".repeat(200)}`;
   expect({
     isNewsAgain: verdictsOn([line, later].map((output, at) => ({ at: 30 * at, output })))[1],
     isErrorKind: new Kinds().observe(line, 0).kind.isError,
     takesItsTrace: entries.length === 1,
-    summary: summaryOf(tick).line,
-  }).toEqual({ isNewsAgain: true, isErrorKind: true, takesItsTrace: true, summary: line });
+    leadsSummary: new NewsLine().excerptOf(output, 100).startsWith(`…${line}`),
+  }).toEqual({ isNewsAgain: true, isErrorKind: true, takesItsTrace: true, leadsSummary: true });
 });
 
 test.each([

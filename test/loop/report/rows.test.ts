@@ -1,0 +1,157 @@
+import { expect, test } from "vitest";
+import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
+import { callTool, chunk, heldReply, refuse, reply, stream } from "../../support/server.ts";
+import { chat } from "../../support/session.ts";
+
+const AUTO = { approval: "auto" };
+const runs = (...commands) => commands.flatMap((command) => [callTool("run_command", { command }), reply("Healthy.")]);
+const listed = (t) => t.session.loops.history(1).map(({ text }) => text);
+const shown = async (t, args) => (await t.run(`/loop status ${args}`)).text;
+
+function changes(t, first, then) {
+  t.write("status", first);
+  t.on("iteration_end", () => t.write("status", then));
+}
+
+test("a run with the same answer gets a row if it ran other commands, and is listed by the first of them", async () => {
+  const t = await chat(runs("echo a", "echo b", "echo b", "echo c"), AUTO);
+  await t.run("/loop 1ms --count 4 --context last --notify heal the workers");
+  expect(listed(t)).toEqual([
+    "Healthy.",
+    "● run_command echo b · Healthy.",
+    "the same again",
+    "● run_command echo c · Healthy.",
+  ]);
+  expect(await shown(t, "1 4")).toContain("● run_command echo c\nHealthy.");
+  expect(t.of("iteration_end").map(({ quiet }) => quiet)).toEqual([false, false, true, false]);
+  expect(t.notified()).toHaveLength(1);
+});
+
+test("the same command with another result, or no command at all, is not the same run", async () => {
+  const t = await chat([...runs("mkdir lock", "mkdir lock"), reply("Healthy.")], AUTO);
+  await t.run("/loop 1ms --count 3 check");
+  expect(listed(t)).toEqual(["Healthy.", "● run_command mkdir lock → exit status 1 · Healthy.", "Healthy."]);
+});
+
+test("other commands with the same answer do not speed up a loop that slows down", async () => {
+  const t = await chat(runs("echo a", "echo b", "echo c"), AUTO);
+  await t.run("/loop 1ms..1h --count 3 check");
+  expect(t.of("loop_end")[0].info.facts.pace.nowMs).toBe(4);
+});
+
+test("a change is dated when it was seen, and a retry on it when that began", async () => {
+  const slow = heldReply();
+  const t = await onFakeClock({ handlers: [reply("up"), refuse(400, {}), slow] });
+  fakeShell(t, () => ({ output: performance.now() < MINUTE ? "200" : "502", ms: 2 * SECOND }));
+  await t.run("/loop --bg 1m --watch health how?");
+  for (const count of [1, 2]) {
+    await advance(count === 1 ? 2 * SECOND : MINUTE);
+    await standingStill(t.seen("iteration_end", count));
+  }
+  await advance(MINUTE);
+  await standingStill(t.seen("reply", 2));
+  await advance(16 * SECOND);
+  slow.finish();
+  await standingStill(t.seen("iteration_end", 3));
+  expect((await shown(t, "1")).split("\n").slice(2, -1)).toEqual([
+    expect.stringMatching(/1 +08:00:02 +ran +up$/),
+    expect.stringMatching(/2 +08:01:02 +failed +200 → 502\. .*400/),
+    expect.stringMatching(/3 +08:02:00 +ran +slow$/),
+  ]);
+});
+
+test.each(["length", "content_filter"])("a reply that %s cut says so, in the list and in full", async (cause) => {
+  const t = await chat([stream(chunk({ content: "All is well except ".repeat(20) }, cause))]);
+  await t.run("/loop 1s --count 1 check");
+  expect(await shown(t, "1")).toContain("reply cut short: All is well");
+  expect(await shown(t, "1 1")).toContain("except\n(the reply was cut short)");
+});
+
+test.each([
+  ["run_command", { command: "exit 3" }, AUTO, /exit 3 → exit status 3\n/],
+  ["run_command", { command: "no-such-program" }, AUTO, /→ failed: .*no-such-program: .*not found\n/],
+  ["run_command", { command: "ls" }, { approval: "deny" }, /ls → denied: approval mode is deny\n/],
+  ["read_file", { path: "gone" }, AUTO, /gone → failed: cannot read gone: /],
+])("the call %s %j is on record with what came of it", async (name, args, options, expected) => {
+  const t = await chat([callTool(name, args), reply("Done.")], options);
+  await t.run("/loop 1s --count 1 check");
+  expect(await shown(t, "1 1")).toMatch(expected);
+});
+
+test.each(["/run", "--changes /run", "--watch true /run"])(
+  "under %s, a non-zero status shows in full",
+  async (args) => {
+    const t = await chat();
+    await t.run(`/loop 1s --count 1 ${args} echo looks fine; exit 4`);
+    expect(await shown(t, "1 1")).toMatch(/looks fine\nexit status 4$/);
+  },
+);
+
+test("a run that its budget refused says so", async () => {
+  const t = await chat();
+  await t.run("/loop 1s --budget 10 check");
+  expect(listed(t)).toEqual(["interrupted: the next request would cross the budget of 10 tokens"]);
+});
+
+test.each([
+  ["--watch 'grep -q 502 status' /run echo '1500 jobs wait'", "1500 jobs wait"],
+  ["--watch 'cat status' /run echo restarted", "200 → 502. restarted"],
+  ["--watch 'cat status' /run true", "200 → 502"],
+  ["--watch 'cat status'", "200 → 502"],
+  ["--watch 'cat status' how?", "200 → 502. Hello."],
+  ["--watch 'cat status' --watch true", "cat status: 200 → 502"],
+  ["/run cat status; echo; echo so far", "502 ↵ so far"],
+])("/loop %s is listed as its notification reads", async (args, expected) => {
+  const t = await chat();
+  changes(t, "200", "502");
+  await t.run(`/loop 1ms --count 2 --notify ${args}`);
+  expect(listed(t)[1]).toBe(expected);
+  expect(t.notified().at(-1).split(" · ")[0]).toBe(expected);
+});
+
+test("a run is listed by what the model notified of", async () => {
+  const t = await chat([callTool("loop_notify", { text: "The disk is full." }, "I have told the user.")]);
+  await t.run("/loop 1s --count 1 --notify-if 'it is serious' check");
+  expect(listed(t)).toEqual(["The disk is full."]);
+});
+
+test("a long change gives way to its answer, and without one shows how things are now", async () => {
+  const t = await chat([reply("Fine."), reply("The worker crashed.")]);
+  const pod = (state) => `worker-58c7d4f6b-9qzt7 ${"on node ".repeat(5)}${state}`;
+  changes(t, pod("Running"), pod("Error"));
+  await t.run("/loop 1ms --count 2 --watch 'cat status' how?");
+  expect(listed(t)[1]).toBe("The worker crashed.");
+  t.write("status", pod("Running"));
+  await t.run("/loop 1ms --count 2 --watch 'cat status'");
+  expect(await shown(t, "2")).toMatch(/2 .*Running → .*Error\n/);
+});
+
+test("long output is listed by the lines that are new, as text", async () => {
+  const t = await chat();
+  changes(t, "clean\n", "modified: \x1b[31ma.ts\x07\n");
+  await t.run("/loop 1ms --count 2 /run cat status; seq 1000 1100");
+  expect(listed(t)[1]).toBe("modified: a.ts");
+});
+
+test("a history that has dropped its oldest rows says how many iterations are gone", async () => {
+  const t = await onFakeClock();
+  fakeShell(t, () => ({ output: `${performance.now()}` }));
+  await t.run("/loop --bg 1s --for 1h /run count");
+  await advance(99.5 * SECOND);
+  expect(await shown(t, "1")).not.toContain("no longer kept");
+  await advance(20 * SECOND);
+  expect(await shown(t, "1")).toMatch(/count\n +… 20 iteration\(s\) no longer kept\n +21 /);
+});
+
+test("commands, their results and a cut outlast a restart, and go with a question about the night", async () => {
+  const cut = stream(chunk({ content: "So" }, "length"));
+  const before = await chat([callTool("run_command", { command: "exit 3" }), cut], { ...AUTO, stateDir: "state" });
+  await before.run("/loop 1s --count 1 --context last check");
+  await before.session.dispose();
+  const t = await chat([], { cwd: before.cwd, stateDir: "state" });
+  expect(await shown(t, "1 1")).toContain("● run_command exit 3 → exit status 3\nSo\n(the reply was cut short)");
+  await t.run("what happened?");
+  expect(t.server.lastPrompt()).toContain(
+    "ran, (the reply was cut short)\n● run_command exit 3 → exit status 3\n=> So",
+  );
+});
