@@ -1,5 +1,5 @@
 import type { FailureCause } from "../system/failure.js";
-import type { Alert, LoopFacts, Summary } from "./facts.js";
+import type { Alert, ListedRun, LoopFacts, Summary, TickResult } from "./facts.js";
 
 // Everything here is public: the library exports these types and --json prints the events.
 
@@ -24,7 +24,7 @@ export type ToolStatus = "done" | "failed" | "denied" | "cancelled";
 /** How a tool call went. `exitCode` is that of a command, and `reason` says why a call failed or was denied. */
 export type CallResult = { status: ToolStatus; exitCode?: number; reason?: string };
 
-export type TickResult = "ran" | "failed" | "skipped" | "cancelled";
+export type { TickResult };
 export type EndReason =
   "count" | "time" | "model_cap" | "condition" | "fail_on" | "exited" | "budget" | "error" | "stopped" | "cancelled";
 
@@ -50,7 +50,7 @@ export interface LoopInfo {
   /** Details for the panel. Unlike the other fields, they may change in any release. */
   facts: LoopFacts;
   /** The last iteration that had news or failed. */
-  last: Pick<LoopRun, "at" | "result" | "text" | "gist"> | null;
+  last: ListedRun | null;
 }
 
 /** Something that an iteration wrote, or a tool that it called. */

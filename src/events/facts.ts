@@ -65,8 +65,10 @@ export type NoExtraTick = "ended" | "paused" | "launcher" | "last_run";
 /** What a tick is waiting for, other than its schedule. */
 export type Wait = "retry" | "turn" | "approval";
 
-/** The result of a loop that has ended. A `stopped` loop has neither succeeded nor failed. */
-export type Verdict = "succeeded" | "failed" | "unmet" | "stopped";
+/** The result of a loop that has ended. A `stopped` loop has neither succeeded nor failed, and nor has one that its budget or its cap has `cut_short`. */
+export type Verdict = "succeeded" | "failed" | "unmet" | "cut_short" | "stopped";
+
+export type TickResult = "ran" | "failed" | "skipped" | "cancelled";
 
 /** A tick's result in one line. */
 export interface Summary {
@@ -77,6 +79,14 @@ export interface Summary {
   isCut?: boolean;
   /** Under --confirm, how many times in a row this has been seen, which is too few to act on. */
   unconfirmed?: { times: number; needed: number };
+}
+
+/** A row of history as a list shows it. */
+export interface ListedRun {
+  at: string;
+  result: TickResult;
+  text: string;
+  gist?: Summary;
 }
 
 /** What can fail in a tick: the model, a watched command, or the looped command. */
@@ -127,10 +137,20 @@ export interface LoopFacts {
   rings: boolean;
   callsModel: boolean;
   waitsFor: Wait | null;
+  /** The end of the wait for a retry, in ISO 8601, if it is the endpoint that has asked for it. */
+  retryAfter?: string;
+  /** When the tick in progress began, in ISO 8601. */
+  runningSince?: string;
   /** The loop will pause when its current run ends. */
   isPausing: boolean;
   /** The loop's latest look, or the latest run of its body, has failed. */
   isFailing: boolean;
+  /** Why the loop is failing, if that is known. */
+  failure?: string;
+  /** The limit past which the loop goes on without the model. */
+  modelLimit?: Ending;
+  /** The last iteration that had news, or that failed and has not been made good since. */
+  latest?: ListedRun;
   /** What --confirm has held back in the latest tick. */
   blip?: Summary;
   verdict: Verdict | null;

@@ -9,6 +9,7 @@ import { Denials } from "./denials.js";
 import { isPause } from "./endings/reasons.js";
 import type { FailurePolicy } from "./keep-going/failure-policy.js";
 import type { Notifier } from "./notify/notifier.js";
+import { isScheduled } from "./parse/spec.js";
 import type { Plan } from "./plan.js";
 import { advance, NO_PROGRESS, type Progress } from "./progress.js";
 import { History } from "./report/history.js";
@@ -36,6 +37,10 @@ export class LoopMachine {
   ending?: Ending;
   /** The current run is on news that ends the loop. */
   isFinalRun = false;
+  /** The number of ticks after which the loop ends. */
+  count?: number;
+  /** When the latest tick began, in ISO 8601. */
+  tickBeganAt?: string;
   /** What the current run is waiting for. */
   waitingFor?: Wait;
   /** The order in which loops ended: higher is later, and 0 means that it has not ended. */
@@ -71,6 +76,7 @@ export class LoopMachine {
     readonly id: number,
     public plan: Plan,
   ) {
+    this.count = plan.config.count;
     this.meter = new BudgetMeter(plan.config.budget);
     this.ctx = contextOf(starter, id, plan.config);
   }
@@ -133,12 +139,20 @@ export class LoopMachine {
     if (this.phase === "paused") {
       this.progress = { ...this.progress, streak: NO_PROGRESS.streak };
       this.notBefore = this.lastTickAt + this.minIntervalMs;
+      this.failurePolicy?.retryBy(this.notBefore);
       schedule.restart();
     }
     this.model = this.ctx.session.endpoint.choiceOf(config.model);
     this.inFlight = inFlight;
     this.ending = undefined;
     this.phase = "waiting";
+  }
+
+  /** Marks the start of a tick. An extra one does not use up a loop's only run, as that is meant for its own time. */
+  beginTick(isExtra: boolean): void {
+    const { config } = this.plan;
+    this.tickBeganAt = new Date().toISOString();
+    if (config.count === 1 && isScheduled(config)) this.count = this.progress.completed + (isExtra ? 2 : 1);
   }
 
   /** Marks the start of a look, and returns how many of the schedule's ticks were due. */
@@ -207,10 +221,11 @@ export class LoopMachine {
     this.wakeup.wake();
   }
 
-  /** Adds one tick as soon as the minimum interval allows. Scheduled ticks keep their times. */
+  /** Adds one tick as soon as the minimum interval allows, also during a back-off. Scheduled ticks keep their times. */
   runNow(): void {
     if (!this.isActive) return;
     this.extraTickAt = Math.max(this.plan.schedule.clock.elapsed(), this.lastTickAt + this.minIntervalMs);
+    this.failurePolicy?.retryBy(this.extraTickAt);
     this.wakeup.wake();
   }
 

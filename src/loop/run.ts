@@ -54,8 +54,7 @@ async function sleepUntilDue(loop: Loop, signal: AbortSignal): Promise<void> {
   }
 }
 
-function countReached({ progress, plan }: Loop): Ending | undefined {
-  const { count = Infinity } = plan.config;
+function countReached({ progress, count = Infinity }: Loop): Ending | undefined {
   return progress.completed >= count ? { kind: "count" } : undefined;
 }
 

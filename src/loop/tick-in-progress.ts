@@ -43,6 +43,7 @@ export class TickInProgress {
     };
     this.ctx = { ...loop.ctx, signal, emit, onError };
     this.isExtra = schedule.dueAt() > schedule.clock.elapsed();
+    loop.beginTick(this.isExtra);
   }
 
   /** The latest look met a condition, so the loop ends after this run. */

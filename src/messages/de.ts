@@ -176,7 +176,10 @@ export const de: Wording = {
     turn: "wartet, bis das Modell frei ist",
     approval: "wartet auf Freigabe im Terminal",
   },
+  waitsAsAsked: (time) => `sendet bis ${time} keine Anfrage, wie vom Endpunkt verlangt`,
   pausesAfterRun: "pausiert nach diesem Durchlauf",
+  runningFor: (time) => `läuft seit ${time}`,
+  stillFailing: (why) => `weiterhin fehlerhaft: ${why}`,
   dueNow: "jetzt fällig",
   fellDue: (count) =>
     `${plural(count, { one: "Durchlauf wurde", other: "Durchläufe wurden" })} fällig, während die Schleife beschäftigt war oder ruhte`,
@@ -264,6 +267,7 @@ export const de: Wording = {
       succeeded: "erfolgreich",
       failed: "fehlgeschlagen",
       unmet: "Bedingung nicht erfüllt",
+      cut_short: "vorzeitig beendet",
       stopped: "gestoppt",
     },
     recoveredFrom: "Überstanden:",

@@ -142,7 +142,7 @@ export function describeEnding(w: Wording, info: LoopInfo): string {
 
 const CUT_SHORT: Ending["kind"][] = ["stopped", "fail_on", "broken", "budget", "unpriced", "no_tools"];
 
-const isCutShort = (ending: Ending) =>
+export const isCutShort = (ending: Ending): boolean =>
   CUT_SHORT.includes(ending.kind) || (ending.kind === "model_cap" && Boolean(ending.cutShortMs));
 
 function describeEnd(w: Wording, info: LoopInfo, why: string): string {
@@ -154,6 +154,9 @@ function describeEnd(w: Wording, info: LoopInfo, why: string): string {
   return joined([ended(formatProgress(info)) + failures, why], w.punctuation.colon);
 }
 
-/** Says what a loop is waiting for, and whether it is about to pause. */
-export const describeWait = (w: Wording, { waitsFor, isPausing }: LoopFacts): string =>
-  joined([waitsFor && w.waitsFor[waitsFor], isPausing && w.pausesAfterRun], " · ");
+/** Says what a loop is waiting for, whether it has lost its model to a limit, and whether it is about to pause. */
+export function describeHindrance(w: Wording, { waitsFor, retryAfter, modelLimit, isPausing }: LoopFacts): string {
+  const wait = retryAfter ? w.waitsAsAsked(formatTime(new Date(retryAfter))) : waitsFor && w.waitsFor[waitsFor];
+  const withoutModel = modelLimit && w.withoutModel(describeReason(w, modelLimit));
+  return joined([wait, withoutModel, isPausing && w.pausesAfterRun], " · ");
+}

@@ -1,15 +1,16 @@
 import type { LoopInfo, LoopRun, Step, Usage } from "../events/events.js";
-import type { IgnoredValues, Repeats } from "../events/facts.js";
+import type { IgnoredValues, ListedRun, LoopFacts, Repeats } from "../events/facts.js";
 import { escapeInvisible, oneLine } from "../system/text/plain-text.js";
-import { formatTime, formatWait } from "../system/time/duration.js";
+import { formatDuration, formatTime, formatWait, SECOND } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
-import { describeWait, formatProgress, joined } from "./loop.js";
+import { describeHindrance, formatProgress, joined } from "./loop.js";
 import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
 
 /** A list shows this much of a run's summary. */
 export const ROW_LENGTH = 100;
+const SLOW_TICK_MS = 3 * SECOND;
 
 type RowSpan = { iteration: number; ticks?: number };
 
@@ -22,23 +23,43 @@ export const describeSubject = ({ name, prompt, facts }: LoopInfo, length: numbe
 const subjectOf = (commands: string[], prompt: string, length: number) =>
   [...commands.map((command) => `[${oneLine(command, length / 2)}]`), oneLine(prompt, length)].join(" ").trim();
 
+/** Says how long a slow tick has been running, or else when the next one is due, which `describeNext` words. */
+export function describeTiming(
+  w: Wording,
+  { nextAt, facts }: LoopInfo,
+  describeNext: (wait: string) => string,
+): string {
+  const runningMs = facts.runningSince ? Date.now() - Date.parse(facts.runningSince) : 0;
+  const isSlow = runningMs >= SLOW_TICK_MS && facts.waitsFor !== "retry";
+  if (isSlow) return w.runningFor(formatDuration(runningMs - (runningMs % SECOND)));
+  if (!nextAt) return "";
+  // Five milliseconds are subtracted, because `nextAt` is rounded to the nearest ten.
+  const wait = Date.parse(nextAt) - Date.now() - 5;
+  if (wait > 0) return describeNext(formatWait(wait));
+  return facts.runningSince ? "" : w.dueNow;
+}
+
+/** Says why a loop is failing, unless its latest row does. */
+export const describeFailure = (w: Wording, { failure, latest }: LoopFacts): string =>
+  failure && latest?.result !== "failed" ? w.stillFailing(failure) : "";
+
+const describeLatest = (run: ListedRun | undefined) => run && `${timeOf(run.at)} ${oneLine(run.text, ROW_LENGTH)}`;
+
 export function describeLoop(w: Wording, info: LoopInfo, subject = describeSubject(info, 60)): string {
   const { id, state, failed, skipped, nextAt, last } = info;
-  // Five milliseconds are subtracted, because `nextAt` is rounded to the nearest ten.
-  const wait = Date.parse(nextAt ?? "") - Date.now() - 5;
-  const next = nextAt && (wait > 0 ? w.next(timeOf(nextAt), formatWait(wait)) : w.dueNow);
   const tally = joined([failed && w.failed(failed), skipped && w.unchanged(skipped)], w.punctuation.comma);
   const runs = joined([w.done(formatProgress(info)), tally && `(${tally})`], " ");
   const facts = [
     `#${id} ${w.states[state]}`,
     info.why || info.schedule,
     runs,
-    describeWait(w, info.facts),
-    next,
+    describeHindrance(w, info.facts),
+    describeTiming(w, info, (wait) => w.next(timeOf(nextAt as string), wait)),
     info.facts.callsModel && describeTotals(w, info.usage),
   ];
-  const latest = last && `${timeOf(last.at)} ${oneLine(last.text, 60)}`;
-  return `${joined(facts, " · ")}\n   ${joined([subject, latest], " → ")}`;
+  const latest = last && describeLatest(info.facts.latest);
+  const lines = [joined(facts, " · "), joined([subject, latest], " → "), describeFailure(w, info.facts)];
+  return joined(lines, "\n   ");
 }
 
 /** A loop in the --state folder. It has a `why` only if it has ended. */
@@ -50,6 +71,7 @@ interface SavedLoopFacts {
   commands: string[];
   prompt: string;
   history: LoopRun[];
+  latest?: ListedRun;
   usage?: Usage;
 }
 
@@ -65,10 +87,8 @@ export function describeSavedLoop(w: Wording, loop: SavedLoopFacts, line?: strin
     lastTick && w.lastTickAt(timeOf(lastTick.lastAt)),
     usage && describeTotals(w, usage),
   ];
-  const last = history.findLast(({ quiet }) => !quiet);
-  const latest = last && `${timeOf(last.at)} ${oneLine(last.text, 60)}`;
   const name = loop.name ?? subjectOf(loop.commands, loop.prompt, 60);
-  const subject = line ? oneLine(line, 1000) : joined([name, latest], " → ");
+  const subject = line ? oneLine(line, 1000) : joined([name, describeLatest(loop.latest)], " → ");
   return `${joined(facts, " · ")}\n   ${subject}`;
 }
 

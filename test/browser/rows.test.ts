@@ -38,7 +38,7 @@ test("a row says what its loop waits for, and shows no next time during the last
   await t.shows(t.row(1), /waits for your approval in the terminal/);
   expect(await t.row(1).innerText()).not.toMatch(/next in|due now|Run now/);
   await t.run("/loop --bg 1h second");
-  await t.shows(t.row(2), /next in \d+s\s+waits to try the endpoint again/);
+  await t.shows(t.row(2), /next in \d+s\s+sends no request until/);
 });
 
 test("a loop that lets another turn go first says so", async () => {
@@ -58,7 +58,7 @@ test("an error is red only while it lasts, and each verdict has its own words an
   const red = await colourOf(t.row(1).locator(".last"));
   for (const line of ["/run rm broken", "/loop run"]) await t.run(line);
   await t.shows(t.row(1), /waiting.*Recovered from: .*not found/s);
-  expect(await colourOf(t.row(1).locator(".last"))).not.toBe(red);
+  expect(await colourOf(t.row(1).getByText("Recovered from"))).not.toBe(red);
 
   const verdicts = { "--until ok": "succeeded", "--fail-on ok": "failed", "--until no": "condition not met" };
   const colours = new Set();
@@ -242,4 +242,28 @@ test("at 375 px no text of a row is cut", async () => {
     .locator(".row *:not(svg, svg *)")
     .evaluateAll((all) => all.filter((each) => each.scrollWidth > each.clientWidth + 1 && each.clientWidth > 0));
   expect(cut).toEqual([]);
+});
+
+test("a failing watch keeps its reason when news comes, until a request has succeeded", async () => {
+  const t = await open([refuse(429, { error: "slow down" }, { "retry-after": "3600" })]);
+  t.write("count", "four\n");
+  await t.run("/loop --bg 1h --keep-going --watch 'cat count' how?");
+  await t.shows(t.row(1), /failing.*sends no request until .*, as the endpoint has asked/s);
+  t.write("count", "five\n");
+  await t.press("Run now #1");
+  await t.shows(t.row(1), /failing.*four → five\s+still failing: .*slow down/s);
+  expect(await t.row(1).innerText()).not.toContain("Recovered");
+});
+
+test("a loop that its budget has cut short, or has left without a model, does not look healthy", async () => {
+  const t = await open();
+  await t.run("/loop 1ms --count 100 --budget 2k check");
+  await t.run("/loop --bg 1h --keep-going --budget 10 --watch 'echo up' how?");
+  await t.run("/loop --bg 1h /status");
+  await t.run("/loop pause 3");
+  await t.shows(t.row(1), /ended · cut short.*would cross the budget/s);
+  await t.shows(t.row(2), /going on without the model/);
+  await t.shows(t.row(3), /paused/);
+  const colours = await Promise.all([1, 2, 3].map((id) => colourOf(t.row(id).locator(".state"))));
+  expect(new Set(colours).size).toBe(1);
 });

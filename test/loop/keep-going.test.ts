@@ -4,13 +4,13 @@ import { hang, heldReply, refuse, reply } from "../support/server.ts";
 import { chat } from "../support/session.ts";
 
 /** A loop on a fake clock, whose endpoint does what `world.endpoint` says, and whose command prints `world.output`. */
-async function looping(line, world = {}) {
+async function looping(line, world = {}, options = {}) {
   Object.assign(world, { output: "up\n", endpoint: reply("fine"), askedAt: [], ...world });
   const handler = (...args) => {
     world.askedAt.push(Math.round(performance.now() / SECOND));
     return world.endpoint(...args);
   };
-  const t = await onFakeClock({ handlers: [handler] });
+  const t = await onFakeClock({ handlers: [handler], options });
   if (line.includes("--follow")) {
     vi.spyOn(t.ctx.session.children, "run").mockImplementation((_, { onOutput }) => {
       world.write = onOutput;
@@ -221,4 +221,62 @@ test("a watch whose command hangs as its turn comes does not keep a healthy loop
   await advance(5 * MINUTE);
   await standingStill(t.seen("iteration_end", 2));
   expect(t.of("iteration_end").map(({ loop, result }) => `${loop} ${result}`)).toEqual(["2 ran", "1 ran"]);
+});
+
+const LONG = "1m --for 2h --keep-going";
+const KINDS = [`${LONG} hello`, `${LONG} --watch site how?`, `${LONG} --follow log how?`];
+const ASKS_NOW = [["/loop run"], ["/loop pause", "/loop resume"]];
+
+/** A loop whose requests have failed at 0, 1, 3 and 7 minutes or so, and which is now between two. */
+async function backingOff(line, endpoint = BAD_KEY, options = {}) {
+  const t = await looping(line, { endpoint }, options);
+  t.world.write?.("a line\n");
+  await t.pass(8.5 * 60);
+  t.world.endpoint = reply("fine");
+  return t;
+}
+
+test.each(KINDS.flatMap((line) => ASKS_NOW.map((asks) => [asks, line])))(
+  "%j tries the model at once in the back-off of %s",
+  async (asks, line) => {
+    const t = await backingOff(line);
+    expect((await t.run("/loops")).text).toContain("waits to try the endpoint again");
+    for (const ask of asks) await standingStill(t.run(ask));
+    await t.pass(1);
+    expect([t.world.askedAt.at(-1), t.state().facts.isFailing]).toEqual([510, false]);
+  },
+);
+
+test.each(KINDS)("/loop run keeps a wait that the server named, and says so, in %s", async (line) => {
+  const t = await backingOff(line, refuse(429, {}, { "retry-after": "3600" }));
+  expect((await t.run("/loop run")).text).toMatch(/sends no request until 09:00:0\d, as the endpoint has asked/);
+  await t.pass(60);
+  expect(t.world.askedAt).toHaveLength(1);
+});
+
+test.each(KINDS)("/loop run in a back-off keeps the minimum interval, in %s", async (line) => {
+  const t = await looping(line, { endpoint: BAD_KEY }, { minIntervalMs: 10 * SECOND });
+  t.world.write?.("a line\n");
+  await t.pass(2);
+  await t.run("/loop run");
+  await t.pass(30);
+  const [first, ...later] = t.world.askedAt;
+  expect(later).toEqual([first + 10]);
+});
+
+test("/loops keeps the reason of a failure when news comes, and drops it once a request has succeeded", async () => {
+  const t = await looping(`${LONG} --watch site how?`, { endpoint: BAD_KEY });
+  await t.pass(4.5 * 60);
+  t.world.output = "down\n";
+  await t.pass(60);
+  expect((await t.run("/loops")).text).toMatch(/ up → down\n +still failing: .*Incorrect API key/);
+  t.world.endpoint = reply("It is down.");
+  await t.pass(5 * 60);
+  expect((await t.run("/loops")).text).toMatch(/It is down\.$/);
+});
+
+test("/loops says that a watch past its budget goes on without the model", async () => {
+  const t = await looping(`${LONG} --budget 10 --watch site how?`);
+  await t.pass(2);
+  expect((await t.run("/loops")).text).toContain("going on without the model: the next request would cross the budget");
 });

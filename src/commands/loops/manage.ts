@@ -4,7 +4,8 @@ import type { Loop } from "../../loop/loop.js";
 import { isInBackground } from "../../loop/loops.js";
 import { endsInInterval } from "../../loop/parse/interval.js";
 import { SUBCOMMANDS } from "../../loop/parse/missing-interval.js";
-import { nextAtOf, whyNoExtraTick } from "../../loop/report/info.js";
+import { infoOf, whyNoExtraTick } from "../../loop/report/info.js";
+import { describeHindrance, joined } from "../../messages/loop.js";
 import { FailureWithUsage, usageError } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";
 import { formatTime } from "../../system/time/duration.js";
@@ -101,7 +102,10 @@ function runNow(ctx: CommandContext, named: Loop | undefined): Outcome {
   const lines = (named ? [named] : ctx.loops.live()).map((loop) => {
     const whyNot = whyNoExtraTick(loop);
     if (whyNot) return w.noExtraTick[whyNot](loop.id);
-    return w.runsAt(loop.id, formatTime(new Date(nextAtOf(loop) ?? Date.now())));
+    const { nextAt, facts } = infoOf(loop);
+    const runsAt = w.runsAt(loop.id, formatTime(new Date(nextAt ?? Date.now())));
+    const hindrance = describeHindrance(w, facts);
+    return joined([runsAt, hindrance && `(${hindrance})`], " ");
   });
   return showMessage(ctx, lines.join("\n") || w.nothingTo.run);
 }

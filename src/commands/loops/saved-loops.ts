@@ -1,4 +1,5 @@
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
+import { latestStanding } from "../../loop/report/history.js";
 import { type SavedLoop, savedLoopsIn } from "../../loop/state/saved-loops.js";
 import { describeSavedLoop } from "../../messages/status.js";
 import type { CommandContext } from "../command.js";
@@ -15,7 +16,8 @@ export function listSavedLoops(ctx: CommandContext, dir: string): ListedSavedLoo
     const { name, commands, prompt, history, run } = saved;
     const id = loops.idOfSavedLoop(key);
     const usage = saved.callsModel ? addUsage(addUsage(saved.spent, run.usage), run.inFlight ?? NO_USAGE) : undefined;
-    const facts = { id, name, isRunning, why: run.ending?.why, commands, prompt, history, usage };
+    const latest = latestStanding(history);
+    const facts = { id, name, isRunning, why: run.ending?.why, commands, prompt, history, latest, usage };
     const describe = (inFull = false) => describeSavedLoop(session.wording, facts, inFull ? saved.line : undefined);
     return { ...savedLoop, id, describe };
   });

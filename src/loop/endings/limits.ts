@@ -22,8 +22,8 @@ export const spendingLimit = (loop: Loop, tokens = 0): Ending | undefined =>
  * --count gets one more try.
  */
 export function capReachedBeforeTick(loop: Loop): Ending | undefined {
-  const { config, looksWhileWaiting } = loop.plan;
-  if (!looksWhileWaiting && loop.persistence && loop.progress.modelRuns > (config.count ?? Infinity))
+  const { looksWhileWaiting } = loop.plan;
+  if (!looksWhileWaiting && loop.persistence && loop.progress.modelRuns > (loop.count ?? Infinity))
     return { kind: "count" };
   return loop.failurePolicy?.canRunWithoutModel ? undefined : modelCapReached(loop);
 }

@@ -1,6 +1,7 @@
 import { done } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { Ending, Verdict } from "../../events/facts.js";
+import { isCutShort } from "../../messages/loop.js";
 import type { FailureCause } from "../../system/failure.js";
 import type { Loop } from "../loop.js";
 import { hasGoal } from "../parse/spec.js";
@@ -27,5 +28,6 @@ export function verdictOf(loop: Loop, ending: Ending): Verdict {
   if (isByUser(ending)) return "stopped";
   if (isUnmet(loop, ending)) return "unmet";
   const outcome = outcomeOf(loop, ending, "");
-  return outcome.status === "done" && !outcome.exitCode ? "succeeded" : "failed";
+  if (outcome.status !== "done" || outcome.exitCode) return "failed";
+  return isCutShort(ending) ? "cut_short" : "succeeded";
 }

@@ -1,4 +1,5 @@
 import type { Outcome } from "../../events/events.js";
+import type { Ending } from "../../events/facts.js";
 import { MINUTE } from "../../system/time/duration.js";
 import type { LoopContext } from "../context.js";
 import type { RunResult, Tick } from "../tick.js";
@@ -23,6 +24,8 @@ export interface FailurePolicy {
   readonly canRunWithoutModel: boolean;
   readonly isWithoutModel: boolean;
   readonly isFailing: boolean;
+  /** The budget or the cap on model calls, once the loop has reached it and goes on without the model. */
+  readonly modelLimit: Ending | undefined;
   /** The time left until the next request may be sent. */
   readonly waitMs: number;
   /** When a tick is needed only to retry the model. Only a stream needs this, as it has no ticks while it is silent. */
@@ -34,6 +37,8 @@ export interface FailurePolicy {
    * timeout.
    */
   guardRun(ctx: LoopContext, run: () => Promise<RunResult>): Promise<RunResult>;
+  /** Ends the back-off by `time` on the schedule's clock. A wait that the endpoint has asked for stays. */
+  retryBy(time: number): void;
   /** Counts failures after each tick, and reports once when they start and once when they stop. */
   onTick(tick: Tick): void;
 }

@@ -25,12 +25,13 @@ const EARLY_TOLERANCE = 0.1;
 export class KeepGoing implements FailurePolicy {
   failureCounts: FailureCounts = { looks: 0, runs: 0 };
   failure: Outcome | undefined;
+  modelLimit: Ending | undefined;
   readonly canRunWithoutModel: boolean;
   /** When the next request may be sent, on the schedule's clock. */
   private retryAt = -Infinity;
   private lastTryAt = -Infinity;
-  /** The budget or the cap on model calls has been reached. */
-  private isOverLimit = false;
+  /** The earliest time for a tick that only retries the model, which keeps to the interval unless the user asks. */
+  private retryTickAt = -Infinity;
   /** This is set only for a loop with --watch or --follow whose body calls a model. */
   private readonly journal?: Journal;
 
@@ -45,21 +46,24 @@ export class KeepGoing implements FailurePolicy {
   }
 
   get isWithoutModel(): boolean {
-    return this.canRunWithoutModel && (this.waitMs > 0 || this.isOverLimit || spendingLimit(this.loop) !== undefined);
+    if (!this.canRunWithoutModel) return false;
+    return this.waitMs > 0 || (this.modelLimit ?? spendingLimit(this.loop)) !== undefined;
   }
 
   get dueAt(): number {
-    const { config, schedule } = this.loop.plan;
+    const { config } = this.loop.plan;
     if (!config.follow || !this.journal?.oldest?.isShown) return Infinity;
     const { waitMs } = this;
-    return Math.max(waitMs > 0 ? this.now + waitMs : 0, this.lastTryAt + schedule.minGapMs);
+    return Math.max(waitMs > 0 ? this.now + waitMs : 0, this.retryTickAt);
   }
 
   async showLateNews(signal: AbortSignal): Promise<void> {
     const { journal, loop } = this;
     while (journal && !signal.aborted) {
-      await sleepInterruptible(msUntilLate(journal), signal, journal.added.signal);
-      const isLate = !signal.aborted && msUntilLate(journal) <= 0;
+      const hasSlept = await sleepInterruptible(msUntilLate(journal), signal, journal.added.signal);
+      // A tick without the model shows its own news, which puts it in the history. One more sleep of 0 ms lets it.
+      const mayBeShownByTick = !hasSlept && this.isWithoutModel;
+      const isLate = !signal.aborted && !mayBeShownByTick && msUntilLate(journal) <= 0;
       // Showing fails only when the loop is stopped.
       if (isLate) await this.show({ ...loop.ctx, signal }).catch(() => {});
     }
@@ -68,6 +72,7 @@ export class KeepGoing implements FailurePolicy {
   async guardRun(ctx: LoopContext, run: () => Promise<RunResult>): Promise<RunResult> {
     if (this.isWithoutModel) return this.show(ctx);
     this.lastTryAt = this.now;
+    this.retryTickAt = this.now + this.loop.plan.schedule.minGapMs;
     const result = await run();
     const isRefused = result.ending?.kind === "budget" || result.ending?.kind === "unpriced";
     const isUnanswered = result.outcome.status === "failed" || isRefused;
@@ -77,6 +82,11 @@ export class KeepGoing implements FailurePolicy {
     if (!isRefused) return result;
     this.continueWithoutModel(result.ending);
     return { ...shown, usage: result.usage };
+  }
+
+  retryBy(time: number): void {
+    this.retryAt = Math.min(this.retryAt, time);
+    this.retryTickAt = Math.min(this.retryTickAt, time);
   }
 
   onTick(tick: Tick): void {
@@ -122,13 +132,13 @@ export class KeepGoing implements FailurePolicy {
   private async show(ctx: LoopContext): Promise<RunResult> {
     const { journal, loop } = this;
     const outcome = journal && (await showUnanswered(loop, ctx, journal));
-    if (this.isOverLimit) journal?.forgetShown();
+    if (this.modelLimit) journal?.forgetShown();
     return { outcome: done(outcome?.status === "done" ? outcome.text : ""), showsNews: true, ranWithoutModel: true };
   }
 
   private continueWithoutModel(limit: Ending | undefined): void {
-    if (!limit || this.isOverLimit) return;
-    this.isOverLimit = true;
+    if (!limit || this.modelLimit) return;
+    this.modelLimit = limit;
     this.journal?.forgetShown();
     this.report("warning", { modelLimit: limit });
   }

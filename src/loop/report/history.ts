@@ -100,6 +100,22 @@ export const isBlip = ({ quiet, gist }: LoopRun): boolean => quiet && gist?.unco
 
 const isUneventful = (row: LoopRun) => row.quiet && !isBlip(row);
 
+/**
+ * Returns the last row that had news, or that failed and has not been made good. Any later look makes good a failed
+ * look, but a failed run, which has a change, needs a later run.
+ */
+export function latestStanding(rows: readonly LoopRun[]): LoopRun | undefined {
+  let hasLooked = false;
+  let hasRun = false;
+  for (const row of rows.toReversed()) {
+    const isMadeGood = row.result === "failed" && (row.change ? hasRun : hasLooked);
+    if (!row.quiet && !isMadeGood) return row;
+    hasLooked ||= isUneventful(row);
+    hasRun ||= row.quiet && row.result === "ran";
+  }
+  return undefined;
+}
+
 /** The uneventful row after a blip goes with it, or such rows would pile up. */
 function dropSurplusBlip(rows: LoopRun[]): void {
   const blip = rows.filter(isBlip).at(-MAX_BLIPS_KEPT - 1);

@@ -1,11 +1,13 @@
-import type { LoopInfo } from "../../events/events.js";
-import type { LoopFacts, NoExtraTick, Wait } from "../../events/facts.js";
+import type { LoopInfo, LoopRun } from "../../events/events.js";
+import type { ListedRun, LoopFacts, NoExtraTick, Wait } from "../../events/facts.js";
 import { describePace, describeWhy } from "../../messages/loop.js";
 import { deadlineOf } from "../endings/deadline.js";
 import { retryWaitMsOf } from "../endings/limits.js";
 import { isUnmet, verdictOf } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
 import { commandsOf, hasGoal, notifies } from "../parse/spec.js";
+import { latestStanding } from "./history.js";
+import { describeError } from "./summary-line.js";
 
 /** Returns the public description of a loop, for events, the library and the panel. */
 export function infoOf(loop: Loop, wording = loop.ctx.session.wording): LoopInfo {
@@ -19,21 +21,26 @@ export function infoOf(loop: Loop, wording = loop.ctx.session.wording): LoopInfo
     background: config.background,
     schedule: describePace(wording, facts.pace),
     prompt: config.body || commandsOf(config).join(", "),
-    count: config.count ?? null,
+    count: loop.count ?? null,
     ...loop.progress.tally,
     nextAt: nextAtOf(loop),
     usage: { ...loop.meter.usage },
     line: config.line ?? "",
     why: describeWhy(wording, facts),
     facts,
-    last: last ? { at: last.at, result: last.result, text: last.text, gist: last.gist } : null,
+    last: listed(last) ?? null,
   };
 }
+
+const listed = (row: LoopRun | undefined): ListedRun | undefined =>
+  row && { at: row.at, result: row.result, text: row.text, gist: row.gist };
 
 function factsOf(loop: Loop): LoopFacts {
   const { config, schedule, body } = loop.plan;
   const { ending = null, failurePolicy, progress } = loop;
   const lastSummary = loop.history.rows.at(-1)?.gist;
+  const waitsFor = waitOf(loop);
+  const isFailing = failurePolicy ? failurePolicy.isFailing : progress.lastOutcome.status === "failed";
   return {
     pace: schedule.pace,
     observed: config.body ? commandsOf(config) : [],
@@ -42,14 +49,29 @@ function factsOf(loop: Loop): LoopFacts {
     isUnmet: ending !== null && isUnmet(loop, ending),
     rings: notifies(config),
     callsModel: body.callsModel,
-    waitsFor: waitOf(loop),
+    waitsFor,
+    retryAfter: waitsFor === "retry" ? retryAfterOf(loop) : undefined,
+    runningSince: loop.state === "running" ? loop.tickBeganAt : undefined,
     isPausing: loop.isPausing,
-    isFailing: failurePolicy ? failurePolicy.isFailing : progress.lastOutcome.status === "failed",
+    isFailing,
+    failure: isFailing ? failureOf(loop) : undefined,
+    modelLimit: failurePolicy?.modelLimit,
+    latest: listed(latestStanding(loop.history.rows)),
     blip: lastSummary?.unconfirmed && lastSummary,
     verdict: ending && loop.state === "ended" ? verdictOf(loop, ending) : null,
     noExtraTick: whyNoExtraTick(loop),
     endRank: loop.endRank,
   };
+}
+
+function failureOf({ progress: { lastOutcome }, failurePolicy }: Loop): string | undefined {
+  const outcome = lastOutcome.status === "failed" ? lastOutcome : failurePolicy?.failure;
+  return outcome?.status === "failed" ? describeError(outcome.error) : undefined;
+}
+
+function retryAfterOf({ ctx }: Loop): string | undefined {
+  const ms = ctx.session.endpoint.retryAfterLeftMs();
+  return ms > 0 ? new Date(Date.now() + ms).toISOString() : undefined;
 }
 
 function waitOf(loop: Loop): Wait | null {
@@ -58,7 +80,10 @@ function waitOf(loop: Loop): Wait | null {
   if (loop.phase === "queued") return retryWaitMs > 0 ? "retry" : "turn";
   const outlastsSleep = retryWaitMs > Math.max(0, loop.dueAt - schedule.clock.elapsed());
   if (loop.state === "waiting" && !looksWhileWaiting && outlastsSleep) return "retry";
-  return loop.waitingFor ?? null;
+  // A watch under --keep-going goes on looking, while its news waits for the model.
+  const { failurePolicy } = loop;
+  const isModelLate = failurePolicy && failurePolicy.waitMs > 0 && loop.plan.observer.journal?.oldest;
+  return loop.waitingFor ?? (loop.isActive && isModelLate ? "retry" : null);
 }
 
 export function whyNoExtraTick(loop: Loop): NoExtraTick | null {
@@ -70,9 +95,9 @@ export function whyNoExtraTick(loop: Loop): NoExtraTick | null {
 }
 
 function isOnLastRun(loop: Loop): boolean {
-  const { config, schedule } = loop.plan;
+  const { schedule } = loop.plan;
   if (loop.state !== "running") return false;
-  const reachesCount = loop.progress.completed + 1 === config.count;
+  const reachesCount = loop.progress.completed + 1 === loop.count;
   return reachesCount || loop.isFinalRun || schedule.soonestTickAt() >= deadlineOf(loop);
 }
 

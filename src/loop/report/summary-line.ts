@@ -84,7 +84,7 @@ export class SummaryLine {
   }
 }
 
-const describeError = (error: string) => error.replace(/(?<![.:])\n/, ". ");
+export const describeError = (error: string): string => oneLine(error.replace(/(?<![.:])\n/, ". "), MAX_LINE_LENGTH);
 
 function linesNotIn(text: string, earlier = ""): string {
   const known = new Set(earlier.split("\n"));

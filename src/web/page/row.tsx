@@ -1,8 +1,14 @@
 import { useEffect } from "preact/hooks";
-import { describePace, describeRun, describeWait, describeWhy, formatProgress, joined } from "../../messages/loop.js";
-import { describeSubject } from "../../messages/status.js";
+import {
+  describeHindrance,
+  describePace,
+  describeRun,
+  describeWhy,
+  formatProgress,
+  joined,
+} from "../../messages/loop.js";
+import { describeFailure, describeSubject, describeTiming } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
-import { formatWait } from "../../system/time/duration.js";
 import type { ShownLoop } from "../view.js";
 import { call } from "./api.js";
 import { History, timeOf } from "./history.js";
@@ -25,8 +31,9 @@ export function Row({ loop, isOpen, isLastOpen, onToggle }: RowProps) {
   const { id, facts } = loop;
   const isLive = loop.state !== "ended";
   const note = describeNote(loop);
+  const classes = ["row", loop.state, facts.verdict, facts.modelLimit && "limited", isFailing(loop) && "failing"];
   return (
-    <li class={joined(["row", loop.state, facts.verdict, isFailing(loop) && "failing"], " ")} data-loop={id}>
+    <li class={joined(classes, " ")} data-loop={id}>
       <div class="head">
         <h3>
           <button type="button" aria-expanded={isOpen} onClick={onToggle}>
@@ -37,7 +44,7 @@ export function Row({ loop, isOpen, isLastOpen, onToggle }: RowProps) {
       </div>
       <p class="facts">{describeFacts(loop)}</p>
       {note && <p class="why">{note}</p>}
-      <Last loop={loop} />
+      <Latest loop={loop} />
       {(isOpen || isLive) && (
         <div class="foot">
           <Strip marks={loop.strip} />
@@ -49,14 +56,25 @@ export function Row({ loop, isOpen, isLastOpen, onToggle }: RowProps) {
   );
 }
 
-function Last({ loop: { last, facts } }: { loop: ShownLoop }) {
-  if (!last) return null;
-  const hasFailed = last.result === "failed";
+/** Shows the latest news, and then any failure that still lasts or has just been made good. */
+function Latest({ loop: { last, facts } }: { loop: ShownLoop }) {
+  const { latest } = facts;
+  const failure = describeFailure(w, facts);
+  const hasRecovered = last?.result === "failed" && latest?.result !== "failed" && !facts.isFailing;
   return (
-    <p class={hasFailed && facts.isFailing ? "last failed" : "last"}>
-      {timeOf(last.at)} {hasFailed && !facts.isFailing && `${w.panel.recoveredFrom} `}
-      {describeRun(w, last)}
-    </p>
+    <>
+      {latest && (
+        <p class={latest.result === "failed" ? "last failed" : "last"}>
+          {timeOf(latest.at)} {describeRun(w, latest)}
+        </p>
+      )}
+      {failure && <p class="why">{failure}</p>}
+      {hasRecovered && (
+        <p class="facts">
+          {timeOf(last.at)} {w.panel.recoveredFrom} {describeRun(w, last)}
+        </p>
+      )}
+    </>
   );
 }
 
@@ -99,20 +117,18 @@ function describeState(loop: ShownLoop): string {
 }
 
 function describeFacts(loop: ShownLoop): string {
-  const { nextAt, usage, failed } = loop;
-  const wait = Date.parse(nextAt ?? "") - Date.now();
-  const countdown = wait > 0 ? w.panel.nextIn(formatWait(wait)) : w.dueNow;
+  const { usage, failed } = loop;
   const facts = [
     describePace(w, loop.facts.pace),
     w.done(formatProgress(loop)),
     failed > 0 && w.failed(failed),
     usage.requests > 0 && describeTotals(w, usage),
-    nextAt && state.connection === "live" && countdown,
+    state.connection === "live" && describeTiming(w, loop, w.panel.nextIn),
   ];
   return joined(facts, " · ");
 }
 
 function describeNote({ state, facts }: ShownLoop): string {
   const why = describeWhy(w, facts);
-  return state === "paused" ? w.panel.pausedBecause(why) : why || describeWait(w, facts);
+  return state === "paused" ? w.panel.pausedBecause(why) : joined([why, describeHindrance(w, facts)], " · ");
 }

@@ -28,7 +28,7 @@ test.each([
   await t.run(`/loop --bg 1s --count ${count} check`);
   await t.seen(event);
   expect({ waitsFor: infoOf(t).facts.waitsFor, seconds: secondsToNext(t) }).toEqual({ waitsFor: "retry", seconds });
-  expect((await t.run("/loops")).text).toContain("waits to try the endpoint again");
+  expect((await t.run("/loops")).text).toMatch(/sends no request until .*, as the endpoint has asked/);
 });
 
 test("a loop says that it waits for its turn, and then for an approval, and then for nothing", async () => {

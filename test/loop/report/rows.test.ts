@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { latestStanding } from "../../../src/loop/report/history.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, chunk, heldReply, refuse, reply, stream } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
@@ -155,3 +156,61 @@ test("commands, their results and a cut outlast a restart, and go with a questio
     "ran, (the reply was cut short)\n● run_command exit 3 → exit status 3\n=> So",
   );
 });
+
+test("/loops goes back to the last news when a failed look has been made good", async () => {
+  const t = await onFakeClock();
+  fakeShell(t, () => ({ output: "up", ms: performance.now() === MINUTE ? MINUTE : 0 }));
+  await t.run("/loop --bg 1m --timeout 10s --watch health");
+  await advance(1.5 * MINUTE);
+  expect((await t.run("/loops")).text).toMatch(/→ 08:01:00 .*timed out.*$/);
+  await advance(10 * MINUTE);
+  expect((await t.run("/loops")).text).toMatch(/\(1 failed, 10 unchanged\).*\n.* → 08:00:00 up$/);
+});
+
+test("a failed request stays the latest word until another has succeeded, also through looks and a restart", async () => {
+  const before = await chat([refuse(401, { error: "bad key" })], { stateDir: "state" });
+  await before.run("/loop 1ms --count 1 --keep-going --watch 'echo up' how?");
+  await before.session.dispose();
+  const t = await chat([], { cwd: before.cwd, stateDir: "state" });
+  expect((await t.run("/loops")).text).toContain("bad key");
+  await t.run("/loop 1ms --count 2 --keep-going --budget 10 --watch 'echo up' how?");
+  expect(t.of("loop_start")[0].info.facts.latest.result).toBe("failed");
+
+  const failed = { result: "failed", quiet: false, change: "up" };
+  expect(latestStanding([failed, { result: "skipped", quiet: true }])).toBe(failed);
+  expect(latestStanding([failed, { result: "ran", quiet: true }])).toBeUndefined();
+});
+
+test("a request that hangs shows for how long, and is never due", async () => {
+  const t = await onFakeClock({ handlers: [heldReply()] });
+  await t.run("/loop --bg 1s check");
+  await standingStill(t.seen("reply"));
+  await advance(2 * SECOND);
+  expect((await t.run("/loops")).text).not.toMatch(/due now|running for/);
+  await advance(MINUTE);
+  expect((await t.run("/loops")).text).toMatch(/0\/10 done · running for 1m2s · /);
+});
+
+test.each([
+  ["--count 100 --budget 2k", "cut_short"],
+  ["--count 2 --budget 50k", "succeeded"],
+])("the verdict on %s is %s, and the line succeeds", async (args, verdict) => {
+  const t = await chat();
+  const { status } = await t.run(`/loop 1ms ${args} check`);
+  expect([status, t.of("loop_end")[0].info.facts.verdict]).toEqual(["done", verdict]);
+});
+
+test.each(["--at 9:00", "--cron '0 9 * * *' --count 1"])(
+  "/loop run leaves the only run of %s in place",
+  async (args) => {
+    const t = await onFakeClock();
+    await t.run(`/loop --bg ${args} /status`);
+    for (const _ of [1, 2]) {
+      await t.run("/loop run");
+      await advance(MINUTE);
+    }
+    expect((await t.run("/loops")).text).toMatch(/#1 waiting .* 2\/3 done · next 09:00:00/);
+    await advance(120 * MINUTE);
+    expect([t.starts, t.summary()]).toEqual([[0, MINUTE, 60 * MINUTE], "#1 Loop finished after 3/3 iteration(s)"]);
+  },
+);
