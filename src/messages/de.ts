@@ -274,6 +274,9 @@ export const de: Wording = {
     endedBefore: (count, wrong) =>
       `Früher beendet: ${count}${wrong ? `, davon ${wrong} fehlgeschlagen oder unerfüllt` : ""}`,
     showEarlier: (count) => `${count} frühere zeigen`,
+    started: (id) => `#${id} gestartet`,
+    showMoreLines: (count) => `${n(count)} weitere Zeilen zeigen`,
+    newsBelow: (count) => `↓ ${count} weitere`,
     historyGone: "Der Verlauf ist mit der Sitzung verloren.",
     historyFailed: "Der Verlauf ließ sich nicht laden. Neuer Versuch …",
     pausedBecause: (why) => (why ? `Pausiert: ${why}` : "Auf Wunsch pausiert"),

@@ -277,6 +277,9 @@ export const en = {
     endedBefore: (count: number, wrong: number) =>
       `Ended before: ${count}${wrong ? `, of which ${wrong} failed or unmet` : ""}`,
     showEarlier: (count: number) => `Show ${count} earlier`,
+    started: (id: number) => `#${id} started`,
+    showMoreLines: (count: number) => `Show ${n(count)} more lines`,
+    newsBelow: (count: number) => `↓ ${count} more`,
     historyGone: "Its history went with the session.",
     historyFailed: "Its history could not be fetched. Trying again…",
     pausedBecause: (why: string) => `Paused ${why || "on request"}`,

@@ -265,6 +265,9 @@ export const ru: Wording = {
     endedBefore: (count, wrong) =>
       `Завершены ранее: ${count}${wrong ? `, из них со сбоем или без результата: ${wrong}` : ""}`,
     showEarlier: (count) => `Показать более ранние: ${count}`,
+    started: (id) => `#${id} запущен`,
+    showMoreLines: (count) => `Показать остальные строки: ${n(count)}`,
+    newsBelow: (count) => `↓ ещё ${count}`,
     historyGone: "История исчезла вместе с сеансом.",
     historyFailed: "Не удалось загрузить историю. Повторная попытка…",
     pausedBecause: (why) => (why ? `Приостановлен: ${why}` : "Приостановлен вручную"),

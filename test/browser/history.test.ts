@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { open, watchPlace } from "../support/browser.ts";
 import { MARKDOWN_CASES } from "../support/markdown.ts";
-import { chunk, hang, reply, stream } from "../support/server.ts";
+import { callTool, chunk, hang, reply, stream } from "../support/server.ts";
 
 const GROWING = "'echo x >> n; wc -l < n'";
 const openedNumbers = (row) => row.locator("details[open] .number").allInnerTexts();
@@ -76,13 +76,13 @@ test("the header names a failing row that is held above the window, and stops wh
   await t.run("/loop --bg 1h --watch no-such-program");
   await t.run("/loop --bg 1h /status");
   await expect.poll(() => page.locator(".row").last().getAttribute("data-loop")).toBe("1");
-  await t.press("↑ #2 failing");
+  await t.press(/↑ .*#2 failing/);
   await page.locator(".trouble").waitFor({ state: "detached" });
 
   const header = await watchPlace(page.locator("header"));
   const mine = await watchPlace(t.row(1).locator("details[open]"));
   await t.run("/loop stop 2");
-  await t.shows(page.locator(".row").last(), /#2/);
+  await t.shows(t.row(2), /ended/);
   expect({ header: await header(), mine: await mine() }).toEqual({ header: 0, mine: 0 });
 });
 
@@ -110,7 +110,7 @@ test("an open iteration does not move when rows come and go above it, or when it
   const movement = await watchPlace(t.row(1).locator("details[open]"));
 
   await t.run("/loop stop 2");
-  await t.shows(page.locator(".row").last(), /#2/);
+  await t.shows(t.row(2), /ended/);
   for (let count = 0; count < 8; count++) await t.run("/loop --bg 1h /status");
   await t.shows(page.locator(".row").first(), /#10/);
   await t.run("/loop stop 1");
@@ -205,4 +205,54 @@ test("a bare address is a link, without the punctuation around it", async () => 
   await t.press("check");
   const links = t.row(1).getByRole("link");
   await expect.poll(() => links.allInnerTexts()).toEqual(["https://a.example/x_(y)", "https://b.example/z"]);
+});
+
+test("a long diff opens on its two ends, and whole when asked", async () => {
+  const t = await open();
+  await t.run("/loop 1ms --count 2 --watch 'test -e seen && seq 3000; touch seen'");
+  await t.press("seq 3000");
+  const lines = async () => (await t.row(1).locator("details[open] pre").innerText()).split("\n");
+  await expect.poll(lines).toContain("+3000");
+  expect((await lines()).length).toBeLessThan(50);
+  await t.press(/Show [\d,]+ more lines/);
+  await expect.poll(lines).toContain("+1500");
+  expect(await t.row(1).locator("pre *").count()).toBeLessThan(10);
+});
+
+test("a code block with blank lines is one block, and an answer is copied with its blank lines", async () => {
+  const code = "def a():\n    pass\n\n\ndef b():\n    pass";
+  const t = await open([reply(`First.\n\nSecond.\n\`\`\`py\n${code}\n\`\`\`\n\n\`\`\`sh\nls\n\`\`\``)]);
+  await t.run("/loop 1s --count 1 check");
+  await t.press("check");
+  await expect.poll(() => t.row(1).locator(".block").allInnerTexts()).toEqual([code, "ls"]);
+  const copied = await t
+    .row(1)
+    .locator(".markdown")
+    .evaluate((element) => {
+      getSelection().selectAllChildren(element);
+      return getSelection().toString();
+    });
+  expect(copied).toContain(`First.\n\nSecond.\npy\n${code}\n`);
+});
+
+test("a cut reply, a call that exited non-zero and a command that did are marked", async () => {
+  const cut = stream(chunk({ content: "All is" }, "length"));
+  const t = await open([callTool("run_command", { command: "exit 3" }), cut], {}, { approval: "auto" });
+  await t.run("/loop 1s --count 1 check");
+  await t.run("/loop 1s --count 1 /run echo fine; exit 4");
+  for (const name of ["check", "echo fine"]) await t.press(name);
+  const flaws = (id) => t.row(id).locator("p.flawed").allInnerTexts();
+  await expect.poll(() => flaws(1)).toEqual(["● run_command exit 3 → exit status 3", "(the reply was cut short)"]);
+  await expect.poll(() => flaws(2)).toEqual(["exit status 4"]);
+});
+
+test("a history says how many iterations the session no longer has", async () => {
+  const t = await open();
+  t.run(`/loop 1ms --for 1h --watch ${GROWING} --until '^105$'`);
+  await t.seen("loop_end");
+  await t.press("wc -l");
+  await t.row(1).locator("details[open]").waitFor();
+  expect(await t.row(1).innerText()).not.toContain("no longer kept");
+  await t.press("Show 90 earlier");
+  await t.shows(t.row(1), "… 5 iteration(s) no longer kept");
 });

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { LoopInfo } from "../../events/events.js";
 import { call } from "./api.js";
 import { argsOf, BLANK, type Field, fieldsAbout, type Values } from "./fields.js";
 import { ProblemText, useRequest } from "./request.js";
@@ -27,10 +28,11 @@ export function StartControls() {
 }
 
 /** Manages a form whose values survive a reload, and which is sent only once on a double submit. */
-function useForm<T extends Record<string, string>>(name: string, blank: T, start: (values: T) => Promise<unknown>) {
+function useForm<T extends Record<string, string>>(name: string, blank: T, start: (values: T) => Promise<LoopInfo>) {
   const [values, setValues] = useState<T>(() => ({ ...blank, ...JSON.parse(sessionStorage.getItem(name) ?? "{}") }));
   useEffect(() => sessionStorage.setItem(name, JSON.stringify(values)), [values]);
   const { problem, send, dismiss } = useRequest();
+  const [startedId, setStartedId] = useState<number>();
   const isBusy = useRef(false);
   const startedAt = useRef(-Infinity);
 
@@ -39,7 +41,8 @@ function useForm<T extends Record<string, string>>(name: string, blank: T, start
     const isDoubleSubmit = values === blank && performance.now() - startedAt.current < DOUBLE_CLICK_MS;
     if (isBusy.current || isDoubleSubmit) return;
     isBusy.current = true;
-    const hasStarted = await send(() => start(values));
+    setStartedId(undefined);
+    const hasStarted = await send(async () => setStartedId((await start(values)).id));
     isBusy.current = false;
     if (!hasStarted) return;
     startedAt.current = performance.now();
@@ -47,14 +50,24 @@ function useForm<T extends Record<string, string>>(name: string, blank: T, start
   };
   const set = (field: keyof T, value: string) => {
     setValues((old) => ({ ...old, [field]: value }));
+    setStartedId(undefined);
     const concerned: (keyof T)[] = fieldsAbout(problem?.about);
     if (concerned.length === 0 || concerned.includes(field)) dismiss();
   };
-  return { values, set, problem, onSubmit };
+  return { values, set, problem, startedId, onSubmit };
 }
 
+const Submit = ({ startedId }: { startedId: number | undefined }) => (
+  <div class="submit">
+    <button type="submit">{w.panel.form.start}</button>
+    <span aria-live="polite">{startedId && w.panel.started(startedId)}</span>
+  </div>
+);
+
+const startLoop = (values: Values) => call<LoopInfo>("loops", { args: argsOf(values) });
+
 function LoopForm() {
-  const { values, set, problem, onSubmit } = useForm("form", BLANK, (given) => call("loops", { args: argsOf(given) }));
+  const { values, set, problem, startedId, onSubmit } = useForm("form", BLANK, startLoop);
   const words = w.panel.form;
   const [faulty] = fieldsAbout(problem?.about);
   const problemAt = (name: Field | undefined) => faulty === name && <ProblemText problem={problem} id="problem" />;
@@ -120,7 +133,7 @@ function LoopForm() {
       {check("notify")}
       {check("keepGoing")}
       <code class="line-made">/loop {previewOf(values)}</code>
-      <button type="submit">{words.start}</button>
+      <Submit startedId={startedId} />
       {problemAt(undefined)}
     </form>
   );
@@ -138,7 +151,9 @@ function previewOf(values: Values): string {
 const NO_ARGS = { args: "" };
 
 function LauncherForm({ id, label }: { id: string; label: string }) {
-  const { values, set, problem, onSubmit } = useForm(`launcher ${id}`, NO_ARGS, ({ args }) => launch(id, args));
+  const { values, set, problem, startedId, onSubmit } = useForm(`launcher ${id}`, NO_ARGS, ({ args }) =>
+    launch(id, args),
+  );
   return (
     <form class="card" onSubmit={onSubmit}>
       <h3>{id}</h3>
@@ -146,7 +161,7 @@ function LauncherForm({ id, label }: { id: string; label: string }) {
         {label}
         <input value={values.args} onInput={({ currentTarget }) => set("args", currentTarget.value)} />
       </label>
-      <button type="submit">{w.panel.form.start}</button>
+      <Submit startedId={startedId} />
       <ProblemText problem={problem} />
     </form>
   );

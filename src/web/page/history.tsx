@@ -7,6 +7,7 @@ import { describeTotals } from "../../messages/usage.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { ShownLoop } from "../view.js";
 import { Markdown } from "./markdown.js";
+import { Output } from "./output.js";
 import { type HistoryRow, useRuns } from "./runs.js";
 import { state, useUpdates } from "./store.js";
 import { w } from "./words.js";
@@ -14,7 +15,6 @@ import { w } from "./words.js";
 const ROWS_AT_FIRST = 10;
 /** Past this many rows, old ones are dropped even if they are above the view, or the list would grow for ever. */
 const MAX_ROWS = 1000;
-const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
 export const timeOf = (iso: string) => <time dateTime={iso}>{formatTime(new Date(iso))}</time>;
 
@@ -58,27 +58,42 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
   const earlier = firstShown === undefined ? 0 : rows.length - shown.length;
   const note = describeEmpty(loop, runs?.length, hasFailed);
   return (
-    <div ref={box} class={hasFixedHeight ? "history held" : "history"}>
-      <code>{loop.line}</code>
-      {earlier > 0 && (
-        <button type="button" class="fold" onClick={() => setFirstShown(0)}>
-          {w.panel.showEarlier(earlier)}
-        </button>
-      )}
-      <ol>
-        {shown.map((row, index) => (
-          <Fragment key={row.key}>
-            <Gap before={rows[earlier + index - 1]} after={row} />
-            {row.quiet ? (
-              <Quiet run={row as LoopRun} />
-            ) : (
-              <Iteration run={row} isOpen={opened.has(row.key)} setOpen={(is) => setOpen(row, is)} />
-            )}
-          </Fragment>
-        ))}
-      </ol>
-      {note && <p class="facts">{note}</p>}
-    </div>
+    <>
+      <div ref={box} class={hasFixedHeight ? "history held" : "history"}>
+        <code>{loop.line}</code>
+        {earlier > 0 && (
+          <button type="button" class="fold" onClick={() => setFirstShown(0)}>
+            {w.panel.showEarlier(earlier)}
+          </button>
+        )}
+        <ol>
+          {shown.map((row, index) => (
+            <Fragment key={row.key}>
+              <Gap before={rows[earlier + index - 1]} after={row} />
+              {row.quiet ? (
+                <Quiet run={row as LoopRun} />
+              ) : (
+                <Iteration run={row} isOpen={opened.has(row.key)} setOpen={(is) => setOpen(row, is)} />
+              )}
+            </Fragment>
+          ))}
+        </ol>
+        {note && <p class="facts">{note}</p>}
+      </div>
+      {hasFixedHeight && <NewsBelow box={box.current as HTMLElement} />}
+    </>
+  );
+}
+
+/** Counts the rows with news that a history of fixed height hides. It always takes its space, so as to move nothing. */
+function NewsBelow({ box }: { box: HTMLElement }) {
+  const { bottom } = box.getBoundingClientRect();
+  const hidden = [...box.querySelectorAll("summary")].filter((row) => row.getBoundingClientRect().bottom > bottom + 1);
+  const style = { visibility: hidden.length > 0 ? "visible" : "hidden" };
+  return (
+    <button type="button" class="unseen" style={style} onClick={() => box.scrollTo(0, box.scrollHeight)}>
+      {w.panel.newsBelow(hidden.length)}
+    </button>
   );
 }
 
@@ -140,7 +155,7 @@ function Body({ run }: { run: HistoryRow }) {
     <div class="body">
       {[...steps, ...ending].map(stepOf)}
       {flaw && <p class="facts flawed">{flaw}</p>}
-      {change && <pre>{isDiff ? coloured(change) : change}</pre>}
+      {change && <Output text={change} isDiff={isDiff} />}
       {hasAsked && <p class="facts">{describeTotals(w, usage)}</p>}
     </div>
   );
@@ -151,11 +166,5 @@ function stepOf(step: Step) {
     const wentWell = step.status === "done" && !step.exitCode;
     return <p class={wentWell ? "facts" : "facts flawed"}>{describeStep(w, step)}</p>;
   }
-  return step.kind === "reply" ? <Markdown text={step.text} /> : <pre>{step.text}</pre>;
+  return step.kind === "reply" ? <Markdown text={step.text} /> : <Output text={step.text} />;
 }
-
-const coloured = (diff: string) =>
-  diff
-    .trimEnd()
-    .split("\n")
-    .map((line, index) => <span key={index} class={`line ${DIFF_CLASSES[line.charAt(0)] ?? ""}`}>{`${line}\n`}</span>);

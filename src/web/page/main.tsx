@@ -8,12 +8,11 @@ import { call } from "./api.js";
 import { StartControls } from "./form.js";
 import { Rows } from "./rows.js";
 import { keepScrollAnchored } from "./scroll-anchor.js";
+import { Signpost } from "./signpost.js";
 import { FillContainer } from "./slot.js";
 import { state, stayConnected, useUpdates } from "./store.js";
 import { chooseWords, w } from "./words.js";
 
-/** With more loops than this, the form is far down the page, so the header gets a button for it. */
-const FEW_LOOPS = 3;
 const BUILT_IN: Record<Slot, FunctionComponent> = { "loop.registration": StartControls, "loop.items": Rows };
 
 const asFill = (Component: FunctionComponent): FillModule => ({
@@ -40,6 +39,8 @@ function Page() {
   const [mayAsk, setMayAsk] = useState(mayAskToNotify);
   const { connection, updatedAt } = state;
   const hasLoops = state.view.loops.length > 0;
+  // The buttons stay through a lost connection, or the header could change its height and move the form.
+  const isOpen = updatedAt !== undefined && connection !== "ended";
   const ask = () => Notification.requestPermission().then(() => setMayAsk(mayAskToNotify()));
   return (
     <main>
@@ -48,17 +49,29 @@ function Page() {
         <h1>
           loopchat <span>{w.panel.activity}</span>
         </h1>
-        {connection === "live" && state.view.loops.length > FEW_LOOPS && (
+        {isOpen && (
           <button type="button" onClick={() => document.getElementById("interval")?.focus()}>
             {w.panel.form.title}
           </button>
         )}
-        {mayAsk && connection === "live" && (
+        {mayAsk && isOpen && (
           <button type="button" onClick={ask}>
             {w.panel.allowNotifications}
           </button>
         )}
       </header>
+      <section aria-labelledby="loops" data-connection={connection} hidden={!updatedAt}>
+        <div class="title">
+          <h2 id="loops">{w.panel.loops}</h2>
+          <Signpost />
+        </div>
+        <div class="panes">
+          <div class="list">
+            <SlotView name="loop.items" />
+          </div>
+          <SlotView name="loop.registration" />
+        </div>
+      </section>
       <div role="status">
         {connection !== "live" && (
           <p>
@@ -66,13 +79,6 @@ function Page() {
           </p>
         )}
       </div>
-      <section aria-labelledby="loops" data-connection={connection} hidden={!updatedAt}>
-        <h2 id="loops">{w.panel.loops}</h2>
-        <div class="slots">
-          <SlotView name="loop.items" />
-          <SlotView name="loop.registration" />
-        </div>
-      </section>
     </main>
   );
 }

@@ -1,6 +1,6 @@
 import { type ComponentChild, h } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Link, Piece, Table, Text, TextStyle } from "../../markdown/pieces.js";
+import { type Link, type Piece, type Table, type Text, type TextStyle, textOf } from "../../markdown/pieces.js";
 import { MarkdownReader } from "../../markdown/reader.js";
 
 const TAGS: Record<TextStyle, string> = { bold: "strong", italic: "em", code: "code", block: "code", faint: "small" };
@@ -16,7 +16,7 @@ const ADDRESS = new RegExp(`(https?://(?:${IN_ADDRESS}|${IN_PARENTHESES})*(?:[\\
 export function Markdown({ text }: { text: string }) {
   const content = useMemo(() => {
     const reader = new MarkdownReader();
-    return linesOf([...reader.push(text), ...reader.end()]).map(lineOf);
+    return withWholeBlocks(linesOf([...reader.push(text), ...reader.end()])).map(lineOf);
   }, [text]);
   return <div class="markdown">{content}</div>;
 }
@@ -36,18 +36,42 @@ function linesOf(pieces: Piece[]): Piece[][] {
   return line.length > 0 ? [...lines, line] : lines;
 }
 
+const isCode = ([first]: Piece[] = []) => first?.kind === "text" && first.styles.includes("block");
+
+/** Joins the lines of each code block, and the blank ones between them, so that it shows and is copied as one. */
+function withWholeBlocks(lines: Piece[][]): Piece[][] {
+  const joined: Piece[][] = [];
+  for (const line of lines) {
+    const previous = isCode(line) ? joined.findLastIndex(({ length }) => length > 0) : -1;
+    const block = joined[previous];
+    if (block && isCode(block)) {
+      const blankLines = joined.splice(previous + 1);
+      const lineBreaks = textOf("\n".repeat(blankLines.length + 1), "block");
+      for (const piece of [...lineBreaks, ...line]) append(block, piece);
+    } else joined.push(line);
+  }
+  return joined;
+}
+
 /** Joins neighbouring text, because the parser splits it at each possible marker, even inside a URL. */
 function append(line: Piece[], piece: Piece): void {
   const last = line.at(-1);
-  const pauseCancelled = last?.kind === "text" && piece.kind === "text" && last.styles.join() === piece.styles.join();
-  if (pauseCancelled) last.text += piece.text;
+  const hasSameStyles = last?.kind === "text" && piece.kind === "text" && last.styles.join() === piece.styles.join();
+  if (hasSameStyles) last.text += piece.text;
   else line.push(piece);
 }
 
 function lineOf(pieces: Piece[]): ComponentChild {
   const texts = pieces.filter((piece) => piece.kind === "text");
   const start = texts.map(({ text }) => text).join("");
-  if (texts[0]?.styles.includes("block")) return <div class="block">{nodesOf(pieces)}</div>;
+  // An empty element would be left out when the text is copied.
+  if (pieces.length === 0)
+    return (
+      <div class="blank">
+        <br />
+      </div>
+    );
+  if (isCode(pieces)) return <div class="block">{nodesOf(pieces)}</div>;
   return <div class={/^\s*(•|\d+\.) /.test(start) ? "item" : undefined}>{nodesOf(pieces)}</div>;
 }
 

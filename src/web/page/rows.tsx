@@ -1,8 +1,8 @@
-import { useEffect, useRef, useState } from "preact/hooks";
-import { SECOND } from "../../system/time/duration.js";
+import { useRef, useState } from "preact/hooks";
 import type { ShownLoop } from "../view.js";
-import { isFailing, Row } from "./row.js";
-import { state, useUpdates } from "./store.js";
+import { byUrgency, useOrder } from "./order.js";
+import { Row } from "./row.js";
+import { state, useClock, useUpdates } from "./store.js";
 import { w } from "./words.js";
 
 /** This many ended loops stay visible, because someone who comes back looks for the latest results. */
@@ -18,13 +18,17 @@ export function Rows() {
   const [opened, setOpened] = useState<number[]>([]);
   const [isUnfolded, setUnfolded] = useState(false);
   const orderFrozenUntil = useRef(-Infinity);
-  const loops = useOrder(opened, performance.now() < orderFrozenUntil.current);
+  const places = useOrder(opened, performance.now() < orderFrozenUntil.current);
+  const loops = places.map(({ loop }) => loop);
   if (loops.length === 0) return <NoLoops />;
 
   const isOpen = ({ id }: ShownLoop) => opened.includes(id);
   const toggle = ({ id }: ShownLoop) =>
     setOpened(opened.includes(id) ? opened.filter((other) => other !== id) : [...opened, id]);
-  const ended = loops.filter((loop) => loop.state === "ended").sort(byUrgency);
+  const ended = places
+    .filter(({ group }) => group === "ended")
+    .sort(byUrgency)
+    .map(({ loop }) => loop);
   // When the session ends, no loop is folded away, as they have all just ended.
   const older = state.connection === "ended" ? [] : ended.slice(UNFOLDED_ENDED).filter((loop) => !isOpen(loop));
   const shown = isUnfolded ? loops : loops.filter((loop) => !older.includes(loop));
@@ -35,7 +39,6 @@ export function Rows() {
   };
   return (
     <>
-      <TroubleAbove loops={loops} />
       <ul class="rows" onPointerMove={freezeOrder} onPointerLeave={freezeOrder} onClickCapture={freezeOrder}>
         {shown.map((loop) => (
           <Row
@@ -56,24 +59,6 @@ export function Rows() {
   );
 }
 
-/**
- * Names the failing loops that are above the window. They sort to the top, which scroll anchoring may have moved out of
- * view.
- */
-function TroubleAbove({ loops }: { loops: ShownLoop[] }) {
-  const isAbove = ({ id }: ShownLoop) => {
-    const top = document.querySelector(`[data-loop="${id}"]`)?.getBoundingClientRect().top;
-    return top !== undefined && top < 0;
-  };
-  const hidden = loops.filter(isFailing).filter(isAbove);
-  if (hidden.length === 0) return null;
-  return (
-    <button type="button" class="trouble" onClick={() => scrollTo(0, 0)}>
-      ↑ {hidden.map(({ id }) => `#${id}`).join(", ")} {w.panel.failing}
-    </button>
-  );
-}
-
 function NoLoops() {
   if (state.connection !== "live") return null;
   return (
@@ -84,32 +69,4 @@ function NoLoops() {
   );
 }
 
-/** Renders twice a second, to update the countdowns. */
-function useClock(): void {
-  const [, setNow] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), SECOND / 2);
-    return () => clearInterval(timer);
-  }, []);
-}
-
-/** Returns the loops in display order, including open rows that the session has already forgotten. */
-function useOrder(opened: number[], isFrozen: boolean): ShownLoop[] {
-  const before = useRef<ShownLoop[]>([]);
-  // A Map keeps each loop in its previous position, with its latest data.
-  const known = new Map([...before.current, ...state.view.loops].map((loop) => [loop.id, loop]));
-  const loops = [...known.values()].filter((loop) => state.view.loops.includes(loop) || opened.includes(loop.id));
-  before.current = isFrozen ? loops : loops.sort(byUrgency);
-  return before.current;
-}
-
 const hasGoneWrong = ({ facts }: ShownLoop) => facts.verdict === "failed" || facts.verdict === "unmet";
-
-/** Sorts failing loops first, then the other live ones, then the ended ones, and each group newest first. */
-const byUrgency = (a: ShownLoop, b: ShownLoop): number =>
-  groupOf(a) - groupOf(b) || b.facts.endRank - a.facts.endRank || b.id - a.id;
-
-function groupOf(loop: ShownLoop): number {
-  if (loop.state === "ended") return 2;
-  return isFailing(loop) ? 0 : 1;
-}

@@ -4,6 +4,7 @@ import { ApiError, call, SLOW_ANSWER_MS } from "./api.js";
 import { Drafts } from "./drafts.js";
 import { type StreamEvent, shareStream } from "./stream.js";
 
+const CLOCK_MS = 500;
 const REFRESH_GAP_MS = 250;
 /** The view is also polled, because no event announces a new launcher or a suspended loopchat. */
 const IDLE_REFRESH_MS = 2000;
@@ -39,6 +40,15 @@ export function useUpdates(matters = (event: PageEvent): boolean => event.type =
     return subscribe((event) => {
       if (matters(event)) render({});
     });
+  }, []);
+}
+
+/** Renders again twice a second, for what changes with the time or with scrolling. */
+export function useClock(): void {
+  const [, render] = useState({});
+  useEffect(() => {
+    const timer = setInterval(() => render({}), CLOCK_MS);
+    return () => clearInterval(timer);
   }, []);
 }
 
