@@ -260,7 +260,7 @@ export const de: Wording = {
       refused: "Diese Seite hat kein gültiges Token. /loops web im Terminal nennt die richtige Adresse.",
     },
     failing: "fehlerhaft",
-    asOf: (time) => `Unten steht der Stand von ${time}.`,
+    asOf: (time) => `Gezeigt wird der Stand von ${time}.`,
     noAnswerYet: "Noch keine Antwort. Ist loopchat angehalten, holt es das nach.",
     noAnswer: "loopchat war nicht erreichbar.",
     verdicts: {

@@ -263,7 +263,7 @@ export const en = {
       refused: "This page has no valid token. Type /loops web in the terminal, and open that address.",
     },
     failing: "failing",
-    asOf: (time: string) => `Below is how things stood at ${time}.`,
+    asOf: (time: string) => `This is how things stood at ${time}.`,
     noAnswerYet: "No answer yet. If loopchat is suspended, it will do this when it wakes.",
     noAnswer: "loopchat could not be reached.",
     verdicts: {

@@ -240,7 +240,7 @@ export const ja: Wording = {
         "このページには有効なトークンがありません。ターミナルで /loops web と入力し、表示されたアドレスを開いてください。",
     },
     failing: "失敗中",
-    asOf: (time) => `以下は ${time} 時点の状態です。`,
+    asOf: (time) => `表示は ${time} 時点の状態です。`,
     noAnswerYet: "まだ応答がありません。loopchat が中断中なら、再開時に実行されます。",
     noAnswer: "loopchat に接続できませんでした。",
     verdicts: { succeeded: "成功", failed: "失敗", unmet: "条件未達", cut_short: "打ち切り", stopped: "停止" },

@@ -45,8 +45,14 @@ export const describeFailure = (w: Wording, { failure, latest }: LoopFacts): str
 
 const describeLatest = (run: ListedRun | undefined) => run && `${timeOf(run.at)} ${oneLine(run.text, ROW_LENGTH)}`;
 
-export function describeLoop(w: Wording, info: LoopInfo, subject = describeSubject(info, 60)): string {
-  const { id, state, failed, skipped, nextAt, last } = info;
+export function describeLoop(w: Wording, info: LoopInfo): string {
+  const subject = joined([describeSubject(info, 60), describeLatest(info.facts.latest)], " → ");
+  return joined([describeState(w, info), subject, describeFailure(w, info.facts)], "\n   ");
+}
+
+/** Says in one line how far a loop has come, and what it is doing. */
+export function describeState(w: Wording, info: LoopInfo): string {
+  const { id, state, failed, skipped, nextAt } = info;
   const tally = joined([failed && w.failed(failed), skipped && w.unchanged(skipped)], w.punctuation.comma);
   const runs = joined([w.done(formatProgress(info)), tally && `(${tally})`], " ");
   const facts = [
@@ -57,9 +63,7 @@ export function describeLoop(w: Wording, info: LoopInfo, subject = describeSubje
     describeTiming(w, info, (wait) => w.next(timeOf(nextAt as string), wait)),
     info.facts.callsModel && describeTotals(w, info.usage),
   ];
-  const latest = last && describeLatest(info.facts.latest);
-  const lines = [joined(facts, " · "), joined([subject, latest], " → "), describeFailure(w, info.facts)];
-  return joined(lines, "\n   ");
+  return joined(facts, " · ");
 }
 
 /** A loop in the --state folder. It has a `why` only if it has ended. */

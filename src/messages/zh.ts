@@ -226,7 +226,7 @@ export const zh: Wording = {
       refused: "此页面没有有效的令牌。请在终端输入 /loops web，并打开给出的地址。",
     },
     failing: "出错",
-    asOf: (time) => `以下是 ${time} 时的状态。`,
+    asOf: (time) => `显示的是 ${time} 时的状态。`,
     noAnswerYet: "尚无响应。若 loopchat 已挂起，它会在唤醒后执行。",
     noAnswer: "无法连接到 loopchat。",
     verdicts: { succeeded: "成功", failed: "失败", unmet: "条件未满足", cut_short: "提前终止", stopped: "已停止" },

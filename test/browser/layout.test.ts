@@ -78,7 +78,9 @@ test("at 375 px, Start says that it has worked, and no notice covers another or 
   const { page, ...t } = await open([], sized(375));
   await t.run("/loop --bg 1h --watch no-such-program");
   for (let count = 0; count < 5; count++) await t.run("/loop --bg 1h /status");
-  await t.row(6).waitFor();
+  await page.reload();
+  await page.getByRole("button", { name: "Start", exact: true }).focus();
+  await t.shows(page.locator(".signpost"), /^↑ #1 failing$/);
   await page.locator("#body").fill("/status");
   await t.press("Start");
   const signs = [page.locator(".submit span"), page.locator(".signpost")];

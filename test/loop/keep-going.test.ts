@@ -280,3 +280,14 @@ test("/loops says that a watch past its budget goes on without the model", async
   await t.pass(2);
   expect((await t.run("/loops")).text).toContain("going on without the model: the next request would cross the budget");
 });
+
+test("news that comes while a request hangs is the latest word, and is on record if the loop is stopped", async () => {
+  const t = await onFakeClock({ handlers: [hang()] });
+  fakeShell(t, () => ({ output: `${Math.floor(performance.now() / MINUTE)} failed\n` }));
+  await t.run(`/loop --bg ${LONG} --watch site how?`);
+  await standingStill(t.server.received(1));
+  await advance(3.5 * MINUTE);
+  expect((await t.run("/loops")).text).toMatch(/running for 3m30s.*\n.* → 08:03:00 2 failed → 3 failed$/);
+  await standingStill(t.run("/loop stop"));
+  expect((await t.run("/loop status 1 1")).text).toMatch(/\+1 failed.*\+2 failed.*\+3 failed/s);
+});

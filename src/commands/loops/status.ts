@@ -4,11 +4,13 @@ import type { Loop } from "../../loop/loop.js";
 import { infoOf } from "../../loop/report/info.js";
 import { describeFlaw, joined } from "../../messages/loop.js";
 import {
+  describeFailure,
   describeIgnoredValues,
   describeLoop,
   describeRepeats,
   describeRow,
   describeRows,
+  describeState,
   describeStep,
 } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
@@ -39,7 +41,7 @@ export function showLoop(ctx: CommandContext, loop: Loop, iteration?: number): O
     return showIteration(ctx, { id, rows: history.rows, callsModel: plan.body.callsModel }, iteration);
   const info = infoOf(loop);
   const lines = [
-    describeLoop(w, { ...info, last: null }, oneLine(info.line, 1000)),
+    joined([describeState(w, info), oneLine(info.line, 1000), describeFailure(w, info.facts)], "\n   "),
     ...describeRows(w, history.rows),
     ...describeRepeats(w, plan.observer.repeats()),
     ...describeIgnoredValues(w, plan.observer.ignoredValues()),
@@ -71,7 +73,10 @@ function showIteration(ctx: CommandContext, { id, rows, callsModel }: LoopHistor
     throw usageError(`loop ${id} has no iteration ${number} on record; /loop status ${id} lists those that it has`);
   const { change, answer, usage, result } = run;
   const parts: Part[] = [
-    [describeRow(w, { ...run, text: run.quiet || result === "cancelled" ? run.text : "" }).trimStart(), undefined],
+    [
+      describeRow(w, { ...run, text: run.quiet || result === "cancelled" ? run.text : "" }).replace(/^ +/gm, ""),
+      undefined,
+    ],
     [change, run.isDiff ? "diff" : undefined],
     ...(run.steps ?? []).map((step): Part => [describeStep(w, step), step.kind === "reply" ? "markdown" : undefined]),
     [answer, callsModel && result === "ran" ? "markdown" : undefined],

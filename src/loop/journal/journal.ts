@@ -38,6 +38,10 @@ export class Journal {
     return this.entries[0];
   }
 
+  get lastShown(): JournalEntry | undefined {
+    return this.entries.findLast(({ isShown }) => isShown);
+  }
+
   get unshown(): JournalEntry[] {
     return this.entries.filter(({ isShown }) => !isShown);
   }

@@ -52,7 +52,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const { ctx } = loop;
   const { wording } = ctx.session;
   const { number: iteration, result, merged, outcome, isQuiet, blip } = tick;
-  loop.history.add(tick, wording, loop.plan.config);
+  loop.history.add(withLaterNews(loop, tick), wording, loop.plan.config);
   if (!isQuiet) attachToNextPrompt(loop, tick);
 
   announceEstimate(loop, tick);
@@ -67,6 +67,13 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
     ...(blip && { unconfirmed: true }),
   });
   loop.notifier?.onTick(tick, ending);
+}
+
+/** A run that got no answer also records what was seen while it waited, as the loop may end before the next run. */
+function withLaterNews({ plan }: Loop, tick: Tick): Tick {
+  const isUnanswered = tick.news !== undefined && tick.outcome.status !== "done";
+  const news = isUnanswered ? plan.observer.journal?.news() : undefined;
+  return news ? { ...tick, news } : tick;
 }
 
 function announceEstimate({ ctx, plan, progress }: Loop, { number, result, usage, growth }: Tick): void {

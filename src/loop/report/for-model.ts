@@ -2,7 +2,7 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import { en } from "../../messages/en.js";
 import { describeVerdict, joined } from "../../messages/loop.js";
 import { describePlan } from "../../messages/plan.js";
-import { describeLoop } from "../../messages/status.js";
+import { describeState } from "../../messages/status.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { formatDateTime } from "../../system/time/duration.js";
 import type { Loop } from "../loop.js";
@@ -28,9 +28,9 @@ export function describeStart(loop: Loop): string {
 
 /** The loop's news is left out, as it goes with the next prompt unless --context keeps it private. */
 export function describeStatus(loop: Loop): string {
-  const info = { ...infoOf(loop, en), last: null };
+  const info = infoOf(loop, en);
   const outlook = loop.isActive ? describeDeadline(loop) : `It is not checking any more: ${describeVerdict(en, info)}`;
-  return joined([describeLoop(en, info, oneLine(info.line || info.prompt, 300)), outlook], "\n   ");
+  return joined([describeState(en, info), oneLine(info.line || info.prompt, 300), outlook], "\n   ");
 }
 
 function describeNotifying({ notify, notifyIf }: LoopConfig): string {

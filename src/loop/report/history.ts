@@ -35,6 +35,10 @@ export class History {
     return this.#rows.findLast(({ quiet }) => !quiet);
   }
 
+  has({ seenAt }: JournalEntry): boolean {
+    return seenAt <= this.#recordedUntil;
+  }
+
   /** Restores the rows after a restart. `completed` is how many of their ticks still count toward --count. */
   restore(rows: LoopRun[], completed: number): void {
     const last = rows.at(-1);
@@ -76,7 +80,7 @@ export class History {
 
   #takeNewEntries({ news }: Tick): JournalEntry[] {
     const all = news?.entry ? [...(news.earlier ?? []), news.entry] : [];
-    const entries = all.filter(({ seenAt }) => seenAt > this.#recordedUntil);
+    const entries = all.filter((entry) => !this.has(entry));
     this.#recordedUntil = news?.entry?.seenAt ?? this.#recordedUntil;
     return entries;
   }

@@ -1,12 +1,15 @@
 import type { LoopInfo, LoopRun } from "../../events/events.js";
 import type { ListedRun, LoopFacts, NoExtraTick, Wait } from "../../events/facts.js";
 import { describePace, describeWhy } from "../../messages/loop.js";
+import { ROW_LENGTH } from "../../messages/status.js";
+import { oneLine } from "../../system/text/plain-text.js";
 import { deadlineOf } from "../endings/deadline.js";
 import { retryWaitMsOf } from "../endings/limits.js";
 import { isUnmet, verdictOf } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
 import { commandsOf, hasGoal, notifies } from "../parse/spec.js";
 import { latestStanding } from "./history.js";
+import { NewsLine } from "./news-line.js";
 import { describeError } from "./summary-line.js";
 
 /** Returns the public description of a loop, for events, the library and the panel. */
@@ -56,12 +59,20 @@ function factsOf(loop: Loop): LoopFacts {
     isFailing,
     failure: isFailing ? failureOf(loop) : undefined,
     modelLimit: failurePolicy?.modelLimit,
-    latest: listed(latestStanding(loop.history.rows)),
+    latest: lateNewsOf(loop) ?? listed(latestStanding(loop.history.rows)),
     blip: lastSummary?.unconfirmed && lastSummary,
     verdict: ending && loop.state === "ended" ? verdictOf(loop, ending) : null,
     noExtraTick: whyNoExtraTick(loop),
     endRank: loop.endRank,
   };
+}
+
+/** News that has been shown while the model is slow gets a row only when its tick ends. */
+function lateNewsOf({ plan, history, ctx }: Loop): ListedRun | undefined {
+  const entry = plan.observer.journal?.lastShown;
+  if (!entry || history.has(entry)) return undefined;
+  const line = new NewsLine(ctx.session.wording, plan.config).ofEntry(entry, ROW_LENGTH);
+  return { at: entry.seenAt, result: "ran", text: oneLine(line, ROW_LENGTH) };
 }
 
 function failureOf({ progress: { lastOutcome }, failurePolicy }: Loop): string | undefined {

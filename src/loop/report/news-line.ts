@@ -99,6 +99,13 @@ export class NewsLine {
     if (whole.length <= Math.min(room, SHORT_ROOM)) return whole;
     const firstError = tidy.findIndex(isErrorLine);
     if (firstError >= 0) return oneLine((firstError > 0 ? "…" : "") + tidy.slice(firstError).join(LINE_BREAK), room);
-    return whole.length <= room ? whole : `…${whole.slice(1 - room).replace(/^[\udc00-\udfff]/, "")}`;
+    return whole.length <= room ? whole : `…${endOf(whole, room - 1)}`;
   }
+}
+
+/** Returns the last `length` characters, without a part of a line at their start if most of them are left then. */
+function endOf(lines: string, length: number): string {
+  const end = lines.slice(-length).replace(/^[\udc00-\udfff]/, "");
+  const firstBreak = end.indexOf(LINE_BREAK);
+  return firstBreak >= 0 && firstBreak < length / 2 ? end.slice(firstBreak + LINE_BREAK.length) : end;
 }

@@ -63,7 +63,7 @@ function Page() {
       <section aria-labelledby="loops" data-connection={connection} hidden={!updatedAt}>
         <div class="title">
           <h2 id="loops">{w.panel.loops}</h2>
-          <Signpost />
+          {updatedAt && <Signpost />}
         </div>
         <div class="panes">
           <div class="list">

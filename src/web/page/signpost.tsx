@@ -1,4 +1,4 @@
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { joined } from "../../messages/loop.js";
 import type { ShownLoop } from "../view.js";
 import { isFailing } from "./row.js";
@@ -12,10 +12,8 @@ export function Signpost() {
   useUpdates();
   useClock();
   const { loops } = state.view;
-  const newest = loops.at(-1);
-  const newestCameAt = useMemo(() => performance.now(), [newest?.id]);
-  const isNew = performance.now() - newestCameAt < NEW_LOOP_MS;
-  const started = newest && isNew && isAbove(newest) && w.panel.started(newest.id);
+  const newest = useNewLoop(loops);
+  const started = newest && isAbove(newest) && w.panel.started(newest.id);
   const failingIds = loops.filter((loop) => isFailing(loop) && isAbove(loop)).map(({ id }) => `#${id}`);
   const failing = failingIds.length > 0 && `${failingIds.join(", ")} ${w.panel.failing}`;
   if (!started && !failing) return null;
@@ -24,6 +22,15 @@ export function Signpost() {
       ↑ {joined([started, failing], " · ")}
     </button>
   );
+}
+
+/** Returns the newest loop for a few seconds after it has come, unless it was there when the page opened. */
+function useNewLoop(loops: ShownLoop[]): ShownLoop | undefined {
+  const newest = loops.at(-1);
+  const idAtFirst = useRef(newest?.id);
+  const cameAt = useMemo(() => performance.now(), [newest?.id]);
+  const isNew = newest?.id !== idAtFirst.current && performance.now() - cameAt < NEW_LOOP_MS;
+  return isNew ? newest : undefined;
 }
 
 function isAbove({ id }: ShownLoop): boolean {

@@ -214,3 +214,11 @@ test.each(["--at 9:00", "--cron '0 9 * * *' --count 1"])(
     expect([t.starts, t.summary()]).toEqual([[0, MINUTE, 60 * MINUTE], "#1 Loop finished after 3/3 iteration(s)"]);
   },
 );
+
+test("the end of long output is listed from the start of a line, unless little would be left", async () => {
+  const t = await chat();
+  await t.run("/loop 1s --count 1 /run seq -f 'job %g is done' 100");
+  expect(listed(t)[0]).toMatch(/^…job 9\d is done ↵ /);
+  await t.run("/loop 1s --count 1 /run seq -s, 100; echo }");
+  expect(await shown(t, "2")).toContain(",99,100 ↵ }");
+});
