@@ -65,7 +65,10 @@ export type NoExtraTick = "ended" | "paused" | "launcher" | "last_run";
 /** What a tick is waiting for, other than its schedule. */
 export type Wait = "retry" | "turn" | "approval";
 
-/** The result of a loop that has ended. A `stopped` loop has neither succeeded nor failed, and nor has one that its budget or its cap has `cut_short`. */
+/**
+ * The result of a loop that has ended. Two are neither a success nor a failure: `stopped`, by the user, and
+ * `cut_short`, by the budget or the cap on model calls.
+ */
 export type Verdict = "succeeded" | "failed" | "unmet" | "cut_short" | "stopped";
 
 export type TickResult = "ran" | "failed" | "skipped" | "cancelled";
