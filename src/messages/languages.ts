@@ -1,8 +1,8 @@
 import { usageError } from "../system/failure.js";
-import { en, type Wording } from "./en.js";
+import type { Wording } from "./en.js";
 
 const LOADERS = {
-  en: async () => en,
+  en: async () => (await import("./en.js")).en,
   zh: async () => (await import("./zh.js")).zh,
   ja: async () => (await import("./ja.js")).ja,
   de: async () => (await import("./de.js")).de,

@@ -80,8 +80,8 @@ test("the page comes with a strict policy, without the token, in under 60 KB", a
     undefined,
   ]);
   expect(body).not.toContain(t.token);
-  // A browser loads one translation at most.
-  const names = readdirSync("dist/page").filter((name) => !/^(de|ja|zh)-/.test(name));
+  // A browser loads one language, of which Russian is the largest.
+  const names = readdirSync("dist/page").filter((name) => !/^(de|en|ja|zh)-/.test(name));
   const sizes = names.map((name) => gzipSync(readFileSync(`dist/page/${name}`)).length);
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(60_000);
 });

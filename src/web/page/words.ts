@@ -1,7 +1,8 @@
-import { en, type Wording } from "../../messages/en.js";
+import type { Wording } from "../../messages/en.js";
 import { languageOf, loadWording } from "../../messages/languages.js";
 
-export let w: Wording = en;
+/** The page's words, which `chooseWords` loads before anything is shown. */
+export let w: Wording;
 
 /** Loads the session's language if the user chose one, and otherwise the browser's. */
 export async function chooseWords(asked: string | undefined): Promise<void> {
