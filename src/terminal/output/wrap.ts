@@ -109,7 +109,11 @@ export class Wrapper {
     const { word, gap } = this;
     const columns = this.columns();
     const width = widthOf(word);
-    const fits = this.column + gap.length + width + reserve <= columns;
+    const start = this.column + gap.length;
+    const fits = start + width + reserve <= columns;
+    // Several blanks start a column of a list, whose text goes on under itself so as not to look like the next row.
+    const startsColumn = gap.length > 1 && !this.isInMargin && start <= columns / 2;
+    if (startsColumn) this.indent = this.indent.padEnd(start);
     if (fits || this.isInMargin || this.isMidWord || width === 0) this.out += gap;
     else {
       // A word that is too long for any line gets no indent, so that only the terminal wraps it.
@@ -136,7 +140,8 @@ export class Wrapper {
   }
 }
 
-const COMMANDS = /(?<=^|\s)(?:\/(?:run|git|allow|loop(?= [-\d])) .*|'[^'\n]*'(?!\w))/g;
+/** A command is quoted, or goes on to the end of its line or to the arrow before its result. */
+const COMMANDS = /(?<=^|\s)(?:\/(?:run|git|allow|loop(?= [-\d])) .*?(?= → |$)|'[^'\n]*'(?!\w))/gm;
 
 /** Wraps one of loopchat's own messages without breaking the commands in it, which are not marked as code. */
 export const wrapMessage = (text: string, wrap: (marked: string) => string): string =>

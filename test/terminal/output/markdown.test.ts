@@ -6,7 +6,7 @@ import { ProseWriter } from "../../../src/terminal/output/prose.ts";
 import { Renderer } from "../../../src/terminal/output/render.ts";
 import { Screen } from "../../../src/terminal/output/screen.ts";
 import { widthOf, withoutStyles } from "../../../src/terminal/output/width.ts";
-import { Wrapper } from "../../../src/terminal/output/wrap.ts";
+import { Wrapper, wrapMessage } from "../../../src/terminal/output/wrap.ts";
 import { cuts, split } from "../../support/chunks.ts";
 import { MARKDOWN_CASES } from "../../support/markdown.ts";
 import { program } from "../../support/program.ts";
@@ -174,6 +174,15 @@ test("our own messages wrap at words, but not inside a command", async () => {
   const term = await (await program()).terminal({ cols: 40 });
   term.type("/loop 1s --count 1 --watch 'echo one two three four five six seven eight' /run echo a b c d e f g h\r");
   await term.shows(/time\(s\):\n\/run echo a b c d e f g h\n.*:\n'echo one two three four five six seven eight'\n/);
+});
+
+test.each([
+  ["  a: /run make test → 8:00 it has failed", "  a: /run make test → 8:00 it\n  has failed"],
+  ["  7  ran   the site is up again, after all", "  7  ran   the site is up\n           again, after all"],
+  ["  a long label, too long  for a column", "  a long label, too long  for\n  a column"],
+])("the row %j wraps after its command, and under its last column", (row, expected) => {
+  const wrapper = new Wrapper(() => 30);
+  expect(wrapMessage(row, (text) => wrapper.push(text) + wrapper.end())).toBe(expected);
 });
 
 test("a lone backtick stays, and does not end the wrapping", () => {
