@@ -116,7 +116,9 @@ export function describeRow(w: Wording, run: LoopRun): string {
     return `${number.padStart(7)}  ${timeOf(at)}  ${padded} ${detail}`.trimEnd();
   };
   const numbers = ticks > 1 ? `${iteration}-${iteration + ticks - 1}` : `${iteration}`;
-  const detail = ticks > 1 ? `${text} ${w.timesUntil(ticks, timeOf(lastAt))}` : oneLine(text, ROW_LENGTH);
+  // A blip is not cut, because its row is all that is kept of it.
+  const summary = run.quiet ? text : oneLine(text, ROW_LENGTH);
+  const detail = ticks > 1 ? `${summary} ${w.timesUntil(ticks, timeOf(lastAt))}` : summary;
   return joined(
     [merged > 0 && row("", w.results.merged, w.fellDue(merged)), row(numbers, w.results[result], detail)],
     "\n",

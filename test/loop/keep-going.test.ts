@@ -291,3 +291,33 @@ test("news that comes while a request hangs is the latest word, and is on record
   await standingStill(t.run("/loop stop"));
   expect((await t.run("/loop status 1 1")).text).toMatch(/\+1 failed.*\+2 failed.*\+3 failed/s);
 });
+
+test("news that the model has failed on stays the latest word through retries, beside the reason", async () => {
+  const t = await looping(WATCH, { output: "curl: (22) The requested URL returned error: 502\n", exitCode: 22 });
+  await t.pass(5);
+  Object.assign(t.world, { output: "", exitCode: 0, endpoint: BAD_KEY });
+  await t.pass(60);
+  expect((await t.run("/loops")).text).toMatch(
+    /→ 08:00:10 .*502 → exit status 0\n +still failing: .*Incorrect API key/,
+  );
+  expect((await t.run("/loop status 1")).text).toMatch(/2 +08:00:10 +failed +exit status 22.*… → exit status 0\. \w+/);
+  t.world.endpoint = reply("It is back.");
+  await t.pass(120);
+  expect((await t.run("/loops")).text).toMatch(/It is back\.$/);
+});
+
+test("a resume tries the model at once for a follow, though its interval has not passed", async () => {
+  const t = await looping(`${LONG} --follow log how?`, { endpoint: BAD_KEY });
+  t.world.write("a line\n");
+  await t.pass(5);
+  for (const ask of ["/loop pause", "/loop resume"]) await standingStill(t.run(ask));
+  await t.pass(2);
+  expect(t.world.askedAt).toHaveLength(2);
+});
+
+test("news that comes during a long back-off gets a row at once", async () => {
+  const t = await backingOff(`${LONG} --watch site how?`);
+  t.world.output = "down\n";
+  await t.pass(60);
+  expect((await t.run("/loop status 1")).text).toMatch(/08:09:00 +ran +up → down/);
+});

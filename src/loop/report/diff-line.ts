@@ -29,12 +29,13 @@ export function describeDiff(w: Wording, diff: string, room: number): string {
   const [status = "", statusWas, statusNow] = STATUS_CHANGE.exec(diff) ?? [];
   const lines = diff.replace(status, "").split("\n");
   const changes = status ? [withStatus(w, changesIn(lines), Number(statusWas), Number(statusNow))] : changesIn(lines);
-  const describeAll = (roomEach: number) => {
-    const texts = changes.map((change) => describeChange(w, change, roomEach));
+  const describeAll = (length: number) => {
+    const texts = changes.map((change) => describeChange(w, change, length));
     return [...new Set(texts)].join("; ");
   };
   const whole = describeAll(Infinity);
-  const text = whole.length <= room ? whole : describeAll(Math.max(MIN_CHANGE_LENGTH, room / changes.length));
+  const roomEach = Math.max(Math.min(room, MIN_CHANGE_LENGTH), room / changes.length);
+  const text = whole.length <= room ? whole : describeAll(roomEach);
 
   // A note in brackets says why a change is news. One that opens the diff introduces it.
   const notes = lines.filter((line) => line.startsWith("["));

@@ -44,6 +44,7 @@ function factsOf(loop: Loop): LoopFacts {
   const lastSummary = loop.history.rows.at(-1)?.gist;
   const waitsFor = waitOf(loop);
   const isFailing = failurePolicy ? failurePolicy.isFailing : progress.lastOutcome.status === "failed";
+  const failure = isFailing ? failureOf(loop) : undefined;
   return {
     pace: schedule.pace,
     observed: config.body ? commandsOf(config) : [],
@@ -57,9 +58,9 @@ function factsOf(loop: Loop): LoopFacts {
     runningSince: loop.state === "running" ? loop.tickBeganAt : undefined,
     isPausing: loop.isPausing,
     isFailing,
-    failure: isFailing ? failureOf(loop) : undefined,
+    failure,
     modelLimit: failurePolicy?.modelLimit,
-    latest: lateNewsOf(loop) ?? listed(latestStanding(loop.history.rows)),
+    latest: unansweredNewsOf(loop, failure) ?? listed(latestStanding(loop.history.rows)),
     blip: lastSummary?.unconfirmed && lastSummary,
     verdict: ending && loop.state === "ended" ? verdictOf(loop, ending) : null,
     noExtraTick: whyNoExtraTick(loop),
@@ -67,10 +68,13 @@ function factsOf(loop: Loop): LoopFacts {
   };
 }
 
-/** News that has been shown while the model is slow gets a row only when its tick ends. */
-function lateNewsOf({ plan, history, ctx }: Loop): ListedRun | undefined {
+/**
+ * Returns news that has been shown without an answer, if the history would hide it: it gets a row only when a slow tick
+ * ends, and the rows of failed retries come after that. Those give way only if `failure` tells their reason.
+ */
+function unansweredNewsOf({ plan, history, ctx }: Loop, failure: string | undefined): ListedRun | undefined {
   const entry = plan.observer.journal?.lastShown;
-  if (!entry || history.has(entry)) return undefined;
+  if (!entry || (history.has(entry) && !failure)) return undefined;
   const line = new NewsLine(ctx.session.wording, plan.config).ofEntry(entry, ROW_LENGTH);
   return { at: entry.seenAt, result: "ran", text: oneLine(line, ROW_LENGTH) };
 }

@@ -43,7 +43,7 @@ export class SummaryLine {
     if (blip) return blip;
     if (tick.isQuiet) return { line: "" };
     if (outcome.status === "cancelled") return { line: ending ? describeReason(this.w, ending) : "" };
-    if (outcome.status === "failed") return { line: this.afterChange(entry, describeError(outcome.error)) };
+    if (outcome.status === "failed") return { line: this.ofFailure(entry, describeError(outcome.error)) };
 
     const { exitCode, text } = outcome;
     const answer = this.answerOf(tick, text);
@@ -68,6 +68,11 @@ export class SummaryLine {
     const exitCode = (showsNews ? undefined : ownExitCode) ?? (isDiff ? undefined : watchedExitCode);
     const isStatusNews = Boolean(exitCode) || !line;
     return { line, exitCode: isStatusNews ? exitCode : undefined };
+  }
+
+  /** An error says nothing of the change that the run was about, so even a long change leads, shortened. */
+  private ofFailure(entry: JournalEntry | undefined, error: string): string {
+    return entry?.isDiff ? asSentences(this.newsLine.ofEntry(entry, MAX_LEADING_CHANGE), error) : error;
   }
 
   /** A follow's lines are left to the answer, and so is the status of a watched shell test. */

@@ -222,3 +222,31 @@ test("the end of long output is listed from the start of a line, unless little w
   await t.run("/loop 1s --count 1 /run seq -s, 100; echo }");
   expect(await shown(t, "2")).toContain(",99,100 ↵ }");
 });
+
+test("a blip's row is whole, as nothing else shows what it changed to", async () => {
+  const t = await chat();
+  changes(t, "the requested address has returned an error, and its status is 502", "all of it is well again");
+  await t.run("/loop 1ms --count 4 --confirm 3 --watch 'cat status'");
+  expect(await shown(t, "1")).toMatch(/\(1 of 3\).*502 → all of it is well again\n/);
+});
+
+test("/loop run uses up the only run of a loop that has no set time", async () => {
+  const t = await onFakeClock();
+  fakeShell(t, () => ({ output: "", ms: 60 * MINUTE }));
+  await t.run("/loop --bg 1s --count 1 --follow log /status");
+  await advance(SECOND);
+  await t.run("/loop run");
+  await advance(SECOND);
+  expect(t.session.loops.list({ ended: true })[0].count).toBe(1);
+});
+
+test("the reason why a call failed outlasts a restart, and its cut leaves no part of the key", async () => {
+  const options = { stateDir: "state", apiKey: "sk-0123456789abcdefghij" };
+  const path = "x".repeat(170) + options.apiKey;
+  const before = await chat([callTool("read_file", { path }), reply("Done.")], options);
+  await before.run("/loop 1s --count 1 --context last check");
+  await before.session.dispose();
+  expect(before.of("tool_end")[0].reason).not.toContain("sk-0123");
+  const t = await chat([], { cwd: before.cwd, stateDir: "state" });
+  expect(await shown(t, "1 1")).toContain("→ failed: cannot read ");
+});
