@@ -49,6 +49,13 @@ test("a loop that lets another turn go first says so", async () => {
   await t.shows(t.row(1), /waits for its turn at the model/);
 });
 
+test("a watch whose model has failed shows its news and the reason, and has not recovered", async () => {
+  const t = await open([refuse(401, { error: "bad key" })]);
+  await t.run("/loop --bg 1h --keep-going --watch 'echo all up' how?");
+  await t.shows(t.row(1), /\d all up\s+still failing: .*bad key/);
+  expect(await t.row(1).innerText()).not.toContain("Recovered from");
+});
+
 test("an error is red only while it lasts, and each verdict has its own words and colour", async () => {
   const t = await open();
   await t.run("/loop --bg 1h --watch 'if [ -e broken ]; then no-such-program; fi'");

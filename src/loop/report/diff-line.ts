@@ -81,6 +81,8 @@ function describeChange(w: Wording, change: Change, room: number): string {
   const now = change.now.join(LINE_BREAK);
   if (!was) return w.linesCame(cut(now, room));
   if (!now) return w.linesWent(cut(was, room));
+  // A value that has stopped moving is news with the same text on both sides.
+  if (was === now) return cut(now, room);
   const whole = `${was} → ${now}`;
   if (whole.length <= Math.min(room, LONG_CHANGE_LENGTH)) return whole;
 

@@ -24,6 +24,7 @@ const FRAME_BYTES = 400;
 const MIN_ROW_BYTES = 200;
 /** The space reserved for a row's time and result. */
 const HEADING_BYTES = 60;
+const UNCHANGED_LINE = /^(?: .*|@@ line \d+ @@)\n/gm;
 
 export function attachRecentNews(ctx: Context, dir: string): void {
   const all = savedLoopsIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && saved.history.length > 0);
@@ -71,7 +72,7 @@ function describeHistory(history: LoopRun[], bytes: number): { lines: string[]; 
   const fitting = Math.min(rows.length, Math.max(1, Math.floor(bytes / MIN_ROW_BYTES)));
   const headCount = Math.floor(fitting / 3);
   const leftOut = rows.splice(headCount, rows.length - fitting);
-  const lines = rows.map((row) => describeRow(row, bytes / fitting - HEADING_BYTES));
+  const lines = rows.map((row, index) => describeRow(row, rows[index - 1], bytes / fitting - HEADING_BYTES));
   if (leftOut.length > 0) lines.splice(headCount, 0, describeGap(leftOut));
 
   const [first] = history;
@@ -86,12 +87,22 @@ function describeGap(rows: LoopRun[]): string {
   return `[${rows.length} iteration(s) from ${from} to ${to} are left out]`;
 }
 
-function describeRow(row: LoopRun, bytes: number): string {
-  const { at, result, change, steps, answer, text } = row;
+function describeRow(row: LoopRun, previous: LoopRun | undefined, bytes: number): string {
+  const { at, result, steps, answer, text } = row;
   if (isBlip(row)) return `[${localTime(at)}] ${clip(text, bytes).trimEnd()}`;
-  const parts = [change, describeCalls(en, steps), answer && `=> ${answer}`].filter(Boolean);
+  const parts = [describeChange(row, previous, bytes / 2), describeCalls(en, steps), answer && `=> ${answer}`].filter(
+    Boolean,
+  );
   const shortParts = parts.map((part) => clip(part, bytes / parts.length).trimEnd());
   return [joined([`[${localTime(at)}] ${result}`, describeFlaw(en, row)], ", "), ...shortParts].join("\n");
+}
+
+/** A retry does not repeat its change, which would read as new. A long diff loses its unchanged lines first. */
+function describeChange({ change, isDiff }: LoopRun, previous: LoopRun | undefined, bytes: number): string {
+  const isRetry = previous?.result === "failed" && previous.change === change;
+  if (change && isRetry) return "(another try on the same news)";
+  const isLongDiff = isDiff && Buffer.byteLength(change) > bytes;
+  return isLongDiff ? change.replace(UNCHANGED_LINE, "") : change;
 }
 
 const lastTickOf = ({ saved }: SavedLoop) => saved.history.at(-1)?.lastAt ?? saved.savedAt;

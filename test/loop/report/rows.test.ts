@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { describeDiff } from "../../../src/loop/report/diff-line.ts";
 import { latestStanding } from "../../../src/loop/report/history.ts";
+import { en } from "../../../src/messages/en.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, chunk, heldReply, refuse, reply, stream } from "../../support/server.ts";
 import { chat } from "../../support/session.ts";
@@ -249,4 +251,22 @@ test("the reason why a call failed outlasts a restart, and its cut leaves no par
   expect(before.of("tool_end")[0].reason).not.toContain("sk-0123");
   const t = await chat([], { cwd: before.cwd, stateDir: "state" });
   expect(await shown(t, "1 1")).toContain("→ failed: cannot read ");
+});
+
+test("a question about a busy night gets the lines that changed, and a retried change once", async () => {
+  const before = await chat([reply("Fine."), refuse(400, {}), reply("Fine.")], { stateDir: "state" });
+  const still = (name) => `${name} ${"stays as it is ".repeat(30)}\n`;
+  const write = (count) => before.write("status", `${still("above")}clients:${count}\n${still("below")}`);
+  write(0);
+  before.on("iteration_end", ({ iteration }) => iteration !== 2 && write(iteration));
+  await before.run("/loop 1ms --count 50 --watch 'cat status' how?");
+  await before.session.dispose();
+  const t = await chat([], { cwd: before.cwd, stateDir: "state" });
+  await t.run("what happened?");
+  expect(t.server.lastPrompt()).toContain("ran\n-clients:48\n+clients:49\n=> Fine.");
+  expect(t.server.lastPrompt().match(/\+clients:1\n/g)).toHaveLength(1);
+});
+
+test("a line that is news for having stopped is listed once, with the reason", () => {
+  expect(describeDiff(en, "-clients:1\n+clients:1\n[it stands still]\n", 100)).toBe("clients:1 [it stands still]");
 });
