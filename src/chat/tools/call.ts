@@ -33,7 +33,7 @@ export async function callTool(ctx: Context, offered: Tool[], call: ToolCall): P
   ctx.emit({ type: "tool_start", name, subject });
   const { status, summary, content, exitCode, reason } = await run().catch((error) => resultOfError(ctx, error));
   ctx.record({ type: "tool", name, subject, status });
-  const shortReason = reason && oneLine(ctx.session.redact(reason), MAX_REASON_LENGTH);
+  const shortReason = reason && oneLine(reason, MAX_REASON_LENGTH);
   ctx.emit({ type: "tool_end", name, subject, status, text: summary, exitCode, reason: shortReason });
   ctx.signal.throwIfAborted();
   return ctx.session.redact(content);

@@ -243,14 +243,14 @@ test("/loop run uses up the only run of a loop that has no set time", async () =
 });
 
 test("the reason why a call failed outlasts a restart, and its cut leaves no part of the key", async () => {
-  const options = { stateDir: "state", apiKey: "sk-0123456789abcdefghij" };
-  const path = "x".repeat(170) + options.apiKey;
-  const before = await chat([callTool("read_file", { path }), reply("Done.")], options);
+  const options = { ...AUTO, stateDir: "state", apiKey: "sk-0123456789abcdefghij" };
+  const before = await chat(runs("cat error; exit 127"), options);
+  before.write("error", `no tool ${"x".repeat(180)}${options.apiKey}`);
   await before.run("/loop 1s --count 1 --context last check");
   await before.session.dispose();
   expect(before.of("tool_end")[0].reason).not.toContain("sk-0123");
   const t = await chat([], { cwd: before.cwd, stateDir: "state" });
-  expect(await shown(t, "1 1")).toContain("→ failed: cannot read ");
+  expect(await shown(t, "1 1")).toContain("→ failed: no tool ");
 });
 
 test("a question about a busy night gets the lines that changed, and a retried change once", async () => {
