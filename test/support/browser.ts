@@ -19,7 +19,8 @@ export async function visit(address, options = {}) {
   page.on("pageerror", (error) => errors.push(error));
   page.on("request", (request) => ports.add(new URL(request.url()).port));
   onTestFinished(() => expect({ errors, ports: [...ports] }).toEqual({ errors: [], ports: [new URL(address).port] }));
-  await page.goto(address);
+  // The form is drawn before the page listens, and an event in between would never reach it.
+  await Promise.all([page.waitForResponse("**/api/events"), page.goto(address)]);
   await page.locator("#interval").waitFor();
   return {
     page,
