@@ -128,7 +128,7 @@ export class TickInProgress {
     const isChange = differs(lastAnswer, news, run.outcome);
     const isSameAgain = result === "ran" && !isChange && lastAnswer !== undefined && lastOutcome.status === "done";
     const steps = this.stepRecorder.stepsBefore(run.outcome);
-    const hasSameCalls = describeCalls(en, steps) === describeCalls(en, history.latest?.steps);
+    const isSameRun = isSameAgain && describeCalls(en, steps) === describeCalls(en, history.latest?.steps);
     const tick: Tick = {
       ...run,
       number: progress.completed + 1,
@@ -143,7 +143,7 @@ export class TickInProgress {
       previousAnswer: lastAnswer,
       isChange,
       hasSameResult: result === "skipped" || isSameAgain,
-      isQuiet: result === "skipped" || (isSameAgain && hasSameCalls),
+      isQuiet: result === "skipped" || isSameRun,
       isOutOfDate: !run.ranWithoutModel && Boolean(news?.isOutOfDate?.()),
       wasSuspended: plan.schedule.clock.suspensions > this.suspensionsBeforeLook,
     };

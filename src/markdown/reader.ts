@@ -153,3 +153,9 @@ function quoteBars(indent: string): Piece[] {
   const parts = indent.replaceAll("\t", "  ").replace(/> ?/g, "> ").split(/(>)/);
   return parts.flatMap((part) => (part === ">" ? textOf("│", "faint") : textOf(part)));
 }
+
+/** Reads a text that is already complete. */
+export function piecesOf(text: string): Piece[] {
+  const reader = new MarkdownReader();
+  return [...reader.push(text), ...reader.end()];
+}

@@ -4,7 +4,7 @@ import type { Loop } from "../../loop/loop.js";
 import { isInBackground } from "../../loop/loops.js";
 import { endsInInterval } from "../../loop/parse/interval.js";
 import { SUBCOMMANDS } from "../../loop/parse/missing-interval.js";
-import { infoOf, whyNoExtraTick } from "../../loop/report/info.js";
+import { infoOf } from "../../loop/report/info.js";
 import { describeHindrance, joined } from "../../messages/loop.js";
 import { FailureWithUsage, usageError } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";
@@ -100,9 +100,8 @@ function runNow(ctx: CommandContext, named: Loop | undefined): Outcome {
   const w = ctx.session.wording;
   ctx.loops.runNow(named?.id);
   const lines = (named ? [named] : ctx.loops.live()).map((loop) => {
-    const whyNot = whyNoExtraTick(loop);
-    if (whyNot) return w.noExtraTick[whyNot](loop.id);
     const { nextAt, facts } = infoOf(loop);
+    if (facts.noExtraTick) return w.noExtraTick[facts.noExtraTick](loop.id);
     const runsAt = w.runsAt(loop.id, formatTime(new Date(nextAt ?? Date.now())));
     const hindrance = describeHindrance(w, facts);
     return joined([runsAt, hindrance && `(${hindrance})`], " ");

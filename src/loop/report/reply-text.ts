@@ -1,5 +1,5 @@
 import type { Piece } from "../../markdown/pieces.js";
-import { MarkdownReader } from "../../markdown/reader.js";
+import { piecesOf } from "../../markdown/reader.js";
 import { oneLine } from "../../system/text/plain-text.js";
 
 /** Returns a reply as one line without its Markdown syntax. A table's cells are listed row by row. */
@@ -13,11 +13,6 @@ export function proseOf(reply: string, length: number): string {
   const pieces = piecesOf(reply).filter(({ kind }) => kind !== "table");
   const prose = textIn(pieces).replace(/^\s*• /gm, "");
   return oneLine(prose.trim() || reply, length);
-}
-
-function piecesOf(reply: string): Piece[] {
-  const reader = new MarkdownReader();
-  return [...reader.push(reply), ...reader.end()];
 }
 
 const textIn = (pieces: Piece[]): string => pieces.map(textOfPiece).join("");

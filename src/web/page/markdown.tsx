@@ -1,7 +1,7 @@
 import { type ComponentChild, h } from "preact";
 import { useMemo } from "preact/hooks";
 import { type Link, type Piece, type Table, type Text, type TextStyle, textOf } from "../../markdown/pieces.js";
-import { MarkdownReader } from "../../markdown/reader.js";
+import { piecesOf } from "../../markdown/reader.js";
 
 const TAGS: Record<TextStyle, string> = { bold: "strong", italic: "em", code: "code", block: "code", faint: "small" };
 /** Matches printable ASCII, except double quotes, parentheses and angle brackets. */
@@ -14,10 +14,7 @@ const ADDRESS = new RegExp(`(https?://(?:${IN_ADDRESS}|${IN_PARENTHESES})*(?:[\\
  * Renders Markdown with the terminal's parser, so both show the same. It builds elements, so text never becomes markup.
  */
 export function Markdown({ text }: { text: string }) {
-  const content = useMemo(() => {
-    const reader = new MarkdownReader();
-    return withWholeBlocks(linesOf([...reader.push(text), ...reader.end()])).map(lineOf);
-  }, [text]);
+  const content = useMemo(() => withWholeBlocks(linesOf(piecesOf(text))).map(lineOf), [text]);
   return <div class="markdown">{content}</div>;
 }
 
@@ -36,7 +33,7 @@ function linesOf(pieces: Piece[]): Piece[][] {
   return line.length > 0 ? [...lines, line] : lines;
 }
 
-const isCode = ([first]: Piece[] = []) => first?.kind === "text" && first.styles.includes("block");
+const isCode = ([first]: Piece[]) => first?.kind === "text" && first.styles.includes("block");
 
 /** Joins the lines of each code block, and the blank ones between them, so that it shows and is copied as one. */
 function withWholeBlocks(lines: Piece[][]): Piece[][] {
