@@ -152,7 +152,7 @@ export interface LoopFacts {
   failure?: string;
   /** The limit past which the loop goes on without the model. */
   modelLimit?: Ending;
-  /** The last iteration that had news, or that failed and has not been made good since. */
+  /** The last iteration that had news, or whose failure is not over yet. */
   latest?: ListedRun;
   /** What --confirm has held back in the latest tick. */
   blip?: Summary;

@@ -72,11 +72,11 @@ function showIteration(ctx: CommandContext, { id, rows, callsModel }: LoopHistor
   if (!run)
     throw usageError(`loop ${id} has no iteration ${number} on record; /loop status ${id} lists those that it has`);
   const { change, answer, usage, result } = run;
+  // The heading leaves out the row's summary when the answer below says the same in full.
+  const needsSummary = run.quiet || result === "cancelled";
+  const heading = describeRow(w, { ...run, text: needsSummary ? run.text : "" });
   const parts: Part[] = [
-    [
-      describeRow(w, { ...run, text: run.quiet || result === "cancelled" ? run.text : "" }).replace(/^ +/gm, ""),
-      undefined,
-    ],
+    [heading.replace(/^ +/gm, ""), undefined],
     [change, run.isDiff ? "diff" : undefined],
     ...(run.steps ?? []).map((step): Part => [describeStep(w, step), step.kind === "reply" ? "markdown" : undefined]),
     [answer, callsModel && result === "ran" ? "markdown" : undefined],

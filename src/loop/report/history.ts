@@ -35,6 +35,7 @@ export class History {
     return this.#rows.findLast(({ quiet }) => !quiet);
   }
 
+  /** Whether a piece of news has a row already. */
   has({ seenAt }: JournalEntry): boolean {
     return seenAt <= this.#recordedUntil;
   }
@@ -105,15 +106,15 @@ export const isBlip = ({ quiet, gist }: LoopRun): boolean => quiet && gist?.unco
 const isUneventful = (row: LoopRun) => row.quiet && !isBlip(row);
 
 /**
- * Returns the last row that had news, or that failed and has not been made good. Any later look makes good a failed
- * look, but a failed run, which has a change, needs a later run.
+ * Returns the last row that had news, or whose failure is not over. A failed look is over after any later look. A failed
+ * run, whose row has a change, is over only after a later run.
  */
 export function latestStanding(rows: readonly LoopRun[]): LoopRun | undefined {
   let hasLooked = false;
   let hasRun = false;
   for (const row of rows.toReversed()) {
-    const isMadeGood = row.result === "failed" && (row.change ? hasRun : hasLooked);
-    if (!row.quiet && !isMadeGood) return row;
+    const isOver = row.result === "failed" && (row.change ? hasRun : hasLooked);
+    if (!row.quiet && !isOver) return row;
     hasLooked ||= isUneventful(row);
     hasRun ||= row.quiet && row.result === "ran";
   }

@@ -69,8 +69,9 @@ function factsOf(loop: Loop): LoopFacts {
 }
 
 /**
- * Returns news that has been shown without an answer, if the history would hide it: it gets a row only when a slow tick
- * ends, and the rows of failed retries come after that. Those give way only if `failure` tells their reason.
+ * Returns the latest news that has been shown without an answer, where the history's last row is not that news: a slow
+ * tick has no row yet, and a failed retry's row has only its error. The news hides such a row only if the loop's
+ * `failure` is known, so that the error is still shown.
  */
 function unansweredNewsOf({ plan, history, ctx }: Loop, failure: string | undefined): ListedRun | undefined {
   const entry = plan.observer.journal?.lastShown;
@@ -97,8 +98,9 @@ function waitOf(loop: Loop): Wait | null {
   if (loop.state === "waiting" && !looksWhileWaiting && outlastsSleep) return "retry";
   // A watch under --keep-going goes on looking, while its news waits for the model.
   const { failurePolicy } = loop;
-  const isModelLate = failurePolicy && failurePolicy.waitMs > 0 && loop.plan.observer.journal?.oldest;
-  return loop.waitingFor ?? (loop.isActive && isModelLate ? "retry" : null);
+  const hasUnansweredNews = loop.plan.observer.journal?.oldest !== undefined;
+  const isBackingOff = failurePolicy !== undefined && failurePolicy.waitMs > 0;
+  return loop.waitingFor ?? (loop.isActive && hasUnansweredNews && isBackingOff ? "retry" : null);
 }
 
 export function whyNoExtraTick(loop: Loop): NoExtraTick | null {

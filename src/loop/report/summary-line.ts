@@ -12,13 +12,14 @@ import { asSentences, NewsLine } from "./news-line.js";
 import { proseOf } from "./reply-text.js";
 
 const MAX_LINE_LENGTH = 200;
-/** A longer change would push the answer out of a list, and a part of one could show only how things were before. */
+/** A longer change would push the answer that follows it out of a row. */
 const MAX_LEADING_CHANGE = 60;
 
-/** What a tick adds to the history. */
-export interface Novelty {
+/** What the history knows about a tick, from the rows before it. */
+interface FromHistory {
   /** The tick's latest news, unless an earlier row has it. */
   entry?: JournalEntry;
+  /** The steps of the last row that was not quiet. */
   earlierSteps?: Step[];
 }
 
@@ -33,12 +34,12 @@ export class SummaryLine {
     this.newsLine = new NewsLine(w, config);
   }
 
-  of(tick: Tick, novelty: Novelty): Summary {
-    const summary = this.inFull(tick, novelty);
+  of(tick: Tick, fromHistory: FromHistory): Summary {
+    const summary = this.inFull(tick, fromHistory);
     return { ...summary, line: oneLine(summary.line, MAX_LINE_LENGTH) };
   }
 
-  private inFull(tick: Tick, { entry, earlierSteps }: Novelty): Summary {
+  private inFull(tick: Tick, { entry, earlierSteps }: FromHistory): Summary {
     const { outcome, ending, blip } = tick;
     if (blip) return blip;
     if (tick.isQuiet) return { line: "" };

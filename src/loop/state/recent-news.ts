@@ -90,9 +90,8 @@ function describeGap(rows: LoopRun[]): string {
 function describeRow(row: LoopRun, previous: LoopRun | undefined, bytes: number): string {
   const { at, result, steps, answer, text } = row;
   if (isBlip(row)) return `[${localTime(at)}] ${clip(text, bytes).trimEnd()}`;
-  const parts = [describeChange(row, previous, bytes / 2), describeCalls(en, steps), answer && `=> ${answer}`].filter(
-    Boolean,
-  );
+  const change = describeChange(row, previous, bytes / 2);
+  const parts = [change, describeCalls(en, steps), answer && `=> ${answer}`].filter(Boolean);
   const shortParts = parts.map((part) => clip(part, bytes / parts.length).trimEnd());
   return [joined([`[${localTime(at)}] ${result}`, describeFlaw(en, row)], ", "), ...shortParts].join("\n");
 }

@@ -40,7 +40,7 @@ function Page() {
   const { connection, updatedAt } = state;
   const hasLoops = state.view.loops.length > 0;
   // The buttons stay through a lost connection, or the header could change its height and move the form.
-  const isOpen = updatedAt !== undefined && connection !== "ended";
+  const showsButtons = updatedAt !== undefined && connection !== "ended";
   const ask = () => Notification.requestPermission().then(() => setMayAsk(mayAskToNotify()));
   return (
     <main>
@@ -49,12 +49,12 @@ function Page() {
         <h1>
           loopchat <span>{w.panel.activity}</span>
         </h1>
-        {isOpen && (
+        {showsButtons && (
           <button type="button" onClick={() => document.getElementById("interval")?.focus()}>
             {w.panel.form.title}
           </button>
         )}
-        {mayAsk && isOpen && (
+        {mayAsk && showsButtons && (
           <button type="button" onClick={ask}>
             {w.panel.allowNotifications}
           </button>

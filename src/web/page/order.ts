@@ -14,7 +14,7 @@ export interface Place {
 
 /**
  * Returns the loops in display order, including open rows that the session has already forgotten. While a history is
- * open no row moves down, because a row that left from above it could leave nothing to scroll, and so would move it.
+ * open, no row moves down. If one left from above that history, scrolling could not always keep the history in place.
  */
 export function useOrder(opened: number[], isFrozen: boolean): Place[] {
   const before = useRef<Place[]>([]);

@@ -56,7 +56,7 @@ export function Row({ loop, isOpen, isLastOpen, onToggle }: RowProps) {
   );
 }
 
-/** Shows the latest news, and then any failure that still lasts or has just been made good. */
+/** Shows the latest news, and then any failure that still lasts or has just ended. */
 function Latest({ loop: { last, facts } }: { loop: ShownLoop }) {
   const { latest } = facts;
   const failure = describeFailure(w, facts);
