@@ -57,6 +57,21 @@ test("rows that end above an open history leave no gap, and take their places wh
   expect(await topOf(t.row(1))).toBe(await topOf(page.locator(".list")));
 });
 
+test("a row that shrinks above an open history leaves only a small gap", async () => {
+  const { page, ...t } = await open([], { viewport: { width: 375, height: 1400 } });
+  await t.run("/loop --bg 1h /run echo mine");
+  t.write("status", "W".repeat(100));
+  await t.run("/loop --bg 1h /run cat status");
+  await t.shows(t.row(2), "WWW");
+  await t.press("echo mine");
+  await t.row(1).locator("details[open]").waitFor();
+  t.write("status", "short");
+  await t.run("/loop run 2");
+  await t.shows(t.row(2), "short");
+  const [list, row] = [await page.locator(".list").boundingBox(), await t.row(2).boundingBox()];
+  expect(row.y - list.y).toBe(40);
+});
+
 test("the upper of two open histories counts the news that it hides, and scrolls to it", async () => {
   const t = await open();
   await t.run("/loop --bg 1h /run echo mine");
@@ -89,6 +104,7 @@ test("at 375 px, Start says that it has worked, and no notice covers another or 
 
   await page.route("**/api/view", (route) => route.abort());
   await t.shows(page.getByRole("status"), /Reconnecting/);
+  expect(await page.getByRole("button", { name: "New loop" }).count()).toBe(1);
   await t.shows(page.locator(".signpost"), "#1 failing");
   for (let count = 0; count < 14; count++) {
     await page.keyboard.press("Shift+Tab");

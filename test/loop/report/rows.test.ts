@@ -94,6 +94,7 @@ test("a run that its budget refused says so", async () => {
   const t = await chat();
   await t.run("/loop 1s --budget 10 check");
   expect(listed(t)).toEqual(["interrupted: the next request would cross the budget of 10 tokens"]);
+  expect(await shown(t, "1 1")).toContain("would cross the budget of 10 tokens");
 });
 
 test.each([
@@ -269,4 +270,33 @@ test("a question about a busy night gets the lines that changed, and a retried c
 
 test("a line that is news for having stopped is listed once, with the reason", () => {
   expect(describeDiff(en, "-clients:1\n+clients:1\n[it stands still]\n", 100)).toBe("clients:1 [it stands still]");
+});
+
+test("a run that waits as the endpoint has asked is not said to be running", async () => {
+  const t = await onFakeClock({ handlers: [refuse(429, {}, { "retry-after": "20" })] });
+  await t.run("/loop --bg 1h check");
+  await standingStill(t.seen("notice"));
+  await advance(10 * SECOND);
+  const { text } = await t.run("/loops");
+  expect(text).toMatch(/#1 running .*sends no request until 08:00:2\d/);
+  expect(text).not.toContain("running for");
+});
+
+test("an extra run of a single --at is not its last", async () => {
+  const t = await onFakeClock();
+  fakeShell(t, () => ({ output: "", ms: MINUTE }));
+  await t.run("/loop --bg --at 9:00 /run slow");
+  await t.run("/loop run");
+  await advance(SECOND);
+  expect(t.session.loops.list()[0]).toMatchObject({ state: "running", facts: { noExtraTick: null } });
+});
+
+test("under --state, extra runs of a single --at prompt are not taken for crashed tries", async () => {
+  const t = await chat([], { stateDir: "state" });
+  await t.run("/loop --bg --at 'in 2 hours' check");
+  for (const count of [1, 2, 3]) {
+    await t.run("/loop run");
+    await Promise.race([t.seen("iteration_end", count), t.seen("loop_end")]);
+  }
+  expect(t.session.loops.list()).toMatchObject([{ ran: 3, count: 4 }]);
 });

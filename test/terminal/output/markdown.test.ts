@@ -232,3 +232,13 @@ test("the warning of a failure waits for the end of the reply", () => {
   renderer.render({ type: "turn_end", text: "" });
   expect(shown.join("")).toMatch(/^\*\*one\*\* twowarning: /);
 });
+
+test.each([
+  [0, false],
+  [3, true],
+])("whether a call that exited with %i is yellow: %s", (exitCode, isYellow) => {
+  const { renderer, shown } = onTerminal();
+  renderer.render({ type: "tool_end", name: "run_command", subject: "make", status: "done", exitCode, text: "ran" });
+  expect(shown.join("")).toContain("run_command make");
+  expect(shown.join("").includes("\x1b[33m")).toBe(isYellow);
+});
