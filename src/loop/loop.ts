@@ -148,11 +148,14 @@ export class LoopMachine {
     this.phase = "waiting";
   }
 
-  /** Marks the start of a tick. An extra one does not use up a loop's only run, as that is meant for its own time. */
-  beginTick(isExtra: boolean): void {
-    const { config } = this.plan;
+  beginTick(): void {
     this.tickBeganAt = new Date().toISOString();
-    if (config.count === 1 && isScheduled(config)) this.count = this.progress.completed + (isExtra ? 2 : 1);
+  }
+
+  /** Sets the count of a loop that runs once at a set time. A tick that has not taken that slot leaves it for later. */
+  updateCount(isSlotLeft: boolean): void {
+    const { config } = this.plan;
+    if (config.count === 1 && isScheduled(config)) this.count = this.progress.completed + (isSlotLeft ? 2 : 1);
   }
 
   /** Marks the start of a look, and returns how many of the schedule's ticks were due. */
@@ -188,6 +191,8 @@ export class LoopMachine {
     this.isFinalRun = false;
     this.plan.schedule.onTick(tick);
     this.failurePolicy?.onTick(tick);
+    // An extra tick that the user asked for during this one must not wait for the back-off that has just begun.
+    this.failurePolicy?.retryBy(this.extraTickAt);
   }
 
   /** Ends or pauses the loop, and returns the ending that applied. */

@@ -5,10 +5,12 @@ import { sleepInterruptible } from "../system/time/sleep.js";
 import { msUntilDue } from "./endings/deadline.js";
 import { reasonNotToRun, reasonToStop } from "./endings/endings.js";
 import { otherLimit } from "./endings/limits.js";
+import { isPause } from "./endings/reasons.js";
 import { runLoopIteration } from "./iteration.js";
 import { showBeforeEnding } from "./journal/unanswered.js";
 import type { Loop } from "./loop.js";
 import { announceEnding, announceStart, announceTick, announceWait } from "./report/announce.js";
+import { recordLastChange } from "./report/unfinished.js";
 
 /** Runs a loop to its end. A blocking loop awaits this call, and a background loop is the same call, not awaited. */
 export async function runLoop(loop: Loop, cancel?: AbortSignal): Promise<Outcome> {
@@ -61,6 +63,7 @@ function countReached({ progress, count = Infinity }: Loop): Ending | undefined 
 /** Ends or pauses the loop, and returns the outcome of the line that ran it. */
 export async function finish(loop: Loop, wanted: Ending): Promise<Outcome> {
   showBeforeEnding(loop, wanted);
+  if (!isPause(wanted)) recordLastChange(loop);
   const ending = loop.finish(wanted);
   const outcome = announceEnding(loop, ending);
   await loop.closed;

@@ -43,7 +43,7 @@ export class TickInProgress {
     };
     this.ctx = { ...loop.ctx, signal, emit, onError };
     this.isExtra = schedule.dueAt() > schedule.clock.elapsed();
-    loop.beginTick(this.isExtra);
+    loop.beginTick();
   }
 
   /** The latest look met a condition, so the loop ends after this run. */
@@ -52,7 +52,7 @@ export class TickInProgress {
   }
 
   takeDueSlots(): void {
-    this.slotsTaken += this.loop.takeDue();
+    this.addSlots(this.loop.takeDue());
     announceState(this.loop);
   }
 
@@ -69,7 +69,7 @@ export class TickInProgress {
     const { schedule, body, minIntervalMs } = this.loop.plan;
     // A late model call also consumes a tick that is nearly due, so that two calls never come right after each other.
     const leadMs = this.isExtra ? minIntervalMs : Math.min(schedule.minGapMs / 2, HOUR);
-    if (body.callsModel) this.slotsTaken += schedule.takeAhead(leadMs);
+    if (body.callsModel) this.addSlots(schedule.takeAhead(leadMs));
     this.showHeader();
   }
 
@@ -108,6 +108,11 @@ export class TickInProgress {
     if (!this.ctx.signal.aborted) this.showHeader();
     const condition = error instanceof FailedCommand ? error.condition : undefined;
     return this.done({ outcome: outcomeOfError(this.ctx, error), condition });
+  }
+
+  private addSlots(count: number): void {
+    this.slotsTaken += count;
+    this.loop.updateCount(this.isExtra && this.slotsTaken === 0);
   }
 
   private get merged(): number {

@@ -321,3 +321,20 @@ test("news that comes during a long back-off gets a row at once", async () => {
   await t.pass(60);
   expect((await t.run("/loop status 1")).text).toMatch(/08:09:00 +ran +up → down/);
 });
+
+test.each(KINDS)("/loop run during a request that then fails is not held by the back-off, in %s", async (line) => {
+  const t = await backingOff(line);
+  let fail;
+  const mayFail = new Promise((resolve) => {
+    fail = resolve;
+  });
+  t.world.endpoint = (...args) => mayFail.then(() => BAD_KEY(...args));
+  const asked = t.world.askedAt.length;
+  await t.run("/loop run");
+  while (t.world.askedAt.length === asked) await advance(0);
+  await t.run("/loop run");
+  t.world.endpoint = reply("fine");
+  fail();
+  await t.pass(2);
+  expect([t.world.askedAt.length - asked, t.state().facts.isFailing]).toEqual([2, false]);
+});

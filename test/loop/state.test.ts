@@ -442,3 +442,26 @@ test("a loop that was cut off after its time was up ends, and does not start afr
   const t = await p.once(line);
   expect({ asked: t.asked, ends: t.of("loop_end") }).toMatchObject({ asked: 0, ends: [{ reason: "time" }] });
 });
+
+test.each([0, 1])(
+  "an iteration that a crash cut off has a row, after %i earlier run(s) of the loop",
+  async (earlier) => {
+    const p = place();
+    const line = "/loop 1ms --count 1 --context last check";
+    for (let run = 0; run <= earlier; run++) await p.once(line, [reply(`answer ${run}`)]);
+    const saved = p.saved();
+    const run = { ...saved.run, inFlight: saved.run.usage, ending: undefined };
+    writeFileSync(p.file(), JSON.stringify({ ...saved, run }));
+    await p.once(line.replace("count 1", "count 3"));
+    const rows = p.saved().history.slice(earlier + 1);
+    expect(rows).toMatchObject([
+      {
+        iteration: earlier + 2,
+        at: saved.savedAt,
+        result: "failed",
+        text: "loopchat ended before the model had answered",
+      },
+      { iteration: earlier + 3, result: "ran" },
+    ]);
+  },
+);

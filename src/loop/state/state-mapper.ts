@@ -7,6 +7,7 @@ import { commandsOf, conditionsOf } from "../parse/spec.js";
 import { NO_PROGRESS } from "../progress.js";
 import { shortened } from "../report/history.js";
 import { infoOf } from "../report/info.js";
+import { recordLostTick } from "../report/unfinished.js";
 import { type SavedProgress, type SavedRun, type SavedState, VERSION } from "./format.js";
 import type { Undelivered } from "./outbox.js";
 import { conditionToResume, runToResume, ticksOf } from "./resume.js";
@@ -117,7 +118,9 @@ export class StateMapper {
     });
     if (run && !config.at) schedule.clock.skip(run.elapsedMs);
     loop.meter.restore(run?.usage ?? NO_USAGE);
-    loop.history.restore(saved.history, loop.progress.completed);
+    const finishedTicks = run ? ticksOf(saved.run) : 0;
+    loop.history.restore(saved.history, finishedTicks);
+    if (loop.progress.completed > finishedTicks) recordLostTick(loop, saved.savedAt);
     if (loop.notifier) {
       loop.notifier.lastNotified = saved.lastNotified;
       loop.notifier.lastNews = saved.lastNews;

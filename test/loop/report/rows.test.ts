@@ -300,3 +300,50 @@ test("under --state, extra runs of a single --at prompt are not taken for crashe
   }
   expect(t.session.loops.list()).toMatchObject([{ ran: 3, count: 4 }]);
 });
+
+test.each(["--cron '0 9 * * *' --count 1", "--at 9:00 1d --count 1"])(
+  "an extra run that takes in the only slot of %s is that run, and the loop does not wait another day",
+  async (args) => {
+    const t = await onFakeClock({ options: { minIntervalMs: 10 * SECOND } });
+    await t.run(`/loop --bg ${args} check`);
+    await advance(60 * MINUTE - 5 * SECOND);
+    await t.run("/loop run");
+    await standingStill(t.seen("iteration_end"));
+    await advance(MINUTE);
+    expect([t.server.requests.length, t.session.loops.list()]).toEqual([1, []]);
+  },
+);
+
+test.each(["--count 1", "--for 3m"])(
+  "a change that is seen during the slow last run of %s gets a row, and reaches a question about the night",
+  async (limit) => {
+    const slow = heldReply();
+    const t = await onFakeClock({ handlers: [slow], options: { stateDir: "state" } });
+    fakeShell(t, () => ({ output: performance.now() < 1.5 * MINUTE ? "200" : "502" }));
+    await t.run(`/loop --bg 1m ${limit} --keep-going --watch health how?`);
+    await standingStill(t.seen("reply"));
+    await advance(4 * MINUTE);
+    slow.finish();
+    await standingStill(t.seen("loop_end"));
+    expect(await shown(t, "1")).toMatch(/1 +08:00:00 +ran +slow\n +2 +08:02:00 +ran +200 → 502\n/);
+    await t.session.dispose();
+    const morning = await chat([], { cwd: t.cwd, stateDir: "state" });
+    await standingStill(morning.run("what happened?"));
+    expect(morning.server.lastPrompt()).toContain("+502");
+  },
+);
+
+test("a change that is seen during a slow run gets no row from a pause, as the next run has it", async () => {
+  const slow = heldReply();
+  const t = await onFakeClock({ handlers: [slow, reply("Down.")] });
+  fakeShell(t, () => ({ output: performance.now() < 1.5 * MINUTE ? "200" : "502" }));
+  await t.run("/loop --bg 1m --keep-going --watch health how?");
+  await standingStill(t.seen("reply"));
+  await advance(3 * MINUTE);
+  const pausing = t.run("/loop pause");
+  slow.finish();
+  await standingStill(Promise.all([pausing, t.seen("loop_pause")]));
+  await t.run("/loop resume");
+  await standingStill(t.seen("iteration_end", 2));
+  expect(listed(t)).toEqual(["slow", "200 → 502. Down."]);
+});
