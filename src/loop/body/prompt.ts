@@ -23,6 +23,8 @@ import { toolsFor } from "./loop-tools.js";
 
 /** The prompt of a loop that has --notify-if or --until-true, and no prompt of its own. */
 const DEFAULT_PROMPT = "Say briefly what is new.";
+const NOTHING_CHECKED = "every tool call was denied or could not run, so nothing was checked";
+const NOT_JUDGED = "the reply was cut short before the model had judged the loop's condition";
 
 /** A body that sends a prompt or a command file through `runChatTurn`. `conditions` are tested on the reply. */
 export const promptBody = (
@@ -90,10 +92,18 @@ class LoopedTurn {
     // A model that was given no data and whose every tool call failed cannot know anything, so its answer does not
     // count.
     const checkedNothing = news.data.length === 0 && toolStatuses.length > 0 && !toolStatuses.includes("done");
-    if (!checkedNothing) return outcome;
-    this.result.condition = undefined;
-    const failure = new Failure("tools", "every tool call was denied or could not run, so nothing was checked");
-    return outcome.status === "done" ? outcomeOfError(ctx, failure) : outcome;
+    if (checkedNothing) this.result.condition = undefined;
+    if (outcome.status !== "done") return outcome;
+    if (checkedNothing) return outcomeOfError(ctx, new Failure("tools", NOTHING_CHECKED));
+    return this.wasCutBeforeJudging ? outcomeOfError(ctx, new Failure("endpoint", NOT_JUDGED)) : outcome;
+  }
+
+  /** The model says no by calling no tool, so a reply that was cut before its call would pass for a no. */
+  private get wasCutBeforeJudging(): boolean {
+    const { untilTrue, notifyIf } = this.config;
+    const { isCut, condition, notification } = this.result;
+    if (!isCut || condition) return false;
+    return untilTrue !== undefined || (notifyIf !== undefined && notification === undefined);
   }
 
   private isOwn(toolName: string): boolean {

@@ -103,3 +103,40 @@ test.each([
   const isTold = t.server.requests.map((request) => systemOf(request).includes("Every command will be denied"));
   expect(isTold).toEqual([...expected, false]);
 });
+
+const CUT = stream(chunk({ content: "Let me think about" }, "length"));
+
+test("under --keep-going, news is notified of as it is when a cut reply has not judged it", async () => {
+  const t = await chat([reply("Fine."), CUT]);
+  t.write("disk", "ok");
+  t.on("iteration_end", () => t.write("disk", "FULL"));
+  await t.run("/loop 1ms --count 2 --keep-going --watch 'cat disk' --notify-if 'it is serious'");
+  expect(t.notified()[0]).toBe("ok → FULL");
+  expect(t.session.loops.history(1)[1]).toMatchObject({ result: "failed", steps: [{ text: "Let me think about" }] });
+});
+
+test.each([
+  ["--until-true done", [CUT], "failed"],
+  ["--notify-if serious", [CUT], "failed"],
+  ["--notify-if serious --until-true done", [callTool("loop_notify", { text: "Bad." }), CUT], "failed"],
+  ["--notify", [CUT], "ran"],
+])("under %s, a reply that is cut before its judgement gives the run's result", async (args, handlers, result) => {
+  const t = await chat(handlers);
+  await t.run(`/loop 1ms --count 1 ${args} check`);
+  expect(t.of("iteration_end")[0].result).toBe(result);
+});
+
+test.each([
+  ["--until-true done", "loop_done", { reason: "built" }],
+  ["--notify-if serious", "loop_notify", { text: "Bad." }],
+])("under %s, a reply that is cut after its judgement counts", async (args, name, values) => {
+  const t = await chat([callTool(name, {}), callTool(name, values), CUT]);
+  await t.run(`/loop 1ms --count 1 ${args} check`);
+  expect([t.server.requests.length, t.of("iteration_end")[0].result]).toEqual([3, "ran"]);
+});
+
+test("a watch asks again about a change whose --until-true a cut reply has not judged", async () => {
+  const t = await chat([CUT, callTool("loop_done", { reason: "built" })]);
+  await t.run("/loop 1ms --count 3 --watch 'echo built' --until-true 'it is built'");
+  expect(t.of("loop_end")[0].info.facts.ending).toEqual({ kind: "judged", reason: "built" });
+});
