@@ -68,3 +68,24 @@ test("a missed slot is not told of again at a resume", async () => {
   for (const line of [`/loop --bg ${DAILY}`, "/loop pause", "/loop resume"]) await standingStill(next.run(line));
   expect(next.notified()).toHaveLength(1);
 });
+
+const REMINDER = "--at 10:30 --notify /status";
+
+test("an --at that passes while loopchat is down is told of once", async () => {
+  const [, second, third] = await sessions(
+    { line: REMINDER },
+    { line: REMINDER, downMs: 3 * HOUR },
+    { line: REMINDER },
+  );
+  expect(second.notified()).toEqual([expect.stringMatching(/^1 .* not running, the first at 10:30,/)]);
+  expect(third.notified()).toEqual([]);
+});
+
+test.each([
+  ["it is still to come", { line: REMINDER }, HOUR],
+  ["it has run", { line: "1h --at 8:30 --notify /status", upMs: HOUR }, 10 * MINUTE],
+])("no missed --at is told of if %s", async (_, first, downMs) => {
+  const [, second] = await sessions(first, { line: first.line, downMs });
+  expect(second.notices()).toContain("was cut off");
+  expect(second.notices()).not.toContain("fell due");
+});

@@ -253,7 +253,7 @@ test("the saved news goes with one typed prompt and with no loop's, and leaves o
 test("the same loop twice is refused, in one session or one file", async () => {
   const t = await place().open();
   await t.run("/loop --bg 1h /status");
-  expect(await t.run("/loop --bg 2h /status")).toMatchObject({ error: expect.stringContaining("already running") });
+  expect((await t.run("/loop --bg 2h /status")).error).toMatch(/already running.*\n.*same folder, commands and prompt/);
   writeFileSync(join(t.ctx.session.settings.cwd, "two"), "/loop 1h /git status\n/loop 2h /git status\n");
   expect(await t.run("/loop load two")).toMatchObject({ error: expect.stringContaining("line 2: an earlier line") });
   expect(t.session.loops.list()).toHaveLength(1);

@@ -1,7 +1,7 @@
 import { Cron } from "croner";
 import type { Pace } from "../../events/facts.js";
 import { messageOf, usageError } from "../../system/failure.js";
-import { Schedule } from "./schedule.js";
+import { type Missed, Schedule } from "./schedule.js";
 
 // The sample covers over two minutes of the densest pattern, so that it contains the shortest gap.
 const SAMPLED_TICKS = 130;
@@ -58,7 +58,7 @@ export class CronSchedule extends Schedule {
     this.take();
   }
 
-  override passedSince(time: number): { count: number; firstAt: number } | undefined {
+  override passedSince(time: number): Missed | undefined {
     const firstAt = this.after(time);
     let count = 0;
     for (let slot = firstAt; slot < this.next && count < MAX_COUNTED_TICKS; slot = this.after(slot)) count++;

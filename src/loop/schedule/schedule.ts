@@ -3,6 +3,12 @@ import { Stopwatch } from "../../system/time/sleep.js";
 import { Wakeup } from "../../system/time/wakeup.js";
 import type { Tick } from "../tick.js";
 
+/** Ticks whose times have passed. `firstAt` is on the wall clock. */
+export interface Missed {
+  count: number;
+  firstAt: number;
+}
+
 /** Decides when the next tick is due. It sets no timer, as `runLoop` does the sleeping. All times are on `clock`. */
 export abstract class Schedule {
   abstract readonly pace: Pace;
@@ -36,7 +42,7 @@ export abstract class Schedule {
   }
 
   /** Returns the ticks of the calendar that have passed since `time`, a time on the wall clock. */
-  passedSince(_time: number): { count: number; firstAt: number } | undefined {
+  passedSince(_time: number): Missed | undefined {
     return undefined;
   }
 

@@ -186,6 +186,8 @@ const state = v.object({
   isPrivate: flag,
   createdAt: time,
   savedAt: time,
+  /** The time that --at stood for, as the same words may mean another at the next start. */
+  startsAt: optional(time),
   run,
   /** The usage from before the limits last started afresh. */
   spent: usage,

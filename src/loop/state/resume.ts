@@ -5,6 +5,7 @@ import type { Wording } from "../../messages/en.js";
 import { formatMinute } from "../../system/time/duration.js";
 import { conditionsOf } from "../parse/spec.js";
 import type { Plan } from "../plan.js";
+import type { Missed } from "../schedule/schedule.js";
 import type { SavedRun, SavedState } from "./format.js";
 
 export const ticksOf = ({ tally }: Pick<SavedRun, "tally">): number => tally.ran + tally.failed + tally.skipped;
@@ -37,10 +38,21 @@ export function conditionToResume({ journal, conditions, run }: SavedState, conf
   return isUnreportedFailure ? condition : undefined;
 }
 
-/** Says which ticks of --cron a loop that was cut off has missed since, if any. */
-export function describeMissed(saved: SavedState, { config, schedule }: Plan, wording: Wording): string | undefined {
-  const hadThisCron = config.cron !== undefined && saved.line.includes(config.cron);
-  if (!hadThisCron || !runToResume(saved, config)) return undefined;
-  const missed = schedule.passedSince(Date.parse(saved.savedAt));
+/** Says which times of --cron or --at a loop that was cut off has missed since, if any. */
+export function describeMissed(saved: SavedState, plan: Plan, wording: Wording): string | undefined {
+  if (!runToResume(saved, plan.config)) return undefined;
+  const missed = missedSlots(saved, plan) ?? missedStart(saved);
   return missed && wording.missedWhileDown(missed.count, formatMinute(new Date(missed.firstAt)));
+}
+
+function missedSlots({ line, savedAt }: SavedState, { config, schedule }: Plan): Missed | undefined {
+  const hadThisCron = config.cron !== undefined && line.includes(config.cron);
+  return hadThisCron ? schedule.passedSince(Date.parse(savedAt)) : undefined;
+}
+
+function missedStart({ startsAt, savedAt }: SavedState): Missed | undefined {
+  if (!startsAt) return undefined;
+  const firstAt = Date.parse(startsAt);
+  const hasPassedWhileDown = Date.parse(savedAt) < firstAt && firstAt <= Date.now();
+  return hasPassedWhileDown ? { count: 1, firstAt } : undefined;
 }

@@ -80,6 +80,7 @@ export class StateMapper {
       isPrivate: config.context === "fresh",
       createdAt: this.createdAt,
       savedAt: this.whole.savedAt,
+      startsAt: config.at,
       run: this.run(),
       spent: this.spentBefore,
       lastAnswer: lastAnswer && { ...lastAnswer, at: lastAnswer.at.toISOString() },
