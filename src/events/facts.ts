@@ -80,6 +80,8 @@ export interface Summary {
   exitCode?: number;
   /** The model's reply was cut short, as by its length limit. */
   isCut?: boolean;
+  /** How many changes came before the one in `line`, and have no line of their own. */
+  earlierChanges?: number;
   /** Under --confirm, how many times in a row this has been seen, which is too few to act on. */
   unconfirmed?: { times: number; needed: number };
 }

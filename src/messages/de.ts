@@ -104,6 +104,7 @@ export const de: Wording = {
   linesWent: (lines) => `entfallen: ${lines}`,
   replyWasCut: "(die Antwort wurde abgeschnitten)",
   cutReply: "Antwort abgeschnitten",
+  afterChanges: (count) => `nach ${count} weiteren Änderung(en)`,
   lastNews: (time, text) => `letzte Neuigkeit, ${time}: ${text}`,
   modelUnreachable: (why) => `das Modell ist nicht erreichbar (${why})`,
   troubles: {

@@ -105,6 +105,7 @@ export const en = {
   linesWent: (lines: string) => `gone: ${lines}`,
   replyWasCut: "(the reply was cut short)",
   cutReply: "reply cut short",
+  afterChanges: (count: number) => `after ${count} more change(s)`,
   lastNews: (time: string, text: string) => `last news, ${time}: ${text}`,
   modelUnreachable: (why: string) => `the model cannot be reached (${why})`,
   troubles: {

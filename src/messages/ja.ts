@@ -98,6 +98,7 @@ export const ja: Wording = {
   linesWent: (lines) => `削除：${lines}`,
   replyWasCut: "（応答は途中で切れました）",
   cutReply: "応答が途中で終了",
+  afterChanges: (count) => `ほか ${count} 件の変化の後`,
   lastNews: (time, text) => `最後の変化、${time}：${text}`,
   modelUnreachable: (why) => `モデルに接続できません（${why}）`,
   troubles: {

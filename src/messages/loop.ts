@@ -24,15 +24,16 @@ type RowToDescribe = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "q
 
 /** Describes a row of history in one line. A row that an earlier release saved may have only its `text`. */
 export function describeRun(w: Wording, { result, quiet, gist, text = "" }: RowToDescribe): string {
-  if (result === "cancelled") return joined([w.interrupted, gist?.line], w.punctuation.colon);
+  if (result === "cancelled") return joined([w.interrupted, gist && describeSummary(w, gist)], w.punctuation.colon);
   if (quiet && !gist?.unconfirmed) return result === "skipped" ? w.noChange : w.sameAgain;
   return gist ? describeSummary(w, gist) : text;
 }
 
-export const describeSummary = (w: Wording, { line, exitCode, isCut, unconfirmed }: Summary) =>
+export const describeSummary = (w: Wording, { line, exitCode, isCut, earlierChanges, unconfirmed }: Summary) =>
   joined(
     [
       unconfirmed && w.notConfirmed(unconfirmed.times, unconfirmed.needed),
+      earlierChanges && w.afterChanges(earlierChanges),
       exitCode !== undefined && w.exitStatus(exitCode),
       isCut && w.cutReply,
       line,

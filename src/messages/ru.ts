@@ -104,6 +104,7 @@ export const ru: Wording = {
   linesWent: (lines) => `исчезло: ${lines}`,
   replyWasCut: "(ответ оборван)",
   cutReply: "ответ оборван",
+  afterChanges: (count) => `после других изменений (${count})`,
   lastNews: (time, text) => `последняя новость, ${time}: ${text}`,
   modelUnreachable: (why) => `модель недоступна (${why})`,
   troubles: {

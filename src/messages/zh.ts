@@ -91,6 +91,7 @@ export const zh: Wording = {
   linesWent: (lines) => `消失：${lines}`,
   replyWasCut: "（回复被截断）",
   cutReply: "回复被截断",
+  afterChanges: (count) => `此前另有 ${count} 处变化`,
   lastNews: (time, text) => `最近一条消息，${time}：${text}`,
   modelUnreachable: (why) => `无法连接模型（${why}）`,
   troubles: {

@@ -38,6 +38,12 @@ export function joinEntries(entries: JournalEntry[]): string {
   return Buffer.byteLength(whole) <= MAX_TEXT_BYTES ? whole : join(MAX_TEXT_BYTES / entries.length - TIME_LINE_BYTES);
 }
 
+/** Counts the changes in `entries`, with those that were merged into them. It is undefined if there are none. */
+export function countChanges(entries: JournalEntry[]): number | undefined {
+  const counts = entries.map(({ isChange, mergedCount = 0 }) => Number(isChange) + mergedCount);
+  return counts.reduce((sum, count) => sum + count, 0) || undefined;
+}
+
 /** Makes `later` hold both texts, so that `earlier` can be dropped. */
 export function mergeInto(later: JournalEntry, earlier: JournalEntry): void {
   later.text = bounded(withLineEnd(earlier.text) + timeLineOf(later) + later.text);

@@ -6,7 +6,7 @@ import { describeRun } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
-import type { JournalEntry } from "../journal/entry.js";
+import { countChanges, type JournalEntry } from "../journal/entry.js";
 import type { Tick } from "../tick.js";
 import { SummaryLine } from "./summary-line.js";
 
@@ -58,11 +58,13 @@ export class History {
       return;
     }
     const entries = this.#takeNewEntries(tick);
-    const gist = new SummaryLine(wording, config).of(tick, { entry: entries.at(-1), earlierSteps: this.latest?.steps });
+    const entry = entries.pop();
+    const summary = new SummaryLine(wording, config).of(tick, { entry, earlierSteps: this.latest?.steps });
+    const gist = { ...summary, earlierChanges: countChanges(entries) };
     const row: LoopRun = {
       iteration: this.#earlierTicks + tick.number,
       ticks: 1,
-      at: entries[0]?.seenAt ?? tick.lookedAt,
+      at: entry?.seenAt ?? tick.lookedAt,
       lastAt: now,
       result,
       quiet: isQuiet,

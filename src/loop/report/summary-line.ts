@@ -43,8 +43,9 @@ export class SummaryLine {
     const { outcome, ending, blip } = tick;
     if (blip) return blip;
     if (tick.isQuiet) return { line: "" };
-    if (outcome.status === "cancelled") return { line: ending ? describeReason(this.w, ending) : "" };
-    if (outcome.status === "failed") return { line: this.ofFailure(entry, describeError(outcome.error)) };
+    if (outcome.status === "cancelled")
+      return { line: this.ofUnanswered(entry, ending && describeReason(this.w, ending)) };
+    if (outcome.status === "failed") return { line: this.ofUnanswered(entry, describeError(outcome.error)) };
 
     const { exitCode, text } = outcome;
     const answer = this.answerOf(tick, text);
@@ -71,9 +72,9 @@ export class SummaryLine {
     return { line, exitCode: isStatusNews ? exitCode : undefined };
   }
 
-  /** An error says nothing of the change that the run was about, so even a long change leads, shortened. */
-  private ofFailure(entry: JournalEntry | undefined, error: string): string {
-    return entry?.isDiff ? asSentences(this.newsLine.ofEntry(entry, MAX_LEADING_CHANGE), error) : error;
+  /** The reason why a run has no answer says nothing of its change, so even a long change leads, shortened. */
+  private ofUnanswered(entry: JournalEntry | undefined, reason = ""): string {
+    return entry?.isChange ? asSentences(this.newsLine.ofEntry(entry, MAX_LEADING_CHANGE), reason) : reason;
   }
 
   /** A follow's lines are left to the answer, and so is the status of a watched shell test. */

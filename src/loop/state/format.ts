@@ -66,6 +66,7 @@ const summary = v.object({
   line: text,
   exitCode: optional(number),
   isCut: optional(flag),
+  earlierChanges: optional(number),
   unconfirmed: optional(v.object({ times: number, needed: number })),
 });
 

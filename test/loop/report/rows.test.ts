@@ -347,3 +347,40 @@ test("a change that is seen during a slow run gets no row from a pause, as the n
   await standingStill(t.seen("iteration_end", 2));
   expect(listed(t)).toEqual(["slow", "200 → 502. Down."]);
 });
+
+/** A watch whose first request is held, while its output changes at one minute and again at two. */
+async function heldThroughTwoChanges(options = {}) {
+  const slow = heldReply();
+  const t = await onFakeClock({ handlers: [slow, reply("Back.")], options });
+  fakeShell(t, () => ({ output: ["v1", "v2"][Math.floor(performance.now() / MINUTE)] ?? "v3" }));
+  await t.run("/loop --bg 30s --keep-going --watch version how?");
+  await standingStill(t.seen("reply"));
+  await advance(3 * MINUTE + SECOND);
+  return { ...t, slow };
+}
+
+test("a row for several changes has the time of the one that it names, and counts the others", async () => {
+  const t = await heldThroughTwoChanges({ stateDir: "state" });
+  t.slow.finish();
+  await standingStill(t.seen("iteration_end"));
+  await advance(30 * SECOND);
+  await standingStill(t.seen("iteration_end", 2));
+  const row = /2 +08:02:00 +ran +after 1 more change\(s\): v2 → v3. Back.\n/;
+  expect(await shown(t, "1")).toMatch(row);
+  await standingStill(t.session.dispose());
+  const later = await chat([], { cwd: t.cwd, stateDir: "state" });
+  await standingStill(later.run("/loop --bg 30s --keep-going --watch version how?"));
+  expect(later.session.loops.history(1)[1].gist.earlierChanges).toBe(1);
+});
+
+test("a run that is stopped is listed with the change that it has left unanswered", async () => {
+  const t = await heldThroughTwoChanges();
+  await standingStill(t.run("/loop stop"));
+  expect((await t.run("/loops")).text).toMatch(/→ 08:02:00 interrupted: after 1 more change\(s\): v2 → v3$/);
+});
+
+test("a follow's failed run is listed with its lines", async () => {
+  const t = await chat([refuse(400, {})]);
+  await t.run("/loop 1ms --count 1 --follow 'echo FATAL disk full' how?");
+  expect(listed(t)[0]).toMatch(/^FATAL disk full\. .*400/);
+});
