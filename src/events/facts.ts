@@ -94,6 +94,13 @@ export interface ListedRun {
   gist?: Summary;
 }
 
+/** News that a loop has seen, and that has no row in its history yet, because its run has not ended. */
+export interface WaitingNews {
+  /** When it was seen. This is not known for followed lines that were saved before a look had taken them. */
+  at?: string;
+  gist: Summary;
+}
+
 /** What can fail in a tick: the model, a watched command, or the looped command. */
 export type TroubleSource = "model" | "watch" | "command";
 
@@ -156,6 +163,8 @@ export interface LoopFacts {
   modelLimit?: Ending;
   /** The last iteration that had news, or whose failure is not over yet. */
   latest?: ListedRun;
+  /** The latest news that waits for its run, oldest first. It is absent if there is none. */
+  waiting?: WaitingNews[];
   /** What --confirm has held back in the latest tick. */
   blip?: Summary;
   verdict: Verdict | null;

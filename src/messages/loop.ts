@@ -156,8 +156,11 @@ function describeEnd(w: Wording, info: LoopInfo, why: string): string {
 }
 
 /** Says what a loop is waiting for, whether it has lost its model to a limit, and whether it is about to pause. */
-export function describeHindrance(w: Wording, { waitsFor, retryAfter, modelLimit, isPausing }: LoopFacts): string {
+export function describeHindrance(
+  w: Wording,
+  { waitsFor, retryAfter, modelLimit, isPausing, ending }: LoopFacts,
+): string {
   const wait = retryAfter ? w.waitsAsAsked(formatTime(new Date(retryAfter))) : waitsFor && w.waitsFor[waitsFor];
-  const withoutModel = modelLimit && w.withoutModel(describeReason(w, modelLimit));
+  const withoutModel = modelLimit && !ending && w.withoutModel(describeReason(w, modelLimit));
   return joined([wait, withoutModel, isPausing && w.pausesAfterRun], " · ");
 }

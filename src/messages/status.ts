@@ -1,16 +1,17 @@
 import type { LoopInfo, LoopRun, Step, Usage } from "../events/events.js";
-import type { IgnoredValues, ListedRun, LoopFacts, Repeats } from "../events/facts.js";
+import type { IgnoredValues, ListedRun, LoopFacts, Repeats, WaitingNews } from "../events/facts.js";
 import { escapeInvisible, oneLine } from "../system/text/plain-text.js";
 import { formatDuration, formatTime, formatWait, SECOND } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
-import { describeHindrance, formatProgress, joined } from "./loop.js";
+import { describeHindrance, describeSummary, formatProgress, joined } from "./loop.js";
 import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
 
 /** A list shows this much of a run's summary. */
 export const ROW_LENGTH = 100;
-const SLOW_TICK_MS = 3 * SECOND;
+export const SLOW_TICK_MS = 3 * SECOND;
+const NO_TIME = "--:--:--";
 
 type RowSpan = { iteration: number; ticks?: number };
 
@@ -43,11 +44,15 @@ export function describeTiming(
 export const describeFailure = (w: Wording, { failure, latest }: LoopFacts): string =>
   failure && latest?.result !== "failed" ? w.stillFailing(failure) : "";
 
+/** Says what --confirm is holding back, as the latest news alone would read as a check that has passed. */
+export const describeBlip = (w: Wording, { state, facts: { blip } }: LoopInfo): string =>
+  blip && state !== "ended" ? oneLine(describeSummary(w, blip), ROW_LENGTH) : "";
+
 const describeLatest = (run: ListedRun | undefined) => run && `${timeOf(run.at)} ${oneLine(run.text, ROW_LENGTH)}`;
 
 export function describeLoop(w: Wording, info: LoopInfo): string {
   const subject = joined([describeSubject(info, 60), describeLatest(info.facts.latest)], " → ");
-  return joined([describeState(w, info), subject, describeFailure(w, info.facts)], "\n   ");
+  return joined([describeState(w, info), subject, describeBlip(w, info), describeFailure(w, info.facts)], "\n   ");
 }
 
 /** Says in one line how far a loop has come, and what it is doing. */
@@ -76,6 +81,7 @@ interface SavedLoopFacts {
   prompt: string;
   history: LoopRun[];
   latest?: ListedRun;
+  waiting: WaitingNews[];
   usage?: Usage;
 }
 
@@ -92,7 +98,11 @@ export function describeSavedLoop(w: Wording, loop: SavedLoopFacts, line?: strin
     usage && describeTotals(w, usage),
   ];
   const name = loop.name ?? subjectOf(loop.commands, loop.prompt, 60);
-  const subject = line ? oneLine(line, 1000) : joined([name, describeLatest(loop.latest)], " → ");
+  const waiting = loop.waiting.at(-1);
+  const latest = waiting
+    ? joined([waiting.at && timeOf(waiting.at), waiting.gist.line], " ")
+    : describeLatest(loop.latest);
+  const subject = line ? oneLine(line, 1000) : joined([name, latest], " → ");
   return `${joined(facts, " · ")}\n   ${subject}`;
 }
 
@@ -110,19 +120,26 @@ export const describeRows = (w: Wording, rows: readonly LoopRun[]): string[] =>
 
 export function describeRow(w: Wording, run: LoopRun): string {
   const { iteration, ticks, at, lastAt, result, merged, text } = run;
-  const row = (number: string, label: string, detail: string) => {
-    const isChineseOrJapanese = /[\u3000-\u9fff]/.test(label);
-    const padded = label.padEnd(isChineseOrJapanese ? 2 : 9);
-    return `${number.padStart(7)}  ${timeOf(at)}  ${padded} ${detail}`.trimEnd();
-  };
   const numbers = ticks > 1 ? `${iteration}-${iteration + ticks - 1}` : `${iteration}`;
   // A blip is not cut, because its row is all that is kept of it.
   const summary = run.quiet ? text : oneLine(text, ROW_LENGTH);
   const detail = ticks > 1 ? `${summary} ${w.timesUntil(ticks, timeOf(lastAt))}` : summary;
   return joined(
-    [merged > 0 && row("", w.results.merged, w.fellDue(merged)), row(numbers, w.results[result], detail)],
+    [
+      merged > 0 && inColumns("", at, w.results.merged, w.fellDue(merged)),
+      inColumns(numbers, at, w.results[result], detail),
+    ],
     "\n",
   );
+}
+
+export const describeWaiting = (w: Wording, waiting: WaitingNews[] = []): string[] =>
+  waiting.map(({ at, gist }) => inColumns("", at, w.states.waiting, describeSummary(w, gist)));
+
+function inColumns(number: string, at: string | undefined, label: string, detail: string): string {
+  const isChineseOrJapanese = /[\u3000-\u9fff]/.test(label);
+  const padded = label.padEnd(isChineseOrJapanese ? 2 : 9);
+  return `${number.padStart(7)}  ${at ? timeOf(at) : NO_TIME}  ${padded} ${detail}`.trimEnd();
 }
 
 export function describeStep(w: Wording, step: Step): string {

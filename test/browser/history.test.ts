@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { open, watchPlace } from "../support/browser.ts";
 import { MARKDOWN_CASES } from "../support/markdown.ts";
-import { callTool, chunk, hang, reply, stream } from "../support/server.ts";
+import { callTool, chunk, hang, heldReply, reply, stream } from "../support/server.ts";
 
 const GROWING = "'echo x >> n; wc -l < n'";
 const openedNumbers = (row) => row.locator("details[open] .number").allInnerTexts();
@@ -255,4 +255,28 @@ test("a history says how many iterations the session no longer has", async () =>
   expect(await t.row(1).innerText()).not.toContain("no longer kept");
   await t.press("Show 90 earlier");
   await t.shows(t.row(1), "… 5 iteration(s) no longer kept");
+});
+
+test("a change that waits for a hung request is listed below the rows, until it has one", async () => {
+  const slow = heldReply();
+  const t = await open([reply("Up."), slow]);
+  t.write("status", "200");
+  await t.run("/loop --bg 1h --watch 'cat status' how?");
+  await t.seen("iteration_end");
+  await t.press("how?");
+  t.write("status", "502");
+  await t.run("/loop run");
+  await t.shows(t.row(1).locator(".history"), /\d waiting: 200 → 502$/);
+  slow.finish();
+  await expect.poll(() => t.row(1).locator(".pending").count()).toBe(0);
+});
+
+test("a row shows a change that --confirm holds back", async () => {
+  const t = await open();
+  t.write("status", "200");
+  await t.run("/loop --bg 1h --confirm 3 --watch 'cat status'");
+  await t.seen("iteration_end");
+  t.write("status", "502");
+  await t.press("Run now #1");
+  await t.shows(t.row(1), "not confirmed (1 of 3): 200 → 502");
 });

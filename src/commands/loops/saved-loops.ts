@@ -1,10 +1,12 @@
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
+import type { WaitingNews } from "../../events/facts.js";
 import { latestStanding } from "../../loop/report/history.js";
 import { type SavedLoop, savedLoopsIn } from "../../loop/state/saved-loops.js";
+import { listSavedWaiting } from "../../loop/state/saved-news.js";
 import { describeSavedLoop } from "../../messages/status.js";
 import type { CommandContext } from "../command.js";
 
-export type ListedSavedLoop = SavedLoop & { id: number; describe(inFull?: boolean): string };
+export type ListedSavedLoop = SavedLoop & { id: number; waiting: WaitingNews[]; describe(inFull?: boolean): string };
 
 /** Lists the loops in the --state folder that this session has not started, and gives each an id. */
 export function listSavedLoops(ctx: CommandContext, dir: string): ListedSavedLoop[] {
@@ -17,8 +19,9 @@ export function listSavedLoops(ctx: CommandContext, dir: string): ListedSavedLoo
     const id = loops.idOfSavedLoop(key);
     const usage = saved.callsModel ? addUsage(addUsage(saved.spent, run.usage), run.inFlight ?? NO_USAGE) : undefined;
     const latest = latestStanding(history);
-    const facts = { id, name, isRunning, why: run.ending?.why, commands, prompt, history, latest, usage };
+    const waiting = listSavedWaiting(saved, session.wording);
+    const facts = { id, name, isRunning, why: run.ending?.why, commands, prompt, history, latest, waiting, usage };
     const describe = (inFull = false) => describeSavedLoop(session.wording, facts, inFull ? saved.line : undefined);
-    return { ...savedLoop, id, describe };
+    return { ...savedLoop, id, waiting, describe };
   });
 }

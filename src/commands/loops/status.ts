@@ -12,6 +12,7 @@ import {
   describeRows,
   describeState,
   describeStep,
+  describeWaiting,
 } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { usageError } from "../../system/failure.js";
@@ -43,6 +44,7 @@ export function showLoop(ctx: CommandContext, loop: Loop, iteration?: number): O
   const lines = [
     joined([describeState(w, info), oneLine(info.line, 1000), describeFailure(w, info.facts)], "\n   "),
     ...describeRows(w, history.rows),
+    ...describeWaiting(w, info.facts.waiting),
     ...describeRepeats(w, plan.observer.repeats()),
     ...describeIgnoredValues(w, plan.observer.ignoredValues()),
     ...(history.rows.length > 0 ? [`   ${w.seeInFull(loop.id)}`] : []),
@@ -54,7 +56,12 @@ export function showSavedLoop(ctx: CommandContext, loop: ListedSavedLoop, iterat
   const w = ctx.session.wording;
   const { history: rows, callsModel } = loop.saved;
   if (iteration !== undefined) return showIteration(ctx, { id: loop.id, rows, callsModel }, iteration);
-  const lines = [loop.describe(true), ...describeRows(w, rows), `   ${w.seeInFull(loop.id)}`];
+  const lines = [
+    loop.describe(true),
+    ...describeRows(w, rows),
+    ...describeWaiting(w, loop.waiting),
+    `   ${w.seeInFull(loop.id)}`,
+  ];
   return showMessage(ctx, lines.join("\n"));
 }
 

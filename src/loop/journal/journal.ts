@@ -38,6 +38,10 @@ export class Journal {
     return this.entries[0];
   }
 
+  get all(): readonly JournalEntry[] {
+    return this.entries;
+  }
+
   get lastShown(): JournalEntry | undefined {
     return this.entries.findLast(({ isShown }) => isShown);
   }

@@ -1,5 +1,5 @@
 import type { LoopInfo, LoopRun } from "../../events/events.js";
-import type { ListedRun, LoopFacts, NoExtraTick, Wait } from "../../events/facts.js";
+import type { ListedRun, LoopFacts, NoExtraTick, Wait, WaitingNews } from "../../events/facts.js";
 import { describePace, describeWhy } from "../../messages/loop.js";
 import { ROW_LENGTH } from "../../messages/status.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -11,6 +11,7 @@ import { commandsOf, hasGoal, notifies } from "../parse/spec.js";
 import { latestStanding } from "./history.js";
 import { NewsLine } from "./news-line.js";
 import { describeError } from "./summary-line.js";
+import { listWaiting } from "./waiting-news.js";
 
 /** Returns the public description of a loop, for events, the library and the panel. */
 export function infoOf(loop: Loop, wording = loop.ctx.session.wording): LoopInfo {
@@ -61,6 +62,7 @@ function factsOf(loop: Loop): LoopFacts {
     failure,
     modelLimit: failurePolicy?.modelLimit,
     latest: unansweredNewsOf(loop, failure) ?? listed(latestStanding(loop.history.rows)),
+    waiting: waitingNewsOf(loop),
     blip: lastSummary?.unconfirmed && lastSummary,
     verdict: ending && loop.state === "ended" ? verdictOf(loop, ending) : null,
     noExtraTick: whyNoExtraTick(loop),
@@ -78,6 +80,11 @@ function unansweredNewsOf({ plan, history, ctx }: Loop, failure: string | undefi
   if (!entry || (history.has(entry) && !failure)) return undefined;
   const line = new NewsLine(ctx.session.wording, plan.config).ofEntry(entry, ROW_LENGTH);
   return { at: entry.seenAt, result: "ran", text: oneLine(line, ROW_LENGTH) };
+}
+
+function waitingNewsOf({ plan, history, ctx }: Loop): WaitingNews[] | undefined {
+  const entries = plan.observer.journal?.all.filter((entry) => !history.has(entry)) ?? [];
+  return entries.length > 0 ? listWaiting(entries, new NewsLine(ctx.session.wording, plan.config)) : undefined;
 }
 
 function failureOf({ progress: { lastOutcome }, failurePolicy }: Loop): string | undefined {

@@ -27,7 +27,7 @@ export class NewsLine {
   /** `safeWords` maps each command that must not be quoted to the words that stand for it. */
   constructor(
     private readonly w: Wording,
-    private readonly config: LoopConfig,
+    private readonly config: Pick<LoopConfig, "kind" | "watch" | "follow">,
     private readonly safeWords = new Map<string, string>(),
   ) {}
 

@@ -8,9 +8,10 @@ import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { DAY, formatDateTime } from "../../system/time/duration.js";
-import { joinEntries } from "../journal/entry.js";
 import { isBlip } from "../report/history.js";
+import type { SavedState } from "./format.js";
 import { type SavedLoop, savedLoopsIn } from "./saved-loops.js";
+import { textOfSavedWaiting } from "./saved-news.js";
 
 // Summarizes the recent news of the loops in the --state folder, in limited space, for a question such as "what
 // happened?".
@@ -27,7 +28,7 @@ const HEADING_BYTES = 60;
 const UNCHANGED_LINE = /^(?: .*|@@ line \d+ @@)\n/gm;
 
 export function attachRecentNews(ctx: Context, dir: string): void {
-  const all = savedLoopsIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && saved.history.length > 0);
+  const all = savedLoopsIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && hasNews(saved));
   const latestFirst = all.toSorted((one, other) => lastTickOf(other).localeCompare(lastTickOf(one)));
   const recentCount = latestFirst.filter((loop) => isRecent(lastTickOf(loop))).length;
   const chosen = latestFirst.slice(0, Math.min(MAX_RECENT_LOOPS, recentCount + MAX_OLD_LOOPS));
@@ -51,9 +52,8 @@ function describeOthers(others: SavedLoop[]): DataBlock[] {
 
 function newsOf(loop: SavedLoop, bytes: number): { data: DataBlock; isCut: boolean } {
   const { saved, isRunning } = loop;
-  const unanswered = saved.journal?.entries.filter(({ isShown }) => !isShown) ?? [];
-  const waiting =
-    unanswered.length > 0 ? `Seen, and not yet answered:\n${clip(joinEntries(unanswered), bytes / 4)}` : "";
+  const unanswered = textOfSavedWaiting(saved);
+  const waiting = unanswered && `Seen, and not yet answered:\n${clip(unanswered, bytes / 4)}`;
   const { lines, isCut } = describeHistory(saved.history, bytes - FRAME_BYTES - Buffer.byteLength(waiting));
   const ending = saved.run.ending ? `has ended. ${oneLine(saved.run.ending.why, 100)}`.trim() : "was cut off";
   const status = `It last ran at ${localTime(lastTickOf(loop))}, and ${isRunning ? "is still running" : ending}`;
@@ -104,6 +104,7 @@ function describeChange({ change, isDiff }: LoopRun, previous: LoopRun | undefin
   return isLongDiff ? change.replace(UNCHANGED_LINE, "") : change;
 }
 
+const hasNews = (saved: SavedState) => saved.history.length > 0 || textOfSavedWaiting(saved) !== "";
 const lastTickOf = ({ saved }: SavedLoop) => saved.history.at(-1)?.lastAt ?? saved.savedAt;
 const isRecent = (iso: string) => Date.now() - Date.parse(iso) < DAY;
 const localTime = (iso: string) => formatDateTime(new Date(iso));

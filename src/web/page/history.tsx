@@ -1,8 +1,9 @@
 import { Fragment } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LoopRun, Step } from "../../events/events.js";
-import { describeFlaw, describeRun, joined } from "../../messages/loop.js";
-import { describeGap, describeStep } from "../../messages/status.js";
+import type { WaitingNews } from "../../events/facts.js";
+import { describeFlaw, describeRun, describeSummary, joined } from "../../messages/loop.js";
+import { describeGap, describeStep, SLOW_TICK_MS } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { ShownLoop } from "../view.js";
@@ -77,6 +78,7 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
               )}
             </Fragment>
           ))}
+          {loop.facts.waiting?.map(waitingRowOf)}
         </ol>
         {note && <p class="facts">{note}</p>}
       </div>
@@ -127,6 +129,16 @@ const Quiet = ({ run }: { run: LoopRun }) => (
     {run.ticks > 1 && w.timesUntil(run.ticks, formatTime(new Date(run.lastAt)))}
   </li>
 );
+
+/** News whose run ends quickly gets no such row, which would only flicker. */
+function waitingRowOf({ at, gist }: WaitingNews) {
+  if (!at || Date.now() - Date.parse(at) < SLOW_TICK_MS) return null;
+  return (
+    <li class="pending" key={at}>
+      <span class="number" /> {timeOf(at)} {w.states.waiting + w.punctuation.colon + describeSummary(w, gist)}
+    </li>
+  );
+}
 
 const isAnswered = ({ result, usage }: HistoryRow) => result === "ran" && Boolean(usage?.requests);
 

@@ -7,7 +7,7 @@ import {
   formatProgress,
   joined,
 } from "../../messages/loop.js";
-import { describeFailure, describeSubject, describeTiming } from "../../messages/status.js";
+import { describeBlip, describeFailure, describeSubject, describeTiming } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import type { ShownLoop } from "../view.js";
 import { call } from "./api.js";
@@ -56,9 +56,11 @@ export function Row({ loop, isOpen, isLastOpen, onToggle }: RowProps) {
   );
 }
 
-/** Shows the latest news, and then any failure that still lasts or has just ended. */
-function Latest({ loop: { last, facts } }: { loop: ShownLoop }) {
+/** Shows the latest news, and then any unconfirmed change, and any failure that still lasts or has just ended. */
+function Latest({ loop }: { loop: ShownLoop }) {
+  const { last, facts } = loop;
   const { latest } = facts;
+  const blip = describeBlip(w, loop);
   const failure = describeFailure(w, facts);
   const hasRecovered = last?.result === "failed" && latest?.result !== "failed" && !facts.isFailing;
   return (
@@ -68,6 +70,7 @@ function Latest({ loop: { last, facts } }: { loop: ShownLoop }) {
           {timeOf(latest.at)} {describeRun(w, latest)}
         </p>
       )}
+      {blip && <p class="why">{blip}</p>}
       {failure && <p class="why">{failure}</p>}
       {hasRecovered && (
         <p class="facts">

@@ -384,3 +384,78 @@ test("a follow's failed run is listed with its lines", async () => {
   await t.run("/loop 1ms --count 1 --follow 'echo FATAL disk full' how?");
   expect(listed(t)[0]).toMatch(/^FATAL disk full\. .*400/);
 });
+
+const WAITING = /\n +08:00:00 +waiting +v1\n +08:01:00 +waiting +v1 → v2\n +08:02:00 +waiting +v2 → v3(\n|$)/;
+
+test("news that waits for a hung request ends the history, until its run gives it a row", async () => {
+  const t = await heldThroughTwoChanges();
+  expect(await shown(t, "1")).toMatch(WAITING);
+  t.slow.finish();
+  await standingStill(t.seen("iteration_end"));
+  expect((await shown(t, "1")).match(/waiting +v.*/g)).toHaveLength(2);
+  await advance(30 * SECOND);
+  await standingStill(t.seen("iteration_end", 2));
+  expect(t.session.loops.list()[0].facts.waiting).toBeUndefined();
+});
+
+test("another process lists that news too, and gives it to a question, though it has been shown", async () => {
+  const { cwd } = await heldThroughTwoChanges({ stateDir: "state" });
+  const t = await chat([], { cwd, stateDir: "state" });
+  expect((await t.run("/loops")).text).toMatch(/→ 08:02:00 v2 → v3$/);
+  expect(await shown(t, "1")).toMatch(WAITING);
+  await standingStill(t.run("what happened?"));
+  expect(t.server.lastPrompt()).toMatch(/not yet answered:.*\+v2.*\+v3/s);
+});
+
+test("another process lists followed lines that wait for a hung request, and gives them to a question", async () => {
+  const service = await chat([heldReply()], { stateDir: "state" });
+  await service.run("/loop --bg 1s --follow 'echo FATAL one; sleep 60' how?");
+  await service.seen("reply");
+  const t = await chat([], { cwd: service.cwd, stateDir: "state" });
+  expect(await shown(t, "1")).toMatch(/--:--:-- +waiting +FATAL one\n/);
+  await t.run("what happened?");
+  expect(t.server.lastPrompt()).toContain("not yet answered:\nFATAL one");
+});
+
+test("news that a failed run has a row for is not listed as waiting", async () => {
+  const service = await chat([refuse(400, {})], { stateDir: "state" });
+  await service.run("/loop --bg 1h --keep-going --watch 'echo up' how?");
+  await service.seen("iteration_end");
+  const t = await chat([], { cwd: service.cwd, stateDir: "state" });
+  for (const session of [service, t]) expect(await shown(session, "1")).not.toMatch(/waiting +up/);
+});
+
+test("only the last ten changes that wait are listed, and the rest are counted", async () => {
+  const t = await onFakeClock({ handlers: [heldReply()] });
+  fakeShell(t, () => ({ output: `${performance.now() / SECOND}` }));
+  await t.run("/loop --bg 10s --keep-going --watch clock how?");
+  await standingStill(t.seen("reply"));
+  await advance(3 * MINUTE + SECOND);
+  const rows = (await shown(t, "1")).match(/waiting {3}.*/g);
+  expect([rows.length, rows[0], rows[1]]).toEqual([
+    10,
+    "waiting   after 3 more change(s): 80 → 90",
+    "waiting   90 → 100",
+  ]);
+});
+
+test("/loops shows a change that --confirm holds back, until the loop has ended", async () => {
+  const t = await chat();
+  changes(t, "200", "502");
+  await t.run("/loop --bg 1h --confirm 3 --watch 'cat status'");
+  await t.seen("iteration_end");
+  await t.run("/loop run");
+  await t.seen("iteration_end", 2);
+  expect((await t.run("/loops")).text).toMatch(/ 200\n +not confirmed \(1 of 3\): 200 → 502$/);
+  await t.run("/loop stop");
+  expect((await t.run("/loops")).text).not.toContain("not confirmed");
+});
+
+test("a loop that has ended is not said to be going on without the model", async () => {
+  const t = await chat();
+  await t.run("/loop --bg 1h --keep-going --budget 10 --watch 'echo up' how?");
+  await t.seen("iteration_end");
+  expect((await t.run("/loops")).text).toContain("without the model");
+  await t.run("/loop stop");
+  expect((await t.run("/loops")).text).not.toContain("without the model");
+});

@@ -1,0 +1,16 @@
+import type { WaitingNews } from "../../events/facts.js";
+import { ROW_LENGTH } from "../../messages/status.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import { countChanges, type JournalEntry } from "../journal/entry.js";
+import type { NewsLine } from "./news-line.js";
+
+const MAX_LISTED = 10;
+
+/** Lists the latest entries, for the end of a history. The first of them counts any that are left out. */
+export function listWaiting(entries: JournalEntry[], newsLine: NewsLine): WaitingNews[] {
+  const leftOut = countChanges(entries.slice(0, -MAX_LISTED));
+  return entries.slice(-MAX_LISTED).map((entry, index) => {
+    const line = oneLine(newsLine.ofEntry(entry, ROW_LENGTH), ROW_LENGTH);
+    return { at: entry.seenAt, gist: { line, earlierChanges: index === 0 ? leftOut : undefined } };
+  });
+}

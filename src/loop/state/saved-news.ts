@@ -1,0 +1,30 @@
+import type { WaitingNews } from "../../events/facts.js";
+import type { Wording } from "../../messages/en.js";
+import { ROW_LENGTH } from "../../messages/status.js";
+import { LIMITS } from "../../system/limits.js";
+import { clip } from "../../system/text/clip.js";
+import { type JournalEntry, joinEntries } from "../journal/entry.js";
+import { NewsLine } from "../report/news-line.js";
+import { listWaiting } from "../report/waiting-news.js";
+import type { SavedState } from "./format.js";
+
+// Reads from a saved loop the news that its history does not have, because no run on it has ended.
+
+export function listSavedWaiting(saved: SavedState, wording: Wording): WaitingNews[] {
+  const newsLine = new NewsLine(wording, { kind: "model", watch: saved.commands });
+  const looks = listWaiting(unrecordedEntriesOf(saved), newsLine);
+  const line = newsLine.excerptOf(clip(followedLinesOf(saved), LIMITS.output), ROW_LENGTH);
+  return line ? [...looks, { gist: { line } }] : looks;
+}
+
+/** Returns that news in full, for the model. */
+export const textOfSavedWaiting = (saved: SavedState): string =>
+  joinEntries(unrecordedEntriesOf(saved)) + followedLinesOf(saved);
+
+/** A change that was seen during a slow run is older than the end of that run's row, but has not been shown. */
+function unrecordedEntriesOf({ journal, history }: SavedState): JournalEntry[] {
+  const recordedUntil = history.at(-1)?.lastAt ?? "";
+  return journal?.entries.filter(({ seenAt, isShown }) => seenAt > recordedUntil || !isShown) ?? [];
+}
+
+const followedLinesOf = ({ observed }: SavedState) => observed.followed?.waiting ?? "";
