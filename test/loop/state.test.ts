@@ -6,7 +6,7 @@ import { keyOf, readState } from "../../src/loop/state/folder.ts";
 import { upgrade } from "../../src/loop/state/upgrade.ts";
 import { advance, MINUTE, useFakeClock } from "../support/clock.ts";
 import { program } from "../support/program.ts";
-import { hang, refuse, reply } from "../support/server.ts";
+import { callTool, hang, refuse, reply } from "../support/server.ts";
 import { chat, SAVED_AS, workspace } from "../support/session.ts";
 
 /** One folder, in which sessions come and go. */
@@ -465,3 +465,32 @@ test.each([0, 1])(
     ]);
   },
 );
+
+test.each([2, 3])("the commands of a killed iteration are in its row, under --count %i", async (count) => {
+  const runs = (command) => callTool("run_command", { command });
+  const p = await program([runs("echo one"), reply("Fine."), runs("echo two"), hang(), reply("Back.")]);
+  const args = ["--json", "--state", "state", "--allow", "echo", `/loop 1ms --count ${count} check`];
+  const { child, ended } = p.start(args);
+  await expect.poll(() => p.server.requests.length).toBe(4);
+  child.kill("SIGKILL");
+  await ended;
+  await p.run(args);
+  const [name] = readdirSync(join(p.cwd, "state"));
+  expect(JSON.parse(p.read(`state/${name}`)).history).toMatchObject([
+    { iteration: 1, steps: [{ text: "run_command echo one" }] },
+    { iteration: 2, result: "failed", steps: [{ text: "run_command echo two", status: "done" }] },
+    { iteration: 3, answer: "Back." },
+  ]);
+});
+
+test("a killed first iteration that is tried again has a number of its own", async () => {
+  const p = place();
+  const line = "/loop 1ms --count 1 check";
+  await p.once(line);
+  const saved = p.saved();
+  const tally = { ...saved.run.tally, ran: 0 };
+  const run = { ...saved.run, tally, modelRuns: 0, inFlight: saved.run.usage, ending: undefined };
+  writeFileSync(p.file(), JSON.stringify({ ...saved, run, history: [] }));
+  await p.once(line);
+  expect(p.saved().history.map(({ iteration, result }) => `${iteration} ${result}`)).toEqual(["1 failed", "2 ran"]);
+});

@@ -1,5 +1,5 @@
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
-import type { LoopRun } from "../../events/events.js";
+import type { LoopRun, Step } from "../../events/events.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import type { Wording } from "../../messages/en.js";
 import { describeRun } from "../../messages/loop.js";
@@ -45,7 +45,8 @@ export class History {
     const last = rows.at(-1);
     this.#rows = rows;
     this.#recordedUntil = last?.lastAt ?? "";
-    this.#earlierTicks = last ? Math.max(0, last.iteration + last.ticks - 1 - completed) : 0;
+    const lastNumber = last ? last.iteration + last.ticks - 1 : 0;
+    this.#earlierTicks = Math.max(0, lastNumber - completed);
   }
 
   add(tick: Tick, wording: Wording, config: LoopConfig): void {
@@ -133,9 +134,13 @@ function dropSurplusBlip(rows: LoopRun[]): void {
 
 /** Cuts a row's change, its answer, and all its steps together, to at most `bytes` each. */
 export function shortened(row: LoopRun, bytes: number): LoopRun {
-  const lastSteps = row.steps?.slice(-Math.floor(bytes / MIN_STEP_BYTES));
-  const steps = lastSteps?.map((step) => ({ ...step, text: kept(step.text, bytes / lastSteps.length) }));
+  const steps = row.steps && shortenedSteps(row.steps, bytes);
   return { ...row, change: kept(row.change, bytes), steps, answer: kept(row.answer, bytes) };
+}
+
+export function shortenedSteps(steps: Step[], bytes: number): Step[] {
+  const lastSteps = steps.slice(-Math.floor(bytes / MIN_STEP_BYTES));
+  return lastSteps.map((step) => ({ ...step, text: kept(step.text, bytes / lastSteps.length) }));
 }
 
 const kept = (text: string, bytes: number) => copyOf(clip(text, bytes));

@@ -1,6 +1,12 @@
 import type { EventBody, Outcome, Step } from "../../events/events.js";
 import { ClippedText } from "../../system/text/clip.js";
 
+type ToolEnd = Extract<EventBody, { type: "tool_end" }>;
+
+export function stepOfCall({ name, subject, status, exitCode, reason }: ToolEnd): Step {
+  return { kind: "call", text: `${name} ${subject}`.trim(), status, exitCode, reason };
+}
+
 /** Records the text and tool calls of a run for the history, because its outcome holds only the final text. */
 export class StepRecorder {
   private readonly steps: Step[] = [];
@@ -12,8 +18,7 @@ export class StepRecorder {
     if (event.type === this.textEvent) this.text.push(event.text);
     if (event.type !== "tool_end") return;
     this.endText();
-    const { name, subject, status, exitCode, reason } = event;
-    this.steps.push({ kind: "call", text: `${name} ${subject}`.trim(), status, exitCode, reason });
+    this.steps.push(stepOfCall(event));
   }
 
   /** Returns the steps, without the final text if `outcome` holds that. */

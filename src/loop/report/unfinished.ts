@@ -1,4 +1,5 @@
 import { done } from "../../chat/context.js";
+import type { Step } from "../../events/events.js";
 import type { Loop } from "../loop.js";
 import type { Tick } from "../tick.js";
 
@@ -31,12 +32,13 @@ export function recordLastChange(loop: Loop): void {
   history.add(tick, ctx.session.wording, plan.config);
 }
 
-/** Records the tick that a crash has cut off, which a restored loop has just counted as failed. */
-export function recordLostTick({ history, progress, plan, ctx }: Loop, lastSavedAt: string): void {
+/** Records the tick that a crash has cut off, with the tool calls that it had made. */
+export function recordLostTick({ history, progress, plan, ctx }: Loop, lastSavedAt: string, steps: Step[] = []): void {
   const tick: Tick = {
     ...EMPTY_TICK,
     number: progress.completed,
     lookedAt: lastSavedAt,
+    steps,
     result: "failed",
     outcome: { status: "failed", cause: "other", error: "loopchat ended before the model had answered" },
   };

@@ -39,18 +39,6 @@ const ending = v.object({
   failure: optional(partlyChecked<Outcome>(v.object({ status: v.literal("failed"), cause: text, error: text }))),
 });
 
-/** What the loop has used since its limits last started afresh. */
-const run = v.object({
-  tally: v.object({ ran: number, failed: number, skipped: number, merged: number }),
-  modelRuns: number,
-  usage,
-  elapsedMs: number,
-  /** The expected cost of a request that was under way. */
-  inFlight: optional(usage),
-  /** This is absent while the loop runs, and if a signal or a crash cut it off. */
-  ending: optional(ending),
-});
-
 const step = v.variant("kind", [
   v.object({ kind: v.picklist(["reply", "output"]), text }),
   v.object({
@@ -61,6 +49,20 @@ const step = v.variant("kind", [
     reason: optional(text),
   }),
 ]);
+
+/** What the loop has used since its limits last started afresh. */
+const run = v.object({
+  tally: v.object({ ran: number, failed: number, skipped: number, merged: number }),
+  modelRuns: number,
+  usage,
+  elapsedMs: number,
+  /** The expected cost of a request that was under way. */
+  inFlight: optional(usage),
+  /** The tool calls that the unfinished iteration had made. */
+  calls: optional(v.array(step)),
+  /** This is absent while the loop runs, and if a signal or a crash cut it off. */
+  ending: optional(ending),
+});
 
 const summary = v.object({
   line: text,

@@ -1,11 +1,11 @@
 import { showNotice } from "../../chat/context.js";
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
-import type { LoopRun, Usage } from "../../events/events.js";
+import type { LoopRun, Step, Usage } from "../../events/events.js";
 import { isByUser } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
 import { commandsOf, conditionsOf } from "../parse/spec.js";
 import { NO_PROGRESS } from "../progress.js";
-import { shortened } from "../report/history.js";
+import { shortened, shortenedSteps } from "../report/history.js";
 import { infoOf } from "../report/info.js";
 import { recordLostTick } from "../report/unfinished.js";
 import { type SavedProgress, type SavedRun, type SavedState, VERSION } from "./format.js";
@@ -20,6 +20,8 @@ type Seen = Pick<SavedState, "observed" | "journal">;
 export class StateMapper {
   /** What the request under way is expected to cost. */
   inFlight?: Usage;
+  /** The tool calls of the tick under way. */
+  calls?: Step[];
   private createdAt = new Date().toISOString();
   /** The usage from before the limits last started afresh. */
   private spentBefore = NO_USAGE;
@@ -119,9 +121,7 @@ export class StateMapper {
     });
     if (run && !config.at) schedule.clock.skip(run.elapsedMs);
     loop.meter.restore(run?.usage ?? NO_USAGE);
-    const finishedTicks = run ? ticksOf(saved.run) : 0;
-    loop.history.restore(saved.history, finishedTicks);
-    if (loop.progress.completed > finishedTicks) recordLostTick(loop, saved.savedAt);
+    this.restoreHistory(saved);
     if (loop.notifier) {
       loop.notifier.lastNotified = saved.lastNotified;
       loop.notifier.lastNews = saved.lastNews;
@@ -132,6 +132,14 @@ export class StateMapper {
     const lastRunsUsage = addUsage(saved.run.usage, saved.run.inFlight ?? NO_USAGE);
     this.spentBefore = run ? saved.spent : addUsage(saved.spent, lastRunsUsage);
     this.createdAt = saved.createdAt;
+  }
+
+  private restoreHistory({ history, run, savedAt }: SavedState): void {
+    const { loop } = this;
+    const hasLostTick = run.inFlight !== undefined && run.ending === undefined;
+    // The lost tick takes the number before the next tick's, whether or not it counts toward --count.
+    loop.history.restore(history, loop.progress.completed - (hasLostTick ? 1 : 0));
+    if (hasLostTick) recordLostTick(loop, savedAt, run.calls);
   }
 
   private seen(): Seen {
@@ -153,6 +161,7 @@ export class StateMapper {
       usage: loop.meter.usage,
       elapsedMs: Math.max(0, Math.round(loop.plan.schedule.clock.elapsed())),
       inFlight: this.inFlight,
+      calls: this.calls && shortenedSteps(this.calls, MAX_ROW_TEXT_BYTES),
       ending: hasEnded ? { kind: ending.kind, why: infoOf(loop).why, facts: ending, failure } : undefined,
     };
   }

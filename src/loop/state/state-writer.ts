@@ -1,5 +1,5 @@
 import { showNotice } from "../../chat/context.js";
-import type { LoopRun, SessionEvent } from "../../events/events.js";
+import type { LoopRun, SessionEvent, Step } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { DAY, MINUTE, SECOND } from "../../system/time/duration.js";
 import { onAbort } from "../../system/time/scope.js";
@@ -7,6 +7,7 @@ import { sleepInterruptible } from "../../system/time/sleep.js";
 import { isByUser } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
 import { observes } from "../parse/spec.js";
+import { stepOfCall } from "../report/step-recorder.js";
 import { keyOf, pathOf } from "./folder.js";
 import type { SavedState } from "./format.js";
 import { Outbox } from "./outbox.js";
@@ -129,12 +130,21 @@ class StateWriter implements Persistence {
     const { saver } = this;
     if (event.type === "loop_start") queueMicrotask(() => this.onStart());
     if (event.type === "loop_start" || event.type === "loop_pause") this.afterNotifications(() => saver.saveWhole());
+    if (event.type === "tool_end") this.onCall(stepOfCall(event));
     if (event.type !== "iteration_end") return;
 
     this.mapper.inFlight = undefined;
+    this.mapper.calls = undefined;
     if (event.result === "skipped") saver.saveProgress(SECOND);
     else if (event.quiet || event.result === "failed") this.afterNotifications(() => saver.saveProgress());
     else this.afterNotifications(() => saver.saveWhole());
+  }
+
+  /** A call is saved at once, because it may have changed something that the user will ask about after a crash. */
+  private onCall(call: Step): void {
+    const { mapper, saver } = this;
+    mapper.calls = [...(mapper.calls ?? []), call];
+    saver.saveProgress();
   }
 
   private onStart(): void {
