@@ -494,3 +494,18 @@ test("a killed first iteration that is tried again has a number of its own", asy
   await p.once(line);
   expect(p.saved().history.map(({ iteration, result }) => `${iteration} ${result}`)).toEqual(["1 failed", "2 ran"]);
 });
+
+test("a call is saved as it ends, with a long command shortened, before the next request", async () => {
+  const p = place();
+  const t = await p.open([callTool("run_command", { command: `echo ${"x".repeat(9000)}` }), reply("Fine.")], {
+    approval: "auto",
+  });
+  let calls;
+  await t.run("/loop --bg 1h check");
+  t.on("tool_end", () => {
+    calls = readState(p.file()).saved.run.calls;
+  });
+  await t.seen("iteration_end");
+  expect(calls).toMatchObject([{ text: expect.stringMatching(/^run_command echo x/), status: "done" }]);
+  expect(calls[0].text.length).toBeLessThan(5000);
+});

@@ -136,7 +136,7 @@ export class StateMapper {
 
   private restoreHistory({ history, run, savedAt }: SavedState): void {
     const { loop } = this;
-    const hasLostTick = run.inFlight !== undefined && run.ending === undefined;
+    const hasLostTick = run.inFlight !== undefined;
     // The lost tick takes the number before the next tick's, whether or not it counts toward --count.
     loop.history.restore(history, loop.progress.completed - (hasLostTick ? 1 : 0));
     if (hasLostTick) recordLostTick(loop, savedAt, run.calls);

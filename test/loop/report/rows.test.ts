@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { describeDiff } from "../../../src/loop/report/diff-line.ts";
 import { latestStanding } from "../../../src/loop/report/history.ts";
+import { listSavedWaiting } from "../../../src/loop/state/saved-news.ts";
 import { en } from "../../../src/messages/en.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, chunk, heldReply, refuse, reply, stream } from "../../support/server.ts";
@@ -458,4 +459,26 @@ test("a loop that has ended is not said to be going on without the model", async
   expect((await t.run("/loops")).text).toContain("without the model");
   await t.run("/loop stop");
   expect((await t.run("/loops")).text).not.toContain("without the model");
+});
+
+test("changes that a full journal has merged are counted too", async () => {
+  const t = await onFakeClock({ handlers: [heldReply()] });
+  fakeShell(t, () => ({ output: `${performance.now() / SECOND}` }));
+  await t.run("/loop --bg 1s --keep-going --watch clock how?");
+  await standingStill(t.seen("reply"));
+  await advance(170.5 * SECOND);
+  expect(await shown(t, "1")).toContain("after 101 more change(s): 160 → 161");
+});
+
+test("a failed run on a first look, which is no change, is listed by its reason alone", async () => {
+  const t = await chat([refuse(400, {})]);
+  await t.run("/loop 1ms --count 1 --watch 'echo all-well' how?");
+  expect(listed(t)).toEqual([expect.not.stringContaining("all-well")]);
+});
+
+test("a saved change that was never shown waits, though it is older than the end of the last row", () => {
+  const entry = { seenAt: "2026-01-01T08:00:00Z", text: "down", isChange: true, isDiff: false, isShown: false };
+  const history = [{ lastAt: "2026-01-01T08:01:00Z" }];
+  const saved = { commands: ["status"], history, journal: { entries: [entry] }, observed: {} };
+  expect(listSavedWaiting(saved, en)).toMatchObject([{ at: entry.seenAt, gist: { line: "down" } }]);
 });
