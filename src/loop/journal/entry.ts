@@ -17,7 +17,7 @@ export interface JournalEntry {
   isBadStart?: boolean;
   /** The user has been shown this entry without an answer, so only the model still needs it. */
   isShown: boolean;
-  /** How many later changes were merged into this entry because the journal was full. */
+  /** How many other changes were merged into this entry because the journal was full. */
   mergedCount?: number;
 }
 
@@ -48,7 +48,7 @@ export function countChanges(entries: JournalEntry[]): number | undefined {
 export function mergeInto(later: JournalEntry, earlier: JournalEntry): void {
   later.text = bounded(withLineEnd(earlier.text) + timeLineOf(later) + later.text);
   later.seenAt = earlier.seenAt;
-  later.mergedCount = (earlier.mergedCount ?? 0) + 1;
+  later.mergedCount = countChanges([earlier]);
 }
 
 const withLineEnd = (text: string) => (text.endsWith("\n") ? text : `${text}\n`);
