@@ -133,7 +133,10 @@ export class TickInProgress {
     const isChange = differs(lastAnswer, news, run.outcome);
     const isSameAgain = result === "ran" && !isChange && lastAnswer !== undefined && lastOutcome.status === "done";
     const steps = this.stepRecorder.stepsBefore(run.outcome);
-    const isSameRun = isSameAgain && describeCalls(en, steps) === describeCalls(en, history.latest?.steps);
+    const hasSameCalls = () => describeCalls(en, steps) === describeCalls(en, history.latest?.steps);
+    // A restored history can end in a failure, and "the same again" below that would read as another.
+    const followsFailure = history.rows.at(-1)?.result === "failed";
+    const isSameRun = isSameAgain && !followsFailure && hasSameCalls();
     const tick: Tick = {
       ...run,
       number: progress.completed + 1,

@@ -509,3 +509,14 @@ test("a call is saved as it ends, with a long command shortened, before the next
   expect(calls).toMatchObject([{ text: expect.stringMatching(/^run_command echo x/), status: "done" }]);
   expect(calls[0].text.length).toBeLessThan(5000);
 });
+
+test("the answer from before a crashed iteration is listed in words after it, and not as the same again", async () => {
+  const p = place();
+  await p.once("/loop 1ms --count 1 --context last check", [reply("Fine.")]);
+  const saved = p.saved();
+  const run = { ...saved.run, inFlight: saved.run.usage, ending: undefined };
+  writeFileSync(p.file(), JSON.stringify({ ...saved, run }));
+  await p.once("/loop 1ms --count 4 --context last check", [reply("Fine.")]);
+  const listed = p.saved().history.map(({ text }) => text);
+  expect(listed.slice(2)).toEqual(["Fine.", "the same again"]);
+});
