@@ -62,11 +62,16 @@ test("a loop's history keeps none of the batches that its lines came from", asyn
     return new Promise(() => {});
   };
   await t.run("/loop --bg 1s --follow log");
+  const printBatches = async (count) => {
+    for (let batch = 0; batch < count; batch++) {
+      t.print(`${FILLER}a-last-line-without-a-blank-${batch}\n`);
+      await tick(t, 1);
+    }
+  };
+  // The first batches fill the history up to its limit on text, which takes megabytes by design.
+  await printBatches(STYLES_OF_MARK);
   const before = bytesInUse();
-  for (let batch = 0; batch < STYLES_OF_MARK; batch++) {
-    t.print(`${FILLER}a-last-line-without-a-blank-${batch}\n`);
-    await tick(t, 1);
-  }
-  expect(t.session.loops.history(1)).toHaveLength(STYLES_OF_MARK);
-  expect(bytesInUse() - before).toBeLessThan(10 * MEGABYTE);
+  await printBatches(STYLES_OF_MARK);
+  expect(t.session.loops.history(1)).toHaveLength(2 * STYLES_OF_MARK);
+  expect(bytesInUse() - before).toBeLessThan(2 * MEGABYTE);
 });
