@@ -152,7 +152,7 @@ export class LoopMachine {
     this.tickBeganAt = new Date().toISOString();
   }
 
-  /** Sets the count of a loop that runs once at a set time. A tick that has not taken that slot leaves it for later. */
+  /** Sets the count of a loop that runs once at a set time, so that an extra tick before then does not use up that run. */
   updateCount(isSlotLeft: boolean): void {
     const { config } = this.plan;
     if (config.count === 1 && isScheduled(config)) this.count = this.progress.completed + (isSlotLeft ? 2 : 1);

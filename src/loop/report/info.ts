@@ -1,8 +1,6 @@
 import type { LoopInfo, LoopRun } from "../../events/events.js";
 import type { ListedRun, LoopFacts, NoExtraTick, Wait, WaitingNews } from "../../events/facts.js";
 import { describePace, describeWhy } from "../../messages/loop.js";
-import { ROW_LENGTH } from "../../messages/status.js";
-import { oneLine } from "../../system/text/plain-text.js";
 import { deadlineOf } from "../endings/deadline.js";
 import { retryWaitMsOf } from "../endings/limits.js";
 import { isUnmet, verdictOf } from "../endings/outcome.js";
@@ -11,7 +9,7 @@ import { commandsOf, hasGoal, notifies } from "../parse/spec.js";
 import { latestStanding } from "./history.js";
 import { NewsLine } from "./news-line.js";
 import { describeError } from "./summary-line.js";
-import { listWaiting } from "./waiting-news.js";
+import { describeUnanswered, listWaiting } from "./waiting-news.js";
 
 /** Returns the public description of a loop, for events, the library and the panel. */
 export function infoOf(loop: Loop, wording = loop.ctx.session.wording): LoopInfo {
@@ -78,8 +76,8 @@ function factsOf(loop: Loop): LoopFacts {
 function unansweredNewsOf({ plan, history, ctx }: Loop, failure: string | undefined): ListedRun | undefined {
   const entry = plan.observer.journal?.lastShown;
   if (!entry || (history.has(entry) && !failure)) return undefined;
-  const line = new NewsLine(ctx.session.wording, plan.config).ofEntry(entry, ROW_LENGTH);
-  return { at: entry.seenAt, result: "ran", text: oneLine(line, ROW_LENGTH) };
+  const text = describeUnanswered(entry, new NewsLine(ctx.session.wording, plan.config));
+  return { at: entry.seenAt, result: "ran", text };
 }
 
 function waitingNewsOf({ plan, history, ctx }: Loop): WaitingNews[] | undefined {

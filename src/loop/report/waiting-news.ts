@@ -6,11 +6,15 @@ import type { NewsLine } from "./news-line.js";
 
 const MAX_LISTED = 10;
 
+/** Words news that has no answer yet, in the room of one row. */
+export const describeUnanswered = (entry: JournalEntry, newsLine: NewsLine): string =>
+  oneLine(newsLine.ofEntry(entry, ROW_LENGTH), ROW_LENGTH);
+
 /** Lists the latest entries, for the end of a history. The first of them counts any that are left out. */
 export function listWaiting(entries: JournalEntry[], newsLine: NewsLine): WaitingNews[] {
   const leftOut = countChanges(entries.slice(0, -MAX_LISTED));
   return entries.slice(-MAX_LISTED).map((entry, index) => {
-    const line = oneLine(newsLine.ofEntry(entry, ROW_LENGTH), ROW_LENGTH);
+    const line = describeUnanswered(entry, newsLine);
     return { at: entry.seenAt, gist: { line, earlierChanges: index === 0 ? leftOut : undefined } };
   });
 }

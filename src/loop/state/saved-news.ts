@@ -17,11 +17,14 @@ export function listSavedWaiting(saved: SavedState, wording: Wording): WaitingNe
   return line ? [...looks, { gist: { line } }] : looks;
 }
 
-/** Returns that news in full, for the model. */
+/** Returns the full text of the news that has no row, for the model. */
 export const textOfSavedWaiting = (saved: SavedState): string =>
   joinEntries(unrecordedEntriesOf(saved)) + followedLinesOf(saved);
 
-/** A change that was seen during a slow run is older than the end of that run's row, but has not been shown. */
+/**
+ * Returns the journal's entries that have no row. One that was seen during a slow run is older than the end of that
+ * run's row, so an entry that has not been shown counts too.
+ */
 function unrecordedEntriesOf({ journal, history }: SavedState): JournalEntry[] {
   const recordedUntil = history.at(-1)?.lastAt ?? "";
   return journal?.entries.filter(({ seenAt, isShown }) => seenAt > recordedUntil || !isShown) ?? [];

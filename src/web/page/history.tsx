@@ -130,7 +130,7 @@ const Quiet = ({ run }: { run: LoopRun }) => (
   </li>
 );
 
-/** News whose run ends quickly gets no such row, which would only flicker. */
+/** Shows news that waits for its run, but only once that run is slow, as the row would otherwise flicker. */
 function waitingRowOf({ at, gist }: WaitingNews) {
   if (!at || Date.now() - Date.parse(at) < SLOW_TICK_MS) return null;
   return (
