@@ -271,6 +271,24 @@ test("a change that waits for a hung request is listed below the rows, until it 
   await expect.poll(() => t.row(1).locator(".pending").count()).toBe(0);
 });
 
+test("a change is listed as waiting only once its run is slow", async () => {
+  const t = await open([reply("Up."), heldReply()]);
+  t.write("status", "200");
+  await t.run("/loop --bg 1h --watch 'cat status' how?");
+  await t.seen("iteration_end");
+  await t.press("how?");
+  await t.page.clock.setFixedTime(Date.now());
+  t.write("status", "502");
+  await t.run("/loop run");
+  await t.seen("reply", 2);
+  // The page asks for one view at a time, so by its second request it has drawn the first.
+  await t.page.waitForRequest("**/api/view");
+  await t.page.waitForRequest("**/api/view");
+  expect(await t.row(1).locator(".pending").count()).toBe(0);
+  await t.page.clock.setFixedTime(Date.now() + 60_000);
+  await t.shows(t.row(1).locator(".pending"), "waiting: 200 → 502");
+});
+
 test("a row shows a change that --confirm holds back", async () => {
   const t = await open();
   t.write("status", "200");
