@@ -25,6 +25,8 @@ export interface Context {
   ownRules?: Rule[];
   /** Called with the commands that no rule covered and nobody approved. */
   onDenied?(commands: string[]): void;
+  /** Wraps each command that the model runs, so that a watch does not look meanwhile. */
+  aroundCommand?<T>(command: () => Promise<T>): Promise<T>;
   /** Called with each error that is reported, because an outcome keeps only its text. */
   onError?(error: unknown): void;
   isLooped: boolean;

@@ -1,8 +1,7 @@
 export interface Ticket {
   /** Aborts when the ticket reaches the front of the queue. */
   admitted: AbortSignal;
-  /** Aborts at the first call of `leave`. Later calls do nothing. */
-  left: AbortSignal;
+  /** Gives up the place or the turn. It must be called once. */
   leave(): void;
 }
 
@@ -26,14 +25,11 @@ export class TurnQueue {
     };
     if (this.running > 0) this.waiting.add(admit);
     else admit();
-    const left = new AbortController();
     const leave = () => {
-      if (left.signal.aborted) return;
-      left.abort("left");
       const wasWaiting = this.waiting.delete(admit);
       if (!wasWaiting) this.leave();
     };
-    return { admitted: admission.signal, left: left.signal, leave };
+    return { admitted: admission.signal, leave };
   }
 
   /** Lets the next turn in while this one waits, for a person or for a retry. */

@@ -2,12 +2,14 @@ import type { ModelChoice } from "../chat/endpoint/endpoint.js";
 import type { LoopInfo } from "../events/events.js";
 import type { Ending, Wait } from "../events/facts.js";
 import { Wakeup } from "../system/time/wakeup.js";
+import type { Body } from "./body/body.js";
+import { showBody } from "./body/command.js";
 import { BudgetMeter } from "./budget.js";
 import { minIntervalMsOf } from "./checks.js";
 import { askInFirstRun, contextOf, type LoopContext } from "./context.js";
 import { Denials } from "./denials.js";
 import { isPause } from "./endings/reasons.js";
-import type { FailurePolicy } from "./keep-going/failure-policy.js";
+import { Health } from "./health.js";
 import type { Notifier } from "./notify/notifier.js";
 import { isScheduled } from "./parse/spec.js";
 import type { Plan } from "./plan.js";
@@ -43,19 +45,20 @@ export class LoopMachine {
   tickBeganAt?: string;
   /** What the current run is waiting for. */
   waitingFor?: Wait;
+  /** Resolves when the latest look during a run has finished, which can be after its tick has. */
+  lateLook: Promise<void> = Promise.resolve();
   /** The order in which loops ended: higher is later, and 0 means that it has not ended. */
   endRank = 0;
   /** Resolves when an ended loop has saved its state and closed its observer. */
   closed?: Promise<unknown>;
   ctx: LoopContext;
   model: ModelChoice = {};
-  /** This is set under --keep-going. */
-  failurePolicy?: FailurePolicy;
   /** This is set under --notify and --notify-if. */
   notifier?: Notifier;
   /** This is set under --state. */
   persistence?: Persistence;
   readonly meter: BudgetMeter;
+  readonly health: Health;
   readonly history = new History();
   readonly denials = new Denials();
   private hasRun = false;
@@ -78,7 +81,22 @@ export class LoopMachine {
   ) {
     this.count = plan.config.count;
     this.meter = new BudgetMeter(plan.config.budget);
+    this.health = new Health(plan);
     this.ctx = contextOf(starter, id, plan.config);
+  }
+
+  /** The time on the schedule's clock. */
+  get now(): number {
+    return this.plan.schedule.clock.elapsed();
+  }
+
+  get body(): Body {
+    return this.health.modelLimit ? showBody : this.plan.body;
+  }
+
+  /** Aborts when the loop ends. */
+  get ended(): AbortSignal {
+    return this.lifetime.signal;
   }
 
   get state(): LoopInfo["state"] {
@@ -100,7 +118,7 @@ export class LoopMachine {
   }
 
   get dueAt(): number {
-    const soonest = Math.min(this.plan.schedule.dueAt(), this.extraTickAt, this.failurePolicy?.dueAt ?? Infinity);
+    const soonest = Math.min(this.plan.schedule.dueAt(), this.extraTickAt);
     return Math.max(soonest, this.notBefore);
   }
 
@@ -123,7 +141,6 @@ export class LoopMachine {
       if (!this.interruption)
         await this.plan.observer.open({ ...this.ctx, signal: this.lifetime.signal }, this.id, cancel);
       this.persistence?.restore();
-      void this.failurePolicy?.showLateNews(this.lifetime.signal);
     } catch (error) {
       this.end();
       throw error;
@@ -137,11 +154,11 @@ export class LoopMachine {
   begin(inFlight: AbortController): void {
     const { config, schedule } = this.plan;
     if (this.phase === "paused") {
-      this.progress = { ...this.progress, streak: NO_PROGRESS.streak };
       this.notBefore = this.lastTickAt + this.minIntervalMs;
-      this.failurePolicy?.retryBy(this.notBefore);
+      this.health.retryBy(this.notBefore);
       schedule.restart();
     }
+    this.health.begin();
     this.model = this.ctx.session.endpoint.choiceOf(config.model);
     this.inFlight = inFlight;
     this.ending = undefined;
@@ -150,6 +167,7 @@ export class LoopMachine {
 
   beginTick(): void {
     this.tickBeganAt = new Date().toISOString();
+    this.activate();
   }
 
   /** Sets the count of a loop that runs once at a set time, so that an extra tick before then does not use up that run. */
@@ -158,27 +176,28 @@ export class LoopMachine {
     if (config.count === 1 && isScheduled(config)) this.count = this.progress.completed + (isSlotLeft ? 2 : 1);
   }
 
-  /** Marks the start of a look, and returns how many of the schedule's ticks were due. */
-  takeDue(): number {
-    const { schedule } = this.plan;
-    const due = schedule.take();
-    this.lastTickAt = schedule.clock.elapsed();
+  /** Marks the start of a look, or the end of a wait for the model. Either serves an extra tick that is asked for. */
+  activate(): void {
+    this.lastTickAt = this.now;
     this.extraTickAt = Infinity;
     this.phase = "running";
-    return due;
   }
 
   /** Marks the start of a run, and returns the function with which it may ask for approval. */
-  beginRun(isFinalRun: boolean): LoopContext["ask"] {
+  beginRun(): LoopContext["ask"] {
     const isFirstInBackground = !this.hasRun && this.plan.config.background;
     this.hasRun = true;
-    this.isFinalRun = isFinalRun;
+    this.isFinalRun = this.plan.observer.condition !== undefined;
     this.denials.beginRun();
     return isFirstInBackground ? askInFirstRun(this.starter, this.id) : this.ctx.ask;
   }
 
   queue(): void {
     this.phase = "queued";
+  }
+
+  setLateLook(look: Promise<void>): void {
+    this.lateLook = look;
   }
 
   setWaitingFor(cause: Wait | undefined): void {
@@ -190,9 +209,9 @@ export class LoopMachine {
     this.phase = "waiting";
     this.isFinalRun = false;
     this.plan.schedule.onTick(tick);
-    this.failurePolicy?.onTick(tick);
+    this.health.onTick(tick, this.lastTickAt);
     // An extra tick that the user asked for during this one must not wait for the back-off that has just begun.
-    this.failurePolicy?.retryBy(this.extraTickAt);
+    this.health.retryBy(this.extraTickAt);
   }
 
   /** Ends or pauses the loop, and returns the ending that applied. */
@@ -229,8 +248,8 @@ export class LoopMachine {
   /** Adds one tick as soon as the minimum interval allows, also during a back-off. Scheduled ticks keep their times. */
   runNow(): void {
     if (!this.isActive) return;
-    this.extraTickAt = Math.max(this.plan.schedule.clock.elapsed(), this.lastTickAt + this.minIntervalMs);
-    this.failurePolicy?.retryBy(this.extraTickAt);
+    this.extraTickAt = Math.max(this.now, this.lastTickAt + this.minIntervalMs);
+    this.health.retryBy(this.extraTickAt);
     this.wakeup.wake();
   }
 

@@ -5,6 +5,7 @@ import { usageError } from "../system/failure.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
 import { checkMinInterval } from "./checks.js";
 import type { LoopContext } from "./context.js";
+import { showLateNews } from "./journal/unanswered.js";
 import { type Loop, LoopMachine } from "./loop.js";
 import { notifies } from "./parse/spec.js";
 import { inBackground, type Plan } from "./plan.js";
@@ -34,7 +35,7 @@ export class Loops {
     const loop = new LoopMachine(ctx, this.#nextId(), plan);
     try {
       this.#starting.add(loop);
-      const hasOptionalParts = plan.config.keepGoing || notifies(plan.config) || ctx.session.settings.stateDir;
+      const hasOptionalParts = notifies(plan.config) || ctx.session.settings.stateDir;
       if (hasOptionalParts) await addOptionalParts(loop, [...this.live(), ...this.#starting]);
     } finally {
       this.#starting.delete(loop);
@@ -46,6 +47,7 @@ export class Loops {
       this.#loops.delete(loop.id);
       throw error;
     }
+    void showLateNews(loop);
     return loop;
   }
 
@@ -158,17 +160,13 @@ export class Loops {
   }
 }
 
-/** Loads and attaches the parts that --notify, --keep-going and --state need. */
+/** Loads and attaches the parts that --notify and --state need. */
 async function addOptionalParts(loop: LoopMachine, others: Loop[]): Promise<void> {
   const { plan, ctx } = loop;
   const { stateDir } = ctx.session.settings;
   if (notifies(plan.config)) {
     const { LoopNotifier } = await import("./notify/loop-notifier.js");
     loop.notifier = new LoopNotifier(loop, others);
-  }
-  if (plan.config.keepGoing) {
-    const { KeepGoing } = await import("./keep-going/keep-going.js");
-    loop.failurePolicy = new KeepGoing(loop);
   }
   if (stateDir && plan.schedule.pace.kind !== "launcher") {
     const { openPersistence } = await import("./state/state-writer.js");

@@ -7,7 +7,7 @@ import { checkSpec, minIntervalMsOf } from "./checks.js";
 import type { Confirmation } from "./confirm/confirmation.js";
 import { Observer } from "./observe/observer.js";
 import { withDefaults } from "./parse/defaults.js";
-import { hasCondition, hasGoal, isOnce, isScheduled, notifies, observes } from "./parse/spec.js";
+import { hasCondition, hasGoal, isOnce, isScheduled, notifies, observes, observesOrAwaits } from "./parse/spec.js";
 import { BackOffSchedule } from "./schedule/back-off.js";
 import { IntervalSchedule } from "./schedule/interval.js";
 import { OnceSchedule } from "./schedule/once.js";
@@ -27,8 +27,10 @@ export interface Plan {
   minIntervalMs: number;
   /** If the machine sleeps past the deadline, the loop looks once more before it reports that nothing happened. */
   needsFinalLook: boolean;
-  /** The loop keeps looking while it waits for the model, because news or its condition can come in the meantime. */
-  looksWhileWaiting: boolean;
+  /** Even without --keep-going, failures do not pause the loop, unless its line is wrong from the start. */
+  outlastsFailures: boolean;
+  /** Past its budget or its cap of calls, the loop goes on without the model. */
+  outlastsBudget: boolean;
   /** A command that fails from the start is an alert, unless the user expects that or is there to see it. */
   notifiesOfBadStart: boolean;
 }
@@ -60,10 +62,15 @@ export async function planLoop(
     confirmation,
     minIntervalMs,
     needsFinalLook,
-    looksWhileWaiting: observes(spec),
+    outlastsFailures: observesOrAwaits(spec, kind),
+    outlastsBudget: kind === "model" && observes(spec) && hasUseWithoutModel(config),
     notifiesOfBadStart: notifies(spec) && !hasGoal(spec) && !isJustTyped,
   };
 }
+
+/** --until-true is left out, because only the model can judge it. */
+const hasUseWithoutModel = (config: LoopConfig): boolean =>
+  Boolean(config.keepGoing || config.until || config.untilOk || config.failOn) || notifies(config);
 
 /** Converts the plan of a blocking loop, so that it can be resumed in the background. */
 export function inBackground(plan: Plan): Plan {

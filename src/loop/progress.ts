@@ -7,8 +7,6 @@ export interface Progress {
   readonly tally: { ran: number; failed: number; skipped: number; merged: number };
   readonly completed: number;
   readonly modelRuns: number;
-  /** Failures in a row. A successful look resets `looks`, but only a successful run resets `runs`. */
-  readonly streak: { looks: number; runs: number };
   readonly lastOutcome: Outcome;
   readonly lastAnswer?: Answer;
 }
@@ -17,7 +15,6 @@ export const NO_PROGRESS: Progress = {
   tally: { ran: 0, failed: 0, skipped: 0, merged: 0 },
   completed: 0,
   modelRuns: 0,
-  streak: { looks: 0, runs: 0 },
   lastOutcome: done(),
 };
 
@@ -36,14 +33,7 @@ export function advance(before: Progress, tick: Tick): Progress {
     tally,
     modelRuns,
     completed: before.completed + 1,
-    streak: streakAfter(before.streak, tick),
     lastOutcome: keepsOutcome ? before.lastOutcome : outcome,
     lastAnswer: isAnswer ? { text: outcome.text, exitCode: outcome.exitCode, at: new Date() } : before.lastAnswer,
   };
-}
-
-function streakAfter({ looks, runs }: Progress["streak"], { result, news }: Tick): Progress["streak"] {
-  const hasFailed = result === "failed";
-  if (news) return { looks: 0, runs: hasFailed ? runs + 1 : 0 };
-  return { looks: hasFailed ? looks + 1 : 0, runs };
 }

@@ -3,28 +3,30 @@ import type { Outcome, TickResult } from "../events/events.js";
 import type { Ending } from "../events/facts.js";
 import { en } from "../messages/en.js";
 import { describeCalls } from "../messages/status.js";
-import { Failure } from "../system/failure.js";
-import { formatDuration, HOUR } from "../system/time/duration.js";
-import { Scope } from "../system/time/scope.js";
-import type { LoopContext } from "./context.js";
+import { HOUR } from "../system/time/duration.js";
+import { unlessAborted } from "../system/time/scope.js";
+import { type LoopContext, withTimeout } from "./context.js";
 import type { Loop } from "./loop.js";
 import { FailedCommand } from "./observe/command.js";
+import { highestPriority } from "./observe/conditions.js";
 import { announceHeader, announceState } from "./report/announce.js";
 import { StepRecorder } from "./report/step-recorder.js";
 import type { Answer, LookResult, News, RunResult, Tick } from "./tick.js";
 
 /** The bookkeeping of a tick in progress: the missed ticks that merge into it, its time limit and its header. */
 export class TickInProgress {
-  /** What the latest look found. */
-  lookResult: LookResult = {};
-  readonly ctx: LoopContext;
+  private lookResult: LookResult = {};
+  private news?: News;
+  private readonly ctx: LoopContext;
   /** The user asked for this tick, so it is not one of the schedule's. */
   private readonly isExtra: boolean;
   private readonly stepRecorder: StepRecorder;
   private lookedAt = "";
   private slotsTaken = 0;
+  /** How many of those slots were not missed: the tick's own, and those of its looks while it waited. */
+  private slotsServed: number;
   private suspensionsBeforeLook = 0;
-  private timeLeftMs = 0;
+  private usedMs = 0;
   private isShown = false;
   private error: unknown;
 
@@ -42,48 +44,56 @@ export class TickInProgress {
       this.error = error;
     };
     this.ctx = { ...loop.ctx, signal, emit, onError };
-    this.isExtra = schedule.dueAt() > schedule.clock.elapsed();
+    this.isExtra = schedule.dueAt() > loop.now;
+    this.slotsServed = this.isExtra ? 0 : 1;
     loop.beginTick();
   }
 
-  /** The latest look met a condition, so the loop ends after this run. */
-  get isFinalRun(): boolean {
-    return this.lookResult.condition !== undefined;
-  }
-
-  takeDueSlots(): void {
-    this.addSlots(this.loop.takeDue());
-    announceState(this.loop);
-  }
-
-  beginLook(): void {
-    const { schedule, config } = this.loop.plan;
-    this.takeDueSlots();
+  /** Looks, and returns whether there is news. */
+  async look(): Promise<boolean> {
+    const { loop } = this;
+    const { schedule, observer } = loop.plan;
     this.suspensionsBeforeLook = schedule.clock.suspensions;
-    this.timeLeftMs = config.timeoutMs;
     this.lookedAt = new Date().toISOString();
-    this.lookResult = {};
+    this.addSlots(schedule.take());
+    announceState(loop);
+    await unlessAborted(loop.lateLook, this.ctx.signal);
+    this.lookResult = await this.timed((ctx) => observer.look(ctx));
+    loop.health.onLook(this.lookResult);
+    if (!this.lookResult.holdsNews) this.news = observer.news() ?? loop.denials.newsToRetry;
+    return this.news !== undefined;
   }
 
-  beginRun(): void {
-    const { schedule, body, minIntervalMs } = this.loop.plan;
+  /** Returns the news for the run. It is taken again, because more may have come while the tick waited. */
+  beginRun(): News {
+    const { schedule, observer, config, minIntervalMs } = this.loop.plan;
     // A late model call also consumes a tick that is nearly due, so that two calls never come right after each other.
+    // A watch keeps that tick, which is most often only a look.
     const leadMs = this.isExtra ? minIntervalMs : Math.min(schedule.minGapMs / 2, HOUR);
-    if (body.callsModel) this.addSlots(schedule.takeAhead(leadMs));
+    if (this.loop.body.callsModel && config.watch.length === 0) this.addSlots(schedule.take(leadMs));
     this.showHeader();
+    this.news = observer.news() ?? this.news;
+    return this.news as News;
+  }
+
+  /** Uses up the slots that are due, for one more look while the tick waits. */
+  takeSlotsForLook(): void {
+    this.slotsServed++;
+    this.addSlots(this.loop.plan.schedule.take());
+  }
+
+  private addSlots(count: number): void {
+    this.slotsTaken += count;
+    this.loop.updateCount(this.isExtra && this.slotsTaken === 0);
   }
 
   /** Runs `step` under --timeout. A look and the run on its news share one time limit. */
   async timed<T>(step: (ctx: LoopContext) => Promise<T>): Promise<T> {
-    const limit = formatDuration(this.loop.plan.config.timeoutMs);
-    const timeout = new Failure("timeout", `the iteration timed out after ${limit} (--timeout)`);
-    timeout.brief = `timed out after ${limit}`;
-    const scope = new Scope(this.ctx.signal).abortAfter(this.timeLeftMs, timeout);
     const started = performance.now();
     try {
-      return await scope.run((signal) => step({ ...this.ctx, signal }));
+      return await withTimeout(this.ctx, this.loop.plan.config, step, this.usedMs);
     } finally {
-      this.timeLeftMs -= performance.now() - started;
+      this.usedMs += performance.now() - started;
     }
   }
 
@@ -110,14 +120,8 @@ export class TickInProgress {
     return this.done({ outcome: outcomeOfError(this.ctx, error), condition });
   }
 
-  private addSlots(count: number): void {
-    this.slotsTaken += count;
-    this.loop.updateCount(this.isExtra && this.slotsTaken === 0);
-  }
-
   private get merged(): number {
-    const ownSlots = this.isExtra ? 0 : 1;
-    return Math.max(0, this.slotsTaken - ownSlots);
+    return Math.max(0, this.slotsTaken - this.slotsServed);
   }
 
   private showHeader(): void {
@@ -127,9 +131,11 @@ export class TickInProgress {
   }
 
   private close(run: RunResult, result: TickResult): Tick {
-    const { progress, plan, notifier, history } = this.loop;
+    const { progress, plan, notifier, history, isFinalRun } = this.loop;
     const { lastAnswer, lastOutcome } = progress;
-    const { news, condition, blip } = this.lookResult;
+    const { news } = this;
+    // A condition that was met during a run which succeeded is left to the next tick, so that the model can answer it.
+    const observed = result === "ran" && !isFinalRun ? undefined : plan.observer.condition;
     const isChange = differs(lastAnswer, news, run.outcome);
     const isSameAgain = result === "ran" && !isChange && lastAnswer !== undefined && lastOutcome.status === "done";
     const steps = this.stepRecorder.stepsBefore(run.outcome);
@@ -144,15 +150,16 @@ export class TickInProgress {
       result,
       merged: this.merged,
       news,
-      condition: condition ?? run.condition,
-      blip: result === "skipped" ? blip : undefined,
+      condition: highestPriority(observed, run.condition),
+      blip: result === "skipped" ? this.lookResult.blip : undefined,
       steps,
+      ranWithoutModel: plan.body.callsModel && run.showsNews,
       error: this.error,
       previousAnswer: lastAnswer,
       isChange,
       hasSameResult: result === "skipped" || isSameAgain,
       isQuiet: result === "skipped" || isSameRun,
-      isOutOfDate: !run.ranWithoutModel && Boolean(news?.isOutOfDate?.()),
+      isOutOfDate: Boolean(news?.isOutOfDate?.()),
       wasSuspended: plan.schedule.clock.suspensions > this.suspensionsBeforeLook,
     };
     return plan.confirmation?.review(tick, this.ctx, notifier) ?? tick;

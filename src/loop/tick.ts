@@ -4,11 +4,12 @@ import type { Condition, Ending, Summary } from "../events/facts.js";
 import type { LoopContext } from "./context.js";
 import type { JournalEntry } from "./journal/entry.js";
 
-/** What a look found. */
+/** How a look went. What it has found waits in the observer. */
 export interface LookResult {
-  news?: News;
-  condition?: Condition;
+  /** What --confirm has held back. */
   blip?: Summary;
+  /** No run may follow this look, whatever news waits. */
+  holdsNews?: boolean;
 }
 
 /** The input of a run: what has changed, in forms for the model and for the user. */
@@ -34,8 +35,6 @@ export interface News {
   show?(ctx: LoopContext): Promise<Outcome>;
   /** Called when a run has succeeded on this news. Until then, every look returns it again. */
   acknowledge?(): void;
-  /** Removes a batch of followed lines from their backlog, once they have been answered or shown. */
-  removeFromBacklog?(): void;
 }
 
 /** The result of running a loop's prompt or command once. */
@@ -46,8 +45,6 @@ export interface RunResult {
   ending?: Ending;
   /** The outcome's text is only the news itself, and not an answer to it. */
   showsNews?: boolean;
-  /** The model was unavailable, so the news was shown and notified without an answer. */
-  ranWithoutModel?: boolean;
   /** The model's reply was cut short, as by its length limit. */
   isCut?: boolean;
   /** The text with which the model called `loop_notify`. */
@@ -78,6 +75,8 @@ export interface Tick extends Readonly<RunResult> {
   /** What --confirm has held back in this tick. */
   readonly blip?: Summary;
   readonly steps: Step[];
+  /** The loop is past its budget or its cap of calls, so the news was shown without an answer. */
+  readonly ranWithoutModel?: boolean;
   /** What was thrown, if the tick failed. */
   readonly error?: unknown;
   readonly previousAnswer?: Answer;

@@ -145,8 +145,7 @@ export const de: Wording = {
   timeIsUp: (time) => `ihre Zeit (${time}) ist um`,
   scheduleEnded: "ihr Zeitplan ist zu Ende",
   reachedCap: (count) => `die Grenze ist erreicht: ${calls(count)} (--budget hebt sie auf)`,
-  cutShort: (count, time) =>
-    `die Grenze (${calls(count)}) hat ihre Zeit (${time}) verkürzt; --budget hebt sie auf, und mit --keep-going läuft eine Überwachung ohne das Modell weiter`,
+  cutShort: (count, time) => `die Grenze (${calls(count)}) hat ihre Zeit (${time}) verkürzt; --budget hebt sie auf`,
   overBudget: (amount) => `die nächste Anfrage würde das Budget von ${amount} überschreiten`,
   unpriced: "das Budget ist in Dollar, aber der Preis dieses Modells ist unbekannt; bitte in Token angeben, etwa 50k",
   needsTools: (option) => `${option} braucht Werkzeuge, und dieses Modell hat keine`,

@@ -149,7 +149,7 @@ export const en = {
   scheduleEnded: "its schedule has ended",
   reachedCap: (calls: number) => `it reached the cap of ${calls} model calls (--budget lifts it)`,
   cutShort: (calls: number, time: string) =>
-    `the cap of ${calls} model calls cut its ${time} short; --budget lifts the cap, and with --keep-going a watch goes on without the model`,
+    `the cap of ${calls} model calls cut its ${time} short; --budget lifts the cap`,
   overBudget: (amount: string) => `the next request would cross the budget of ${amount}`,
   unpriced: "the budget is in dollars, but this model has no known price; give it in tokens, like 50k",
   needsTools: (option: string) => `${option} needs tools, and this model has none`,

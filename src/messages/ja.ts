@@ -140,7 +140,7 @@ export const ja: Wording = {
   scheduleEnded: "スケジュールが終わりました",
   reachedCap: (count) => `モデル呼び出しの上限 ${n(count)} 回に達しました（--budget で解除できます）`,
   cutShort: (count, time) =>
-    `モデル呼び出しの上限 ${n(count)} 回に達したため、${time} より早く終わりました（--budget で解除でき、--keep-going なら監視はモデルなしで続きます）`,
+    `モデル呼び出しの上限 ${n(count)} 回に達したため、${time} より早く終わりました（--budget で解除できます）`,
   overBudget: (amount) => `次のリクエストで予算 ${amount} を超えます`,
   unpriced: "予算がドル指定ですが、このモデルの料金は不明です。50k のようにトークン数で指定してください",
   needsTools: (option) => `${option} にはツールが必要ですが、このモデルは対応していません`,

@@ -131,8 +131,7 @@ export const zh: Wording = {
   timeIsUp: (time) => `时限（${time}）已到`,
   scheduleEnded: "计划已结束",
   reachedCap: (count) => `已达到 ${n(count)} 次模型调用的上限（--budget 可解除）`,
-  cutShort: (count, time) =>
-    `已达到 ${n(count)} 次模型调用的上限，未满 ${time} 即结束（--budget 可解除上限；加上 --keep-going，监视可不用模型继续）`,
+  cutShort: (count, time) => `已达到 ${n(count)} 次模型调用的上限，未满 ${time} 即结束（--budget 可解除上限）`,
   overBudget: (amount) => `下一个请求会超出 ${amount} 的预算`,
   unpriced: "预算以美元计，但该模型的价格未知；请改用 token 数，例如 50k",
   needsTools: (option) => `${option} 需要工具，而该模型不支持工具`,

@@ -148,6 +148,7 @@ test.each([
   ["light", 375],
   ["dark", 375],
 ])("in the %s theme at %i px, axe finds nothing and nothing overflows", async (colorScheme, width) => {
+  lookOnlyAtTicks();
   const answer =
     "The **api** pod restarted:\n\n- see [its log](https://example.com/log)\n\n| pod | state |\n|-|-|\n| api | `Error` |";
   const { page, ...t } = await open([reply("All is well."), reply(answer), refuse(401, { error: "bad key" })], {

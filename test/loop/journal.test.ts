@@ -29,7 +29,7 @@ async function behindAnotherTurn(options) {
   return { ...t, site, show, finishTyped };
 }
 
-test.each(["", "--keep-going", "--ignore-noise", "--ignore-drift"])(
+test.each(["", "--ignore-noise", "--ignore-drift"])(
   "a change that passes while a watch %s waits its turn reaches the model and the user",
   async (option) => {
     const t = await behindAnotherTurn(`--notify ${option}`);
@@ -50,8 +50,8 @@ test("under --notify-if, the model judges a change that has passed too", async (
   expect([t.server.lastPrompt(), t.notified()]).toEqual([expect.stringContaining("+DOWN"), []]);
 });
 
-test("under --keep-going, news waits a minute behind another request, and later news is shown at once", async () => {
-  const t = await behindAnotherTurn("--notify --keep-going");
+test("news waits a minute behind another request, and later news is shown at once", async () => {
+  const t = await behindAnotherTurn("--notify");
   await t.show("DOWN\n", 64);
   expect(t.notified()).toEqual([]);
   await advance(2 * SECOND);
@@ -64,7 +64,7 @@ test("under --keep-going, news waits a minute behind another request, and later 
 });
 
 test("news is shown within a minute even while the next look hangs", async () => {
-  const t = await behindAnotherTurn("--notify --keep-going");
+  const t = await behindAnotherTurn("--notify");
   await t.show("DOWN\n", 6);
   t.site.ms = 9 * MINUTE;
   await advance(MINUTE);
@@ -72,15 +72,15 @@ test("news is shown within a minute even while the next look hangs", async () =>
 });
 
 test("news is shown within a minute even when the clock is set back", async () => {
-  const t = await behindAnotherTurn("--notify --keep-going");
+  const t = await behindAnotherTurn("--notify");
   await t.show("DOWN\n", 6);
   vi.setSystemTime(Date.now() - 60 * MINUTE);
   await advance(MINUTE);
   expect(t.notified()).toEqual(["up → DOWN"]);
 });
 
-test("under --keep-going, a full journal is shown before any of it is merged", async () => {
-  const t = await behindAnotherTurn("--notify --keep-going --ignore-drift");
+test("a full journal is shown before any of it is merged", async () => {
+  const t = await behindAnotherTurn("--notify --ignore-drift");
   const words = [..."abcdefghij"].map((letter) => `${letter}z`.repeat(3));
   for (const word of words) await t.show(`${word}\n`.repeat(5000), 5);
   expect(t.texts("message").length).toBeGreaterThan(7);
@@ -101,16 +101,12 @@ test("a watch that the user stops sends no notification", async () => {
   expect(t.notified()).toEqual([]);
 });
 
-test("a watch that pauses on failures keeps its change for the resume, and does not show it", async () => {
-  const t = await chat([reply("fine"), refuse(401, {})]);
-  await t.run("/loop 1ms --watch 'cat site 2>&1; echo DOWN > site' what changed?");
-  expect([t.of("loop_pause").length, t.texts("message")]).toEqual([1, []]);
-});
-
-test("a first look that gets no answer is not a change, and is not shown at the end", async () => {
-  const t = await chat([refuse(400, {})]);
-  await t.run("/loop 1ms --count 1 --watch 'echo up' what changed?");
-  expect([t.texts("output"), t.notices()]).toEqual([[], expect.not.stringContaining("no answer")]);
+test("a watch that pauses on a refused key keeps its first look for the resume, and does not show it", async () => {
+  const t = await chat([refuse(401, {}), reply("fine")]);
+  await t.run("/loop 1ms --count 2 --watch 'echo up' what changed?");
+  expect([t.of("loop_pause").length, t.texts("output")]).toEqual([1, []]);
+  await t.run("/loop resume");
+  expect(t.server.lastPrompt()).toContain("This is the first look");
 });
 
 test("a look that meets a condition and gets no answer is shown, with one notification for it and the ending", async () => {
@@ -122,12 +118,12 @@ test("a look that meets a condition and gets no answer is shown, with one notifi
   expect(t.notified()).toEqual([expect.stringMatching(/^FATAL · /)]);
 });
 
-test("under --keep-going, a watch keeps looking while its request hangs, and a short-lived condition ends it", async () => {
+test("a watch keeps looking while its request hangs, and a short-lived condition ends it", async () => {
   const held = heldReply();
   const t = await onFakeClock({ handlers: [held], options: SLOW });
   const site = { output: "up\n" };
   fakeShell(t, () => site);
-  await t.run("/loop --bg 5s --count 1 --keep-going --notify --fail-on FATAL --watch site what changed?");
+  await t.run("/loop --bg 5s --count 1 --notify --fail-on FATAL --watch site what changed?");
   await advance(1);
   await standingStill(t.seen("reply"));
   for (const output of ["slow\n", "FATAL\n", "up\n"]) {
@@ -138,7 +134,7 @@ test("under --keep-going, a watch keeps looking while its request hangs, and a s
   expect(t.notified().slice(0, 2)).toEqual(["up → slow", "slow → FATAL"]);
 });
 
-test("under --keep-going, a line that comes during a hung request is notified within a minute, and sent once", async () => {
+test("a line that comes during a hung request is notified within a minute, and sent once", async () => {
   const held = heldReply();
   const t = await onFakeClock({ handlers: [held, reply("ok")], options: SLOW });
   let print;
@@ -146,13 +142,13 @@ test("under --keep-going, a line that comes during a hung request is notified wi
     print = onOutput;
     return new Promise(() => {});
   };
-  await t.run("/loop --bg 5s --keep-going --notify --follow log what happened?");
+  await t.run("/loop --bg 5s --notify --follow log what happened?");
   print("one\n");
   await advance(SECOND);
   await standingStill(t.seen("reply"));
   print("two\n");
   await advance(MINUTE);
-  expect(t.notified()).toEqual(["one", "two"]);
+  expect(t.notified()).toEqual(["one ↵ two"]);
   held.finish();
   await standingStill(t.seen("iteration_end"));
   await advance(5 * SECOND);
@@ -177,36 +173,6 @@ test.each([
   expect(journal.news().change).toMatch(new RegExp(`change 1\\..*left out.*change ${count}\\.`, "s"));
 });
 
-const batch = (text) => ({ data: [], change: text, removeFromBacklog: vi.fn() });
-
-test("a batch that is still in the backlog is not saved, and the next one takes its place and its time", () => {
-  const journal = new Journal();
-  journal.record(batch("one\n"));
-  journal.oldest.seenAt = "2030-01-07T08:00:00.000Z";
-  journal.record(batch("one\ntwo\n"));
-  expect(journal.unshown).toMatchObject([{ text: "one\ntwo\n", seenAt: "2030-01-07T08:00:00.000Z" }]);
-  expect(journal.save().entries).toEqual([]);
-});
-
-test("a batch that is shown and then answered leaves the backlog once", () => {
-  const journal = new Journal();
-  const lines = batch("one\n");
-  journal.record(lines);
-  const news = journal.news();
-  journal.markShown();
-  news.acknowledge();
-  expect(lines.removeFromBacklog).toHaveBeenCalledTimes(1);
-});
-
-test("an answer drops a later batch that repeats its lines", () => {
-  const journal = new Journal();
-  journal.record(batch("one\n"));
-  const news = journal.news();
-  journal.record(batch("one\ntwo\n"));
-  news.acknowledge();
-  expect(journal.news()).toBeUndefined();
-});
-
 test("a condition that a stream meets between two looks is saved at once", () => {
   const journal = new Journal();
   const saved = [];
@@ -217,9 +183,9 @@ test("a condition that a stream meets between two looks is saved at once", () =>
 
 test("past its budget, a watch keeps nothing for the model", async () => {
   const t = await chat();
-  await t.run("/loop --bg 1ms --count 9 --budget 1 --keep-going --watch 'echo x >> log; cat log' what changed?");
+  await t.run("/loop --bg 1ms --count 9 --budget 1 --notify --watch 'echo x >> log; cat log' what changed?");
   const kept = [];
-  t.on("iteration_end", () => kept.push(t.ctx.loops.find(1).plan.observer.journal.oldest));
+  t.on("iteration_end", () => kept.push(t.ctx.loops.find(1).plan.observer.journal.all[0]));
   await t.seen("loop_end");
   expect(kept).toEqual(Array(9).fill(undefined));
 });
@@ -242,7 +208,7 @@ test("past a hundred changes, the notification says how many are left out", asyn
   expect(t.notified()[0]).toContain("10 more change(s) left out");
 });
 
-/** A --keep-going loop whose first request is under way until `held.finish` is called. */
+/** A loop whose first request is under way until `held.finish` is called. */
 async function inSlowRequest(options) {
   const held = heldReply();
   const t = await onFakeClock({ handlers: [held], options: SLOW });
@@ -252,7 +218,7 @@ async function inSlowRequest(options) {
     onOutput(site.output);
     return script === "log" ? new Promise(() => {}) : 0;
   };
-  await t.run(`/loop --bg 5s --keep-going --notify ${options} what happened?`);
+  await t.run(`/loop --bg 5s --notify ${options} what happened?`);
   await advance(SECOND);
   await standingStill(t.seen("reply"));
   return { ...t, site, held };
@@ -264,7 +230,7 @@ test("an answer that later news has overtaken is not notified, and does not star
   await advance(70 * SECOND);
   t.held.finish();
   await standingStill(t.seen("loop_end"));
-  expect(t.notified()).toEqual(["DOWN", "up", expect.stringMatching(/^Loop finished.*last news, 08:01: up$/)]);
+  expect(t.notified()).toEqual(["DOWN ↵ up", expect.stringMatching(/^Loop finished.*last news, 08:00: DOWN ↵ up$/)]);
 });
 
 test("an overtaken answer is not notified by a loop that goes on, either", async () => {
@@ -273,7 +239,7 @@ test("an overtaken answer is not notified by a loop that goes on, either", async
   await advance(70 * SECOND);
   t.held.finish();
   await standingStill(t.seen("iteration_end"));
-  expect(t.notified()).toEqual(["DOWN", "up"]);
+  expect(t.notified()).toEqual(["DOWN ↵ up"]);
 });
 
 test("under --notify-if, the model's notification is dropped if later news has overtaken it", async () => {
@@ -284,14 +250,14 @@ test("under --notify-if, the model's notification is dropped if later news has o
   const t = await onFakeClock({ handlers: [late, reply("ok")], options: SLOW });
   const site = { output: "DOWN\n" };
   fakeShell(t, () => site);
-  await t.run("/loop --bg 5s --keep-going --notify-if serious --watch site");
+  await t.run("/loop --bg 5s --notify-if serious --watch site");
   await advance(1);
   await standingStill(t.server.received(1));
   site.output = "up\n";
   await advance(70 * SECOND);
   answer();
   await standingStill(t.seen("iteration_end"));
-  expect(t.notified()).toEqual(["DOWN", "DOWN → up"]);
+  expect(t.notified()).toEqual(["DOWN | 08:00: DOWN → up"]);
 });
 
 test("a line that meets --fail-on during a hung request is notified within a minute", async () => {
@@ -299,16 +265,19 @@ test("a line that meets --fail-on during a hung request is notified within a min
   t.site.print("FATAL db gone\n");
   await advance(61 * SECOND);
   expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "fail_on" });
-  expect(t.notified()).toContain("FATAL db gone");
+  expect(t.notified()).toContain("DOWN ↵ FATAL db gone");
 });
 
-test("a stream's last lines are shown when a --keep-going loop ends before the model has had them", async () => {
+test("a stream's last lines are shown when a loop ends before the model has had them", async () => {
   const t = await inSlowRequest("--follow log --count 1");
   t.site.print("ERROR disk\n");
   await advance(SECOND);
   t.held.finish();
   await standingStill(t.seen("loop_end"));
-  expect([t.notified()[0], t.notices()]).toEqual(["ERROR disk", expect.not.stringContaining("waiting")]);
+  expect([t.notified().at(-2), t.notices()]).toEqual([
+    "ERROR disk",
+    expect.stringContaining("1 line(s) still waiting"),
+  ]);
 });
 
 test.each([
@@ -341,7 +310,7 @@ const withState = (line) => ["--state", "state", "--notify-command", "cat >> tol
 
 test.each([
   ["SIGKILL", ""],
-  ["SIGTERM", "--keep-going"],
+  ["SIGTERM", "--ignore-noise"],
 ])("a change that passes after a %s in its request is told by the next start %s", async (signal, option) => {
   const p = await program();
   const args = withState(`/loop 1m --count 1 ${option} --notify --watch 'cat site' what changed?`);

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
-import { hang, heldReply, refuse, reply } from "../support/server.ts";
-import { chat } from "../support/session.ts";
+import { hang, refuse, reply } from "../support/server.ts";
+import { chat, lookOnlyAtTicks } from "../support/session.ts";
 
 /** A loop on a fake clock, whose endpoint does what `world.endpoint` says, and whose command prints `world.output`. */
 async function looping(line, world = {}, options = {}) {
@@ -91,7 +91,7 @@ test("a condition ends the loop in an outage", async () => {
 });
 
 test("a long Retry-After delays the requests, but not the news", async () => {
-  const t = await looping(WATCH, { endpoint: refuse(429, {}, { "retry-after": "50" }) });
+  const t = await looping(WATCH, { endpoint: refuse(429, {}, { "retry-after": "90" }) });
   await t.pass(5);
   t.world.output = "down\n";
   await t.pass(40);
@@ -102,10 +102,11 @@ test("a long Retry-After delays the requests, but not the news", async () => {
 });
 
 test("news is shown when its request times out", async () => {
+  lookOnlyAtTicks();
   const t = await chat([reply("fine"), hang()]);
   t.write("site", "up\n");
   t.on("iteration_end", () => t.write("site", "down\n"));
-  await t.run("/loop 1ms --count 2 --timeout 1s --keep-going --watch 'cat site' what changed?");
+  await t.run("/loop 1ms --count 2 --timeout 1s --watch 'cat site' what changed?");
   expect(t.texts("message")).toEqual([expect.stringContaining("+down")]);
 });
 
@@ -113,7 +114,7 @@ test.each([
   ["--budget 2500", 2, /budget/],
   ["", 100, /cap of 100/],
 ])("past its limit (%s), a watch goes on without the model until its time is up", async (budget, requests, why) => {
-  const t = await looping(`1s --for 105s ${budget} --ignore-drift --keep-going --notify --watch site what changed?`);
+  const t = await looping(`1s --for 105s ${budget} --ignore-drift --notify --watch site what changed?`);
   t.world.endpoint = reply("fine", { prompt_tokens: 900, completion_tokens: 10 });
   for (let tick = 0; tick < 106; tick++) {
     t.world.output = `${"ab".repeat(tick)}z\n`;
@@ -134,16 +135,16 @@ test("a prompt with no watch still ends at its budget", async () => {
   expect(t.of("loop_end")).toMatchObject([{ reason: "budget" }]);
 });
 
-test("without --keep-going, a cap that ends a loop early says which options would have helped", async () => {
+test("a cap that ends a loop early says which option would have helped", async () => {
   const t = await looping("1s --for 1h hello");
   await t.pass(101);
   expect(t.of("loop_end")).toMatchObject([
-    { reason: "model_cap", text: expect.stringMatching(/stopped.*cut its 1h short.*--budget.*--keep-going/) },
+    { reason: "model_cap", text: expect.stringMatching(/stopped.*cut its 1h short.*--budget/) },
   ]);
 });
 
 test("a failing look is repeated at the usual pace, and notifies when the failures start and stop", async () => {
-  const t = await looping("10s --timeout 1s --keep-going --notify --watch site");
+  const t = await looping("10s --timeout 1s --notify --watch site");
   await t.pass(5);
   t.world.ms = MINUTE;
   await t.pass(60);
@@ -165,10 +166,10 @@ test("without --notify, failures are shown but not notified", async () => {
   });
 });
 
-test("a loop that ends in an outage has failed, though its last ticks made no request", async () => {
-  const t = await looping("10s --count 3 --keep-going --watch site what changed?", { endpoint: BAD_KEY });
+test("a loop whose time is up in an outage has failed, though its last tick made no request", async () => {
+  const t = await looping("10s --for 25s --keep-going --watch site what changed?", { endpoint: BAD_KEY });
   await t.pass(30);
-  expect(t.of("loop_end")).toMatchObject([{ outcome: { status: "failed", cause: "auth" }, info: { skipped: 1 } }]);
+  expect(t.of("loop_end")).toMatchObject([{ outcome: { status: "failed", cause: "auth" }, info: { failed: 2 } }]);
 });
 
 test("news does not wait for a request that hangs, and a stop is not reported as a recovery", async () => {
@@ -202,25 +203,6 @@ test("a loop that waits to retry within its turn does not keep a healthy one fro
   await standingStill(t.seen("notice"));
   await t.run("/loop --bg 1h hello");
   expect(await standingStill(t.seen("iteration_end"))).toMatchObject({ loop: 2, result: "ran" });
-});
-
-test("a watch whose command hangs as its turn comes does not keep a healthy loop from the model", async () => {
-  const held = heldReply();
-  const t = await onFakeClock({ handlers: [held, reply("fine")] });
-  let looks = 0;
-  fakeShell(t, () => ({ output: "up\n", ms: looks++ ? 5 * MINUTE : 0 }));
-  const typed = t.run("typed");
-  await standingStill(t.seen("reply"));
-  for (const line of ["--watch site what changed?", "hello"]) await t.run(`/loop --bg 1h ${line}`);
-  await advance(SECOND);
-  held.finish();
-  await standingStill(typed);
-  await advance(6 * SECOND);
-  expect(t.session.loops.list().map(({ facts }) => facts.waitsFor)).toEqual([null, null]);
-  await standingStill(t.seen("iteration_end"));
-  await advance(5 * MINUTE);
-  await standingStill(t.seen("iteration_end", 2));
-  expect(t.of("iteration_end").map(({ loop, result }) => `${loop} ${result}`)).toEqual(["2 ran", "1 ran"]);
 });
 
 const LONG = "1m --for 2h --keep-going";
@@ -315,11 +297,11 @@ test("a resume tries the model at once for a follow, though its interval has not
   expect(t.world.askedAt).toHaveLength(2);
 });
 
-test("news that comes during a long back-off gets a row at once", async () => {
+test("news that comes during a long back-off is listed at once", async () => {
   const t = await backingOff(`${LONG} --watch site how?`);
   t.world.output = "down\n";
   await t.pass(60);
-  expect((await t.run("/loop status 1")).text).toMatch(/08:09:00 +ran +up → down/);
+  expect((await t.run("/loop status 1")).text).toMatch(/08:09:00 +waiting +up → down/);
 });
 
 test.each(KINDS)("/loop run during a request that then fails is not held by the back-off, in %s", async (line) => {

@@ -110,18 +110,6 @@ test("a loop that waits for the model still ends when its time is up", async () 
   expect([(await t.seen("loop_end")).reason, t.server.requests.length]).toEqual(["time", 1]);
 });
 
-test("a watch that waited for the model looks again before it runs", async () => {
-  const held = heldReply();
-  const t = await chat([held, reply("ok")]);
-  t.run("typed");
-  await t.seen("reply");
-  await t.run("/loop --bg --count 1 --watch 'echo x >> looks; wc -l < looks' check");
-  await expect.poll(() => t.read("looks") && t.session.loops.list()[0].state).toBe("waiting");
-  held.finish();
-  await t.seen("loop_end");
-  expect(t.server.lastPrompt()).toMatch(/>\s*2\n/);
-});
-
 test("a loop waits for a slow reader of its output", async () => {
   let release;
   const drained = vi

@@ -73,7 +73,7 @@ test("a change that the model failed on is still a change at the next start, and
   p.write("site", "200\n");
   await p.once(CRON);
   p.write("site", "502\n");
-  expect((await p.once(CRON, [refuse(400, {})])).notified).toEqual([expect.stringContaining("1 failed")]);
+  expect((await p.once(CRON, [refuse(400, {})])).notified).toEqual(["200 → 502", expect.stringContaining("no answer")]);
   expect((await p.once(CRON)).server.lastPrompt()).toContain("+502");
 });
 
@@ -281,7 +281,7 @@ test.each([
   ["cut short", (text) => text.slice(0, 200), "is damaged"],
   ["empty", () => "", "is damaged"],
   ["of another shape", (text) => text.replace('"history":[', '"history":[7,'), "is damaged"],
-  ["of a newer version", (text) => text.replace('"v":2', '"v":3'), "newer version"],
+  ["of a newer version", (text) => text.replace(/"v":\d+/, '"v":99'), "newer version"],
 ])("a file that is %s is set aside with a warning, each time", async (_, spoil, words) => {
   const p = place();
   p.write("site", "200\n");

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { advance, onFakeClock, SECOND, standingStill } from "../support/clock.ts";
 import { heldReply, refuse, reply } from "../support/server.ts";
-import { chat, panel } from "../support/session.ts";
+import { chat, lookOnlyAtTicks, panel } from "../support/session.ts";
 
 test("the loop that ended last is listed last and forgotten last, whatever its id", async () => {
   const t = await chat();
@@ -44,6 +44,7 @@ test("a loop that calls no model resumes at once", async () => {
 });
 
 test("news whose answer finishes while a pause is pending is still notified", async () => {
+  lookOnlyAtTicks();
   const held = heldReply();
   const t = await chat([reply("fine"), held]);
   await t.run("/loop --bg 1ms --notify --watch 'echo x >> n; cat n' how?");

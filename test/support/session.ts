@@ -4,7 +4,8 @@ import { request } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
+import { Lookout } from "../../src/loop/lookout.ts";
 import { openSession } from "../../src/session.ts";
 import { startServer } from "./server.ts";
 
@@ -38,6 +39,9 @@ export async function serve(...handlers) {
   onTestFinished(() => server.close());
   return server;
 }
+
+/** For a test that scripts one output for each tick on the real clock, where a request would outlast the interval. */
+export const lookOnlyAtTicks = () => vi.spyOn(Lookout.prototype, "start").mockReturnValue();
 
 export const withoutHeads = (notifications) => notifications.replace(/^.*?, [\d -]*\d\d:\d\d: /gm, "");
 

@@ -15,14 +15,9 @@ export const runCommandTool = defineTool<{ command: string }>({
     const rule = { text: command, exact: true };
     await approve(ctx, { heading: ctx.session.wording.wants.run, subject: command, command, rule });
     const output = new AbridgedText();
-    const exitCode = await ctx.session.children.run(
-      { script: command },
-      {
-        signal: ctx.signal,
-        onOutput: (text) => output.push(text),
-        keepJobs: !ctx.isLooped,
-      },
-    );
+    const options = { signal: ctx.signal, onOutput: (text: string) => output.push(text), keepJobs: !ctx.isLooped };
+    const run = () => ctx.session.children.run({ script: command }, options);
+    const exitCode = await (ctx.aroundCommand ? ctx.aroundCommand(run) : run());
     const summary = `exit status ${exitCode}`;
     const text = keepEveryRedraw(output.toString());
     const lastLine = text.trimEnd().split("\n").at(-1) ?? "";

@@ -5,6 +5,7 @@ import { oneLine } from "../../system/text/plain-text.js";
 import type { LoopContext } from "../context.js";
 import { safeWordsOf } from "../notify/name.js";
 import { FailedCommand } from "../observe/command.js";
+import type { LookOptions } from "../observe/observer.js";
 import { type Comparison, WatchObserver } from "../observe/watch.js";
 import { newsOfLooks } from "../observe/watch-news.js";
 import { NewsLine } from "../report/news-line.js";
@@ -24,17 +25,14 @@ export class ConfirmedWatch extends WatchObserver {
     super(config);
   }
 
-  override async look(ctx: LoopContext): Promise<LookResult> {
-    const { confirmation, journal } = this;
+  override async look(ctx: LoopContext, options: LookOptions = {}): Promise<LookResult> {
     const rollBacks = this.filters.map((filter) => filter.checkpoint?.());
-    const seen = await this.lookAndCompare(ctx).catch(keepFailure);
+    const seen = await this.lookAndCompare(ctx, options).catch(keepFailure);
     const blip = seen instanceof Failure ? this.onFailure(ctx, seen) : await this.onOutput(ctx, seen);
     // A filter must not learn from a blip, or it would take the way back for a change.
     if (blip) for (const rollBack of rollBacks) rollBack?.();
-    // Unanswered news waits while the command fails. A timeout leaves no time for a run, and a run that succeeded would
-    // be taken for the command's recovery.
-    const canRun = !(seen instanceof Failure) && !confirmation.isFailing;
-    return { news: canRun ? journal.news() : undefined, condition: journal.condition, blip };
+    // Unanswered news waits while the command fails, as a timeout leaves no time for a run.
+    return { blip, holdsNews: seen instanceof Failure || this.confirmation.isFailing };
   }
 
   /** Throws the failure, unless it is only a blip. */

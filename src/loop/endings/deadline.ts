@@ -13,7 +13,7 @@ export function deadlineOf({ plan, progress }: Loop): number {
 /** Returns the time until the next tick or the deadline, whichever is first. */
 export function msUntilDue(loop: Loop): number {
   if (outOfTime(loop)) return 0;
-  return Math.min(loop.dueAt, deadlineOf(loop)) - loop.plan.schedule.clock.elapsed();
+  return Math.min(loop.dueAt, deadlineOf(loop)) - loop.now;
 }
 
 export function outOfTimeBeforeTick(loop: Loop): Ending | undefined {

@@ -1,4 +1,5 @@
 import type { Ending } from "../../events/facts.js";
+import { MAX_FAILURES_IN_A_ROW } from "../health.js";
 import type { Loop } from "../loop.js";
 import type { Tick } from "../tick.js";
 import { outOfTimeBeforeTick } from "./deadline.js";
@@ -15,6 +16,8 @@ export function reasonNotToRun(loop: Loop): Ending | undefined {
 
 /** Returns the reason to stop after a tick. A pause comes last, so that a loop with nothing left to do ends instead. */
 export function reasonToStop(loop: Loop, tick: Tick, limit: Ending | undefined): Ending | undefined {
-  const verdict = loop.plan.observer.reasonToEnd({ limit, tick, isWaitingForRetry: retryWaitMsOf(loop) > 0 });
+  const isWaitingForRetry = retryWaitMsOf(loop) > 0;
+  const keepsFailing = loop.health.counts.runs >= MAX_FAILURES_IN_A_ROW;
+  const verdict = loop.plan.observer.reasonToEnd({ limit, tick, isWaitingForRetry, keepsFailing });
   return loop.abortReason ?? verdict ?? limit ?? loop.interruption;
 }

@@ -1,16 +1,13 @@
 import type { Ending } from "../../events/facts.js";
 import type { Loop } from "../loop.js";
+import { observes } from "../parse/spec.js";
 import type { Tick } from "../tick.js";
 import { outOfTimeAfter } from "./deadline.js";
 
-const MAX_FAILURES_IN_A_ROW = 3;
-
 /** Returns the first limit that the loop has reached, other than its count. */
 export function otherLimit(loop: Loop, tick: Tick): Ending | undefined {
-  const { failurePolicy } = loop;
-  const spent = failurePolicy?.canRunWithoutModel ? undefined : spendingLimit(loop, tick.nextTickTokens);
-  const failures = failurePolicy ? undefined : failing(loop, tick);
-  return tick.ending ?? outOfTimeAfter(loop, tick) ?? spent ?? failures;
+  const spent = loop.plan.outlastsBudget ? undefined : spendingLimit(loop, tick.nextTickTokens);
+  return tick.ending ?? outOfTimeAfter(loop, tick) ?? spent ?? loop.health.reasonToPause(tick);
 }
 
 /** Returns the cap on model calls or the budget, if one more request of `tokens` would cross it. */
@@ -22,32 +19,23 @@ export const spendingLimit = (loop: Loop, tokens = 0): Ending | undefined =>
  * --count gets one more try.
  */
 export function capReachedBeforeTick(loop: Loop): Ending | undefined {
-  const { looksWhileWaiting } = loop.plan;
-  if (!looksWhileWaiting && loop.persistence && loop.progress.modelRuns > (loop.count ?? Infinity))
-    return { kind: "count" };
-  return loop.failurePolicy?.canRunWithoutModel ? undefined : modelCapReached(loop);
+  const { plan, persistence, progress, count = Infinity } = loop;
+  if (!observes(plan.config) && persistence && progress.modelRuns > count) return { kind: "count" };
+  return plan.outlastsBudget ? undefined : modelCapReached(loop);
 }
 
-/** Returns what is left of a Retry-After or a back-off. This wait delays requests, but never looks. */
-export function retryWaitMsOf({ plan, failurePolicy, ctx }: Loop): number {
-  if (!plan.body.callsModel || failurePolicy?.canRunWithoutModel) return 0;
-  return failurePolicy ? failurePolicy.waitMs : ctx.session.endpoint.retryAfterLeftMs();
+/**
+ * Returns what is left of a Retry-After or a back-off. This wait delays requests, but never looks. A loop that is about
+ * to end does not back off.
+ */
+export function retryWaitMsOf({ body, plan, health, ctx, now }: Loop): number {
+  if (!body.callsModel) return 0;
+  const backOffMs = plan.observer.isEnding ? 0 : health.retryAt - now;
+  return Math.max(backOffMs, ctx.session.endpoint.retryAfterLeftMs());
 }
 
-function modelCapReached({ progress, plan, failurePolicy }: Loop): Ending | undefined {
+function modelCapReached({ progress, plan }: Loop): Ending | undefined {
   const { maxModelRuns = Infinity, forMs } = plan.config;
   if (progress.modelRuns < maxModelRuns) return undefined;
-  return {
-    kind: "model_cap",
-    calls: progress.modelRuns,
-    cutShortMs: failurePolicy?.canRunWithoutModel ? undefined : forMs,
-  };
-}
-
-function failing({ progress }: Loop, { outcome }: Tick): Ending | undefined {
-  if (outcome.status !== "failed") return undefined;
-  const { cause } = outcome;
-  if (cause === "auth" || cause === "quota" || cause === "no_model") return { kind: "hopeless", cause };
-  const times = progress.streak.looks + progress.streak.runs;
-  return times >= MAX_FAILURES_IN_A_ROW ? { kind: "failing", times } : undefined;
+  return { kind: "model_cap", calls: progress.modelRuns, cutShortMs: plan.outlastsBudget ? undefined : forMs };
 }

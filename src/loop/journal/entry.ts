@@ -1,3 +1,5 @@
+import type { Context } from "../../chat/context.js";
+import type { Outcome } from "../../events/events.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
@@ -49,6 +51,12 @@ export function mergeInto(later: JournalEntry, earlier: JournalEntry): void {
   later.text = bounded(withLineEnd(earlier.text) + timeLineOf(later) + later.text);
   later.seenAt = earlier.seenAt;
   later.mergedCount = countChanges([earlier]);
+}
+
+export function showEntry(ctx: Context, { text, isDiff, exitCode }: JournalEntry): Outcome {
+  ctx.emit(isDiff ? { type: "message", text, format: "diff" } : { type: "output", text });
+  if (exitCode && !isDiff) ctx.emit({ type: "message", text: ctx.session.wording.exitStatus(exitCode) });
+  return { status: "done", text, exitCode };
 }
 
 const withLineEnd = (text: string) => (text.endsWith("\n") ? text : `${text}\n`);

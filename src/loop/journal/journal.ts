@@ -1,13 +1,14 @@
 import type { DataBlock } from "../../chat/message.js";
-import type { Outcome } from "../../events/events.js";
 import type { Condition } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
+import { MINUTE } from "../../system/time/duration.js";
 import { Wakeup } from "../../system/time/wakeup.js";
-import type { LoopContext } from "../context.js";
 import { highestPriority } from "../observe/conditions.js";
 import type { News } from "../tick.js";
-import { bounded, type JournalEntry, joinEntries, mergeInto, timeLineOf } from "./entry.js";
+import { bounded, type JournalEntry, joinEntries, mergeInto, showEntry, timeLineOf } from "./entry.js";
 
+/** News does not wait longer than this for a model that is busy, slow or hung. */
+export const MAX_NEWS_WAIT_MS = MINUTE;
 const MAX_ENTRIES = 100;
 const MAX_CHARACTERS = 4 * LIMITS.output;
 const SHORTENED_BYTES = 2048;
@@ -30,13 +31,14 @@ export class Journal {
   /** Called when a crash would lose something, so that --state can save at once. */
   onUnsaved?: () => void;
   readonly added = new Wakeup();
+  /** News has been shown without an answer, and no run has succeeded since. */
+  isModelLate = false;
   private entries: JournalEntry[] = [];
   /** The newest entry's news in full. Only the text of older entries is kept, to limit memory. */
   private latest?: News;
 
-  get oldest(): JournalEntry | undefined {
-    return this.entries[0];
-  }
+  /** A follow's entries are not saved, because its lines wait in its backlog. */
+  constructor(private readonly savesEntries = true) {}
 
   get all(): readonly JournalEntry[] {
     return this.entries;
@@ -56,44 +58,43 @@ export class Journal {
     return this.entries.length >= MAX_ENTRIES || characters > MAX_CHARACTERS;
   }
 
-  /**
-   * Whether the newest entry is a batch whose lines are still in a stream's backlog. The next look replaces such an
-   * entry.
-   */
-  get endsInOpenBatch(): boolean {
-    return this.latest?.removeFromBacklog !== undefined;
+  /** Returns how long the unshown news may still wait. It does not wait for a model that is known to be late. */
+  get msUntilLate(): number {
+    const [oldest] = this.unshown;
+    if (!oldest) return Infinity;
+    const waitedMs = Date.now() - Date.parse(oldest.seenAt);
+    const wasClockSetBack = waitedMs < 0;
+    return this.isModelLate || this.isFull || wasClockSetBack ? 0 : MAX_NEWS_WAIT_MS - waitedMs;
   }
 
   /** Records the result of a look, whether or not it found news. */
   record(news: News | undefined, condition?: Condition): void {
-    const seenAt = this.dropOpenBatch()?.seenAt ?? new Date().toISOString();
     this.condition = highestPriority(this.condition, condition);
     if (!news) return;
-    this.add(news, seenAt);
-    if (!this.endsInOpenBatch) this.onUnsaved?.();
+    this.add(news);
+    if (this.savesEntries) this.onUnsaved?.();
   }
 
-  /** Records a condition that a stream has met between two looks. */
+  /** Records a condition that was met outside a finished look. */
   meet(condition: Condition): void {
-    this.condition = condition;
+    this.condition = highestPriority(this.condition, condition);
     this.onUnsaved?.();
   }
 
-  /** Combines all entries, or only the given ones, into the news for one run. */
-  news(entries = [...this.entries]): News | undefined {
+  /** Combines all entries into the news for one run. */
+  news(): News | undefined {
     const { latest } = this;
+    const entries = [...this.entries];
     const newest = entries.at(-1);
     if (!newest) return undefined;
     const earlier = entries.slice(0, -1);
-    const earlierText = joinEntries(latest ? earlier : entries);
+    const earlierText = joinEntries(earlier);
+    const text = latest?.change ?? newest.text;
+    const onlyChange = newest.isChange ? text : undefined;
+    const forModel = latest ? earlierText : joinEntries(entries);
     return {
-      data: [...(earlierText ? [{ source: EARLIER_NEWS, text: earlierText }] : []), ...(latest?.data ?? [])],
-      // This is a getter because a batch of lines can still shrink when the request is fitted to the context window.
-      get change() {
-        const text = latest?.change ?? newest.text;
-        if (earlier.length > 0) return joinEntries(earlier) + timeLineOf(newest) + text;
-        return newest.isChange ? text : undefined;
-      },
+      data: [...(forModel ? [{ source: EARLIER_NEWS, text: forModel }] : []), ...(latest?.data ?? [])],
+      change: earlierText ? earlierText + timeLineOf(newest) + text : onlyChange,
       isDiff: newest.isDiff,
       entry: newest,
       earlier,
@@ -102,76 +103,58 @@ export class Journal {
         for (const entry of earlier) if (!entry.isShown) showEntry(ctx, entry);
         return latest?.show?.(ctx) ?? Promise.resolve(showEntry(ctx, newest));
       },
-      acknowledge: () => {
-        if (!newest.isShown) latest?.removeFromBacklog?.();
-        this.dropOpenBatch();
-        this.keepOnly(this.entries.filter((entry) => !entries.includes(entry)));
-      },
+      acknowledge: () => this.keepOnly(this.entries.filter((entry) => !entries.includes(entry))),
     };
   }
 
-  markShown(): void {
-    const { latest } = this;
-    for (const entry of this.entries) entry.isShown = true;
-    this.latest = latest && { data: plainData(latest) };
-    latest?.removeFromBacklog?.();
+  /** Marks the unshown entries as shown, and returns them as they were. */
+  takeUnshown(): JournalEntry[] {
+    const { unshown } = this;
+    const copies = unshown.map((entry) => ({ ...entry }));
+    for (const entry of unshown) entry.isShown = true;
+    this.isModelLate = true;
+    this.latest &&= { data: this.latest.data };
     this.onUnsaved?.();
-  }
-
-  /** Drops the entries that only the model still needs, for a loop that has spent its budget. */
-  forgetShown(): void {
-    this.keepOnly(this.unshown);
+    return copies;
   }
 
   clear(): void {
     this.keepOnly([]);
   }
 
-  /** Returns the data for --state. A batch that is still in the backlog is left out, as the backlog is saved too. */
   save(): SavedJournal {
     const { entries, latest, condition } = this;
-    if (this.endsInOpenBatch) return { entries: entries.slice(0, -1), condition };
-    return { entries: [...entries], data: latest && plainData(latest), condition };
+    return this.savesEntries ? { entries: [...entries], data: latest?.data, condition } : { entries: [], condition };
   }
 
   restore({ entries, data, condition }: SavedJournal): void {
     this.entries = entries;
     this.latest = data && { data };
     this.condition = condition;
+    this.isModelLate = this.lastShown !== undefined;
     this.added.wake();
   }
 
-  private add(news: News, seenAt: string): void {
+  private add(news: News): void {
     if (this.isFull) for (const entry of this.entries) entry.text = bounded(entry.text, SHORTENED_BYTES);
     if (this.entries.length >= MAX_ENTRIES) {
       const oldest = this.entries.shift() as JournalEntry;
       mergeInto(this.entries[0] as JournalEntry, oldest);
     }
-    this.entries.push(entryOf(news, seenAt));
+    this.entries.push(entryOf(news));
     this.latest = news;
     this.added.wake();
   }
 
   private keepOnly(entries: JournalEntry[]): void {
     this.entries = entries;
+    this.isModelLate = false;
     if (entries.length === 0) this.latest = undefined;
   }
-
-  private dropOpenBatch(): JournalEntry | undefined {
-    if (!this.endsInOpenBatch) return undefined;
-    this.latest = undefined;
-    return this.entries.pop();
-  }
 }
 
-function entryOf({ change, data, isDiff = false, exitCode, isBadStart }: News, seenAt: string): JournalEntry {
+function entryOf({ change, data, isDiff = false, exitCode, isBadStart }: News): JournalEntry {
+  const seenAt = new Date().toISOString();
   const text = bounded(change ?? data.map((part) => part.text).join(""));
   return { seenAt, text, isChange: change !== undefined, isDiff, exitCode, isBadStart, isShown: false };
-}
-
-const plainData = ({ data }: News): DataBlock[] => data.map(({ source, text }) => ({ source, text }));
-
-function showEntry(ctx: LoopContext, { text, isDiff, exitCode }: JournalEntry): Outcome {
-  ctx.emit(isDiff ? { type: "message", text, format: "diff" } : { type: "output", text });
-  return { status: "done", text, exitCode };
 }

@@ -1,41 +1,48 @@
-import { done, showNotice } from "../../chat/context.js";
-import type { Outcome } from "../../events/events.js";
+import { showNotice } from "../../chat/context.js";
 import type { Ending } from "../../events/facts.js";
 import { formatTime } from "../../system/time/duration.js";
-import type { LoopContext } from "../context.js";
+import { sleepInterruptible } from "../../system/time/sleep.js";
 import { isByUser, isPause } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
-import type { JournalEntry } from "./entry.js";
-import type { Journal } from "./journal.js";
+import { type JournalEntry, showEntry } from "./entry.js";
 
-// Passes a journal's news to the user without an answer from the model.
+// Passes news to the user without an answer. It stays in the journal or the backlog, for a later run.
 
-/** Shows the entries that the user has not seen, and notifies of them. They stay in the journal for the model. */
-export function showUnanswered(loop: Loop, ctx: LoopContext, journal: Journal, toNotifyOf = journal.unshown) {
-  const entries = journal.unshown;
-  const news = journal.news(entries);
-  if (!news?.show) return Promise.resolve<Outcome>(done());
-  const { seenAt } = entries[0] as JournalEntry;
-  showNotice(ctx, "info", ctx.session.wording.unanswered(loop.id, formatTime(new Date(seenAt))));
-  const showing = news.show(ctx);
-  loop.notifier?.onUnanswered(toNotifyOf);
-  journal.markShown();
-  return showing;
+/** Shows the news that the user has not seen, and notifies of it. */
+export function showUnanswered(loop: Loop): void {
+  const entries = showUnshown(loop);
+  loop.notifier?.onUnanswered(entries);
+}
+
+/** Shows news that has waited too long for the model. It is a task of its own, as a run that hangs can tell nobody. */
+export async function showLateNews(loop: Loop): Promise<void> {
+  const { journal } = loop.plan.observer;
+  if (!journal || !loop.body.callsModel) return;
+  while (!loop.ended.aborted) {
+    await sleepInterruptible(journal.msUntilLate, loop.ended, journal.added.signal);
+    if (journal.msUntilLate <= 0) showUnanswered(loop);
+  }
 }
 
 /** Shows the changes that nobody has seen yet, when a loop ends by itself. */
 export function showBeforeEnding(loop: Loop, ending: Ending): void {
-  const { failurePolicy, persistence, progress, plan } = loop;
-  const { journal } = plan.observer;
+  const { observer, config, body } = loop.plan;
+  const { journal } = observer;
   if (!journal || isByUser(ending) || isPause(ending)) return;
-  if (failurePolicy?.canRunWithoutModel) plan.observer.recordWaitingLines(loop.ctx);
-  // Without --keep-going, a stream only reports how many lines were left, and under --state the next start retries a
-  // failed run.
-  const isRetriedLater = persistence !== undefined && progress.lastOutcome.status === "failed";
-  if (!failurePolicy && (journal.endsInOpenBatch || isRetriedLater)) return;
-  const { unshown } = journal;
-  if (!unshown.some(({ isChange }) => isChange)) return;
-  // The notification of the ending already covers the look that met the condition.
-  const toNotifyOf = ending === journal.condition ? unshown.slice(0, -1) : unshown;
-  void showUnanswered(loop, loop.ctx, journal, toNotifyOf);
+  if (body.callsModel) observer.recordWaitingLines();
+  if (!journal.unshown.some(({ isChange }) => isChange)) return;
+
+  const entries = showUnshown(loop);
+  // The notification of the ending already covers the look that met the condition, but only one line of a stream.
+  const hasOtherLines = config.follow && entries.at(-1)?.text.trimEnd().includes("\n");
+  const isLastCovered = ending === journal.condition && !hasOtherLines;
+  loop.notifier?.onUnanswered(isLastCovered ? entries.slice(0, -1) : entries);
+}
+
+function showUnshown({ id, plan, ctx }: Loop): JournalEntry[] {
+  const entries = plan.observer.takeUnshown();
+  const seenAt = entries[0]?.seenAt;
+  if (seenAt) showNotice(ctx, "info", ctx.session.wording.unanswered(id, formatTime(new Date(seenAt))));
+  for (const entry of entries) showEntry(ctx, entry);
+  return entries;
 }

@@ -5,7 +5,7 @@ import { Scope, unlessAborted } from "../../system/time/scope.js";
 import type { LoopContext } from "../context.js";
 import { Observer } from "../observe/observer.js";
 import type { TriggerSchedule } from "../schedule/trigger.js";
-import type { LookResult } from "../tick.js";
+import type { News } from "../tick.js";
 import type { LaunchedInstance, Launcher } from "./contract.js";
 
 const LAUNCH_MS = 30 * SECOND;
@@ -57,8 +57,8 @@ export class LauncherObserver extends Observer {
     }
   }
 
-  override async look(): Promise<LookResult> {
-    return { news: { data: [], prompt: this.prompt } };
+  override news(): News {
+    return { data: [], prompt: this.prompt };
   }
 
   override async close(): Promise<void> {

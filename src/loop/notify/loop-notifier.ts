@@ -7,6 +7,7 @@ import { oneLine } from "../../system/text/plain-text.js";
 import { withoutPasswords } from "../../system/text/secret.js";
 import { SECOND } from "../../system/time/duration.js";
 import { isByUser } from "../endings/reasons.js";
+import { partOf } from "../health.js";
 import type { JournalEntry } from "../journal/entry.js";
 import type { Loop } from "../loop.js";
 import { containsLine } from "../observe/conditions.js";
@@ -17,7 +18,6 @@ import type { News, Tick } from "../tick.js";
 import { defaultNameOf, safeWordsOf } from "./name.js";
 import type { Notifier, SentNews } from "./notifier.js";
 import { isAlarming, isReminder, notifiesOfAnswer, notifiesOfEachFailure } from "./rules.js";
-import { troubleOf } from "./trouble.js";
 
 /** A notification before it gets the loop's name. With no `at`, it is dated when it is sent. */
 type Draft = AlertParts & { at?: string };
@@ -56,11 +56,11 @@ export class LoopNotifier implements Notifier {
 
   onTick(tick: Tick, ending: Ending | undefined): void {
     const { config } = this.loop.plan;
-    const isAnswered = tick.result === "ran" && !tick.ranWithoutModel;
+    const isAnswered = tick.result === "ran";
     // An answer may describe only the current state, so earlier changes get a notification of their own.
-    if (isAnswered && config.notify) this.onUnanswered(tick.news?.earlier ?? []);
+    if (isAnswered && (config.notify || tick.ranWithoutModel)) this.onUnanswered(tick.news?.earlier ?? []);
     const isCurrent = isAnswered && !tick.isOutOfDate;
-    const isFinal = ending !== undefined && this.notifiesOf(ending);
+    const isFinal = this.goesWithEnding(tick, ending);
     const sendsNews = isFinal || notifiesOfAnswer(this.loop, tick);
     const needsNews = isCurrent && (sendsNews || !tick.hasSameResult);
     const news = needsNews ? this.newsOf(tick) : undefined;
@@ -68,6 +68,11 @@ export class LoopNotifier implements Notifier {
     this.finalTick = isFinal ? tick : undefined;
     if (!isFinal) this.sendDraftOf(tick);
     if (news && !tick.hasSameResult) this.remember(news);
+  }
+
+  flush(): void {
+    this.send(this.draft);
+    this.draft = {};
   }
 
   onEnding(ending: Ending): void {
@@ -142,6 +147,12 @@ export class LoopNotifier implements Notifier {
     this.send(draft);
   }
 
+  /** News that was seen during the last run is notified before the ending, so that run's own has to go first. */
+  private goesWithEnding({ result }: Tick, ending: Ending | undefined): boolean {
+    const hasLaterNews = result === "ran" && this.loop.plan.observer.journal?.unshown.length;
+    return ending !== undefined && !hasLaterNews && this.notifiesOf(ending);
+  }
+
   private notifiesOf(ending: Ending): boolean {
     return !isByUser(ending) && !this.loop.persistence?.endsQuietly(ending);
   }
@@ -157,7 +168,7 @@ export class LoopNotifier implements Notifier {
   /** Says why a tick failed, together with what the user would otherwise miss: its change, or a reminder's words. */
   private failureOf(tick: Tick): Draft {
     const { plan } = this.loop;
-    const trouble = troubleOf(plan, tick);
+    const trouble = tick.result === "failed" ? this.loop.health.troubleOf(partOf(tick)) : undefined;
     const entry = tick.news?.entry;
     if (!trouble) return {};
     const hasUnshownNews = entry && !entry.isShown && isAlarming(plan, entry);

@@ -20,6 +20,8 @@ export interface Notifier {
   add(parts: Pick<AlertParts, "recovered" | "note" | "trouble" | "modelLimit">): void;
   /** Sends at most one notification for a tick. If the tick ends the loop, that is left to `onEnding`. */
   onTick(tick: Tick, ending: Ending | undefined): void;
+  /** Sends what has been added, without waiting for the tick to end. */
+  flush(): void;
   onEnding(ending: Ending): void;
   /** Notifies at once of something that belongs to no tick. */
   sendNote(note: string): void;

@@ -16,7 +16,9 @@ export const isAlarming = ({ notifiesOfBadStart }: Plan, { isChange, isBadStart 
 export function notifiesOfAnswer({ plan, progress }: Loop, tick: Tick): boolean {
   const { config, body } = plan;
   const { outcome, news, previousAnswer } = tick;
-  if (!config.notify || outcome.status !== "done" || tick.blip) return false;
+  // Past the budget nobody judges --notify-if, so any news may be what the user asked to hear of.
+  const wantsAll = config.notify || tick.ranWithoutModel;
+  if (!wantsAll || outcome.status !== "done" || tick.blip) return false;
   if (tick.isChange || (news?.entry && isAlarming(plan, news.entry))) return true;
   // The status of a watched command is left out here, because it is news only when it changes.
   const exitCode = tick.showsNews ? undefined : outcome.exitCode;
@@ -24,9 +26,8 @@ export function notifiesOfAnswer({ plan, progress }: Loop, tick: Tick): boolean 
   return plan.notifiesOfBadStart && !previousAnswer && reportsError(exitCode, outcome.text);
 }
 
-/** A watch with --keep-going has lost nothing when a tick fails, so it notifies only when its trouble starts and ends. */
-export const notifiesOfEachFailure = (config: LoopConfig): boolean =>
-  isScheduled(config) && !(config.keepGoing && observes(config));
+/** A watch has lost nothing when a tick fails, so it notifies only when its trouble starts and ends. */
+export const notifiesOfEachFailure = (config: LoopConfig): boolean => isScheduled(config) && !observes(config);
 
 /** Whether the loop's prompt is worth reading by itself, when the model cannot answer it. */
 export const isReminder = (config: LoopConfig): boolean =>

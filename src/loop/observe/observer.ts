@@ -1,7 +1,8 @@
-import type { Ending, IgnoredValues, Repeats } from "../../events/facts.js";
+import type { Condition, Ending, IgnoredValues, Repeats } from "../../events/facts.js";
 import type { LoopContext } from "../context.js";
+import type { JournalEntry } from "../journal/entry.js";
 import type { Journal } from "../journal/journal.js";
-import type { LookResult, Tick } from "../tick.js";
+import type { LookResult, News, Tick } from "../tick.js";
 import type { SavedDrift } from "./drift/saved.js";
 import type { SavedKind } from "./follow/kinds.js";
 import type { SavedLook } from "./saved.js";
@@ -12,13 +13,20 @@ export interface EndCheck {
   tick?: Tick;
   /** The loop's requests are waiting for a Retry-After. */
   isWaitingForRetry?: boolean;
+  /** Its last few runs have failed. */
+  keepsFailing?: boolean;
+}
+
+export interface LookOptions {
+  ignoresConditions?: boolean;
 }
 
 /** What --state saves of an observer. */
 export interface Observed {
   /** For each command: the baseline look (`told`), any later look, and what --ignore-drift has learned. */
   watched?: { told: SavedLook; last?: SavedLook; drift?: SavedDrift }[];
-  followed?: { waiting: string; dropped: number; kinds: SavedKind[] };
+  /** `shown` is the length of the start of `waiting` that the user has been shown. */
+  followed?: { waiting: string; shown: number; dropped: number; kinds: SavedKind[] };
 }
 
 /**
@@ -36,12 +44,32 @@ export class Observer {
   /** Starts observing. `ctx.signal` aborts when the loop ends, and `cancel` aborts only the start. */
   async open(_ctx: LoopContext, _id: number, _cancel: AbortSignal): Promise<void> {}
 
-  async look(_ctx: LoopContext): Promise<LookResult> {
-    return { news: { data: [] } };
+  async look(_ctx: LoopContext, _options: LookOptions = {}): Promise<LookResult> {
+    return {};
   }
 
-  /** Adds a stream's next batch of lines to the journal. Other observers do nothing. */
-  recordWaitingLines(_ctx: LoopContext): void {}
+  /** Returns the input for a run, if there is any news that no run has succeeded on. */
+  news(): News | undefined {
+    return { data: [] };
+  }
+
+  /** The condition that a look or a followed line has met. */
+  get condition(): Condition | undefined {
+    return this.journal?.condition;
+  }
+
+  /** The loop ends as soon as the news that waits has been dealt with. */
+  get isEnding(): boolean {
+    return this.condition !== undefined;
+  }
+
+  /** Returns the news that the user has not been shown, which from now on counts as shown. */
+  takeUnshown(): JournalEntry[] {
+    return this.journal?.takeUnshown() ?? [];
+  }
+
+  /** Notes in the journal that a stream's lines are waiting. Other observers do nothing. */
+  recordWaitingLines(): void {}
 
   /** Returns the ending that follows from what has been observed, if any. */
   reasonToEnd({ tick }: EndCheck): Ending | undefined {

@@ -17,7 +17,7 @@ import type { ChangeFilter, Difference } from "./filter.js";
 import { NoiseHinter } from "./hint.js";
 import type { Look } from "./look.js";
 import { NoiseFilter } from "./noise/filter.js";
-import { type EndCheck, type Observed, Observer } from "./observer.js";
+import { type EndCheck, type LookOptions, type Observed, Observer } from "./observer.js";
 import { restoreLook, type SavedLook, saveLook } from "./saved.js";
 import { type CommandOutput, conditionOn, isSameOutput } from "./scan.js";
 import { newsOfLooks } from "./watch-news.js";
@@ -65,28 +65,31 @@ export class WatchObserver extends Observer {
     } else if (config.ignoreNoise) this.filters = commands.map(() => new NoiseFilter());
   }
 
-  override async look(ctx: LoopContext): Promise<LookResult> {
-    const { journal } = this;
-    const comparison = await this.lookAndCompare(ctx);
+  override async look(ctx: LoopContext, options: LookOptions = {}): Promise<LookResult> {
+    const comparison = await this.lookAndCompare(ctx, options);
     if (comparison) await this.record(ctx, comparison, comparison.condition);
-    return { news: journal.news(), condition: journal.condition };
+    return {};
   }
 
-  /** A condition restored from --state ends the loop only after one more tick, so that the model can answer it. */
+  override news(): News | undefined {
+    return this.journal.news();
+  }
+
+  /** A condition that no tick has met yet ends the loop only after one more, so that the model can answer it. */
   override reasonToEnd({ tick, limit }: EndCheck): Ending | undefined {
-    return tick || limit ? highestPriority(this.journal.condition, tick?.condition) : undefined;
+    return tick?.condition || limit ? highestPriority(this.condition, tick?.condition) : undefined;
   }
 
   /**
    * Runs the commands and compares their output with the baseline.
    * Under --until-ok, a command that cannot run yet gives undefined.
    */
-  protected async lookAndCompare(ctx: LoopContext): Promise<Comparison | undefined> {
+  protected async lookAndCompare(ctx: LoopContext, options: LookOptions): Promise<Comparison | undefined> {
     const { config, baseline } = this;
     const entries: TranscriptEntry[] = [];
     const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
     const seen = looks.map(({ output }) => output);
-    const condition = conditionOn(seen, config);
+    const condition = options.ignoresConditions ? undefined : conditionOn(seen, config);
     // A command that cannot run is an error. Its output is never shown, so it would look like a quiet watch.
     const notRun = config.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
     if (notRun) this.failUnlessUntilOk(notRun);
@@ -184,7 +187,7 @@ export class WatchObserver extends Observer {
     return this.config.changes ? [this.config.body] : this.config.watch;
   }
 
-  /** The condition that the baseline already met. There is one only after a restart or under --confirm. */
+  /** The condition that the baseline already met. There is one only if that could not end the loop, as under --confirm. */
   private get baselineCondition(): Condition | undefined {
     const seen = this.baseline?.map(({ output }) => output);
     return seen && conditionOn(seen, this.config);

@@ -1,6 +1,6 @@
 import type { BodyKind, LoopConfig, LoopSpec } from "../../events/loop-config.js";
 import { HOUR, MINUTE } from "../../system/time/duration.js";
-import { DEFAULT_COUNT, isOnce, isWatch, MAX_COUNT, observes } from "./spec.js";
+import { DEFAULT_COUNT, isOnce, isWatch, MAX_COUNT, observesOrAwaits } from "./spec.js";
 
 const DEFAULT_WATCH_MS = 8 * HOUR;
 const TIMEOUT_MS = 10 * MINUTE;
@@ -13,10 +13,8 @@ export function withDefaults(spec: LoopSpec, kind: BodyKind): LoopConfig {
   const config: LoopConfig = { ...spec, kind, context, timeoutMs, minTicks: 0 };
 
   const isUnbounded = spec.count === undefined && spec.forMs === undefined;
-  const awaitsProgram = kind === "program" && Boolean(spec.until || spec.failOn || spec.untilOk);
-  const ticksAreFree = observes(spec) || awaitsProgram;
   if (isOnce(spec)) config.count = 1;
-  else if (isUnbounded && ticksAreFree) {
+  else if (isUnbounded && observesOrAwaits(spec, kind)) {
     config.forMs = DEFAULT_WATCH_MS;
     config.minTicks = spec.follow ? 0 : DEFAULT_COUNT;
   } else if (isUnbounded) config.count = DEFAULT_COUNT;

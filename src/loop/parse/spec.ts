@@ -1,4 +1,4 @@
-import type { LoopSpec } from "../../events/loop-config.js";
+import type { BodyKind, LoopSpec } from "../../events/loop-config.js";
 import { textOfPattern } from "../../system/text/pattern.js";
 
 export const MAX_COUNT = 100;
@@ -23,6 +23,10 @@ export const isWatch = ({ watch, follow }: LoopSpec): boolean => watch.length > 
 
 /** Whether the loop runs its body only on news: it has --watch, --follow or --changes. */
 export const observes = (spec: LoopSpec): boolean => isWatch(spec) || spec.changes;
+
+/** Whether the loop observes, or repeats a command until a condition holds. Waiting then costs nothing. */
+export const observesOrAwaits = (spec: LoopSpec, kind: BodyKind): boolean =>
+  observes(spec) || (kind === "program" && hasCondition(spec));
 
 export const hasGoal = ({ until, untilOk, untilTrue }: LoopSpec): boolean => Boolean(until || untilOk || untilTrue);
 

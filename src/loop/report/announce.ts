@@ -1,6 +1,7 @@
 import { showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { Ending } from "../../events/facts.js";
+import type { Ending, Wait } from "../../events/facts.js";
+import { describeParts } from "../../messages/alert.js";
 import {
   describeEnding,
   describeEstimate,
@@ -12,6 +13,7 @@ import { describePlan } from "../../messages/plan.js";
 import { estimateOf } from "../budget.js";
 import { outcomeOf } from "../endings/outcome.js";
 import { END_REASONS } from "../endings/reasons.js";
+import { showUnanswered } from "../journal/unanswered.js";
 import type { Loop } from "../loop.js";
 import type { Tick } from "../tick.js";
 import { infoOf, nextAtOf } from "./info.js";
@@ -38,6 +40,37 @@ export function announceInfo(loop: Loop): void {
   loop.ctx.emit({ type: "loop_info", info: infoOf(loop) });
 }
 
+/** Runs `wait`, and shows in the loop's status what the run is waiting for meanwhile. */
+export async function whileWaitingFor<T>(loop: Loop, cause: Wait, wait: () => Promise<T>): Promise<T> {
+  loop.setWaitingFor(cause);
+  announceInfo(loop);
+  try {
+    return await wait();
+  } finally {
+    loop.setWaitingFor(undefined);
+    announceInfo(loop);
+  }
+}
+
+/** Tells what has come of a look during a tick. It cannot wait for the tick's end, which may be minutes away. */
+export function announceLook(loop: Loop): void {
+  announceTrouble(loop);
+  loop.notifier?.flush();
+  announceInfo(loop);
+  if (loop.phase === "queued") announceWait(loop);
+}
+
+/** A loop that is about to end shows no such notice, as its ending says as much. */
+function announceTrouble(loop: Loop, ending?: Ending): void {
+  const { wording } = loop.ctx.session;
+  const label = (loop.plan.config.name ?? wording.loopLabel(loop.id)) + wording.punctuation.colon;
+  for (const parts of loop.health.changes.splice(0)) {
+    const level = parts.recovered ? "info" : "warning";
+    if (!ending) showNotice(loop.ctx, level, label + describeParts(wording, parts, infoOf(loop)));
+    loop.notifier?.add(parts);
+  }
+}
+
 /** Emits the header of a tick, once the tick has something to show. */
 export function announceHeader(loop: Loop, merged: number): void {
   const iteration = loop.progress.completed + 1;
@@ -55,6 +88,10 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   loop.history.add(withLaterNews(loop, tick), wording, loop.plan.config);
   if (!isQuiet) attachToNextPrompt(loop, tick);
 
+  // The news of a loop that is about to end is shown with its ending.
+  const isUnanswered = result === "failed" && tick.news !== undefined && loop.health.keepsGoing;
+  if (isUnanswered && !loop.plan.observer.isEnding) showUnanswered(loop);
+  announceTrouble(loop, ending);
   announceEstimate(loop, tick);
   const text = blip ? describeSummary(wording, blip) : describeTick(wording, result, outcome);
   ctx.emit({

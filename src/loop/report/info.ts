@@ -5,7 +5,7 @@ import { deadlineOf } from "../endings/deadline.js";
 import { retryWaitMsOf } from "../endings/limits.js";
 import { isUnmet, verdictOf } from "../endings/outcome.js";
 import type { Loop } from "../loop.js";
-import { commandsOf, hasGoal, notifies } from "../parse/spec.js";
+import { commandsOf, hasGoal, notifies, observes } from "../parse/spec.js";
 import { latestStanding } from "./history.js";
 import { NewsLine } from "./news-line.js";
 import { describeError } from "./summary-line.js";
@@ -39,11 +39,11 @@ const listed = (row: LoopRun | undefined): ListedRun | undefined =>
 
 function factsOf(loop: Loop): LoopFacts {
   const { config, schedule, body } = loop.plan;
-  const { ending = null, failurePolicy, progress } = loop;
+  const { ending = null, health } = loop;
   const lastSummary = loop.history.rows.at(-1)?.gist;
   const waitsFor = waitOf(loop);
-  const isFailing = failurePolicy ? failurePolicy.isFailing : progress.lastOutcome.status === "failed";
-  const failure = isFailing ? failureOf(loop) : undefined;
+  const failed = health.failures.looks ?? health.failures.runs;
+  const failure = failed && describeError(failed.outcome.error);
   return {
     pace: schedule.pace,
     observed: config.body ? commandsOf(config) : [],
@@ -56,9 +56,9 @@ function factsOf(loop: Loop): LoopFacts {
     retryAfter: waitsFor === "retry" ? retryAfterOf(loop) : undefined,
     runningSince: loop.state === "running" ? loop.tickBeganAt : undefined,
     isPausing: loop.isPausing,
-    isFailing,
+    isFailing: health.isFailing || failed !== undefined,
     failure,
-    modelLimit: failurePolicy?.modelLimit,
+    modelLimit: health.modelLimit,
     latest: unansweredNewsOf(loop, failure) ?? listed(latestStanding(loop.history.rows)),
     waiting: waitingNewsOf(loop),
     blip: lastSummary?.unconfirmed && lastSummary,
@@ -85,27 +85,19 @@ function waitingNewsOf({ plan, history, ctx }: Loop): WaitingNews[] | undefined 
   return entries.length > 0 ? listWaiting(entries, new NewsLine(ctx.session.wording, plan.config)) : undefined;
 }
 
-function failureOf({ progress: { lastOutcome }, failurePolicy }: Loop): string | undefined {
-  const outcome = lastOutcome.status === "failed" ? lastOutcome : failurePolicy?.failure;
-  return outcome?.status === "failed" ? describeError(outcome.error) : undefined;
-}
-
 function retryAfterOf({ ctx }: Loop): string | undefined {
   const ms = ctx.session.endpoint.retryAfterLeftMs();
   return ms > 0 ? new Date(Date.now() + ms).toISOString() : undefined;
 }
 
 function waitOf(loop: Loop): Wait | null {
-  const { schedule, looksWhileWaiting } = loop.plan;
+  const { config, observer } = loop.plan;
   const retryWaitMs = retryWaitMsOf(loop);
   if (loop.phase === "queued") return retryWaitMs > 0 ? "retry" : "turn";
-  const outlastsSleep = retryWaitMs > Math.max(0, loop.dueAt - schedule.clock.elapsed());
-  if (loop.state === "waiting" && !looksWhileWaiting && outlastsSleep) return "retry";
-  // A watch under --keep-going goes on looking, while its news waits for the model.
-  const { failurePolicy } = loop;
-  const hasUnansweredNews = loop.plan.observer.journal?.oldest !== undefined;
-  const isBackingOff = failurePolicy !== undefined && failurePolicy.waitMs > 0;
-  return loop.waitingFor ?? (loop.isActive && hasUnansweredNews && isBackingOff ? "retry" : null);
+  // A watch that has no news has no request to hold back.
+  const wantsModel = !observes(config) || observer.journal?.all.length;
+  const outlastsSleep = retryWaitMs > Math.max(0, loop.dueAt - loop.now);
+  return loop.state === "waiting" && wantsModel && outlastsSleep ? "retry" : (loop.waitingFor ?? null);
 }
 
 export function whyNoExtraTick(loop: Loop): NoExtraTick | null {
@@ -131,10 +123,9 @@ export function nextAtOf(loop: Loop): string | null {
 }
 
 function msUntilNext(loop: Loop): number {
-  const { schedule, looksWhileWaiting } = loop.plan;
+  const { schedule, config } = loop.plan;
   if (loop.waitingFor === "retry") return loop.ctx.session.endpoint.retryAfterLeftMs();
   if (!loop.isActive || loop.isPausing || isOnLastRun(loop)) return Infinity;
-  if (loop.phase === "queued") return retryWaitMsOf(loop);
-  const untilDue = loop.dueAt - schedule.clock.elapsed();
-  return Math.max(untilDue, looksWhileWaiting ? 0 : retryWaitMsOf(loop));
+  if (loop.phase === "queued") return config.watch.length > 0 ? schedule.dueAt() - loop.now : retryWaitMsOf(loop);
+  return Math.max(loop.dueAt - loop.now, observes(config) ? 0 : retryWaitMsOf(loop));
 }

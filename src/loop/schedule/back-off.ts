@@ -41,6 +41,10 @@ export class BackOffSchedule extends Schedule {
     return due;
   }
 
+  override onNews(): void {
+    this.intervalMs = this.minGapMs;
+  }
+
   /**
    * A failed tick leaves the interval as it is, because it says nothing about how often things change. Tool calls are
    * not news here, or a model that varies its commands would keep the loop at its most expensive pace.

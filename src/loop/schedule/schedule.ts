@@ -28,10 +28,6 @@ export abstract class Schedule {
   /** Starts afresh after a pause. */
   abstract restart(): void;
 
-  takeAhead(leadMs: number): number {
-    return this.take(leadMs);
-  }
-
   soonestTickAt(): number {
     return Math.max(this.clock.elapsed(), this.dueAt());
   }
@@ -45,6 +41,9 @@ export abstract class Schedule {
   passedSince(_time: number): Missed | undefined {
     return undefined;
   }
+
+  /** Called when a look has found news for the model, as the tick may then take long. */
+  onNews(): void {}
 
   onTick(_tick: Tick): void {}
 }

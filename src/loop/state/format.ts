@@ -5,7 +5,7 @@ import { END_REASONS } from "../endings/reasons.js";
 
 // The schemas of a loop's files, from which their types follow. docs/stored-files.md describes each field.
 
-export const VERSION = 2;
+export const VERSION = 3;
 
 const text = v.string();
 const number = v.number();
@@ -175,7 +175,7 @@ const kindOfLine = v.object({
 
 const observed = v.object({
   watched: optional(v.array(v.object({ told: look, last: optional(look), drift: optional(drift) }))),
-  followed: optional(v.object({ waiting: text, dropped: number, kinds: v.array(kindOfLine) })),
+  followed: optional(v.object({ waiting: text, shown: number, dropped: number, kinds: v.array(kindOfLine) })),
 });
 
 const state = v.object({

@@ -67,7 +67,7 @@ export class StateMapper {
   }
 
   toState(undelivered: Undelivered): SavedState {
-    const { ctx, plan, progress, history, failurePolicy } = this.loop;
+    const { ctx, plan, progress, history, health } = this.loop;
     const { config } = plan;
     const { lastAnswer } = progress;
     this.whole = { savedAt: new Date().toISOString(), rows: new Set(history.rows) };
@@ -90,7 +90,7 @@ export class StateMapper {
       lastNews: this.loop.notifier?.lastNews,
       history: shortenAll(history.rows),
       ...undelivered,
-      trouble: failurePolicy?.failureCounts,
+      trouble: health.counts,
       confirmation: plan.confirmation?.save(),
       conditions: conditionsOf(config),
       ...this.seen(),
@@ -103,7 +103,7 @@ export class StateMapper {
       savedAt: new Date().toISOString(),
       run: this.run(),
       rows: shortenAll(this.rowsSinceWhole),
-      trouble: this.loop.failurePolicy?.failureCounts,
+      trouble: this.loop.health.counts,
       confirmation: this.loop.plan.confirmation?.save(),
     };
   }
@@ -126,7 +126,7 @@ export class StateMapper {
       loop.notifier.lastNotified = saved.lastNotified;
       loop.notifier.lastNews = saved.lastNews;
     }
-    if (loop.failurePolicy && saved.trouble) loop.failurePolicy.failureCounts = saved.trouble;
+    loop.health.restore(saved.trouble);
     if (saved.confirmation) confirmation?.restore(saved.confirmation, run !== undefined);
 
     const lastRunsUsage = addUsage(saved.run.usage, saved.run.inFlight ?? NO_USAGE);
@@ -153,8 +153,7 @@ export class StateMapper {
     // A loop that is stopped because the session closes has not ended, and resumes at its next start.
     const isCutOff = ending !== undefined && isByUser(ending) && loop.ctx.session.host.closed.aborted;
     const hasEnded = ending !== undefined && loop.state === "ended" && !isCutOff;
-    const failure =
-      loop.failurePolicy?.failure ?? (progress.lastOutcome.status === "failed" ? progress.lastOutcome : undefined);
+    const failure = (loop.health.failures.runs ?? loop.health.failures.looks)?.outcome;
     return {
       tally: progress.tally,
       modelRuns: progress.modelRuns,

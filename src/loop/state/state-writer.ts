@@ -91,7 +91,7 @@ class StateWriter implements Persistence {
 
   endsQuietly(ending: Ending): boolean {
     if (this.keptEnding) return true;
-    const { plan, progress, history, failurePolicy } = this.loop;
+    const { plan, history, health } = this.loop;
     const hadNoNews = history.latest === this.latestBefore;
     const isCondition = "line" in ending || ending.kind === "exited_ok";
     if (isCondition) return hadNoNews && ending.kind === this.endedBefore;
@@ -99,7 +99,7 @@ class StateWriter implements Persistence {
     const isAsAsked = ending.kind === "count" || (ending.kind === "time" && plan.spec.forMs !== undefined);
     // A stream that exits is routine only with --count 1. One that was meant to keep running must notify.
     const isRoutine = isAsAsked || (ending.kind === "exited" && ending.exitCode === 0 && plan.config.count === 1);
-    const hasUnreportedFailure = progress.lastOutcome.status === "failed" && !failurePolicy;
+    const hasUnreportedFailure = health.isFailing && !health.keepsGoing;
     // A scheduler starts short loops again and again, but nothing follows a service that has run for days.
     const wasShort = plan.schedule.clock.elapsed() < 2 * DAY;
     return isRoutine && wasShort && !hasUnreportedFailure && (hadNoNews || plan.config.count === 1);

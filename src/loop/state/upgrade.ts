@@ -1,8 +1,24 @@
 import { asObject, asText, isObject, type Json } from "../../system/json.js";
 
-/** Turns a state of version 1 into one of version 2. Anything else comes back as it is. */
+/** Turns a state of an earlier version into one of the current version. Anything else comes back as it is. */
 export function upgrade(content: unknown): unknown {
-  if (!isObject(content) || content.v !== 1) return content;
+  if (!isObject(content)) return content;
+  if (content.v === 1) return fromVersion2(fromVersion1(content));
+  return content.v === 2 ? fromVersion2(content) : content;
+}
+
+/** Version 2 moved a follow's lines to the journal once they had been shown. */
+function fromVersion2(content: Json): Json {
+  const observed = asObject(content.observed);
+  if (!isObject(observed.followed)) return { ...content, v: 3 };
+  const { entries, condition } = asObject(content.journal);
+  const texts = Array.isArray(entries) ? entries.map((entry) => asText(asObject(entry).text)) : [];
+  const shown = texts.join("");
+  const followed = { ...observed.followed, waiting: shown + asText(observed.followed.waiting), shown: shown.length };
+  return { ...content, v: 3, observed: { ...observed, followed }, journal: { entries: [], condition } };
+}
+
+function fromVersion1(content: Json): Json {
   const { unanswered, ...trouble } = asObject(content.trouble);
   const { undelivered } = content;
   return {

@@ -1,13 +1,14 @@
 import { expect, test, vi } from "vitest";
 import { advance, HOUR, onFakeClock, standingStill } from "../../support/clock.ts";
 import { callTool, chunk, reply, stream } from "../../support/server.ts";
-import { chat } from "../../support/session.ts";
+import { chat, lookOnlyAtTicks } from "../../support/session.ts";
 
 const GROWING = "--watch 'echo x >> n; wc -l < n'";
 const prompts = (t) => t.server.requests.map(({ messages }) => messages.at(-1).content);
 const systemOf = (request) => request.messages[0].content;
 
 test("an empty reply to a watch's news is no failure, and --notify then rings the change", async () => {
+  lookOnlyAtTicks();
   const t = await chat([reply("")]);
   expect(await t.run(`/loop 1ms --count 5 ${GROWING} --notify say nothing`)).toMatchObject({ status: "done" });
   expect(t.notified().slice(0, 3)).toEqual(["1 → 2", "2 → 3", "3 → 4"]);
@@ -68,6 +69,7 @@ test("a turn that ends with a call leaves a conversation that can go on", async 
 });
 
 test("a run is told that it is one, and whether this is the first look or a change", async () => {
+  lookOnlyAtTicks();
   const t = await chat();
   await t.run(`/loop 1ms --count 2 ${GROWING} tell the user it is back up`);
   await t.run("/loop 1ms --follow 'echo a' how?");
@@ -107,6 +109,7 @@ test.each([
 const CUT = stream(chunk({ content: "Let me think about" }, "length"));
 
 test("under --keep-going, news is notified of as it is when a cut reply has not judged it", async () => {
+  lookOnlyAtTicks();
   const t = await chat([reply("Fine."), CUT]);
   t.write("disk", "ok");
   t.on("iteration_end", () => t.write("disk", "FULL"));

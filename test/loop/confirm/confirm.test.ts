@@ -3,13 +3,14 @@ import { describe, expect, test, vi } from "vitest";
 import { Failure } from "../../../src/system/failure.ts";
 import { advance, fakeShell, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, refuse, reply } from "../../support/server.ts";
-import { chat } from "../../support/session.ts";
+import { chat, lookOnlyAtTicks } from "../../support/session.ts";
 
 const wordsOf = (text) => text.trim().split(/\s+/);
 const times = (count, looks) => `${looks} `.repeat(count);
 
 /** Makes each run of a command print the next of `looks`. The word `hang` is a command that times out. */
 function serveLooks(t, looks) {
+  lookOnlyAtTicks();
   const left = wordsOf(looks);
   fakeShell(t, () => {
     const word = left.shift();
@@ -157,7 +158,7 @@ test("news that the model has not answered waits while the command hangs", async
 test("a late answer is notified of, although its tick saw a blip", async () => {
   const handlers = [reply("Up."), refuse(400, "no"), reply("Down.")];
   const t = await inOneRun("--confirm 2 --notify --watch site why?", "200 502 502 200", handlers);
-  expect(t.notified()).toEqual(["200 → 502. Down."]);
+  expect(t.notified()).toEqual(["200 → 502", expect.stringContaining("no answer"), "the model answers again · Down."]);
 });
 
 test("a confirmed condition ends the loop even while its command counts as failing", async () => {

@@ -5,12 +5,13 @@ import { oneLine } from "../../../src/system/text/plain-text.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, standingStill } from "../../support/clock.ts";
 import { program } from "../../support/program.ts";
 import { callTool, chunk, heldReply, refuse, reply, stream } from "../../support/server.ts";
-import { chat, withoutHeads } from "../../support/session.ts";
+import { chat, lookOnlyAtTicks, withoutHeads } from "../../support/session.ts";
 
 const PSQL = "psql postgres://app:hunter@db -W swordfish";
 
 /** Runs a loop for as many ticks as there are `outputs`, of which the file `site` holds one in each tick. */
 async function afterChanges(args, outputs, handlers = []) {
+  lookOnlyAtTicks();
   const t = await chat(handlers);
   const next = () => t.write("site", `${outputs.shift()}\n`);
   next();
@@ -24,12 +25,13 @@ test("a notification has the name, the time when the change was seen, the change
   const t = await onFakeClock({ handlers: [reply("Fine."), held], options: { idleTimeoutMs: 4 * MINUTE } });
   const site = { output: "200\n" };
   fakeShell(t, () => site);
+  await advance(0.75 * MINUTE);
   await t.run("/loop --bg 5m --notify --name shop.test --watch site what changed?");
   await standingStill(t.seen("iteration_end"));
   site.output = "502\n";
   await advance(5 * MINUTE);
   await standingStill(t.seen("reply", 2));
-  await advance(2 * MINUTE);
+  await advance(MINUTE / 2);
   held.finish();
   const notification = await standingStill(t.seen("notification"));
   expect(notification).toMatchObject({ name: "shop.test", text: "shop.test, 08:05: 200 → 502. slow" });
@@ -167,6 +169,7 @@ test("with several watched commands, a change follows the safe name of its own",
 });
 
 test("when the model is back, its answer does not repeat the change that the user has had", async () => {
+  lookOnlyAtTicks();
   const t = await chat([reply("Up."), refuse(400, "no"), reply("Down.")]);
   t.write("site", "200\n");
   t.on("iteration_end", () => t.write("site", "502\n"));

@@ -40,10 +40,10 @@ test("a bad start is notified of while the model is down, and not again after a 
   expect(t.notified().filter((text) => text.includes("refused"))).toEqual(["exit status 7: refused"]);
 });
 
-test("the pause after a refused key names the change that was not answered", async () => {
-  const t = await chat([reply("Fine."), refuse(401, "no")]);
-  await t.run("/loop 1ms --notify --watch 'cat site || echo 502 > site' why?");
-  expect(t.notified()).toEqual([expect.stringMatching(/→ 502 · the model gave no answer .* · Loop paused/)]);
+test("the pause after a refused key names the bad start that was not answered", async () => {
+  const t = await chat([refuse(401, "no")]);
+  await t.run(`/loop 1ms --notify --watch '${DOWN}' why?`);
+  expect(t.notified()).toEqual([expect.stringMatching(/refused · the model gave no answer .* · Loop paused/)]);
 });
 
 /** Lets a loop on --cron run once a minute, with one of `results` from its command each time. */
@@ -74,8 +74,8 @@ test("under --cron, every answer notifies, and a failed run keeps its prompt", a
   expect(t.notified()).toEqual(["Same.", "Same.", failed, failed]);
 });
 
-test("under --cron, a watch with --keep-going notifies of its trouble only once", async () => {
-  const t = await onCron("--notify --keep-going --watch site why?", [{}, {}, {}], [refuse(400, "no")]);
+test("under --cron, a watch notifies of its trouble only once", async () => {
+  const t = await onCron("--notify --watch site why?", [{}, {}], [refuse(400, "no")]);
   expect(t.notified()).toEqual([expect.stringMatching(/^the model gave no answer/)]);
 });
 

@@ -3,10 +3,11 @@ import { expect, test, vi } from "vitest";
 import { advance, fakeShell, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { newScanner } from "../../support/recordings.ts";
 import { callTool, refuse, reply } from "../../support/server.ts";
-import { chat } from "../../support/session.ts";
+import { chat, lookOnlyAtTicks } from "../../support/session.ts";
 
 /** Makes the file `status` hold each of `versions` in turn, one a tick. */
 function changing(t, versions) {
+  lookOnlyAtTicks();
   t.write("status", versions[0]);
   t.on("iteration_end", ({ iteration }) => t.write("status", versions[iteration] ?? versions.at(-1)));
 }
@@ -40,10 +41,9 @@ test("a change in exit status, or in any of several commands, counts", async () 
 test("a change that the model failed on is tried again, also when the output has changed back", async () => {
   const t = await chat([reply("ok"), refuse(400, {})]);
   changing(t, ["a", "b", "b", "a"]);
-  await t.run("/loop 1ms --watch 'cat status' go");
+  await t.run("/loop 1ms --count 4 --watch 'cat status' go");
   expect(results(t)).toEqual(["ran", "failed", "failed", "failed"]);
   expect(t.server.lastPrompt()).toMatch(/-a\n\+b\n.*-b\n\+a\n/s);
-  expect(t.summary()).toContain("paused after 3");
 });
 
 test("--ignore masks clocks, and lines that come and go", async () => {
@@ -268,7 +268,7 @@ test("news that waited for a Retry-After is sent when that is over, and uses non
   await t.run("/loop --bg 7m --count 1 --watch status go");
   await advance(HOUR);
   await standingStill(t.seen("loop_end"));
-  expect([results(t), t.server.lastPrompt()]).toEqual([["ran"], expect.stringContaining("minute 60")]);
+  expect([results(t), t.server.lastPrompt()]).toEqual([["ran"], expect.stringContaining("+minute 30")]);
 });
 
 test("a loop whose Retry-After outlasts its time ends when the time is up, not before", async () => {
@@ -281,13 +281,12 @@ test("a loop whose Retry-After outlasts its time ends when the time is up, not b
   expect(t.of("loop_end")).toMatchObject([{ reason: "time" }]);
 });
 
-test("a good look ends a streak of failed looks", async () => {
+test("looks that time out never pause a watch", async () => {
   const t = await onFakeClock();
-  let looks = 0;
-  fakeShell(t, () => ({ ms: ++looks % 4 === 0 || looks > 13 ? HOUR : 0 }));
-  await t.run("/loop --bg 10s --timeout 5s --watch status /status");
+  fakeShell(t, () => ({ ms: HOUR }));
+  await t.run("/loop --bg 10s --for 1m --timeout 5s --watch status /status");
   await advance(5 * MINUTE);
-  expect(t.of("loop_pause")).toMatchObject([{ info: { ran: 1, skipped: 9, failed: 6 } }]);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "time", info: { failed: 6 } }]);
 });
 
 test("an answer from the watched output counts, though a command was denied", async () => {

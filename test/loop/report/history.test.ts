@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { chunk, hang, refuse, reply, stream } from "../../support/server.ts";
-import { chat } from "../../support/session.ts";
+import { chat, lookOnlyAtTicks } from "../../support/session.ts";
 
 /** The file `status` holds `first`, and after one tick `then`. */
 function changes(t, first, then) {
+  lookOnlyAtTicks();
   t.write("status", first);
   t.on("iteration_end", () => t.write("status", then));
 }
@@ -168,6 +169,7 @@ test("/loops tells apart loops with one prompt, and shows a reply's words withou
 });
 
 test("what was written before a tool call, the call, and an answer that was stopped are all in the history", async () => {
+  lookOnlyAtTicks();
   const call = { index: 0, id: "call_1", function: { name: "run_command", arguments: '{"command":"ls"}' } };
   const first = stream(chunk({ content: "Let me look." }), chunk({ tool_calls: [call] }, "tool_calls"));
   const t = await chat([first, reply("All well."), first, hang(chunk({ content: "So far" }))]);

@@ -5,7 +5,7 @@ import { listSavedWaiting } from "../../../src/loop/state/saved-news.ts";
 import { en } from "../../../src/messages/en.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, chunk, heldReply, refuse, reply, stream } from "../../support/server.ts";
-import { chat } from "../../support/session.ts";
+import { chat, lookOnlyAtTicks } from "../../support/session.ts";
 
 const AUTO = { approval: "auto" };
 const runs = (...commands) => commands.flatMap((command) => [callTool("run_command", { command }), reply("Healthy.")]);
@@ -13,6 +13,7 @@ const listed = (t) => t.session.loops.history(1).map(({ text }) => text);
 const shown = async (t, args) => (await t.run(`/loop status ${args}`)).text;
 
 function changes(t, first, then) {
+  lookOnlyAtTicks();
   t.write("status", first);
   t.on("iteration_end", () => t.write("status", then));
 }
@@ -256,6 +257,7 @@ test("the reason why a call failed outlasts a restart, and its cut leaves no par
 });
 
 test("a question about a busy night gets the lines that changed, and a retried change once", async () => {
+  lookOnlyAtTicks();
   const before = await chat([reply("Fine."), refuse(400, {}), reply("Fine.")], { stateDir: "state" });
   const still = (name) => `${name} ${"stays as it is ".repeat(30)}\n`;
   const write = (count) => before.write("status", `${still("above")}clients:${count}\n${still("below")}`);
@@ -435,7 +437,7 @@ test("only the last ten changes that wait are listed, and the rest are counted",
   const rows = (await shown(t, "1")).match(/waiting {3}.*/g);
   expect([rows.length, rows[0], rows[1]]).toEqual([
     10,
-    "waiting   after 3 more change(s): 80 → 90",
+    "waiting   after 8 more change(s): 80 → 90",
     "waiting   90 → 100",
   ]);
 });
@@ -467,7 +469,7 @@ test("changes that a full journal has merged are counted too", async () => {
   await t.run("/loop --bg 1s --keep-going --watch clock how?");
   await standingStill(t.seen("reply"));
   await advance(170.5 * SECOND);
-  expect(await shown(t, "1")).toContain("after 101 more change(s): 160 → 161");
+  expect(await shown(t, "1")).toContain("after 160 more change(s): 160 → 161");
 });
 
 test("a failed run on a first look, which is no change, is listed by its reason alone", async () => {

@@ -51,6 +51,8 @@ export interface RecoveryHints {
   affordable?: number;
   isLoading?: boolean;
   isBadCall?: boolean;
+  /** The endpoint has no such model or path. */
+  isNotFound?: boolean;
   /** The connection closed with no answer. */
   wasDropped?: boolean;
 }

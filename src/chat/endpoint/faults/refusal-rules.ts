@@ -111,7 +111,7 @@ const RULES: RefusalRule[] = [
     kind: "endpoint",
     matches: isUnknownModel,
     advice: ({ model }) => `Unknown model "${model}": /model lists what there is.`,
-    hints: quirksAskedFor,
+    hints: (refusal) => ({ ...quirksAskedFor(refusal), isNotFound: true }),
   },
   {
     name: "unknown path",
@@ -119,7 +119,7 @@ const RULES: RefusalRule[] = [
     matches: ({ searchText, status }) =>
       matchesAny(searchText, phrases.UNKNOWN_PATH) || status === 404 || status === 405,
     advice: ({ url }) => (/\/v1\b/.test(url) ? "Check --base-url and --model." : "Does the URL lack /v1?"),
-    hints: ({ searchText }) => ({ quirks: quirksToLeaveResponses(searchText) }),
+    hints: ({ searchText }) => ({ quirks: quirksToLeaveResponses(searchText), isNotFound: true }),
   },
 ];
 

@@ -36,6 +36,12 @@ class Queue {
     this.pieces.push(piece);
   }
 
+  /** Returns the pieces from the one with this order on. */
+  from(order: number): Piece[] {
+    const before = this.pieces.findLastIndex((piece) => !piece || piece.order < order);
+    return this.pieces.slice(before + 1) as Piece[];
+  }
+
   countLines(): number {
     return this.pieces.reduce((sum, piece) => sum + countLines(piece?.text ?? ""), 0);
   }
@@ -58,6 +64,10 @@ export class Backlog {
   dropped = 0;
   /** How often text has been added. */
   additions = 0;
+  /** How much of the oldest text the user has been shown. It still waits for the model. */
+  shownLength = 0;
+  /** The order of the first piece that the user has not been shown. */
+  private firstUnshown = 0;
   private readonly queues = [new Queue(), new Queue(), new Queue()] as const;
   private size = 0;
   private added = 0;
@@ -74,6 +84,10 @@ export class Backlog {
     return this.size + this.peeked.length;
   }
 
+  get hasUnshown(): boolean {
+    return this.shownLength < this.bytes;
+  }
+
   add(text: string, rank: Rank): void {
     const piece = this.pieceFor(text, rank);
     piece.text += text;
@@ -81,7 +95,9 @@ export class Backlog {
     this.size += text.length;
     while (this.size > LIMITS.backlog) {
       const lowest = this.queues.find(({ first }) => first) as Queue;
+      const wasShown = (lowest.first as Piece).order < this.firstUnshown;
       const droppedText = this.takeFrom(lowest);
+      if (wasShown) this.shownLength -= droppedText.length;
       this.dropped += countLines(droppedText);
     }
   }
@@ -106,6 +122,18 @@ export class Backlog {
 
   remove(text: string): void {
     this.peeked = this.peeked.slice(text.length);
+    this.shownLength = Math.max(0, this.shownLength - text.length);
+  }
+
+  /** Returns the text that the user has not been shown, which from now on counts as shown. */
+  takeUnshown(): string {
+    const pieces = this.queues.flatMap((queue) => queue.from(this.firstUnshown));
+    pieces.sort((one, other) => one.order - other.order);
+    const text = this.peeked.slice(this.shownLength) + pieces.map((piece) => piece.text).join("");
+    this.shownLength = this.bytes;
+    this.firstUnshown = this.added;
+    this.open = undefined;
+    return text;
   }
 
   /**
@@ -118,8 +146,10 @@ export class Backlog {
     const lines = all.split(/(?<=\n)/);
     const from = lines.findIndex(isWanted);
     const kept = from < 0 ? "" : startOf(lines.slice(from).join(""), limit);
+    const isAllShown = !this.hasUnshown;
     this.dropped += countLines(all) - countLines(kept);
     this.peeked = kept || `${fallbackLine}\n`;
+    this.shownLength = isAllShown ? this.peeked.length : 0;
   }
 
   /** Empties the backlog, and returns how many lines were never passed on. */

@@ -5,21 +5,22 @@ import { LIMITS } from "../../../system/limits.js";
 import { clip } from "../../../system/text/clip.js";
 import { copyOf } from "../../../system/text/plain-text.js";
 import type { LoopContext } from "../../context.js";
+import { bounded } from "../../journal/entry.js";
 import type { News } from "../../tick.js";
 import { showInPieces } from "../command.js";
 import { startOf } from "./backlog.js";
 import type { LinePipeline } from "./line-pipeline.js";
 
-/** Turns a batch of the oldest lines into news. They leave the backlog only when they have been answered or shown. */
+/** Turns a batch of the oldest lines into news. They leave the backlog only when a run has succeeded on them. */
 export function newsOfBatch(
   ctx: LoopContext,
   command: string,
   pipeline: LinePipeline,
-  batch: string,
+  { text: batch, seenAt }: { text: string; seenAt: string },
   onRemoved: () => void,
 ): News {
   const { backlog, kinds } = pipeline;
-  const { dropped } = backlog;
+  const { dropped, shownLength } = backlog;
   const repeats = kinds.repeats("untold");
   const isLast = pipeline.exitCode !== undefined && backlog.bytes === batch.length;
   const exit = isLast ? [{ source: `\`${command}\` has exited`, text: `exit status ${pipeline.exitCode}` }] : [];
@@ -38,6 +39,8 @@ export function newsOfBatch(
     get change() {
       return sent;
     },
+    entry: { seenAt, text: bounded(batch), isChange: true, isDiff: false, isShown: shownLength >= batch.length },
+    isOutOfDate: () => backlog.shownLength > Math.max(shownLength, sent.length),
     async show(shown) {
       sent = batch;
       if (repeats.lines > 0) showNotice(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
@@ -45,7 +48,7 @@ export function newsOfBatch(
       await showInPieces(shown, batch);
       return done(copyOf(batch.slice(-LIMITS.output)));
     },
-    removeFromBacklog() {
+    acknowledge() {
       if (dropped > 0) showNotice(ctx, "warning", ctx.session.wording.dropped(dropped));
       backlog.remove(sent);
       backlog.dropped -= dropped;

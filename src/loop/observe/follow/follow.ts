@@ -6,10 +6,12 @@ import { messageOf } from "../../../system/failure.js";
 import { LIMITS } from "../../../system/limits.js";
 import type { ShellReport } from "../../../system/process/shell.js";
 import { abridge } from "../../../system/text/abridge.js";
+import { copyOf } from "../../../system/text/plain-text.js";
 import { quote } from "../../../system/text/words.js";
 import { Scope } from "../../../system/time/scope.js";
 import type { LoopContext } from "../../context.js";
 import { isLimitReached } from "../../endings/reasons.js";
+import type { JournalEntry } from "../../journal/entry.js";
 import { Journal } from "../../journal/journal.js";
 import type { ReadySchedule } from "../../schedule/ready.js";
 import type { LookResult, News } from "../../tick.js";
@@ -28,7 +30,7 @@ const MAX_SHELL_ERROR_LENGTH = 1000;
 
 /** Runs one command for as long as the loop lasts. Its lines are the news. */
 export class FollowObserver extends Observer {
-  override readonly journal = new Journal();
+  override readonly journal = new Journal(false);
   private readonly diagnostics: ShellDiagnostics;
   private readonly warnings: CommandWarnings;
   private readonly pipeline: LinePipeline;
@@ -59,9 +61,11 @@ export class FollowObserver extends Observer {
    * The ending waits until the last lines have been passed on, which may take several ticks, but a limit never replaces
    * it.
    */
-  override reasonToEnd({ limit, tick, isWaitingForRetry }: EndCheck): Ending | undefined {
+  override reasonToEnd({ limit, tick, isWaitingForRetry, keepsFailing }: EndCheck): Ending | undefined {
     const ending = highestPriority(tick?.condition, this.streamEnd ?? this.pipeline.condition);
     if (!this.isBehind) return ending;
+    const isHopeless = tick?.result === "failed" && (keepsFailing || this.journal.isModelLate);
+    if (isHopeless && !limit) return ending;
     if (ending?.kind === "exited") {
       const wouldBeLost = limit !== undefined && isLimitReached(limit);
       return wouldBeLost && ending.exitCode !== 0 ? ending : undefined;
@@ -69,6 +73,10 @@ export class FollowObserver extends Observer {
     const mayTryAgain = tick?.result === "failed" && !isWaitingForRetry;
     const isCatchingUp = !tick || tick.result === "ran" || mayTryAgain;
     return isCatchingUp && !limit ? undefined : ending;
+  }
+
+  override get isEnding(): boolean {
+    return this.streamEnd !== undefined;
   }
 
   /** A stream with no output has not failed. */
@@ -100,31 +108,47 @@ export class FollowObserver extends Observer {
     );
   }
 
-  override async look(ctx: LoopContext): Promise<LookResult> {
-    const { journal } = this;
-    this.recordWaitingLines(ctx);
-    return { news: journal.news(), condition: journal.condition };
+  override async look(): Promise<LookResult> {
+    this.recordWaitingLines();
+    return {};
   }
 
-  override recordWaitingLines(ctx: LoopContext): void {
-    this.journal.record(this.nextBatch(ctx));
-  }
-
-  private nextBatch(ctx: LoopContext): News | undefined {
-    const { condition } = this.journal;
-    const { backlog } = this.pipeline;
+  override news(): News | undefined {
+    const { ctx, condition, pipeline } = this;
+    const { backlog } = pipeline;
     // The line that met --fail-on is sent next, because the lines before it could take many requests.
     if (condition?.kind === "fail_on" && this.config.kind === "model") {
       backlog.keepOneBatch(this.batchBytes, (line) => containsLine(line, condition), condition.line);
     }
-    const batch = backlog.peek(this.batchBytes);
-    if (!batch) return undefined;
+    const text = backlog.peek(this.batchBytes);
+    if (!ctx || !text) return undefined;
     // If this run fails, its retry should not wait for the whole interval either.
     if (condition) this.schedule.hurry(this.schedule.minIntervalMs);
-    return newsOfBatch(ctx, this.command, this.pipeline, batch, () => {
+    const recorded = this.journal.news();
+    const seenAt = recorded?.entry?.seenAt ?? new Date().toISOString();
+    return newsOfBatch(ctx, this.command, pipeline, { text, seenAt }, () => {
+      recorded?.acknowledge?.();
       this.hasPassedOnLines = true;
       this.updateSchedule();
     });
+  }
+
+  /** One entry stands for all the lines that the user has not been shown, so that the journal knows when they are late. */
+  override recordWaitingLines(): void {
+    const { backlog } = this.pipeline;
+    if (!backlog.hasUnshown || this.journal.unshown.length > 0) return;
+    const firstLines = backlog.peek(PROMPT_BYTES).slice(backlog.shownLength);
+    this.journal.record({ data: [], change: firstLines });
+  }
+
+  override takeUnshown(): JournalEntry[] {
+    this.recordWaitingLines();
+    const [entry] = this.journal.unshown;
+    if (entry) {
+      entry.text = copyOf(abridge(this.pipeline.backlog.takeUnshown(), PROMPT_BYTES));
+      this.ctx?.record({ type: "output", command: this.command, text: entry.text, exitCode: null, aside: true });
+    }
+    return super.takeUnshown();
   }
 
   override save(): Observed {

@@ -86,11 +86,14 @@ export class LinePipeline {
     const { text, lost } = this.backlog.oldestOf(LIMITS.line);
     const open = this.entries.open.map((line) => `${line}\n`).join("");
     const kinds = this.config.ignoreNoise ? this.kinds.save(this.clock.wallTimeAtZero) : [];
-    return { waiting: text + startOf(open, LIMITS.output), dropped: lost, kinds };
+    const shown = Math.min(this.backlog.shownLength, text.length);
+    return { waiting: text + startOf(open, LIMITS.output), shown, dropped: lost, kinds };
   }
 
-  restore({ waiting, dropped, kinds }: NonNullable<Observed["followed"]>): void {
-    if (waiting) this.backlog.add(waiting, RANKS.news);
+  restore({ waiting, shown, dropped, kinds }: NonNullable<Observed["followed"]>): void {
+    if (shown > 0) this.backlog.add(waiting.slice(0, shown), RANKS.news);
+    this.backlog.takeUnshown();
+    if (waiting.length > shown) this.backlog.add(waiting.slice(shown), RANKS.news);
     this.backlog.dropped += dropped;
     this.kinds.restore(kinds, this.clock.wallTimeAtZero);
   }
