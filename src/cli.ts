@@ -108,7 +108,11 @@ async function run(program: Program, cancelAll: () => void): Promise<number> {
   const lines = hasLine ? [await takeLine(opened, words)] : scriptLines();
   const last = await runRepl(opened, lines, exitStatus.beginLine);
   if (!opened.wantsExit) await opened.ctx.loops.idle();
-  return exitStatus.of(last);
+  const { status, isVerdict } = exitStatus.of(last);
+  // The last notifications and saves can still fail, so the session is closed before the status is final.
+  await closeSession(opened);
+  const hasFailedSince = opened.ctx.session.leftUndone.size > 0 && !isVerdict;
+  return status || (hasFailedSince ? 1 : 0);
 }
 
 async function openOnScreen(program: Program, { options, json }: Invocation, hasKeyboard: boolean) {

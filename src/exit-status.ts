@@ -48,10 +48,13 @@ export class ExitStatus {
     }
   };
 
-  of(lastLine: Outcome): number {
+  /** `isVerdict` says that a condition has ended every loop of the last line. */
+  of(lastLine: Outcome): { status: number; isVerdict: boolean } {
     const ends = [...this.ends.values()];
     const rule = RULES.find((candidate) => this.rulesApplied.has(candidate) || ends.some(candidate.applies));
-    return statusOf(lastLine) || (rule?.status ?? 0);
+    const lastEnds = ends.filter(({ isFromLastLine }) => isFromLastLine);
+    const isVerdict = lastEnds.length > 0 && lastEnds.every(({ reason }) => reason === "condition");
+    return { status: statusOf(lastLine) || (rule?.status ?? 0), isVerdict };
   }
 
   private onStart({ id, background }: LoopInfo): void {

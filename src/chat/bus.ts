@@ -5,9 +5,7 @@ import { waitAtMost } from "../system/time/scope.js";
 
 const REJECTED = "an event listener failed";
 const MAX_SHUTDOWN_MS = 5000;
-/**
- * Shutdown waits longer for a notification under --state, because one that is cut off is sent again at the next start.
- */
+/** Shutdown waits longer for a notification, which may be a loop's verdict. */
 const MAX_DELIVERY_MS = 20_000;
 
 type Listener = (event: SessionEvent) => unknown;
@@ -25,7 +23,7 @@ export class EventBus {
   private readonly listeners = new Map<Listener, { canRedraw: boolean; recipient: Recipient }>();
   private readonly queue: SessionEvent[] = [];
   /** The promises that async listeners have returned and that have not settled yet. */
-  private readonly inFlight = new Map<Promise<boolean>, { listener: Listener; isRouted: boolean }>();
+  private readonly inFlight = new Map<Promise<boolean>, { listener: Listener; event: SessionEvent }>();
   private readonly routes = new Map<number | undefined, Route>();
   private readonly lastRejections = new WeakMap<Listener, string>();
   private current?: Listener;
@@ -63,15 +61,11 @@ export class EventBus {
 
   private deliver(event: SessionEvent): void {
     const inLines = event.type === "output" ? { ...event, text: keepEveryRedraw(event.text) } : event;
-    const route = this.routeOf(event);
+    const route = event.type === "notification" ? this.routes.get(event.loop) : undefined;
     for (const { canRedraw, recipient } of [...this.listeners.values()]) {
       if (route) route(recipient, event);
       else void recipient.send(canRedraw ? event : inLines);
     }
-  }
-
-  private routeOf({ type, loop }: SessionEvent): Route | undefined {
-    return type === "notification" ? this.routes.get(loop) : undefined;
   }
 
   private call(listener: Listener, event: SessionEvent): Promise<boolean> | undefined {
@@ -100,7 +94,7 @@ export class EventBus {
       // The wait repeats because a finished delivery can start the next one of the same loop.
       while (unfinished().length > 0) await Promise.all(unfinished().map(([work]) => work));
     };
-    const isDelivering = unfinished().some(([, { isRouted }]) => isRouted);
+    const isDelivering = unfinished().some(([, { event }]) => event.type === "notification");
     await waitAtMost(isDelivering ? MAX_DELIVERY_MS : MAX_SHUTDOWN_MS, drain());
   }
 
@@ -110,7 +104,7 @@ export class EventBus {
       return false;
     };
     const work = result.then((value) => value !== false, onRejection);
-    this.inFlight.set(work, { listener, isRouted: this.routeOf(event) !== undefined });
+    this.inFlight.set(work, { listener, event });
     void work.then(() => this.inFlight.delete(work));
     return work;
   }

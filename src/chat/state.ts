@@ -43,6 +43,8 @@ export class SessionState {
   readonly secrets = new Secrets();
   readonly redact = this.secrets.redact;
   readonly asDisplayed: (output: string) => string;
+  /** Names what the session has failed to deliver or to save, which makes a script fail. */
+  readonly leftUndone = new Set<string>();
   /** Called with every transcript entry, whether or not a transcript is being recorded. */
   onEntry?: (entry: TranscriptEntry) => void;
   wording: Wording = en;

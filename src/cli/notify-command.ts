@@ -16,7 +16,6 @@ const TIME_LIMIT_MS = 20 * SECOND;
 const WAITS_MS = [0, SECOND / 2, 1.5 * SECOND];
 const JOBS_LIMIT_MS = 10 * SECOND;
 const POLL_MS = 50;
-const MAX_WAITING = 1000;
 
 type Notification = { text: string; name?: string };
 
@@ -77,10 +76,6 @@ export class NotifyCommand {
       showNotice(ctx, "info", ctx.session.wording.neverNotifies(event.info.id));
     }
     if (event.type !== "notification") return undefined;
-    if (this.waiting >= MAX_WAITING) {
-      this.warn(`${MAX_WAITING} notifications are waiting already, so this one is dropped: ${event.text}`);
-      return Promise.resolve(false);
-    }
     this.waiting++;
     const delivery = this.queue.then(() => this.deliver(event));
     this.queue = delivery.finally(() => this.waiting--);
@@ -98,7 +93,7 @@ export class NotifyCommand {
       }
       if (this.abandoned.signal.aborted) return false;
     }
-    this.warn(`failed ${WAITS_MS.length} times (${problem}), so this was not delivered: ${notification.text}`);
+    this.warn(`failed ${WAITS_MS.length} times (${problem}), so this is not delivered yet: ${notification.text}`);
     return false;
   }
 

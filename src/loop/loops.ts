@@ -168,10 +168,14 @@ async function addOptionalParts(loop: LoopMachine, others: Loop[]): Promise<void
     const { LoopNotifier } = await import("./notify/loop-notifier.js");
     loop.notifier = new LoopNotifier(loop, others);
   }
+  const { Outbox } = await import("./notify/outbox.js");
+  const outbox = new Outbox(loop);
   if (stateDir && plan.schedule.pace.kind !== "launcher") {
     const { openPersistence } = await import("./state/state-writer.js");
-    loop.persistence = await openPersistence(loop, stateDir, (error) => void stop(loop, { kind: "broken", error }));
+    const onLost = (error: string) => void stop(loop, { kind: "broken", error });
+    loop.persistence = await openPersistence(loop, outbox, stateDir, onLost);
   }
+  outbox.open();
 }
 
 export const isInBackground = ({ plan }: Loop): boolean => plan.config.background;

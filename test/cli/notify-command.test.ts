@@ -30,16 +30,22 @@ test("the text is on standard input only, and the key is not in the environment"
   expect({ rest: p.read("rest").trim(), ran: existsSync(join(p.cwd, "ran")) }).toEqual({ rest: "", ran: false });
 });
 
-test("a failure is retried, then warned of, and spoils neither the loop nor later deliveries", async () => {
+test("a failure is retried, then warned of, and goes again with the next notification", async () => {
   const p = await program();
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: this is the shell's syntax
-  const command = 'read -r text; echo "$text" >> tried; [ "${text##*: }" != 2 ] || { echo no route; exit 7; }';
+  const command = "echo >> tries; [ $(wc -l < tries) -gt 3 ] || { echo no route; exit 7; }; cat >> told";
   const { status, stderr } = await p.run(["--notify-command", command, COUNTING]);
-  expect(withoutHeads(p.read("tried"))).toMatch(/^(2\n){3}3\n.*finished/);
-  expect({ status, stderr }).toEqual({
-    status: 0,
-    stderr: expect.stringMatching(/exit status 7: no route.*: 2/),
-  });
+  expect(withoutHeads(p.read("told"))).toMatch(/^2 \| .*: 3 \| .*: 4 · Loop finished.*\n$/);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringMatching(/exit status 7: no route.*: 2/) });
+});
+
+test.each([
+  ["--count 1 --notify /run true", 1],
+  ["--until-ok --notify /run true", 0],
+  ["--count 1 --until-ok --notify /run false", 3],
+])("with a notification left undelivered, /loop %s exits %i", async (args, expected) => {
+  const p = await program();
+  const { status, stderr } = await p.run(["--notify-command", "false", `/loop 1ms ${args}`]);
+  expect({ status, stderr }).toEqual({ status: expected, stderr: expect.stringContaining("never delivered") });
 });
 
 /** Rings three times, and leaves. Each try of the command takes `tryMs` on a fake clock. */
@@ -107,15 +113,16 @@ test("a plugin's async listener gets its last notification out", async () => {
     "hook.mjs",
     `import { appendFileSync } from "node:fs";
     import { setTimeout } from "node:timers/promises";
+    let tries = 0;
     export default (session) => session.subscribe(async ({ type, text }) => {
       if (type !== "notification") return;
       await setTimeout(200);
-      if (text.endsWith(": 2")) throw new Error("the hook is down");
+      if (tries++ === 0) throw new Error("the hook is down");
       appendFileSync("told", text + "\\n");
     });`,
   );
   const { stderr } = await p.run(["--plugin", "hook.mjs", COUNTING]);
-  expect(withoutHeads(p.read("told"))).toMatch(/^3\n.*finished/);
+  expect(withoutHeads(p.read("told"))).toMatch(/^2\b.*3.*finished/s);
   expect(stderr).toContain("the hook is down");
 });
 

@@ -8,8 +8,8 @@ import { withoutHeads } from "../support/session.ts";
 const LOOP = "/loop --bg 1h /status";
 
 /** A loop under --state, and a listener that delivers its notifications unless `channel.isDown`. */
-async function withChannel(line = LOOP) {
-  const t = await onFakeClock({ options: { stateDir: "state" } });
+async function withChannel(line = LOOP, options = { stateDir: "state" }) {
+  const t = await onFakeClock({ options });
   const channel = { isDown: false, delayMs: 0, delivered: [] };
   t.session.subscribe(async ({ type, text }) => {
     if (type !== "notification") return;
@@ -37,6 +37,29 @@ test("a notification that a listener rejected goes again before the next, and on
   await t.notify("up");
   expect(t.channel.delivered).toEqual(["down", "up"]);
   expect([t.texts("notification"), t.saved().undeliveredToListeners]).toEqual([["down", "up"], []]);
+});
+
+test.each([
+  ["runs", async () => {}],
+  ["has been stopped", (t) => standingStill(t.run("/loop stop"))],
+])("with no --state, a notification waits for its channel while its loop %s", async (_, act) => {
+  const t = await withChannel("/loop --bg 1h --notify /status", {});
+  t.channel.isDown = true;
+  await t.notify("down");
+  await act(t);
+  await advance(10 * MINUTE);
+  t.channel.isDown = false;
+  await advance(5 * MINUTE);
+  expect(t.channel.delivered).toEqual(["down"]);
+});
+
+test("a backlog gets one more try when the session closes", async () => {
+  const t = await withChannel("/loop --bg 1h --notify /status", {});
+  t.channel.isDown = true;
+  await t.notify("down");
+  t.channel.isDown = false;
+  await standingStill(t.session.dispose());
+  expect([t.channel.delivered, [...t.ctx.session.leftUndone]]).toEqual([["down"], []]);
 });
 
 test("a backlog is tried again soon at first, and then every five minutes", async () => {
@@ -91,6 +114,7 @@ test("past a hundred lines, the backlog names what it drops, and keeps the lates
   await t.notify(...numbered(102, 1800));
   expect(t.notices().match(/(?<=dropped: change )\d+/g)).toEqual(["1", "2"]);
   expect(t.saved().undeliveredToListeners).toEqual(numbered(102, 1800).toSpliced(1, 2));
+  expect(t.ctx.session.leftUndone.size).toBe(1);
 });
 
 test("a loop that has ended by itself keeps retrying its notifications, and then releases its lock", async () => {
@@ -120,7 +144,7 @@ test.each([
   await advance(10 * SECOND);
   expect(await standingStill(started)).toMatchObject({ status: "done" });
   await advance(10 * SECOND);
-  expect(t.channel.delivered).toEqual(["down"]);
+  expect([t.channel.delivered, t.ctx.session.leftUndone.size]).toEqual([["down"], 0]);
 });
 
 test("disposing of a session gives up on a listener that hangs, keeps its notification, and lets go of the lock", async () => {
@@ -143,14 +167,14 @@ const fromCron = (command) => [
 
 test("from cron, what could not be delivered goes first in the next run, and then no more", async () => {
   const p = await program();
-  for (const [site, command] of [
-    ["200", "cat >> told"],
-    ["502", "false"],
-    ["200", "cat >> told"],
-    ["200", "cat >> told"],
+  for (const [site, command, status] of [
+    ["200", "cat >> told", 0],
+    ["502", "false", 1],
+    ["200", "cat >> told", 0],
+    ["200", "cat >> told", 0],
   ]) {
     p.write("site", `${site}\n`);
-    await p.run(fromCron(command));
+    expect(await p.run(fromCron(command))).toMatchObject({ status });
   }
   expect(withoutHeads(p.read("told"))).toBe("200 → 502\n502 → 200\n");
 });

@@ -304,7 +304,8 @@ test("a write that the disk cuts short is one warning, leaves the old state, and
   const [name] = readdirSync(join(p.cwd, "state"));
 
   p.write("site", "502\n".repeat(2000));
-  const { stdout, stderr } = await p.runOnFullDisk(args(3));
+  const { status, stdout, stderr } = await p.runOnFullDisk(args(3));
+  expect(status).toBe(1);
   expect(stderr.match(/cannot save.*file too large/g)).toHaveLength(1);
   expect(stdout).toContain("finished after 3/3");
   expect(readdirSync(join(p.cwd, "state"))).toEqual([name]);

@@ -1,5 +1,5 @@
+import type { Outbox } from "../notify/outbox.js";
 import { HEARTBEAT_MS } from "./lock.js";
-import type { Outbox } from "./outbox.js";
 import type { StateFiles } from "./state-files.js";
 import type { StateMapper } from "./state-mapper.js";
 

@@ -62,6 +62,10 @@ export class StateFiles {
     return !this.isFailing && existsSync(this.path);
   }
 
+  get isUnsaved(): boolean {
+    return this.isFailing || this.isBlocked;
+  }
+
   get hasCrashedSinceEnd(): boolean {
     return hasCrashedSinceEnd(this.dir, this.key);
   }

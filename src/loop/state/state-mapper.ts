@@ -3,13 +3,13 @@ import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, Step, Usage } from "../../events/events.js";
 import { isByUser } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
+import type { Undelivered } from "../notify/outbox.js";
 import { commandsOf, conditionsOf } from "../parse/spec.js";
 import { NO_PROGRESS } from "../progress.js";
 import { shortened, shortenedSteps } from "../report/history.js";
 import { infoOf } from "../report/info.js";
 import { recordLostTick } from "../report/unfinished.js";
 import { type SavedProgress, type SavedRun, type SavedState, VERSION } from "./format.js";
-import type { Undelivered } from "./outbox.js";
 import { conditionToResume, runToResume, ticksOf } from "./resume.js";
 
 const MAX_ROW_TEXT_BYTES = 4096;

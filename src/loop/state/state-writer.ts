@@ -4,13 +4,12 @@ import type { Ending } from "../../events/facts.js";
 import { DAY, MINUTE, SECOND } from "../../system/time/duration.js";
 import { onAbort } from "../../system/time/scope.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
-import { isByUser } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
+import type { Outbox } from "../notify/outbox.js";
 import { observes } from "../parse/spec.js";
 import { stepOfCall } from "../report/step-recorder.js";
 import { keyOf, pathOf } from "./folder.js";
 import type { SavedState } from "./format.js";
-import { Outbox } from "./outbox.js";
 import type { Persistence } from "./persistence.js";
 import { describeMissed } from "./resume.js";
 import { Saver } from "./saver.js";
@@ -28,22 +27,25 @@ const stillDelivering = new Map<string, StateWriter>();
 export const isOnlyDelivering = (dir: string, key: string): boolean => stillDelivering.has(pathOf(dir, key));
 
 /** Takes the lock and reads the file. Throws if the loop runs elsewhere. */
-export async function openPersistence(loop: Loop, dir: string, onLost: (error: string) => void): Promise<Persistence> {
+export async function openPersistence(
+  loop: Loop,
+  outbox: Outbox,
+  dir: string,
+  onLost: (error: string) => void,
+): Promise<Persistence> {
   const { ctx, plan } = loop;
   const key = keyOf(ctx.session.settings.cwd, plan.config);
   const warn = (text: string) => showNotice(ctx, "warning", text);
   const files = new StateFiles(dir, key, { redact: ctx.session.redact, warn, onLost });
   await stillDelivering.get(files.path)?.handOver();
-  return new StateWriter(loop, key, files, await files.open(ctx.signal));
+  return new StateWriter(loop, outbox, key, files, await files.open(ctx.signal));
 }
 
 /** Restores a loop, has it saved whenever a crash would lose something, and releases its lock at the end. */
 class StateWriter implements Persistence {
   readonly keptEnding?: Ending;
   private readonly mapper: StateMapper;
-  private readonly outbox: Outbox;
   private readonly saver: Saver;
-  private readonly released = new AbortController();
   private endedBefore?: string;
   private latestBefore?: LoopRun;
   /** What is to be said at the start, about ticks that were missed while loopchat was down. */
@@ -52,6 +54,7 @@ class StateWriter implements Persistence {
 
   constructor(
     private readonly loop: Loop,
+    private readonly outbox: Outbox,
     readonly key: string,
     private readonly files: StateFiles,
     private saved: SavedState | undefined,
@@ -62,7 +65,6 @@ class StateWriter implements Persistence {
     const mayStayEnded = isSameLine && !isOneLook && loop.ctx.session.host.exiting !== undefined;
     if (mayStayEnded && files.hasCrashedSinceEnd) this.keptEnding = saved?.run.ending?.facts;
     this.mapper = new StateMapper(loop);
-    this.outbox = new Outbox(loop, () => queueMicrotask(() => this.onOutboxChange()));
     this.saver = new Saver(files, this.mapper, this.outbox);
   }
 
@@ -70,7 +72,8 @@ class StateWriter implements Persistence {
     const { loop, saved, saver, mapper } = this;
     if (saved && this.keptEnding) mapper.restoreEnded(saved);
     else if (saved) mapper.restore(saved);
-    this.outbox.open(saved);
+    if (saved) this.outbox.restore(saved);
+    this.outbox.onChange = () => queueMicrotask(() => saver.saveOutbox());
     this.endedBefore = saved?.run.ending?.kind;
     this.latestBefore = loop.history.latest;
     this.missed = saved && describeMissed(saved, loop.plan, loop.ctx.session.wording);
@@ -115,15 +118,16 @@ class StateWriter implements Persistence {
     if (exiting && this.loop.ending?.kind !== "cancelled") this.files.markEnded(exiting);
     this.saver.saveWhole();
     stillDelivering.set(this.files.path, this);
-    const stopWaiting = onAbort(this.loop.ctx.session.host.finished, () => this.release());
-    onAbort(this.released.signal, stopWaiting);
-    this.releaseIfDelivered();
+    onAbort(this.outbox.closed, () => {
+      this.saver.saveOutbox();
+      this.release();
+    });
   }
 
   /** Releases the lock for a new start of the same loop, which takes over any undelivered notifications. */
   async handOver(): Promise<void> {
-    if (this.outbox.isSending) await sleepInterruptible(LAST_DELIVERY_MS, this.released.signal);
-    this.release();
+    if (this.outbox.isSending) await sleepInterruptible(LAST_DELIVERY_MS, this.outbox.closed);
+    this.outbox.close();
   }
 
   private onEvent(event: SessionEvent): void {
@@ -166,28 +170,11 @@ class StateWriter implements Persistence {
     });
   }
 
-  private onOutboxChange(): void {
-    this.saver.saveOutbox();
-    if (stillDelivering.get(this.files.path) === this) this.releaseIfDelivered();
-  }
-
-  /**
-   * Releases the lock when nothing is being sent. A loop that ended by itself keeps retrying, as its last notification
-   * matters most.
-   */
-  private releaseIfDelivered(): void {
-    const { outbox, loop } = this;
-    const triesAgain = !outbox.isEmpty && loop.ending !== undefined && !isByUser(loop.ending);
-    if (!outbox.isSending && !triesAgain) this.release();
-  }
-
   private release(): void {
-    if (this.released.signal.aborted) return;
-    this.released.abort("released");
-    if (stillDelivering.get(this.files.path) === this) stillDelivering.delete(this.files.path);
+    stillDelivering.delete(this.files.path);
     this.stopListening?.();
     this.saver.stop();
-    this.outbox.close();
+    if (this.files.isUnsaved) this.loop.ctx.session.leftUndone.add(this.files.path);
     this.files.close();
     this.mapper.forgetSeen();
   }

@@ -4,8 +4,9 @@ import type { SessionEvent } from "../../events/events.js";
 import { LIMITS } from "../../system/limits.js";
 import { packLines, SEPARATOR } from "../../system/text/pack.js";
 import { MINUTE, SECOND } from "../../system/time/duration.js";
+import { onAbort, Scope } from "../../system/time/scope.js";
+import { isByUser } from "../endings/reasons.js";
 import type { Loop } from "../loop.js";
-import type { SavedState } from "./format.js";
 
 const MAX_WAITING = 100;
 const FIRST_RETRY_MS = 15 * SECOND;
@@ -14,7 +15,7 @@ const MAX_RETRY_MS = 5 * MINUTE;
 type Notification = Extract<SessionEvent, { type: "notification" }>;
 
 /** The notify command's backlog is saved apart, so that a failing plugin does not make it repeat itself. */
-export type Undelivered = Pick<SavedState, "undelivered" | "undeliveredToListeners">;
+export type Undelivered = { undelivered: string[]; undeliveredToListeners: string[] };
 
 /** The notifications that one listener has yet to deliver, oldest first. */
 interface Queue {
@@ -27,19 +28,23 @@ interface Queue {
 }
 
 /**
- * Keeps each of a loop's notifications until it has been delivered, so a crash can repeat one but never lose it. Every
- * listener has a queue of its own: it gets them in order, and one that fails does not hold the others back.
+ * Keeps each of a loop's notifications until it has been delivered. Every listener has a queue of its own: it gets
+ * them in order, and one that fails does not hold the others back.
  */
 export class Outbox {
+  /** Called when the backlog may have changed, so that --state can save it. */
+  onChange?: () => void;
   private readonly queues = new Map<Recipient, Queue>();
   /** The notifications that an earlier process left undelivered. They are sent when the loop starts. */
   private restored?: Undelivered;
-  private stopRouting?: () => void;
+  private readonly scope = new Scope();
 
-  constructor(
-    private readonly loop: Loop,
-    private readonly onChange: () => void,
-  ) {}
+  constructor(private readonly loop: Loop) {}
+
+  /** Aborts when nothing more will be sent. */
+  get closed(): AbortSignal {
+    return this.scope.signal;
+  }
 
   get undelivered(): Undelivered {
     const queues = [...this.queues.values()];
@@ -52,7 +57,7 @@ export class Outbox {
     );
   }
 
-  get isEmpty(): boolean {
+  private get isEmpty(): boolean {
     return Object.values(this.undelivered).flat().length === 0;
   }
 
@@ -60,12 +65,23 @@ export class Outbox {
     return [...this.queues.values()].some(({ isSending }) => isSending);
   }
 
-  open(saved: Undelivered | undefined): void {
-    const { ctx, id } = this.loop;
-    const { undelivered = [], undeliveredToListeners = [] } = saved ?? {};
+  open(): void {
+    const { ctx, id, ended } = this.loop;
+    const { host, leftUndone } = ctx.session;
+    leftUndone.delete(this.key);
+    const subscriptions = [
+      host.events.routeNotifications(id, (recipient, event) => this.add(recipient, event as Notification)),
+      // The check waits for the notification of the ending.
+      onAbort(ended, () => queueMicrotask(() => this.closeIfDone())),
+      // A backlog gets one more try before loopchat exits.
+      onAbort(host.closed, () => this.sendAll()),
+      onAbort(host.finished, () => this.close()),
+    ];
+    for (const unsubscribe of subscriptions) onAbort(this.closed, unsubscribe);
+  }
+
+  restore({ undelivered, undeliveredToListeners }: Undelivered): void {
     this.restored = { undelivered, undeliveredToListeners };
-    const route = (recipient: Recipient, event: SessionEvent) => this.add(recipient, event as Notification);
-    this.stopRouting = ctx.session.host.events.routeNotifications(id, route);
   }
 
   /** Sends the restored notifications. It is called as the loop starts, so that they go before any new one. */
@@ -87,9 +103,27 @@ export class Outbox {
   }
 
   close(): void {
-    this.stopRouting?.();
+    const { ctx, id, persistence } = this.loop;
+    if (!this.isEmpty) ctx.session.leftUndone.add(this.key);
+    if (!this.isEmpty && !persistence) showNotice(ctx, "warning", `notifications of loop ${id} were never delivered`);
     for (const { retry } of this.queues.values()) clearTimeout(retry);
-    this.queues.clear();
+    this.scope.abort("closed");
+  }
+
+  /** Under --state a later start of the loop has the same key, and takes over what is left. */
+  private get key(): string {
+    return `notifications of ${this.loop.persistence?.key ?? this.loop.id}`;
+  }
+
+  /** An ended loop keeps trying, as its last notification matters most. One that was stopped leaves that to its state. */
+  private closeIfDone(): void {
+    const { ended, ending, persistence } = this.loop;
+    const isLeftToState = persistence !== undefined && (!ending || isByUser(ending));
+    if (ended.aborted && !this.isSending && (this.isEmpty || isLeftToState)) this.close();
+  }
+
+  private sendAll(): void {
+    for (const queue of this.queues.values()) this.sendNext(queue);
   }
 
   private add(recipient: Recipient, event: Notification): void {
@@ -98,7 +132,7 @@ export class Outbox {
     queue.waiting.push(event);
     if (queue.waiting.length > MAX_WAITING) this.makeRoom(queue);
     this.sendNext(queue);
-    this.onChange();
+    this.onChange?.();
   }
 
   private sendNext(queue: Queue): void {
@@ -117,8 +151,7 @@ export class Outbox {
 
   /** Handles the result of a delivery. `newest` was the last notification in the queue when the try began. */
   private afterTry(queue: Queue, isDelivered: boolean, newest: Notification | undefined): void {
-    const isClosed = !this.queues.has(queue.recipient);
-    if (isClosed) return;
+    if (this.closed.aborted) return;
     const hasNewer = queue.waiting.at(-1) !== newest;
     queue.isSending = false;
     queue.failures = isDelivered ? 0 : queue.failures + 1;
@@ -128,7 +161,8 @@ export class Outbox {
     const retryMs = Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** (queue.failures - 1));
     if (isDelivered || hasNewer) this.sendNext(queue);
     else queue.retry = setTimeout(() => this.sendNext(queue), retryMs).unref();
-    this.onChange();
+    this.onChange?.();
+    this.closeIfDone();
   }
 
   /**
@@ -140,6 +174,7 @@ export class Outbox {
     const dropped = lines.splice(0, Math.max(0, lines.length + 1 - MAX_WAITING));
     for (const { text } of dropped)
       showNotice(this.loop.ctx, "warning", `too many notifications wait, so this is dropped: ${text}`);
+    if (dropped.length > 0) this.loop.ctx.session.leftUndone.add("dropped notifications");
     queue.waiting = [first, ...lines];
   }
 }
