@@ -50,6 +50,7 @@ async function main(): Promise<void> {
       program.opened?.ctx.session.children.killAll();
       program.notifyCommand?.abandon();
     },
+    hangUp: () => program.notifyCommand?.tellOfHangUp(),
     interrupt: () => program.prompt?.onSigint() ?? false,
   });
 

@@ -43,6 +43,10 @@ export class EventBus {
     return [...this.listeners.values()].map(({ recipient }) => recipient);
   }
 
+  get hasNotifyCommand(): boolean {
+    return this.recipients.some(({ isNotifyCommand }) => isNotifyCommand);
+  }
+
   /** Lets `route` decide when each listener gets a notification of that loop. Returns the function that ends this. */
   routeNotifications(loop: number, route: Route): () => void {
     this.routes.set(loop, route);

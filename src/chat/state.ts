@@ -21,7 +21,7 @@ export interface SessionHost {
   /** Aborts on every exit of the program except a kill. The library has no such signal, so it cannot detect a crash. */
   exiting?: AbortSignal;
   warn(text: string): void;
-  events: Pick<EventBus, "subscribe" | "recipients" | "routeNotifications">;
+  events: Pick<EventBus, "subscribe" | "recipients" | "hasNotifyCommand" | "routeNotifications">;
   /** Resolves when the reader of the output has caught up. */
   drained?(): Promise<void> | undefined;
   /** Converts a command's output to what the user saw. By default, each redraw of a progress bar is a line. */

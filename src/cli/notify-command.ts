@@ -1,6 +1,7 @@
 import { showNotice } from "../chat/context.js";
 import { childEnvironment } from "../chat/settings.js";
 import type { SessionEvent } from "../events/events.js";
+import { withTime } from "../messages/alert.js";
 import type { OpenSession } from "../session.js";
 import { Failure, messageOf } from "../system/failure.js";
 import { Children } from "../system/process/children.js";
@@ -16,6 +17,7 @@ const TIME_LIMIT_MS = 20 * SECOND;
 const WAITS_MS = [0, SECOND / 2, 1.5 * SECOND];
 const JOBS_LIMIT_MS = 10 * SECOND;
 const POLL_MS = 50;
+const MAX_NAMES_LENGTH = 1800;
 
 type Notification = { text: string; name?: string };
 
@@ -37,6 +39,18 @@ export class NotifyCommand {
     const { settings, secrets } = opened.ctx.session;
     this.children = new Children(settings.cwd, childEnvironment(settings), secrets);
     opened.bus.subscribe((event) => this.onEvent(event), { isNotifyCommand: true });
+  }
+
+  /** Tells of the loops that a closed terminal is about to stop. One message names them all, as time is short. */
+  async tellOfHangUp(): Promise<void> {
+    const { ctx } = this.opened;
+    const { wording } = ctx.session;
+    const names = ctx.loops.live().flatMap(({ notifier }) => notifier?.name ?? []);
+    if (names.length === 0) return;
+    const name = oneLine(names.join(" + "), MAX_NAMES_LENGTH);
+    const text = name + wording.punctuation.comma + withTime(wording, new Date().toISOString(), wording.terminalClosed);
+    ctx.emit({ type: "notification", text, name });
+    await this.finish();
   }
 
   /** Waits at exit until every notification is delivered, or none has succeeded for as long as one try may take. */
@@ -106,7 +120,7 @@ export class NotifyCommand {
     const env = { LOOP_NAME: name };
     const scope = new Scope(this.abandoned.signal).abortAfter(TIME_LIMIT_MS, timeout);
     const exitCode = await scope.run((signal) =>
-      this.children.run({ script: this.command }, { ...options, env, signal }),
+      this.children.run({ script: this.command }, { ...options, env, fallbackCwd: "/", signal }),
     );
     if (exitCode === 0) return undefined;
     const lastOutput = oneLine(output.toString().slice(-200), 200);

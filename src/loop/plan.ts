@@ -43,7 +43,10 @@ export async function planLoop(
   given: Partial<Plan> = {},
 ): Promise<Plan> {
   const spec = asked.at ? await withAbsoluteTime(asked, asked.at) : asked;
-  const config = withDefaults(spec, kind);
+  const isWatchful = observesOrAwaits(spec, kind);
+  // Whoever has set up a notify command wants to hear from a watch.
+  const isNotifyImplied = isWatchful && ctx.session.host.events.hasNotifyCommand && !spec.notifyIf;
+  const config = withDefaults({ ...spec, notify: spec.notify || isNotifyImplied }, kind);
   const minIntervalMs = kind === "model" ? minIntervalMsOf(ctx, spec.model) : 0;
   const schedule = given.schedule ?? (await scheduleFor(config, minIntervalMs));
   checkSpec(ctx, spec, kind, schedule);
@@ -62,9 +65,9 @@ export async function planLoop(
     confirmation,
     minIntervalMs,
     needsFinalLook,
-    outlastsFailures: observesOrAwaits(spec, kind),
+    outlastsFailures: isWatchful,
     outlastsBudget: kind === "model" && observes(spec) && hasUseWithoutModel(config),
-    notifiesOfBadStart: notifies(spec) && !hasGoal(spec) && !isJustTyped,
+    notifiesOfBadStart: notifies(config) && !hasGoal(spec) && !isJustTyped,
   };
 }
 

@@ -117,6 +117,7 @@ export const de: Wording = {
     watch: "der beobachtete Befehl funktioniert wieder",
     command: "der wiederholte Befehl funktioniert wieder",
   },
+  terminalClosed: "gestoppt, weil das Terminal geschlossen wurde",
   stillWatching: "die Beobachtung läuft weiter",
   stillTrying: "es wird weiter versucht",
   withoutModel: (why) => `läuft ohne das Modell weiter: ${why}`,

@@ -118,6 +118,7 @@ export const en = {
     watch: "the watched command works again",
     command: "the looped command works again",
   },
+  terminalClosed: "stopped, because the terminal was closed",
   stillWatching: "still watching",
   stillTrying: "still trying",
   withoutModel: (why: string) => `going on without the model: ${why}`,

@@ -111,6 +111,7 @@ export const ja: Wording = {
     watch: "監視中のコマンドが復旧しました",
     command: "繰り返すコマンドが復旧しました",
   },
+  terminalClosed: "端末が閉じられたため停止しました",
   stillWatching: "監視は続けています",
   stillTrying: "再試行を続けています",
   withoutModel: (why) => `モデルなしで続行します：${why}`,

@@ -104,6 +104,7 @@ export const zh: Wording = {
     watch: "被监视的命令已恢复",
     command: "循环执行的命令已恢复",
   },
+  terminalClosed: "终端已关闭，因此已停止",
   stillWatching: "仍在监视",
   stillTrying: "仍在重试",
   withoutModel: (why) => `将不再调用模型并继续运行：${why}`,

@@ -15,6 +15,8 @@ export interface Cleanup {
   shutDown(): Promise<void>;
   /** Runs on every exit, and must be synchronous. */
   finally(): void;
+  /** Called before `shutDown` if the terminal has been closed. The exit waits for it, as nobody waits for the exit. */
+  hangUp(): Promise<void> | undefined;
   /** Returns true if it has dealt with a SIGINT. */
   interrupt(): boolean;
 }
@@ -23,14 +25,19 @@ export interface Cleanup {
 export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried") => void {
   let isLeaving = false;
   let isUrgent = false;
+  let hangingUp: Promise<void> | undefined;
+  const terminals = [0, 1, 2].filter((fd) => isatty(fd));
+  const closedTerminals = () => terminals.filter((fd) => !isatty(fd));
   const leave = (status: number, how?: "hurried") => {
     // A reader that has stopped reading, or a stuck plugin, must not outlast a signal.
-    if (how) setTimeout(() => process.exit(), MAX_SHUTDOWN_MS);
+    if (how) setTimeout(() => Promise.resolve(hangingUp).finally(() => process.exit()), MAX_SHUTDOWN_MS);
     // A signal or an output error overrides the status of a normal exit, but not that of an earlier signal.
     if (!isLeaving || (how && !isUrgent)) process.exitCode = status;
     isUrgent ||= Boolean(how);
     if (isLeaving) return;
     isLeaving = true;
+    // A closed terminal can show as the end of input before its signal comes.
+    if (status === STATUS_OF.SIGHUP || closedTerminals().length > 0) hangingUp = cleanup.hangUp();
     // Output is flushed first, because process.exit would cut a pipe short. Without exit, a plugin's timer would keep
     // the program alive.
     const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve));
@@ -72,11 +79,10 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
     if (!isLeaving) onStreamError(error);
   });
   process.on("uncaughtException", crash);
-  const terminals = [0, 1, 2].filter((fd) => isatty(fd));
   process.on("exit", () => {
     cleanup.finally();
     // Node aborts with a native stack trace if it cannot restore a terminal whose window has been closed.
-    for (const fd of terminals) if (!isatty(fd)) closeSync(fd);
+    for (const fd of closedTerminals()) closeSync(fd);
     // A background job is killed by its signal again, because Node's normal exit would touch the terminal and stop the
     // job.
     if (killedBy && isatty(0) && (process.platform !== "linux" || isBackgroundJob())) {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { NotifyCommand } from "../../src/cli/notify-command.ts";
@@ -6,7 +6,7 @@ import { openSession } from "../../src/session.ts";
 import { Children } from "../../src/system/process/children.ts";
 import { sleepInterruptible } from "../../src/system/time/sleep.ts";
 import { advance, onFakeClock, SECOND, useFakeClock } from "../support/clock.ts";
-import { program } from "../support/program.ts";
+import { CLI, program } from "../support/program.ts";
 import { chat, isAlive, withoutHeads, workspace } from "../support/session.ts";
 
 const COUNTING = "/loop 1ms --count 4 --notify /run echo x >> n; wc -l < n";
@@ -105,6 +105,49 @@ test("a loop that would never notify gets a hint, and a blank command is refused
   const hinted = await p.run(["--notify-command", "cat", "/loop 1ms --count 1 /status"]);
   expect(hinted.stdout + hinted.stderr).toContain("loop 1 has no --notify");
   expect(await p.run(["--notify-command", " ", "/status"])).toMatchObject({ status: 2 });
+});
+
+test.each([
+  ["--count 2 --watch 'echo x >> n; wc -l < n'", /^1 → 2 · Loop finished/],
+  ["--until-ok /run echo up", /^up · Loop finished/],
+])("the command is enough for /loop %s to notify", async (args, expected) => {
+  const p = await program();
+  await p.run(["--notify-command", "cat >> told", `/loop 1ms ${args}`]);
+  expect(withoutHeads(p.read("told"))).toMatch(expected);
+});
+
+test("the command does not turn --notify-if into --notify", async () => {
+  const p = await program();
+  const line = "/loop 1ms --count 3 --follow 'while echo a; do sleep 0.2; done' --notify-if serious";
+  await p.run(["--notify-command", "cat >> told", line]);
+  expect(p.read("told").match(/^.*Hello.*$/gm)).toEqual([expect.stringContaining("Loop finished")]);
+});
+
+test("the command still runs when the working directory has been deleted", async () => {
+  const p = await program();
+  const line = `/loop 1ms --count 2 --watch 'rmdir ${p.cwd}'`;
+  await p.run(["--notify-command", "cat >> ~/told", line]);
+  expect(readFileSync(join(p.home, "told"), "utf8")).toMatch(/working directory .* has been deleted/);
+});
+
+test("on SIGHUP the command hears which loops have stopped, even if it takes longer than a signal allows", async () => {
+  const p = await program();
+  p.write("loops", "/loop 1h --name shop --watch true\n/loop 1h --name blog --watch false\n/loop 1h /status\n");
+  const { child, seen, ended } = p.start(["--notify-command", "sleep 3.5; cat >> told", "/loop load loops"]);
+  await expect.poll(() => seen.stdout).toContain("as loop 3");
+  child.kill("SIGHUP");
+  expect(await ended).toMatchObject({ status: 129 });
+  expect(p.read("told")).toMatch(/^shop \+ blog, \d\d:\d\d: stopped, because the terminal was closed\n$/);
+});
+
+test.each(["--bg", ""])("closing the window of a session with a %s watch tells the command", async (option) => {
+  const p = await program();
+  const term = await p.terminal({ args: [CLI, "--notify-command", "cat >> told"] });
+  term.type(`/loop ${option} 1h --name shop --watch 'echo look$((1+1))'\r`);
+  await term.shows("look2");
+  term.closeWindow();
+  await expect.poll(() => isAlive(term.pid)).toBe(false);
+  expect(p.read("told")).toMatch(/^shop, .*the terminal was closed\n$/);
 });
 
 test("a plugin's async listener gets its last notification out", async () => {

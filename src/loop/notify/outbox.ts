@@ -89,11 +89,10 @@ export class Outbox {
     const { restored, loop } = this;
     if (!restored) return;
     this.restored = undefined;
-    const { recipients } = loop.ctx.session.host.events;
-    const hasCommand = recipients.some(({ isNotifyCommand }) => isNotifyCommand);
+    const { recipients, hasNotifyCommand } = loop.ctx.session.host.events;
     const { undelivered, undeliveredToListeners } = restored;
     // If there is no notify command now, the other listeners get its backlog. A version 1 state keeps everyone's there.
-    const forListeners = hasCommand ? undeliveredToListeners : longestOf([undelivered, undeliveredToListeners]);
+    const forListeners = hasNotifyCommand ? undeliveredToListeners : longestOf([undelivered, undeliveredToListeners]);
     const name = loop.notifier?.name ?? loop.plan.config.name;
     const source = { loop: loop.id, background: loop.plan.config.background, time: new Date().toISOString() };
     for (const recipient of recipients) {

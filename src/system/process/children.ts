@@ -32,6 +32,8 @@ export interface RunOptions {
   input?: string;
   /** Variables to add to the program's environment. */
   env?: Env;
+  /** The folder to run in if the working directory has been deleted. Without it, that is an error. */
+  fallbackCwd?: string;
   /** Gets the shell's reports on a script, such as a missing program. */
   onReport?(report: ShellReport): void;
 }
@@ -56,8 +58,8 @@ export class Children {
 
   /** Resolves with the exit status; rejects at once on abort. */
   async run(program: Program, options: RunOptions): Promise<number> {
-    const { signal, onOutput, onReport, input } = options;
-    const { cwd } = this;
+    const { signal, onOutput, onReport, input, fallbackCwd } = options;
+    const cwd = fallbackCwd && !existsSync(this.cwd) ? fallbackCwd : this.cwd;
     const isScript = "script" in program;
     const reports = isScript && onReport ? new ReportReader(onReport) : undefined;
     const launch: SpawnSpec = isScript
