@@ -253,7 +253,7 @@ test("the saved news goes with one typed prompt and with no loop's, and leaves o
 test("the same loop twice is refused, in one session or one file", async () => {
   const t = await place().open();
   await t.run("/loop --bg 1h /status");
-  expect((await t.run("/loop --bg 2h /status")).error).toMatch(/already running.*\n.*same folder, commands and prompt/);
+  expect((await t.run("/loop --bg 2h /status")).error).toMatch(/already running.*\n.*same name, folder, commands and prompt/);
   writeFileSync(join(t.ctx.session.settings.cwd, "two"), "/loop 1h /git status\n/loop 2h /git status\n");
   expect(await t.run("/loop load two")).toMatchObject({ error: expect.stringContaining("line 2: an earlier line") });
   expect(t.session.loops.list()).toHaveLength(1);
@@ -310,6 +310,65 @@ test("a write that the disk cuts short is one warning, leaves the old state, and
   expect(stdout).toContain("finished after 3/3");
   expect(readdirSync(join(p.cwd, "state"))).toEqual([name]);
   expect(JSON.parse(p.read(`state/${name}`)).observed.watched[0].told.text).toBe("200\n");
+});
+
+const named = (name) => CRON.replace("--notify", `--notify ${name ? `--name ${name}` : ""}`);
+
+/** Runs the same watch from cron under each of `runs`, a name and what the site shows to it. */
+async function underNames(p, runs) {
+  const seen = [];
+  for (const [name, site] of runs) {
+    p.write("site", `${site}\n`);
+    const { asked, notified } = await p.once(named(name));
+    seen.push(notified[0] ?? (asked ? "first look" : "no change"));
+  }
+  return seen;
+}
+
+test("two names are two loops, and no name is a third", async () => {
+  const round = [
+    ["shop", 200],
+    ["blog", 502],
+    ["", 404],
+  ];
+  const seen = await underNames(place(), [...round, ...round]);
+  expect(seen).toEqual([...Array(3).fill("first look"), ...Array(3).fill("no change")]);
+});
+
+test("a state with no name is adopted by the first name, and is then found by that name alone", async () => {
+  const runs = [
+    ["", 200],
+    ["shop", 502],
+    ["blog", 200],
+    ["", 404],
+    ["shop", 502],
+    ["blog", 200],
+    ["", 404],
+  ];
+  const seen = await underNames(place(), runs);
+  expect(seen).toEqual(["first look", "200 → 502. Hello.", "first look", "first look", ...Array(3).fill("no change")]);
+});
+
+test("a file of loops can hold one watch under several names, beside one that runs with no name", async () => {
+  const p = place();
+  const t = await p.open();
+  p.write("loops", ["", "--name shop", "--name blog"].map((name) => `/loop 1h ${name} --watch true\n`).join(""));
+  expect(await t.run("/loop load loops")).toMatchObject({ status: "done" });
+  await t.seen("iteration_end", 3);
+  await t.session.dispose();
+  expect(readdirSync(p.dir)).toHaveLength(3);
+});
+
+test("a follow of version 2 gives the model the lines that had been shown, and does not show them again", async () => {
+  const p = place();
+  const text = readFileSync("test/fixtures/state-v2-follow.json", "utf8");
+  const { line } = JSON.parse(text);
+  p.write(`state/${keyOf(p.cwd, parseLoopArgs(line.replace("/loop ", "")))}.json`, text);
+  p.write("log", "");
+  const t = await p.open([refuse(400, {}), reply("ok")]);
+  await t.run(line.replace("--follow", "--bg --follow").replace("1h", "1ms"));
+  await t.server.received(2);
+  expect([t.server.lastPrompt(), t.texts("output")]).toEqual([expect.stringContaining("one\ntwo\n"), ["two\n"]]);
 });
 
 test("a folder that cannot be made is an error", async () => {

@@ -11,11 +11,12 @@ import { upgrade } from "./upgrade.js";
 const STATE_FILE = /^([\da-f]{16})\.json$/;
 
 /**
- * Returns a loop's identity: a hash of its folder, commands and prompt. With no prompt, --notify-if and --until-true
- * are used.
+ * Returns a loop's identity: a hash of its folder, commands and prompt, and of `more`. With no prompt, --notify-if and
+ * --until-true are used.
  */
-export function keyOf(folder: string, { watch, follow, changes, body, notifyIf, untilTrue }: LoopSpec): string {
-  const identity = [folder, watch, follow ?? null, changes, body || [notifyIf ?? null, untilTrue ?? null]];
+export function keyOf(folder: string, spec: LoopSpec, ...more: unknown[]): string {
+  const { watch, follow, changes, body, notifyIf, untilTrue } = spec;
+  const identity = [folder, watch, follow ?? null, changes, body || [notifyIf ?? null, untilTrue ?? null], ...more];
   return createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 16);
 }
 

@@ -1,6 +1,7 @@
 import { type Context, showNotice } from "../../chat/context.js";
 import { Failure, reasonOf } from "../../system/failure.js";
 import type { Plan } from "../plan.js";
+import { findKey } from "./find-key.js";
 import { keyOf, keysIn, pathOf, readState } from "./folder.js";
 import type { SavedState } from "./format.js";
 import { liveLockOf } from "./lock.js";
@@ -35,11 +36,11 @@ function keysOf(dir: string): string[] {
 
 /** Throws if `plan` is already running, or is the same loop as one of those in `planned`. */
 export function checkNotRunning({ session }: Context, dir: string, plan: Plan, planned: Plan[]): void {
-  const keyOfPlan = ({ config }: Plan) => keyOf(session.settings.cwd, config);
-  const key = keyOfPlan(plan);
-  if (planned.some((other) => keyOfPlan(other) === key)) {
-    throw new Failure("usage", "an earlier line has the same commands and prompt, and so the same state");
+  const identityOf = ({ config }: Plan) => keyOf(session.settings.cwd, config, config.name);
+  if (planned.some((other) => identityOf(other) === identityOf(plan))) {
+    throw new Failure("usage", "an earlier line has the same name, commands and prompt, and so the same state");
   }
+  const key = findKey(dir, session.settings.cwd, plan.config);
   const lock = keysOf(dir).length > 0 ? liveLockOf(dir, key) : undefined;
   // A lock from another machine takes up to 30 seconds to check, so that is left until the loop starts.
   if (lock && lock.touchedAt === undefined && !isOnlyDelivering(dir, key)) throw alreadyRunning(lock.holder, dir);

@@ -8,7 +8,8 @@ import { Lock } from "./lock.js";
 
 const isDiskFull = (error: unknown) => ["ENOSPC", "EDQUOT"].includes((error as NodeJS.ErrnoException).code ?? "");
 
-const SAME_LOOP = "Loops with the same folder, commands and prompt share one state. To run both, reword one.";
+const SAME_LOOP =
+  "Loops with the same name, folder, commands and prompt share one state. To run both, give each a --name.";
 
 export const alreadyRunning = (holder: string, dir: string): Failure =>
   new Failure("other", `this loop is already running, in ${holder}, with its state in ${dir}\n${SAME_LOOP}`);

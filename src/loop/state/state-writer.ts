@@ -8,7 +8,8 @@ import type { Loop } from "../loop.js";
 import type { Outbox } from "../notify/outbox.js";
 import { observes } from "../parse/spec.js";
 import { stepOfCall } from "../report/step-recorder.js";
-import { keyOf, pathOf } from "./folder.js";
+import { findKey } from "./find-key.js";
+import { pathOf } from "./folder.js";
 import type { SavedState } from "./format.js";
 import type { Persistence } from "./persistence.js";
 import { describeMissed } from "./resume.js";
@@ -34,7 +35,7 @@ export async function openPersistence(
   onLost: (error: string) => void,
 ): Promise<Persistence> {
   const { ctx, plan } = loop;
-  const key = keyOf(ctx.session.settings.cwd, plan.config);
+  const key = findKey(dir, ctx.session.settings.cwd, plan.config);
   const warn = (text: string) => showNotice(ctx, "warning", text);
   const files = new StateFiles(dir, key, { redact: ctx.session.redact, warn, onLost });
   await stillDelivering.get(files.path)?.handOver();
