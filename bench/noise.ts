@@ -1,5 +1,5 @@
-import { DriftFilter } from "../src/loop/observe/drift/filter.ts";
-import { NoiseFilter } from "../src/loop/observe/noise/filter.ts";
+import { DriftFilter } from "../src/loop/filters/drift/filter.ts";
+import { NoiseFilter } from "../src/loop/filters/noise/filter.ts";
 import { lookAt, recordings, scoreOf, verdictsOn } from "../test/support/recordings.ts";
 import { median, report } from "./harness.ts";
 

@@ -17,6 +17,21 @@ const ORDER = [
   "package-files",
   "system",
 ];
+/** The floors of src/loop, from the top. A folder imports only from itself and from lower floors. */
+const LOOP_FLOORS = [
+  ["tools", "launch"],
+  ["run"],
+  ["state"],
+  ["notify"],
+  ["report"],
+  ["core"],
+  ["history", "body", "watch", "follow"],
+  ["journal"],
+  ["filters"],
+  ["output", "wording", "schedule"],
+  ["parse"],
+  ["base"],
+];
 const PUBLIC = ["api.ts", "events/events.ts", "events/facts.ts", "events/loop-config.ts"];
 const IMPORT = /\b(?:import|export)( type)?(?:\(| (?:[^;"]* from )?)"(\.[^"]+)"/g;
 const root = process.argv[2] ?? "src";
@@ -27,8 +42,15 @@ function complain(text) {
   process.exitCode = 1;
 }
 
+function isAllowedInLoop(file, target) {
+  const [from, to] = [file, target].map((path) => path.split("/")[1]);
+  const floorOf = (folder) => LOOP_FLOORS.findIndex((folders) => folders.includes(folder));
+  return floorOf(from) >= 0 && (from === to || floorOf(from) < floorOf(to));
+}
+
 function isAllowed(file, target, isType) {
   const [from, to] = [layerOf(file), layerOf(target)];
+  if (from === "loop" && to === "loop") return isAllowedInLoop(file, target);
   if (from === to) return true;
   if (to === "markdown") return ["terminal", "web", "loop"].includes(from);
   if (from === "terminal")

@@ -12,7 +12,7 @@ import { lineFromWords } from "./commands/typing/argv.js";
 import { complete } from "./commands/typing/complete.js";
 import { awaitsCommand } from "./commands/typing/unfinished.js";
 import { ExitStatus } from "./exit-status.js";
-import { isInBackground } from "./loop/loops.js";
+import { isInBackground } from "./loop/run/loops.js";
 import { languageOf, loadWording } from "./messages/languages.js";
 import { runRepl } from "./repl.js";
 import { type Line, type OpenSession, openSession } from "./session.js";

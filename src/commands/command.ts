@@ -1,8 +1,8 @@
 import type { Outcome } from "../events/events.js";
 import type { BodyKind } from "../events/loop-config.js";
-import type { LineOptions, LoopContext } from "../loop/context.js";
+import type { LineOptions, LoopContext } from "../loop/base/context.js";
 import type { Launchers } from "../loop/launch/registry.js";
-import type { Loops } from "../loop/loops.js";
+import type { Loops } from "../loop/run/loops.js";
 import { usageError } from "../system/failure.js";
 
 export interface Command {

@@ -1,7 +1,7 @@
 import { done, outcomeOfError, showNotice } from "../chat/context.js";
 import { runChatTurn } from "../chat/turn.js";
 import type { Outcome } from "../events/events.js";
-import type { LineOptions } from "../loop/context.js";
+import type { LineOptions } from "../loop/base/context.js";
 import { usageError } from "../system/failure.js";
 import { formatLimit, LIMITS } from "../system/limits.js";
 import { commandOf } from "../system/text/words.js";

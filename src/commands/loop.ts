@@ -1,9 +1,9 @@
 import { done } from "../chat/context.js";
 import type { Outcome } from "../events/events.js";
 import type { LoopSpec } from "../events/loop-config.js";
+import { type Plan, planLoop } from "../loop/core/plan.js";
 import { parseLoopArgs } from "../loop/parse/line.js";
-import { type Plan, planLoop } from "../loop/plan.js";
-import { runLoop } from "../loop/run.js";
+import { runLoop } from "../loop/run/run.js";
 import { Failure, FailureWithUsage, tagErrors, usageError } from "../system/failure.js";
 import { commandOf } from "../system/text/words.js";
 import { type CommandContext, namesOf } from "./command.js";

@@ -1,8 +1,8 @@
 import { fillIn } from "../../src/commands/files/placeholders.ts";
 import { argsOf } from "../../src/commands/loops/file.ts";
-import { ShellDiagnostics } from "../../src/loop/observe/diagnostics/shell-diagnostics.ts";
-import { DriftFilter } from "../../src/loop/observe/drift/filter.ts";
-import { Kinds } from "../../src/loop/observe/follow/kinds.ts";
+import { DriftFilter } from "../../src/loop/filters/drift/filter.ts";
+import { Kinds } from "../../src/loop/filters/kinds/kinds.ts";
+import { ShellDiagnostics } from "../../src/loop/output/diagnostics/shell-diagnostics.ts";
 import { parseLoopArgs } from "../../src/loop/parse/line.ts";
 import { Failure } from "../../src/system/failure.ts";
 import { MarkdownStream } from "../../src/terminal/output/markdown.ts";

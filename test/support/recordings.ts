@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { ShellDiagnostics } from "../../src/loop/observe/diagnostics/shell-diagnostics.ts";
-import { NoiseFilter } from "../../src/loop/observe/noise/filter.ts";
-import { Scanner } from "../../src/loop/observe/scan.ts";
+import { NoiseFilter } from "../../src/loop/filters/noise/filter.ts";
+import { ShellDiagnostics } from "../../src/loop/output/diagnostics/shell-diagnostics.ts";
+import { Scanner } from "../../src/loop/output/scan.ts";
 
 /** Looks at real programs, by name. Each has `at` (seconds), `output`, `exitCode`, and `news` if something was changed. */
 export const recordings = (folder = "test/fixtures/watched") =>

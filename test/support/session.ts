@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
-import { Lookout } from "../../src/loop/lookout.ts";
+import { Lookout } from "../../src/loop/run/lookout.ts";
 import { openSession } from "../../src/session.ts";
 import { startServer } from "./server.ts";
 

@@ -1,6 +1,6 @@
 import { asideFlagOf, type Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { LineOptions } from "../../loop/context.js";
+import type { LineOptions } from "../../loop/base/context.js";
 import { FailureWithUsage } from "../../system/failure.js";
 import type { Program } from "../../system/process/children.js";
 import { AbridgedText } from "../../system/text/abridge.js";

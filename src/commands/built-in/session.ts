@@ -1,7 +1,7 @@
 import { showMessage, showNotice } from "../../chat/context.js";
 import { checkModelName } from "../../chat/endpoint/model-name.js";
 import type { Outcome } from "../../events/events.js";
-import { isInBackground } from "../../loop/loops.js";
+import { isInBackground } from "../../loop/run/loops.js";
 import { describeTotals } from "../../messages/usage.js";
 import { FailureWithUsage } from "../../system/failure.js";
 import { formatCount } from "../../system/text/numbers.js";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import type { LoopSpec } from "../../events/loop-config.js";
-import type { Loop } from "../../loop/loop.js";
-import type { Loops } from "../../loop/loops.js";
+import type { Loop } from "../../loop/core/loop.js";
 import { formatLoopArgs } from "../../loop/parse/format.js";
+import type { Loops } from "../../loop/run/loops.js";
 import { reasonOf, usageError } from "../../system/failure.js";
 import { resolvePath } from "../../system/folders.js";
 import { jsonLine, parseJson } from "../../system/json.js";

@@ -1,8 +1,8 @@
 import { done, showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
+import type { Plan } from "../../loop/core/plan.js";
 import { parseLoopArgs } from "../../loop/parse/line.js";
 import { isOnce } from "../../loop/parse/spec.js";
-import type { Plan } from "../../loop/plan.js";
 import { messageOf, usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { CommandContext } from "../command.js";

@@ -1,10 +1,10 @@
 import { done, showMessage } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { Loop } from "../../loop/loop.js";
-import { isInBackground } from "../../loop/loops.js";
+import type { Loop } from "../../loop/core/loop.js";
 import { endsInInterval } from "../../loop/parse/interval.js";
 import { SUBCOMMANDS } from "../../loop/parse/missing-interval.js";
 import { infoOf } from "../../loop/report/info.js";
+import { isInBackground } from "../../loop/run/loops.js";
 import { describeHindrance, joined } from "../../messages/loop.js";
 import { FailureWithUsage, usageError } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";

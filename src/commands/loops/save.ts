@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { showMessage, showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import { isByUser } from "../../loop/endings/reasons.js";
-import type { Loop } from "../../loop/loop.js";
+import { isByUser } from "../../loop/base/reasons.js";
+import type { Loop } from "../../loop/core/loop.js";
 import { parseLoopArgs } from "../../loop/parse/line.js";
 import { usageError } from "../../system/failure.js";
 import { replaceFile } from "../../system/replace-file.js";

@@ -1,6 +1,6 @@
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { WaitingNews } from "../../events/facts.js";
-import { latestStanding } from "../../loop/report/history.js";
+import { latestStanding } from "../../loop/history/history.js";
 import { type SavedLoop, savedLoopsIn } from "../../loop/state/saved-loops.js";
 import { listSavedWaiting } from "../../loop/state/saved-news.js";
 import { describeSavedLoop } from "../../messages/status.js";

@@ -1,8 +1,8 @@
 import type { ModelChoice } from "../../chat/endpoint/endpoint.js";
-import type { BudgetMeter } from "../budget.js";
-import type { LoopContext } from "../context.js";
-import type { SentNews } from "../notify/notifier.js";
-import type { Answer, News, RunResult } from "../tick.js";
+import type { LoopContext } from "../base/context.js";
+import type { SentNews } from "../base/notifier.js";
+import type { Answer, News, RunResult } from "../base/tick.js";
+import type { BudgetMeter } from "./budget.js";
 
 /** The part of a loop that runs on news: a prompt, a command, or just showing the news. */
 export interface Body {

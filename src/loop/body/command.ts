@@ -1,8 +1,8 @@
 import { done } from "../../chat/context.js";
-import { scanCommand, showOutput } from "../observe/command.js";
-import type { ConditionOptions } from "../observe/conditions.js";
-import { CommandWarnings } from "../observe/diagnostics/command-warnings.js";
-import { conditionOn } from "../observe/scan.js";
+import { scanCommand, showOutput } from "../output/command.js";
+import type { ConditionOptions } from "../output/conditions.js";
+import { CommandWarnings } from "../output/diagnostics/command-warnings.js";
+import { conditionOn } from "../output/scan.js";
 import type { Body } from "./body.js";
 
 /**

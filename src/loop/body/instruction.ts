@@ -1,7 +1,7 @@
 import type { LoopConfig } from "../../events/loop-config.js";
 import { formatDateTime } from "../../system/time/duration.js";
+import type { News } from "../base/tick.js";
 import { isScheduled, isWatch } from "../parse/spec.js";
-import type { News } from "../tick.js";
 import type { RunInput } from "./body.js";
 
 // What a run is told after its prompt. A plain loop's run is told nothing.

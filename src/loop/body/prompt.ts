@@ -11,13 +11,13 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import { Failure } from "../../system/failure.js";
 import { formatDateTime } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
-import type { BudgetMeter } from "../budget.js";
-import type { LoopContext } from "../context.js";
-import type { SentNews } from "../notify/notifier.js";
-import { type ConditionOptions, highestPriority, testText } from "../observe/conditions.js";
+import type { LoopContext } from "../base/context.js";
+import type { SentNews } from "../base/notifier.js";
+import type { Answer, RunResult } from "../base/tick.js";
+import { type ConditionOptions, highestPriority, testText } from "../output/conditions.js";
 import { isWatch } from "../parse/spec.js";
-import type { Answer, RunResult } from "../tick.js";
 import type { Body, RunInput } from "./body.js";
+import type { BudgetMeter } from "./budget.js";
 import { instructionFor } from "./instruction.js";
 import { toolsFor } from "./loop-tools.js";
 

@@ -3,9 +3,9 @@ import type { Condition } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
 import { MINUTE } from "../../system/time/duration.js";
 import { Wakeup } from "../../system/time/wakeup.js";
-import { highestPriority } from "../observe/conditions.js";
-import type { News } from "../tick.js";
-import { bounded, type JournalEntry, joinEntries, mergeInto, showEntry, timeLineOf } from "./entry.js";
+import { bounded, type JournalEntry, joinEntries, mergeInto, showEntry, timeLineOf } from "../base/entry.js";
+import type { News } from "../base/tick.js";
+import { highestPriority } from "../output/conditions.js";
 
 /** News does not wait longer than this for a model that is busy, slow or hung. */
 export const MAX_NEWS_WAIT_MS = MINUTE;

@@ -2,10 +2,10 @@ import { showNotice } from "../../chat/context.js";
 import { Failure, messageOf } from "../../system/failure.js";
 import { SECOND } from "../../system/time/duration.js";
 import { Scope, unlessAborted } from "../../system/time/scope.js";
-import type { LoopContext } from "../context.js";
-import { Observer } from "../observe/observer.js";
+import type { LoopContext } from "../base/context.js";
+import type { News } from "../base/tick.js";
+import { Observer } from "../journal/observer.js";
 import type { TriggerSchedule } from "../schedule/trigger.js";
-import type { News } from "../tick.js";
 import type { LaunchedInstance, Launcher } from "./contract.js";
 
 const LAUNCH_MS = 30 * SECOND;

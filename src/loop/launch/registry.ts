@@ -1,12 +1,12 @@
 import { setMaxListeners } from "node:events";
 import type { Pace } from "../../events/facts.js";
 import { usageError } from "../../system/failure.js";
-import { minIntervalMsOf } from "../checks.js";
-import type { LoopContext } from "../context.js";
-import type { Loop } from "../loop.js";
-import type { Loops } from "../loops.js";
+import type { LoopContext } from "../base/context.js";
+import { minIntervalMsOf } from "../core/checks.js";
+import type { Loop } from "../core/loop.js";
+import { planLoop } from "../core/plan.js";
 import { loopSpec, MAX_COUNT } from "../parse/spec.js";
-import { planLoop } from "../plan.js";
+import type { Loops } from "../run/loops.js";
 import { TriggerSchedule } from "../schedule/trigger.js";
 import type { Launcher, Registration } from "./contract.js";
 import { LauncherObserver } from "./instance.js";

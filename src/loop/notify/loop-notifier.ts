@@ -6,17 +6,17 @@ import { SEPARATOR } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { withoutPasswords } from "../../system/text/secret.js";
 import { SECOND } from "../../system/time/duration.js";
-import { isByUser } from "../endings/reasons.js";
-import { partOf } from "../health.js";
-import type { JournalEntry } from "../journal/entry.js";
-import type { Loop } from "../loop.js";
-import { containsLine } from "../observe/conditions.js";
-import { changeOf } from "../report/history.js";
+import type { JournalEntry } from "../base/entry.js";
+import type { Notifier, SentNews } from "../base/notifier.js";
+import { isByUser } from "../base/reasons.js";
+import type { News, Tick } from "../base/tick.js";
+import { partOf } from "../core/health.js";
+import type { Loop } from "../core/loop.js";
+import { changeOf } from "../history/history.js";
+import { containsLine } from "../output/conditions.js";
 import { infoOf } from "../report/info.js";
-import { NEWS_ROOM, NewsLine, SHORT_ROOM } from "../report/news-line.js";
-import type { News, Tick } from "../tick.js";
-import { defaultNameOf, safeWordsOf } from "./name.js";
-import type { Notifier, SentNews } from "./notifier.js";
+import { defaultNameOf, safeWordsOf } from "../wording/name.js";
+import { NEWS_ROOM, NewsLine, SHORT_ROOM } from "../wording/news-line.js";
 import { isAlarming, isReminder, notifiesOfAnswer, notifiesOfEachFailure } from "./rules.js";
 
 /** A notification before it gets the loop's name. With no `at`, it is dated when it is sent. */

@@ -5,8 +5,8 @@ import { LIMITS } from "../../system/limits.js";
 import { packLines, SEPARATOR } from "../../system/text/pack.js";
 import { MINUTE, SECOND } from "../../system/time/duration.js";
 import { onAbort, Scope } from "../../system/time/scope.js";
-import { isByUser } from "../endings/reasons.js";
-import type { Loop } from "../loop.js";
+import { isByUser } from "../base/reasons.js";
+import type { Loop } from "../core/loop.js";
 
 const MAX_WAITING = 100;
 const FIRST_RETRY_MS = 15 * SECOND;

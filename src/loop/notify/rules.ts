@@ -1,10 +1,10 @@
 import type { LoopConfig } from "../../events/loop-config.js";
-import type { JournalEntry } from "../journal/entry.js";
-import type { Loop } from "../loop.js";
-import { reportsError } from "../observe/conditions.js";
+import type { JournalEntry } from "../base/entry.js";
+import type { Tick } from "../base/tick.js";
+import type { Loop } from "../core/loop.js";
+import type { Plan } from "../core/plan.js";
+import { reportsError } from "../output/conditions.js";
 import { isScheduled, observes } from "../parse/spec.js";
-import type { Plan } from "../plan.js";
-import type { Tick } from "../tick.js";
 
 // Decides which of a loop's ticks get a notification.
 

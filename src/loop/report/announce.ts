@@ -10,14 +10,14 @@ import {
   describeTick,
 } from "../../messages/loop.js";
 import { describePlan } from "../../messages/plan.js";
-import { estimateOf } from "../budget.js";
-import { outcomeOf } from "../endings/outcome.js";
-import { END_REASONS } from "../endings/reasons.js";
-import { showUnanswered } from "../journal/unanswered.js";
-import type { Loop } from "../loop.js";
-import type { Tick } from "../tick.js";
+import { END_REASONS } from "../base/reasons.js";
+import type { Tick } from "../base/tick.js";
+import { estimateOf } from "../body/budget.js";
+import { outcomeOf } from "../core/endings/outcome.js";
+import type { Loop } from "../core/loop.js";
 import { infoOf, nextAtOf } from "./info.js";
 import { attachStatus, attachToNextPrompt } from "./next-prompt.js";
+import { showUnanswered } from "./unanswered.js";
 
 // Emits an event for each step of a loop.
 

@@ -5,7 +5,7 @@ import { describePlan } from "../../messages/plan.js";
 import { describeState } from "../../messages/status.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { formatDateTime } from "../../system/time/duration.js";
-import type { Loop } from "../loop.js";
+import type { Loop } from "../core/loop.js";
 import { isScheduled } from "../parse/spec.js";
 import { infoOf } from "./info.js";
 

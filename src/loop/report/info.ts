@@ -1,15 +1,15 @@
 import type { LoopInfo, LoopRun } from "../../events/events.js";
 import type { ListedRun, LoopFacts, NoExtraTick, Wait, WaitingNews } from "../../events/facts.js";
 import { describePace, describeWhy } from "../../messages/loop.js";
-import { deadlineOf } from "../endings/deadline.js";
-import { retryWaitMsOf } from "../endings/limits.js";
-import { isUnmet, verdictOf } from "../endings/outcome.js";
-import type { Loop } from "../loop.js";
+import { deadlineOf } from "../core/endings/deadline.js";
+import { retryWaitMsOf } from "../core/endings/limits.js";
+import { isUnmet, verdictOf } from "../core/endings/outcome.js";
+import type { Loop } from "../core/loop.js";
+import { latestStanding } from "../history/history.js";
+import { describeError } from "../history/summary-line.js";
+import { describeUnanswered, listWaiting } from "../history/waiting-news.js";
 import { commandsOf, hasGoal, notifies, observes } from "../parse/spec.js";
-import { latestStanding } from "./history.js";
-import { NewsLine } from "./news-line.js";
-import { describeError } from "./summary-line.js";
-import { describeUnanswered, listWaiting } from "./waiting-news.js";
+import { NewsLine } from "../wording/news-line.js";
 
 /** Returns the public description of a loop, for events, the library and the panel. */
 export function infoOf(loop: Loop, wording = loop.ctx.session.wording): LoopInfo {

@@ -3,8 +3,8 @@ import { LIMITS } from "../../system/limits.js";
 import { abridge } from "../../system/text/abridge.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { formatDateTime } from "../../system/time/duration.js";
-import type { Loop } from "../loop.js";
-import type { Tick } from "../tick.js";
+import type { Tick } from "../base/tick.js";
+import type { Loop } from "../core/loop.js";
 import { describeStatus } from "./for-model.js";
 
 const keyOf = (id: number) => `loop ${id}`;

@@ -1,7 +1,7 @@
 import { done } from "../../chat/context.js";
 import type { Step } from "../../events/events.js";
-import type { Loop } from "../loop.js";
-import type { Tick } from "../tick.js";
+import type { Tick } from "../base/tick.js";
+import type { Loop } from "../core/loop.js";
 
 // Adds to the history what no finished tick has recorded.
 

@@ -1,5 +1,5 @@
 import type { Pace } from "../../events/facts.js";
-import type { Tick } from "../tick.js";
+import type { Tick } from "../base/tick.js";
 import { Schedule } from "./schedule.js";
 
 /** Doubles its interval after each tick with no news, and returns to the shortest interval on news. */

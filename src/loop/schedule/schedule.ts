@@ -1,7 +1,7 @@
 import type { Pace } from "../../events/facts.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import { Wakeup } from "../../system/time/wakeup.js";
-import type { Tick } from "../tick.js";
+import type { Tick } from "../base/tick.js";
 
 /** Ticks whose times have passed. `firstAt` is on the wall clock. */
 export interface Missed {

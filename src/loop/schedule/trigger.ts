@@ -1,5 +1,5 @@
 import type { Pace } from "../../events/facts.js";
-import type { Tick } from "../tick.js";
+import type { Tick } from "../base/tick.js";
 import { EventSchedule } from "./event.js";
 
 /**

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
-import { END_REASONS } from "../endings/reasons.js";
+import { END_REASONS } from "../base/reasons.js";
 
 // The schemas of a loop's files, from which their types follow. docs/stored-files.md describes each field.
 

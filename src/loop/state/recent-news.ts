@@ -8,7 +8,7 @@ import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { DAY, formatDateTime } from "../../system/time/duration.js";
-import { isBlip } from "../report/history.js";
+import { isBlip } from "../history/history.js";
 import type { SavedState } from "./format.js";
 import { type SavedLoop, savedLoopsIn } from "./saved-loops.js";
 import { textOfSavedWaiting } from "./saved-news.js";

@@ -3,8 +3,8 @@ import type { Condition } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import type { Wording } from "../../messages/en.js";
 import { formatMinute } from "../../system/time/duration.js";
+import type { Plan } from "../core/plan.js";
 import { conditionsOf } from "../parse/spec.js";
-import type { Plan } from "../plan.js";
 import type { Missed } from "../schedule/schedule.js";
 import type { SavedRun, SavedState } from "./format.js";
 

@@ -1,6 +1,6 @@
 import { type Context, showNotice } from "../../chat/context.js";
 import { Failure, reasonOf } from "../../system/failure.js";
-import type { Plan } from "../plan.js";
+import type { Plan } from "../core/plan.js";
 import { findKey } from "./find-key.js";
 import { keyOf, keysIn, pathOf, readState } from "./folder.js";
 import type { SavedState } from "./format.js";

@@ -3,9 +3,9 @@ import type { Wording } from "../../messages/en.js";
 import { ROW_LENGTH } from "../../messages/status.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
-import { type JournalEntry, joinEntries } from "../journal/entry.js";
-import { NewsLine } from "../report/news-line.js";
-import { listWaiting } from "../report/waiting-news.js";
+import { type JournalEntry, joinEntries } from "../base/entry.js";
+import { listWaiting } from "../history/waiting-news.js";
+import { NewsLine } from "../wording/news-line.js";
 import type { SavedState } from "./format.js";
 
 // Reads from a saved loop the news that its history does not have, because no run on it has ended.

@@ -1,12 +1,12 @@
 import { showNotice } from "../../chat/context.js";
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, Step, Usage } from "../../events/events.js";
-import { isByUser } from "../endings/reasons.js";
-import type { Loop } from "../loop.js";
+import { isByUser } from "../base/reasons.js";
+import type { Loop } from "../core/loop.js";
+import { NO_PROGRESS } from "../core/progress.js";
+import { shortened, shortenedSteps } from "../history/history.js";
 import type { Undelivered } from "../notify/outbox.js";
 import { commandsOf, conditionsOf } from "../parse/spec.js";
-import { NO_PROGRESS } from "../progress.js";
-import { shortened, shortenedSteps } from "../report/history.js";
 import { infoOf } from "../report/info.js";
 import { recordLostTick } from "../report/unfinished.js";
 import { type SavedProgress, type SavedRun, type SavedState, VERSION } from "./format.js";

@@ -2,10 +2,10 @@ import type { Context } from "../../chat/context.js";
 import { approve } from "../../chat/tools/approval.js";
 import type { LoopSpec } from "../../events/loop-config.js";
 import { MINUTE, parseDuration, SECOND } from "../../system/time/duration.js";
+import { type Plan, planLoop } from "../core/plan.js";
 import { formatLoopArgs } from "../parse/format.js";
 import { checkFollowed, checkQuotes, parseRegex } from "../parse/options.js";
 import { commandsOf, DEFAULT_COUNT, loopSpec } from "../parse/spec.js";
-import { type Plan, planLoop } from "../plan.js";
 import { MIN_SECONDS, type StartArgs } from "./start-args.js";
 
 const DEFAULT_SECONDS = 300;

@@ -1,7 +1,7 @@
 import { defineTool, type Tool } from "../../chat/context.js";
-import type { LoopContext } from "../context.js";
-import type { Loops } from "../loops.js";
+import type { LoopContext } from "../base/context.js";
 import { describeNow, describeStart, describeStatus } from "../report/for-model.js";
+import type { Loops } from "../run/loops.js";
 import { START_TOOL, type StartArgs } from "./start-args.js";
 
 const MAX_ENDED_LISTED = 10;

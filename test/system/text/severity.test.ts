@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { EntryGrouper } from "../../../src/loop/observe/follow/entries.ts";
-import { Kinds } from "../../../src/loop/observe/follow/kinds.ts";
-import { NewsLine } from "../../../src/loop/report/news-line.ts";
+import { Kinds } from "../../../src/loop/filters/kinds/kinds.ts";
+import { EntryGrouper } from "../../../src/loop/follow/entries.ts";
+import { NewsLine } from "../../../src/loop/wording/news-line.ts";
 import { hasBadLevel, isErrorLine } from "../../../src/system/text/severity.ts";
 import { verdictsOn } from "../../support/recordings.ts";
 

@@ -1,0 +1,278 @@
+import { showNotice } from "../../chat/context.js";
+import type { Settings } from "../../chat/settings.js";
+import type { Ending, Repeats } from "../../events/facts.js";
+import type { LoopConfig } from "../../events/loop-config.js";
+import { messageOf } from "../../system/failure.js";
+import { LIMITS } from "../../system/limits.js";
+import type { ShellReport } from "../../system/process/shell.js";
+import { abridge } from "../../system/text/abridge.js";
+import { copyOf } from "../../system/text/plain-text.js";
+import { quote } from "../../system/text/words.js";
+import { Scope } from "../../system/time/scope.js";
+import type { LoopContext } from "../base/context.js";
+import type { JournalEntry } from "../base/entry.js";
+import { isLimitReached } from "../base/reasons.js";
+import type { LookResult, News } from "../base/tick.js";
+import { Journal } from "../journal/journal.js";
+import { type EndCheck, type Observed, Observer } from "../journal/observer.js";
+import { containsLine, highestPriority } from "../output/conditions.js";
+import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "../output/diagnostics/command-warnings.js";
+import { ShellDiagnostics } from "../output/diagnostics/shell-diagnostics.js";
+import type { ReadySchedule } from "../schedule/ready.js";
+import { newsOfBatch } from "./batch.js";
+import { LinePipeline } from "./line-pipeline.js";
+
+const QUIET_MS = 120;
+/** Lines are passed on when the stream goes quiet, or after this long if it never does. */
+const MAX_BUSY_WAIT_MS = 300;
+const PROMPT_BYTES = LIMITS.output / 2;
+const MAX_SHELL_ERROR_LENGTH = 1000;
+
+/** Runs one command for as long as the loop lasts. Its lines are the news. */
+export class FollowObserver extends Observer {
+  override readonly journal = new Journal(false);
+  private readonly diagnostics: ShellDiagnostics;
+  private readonly warnings: CommandWarnings;
+  private readonly pipeline: LinePipeline;
+  private readonly batchBytes: number;
+  private ctx?: LoopContext;
+  private stopCommand = () => {};
+  private quietTimer?: NodeJS.Timeout;
+  private busyTimer?: NodeJS.Timeout;
+  /** Why no more lines will come, once that is so. */
+  private streamEnd?: Ending;
+  private hasPassedOnLines = false;
+  private savedAdditions = 0;
+
+  constructor(
+    private readonly command: string,
+    private readonly config: LoopConfig,
+    private readonly schedule: ReadySchedule,
+    settings: Settings,
+  ) {
+    super();
+    this.diagnostics = new ShellDiagnostics(command, settings);
+    this.warnings = new CommandWarnings(config);
+    this.pipeline = new LinePipeline(config, this.diagnostics);
+    this.batchBytes = batchBytesFor(config);
+  }
+
+  /**
+   * The ending waits until the last lines have been passed on, which may take several ticks, but a limit never replaces
+   * it.
+   */
+  override reasonToEnd({ limit, tick, isWaitingForRetry, keepsFailing }: EndCheck): Ending | undefined {
+    const ending = highestPriority(tick?.condition, this.streamEnd ?? this.pipeline.condition);
+    if (!this.isBehind) return ending;
+    const isHopeless = tick?.result === "failed" && (keepsFailing || this.journal.isModelLate);
+    if (isHopeless && !limit) return ending;
+    if (ending?.kind === "exited") {
+      const wouldBeLost = limit !== undefined && isLimitReached(limit);
+      return wouldBeLost && ending.exitCode !== 0 ? ending : undefined;
+    }
+    const mayTryAgain = tick?.result === "failed" && !isWaitingForRetry;
+    const isCatchingUp = !tick || tick.result === "ran" || mayTryAgain;
+    return isCatchingUp && !limit ? undefined : ending;
+  }
+
+  override get isEnding(): boolean {
+    return this.streamEnd !== undefined;
+  }
+
+  /** A stream with no output has not failed. */
+  override get hasSeenAll(): boolean {
+    return !this.isBehind;
+  }
+
+  override repeats(): Repeats {
+    return this.pipeline.kinds.repeats("repeats");
+  }
+
+  override async open(ctx: LoopContext): Promise<void> {
+    const scope = new Scope(ctx.signal);
+    this.ctx = ctx;
+    this.stopCommand = () => scope.abort("sealed");
+    const onOutput = (text: string) => {
+      this.pipeline.push(text);
+      this.restartTimers();
+    };
+    const onReport = (report: ShellReport) => {
+      this.diagnostics.onReport(report);
+      this.restartTimers();
+    };
+    ctx.session.children.run({ script: this.command }, { signal: scope.signal, onOutput, onReport }).then(
+      (exitCode) => this.catchingErrors(() => this.onExit(exitCode)),
+      (error) => {
+        if (!scope.signal.aborted) this.endStream({ kind: "broken", error: messageOf(error) });
+      },
+    );
+  }
+
+  override async look(): Promise<LookResult> {
+    this.recordWaitingLines();
+    return {};
+  }
+
+  override news(): News | undefined {
+    const { ctx, condition, pipeline } = this;
+    const { backlog } = pipeline;
+    // The line that met --fail-on is sent next, because the lines before it could take many requests.
+    if (condition?.kind === "fail_on" && this.config.kind === "model") {
+      backlog.keepOneBatch(this.batchBytes, (line) => containsLine(line, condition), condition.line);
+    }
+    const text = backlog.peek(this.batchBytes);
+    if (!ctx || !text) return undefined;
+    // If this run fails, its retry should not wait for the whole interval either.
+    if (condition) this.schedule.hurry(this.schedule.minIntervalMs);
+    const recorded = this.journal.news();
+    const seenAt = recorded?.entry?.seenAt ?? new Date().toISOString();
+    return newsOfBatch(ctx, this.command, pipeline, { text, seenAt }, () => {
+      recorded?.acknowledge?.();
+      this.hasPassedOnLines = true;
+      this.updateSchedule();
+    });
+  }
+
+  /** One entry stands for all the lines that the user has not been shown, so that the journal knows when they are late. */
+  override recordWaitingLines(): void {
+    const { backlog } = this.pipeline;
+    if (!backlog.hasUnshown || this.journal.unshown.length > 0) return;
+    const firstLines = backlog.peek(PROMPT_BYTES).slice(backlog.shownLength);
+    this.journal.record({ data: [], change: firstLines });
+  }
+
+  override takeUnshown(): JournalEntry[] {
+    this.recordWaitingLines();
+    const [entry] = this.journal.unshown;
+    if (entry) {
+      entry.text = copyOf(abridge(this.pipeline.backlog.takeUnshown(), PROMPT_BYTES));
+      this.ctx?.record({ type: "output", command: this.command, text: entry.text, exitCode: null, aside: true });
+    }
+    return super.takeUnshown();
+  }
+
+  override save(): Observed {
+    return { followed: this.pipeline.save() };
+  }
+
+  override restore(_ctx: LoopContext, { followed }: Observed): void {
+    if (followed) this.pipeline.restore(followed);
+    if (this.journal.condition) this.endStream(this.journal.condition);
+    this.updateSchedule();
+  }
+
+  override close(): void {
+    this.stopTimers();
+    this.catchingErrors(() => this.pipeline.flush());
+    const lost = this.pipeline.backlog.clear();
+    const { ctx } = this;
+    const repeats = this.pipeline.kinds.repeats("untold").lines;
+    if (ctx && lost > 0) showNotice(ctx, "warning", ctx.session.wording.leftOver(lost));
+    if (ctx && repeats > 0) showNotice(ctx, "info", ctx.session.wording.lastRepeats(repeats));
+    if (ctx) this.attachLastLines(ctx);
+    this.pipeline.recent = "";
+    this.journal.clear();
+  }
+
+  /** Attaches the command's last lines to the next prompt, so that "why did it fail?" has more than the last batch. */
+  private attachLastLines({ session }: LoopContext): void {
+    const { recent, exitCode } = this.pipeline;
+    if (exitCode === undefined || this.config.context === "fresh") return;
+    const source = `recent lines from \`${this.command}\`, which has exited with status ${exitCode}`;
+    session.conversation.attach(`$ ${this.command}`, { data: [{ source, text: abridge(recent, PROMPT_BYTES) }] });
+  }
+
+  private get isBehind(): boolean {
+    const { backlog, condition } = this.pipeline;
+    return !backlog.isEmpty || (condition !== undefined && !this.streamEnd);
+  }
+
+  private restartTimers(): void {
+    clearTimeout(this.quietTimer);
+    this.quietTimer = setTimeout(() => this.catchingErrors(() => this.onTimer(true)), QUIET_MS);
+    this.busyTimer ??= setTimeout(() => this.catchingErrors(() => this.onTimer(false)), MAX_BUSY_WAIT_MS);
+  }
+
+  private onTimer(isQuiet: boolean): void {
+    const { pipeline } = this;
+    clearTimeout(this.busyTimer);
+    this.busyTimer = undefined;
+    if (!isQuiet) pipeline.closeStale();
+    else if (pipeline.isMidBuffer) pipeline.closeEntry();
+    else pipeline.flush();
+    this.warnOfMissing();
+    this.askToSave();
+    if (pipeline.condition) this.endStream(pipeline.condition);
+    else this.updateSchedule();
+  }
+
+  private askToSave(): void {
+    const { additions } = this.pipeline.backlog;
+    if (additions > this.savedAdditions) this.onUnsaved?.();
+    else this.onLearned?.();
+    this.savedAdditions = additions;
+  }
+
+  private onExit(exitCode: number): void {
+    const { pipeline, command, diagnostics } = this;
+    pipeline.end(exitCode);
+    const excerpt = pipeline.backlog.peek(PROMPT_BYTES);
+    const hasLittleOutput = !this.hasPassedOnLines && excerpt.length < MAX_SHELL_ERROR_LENGTH;
+    const hasFailed = pipeline.condition?.kind === "fail_on";
+    if (hasLittleOutput && !hasFailed && diagnostics.couldNotRun(exitCode, excerpt)) {
+      // The shell's error goes to the user below, and is not worth a model call.
+      pipeline.backlog.clear();
+      const result = { command, diagnostics, exitCode, excerpt };
+      const error = `--follow ${quote(command)}: ${describeNotRun(result)}`;
+      this.endStream({ kind: "broken", error, brief: `--follow: ${describeNotRunBriefly(result)}` });
+      return;
+    }
+    this.warnOfMissing();
+    this.endStream(pipeline.condition ?? { kind: "exited", exitCode });
+  }
+
+  private warnOfMissing(): void {
+    if (this.ctx && !this.ctx.signal.aborted) this.warnings.onFollowed(this.ctx, this.command, this.diagnostics);
+  }
+
+  private endStream(ending: Ending): void {
+    if (this.streamEnd || this.ctx?.signal.aborted) return;
+    this.streamEnd = ending;
+    this.stopCommand();
+    this.stopTimers();
+    if (ending.kind === "matched" || ending.kind === "fail_on") {
+      this.journal.meet(ending);
+      this.schedule.hurry(0);
+    }
+    this.updateSchedule();
+  }
+
+  /** Tells the schedule whether a tick is needed. The last batch does not wait for the interval. */
+  private updateSchedule(): void {
+    const { streamEnd, pipeline, schedule } = this;
+    const isLast = streamEnd && (streamEnd === this.journal.condition || pipeline.backlog.bytes <= this.batchBytes);
+    if (isLast) schedule.hurry(this.isBehind ? schedule.minIntervalMs : 0);
+    schedule.setReady(!pipeline.backlog.isEmpty || streamEnd !== undefined);
+  }
+
+  /**
+   * Runs a timer's step, and ends the stream on an error. A pattern can time out there, where no caller would catch it.
+   */
+  private catchingErrors(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.endStream({ kind: "broken", error: messageOf(error) });
+    }
+  }
+
+  private stopTimers(): void {
+    for (const timer of [this.quietTimer, this.busyTimer]) clearTimeout(timer);
+  }
+}
+
+function batchBytesFor({ kind, background, body }: LoopConfig): number {
+  if (kind === "model") return PROMPT_BYTES;
+  // A background loop's output stays in memory until the foreground is free, so its batches are limited.
+  return background && !body ? LIMITS.line : Infinity;
+}

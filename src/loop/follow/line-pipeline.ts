@@ -1,0 +1,136 @@
+import type { Condition } from "../../events/facts.js";
+import type { LoopConfig } from "../../events/loop-config.js";
+import { LIMITS } from "../../system/limits.js";
+import { Stopwatch } from "../../system/time/sleep.js";
+import { Kinds } from "../filters/kinds/kinds.js";
+import type { Observed } from "../journal/observer.js";
+import { ConditionMatcher, containsLine } from "../output/conditions.js";
+import type { ShellDiagnostics } from "../output/diagnostics/shell-diagnostics.js";
+import { maskLines } from "../output/scan.js";
+import { Backlog, RANKS, startOf } from "./backlog.js";
+import { EntryGrouper } from "./entries.js";
+import { LineCutter, type Lines } from "./lines.js";
+
+/** A kind that has been seen more often than this is dropped first from a full backlog. */
+const COMMON_COUNT = 20;
+const RECENT_LENGTH = 2 ** 19;
+
+/**
+ * Takes a stream's chunks to the backlog: it splits them into lines, tests conditions, filters, groups and ranks them.
+ */
+export class LinePipeline {
+  readonly backlog = new Backlog();
+  readonly kinds = new Kinds();
+  /** The stream's last lines, including repeats, but not those that --ignore drops. */
+  recent = "";
+  exitCode?: number;
+  private readonly matcher: ConditionMatcher;
+  private readonly cutter = new LineCutter();
+  private readonly entries = new EntryGrouper((lines) => this.enqueue(lines));
+  private readonly clock = new Stopwatch();
+  private now = 0;
+  private lastEnded = -1;
+  private lastOpen?: readonly string[];
+  /** A condition whose line has not reached the backlog yet. That line is always passed on, even if it is a repeat. */
+  private unqueuedCondition?: Condition;
+
+  constructor(
+    private readonly config: LoopConfig,
+    private readonly diagnostics: ShellDiagnostics,
+  ) {
+    this.matcher = new ConditionMatcher(config, diagnostics);
+  }
+
+  get condition(): Condition | undefined {
+    return this.matcher.metCondition(this.exitCode);
+  }
+
+  push(chunk: string): void {
+    this.diagnostics.read(chunk);
+    this.take(this.cutter.push(chunk));
+  }
+
+  /** Handles the command's exit, which also ends its last line. */
+  end(exitCode: number): void {
+    this.exitCode = exitCode;
+    this.take(this.cutter.end());
+    this.entries.close();
+  }
+
+  /** Passes on an unfinished line and an unfinished entry, once the stream has gone quiet. */
+  flush(): void {
+    this.take(this.cutter.flush());
+    this.entries.close();
+  }
+
+  get isMidBuffer(): boolean {
+    return this.cutter.isMidBuffer;
+  }
+
+  /** Passes on a line or an entry that was already unfinished at the last call, for a stream that never goes quiet. */
+  closeStale(): void {
+    const { cutter, entries } = this;
+    const isLineStale = cutter.ended === this.lastEnded && !cutter.isMidBuffer;
+    if (isLineStale) this.flush();
+    else if (this.condition || entries.open === this.lastOpen) entries.close();
+    this.lastOpen = entries.open;
+    this.lastEnded = cutter.ended;
+  }
+
+  /** Passes on the current entry, but keeps waiting for the rest of an unfinished line. */
+  closeEntry(): void {
+    this.entries.close();
+  }
+
+  save(): NonNullable<Observed["followed"]> {
+    const { text, lost } = this.backlog.oldestOf(LIMITS.line);
+    const open = this.entries.open.map((line) => `${line}\n`).join("");
+    const kinds = this.config.ignoreNoise ? this.kinds.save(this.clock.wallTimeAtZero) : [];
+    const shown = Math.min(this.backlog.shownLength, text.length);
+    return { waiting: text + startOf(open, LIMITS.output), shown, dropped: lost, kinds };
+  }
+
+  restore({ waiting, shown, dropped, kinds }: NonNullable<Observed["followed"]>): void {
+    if (shown > 0) this.backlog.add(waiting.slice(0, shown), RANKS.news);
+    this.backlog.takeUnshown();
+    if (waiting.length > shown) this.backlog.add(waiting.slice(shown), RANKS.news);
+    this.backlog.dropped += dropped;
+    this.kinds.restore(kinds, this.clock.wallTimeAtZero);
+  }
+
+  private take({ lines: fresh, whole, isUnfinished, ended }: Lines): void {
+    const { config } = this;
+    const before = this.condition;
+    if (ended !== undefined) this.matcher.addLines([ended]);
+    if (whole.length > 0) this.matcher.addLines(whole, isUnfinished);
+    if (this.condition !== before) this.unqueuedCondition = this.condition;
+
+    // Under --ignore-noise a line that came in parts is taken whole, because its end alone has no useful kind.
+    const lines = config.ignoreNoise && !isUnfinished ? whole : fresh;
+    this.now = this.clock.elapsed();
+    const masked = config.ignore.length > 0 ? maskLines(whole, config.ignore, 0) : lines;
+    const kept = lines.filter((_, index) => masked[index] !== undefined);
+    for (const line of kept) this.entries.push(line);
+    if (kept.length > 0) this.recent += `${kept.join("\n")}\n`;
+    if (this.recent.length > 2 * RECENT_LENGTH) this.recent = this.recent.slice(-RECENT_LENGTH);
+  }
+
+  private enqueue(lines: string[]): void {
+    const results = lines.map((line) => this.kinds.observe(line, this.now));
+    const { unqueuedCondition } = this;
+    const isDecisive =
+      unqueuedCondition !== undefined &&
+      "line" in unqueuedCondition &&
+      lines.some((line) => containsLine(line, unqueuedCondition));
+    if (isDecisive) this.unqueuedCondition = undefined;
+    const isNews = isDecisive || results.some((result) => result.isNews);
+    if (!isNews && this.config.ignoreNoise) {
+      if (results[0]) this.kinds.countRepeat(results[0].kind);
+      return;
+    }
+    const text = `${lines.join("\n")}\n`;
+    const isCommon = !isNews && results.every(({ kind }) => kind.seen > COMMON_COUNT);
+    if (isCommon) this.backlog.add(text, RANKS.common);
+    else this.backlog.add(text, isNews ? RANKS.news : RANKS.familiar);
+  }
+}

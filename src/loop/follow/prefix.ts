@@ -1,0 +1,55 @@
+import { matchAt } from "../../system/text/match-at.js";
+
+// `docker logs -t` and `journalctl` put a prefix before every line, in which only the digits vary.
+
+const WORD = /\S+/y;
+const BLANKS = /\s*/y;
+const MAX_PREFIX_WORDS = 12;
+
+/** Returns `line` without the leading words and blanks that it shares with `first`. */
+export function withoutPrefix(line: string, first: string): string {
+  let index = 0;
+  let firstAt = 0;
+  for (let words = 0; words < MAX_PREFIX_WORDS; words++) {
+    const word = matchAt(WORD, line, index);
+    const firstWord = matchAt(WORD, first, firstAt);
+    if (!word || !areAlike(word, firstWord)) break;
+    index += word.length;
+    firstAt += firstWord.length;
+
+    const gap = matchAt(BLANKS, line, index).length;
+    const firstGap = matchAt(BLANKS, first, firstAt).length;
+    // If the lines are alike up to the end of `first`, the shared part is the message and not a prefix.
+    if (firstAt + firstGap === first.length) return line;
+    const isIndented = gap > firstGap && !isPadded(line, index + gap, first, firstAt + firstGap);
+    if (isIndented) return line.slice(index + firstGap);
+    index += gap;
+    firstAt += firstGap;
+  }
+  return line.slice(index);
+}
+
+const isDigit = (char = "") => char >= "0" && char <= "9";
+
+/**
+ * Whether two words are equal apart from their digits. It runs on every line of a busy stream, so it copies nothing.
+ */
+function areAlike(one: string, other: string): boolean {
+  let index = 0;
+  let otherAt = 0;
+  for (;;) {
+    while (isDigit(one[index])) index++;
+    while (isDigit(other[otherAt])) otherAt++;
+    if (one[index] !== other[otherAt]) return false;
+    if (index === one.length) return true;
+    index++;
+    otherAt++;
+  }
+}
+
+/** Whether the blanks only right-align a level or a number with the word above, as in ` INFO` under `ERROR`. */
+function isPadded(line: string, index: number, first: string, firstAt: number): boolean {
+  const word = matchAt(WORD, line, index);
+  const isAligned = index + word.length === firstAt + matchAt(WORD, first, firstAt).length;
+  return isAligned && /^(?:\d|[A-Z]+\b)/.test(word);
+}

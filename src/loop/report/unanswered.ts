@@ -1,0 +1,48 @@
+import { showNotice } from "../../chat/context.js";
+import type { Ending } from "../../events/facts.js";
+import { formatTime } from "../../system/time/duration.js";
+import { sleepInterruptible } from "../../system/time/sleep.js";
+import { type JournalEntry, showEntry } from "../base/entry.js";
+import { isByUser, isPause } from "../base/reasons.js";
+import type { Loop } from "../core/loop.js";
+
+// Passes news to the user without an answer. It stays in the journal or the backlog, for a later run.
+
+/** Shows the news that the user has not seen, and notifies of it. */
+export function showUnanswered(loop: Loop): void {
+  const entries = showUnshown(loop);
+  loop.notifier?.onUnanswered(entries);
+}
+
+/** Shows news that has waited too long for the model. It is a task of its own, as a run that hangs can tell nobody. */
+export async function showLateNews(loop: Loop): Promise<void> {
+  const { journal } = loop.plan.observer;
+  if (!journal || !loop.body.callsModel) return;
+  while (!loop.ended.aborted) {
+    await sleepInterruptible(journal.msUntilLate, loop.ended, journal.added.signal);
+    if (journal.msUntilLate <= 0) showUnanswered(loop);
+  }
+}
+
+/** Shows the changes that nobody has seen yet, when a loop ends by itself. */
+export function showBeforeEnding(loop: Loop, ending: Ending): void {
+  const { observer, config, body } = loop.plan;
+  const { journal } = observer;
+  if (!journal || isByUser(ending) || isPause(ending)) return;
+  if (body.callsModel) observer.recordWaitingLines();
+  if (!journal.unshown.some(({ isChange }) => isChange)) return;
+
+  const entries = showUnshown(loop);
+  // The notification of the ending already covers the look that met the condition, but only one line of a stream.
+  const hasOtherLines = config.follow && entries.at(-1)?.text.trimEnd().includes("\n");
+  const isLastCovered = ending === journal.condition && !hasOtherLines;
+  loop.notifier?.onUnanswered(isLastCovered ? entries.slice(0, -1) : entries);
+}
+
+function showUnshown({ id, plan, ctx }: Loop): JournalEntry[] {
+  const entries = plan.observer.takeUnshown();
+  const seenAt = entries[0]?.seenAt;
+  if (seenAt) showNotice(ctx, "info", ctx.session.wording.unanswered(id, formatTime(new Date(seenAt))));
+  for (const entry of entries) showEntry(ctx, entry);
+  return entries;
+}

@@ -1,0 +1,61 @@
+import type { LoopContext } from "../base/context.js";
+import type { News, RunResult, Tick } from "../base/tick.js";
+import { spendingLimit } from "../core/endings/limits.js";
+import type { Loop } from "../core/loop.js";
+import { whileWaitingFor } from "../report/announce.js";
+import { Gate } from "./gate.js";
+import { Lookout } from "./lookout.js";
+import { TickInProgress } from "./tick-in-progress.js";
+
+/** Runs one tick: it looks, and runs the body if there is news. It never rejects. */
+export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise<Tick> {
+  const tick = new TickInProgress(loop, signal);
+  const lookout = new Lookout(loop);
+  const gate = new Gate(loop);
+  try {
+    const hasNews = await tick.look();
+    if (!hasNews) return tick.skipped();
+
+    loop.health.goOnWithoutModel(spendingLimit(loop));
+    lookout.start(tick);
+    const ending = await gate.enter();
+    if (ending) return tick.cancelled(ending);
+
+    const news = tick.beginRun();
+    const run = (ctx: LoopContext) => runBody(loop, gate, ctx, news);
+    const finished = tick.done(await tick.timed((ctx) => lookout.during(ctx, run)));
+    if (finished.result === "ran") news.acknowledge?.();
+    return finished;
+  } catch (error) {
+    return tick.failed(error);
+  } finally {
+    gate.leave();
+    lookout.stop();
+  }
+}
+
+async function runBody(loop: Loop, gate: Gate, timed: LoopContext, news: News): Promise<RunResult> {
+  const ask = loop.beginRun();
+  const ctx: LoopContext = {
+    ...timed,
+    ask: ask && ((...question) => whileWaitingFor(loop, "approval", () => ask(...question))),
+    onDenied: (commands) => loop.denials.add(commands, news),
+  };
+  const result = await loop.body.run(ctx, {
+    model: loop.model,
+    meter: loop.meter,
+    news,
+    lastAnswer: loop.progress.lastAnswer,
+    lastNotified: loop.notifier?.lastNotified,
+    // The loop leaves the queue as its turn starts, or it would block the others during an approval question.
+    onTurnStart: () => gate.leave(),
+    sendNotification: (text, isOver) => loop.notifier?.onModelNotifies(news, text, isOver),
+    waitOut: (ms) => whileWaitingFor(loop, "retry", () => gate.waitOut(ms, ctx.signal)),
+  });
+
+  const isOverBudget = result.ending?.kind === "budget" || result.ending?.kind === "unpriced";
+  if (!isOverBudget || !loop.plan.outlastsBudget) return result;
+  loop.health.goOnWithoutModel(result.ending);
+  const shown = await runBody(loop, gate, timed, news);
+  return { ...shown, usage: result.usage };
+}

@@ -1,0 +1,124 @@
+import type { Condition, Summary } from "../../../events/facts.js";
+import type { LoopConfig } from "../../../events/loop-config.js";
+import { briefOf, Failure } from "../../../system/failure.js";
+import { oneLine } from "../../../system/text/plain-text.js";
+import type { LoopContext } from "../../base/context.js";
+import type { LookResult, News } from "../../base/tick.js";
+import type { LookOptions } from "../../journal/observer.js";
+import { FailedCommand } from "../../output/command.js";
+import { safeWordsOf } from "../../wording/name.js";
+import { NewsLine } from "../../wording/news-line.js";
+import { type Comparison, WatchObserver } from "../watch.js";
+import { newsOfLooks } from "../watch-news.js";
+import type { Confirmation } from "./confirmation.js";
+
+const MAX_LINE_LENGTH = 150;
+
+/** A watch under --confirm. A look that differs, or that fails, is held back as a blip until enough follow it. */
+export class ConfirmedWatch extends WatchObserver {
+  private newsLine?: NewsLine;
+
+  constructor(
+    config: LoopConfig,
+    private readonly confirmation: Confirmation,
+  ) {
+    super(config);
+  }
+
+  override async look(ctx: LoopContext, options: LookOptions = {}): Promise<LookResult> {
+    const rollBacks = this.filters.map((filter) => filter.checkpoint?.());
+    const seen = await this.lookAndCompare(ctx, options).catch(keepFailure);
+    const blip = seen instanceof Failure ? this.onFailure(ctx, seen) : await this.onOutput(ctx, seen);
+    // A filter must not learn from a blip, or it would take the way back for a change.
+    if (blip) for (const rollBack of rollBacks) rollBack?.();
+    // Unanswered news waits while the command fails, as a timeout leaves no time for a run.
+    return { blip, holdsNews: seen instanceof Failure || this.confirmation.isFailing };
+  }
+
+  /** Throws the failure, unless it is only a blip. */
+  private onFailure(ctx: LoopContext, failure: Failure): Summary {
+    const { confirmation } = this;
+    const met = failure instanceof FailedCommand ? failure.condition : undefined;
+    const condition = confirmation.countInLook(met, true);
+    const reason = oneLine(briefOf(failure), MAX_LINE_LENGTH);
+    if (this.isTooEarly(condition) && !confirmation.isFailing)
+      return this.addBlip(ctx.session.wording.troubles.watch(reason));
+
+    confirmation.streak.reset();
+    confirmation.isFailing = true;
+    throw new FailedCommand(failure, condition);
+  }
+
+  private async onOutput(ctx: LoopContext, comparison: Comparison | undefined): Promise<Summary | undefined> {
+    const { confirmation } = this;
+    const condition = confirmation.countInLook(comparison?.condition);
+    if (!comparison) return undefined;
+    if (!comparison.isNews && !confirmation.isFailing) {
+      await this.record(ctx, comparison, condition);
+      this.countSame(ctx, comparison);
+      return undefined;
+    }
+
+    if (this.isTooEarly(condition)) return this.addBlip(this.describe(ctx, comparison));
+
+    confirmation.streak.reset();
+    confirmation.isFailing = false;
+    await this.record(ctx, comparison, condition);
+    return undefined;
+  }
+
+  /**
+   * Whether a look that differs is still a blip. A first look is never held back, because it has nothing to differ from,
+   * and nor is one that has confirmed a condition.
+   */
+  private isTooEarly(confirmed: Condition | undefined): boolean {
+    const { streak, needed } = this.confirmation;
+    return this.baseline !== undefined && !confirmed && streak.counts.differing + 1 < needed;
+  }
+
+  private addBlip(line: string): Summary {
+    const { streak, needed } = this.confirmation;
+    streak.addDiffering(line);
+    return { line, unconfirmed: { times: streak.counts.differing, needed } };
+  }
+
+  private countSame(ctx: LoopContext, { looks }: Comparison): void {
+    const { confirmation, config } = this;
+    const flapping = confirmation.streak.addSame();
+    if (!flapping) return;
+    const seen = looks.map(({ output }) => output);
+    const current = newsOfLooks(config, seen);
+    const text = seen.map(({ excerpt }) => excerpt).join("");
+    const output = this.newsLineFor(ctx).ofEntry({ ...current, text, isDiff: false }, MAX_LINE_LENGTH);
+    this.journal.record(newsOfNote(current, confirmation.describe(ctx.session.wording, flapping, output)));
+  }
+
+  private describe(ctx: LoopContext, comparison: Comparison): string {
+    if (this.confirmation.isFailing) return ctx.session.wording.recovered.watch;
+    const { change = "" } = this.newsOf(comparison);
+    return this.newsLineFor(ctx).ofEntry({ text: change, isDiff: true }, MAX_LINE_LENGTH);
+  }
+
+  /** The NewsLine is kept, because making one checks the command's words against the file system. */
+  private newsLineFor({ session }: LoopContext): NewsLine {
+    this.newsLine ??= new NewsLine(session.wording, this.config, safeWordsOf(this.config, session.settings));
+    return this.newsLine;
+  }
+}
+
+/** Returns a caught Failure as a value. Anything else is thrown again, such as the user's stop. */
+function keepFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  throw error;
+}
+
+/** Makes news of a note about the output, in the form of a diff that has only that note. */
+function newsOfNote({ data, exitCode }: News, note: string): News {
+  const text = `[${note}]\n`;
+  return {
+    data: [...data, { source: "what the last few runs of the watched command have shown", text }],
+    change: text,
+    isDiff: true,
+    exitCode,
+  };
+}

@@ -1,0 +1,256 @@
+import { showNotice } from "../../chat/context.js";
+import type { TranscriptEntry } from "../../chat/transcript/format.js";
+import type { Condition, Ending, IgnoredValues } from "../../events/facts.js";
+import type { LoopConfig } from "../../events/loop-config.js";
+import { describeLearned } from "../../messages/status.js";
+import { Failure, withBrief } from "../../system/failure.js";
+import { quote } from "../../system/text/words.js";
+import { Stopwatch } from "../../system/time/sleep.js";
+import type { LoopContext } from "../base/context.js";
+import type { LookResult, News } from "../base/tick.js";
+import type { ChangeFilter, Difference } from "../filters/filter.js";
+import { NoiseFilter } from "../filters/noise/filter.js";
+import { Journal } from "../journal/journal.js";
+import { type EndCheck, type LookOptions, type Observed, Observer } from "../journal/observer.js";
+import { FailedCommand, scanCommand, scanShell } from "../output/command.js";
+import { highestPriority } from "../output/conditions.js";
+import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "../output/diagnostics/command-warnings.js";
+import { describeChange } from "../output/diff.js";
+import type { Look } from "../output/look.js";
+import { restoreLook, type SavedLook, saveLook } from "../output/saved-look.js";
+import { type CommandOutput, conditionOn, isSameOutput } from "../output/scan.js";
+import { NoiseHinter } from "./hint.js";
+import { newsOfLooks } from "./watch-news.js";
+
+const SLOW_MS = 5000;
+
+/** One look at each command, compared with the baseline. */
+export interface Comparison {
+  looks: Look[];
+  differences: (Difference | undefined)[];
+  condition?: Condition;
+  /** The look differs from the baseline, or is the first. */
+  isNews: boolean;
+  /** What the look adds to the transcript, if it is news. */
+  entries: TranscriptEntry[];
+}
+
+/** Compares output from tick to tick: of the --watch commands, or under --changes, of the looped command. */
+export class WatchObserver extends Observer {
+  override readonly journal = new Journal();
+  private readonly clock = new Stopwatch();
+  /** The looks that new ones are compared with, which are the last that were news. */
+  protected baseline?: Look[];
+  /** There is one filter for each command, or none if every change is news. */
+  protected filters: ChangeFilter[] = [];
+  private latest?: Look[];
+  private ignoredValuesAtEnd?: IgnoredValues;
+  private id = 0;
+  private hinter?: NoiseHinter;
+  private hasHintedAtFollow = false;
+  private readonly warnings: CommandWarnings;
+
+  constructor(protected readonly config: LoopConfig) {
+    super();
+    this.warnings = new CommandWarnings(config);
+  }
+
+  override async open(_ctx: LoopContext, id: number): Promise<void> {
+    const { config, commands } = this;
+    this.id = id;
+    this.hinter = new NoiseHinter(config);
+    if (config.ignoreDrift) {
+      const { DriftFilter } = await import("../filters/drift/filter.js");
+      this.filters = commands.map(() => new DriftFilter());
+    } else if (config.ignoreNoise) this.filters = commands.map(() => new NoiseFilter());
+  }
+
+  override async look(ctx: LoopContext, options: LookOptions = {}): Promise<LookResult> {
+    const comparison = await this.lookAndCompare(ctx, options);
+    if (comparison) await this.record(ctx, comparison, comparison.condition);
+    return {};
+  }
+
+  override news(): News | undefined {
+    return this.journal.news();
+  }
+
+  /** A condition that no tick has met yet ends the loop only after one more, so that the model can answer it. */
+  override reasonToEnd({ tick, limit }: EndCheck): Ending | undefined {
+    return tick?.condition || limit ? highestPriority(this.condition, tick?.condition) : undefined;
+  }
+
+  /**
+   * Runs the commands and compares their output with the baseline.
+   * Under --until-ok, a command that cannot run yet gives undefined.
+   */
+  protected async lookAndCompare(ctx: LoopContext, options: LookOptions): Promise<Comparison | undefined> {
+    const { config, baseline } = this;
+    const entries: TranscriptEntry[] = [];
+    const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
+    const seen = looks.map(({ output }) => output);
+    const condition = options.ignoresConditions ? undefined : conditionOn(seen, config);
+    // A command that cannot run is an error. Its output is never shown, so it would look like a quiet watch.
+    const notRun = config.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
+    if (notRun) this.failUnlessUntilOk(notRun);
+    for (const run of seen) this.warnAbout(ctx, run);
+    if (notRun) return undefined;
+
+    const differences = looks.map((look, index) => this.differenceOf(look, index));
+    // Output that newly meets a condition is news, even if the filters would ignore the change.
+    const isNewCondition = condition !== undefined && condition.kind !== this.baselineCondition?.kind;
+    const isNews = !baseline || differences.some(Boolean) || isNewCondition;
+    return { looks, differences, condition, isNews, entries };
+  }
+
+  protected newsOf({ looks, differences, condition }: Comparison): News {
+    const { config, baseline } = this;
+    const seen = looks.map(({ output }) => output);
+    const diffs = seen.map((now, index) => {
+      const difference = differences[index];
+      if (difference) return describeChange(difference.before, now, difference.pairing) + (difference.notes ?? "");
+      const before = baseline?.[index]?.output;
+      return condition && before ? describeChange(before, now) : "";
+    });
+    return newsOfLooks(config, seen, baseline && diffs, condition);
+  }
+
+  /** Writes a look to the journal. One that is news becomes the baseline. */
+  protected async record(ctx: LoopContext, comparison: Comparison, condition: Condition | undefined): Promise<void> {
+    const { looks, differences, isNews, entries } = comparison;
+    if (this.filters.length > 0) {
+      this.latest = looks;
+      this.onLearned?.();
+    }
+    if (!isNews) {
+      this.hinter?.onQuietLook();
+      this.journal.record(undefined, condition);
+      return;
+    }
+
+    const news = this.newsOf(comparison);
+    this.setBaseline(looks);
+    this.journal.record(news, condition);
+
+    for (const entry of entries) ctx.record(entry);
+    const learned = joinIgnoredValues(differences.flatMap((difference) => difference?.learned ?? []));
+    if (learned.count > 0) showNotice(ctx, "info", describeLearned(ctx.session.wording, learned, this.id));
+    const hint = condition ? undefined : await this.hinter?.hintFor(looks);
+    if (hint) showNotice(ctx, "info", ctx.session.wording.noisy(hint));
+    this.hinter?.onNews(looks);
+  }
+
+  override ignoredValues(): IgnoredValues {
+    return (
+      this.ignoredValuesAtEnd ?? joinIgnoredValues(this.filters.flatMap((filter) => filter.ignoredValues?.() ?? []))
+    );
+  }
+
+  override save(): Observed {
+    const { wallTimeAtZero } = this.clock;
+    const watched = this.baseline?.map((baselineLook, index) => {
+      const last = this.latest?.[index] ?? baselineLook;
+      const drift = this.filters[index]?.save?.();
+      return {
+        told: saveLook(baselineLook, wallTimeAtZero),
+        last: last === baselineLook ? undefined : saveLook(last, wallTimeAtZero),
+        drift,
+      };
+    });
+    return { watched };
+  }
+
+  override restore({ session }: LoopContext, { watched }: Observed): void {
+    const { commands, config, clock } = this;
+    if (watched?.length !== commands.length) return;
+    const restore = (saved: SavedLook, index: number) =>
+      restoreLook(saved, clock.wallTimeAtZero, commands[index] as string, config, session.settings);
+    const baseline = watched.map(({ told }, index) => restore(told, index));
+    const latest = watched.map(({ last }, index) => (last ? restore(last, index) : (baseline[index] as Look)));
+    for (const [index, filter] of this.filters.entries()) {
+      filter.restore(baseline[index] as Look, latest[index] as Look, watched[index]?.drift);
+    }
+    this.baseline = baseline;
+    this.latest = this.filters.length > 0 ? latest : undefined;
+  }
+
+  override close(): void {
+    this.ignoredValuesAtEnd = this.ignoredValues();
+    this.journal.clear();
+    this.baseline = undefined;
+    this.latest = undefined;
+    this.filters = [];
+    this.hinter = undefined;
+  }
+
+  private get commands(): string[] {
+    return this.config.changes ? [this.config.body] : this.config.watch;
+  }
+
+  /** The condition that the baseline already met. There is one only if that could not end the loop, as under --confirm. */
+  private get baselineCondition(): Condition | undefined {
+    const seen = this.baseline?.map(({ output }) => output);
+    return seen && conditionOn(seen, this.config);
+  }
+
+  /** Compares the look of the command at `index` with its baseline. */
+  private differenceOf(look: Look, index: number): Difference | undefined {
+    const filter = this.filters[index];
+    if (filter) return filter.compare(look);
+    const before = this.baseline?.[index]?.output;
+    return before && !isSameOutput(before, look.output) ? { before } : undefined;
+  }
+
+  private setBaseline(looks: Look[]): void {
+    this.baseline = looks;
+    for (const [index, filter] of this.filters.entries()) filter.setBaseline(looks[index] as Look);
+  }
+
+  private async runAll(ctx: LoopContext): Promise<Look[]> {
+    const { config, clock } = this;
+    const looks: Look[] = [];
+    for (const command of this.commands) {
+      const from = clock.elapsed();
+      const timer = setTimeout(() => this.hintAtFollow(ctx, command), SLOW_MS);
+      const scanning = config.changes ? scanCommand(ctx, command, config) : scanShell(ctx, command, config);
+      try {
+        const snapshot = await scanning;
+        looks.push({ output: snapshot, from, to: clock.elapsed() });
+      } catch (error) {
+        const failure = looks.find(({ output }) => output.condition?.kind === "fail_on")?.output.condition;
+        throw failure && error instanceof Failure ? new FailedCommand(error, failure) : error;
+      } finally {
+        clearTimeout(timer);
+      }
+    }
+    return looks;
+  }
+
+  private failUnlessUntilOk(run: CommandOutput): void {
+    if (this.config.untilOk && !run.diagnostics.isMalformed) return;
+    const failure = new Failure("other", `--watch ${quote(run.command)}: ${describeNotRun(run)}`);
+    throw withBrief(failure, describeNotRunBriefly(run));
+  }
+
+  private warnAbout(ctx: LoopContext, run: CommandOutput): void {
+    const { changes, kind, body } = this.config;
+    if (changes) {
+      this.warnings.onLooped(ctx, run);
+      return;
+    }
+    this.warnings.onWatched(ctx, run);
+    const runsCommand = kind !== "model" && body !== "";
+    if (runsCommand && !this.baseline) this.warnings.onUnseen(ctx, run);
+  }
+
+  private hintAtFollow(ctx: LoopContext, command: string): void {
+    if (this.config.changes || this.baseline || this.hasHintedAtFollow) return;
+    this.hasHintedAtFollow = true;
+    showNotice(ctx, "info", ctx.session.wording.neverExits(quote(command)));
+  }
+}
+
+const joinIgnoredValues = (each: IgnoredValues[]): IgnoredValues => ({
+  count: each.reduce((sum, { count }) => sum + count, 0),
+  first: each.flatMap(({ first }) => first),
+});
