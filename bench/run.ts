@@ -4,7 +4,7 @@ import { punctuality, watching } from "./loops.ts";
 import { drift, noise } from "./noise.ts";
 import { parsers } from "./parsers.ts";
 import { night, soak } from "./soak.ts";
-import { cancel, chunks, firstReply, idleCpu, memory, start } from "./terminal.ts";
+import { cancel, chunks, firstReply, idleCpu, memory, quietWatch, start } from "./terminal.ts";
 
 const benchmarks = {
   start,
@@ -14,6 +14,7 @@ const benchmarks = {
   cancel,
   punctuality,
   idleCpu,
+  quietWatch,
   watching,
   noise,
   drift,

@@ -115,11 +115,11 @@ export async function soak() {
 
 export async function night() {
   const cwd = mkdtempSync(join(home, "night-"));
-  const { seen, done, longestGapMs, faults } = await stormyNight(process.env.SEED ?? 2, 1000, { cwd, env });
+  const { seen, lines, done, longestGapMs, faults } = await stormyNight(process.env.SEED ?? 2, 1000, { cwd, env });
   const counts = Object.entries(faults).map(([name, found]) => `${found.length} ${name}`);
-  const what = `six loops, through ${done.kills} kills, ${done.removals} removals of their folder, and ${done.endpointSwitches + done.channelSwitches} switches of the endpoint and the channel`;
+  const what = `eight loops, through ${done.kills} kills, ${done.removals} removals of their folder, and ${done.endpointSwitches + done.channelSwitches} switches of the endpoint and the channel`;
   const isMet = Object.values(faults).every((found) => found.length === 0);
-  report(what, `${seen} changes seen: ${counts.join(", ")}`, "no fault", isMet);
+  report(what, `${seen} changes and ${lines} lines seen: ${counts.join(", ")}`, "no fault", isMet);
   if (!isMet) console.error(faults);
 
   const { look, request } = longestGapMs;

@@ -127,17 +127,41 @@ export const cancel = () =>
     }
   });
 
+async function cpuMsDuring(durationMs, terminal) {
+  const threads = () => readdirSync(`/proc/${terminal.pid}/task`);
+  const cpuMs = () =>
+    threads().reduce((sum, id) => sum + Number.parseInt(terminal.proc(`task/${id}/schedstat`), 10), 0) / 1e6;
+  const before = cpuMs();
+  await pause(durationMs);
+  return cpuMs() - before;
+}
+
+/** With BASELINE set to the `dist/cli.cjs` of another build, that is measured in turn. */
+export const quietWatch = () =>
+  withServer(async (_, own) => {
+    const perLook = (program) => () =>
+      using(program, async (terminal) => {
+        await terminal.time("/loop --bg 200ms --notify --watch 'echo up' how?\r".repeat(10), /\[10 loops\]/);
+        await pause(3000);
+        return (await cpuMsDuring(10_000, terminal)) / 500;
+      });
+    const { BASELINE } = process.env;
+    const [mine, other] = await sample(5, perLook(own), BASELINE && perLook({ ...own, args: [resolve(BASELINE)] }));
+    const result = `${mine.toFixed(2)} ms${other ? ` (baseline ${other.toFixed(2)} ms)` : ""}`;
+    report(
+      "CPU for each look of a quiet watch",
+      result,
+      "no more than the last release",
+      other && mine <= 1.05 * other,
+    );
+  });
+
 export const idleCpu = () =>
   withServer((_, own) =>
     using(own, async (terminal) => {
       await terminal.time("/loop --bg 1h /status\r".repeat(50), /\[50 loops\]/);
       await pause(10_000);
-      const threads = () => readdirSync(`/proc/${terminal.pid}/task`);
-      const cpuMs = () =>
-        threads().reduce((sum, id) => sum + Number.parseInt(terminal.proc(`task/${id}/schedstat`), 10), 0) / 1e6;
-      const before = cpuMs();
-      await pause(20_000);
-      const percent = ((cpuMs() - before) / 20_000) * 100;
+      const percent = ((await cpuMsDuring(20_000, terminal)) / 20_000) * 100;
       report("CPU while 50 loops wait", `${percent.toFixed(2)}%`, "0.5%", percent < 0.5);
     }),
   );

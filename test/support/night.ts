@@ -9,20 +9,28 @@ import { hang, refuse, reply, startServer, USAGE } from "./server.ts";
 // A night of several loops in the built program, in which everything around them fails at seeded moments.
 
 export const INTERVAL_MS = 50;
-const SITES = ["a", "b", "c"];
+const SITES = ["a", "b", "c", "d"];
+/** The watch of this site has --confirm 2. */
+const CONFIRMED = "d";
 const BUDGETS = { a: 500_000, b: 1000, paid: 500 };
 const TOKENS_OF_A_REPLY = USAGE.prompt_tokens + USAGE.completion_tokens;
 
 /** Each look logs what it saw, and which start of the program it belongs to. */
-const watch = (site) => `--notify --watch 'v=$(cat ${site}); echo "$START $v" >> seen-${site}; echo "$v"'`;
+const watch = (site) => `--watch 'v=$(cat ${site}); echo "$START $v" >> seen-${site}; echo "$v"'`;
+const COUNTING = `while echo "line-$START-$((++n))"; do sleep 0.1; done`;
 const LOOPS = [
-  `${watch("a")} --keep-going --model a --budget ${BUDGETS.a} is it up?`,
-  `${watch("b")} --keep-going --model b --budget ${BUDGETS.b} --ignore-noise is it up?`,
+  `${watch("a")} --model a --budget ${BUDGETS.a} is it up?`,
+  `${watch("b")} --model b --budget ${BUDGETS.b} --ignore-noise is it up?`,
   watch("c"),
-  `--model paid --budget ${BUDGETS.paid} --keep-going spend it all`,
-  "--model broken --keep-going never works",
+  `${watch("d")} --model d --budget 9m --confirm 2 is it up?`,
+  `--follow '${COUNTING}' --model log --budget 9m --notify-if 'it is serious'`,
+  "--watch true --model broken never works",
+  `--model paid --budget ${BUDGETS.paid} spend it all`,
   "--model healthy --budget 9m always works",
 ].map((rest) => `/loop ${INTERVAL_MS}ms --for 1d ${rest}\n`);
+
+const OBSERVERS = LOOPS.filter((line) => /--watch|--follow/.test(line)).length;
+const linesIn = (text) => text.match(/line-\d+-\d+(?![\d…])/g) ?? [];
 
 /** The model speaks only of how things stand now, so it cannot be relied on for a change that has passed. */
 function answer(response, { messages }) {
@@ -30,7 +38,7 @@ function answer(response, { messages }) {
   reply(`now ${output}`)(response);
 }
 const ENDPOINTS = {
-  answers: answer,
+  answers: (...args) => setTimeout(() => answer(...args), 1.5 * INTERVAL_MS),
   "is slow": (...args) => setTimeout(() => answer(...args), 4 * INTERVAL_MS),
   fails: refuse(400, { error: { message: "down" } }),
   hangs: hang(),
@@ -41,6 +49,8 @@ class Night {
   endpoint = "answers";
   spent = { a: 0, b: 0, paid: 0 };
   overspent = new Set();
+  /** The followed lines that the model has answered, in the order in which it first did. */
+  answeredLines = new Set();
   complaints = [];
   /** The longest times between two looks of the watch with no model, and two requests of the healthy prompt. */
   longestGapMs = { look: 0, request: 0 };
@@ -83,9 +93,15 @@ class Night {
       this.noteGap("request");
       return answer(response, body);
     }
-    if (this.endpoint === "answers" || this.endpoint === "is slow") this.spent[model] += TOKENS_OF_A_REPLY;
+    // A plain loop would pause in an outage.
+    const endpoint = model === "paid" ? "answers" : this.endpoint;
+    if (endpoint === "answers" || endpoint === "is slow") {
+      this.spent[model] += TOKENS_OF_A_REPLY;
+      const [, batch = ""] = /source="new lines.*\n([^<]*)/.exec(body.messages.at(-1).content) ?? [];
+      for (const line of linesIn(batch)) this.answeredLines.add(line);
+    }
     if (this.spent[model] > BUDGETS[model]) this.overspent.add(model);
-    return ENDPOINTS[this.endpoint](response, body);
+    return ENDPOINTS[endpoint](response, body);
   };
 
   start() {
@@ -149,14 +165,16 @@ class Night {
     rmSync(this.path("removed"), { recursive: true, maxRetries: 5 });
     this.spent.paid = 0;
     const states = () => readdirSync(this.path("state")).filter((name) => name.endsWith(".json"));
-    const watches = () => states().filter((name) => this.read(`state/${name}`).includes('"watched"'));
-    await this.until(() => existsSync(this.path("state")) && watches().length === SITES.length);
+    const watches = () => states().filter((name) => /"watched"|"followed"/.test(this.read(`state/${name}`)));
+    await this.until(() => existsSync(this.path("state")) && watches().length === OBSERVERS);
   }
 
   /** The values that a look saw and could save, which it has once the same process has looked again. */
   seenAt(site) {
     const looks = this.looksAt(site).map((line) => line.split(" "));
-    const saved = looks.filter(([start], at) => start === looks[at + 1]?.[0]).map(([, value]) => value);
+    const isSaved = ([start], at) => start === looks[at + 1]?.[0];
+    const isConfirmed = (look, at) => site !== CONFIRMED || look.join() === looks[at - 1]?.join();
+    const saved = looks.filter((look, at) => isSaved(look, at) && isConfirmed(look, at)).map(([, value]) => value);
     return saved.filter((value, at) => at > 0 && value !== saved[at - 1]);
   }
 
@@ -172,6 +190,17 @@ class Night {
       if (at >= 0) from = at + 1;
       return at < 0;
     });
+  }
+
+  /** A line that the user was told of must reach the model too. */
+  lostLines = () => linesIn(this.read("told")).filter((line) => !this.answeredLines.has(line));
+
+  /** A kill may lose a stream's last lines, so each start's lines must count up from 1, and need not reach their end. */
+  linesOutOfOrder() {
+    const lines = [...this.answeredLines].map((line) => line.split("-").slice(1).map(Number));
+    const follows = ([start, number], [lastStart, lastNumber] = [-1]) =>
+      start === lastStart ? number === lastNumber + 1 : start > lastStart && number === 1;
+    return lines.filter((line, at) => !follows(line, lines[at - 1]));
   }
 
   outOfOrderAt(site) {
@@ -201,17 +230,19 @@ export async function stormyNight(seed, steps, place) {
     rmSync(night.path("down"), { force: true });
     for (const site of SITES) night.show(site, "dawn");
     await night.until(() => SITES.every((site) => night.toldOf(site).includes(`${site}-dawn`)));
+    await night.until(() => night.lostLines().length === 0);
   } finally {
     await night.kill();
     await night.server.close();
   }
   return {
     seen: SITES.flatMap((site) => night.seenAt(site)).length,
+    lines: night.answeredLines.size,
     done: night.done,
     longestGapMs: night.longestGapMs,
     faults: {
-      lost: SITES.flatMap((site) => night.lostAt(site)),
-      outOfOrder: SITES.flatMap((site) => night.outOfOrderAt(site)),
+      lost: [...SITES.flatMap((site) => night.lostAt(site)), ...night.lostLines()],
+      outOfOrder: [...SITES.flatMap((site) => night.outOfOrderAt(site)), ...night.linesOutOfOrder()],
       overspent: [...night.overspent],
       tooLong: night.read("told").match(/^.{1900}/gm) ?? [],
       complaints: night.complaints,
