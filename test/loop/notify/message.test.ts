@@ -145,13 +145,14 @@ test("a watched command that fails while the model is down is reported by itself
   ]);
 });
 
-test("the notify command gets the name in LOOP_NAME, as text, and a new name keeps the state", async () => {
+test("the notify command gets the name in LOOP_NAME, as text, and a loop that gets a name keeps its state", async () => {
   const p = await program();
   const flags = ["--state", "state", "--notify-command", 'echo "$LOOP_NAME" >> subject; cat >> told'];
   for (const [status, name] of [
-    [200, "--name old"],
+    [200, ""],
     [502, "--name '$(echo) shop'"],
     [200, ""],
+    [404, ""],
   ]) {
     p.write("site", `${status}\n`);
     await p.run([...flags, `/loop 1m --count 1 ${name} --notify --watch 'cat site'`]);
@@ -159,7 +160,7 @@ test("the notify command gets the name in LOOP_NAME, as text, and a new name kee
   }
   expect([p.read("subject"), withoutHeads(p.read("told"))]).toEqual([
     "$(echo) shop\ncat site\n",
-    "200 → 502\n502 → 200\n",
+    "200 → 502\n200 → 404\n",
   ]);
 });
 
