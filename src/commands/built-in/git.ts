@@ -1,5 +1,6 @@
 import type { Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
+import type { LineOptions } from "../../loop/base/context.js";
 import { FailureWithUsage, usageError } from "../../system/failure.js";
 import type { Program } from "../../system/process/children.js";
 import { didYouMean } from "../../system/text/suggest.js";
@@ -26,5 +27,5 @@ export function gitProgram(args: string): Program {
   return { file: "git", args: ["--no-pager", ...WITHOUT_LOCKS, subcommand, ...noExternalDiff, ...rest] };
 }
 
-export const cmdGit = (ctx: Context, args: string): Promise<Outcome> =>
-  runProgram(ctx, `git ${splitWords(args).map(quote).join(" ")}`, gitProgram(args));
+export const cmdGit = (ctx: Context, args: string, options?: LineOptions): Promise<Outcome> =>
+  runProgram(ctx, `git ${splitWords(args).map(quote).join(" ")}`, gitProgram(args), options);

@@ -2,7 +2,7 @@ import { asideFlagOf, type Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { LineOptions } from "../../loop/base/context.js";
 import { FailureWithUsage } from "../../system/failure.js";
-import type { Program } from "../../system/process/children.js";
+import type { Program, StreamName } from "../../system/process/children.js";
 import { AbridgedText } from "../../system/text/abridge.js";
 import { keepEveryRedraw } from "../../system/text/plain-text.js";
 
@@ -19,19 +19,21 @@ export async function runProgram(
   ctx: Context,
   command: string,
   program: Program,
-  { onReport }: LineOptions = {},
+  options: LineOptions = {},
 ): Promise<Outcome> {
   const { session, conversation, signal } = ctx;
   const output = new AbridgedText();
-  const onOutput = (text: string) => {
+  const onOutput = (text: string, stream: StreamName) => {
     output.push(text);
+    options.onOutput?.(text, stream);
     ctx.emit({ type: "output", text });
     return session.host.drained?.();
   };
   let exitCode: number | null = null;
   ctx.emit({ type: "command_start", command });
   try {
-    exitCode = await session.children.run(program, { signal, onOutput, onReport, keepJobs: !ctx.isLooped });
+    const { isCheck, onReport } = options;
+    exitCode = await session.children.run(program, { signal, isCheck, onOutput, onReport, keepJobs: !ctx.isLooped });
     return { status: "done", text: keepEveryRedraw(output.toString()), exitCode };
   } finally {
     // Output is attached after Ctrl+C too, so that the user can ask about an interrupted `/run tail -f app.log`.

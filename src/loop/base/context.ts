@@ -8,7 +8,7 @@ import { formatDuration } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
 
 /** The options that a loop adds to a line: to its turn if it is a prompt, and to its shell if it is a command. */
-export type LineOptions = TurnOptions & Pick<RunOptions, "onReport">;
+export type LineOptions = TurnOptions & Partial<Pick<RunOptions, "isCheck" | "onOutput" | "onReport">>;
 
 export interface LoopContext extends Context {
   /** Runs a line as if typed. */

@@ -6,7 +6,7 @@ import { Kinds } from "../filters/kinds/kinds.js";
 import type { Observed } from "../journal/observer.js";
 import { ConditionMatcher, containsLine } from "../output/conditions.js";
 import type { ShellDiagnostics } from "../output/diagnostics/shell-diagnostics.js";
-import { maskLines } from "../output/scan.js";
+import { maskLines } from "../output/stream-scanner.js";
 import { Backlog, RANKS, startOf } from "./backlog.js";
 import { EntryGrouper } from "./entries.js";
 import { LineCutter, type Lines } from "./lines.js";

@@ -2,12 +2,14 @@ import type { EventBody } from "../../events/events.js";
 import type { Condition } from "../../events/facts.js";
 import { briefOf, Failure } from "../../system/failure.js";
 import { LIMITS } from "../../system/limits.js";
+import type { StreamName } from "../../system/process/children.js";
 import { quote } from "../../system/text/words.js";
 import { unlessAborted } from "../../system/time/scope.js";
 import type { LoopContext } from "../base/context.js";
 import { shellLineOf } from "../parse/spec.js";
 import { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
-import { type CommandOutput, type Patterns, Scanner } from "./scan.js";
+import { type CommandOutput, Scanner } from "./scan.js";
+import type { Patterns } from "./stream-scanner.js";
 
 /** A command that did not finish, as after a timeout. What it printed until then may still have met --fail-on. */
 export class FailedCommand extends Failure {
@@ -27,7 +29,8 @@ export async function scanShell(ctx: LoopContext, command: string, patterns: Pat
   const scanner = new Scanner(command, patterns, diagnostics);
   const options = {
     signal: ctx.signal,
-    onOutput: (text: string) => scanner.push(text),
+    isCheck: true,
+    onOutput: (text: string, stream: StreamName) => scanner.push(text, stream),
     onReport: diagnostics.onReport,
   };
   const exitCode = await children.run({ script: command }, options).catch((error) => {
@@ -50,7 +53,6 @@ export async function scanCommand(ctx: LoopContext, line: string, patterns: Patt
   const diagnostics = new ShellDiagnostics(shellLineOf(line), ctx.session.settings);
   const scanner = new Scanner(line, patterns, diagnostics, asDisplayed);
   const emit = (event: EventBody) => {
-    if (event.type === "output") scanner.push(event.text);
     if (event.type === "message") scanner.push(`${event.text}\n`);
     // An error is not passed on here, because the iteration reports it under its own header.
     const isError = event.type === "notice" && event.level === "error";
@@ -60,7 +62,12 @@ export async function scanCommand(ctx: LoopContext, line: string, patterns: Patt
   const onError = (error: unknown) => {
     brief = briefOf(error);
   };
-  const outcome = await ctx.dispatch({ ...ctx, emit, onError }, line, { onReport: diagnostics.onReport });
+  const outcome = await ctx.dispatch({ ...ctx, emit, onError }, line, {
+    // Any other command keeps its two streams in one, and so in their order.
+    isCheck: Boolean(patterns.until || patterns.untilOk || patterns.ignore),
+    onOutput: (text, stream) => scanner.push(text, stream),
+    onReport: diagnostics.onReport,
+  });
   if (outcome.status === "failed") {
     const message = isStreamed ? outcome.error : outcome.error + lastOutputOf(scanner);
     throw new FailedCommand({ kind: outcome.cause, message, brief }, scanner.abandon());

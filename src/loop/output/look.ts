@@ -5,6 +5,8 @@ export interface Look {
   output: CommandOutput;
   from: number;
   to: number;
+  /** The look is from a state of an earlier version, which did not keep stdout and stderr apart. */
+  isMerged?: boolean;
 }
 
 /** The least and the most time, in seconds, that can have passed between the outputs of two looks. */

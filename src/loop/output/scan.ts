@@ -1,15 +1,11 @@
 import type { Condition } from "../../events/facts.js";
-import { Failure } from "../../system/failure.js";
-import { formatLimit, LIMITS } from "../../system/limits.js";
-import { AbridgedText } from "../../system/text/abridge.js";
-import { boundedMatch } from "../../system/text/bounded-match.js";
-import { keepLastRedraw } from "../../system/text/plain-text.js";
-import { ConditionMatcher, type ConditionOptions, highestPriority } from "./conditions.js";
+import { LIMITS } from "../../system/limits.js";
+import type { StreamName } from "../../system/process/children.js";
+import { abridge } from "../../system/text/abridge.js";
+import { highestPriority } from "./conditions.js";
+import type { Stage } from "./diagnostics/failure.js";
 import type { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
-
-const BATCH = 1 << 20;
-// Batches overlap by this much, so that a pattern of several lines also matches where two of them meet.
-const OVERLAP = 1 << 16;
+import { type Patterns, StreamScanner } from "./stream-scanner.js";
 
 /** One run of a command, reduced to what is needed to compare, show and test it. */
 export interface CommandOutput {
@@ -22,136 +18,101 @@ export interface CommandOutput {
   /** The lines that are diffed, which for a long output are only its start. `masked` holds them after --ignore. */
   lines: string[];
   masked: string[];
+  /** How many of those lines, at their end, are from stderr. */
+  stderrLines: number;
   isWhole: boolean;
   diagnostics: ShellDiagnostics;
   couldNotRun: boolean;
   condition?: Condition;
+  /** The stage of a pipe that has kept a match of --until from counting. */
+  stageAgainstMatch?: Stage;
 }
 
 export const isSameOutput = (one: CommandOutput, other: CommandOutput): boolean =>
   one.hash === other.hash && one.exitCode === other.exitCode;
 
-/** The patterns for a scan. Without `ignore`, the output is only tested, and its lines are not kept for comparing. */
-export type Patterns = ConditionOptions & { ignore?: RegExp[] };
+/** Compares what the lines do not cover: the exit status, and the part of a very long output that was not split. */
+export const isSameBeyondLines = (before: CommandOutput, now: CommandOutput): boolean =>
+  before.isWhole && now.isWhole ? before.exitCode === now.exitCode : isSameOutput(before, now);
 
 export function conditionOn(seen: CommandOutput[], { untilOk }: Patterns): Condition | undefined {
-  const isOk = untilOk && seen.every(({ exitCode, diagnostics }) => exitCode === 0 && diagnostics.isTrustworthy);
+  const hasSucceeded = ({ exitCode, diagnostics }: CommandOutput) =>
+    exitCode === 0 && diagnostics.isTrustworthy && !diagnostics.statuses.stageAgainstOk;
   return highestPriority<Condition>(
-    isOk ? { kind: "exited_ok" } : undefined,
+    untilOk && seen.every(hasSucceeded) ? { kind: "exited_ok" } : undefined,
     ...seen.map(({ condition }) => condition),
   );
 }
 
-/** Reads output of any length in limited memory, in batches of whole lines. */
+/** Reads a command's two streams. Its stderr always follows its stdout, so that a race between them is no change. */
 export class Scanner {
-  // `node:crypto` is loaded here, because importing it at the top would slow every start.
-  private readonly hash = process.getBuiltinModule("node:crypto").createHash("sha256");
-  private readonly clipped = new AbridgedText();
-  private readonly lines: string[] = [];
-  private readonly masked: string[] = [];
-  private charactersLeft: number = LIMITS.diff;
-  private isWhole = true;
-  private pending = "";
-  private overlap = "";
-  private readonly matcher: ConditionMatcher;
+  private readonly stdout: StreamScanner;
+  private stderr?: StreamScanner;
 
   constructor(
     private readonly command: string,
     private readonly patterns: Patterns,
     private readonly diagnostics: ShellDiagnostics,
-    /** By default only the last redraw of a progress bar is kept, as the earlier ones would differ on every look. */
-    private readonly asDisplayed = keepLastRedraw,
+    private readonly asDisplayed?: (output: string) => string,
   ) {
-    this.matcher = new ConditionMatcher(patterns, diagnostics);
+    this.stdout = new StreamScanner(patterns, diagnostics, asDisplayed);
   }
 
   get excerpt(): string {
-    return this.asDisplayed(this.clipped.toString());
+    const { stdout, stderr } = this;
+    const start = stdout.excerpt;
+    if (!stderr) return start;
+    const lineEnd = start === "" || start.endsWith("\n") ? "" : "\n";
+    return abridge(start + lineEnd + stderr.excerpt, LIMITS.output);
   }
 
-  push(text: string): void {
-    this.clipped.push(text);
-    const isBatchFull = this.pending.length + text.length > BATCH;
-    const endOfLines = isBatchFull ? text.lastIndexOf("\n") + 1 : 0;
-    if (endOfLines > 0) {
-      this.scan(this.pending + text.slice(0, endOfLines));
-      this.pending = "";
+  push(text: string, stream: StreamName = "stdout"): void {
+    if (stream === "stdout") {
+      this.stdout.push(text);
+      return;
     }
-    this.pending += text.slice(endOfLines);
-    if (this.pending.length > LIMITS.outputLine) this.cutLongLine();
-  }
-
-  private cutLongLine(): void {
-    const { until, failOn, ignore = [] } = this.patterns;
-    const limit = formatLimit(LIMITS.outputLine);
-    if (until || failOn || ignore.length > 0)
-      throw new Failure("other", `a line is too long for a pattern (over ${limit})`);
-    this.hash.update(this.pending.slice(0, LIMITS.outputLine));
-    this.pending = this.pending.slice(LIMITS.outputLine);
-    this.isWhole = false;
+    this.diagnostics.statuses.onStderr(text);
+    this.stderr ??= new StreamScanner(this.patterns, this.diagnostics, this.asDisplayed);
+    this.stderr.push(text);
   }
 
   finish(exitCode: number | undefined): CommandOutput {
-    // Empty output is scanned too, because a pattern can match it.
-    if (this.pending || !this.overlap) this.scan(this.pending);
-    const { command, excerpt, lines, masked, isWhole, diagnostics } = this;
+    const { command, stdout, stderr, diagnostics, excerpt } = this;
+    // Empty output is tested too, because a pattern can match it.
+    if (excerpt === "") stdout.matcher.addText("");
+    const failure = this.abandon();
     const couldNotRun = diagnostics.couldNotRun(exitCode, excerpt);
-    const condition = couldNotRun ? this.matcher.failure : this.matcher.metCondition(exitCode);
-    const hash = this.hash.digest("hex");
-    return { command, exitCode, hash, excerpt, lines, masked, isWhole, diagnostics, couldNotRun, condition };
+    const match = couldNotRun ? undefined : this.match(exitCode);
+    const stageAgainstMatch = match && diagnostics.statuses.failedStage;
+    return {
+      command,
+      exitCode,
+      hash: stdout.digest() + (stderr?.lines.length ? stderr.digest() : ""),
+      excerpt,
+      lines: stdout.lines.concat(stderr?.lines ?? []),
+      masked: stdout.masked.concat(stderr?.masked ?? []),
+      stderrLines: stderr?.lines.length ?? 0,
+      isWhole: stdout.isWhole && (stderr?.isWhole ?? true),
+      diagnostics,
+      couldNotRun,
+      condition: failure ?? (stageAgainstMatch ? undefined : match),
+      stageAgainstMatch,
+    };
   }
 
   /** Ends the scan of a command that did not finish. Only --fail-on can count then. */
   abandon(): Condition | undefined {
-    if (this.pending) this.scan(this.pending);
-    return this.matcher.failure;
+    const { stdout, stderr } = this;
+    stderr?.flush();
+    stdout.flush();
+    return stdout.matcher.failure ?? stderr?.matcher.failure;
   }
 
-  private scan(batch: string): void {
-    const { until, failOn, ignore } = this.patterns;
-    const text = this.asDisplayed(batch).replace(/\n$/, "");
-    this.diagnostics.read(text);
-    if (until || failOn) this.testWithOverlap(text);
-    if (ignore && batch) this.keep(text, ignore);
-  }
-
-  private testWithOverlap(text: string): void {
-    const tested = this.overlap + text;
-    this.matcher.addText(tested);
-    const overlapStart = tested.length > OVERLAP ? tested.indexOf("\n", tested.length - OVERLAP) + 1 : 0;
-    this.overlap = `${tested.slice(overlapStart)}\n`;
-  }
-
-  private keep(text: string, ignore: RegExp[]): void {
-    const lines = text.split("\n");
-    const masked = ignore.length > 0 ? maskLines(lines, ignore, text.length) : lines;
-    const compared = masked.filter((line) => line !== undefined);
-    if (compared.length > 0) this.hash.update(`${compared.join("\n")}\n`);
-    for (const [index, line] of masked.entries()) {
-      this.isWhole &&= this.charactersLeft > 0;
-      if (!this.isWhole) break;
-      this.charactersLeft -= (lines[index] as string).length + 1;
-      if (line === undefined) continue;
-      this.lines.push(lines[index] as string);
-      this.masked.push(line);
-    }
+  /** What a failed command has written to stderr is an error message, and never a success. */
+  private match(exitCode: number | undefined): Condition | undefined {
+    const { stdout, stderr, diagnostics } = this;
+    const inStdout = stdout.matcher.metCondition(exitCode);
+    if (inStdout || diagnostics.hasFailure(exitCode)) return inStdout;
+    return stderr?.matcher.metCondition(exitCode);
   }
 }
-
-/**
- * Applies --ignore to each line. A line that is covered completely becomes undefined, so that adding or removing it is
- * no change.
- */
-export function maskLines(lines: string[], ignore: RegExp[], size: number): (string | undefined)[] {
-  const mask = (line: string) => ignore.reduce((text, pattern) => text.replace(pattern, ""), line);
-  return boundedMatch("--ignore", size, () => lines.map(mask)).map((masked, index) => {
-    const isTouched = masked !== lines[index];
-    if (isTouched && !masked) return undefined;
-    // Runs of blanks are collapsed, because an ignored value that grows widens its column on every line of a table.
-    return (isTouched ? masked.trimStart() : masked).trimEnd().replace(/(?<=\S)[ \t]{2,}/g, " ");
-  });
-}
-
-/** Compares what the lines do not cover: the exit status, and the part of a very long output that was not split. */
-export const isSameBeyondLines = (before: CommandOutput, now: CommandOutput): boolean =>
-  before.isWhole && now.isWhole ? before.exitCode === now.exitCode : isSameOutput(before, now);

@@ -124,7 +124,14 @@ const journal = v.object({
   condition: optional(condition),
 });
 
-const look = v.object({ text, exitCode: optional(number), hash: optional(text), from: number, to: number });
+const look = v.object({
+  text,
+  stderr: optional(text),
+  exitCode: optional(number),
+  hash: optional(text),
+  from: number,
+  to: number,
+});
 
 const valueHistory = v.object({
   movesToGo: number,

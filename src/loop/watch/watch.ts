@@ -17,6 +17,7 @@ import { highestPriority } from "../output/conditions.js";
 import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "../output/diagnostics/command-warnings.js";
 import { describeChange } from "../output/diff.js";
 import type { Look } from "../output/look.js";
+import { isSameAsMerged } from "../output/merged.js";
 import { restoreLook, type SavedLook, saveLook } from "../output/saved-look.js";
 import { type CommandOutput, conditionOn, isSameOutput } from "../output/scan.js";
 import { NoiseHinter } from "./hint.js";
@@ -196,9 +197,11 @@ export class WatchObserver extends Observer {
   /** Compares the look of the command at `index` with its baseline. */
   private differenceOf(look: Look, index: number): Difference | undefined {
     const filter = this.filters[index];
-    if (filter) return filter.compare(look);
-    const before = this.baseline?.[index]?.output;
-    return before && !isSameOutput(before, look.output) ? { before } : undefined;
+    const filtered = filter?.compare(look);
+    const { output: before, isMerged } = this.baseline?.[index] ?? {};
+    if (!before || (isMerged && isSameAsMerged(before, look.output))) return undefined;
+    if (filter) return filtered;
+    return isSameOutput(before, look.output) ? undefined : { before };
   }
 
   private setBaseline(looks: Look[]): void {

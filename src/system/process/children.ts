@@ -17,13 +17,20 @@ const TOO_LONG = "it is longer than the system allows, which on Linux is 128 KiB
 /** A program with its arguments, or a line for the shell. */
 export type Program = { file: string; args: string[] } | { script: string };
 
+export type StreamName = "stdout" | "stderr";
+
 export interface RunOptions {
   signal: AbortSignal;
   /**
    * Gets the output as plain text, with carriage returns kept. Reading pauses while a promise that it returns is
    * pending.
    */
-  onOutput(text: string): unknown;
+  onOutput(text: string, stream: StreamName): unknown;
+  /**
+   * The script's result will be judged, so its stderr stays apart and each of its commands is reported on. Otherwise both
+   * streams come as stdout, in their order.
+   */
+  isCheck?: boolean;
   /** Lets the program's background jobs (`server &`) keep running until `endAll`. */
   keepJobs?: boolean;
   /** Lets the program's background jobs keep running even after loopchat exits. */
@@ -58,12 +65,12 @@ export class Children {
 
   /** Resolves with the exit status; rejects at once on abort. */
   async run(program: Program, options: RunOptions): Promise<number> {
-    const { signal, onOutput, onReport, input, fallbackCwd } = options;
+    const { signal, onOutput, onReport, input, fallbackCwd, isCheck = false } = options;
     const cwd = fallbackCwd && !existsSync(this.cwd) ? fallbackCwd : this.cwd;
     const isScript = "script" in program;
     const reports = isScript && onReport ? new ReportReader(onReport) : undefined;
     const launch: SpawnSpec = isScript
-      ? await this.shell.spawnSpecFor(program.script, Boolean(reports))
+      ? await this.shell.spawnSpecFor(program.script, { isReporting: Boolean(reports), isCheck })
       : { ...program, env: this.env };
     const stdio: StdioOptions = [pipeIf(input !== undefined), "pipe", "pipe", pipeIf(reports !== undefined)];
     signal.throwIfAborted();
@@ -77,7 +84,7 @@ export class Children {
       .on("data", (text: string) => reports?.push(text));
     let listening = true;
     try {
-      const exit = readOutput(child, (text) => listening && onOutput(text), this.secrets);
+      const exit = readOutput(child, (text, stream) => listening && onOutput(text, stream), this.secrets);
       const exitCode = await unlessAborted(exit, signal);
       reports?.end();
       for (const pipe of pipesOf(child)) if (!pipe.destroyed) pipe.unref();
@@ -173,15 +180,16 @@ export const statusOfSignal = (signal: NodeJS.Signals | null): number =>
 function readOutput(child: ChildProcess, onOutput: RunOptions["onOutput"], secrets: Secrets): Promise<number> {
   return new Promise((resolve, reject) => {
     let exited = false;
-    const cleaners: ChunkFilter[] = [];
+    const cleaners = new Map<StreamName, ChunkFilter>();
     for (const pipe of outputsOf(child)) {
       const cleaner = secrets.createFilter(new OutputCleaner());
-      cleaners.push(cleaner);
+      const stream = pipe === child.stderr ? "stderr" : "stdout";
+      cleaners.set(stream, cleaner);
       pipe.setEncoding("utf8").on("data", async (chunk: string) => {
         if (!exited) pipe.pause();
         try {
           const text = cleaner.push(chunk);
-          if (text) await onOutput(text);
+          if (text) await onOutput(text, stream);
           // Only one chunk is read for each turn of the event loop, so that a flood of output cannot block the
           // keyboard.
           setImmediate(() => pipe.resume());
@@ -196,9 +204,11 @@ function readOutput(child: ChildProcess, onOutput: RunOptions["onOutput"], secre
       for (const pipe of outputsOf(child)) pipe.resume();
       const finish = () => {
         clearTimeout(timer);
-        const held = cleaners.map((cleaner) => cleaner.flush()).join("");
         try {
-          if (held) onOutput(held);
+          for (const [stream, cleaner] of cleaners) {
+            const held = cleaner.flush();
+            if (held) onOutput(held, stream);
+          }
         } catch (error) {
           reject(error);
         }

@@ -1,9 +1,9 @@
-import { type Call, callsIn } from "./calls.js";
+import { type Call, callsIn, pipelinesOf } from "./calls.js";
 
 // The shell code that runs before a looped line, and makes the shell report on it. Reports arrive on descriptor 3.
 // Scripts use that one too, so it is moved: to 57 in bash, and to 9, the highest that there is, in sh.
 
-/** One pipe for both streams keeps their order the same from run to run. */
+/** One pipe for both streams keeps their order. */
 export const MERGE_STDERR = "exec 2>&1";
 
 const NOT_FOUND_HANDLER = String.raw`command_not_found_handle() {
@@ -12,6 +12,13 @@ const NOT_FOUND_HANDLER = String.raw`command_not_found_handle() {
   return 127
 }`;
 const END_REPORT = `trap 'printf "end %s : %s\\n" "\${PIPESTATUS[*]}" "$BASH_COMMAND" >&57' EXIT`;
+/**
+ * Before version 5, a trap may overwrite PIPESTATUS. The trap's last argument keeps `$_` as it was, and its stderr is
+ * dropped for the sake of `set -x`.
+ */
+const STEP_REPORTS = `case $BASH_VERSION in [234].*) ;; *)
+  loopchat_step() { printf 'step %s : %s\\n' "$1" "\${2//$'\\n'/ }" >&57; }
+  trap '{ loopchat_step "\${PIPESTATUS[*]}" "$BASH_COMMAND" "$_"; } 2>/dev/null' DEBUG;; esac`;
 
 /** A name goes into the set-up unquoted, so it may hold no shell syntax. */
 const PROGRAM_NAME = /^[A-Za-z_./][\w.+/-]*$/;
@@ -20,21 +27,24 @@ const LOOKS_UP_PROGRAMS = ["command", "type", "hash"];
 const MAX_STAND_INS = 100;
 
 /** The set-up asks for the version itself, which saves a process. macOS has bash 3.2. */
-export function bashSetUp(line: string): string {
+export function bashSetUp(line: string, isCheck: boolean): string {
   const calls = callsIn(line);
   return [
-    `unset LOOPCHAT_SETUP; ${MERGE_STDERR} 57>&3 3>&-; echo parsed >&57`,
+    `unset LOOPCHAT_SETUP; ${redirectionFor(isCheck)} 57>&3 3>&-; echo parsed >&57`,
     `case $BASH_VERSION in [23].*) ${standInsFor(programsIn(calls), 57)};; *) ${NOT_FOUND_HANDLER};; esac`,
     endReportFor(line, calls),
+    isCheck && pipelinesOf(calls).filter(({ length }) => length > 0).length > 1 ? STEP_REPORTS : "",
   ].join("\n");
 }
 
 /** An alias holds only from the next line on. Without one, the set-up takes no line, so that errors name the right one. */
-export function shSetUp(line: string): string {
+export function shSetUp(line: string, isCheck: boolean): string {
   const programs = programsIn(callsIn(line));
   const mayNeedAlias = programs.some((name) => /\W/.test(name));
-  return `${MERGE_STDERR} 9>&3 3>&-; ${standInsFor(programs, 9)}${mayNeedAlias ? "\n" : "; "}echo parsed >&9`;
+  return `${redirectionFor(isCheck)} 9>&3 3>&-; ${standInsFor(programs, 9)}${mayNeedAlias ? "\n" : "; "}echo parsed >&9`;
 }
+
+const redirectionFor = (isCheck: boolean) => (isCheck ? "exec" : MERGE_STDERR);
 
 function endReportFor(line: string, calls: Call[]): string {
   // Only a line with `|` or `||` gets the trap, because a trap stops bash from replacing itself with the last program.

@@ -7,10 +7,17 @@ const SH = "/bin/sh";
 
 /**
  * What the shell reports about a line, apart from its output. `end` has the statuses and last command of the last
- * pipeline.
+ * pipeline. `step` has a command that starts, and the statuses of the pipeline before it.
  */
 export type ShellReport =
-  { kind: "missing"; name: string } | { kind: "end"; statuses: number[]; command: string } | { kind: "syntax" };
+  | { kind: "missing"; name: string }
+  | { kind: "end" | "step"; statuses: number[]; command: string }
+  | { kind: "syntax" };
+
+interface ShellOptions {
+  isReporting: boolean;
+  isCheck: boolean;
+}
 
 export interface SpawnSpec {
   file: string;
@@ -32,18 +39,22 @@ export class Shell {
 
   constructor(private readonly env: Env) {}
 
-  async spawnSpecFor(line: string, isReporting: boolean): Promise<SpawnSpec> {
+  async spawnSpecFor(line: string, { isReporting, isCheck }: ShellOptions): Promise<SpawnSpec> {
     this.bash ??= findProgram("bash", this.env);
     const { bash } = this;
     if (!bash) {
       const { refuseBashOnlySyntax } = await import("./bash-only.js");
       refuseBashOnlySyntax(line, SH, { expandsBraces: !areBracesLiteral(line) });
-      return { file: SH, args: ["-c", `${isReporting ? shSetUp(line) : MERGE_STDERR}; ${line}`], env: this.env };
+      return {
+        file: SH,
+        args: ["-c", `${isReporting ? shSetUp(line, isCheck) : MERGE_STDERR}; ${line}`],
+        env: this.env,
+      };
     }
     const env = { ...this.env };
     // Bash makes UID read-only, unless it inherits one.
     if (/\bUID=/.test(line)) env.UID ??= String(process.getuid?.());
-    if (isReporting) env.LOOPCHAT_SETUP = bashSetUp(line);
+    if (isReporting) env.LOOPCHAT_SETUP = bashSetUp(line, isCheck);
     // The set-up goes on the same line as the user's text, so that line numbers in errors are right.
     const setUp = isReporting ? 'eval "$LOOPCHAT_SETUP"' : MERGE_STDERR;
     return { file: bash, argv0: "bash", args: ["--norc", ...optionsFor(line), "-c", `${setUp}; ${line}`], env };
@@ -94,7 +105,7 @@ export class ReportReader {
       const [kind, ...words] = line.split(" ");
       if (kind === "parsed") this.hasParsed = true;
       if (kind === "missing") this.onReport({ kind, name: words.join(" ") });
-      if (kind === "end") this.onReport(endOf(words));
+      if (kind === "end" || kind === "step") this.onReport(statusesOf(kind, words));
     }
   }
 
@@ -104,9 +115,9 @@ export class ReportReader {
   }
 }
 
-function endOf(words: string[]): ShellReport {
+function statusesOf(kind: "end" | "step", words: string[]): ShellReport {
   const colon = words.indexOf(":");
-  return { kind: "end", statuses: words.slice(0, colon).map(Number), command: words.slice(colon + 1).join(" ") };
+  return { kind, statuses: words.slice(0, colon).map(Number), command: words.slice(colon + 1).join(" ") };
 }
 
 export function findProgram(name: string, { PATH = "" }: Env): string | undefined {

@@ -195,9 +195,9 @@ test.each([
 });
 
 test.each([
-  "--until refused /run ./fetch localhost:1",
-  "--until 'localhost.*refused' /run ./fetch localhost:1",
-  "--until inactive /run ./status | grep inactive | head -1",
+  "--until refused /run ./fetch localhost:1 2>&1",
+  "--until 'localhost.*refused' /run ./fetch localhost:1 2>&1",
+  "--until inactive /run ./status | grep inactive",
   "--until PASS /run echo PASS; exit 1",
   "--until PASS /run printf PASS; exit 1",
   "--until PASS /run ./lacking",
@@ -210,33 +210,12 @@ test.each([
   "--until y /run yes y | head -1",
   "--until done /run ./katze done.txt; echo all done",
   "--until api /run ./deploy api; ./katze api; true",
-  "--until 'api|web' /run ./deploy api; ./status web | cat",
+  "--until 'api|web' /run ./deploy api; ./status web | grep -c .",
   "--until Active --watch './status; seq 400000' /status",
 ])("a match in the command's own output counts: %s", async (args) => {
   const t = await withPrograms();
   await once(t, args);
   expect(reasonOf(t)).toBe("condition");
-});
-
-test.each([
-  ["--until-ok /run ./status | tail -5", "condition", 1],
-  ["--until-ok --watch './status | tail -5' /status", "condition", 1],
-  ["--until-ok /run set -o pipefail; ./status | tail -5", "count", 0],
-  ["--until-ok /run ./status | tail -5 && echo ok", "condition", 1],
-  ["--until-ok /run yes | head -1", "condition", 0],
-  ["--until-ok /run ! ./status | grep -q Pending", "condition", 0],
-  ["--until-ok /run set -o pipefail; true | cat && true", "condition", 0],
-  ["--until never /run ./status | tail -5", "count", 0],
-  ["--until-ok /run ./status | grep -q Pending", "count", 0],
-])("%s ends by %s, and names pipefail %i time(s)", async (args, reason, times) => {
-  const t = await withPrograms();
-  await t.run(`/loop 1ms --count 2 ${args}`);
-  const hints = t.texts("notice").filter((text) => /status .*a pipe hides.*set -o pipefail/.test(text));
-  expect({ reason: reasonOf(t), hints: hints.length, notices: t.of("notice").length }).toEqual({
-    reason,
-    hints: times,
-    notices: times,
-  });
 });
 
 test.each([

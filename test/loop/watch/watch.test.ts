@@ -335,14 +335,14 @@ test.each([
 test.each([
   ["--until FAIL /run sh script", "echo FAIL; no-such-reporter"],
   ["--until FAIL /run cat script; exit 1", "sh: 1: Syntax error: x\nFAIL"],
-  ["--until 'not found' /run type ghh", ""],
+  ["--until 'not found' /run type ghh 2>&1", ""],
   ["--until ERROR /run grep ERROR script", "ERROR: cannot open database"],
   ["--until script /run cat ./script", "[script] open failed (2: No such file or directory)"],
   ["--until 'not found' /run grep 'not found' script", 'Error from server: pods "web" not found'],
   ["--until 404 /run grep 404 script", "HTTP error: 404 Not Found"],
   ["--until . /run cat script", "ERROR: user 7 not found"],
   ["--until-ok /run v=$(ghh describe); echo built", ""],
-  ["--until 'No such file' /run tail -n 3 lock-file", ""],
+  ["--until 'No such file' /run tail -n 3 lock-file 2>&1", ""],
   ["--until FAIL --watch 'sh script' /status", "echo FAIL; no-such-reporter"],
 ])("a command that did run is tested, however it ended: %s", async (args, script) => {
   const t = await chat();

@@ -1,5 +1,4 @@
 import { type Context, showNotice } from "../../../chat/context.js";
-import { isNegated, pipelinesOf } from "../../../system/process/calls.js";
 import { isCannotRunStatus } from "../../../system/process/shell.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import { quote } from "../../../system/text/words.js";
@@ -39,16 +38,6 @@ function describeMissing(diagnostics: ShellDiagnostics, shellError: string): str
     shellError ||
     `${stageThatCannotRun.call.program} could not run a program (exit status ${stageThatCannotRun.status})`
   );
-}
-
-function describeHidden(diagnostics: ShellDiagnostics): string | undefined {
-  // A negated pipe is meant to fail.
-  const pipes = pipelinesOf(diagnostics.calls).filter(([first, second]) => first && second && !isNegated(first));
-  const failed = diagnostics.failedStages().find(({ call }) => pipes.flat().includes(call));
-  if (failed) return `${failed.call.program} exited with status ${failed.status}, but a pipe hides that`;
-  // The shell reports statuses only for the last pipeline, so an earlier one gets a general warning.
-  const [unseen] = pipes.find(([first]) => first !== diagnostics.lastPipe[0]?.call) ?? [];
-  return unseen && `if ${unseen.program} fails, a pipe hides that`;
 }
 
 /**
@@ -93,7 +82,7 @@ export class CommandWarnings {
    * Warns if a first look failed that neither the user nor a model will see, as the watch may be seeing only an error.
    */
   onUnseen(ctx: Context, { command, exitCode, excerpt, diagnostics }: CommandOutput): void {
-    const [stage] = diagnostics.failedStages();
+    const [stage] = diagnostics.statuses.nonZeroStages;
     const status = stage?.status ?? exitCode;
     const isExplained = this.shown.size > 0;
     if (!status || !excerpt.trim() || this.conditions.untilOk || isExplained) return;
@@ -112,10 +101,15 @@ export class CommandWarnings {
     return this.conditions.until ? `${problem}; --until cannot hold without it` : problem;
   }
 
-  private onPipe({ diagnostics, exitCode }: CommandResult): string | undefined {
-    const hasSucceeded = this.conditions.untilOk && exitCode === 0 && diagnostics.isTrustworthy;
-    const hidden = hasSucceeded && !diagnostics.line.includes("pipefail") && describeHidden(diagnostics);
-    return hidden ? `${hidden} from --until-ok. To count it, start the line with: set -o pipefail;` : undefined;
+  /** Says why a condition does not hold although it seems to, or that a pipe may have made it hold. */
+  private onPipe({ diagnostics, exitCode, stageAgainstMatch }: CommandOutput): string | undefined {
+    const { statuses, isTrustworthy, line } = diagnostics;
+    const seemsOk = this.conditions.untilOk && exitCode === 0 && isTrustworthy;
+    const stage = seemsOk ? statuses.stageAgainstOk : stageAgainstMatch;
+    const option = seemsOk ? "--until-ok" : "--until";
+    if (stage) return `${stage.call.program} exited with status ${stage.status} in a pipe, so ${option} does not hold`;
+    const unreported = seemsOk && !line.includes("pipefail") && statuses.unreportedCall;
+    return unreported ? `if ${unreported.program} fails, this shell hides that from --until-ok` : undefined;
   }
 
   private warn(ctx: Context, subject: string, warning: string | undefined): void {

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { Env } from "../../../system/folders.js";
 import { type Call, callsIn, pipelinesOf } from "../../../system/process/calls.js";
 import { findProgram, isCannotRunStatus, isProgram, type ShellReport } from "../../../system/process/shell.js";
+import { isTest, type Stage } from "./failure.js";
 import {
   hidesMissingProgram,
   isOptional,
@@ -11,15 +12,9 @@ import {
   tokensOf,
 } from "./missing.js";
 import { isErrorOfCall, namesIn } from "./quoted-arguments.js";
+import { Statuses } from "./statuses.js";
 
 const MAX_MISSING_PROGRAMS = 20;
-/** A program such as `head` ends the one that feeds it with SIGPIPE, which is not a failure. */
-const SIGPIPE_STATUS = 141;
-
-export interface Stage {
-  call: Call;
-  status: number;
-}
 
 /**
  * Collects what the shell reports about one run of a line, such as missing programs, to decide whether to trust its
@@ -30,8 +25,7 @@ export class ShellDiagnostics {
   /** The programs that the line needed and did not find. A program that has a fallback is not listed. */
   readonly missing = new Set<string>();
   readonly calls: Call[];
-  /** The stages of the last pipeline, if the line ended in one. */
-  lastPipe: Stage[] = [];
+  readonly statuses: Statuses;
   private lastCall?: Call;
 
   constructor(
@@ -39,11 +33,13 @@ export class ShellDiagnostics {
     private readonly settings: { cwd: string; env: Env },
   ) {
     this.calls = callsIn(line);
+    this.statuses = new Statuses(this.calls);
   }
 
   readonly onReport = (report: ShellReport): void => {
     if (report.kind === "syntax") this.isMalformed = true;
     if (report.kind === "missing") this.noteMissing(report.name);
+    if (report.kind === "step") this.statuses.onStep(report.statuses, report.command);
     if (report.kind === "end") this.noteEnd(report.statuses, report.command);
   };
 
@@ -76,7 +72,7 @@ export class ShellDiagnostics {
    * A stage of the last pipeline that exited with status 126 or 127, which means that it could not run some program.
    */
   get stageThatCannotRun(): Stage | undefined {
-    return this.lastPipe.find(({ status }) => isCannotRunStatus(status));
+    return this.statuses.lastPipe.find(({ status }) => isCannotRunStatus(status));
   }
 
   /** Whether the line could not do its job at all. This is false if it did some work and only then lacked a program. */
@@ -91,8 +87,9 @@ export class ShellDiagnostics {
     return isCannotRunStatus(exitCode) && (missing.length > 0 || hasOneLine);
   }
 
-  failedStages(): Stage[] {
-    return this.lastPipe.filter(({ status }) => status !== 0 && status !== SIGPIPE_STATUS);
+  /** Whether any command of the line has failed. In a shell that reports little, a fallback that has run shows that. */
+  hasFailure(exitCode: number | undefined): boolean {
+    return this.statuses.hasFailure(exitCode) || this.callsBeforeFallback().some((call) => !isTest(call));
   }
 
   /** Returns every part of the line that an error message could quote. */
@@ -121,10 +118,13 @@ export class ShellDiagnostics {
   }
 
   private failedCalls(exitCode: number | undefined): Call[] {
-    if (this.lastPipe.length > 0) return this.failedStages().map(({ call }) => call);
+    if (this.statuses.lastPipe.length > 0) return this.statuses.nonZeroStages.map(({ call }) => call);
     // The line's exit status does not say which call failed, so any of them may have.
-    if (exitCode) return this.calls;
-    // If the last call came after `||`, the pipeline before it must have failed.
+    return exitCode ? this.calls : this.callsBeforeFallback();
+  }
+
+  /** If the last call came after `||`, the pipeline before it must have exited non-zero. */
+  private callsBeforeFallback(): Call[] {
     const pipelines = pipelinesOf(this.calls);
     const before = pipelines[pipelines.findIndex(([first]) => first && first === this.lastCall) - 1] ?? [];
     return before.at(-1)?.next === "||" ? before : [];
@@ -137,11 +137,9 @@ export class ShellDiagnostics {
   private noteEnd(statuses: number[], command: string): void {
     const shutDown = callsIn(command).at(-1)?.words.join(" ");
     this.lastCall = this.calls.findLast(({ words }) => words.join(" ") === shutDown);
-    if (statuses.length < 2) return;
-    const stages = pipelinesOf(this.calls).findLast(({ length }) => length === statuses.length) ?? [];
-    this.lastPipe = stages.map((call, index) => ({ call, status: statuses[index] ?? 0 }));
-    for (const { call, status } of this.lastPipe) {
-      const isNamed = !call.program.includes("$");
+    this.statuses.onEnd(statuses);
+    for (const { call, status } of this.statuses.lastPipe) {
+      const isNamed = call.words.length > 0 && !call.program.includes("$");
       if (isCannotRunStatus(status) && isNamed && !this.isInstalled(call.program)) this.noteMissing(call.program);
     }
   }

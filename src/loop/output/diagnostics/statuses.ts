@@ -1,0 +1,83 @@
+import { type Call, callsIn, isNegated, pipelinesOf } from "../../../system/process/calls.js";
+import { BROKEN_PIPE, hasStageFailed, hiddenStagesOf, isFailure, isTest, type Stage, wasCutOff } from "./failure.js";
+
+/** Stands for a stage that the rough parser could not tell apart, such as a group in braces. */
+const UNKNOWN_CALL: Call = { words: [], program: "a command", isNested: false, next: "" };
+
+/** Collects the exit statuses of a line's commands as the shell reports them, and judges them. */
+export class Statuses {
+  /** The stages of the last pipeline, if the line ended in a pipe. */
+  lastPipe: Stage[] = [];
+  /** The latest statuses of the pipelines before the last, single commands included. */
+  private readonly earlier = new Map<Call[], Stage[]>();
+  private readonly pipelines: Call[][];
+  private readonly stderr = { isWritten: false, namesBrokenPipe: false };
+  private runningProgram?: string;
+
+  constructor(calls: Call[]) {
+    this.pipelines = pipelinesOf(calls);
+  }
+
+  onStderr(text: string): void {
+    this.stderr.isWritten = true;
+    this.stderr.namesBrokenPipe ||= BROKEN_PIPE.test(text);
+  }
+
+  /** Called as `command` starts, with the statuses of the pipeline that has just ended. */
+  onStep(statuses: number[], command: string): void {
+    const fits = (calls: Call[]) => calls.length === statuses.length && calls.at(-1)?.program === this.runningProgram;
+    const candidates = this.pipelines.filter(fits);
+    const pipeline = candidates.find((calls) => !this.earlier.has(calls)) ?? candidates.at(-1);
+    if (pipeline) this.earlier.set(pipeline, stagesOf(statuses, pipeline));
+    this.runningProgram = callsIn(command).at(-1)?.program;
+  }
+
+  onEnd(statuses: number[]): void {
+    const pipeline = this.pipelines.findLast(({ length }) => length === statuses.length);
+    if (statuses.length > 1) this.lastPipe = stagesOf(statuses, pipeline);
+  }
+
+  /** The stages of the last pipeline that exited non-zero by themselves. */
+  get nonZeroStages(): Stage[] {
+    return this.lastPipe.filter((stage) => stage.status !== 0 && !wasCutOff(stage, this.stderr));
+  }
+
+  /** Whether the line or any command in it has failed, so that its stderr may be an error message. */
+  hasFailure(exitCode = 0): boolean {
+    const hasFailed = (stage: Stage) => hasStageFailed(stage, this.stderr) && !wasCutOff(stage, this.stderr);
+    return isFailure(exitCode, this.stderr) || [...this.earlier.values(), this.lastPipe].flat().some(hasFailed);
+  }
+
+  /** A stage that has failed, so that what its pipe printed means nothing. A pipe that has a fallback does not count. */
+  get failedStage(): Stage | undefined {
+    const pipes = [...this.earlier.values(), this.lastPipe].filter((stages) => nextOf(stages) !== "||");
+    const hidden = pipes.flatMap((stages) => hiddenStagesOf(stages, this.stderr));
+    return hidden.find((stage) => hasStageFailed(stage, this.stderr));
+  }
+
+  /** A stage that exited non-zero, in a pipe on which the line's exit status of 0 rests. */
+  get stageAgainstOk(): Stage | undefined {
+    const chained = [...this.earlier.values()].filter((stages) => nextOf(stages) === "&&");
+    const succeeded = [...chained, this.lastPipe].filter((stages) => stages.at(-1)?.status === 0);
+    return succeeded.flatMap((stages) => hiddenStagesOf(stages, this.stderr))[0];
+  }
+
+  /** The first command of a pipe that could hide a failure, in a shell that reports too little to tell. */
+  get unreportedCall(): Call | undefined {
+    const reported = [...this.earlier.values(), this.lastPipe].map((stages) => stages[0]?.call);
+    const mayHide = (calls: Call[]) => calls.length > 1 && !isTest(calls.at(-1) as Call);
+    const firsts = this.pipelines.filter(mayHide).map(([first]) => first as Call);
+    return firsts.find((first) => !reported.includes(first) && !isNegated(first));
+  }
+}
+
+function stagesOf(statuses: number[], calls: Call[] = []): Stage[] {
+  const programs = calls.map(({ program }) => program);
+  return statuses.map((status, index) => ({
+    call: calls[index] ?? UNKNOWN_CALL,
+    status,
+    readers: programs.slice(index + 1),
+  }));
+}
+
+const nextOf = (stages: Stage[]) => stages.at(-1)?.call.next;
