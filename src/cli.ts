@@ -50,7 +50,7 @@ async function main(): Promise<void> {
       program.opened?.ctx.session.children.killAll();
       program.notifyCommand?.abandon();
     },
-    hangUp: () => program.notifyCommand?.tellOfHangUp(),
+    hangUp: () => program.notifyCommand?.hangUp(),
     interrupt: () => program.prompt?.onSigint() ?? false,
   });
 

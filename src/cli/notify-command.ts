@@ -1,6 +1,7 @@
 import { showNotice } from "../chat/context.js";
 import { childEnvironment } from "../chat/settings.js";
 import type { SessionEvent } from "../events/events.js";
+import { showUnanswered } from "../loop/report/unanswered.js";
 import { withTime } from "../messages/alert.js";
 import type { OpenSession } from "../session.js";
 import { Failure, messageOf } from "../system/failure.js";
@@ -29,6 +30,8 @@ export class NotifyCommand {
   private readonly children: Children;
   private queue: Promise<unknown> = Promise.resolve();
   private waiting = 0;
+  /** The loops that a closed terminal has stopped. */
+  private stoppedNames?: string;
   private readonly delivered = new Wakeup();
   private readonly abandoned = new AbortController();
 
@@ -41,21 +44,26 @@ export class NotifyCommand {
     opened.bus.subscribe((event) => this.onEvent(event), { isNotifyCommand: true });
   }
 
-  /** Tells of the loops that a closed terminal is about to stop. One message names them all, as time is short. */
-  async tellOfHangUp(): Promise<void> {
-    const { ctx } = this.opened;
-    const { wording } = ctx.session;
-    const names = ctx.loops.live().flatMap(({ notifier }) => notifier?.name ?? []);
-    if (names.length === 0) return;
-    const name = oneLine(names.join(" + "), MAX_NAMES_LENGTH);
-    const text = name + wording.punctuation.comma + withTime(wording, new Date().toISOString(), wording.terminalClosed);
-    ctx.emit({ type: "notification", text, name });
-    await this.finish();
+  /** Closes the session, and names the loops that stop in one last message, after all that they had to tell. */
+  async hangUp(): Promise<void> {
+    const { ctx, session } = this.opened;
+    const loops = ctx.loops.live().filter(({ notifier }) => notifier);
+    if (loops.length === 0) return;
+    for (const loop of loops) showUnanswered(loop);
+    this.stoppedNames = oneLine(loops.map(({ notifier }) => notifier?.name).join(" + "), MAX_NAMES_LENGTH);
+    await session.dispose();
   }
 
   /** Waits at exit until every notification is delivered, or none has succeeded for as long as one try may take. */
   async finish(): Promise<void> {
-    while (this.waiting > 0) {
+    await this.drain();
+    if (this.stoppedNames) this.tellOfHangUp(this.stoppedNames);
+    await this.drain();
+    await this.waitForJobs();
+  }
+
+  private async drain(): Promise<void> {
+    while (this.waiting > 0 && !this.abandoned.signal.aborted) {
       const untilProgress = new Scope(this.delivered.signal);
       void this.queue.then(() => untilProgress.abort("idle"));
       const isStuck = await sleepInterruptible(TIME_LIMIT_MS, untilProgress.signal);
@@ -64,13 +72,19 @@ export class NotifyCommand {
       // delivered.
       await new Promise((resolve) => setImmediate(resolve));
     }
-    await this.waitForJobs();
+  }
+
+  private tellOfHangUp(name: string): void {
+    const { ctx } = this.opened;
+    const { wording } = ctx.session;
+    const text = name + wording.punctuation.comma + withTime(wording, new Date().toISOString(), wording.terminalClosed);
+    ctx.emit({ type: "notification", text, name });
   }
 
   /** Some `mail` programs hand their message to a job, which systemd or a container would kill as soon as loopchat exits. */
   private async waitForJobs(): Promise<void> {
     for (let waited = 0; waited < JOBS_LIMIT_MS; waited += POLL_MS) {
-      if (!this.children.hasLeftJobs()) return;
+      if (!this.children.hasLeftJobs() || this.abandoned.signal.aborted) return;
       await sleepInterruptible(POLL_MS, this.abandoned.signal);
     }
   }

@@ -7,6 +7,7 @@ import { Children } from "../../src/system/process/children.ts";
 import { sleepInterruptible } from "../../src/system/time/sleep.ts";
 import { advance, onFakeClock, SECOND, useFakeClock } from "../support/clock.ts";
 import { CLI, program } from "../support/program.ts";
+import { hang, reply } from "../support/server.ts";
 import { chat, isAlive, withoutHeads, workspace } from "../support/session.ts";
 
 const COUNTING = "/loop 1ms --count 4 --notify /run echo x >> n; wc -l < n";
@@ -138,6 +139,17 @@ test("on SIGHUP the command hears which loops have stopped, even if it takes lon
   child.kill("SIGHUP");
   expect(await ended).toMatchObject({ status: 129 });
   expect(p.read("told")).toMatch(/^shop \+ blog, \d\d:\d\d: stopped, because the terminal was closed\n$/);
+});
+
+test("on SIGHUP a change that waits for the model is told first", async () => {
+  const p = await program([reply("Fine."), hang()]);
+  const line = "/loop 200ms --watch 'cat site; echo 502 > site' what changed?";
+  p.write("site", "200\n");
+  const { child, ended } = p.start(["--notify-command", "cat >> told", line]);
+  await p.server.received(2);
+  child.kill("SIGHUP");
+  await ended;
+  expect(withoutHeads(p.read("told"))).toBe("200 → 502\nstopped, because the terminal was closed\n");
 });
 
 test.each(["--bg", ""])("closing the window of a session with a %s watch tells the command", async (option) => {

@@ -81,6 +81,9 @@ export class Health {
     if (!limit || this.modelLimit || !this.plan.outlastsBudget) return;
     this.modelLimit = limit;
     this.changes.push({ modelLimit: limit });
+    // No later run could end an outage of the model.
+    this.counts.runs = 0;
+    this.failures.runs = undefined;
   }
 
   /** Ends the back-off by `time`. */

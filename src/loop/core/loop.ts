@@ -45,8 +45,8 @@ export class LoopMachine {
   tickBeganAt?: string;
   /** What the current run is waiting for. */
   waitingFor?: Wait;
-  /** Resolves when the latest look during a run has finished, which can be after its tick has. */
-  lateLook: Promise<void> = Promise.resolve();
+  /** The look that began during a run, while it is under way. It can outlast its tick. */
+  lateLook?: Promise<void>;
   /** The order in which loops ended: higher is later, and 0 means that it has not ended. */
   endRank = 0;
   /** Resolves when an ended loop has saved its state and closed its observer. */
@@ -61,7 +61,8 @@ export class LoopMachine {
   readonly health: Health;
   readonly history = new History();
   readonly denials = new Denials();
-  private hasRun = false;
+  /** When the last run began, on the schedule's clock. */
+  lastRunAt = -Infinity;
   /** When the last tick began, and when the user wants an extra one, both on the schedule's clock. */
   private lastTickAt = -Infinity;
   private extraTickAt = Infinity;
@@ -179,14 +180,18 @@ export class LoopMachine {
   /** Marks the start of a look, or the end of a wait for the model. Either serves an extra tick that is asked for. */
   activate(): void {
     this.lastTickAt = this.now;
-    this.extraTickAt = Infinity;
+    this.dropExtraTick();
     this.phase = "running";
+  }
+
+  dropExtraTick(): void {
+    this.extraTickAt = Infinity;
   }
 
   /** Marks the start of a run, and returns the function with which it may ask for approval. */
   beginRun(): LoopContext["ask"] {
-    const isFirstInBackground = !this.hasRun && this.plan.config.background;
-    this.hasRun = true;
+    const isFirstInBackground = this.lastRunAt === -Infinity && this.plan.config.background;
+    this.lastRunAt = this.now;
     this.isFinalRun = this.plan.observer.condition !== undefined;
     this.denials.beginRun();
     return isFirstInBackground ? askInFirstRun(this.starter, this.id) : this.ctx.ask;
@@ -197,7 +202,9 @@ export class LoopMachine {
   }
 
   setLateLook(look: Promise<void>): void {
-    this.lateLook = look;
+    this.lateLook = look.finally(() => {
+      this.lateLook = undefined;
+    });
   }
 
   setWaitingFor(cause: Wait | undefined): void {
@@ -260,7 +267,7 @@ export class LoopMachine {
   }
 
   /** The minimum interval is worked out each time, because a resume may have changed the model. */
-  private get minIntervalMs(): number {
+  get minIntervalMs(): number {
     const { body, config, minIntervalMs } = this.plan;
     return body.callsModel ? Math.max(minIntervalMs, minIntervalMsOf(this.ctx, config.model)) : 0;
   }

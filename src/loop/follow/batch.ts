@@ -45,7 +45,7 @@ export function newsOfBatch(
       sent = batch;
       if (repeats.lines > 0) showNotice(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
       shown.record({ type: "output", command, text: clip(batch, LIMITS.output), exitCode: null, aside: true });
-      await showInPieces(shown, batch);
+      await showInPieces(shown, batch.slice(shownLength));
       return done(copyOf(batch.slice(-LIMITS.output)));
     },
     acknowledge() {

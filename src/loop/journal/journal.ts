@@ -1,3 +1,4 @@
+import { done } from "../../chat/context.js";
 import type { DataBlock } from "../../chat/message.js";
 import type { Condition } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
@@ -101,6 +102,7 @@ export class Journal {
       isOutOfDate: () => this.entries.some((entry) => entry.isShown && !entries.includes(entry)),
       show(ctx) {
         for (const entry of earlier) if (!entry.isShown) showEntry(ctx, entry);
+        if (newest.isShown) return Promise.resolve(done(newest.text));
         return latest?.show?.(ctx) ?? Promise.resolve(showEntry(ctx, newest));
       },
       acknowledge: () => this.keepOnly(this.entries.filter((entry) => !entries.includes(entry))),

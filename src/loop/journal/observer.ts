@@ -17,10 +17,6 @@ export interface EndCheck {
   keepsFailing?: boolean;
 }
 
-export interface LookOptions {
-  ignoresConditions?: boolean;
-}
-
 /** What --state saves of an observer. */
 export interface Observed {
   /** For each command: the baseline look (`told`), any later look, and what --ignore-drift has learned. */
@@ -44,8 +40,13 @@ export class Observer {
   /** Starts observing. `ctx.signal` aborts when the loop ends, and `cancel` aborts only the start. */
   async open(_ctx: LoopContext, _id: number, _cancel: AbortSignal): Promise<void> {}
 
-  async look(_ctx: LoopContext, _options: LookOptions = {}): Promise<LookResult> {
+  async look(_ctx: LoopContext): Promise<LookResult> {
     return {};
+  }
+
+  /** Returns whether a look would find news now, and records nothing. */
+  async differs(_ctx: LoopContext): Promise<boolean> {
+    return false;
   }
 
   /** Returns the input for a run, if there is any news that no run has succeeded on. */

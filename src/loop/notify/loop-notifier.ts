@@ -171,7 +171,9 @@ export class LoopNotifier implements Notifier {
     const trouble = tick.result === "failed" ? this.loop.health.troubleOf(partOf(tick)) : undefined;
     const entry = tick.news?.entry;
     if (!trouble) return {};
-    const hasUnshownNews = entry && !entry.isShown && isAlarming(plan, entry);
+    // A follow that has ended has shown all its lines.
+    const isShown = entry?.isShown || (plan.config.follow && this.loop.state === "ended");
+    const hasUnshownNews = entry && !isShown && isAlarming(plan, entry);
     if (hasUnshownNews) return { trouble, at: entry.seenAt, news: this.newsLine.ofEntry(entry, NEWS_ROOM) };
     const prompt = oneLine(withoutPasswords(plan.config.body), NEWS_ROOM);
     return isReminder(plan.config) && prompt !== this.name ? { trouble, news: prompt } : { trouble };

@@ -17,7 +17,7 @@ export function notifiesOfAnswer({ plan, progress }: Loop, tick: Tick): boolean 
   const { config, body } = plan;
   const { outcome, news, previousAnswer } = tick;
   // Past the budget nobody judges --notify-if, so any news may be what the user asked to hear of.
-  const wantsAll = config.notify || tick.ranWithoutModel;
+  const wantsAll = tick.ranWithoutModel ? !news?.entry?.isShown : config.notify;
   if (!wantsAll || outcome.status !== "done" || tick.blip) return false;
   if (tick.isChange || (news?.entry && isAlarming(plan, news.entry))) return true;
   // The status of a watched command is left out here, because it is news only when it changes.

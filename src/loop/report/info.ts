@@ -123,9 +123,9 @@ export function nextAtOf(loop: Loop): string | null {
 }
 
 function msUntilNext(loop: Loop): number {
-  const { schedule, config } = loop.plan;
+  const { config } = loop.plan;
   if (loop.waitingFor === "retry") return loop.ctx.session.endpoint.retryAfterLeftMs();
   if (!loop.isActive || loop.isPausing || isOnLastRun(loop)) return Infinity;
-  if (loop.phase === "queued") return config.watch.length > 0 ? schedule.dueAt() - loop.now : retryWaitMsOf(loop);
+  if (loop.phase === "queued") return config.watch.length > 0 ? loop.dueAt - loop.now : retryWaitMsOf(loop);
   return Math.max(loop.dueAt - loop.now, observes(config) ? 0 : retryWaitMsOf(loop));
 }

@@ -9,8 +9,11 @@ import { retryWaitMsOf } from "../core/endings/limits.js";
 import type { Loop } from "../core/loop.js";
 import { announceState, announceWait } from "../report/announce.js";
 
-/** A Retry-After this short is waited out even when a condition has ended the loop. */
+/** A turn that has begun may wait out a Retry-After for this long past the end of its watch. */
 const SHORT_WAIT_MS = 5 * SECOND;
+
+/** A watch's requests may be this much of the minimum interval apart, as its looks do not all take equally long. */
+const SPACING = 0.9;
 
 /** Holds one tick's request until the back-off and any Retry-After have passed, and the turns ahead have finished. */
 export class Gate {
@@ -21,9 +24,9 @@ export class Gate {
   /** Resolves when the body may run, or with the reason to give up. */
   async enter(): Promise<Ending | undefined> {
     const { loop } = this;
-    for (let retryWaitMs = retryWaitMsOf(loop); !this.isOpen(retryWaitMs); retryWaitMs = retryWaitMsOf(loop)) {
-      this.announce(retryWaitMs);
-      const ms = Math.min(retryWaitMs || Infinity, deadlineOf(loop) - loop.now);
+    for (let { waitMs } = this; !this.isOpen(waitMs); waitMs = this.waitMs) {
+      this.announce();
+      const ms = Math.min(waitMs || Infinity, deadlineOf(loop) - loop.now);
       if (!loop.interruption) await sleepInterruptible(ms, this.ticket?.admitted, ...loop.wakeSignals);
       if (loop.interruption) return loop.interruption;
       if (loop.now >= deadlineOf(loop)) return { kind: "time", forMs: loop.plan.config.forMs };
@@ -34,12 +37,14 @@ export class Gate {
     return undefined;
   }
 
-  /** Waits out a Retry-After in the middle of a turn. It rejects if a condition is met, as the loop then ends. */
+  /** Waits out a Retry-After in the middle of a turn. It rejects if a watch has to end long before that. */
   async waitOut(ms: number, signal: AbortSignal): Promise<void> {
     const { loop } = this;
+    const { observer } = loop.plan;
     const end = loop.now + ms;
     for (let leftMs = ms; leftMs > 0 && !signal.aborted; leftMs = end - loop.now) {
-      if (loop.plan.observer.condition && leftMs > SHORT_WAIT_MS) throw noLastAnswer(leftMs);
+      const endsAt = observer.condition ? loop.now : deadlineOf(loop);
+      if (observer.journal && end > endsAt + SHORT_WAIT_MS) throw noLastAnswer(leftMs);
       await sleepInterruptible(leftMs, signal, ...loop.wakeSignals);
     }
   }
@@ -49,21 +54,31 @@ export class Gate {
     this.ticket = undefined;
   }
 
+  /** A watch's run can start late and keep its next tick, so the minimum interval is held here. */
+  private get waitMs(): number {
+    const { loop } = this;
+    const { config, observer } = loop.plan;
+    const isSpaced = config.watch.length > 0 && loop.body.callsModel && !observer.condition;
+    const spacingMs = isSpaced ? loop.lastRunAt + SPACING * loop.minIntervalMs - loop.now : 0;
+    return Math.max(retryWaitMsOf(loop), spacingMs);
+  }
+
   /** Joins the queue for the model, unless the loop must wait anyway and would block the others. A final run skips it. */
-  private isOpen(retryWaitMs: number): boolean {
+  private isOpen(waitMs: number): boolean {
     const { body, plan, ctx } = this.loop;
     const isFinalRun = plan.observer.condition !== undefined;
-    if (isFinalRun && retryWaitMs > 0) throw noLastAnswer(retryWaitMs);
-    if (retryWaitMs > 0) this.leave();
+    if (isFinalRun && waitMs > 0) throw noLastAnswer(waitMs);
+    if (waitMs > 0) this.leave();
     else if (body.waitsInQueue && !isFinalRun) {
       this.ticket ??= ctx.session.modelQueue.join();
       return this.ticket.admitted.aborted;
     }
-    return retryWaitMs === 0;
+    return waitMs === 0;
   }
 
-  private announce(retryWaitMs: number): void {
+  private announce(): void {
     const { loop } = this;
+    const retryWaitMs = retryWaitMsOf(loop);
     const { endpoint, wording } = loop.ctx.session;
     if (loop.phase !== "queued" && endpoint.retryAfterLeftMs() > 0) {
       const time = formatTime(new Date(Date.now() + retryWaitMs));

@@ -22,7 +22,8 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
     if (ending) return tick.cancelled(ending);
 
     const news = tick.beginRun();
-    const run = (ctx: LoopContext) => runBody(loop, gate, ctx, news);
+    const ask = loop.beginRun();
+    const run = (ctx: LoopContext) => runBody(loop, gate, { ...ctx, ask }, news);
     const finished = tick.done(await tick.timed((ctx) => lookout.during(ctx, run)));
     if (finished.result === "ran") news.acknowledge?.();
     return finished;
@@ -35,7 +36,7 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
 }
 
 async function runBody(loop: Loop, gate: Gate, timed: LoopContext, news: News): Promise<RunResult> {
-  const ask = loop.beginRun();
+  const { ask } = timed;
   const ctx: LoopContext = {
     ...timed,
     ask: ask && ((...question) => whileWaitingFor(loop, "approval", () => ask(...question))),

@@ -25,20 +25,22 @@ export class Lookout {
   private lookScope?: Scope;
   /** Resolves when the model's command has finished. */
   private command?: Promise<unknown>;
-  private hasRunCommand = false;
+  /** The model has run a command, and no look has shown since that the output is as before. */
+  private mayBeOwnWork = false;
 
   constructor(private readonly loop: Loop) {}
 
   start(tick: TickInProgress): void {
     const { body, plan } = this.loop;
-    if (body.callsModel && plan.observer.journal) this.looking = this.keepLooking(tick);
+    const hasMoreLooks = plan.observer.journal !== undefined && plan.schedule.pace.kind !== "once";
+    if (body.callsModel && hasMoreLooks) this.looking = this.keepLooking(tick);
   }
 
   /** Runs the body, with no look during any of its commands. */
   during<T>(ctx: LoopContext, run: (ctx: LoopContext) => Promise<T>): Promise<T> {
     if (!this.looking) return run(ctx);
     const scope = new Scope(ctx.signal);
-    if (!this.loop.plan.observer.condition) void this.giveUpOnCondition(scope);
+    if (!this.loop.isFinalRun) void this.giveUpOnCondition(scope);
     return scope.run((signal) => run({ ...ctx, signal, aroundCommand: (command) => this.hold(command) }));
   }
 
@@ -53,30 +55,40 @@ export class Lookout {
     const { signal } = this.stopper;
     schedule.onNews();
     while (!signal.aborted && !observer.condition) {
-      const dueAt = schedule.dueAt() < deadlineOf(loop) ? schedule.dueAt() : Infinity;
-      const isDue = await sleepInterruptible(dueAt - loop.now, signal, schedule.moved.signal);
+      const isDue = await sleepInterruptible(this.dueAt - loop.now, signal, ...loop.wakeSignals);
       while (this.command) await this.command;
       if (!isDue || signal.aborted) continue;
       tick.takeSlotsForLook();
+      if (loop.phase === "queued") loop.dropExtraTick();
       this.lookScope = new Scope(loop.ended);
       loop.setLateLook(this.lookScope.run((own) => this.look({ ...loop.ctx, signal: own })));
       await loop.lateLook;
     }
   }
 
+  /** An extra tick that is asked for before the request has gone out is served by a look. */
+  private get dueAt(): number {
+    const { loop } = this;
+    const dueAt = loop.phase === "queued" ? loop.dueAt : loop.plan.schedule.dueAt();
+    return dueAt < deadlineOf(loop) ? dueAt : Infinity;
+  }
+
   private async look(ctx: LoopContext): Promise<void> {
     const { loop } = this;
     const { observer, config } = loop.plan;
-    // Between two of its commands the model's work may be half done, so only a look after the run can end the loop.
-    const ignoresConditions = this.hasRunCommand;
+    if (this.mayBeOwnWork) {
+      // A difference may be work that is half done, so it is left to the first look after the run.
+      this.mayBeOwnWork = await withTimeout(ctx, config, (timed) => observer.differs(timed)).catch(() => true);
+      return;
+    }
     try {
-      loop.health.onLook(await withTimeout(ctx, config, (timed) => observer.look(timed, { ignoresConditions })));
+      loop.health.onLook(await withTimeout(ctx, config, (timed) => observer.look(timed)));
     } catch (error) {
       const outcome = outcomeOfError({ ...ctx, emit() {} }, error);
       if (outcome.status !== "failed") return;
       loop.health.onFailure("looks", { outcome, error });
       const condition = error instanceof FailedCommand ? error.condition : undefined;
-      if (condition && !ignoresConditions) observer.journal?.meet(condition);
+      if (condition) observer.journal?.meet(condition);
     }
     announceLook(loop);
     if (observer.condition) loop.runNow();
@@ -84,16 +96,26 @@ export class Lookout {
 
   /** Holds the looks while `command` runs, or the loop would take its own work for news. */
   private async hold<T>(command: () => Promise<T>): Promise<T> {
-    const running = waitAtMost(MAX_WAIT_FOR_LOOK_MS, this.loop.lateLook).then(() => {
-      this.lookScope?.abort("held");
-      return command();
-    });
-    this.hasRunCommand = true;
+    const running = this.runAfterLook(command);
     this.command = Promise.allSettled([running]);
     try {
       return await running;
     } finally {
       this.command = undefined;
+    }
+  }
+
+  private async runAfterLook<T>(command: () => Promise<T>): Promise<T> {
+    const { lateLook, plan, isFinalRun } = this.loop;
+    if (lateLook) await waitAtMost(MAX_WAIT_FOR_LOOK_MS, lateLook);
+    this.lookScope?.abort("held");
+    // The model acts on older news, and could undo the success that the loop is about to report.
+    const { condition } = plan.observer;
+    if (condition && condition.kind !== "fail_on" && !isFinalRun) throw new Error("not run: the loop's job is done");
+    try {
+      return await command();
+    } finally {
+      this.mayBeOwnWork = true;
     }
   }
 

@@ -7,6 +7,7 @@ import { HOUR } from "../../system/time/duration.js";
 import { unlessAborted } from "../../system/time/scope.js";
 import { type LoopContext, withTimeout } from "../base/context.js";
 import type { Answer, LookResult, News, RunResult, Tick } from "../base/tick.js";
+import { deadlineOf } from "../core/endings/deadline.js";
 import type { Loop } from "../core/loop.js";
 import { StepRecorder } from "../history/step-recorder.js";
 import { FailedCommand } from "../output/command.js";
@@ -57,7 +58,10 @@ export class TickInProgress {
     this.lookedAt = new Date().toISOString();
     this.addSlots(schedule.take());
     announceState(loop);
-    await unlessAborted(loop.lateLook, this.ctx.signal);
+    if (loop.lateLook) {
+      await unlessAborted(loop.lateLook, this.ctx.signal);
+      if (loop.now >= deadlineOf(loop)) return false;
+    }
     this.lookResult = await this.timed((ctx) => observer.look(ctx));
     loop.health.onLook(this.lookResult);
     if (!this.lookResult.holdsNews) this.news = observer.news() ?? loop.denials.newsToRetry;

@@ -1,8 +1,8 @@
 import type { Pace } from "../../events/facts.js";
-import { EventSchedule } from "./event.js";
+import { Schedule } from "./schedule.js";
 
 /** Ticks while a stream has lines ready, but never more often than every `minGapMs`. */
-export class ReadySchedule extends EventSchedule {
+export class ReadySchedule extends Schedule {
   readonly pace: Pace;
   private isReady = false;
   private lastTick = -Infinity;

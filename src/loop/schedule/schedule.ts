@@ -28,8 +28,10 @@ export abstract class Schedule {
   /** Starts afresh after a pause. */
   abstract restart(): void;
 
+  /** A tick that comes from an event has no time of its own, and can come at any moment. */
   soonestTickAt(): number {
-    return Math.max(this.clock.elapsed(), this.dueAt());
+    const comesFromEvent = this.pace.kind === "follow" || this.pace.kind === "launcher";
+    return Math.max(this.clock.elapsed(), comesFromEvent ? 0 : this.dueAt());
   }
 
   /** Whether a tick that was due before `deadline` has not run yet. */

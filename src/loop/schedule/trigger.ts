@@ -1,11 +1,11 @@
 import type { Pace } from "../../events/facts.js";
 import type { Tick } from "../base/tick.js";
-import { EventSchedule } from "./event.js";
+import { Schedule } from "./schedule.js";
 
 /**
  * Ticks when it is triggered, but never more often than every `minGapMs`. Triggers that pile up merge into one tick.
  */
-export class TriggerSchedule extends EventSchedule {
+export class TriggerSchedule extends Schedule {
   private waiting = 0;
   private lastTick = -Infinity;
 

@@ -35,11 +35,21 @@ export async function openPersistence(
   onLost: (error: string) => void,
 ): Promise<Persistence> {
   const { ctx, plan } = loop;
-  const key = findKey(dir, ctx.session.settings.cwd, plan.config);
+  const currentKey = () => findKey(dir, ctx.session.settings.cwd, plan.config);
+  const key = currentKey();
   const warn = (text: string) => showNotice(ctx, "warning", text);
   const files = new StateFiles(dir, key, { redact: ctx.session.redact, warn, onLost });
   await stillDelivering.get(files.path)?.handOver();
-  return new StateWriter(loop, outbox, key, files, await files.open(ctx.signal));
+  // Two loops can set out to adopt one nameless state at the same moment. The second then takes a key of its own.
+  try {
+    const saved = await files.open(ctx.signal);
+    const isAdoptedByOther = saved?.name !== undefined && saved.name !== plan.config.name;
+    if (!isAdoptedByOther || currentKey() === key) return new StateWriter(loop, outbox, key, files, saved);
+    files.close();
+  } catch (error) {
+    if (currentKey() === key) throw error;
+  }
+  return openPersistence(loop, outbox, dir, onLost);
 }
 
 /** Restores a loop, has it saved whenever a crash would lose something, and releases its lock at the end. */

@@ -11,7 +11,7 @@ import type { LookResult, News } from "../base/tick.js";
 import type { ChangeFilter, Difference } from "../filters/filter.js";
 import { NoiseFilter } from "../filters/noise/filter.js";
 import { Journal } from "../journal/journal.js";
-import { type EndCheck, type LookOptions, type Observed, Observer } from "../journal/observer.js";
+import { type EndCheck, type Observed, Observer } from "../journal/observer.js";
 import { FailedCommand, scanCommand, scanShell } from "../output/command.js";
 import { highestPriority } from "../output/conditions.js";
 import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "../output/diagnostics/command-warnings.js";
@@ -66,10 +66,17 @@ export class WatchObserver extends Observer {
     } else if (config.ignoreNoise) this.filters = commands.map(() => new NoiseFilter());
   }
 
-  override async look(ctx: LoopContext, options: LookOptions = {}): Promise<LookResult> {
-    const comparison = await this.lookAndCompare(ctx, options);
+  override async look(ctx: LoopContext): Promise<LookResult> {
+    const comparison = await this.lookAndCompare(ctx);
     if (comparison) await this.record(ctx, comparison, comparison.condition);
     return {};
+  }
+
+  override async differs(ctx: LoopContext): Promise<boolean> {
+    const rollBack = this.checkpoint();
+    const comparison = await this.lookAndCompare(ctx);
+    rollBack();
+    return comparison?.isNews ?? true;
   }
 
   override news(): News | undefined {
@@ -85,12 +92,12 @@ export class WatchObserver extends Observer {
    * Runs the commands and compares their output with the baseline.
    * Under --until-ok, a command that cannot run yet gives undefined.
    */
-  protected async lookAndCompare(ctx: LoopContext, options: LookOptions): Promise<Comparison | undefined> {
+  protected async lookAndCompare(ctx: LoopContext): Promise<Comparison | undefined> {
     const { config, baseline } = this;
     const entries: TranscriptEntry[] = [];
     const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
     const seen = looks.map(({ output }) => output);
-    const condition = options.ignoresConditions ? undefined : conditionOn(seen, config);
+    const condition = conditionOn(seen, config);
     // A command that cannot run is an error. Its output is never shown, so it would look like a quiet watch.
     const notRun = config.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
     if (notRun) this.failUnlessUntilOk(notRun);
@@ -102,6 +109,14 @@ export class WatchObserver extends Observer {
     const isNewCondition = condition !== undefined && condition.kind !== this.baselineCondition?.kind;
     const isNews = !baseline || differences.some(Boolean) || isNewCondition;
     return { looks, differences, condition, isNews, entries };
+  }
+
+  /** Returns a function that makes the filters forget the looks that they compare from now on. */
+  protected checkpoint(): () => void {
+    const rollBacks = this.filters.map((filter) => filter.checkpoint?.());
+    return () => {
+      for (const rollBack of rollBacks) rollBack?.();
+    };
   }
 
   protected newsOf({ looks, differences, condition }: Comparison): News {
@@ -188,7 +203,7 @@ export class WatchObserver extends Observer {
     return this.config.changes ? [this.config.body] : this.config.watch;
   }
 
-  /** The condition that the baseline already met. There is one only if that could not end the loop, as under --confirm. */
+  /** The condition that the baseline already met. There is one only after a restart or under --confirm. */
   private get baselineCondition(): Condition | undefined {
     const seen = this.baseline?.map(({ output }) => output);
     return seen && conditionOn(seen, this.config);

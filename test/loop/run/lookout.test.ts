@@ -183,18 +183,115 @@ test("a look that is under way when the model's command is due ends first, or is
   expect([startedAt, t.of("iteration_start").length]).toEqual([[6], 1]);
 });
 
-test("between two commands of the model a change is seen, but meets no condition until the run is over", async () => {
-  const held = heldReply();
-  const t = await watching("1s --until READY --watch site mend it", [WORK, held, reply("ok")]);
-  await standingStill(t.seen("reply"));
-  await t.show("READY\n", 2.5);
-  t.site.output = "up\n";
-  held.finish();
-  await t.nextTick();
-  await t.nextTick(1);
-  expect([t.of("loop_end"), t.server.lastPrompt()]).toEqual([[], expect.stringContaining("+READY")]);
+/** A turn with two commands, between which the model thinks until `goOn` is called. */
+async function betweenCommands(args, own) {
+  let goOn;
+  const second = (response) => {
+    goOn = () => WORK(response);
+  };
+  const t = await watching(args, [WORK, second, reply("ok")], own);
+  await standingStill(t.server.received(2));
+  return { ...t, goOn };
+}
+
+test.each(["", "--ignore-drift"])(
+  "half-done work between two commands is no news and no success %s",
+  async (option) => {
+    const toggle = (_, site) => {
+      site.output = site.output === "up\n" ? "READY\n" : "up\n";
+      return {};
+    };
+    const t = await betweenCommands(`1s ${option} --until READY --notify --watch site mend it`, toggle);
+    await advance(3.5 * SECOND);
+    t.goOn();
+    await t.nextTick();
+    await advance(5 * SECOND);
+    expect([t.of("loop_end"), t.notified(), t.server.requests.length]).toEqual([[], [], 3]);
+  },
+);
+
+test("after a command that has changed nothing, a watch sees what passes while the model goes on", async () => {
+  const t = await betweenCommands("1s --fail-on FAILED --watch site look into it");
+  await t.show("up\n", 1.5);
+  await t.show("FAILED\n", 1);
+  await t.show("up\n", 1);
+  t.goOn();
+  expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "fail_on" });
+});
+
+test("once the job is done, the model's answer to older news runs no more commands", async () => {
+  let commands = 0;
+  const t = await betweenCommands("1s --until READY --watch site mend it", () => ({ output: `${commands++}` }));
+  await t.show("up\n", 1.5);
   await t.show("READY\n", 1);
+  t.goOn();
+  expect([(await standingStill(t.seen("loop_end"))).reason, commands]).toEqual(["condition", 1]);
+});
+
+test("a watch that runs once looks once, however long its answer takes", async () => {
+  const t = await watching("--at 'in 1 minute' --watch site what changed?", [heldReply()]);
+  await advance(MINUTE);
+  await standingStill(t.seen("reply"));
+  await advance(10 * SECOND);
+  expect(t.lookedAt).toHaveLength(1);
+});
+
+/** A watch whose first look waits behind a typed prompt. */
+async function queued(args, options = {}) {
+  const held = heldReply();
+  const t = await onFakeClock({ handlers: [held, reply("ok")], options: { ...SLOW, ...options } });
+  const site = { output: "up\n" };
+  fakeShell(t, () => site);
+  t.run("typed");
+  await standingStill(t.seen("reply"));
+  await t.run(`/loop --bg ${args} --watch site what changed?`);
+  await advance(SECOND);
+  return { ...t, site, held };
+}
+
+test("/loop run makes a watch look that waits for its turn", async () => {
+  const t = await queued("1h --until READY");
+  t.site.output = "READY\n";
+  await t.run("/loop run");
   expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "condition" });
+});
+
+test("leaving the queue is no look for --confirm", async () => {
+  const t = await queued("1h --until up --confirm 2");
+  t.held.finish();
+  await standingStill(t.seen("iteration_end"));
+  expect(t.of("loop_end")).toEqual([]);
+});
+
+test("after a late request, a watch looks on time, and its next request keeps the minimum interval", async () => {
+  const t = await queued("10s", { minIntervalMs: 10 * SECOND });
+  await advance(8 * SECOND);
+  t.held.finish();
+  await standingStill(t.seen("iteration_end"));
+  t.site.output = "DOWN\n";
+  await advance(2 * SECOND);
+  t.site.output = "up\n";
+  await advance(6.5 * SECOND);
+  expect(t.of("iteration_start")).toHaveLength(1);
+  await advance(SECOND);
+  await standingStill(t.seen("iteration_end", 2));
+  expect(t.server.lastPrompt()).toContain("+DOWN");
+});
+
+test("a watch does not wait out a Retry-After that outlasts its time", async () => {
+  const t = await watching("1s --for 3s --watch site what changed?", [refuse(429, {}, { "retry-after": "50" })]);
+  await t.nextTick();
+  await advance(3 * SECOND);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "time" }]);
+});
+
+test("a check that hangs past the deadline is the last, and the loop has failed", async () => {
+  const t = await answering("1s --for 5s --timeout 20s --watch site what changed?");
+  t.site.ms = HOUR;
+  await advance(1.5 * SECOND);
+  await t.finish();
+  await advance(21 * SECOND);
+  expect([t.lookedAt, t.of("loop_end")[0].outcome.status]).toEqual([[0, 1], "failed"]);
 });
 
 test("once the model has answered again, news waits for it again", async () => {

@@ -153,3 +153,23 @@ test("a followed command that exits during a back-off ends its loop at once", as
   exit(0);
   expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "exited", outcome: { status: "failed" } });
 });
+
+test("the last lines of a follow that exits in an outage are notified once", async () => {
+  const t = await chat([refuse(400, {})]);
+  await t.run("/loop 1ms --notify --follow 'echo last-line' what happened?");
+  expect(t.notified().filter((text) => /^last-line/.test(text))).toHaveLength(1);
+});
+
+test.each(["--watch 'cat site'", "--follow 'tail -n +1 -F site'"])(
+  "news of %s that was told in an outage is not told again when the budget runs out",
+  async (source) => {
+    const t = await chat([refuse(400, {})]);
+    t.write("site", "up\n");
+    await t.run(`/loop --bg 1ms --budget 5k --notify-if serious ${source}`);
+    await t.seen("iteration_end");
+    t.ctx.loops.find(1).meter.add({ ...t.ctx.session.usage, inputTokens: 6000 }, 1);
+    await expect.poll(() => t.notified().at(-1)).toContain("going on without the model");
+    expect([t.notified().filter((text) => /^up/.test(text)), t.texts("output")]).toEqual([["up"], ["up\n"]]);
+    expect(t.session.loops.list()[0].facts.isFailing).toBe(false);
+  },
+);

@@ -351,6 +351,14 @@ test("a state with no name is adopted by the first name, and is then found by th
   expect(seen).toEqual(["first look", "200 → 502. Hello.", "first look", "first look", ...Array(3).fill("no change")]);
 });
 
+test("two names that start at the same moment do not both adopt a state", async () => {
+  const p = place();
+  await underNames(p, [["", 200]]);
+  const t = await p.open();
+  const outcomes = await Promise.all(["shop", "blog"].map((name) => t.run(named(name))));
+  expect([outcomes.map(({ status }) => status), t.server.requests.length]).toEqual([["done", "done"], 1]);
+});
+
 test("a file of loops can hold one watch under several names, beside one that runs with no name", async () => {
   const p = place();
   const t = await p.open();

@@ -19,7 +19,8 @@ export function outcomeOf(loop: Loop, ending: Ending, summary: string): Outcome 
   if (ending.kind === "exited" && ending.exitCode !== 0) return failed("exited");
   if (!isLimitReached(ending)) return done(lastAnswer?.text);
   if (isUnmet(loop, ending)) return failed("unmet");
-  if (completed > 0) return loop.health.failures.runs?.outcome ?? lastOutcome;
+  const { looks, runs } = loop.health.failures;
+  if (completed > 0) return (runs ?? looks)?.outcome ?? lastOutcome;
   if (ending.kind === "budget") return failed("budget");
   return loop.plan.observer.hasSeenAll ? lastOutcome : failed("timeout");
 }

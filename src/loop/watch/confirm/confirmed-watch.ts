@@ -4,7 +4,6 @@ import { briefOf, Failure } from "../../../system/failure.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import type { LoopContext } from "../../base/context.js";
 import type { LookResult, News } from "../../base/tick.js";
-import type { LookOptions } from "../../journal/observer.js";
 import { FailedCommand } from "../../output/command.js";
 import { safeWordsOf } from "../../wording/name.js";
 import { NewsLine } from "../../wording/news-line.js";
@@ -25,12 +24,12 @@ export class ConfirmedWatch extends WatchObserver {
     super(config);
   }
 
-  override async look(ctx: LoopContext, options: LookOptions = {}): Promise<LookResult> {
-    const rollBacks = this.filters.map((filter) => filter.checkpoint?.());
-    const seen = await this.lookAndCompare(ctx, options).catch(keepFailure);
+  override async look(ctx: LoopContext): Promise<LookResult> {
+    const rollBack = this.checkpoint();
+    const seen = await this.lookAndCompare(ctx).catch(keepFailure);
     const blip = seen instanceof Failure ? this.onFailure(ctx, seen) : await this.onOutput(ctx, seen);
     // A filter must not learn from a blip, or it would take the way back for a change.
-    if (blip) for (const rollBack of rollBacks) rollBack?.();
+    if (blip) rollBack();
     // Unanswered news waits while the command fails, as a timeout leaves no time for a run.
     return { blip, holdsNews: seen instanceof Failure || this.confirmation.isFailing };
   }
