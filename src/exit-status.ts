@@ -79,7 +79,7 @@ export class ExitStatus {
 
 function statusOf(outcome: Outcome): number {
   if (outcome.status === "cancelled") return 130;
-  if (outcome.status === "done") return outcome.exitCode ? 1 : 0;
+  if (outcome.status === "done") return outcome.exitCode || outcome.isCut ? 1 : 0;
   if (outcome.cause === "usage") return 2;
   return outcome.cause === "unmet" ? 3 : 1;
 }

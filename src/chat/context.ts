@@ -53,8 +53,8 @@ export interface TurnOptions {
   /** Called before each request, so that a loop can abort the turn rather than cross its budget. */
   beforeRequest?(model: Model, bytes: number): Promise<void>;
   afterRequest?(usage: Usage): void;
-  /** Called if a reply was cut short, as by the model's length limit. */
-  onReplyCut?(): void;
+  /** Returns how many tokens the reply to the next request may have, so that a loop keeps to its budget. */
+  replyLimit?(): number;
   /** Replaces the plain sleep through a Retry-After. The turn fails if it rejects. */
   waitOut?(ms: number): Promise<void>;
 }

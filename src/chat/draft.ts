@@ -20,6 +20,8 @@ export class Draft {
   refusedAsTooLong = { size: Infinity, what: "" };
   /** A cap on the reply, set when the remaining credit does not cover the longest possible one. */
   maxTokens?: number;
+  /** The last reply was cut short, as by the model's length limit. */
+  isCut = false;
   private readonly data: DataBlock[];
   private maxBytesEach: number = LIMITS.output;
 

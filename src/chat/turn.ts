@@ -48,7 +48,8 @@ async function takeTurn(ctx: Context, choice: ModelChoice, draft: Draft): Promis
   for (const note of notesOf(draft.attachments, ctx.session.wording)) showNotice(ctx, "info", note);
   if (draft.hasCutAttachment) showNotice(ctx, "info", ctx.session.wording.outputWasCut);
 
-  const outcome = await converse(ctx, choice, draft).then(done, (error) => outcomeOfError(ctx, error));
+  const answered = (text: string): Outcome => (draft.isCut ? { status: "done", text, isCut: true } : done(text));
+  const outcome = await converse(ctx, choice, draft).then(answered, (error) => outcomeOfError(ctx, error));
 
   const { usage } = draft;
   const seconds = Math.round(performance.now() - started) / 1000;

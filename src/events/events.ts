@@ -4,7 +4,7 @@ import type { Alert, ListedRun, LoopFacts, Summary, TickResult } from "./facts.j
 // Everything here is public: the library exports these types and --json prints the events.
 
 export type Outcome =
-  | { status: "done"; text: string; exitCode?: number }
+  | { status: "done"; text: string; exitCode?: number; isCut?: true }
   | { status: "failed"; cause: FailureCause; error: string }
   | { status: "cancelled" };
 

@@ -53,5 +53,5 @@ export interface LoopConfig extends LoopSpec {
   context: NonNullable<LoopSpec["context"]>;
   /** How many ticks run even if `forMs` has passed. */
   minTicks: number;
-  maxModelRuns?: number;
+  maxModelCalls?: number;
 }

@@ -40,7 +40,7 @@ function describeLimits(w: Wording, info: LoopInfo, config: LoopConfig): string 
   const limits = [
     w.looping(info.schedule),
     count && w.upToTimes(count),
-    capEndsLoop(config) ? w.atMostCalls(config.maxModelRuns as number) : describeTimeLimit(w, config),
+    capEndsLoop(config) ? w.atMostCalls(config.maxModelCalls as number) : describeTimeLimit(w, config),
     budget && w.withBudget(describeBudget(w, budget)),
   ];
   return joined(limits, w.punctuation.comma);
@@ -58,16 +58,16 @@ function describeTimeLimit(w: Wording, config: LoopConfig): string | undefined {
 
 /** Describes the cap on model calls, unless the loop has too few ticks to reach it. */
 function describeCap(w: Wording, config: LoopConfig): string | undefined {
-  const { forMs, maxModelRuns } = config;
-  if (!forMs || !maxModelRuns || ticksInTime(config).most <= maxModelRuns) return undefined;
-  return capEndsLoop(config) ? w.capComesFirst(formatDuration(forMs)) : w.capApplies(maxModelRuns);
+  const { forMs, maxModelCalls } = config;
+  if (!forMs || !maxModelCalls || ticksInTime(config).most <= maxModelCalls) return undefined;
+  return capEndsLoop(config) ? w.capComesFirst(formatDuration(forMs)) : w.capApplies(maxModelCalls);
 }
 
 /** Whether the loop calls the model on every tick, and has more ticks than its cap allows. */
 function capEndsLoop(config: LoopConfig): boolean {
-  const { watch, follow, changes, maxModelRuns = Infinity } = config;
+  const { watch, follow, changes, maxModelCalls = Infinity } = config;
   const runsOnEveryTick = watch.length === 0 && !follow && !changes;
-  return runsOnEveryTick && ticksInTime(config).fewest > maxModelRuns;
+  return runsOnEveryTick && ticksInTime(config).fewest > maxModelCalls;
 }
 
 /** Returns how many ticks fit in the loop's time. Without an interval, as under --cron, it could be any number. */

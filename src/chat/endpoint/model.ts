@@ -8,6 +8,8 @@ export class Model {
   readonly quirks: Quirks;
   readonly estimator: TokenEstimator;
   servedAs = "";
+  /** The largest cap on a reply that is worth sending. It falls when the server refuses one. */
+  largestCap = 2 ** 17;
 
   constructor(
     readonly server: Server,

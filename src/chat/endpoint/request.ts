@@ -9,7 +9,8 @@ import { EndpointFailure } from "./faults/faults.js";
 import { Retries } from "./faults/retries.js";
 import type { Model } from "./model.js";
 import { loadPrices, usageOfReply } from "./price.js";
-import { type Reply, ReplyBuilder } from "./reply/reply.js";
+import { dropsRefusedCap, limitReply } from "./reply/limit.js";
+import { CUT_BY_BUDGET, type Reply, ReplyBuilder } from "./reply/reply.js";
 import { streamReply } from "./reply/stream.js";
 import { fitToWindow, learnFromUsage } from "./window.js";
 import { chatCompletions } from "./wire/chat.js";
@@ -19,6 +20,7 @@ import { responses } from "./wire/responses.js";
 const CUT_BY = new Map([
   ["length", "the model's length limit"],
   ["content_filter", "a content filter"],
+  [CUT_BY_BUDGET, "the budget"],
 ]);
 
 /** Connects to the model at the start of a turn, with retries. */
@@ -79,6 +81,7 @@ function adapt(
   if (remedy?.warning) showNotice(ctx, "warning", `${model.name} ${remedy.warning}`);
   if (remedy) return true;
 
+  if (dropsRefusedCap(reply, model, fault)) return true;
   if (overflow) {
     draft.refusedAsTooLong = { size: reply.requestSize, what: fault.summary };
     model.estimator.learnFromOverflow(reply.requestSize, overflow);
@@ -96,19 +99,22 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
   await draft.options.beforeRequest?.(model, size);
   ctx.signal.throwIfAborted();
   reply.requestSize = size;
+  limitReply(reply, model, draft, ctx.session.settings.extraBody);
+  const request = reply.sentCap ? wire.body({ ...requestOf(ctx, draft, model), maxTokens: reply.sentCap }) : body;
   // Prices load while the server works, so that neither the reply nor a cancel waits for them.
   const prices = loadPrices(model);
   try {
-    await streamReply(ctx, model, wire, body, reply);
+    await streamReply(ctx, model, wire, request, reply);
     // Reading does not notice a cancel once the whole body has arrived, so it is checked here.
     ctx.signal.throwIfAborted();
     const isSilentByChoice = draft.options.mayBeSilent === true && reply.hasStatedFinish && !reply.wasCut;
     const whole = reply.finish(model.id, draft.steps.length > 0 || isSilentByChoice);
     model.quirks.hasUsedResponses ||= wire === responses;
     if (reply.wasCut) {
-      const cause = CUT_BY.get(reply.finishReason) ?? `the server (${reply.finishReason})`;
+      const cause =
+        CUT_BY.get(reply.hasReachedCap ? CUT_BY_BUDGET : reply.finishReason) ?? `the server (${reply.finishReason})`;
       showNotice(ctx, "warning", `the reply was cut short by ${cause}`);
-      draft.options.onReplyCut?.();
+      draft.isCut = true;
     }
     return whole;
   } finally {

@@ -21,6 +21,8 @@ export interface News {
   /** What has changed since the body last succeeded. It is absent for a first look. */
   change?: string;
   isDiff?: boolean;
+  /** The output is as before, and `change` is only a note on how it has behaved. */
+  isNote?: boolean;
   /** The exit status of the watched command. */
   exitCode?: number;
   /** This is a first look, in which a command printed something and exited non-zero. */
@@ -45,8 +47,6 @@ export interface RunResult {
   ending?: Ending;
   /** The outcome's text is only the news itself, and not an answer to it. */
   showsNews?: boolean;
-  /** The model's reply was cut short, as by its length limit. */
-  isCut?: boolean;
   /** The text with which the model called `loop_notify`. */
   notification?: string;
   usage?: Usage;

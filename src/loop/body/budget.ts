@@ -10,6 +10,8 @@ export interface RequestSize {
   tokens: number;
 }
 
+type ListPrice = (input: number, output: number) => number | undefined;
+
 /** Adds up what a loop spends, and forecasts whether one more request would cross its budget. */
 export class BudgetMeter {
   usage = NO_USAGE;
@@ -18,6 +20,8 @@ export class BudgetMeter {
    * crash.
    */
   onRequest?: (expected: Usage) => void;
+  /** How many tokens the reply to the request that was last checked may have. */
+  replyLimit = Infinity;
   private last?: { bytes: number; usage: Usage };
   private longestOutput = 0;
   private pricedTokens = 0;
@@ -44,15 +48,31 @@ export class BudgetMeter {
   }
 
   /** Returns the limit that a request would cross, if any. `listPrice` gives the price library's figure. */
-  checkRequest(size: RequestSize, listPrice: (input: number, output: number) => number | undefined) {
+  checkRequest(size: RequestSize, listPrice: ListPrice) {
     const { last } = this;
     const wasCounted = last !== undefined && !last.usage.estimated;
     const scaled = wasCounted ? (last.usage.inputTokens * size.bytes) / last.bytes : 0;
     const input = Math.ceil(scaled || Math.max(size.tokens, last ? 0 : this.restoredMeanInput));
     const listed = listPrice(input, this.longestOutput);
     const limit = this.limitCrossedBy(input + this.longestOutput, listed);
+    this.replyLimit = this.tokensLeftAfter(input, listPrice);
     if (!limit) this.onRequest?.(this.expectedUsage(input, listed));
     return limit;
+  }
+
+  private tokensLeftAfter(input: number, listPrice: ListPrice): number {
+    const { budget, usage, perToken } = this;
+    if (!budget) return Infinity;
+    if ("tokens" in budget) return budget.tokens - totalTokens(usage) - input;
+    const inputCost = listPrice(input, 0) ?? perToken * input;
+    const costWithOneToken = listPrice(input, 1) ?? inputCost + perToken;
+    const dollarsLeft = budget.usd - perToken * totalTokens(usage) - inputCost;
+    return costWithOneToken > inputCost ? Math.floor(dollarsLeft / (costWithOneToken - inputCost)) : Infinity;
+  }
+
+  /** Requests that came without a price are assumed to cost as much per token as the others. */
+  private get perToken(): number {
+    return (this.usage.costUsd ?? 0) / (this.pricedTokens || 1);
   }
 
   private expectedUsage(inputTokens: number, listed: number | undefined): Usage {
@@ -66,13 +86,11 @@ export class BudgetMeter {
    * only to stop.
    */
   limitCrossedBy(tokens: number, listed = 0): Ending | undefined {
-    const { budget, usage } = this;
+    const { budget, usage, perToken } = this;
     if (!budget) return undefined;
     const crossed: Ending = { kind: "budget", budget };
     if ("tokens" in budget) return totalTokens(usage) + tokens > budget.tokens ? crossed : undefined;
     if (usage.requests > 0 && usage.costUsd === null && !listed) return { kind: "unpriced" };
-    // Requests that came without a price are assumed to cost as much per token as the others.
-    const perToken = (usage.costUsd ?? 0) / (this.pricedTokens || 1);
     const expected = perToken * totalTokens(usage) + Math.max(perToken * tokens, listed);
     return expected > budget.usd * (1 + 1e-9) ? crossed : undefined;
   }
@@ -85,7 +103,8 @@ export class BudgetMeter {
 export function estimateOf(config: LoopConfig, completed: number, usage: Usage, growth = 0): Estimate | undefined {
   const { forMs, intervalMs, minTicks } = config;
   const byTime = forMs && intervalMs && Math.max(minTicks, Math.ceil(forMs / intervalMs));
-  const runs = Math.min(config.count ?? Infinity, config.maxModelRuns ?? Infinity, byTime || Infinity);
+  const byCap = Math.ceil((config.maxModelCalls ?? Infinity) / usage.requests);
+  const runs = Math.min(config.count ?? Infinity, byCap, byTime || Infinity);
   // A watch's spending depends on how often its output changes, so without --count there is nothing to estimate.
   const watches = isWatch(config);
   if (runs <= completed || (watches && !config.count)) return undefined;

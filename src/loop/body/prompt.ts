@@ -95,14 +95,14 @@ class LoopedTurn {
     if (checkedNothing) this.result.condition = undefined;
     if (outcome.status !== "done") return outcome;
     if (checkedNothing) return outcomeOfError(ctx, new Failure("tools", NOTHING_CHECKED));
-    return this.wasCutBeforeJudging ? outcomeOfError(ctx, new Failure("endpoint", NOT_JUDGED)) : outcome;
+    return outcome.isCut && this.lacksJudgement ? outcomeOfError(ctx, new Failure("endpoint", NOT_JUDGED)) : outcome;
   }
 
   /** The model says no by calling no tool, so a reply that was cut before its call would pass for a no. */
-  private get wasCutBeforeJudging(): boolean {
+  private get lacksJudgement(): boolean {
     const { untilTrue, notifyIf } = this.config;
-    const { isCut, condition, notification } = this.result;
-    if (!isCut || condition) return false;
+    const { condition, notification } = this.result;
+    if (condition) return false;
     return untilTrue !== undefined || (notifyIf !== undefined && notification === undefined);
   }
 
@@ -145,9 +145,7 @@ class LoopedTurn {
         result.usage = addUsage(result.usage ?? NO_USAGE, usage);
         this.firstRequestTokens ??= totalTokens(usage);
       },
-      onReplyCut() {
-        result.isCut = true;
-      },
+      replyLimit: () => meter.replyLimit,
     };
   }
 

@@ -52,7 +52,7 @@ export class SummaryLine {
     if (!answer) return this.withoutAnswer(tick, exitCode);
     const line = tick.hasSameResult ? this.afterNewCall(tick, earlierSteps, answer) : this.afterChange(entry, answer);
     const isStatusNews = Boolean(exitCode || tick.previousAnswer?.exitCode);
-    return { line, exitCode: isStatusNews ? exitCode : undefined, isCut: tick.isCut };
+    return { line, exitCode: isStatusNews ? exitCode : undefined, isCut: outcome.isCut };
   }
 
   private answerOf({ showsNews, notification, previousAnswer }: Tick, text: string): string {

@@ -19,6 +19,6 @@ export function withDefaults(spec: LoopSpec, kind: BodyKind): LoopConfig {
     config.minTicks = spec.follow ? 0 : DEFAULT_COUNT;
   } else if (isUnbounded) config.count = DEFAULT_COUNT;
 
-  if (kind === "model" && config.count === undefined && !spec.budget) config.maxModelRuns = MAX_COUNT;
+  if (kind === "model" && config.count === undefined && !spec.budget) config.maxModelCalls = MAX_COUNT;
   return config;
 }

@@ -16,7 +16,7 @@ export const ticksOf = ({ tally }: Pick<SavedRun, "tally">): number => tally.ran
  */
 export function runToResume({ run, line }: SavedState, config: LoopConfig): SavedRun | undefined {
   if (run.ending) return undefined;
-  const { count = Infinity, forMs = Infinity, minTicks, maxModelRuns = Infinity } = config;
+  const { count = Infinity, forMs = Infinity, minTicks } = config;
   const ticks = ticksOf(run);
   const isOutOfTime = run.elapsedMs >= forMs && ticks >= minTicks;
   if (ticks >= count || (isOutOfTime && line !== config.line)) return undefined;
@@ -25,7 +25,7 @@ export function runToResume({ run, line }: SavedState, config: LoopConfig): Save
   // The tick that was cut off counts as failed. The last tick of a --count is retried instead, or the loop would end
   // without its answer.
   const failed = run.tally.failed + (ticks + 1 < count ? 1 : 0);
-  const modelRuns = Math.min(run.modelRuns + 1, maxModelRuns);
+  const modelRuns = run.modelRuns + 1;
   return { ...run, tally: { ...run.tally, failed }, modelRuns, usage: addUsage(run.usage, run.inFlight) };
 }
 

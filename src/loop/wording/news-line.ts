@@ -32,10 +32,12 @@ export class NewsLine {
   ) {}
 
   /** Describes a tick whose run has succeeded. */
-  ofTick({ outcome, news, showsNews, isCut }: Tick): string {
+  ofTick({ outcome, news, showsNews }: Tick): string {
     if (outcome.status !== "done" || !news) return "";
     if (showsNews) return news.entry ? this.ofEntry(news.entry, NEWS_ROOM) : "";
-    return this.config.kind === "model" ? this.ofReply(news, outcome.text, isCut) : this.ofOutput(news, outcome);
+    return this.config.kind === "model"
+      ? this.ofReply(news, outcome.text, outcome.isCut)
+      : this.ofOutput(news, outcome);
   }
 
   /** Describes what a look saw: a diff, new lines or a first look's output. */

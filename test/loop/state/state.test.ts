@@ -200,7 +200,12 @@ test("the last call that the cap allows is not made twice", async () => {
   const p = place();
   await p.once("/loop 1ms --count 1 hello");
   const saved = p.saved();
-  const run = { ...saved.run, modelRuns: 99, inFlight: saved.run.usage, ending: undefined };
+  const run = {
+    ...saved.run,
+    usage: { ...saved.run.usage, requests: 99 },
+    inFlight: saved.run.usage,
+    ending: undefined,
+  };
   writeFileSync(p.file(), JSON.stringify({ ...saved, run }));
   const t = await p.once("/loop 1ms --for 1h hello");
   expect({ asked: t.asked, ends: t.of("loop_end") }).toMatchObject({ asked: 0, ends: [{ reason: "model_cap" }] });

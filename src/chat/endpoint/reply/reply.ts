@@ -12,6 +12,9 @@ import { ThinkSplitter } from "./think.js";
  */
 const NORMAL_END = /^(stop|tool_calls|function_call|end|end_turn|tool_use|stop_sequence|eos|eos_token|completed)$/i;
 
+/** The finish reason of a reply that was stopped here, and not by the server. */
+export const CUT_BY_BUDGET = "the budget";
+
 export interface Reply {
   text: string;
   calls: ToolCall[];
@@ -29,6 +32,10 @@ export class ReplyBuilder {
   chunks = 0;
   /** How many characters of text, reasoning and tool calls have arrived. */
   size = 0;
+  /** Reading stops past this size. */
+  maxSize = Infinity;
+  /** The cap on tokens that a budget has added to the request. */
+  sentCap?: number;
   finishReason = "";
   /** The server itself has sent the finish reason. Some leave it to be inferred. */
   hasStatedFinish = false;
@@ -93,6 +100,10 @@ export class ReplyBuilder {
   get mayBeBilled(): boolean {
     const wasRefused = !this.wasAccepted || this.finishReason === "error";
     return !wasRefused || this.size > 0 || this.hasUsage;
+  }
+
+  get hasReachedCap(): boolean {
+    return (asAmount(this.usage.completion_tokens) ?? 0) >= (this.sentCap ?? Infinity);
   }
 
   get wasCut(): boolean {

@@ -7,7 +7,7 @@ import { MAX_TIMER_MS } from "../client.js";
 import { BadResponse, Refusal, Stalled } from "../faults/faults.js";
 import type { Model } from "../model.js";
 import type { WireFormat } from "../wire/format.js";
-import type { ReplyBuilder } from "./reply.js";
+import { CUT_BY_BUDGET, type ReplyBuilder } from "./reply.js";
 
 /**
  * Usage or an error can follow the finish reason, so reading continues this long. Some servers never close the socket.
@@ -148,6 +148,10 @@ class AnswerReader {
     const event = parseJson(data);
     if (!isObject(event)) throw new BadResponse("sent something that is not a chat chunk", "Check the base URL.", data);
     this.take(event);
+    const { reply } = this;
+    if (reply.size <= reply.maxSize || reply.finishReason) return;
+    reply.finishReason = CUT_BY_BUDGET;
+    this.isDone = true;
   }
 
   private takeWholeBody(): void {

@@ -34,8 +34,9 @@ export function retryWaitMsOf({ body, plan, health, ctx, now }: Loop): number {
   return Math.max(backOffMs, ctx.session.endpoint.retryAfterLeftMs());
 }
 
-function modelCapReached({ progress, plan }: Loop): Ending | undefined {
-  const { maxModelRuns = Infinity, forMs } = plan.config;
-  if (progress.modelRuns < maxModelRuns) return undefined;
-  return { kind: "model_cap", calls: progress.modelRuns, cutShortMs: plan.outlastsBudget ? undefined : forMs };
+/** It is asked only between turns, so a turn that has begun may finish. */
+function modelCapReached({ meter, plan }: Loop): Ending | undefined {
+  const { maxModelCalls: calls = Infinity, forMs } = plan.config;
+  if (meter.usage.requests < calls) return undefined;
+  return { kind: "model_cap", calls, cutShortMs: plan.outlastsBudget ? undefined : forMs };
 }

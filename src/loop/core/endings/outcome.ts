@@ -29,6 +29,6 @@ export function verdictOf(loop: Loop, ending: Ending): Verdict {
   if (isByUser(ending)) return "stopped";
   if (isUnmet(loop, ending)) return "unmet";
   const outcome = outcomeOf(loop, ending, "");
-  if (outcome.status !== "done" || outcome.exitCode) return "failed";
+  if (outcome.status !== "done" || outcome.exitCode || outcome.isCut) return "failed";
   return isCutShort(ending) ? "cut_short" : "succeeded";
 }
