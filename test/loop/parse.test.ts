@@ -37,7 +37,7 @@ test.each([
 test.each([
   ["5m check deploy every 2m", "check deploy every 2m"],
   ["5m status of the build", "status of the build"],
-  ['5m it\'s  "so"  --count 3', 'it\'s  "so"  --count 3'],
+  ['5m -- it\'s  "so"  --count 3', 'it\'s  "so"  --count 3'],
   ["5m 'tis the season", "'tis the season"],
   ["5m -- --count 3", "--count 3"],
   ["5m 2 days ago, what changed?", "2 days ago, what changed?"],
@@ -221,4 +221,35 @@ test("a pattern may start with (?i), which a saved line keeps", () => {
   expect(formatLoopArgs(spec)).toBe(args);
   expect(conditionsOf(spec)).not.toBe(conditionsOf({ ...spec, until: /^done$/m }));
   expect(parseLoopArgs("1s --until '(?mi)ok' x").until).toEqual(/ok/im);
+});
+
+test.each([
+  ["5m check the build --budget 400", "5m --budget 400 check the build"],
+  ["5m --bg is it up? --count=3 --notify", "5m --bg --count=3 --notify is it up?"],
+  ["5m check --until 'BUILD OK' --for 2 hours", "5m --until 'BUILD OK' --for 2 hours check"],
+  ["5m what does --watch mean to you --max 3", "5m --max 3 what does --watch mean to you"],
+  ["5m check —budget $0.50", "5m —budget $0.50 check"],
+  ["check the deploy --count 3 every 5m", "--count 3 check the deploy every 5m"],
+  ["check the deploy every 5m --count 3", "--count 3 check the deploy every 5m"],
+])("the prompt in %j ends in options, and is refused with the line %j", (typed, meant) => {
+  expect(() => parseLoopArgs(typed)).toThrow(`options go before the prompt: /loop ${meant}\n`);
+  expect(() => parseLoopArgs(meant)).not.toThrow();
+});
+
+test("an option at the end is refused even if its number is out of range", () => {
+  expect(() => parseLoopArgs("5m check --count 500")).toThrow("/loop 5m --count 500 check");
+});
+
+test.each([
+  "5m -- check the build --budget 400",
+  "5m /run jest --count 3",
+  "5m '/run jest --count 3'",
+  "5m /review --notify",
+  "5m is --budget 400 enough for this",
+  "5m does jest have a --watch mode?",
+  "5m explain --budget",
+  "5m run npm test --verbose",
+  "5m read this:\nls --count 3",
+])("the line %j is taken as typed", (typed) => {
+  expect(typed).toContain(parseLoopArgs(typed).body);
 });

@@ -46,10 +46,10 @@ function mayBeDeniedLater({ session }: CommandContext, spec: LoopSpec): boolean 
 const waitsWithoutBound = (spec: LoopSpec) =>
   (hasGoal(spec) || spec.failOn) && spec.forMs === undefined && spec.count === undefined;
 
-/** Finds an option that ended up in the body: at the end of the line, or after an unquoted --watch command. */
+/** Finds an option that ended up in the body: at the end of a command, or after an unquoted --watch command. */
 function strayOption(spec: LoopSpec): string | undefined {
   const { body } = spec;
-  const last = ENDS_IN_OPTION.exec(body.slice(-30))?.[1];
+  const last = spec.isCommand ? ENDS_IN_OPTION.exec(body.slice(-30))?.[1] : undefined;
   const isOurs = (word: string) => OPTION_NAMES.includes(word.slice(2));
   return last ?? (isWatch(spec) ? body.match(/(?<=\s)--[\w-]+/g)?.find(isOurs) : undefined);
 }

@@ -1,8 +1,9 @@
 import { done, showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { Plan } from "../../loop/core/plan.js";
-import { parseLoopArgs } from "../../loop/parse/line.js";
+import { parseHead, parseLoopArgs } from "../../loop/parse/line.js";
 import { isOnce } from "../../loop/parse/spec.js";
+import { trailingOptionsOf } from "../../loop/parse/trailing-options.js";
 import { messageOf, usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { CommandContext } from "../command.js";
@@ -19,7 +20,7 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
     try {
       const written = argsOf(line);
       if (written === undefined) throw new Error(`"${oneLine(line, 40)}" is not a /loop line or a # comment`);
-      const args = await asOfNow(written);
+      const args = await asOfNow(asSaved(written));
       if (args === undefined) {
         showNotice(ctx, "warning", `${file}, line ${index + 1}: its time has passed, so it is left out: ${line}`);
         continue;
@@ -38,6 +39,17 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
     loopsIn(ctx, path).set(line, loop);
   }
   return done();
+}
+
+/**
+ * `/loop save` puts `--bg` right before the prompt. An earlier release wrote no `--` after it when the prompt ended in
+ * what reads as options.
+ */
+function asSaved(args: string): string {
+  const { body, isVerbatim } = parseHead(args);
+  const head = args.slice(0, args.length - body.length);
+  const needsMark = !isVerbatim && head.endsWith(" --bg ") && trailingOptionsOf(body.trimEnd());
+  return needsMark ? `${head}-- ${body}` : args;
 }
 
 /** Adjusts a line whose --at has passed: a repeating loop starts now, and a single run is dropped. */

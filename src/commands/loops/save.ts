@@ -12,7 +12,7 @@ import { argsOf, isComment, lineOf, loopsIn, orRefuse, readLinesOf, realPathOf }
 
 const HEADER = "# loopchat loops. Start them with: /loop load FILE";
 
-/** Writes the live loops to a file, and keeps the file's lines for loops that have ended by themselves. */
+/** Writes the live loops to a file, whose other lines stay unless their loop was stopped. */
 export function saveLoops(ctx: CommandContext, file: string): Outcome {
   const { wording, redact } = ctx.session;
   const live = ctx.loops.live();
@@ -26,14 +26,16 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
   const isStillThere = (line: string) =>
     live.some((loop) => loop === known.get(line)) || fresh.includes(redact(asSaved(line)));
   const absent = old.filter((line) => !isComment(line) && !isStillThere(line));
-  const kept = absent.filter((line) => hasEndedByItself(known.get(line)));
+  const kept = absent.filter((line) => !wasStopped(known.get(line)));
   const comments = old.length > 0 ? old.filter(isComment) : [HEADER];
   const text = redact(`${[...comments, ...kept, ...fresh].join("\n")}\n`);
-  orRefuse("save to", file, () => replaceFile(path, text));
+  // A new file is private, because commands can hold secrets.
+  const mode = existsSync(path) ? undefined : 0o600;
+  orRefuse("save to", file, () => replaceFile(path, text, mode));
   for (const [index, loop] of savable.entries()) known.set(fresh[index] as string, loop);
 
   const warn = (text: string) => showNotice(ctx, "warning", text);
-  for (const line of absent) if (!kept.includes(line)) warn(`not running, and so no longer in ${file}: ${line}`);
+  for (const line of absent) if (!kept.includes(line)) warn(`stopped, and so no longer in ${file}: ${line}`);
   for (const loop of live) {
     const line = lineOf(loop.plan.spec);
     if (!savable.includes(loop)) warn(`loop ${loop.id} is a launcher's, and was not saved`);
@@ -44,7 +46,7 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
   return showMessage(ctx, wording.saved(kept.length + fresh.length, file));
 }
 
-const hasEndedByItself = (loop: Loop | undefined) => loop?.ending !== undefined && !isByUser(loop.ending);
+const wasStopped = (loop: Loop | undefined) => loop?.ending !== undefined && isByUser(loop.ending);
 
 /** Returns a line in the form that `lineOf` would write it. */
 function asSaved(line: string): string {

@@ -6,6 +6,7 @@ import { endsInInterval, leadingInterval, trailingInterval } from "./interval.js
 import { refuseMissingInterval } from "./missing-interval.js";
 import { END_OF_OPTIONS, startsWithOption, takeOption } from "./options.js";
 import { isWatch, loopSpec } from "./spec.js";
+import { trailingOptionsOf } from "./trailing-options.js";
 
 export const BACKGROUND_INTERVAL_MS = 10 * MINUTE;
 
@@ -15,12 +16,23 @@ export function parseLoopArgs(args: string): LoopSpec {
   spec.body = body.trimEnd();
   if (spec.cron !== undefined && spec.intervalMs !== undefined)
     throw usageError("give an interval or --cron, not both");
+  const head = args.slice(0, args.length - body.length);
+  if (!isVerbatim) refuseTrailingOptions(head, spec.body, "");
   if (spec.cron === undefined && spec.intervalMs === undefined) findInterval(spec, isVerbatim);
+  if (!isVerbatim) refuseTrailingOptions(head, spec.body, body.trimEnd().slice(spec.body.length));
   if (commandOf(unquote(spec.body))) spec.body = unquote(spec.body);
   spec.isCommand = commandOf(spec.body) !== undefined;
   spec.body = spec.body.replace(/^\n+/, "");
   if (!spec.body && !isWatch(spec)) throw usageError("no prompt or /command to repeat", "body");
   return spec;
+}
+
+/** Options after a prompt would go to the model as text, and limit nothing. `interval` is what follows the prompt. */
+function refuseTrailingOptions(head: string, prompt: string, interval: string): void {
+  const options = commandOf(unquote(prompt)) ? "" : trailingOptionsOf(prompt);
+  if (!options) return;
+  const line = `/loop ${head.trimStart()}${options} ${prompt.slice(0, -options.length).trimEnd()}${interval}`;
+  throw usageError(`options go before the prompt: ${line}\nTo send them as text, put -- before the prompt.`, "body");
 }
 
 /**

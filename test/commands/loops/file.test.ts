@@ -37,10 +37,12 @@ test.each([
 test("saving writes plain lines, keeps comments, and overwrites no other kind of file", async () => {
   const t = await chat();
   expect((await t.run("/loop save loops")).error).toContain("no loops");
-  t.write("loops", FILE);
+  t.write("loops", "# mine\n/loop 1h /status\n");
   await t.run("/loop --bg 5m --notify --watch 'echo a' --model cheap what's new?");
   await t.run("/loop save loops");
-  expect(t.read("loops")).toBe("# mine\n/loop 5m --model cheap --watch 'echo a' --notify --bg what's new?\n");
+  expect(t.read("loops")).toBe(
+    "# mine\n/loop 1h /status\n/loop 5m --model cheap --watch 'echo a' --notify --bg what's new?\n",
+  );
   for (const other of ["# A heading\n", "/loop 5m hi\nand my notes\n"]) {
     t.write("notes.md", other);
     expect([(await t.run("/loop save notes.md")).error, t.read("notes.md")]).toEqual([
@@ -73,7 +75,7 @@ test.each(["2020-01-01T09:00:00.000Z", "'2020-01-01 9:00'", "yesterday"])(
 
 test("saving goes through a link, and keeps the file's mode", async () => {
   const t = await chat();
-  t.write("loops", FILE);
+  t.write("loops", "# mine\n/loop 1h /status\n");
   chmodSync(`${t.cwd}/loops`, 0o666);
   symlinkSync("loops", `${t.cwd}/link`);
   await t.run("/loop --bg 1h /status");
@@ -85,7 +87,7 @@ test("saving goes through a link, and keeps the file's mode", async () => {
   }).toEqual({ text: "# mine\n/loop 1h --bg /status\n", mode: 0o666, isLink: true });
 });
 
-test("saving keeps the line of a loop that has ended by itself, and names each line that it drops", async () => {
+test("saving keeps each line whose loop was never loaded or has ended by itself, and names each line that it drops", async () => {
   const t = await chat();
   const lines = ["/loop 1h --count 1 /status", "/loop 2h /status", "/loop 3h --at 'in 1 hour' /status"];
   t.write("loops", lines.join("\n"));
@@ -96,12 +98,11 @@ test("saving keeps the line of a loop that has ended by itself, and names each l
   t.write("loops", [...lines, "/loop 4h /status", "/loop 5h never loaded"].join("\n"));
   for (let count = 0; count < 2; count++) await t.run("/loop save loops");
 
-  expect(t.read("loops")).toMatch(/^\/loop 1h --count 1 \/status\n\/loop 3h .*\n\/loop 4h --bg \/status\n$/);
-  expect(t.texts("notice")).toEqual([
-    "not running, and so no longer in loops: /loop 2h /status",
-    "not running, and so no longer in loops: /loop 5h never loaded",
-  ]);
-  expect(t.texts("message").at(-1)).toBe("Saved 3 loop(s) to loops");
+  expect(t.read("loops")).toMatch(
+    /^\/loop 1h --count 1 \/status\n\/loop 5h never loaded\n\/loop 3h .*\n\/loop 4h --bg \/status\n$/,
+  );
+  expect(t.texts("notice")).toEqual(["stopped, and so no longer in loops: /loop 2h /status"]);
+  expect(t.texts("message").at(-1)).toBe("Saved 4 loop(s) to loops");
 });
 
 test.each([
@@ -199,4 +200,21 @@ test("a save that the disk cuts short is an error, and leaves the old file", asy
   expect(stderr).toContain("cannot save to loops: file too large");
   expect(stdout).not.toContain("Saved");
   expect({ text: p.read("loops"), files: readdirSync(p.cwd) }).toEqual({ text: FILE, files: ["loops"] });
+});
+
+test("a new file is private", async () => {
+  const t = await chat();
+  await t.run("/loop --bg 1h /status");
+  await t.run("/loop save loops");
+  expect(statSync(`${t.cwd}/loops`).mode & 0o777).toBe(0o600);
+});
+
+test("a prompt that ends in options loads as an earlier release saved it, and is refused as written by hand", async () => {
+  const t = await chat();
+  t.write("saved", "/loop 1h --bg explain ls --count 3\n");
+  t.write("typed", "/loop 1h check the build --budget 400\n");
+  expect((await t.run("/loop load typed")).error).toContain("/loop 1h --budget 400 check the build");
+  await t.run("/loop load saved");
+  await t.run("/loop save saved");
+  expect(t.read("saved")).toBe("/loop 1h --bg -- explain ls --count 3\n");
 });

@@ -131,11 +131,10 @@ test("the minimum interval applies to every route to a remote model, and not to 
   expect((await local.run("/loop 30s hi")).error).toContain("needs 1m or more");
 });
 
-test("a trailing --count stays in the prompt, with a hint", async () => {
+test("a trailing --count stays among a command's arguments, with a hint", async () => {
   const t = await chat();
-  await t.run("/loop 1s --count 1 hi --count 3");
-  expect(t.server.lastPrompt()).toBe("hi --count 3");
-  expect(t.notices()).toContain("options go first");
+  await t.run("/loop 1s --count 1 /run echo --count 3");
+  expect([t.texts("output"), t.notices()]).toEqual([["--count 3\n"], expect.stringContaining("options go first")]);
 });
 
 test("`last` sends the previous good answer at a constant size; `fresh` nothing; neither touches the conversation", async () => {
