@@ -11,6 +11,8 @@ import { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
 import { type CommandOutput, Scanner } from "./scan.js";
 import type { Patterns } from "./stream-scanner.js";
 
+export const INTERRUPTED = { kind: "other", message: "interrupted" } as const;
+
 /** A command that did not finish, as after a timeout. What it printed until then may still have met --fail-on. */
 export class FailedCommand extends Failure {
   constructor(
@@ -34,7 +36,7 @@ export async function scanShell(ctx: LoopContext, command: string, patterns: Pat
     onReport: diagnostics.onReport,
   };
   const exitCode = await children.run({ script: command }, options).catch((error) => {
-    if (!(error instanceof Failure)) throw error;
+    if (!(error instanceof Failure)) throw cutOff(scanner, error);
     const message = `--watch ${quote(command)}: ${error.message}${lastOutputOf(scanner)}`;
     throw new FailedCommand({ kind: error.kind, message, brief: briefOf(error) }, scanner.abandon());
   });
@@ -72,8 +74,14 @@ export async function scanCommand(ctx: LoopContext, line: string, patterns: Patt
     const message = isStreamed ? outcome.error : outcome.error + lastOutputOf(scanner);
     throw new FailedCommand({ kind: outcome.cause, message, brief }, scanner.abandon());
   }
-  ctx.signal.throwIfAborted();
+  if (ctx.signal.aborted) throw cutOff(scanner, ctx.signal.reason);
   return scanner.finish(outcome.status === "done" ? outcome.exitCode : undefined);
+}
+
+/** Returns what to throw for a command that was cut off, as at a deadline. It may have met --fail-on by then. */
+function cutOff(scanner: Scanner, reason: unknown): unknown {
+  const condition = scanner.abandon();
+  return condition ? new FailedCommand(INTERRUPTED, condition) : reason;
 }
 
 /** Returns the last lines of output for an error message, as they are the only sign of where a hidden command hung. */

@@ -4,21 +4,24 @@ import type { Ending } from "../../events/facts.js";
 import { en } from "../../messages/en.js";
 import { describeCalls } from "../../messages/status.js";
 import { HOUR } from "../../system/time/duration.js";
-import { unlessAborted } from "../../system/time/scope.js";
+import { Scope, unlessAborted } from "../../system/time/scope.js";
 import { type LoopContext, withTimeout } from "../base/context.js";
 import type { Answer, LookResult, News, RunResult, Tick } from "../base/tick.js";
-import { deadlineOf } from "../core/endings/deadline.js";
+import { deadlineOf, msUntilCutOff } from "../core/endings/deadline.js";
 import type { Loop } from "../core/loop.js";
 import { StepRecorder } from "../history/step-recorder.js";
 import { FailedCommand } from "../output/command.js";
 import { highestPriority } from "../output/conditions.js";
 import { announceHeader, announceState } from "../report/announce.js";
 
+const OUT_OF_TIME = "out of time";
+
 /** The bookkeeping of a tick in progress: the missed ticks that merge into it, its time limit and its header. */
 export class TickInProgress {
   private lookResult: LookResult = {};
   private news?: News;
   private readonly ctx: LoopContext;
+  private readonly scope: Scope;
   /** The user asked for this tick, so it is not one of the schedule's. */
   private readonly isExtra: boolean;
   private readonly stepRecorder: StepRecorder;
@@ -44,7 +47,8 @@ export class TickInProgress {
     const onError = (error: unknown) => {
       this.error = error;
     };
-    this.ctx = { ...loop.ctx, signal, emit, onError };
+    this.scope = new Scope(signal).abortAfter(msUntilCutOff(loop), OUT_OF_TIME);
+    this.ctx = { ...loop.ctx, signal: this.scope.signal, emit, onError };
     this.isExtra = schedule.dueAt() > loop.now;
     this.slotsServed = this.isExtra ? 0 : 1;
     loop.beginTick();
@@ -147,8 +151,13 @@ export class TickInProgress {
     // A restored history can end in a failure, and "the same again" below that would read as another.
     const followsFailure = history.rows.at(-1)?.result === "failed";
     const isSameRun = isSameAgain && !followsFailure && hasSameCalls();
+    const wasSuspended = plan.schedule.clock.suspensions > this.suspensionsBeforeLook;
+    // A tick that the machine has slept through is followed by one last look.
+    const wasCutOff = this.scope.signal.reason === OUT_OF_TIME && !wasSuspended;
+    this.scope.abort("closed");
     const tick: Tick = {
       ...run,
+      ending: wasCutOff ? { kind: "time", forMs: plan.config.forMs } : run.ending,
       number: progress.completed + 1,
       lookedAt: this.lookedAt,
       result,
@@ -164,7 +173,7 @@ export class TickInProgress {
       hasSameResult: result === "skipped" || isSameAgain,
       isQuiet: result === "skipped" || isSameRun,
       isOutOfDate: Boolean(news?.isOutOfDate?.()),
-      wasSuspended: plan.schedule.clock.suspensions > this.suspensionsBeforeLook,
+      wasSuspended,
     };
     return plan.confirmation?.review(tick, this.ctx, notifier) ?? tick;
   }

@@ -1,13 +1,29 @@
 import type { Ending } from "../../../events/facts.js";
+import { MINUTE, SECOND } from "../../../system/time/duration.js";
 import type { Tick } from "../../base/tick.js";
+import { hasCondition } from "../../parse/spec.js";
 import type { Loop } from "../loop.js";
 
 // The rules of --for.
+
+const GRACE_MS = 5 * SECOND;
+/** The last look of a machine that has slept past the deadline gets longer, as its network may still be waking. */
+const LAST_LOOK_MS = MINUTE;
 
 /** Returns the time at which --for ends the loop, on the schedule's clock. */
 export function deadlineOf({ plan, progress }: Loop): number {
   const { minTicks, forMs = Infinity } = plan.config;
   return progress.completed >= minTicks ? forMs : Infinity;
+}
+
+/**
+ * Returns how long a tick that begins now may run. Whoever waits for a condition has given --for as a deadline, while
+ * any other loop lets its last tick finish.
+ */
+export function msUntilCutOff({ plan: { spec }, now }: Loop): number {
+  if (spec.forMs === undefined || !hasCondition(spec)) return Infinity;
+  const leftMs = spec.forMs + GRACE_MS - now;
+  return leftMs > 0 ? Math.max(leftMs, GRACE_MS) : LAST_LOOK_MS;
 }
 
 /** Returns the time until the next tick or the deadline, whichever is first. */
