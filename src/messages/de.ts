@@ -71,6 +71,7 @@ export const de: Wording = {
   keysStop: (keys) => `${keys} stoppt`,
   notConfirmed: (times, needed) => `nicht bestätigt (${times} von ${needed})`,
   keepsFlapping: (blip) => `wechselt ständig hin und her: ${blip}`,
+  unchangedFor: (time) => `ändert sich nicht mehr: seit ${time} gleich`,
   stoppedFlapping: "wechselt nicht mehr hin und her",
   noChange: "keine Änderung",
   sameAgain: "wieder dasselbe",

@@ -72,6 +72,7 @@ export const en = {
   keysStop: (keys: string) => `${keys} stops`,
   notConfirmed: (times: number, needed: number) => `not confirmed (${times} of ${needed})`,
   keepsFlapping: (blip: string) => `keeps flapping back and forth: ${blip}`,
+  unchangedFor: (time: string) => `has stopped changing: the same for ${time}`,
   stoppedFlapping: "has stopped flapping",
   noChange: "no change",
   sameAgain: "the same again",

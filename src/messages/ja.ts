@@ -66,6 +66,7 @@ export const ja: Wording = {
   keysStop: (keys) => `${keys} で停止`,
   notConfirmed: (times, needed) => `未確定（${needed} 回中 ${times} 回）`,
   keepsFlapping: (blip) => `状態が行き来しています：${blip}`,
+  unchangedFor: (time) => `変化が止まりました: ${time} のあいだ同じです`,
   stoppedFlapping: "状態が安定しました",
   noChange: "変化なし",
   sameAgain: "前回と同じ",

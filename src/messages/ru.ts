@@ -72,6 +72,7 @@ export const ru: Wording = {
   keysStop: (keys) => `${keys} — стоп`,
   notConfirmed: (times, needed) => `не подтверждено (${times} из ${needed})`,
   keepsFlapping: (blip) => `состояние постоянно скачет: ${blip}`,
+  unchangedFor: (time) => `перестало меняться: без изменений уже ${time}`,
   stoppedFlapping: "состояние больше не скачет",
   noChange: "без изменений",
   sameAgain: "то же самое",

@@ -61,6 +61,7 @@ export const zh: Wording = {
   keysStop: (keys) => `按 ${keys} 停止`,
   notConfirmed: (times, needed) => `未确认（${times}/${needed}）`,
   keepsFlapping: (blip) => `状态反复变化：${blip}`,
+  unchangedFor: (time) => `已不再变化：${time} 内保持不变`,
   stoppedFlapping: "状态已稳定",
   noChange: "无变化",
   sameAgain: "与上次相同",

@@ -14,6 +14,8 @@ export interface JournalEntry {
   /** This is false for a first look, which has nothing to differ from. */
   isChange: boolean;
   isDiff: boolean;
+  /** The output is as before, and `text` is only a note on how it has behaved. */
+  isNote?: boolean;
   exitCode?: number;
   /** This is a first look, in which a command printed something and exited non-zero. */
   isBadStart?: boolean;

@@ -4,6 +4,7 @@ import type { JournalEntry } from "../base/entry.js";
 import type { LookResult, News, Tick } from "../base/tick.js";
 import type { SavedDrift } from "../filters/drift/saved.js";
 import type { SavedKind } from "../filters/kinds/kinds.js";
+import type { StillnessCounts } from "../filters/stillness.js";
 import type { SavedLook } from "../output/saved-look.js";
 import type { Journal } from "./journal.js";
 
@@ -21,6 +22,7 @@ export interface EndCheck {
 export interface Observed {
   /** For each command: the baseline look (`told`), any later look, and what --ignore-drift has learned. */
   watched?: { told: SavedLook; last?: SavedLook; drift?: SavedDrift }[];
+  stillness?: StillnessCounts;
   /** `shown` is the length of the start of `waiting` that the user has been shown. */
   followed?: { waiting: string; shown: number; dropped: number; kinds: SavedKind[] };
 }

@@ -97,7 +97,7 @@ const condition = v.variant("kind", [
   v.object({ kind: v.literal("judged"), reason: text }),
 ]);
 
-const held = v.object({ condition, times: number });
+const held = v.object({ condition, times: number, judgesEachLook: optional(flag) });
 
 const confirmation = v.object({
   streak: v.object({ differing: number, calm: number, blips: number, lastBlip: text }),
@@ -112,6 +112,7 @@ const journalEntry = v.object({
   text,
   isChange: flag,
   isDiff: flag,
+  isNote: optional(flag),
   exitCode: optional(number),
   isBadStart: optional(flag),
   isShown: flag,
@@ -148,12 +149,25 @@ const valueHistory = v.object({
   numberLooks: v.optional(number, 0),
   reported: number,
   reportedPace: optional(v.object({ step: number, gap: number })),
+  crossing: optional(v.object({ looksNeeded: number, looksAcross: number, calmLooks: number })),
 });
 
 const patternBreak = v.object({
   look: number,
   column: number,
-  rule: v.picklist(["resumed", "reset", "leapt", "stalled", "left", "emptied", "crept", "rested", "new", "paced"]),
+  rule: v.picklist([
+    "resumed",
+    "reset",
+    "leapt",
+    "stalled",
+    "left",
+    "emptied",
+    "crept",
+    "rested",
+    "new",
+    "paced",
+    "crossed",
+  ]),
   recent: numbers,
   value: v.object({ kind: v.picklist(["clock", "duration", "number", "id", "plain"]), text, at: number }),
 });
@@ -182,6 +196,7 @@ const kindOfLine = v.object({
 
 const observed = v.object({
   watched: optional(v.array(v.object({ told: look, last: optional(look), drift: optional(drift) }))),
+  stillness: optional(v.object({ gaps: numbers, looks: number, quietLooks: number, quietSince: number })),
   followed: optional(v.object({ waiting: text, shown: number, dropped: number, kinds: v.array(kindOfLine) })),
 });
 

@@ -90,10 +90,11 @@ class StateWriter implements Persistence {
     this.missed = saved && describeMissed(saved, loop.plan, loop.ctx.session.wording);
     this.saved = undefined;
 
-    const { observer } = loop.plan;
+    const { observer, confirmation } = loop.plan;
     observer.onUnsaved = () => saver.saveWhole(0);
     observer.onLearned = () => saver.saveWhole(LEARNING_SAVED_MS);
     if (observer.journal) observer.journal.onUnsaved = () => saver.saveWhole();
+    if (confirmation) confirmation.onCountLost = () => saver.saveProgress();
     loop.meter.onRequest = (expected) => {
       mapper.inFlight = expected;
       saver.saveProgress();

@@ -43,7 +43,7 @@ export const START_TOOL: ToolShape = {
       type: "string",
       enum: ["noise", "drift", "nothing"],
       description:
-        "changes to ignore. noise (default): clocks, ages, timings; drift: also moving numbers, which hides them from the prompt",
+        "changes to ignore. noise (default): clocks, ages, timings; drift: also moving numbers, unless they cross one in the prompt",
     },
     until: {
       type: "string",

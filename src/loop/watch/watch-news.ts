@@ -53,3 +53,15 @@ async function show(
   }
   return { status: "done", text: seen.map(({ excerpt }) => excerpt).join(""), exitCode };
 }
+
+/** Makes news of a note about the output, in the form of a diff that has only that note. */
+export function newsOfNote({ data, exitCode }: News, note: string): News {
+  const text = `[${note}]\n`;
+  return {
+    data: [...data, { source: "what the last few runs of the watched command have shown", text }],
+    change: text,
+    isDiff: true,
+    isNote: true,
+    exitCode,
+  };
+}

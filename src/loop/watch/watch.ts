@@ -5,14 +5,16 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import { describeLearned } from "../../messages/status.js";
 import { Failure, withBrief } from "../../system/failure.js";
 import { quote } from "../../system/text/words.js";
+import { formatWait } from "../../system/time/duration.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../base/context.js";
 import type { LookResult, News } from "../base/tick.js";
 import type { ChangeFilter, Difference } from "../filters/filter.js";
 import { NoiseFilter } from "../filters/noise/filter.js";
+import { Stillness } from "../filters/stillness.js";
 import { Journal } from "../journal/journal.js";
 import { type EndCheck, type Observed, Observer } from "../journal/observer.js";
-import { FailedCommand, scanCommand, scanShell } from "../output/command.js";
+import { FailedCommand, INTERRUPTED, scanCommand, scanShell } from "../output/command.js";
 import { highestPriority } from "../output/conditions.js";
 import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "../output/diagnostics/command-warnings.js";
 import { describeChange } from "../output/diff.js";
@@ -21,7 +23,7 @@ import { isSameAsMerged } from "../output/merged.js";
 import { restoreLook, type SavedLook, saveLook } from "../output/saved-look.js";
 import { type CommandOutput, conditionOn, isSameOutput } from "../output/scan.js";
 import { NoiseHinter } from "./hint.js";
-import { newsOfLooks } from "./watch-news.js";
+import { newsOfLooks, newsOfNote } from "./watch-news.js";
 
 const SLOW_MS = 5000;
 
@@ -44,6 +46,8 @@ export class WatchObserver extends Observer {
   protected baseline?: Look[];
   /** There is one filter for each command, or none if every change is news. */
   protected filters: ChangeFilter[] = [];
+  /** This is set where a model judges the output. */
+  protected readonly stillness?: Stillness;
   private latest?: Look[];
   private ignoredValuesAtEnd?: IgnoredValues;
   private id = 0;
@@ -54,6 +58,7 @@ export class WatchObserver extends Observer {
   constructor(protected readonly config: LoopConfig) {
     super();
     this.warnings = new CommandWarnings(config);
+    this.stillness = stillnessFor(config);
   }
 
   override async open(_ctx: LoopContext, id: number): Promise<void> {
@@ -62,7 +67,7 @@ export class WatchObserver extends Observer {
     this.hinter = new NoiseHinter(config);
     if (config.ignoreDrift) {
       const { DriftFilter } = await import("../filters/drift/filter.js");
-      this.filters = commands.map(() => new DriftFilter());
+      this.filters = commands.map(() => new DriftFilter(wordsForModel(config)));
     } else if (config.ignoreNoise) this.filters = commands.map(() => new NoiseFilter());
   }
 
@@ -140,11 +145,12 @@ export class WatchObserver extends Observer {
     }
     if (!isNews) {
       this.hinter?.onQuietLook();
-      this.journal.record(undefined, condition);
+      this.journal.record(this.newsOfStillness(ctx, looks), condition);
       return;
     }
 
     const news = this.newsOf(comparison);
+    if (this.baseline) this.stillness?.onChange();
     this.setBaseline(looks);
     this.journal.record(news, condition);
 
@@ -154,6 +160,13 @@ export class WatchObserver extends Observer {
     const hint = condition ? undefined : await this.hinter?.hintFor(looks);
     if (hint) showNotice(ctx, "info", ctx.session.wording.noisy(hint));
     this.hinter?.onNews(looks);
+  }
+
+  private newsOfStillness({ session }: LoopContext, looks: Look[]): News | undefined {
+    const stillMs = this.stillness?.onQuietLook();
+    if (stillMs === undefined) return undefined;
+    const seen = looks.map(({ output }) => output);
+    return newsOfNote(newsOfLooks(this.config, seen), session.wording.unchangedFor(formatWait(stillMs)));
   }
 
   override ignoredValues(): IgnoredValues {
@@ -173,10 +186,10 @@ export class WatchObserver extends Observer {
         drift,
       };
     });
-    return { watched };
+    return { watched, stillness: this.stillness?.counts };
   }
 
-  override restore({ session }: LoopContext, { watched }: Observed): void {
+  override restore({ session }: LoopContext, { watched, stillness }: Observed): void {
     const { commands, config, clock } = this;
     if (watched?.length !== commands.length) return;
     const restore = (saved: SavedLook, index: number) =>
@@ -186,6 +199,7 @@ export class WatchObserver extends Observer {
     for (const [index, filter] of this.filters.entries()) {
       filter.restore(baseline[index] as Look, latest[index] as Look, watched[index]?.drift);
     }
+    if (this.stillness && stillness) this.stillness.counts = stillness;
     this.baseline = baseline;
     this.latest = this.filters.length > 0 ? latest : undefined;
   }
@@ -236,7 +250,8 @@ export class WatchObserver extends Observer {
         looks.push({ output: snapshot, from, to: clock.elapsed() });
       } catch (error) {
         const failure = looks.find(({ output }) => output.condition?.kind === "fail_on")?.output.condition;
-        throw failure && error instanceof Failure ? new FailedCommand(error, failure) : error;
+        const cause = error instanceof Failure ? error : INTERRUPTED;
+        throw failure ? new FailedCommand(cause, failure) : error;
       } finally {
         clearTimeout(timer);
       }
@@ -268,7 +283,19 @@ export class WatchObserver extends Observer {
   }
 }
 
+/**
+ * A missed stillness would keep --until-true from ever holding, while under --notify-if one outage and its end are no
+ * reason for another call. Under --ignore-drift a look with no news need not be still, and a value that stops is news.
+ */
+function stillnessFor({ untilTrue, notifyIf, ignoreDrift }: LoopConfig): Stillness | undefined {
+  if (ignoreDrift || !(untilTrue || notifyIf)) return undefined;
+  return new Stillness(untilTrue ? 2 : 3);
+}
+
 const joinIgnoredValues = (each: IgnoredValues[]): IgnoredValues => ({
   count: each.reduce((sum, { count }) => sum + count, 0),
   first: each.flatMap(({ first }) => first),
 });
+
+const wordsForModel = ({ kind, body, untilTrue, notifyIf }: LoopConfig): string =>
+  kind === "model" ? [body, untilTrue, notifyIf].join("\n") : "";

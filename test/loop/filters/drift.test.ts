@@ -518,3 +518,48 @@ test("an id that is mostly digits does not creep along with another value", () =
   const notes = Object.values(newsIn(60, (at) => `a ${1000 + 25 * at}\nid ${idAt(at)}`)).join();
   expect([notes.includes("crept"), notes.includes("line 2")]).toEqual([true, false]);
 });
+
+/** The looks after the learning ones that are news, with `prompt`. */
+function crossingsIn(prompt, looks, outputAt) {
+  const filter = new DriftFilter(prompt);
+  const news = [];
+  for (let at = 0; at < looks; at++) {
+    const look = lookAt({ at: 30 * at, output: outputAt(at) });
+    const difference = filter.compare(look);
+    if (difference || at === 0) filter.setBaseline(look);
+    if (difference && at > 2) news.push(at);
+  }
+  return news;
+}
+
+test.each([
+  ["more than 500 are pending", (n) => `pending ${n}`],
+  ["is it over 5,000?", (n) => `pending ${10 * n}`],
+  ["above 50k", (n) => `pending ${100 * n}`],
+  ["the disk is over 50% full", (n) => `used ${n / 10}%`],
+  ["slower than 500", (n) => `took ${n}ms`],
+  ["slower than 0.5s", (n) => `took ${n}ms`],
+  ["slower than 500ms", (n) => `latency_ms: ${n}`],
+])("a drifting value that crosses the number in %j is news at once, and so is its way back", (prompt, print) => {
+  const outputAt = (at) => print(at >= 20 && at < 30 ? between(505, 510, at) : between(450, 495, at));
+  expect(crossingsIn(prompt, 50, outputAt).filter((at) => at >= 20)).toEqual([20, 31]);
+  expect(crossingsIn("what changed?", 50, outputAt)).not.toContain(20);
+});
+
+test("a value that hovers on the number costs few calls, and is news again when it stays beyond it", () => {
+  const hovering = crossingsIn("over 500?", 300, (at) => `pending ${between(480, 520, at)}`);
+  expect(hovering.length).toBeLessThan(8);
+  const leaving = (at) =>
+    `pending ${at < 100 ? between(480, 520, at) : between(at < 140 ? 480 : 501, at < 140 ? 499 : 520, at)}`;
+  expect(crossingsIn("over 500?", 150, leaving)).toContain(140);
+});
+
+test("a crossing reaches the model that judges it, also across runs from cron", async () => {
+  const t = await chat([], { stateDir: "state" });
+  const line = "/loop 1m --count 1 --ignore-drift --notify-if 'more than 500 are pending' --watch 'cat queue'";
+  for (let at = 0; at <= 12; at++) {
+    t.write("queue", `pending ${at < 12 ? between(440, 495, at) : 523}\n`);
+    await t.run(line);
+  }
+  expect([t.server.requests.length, t.server.lastPrompt()]).toEqual([4, expect.stringContaining("at 523 has crossed")]);
+});

@@ -62,6 +62,32 @@ test("a blip during an answer is not confirmed by the end of that answer", async
   expect([t.of("loop_end"), t.server.requests.length]).toEqual([[], 1]);
 });
 
+test("a blip while the model judges the look before it breaks the row of that judgement", async () => {
+  let judge;
+  const late = (response) => {
+    judge = () => callTool("loop_done", { reason: "up" }, "Up.")(response);
+  };
+  const t = await watching("10s --confirm 2 --until-true up --watch site", [late]);
+  await standingStill(t.server.received(1));
+  await t.show("CRASHED\n", 10.5);
+  judge();
+  await t.nextTick();
+  await t.show("up\n", 10);
+  expect(t.of("loop_end")).toEqual([]);
+  await t.show("up\n", 10);
+  expect(t.of("loop_end")).toMatchObject([{ reason: "condition" }]);
+});
+
+test("under --notify-if, the model is told that its condition covers a change that has passed", async () => {
+  const t = await answering("1s --notify-if 'it is down' --watch site");
+  expect(t.server.lastPrompt()).not.toContain("even if it is over");
+  await t.show("DOWN\n", 1.5);
+  await t.show("up\n", 1);
+  await t.finish();
+  await t.nextTick(1);
+  expect(t.server.lastPrompt()).toMatch(/earlier news.*\+DOWN.*it is down\n.*even if it is over/s);
+});
+
 test("a watch that slows down looks at its fastest while its news waits", async () => {
   const t = await watching("1s..1m --watch site what changed?", [reply("ok"), heldReply()]);
   await t.nextTick();

@@ -41,6 +41,12 @@ async function fromCron(args, looks, handlers = []) {
 /** From cron, the first run and a condition that is not met yet are notified of too. */
 const newsIn = (t) => t.notified().filter((text) => !text.includes("Loop finished"));
 
+/** A model that finds its condition true if the watched output says healthy. */
+const judge = (response, { messages }) => {
+  const isHealthy = /source="output of.*\nhealthy/.test(messages.at(-1).content);
+  (isHealthy ? callTool("loop_done", { reason: "healthy" }, "Healthy.") : reply("No."))(response);
+};
+
 const HANGS = "the watched command failed (timed out); still watching";
 const worksAgain = (news) => expect.stringMatching(`^the watched command works again · last news, [\\d:]+: ${news}$`);
 const FLAPS = "keeps flapping back and forth: 200 → 502";
@@ -112,12 +118,28 @@ describe.each([
     expect(newsIn(t)).toEqual(["200 → 504. Hm.", "keeps flapping back and forth: 504 → 200. Hm."]);
   });
 
-  test("a watch's judgement must stand for as many ticks, of which a blip is not one", async () => {
+  test("a watch's judgement must stand for as many ticks in a row", async () => {
     const judged = [callTool("loop_done", { reason: "up" }), reply("Up.")];
     const handlers = [...judged, reply("Down."), ...judged];
     const t = await run("--confirm 2 --until-true up --watch site", "200 502 502 200 200 404 200 200", handlers);
-    expect([t.looked, t.of("loop_end").at(-1).info.facts.ending.kind]).toEqual([7, "judged"]);
+    expect([t.looked, t.of("loop_end").at(-1).info.facts.ending.kind]).toEqual([8, "judged"]);
     expect(t.server.lastToolResult()).not.toContain("will end");
+  });
+
+  test.each([
+    ["alternates", 3, times(8, "healthy CRASHED"), undefined],
+    [
+      "alternates, and is never the same",
+      2,
+      "healthy1 CRASHED2 healthy3 CRASHED4 healthy5 CRASHED6 healthy7",
+      undefined,
+    ],
+    ["hangs every other time", 2, times(4, "healthy hang"), undefined],
+    ["keeps changing, and is well", 3, "healthy1 healthy2 healthy3 healthy4 healthy5 healthy6 healthy7", 6],
+  ])("--until-true on output that %s, under --confirm %i", async (_, needed, looks, endsAfter) => {
+    const t = await run(`--confirm ${needed} --until-true healthy --watch site`, looks, [judge]);
+    const hasHeld = t.of("loop_end").at(-1).reason === "condition";
+    expect(hasHeld ? t.looked : undefined).toBe(endsAfter);
   });
 
   test("without a watch, a blip does not ring, nor does the way back, but flapping does", async () => {
@@ -362,3 +384,26 @@ test("from cron, a judgement does not count for another --until-true", async () 
     await t.run(`/loop 1s --count 1 --confirm 2 --until-true ${claim} --watch site how?`);
   expect(t.of("loop_end").map(({ info }) => info.facts.ending.kind)).toEqual(["count", "count"]);
 });
+
+test.each(["READY READY down", "down READY READY down"])(
+  "after %s and a kill, one more READY does not pass --confirm 3",
+  async (looks) => {
+    const line = "/loop 1ms --for 1h --confirm 3 --until READY --watch site";
+    const killed = await chat([], { stateDir: "state" });
+    const left = serveLooks(killed, looks);
+    killed.on("iteration_end", () => {
+      if (left.length > 0) return;
+      cpSync(`${killed.cwd}/state`, `${killed.cwd}/at-kill`, {
+        recursive: true,
+        filter: (path) => !/lock$/.test(path),
+      });
+      killed.session.loops.stop();
+    });
+    await killed.run(line);
+
+    const t = await chat([], { cwd: killed.cwd, stateDir: "at-kill" });
+    const next = serveLooks(t, "READY READY READY READY");
+    await t.run(line);
+    expect([t.of("loop_end")[0].reason, next.length]).toEqual(["condition", 1]);
+  },
+);

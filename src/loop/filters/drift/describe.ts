@@ -51,6 +51,8 @@ function reasonOf({ rule, recent, value }: RowBreak): string {
       return `was ${last} when last reported, and has crept to ${now}`;
     case "paced":
       return `was moving by about ${roughly(recent[0])} each time, now by ${roughly(recent[1])}`;
+    case "crossed":
+      return `was ${last} when last reported, and at ${now} has crossed a number in the prompt`;
     case "new":
       return `had kept to a few values, now ${now}`;
     case "rested":

@@ -5,6 +5,7 @@ import { type CommandOutput, isSameBeyondLines } from "../../output/scan.js";
 import type { ChangeFilter, Difference } from "../filter.js";
 import { describeBreaks, ignoredValuesOf } from "./describe.js";
 import { withoutKeyOrder } from "./json.js";
+import { limitsIn } from "./limits.js";
 import { type Line, tokenizeLike, tokenizeLine } from "./line.js";
 import { addPartialCreeps, advanceRow, breaksOf, copyOfRow, isNewlyLearned, type LookTiming, type Row } from "./row.js";
 import { pairRows } from "./rows.js";
@@ -24,6 +25,12 @@ export class DriftFilter implements ChangeFilter {
   private baselineLook = 0;
   /** The milliseconds between each of the last few looks and the one before it. */
   private gaps: number[] = [];
+  private readonly limits: number[];
+
+  /** A value that crosses a number in `prompt` is news. */
+  constructor(prompt = "") {
+    this.limits = limitsIn(prompt);
+  }
 
   compare(look: Look): Difference | undefined {
     const lines = this.linesOf(look.output);
@@ -32,7 +39,7 @@ export class DriftFilter implements ChangeFilter {
     const changed = new Set<Row>();
     this.rows = lines.map((line, index) => {
       const row = known[index];
-      if (row && advanceRow(row, line, timing)) changed.add(row);
+      if (row && advanceRow(row, line, timing, this.limits)) changed.add(row);
       return row ?? { line, since: timing.look, baseline: undefined, histories: [], breaks: undefined };
     });
     const hasCreep = this.rows.some((row) => row.breaks && breaksOf(row).some(({ rule }) => rule === "crept"));

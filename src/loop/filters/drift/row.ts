@@ -2,6 +2,7 @@ import { crc32 } from "node:zlib";
 import type { Elapsed } from "../../output/look.js";
 import { type HasStoodStill, isTimeOfBadEvent, noiseKindOf } from "../noise/is-noise.js";
 import type { Value as NoiseValue } from "../noise/values.js";
+import { checkLimits } from "./limits.js";
 import type { Line, Value } from "./line.js";
 import { measureOf } from "./measure.js";
 import {
@@ -47,11 +48,12 @@ export interface LookTiming {
 }
 
 /** Learns from the row's new `line`, and returns whether the row is news. */
-export function advanceRow(row: Row, line: Line, timing: LookTiming): boolean {
+export function advanceRow(row: Row, line: Line, timing: LookTiming, limits: number[]): boolean {
   if (line.shape !== row.line.shape) row.baseline = undefined;
   let isNews = !row.baseline;
   for (let column = 0; column < line.values.length; column++) {
     if (advanceValue(row, line, column, timing)) isNews = true;
+    else if (limits.length > 0) addCrossing(row, line, column, timing.look, limits);
   }
   row.line = line;
   return isNews;
@@ -85,6 +87,14 @@ function advanceValue(row: Row, line: Line, column: number, timing: LookTiming):
   if (isIgnored(history)) return isNewlyLearned(row, column, timing.baselineLook);
   const hasJumped = isNewTime && !noise;
   return hasJumped || !noiseSince(row.baseline?.line.values[column] ?? value, timing.sinceBaseline);
+}
+
+function addCrossing(row: Row, line: Line, column: number, look: number, limits: number[]): void {
+  const history = row.histories[column];
+  const told = row.baseline?.line.values[column];
+  const value = line.values[column] as Value;
+  const found = history && told && checkLimits(history, told, value, limits);
+  if (found) addBreak(row, { ...found, look, column, value });
 }
 
 function observationOf(last: Value, value: Value, line: Line, { look, gapRatio, gaps }: LookTiming): Observation {

@@ -8,7 +8,18 @@ const MOVES_TO_LEARN = { atFirst: 2, afterStandingStill: 4, again: 1 };
 
 /** The way in which an ignored value broke its pattern. `recent` holds the amounts that it is compared with. */
 export interface PatternBreak {
-  rule: "resumed" | "reset" | "leapt" | "stalled" | "paced" | "left" | "emptied" | "crept" | "rested" | "new";
+  rule:
+    | "resumed"
+    | "reset"
+    | "leapt"
+    | "stalled"
+    | "paced"
+    | "left"
+    | "emptied"
+    | "crept"
+    | "rested"
+    | "new"
+    | "crossed";
   recent: number[];
 }
 
@@ -39,6 +50,8 @@ export interface ValueHistory {
   reported: number;
   /** A counter's pace just after it was last news. */
   reportedPace?: rules.Pace;
+  /** This is set while the value is near a number in the prompt. */
+  crossing?: { looksNeeded: number; looksAcross: number; calmLooks: number };
 }
 
 /** What one look shows of one value. */

@@ -13,6 +13,8 @@ import { type Flapping, Streak, type StreakCounts } from "./streak.js";
 interface Held {
   condition: Condition;
   times: number;
+  /** A watch's judgement has outlasted a confirmed change, so the model now judges every look that differs. */
+  judgesEachLook?: boolean;
 }
 
 export interface SavedConfirmation {
@@ -29,10 +31,13 @@ export class Confirmation {
   readonly streak = new Streak();
   /** The watched command keeps failing, as by timeouts, so a look that works must now be confirmed as a change. */
   isFailing = false;
+  /** Called when a condition has ceased to hold, so that --state saves that before a crash can undo it. */
+  onCountLost?: () => void;
   /** The condition that the watched output has met in the latest looks. */
   private inLooks?: Held;
   /** The condition that the latest runs of the prompt or command have met. */
   private inRuns?: Held;
+  private hasBlipSinceNews = false;
 
   constructor(
     readonly needed: number,
@@ -41,8 +46,30 @@ export class Confirmation {
 
   /** Counts the condition that a look has met, if any. Returns it once it has held for long enough. */
   countInLook(condition: Condition | undefined, hasFailed = false): Condition | undefined {
+    const before = this.inLooks?.times ?? 0;
     this.inLooks = heldAfter(this.inLooks, condition, hasFailed);
+    if ((this.inLooks?.times ?? 0) < before) this.onCountLost?.();
     return condition && this.confirmed(this.inLooks);
+  }
+
+  get judgesEachLook(): boolean {
+    return this.inRuns?.judgesEachLook === true;
+  }
+
+  /** A look that the model has not judged, as a blip or a failure, breaks the row of its judgement. */
+  onUnjudgedLook(): void {
+    this.hasBlipSinceNews = true;
+    if (!this.inRuns?.times) return;
+    this.inRuns = { ...this.inRuns, times: 0 };
+    this.onCountLost?.();
+  }
+
+  /** Output that changes on every look has blips between any two runs, and could never be judged in a row. */
+  onConfirmedChange(): void {
+    this.hasBlipSinceNews = false;
+    this.streak.reset();
+    this.isFailing = false;
+    this.inRuns &&= { ...this.inRuns, judgesEachLook: true };
   }
 
   /** Returns the tick without its run's condition, unless that has held for long enough. */
@@ -86,6 +113,8 @@ export class Confirmation {
     const isUnchanged = tick.result === "skipped" && !tick.blip;
     if (tick.news) this.inRuns = heldAfter(this.inRuns, isJudged ? tick.condition : undefined);
     else if (isUnchanged) this.inRuns = heldAfter(this.inRuns, this.inRuns?.condition);
+    // A blip can also come while the model is judging the look before it.
+    if (tick.news && this.hasBlipSinceNews) this.onUnjudgedLook();
     const ofLook = isJudged ? undefined : tick.condition;
     const judgement = this.confirmed(this.inRuns);
     // A judgement ends the loop only once, or every later run from cron would report it again.
@@ -134,5 +163,6 @@ export class Confirmation {
 function heldAfter(before: Held | undefined, condition: Condition | undefined, hasFailed = false): Held | undefined {
   // A failure is no sign of recovery, so an outage that mixes errors with timeouts still confirms --fail-on.
   if (!condition) return hasFailed && before?.condition.kind === "fail_on" ? before : undefined;
-  return { condition, times: before?.condition.kind === condition.kind ? before.times + 1 : 1 };
+  const isSameKind = before?.condition.kind === condition.kind;
+  return isSameKind ? { ...before, condition, times: before.times + 1 } : { condition, times: 1 };
 }

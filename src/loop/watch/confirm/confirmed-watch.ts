@@ -3,12 +3,12 @@ import type { LoopConfig } from "../../../events/loop-config.js";
 import { briefOf, Failure } from "../../../system/failure.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import type { LoopContext } from "../../base/context.js";
-import type { LookResult, News } from "../../base/tick.js";
+import type { LookResult } from "../../base/tick.js";
 import { FailedCommand } from "../../output/command.js";
 import { safeWordsOf } from "../../wording/name.js";
 import { NewsLine } from "../../wording/news-line.js";
 import { type Comparison, WatchObserver } from "../watch.js";
-import { newsOfLooks } from "../watch-news.js";
+import { newsOfLooks, newsOfNote } from "../watch-news.js";
 import type { Confirmation } from "./confirmation.js";
 
 const MAX_LINE_LENGTH = 150;
@@ -30,6 +30,7 @@ export class ConfirmedWatch extends WatchObserver {
     const blip = seen instanceof Failure ? this.onFailure(ctx, seen) : await this.onOutput(ctx, seen);
     // A filter must not learn from a blip, or it would take the way back for a change.
     if (blip) rollBack();
+    if (blip) this.stillness?.onBlip();
     // Unanswered news waits while the command fails, as a timeout leaves no time for a run.
     return { blip, holdsNews: seen instanceof Failure || this.confirmation.isFailing };
   }
@@ -39,6 +40,7 @@ export class ConfirmedWatch extends WatchObserver {
     const { confirmation } = this;
     const met = failure instanceof FailedCommand ? failure.condition : undefined;
     const condition = confirmation.countInLook(met, true);
+    confirmation.onUnjudgedLook();
     const reason = oneLine(briefOf(failure), MAX_LINE_LENGTH);
     if (this.isTooEarly(condition) && !confirmation.isFailing)
       return this.addBlip(ctx.session.wording.troubles.watch(reason));
@@ -58,10 +60,12 @@ export class ConfirmedWatch extends WatchObserver {
       return undefined;
     }
 
-    if (this.isTooEarly(condition)) return this.addBlip(this.describe(ctx, comparison));
+    if (this.isTooEarly(condition) && !confirmation.judgesEachLook) {
+      confirmation.onUnjudgedLook();
+      return this.addBlip(this.describe(ctx, comparison));
+    }
 
-    confirmation.streak.reset();
-    confirmation.isFailing = false;
+    confirmation.onConfirmedChange();
     await this.record(ctx, comparison, condition);
     return undefined;
   }
@@ -109,15 +113,4 @@ export class ConfirmedWatch extends WatchObserver {
 function keepFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
   throw error;
-}
-
-/** Makes news of a note about the output, in the form of a diff that has only that note. */
-function newsOfNote({ data, exitCode }: News, note: string): News {
-  const text = `[${note}]\n`;
-  return {
-    data: [...data, { source: "what the last few runs of the watched command have shown", text }],
-    change: text,
-    isDiff: true,
-    exitCode,
-  };
 }
