@@ -431,7 +431,7 @@ test("a file of version 2 opens whole, with the news and the notification that w
   expect(t.notified.slice(0, 2)).toEqual(["Loop 1: It is slow.", "status 429 → status 502"]);
 });
 
-test.each([1, 2])("reading a file of version %i drops none of its fields", (version) => {
+test.each([1, 2, 3])("reading a file of version %i drops none of its fields", (version) => {
   const path = `test/fixtures/state-v${version}.json`;
   const { v, trouble, ...fields } = JSON.parse(readFileSync(path, "utf8"));
   expect(readState(path).saved).toMatchObject(fields);
