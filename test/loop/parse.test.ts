@@ -228,6 +228,7 @@ test.each([
   ["5m --bg is it up? --count=3 --notify", "5m --bg --count=3 --notify is it up?"],
   ["5m check --until 'BUILD OK' --for 2 hours", "5m --until 'BUILD OK' --for 2 hours check"],
   ["5m what does --watch mean to you --max 3", "5m --max 3 what does --watch mean to you"],
+  ["5m check --until DONE!", "5m --until DONE! check"],
   ["5m check —budget $0.50", "5m —budget $0.50 check"],
   ["check the deploy --count 3 every 5m", "--count 3 check the deploy every 5m"],
   ["check the deploy every 5m --count 3", "--count 3 check the deploy every 5m"],
@@ -248,6 +249,10 @@ test.each([
   "5m is --budget 400 enough for this",
   "5m does jest have a --watch mode?",
   "5m explain --budget",
+  "5m explain the --watch flag",
+  "5m what does --until do",
+  "5m jest 有 --watch 模式吗？",
+  '5m explain "make --count 3"',
   "5m run npm test --verbose",
   "5m read this:\nls --count 3",
 ])("the line %j is taken as typed", (typed) => {

@@ -77,7 +77,7 @@ class LoopedTurn {
 
   async run(conditions: ConditionOptions): Promise<RunResult> {
     const outcome = await this.scope.run(() => this.ask());
-    const matched = outcome.status === "done" ? testText(conditions, outcome.text) : undefined;
+    const matched = outcome.status === "done" ? testReply(conditions, outcome) : undefined;
     const condition = highestPriority(this.result.condition, matched);
     return { ...this.result, outcome, condition, growth: this.growth() };
   }
@@ -156,6 +156,10 @@ class LoopedTurn {
     return session.endpoint.known(this.input.model)?.estimator.tokensIn(addedBytes);
   }
 }
+
+/** A reply that was cut short may have been about to take its words back, so it meets only --fail-on. */
+const testReply = (conditions: ConditionOptions, { text, isCut }: { text: string; isCut?: boolean }) =>
+  testText(isCut ? { failOn: conditions.failOn } : conditions, text);
 
 async function reasonNotToRequest(
   config: LoopConfig,

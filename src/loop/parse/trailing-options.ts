@@ -7,13 +7,19 @@ const DASHES = /(?<=\s)(?:--|[\u2013\u2014])(?=[a-z])/gi;
 /** A number is an option's value even if it is out of range, as in `--count 500`. */
 const WITH_NUMBER = /^\S+?[ =]\$?\d\S*/;
 
-/** Returns the loop options that a prompt of one line ends in, as they were typed, or "" if it ends in none. */
+/** Returns the loop options that a prompt of one line ends in, as typed, or "". A question ends in none. */
 export function trailingOptionsOf(prompt: string): string {
-  // A question or a sentence only speaks of an option, as in "does jest have a --watch mode?".
-  if (prompt.includes("\n") || /\p{L}[?!.]$/u.test(prompt)) return "";
+  if (prompt.includes("\n") || /[?？]$/.test(prompt)) return "";
   const tail = prompt.slice(-MAX_TAIL_LENGTH);
-  const starts = [...tail.matchAll(DASHES)].map(({ index }) => tail.slice(index));
-  return starts.find(isOnlyOptions) ?? "";
+  const starts = [...tail.matchAll(DASHES)].map(({ index }) => index);
+  const start = starts.find((index) => !isSpokenOf(tail.slice(0, index)) && isOnlyOptions(tail.slice(index)));
+  return start === undefined ? "" : tail.slice(start);
+}
+
+/** Whether the text before an option makes it a part of the sentence, as in "explain the --watch flag" or a quotation. */
+function isSpokenOf(before: string): boolean {
+  const isQuoted = before.split(/["`]/).length % 2 === 0;
+  return isQuoted || /\b(the|an?|does)\s+$/i.test(before);
 }
 
 function isOnlyOptions(text: string): boolean {

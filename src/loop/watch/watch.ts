@@ -139,18 +139,19 @@ export class WatchObserver extends Observer {
   /** Writes a look to the journal. One that is news becomes the baseline. */
   protected async record(ctx: LoopContext, comparison: Comparison, condition: Condition | undefined): Promise<void> {
     const { looks, differences, isNews, entries } = comparison;
+    const hasMoved = this.hasMoved(comparison);
+    if (hasMoved) this.stillness?.onChange();
     if (this.filters.length > 0) {
       this.latest = looks;
       this.onLearned?.();
     }
     if (!isNews) {
       this.hinter?.onQuietLook();
-      this.journal.record(this.newsOfStillness(ctx, looks), condition);
+      this.journal.record(hasMoved ? undefined : this.newsOfStillness(ctx, looks), condition);
       return;
     }
 
     const news = this.newsOf(comparison);
-    if (this.baseline) this.stillness?.onChange();
     this.setBaseline(looks);
     this.journal.record(news, condition);
 
@@ -160,6 +161,13 @@ export class WatchObserver extends Observer {
     const hint = condition ? undefined : await this.hinter?.hintFor(looks);
     if (hint) showNotice(ctx, "info", ctx.session.wording.noisy(hint));
     this.hinter?.onNews(looks);
+  }
+
+  /** Under --ignore-drift a look with no news need not be still, and one with news can be. */
+  private hasMoved({ looks, isNews }: Comparison): boolean {
+    const { config, baseline, latest } = this;
+    if (!config.ignoreDrift) return isNews && baseline !== undefined;
+    return latest?.some(({ output }, index) => !isSameOutput(output, (looks[index] as Look).output)) ?? false;
   }
 
   private newsOfStillness({ session }: LoopContext, looks: Look[]): News | undefined {
@@ -285,10 +293,10 @@ export class WatchObserver extends Observer {
 
 /**
  * A missed stillness would keep --until-true from ever holding, while under --notify-if one outage and its end are no
- * reason for another call. Under --ignore-drift a look with no news need not be still, and a value that stops is news.
+ * reason for another call.
  */
-function stillnessFor({ untilTrue, notifyIf, ignoreDrift }: LoopConfig): Stillness | undefined {
-  if (ignoreDrift || !(untilTrue || notifyIf)) return undefined;
+function stillnessFor({ untilTrue, notifyIf }: LoopConfig): Stillness | undefined {
+  if (!untilTrue && !notifyIf) return undefined;
   return new Stillness(untilTrue ? 2 : 3);
 }
 

@@ -11,14 +11,18 @@ const NOT_FOUND_HANDLER = String.raw`command_not_found_handle() {
   printf '%s: line %s: %s: command not found\n' "$0" "$BASH_LINENO" "$1" >&2
   return 127
 }`;
-const END_REPORT = `trap 'printf "end %s : %s\\n" "\${PIPESTATUS[*]}" "$BASH_COMMAND" >&57' EXIT`;
+/** The statuses are printed one by one, because the line may have changed IFS. */
+const END_REPORT = `trap '{ printf "%s " end "\${PIPESTATUS[@]}" : "$BASH_COMMAND"; echo; } >&57' EXIT`;
+/** A long shell loop would be many times slower if each of its commands were reported. */
+const MAX_STEPS = 1000;
 /**
  * Before version 5, a trap may overwrite PIPESTATUS. The trap's last argument keeps `$_` as it was, and its stderr is
  * dropped for the sake of `set -x`.
  */
 const STEP_REPORTS = `case $BASH_VERSION in [234].*) ;; *)
-  loopchat_step() { printf 'step %s : %s\\n' "$1" "\${2//$'\\n'/ }" >&57; }
-  trap '{ loopchat_step "\${PIPESTATUS[*]}" "$BASH_COMMAND" "$_"; } 2>/dev/null' DEBUG;; esac`;
+  loopchat_step() { printf '%s ' step "\${@:2:$#-2}" : "\${1//$'\\n'/ }"; echo; ((++loopchat_steps < ${MAX_STEPS})); }
+  loopchat_steps=0
+  trap '{ loopchat_step "$BASH_COMMAND" "\${PIPESTATUS[@]}" "$_" || trap - DEBUG; } >&57 2>/dev/null' DEBUG;; esac`;
 
 /** A name goes into the set-up unquoted, so it may hold no shell syntax. */
 const PROGRAM_NAME = /^[A-Za-z_./][\w.+/-]*$/;

@@ -117,7 +117,14 @@ export class ReportReader {
 
 function statusesOf(kind: "end" | "step", words: string[]): ShellReport {
   const colon = words.indexOf(":");
-  return { kind, statuses: words.slice(0, colon).map(Number), command: words.slice(colon + 1).join(" ") };
+  return {
+    kind,
+    statuses: words.slice(0, colon).map(Number),
+    command: words
+      .slice(colon + 1)
+      .join(" ")
+      .trimEnd(),
+  };
 }
 
 export function findProgram(name: string, { PATH = "" }: Env): string | undefined {

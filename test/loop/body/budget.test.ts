@@ -78,3 +78,11 @@ test.each([
   const p = await program(handlers);
   expect(await p.run(args)).toMatchObject({ status });
 });
+
+test.each([
+  ["--until", "unmet"],
+  ["--fail-on", "fail_on"],
+])("with %s, a reply that was cut short after the match ends the loop as %s", async (option, cause) => {
+  const t = await chat([CUT]);
+  expect(await t.run(`/loop 1ms --count 1 ${option} 'It is' is it ready`)).toMatchObject({ cause });
+});

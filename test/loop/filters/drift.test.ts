@@ -563,3 +563,8 @@ test("a crossing reaches the model that judges it, also across runs from cron", 
   }
   expect([t.server.requests.length, t.server.lastPrompt()]).toEqual([4, expect.stringContaining("at 523 has crossed")]);
 });
+
+test("a clock that passes a number in the prompt is no news", () => {
+  const clock = (at) => `now ${new Date(30_000 * at).toISOString().slice(11, 19)}`;
+  expect(crossingsIn("over 500?", 30, clock)).toEqual([]);
+});

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { ShellDiagnostics } from "../../../src/loop/output/diagnostics/shell-diagnostics.ts";
 import { parseLoopArgs } from "../../../src/loop/parse/line.ts";
 import { keyOf } from "../../../src/loop/state/folder.ts";
 import { chat } from "../../support/session.ts";
@@ -48,6 +49,11 @@ test.each([
   ["--until '^ *0$'", "cat nosuch | wc -l"],
   ["--until '^0$'", "ls nosuch | grep -c x"],
   ["--until '^ *0$'", "./dropped | wc -l"],
+  ["--until-ok", "./check | grep -v noise"],
+  ["--until-ok", "IFS=,; ./check | tail"],
+  ["--until-ok", "./check | tail || ./status | grep -q x"],
+  ["--until '^ *0$'", "echo nosuch | xargs grep x | wc -l"],
+  ["--until '^ *0$'", "ls nosuch | wc -l || echo failed"],
   ["--until 200", "./fetch"],
   ["--until 200", "./fetch || echo down"],
   ["--until 200", "./fetch | grep -v 200"],
@@ -62,6 +68,9 @@ test.skipIf(hasOldBash).each([
   ["--until-ok", "true | tail && ./check | tail && true"],
   ["--until '^ *0$'", "ls nosuch | wc -l; echo counted"],
   ["--until 200", "./fetch; echo"],
+  ["--until '^0$'", "ls nosuch | grep -c x || true"],
+  ["--until-ok", "if true; then ./check | tail; else true | tail; fi"],
+  ["--until-ok", "trap true EXIT; ./check | tail"],
 ])("%s does not hold on %s, where the failure is not in the last pipeline", async (condition, line) => {
   expect(await endsOf(condition, line)).toEqual(["count"]);
 });
@@ -74,9 +83,18 @@ test.each([
   ["--until-ok", "./status | grep -q inactive && echo stopped"],
   ["--until-ok", "./status | ./jq -e ."],
   ["--until-ok", "! ./status | false"],
+  ["--until gone", "! ./status | false && echo gone"],
   ["--until-ok", "./check | tail; true"],
   ["--until-ok", "{ ./check || true; } | tail"],
   ["--until-ok", "./chatty"],
+  ["--until-ok", "./status | command grep -q inactive"],
+  ["--until-ok", "./status | grep -q inactive || echo down | cat"],
+  ["--until-ok", "if true; then ./status | grep -q inactive; else ./check | tail; fi"],
+  ["--until-ok", "if ./check | false; then false; fi"],
+  ["--until-ok", "seq 100000 | xargs -n 1 echo | head -n 1"],
+  ["--until '^ *0$'", "echo log | xargs grep ERROR | wc -l"],
+  ["--until '^5000$'", "for ((n = 0; n < 5000; n++)); do :; done; echo $n"],
+  ["--until-ok", "./check | false && false || true"],
   ["--until y", "yes | head -n 1"],
   ["--until inactive", "./status"],
   ["--until checked", "./check | tail"],
@@ -91,6 +109,29 @@ test.each([
   ["--until '^1 x$'", "false x; echo $? $_"],
 ])("%s holds on %s", async (condition, line) => {
   expect(await endsOf(condition, line)).toEqual(["condition"]);
+});
+
+test.each([
+  ["./fetch || echo down", true],
+  ["test -e x || echo down", false],
+])("where bash reports only the end of %s, the fallback shows whether a command has failed", (line, hasFailed) => {
+  const diagnostics = new ShellDiagnostics(line, { cwd: ".", env: {} });
+  diagnostics.onReport({ kind: "end", statuses: [0], command: "echo down" });
+  expect(diagnostics.hasFailure(0)).toBe(hasFailed);
+});
+
+test("in a shell that reports no statuses, you are told that a pipe can hide a failure", async () => {
+  const t = await withPrograms({ env: { PATH: "/nowhere" } });
+  await t.run("/loop 1ms --count 1 --until-ok /run ./check | ./chatty");
+  expect(t.notices()).toBe("if ./check fails, this shell hides that from --until-ok");
+});
+
+test("a long shell loop is reported on only at its start", async () => {
+  const t = await chat();
+  let steps = 0;
+  const options = { signal: t.ctx.signal, isCheck: true, onOutput() {}, onReport: () => steps++ };
+  await t.ctx.session.children.run({ script: "for ((n = 0; n < 5000; n++)); do :; done" }, options);
+  expect(steps).toBeLessThanOrEqual(1000);
 });
 
 test("a failed command's stderr meets --fail-on", async () => {
@@ -127,13 +168,17 @@ test.each([
   ["--ignore-noise", "upwarning: old\n\nwarning: slow\nup\n", 0],
   ["--ignore-drift", "warning: old\nup\nwarning: slow\nup\n", 0],
   ["", "warning: old\nup\nwarning: slow\npu\n", 1],
-])("a state of version 2 %s that holds both streams as %j gives %i change(s)", async (option, text, changes) => {
-  const t = await chat([], { stateDir: "state" });
-  const args = `1m --count 1 ${option} --watch 'sh site' what changed?`;
-  const { journal, ...state } = JSON.parse(readFileSync("test/fixtures/state-v2.json", "utf8"));
-  state.observed.watched[0].told.text = text;
-  t.write(`state/${keyOf(t.cwd, parseLoopArgs(args))}.json`, JSON.stringify(state));
-  t.write("site", "echo warning: old >&2; echo up; echo warning: slow >&2; echo up");
-  for (let start = 0; start < 3; start++) await t.run(`/loop ${args}`);
-  expect(t.server.requests).toHaveLength(changes);
-});
+  ["", "warning: old\nup\nwarning: slow\nup\n", 1, 3],
+])(
+  "a state of version 2 %s that holds both streams as %j gives %i change(s)",
+  async (option, text, changes, exitCode = 0) => {
+    const t = await chat([], { stateDir: "state" });
+    const args = `1m --count 1 ${option} --watch 'sh site' what changed?`;
+    const { journal, ...state } = JSON.parse(readFileSync("test/fixtures/state-v2.json", "utf8"));
+    Object.assign(state.observed.watched[0].told, { text, exitCode });
+    t.write(`state/${keyOf(t.cwd, parseLoopArgs(args))}.json`, JSON.stringify(state));
+    t.write("site", "echo warning: old >&2; echo up; echo warning: slow >&2; echo up");
+    for (let start = 0; start < 3; start++) await t.run(`/loop ${args}`);
+    expect(t.server.requests).toHaveLength(changes);
+  },
+);

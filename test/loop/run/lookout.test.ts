@@ -88,6 +88,14 @@ test("under --notify-if, the model is told that its condition covers a change th
   expect(t.server.lastPrompt()).toMatch(/earlier news.*\+DOWN.*it is down\n.*even if it is over/s);
 });
 
+test("a condition that is confirmed during an answer is not called unconfirmed", async () => {
+  const t = await answering("1s --confirm 2 --until up --watch site what changed?");
+  await advance(1.5 * SECOND);
+  await t.finish();
+  await standingStill(t.seen("loop_end"));
+  expect(t.notices()).not.toContain("not confirmed");
+});
+
 test("a watch that slows down looks at its fastest while its news waits", async () => {
   const t = await watching("1s..1m --watch site what changed?", [reply("ok"), heldReply()]);
   await t.nextTick();
@@ -106,6 +114,26 @@ test("a condition that passes during an answer ends the loop at once after it, w
   await t.finish();
   expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "condition" });
   expect(t.server.lastPrompt()).toContain("+READY");
+});
+
+test("the answer to a condition may take longer than a minute", async () => {
+  const t = await answering("1s --until up --watch site what changed?");
+  await advance(2 * MINUTE);
+  expect(await t.finish()).toMatchObject({ result: "ran" });
+});
+
+test("a run that a failure has overtaken is given up only after its command", async () => {
+  let callWork;
+  const late = (response) => {
+    callWork = () => WORK(response);
+  };
+  const t = await watching("1s --fail-on FATAL --watch site mend it", [late, heldReply()], () => ({ ms: 2 * MINUTE }));
+  await standingStill(t.server.received(1));
+  await t.show("FATAL\n", 1.5);
+  callWork();
+  await standingStill(t.seen("tool_start"));
+  await t.nextTick(121);
+  expect([t.of("tool_end")[0].status, t.of("loop_end")[0].reason]).toEqual(["done", "fail_on"]);
 });
 
 test("nothing is looked at once the time is up", async () => {
@@ -277,7 +305,11 @@ async function queued(args, options = {}) {
 
 test("/loop run makes a watch look that waits for its turn", async () => {
   const t = await queued("1h --until READY");
+  await t.run("/loop run");
+  await advance(SECOND);
   t.site.output = "READY\n";
+  await advance(SECOND);
+  expect(t.of("iteration_start")).toEqual([]);
   await t.run("/loop run");
   expect(await standingStill(t.seen("loop_end"))).toMatchObject({ reason: "condition" });
 });

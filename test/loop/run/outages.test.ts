@@ -64,6 +64,29 @@ test("a key that is refused at a first request hours after the start does not pa
   expect(t.session.loops.list()).toMatchObject([{ state: "waiting", failed: 1 }]);
 });
 
+test("a missing program pauses a watch whose third look comes minutes after its start", async () => {
+  const t = await onFakeClock();
+  fakeShell(t, () => ({ exitCode: 127 }));
+  await t.run("/loop --bg 5m --watch missing");
+  await advance(11 * MINUTE);
+  expect(t.of("loop_pause")).toHaveLength(1);
+});
+
+test("trouble is told when an outage follows what looked like a wrong line", async () => {
+  const t = await chat([NO_SUCH_MODEL, refuse(400, {})]);
+  await t.run("/loop 1ms --count 4 --notify --watch true how?");
+  expect(t.notified()[0]).toMatch(/^the model gave no answer.*still watching$/);
+});
+
+test("a plain loop that is started again has no failures behind it", async () => {
+  const t = await chat([refuse(400, {}), refuse(400, {}), reply("ok")], { stateDir: "state" });
+  await t.run("/loop 1ms --count 2 hello");
+  t.server.handlers = [refuse(400, {}), reply("ok")];
+  const started = t.seen("loop_start", 2);
+  await t.run("/loop 1ms --count 2 hello");
+  expect([(await started).info.facts.isFailing, t.of("loop_pause")]).toEqual([false, []]);
+});
+
 test("timeouts do not end a wait for a command, but pause a plain loop", async () => {
   const t = await onFakeClock();
   fakeShell(t, () => ({ ms: performance.now() < 45 * SECOND ? HOUR : 0 }));

@@ -107,7 +107,9 @@ export class CommandWarnings {
     const seemsOk = this.conditions.untilOk && exitCode === 0 && isTrustworthy;
     const stage = seemsOk ? statuses.stageAgainstOk : stageAgainstMatch;
     const option = seemsOk ? "--until-ok" : "--until";
-    if (stage) return `${stage.call.program} exited with status ${stage.status} in a pipe, so ${option} does not hold`;
+    // The parser names a group or a subshell by its bracket.
+    const program = stage && /\w/.test(stage.call.program) ? stage.call.program : "a command";
+    if (stage) return `${program} exited with status ${stage.status} in a pipe, so ${option} does not hold`;
     const unreported = seemsOk && !line.includes("pipefail") && statuses.unreportedCall;
     return unreported ? `if ${unreported.program} fails, this shell hides that from --until-ok` : undefined;
   }

@@ -19,6 +19,8 @@ export interface Stderr {
 
 const SIGPIPE_STATUS = 141;
 const CURL_WRITE_ERROR_STATUS = 23;
+/** xargs exits with these if a command has exited non-zero, and if a signal has killed one. */
+const XARGS_STATUS = { nonZero: 123, killed: 125 };
 /** Python, Node and others ignore SIGPIPE, and report the error of their write instead. */
 export const BROKEN_PIPE = /broken ?pipe|\bEPIPE\b/i;
 
@@ -26,7 +28,7 @@ export const BROKEN_PIPE = /broken ?pipe|\bEPIPE\b/i;
 const EARLY_READERS = ["head", "grep", "egrep", "fgrep", "rg", "sed", "awk", "read", "cmp"];
 
 /** These programs answer a question by their exit status. */
-const TESTS = ["grep", "egrep", "fgrep", "rg", "test", "[", "[[", "cmp", "diff"];
+const TESTS = ["grep", "egrep", "fgrep", "rg", "pgrep", "test", "[", "[[", "cmp", "diff"];
 /** These do so when they are given -e. */
 const TESTS_ON_REQUEST = ["jq", "yq"];
 
@@ -38,6 +40,7 @@ export const isFailure = (status: number, { isWritten }: Stderr): boolean => sta
 
 /** A test says "no" with a 1, whatever the other commands have written to stderr. */
 export function hasStageFailed({ call, status }: Stage, stderr: Stderr): boolean {
+  if (isTest(call) && isUnderXargs(call) && status === XARGS_STATUS.nonZero) return stderr.isWritten;
   const isNo = status === 1 && isTest(call);
   return isFailure(status, stderr) && !isNo;
 }
@@ -46,7 +49,7 @@ export function hasStageFailed({ call, status }: Stage, stderr: Stderr): boolean
 export function hiddenStagesOf(pipeline: Stage[], stderr: Stderr): Stage[] {
   const [first] = pipeline;
   const last = pipeline.at(-1);
-  const isJudged = last !== undefined && last.status === 0 && isTest(last.call);
+  const isJudged = last !== undefined && last.status === 0 && isTest(last.call) && !onlyDropsLines(last.call);
   // A negated pipe is meant to fail.
   if (!first || isJudged || isNegated(first.call)) return [];
   return pipeline.slice(0, -1).filter((stage) => stage.status !== 0 && !wasCutOff(stage, stderr));
@@ -55,13 +58,22 @@ export function hiddenStagesOf(pipeline: Stage[], stderr: Stderr): Stage[] {
 /** Whether a stage has ended only because its reader, such as `head`, has had enough. */
 export function wasCutOff({ call, status, readers }: Stage, { namesBrokenPipe }: Stderr): boolean {
   const isCurlsReport = basename(call.program) === "curl" && status === CURL_WRITE_ERROR_STATUS;
+  const isXargsReport = isUnderXargs(call) && status === XARGS_STATUS.killed;
   // A broken pipe can also be a connection that has dropped, so such a report needs a reader that could explain it.
   const hasEarlyReader = readers.some((program) => EARLY_READERS.includes(basename(program)));
-  return status === SIGPIPE_STATUS || (hasEarlyReader && (isCurlsReport || namesBrokenPipe));
+  return status === SIGPIPE_STATUS || (hasEarlyReader && (isCurlsReport || isXargsReport || namesBrokenPipe));
 }
 
 export function isTest({ program, words }: Call): boolean {
-  const name = basename(program);
-  const setsStatus = words.some((word) => /^(-[a-z]*e[a-z]*|--exit-status)$/.test(word));
+  const name = basename(program === "command" ? (words[1] ?? "") : program);
+  const setsStatus = hasFlag(words, "e") || words.includes("--exit-status");
   return TESTS.includes(name) || (TESTS_ON_REQUEST.includes(name) && setsStatus);
 }
+
+/** `grep -v` passes on an error message like any other line, and has judged nothing. */
+const onlyDropsLines = ({ words }: Call) => hasFlag(words, "v") && !hasFlag(words, "q");
+
+const hasFlag = (words: string[], letter: string) =>
+  words.some((word) => /^-[a-z]+$/i.test(word) && word.includes(letter));
+
+const isUnderXargs = ({ words }: Call) => words.includes("xargs");

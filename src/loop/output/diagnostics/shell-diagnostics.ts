@@ -137,7 +137,7 @@ export class ShellDiagnostics {
   private noteEnd(statuses: number[], command: string): void {
     const shutDown = callsIn(command).at(-1)?.words.join(" ");
     this.lastCall = this.calls.findLast(({ words }) => words.join(" ") === shutDown);
-    this.statuses.onEnd(statuses);
+    this.statuses.onEnd(statuses, command);
     for (const { call, status } of this.statuses.lastPipe) {
       const isNamed = call.words.length > 0 && !call.program.includes("$");
       if (isCannotRunStatus(status) && isNamed && !this.isInstalled(call.program)) this.noteMissing(call.program);

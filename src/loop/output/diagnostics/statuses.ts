@@ -12,7 +12,7 @@ export class Statuses {
   private readonly earlier = new Map<Call[], Stage[]>();
   private readonly pipelines: Call[][];
   private readonly stderr = { isWritten: false, namesBrokenPipe: false };
-  private runningProgram?: string;
+  private readonly programsRun: (string | undefined)[] = [];
 
   constructor(calls: Call[]) {
     this.pipelines = pipelinesOf(calls);
@@ -25,16 +25,18 @@ export class Statuses {
 
   /** Called as `command` starts, with the statuses of the pipeline that has just ended. */
   onStep(statuses: number[], command: string): void {
-    const fits = (calls: Call[]) => calls.length === statuses.length && calls.at(-1)?.program === this.runningProgram;
-    const candidates = this.pipelines.filter(fits);
-    const pipeline = candidates.find((calls) => !this.earlier.has(calls)) ?? candidates.at(-1);
+    const pipeline = this.pipelineThatRan(statuses.length);
     if (pipeline) this.earlier.set(pipeline, stagesOf(statuses, pipeline));
-    this.runningProgram = callsIn(command).at(-1)?.program;
+    this.programsRun.push(callsIn(command).at(-1)?.program);
   }
 
-  onEnd(statuses: number[]): void {
-    const pipeline = this.pipelines.findLast(({ length }) => length === statuses.length);
-    if (statuses.length > 1) this.lastPipe = stagesOf(statuses, pipeline);
+  onEnd(statuses: number[], command: string): void {
+    if (statuses.length < 2) return;
+    const lastProgram = callsIn(command).at(-1)?.program;
+    const candidates = this.pipelines.filter(({ length }) => length === statuses.length);
+    const byLastProgram = candidates.findLast((calls) => calls.at(-1)?.program === lastProgram);
+    const pipeline = this.pipelineThatRan(statuses.length) ?? byLastProgram ?? candidates.at(-1);
+    this.lastPipe = stagesOf(statuses, pipeline);
   }
 
   /** The stages of the last pipeline that exited non-zero by themselves. */
@@ -48,16 +50,16 @@ export class Statuses {
     return isFailure(exitCode, this.stderr) || [...this.earlier.values(), this.lastPipe].flat().some(hasFailed);
   }
 
-  /** A stage that has failed, so that what its pipe printed means nothing. A pipe that has a fallback does not count. */
+  /** A stage that has failed, so that what its pipe printed means nothing. */
   get failedStage(): Stage | undefined {
-    const pipes = [...this.earlier.values(), this.lastPipe].filter((stages) => nextOf(stages) !== "||");
+    const pipes = [...this.earlier.values(), this.lastPipe].filter((stages) => !this.hasFallenBack(stages));
     const hidden = pipes.flatMap((stages) => hiddenStagesOf(stages, this.stderr));
     return hidden.find((stage) => hasStageFailed(stage, this.stderr));
   }
 
   /** A stage that exited non-zero, in a pipe on which the line's exit status of 0 rests. */
   get stageAgainstOk(): Stage | undefined {
-    const chained = [...this.earlier.values()].filter((stages) => nextOf(stages) === "&&");
+    const chained = [...this.earlier.values()].filter((stages) => ["&&", ""].includes(nextOf(stages) ?? ""));
     const succeeded = [...chained, this.lastPipe].filter((stages) => stages.at(-1)?.status === 0);
     return succeeded.flatMap((stages) => hiddenStagesOf(stages, this.stderr))[0];
   }
@@ -68,6 +70,23 @@ export class Statuses {
     const mayHide = (calls: Call[]) => calls.length > 1 && !isTest(calls.at(-1) as Call);
     const firsts = this.pipelines.filter(mayHide).map(([first]) => first as Call);
     return firsts.find((first) => !reported.includes(first) && !isNegated(first));
+  }
+
+  /** Returns the pipeline whose programs are the last `length` that have started. Of twins, it is the next one. */
+  private pipelineThatRan(length: number): Call[] | undefined {
+    const programs = this.programsRun.slice(-length);
+    const fits = (calls: Call[]) =>
+      calls.length === length && calls.every(({ program }, at) => program === programs[at]);
+    const candidates = this.pipelines.filter(fits);
+    return candidates.find((calls) => !this.earlier.has(calls)) ?? candidates.at(-1);
+  }
+
+  /** Whether a command after `||` has taken the pipe's place. `true` only hides its status. */
+  private hasFallenBack(stages: Stage[]): boolean {
+    const last = stages.at(-1);
+    const index = this.pipelines.findIndex((calls) => calls.at(-1) === last?.call);
+    const fallback = this.pipelines[index + 1]?.[0]?.program ?? "";
+    return last?.call.next === "||" && last.status !== 0 && !["true", ":"].includes(fallback);
   }
 }
 

@@ -78,7 +78,7 @@ export class Confirmation {
     const reviewed = observes(this.config) ? this.reviewWatch(tick) : this.reviewPlain(tick, ctx, notifier);
     const waiting = this.inLooks ?? this.inRuns;
     // The user has just seen output that meets the condition, and would wonder why the loop goes on.
-    if (waiting && !reviewed.condition && tick.result === "ran") {
+    if (waiting && waiting.times < this.needed && !reviewed.condition && tick.result === "ran") {
       const { wording } = ctx.session;
       showNotice(ctx, "info", describeSummary(wording, this.blipOf(wording, waiting)));
     }

@@ -60,6 +60,10 @@ export class ConfirmedWatch extends WatchObserver {
       return undefined;
     }
 
+    // Looks that differ from each other too are output that keeps changing, though they make only one change.
+    const { differing, lastBlip } = confirmation.streak.counts;
+    const keepsChanging = this.stillness && differing > 0 && this.describe(ctx, comparison) !== lastBlip;
+    if (keepsChanging) this.stillness?.onChange();
     if (this.isTooEarly(condition) && !confirmation.judgesEachLook) {
       confirmation.onUnjudgedLook();
       return this.addBlip(this.describe(ctx, comparison));
