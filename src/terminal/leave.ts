@@ -26,8 +26,6 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
   let isLeaving = false;
   let isUrgent = false;
   let hangingUp: Promise<void> | undefined;
-  const terminals = [0, 1, 2].filter((fd) => isatty(fd));
-  const closedTerminals = () => terminals.filter((fd) => !isatty(fd));
   const leave = (status: number, how?: "hurried") => {
     // A reader that has stopped reading, or a stuck plugin, must not outlast a signal.
     if (how) setTimeout(() => Promise.resolve(hangingUp).finally(() => process.exit()), MAX_SHUTDOWN_MS);
@@ -36,8 +34,7 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
     isUrgent ||= Boolean(how);
     if (isLeaving) return;
     isLeaving = true;
-    // A closed terminal can show as the end of input before its signal comes.
-    if (status === STATUS_OF.SIGHUP || closedTerminals().length > 0) hangingUp = cleanup.hangUp();
+    if (status === STATUS_OF.SIGHUP) hangingUp = cleanup.hangUp();
     // Output is flushed first, because process.exit would cut a pipe short. Without exit, a plugin's timer would keep
     // the program alive.
     const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve));
@@ -79,10 +76,11 @@ export function handleExits(cleanup: Cleanup): (status: number, how?: "hurried")
     if (!isLeaving) onStreamError(error);
   });
   process.on("uncaughtException", crash);
+  const terminals = [0, 1, 2].filter((fd) => isatty(fd));
   process.on("exit", () => {
     cleanup.finally();
     // Node aborts with a native stack trace if it cannot restore a terminal whose window has been closed.
-    for (const fd of closedTerminals()) closeSync(fd);
+    for (const fd of terminals) if (!isatty(fd)) closeSync(fd);
     // A background job is killed by its signal again, because Node's normal exit would touch the terminal and stop the
     // job.
     if (killedBy && isatty(0) && (process.platform !== "linux" || isBackgroundJob())) {

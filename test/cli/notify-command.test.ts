@@ -162,6 +162,17 @@ test.each(["--bg", ""])("closing the window of a session with a %s watch tells t
   expect(p.read("told")).toMatch(/^shop, .*the terminal was closed\n$/);
 });
 
+test("a closed window is told even if its shell passes on no SIGHUP", async () => {
+  const p = await program();
+  const script = `trap "" HUP; "$0" "$1" --notify-command 'cat >> told'; touch ended`;
+  const term = await p.terminal({ file: "/bin/sh", args: ["-c", script, process.execPath, CLI] });
+  term.type("/loop --bg 1h --name shop --watch 'echo look$((1+1))'\r");
+  await term.shows("look2");
+  term.closeWindow();
+  await expect.poll(() => existsSync(join(p.cwd, "ended"))).toBe(true);
+  expect(p.read("told")).toMatch(/^shop, .*the terminal was closed\n$/);
+});
+
 test("a plugin's async listener gets its last notification out", async () => {
   const p = await program();
   p.write(

@@ -43,7 +43,7 @@ export class Health {
   /** A line that has a state has run before, and nobody may be there to mend it. */
   restore(counts = this.counts): void {
     this.trustLine();
-    if (this.keepsGoing) this.counts = counts;
+    this.counts = counts;
   }
 
   begin(): void {
