@@ -36,7 +36,7 @@ export async function scanShell(ctx: LoopContext, command: string, patterns: Pat
     onReport: diagnostics.onReport,
   };
   const exitCode = await children.run({ script: command }, options).catch((error) => {
-    if (!(error instanceof Failure)) throw cutOff(scanner, error);
+    if (!(error instanceof Failure)) throw errorOnAbort(scanner, error);
     const message = `--watch ${quote(command)}: ${error.message}${lastOutputOf(scanner)}`;
     throw new FailedCommand({ kind: error.kind, message, brief: briefOf(error) }, scanner.abandon());
   });
@@ -74,12 +74,12 @@ export async function scanCommand(ctx: LoopContext, line: string, patterns: Patt
     const message = isStreamed ? outcome.error : outcome.error + lastOutputOf(scanner);
     throw new FailedCommand({ kind: outcome.cause, message, brief }, scanner.abandon());
   }
-  if (ctx.signal.aborted) throw cutOff(scanner, ctx.signal.reason);
+  if (ctx.signal.aborted) throw errorOnAbort(scanner, ctx.signal.reason);
   return scanner.finish(outcome.status === "done" ? outcome.exitCode : undefined);
 }
 
 /** Returns what to throw for a command that was cut off, as at a deadline. It may have met --fail-on by then. */
-function cutOff(scanner: Scanner, reason: unknown): unknown {
+function errorOnAbort(scanner: Scanner, reason: unknown): unknown {
   const condition = scanner.abandon();
   return condition ? new FailedCommand(INTERRUPTED, condition) : reason;
 }

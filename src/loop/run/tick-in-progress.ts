@@ -153,11 +153,11 @@ export class TickInProgress {
     const isSameRun = isSameAgain && !followsFailure && hasSameCalls();
     const wasSuspended = plan.schedule.clock.suspensions > this.suspensionsBeforeLook;
     // A tick that the machine has slept through is followed by one last look.
-    const wasCutOff = this.scope.signal.reason === OUT_OF_TIME && !wasSuspended;
+    const isOutOfTime = this.scope.signal.reason === OUT_OF_TIME && !wasSuspended;
     this.scope.abort("closed");
     const tick: Tick = {
       ...run,
-      ending: wasCutOff ? { kind: "time", forMs: plan.config.forMs } : run.ending,
+      ending: isOutOfTime ? { kind: "time", forMs: plan.config.forMs } : run.ending,
       number: progress.completed + 1,
       lookedAt: this.lookedAt,
       result,

@@ -3,10 +3,7 @@ import type { TranscriptEntry } from "../../chat/transcript/format.js";
 import type { Condition, Ending, IgnoredValues } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { describeLearned } from "../../messages/status.js";
-import { Failure, withBrief } from "../../system/failure.js";
-import { quote } from "../../system/text/words.js";
 import { formatWait } from "../../system/time/duration.js";
-import { Stopwatch } from "../../system/time/sleep.js";
 import type { LoopContext } from "../base/context.js";
 import type { LookResult, News } from "../base/tick.js";
 import type { ChangeFilter, Difference } from "../filters/filter.js";
@@ -14,18 +11,15 @@ import { NoiseFilter } from "../filters/noise/filter.js";
 import { Stillness } from "../filters/stillness.js";
 import { Journal } from "../journal/journal.js";
 import { type EndCheck, type Observed, Observer } from "../journal/observer.js";
-import { FailedCommand, INTERRUPTED, scanCommand, scanShell } from "../output/command.js";
 import { highestPriority } from "../output/conditions.js";
-import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "../output/diagnostics/command-warnings.js";
 import { describeChange } from "../output/diff.js";
 import type { Look } from "../output/look.js";
 import { isSameAsMerged } from "../output/merged.js";
 import { restoreLook, type SavedLook, saveLook } from "../output/saved-look.js";
-import { type CommandOutput, conditionOn, isSameOutput } from "../output/scan.js";
+import { conditionOn, isSameOutput } from "../output/scan.js";
+import { WatchedCommands } from "./commands.js";
 import { NoiseHinter } from "./hint.js";
 import { newsOfLooks, newsOfNote } from "./watch-news.js";
-
-const SLOW_MS = 5000;
 
 /** One look at each command, compared with the baseline. */
 export interface Comparison {
@@ -41,7 +35,7 @@ export interface Comparison {
 /** Compares output from tick to tick: of the --watch commands, or under --changes, of the looped command. */
 export class WatchObserver extends Observer {
   override readonly journal = new Journal();
-  private readonly clock = new Stopwatch();
+  private readonly commands: WatchedCommands;
   /** The looks that new ones are compared with, which are the last that were news. */
   protected baseline?: Look[];
   /** There is one filter for each command, or none if every change is news. */
@@ -52,17 +46,16 @@ export class WatchObserver extends Observer {
   private ignoredValuesAtEnd?: IgnoredValues;
   private id = 0;
   private hinter?: NoiseHinter;
-  private hasHintedAtFollow = false;
-  private readonly warnings: CommandWarnings;
 
   constructor(protected readonly config: LoopConfig) {
     super();
-    this.warnings = new CommandWarnings(config);
+    this.commands = new WatchedCommands(config);
     this.stillness = stillnessFor(config);
   }
 
   override async open(_ctx: LoopContext, id: number): Promise<void> {
-    const { config, commands } = this;
+    const { config } = this;
+    const commands = this.commands.lines;
     this.id = id;
     this.hinter = new NoiseHinter(config);
     if (config.ignoreDrift) {
@@ -98,15 +91,15 @@ export class WatchObserver extends Observer {
    * Under --until-ok, a command that cannot run yet gives undefined.
    */
   protected async lookAndCompare(ctx: LoopContext): Promise<Comparison | undefined> {
-    const { config, baseline } = this;
+    const { config, baseline, commands } = this;
     const entries: TranscriptEntry[] = [];
-    const looks = await this.runAll({ ...ctx, record: (entry) => entries.push(entry) });
+    const looks = await commands.run({ ...ctx, record: (entry) => entries.push(entry) }, !baseline);
     const seen = looks.map(({ output }) => output);
     const condition = conditionOn(seen, config);
     // A command that cannot run is an error. Its output is never shown, so it would look like a quiet watch.
     const notRun = config.changes || condition ? undefined : seen.find(({ couldNotRun }) => couldNotRun);
-    if (notRun) this.failUnlessUntilOk(notRun);
-    for (const run of seen) this.warnAbout(ctx, run);
+    if (notRun) commands.failUnlessUntilOk(notRun);
+    for (const run of seen) commands.warnAbout(ctx, run, !baseline);
     if (notRun) return undefined;
 
     const differences = looks.map((look, index) => this.differenceOf(look, index));
@@ -184,7 +177,7 @@ export class WatchObserver extends Observer {
   }
 
   override save(): Observed {
-    const { wallTimeAtZero } = this.clock;
+    const { wallTimeAtZero } = this.commands.clock;
     const watched = this.baseline?.map((baselineLook, index) => {
       const last = this.latest?.[index] ?? baselineLook;
       const drift = this.filters[index]?.save?.();
@@ -198,7 +191,8 @@ export class WatchObserver extends Observer {
   }
 
   override restore({ session }: LoopContext, { watched, stillness }: Observed): void {
-    const { commands, config, clock } = this;
+    const { config } = this;
+    const { lines: commands, clock } = this.commands;
     if (watched?.length !== commands.length) return;
     const restore = (saved: SavedLook, index: number) =>
       restoreLook(saved, clock.wallTimeAtZero, commands[index] as string, config, session.settings);
@@ -221,10 +215,6 @@ export class WatchObserver extends Observer {
     this.hinter = undefined;
   }
 
-  private get commands(): string[] {
-    return this.config.changes ? [this.config.body] : this.config.watch;
-  }
-
   /** The condition that the baseline already met. There is one only after a restart or under --confirm. */
   private get baselineCondition(): Condition | undefined {
     const seen = this.baseline?.map(({ output }) => output);
@@ -244,50 +234,6 @@ export class WatchObserver extends Observer {
   private setBaseline(looks: Look[]): void {
     this.baseline = looks;
     for (const [index, filter] of this.filters.entries()) filter.setBaseline(looks[index] as Look);
-  }
-
-  private async runAll(ctx: LoopContext): Promise<Look[]> {
-    const { config, clock } = this;
-    const looks: Look[] = [];
-    for (const command of this.commands) {
-      const from = clock.elapsed();
-      const timer = setTimeout(() => this.hintAtFollow(ctx, command), SLOW_MS);
-      const scanning = config.changes ? scanCommand(ctx, command, config) : scanShell(ctx, command, config);
-      try {
-        const snapshot = await scanning;
-        looks.push({ output: snapshot, from, to: clock.elapsed() });
-      } catch (error) {
-        const failure = looks.find(({ output }) => output.condition?.kind === "fail_on")?.output.condition;
-        const cause = error instanceof Failure ? error : INTERRUPTED;
-        throw failure ? new FailedCommand(cause, failure) : error;
-      } finally {
-        clearTimeout(timer);
-      }
-    }
-    return looks;
-  }
-
-  private failUnlessUntilOk(run: CommandOutput): void {
-    if (this.config.untilOk && !run.diagnostics.isMalformed) return;
-    const failure = new Failure("other", `--watch ${quote(run.command)}: ${describeNotRun(run)}`);
-    throw withBrief(failure, describeNotRunBriefly(run));
-  }
-
-  private warnAbout(ctx: LoopContext, run: CommandOutput): void {
-    const { changes, kind, body } = this.config;
-    if (changes) {
-      this.warnings.onLooped(ctx, run);
-      return;
-    }
-    this.warnings.onWatched(ctx, run);
-    const runsCommand = kind !== "model" && body !== "";
-    if (runsCommand && !this.baseline) this.warnings.onUnseen(ctx, run);
-  }
-
-  private hintAtFollow(ctx: LoopContext, command: string): void {
-    if (this.config.changes || this.baseline || this.hasHintedAtFollow) return;
-    this.hasHintedAtFollow = true;
-    showNotice(ctx, "info", ctx.session.wording.neverExits(quote(command)));
   }
 }
 

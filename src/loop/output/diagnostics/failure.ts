@@ -52,11 +52,11 @@ export function hiddenStagesOf(pipeline: Stage[], stderr: Stderr): Stage[] {
   const isJudged = last !== undefined && last.status === 0 && isTest(last.call) && !onlyDropsLines(last.call);
   // A negated pipe is meant to fail.
   if (!first || isJudged || isNegated(first.call)) return [];
-  return pipeline.slice(0, -1).filter((stage) => stage.status !== 0 && !wasCutOff(stage, stderr));
+  return pipeline.slice(0, -1).filter((stage) => stage.status !== 0 && !hasLostReader(stage, stderr));
 }
 
 /** Whether a stage has ended only because its reader, such as `head`, has had enough. */
-export function wasCutOff({ call, status, readers }: Stage, { namesBrokenPipe }: Stderr): boolean {
+export function hasLostReader({ call, status, readers }: Stage, { namesBrokenPipe }: Stderr): boolean {
   const isCurlsReport = basename(call.program) === "curl" && status === CURL_WRITE_ERROR_STATUS;
   const isXargsReport = isUnderXargs(call) && status === XARGS_STATUS.killed;
   // A broken pipe can also be a connection that has dropped, so such a report needs a reader that could explain it.

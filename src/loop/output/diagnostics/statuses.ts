@@ -1,5 +1,13 @@
 import { type Call, callsIn, isNegated, pipelinesOf } from "../../../system/process/calls.js";
-import { BROKEN_PIPE, hasStageFailed, hiddenStagesOf, isFailure, isTest, type Stage, wasCutOff } from "./failure.js";
+import {
+  BROKEN_PIPE,
+  hasLostReader,
+  hasStageFailed,
+  hiddenStagesOf,
+  isFailure,
+  isTest,
+  type Stage,
+} from "./failure.js";
 
 /** Stands for a stage that the rough parser could not tell apart, such as a group in braces. */
 const UNKNOWN_CALL: Call = { words: [], program: "a command", isNested: false, next: "" };
@@ -41,12 +49,12 @@ export class Statuses {
 
   /** The stages of the last pipeline that exited non-zero by themselves. */
   get nonZeroStages(): Stage[] {
-    return this.lastPipe.filter((stage) => stage.status !== 0 && !wasCutOff(stage, this.stderr));
+    return this.lastPipe.filter((stage) => stage.status !== 0 && !hasLostReader(stage, this.stderr));
   }
 
   /** Whether the line or any command in it has failed, so that its stderr may be an error message. */
   hasFailure(exitCode = 0): boolean {
-    const hasFailed = (stage: Stage) => hasStageFailed(stage, this.stderr) && !wasCutOff(stage, this.stderr);
+    const hasFailed = (stage: Stage) => hasStageFailed(stage, this.stderr) && !hasLostReader(stage, this.stderr);
     return isFailure(exitCode, this.stderr) || [...this.earlier.values(), this.lastPipe].flat().some(hasFailed);
   }
 
