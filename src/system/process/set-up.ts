@@ -11,8 +11,12 @@ const NOT_FOUND_HANDLER = String.raw`command_not_found_handle() {
   printf '%s: line %s: %s: command not found\n' "$0" "$BASH_LINENO" "$1" >&2
   return 127
 }`;
-/** The statuses are printed one by one, because the line may have changed IFS. */
-const END_REPORT = `trap '{ printf "%s " end "\${PIPESTATUS[@]}" : "$BASH_COMMAND"; echo; } >&57' EXIT`;
+/**
+ * Takes a kind, a command and statuses. A report is one write, because a stage of a pipe may be reporting a missing
+ * program at the same moment.
+ */
+const REPORT = `loopchat_report() { local IFS=' '; printf '%s %s : %s\\n' "$1" "\${*:3}" "$2" >&57; }`;
+const END_REPORT = `${REPORT}; trap 'loopchat_report end "$BASH_COMMAND" "\${PIPESTATUS[@]}"' EXIT`;
 /** A long shell loop would be many times slower if each of its commands were reported. */
 const MAX_STEPS = 1000;
 /**
@@ -20,9 +24,10 @@ const MAX_STEPS = 1000;
  * dropped for the sake of `set -x`.
  */
 const STEP_REPORTS = `case $BASH_VERSION in [234].*) ;; *)
-  loopchat_step() { printf '%s ' step "\${@:2:$#-2}" : "\${1//$'\\n'/ }"; echo; ((++loopchat_steps < ${MAX_STEPS})); }
+  ${REPORT}
+  loopchat_step() { loopchat_report step "\${1//$'\\n'/ }" "\${@:2:$#-2}"; ((++loopchat_steps < ${MAX_STEPS})); }
   loopchat_steps=0
-  trap '{ loopchat_step "$BASH_COMMAND" "\${PIPESTATUS[@]}" "$_" || trap - DEBUG; } >&57 2>/dev/null' DEBUG;; esac`;
+  trap '{ loopchat_step "$BASH_COMMAND" "\${PIPESTATUS[@]}" "$_" || trap - DEBUG; } 2>/dev/null' DEBUG;; esac`;
 
 /** A name goes into the set-up unquoted, so it may hold no shell syntax. */
 const PROGRAM_NAME = /^[A-Za-z_./][\w.+/-]*$/;

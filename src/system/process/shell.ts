@@ -117,14 +117,7 @@ export class ReportReader {
 
 function statusesOf(kind: "end" | "step", words: string[]): ShellReport {
   const colon = words.indexOf(":");
-  return {
-    kind,
-    statuses: words.slice(0, colon).map(Number),
-    command: words
-      .slice(colon + 1)
-      .join(" ")
-      .trimEnd(),
-  };
+  return { kind, statuses: words.slice(0, colon).map(Number), command: words.slice(colon + 1).join(" ") };
 }
 
 export function findProgram(name: string, { PATH = "" }: Env): string | undefined {
