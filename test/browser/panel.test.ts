@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import onChange from "../../examples/on-change.mjs";
 import { open } from "../support/browser.ts";
 import { chunk, refuse, reply, sse } from "../support/server.ts";
-import { panel } from "../support/session.ts";
+import { lookOnlyAtTicks, panel } from "../support/session.ts";
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 

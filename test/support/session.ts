@@ -41,7 +41,10 @@ export async function serve(...handlers) {
 }
 
 /** For a test that scripts one output for each tick on the real clock, where a request would outlast the interval. */
-export const lookOnlyAtTicks = () => vi.spyOn(Lookout.prototype, "start").mockReturnValue();
+export function lookOnlyAtTicks() {
+  const spy = vi.spyOn(Lookout.prototype, "start").mockReturnValue();
+  onTestFinished(() => spy.mockRestore());
+}
 
 export const withoutHeads = (notifications) => notifications.replace(/^.*?, [\d -]*\d\d:\d\d: /gm, "");
 
