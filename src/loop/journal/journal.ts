@@ -116,7 +116,6 @@ export class Journal {
     for (const entry of unshown) entry.isShown = true;
     this.isModelLate = true;
     this.latest &&= { data: this.latest.data };
-    this.onUnsaved?.();
     return copies;
   }
 

@@ -12,6 +12,8 @@ import type { Loop } from "../core/loop.js";
 export function showUnanswered(loop: Loop): void {
   const entries = showUnshown(loop);
   loop.notifier?.onUnanswered(entries);
+  // The news is saved as shown only now, with its notification in the outbox, or a crash in between would lose that.
+  loop.plan.observer.journal?.onUnsaved?.();
 }
 
 /** Shows news that has waited too long for the model. It is a task of its own, as a run that hangs can tell nobody. */

@@ -10,12 +10,18 @@ import { TickInProgress } from "./tick-in-progress.js";
 /** Runs one tick: it looks, and runs the body if there is news. It never rejects. */
 export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise<Tick> {
   const tick = new TickInProgress(loop, signal);
+  try {
+    const hasNews = await tick.look();
+    return hasNews ? await runOnNews(loop, tick) : tick.skipped();
+  } catch (error) {
+    return tick.failed(error);
+  }
+}
+
+async function runOnNews(loop: Loop, tick: TickInProgress): Promise<Tick> {
   const lookout = new Lookout(loop);
   const gate = new Gate(loop);
   try {
-    const hasNews = await tick.look();
-    if (!hasNews) return tick.skipped();
-
     loop.health.goOnWithoutModel(spendingLimit(loop));
     lookout.start(tick);
     const ending = await gate.enter();
@@ -24,11 +30,10 @@ export async function runLoopIteration(loop: Loop, signal: AbortSignal): Promise
     const news = tick.beginRun();
     const ask = loop.beginRun();
     const run = (ctx: LoopContext) => runBody(loop, gate, { ...ctx, ask }, news);
-    const finished = tick.done(await tick.timed((ctx) => lookout.during(ctx, run)));
+    const result = await tick.timed((ctx) => lookout.during(ctx, run));
+    const finished = tick.done(result);
     if (finished.result === "ran") news.acknowledge?.();
     return finished;
-  } catch (error) {
-    return tick.failed(error);
   } finally {
     gate.leave();
     lookout.stop();

@@ -21,7 +21,8 @@ export class TickInProgress {
   private lookResult: LookResult = {};
   private news?: News;
   private readonly ctx: LoopContext;
-  private readonly scope: Scope;
+  /** This is set if --for can cut the tick off. */
+  private readonly scope?: Scope;
   /** The user asked for this tick, so it is not one of the schedule's. */
   private readonly isExtra: boolean;
   private readonly stepRecorder: StepRecorder;
@@ -47,8 +48,9 @@ export class TickInProgress {
     const onError = (error: unknown) => {
       this.error = error;
     };
-    this.scope = new Scope(signal).abortAfter(msUntilCutOff(loop), OUT_OF_TIME);
-    this.ctx = { ...loop.ctx, signal: this.scope.signal, emit, onError };
+    const longestMs = msUntilCutOff(loop);
+    if (longestMs < Infinity) this.scope = new Scope(signal).abortAfter(longestMs, OUT_OF_TIME);
+    this.ctx = { ...loop.ctx, signal: this.scope?.signal ?? signal, emit, onError };
     this.isExtra = schedule.dueAt() > loop.now;
     this.slotsServed = this.isExtra ? 0 : 1;
     loop.beginTick();
@@ -153,8 +155,8 @@ export class TickInProgress {
     const isSameRun = isSameAgain && !followsFailure && hasSameCalls();
     const wasSuspended = plan.schedule.clock.suspensions > this.suspensionsBeforeLook;
     // A tick that the machine has slept through is followed by one last look.
-    const isOutOfTime = this.scope.signal.reason === OUT_OF_TIME && !wasSuspended;
-    this.scope.abort("closed");
+    const isOutOfTime = this.scope?.signal.reason === OUT_OF_TIME && !wasSuspended;
+    this.scope?.abort("closed");
     const tick: Tick = {
       ...run,
       ending: isOutOfTime ? { kind: "time", forMs: plan.config.forMs } : run.ending,

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { StateFiles } from "../../../src/loop/state/state-files.ts";
 import { advance, fakeShell, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, refuse, reply } from "../../support/server.ts";
 import { chat, lookOnlyAtTicks } from "../../support/session.ts";
@@ -196,3 +197,17 @@ test.each(["--watch 'cat site'", "--follow 'tail -n +1 -F site'"])(
     expect(t.session.loops.list()[0].facts.isFailing).toBe(false);
   },
 );
+
+test("news is saved as shown only together with its notification, so that a kill cannot lose that", async () => {
+  lookOnlyAtTicks();
+  const t = await chat([reply("ok"), refuse(400, {})], { stateDir: "state" });
+  const saved = [];
+  const { writeWhole } = StateFiles.prototype;
+  vi.spyOn(StateFiles.prototype, "writeWhole").mockImplementation(function (state) {
+    if (state.journal.entries.some(({ isShown }) => isShown)) saved.push(state.undeliveredToListeners);
+    writeWhole.call(this, state);
+  });
+  t.on("notification", () => Promise.resolve(false));
+  await t.run(`/loop 1ms --count 2 --notify ${GROWING} what changed?`);
+  expect(saved[0]).toEqual([expect.stringContaining("1 → 2")]);
+});
