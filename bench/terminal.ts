@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { chunk, hang, refuse, reply, sse, startServer } from "../test/support/server.ts";
-import { aichat, bareNode, home, loopchat, pause, report, sample, using } from "./harness.ts";
+import { aichat, bareNode, home, loopchat, median, pause, report, sample, using } from "./harness.ts";
 
 const ms = (value) => `${value.toFixed(value < 20 ? 1 : 0)} ms`;
 const beside = (own, rival) => `${ms(own)}${rival === undefined ? "" : ` (aichat ${ms(rival)})`}`;
@@ -136,22 +136,26 @@ async function cpuMsDuring(durationMs, terminal) {
   return cpuMs() - before;
 }
 
-/** With BASELINE set to the `dist/cli.cjs` of another build, that is measured in turn. */
+/** With BASELINE set to the `dist/cli.cjs` of another build, that is measured at the same time, under the same load. */
 export const quietWatch = () =>
   withServer(async (_, own) => {
-    const perLook = (program) => () =>
+    const perLook = (program) =>
       using(program, async (terminal) => {
         await terminal.time("/loop --bg 200ms --notify --watch 'echo up' how?\r".repeat(10), /\[10 loops\]/);
         await pause(3000);
         return (await cpuMsDuring(10_000, terminal)) / 500;
       });
     const { BASELINE } = process.env;
-    const [mine, other] = await sample(5, perLook(own), BASELINE && perLook({ ...own, args: [resolve(BASELINE)] }));
+    const baseline = BASELINE && { ...own, args: [resolve(BASELINE)] };
+    const rounds = [];
+    for (let round = 0; round < 7; round++)
+      rounds.push(await Promise.all([perLook(own), baseline && perLook(baseline)]));
+    const [mine, other] = [0, 1].map((side) => median(rounds.map((round) => round[side])));
     const result = `${mine.toFixed(2)} ms${other ? ` (baseline ${other.toFixed(2)} ms)` : ""}`;
     report(
       "CPU for each look of a quiet watch",
       result,
-      "no more than the last release",
+      "within 5% of the last release",
       other && mine <= 1.05 * other,
     );
   });
