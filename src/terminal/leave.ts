@@ -15,7 +15,7 @@ export interface Cleanup {
   shutDown(): Promise<void>;
   /** Runs on every exit, and must be synchronous. */
   finally(): void;
-  /** Called before `shutDown` if the terminal has been closed. The exit waits for it, as nobody waits for the exit. */
+  /** Called before `shutDown` if the terminal has been closed. The exit waits for it, since no user is kept waiting. */
   hangUp(): Promise<void> | undefined;
   /** Returns true if it has dealt with a SIGINT. */
   interrupt(): boolean;

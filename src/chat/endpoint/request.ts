@@ -111,8 +111,8 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
     const whole = reply.finish(model.id, draft.steps.length > 0 || isSilentByChoice);
     model.quirks.hasUsedResponses ||= wire === responses;
     if (reply.wasCut) {
-      const cause =
-        CUT_BY.get(reply.hasReachedCap ? CUT_BY_BUDGET : reply.finishReason) ?? `the server (${reply.finishReason})`;
+      const reason = reply.hasReachedCap ? CUT_BY_BUDGET : reply.finishReason;
+      const cause = CUT_BY.get(reason) ?? `the server (${reason})`;
       showNotice(ctx, "warning", `the reply was cut short by ${cause}`);
       draft.isCut = true;
     }

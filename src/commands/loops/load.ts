@@ -20,7 +20,7 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
     try {
       const written = argsOf(line);
       if (written === undefined) throw new Error(`"${oneLine(line, 40)}" is not a /loop line or a # comment`);
-      const args = await asOfNow(asSaved(written));
+      const args = await asOfNow(withEndOfOptions(written));
       if (args === undefined) {
         showNotice(ctx, "warning", `${file}, line ${index + 1}: its time has passed, so it is left out: ${line}`);
         continue;
@@ -45,7 +45,7 @@ export async function loadLoops(ctx: CommandContext, file: string): Promise<Outc
  * `/loop save` puts `--bg` right before the prompt. An earlier release wrote no `--` after it when the prompt ended in
  * what reads as options.
  */
-function asSaved(args: string): string {
+function withEndOfOptions(args: string): string {
   const { body, isVerbatim } = parseHead(args);
   const head = args.slice(0, args.length - body.length);
   const needsMark = !isVerbatim && head.endsWith(" --bg ") && trailingOptionsOf(body.trimEnd());

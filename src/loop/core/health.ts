@@ -40,6 +40,11 @@ export class Health {
     return this.counts.looks + this.counts.runs > 0;
   }
 
+  /** The failure that has not ended yet. If both parts fail, it is the run's. */
+  get openFailure(): Failed["outcome"] | undefined {
+    return (this.failures.runs ?? this.failures.looks)?.outcome;
+  }
+
   /** A line that has a state has run before, and nobody may be there to mend it. */
   restore(counts = this.counts): void {
     this.trustLine();

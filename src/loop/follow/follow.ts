@@ -30,7 +30,7 @@ const MAX_SHELL_ERROR_LENGTH = 1000;
 
 /** Runs one command for as long as the loop lasts. Its lines are the news. */
 export class FollowObserver extends Observer {
-  override readonly journal = new Journal(false);
+  override readonly journal = new Journal({ savesEntries: false });
   private readonly diagnostics: ShellDiagnostics;
   private readonly warnings: CommandWarnings;
   private readonly pipeline: LinePipeline;
@@ -64,8 +64,8 @@ export class FollowObserver extends Observer {
   override reasonToEnd({ limit, tick, isWaitingForRetry, keepsFailing }: EndCheck): Ending | undefined {
     const ending = highestPriority(tick?.condition, this.streamEnd ?? this.pipeline.condition);
     if (!this.isBehind) return ending;
-    const isHopeless = tick?.result === "failed" && (keepsFailing || this.journal.isModelLate);
-    if (isHopeless && !limit) return ending;
+    const cannotCatchUp = tick?.result === "failed" && (keepsFailing || this.journal.isModelLate);
+    if (cannotCatchUp && !limit) return ending;
     if (ending?.kind === "exited") {
       const wouldBeLost = limit !== undefined && isLimitReached(limit);
       return wouldBeLost && ending.exitCode !== 0 ? ending : undefined;

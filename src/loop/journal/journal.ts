@@ -37,9 +37,12 @@ export class Journal {
   private entries: JournalEntry[] = [];
   /** The newest entry's news in full. Only the text of older entries is kept, to limit memory. */
   private latest?: News;
-
   /** A follow's entries are not saved, because its lines wait in its backlog. */
-  constructor(private readonly savesEntries = true) {}
+  private readonly savesEntries: boolean;
+
+  constructor({ savesEntries = true } = {}) {
+    this.savesEntries = savesEntries;
+  }
 
   get all(): readonly JournalEntry[] {
     return this.entries;

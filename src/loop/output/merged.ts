@@ -8,13 +8,14 @@ const MAX_SPLITS = 100;
  * order in which they were written.
  */
 export function isSameAsMerged(merged: CommandOutput, now: CommandOutput): boolean {
+  const isComparable = now.stderrLines > 0 && merged.exitCode === now.exitCode && merged.isWhole && now.isWhole;
+  if (!isComparable) return false;
   const split = now.masked.length - now.stderrLines;
   // Blanks are left out, because one stream's text may have continued a line of the other's.
   const squeezed = (lines: string[]) => lines.join("").replace(/\s+/g, "");
   const stdout = squeezed(now.masked.slice(0, split));
   const stderr = squeezed(now.masked.slice(split));
-  const isComparable = now.stderrLines > 0 && merged.exitCode === now.exitCode && merged.isWhole && now.isWhole;
-  return isComparable && isInterleaving(squeezed(merged.masked), stdout, stderr);
+  return isInterleaving(squeezed(merged.masked), stdout, stderr);
 }
 
 function isInterleaving(whole: string, one: string, other: string): boolean {

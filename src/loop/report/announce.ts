@@ -60,7 +60,7 @@ export function announceLook(loop: Loop): void {
   if (loop.phase === "queued") announceWait(loop);
 }
 
-/** A loop that is about to end shows no such notice, as its ending says as much. */
+/** Tells of trouble that has started or ended. A loop that is about to end shows no notice, as its ending says it. */
 function announceTrouble(loop: Loop, ending?: Ending): void {
   const { wording } = loop.ctx.session;
   const label = (loop.plan.config.name ?? wording.loopLabel(loop.id)) + wording.punctuation.colon;
@@ -88,8 +88,8 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   loop.history.add(withLaterNews(loop, tick), wording, loop.plan.config);
   if (!isQuiet) attachToNextPrompt(loop, tick);
 
-  // The news of a loop that is about to end is shown with its ending.
   const isUnanswered = result === "failed" && tick.news !== undefined && loop.health.keepsGoing;
+  // The news of a loop that is about to end is shown with its ending.
   if (isUnanswered && !loop.plan.observer.isEnding) showUnanswered(loop);
   announceTrouble(loop, ending);
   announceEstimate(loop, tick);

@@ -24,7 +24,9 @@ export class Gate {
   /** Resolves when the body may run, or with the reason to give up. */
   async enter(): Promise<Ending | undefined> {
     const { loop } = this;
-    for (let { waitMs } = this; !this.isOpen(waitMs); waitMs = this.waitMs) {
+    for (;;) {
+      const { waitMs } = this;
+      if (this.isOpen(waitMs)) break;
       this.announce();
       const ms = Math.min(waitMs || Infinity, deadlineOf(loop) - loop.now);
       if (!loop.interruption) await sleepInterruptible(ms, this.ticket?.admitted, ...loop.wakeSignals);

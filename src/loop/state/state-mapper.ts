@@ -153,7 +153,7 @@ export class StateMapper {
     // A loop that is stopped because the session closes has not ended, and resumes at its next start.
     const isCutOff = ending !== undefined && isByUser(ending) && loop.ctx.session.host.closed.aborted;
     const hasEnded = ending !== undefined && loop.state === "ended" && !isCutOff;
-    const failure = (loop.health.failures.runs ?? loop.health.failures.looks)?.outcome;
+    const failure = loop.health.openFailure;
     return {
       tally: progress.tally,
       modelRuns: progress.modelRuns,

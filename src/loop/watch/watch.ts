@@ -132,7 +132,7 @@ export class WatchObserver extends Observer {
   /** Writes a look to the journal. One that is news becomes the baseline. */
   protected async record(ctx: LoopContext, comparison: Comparison, condition: Condition | undefined): Promise<void> {
     const { looks, differences, isNews, entries } = comparison;
-    const hasMoved = this.hasMoved(comparison);
+    const hasMoved = this.stillness !== undefined && this.hasMoved(comparison);
     if (hasMoved) this.stillness?.onChange();
     if (this.filters.length > 0) {
       this.latest = looks;

@@ -27,8 +27,8 @@ export interface RunOptions {
    */
   onOutput(text: string, stream: StreamName): unknown;
   /**
-   * The script's result will be judged, so its stderr stays apart and each of its commands is reported on. Otherwise both
-   * streams come as stdout, in their order.
+   * The script's result will be judged, so its stderr stays apart and each of its commands is reported on. Otherwise
+   * both streams come as stdout, in their order.
    */
   isCheck?: boolean;
   /** Lets the program's background jobs (`server &`) keep running until `endAll`. */

@@ -12,15 +12,15 @@ const NOT_FOUND_HANDLER = String.raw`command_not_found_handle() {
   return 127
 }`;
 /**
- * Takes a kind, a command and statuses. A report is one write, because a stage of a pipe may be reporting a missing
- * program at the same moment.
+ * The shell function that reports takes a kind, a command and statuses. A report is one write, because a stage of a pipe
+ * may be reporting a missing program at the same moment.
  */
 const REPORT = `loopchat_report() { local IFS=' '; printf '%s %s : %s\\n' "$1" "\${*:3}" "$2" >&57; }`;
 const END_REPORT = `${REPORT}; trap 'loopchat_report end "$BASH_COMMAND" "\${PIPESTATUS[@]}"' EXIT`;
 /** A long shell loop would be many times slower if each of its commands were reported. */
 const MAX_STEPS = 1000;
 /**
- * Before version 5, a trap may overwrite PIPESTATUS. The trap's last argument keeps `$_` as it was, and its stderr is
+ * Before bash 5, a trap may overwrite PIPESTATUS. The trap's last argument keeps `$_` as it was, and its stderr is
  * dropped for the sake of `set -x`.
  */
 const STEP_REPORTS = `case $BASH_VERSION in [234].*) ;; *)

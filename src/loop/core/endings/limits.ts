@@ -34,7 +34,7 @@ export function retryWaitMsOf({ body, plan, health, ctx, now }: Loop): number {
   return Math.max(backOffMs, ctx.session.endpoint.retryAfterLeftMs());
 }
 
-/** It is asked only between turns, so a turn that has begun may finish. */
+/** The cap on model calls is checked only between turns, so a turn that has begun may finish. */
 function modelCapReached({ meter, plan }: Loop): Ending | undefined {
   const { maxModelCalls: calls = Infinity, forMs } = plan.config;
   if (meter.usage.requests < calls) return undefined;

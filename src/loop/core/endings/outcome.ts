@@ -19,8 +19,7 @@ export function outcomeOf(loop: Loop, ending: Ending, summary: string): Outcome 
   if (ending.kind === "exited" && ending.exitCode !== 0) return failed("exited");
   if (!isLimitReached(ending)) return done(lastAnswer?.text);
   if (isUnmet(loop, ending)) return failed("unmet");
-  const { looks, runs } = loop.health.failures;
-  if (completed > 0) return (runs ?? looks)?.outcome ?? lastOutcome;
+  if (completed > 0) return loop.health.openFailure ?? lastOutcome;
   if (ending.kind === "budget") return failed("budget");
   return loop.plan.observer.hasSeenAll ? lastOutcome : failed("timeout");
 }

@@ -55,29 +55,34 @@ export class Statuses {
   /** Whether the line or any command in it has failed, so that its stderr may be an error message. */
   hasFailure(exitCode = 0): boolean {
     const hasFailed = (stage: Stage) => hasStageFailed(stage, this.stderr) && !hasLostReader(stage, this.stderr);
-    return isFailure(exitCode, this.stderr) || [...this.earlier.values(), this.lastPipe].flat().some(hasFailed);
+    return isFailure(exitCode, this.stderr) || this.reported.flat().some(hasFailed);
   }
 
   /** A stage that has failed, so that what its pipe printed means nothing. */
   get failedStage(): Stage | undefined {
-    const pipes = [...this.earlier.values(), this.lastPipe].filter((stages) => !this.hasFallenBack(stages));
+    const pipes = this.reported.filter((stages) => !this.hasFallenBack(stages));
     const hidden = pipes.flatMap((stages) => hiddenStagesOf(stages, this.stderr));
     return hidden.find((stage) => hasStageFailed(stage, this.stderr));
   }
 
   /** A stage that exited non-zero, in a pipe on which the line's exit status of 0 rests. */
   get stageAgainstOk(): Stage | undefined {
-    const chained = [...this.earlier.values()].filter((stages) => ["&&", ""].includes(nextOf(stages) ?? ""));
+    const chained = [...this.earlier.values()].filter(countsForExitStatus);
     const succeeded = [...chained, this.lastPipe].filter((stages) => stages.at(-1)?.status === 0);
     return succeeded.flatMap((stages) => hiddenStagesOf(stages, this.stderr))[0];
   }
 
   /** The first command of a pipe that could hide a failure, in a shell that reports too little to tell. */
   get unreportedCall(): Call | undefined {
-    const reported = [...this.earlier.values(), this.lastPipe].map((stages) => stages[0]?.call);
+    const reportedFirsts = this.reported.map((stages) => stages[0]?.call);
     const mayHide = (calls: Call[]) => calls.length > 1 && !isTest(calls.at(-1) as Call);
     const firsts = this.pipelines.filter(mayHide).map(([first]) => first as Call);
-    return firsts.find((first) => !reported.includes(first) && !isNegated(first));
+    return firsts.find((first) => !reportedFirsts.includes(first) && !isNegated(first));
+  }
+
+  /** The stages of every pipeline that the shell has reported on. */
+  private get reported(): Stage[][] {
+    return [...this.earlier.values(), this.lastPipe];
   }
 
   /** Returns the pipeline whose programs are the last `length` that have started. Of twins, it is the next one. */
@@ -107,4 +112,8 @@ function stagesOf(statuses: number[], calls: Call[] = []): Stage[] {
   }));
 }
 
-const nextOf = (stages: Stage[]) => stages.at(-1)?.call.next;
+/** Whether the line's exit status depends on a pipeline, because `&&` or nothing follows it. */
+function countsForExitStatus(stages: Stage[]): boolean {
+  const next = stages.at(-1)?.call.next;
+  return !next || next === "&&";
+}

@@ -64,11 +64,11 @@ export class Confirmation {
     this.onCountLost?.();
   }
 
-  /** Output that changes on every look has blips between any two runs, and could never be judged in a row. */
   onConfirmedChange(): void {
     this.hasBlipSinceNews = false;
     this.streak.reset();
     this.isFailing = false;
+    // Output that changes on every look has blips between any two runs, and could never be judged in a row.
     this.inRuns &&= { ...this.inRuns, judgesEachLook: true };
   }
 

@@ -28,9 +28,11 @@ export class ConfirmedWatch extends WatchObserver {
     const rollBack = this.checkpoint();
     const seen = await this.lookAndCompare(ctx).catch(keepFailure);
     const blip = seen instanceof Failure ? this.onFailure(ctx, seen) : await this.onOutput(ctx, seen);
-    // A filter must not learn from a blip, or it would take the way back for a change.
-    if (blip) rollBack();
-    if (blip) this.stillness?.onBlip();
+    if (blip) {
+      // A filter must not learn from a blip, or it would take the way back for a change.
+      rollBack();
+      this.stillness?.onBlip();
+    }
     // Unanswered news waits while the command fails, as a timeout leaves no time for a run.
     return { blip, holdsNews: seen instanceof Failure || this.confirmation.isFailing };
   }
