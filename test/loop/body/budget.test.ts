@@ -50,6 +50,14 @@ test.each([
   expect(capsOf(t)).toEqual([expect.any(Number), undefined, undefined]);
 });
 
+test("after a refusal, the cap is sent again once it is under half as large", async () => {
+  const usage = { prompt_tokens: 100, completion_tokens: 20_000 };
+  const long = stream(chunk({ content: "ok" }, "stop"), { choices: [], usage });
+  const t = await chat([refuse(400, { error: { message: "max_tokens is too large" } }), long, long, reply("ok")]);
+  await t.run("/loop 1ms --count 3 --context fresh --budget 61k hi");
+  expect(capsOf(t)).toEqual([expect.any(Number), undefined, undefined, 61_000 - 2 * 20_100 - 100]);
+});
+
 test("a budget in dollars limits a reply by the price of output", () => {
   const meter = new BudgetMeter({ usd: 1 });
   meter.checkRequest({ bytes: 1024, tokens: 256 }, (input, output) => input / 1024 + output / 128);
