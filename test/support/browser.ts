@@ -1,6 +1,6 @@
 import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
-import { findProgram } from "../../src/system/process/shell.ts";
+import { findProgram } from "../../src/system/process/find-program.ts";
 import { panel, workspace } from "./session.ts";
 
 const executablePath = ["chromium", "chromium-browser", "google-chrome"]

@@ -2,7 +2,7 @@ import { showNotice } from "../../chat/context.js";
 import type { BodyKind, LoopSpec } from "../../events/loop-config.js";
 import { OPTION_NAMES, SWITCH_NAMES } from "../../loop/parse/options.js";
 import { hasGoal, isScheduled, isWatch } from "../../loop/parse/spec.js";
-import { findProgram } from "../../system/process/shell.js";
+import { findProgram } from "../../system/process/find-program.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { formatDuration } from "../../system/time/duration.js";
 import type { CommandContext } from "../command.js";

@@ -1,6 +1,5 @@
-import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
 import type { Env } from "../folders.js";
+import { findProgram } from "./find-program.js";
 import { bashSetUp, MERGE_STDERR, shSetUp } from "./set-up.js";
 
 const SH = "/bin/sh";
@@ -118,18 +117,4 @@ export class ReportReader {
 function statusesOf(kind: "end" | "step", words: string[]): ShellReport {
   const colon = words.indexOf(":");
   return { kind, statuses: words.slice(0, colon).map(Number), command: words.slice(colon + 1).join(" ") };
-}
-
-export function findProgram(name: string, { PATH = "" }: Env): string | undefined {
-  const paths = PATH.split(delimiter).map((folder) => resolve(folder, name));
-  return paths.find(isProgram);
-}
-
-export function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

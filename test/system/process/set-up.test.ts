@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: shell syntax
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { findProgram } from "../../../src/system/process/shell.ts";
+import { findProgram } from "../../../src/system/process/find-program.ts";
 import { chat, workspace } from "../../support/session.ts";
 
 /** A session whose PATH has a few programs. An old bash is today's under the version number of the one in macOS. */

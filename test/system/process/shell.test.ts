@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { refuseBashOnlySyntax } from "../../../src/system/process/bash-only.ts";
-import { findProgram } from "../../../src/system/process/shell.ts";
+import { findProgram } from "../../../src/system/process/find-program.ts";
 import { chat } from "../../support/session.ts";
 
 const BASH = findProgram("bash", process.env);

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Env } from "../../../system/folders.js";
 import { type Call, feedsPipe, isNegated, WRAPPERS } from "../../../system/process/calls.js";
-import { findProgram } from "../../../system/process/shell.js";
+import { findProgram } from "../../../system/process/find-program.js";
 
 // Decides which programs a shell line could not find, and whether that makes its result unreliable.
 

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import type { Env } from "../../../system/folders.js";
 import { type Call, callsIn, pipelinesOf } from "../../../system/process/calls.js";
-import { findProgram, isCannotRunStatus, isProgram, type ShellReport } from "../../../system/process/shell.js";
+import { findProgram, isProgram } from "../../../system/process/find-program.js";
+import { isCannotRunStatus, type ShellReport } from "../../../system/process/shell.js";
 import { isTest, type Stage } from "./failure.js";
 import {
   hidesMissingProgram,
