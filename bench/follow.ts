@@ -26,7 +26,7 @@ export async function kinds(folder) {
   }
   const [share, each] = [total.reached / total.kinds, total.lines / total.kinds];
   const result = `${total.reached} of ${total.kinds} (${(100 * share).toFixed(1)}%), in ${each.toFixed(2)} lines a kind`;
-  report("kinds of line that get through", result, "98%, 1.25", share >= 0.98 && each <= 1.25);
+  report("kinds of line that get through", result, "99.5%, 1.3", share >= 0.995 && each <= 1.3);
 }
 
 const logLine = (n) =>

@@ -1,7 +1,8 @@
 import { copyOf } from "../../../system/text/plain-text.js";
 import { MONTHS } from "../noise/values.js";
 
-// A number that has been the same on many lines of a kind belongs to the kind, like the 0 of `9 passed, 0 failed`.
+// A number belongs to a kind if it has been the same on many of its lines, or has only ever been zero, like the 0 of
+// `9 passed, 0 failed`.
 
 const LINES_TO_FIX = 10;
 const MAX_NUMBERS = 12;
@@ -35,17 +36,17 @@ export interface Deviation {
   key: string;
 }
 
-/** Learns from a line's numbers, and returns those that differ from one that had been the same on many lines. */
+/** Learns from a line's numbers, and returns those that differ from one that belongs to the kind. */
 export function deviationsIn(line: string, slots: NumberSlot[]): Deviation[] {
   const numbers = line.slice(0, MAX_LENGTH).match(NUMBER) ?? [];
   const deviations: Deviation[] = [];
   for (const [index, number] of numbers.slice(0, MAX_NUMBERS).entries()) {
     const slot = slots[index];
     if (slot?.usual === number) slot.times++;
-    else if (slot && isFixed(slot)) deviations.push({ slot, key: `#${index}=${number}` });
+    else if (slot && (isFixed(slot) || isAlwaysZero(slot))) deviations.push({ slot, key: `#${index}=${number}` });
     else slots[index] = slotAfter(slot, number);
   }
-  return deviations.filter(hasRoom);
+  return deviations.filter(({ slot }) => hasRoom(slot));
 }
 
 function slotAfter(old: NumberSlot | undefined, number: string): NumberSlot {
@@ -57,8 +58,11 @@ function slotAfter(old: NumberSlot | undefined, number: string): NumberSlot {
 const isFixed = ({ usual, times, timesBefore }: NumberSlot) =>
   usual.length <= MAX_FIXED_LENGTH && times >= Math.max(LINES_TO_FIX, 3 * timesBefore);
 
+/** A count that only began at zero soon runs out of room, and is then learned like any other number. */
+const isAlwaysZero = (slot: NumberSlot) => Number(slot.usual) === 0 && slot.timesBefore === 0 && hasRoom(slot);
+
 /**
  * Whether one more value may be a kind of its own. A number that was only slow to change, such as a job's id, soon runs
  * out, because its usual value never comes back.
  */
-const hasRoom = ({ slot }: Deviation) => slot.variants < Math.log2(slot.times);
+const hasRoom = ({ variants, times }: NumberSlot) => variants < Math.max(1, Math.log2(times));
