@@ -42,6 +42,7 @@ export class FollowObserver extends Observer {
   /** Why no more lines will come, once that is so. */
   private streamEnd?: Ending;
   private hasPassedOnLines = false;
+  private hasWarnedOfSlowLine = false;
   private savedAdditions = 0;
 
   constructor(
@@ -53,7 +54,7 @@ export class FollowObserver extends Observer {
     super();
     this.diagnostics = new ShellDiagnostics(command, settings);
     this.warnings = new CommandWarnings(config);
-    this.pipeline = new LinePipeline(config, this.diagnostics);
+    this.pipeline = new LinePipeline(config, this.diagnostics, (length) => this.warnOfSlowLine(length));
     this.batchBytes = batchBytesFor(config);
   }
 
@@ -100,7 +101,8 @@ export class FollowObserver extends Observer {
       this.diagnostics.onReport(report);
       this.restartTimers();
     };
-    ctx.session.children.run({ script: this.command }, { signal: scope.signal, onOutput, onReport }).then(
+    const options = { signal: scope.signal, isLineBuffered: true, onOutput, onReport };
+    ctx.session.children.run({ script: this.command }, options).then(
       (exitCode) => this.catchingErrors(() => this.onExit(exitCode)),
       (error) => {
         if (!scope.signal.aborted) this.endStream({ kind: "broken", error: messageOf(error) });
@@ -233,6 +235,13 @@ export class FollowObserver extends Observer {
 
   private warnOfMissing(): void {
     if (this.ctx && !this.ctx.signal.aborted) this.warnings.onFollowed(this.ctx, this.command, this.diagnostics);
+  }
+
+  private warnOfSlowLine(length: number): void {
+    if (!this.ctx || this.hasWarnedOfSlowLine) return;
+    this.hasWarnedOfSlowLine = true;
+    const text = `the --ignore pattern took too long on a line of ${length} characters, so such lines are not ignored`;
+    showNotice(this.ctx, "warning", `${text}. A pattern that starts with ^ is often faster.`);
   }
 
   private endStream(ending: Ending): void {

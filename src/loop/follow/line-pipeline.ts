@@ -6,9 +6,9 @@ import { Kinds } from "../filters/kinds/kinds.js";
 import type { Observed } from "../journal/observer.js";
 import { ConditionMatcher, containsLine } from "../output/conditions.js";
 import type { ShellDiagnostics } from "../output/diagnostics/shell-diagnostics.js";
-import { maskLines } from "../output/stream-scanner.js";
 import { Backlog, RANKS, startOf } from "./backlog.js";
 import { EntryGrouper } from "./entries.js";
+import { areIgnored } from "./ignore.js";
 import { LineCutter, type Lines } from "./lines.js";
 
 /** A kind that has been seen more often than this is dropped first from a full backlog. */
@@ -37,6 +37,7 @@ export class LinePipeline {
   constructor(
     private readonly config: LoopConfig,
     private readonly diagnostics: ShellDiagnostics,
+    private readonly onSlowLine: (length: number) => void,
   ) {
     this.matcher = new ConditionMatcher(config, diagnostics);
   }
@@ -108,8 +109,8 @@ export class LinePipeline {
     // Under --ignore-noise a line that came in parts is taken whole, because its end alone has no useful kind.
     const lines = config.ignoreNoise && !isUnfinished ? whole : fresh;
     this.now = this.clock.elapsed();
-    const masked = config.ignore.length > 0 ? maskLines(whole, config.ignore, 0) : lines;
-    const kept = lines.filter((_, index) => masked[index] !== undefined);
+    const isIgnored = config.ignore.length > 0 ? areIgnored(whole, config.ignore, this.onSlowLine) : [];
+    const kept = lines.filter((_, index) => !isIgnored[index]);
     for (const line of kept) this.entries.push(line);
     if (kept.length > 0) this.recent += `${kept.join("\n")}\n`;
     if (this.recent.length > 2 * RECENT_LENGTH) this.recent = this.recent.slice(-RECENT_LENGTH);

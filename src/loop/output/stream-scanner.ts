@@ -103,12 +103,15 @@ export class StreamScanner {
   }
 }
 
+export const withoutIgnored = (line: string, ignore: RegExp[]): string =>
+  ignore.reduce((text, pattern) => text.replace(pattern, ""), line);
+
 /**
  * Applies --ignore to each line. A line that is covered completely becomes undefined, so that adding or removing it is
  * no change.
  */
-export function maskLines(lines: string[], ignore: RegExp[], size: number): (string | undefined)[] {
-  const mask = (line: string) => ignore.reduce((text, pattern) => text.replace(pattern, ""), line);
+function maskLines(lines: string[], ignore: RegExp[], size: number): (string | undefined)[] {
+  const mask = (line: string) => withoutIgnored(line, ignore);
   return boundedMatch("--ignore", size, () => lines.map(mask)).map((masked, index) => {
     const isTouched = masked !== lines[index];
     if (isTouched && !masked) return undefined;

@@ -31,6 +31,8 @@ export interface RunOptions {
    * both streams come as stdout, in their order.
    */
   isCheck?: boolean;
+  /** Makes the script's programs write each line as it is complete. */
+  isLineBuffered?: boolean;
   /** Lets the program's background jobs (`server &`) keep running until `endAll`. */
   keepJobs?: boolean;
   /** Lets the program's background jobs keep running even after loopchat exits. */
@@ -65,12 +67,12 @@ export class Children {
 
   /** Resolves with the exit status; rejects at once on abort. */
   async run(program: Program, options: RunOptions): Promise<number> {
-    const { signal, onOutput, onReport, input, fallbackCwd, isCheck = false } = options;
+    const { signal, onOutput, onReport, input, fallbackCwd, isCheck = false, isLineBuffered } = options;
     const cwd = fallbackCwd && !existsSync(this.cwd) ? fallbackCwd : this.cwd;
     const isScript = "script" in program;
     const reports = isScript && onReport ? new ReportReader(onReport) : undefined;
     const launch: SpawnSpec = isScript
-      ? await this.shell.spawnSpecFor(program.script, { isReporting: Boolean(reports), isCheck })
+      ? await this.shell.spawnSpecFor(program.script, { isReporting: Boolean(reports), isCheck, isLineBuffered })
       : { ...program, env: this.env };
     const stdio: StdioOptions = [pipeIf(input !== undefined), "pipe", "pipe", pipeIf(reports !== undefined)];
     signal.throwIfAborted();

@@ -1,5 +1,6 @@
 import type { Env } from "../folders.js";
 import { findProgram } from "./find-program.js";
+import { lineBufferingFor } from "./line-buffering.js";
 import { bashSetUp, MERGE_STDERR, shSetUp } from "./set-up.js";
 
 const SH = "/bin/sh";
@@ -16,6 +17,7 @@ export type ShellReport =
 interface ShellOptions {
   isReporting: boolean;
   isCheck: boolean;
+  isLineBuffered?: boolean;
 }
 
 export interface SpawnSpec {
@@ -38,7 +40,17 @@ export class Shell {
 
   constructor(private readonly env: Env) {}
 
-  async spawnSpecFor(line: string, { isReporting, isCheck }: ShellOptions): Promise<SpawnSpec> {
+  async spawnSpecFor(line: string, options: ShellOptions): Promise<SpawnSpec> {
+    if (!options.isLineBuffered) return this.shellFor(line, options);
+    const buffering = lineBufferingFor(line, this.env);
+    const shell = await this.shellFor(line, options, buffering.setUp);
+    const env = { ...shell.env, ...buffering.env };
+    if (!buffering.stdbuf) return { ...shell, env };
+    // The last argument is the name by which the shell calls itself in errors.
+    return { file: buffering.stdbuf, args: ["-oL", shell.file, ...shell.args, shell.argv0 ?? shell.file], env };
+  }
+
+  private async shellFor(line: string, { isReporting, isCheck }: ShellOptions, moreSetUp = ""): Promise<SpawnSpec> {
     this.bash ??= findProgram("bash", this.env);
     const { bash } = this;
     if (!bash) {
@@ -46,7 +58,7 @@ export class Shell {
       refuseBashOnlySyntax(line, SH, { expandsBraces: !areBracesLiteral(line) });
       return {
         file: SH,
-        args: ["-c", `${isReporting ? shSetUp(line, isCheck) : MERGE_STDERR}; ${line}`],
+        args: ["-c", `${isReporting ? shSetUp(line, isCheck) : MERGE_STDERR}; ${moreSetUp}${line}`],
         env: this.env,
       };
     }
@@ -56,7 +68,12 @@ export class Shell {
     if (isReporting) env.LOOPCHAT_SETUP = bashSetUp(line, isCheck);
     // The set-up goes on the same line as the user's text, so that line numbers in errors are right.
     const setUp = isReporting ? 'eval "$LOOPCHAT_SETUP"' : MERGE_STDERR;
-    return { file: bash, argv0: "bash", args: ["--norc", ...optionsFor(line), "-c", `${setUp}; ${line}`], env };
+    return {
+      file: bash,
+      argv0: "bash",
+      args: ["--norc", ...optionsFor(line), "-c", `${setUp}; ${moreSetUp}${line}`],
+      env,
+    };
   }
 }
 

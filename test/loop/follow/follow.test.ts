@@ -402,8 +402,8 @@ test("a line that a full buffer cut is waited for, and one that came in parts ha
   const t = await following("1s --ignore-noise --ignore '^INFO.*'");
   for (const chunk of [`${"INFO 67\n".repeat(511)}INFO cut`, " short\n"]) await t.print(chunk);
   for (const [job, end] of ["ok", "ok", "FAILED"].entries())
-    for (const chunk of [`job ${job} ... `, `${end}\n`]) await t.print(chunk, 2 * SECOND);
-  expect(t.shown()).toEqual(["job 0 ... \n", "job 0 ... ok\n", "job 2 ... FAILED\n"]);
+    for (const chunk of [`job ${job + 1} ... `, `${end}\n`]) await t.print(chunk, 2 * SECOND);
+  expect(t.shown()).toEqual(["job 1 ... \n", "job 1 ... ok\n", "job 3 ... FAILED\n"]);
   expect(t.notices()).toContain("3 repeat(s) were only counted");
 });
 
@@ -547,4 +547,16 @@ test("a batch that is cut in the transcript is marked there", async () => {
   await t.run("/loop 1s --follow 'seq 50000'");
   // On a busy machine the last lines come in a batch of their own, which is another line of the transcript.
   expect(t.read("t.jsonl")).toMatch(/middle left out.*50000/s);
+});
+
+test("lines on which --ignore takes too long are kept, with one warning, and the follow goes on", async () => {
+  const t = await following("1s --ignore '.*healthcheck.*'");
+  const long = `${"x".repeat(100_000)}\n`;
+  const tries = vi.spyOn(process, "cpuUsage");
+  await t.print(`a healthcheck\n${long.repeat(8)}b healthcheck\n`);
+  expect(tries.mock.calls.length).toBeLessThan(8);
+  await t.print(`${long}c healthcheck\nERROR\n`, 20 * SECOND);
+  await standingStill(t.seen("iteration_end", 2));
+  expect(t.shown().join("").replaceAll(long, "long\n")).toBe(`${"long\n".repeat(9)}ERROR\n`);
+  expect([t.notices().match(/took too long/g).length, t.of("loop_end")]).toEqual([1, []]);
 });
