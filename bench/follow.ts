@@ -1,8 +1,8 @@
-import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createSession } from "../dist/index.cjs";
 import { env, home, median, pause, report, sample, using } from "./harness.ts";
-import { withServer } from "./terminal.ts";
+import { cpuMsDuring, withServer } from "./terminal.ts";
 
 /** `folder` holds Loghub's NAME.log files, each with NAME.kinds, which names the template of each line. */
 export async function kinds(folder) {
@@ -32,12 +32,16 @@ export async function kinds(folder) {
 const logLine = (n) =>
   `2026-12-25T10:${n % 60}:${n % 59}.${n % 997}Z INFO [worker-${n % 8}] shop.http.${["Cart", "Tax", "Login"][n % 3]}Handler GET /api/items/${n} 200 ${n % 90}ms ip=10.0.${n % 250}.7 req=${(n * 2654435761).toString(16)}\n`;
 
+const peakMegabytes = (terminal) => Number(/VmHWM:\s*(\d+)/.exec(terminal.proc("status"))[1]) / 1024;
+const writeFloodLog = () =>
+  writeFileSync(join(home, "flood.log"), Array.from({ length: 100_000 }, (_, n) => logLine(n)).join(""));
+
 export const flood = () =>
   withServer(async (_, own) => {
-    writeFileSync(join(home, "flood.log"), Array.from({ length: 100_000 }, (_, n) => logLine(n)).join(""));
+    writeFloodLog();
     const times = (count) => `for n in $(seq ${count}); do cat flood.log; done`;
     await using(own, async (terminal) => {
-      const megabytes = () => Number(/VmHWM:\s*(\d+)/.exec(terminal.proc("status"))[1]) / 1024;
+      const megabytes = () => peakMegabytes(terminal);
       const started = performance.now();
       await terminal.time(
         `/loop 1s --ignore-noise --follow '${times(50)}; echo early; ${times(50)}'\r`,
@@ -60,6 +64,52 @@ export const flood = () =>
     const [typing, cancel] = await sample(5, during("§", /§/), during("\x03", /cancelled.*> /s));
     const result = `${typing.toFixed(0)} ms and ${cancel.toFixed(0)} ms`;
     report("a key, and Ctrl+C to prompt, in that flood", result, "50 ms", Math.max(typing, cancel) < 50);
+  });
+
+/** Prints `count` lines of flood.log in each tenth of a second, after a first burst of `backlog` lines. */
+const STREAM = `const lines = require("fs").readFileSync("flood.log", "utf8").split(/(?<=\\n)/);
+const [count, backlog] = process.argv.slice(2).map(Number);
+let next = 0;
+const print = (length) => process.stdout.write(Array.from({ length }, () => lines[next++ % lines.length]).join(""));
+print(backlog);
+setInterval(print, 100, count);`;
+
+/** A follow with a prompt and --state. With BASELINE, another build is measured at the same time. */
+export const steadyStream = () =>
+  withServer(async (_, own) => {
+    writeFloodLog();
+    writeFileSync(join(home, "stream.cjs"), STREAM);
+    const builds = [own.args[0], process.env.BASELINE && resolve(process.env.BASELINE)].filter(Boolean);
+    const follow = (interval, stream, measure) =>
+      Promise.all(
+        builds.map((build) => {
+          const args = [build, "--state", mkdtempSync(join(home, "state-"))];
+          return using({ ...own, args }, async (terminal) => {
+            await terminal.time(`/loop ${interval} --follow 'node stream.cjs ${stream}' what happened?\r`, /PONG/);
+            return measure(terminal);
+          });
+        }),
+      );
+    const beside = ([mine, other], format) => format(mine) + (other ? ` (baseline ${format(other)})` : "");
+
+    const costs = await follow("10s", "2000 0", async (terminal) => ({
+      cpu: (await cpuMsDuring(20_000, terminal)) / 1000,
+      memory: peakMegabytes(terminal),
+    }));
+    const [mine, other] = costs;
+    const result = beside(costs, ({ cpu, memory }) => `${cpu.toFixed(1)} s of CPU and ${memory.toFixed(0)} MB`);
+    const isWithin = other && mine.cpu <= other.cpu && mine.memory <= other.memory;
+    report("20 s of 20,000 lines a second", result, "no more than the last release", isWithin);
+
+    const written = await follow("1h", "1 8000", async (terminal) => {
+      const kilobytes = () => Number(/wchar: (\d+)/.exec(terminal.proc("io"))[1]) / 1000;
+      await pause(2000);
+      const before = kilobytes();
+      await pause(10_000);
+      return kilobytes() - before;
+    });
+    const writes = beside(written, (kilobytes) => `${kilobytes.toFixed(0)} KB`);
+    report("written for 100 lines in 10 s, while 900 KB wait", writes, "100 KB", written[0] < 100);
   });
 
 export const followLatency = () =>

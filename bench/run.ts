@@ -1,5 +1,5 @@
 import { cpus } from "node:os";
-import { flood, followLatency, kinds } from "./follow.ts";
+import { flood, followLatency, kinds, steadyStream } from "./follow.ts";
 import { punctuality, watching } from "./loops.ts";
 import { drift, noise } from "./noise.ts";
 import { parsers } from "./parsers.ts";
@@ -20,6 +20,7 @@ const benchmarks = {
   drift,
   kinds,
   flood,
+  steadyStream,
   followLatency,
   parsers,
   soak,

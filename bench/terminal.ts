@@ -127,7 +127,7 @@ export const cancel = () =>
     }
   });
 
-async function cpuMsDuring(durationMs, terminal) {
+export async function cpuMsDuring(durationMs, terminal) {
   const threads = () => readdirSync(`/proc/${terminal.pid}/task`);
   const cpuMs = () =>
     threads().reduce((sum, id) => sum + Number.parseInt(terminal.proc(`task/${id}/schedstat`), 10), 0) / 1e6;

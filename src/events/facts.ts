@@ -167,6 +167,8 @@ export interface LoopFacts {
   waiting?: WaitingNews[];
   /** What --confirm has held back in the latest tick. */
   blip?: Summary;
+  /** How many followed lines no run had succeeded on when the loop ended. It is absent if there were none. */
+  linesLeft?: number;
   verdict: Verdict | null;
   noExtraTick: NoExtraTick | null;
   /** The order in which loops ended: higher is later, and 0 means that it has not ended. */

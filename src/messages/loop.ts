@@ -86,8 +86,14 @@ export function describePace(w: Wording, pace: Pace): string {
   }
 }
 
-export const describeWhy = (w: Wording, { ending, isUnmet }: LoopFacts): string =>
-  joined([ending && describeReason(w, ending), isUnmet && w.neverHeld], "; ");
+export function describeWhy(w: Wording, facts: LoopFacts): string {
+  const { ending, isUnmet, linesLeft, callsModel } = facts;
+  const describeLeft = callsModel ? w.notJudged : w.leftOver;
+  return joined(
+    [ending && describeReason(w, ending), isUnmet && w.neverHeld, linesLeft && describeLeft(linesLeft)],
+    "; ",
+  );
+}
 
 export function describeReason(w: Wording, ending: Ending): string {
   switch (ending.kind) {

@@ -274,10 +274,7 @@ test("a stream's last lines are shown when a loop ends before the model has had 
   await advance(SECOND);
   t.held.finish();
   await standingStill(t.seen("loop_end"));
-  expect([t.notified().at(-2), t.notices()]).toEqual([
-    "ERROR disk",
-    expect.stringContaining("1 line(s) still waiting"),
-  ]);
+  expect(t.notified().slice(-2)).toEqual(["ERROR disk", expect.stringContaining("1 line(s) were not judged")]);
 });
 
 test.each([

@@ -9,8 +9,12 @@ import { formatDateTime } from "../../system/time/duration.js";
 export interface JournalEntry {
   /** When the look was taken, in ISO 8601. */
   seenAt: string;
+  /** For followed lines, when the one that stands out most came, in ISO 8601. */
+  cameAt?: string;
   /** A diff, new lines, or the whole output of a first look. */
   text: string;
+  /** For followed lines, those that stand out, best first. */
+  highlights?: string;
   /** This is false for a first look, which has nothing to differ from. */
   isChange: boolean;
   isDiff: boolean;
@@ -25,10 +29,13 @@ export interface JournalEntry {
   mergedCount?: number;
 }
 
-const MAX_TEXT_BYTES = LIMITS.output / 2;
+export const MAX_TEXT_BYTES = LIMITS.output / 2;
 const TIME_LINE_BYTES = 24;
 
 export const bounded = (text: string, bytes = MAX_TEXT_BYTES) => copyOf(clip(text, bytes));
+
+/** Returns when an entry's news happened, as far as that is known. */
+export const timeOf = ({ cameAt, seenAt }: JournalEntry): string => cameAt ?? seenAt;
 
 export const timeLineOf = ({ seenAt }: JournalEntry): string => `[${formatDateTime(new Date(seenAt))}]\n`;
 

@@ -2,27 +2,31 @@ import { done, showNotice } from "../../chat/context.js";
 import type { DataBlock } from "../../chat/message.js";
 import type { Repeats } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
-import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
 import type { LoopContext } from "../base/context.js";
-import { bounded } from "../base/entry.js";
 import type { News } from "../base/tick.js";
+import type { Piece } from "../filters/kinds/ranking.js";
 import { showInPieces } from "../output/command.js";
-import { startOf } from "./backlog.js";
+import { NEWS_ROOM } from "../wording/news-line.js";
+import { entryOf } from "./excerpt.js";
 import type { LinePipeline } from "./line-pipeline.js";
+import { bytesOf, endOf, firstOf, piecesFrom, textOf } from "./pieces.js";
 
 /** Turns a batch of the oldest lines into news. They leave the backlog only when a run has succeeded on them. */
 export function newsOfBatch(
   ctx: LoopContext,
   command: string,
   pipeline: LinePipeline,
-  { text: batch, seenAt }: { text: string; seenAt: string },
+  { batch, seenAt }: { batch: Piece[]; seenAt?: string },
   onRemoved: () => void,
 ): News {
   const { backlog, kinds } = pipeline;
-  const { dropped, shownLength } = backlog;
+  const { dropped, shownTo } = backlog;
+  const unshown = piecesFrom(batch, shownTo);
+  const entry = { ...entryOf(batch, seenAt), isShown: unshown.length === 0 };
+  const text = textOf(batch);
   const repeats = kinds.repeats("untold");
-  const isLast = pipeline.exitCode !== undefined && backlog.bytes === batch.length;
+  const isLast = pipeline.exitCode !== undefined && backlog.bytes === bytesOf(batch);
   const exit = isLast ? [{ source: `\`${command}\` has exited`, text: `exit status ${pipeline.exitCode}` }] : [];
   const markRepeatsReported = kinds.snapshotRepeats();
   /**
@@ -31,22 +35,29 @@ export function newsOfBatch(
    */
   let sent = batch;
   const cut = (bytes: number) => {
-    sent = startOf(batch, bytes);
-    return sent;
+    sent = firstOf(batch, bytes);
+    return textOf(sent);
   };
+  const forRecord = () => (bytesOf(sent) > LIMITS.output ? entry.text : textOf(sent));
   return {
-    data: [{ source: `new lines from \`${command}\``, text: batch, cut }, ...unsent(dropped, repeats), ...exit],
+    data: [{ source: `new lines from \`${command}\``, text, cut }, ...unsent(dropped, repeats), ...exit],
     get change() {
-      return sent;
+      return forRecord();
     },
-    entry: { seenAt, text: bounded(batch), isChange: true, isDiff: false, isShown: shownLength >= batch.length },
-    isOutOfDate: () => backlog.shownLength > Math.max(shownLength, sent.length),
+    entry,
+    isOutOfDate() {
+      const { start } = batch[0] as Piece;
+      const wasOvertaken = backlog.shownTo > Math.max(shownTo, endOf(sent.at(-1) as Piece));
+      // A notification that had to leave lines out may have lacked the very one that the answer is about.
+      const wasToldWhole = backlog.shownTo - start <= NEWS_ROOM;
+      return wasOvertaken && wasToldWhole;
+    },
     async show(shown) {
       sent = batch;
       if (repeats.lines > 0) showNotice(shown, "info", shown.session.wording.lastRepeats(repeats.lines));
-      shown.record({ type: "output", command, text: clip(batch, LIMITS.output), exitCode: null, aside: true });
-      await showInPieces(shown, batch.slice(shownLength));
-      return done(copyOf(batch.slice(-LIMITS.output)));
+      shown.record({ type: "output", command, text: forRecord(), exitCode: null, aside: true });
+      await showInPieces(shown, textOf(unshown));
+      return done(copyOf(text.slice(-LIMITS.output)));
     },
     acknowledge() {
       if (dropped > 0) showNotice(ctx, "warning", ctx.session.wording.dropped(dropped));

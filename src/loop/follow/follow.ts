@@ -6,21 +6,23 @@ import { messageOf } from "../../system/failure.js";
 import { LIMITS } from "../../system/limits.js";
 import type { ShellReport } from "../../system/process/shell.js";
 import { abridge } from "../../system/text/abridge.js";
-import { copyOf } from "../../system/text/plain-text.js";
 import { quote } from "../../system/text/words.js";
 import { Scope } from "../../system/time/scope.js";
 import type { LoopContext } from "../base/context.js";
 import type { JournalEntry } from "../base/entry.js";
 import { isLimitReached } from "../base/reasons.js";
 import type { LookResult, News } from "../base/tick.js";
+import { type Piece, RANKS, standsOut } from "../filters/kinds/ranking.js";
 import { Journal } from "../journal/journal.js";
 import { type EndCheck, type Observed, Observer } from "../journal/observer.js";
-import { containsLine, highestPriority } from "../output/conditions.js";
+import { highestPriority } from "../output/conditions.js";
 import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "../output/diagnostics/command-warnings.js";
 import { ShellDiagnostics } from "../output/diagnostics/shell-diagnostics.js";
 import type { ReadySchedule } from "../schedule/ready.js";
 import { newsOfBatch } from "./batch.js";
+import { entryOf } from "./excerpt.js";
 import { LinePipeline } from "./line-pipeline.js";
+import { countLines, firstOf, textOf } from "./pieces.js";
 
 const QUIET_MS = 120;
 /** Lines are passed on when the stream goes quiet, or after this long if it never does. */
@@ -43,7 +45,6 @@ export class FollowObserver extends Observer {
   private streamEnd?: Ending;
   private hasPassedOnLines = false;
   private hasWarnedOfSlowLine = false;
-  private savedAdditions = 0;
 
   constructor(
     private readonly command: string,
@@ -111,46 +112,44 @@ export class FollowObserver extends Observer {
   }
 
   override async look(): Promise<LookResult> {
-    this.recordWaitingLines();
+    this.recordUnshown();
     return {};
   }
 
   override news(): News | undefined {
     const { ctx, condition, pipeline } = this;
     const { backlog } = pipeline;
-    // The line that met --fail-on is sent next, because the lines before it could take many requests.
-    if (condition?.kind === "fail_on" && this.config.kind === "model") {
-      backlog.keepOneBatch(this.batchBytes, (line) => containsLine(line, condition), condition.line);
-    }
-    const text = backlog.peek(this.batchBytes);
-    if (!ctx || !text) return undefined;
+    if (condition?.kind === "fail_on" && this.config.kind === "model") this.keepOneBatch(condition.line);
+    const batch = backlog.nextBatch(this.batchBytes);
+    if (!ctx || batch.length === 0) return undefined;
     // If this run fails, its retry should not wait for the whole interval either.
     if (condition) this.schedule.hurry(this.schedule.minIntervalMs);
-    const recorded = this.journal.news();
-    const seenAt = recorded?.entry?.seenAt ?? new Date().toISOString();
-    return newsOfBatch(ctx, this.command, pipeline, { text, seenAt }, () => {
-      recorded?.acknowledge?.();
-      this.hasPassedOnLines = true;
-      this.updateSchedule();
-    });
-  }
-
-  /** One entry stands for all the lines that the user has not been shown, so that the journal knows when they are late. */
-  override recordWaitingLines(): void {
-    const { backlog } = this.pipeline;
-    if (!backlog.hasUnshown || this.journal.unshown.length > 0) return;
-    const firstLines = backlog.peek(PROMPT_BYTES).slice(backlog.shownLength);
-    this.journal.record({ data: [], change: firstLines });
+    const { end } = backlog;
+    const seenAt = this.journal.all.at(-1)?.seenAt;
+    return newsOfBatch(ctx, this.command, pipeline, { batch, seenAt }, () => this.onAnswered(end));
   }
 
   override takeUnshown(): JournalEntry[] {
-    this.recordWaitingLines();
+    const { backlog } = this.pipeline;
+    const { unshown } = backlog;
+    this.recordUnshown();
     const [entry] = this.journal.unshown;
-    if (entry) {
-      entry.text = copyOf(abridge(this.pipeline.backlog.takeUnshown(), PROMPT_BYTES));
+    if (entry && unshown.length > 0) {
+      Object.assign(entry, entryOf(unshown, entry.seenAt));
       this.ctx?.record({ type: "output", command: this.command, text: entry.text, exitCode: null, aside: true });
     }
+    backlog.shownTo = backlog.end;
     return super.takeUnshown();
+  }
+
+  /** A loop with no model is ended by its limits as asked, so only lines that stand out are worth showing after that. */
+  override beforeEnding(): void {
+    this.catchingErrors(() => this.pipeline.flush());
+    if (this.config.kind === "model" || this.pipeline.backlog.unshown.some(standsOut)) this.recordUnshown();
+  }
+
+  override get waitingLines(): readonly Piece[] {
+    return this.pipeline.backlog.pieces;
   }
 
   override save(): Observed {
@@ -165,15 +164,44 @@ export class FollowObserver extends Observer {
 
   override close(): void {
     this.stopTimers();
-    this.catchingErrors(() => this.pipeline.flush());
-    const lost = this.pipeline.backlog.clear();
     const { ctx } = this;
+    const { backlog } = this.pipeline;
+    this.linesLeft = countLines(backlog.pieces) + backlog.dropped;
+    backlog.clear();
     const repeats = this.pipeline.kinds.repeats("untold").lines;
-    if (ctx && lost > 0) showNotice(ctx, "warning", ctx.session.wording.leftOver(lost));
     if (ctx && repeats > 0) showNotice(ctx, "info", ctx.session.wording.lastRepeats(repeats));
     if (ctx) this.attachLastLines(ctx);
     this.pipeline.recent = "";
     this.journal.clear();
+  }
+
+  /** One entry stands for all the lines that the user has not been shown, so that the journal knows when they are late. */
+  private recordUnshown(seenAt?: string): void {
+    if (this.journal.unshown.length > 0) return;
+    const { unshown } = this.pipeline.backlog;
+    if (unshown.length > 0) this.journal.record({ data: [], entry: entryOf(unshown, seenAt) });
+  }
+
+  /**
+   * Starts the journal afresh after a run on a batch that was taken when the backlog ended at `end`. News for which that
+   * batch had no room keeps its time, or it would never be late behind chatter that the model works through.
+   */
+  private onAnswered(end: number): void {
+    const seenAt = this.journal.unshown[0]?.seenAt;
+    const isNewsLeft = this.pipeline.backlog.unshown.some(({ start, rank }) => start < end && rank >= RANKS.news);
+    this.journal.clear();
+    if (isNewsLeft) this.recordUnshown(seenAt);
+    this.hasPassedOnLines = true;
+    this.updateSchedule();
+  }
+
+  /** Leaves one request's worth of lines, with the one that met --fail-on, because all of them could take many. */
+  private keepOneBatch(failingLine: string): void {
+    const { backlog } = this.pipeline;
+    if (backlog.bytes <= this.batchBytes) return;
+    const wasIgnored = !backlog.pieces.some(({ rank }) => rank === RANKS.decisive);
+    if (wasIgnored) backlog.add(`${failingLine}\n`, RANKS.decisive, Date.now());
+    backlog.keepBest(this.batchBytes);
   }
 
   /** Attaches the command's last lines to the next prompt, so that "why did it fail?" has more than the last batch. */
@@ -203,22 +231,17 @@ export class FollowObserver extends Observer {
     else if (pipeline.isMidBuffer) pipeline.closeEntry();
     else pipeline.flush();
     this.warnOfMissing();
-    this.askToSave();
+    this.onLines?.();
+    this.onLearned?.();
     if (pipeline.condition) this.endStream(pipeline.condition);
     else this.updateSchedule();
-  }
-
-  private askToSave(): void {
-    const { additions } = this.pipeline.backlog;
-    if (additions > this.savedAdditions) this.onUnsaved?.();
-    else this.onLearned?.();
-    this.savedAdditions = additions;
   }
 
   private onExit(exitCode: number): void {
     const { pipeline, command, diagnostics } = this;
     pipeline.end(exitCode);
-    const excerpt = pipeline.backlog.peek(PROMPT_BYTES);
+    this.onLines?.();
+    const excerpt = textOf(firstOf(pipeline.backlog.pieces, PROMPT_BYTES));
     const hasLittleOutput = !this.hasPassedOnLines && excerpt.length < MAX_SHELL_ERROR_LENGTH;
     const hasFailed = pipeline.condition?.kind === "fail_on";
     if (hasLittleOutput && !hasFailed && diagnostics.couldNotRun(exitCode, excerpt)) {

@@ -1,18 +1,16 @@
 import type { Condition } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
-import { LIMITS } from "../../system/limits.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import { Kinds } from "../filters/kinds/kinds.js";
+import { RANKS, rankOf } from "../filters/kinds/ranking.js";
 import type { Observed } from "../journal/observer.js";
 import { ConditionMatcher, containsLine } from "../output/conditions.js";
 import type { ShellDiagnostics } from "../output/diagnostics/shell-diagnostics.js";
-import { Backlog, RANKS, startOf } from "./backlog.js";
+import { Backlog } from "./backlog.js";
 import { EntryGrouper } from "./entries.js";
 import { areIgnored } from "./ignore.js";
 import { LineCutter, type Lines } from "./lines.js";
 
-/** A kind that has been seen more often than this is dropped first from a full backlog. */
-const COMMON_COUNT = 20;
 const RECENT_LENGTH = 2 ** 19;
 
 /**
@@ -84,19 +82,13 @@ export class LinePipeline {
   }
 
   save(): NonNullable<Observed["followed"]> {
-    const { text, lost } = this.backlog.oldestOf(LIMITS.line);
-    const open = this.entries.open.map((line) => `${line}\n`).join("");
     const kinds = this.config.ignoreNoise ? this.kinds.save(this.clock.wallTimeAtZero) : [];
-    const shown = Math.min(this.backlog.shownLength, text.length);
-    return { waiting: text + startOf(open, LIMITS.output), shown, dropped: lost, kinds };
+    return { ...this.backlog.save(), kinds };
   }
 
-  restore({ waiting, shown, dropped, kinds }: NonNullable<Observed["followed"]>): void {
-    if (shown > 0) this.backlog.add(waiting.slice(0, shown), RANKS.news);
-    this.backlog.takeUnshown();
-    if (waiting.length > shown) this.backlog.add(waiting.slice(shown), RANKS.news);
-    this.backlog.dropped += dropped;
-    this.kinds.restore(kinds, this.clock.wallTimeAtZero);
+  restore(saved: NonNullable<Observed["followed"]>): void {
+    this.backlog.restore(saved);
+    this.kinds.restore(saved.kinds, this.clock.wallTimeAtZero);
   }
 
   private take({ lines: fresh, whole, isUnfinished, ended }: Lines): void {
@@ -129,9 +121,7 @@ export class LinePipeline {
       if (results[0]) this.kinds.countRepeat(results[0].kind);
       return;
     }
-    const text = `${lines.join("\n")}\n`;
-    const isCommon = !isNews && results.every(({ kind }) => kind.seen > COMMON_COUNT);
-    if (isCommon) this.backlog.add(text, RANKS.common);
-    else this.backlog.add(text, isNews ? RANKS.news : RANKS.familiar);
+    const rank = isDecisive ? RANKS.decisive : Math.max(...results.map(rankOf));
+    this.backlog.add(`${lines.join("\n")}\n`, rank, Date.now());
   }
 }

@@ -65,8 +65,8 @@ export class SummaryLine {
 
   /** The news itself describes a run that has said nothing. A diff words the watched command's status already. */
   private withoutAnswer({ news, showsNews }: Tick, ownExitCode: number | undefined): Summary {
-    const { text = "", isDiff = false, exitCode: watchedExitCode } = news?.entry ?? {};
-    const line = this.newsLine.ofEntry({ text, isDiff }, ROW_LENGTH);
+    const { text = "", highlights, isDiff = false, exitCode: watchedExitCode } = news?.entry ?? {};
+    const line = this.newsLine.ofEntry({ text, highlights, isDiff }, ROW_LENGTH);
     const exitCode = (showsNews ? undefined : ownExitCode) ?? (isDiff ? undefined : watchedExitCode);
     const isStatusNews = Boolean(exitCode) || !line;
     return { line, exitCode: isStatusNews ? exitCode : undefined };

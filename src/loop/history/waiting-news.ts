@@ -1,7 +1,7 @@
 import type { WaitingNews } from "../../events/facts.js";
 import { ROW_LENGTH } from "../../messages/status.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import { countChanges, type JournalEntry } from "../base/entry.js";
+import { countChanges, type JournalEntry, timeOf } from "../base/entry.js";
 import type { NewsLine } from "../wording/news-line.js";
 
 const MAX_LISTED = 10;
@@ -15,6 +15,6 @@ export function listWaiting(entries: JournalEntry[], newsLine: NewsLine): Waitin
   const leftOut = countChanges(entries.slice(0, -MAX_LISTED));
   return entries.slice(-MAX_LISTED).map((entry, index) => {
     const line = describeUnanswered(entry, newsLine);
-    return { at: entry.seenAt, gist: { line, earlierChanges: index === 0 ? leftOut : undefined } };
+    return { at: timeOf(entry), gist: { line, earlierChanges: index === 0 ? leftOut : undefined } };
   });
 }

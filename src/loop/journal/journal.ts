@@ -145,7 +145,7 @@ export class Journal {
       const oldest = this.entries.shift() as JournalEntry;
       mergeInto(this.entries[0] as JournalEntry, oldest);
     }
-    this.entries.push(entryOf(news));
+    this.entries.push(news.entry ?? entryOf(news));
     this.latest = news;
     this.added.wake();
   }

@@ -4,6 +4,7 @@ import type { JournalEntry } from "../base/entry.js";
 import type { LookResult, News, Tick } from "../base/tick.js";
 import type { SavedDrift } from "../filters/drift/saved.js";
 import type { SavedKind } from "../filters/kinds/kinds.js";
+import type { Piece } from "../filters/kinds/ranking.js";
 import type { StillnessCounts } from "../filters/stillness.js";
 import type { SavedLook } from "../output/saved-look.js";
 import type { Journal } from "./journal.js";
@@ -23,8 +24,15 @@ export interface Observed {
   /** For each command: the baseline look (`told`), any later look, and what --ignore-drift has learned. */
   watched?: { told: SavedLook; last?: SavedLook; drift?: SavedDrift }[];
   stillness?: StillnessCounts;
-  /** `shown` is the length of the start of `waiting` that the user has been shown. */
-  followed?: { waiting: string; shown: number; dropped: number; kinds: SavedKind[] };
+  followed?: SavedBacklog & { kinds: SavedKind[] };
+}
+
+/** The fields are those of `Backlog`. */
+export interface SavedBacklog {
+  lines: readonly Piece[];
+  answeredTo: number;
+  shownTo: number;
+  dropped: number;
 }
 
 /**
@@ -34,8 +42,10 @@ export interface Observed {
 export class Observer {
   /** The news that waits to be passed on. A plain loop has no journal. */
   readonly journal?: Journal;
-  /** Called when lines have come between two ticks, so that --state saves them soon. */
-  onUnsaved?: () => void;
+  /** How many followed lines no run had succeeded on when the loop ended. */
+  linesLeft = 0;
+  /** Called when lines have come, so that --state saves them soon. */
+  onLines?: () => void;
   /** Called when only what a filter has learned has changed, which --state can save later. */
   onLearned?: () => void;
 
@@ -71,8 +81,13 @@ export class Observer {
     return this.journal?.takeUnshown() ?? [];
   }
 
-  /** Notes in the journal that a stream's lines are waiting. Other observers do nothing. */
-  recordWaitingLines(): void {}
+  /** Notes in the journal what has come since the last look, as the loop is about to end. */
+  beforeEnding(): void {}
+
+  /** The followed lines that no run has succeeded on. */
+  get waitingLines(): readonly Piece[] {
+    return [];
+  }
 
   /** Returns the ending that follows from what has been observed, if any. */
   reasonToEnd({ tick }: EndCheck): Ending | undefined {

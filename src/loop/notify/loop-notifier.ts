@@ -6,7 +6,7 @@ import { SEPARATOR } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { withoutPasswords } from "../../system/text/secret.js";
 import { SECOND } from "../../system/time/duration.js";
-import type { JournalEntry } from "../base/entry.js";
+import { type JournalEntry, timeOf } from "../base/entry.js";
 import type { Notifier, SentNews } from "../base/notifier.js";
 import { isByUser } from "../base/reasons.js";
 import type { News, Tick } from "../base/tick.js";
@@ -105,10 +105,10 @@ export class LoopNotifier implements Notifier {
       const merged = entry.mergedCount && wording.moreChanges(entry.mergedCount);
       const news = joined([this.newsLine.ofEntry(entry, room), merged], SEPARATOR);
       const last = drafts.at(-1);
-      const together = last && last.news + SEPARATOR + withTime(wording, entry.seenAt, news);
+      const together = last && last.news + SEPARATOR + withTime(wording, timeOf(entry), news);
       if (last && together && together.length <= NEWS_ROOM) last.news = together;
-      else drafts.push({ at: entry.seenAt, news });
-      this.remember({ at: entry.seenAt, news });
+      else drafts.push({ at: timeOf(entry), news });
+      this.remember({ at: timeOf(entry), news });
       if (plan.config.notifyIf && isAlarming(plan, entry)) this.lastNotified = { text: news, at: now() };
     }
     for (const draft of drafts) this.send(draft);
@@ -118,7 +118,7 @@ export class LoopNotifier implements Notifier {
     if (news.isOutOfDate?.()) return;
     const line = this.newsLine.ofReply(news, text);
     this.lastNotified = isOver ? undefined : { text: oneLine(line, 2 * SHORT_ROOM), at: now() };
-    const draft = { at: news.entry?.seenAt, news: line };
+    const draft = { at: news.entry && timeOf(news.entry), news: line };
     // A follow may need several more runs for its last lines.
     const endsWithThisRun = this.loop.isFinalRun && !this.loop.plan.config.follow;
     if (endsWithThisRun) this.holdForEnding(draft);
@@ -162,7 +162,7 @@ export class LoopNotifier implements Notifier {
     const entry = tick.news?.entry;
     const isCatchingUp = entry?.isShown && this.draft.recovered?.includes("model");
     if (isCatchingUp) return { news: this.newsLine.ofTick({ ...tick, news: { data: [] } }) };
-    return { at: entry?.seenAt, news: this.newsLine.ofTick(tick) };
+    return { at: entry && timeOf(entry), news: this.newsLine.ofTick(tick) };
   }
 
   /** Says why a tick failed, together with what the user would otherwise miss: its change, or a reminder's words. */
@@ -174,13 +174,19 @@ export class LoopNotifier implements Notifier {
     // A follow that has ended has shown all its lines.
     const isShown = entry?.isShown || (plan.config.follow && this.loop.state === "ended");
     const hasUnshownNews = entry && !isShown && isAlarming(plan, entry);
-    if (hasUnshownNews) return { trouble, at: entry.seenAt, news: this.newsLine.ofEntry(entry, NEWS_ROOM) };
+    if (hasUnshownNews) return { trouble, at: timeOf(entry), news: this.newsLine.ofEntry(entry, NEWS_ROOM) };
     const prompt = oneLine(withoutPasswords(plan.config.body), NEWS_ROOM);
     return isReminder(plan.config) && prompt !== this.name ? { trouble, news: prompt } : { trouble };
   }
 
-  /** Returns the final tick's news if it is a diff or an answer about the line that met a condition, or else that line. */
+  /**
+   * Returns the final tick's news if it is a diff or an answer about the line that met a condition, or else that line.
+   * Followed errors that no model has judged come after it.
+   */
   private newsOfCondition(condition: { line: string }, { news = "" }: Draft, tick: Tick | undefined): string {
+    const { highlights = "" } = tick?.news?.entry ?? {};
+    const isUnjudged = !this.loop.body.callsModel && containsLine(highlights, condition);
+    if (isUnjudged) return this.newsLine.ofHighlights(highlights, NEWS_ROOM);
     const isAnswer = this.loop.plan.body.callsModel && tick?.outcome.status === "done" && tick.outcome.text !== "";
     const input = tick ? changeOf(tick) : "";
     const isAnswerAboutIt = isAnswer && containsLine(input, condition);

@@ -38,7 +38,7 @@ const listed = (row: LoopRun | undefined): ListedRun | undefined =>
   row && { at: row.at, result: row.result, text: row.text, gist: row.gist };
 
 function factsOf(loop: Loop): LoopFacts {
-  const { config, schedule, body } = loop.plan;
+  const { config, schedule, body, observer } = loop.plan;
   const { ending = null, health } = loop;
   const lastSummary = loop.history.rows.at(-1)?.gist;
   const waitsFor = waitOf(loop);
@@ -62,6 +62,7 @@ function factsOf(loop: Loop): LoopFacts {
     latest: unansweredNewsOf(loop, failure) ?? listed(latestStanding(loop.history.rows)),
     waiting: waitingNewsOf(loop),
     blip: lastSummary?.unconfirmed && lastSummary,
+    linesLeft: observer.linesLeft || undefined,
     verdict: ending && loop.state === "ended" ? verdictOf(loop, ending) : null,
     noExtraTick: whyNoExtraTick(loop),
     endRank: loop.endRank,

@@ -2,9 +2,10 @@ import { showNotice } from "../../chat/context.js";
 import type { Ending } from "../../events/facts.js";
 import { formatTime } from "../../system/time/duration.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
-import { type JournalEntry, showEntry } from "../base/entry.js";
+import { type JournalEntry, showEntry, timeOf } from "../base/entry.js";
 import { isByUser, isPause } from "../base/reasons.js";
 import type { Loop } from "../core/loop.js";
+import { containsLine } from "../output/conditions.js";
 
 // Passes news to the user without an answer. It stays in the journal or the backlog, for a later run.
 
@@ -28,23 +29,24 @@ export async function showLateNews(loop: Loop): Promise<void> {
 
 /** Shows the changes that nobody has seen yet, when a loop ends by itself. */
 export function showBeforeEnding(loop: Loop, ending: Ending): void {
-  const { observer, config, body } = loop.plan;
+  const { observer, config } = loop.plan;
   const { journal } = observer;
-  if (!journal || isByUser(ending) || isPause(ending)) return;
-  if (body.callsModel) observer.recordWaitingLines();
-  if (!journal.unshown.some(({ isChange }) => isChange)) return;
+  if (!journal || isPause(ending)) return;
+  observer.beforeEnding();
+  if (isByUser(ending) || !journal.unshown.some(({ isChange }) => isChange)) return;
 
   const entries = showUnshown(loop);
   // The notification of the ending already covers the look that met the condition, but only one line of a stream.
-  const hasOtherLines = config.follow && entries.at(-1)?.text.trimEnd().includes("\n");
-  const isLastCovered = ending === journal.condition && !hasOtherLines;
+  const last = entries.at(-1)?.text.trimEnd() ?? "";
+  const isOnlyThatLine = "line" in ending && containsLine(last, ending) && !last.includes("\n");
+  const isLastCovered = config.follow ? isOnlyThatLine : ending === journal.condition;
   loop.notifier?.onUnanswered(isLastCovered ? entries.slice(0, -1) : entries);
 }
 
 function showUnshown({ id, plan, ctx }: Loop): JournalEntry[] {
   const entries = plan.observer.takeUnshown();
-  const seenAt = entries[0]?.seenAt;
-  if (seenAt) showNotice(ctx, "info", ctx.session.wording.unanswered(id, formatTime(new Date(seenAt))));
+  const [first] = entries;
+  if (first) showNotice(ctx, "info", ctx.session.wording.unanswered(id, formatTime(new Date(timeOf(first)))));
   for (const entry of entries) showEntry(ctx, entry);
   return entries;
 }

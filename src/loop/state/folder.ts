@@ -5,7 +5,9 @@ import type { LoopSpec } from "../../events/loop-config.js";
 import { reasonOf } from "../../system/failure.js";
 import { asObject, parseJson } from "../../system/json.js";
 import { decodeText } from "../../system/text/text-file.js";
+import { piecesFrom } from "../follow/pieces.js";
 import { parseProgress, parseState, type SavedState, VERSION } from "./format.js";
+import { readLines } from "./lines-file.js";
 import { upgrade } from "./upgrade.js";
 
 const STATE_FILE = /^([\da-f]{16})\.json$/;
@@ -24,6 +26,8 @@ export const pathOf = (dir: string, key: string): string => join(dir, `${key}.js
 
 export const progressPathOf = (statePath: string): string => statePath.replace(/json$/, "progress");
 
+export const linesPathOf = (statePath: string): string => statePath.replace(/json$/, "lines");
+
 export const namesIn = (dir: string): string[] => (existsSync(dir) ? readdirSync(dir) : []);
 
 export const keysIn = (dir: string): string[] => namesIn(dir).flatMap((name) => STATE_FILE.exec(name)?.[1] ?? []);
@@ -34,7 +38,7 @@ export function readState(path: string): { saved?: SavedState; problem?: string 
   try {
     const content = upgrade(readJson(path));
     const saved = parseState(content);
-    if (saved) return { saved: withProgress(saved, progressPathOf(path)) };
+    if (saved) return { saved: withProgress(withLines(saved, linesPathOf(path)), progressPathOf(path)) };
     const { v } = asObject(content);
     return { problem: typeof v === "number" && v > VERSION ? `is of a newer version (${v})` : "is damaged" };
   } catch (error) {
@@ -43,6 +47,13 @@ export function readState(path: string): { saved?: SavedState; problem?: string 
 }
 
 const readJson = (path: string) => parseJson(decodeText(readFileSync(path)));
+
+function withLines(saved: SavedState, path: string): SavedState {
+  const { followed } = saved.observed;
+  if (!followed || followed.lines.length > 0) return saved;
+  const lines = piecesFrom(readLines(path), followed.answeredTo);
+  return { ...saved, observed: { followed: { ...followed, lines } } };
+}
 
 /** Applies the progress file to a state. One that is missing, damaged or for an earlier state is ignored. */
 function withProgress(saved: SavedState, path: string): SavedState {
@@ -58,16 +69,17 @@ function withProgress(saved: SavedState, path: string): SavedState {
   }
 }
 
-/** Renames a state file that cannot be used, and returns its new path. */
+/** Renames a state file that cannot be used, with its lines, and returns its new path. */
 export function setAside(path: string): string {
   let number = 1;
   while (existsSync(`${path}.aside-${number}`)) number++;
   renameSync(path, `${path}.aside-${number}`);
+  if (existsSync(linesPathOf(path))) renameSync(linesPathOf(path), `${linesPathOf(path)}.aside-${number}`);
   return `${path}.aside-${number}`;
 }
 
 /** Removes the temporary files of a writer that was killed. Only the holder of the loop's lock may call this. */
 export function removeHalfWritten(dir: string, key: string): void {
-  const isHalfWritten = (name: string) => name.startsWith(key) && /\.(json|progress)\.\d+$/.test(name);
+  const isHalfWritten = (name: string) => name.startsWith(key) && /\.(json|progress|lines)\.\d+$/.test(name);
   for (const name of namesIn(dir).filter(isHalfWritten)) rmSync(join(dir, name), { force: true });
 }

@@ -5,7 +5,7 @@ import { END_REASONS } from "../base/reasons.js";
 
 // The schemas of a loop's files, from which their types follow. docs/stored-files.md describes each field.
 
-export const VERSION = 3;
+export const VERSION = 4;
 
 const text = v.string();
 const number = v.number();
@@ -194,10 +194,21 @@ const kindOfLine = v.object({
   numbers: optional(v.array(v.object({ usual: text, times: number, timesBefore: number, variants: number }))),
 });
 
+const piece = v.object({ text, start: number, rank: number, cameAt: number });
+
+const followed = v.object({
+  /** The lines have a file of their own, and are here only in a state that has been upgraded. */
+  lines: v.optional(v.pipe(v.array(piece), v.readonly()), []),
+  answeredTo: number,
+  shownTo: number,
+  dropped: number,
+  kinds: v.array(kindOfLine),
+});
+
 const observed = v.object({
   watched: optional(v.array(v.object({ told: look, last: optional(look), drift: optional(drift) }))),
   stillness: optional(v.object({ gaps: numbers, looks: number, quietLooks: number, quietSince: number })),
-  followed: optional(v.object({ waiting: text, shown: number, dropped: number, kinds: v.array(kindOfLine) })),
+  followed: optional(followed),
 });
 
 const state = v.object({
@@ -245,6 +256,7 @@ export type SavedState = v.InferOutput<typeof state>;
 export type SavedProgress = v.InferOutput<typeof progress>;
 
 export const parseState = (json: unknown): SavedState | undefined => parse(state, json);
+export const parsePiece = (json: unknown): v.InferOutput<typeof piece> | undefined => parse(piece, json);
 export const parseProgress = (json: unknown): SavedProgress | undefined => parse(progress, json);
 
 function parse<Schema extends v.GenericSchema>(schema: Schema, json: unknown): v.InferOutput<Schema> | undefined {

@@ -1,9 +1,7 @@
 import type { WaitingNews } from "../../events/facts.js";
 import type { Wording } from "../../messages/en.js";
-import { ROW_LENGTH } from "../../messages/status.js";
-import { LIMITS } from "../../system/limits.js";
-import { clip } from "../../system/text/clip.js";
 import { type JournalEntry, joinEntries } from "../base/entry.js";
+import { entryOf } from "../follow/excerpt.js";
 import { listWaiting } from "../history/waiting-news.js";
 import { NewsLine } from "../wording/news-line.js";
 import type { SavedState } from "./format.js";
@@ -13,13 +11,12 @@ import type { SavedState } from "./format.js";
 export function listSavedWaiting(saved: SavedState, wording: Wording): WaitingNews[] {
   const newsLine = new NewsLine(wording, { kind: "model", watch: saved.commands });
   const looks = listWaiting(unrecordedEntriesOf(saved), newsLine);
-  const line = newsLine.excerptOf(clip(followedLinesOf(saved), LIMITS.output), ROW_LENGTH);
-  return line ? [...looks, { gist: { line } }] : looks;
+  return [...looks, ...listWaiting(followedLinesOf(saved), newsLine)];
 }
 
 /** Returns the full text of the news that has no row, for the model. */
 export const textOfSavedWaiting = (saved: SavedState): string =>
-  joinEntries(unrecordedEntriesOf(saved)) + followedLinesOf(saved);
+  joinEntries([...unrecordedEntriesOf(saved), ...followedLinesOf(saved)]);
 
 /**
  * Returns the journal's entries that have no row. One that was seen during a slow run is older than the end of that
@@ -30,4 +27,7 @@ function unrecordedEntriesOf({ journal, history }: SavedState): JournalEntry[] {
   return journal?.entries.filter(({ seenAt, isShown }) => seenAt > recordedUntil || !isShown) ?? [];
 }
 
-const followedLinesOf = ({ observed }: SavedState) => observed.followed?.waiting ?? "";
+function followedLinesOf({ observed, savedAt }: SavedState): JournalEntry[] {
+  const lines = observed.followed?.lines ?? [];
+  return lines.length > 0 ? [entryOf(lines, savedAt)] : [];
+}

@@ -1,9 +1,11 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { Failure, reasonOf } from "../../system/failure.js";
 import { replaceFile } from "../../system/replace-file.js";
+import type { Piece } from "../filters/kinds/ranking.js";
 import { hasCrashedSinceEnd, markEnded } from "./end-marks.js";
-import { pathOf, progressPathOf, readState, removeHalfWritten, setAside } from "./folder.js";
+import { linesPathOf, pathOf, progressPathOf, readState, removeHalfWritten, setAside } from "./folder.js";
 import type { SavedProgress, SavedState } from "./format.js";
+import { LinesFile } from "./lines-file.js";
 import { Lock } from "./lock.js";
 
 const isDiskFull = (error: unknown) => ["ENOSPC", "EDQUOT"].includes((error as NodeJS.ErrnoException).code ?? "");
@@ -25,6 +27,7 @@ interface Owner {
 export class StateFiles {
   readonly path: string;
   private readonly lock: Lock;
+  private readonly linesFile: LinesFile;
   private isFailing = false;
   /** Nothing may be written, because an unreadable file could not be moved away, or another process has the lock. */
   private isBlocked = false;
@@ -36,6 +39,7 @@ export class StateFiles {
   ) {
     this.path = pathOf(dir, key);
     this.lock = new Lock(dir, key);
+    this.linesFile = new LinesFile(linesPathOf(this.path), owner.redact);
   }
 
   /** Takes the lock and reads the state. Throws if the loop runs elsewhere, or the folder cannot be used. */
@@ -48,7 +52,11 @@ export class StateFiles {
     if (holder) throw alreadyRunning(holder, dir);
 
     const { saved, problem } = readState(path);
-    if (!problem) return saved;
+    // The lines of an upgraded state move to their file before the state is replaced. Those of a deleted state go.
+    if (!problem) {
+      this.writeLines(saved?.observed.followed?.lines ?? []);
+      return saved;
+    }
     try {
       this.owner.warn(`${path} ${problem}, so the loop starts afresh; the file is now ${setAside(path)}`);
     } catch (error) {
@@ -75,12 +83,21 @@ export class StateFiles {
     this.whileLocked(() => markEnded(this.dir, this.key, exiting));
   }
 
+  /** Answered lines leave their file only after the state, which has their notification, has been written. */
   writeWhole(saved: SavedState): void {
+    const { followed } = saved.observed;
+    const observed = { ...saved.observed, followed: followed && { ...followed, lines: undefined } };
     this.whileLocked(() => {
-      this.write(this.path, saved);
+      this.write(this.path, { ...saved, observed });
+      if (followed) this.linesFile.write(followed.lines);
       rmSync(progressPathOf(this.path), { force: true });
       this.isFailing = false;
     });
+  }
+
+  /** After a failed write, the lines wait for the next whole state, or each new one would cost a try at all of them. */
+  writeLines(lines: readonly Piece[]): void {
+    if (!this.isFailing) this.whileLocked(() => this.linesFile.write(lines));
   }
 
   writeProgress(progress: SavedProgress): void {

@@ -4,6 +4,7 @@ import type { LoopRun, Step, Usage } from "../../events/events.js";
 import { isByUser } from "../base/reasons.js";
 import type { Loop } from "../core/loop.js";
 import { NO_PROGRESS } from "../core/progress.js";
+import type { Piece } from "../filters/kinds/ranking.js";
 import { shortened, shortenedSteps } from "../history/history.js";
 import type { Undelivered } from "../notify/outbox.js";
 import { commandsOf, conditionsOf } from "../parse/spec.js";
@@ -34,6 +35,10 @@ export class StateMapper {
 
   get rowsSinceWhole(): LoopRun[] {
     return this.loop.history.rows.filter((row) => !this.whole.rows.has(row));
+  }
+
+  get waitingLines(): readonly Piece[] {
+    return this.lastSeen?.observed.followed?.lines ?? this.loop.plan.observer.waitingLines;
   }
 
   restore(saved: SavedState): void {

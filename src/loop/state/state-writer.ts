@@ -91,7 +91,7 @@ class StateWriter implements Persistence {
     this.saved = undefined;
 
     const { observer, confirmation } = loop.plan;
-    observer.onUnsaved = () => saver.saveWhole(0);
+    observer.onLines = () => saver.saveLines();
     observer.onLearned = () => saver.saveWhole(LEARNING_SAVED_MS);
     if (observer.journal) observer.journal.onUnsaved = () => saver.saveWhole();
     if (confirmation) confirmation.onCountLost = () => saver.saveProgress();

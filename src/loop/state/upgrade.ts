@@ -1,10 +1,25 @@
 import { asObject, asText, isObject, type Json } from "../../system/json.js";
+import { isErrorLine } from "../../system/text/severity.js";
+import { RANKS } from "../filters/kinds/ranking.js";
 
 /** Turns a state of an earlier version into one of the current version. Anything else comes back as it is. */
 export function upgrade(content: unknown): unknown {
   if (!isObject(content)) return content;
-  if (content.v === 1) return fromVersion2(fromVersion1(content));
-  return content.v === 2 ? fromVersion2(content) : content;
+  if (content.v === 1) return upgrade(fromVersion1(content));
+  if (content.v === 2) return upgrade(fromVersion2(content));
+  return content.v === 3 ? fromVersion3(content) : content;
+}
+
+/** Version 3 kept a follow's lines as one text, with no ranks and no times. */
+function fromVersion3(content: Json): Json {
+  const observed = asObject(content.observed);
+  if (!isObject(observed.followed)) return { ...content, v: 4 };
+  const { waiting, shown, ...rest } = observed.followed;
+  const cameAt = Date.parse(asText(content.savedAt));
+  const lines = [...asText(waiting).matchAll(/[^\n]*\n|[^\n]+/g)].map(({ 0: text, index: start }) => {
+    return { text, start, cameAt, rank: isErrorLine(text) ? RANKS.error : RANKS.familiar };
+  });
+  return { ...content, v: 4, observed: { ...observed, followed: { ...rest, lines, answeredTo: 0, shownTo: shown } } };
 }
 
 /** Version 2 moved a follow's lines to the journal once they had been shown. */

@@ -3,6 +3,7 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import type { Wording } from "../../messages/en.js";
 import { describeSummary, joined } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
+import { isAbridged } from "../../system/text/abridge.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { withoutPasswords } from "../../system/text/secret.js";
 import { isErrorLine } from "../../system/text/severity.js";
@@ -17,6 +18,7 @@ export const NEWS_ROOM = LIMITS.notification - 120;
 export const SHORT_ROOM = 200;
 const MAX_REPLY_LENGTH = 4 * LIMITS.notification;
 
+type Seen = Pick<JournalEntry, "text" | "highlights" | "isDiff" | "exitCode">;
 type Done = Extract<Outcome, { status: "done" }>;
 
 export const asSentences = (first: string, second: string): string =>
@@ -41,9 +43,14 @@ export class NewsLine {
   }
 
   /** Describes what a look saw: a diff, new lines or a first look's output. */
-  ofEntry({ text, isDiff, exitCode }: Pick<JournalEntry, "text" | "isDiff" | "exitCode">, room: number): string {
+  ofEntry({ text, highlights, isDiff, exitCode }: Seen, room: number): string {
     if (isDiff) return this.ofDiff(text, room) || this.w.outputChanged;
+    if (highlights && !this.fitsWhole(text, room)) return this.ofHighlights(highlights, room);
     return describeSummary(this.w, { line: this.excerptOf(text, room), exitCode: exitCode || undefined });
+  }
+
+  ofHighlights(highlights: string, room: number): string {
+    return oneLine(this.linesOf(highlights).join(LINE_BREAK), room);
   }
 
   ofReply({ entry }: News, reply: string, isCut = false): string {
@@ -95,13 +102,21 @@ export class NewsLine {
 
   /** Returns as much of the end of `output` as fits. Long output starts at its first error instead, if it has one. */
   excerptOf(output: string, room: number): string {
-    const lines = this.withoutCommands(output).split("\n");
-    const tidy = lines.map((line) => line.trim().replace(/\s+/g, " ")).filter(Boolean);
+    const tidy = this.linesOf(output);
     const whole = tidy.join(LINE_BREAK);
     if (whole.length <= Math.min(room, SHORT_ROOM)) return whole;
     const firstError = tidy.findIndex(isErrorLine);
     if (firstError >= 0) return oneLine((firstError > 0 ? "…" : "") + tidy.slice(firstError).join(LINE_BREAK), room);
     return whole.length <= room ? whole : `…${endOf(whole, room - 1)}`;
+  }
+
+  private fitsWhole(output: string, room: number): boolean {
+    return !isAbridged(output) && this.linesOf(output).join(LINE_BREAK).length <= room;
+  }
+
+  private linesOf(output: string): string[] {
+    const lines = this.withoutCommands(output).split("\n");
+    return lines.map((line) => line.trim().replace(/\s+/g, " ")).filter(Boolean);
   }
 }
 

@@ -17,7 +17,7 @@ const MAX_LINE_LENGTH = 400;
  */
 const MAX_KEPT_WHOLE = 2 ** 20;
 
-export const isAbridged = (text: string): boolean => text.includes(GAP);
+export const isAbridged = (text: string): boolean => text.includes(GAP.trimStart());
 
 /** Shortens `text` to at most `limit` bytes. */
 export function abridge(text: string, limit: number): string {

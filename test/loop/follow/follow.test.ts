@@ -1,27 +1,12 @@
 import { expect, test, vi } from "vitest";
 import { kindOf } from "../../../src/loop/filters/kinds/kind-of.ts";
 import { Kinds } from "../../../src/loop/filters/kinds/kinds.ts";
-import { Backlog } from "../../../src/loop/follow/backlog.ts";
 import { EntryGrouper } from "../../../src/loop/follow/entries.ts";
-import { advance, HOUR, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
+import { advance, HOUR, MINUTE, SECOND, standingStill } from "../../support/clock.ts";
+import { batchOf, following } from "../../support/follow.ts";
 import { refuse, reply } from "../../support/server.ts";
 import { chat, isAlive } from "../../support/session.ts";
 
-/** A loop on a fake clock, over a stream that the test writes. */
-async function following(line, setUp = {}) {
-  const t = await onFakeClock(setUp);
-  const stream = {};
-  vi.spyOn(t.ctx.session.children, "run").mockImplementation(
-    (_, { onOutput }) => new Promise((exit) => Object.assign(stream, { write: onOutput, exit })),
-  );
-  await t.run(`/loop --bg --follow log ${line}`);
-  const print = async (text, ms = SECOND) => {
-    stream.write(text);
-    await advance(ms);
-  };
-  return { ...t, ...stream, print, shown: () => t.texts("output") };
-}
-const batchOf = ({ messages }) => /new lines from[^\n]*\n(.*?)\n<\/data>/s.exec(messages.at(-1).content)[1];
 const numbered = (count) => Array.from({ length: count }, (_, at) => `line ${at + 1}`).join("\n");
 
 test("lines come after a lull, never more often than the interval, and silence starts no tick", async () => {
@@ -112,7 +97,7 @@ test("a condition waits for all the lines before it, but not for a model that ke
   expect(once.server.requests.toSpliced(1, 1).map(batchOf).join("\n")).toBe(numbered(9000));
   const down = await chat([refuse(400, {})]);
   expect(await down.run(line)).toMatchObject({ status: "done" });
-  expect(down.notices()).toContain("9,000 line(s) still waiting");
+  expect(down.summary()).toContain("9,000 line(s) were not judged");
 });
 
 test("the last batches keep to the minimum interval", async () => {
@@ -160,8 +145,7 @@ test("past the bound, familiar lines go first, and the user and the model are to
   const [, dropped] = /(\d+) lines were dropped/.exec(t.server.lastPrompt());
   expect(t.server.lastPrompt()).toContain("ERROR disk 1");
   await t.run("/loop stop");
-  const counts = t
-    .notices()
+  const counts = `${t.notices()} ${t.summary()}`
     .match(/[\d,]+(?= line)/g)
     .map((count) => Number(count.replace(",", "")));
   expect([counts[0], counts[0] + counts[1] + batchOf(t.server.requests[0]).split("\n").length]).toEqual([
@@ -386,7 +370,7 @@ test("the last tick, at the deadline, keeps to the minimum interval", async () =
   await t.print("a\n");
   await standingStill(t.seen("iteration_end"));
   await t.print("b\n", 5 * SECOND);
-  expect([t.starts.length, t.notices()]).toEqual([1, expect.stringContaining("1 line(s) still waiting")]);
+  expect([t.starts.length, t.summary()]).toEqual([1, expect.stringContaining("1 line(s) were not judged")]);
 });
 
 test.each([
@@ -441,16 +425,6 @@ test("an extra tick with no lines waiting runs nothing, and the last repeats are
   expect([t.of("iteration_start").length, t.notices()]).toEqual([1, expect.stringContaining("1 repeat(s)")]);
 });
 
-test("lines that wait behind a batch still count toward the backlog's limit", () => {
-  const backlog = new Backlog();
-  const line = `${"x".repeat(2 ** 20 - 1)}\n`;
-  for (let count = 0; count < 40; count++) {
-    backlog.add(line, 0);
-    backlog.peek(1000);
-  }
-  expect(backlog.bytes).toBeLessThan(18 * 2 ** 20);
-});
-
 test.each([
   ["--until 'passed$'", ["3 passed", ", 2 failed\n"], undefined],
   ["--until 'passed.*$'", ["3 passed"], undefined],
@@ -475,14 +449,20 @@ test("when the command exits, its unfinished last line counts as finished", asyn
 test.each([
   ["", "FATAL disk full\n  at write"],
   ["--ignore 'FATAL.*'", "FATAL disk full"],
-])("behind a backlog, the line that fails the loop goes to the model first, and last %s", async (option, batch) => {
-  const t = await following(`1s --notify --fail-on FATAL ${option} what?`, { handlers: [reply("The disk is full.")] });
-  await t.print(`${numbered(70_000)}\nFATAL  disk full\n  at write\n`, 120);
-  await standingStill(t.seen("loop_end"));
-  expect(t.server.requests.map((request) => batchOf(request).replace("L  d", "L d"))).toEqual([batch]);
-  expect(t.notices()).toMatch(/70,00\d line\(s\) were dropped/);
-  expect(t.notified()).toEqual([expect.stringMatching(/^The disk is full\. · /)]);
-});
+])(
+  "behind a backlog, one request has the line that fails the loop, and the best of the rest %s",
+  async (option, end) => {
+    const t = await following(`1s --notify --fail-on FATAL ${option} what?`, {
+      handlers: [reply("The disk is full.")],
+    });
+    await t.print(`${numbered(35_000)}\nERROR no space\n${numbered(35_000)}\nFATAL  disk full\n  at write\n`, 120);
+    await standingStill(t.seen("loop_end"));
+    const batches = t.server.requests.map((request) => batchOf(request).replace("L  d", "L d"));
+    expect(batches).toEqual([expect.stringMatching(new RegExp(`ERROR no space.*line 35000.*${end}$`, "s"))]);
+    expect(t.notices()).toMatch(/6\d,\d+ line\(s\) were dropped/);
+    expect(t.notified()).toEqual([expect.stringMatching(/^The disk is full\. · /)]);
+  },
+);
 
 test("an answer that is not about the line that matched does not start the notification", async () => {
   const t = await following("1s --count 1 --notify --fail-on FATAL what?", { handlers: [reply("All is well.")] });
@@ -524,21 +504,6 @@ test("after its command has exited, the model gets the recent lines and the exit
   expect(t.server.lastPrompt()).toMatch(/giving up.*has exited.*exit status 7/s);
   await t.run("why did it fail?");
   expect(t.server.lastPrompt()).toMatch(/exited with status 7">\nerror: no disk\ngiving up\n/);
-});
-
-test.each([
-  ["of one rank", () => 0],
-  ["whose ranks alternate", (count) => count % 3],
-])("short lines %s are kept in order up to the stated bound, and no further", (_, rankOf) => {
-  const backlog = new Backlog();
-  const lines = Array.from({ length: 2 ** 20 }, (_, count) => `${count}`.padEnd(15).concat("\n"));
-  for (const [count, line] of lines.entries()) backlog.add(line, rankOf(count));
-  expect(backlog.dropped).toBe(0);
-  const pieces = backlog.queues.reduce((sum, { length }) => sum + length, 0);
-  expect(pieces).toBeLessThan(120_000);
-  backlog.add("one more\n", 2);
-  expect(backlog.dropped).toBeGreaterThan(0);
-  expect(backlog.peek(Infinity).endsWith(`${lines.slice(1000).join("")}one more\n`)).toBe(true);
 });
 
 test("a batch that is cut in the transcript is marked there", async () => {

@@ -415,9 +415,9 @@ test("another process lists followed lines that wait for a hung request, and giv
   await service.run("/loop --bg 1s --follow 'echo FATAL one; sleep 60' how?");
   await service.seen("reply");
   const t = await chat([], { cwd: service.cwd, stateDir: "state" });
-  expect(await shown(t, "1")).toMatch(/--:--:-- +waiting +FATAL one\n/);
+  expect(await shown(t, "1")).toMatch(/\d\d:\d\d:\d\d +waiting +FATAL one\n/);
   await t.run("what happened?");
-  expect(t.server.lastPrompt()).toContain("not yet answered:\nFATAL one");
+  expect(t.server.lastPrompt()).toMatch(/not yet answered:\n.*\nFATAL one/);
 });
 
 test("news that a failed run has a row for is not listed as waiting", async () => {

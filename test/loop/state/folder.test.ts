@@ -83,7 +83,7 @@ test("a stream's repeats are not saved each time, and its new lines are", async 
   expect(await bytesWritten(t, 60, () => t.print("GET /a 200\n"))).toBeLessThan(12_000);
   t.print("FATAL no disk\n");
   await advance(SECOND);
-  expect(t.saved().observed.followed.waiting).toContain("FATAL no disk\n");
+  expect(t.saved().observed.followed.lines.at(-1).text).toBe("FATAL no disk\n");
 });
 
 test("a progress file that is damaged, or that belongs to an earlier state, is ignored", async () => {
