@@ -92,9 +92,15 @@ export const steadyStream = () =>
       );
     const beside = ([mine, other], format) => format(mine) + (other ? ` (baseline ${format(other)})` : "");
 
-    const costs = await follow("10s", "2000 0", async (terminal) => ({
+    const measureCost = async (terminal) => ({
       cpu: (await cpuMsDuring(20_000, terminal)) / 1000,
       memory: peakMegabytes(terminal),
+    });
+    const rounds = [];
+    for (let round = 0; round < 5; round++) rounds.push(await follow("10s", "2000 0", measureCost));
+    const costs = builds.map((_, side) => ({
+      cpu: median(rounds.map((round) => round[side].cpu)),
+      memory: median(rounds.map((round) => round[side].memory)),
     }));
     const [mine, other] = costs;
     const result = beside(costs, ({ cpu, memory }) => `${cpu.toFixed(1)} s of CPU and ${memory.toFixed(0)} MB`);

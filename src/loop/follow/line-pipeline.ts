@@ -26,7 +26,9 @@ export class LinePipeline {
   private readonly cutter = new LineCutter();
   private readonly entries = new EntryGrouper((lines) => this.enqueue(lines));
   private readonly clock = new Stopwatch();
+  /** When the latest lines came, on the stopwatch and on the wall clock. */
   private now = 0;
+  private cameAt = 0;
   private lastEnded = -1;
   private lastOpen?: readonly string[];
   /** A condition whose line has not reached the backlog yet. That line is always passed on, even if it is a repeat. */
@@ -101,6 +103,7 @@ export class LinePipeline {
     // Under --ignore-noise a line that came in parts is taken whole, because its end alone has no useful kind.
     const lines = config.ignoreNoise && !isUnfinished ? whole : fresh;
     this.now = this.clock.elapsed();
+    if (lines.length > 0) this.cameAt = Date.now();
     const isIgnored = config.ignore.length > 0 ? areIgnored(whole, config.ignore, this.onSlowLine) : [];
     const kept = lines.filter((_, index) => !isIgnored[index]);
     for (const line of kept) this.entries.push(line);
@@ -122,6 +125,6 @@ export class LinePipeline {
       return;
     }
     const rank = isDecisive ? RANKS.decisive : Math.max(...results.map(rankOf));
-    this.backlog.add(`${lines.join("\n")}\n`, rank, Date.now());
+    this.backlog.add(`${lines.join("\n")}\n`, rank, this.cameAt);
   }
 }

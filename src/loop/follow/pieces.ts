@@ -7,8 +7,13 @@ export const textOf = (pieces: readonly Piece[]): string => pieces.map(({ text }
 export const bytesOf = (pieces: readonly Piece[]): number =>
   pieces.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
 
-export const countLines = (pieces: readonly Piece[]): number =>
-  pieces.reduce((sum, { text }) => sum + text.split("\n").length - 1, 0);
+export function countLines(pieces: readonly Piece[]): number {
+  let count = 0;
+  for (const { text } of pieces) {
+    for (let index = text.indexOf("\n"); index >= 0; index = text.indexOf("\n", index + 1)) count++;
+  }
+  return count;
+}
 
 /** Returns the text from `position` on. A piece that begins before it is cut there. */
 export function piecesFrom(pieces: readonly Piece[], position: number): Piece[] {

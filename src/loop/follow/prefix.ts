@@ -29,7 +29,14 @@ export function withoutPrefix(line: string, first: string): string {
   return line.slice(index);
 }
 
-const isDigit = (char = "") => char >= "0" && char <= "9";
+const [ZERO, NINE] = [0x30, 0x39];
+
+/** Returns the index of the first character from `start` on that is no digit. */
+function skipDigits(word: string, start: number): number {
+  let index = start;
+  while (index < word.length && word.charCodeAt(index) >= ZERO && word.charCodeAt(index) <= NINE) index++;
+  return index;
+}
 
 /**
  * Whether two words are equal apart from their digits. It runs on every line of a busy stream, so it copies nothing.
@@ -38,10 +45,10 @@ function areAlike(one: string, other: string): boolean {
   let index = 0;
   let otherAt = 0;
   for (;;) {
-    while (isDigit(one[index])) index++;
-    while (isDigit(other[otherAt])) otherAt++;
-    if (one[index] !== other[otherAt]) return false;
-    if (index === one.length) return true;
+    index = skipDigits(one, index);
+    otherAt = skipDigits(other, otherAt);
+    if (index === one.length || otherAt === other.length) return index === one.length && otherAt === other.length;
+    if (one.charCodeAt(index) !== other.charCodeAt(otherAt)) return false;
     index++;
     otherAt++;
   }
