@@ -1,13 +1,12 @@
 import { LIMITS } from "../../system/limits.js";
-import { GAP } from "../../system/text/clip.js";
-import { bounded, type JournalEntry, MAX_TEXT_BYTES } from "../base/entry.js";
+import { clip, GAP } from "../../system/text/clip.js";
+import { copyOf } from "../../system/text/plain-text.js";
+import { type JournalEntry, MAX_TEXT_BYTES } from "../base/entry.js";
 import { bestOf, type Piece, RANKS, standsOut } from "../filters/kinds/ranking.js";
 import { bytesOf, firstOf, textOf } from "./pieces.js";
 
-/** Where lines must be left out, up to this much of the latest chatter stays, so that what stands out is not buried in it. */
-const CHATTER_BYTES = 4096;
-const MARK = GAP.trimStart();
-const MARK_BYTES = Buffer.byteLength(MARK);
+const LAST_BYTES = MAX_TEXT_BYTES / 4;
+const NOTABLE_BYTES = MAX_TEXT_BYTES - LAST_BYTES;
 
 /** Describes some followed lines for the user, in limited room. There must be at least one. */
 export function entryOf(lines: readonly Piece[], seenAt = new Date().toISOString()): JournalEntry {
@@ -16,7 +15,7 @@ export function entryOf(lines: readonly Piece[], seenAt = new Date().toISOString
   return {
     seenAt,
     cameAt: new Date(cameAt).toISOString(),
-    text: bounded(excerptOf(lines)),
+    text: copyOf(excerptOf(lines)),
     highlights: textOf(firstOf(highlights, LIMITS.notification)),
     isChange: true,
     isDiff: false,
@@ -31,12 +30,12 @@ function highlightsOf(lines: readonly Piece[]): Piece[] {
   return isDecided ? bestFirst.filter(({ rank }) => rank !== RANKS.news) : bestFirst;
 }
 
+/** Returns all the lines if they fit. Otherwise it returns those that stand out, and after a mark the last few. */
 function excerptOf(lines: readonly Piece[]): string {
   if (bytesOf(lines) <= MAX_TEXT_BYTES) return textOf(lines);
-  const notable = lines.filter(standsOut);
-  const wanted = bytesOf(notable) + (notable.length + 1) * MARK_BYTES + CHATTER_BYTES;
-  const kept = new Set(bestOf(lines, Math.min(wanted, MAX_TEXT_BYTES - MARK_BYTES), MARK_BYTES));
-  const startsGap = (index: number) => index === 0 || kept.has(lines[index - 1] as Piece);
-  const markOf = (index: number) => (startsGap(index) ? MARK : "");
-  return lines.map((piece, index) => (kept.has(piece) ? piece.text : markOf(index))).join("");
+  const notable = bestOf(lines.slice(0, -1).filter(standsOut), NOTABLE_BYTES);
+  const mark = GAP.trimStart();
+  return (
+    clip(textOf(notable), NOTABLE_BYTES) + mark + clip(textOf(lines.slice(-1)), LAST_BYTES - Buffer.byteLength(mark))
+  );
 }

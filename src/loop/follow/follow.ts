@@ -263,8 +263,9 @@ export class FollowObserver extends Observer {
   private warnOfSlowLine(length: number): void {
     if (!this.ctx || this.hasWarnedOfSlowLine) return;
     this.hasWarnedOfSlowLine = true;
-    const text = `the --ignore pattern took too long on a line of ${length} characters, so such lines are not ignored`;
-    showNotice(this.ctx, "warning", `${text}. A pattern that starts with ^ is often faster.`);
+    const cause = `the --ignore pattern took too long on a line of ${length} characters, so such lines are not ignored`;
+    const advice = "A pattern that starts with ^ is often faster.";
+    showNotice(this.ctx, "warning", `--follow ${quote(this.command)}: ${cause}. ${advice}`);
   }
 
   private endStream(ending: Ending): void {

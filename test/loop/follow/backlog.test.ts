@@ -63,14 +63,11 @@ test("lines that are restored across a gap keep their positions", () => {
   expect([textOf(backlog.unshown), backlog.dropped]).toEqual(["at 100\n", 3]);
 });
 
-test("an excerpt of many short pieces keeps the best, with room for its marks", () => {
-  const alternating = Array(3000)
-    .fill([
-      ["ERROR a\n", RANKS.commonError],
-      ["ok\n", RANKS.common],
-    ])
-    .flat();
-  const { text } = entryOf(backlogOf(["FATAL\n", RANKS.error], ...alternating, ["ERROR b\n", RANKS.error]).pieces);
-  expect(text).toMatch(/^FATAL\n\[… middle left out …\]\n(?:(?:ERROR a|ok|\[… middle left out …\])\n)+ERROR b\n$/);
-  expect(text).not.toMatch(/…\]\n\[…/);
+test("an excerpt has the best of the lines that stand out, one mark, and the last lines", () => {
+  const errors = Array(3000).fill([
+    ["ERROR common\n", RANKS.commonError],
+    ["ok\n", RANKS.common],
+  ]);
+  const { text } = entryOf(backlogOf(...errors.flat(), ["FATAL\n", RANKS.error], ...errors.flat()).pieces);
+  expect(text).toMatch(/^FATAL\n(?:ERROR common\n)+\[… middle left out …\]\nok\n$/);
 });

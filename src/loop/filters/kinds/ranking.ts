@@ -29,14 +29,14 @@ export const standsOut = ({ rank }: Piece): boolean => rank >= RANKS.commonError
 
 /**
  * Returns the pieces that are kept in `bytes`, in their order: the highest ranks, and of each rank the latest. The best
- * is kept even if it is too long. Each takes `extraBytes` beside its text.
+ * is kept even if it is too long.
  */
-export function bestOf(pieces: readonly Piece[], bytes: number, extraBytes = 0): Piece[] {
+export function bestOf(pieces: readonly Piece[], bytes: number): Piece[] {
   const bestFirst = pieces.toSorted((one, other) => other.rank - one.rank || other.start - one.start);
   const kept = new Set<Piece>();
   let room = bytes;
   for (const piece of bestFirst) {
-    const size = Buffer.byteLength(piece.text) + extraBytes;
+    const size = Buffer.byteLength(piece.text);
     if (size > room && kept.size > 0) continue;
     kept.add(piece);
     room -= size;
