@@ -71,3 +71,10 @@ test("an excerpt has the best of the lines that stand out, one mark, and the las
   const { text } = entryOf(backlogOf(...errors.flat(), ["FATAL\n", RANKS.error], ...errors.flat()).pieces);
   expect(text).toMatch(/^FATAL\n(?:ERROR common\n)+\[… middle left out …\]\nok\n$/);
 });
+
+test("after a restart with no lines left, new ones count as not shown", () => {
+  const backlog = new Backlog();
+  backlog.restore({ lines: [], answeredTo: 40, shownTo: 50, dropped: 0 });
+  backlog.add("ERROR\n", RANKS.error, 0);
+  expect(textOf(backlog.unshown)).toBe("ERROR\n");
+});

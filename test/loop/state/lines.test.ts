@@ -1,9 +1,10 @@
-import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { textOf } from "../../../src/loop/follow/pieces.ts";
 import { readState } from "../../../src/loop/state/folder.ts";
 import { LinesFile, readLines } from "../../../src/loop/state/lines-file.ts";
+import { StateFiles } from "../../../src/loop/state/state-files.ts";
 import { advance, SECOND, standingStill } from "../../support/clock.ts";
 import { batchOf, chatter, following } from "../../support/follow.ts";
 import { program } from "../../support/program.ts";
@@ -106,9 +107,48 @@ test("the file is written anew once most of it has been answered, or if it has b
 });
 
 test("a line that has only just come is saved when the loop is stopped", async () => {
-  const t = await following("1h how?", { options: { stateDir: "state" } });
+  const t = await following("1h how?", { handlers: [hang()], options: { stateDir: "state" } });
+  await t.print("one\n", 130);
   t.write("ERROR last words\n");
   await standingStill(t.run("/loop stop"));
   await advance(SECOND);
-  expect(savedLines(t.cwd)).toBe("ERROR last words\n");
+  expect(savedLines(t.cwd)).toBe("one\nERROR last words\n");
+});
+
+test("an ended loop keeps its lines while its last notification is on its way", async () => {
+  const t = await following("1h --count 1 --notify how?", {
+    handlers: [refuse(400, {})],
+    options: { stateDir: "state" },
+  });
+  t.session.subscribe((event) => (event.type === "notification" ? new Promise(() => {}) : undefined));
+  await t.print("one\n", 120);
+  await standingStill(t.seen("loop_end"));
+  await advance(SECOND);
+  expect(savedLines(t.cwd)).toBe("one\n");
+});
+
+async function openVersion2() {
+  const { cwd, write } = workspace();
+  write("state/0123456789abcdef.json", readFileSync("test/fixtures/state-v2-follow.json", "utf8"));
+  const files = new StateFiles(join(cwd, "state"), "0123456789abcdef", { redact: (text) => text, warn() {} });
+  const saved = await files.open(new AbortController().signal);
+  return { files, saved, path: filesIn(cwd, ".lines")[0] };
+}
+
+test("the lines of an earlier version are in their own file before its state is replaced", async () => {
+  const { path } = await openVersion2();
+  expect(textOf(readLines(path))).toBe("one\ntwo\n");
+});
+
+test("after a write has failed, lines are tried again only with the whole state", async () => {
+  const { files, saved, path } = await openVersion2();
+  const { lines } = saved.observed.followed;
+  rmSync(path);
+  mkdirSync(path);
+  files.writeLines([]);
+  rmSync(path, { recursive: true });
+  files.writeLines(lines);
+  expect(readLines(path)).toEqual([]);
+  files.writeWhole(saved);
+  expect(readLines(path)).toEqual(lines);
 });
