@@ -120,11 +120,16 @@ test("an ended loop keeps its lines while its last notification is on its way", 
     handlers: [refuse(400, {})],
     options: { stateDir: "state" },
   });
-  t.session.subscribe((event) => (event.type === "notification" ? new Promise(() => {}) : undefined));
+  let deliver;
+  const delivery = new Promise((resolve) => {
+    deliver = resolve;
+  });
+  t.session.subscribe((event) => (event.type === "notification" ? delivery : undefined));
   await t.print("one\n", 120);
   await standingStill(t.seen("loop_end"));
   await advance(SECOND);
   expect(savedLines(t.cwd)).toBe("one\n");
+  deliver();
 });
 
 async function openVersion2() {
