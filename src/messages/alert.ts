@@ -4,7 +4,8 @@ import { LIMITS } from "../system/limits.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatMinute } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
-import { describeReason, describeVerdict, joined } from "./loop.js";
+import { joined } from "./joined.js";
+import { describeReason, describeVerdict } from "./loop.js";
 
 // Builds a notification: one line that starts with the loop's name and the time.
 

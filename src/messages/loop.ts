@@ -3,11 +3,11 @@ import type { Amount, Budget, Ending, Estimate, LoopFacts, Pace, Summary } from 
 import { oneLine } from "../system/text/plain-text.js";
 import { formatDuration, formatTime } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
+import { joined } from "./joined.js";
 import { describeTotals } from "./usage.js";
 
 // Builds a loop's messages from the phrases of any language.
 
-export const joined = (parts: unknown[], separator: string) => parts.filter(Boolean).join(separator);
 export const withLoopId = ({ id, background }: LoopInfo, text: string) => (background ? `#${id} ${text}` : text);
 export const completedTicks = ({ ran, failed, skipped }: LoopInfo) => ran + failed + skipped;
 export const formatProgress = (info: LoopInfo, number = completedTicks(info)) =>

@@ -5,7 +5,8 @@ import { escapeInvisible, oneLine } from "../system/text/plain-text.js";
 import { quote } from "../system/text/words.js";
 import { formatDuration, formatTime } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
-import { completedTicks, describeBudget, joined, withLoopId } from "./loop.js";
+import { joined } from "./joined.js";
+import { completedTicks, describeBudget, withLoopId } from "./loop.js";
 
 // Builds the message with which a loop starts.
 

@@ -3,7 +3,8 @@ import type { IgnoredValues, ListedRun, LoopFacts, Repeats, WaitingNews } from "
 import { escapeInvisible, oneLine } from "../system/text/plain-text.js";
 import { formatDuration, formatTime, formatWait, SECOND } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
-import { describeHindrance, describeSummary, formatProgress, joined } from "./loop.js";
+import { joined } from "./joined.js";
+import { describeHindrance, describeSummary, formatProgress } from "./loop.js";
 import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { showMessage } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import { joined } from "../../messages/loop.js";
+import { joined } from "../../messages/joined.js";
 import { packagePath } from "../../package-files.js";
 import { usageError } from "../../system/failure.js";
 import { didYouMean } from "../../system/text/suggest.js";

@@ -2,7 +2,8 @@ import { done, showMessage } from "../../chat/context.js";
 import type { LoopRun, Outcome } from "../../events/events.js";
 import type { Loop } from "../../loop/core/loop.js";
 import { infoOf } from "../../loop/report/info.js";
-import { describeFlaw, joined } from "../../messages/loop.js";
+import { joined } from "../../messages/joined.js";
+import { describeFlaw } from "../../messages/loop.js";
 import {
   describeFailure,
   describeIgnoredValues,

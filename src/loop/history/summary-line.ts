@@ -1,13 +1,14 @@
 import type { Step } from "../../events/events.js";
 import type { Summary } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
+import { isOnlyStatus } from "../../messages/diff.js";
 import type { Wording } from "../../messages/en.js";
-import { describeReason, joined } from "../../messages/loop.js";
+import { joined } from "../../messages/joined.js";
+import { describeReason } from "../../messages/loop.js";
 import { describeCalls, ROW_LENGTH } from "../../messages/status.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { JournalEntry } from "../base/entry.js";
 import type { Tick } from "../base/tick.js";
-import { isOnlyStatus } from "../wording/diff-line.js";
 import { asSentences, NewsLine } from "../wording/news-line.js";
 import { proseOf } from "../wording/reply-text.js";
 

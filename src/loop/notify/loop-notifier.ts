@@ -1,6 +1,7 @@
 import type { AlertParts, Ending } from "../../events/facts.js";
 import { describeAlert, withTime } from "../../messages/alert.js";
-import { describeSummary, joined } from "../../messages/loop.js";
+import { joined } from "../../messages/joined.js";
+import { describeSummary } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { SEPARATOR } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";

@@ -1,6 +1,7 @@
 import type { LoopConfig } from "../../events/loop-config.js";
 import { en } from "../../messages/en.js";
-import { describeVerdict, joined } from "../../messages/loop.js";
+import { joined } from "../../messages/joined.js";
+import { describeVerdict } from "../../messages/loop.js";
 import { describePlan } from "../../messages/plan.js";
 import { describeState } from "../../messages/status.js";
 import { oneLine } from "../../system/text/plain-text.js";

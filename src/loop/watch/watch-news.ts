@@ -2,12 +2,12 @@ import { outputAsData } from "../../chat/message.js";
 import type { Outcome } from "../../events/events.js";
 import type { Condition } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
+import { headingOf } from "../../messages/diff.js";
 import type { LoopContext } from "../base/context.js";
 import type { News } from "../base/tick.js";
 import { showOutput } from "../output/command.js";
 import { containsLine, reportsError } from "../output/conditions.js";
 import type { CommandOutput } from "../output/scan.js";
-import { headingOf } from "../wording/diff-line.js";
 
 /** Builds the news from what the watched commands printed. A first look has no `diffs`. */
 export function newsOfLooks(config: LoopConfig, seen: CommandOutput[], diffs?: string[], condition?: Condition): News {

@@ -1,7 +1,9 @@
 import type { Outcome } from "../../events/events.js";
 import type { LoopConfig } from "../../events/loop-config.js";
+import { describeDiff, headingOf, isOnlyStatus, LINE_BREAK } from "../../messages/diff.js";
 import type { Wording } from "../../messages/en.js";
-import { describeSummary, joined } from "../../messages/loop.js";
+import { joined } from "../../messages/joined.js";
+import { describeSummary } from "../../messages/loop.js";
 import { LIMITS } from "../../system/limits.js";
 import { isAbridged } from "../../system/text/abridge.js";
 import { oneLine } from "../../system/text/plain-text.js";
@@ -9,7 +11,6 @@ import { withoutPasswords } from "../../system/text/secret.js";
 import { isErrorLine } from "../../system/text/severity.js";
 import type { JournalEntry } from "../base/entry.js";
 import type { News, Tick } from "../base/tick.js";
-import { describeDiff, headingOf, isOnlyStatus, LINE_BREAK } from "./diff-line.js";
 import { plainTextOf } from "./reply-text.js";
 
 /** The news leaves room in its notification for the name and the time. */

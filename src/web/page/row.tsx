@@ -1,12 +1,6 @@
 import { useEffect } from "preact/hooks";
-import {
-  describeHindrance,
-  describePace,
-  describeRun,
-  describeWhy,
-  formatProgress,
-  joined,
-} from "../../messages/loop.js";
+import { joined } from "../../messages/joined.js";
+import { describeHindrance, describePace, describeRun, describeWhy, formatProgress } from "../../messages/loop.js";
 import { describeBlip, describeFailure, describeSubject, describeTiming } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import type { ShownLoop } from "../view.js";

@@ -1,5 +1,5 @@
 import { useMemo, useRef } from "preact/hooks";
-import { joined } from "../../messages/loop.js";
+import { joined } from "../../messages/joined.js";
 import type { ShownLoop } from "../view.js";
 import { isFailing } from "./row.js";
 import { state, useClock, useUpdates } from "./store.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { latestStanding } from "../../../src/loop/history/history.ts";
 import { listSavedWaiting } from "../../../src/loop/state/saved-news.ts";
-import { describeDiff } from "../../../src/loop/wording/diff-line.ts";
+import { describeDiff } from "../../../src/messages/diff.ts";
 import { en } from "../../../src/messages/en.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
 import { callTool, chunk, heldReply, refuse, reply, stream } from "../../support/server.ts";

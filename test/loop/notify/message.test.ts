@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { describeDiff } from "../../../src/loop/wording/diff-line.ts";
+import { describeDiff } from "../../../src/messages/diff.ts";
 import { en } from "../../../src/messages/en.ts";
 import { oneLine } from "../../../src/system/text/plain-text.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, standingStill } from "../../support/clock.ts";

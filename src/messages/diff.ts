@@ -1,7 +1,7 @@
-import type { Wording } from "../../messages/en.js";
-import { joined } from "../../messages/loop.js";
-import { oneLine } from "../../system/text/plain-text.js";
-import { sharedEnds } from "../../system/text/shared-ends.js";
+import { oneLine } from "../system/text/plain-text.js";
+import { sharedEnds } from "../system/text/shared-ends.js";
+import type { Wording } from "./en.js";
+import { joined } from "./joined.js";
 
 // Puts a diff in one line, as `was → now`.
 
