@@ -73,9 +73,36 @@ export type Verdict = "succeeded" | "failed" | "unmet" | "cut_short" | "stopped"
 
 export type TickResult = "ran" | "failed" | "skipped" | "cancelled";
 
-/** A tick's result in one line. */
+/** What a look saw, cut to about one line: some output and its status, or else a diff for each command that changed. */
+export interface Seen {
+  text?: string;
+  exitCode?: number;
+  diffs?: NamedDiff[];
+}
+
+export interface NamedDiff {
+  /** This is absent if only one command is watched. */
+  name?: string;
+  diff: string;
+}
+
+/**
+ * News about how an output has behaved: it keeps `flapping`, it is `calm` again, or it has gone `still`. The `detail` is
+ * the last blip, the output, or the time.
+ */
+export interface Note {
+  kind: "flapping" | "calm" | "still";
+  detail: string;
+}
+
+/** News and its answer, for one line. */
 export interface Summary {
+  seen?: Seen;
+  note?: Note;
+  /** The answer, or the looped command's output. */
   line: string;
+  /** The line is the reason why there is no answer. */
+  isError?: boolean;
   /** The exit status, if it is part of the news. */
   exitCode?: number;
   /** The model's reply was cut short, as by its length limit. */
@@ -114,8 +141,9 @@ export interface Trouble {
 /** What one notification says, in the order in which it says it. Every part is optional. */
 export interface AlertParts {
   recovered?: TroubleSource[];
-  /** The change and the answer, as one plain line. */
-  news?: string;
+  news?: Summary;
+  /** Later news that shares the notification. */
+  moreNews?: { at: string; news: Summary }[];
   /** That a condition flaps, that the loop ends on a blip, or that ticks were missed while loopchat was down. */
   note?: string;
   trouble?: Trouble;

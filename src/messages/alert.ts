@@ -1,11 +1,13 @@
 import type { LoopInfo } from "../events/events.js";
-import type { Alert, AlertParts, Trouble } from "../events/facts.js";
+import type { Alert, AlertParts, Summary, Trouble } from "../events/facts.js";
 import { LIMITS } from "../system/limits.js";
+import { SEPARATOR as BETWEEN_LINES } from "../system/text/pack.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatMinute } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
 import { joined } from "./joined.js";
 import { describeReason, describeVerdict } from "./loop.js";
+import { describeSummary, NEWS_ROOM, SHORT_ROOM } from "./summary.js";
 
 // Builds a notification: one line that starts with the loop's name and the time.
 
@@ -15,15 +17,7 @@ const MIN_NEWS_LENGTH = 60;
 export function describeAlert(w: Wording, alert: Alert, info: LoopInfo, length = LIMITS.notification): string {
   const head = alert.name + w.punctuation.comma + withTime(w, alert.at, "");
   // Only the news is cut to fit, so that a long answer cannot push out the verdict.
-  const withNews = (cut: (text: string) => string) => {
-    const { news, lastNews } = alert;
-    const parts = {
-      ...alert,
-      news: news && cut(news),
-      lastNews: lastNews && { ...lastNews, text: cut(lastNews.text) },
-    };
-    return head + describeParts(w, parts, info);
-  };
+  const withNews = (cut: (text: string) => string) => head + describeParts(w, alert, info, cut);
   const room = Math.max(MIN_NEWS_LENGTH, length - withNews(() => "").length - SEPARATOR.length);
   return withNews((text) => oneLine(text, room));
 }
@@ -31,19 +25,29 @@ export function describeAlert(w: Wording, alert: Alert, info: LoopInfo, length =
 export const withTime = (w: Wording, at: string, text: string): string =>
   formatMinute(new Date(at)) + w.punctuation.colon + text;
 
-export function describeParts(w: Wording, parts: AlertParts, info: LoopInfo): string {
-  const { recovered = [], news, note, trouble, modelLimit, ending, lastNews } = parts;
+export function describeParts(w: Wording, parts: AlertParts, info: LoopInfo, cut = (text: string) => text): string {
+  const { recovered = [], note, trouble, modelLimit, ending, lastNews } = parts;
   const texts = [
     ...recovered.map((source) => w.recovered[source]),
-    news,
+    cut(describeAllNews(w, parts)),
     note,
     trouble &&
       joined([describeTrouble(w, trouble), !ending && describeGoingOn(w, trouble, info)], w.punctuation.semicolon),
     modelLimit && w.withoutModel(describeReason(w, modelLimit)),
     ending && describeVerdict(w, { ...info, facts: { ...info.facts, ending } }),
-    lastNews && w.lastNews(formatMinute(new Date(lastNews.at)), lastNews.text),
+    lastNews && w.lastNews(formatMinute(new Date(lastNews.at)), cut(lastNews.text)),
   ];
   return joined(texts, SEPARATOR);
+}
+
+/** Returns the room for each of `count` pieces of news in one notification. */
+export const roomForEach = (count: number): number =>
+  count === 1 ? NEWS_ROOM : Math.max(SHORT_ROOM, Math.floor(NEWS_ROOM / count) - SHORT_ROOM / 4);
+
+export function describeAllNews(w: Wording, { news, moreNews = [] }: AlertParts): string {
+  const describe = (summary: Summary) => describeSummary(w, summary, roomForEach(moreNews.length + 1));
+  const later = moreNews.map((each) => withTime(w, each.at, describe(each.news)));
+  return joined([news && describe(news), ...later], BETWEEN_LINES);
 }
 
 const describeTrouble = (w: Wording, { source, reason, isUnreachable }: Trouble) =>

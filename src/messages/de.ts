@@ -70,9 +70,11 @@ export const de: Wording = {
   escapeOrInterrupt: "Esc oder Strg+C",
   keysStop: (keys) => `${keys} stoppt`,
   notConfirmed: (times, needed) => `nicht bestätigt (${times} von ${needed})`,
-  keepsFlapping: (blip) => `wechselt ständig hin und her: ${blip}`,
-  unchangedFor: (time) => `ändert sich nicht mehr: seit ${time} gleich`,
-  stoppedFlapping: "wechselt nicht mehr hin und her",
+  notes: {
+    flapping: (blip) => `wechselt ständig hin und her: ${blip}`,
+    calm: (output) => `wechselt nicht mehr hin und her${output && `: ${output}`}`,
+    still: (time) => `ändert sich nicht mehr: seit ${time} gleich`,
+  },
   noChange: "keine Änderung",
   sameAgain: "wieder dasselbe",
   nothingToSay: "(das Modell hatte nichts zu sagen)",
@@ -80,7 +82,6 @@ export const de: Wording = {
   exitStatus: (code) => `Exit-Status ${code}`,
   waitsForRetryAfter: (time) => `Der Endpunkt verlangt eine Pause. Nächste Anfrage: ${time}`,
   unanswered: (id, time) => `Schleife ${id} hat dies um ${time} gesehen und noch keine Antwort darauf:`,
-  moreChanges: (count) => `weitere Änderungen ausgelassen: ${count}`,
   ignoringValues: (count, examples, id) =>
     `Werte, die sich ständig ändern, zählen nur noch, wenn sie ihr Muster brechen (${n(count)}): ${examples} (siehe /loop status ${id})`,
   resumesAfter: (ticks) =>

@@ -71,9 +71,11 @@ export const en = {
   escapeOrInterrupt: "Esc or Ctrl+C",
   keysStop: (keys: string) => `${keys} stops`,
   notConfirmed: (times: number, needed: number) => `not confirmed (${times} of ${needed})`,
-  keepsFlapping: (blip: string) => `keeps flapping back and forth: ${blip}`,
-  unchangedFor: (time: string) => `has stopped changing: the same for ${time}`,
-  stoppedFlapping: "has stopped flapping",
+  notes: {
+    flapping: (blip: string) => `keeps flapping back and forth: ${blip}`,
+    calm: (output: string) => `has stopped flapping${output && `: ${output}`}`,
+    still: (time: string) => `has stopped changing: the same for ${time}`,
+  },
   noChange: "no change",
   sameAgain: "the same again",
   nothingToSay: "(the model had nothing to say)",
@@ -81,7 +83,6 @@ export const en = {
   exitStatus: (code: number) => `exit status ${code}`,
   waitsForRetryAfter: (time: string) => `The endpoint asked for a wait: the next request goes at ${time}`,
   unanswered: (id: number, time: string) => `Loop ${id} saw this at ${time}, and has no answer to it yet:`,
-  moreChanges: (count: number) => `${count} more change(s) left out`,
   ignoringValues: (count: number, examples: string, id: number) =>
     `${n(count)} value(s) keep moving, and are now news only if they break their pattern: ${examples} (see /loop status ${id})`,
   resumesAfter: (ticks: number) =>

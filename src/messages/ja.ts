@@ -65,9 +65,11 @@ export const ja: Wording = {
   escapeOrInterrupt: "Esc か Ctrl+C",
   keysStop: (keys) => `${keys} で停止`,
   notConfirmed: (times, needed) => `未確定（${needed} 回中 ${times} 回）`,
-  keepsFlapping: (blip) => `状態が行き来しています：${blip}`,
-  unchangedFor: (time) => `変化が止まりました: ${time} のあいだ同じです`,
-  stoppedFlapping: "状態が安定しました",
+  notes: {
+    flapping: (blip) => `状態が行き来しています：${blip}`,
+    calm: (output) => `状態が安定しました${output && `：${output}`}`,
+    still: (time) => `変化が止まりました: ${time} のあいだ同じです`,
+  },
   noChange: "変化なし",
   sameAgain: "前回と同じ",
   nothingToSay: "（モデルからのコメントはありません）",
@@ -75,7 +77,6 @@ export const ja: Wording = {
   exitStatus: (code) => `終了ステータス ${code}`,
   waitsForRetryAfter: (time) => `エンドポイントが待機を求めています。次のリクエストは ${time} です`,
   unanswered: (id, time) => `ループ ${id} が ${time} に検出しました。回答はまだありません：`,
-  moreChanges: (count) => `ほか ${count} 件の変化は省略`,
   ignoringValues: (count, examples, id) =>
     `${n(count)} 個の値は常に動くため、今後は傾向が崩れたときだけ知らせます：${examples}（/loop status ${id} を参照）`,
   resumesAfter: (ticks) => `このループは ${ticks} 回の後に中断されたため、残りの上限で続行します`,

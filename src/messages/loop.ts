@@ -1,9 +1,10 @@
 import type { LoopInfo, LoopRun, Outcome, TickResult } from "../events/events.js";
-import type { Amount, Budget, Ending, Estimate, LoopFacts, Pace, Summary } from "../events/facts.js";
+import type { Amount, Budget, Ending, Estimate, LoopFacts, Pace } from "../events/facts.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatDuration, formatTime } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
 import { joined } from "./joined.js";
+import { describeSummary } from "./summary.js";
 import { describeTotals } from "./usage.js";
 
 // Builds a loop's messages from the phrases of any language.
@@ -20,31 +21,11 @@ export function describeHeader(w: Wording, info: LoopInfo, number: number, merge
   return joined([head, subject, merged > 0 && w.missedTicks(merged + 1)], " · ");
 }
 
-type RowToDescribe = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "quiet" | "text">>;
-
-/** Describes a row of history in one line. A row that an earlier release saved may have only its `text`. */
-export function describeRun(w: Wording, { result, quiet, gist, text = "" }: RowToDescribe): string {
-  if (result === "cancelled") return joined([w.interrupted, gist && describeSummary(w, gist)], w.punctuation.colon);
-  if (quiet && !gist?.unconfirmed) return result === "skipped" ? w.noChange : w.sameAgain;
-  return gist ? describeSummary(w, gist) : text;
-}
-
-export const describeSummary = (w: Wording, { line, exitCode, isCut, earlierChanges, unconfirmed }: Summary) =>
-  joined(
-    [
-      unconfirmed && w.notConfirmed(unconfirmed.times, unconfirmed.needed),
-      earlierChanges && w.afterChanges(earlierChanges),
-      exitCode !== undefined && w.exitStatus(exitCode),
-      isCut && w.cutReply,
-      line,
-    ],
-    ": ",
-  );
-
 /** Says what is wrong with a run's answer, which its text does not show. It is empty if nothing is. */
 export function describeFlaw(w: Wording, { gist }: Pick<LoopRun, "gist">): string {
   if (gist?.isCut) return w.replyWasCut;
-  return gist?.exitCode ? w.exitStatus(gist.exitCode) : "";
+  const exitCode = gist?.line ? gist.exitCode : (gist?.exitCode ?? gist?.seen?.exitCode);
+  return exitCode ? w.exitStatus(exitCode) : "";
 }
 
 export function describeTick(w: Wording, result: TickResult, outcome: Outcome): string {

@@ -71,9 +71,11 @@ export const ru: Wording = {
   escapeOrInterrupt: "Esc или Ctrl+C",
   keysStop: (keys) => `${keys} — стоп`,
   notConfirmed: (times, needed) => `не подтверждено (${times} из ${needed})`,
-  keepsFlapping: (blip) => `состояние постоянно скачет: ${blip}`,
-  unchangedFor: (time) => `перестало меняться: без изменений уже ${time}`,
-  stoppedFlapping: "состояние больше не скачет",
+  notes: {
+    flapping: (blip) => `состояние постоянно скачет: ${blip}`,
+    calm: (output) => `состояние больше не скачет${output && `: ${output}`}`,
+    still: (time) => `перестало меняться: без изменений уже ${time}`,
+  },
   noChange: "без изменений",
   sameAgain: "то же самое",
   nothingToSay: "(модели нечего сказать)",
@@ -81,7 +83,6 @@ export const ru: Wording = {
   exitStatus: (code) => `код возврата ${code}`,
   waitsForRetryAfter: (time) => `Сервер просит подождать. Следующий запрос: ${time}`,
   unanswered: (id, time) => `Цикл ${id} увидел это в ${time}, ответа пока нет:`,
-  moreChanges: (count) => `пропущено ещё изменений: ${count}`,
   ignoringValues: (count, examples, id) =>
     `Постоянно меняющиеся значения (${n(count)}) теперь важны, только если нарушат свой ход: ${examples} (см. /loop status ${id})`,
   resumesAfter: (ticks) => `Цикл был прерван (запусков: ${ticks}) и продолжается с остатком своих лимитов`,

@@ -4,13 +4,12 @@ import { escapeInvisible, oneLine } from "../system/text/plain-text.js";
 import { formatDuration, formatTime, formatWait, SECOND } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
 import { joined } from "./joined.js";
-import { describeHindrance, describeSummary, formatProgress } from "./loop.js";
+import { describeHindrance, formatProgress } from "./loop.js";
+import { describeSummary, ROW_LENGTH } from "./summary.js";
 import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
 
-/** A list shows this much of a run's summary. */
-export const ROW_LENGTH = 100;
 export const SLOW_TICK_MS = 3 * SECOND;
 const NO_TIME = "--:--:--";
 
@@ -101,7 +100,7 @@ export function describeSavedLoop(w: Wording, loop: SavedLoopFacts, line?: strin
   const name = loop.name ?? subjectOf(loop.commands, loop.prompt, 60);
   const waiting = loop.waiting.at(-1);
   const latest = waiting
-    ? joined([waiting.at && timeOf(waiting.at), waiting.gist.line], " ")
+    ? joined([waiting.at && timeOf(waiting.at), describeSummary(w, waiting.gist)], " ")
     : describeLatest(loop.latest);
   const subject = line ? oneLine(line, 1000) : joined([name, latest], " → ");
   return `${joined(facts, " · ")}\n   ${subject}`;

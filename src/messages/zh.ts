@@ -60,9 +60,11 @@ export const zh: Wording = {
   escapeOrInterrupt: "Esc 或 Ctrl+C",
   keysStop: (keys) => `按 ${keys} 停止`,
   notConfirmed: (times, needed) => `未确认（${times}/${needed}）`,
-  keepsFlapping: (blip) => `状态反复变化：${blip}`,
-  unchangedFor: (time) => `已不再变化：${time} 内保持不变`,
-  stoppedFlapping: "状态已稳定",
+  notes: {
+    flapping: (blip) => `状态反复变化：${blip}`,
+    calm: (output) => `状态已稳定${output && `：${output}`}`,
+    still: (time) => `已不再变化：${time} 内保持不变`,
+  },
   noChange: "无变化",
   sameAgain: "与上次相同",
   nothingToSay: "（模型没有要说的）",
@@ -70,7 +72,6 @@ export const zh: Wording = {
   exitStatus: (code) => `退出状态 ${code}`,
   waitsForRetryAfter: (time) => `端点要求等待，下一个请求将在 ${time} 发出`,
   unanswered: (id, time) => `循环 ${id} 在 ${time} 发现以下内容，尚无回答：`,
-  moreChanges: (count) => `另有 ${count} 处变化已省略`,
   ignoringValues: (count, examples, id) =>
     `${n(count)} 个值一直在变，今后仅在偏离规律时才算新情况：${examples}（见 /loop status ${id}）`,
   resumesAfter: (ticks) => `此循环在 ${ticks} 轮后被中断，现按剩余的限额继续`,

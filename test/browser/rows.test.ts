@@ -85,7 +85,7 @@ test("in a German browser, an exit status and a notification's verdict are Germa
   await t.shows(t.row(1).locator("summary"), /Exit-Status 1/);
   await t.shows(t.row(1).locator(".last"), /Exit-Status 1/);
   expect(await page.evaluate(() => window.raised)).toEqual([
-    expect.stringMatching(/^false, \d\d:\d\d: exit status 1 · Schleife beendet/),
+    expect.stringMatching(/^false, \d\d:\d\d: Exit-Status 1 · Schleife beendet/),
   ]);
 });
 

@@ -205,7 +205,7 @@ test("past a hundred changes, the notification says how many are left out", asyn
   for (let number = 0; number < 110; number++) journal.record({ data: [], change: `+${number}\n`, isDiff: true });
   await t.show("up\n", 5);
   await t.finishTyped();
-  expect(t.notified()[0]).toContain("10 more change(s) left out");
+  expect(t.notified()[0]).toContain("after 10 more change(s)");
 });
 
 /** A loop whose first request is under way until `held.finish` is called. */

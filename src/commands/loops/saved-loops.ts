@@ -19,7 +19,7 @@ export function listSavedLoops(ctx: CommandContext, dir: string): ListedSavedLoo
     const id = loops.idOfSavedLoop(key);
     const usage = saved.callsModel ? addUsage(addUsage(saved.spent, run.usage), run.inFlight ?? NO_USAGE) : undefined;
     const latest = latestStanding(history);
-    const waiting = listSavedWaiting(saved, session.wording);
+    const waiting = listSavedWaiting(saved);
     const facts = { id, name, isRunning, why: run.ending?.why, commands, prompt, history, latest, waiting, usage };
     const describe = (inFull = false) => describeSavedLoop(session.wording, facts, inFull ? saved.line : undefined);
     return { ...savedLoop, id, waiting, describe };

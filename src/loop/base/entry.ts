@@ -1,5 +1,6 @@
 import type { Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
+import type { Note } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
@@ -18,8 +19,8 @@ export interface JournalEntry {
   /** This is false for a first look, which has nothing to differ from. */
   isChange: boolean;
   isDiff: boolean;
-  /** The output is as before, and `text` is only a note on how it has behaved. */
-  isNote?: boolean;
+  /** The output is as before, and `text` only words this note on how it has behaved. */
+  note?: Note;
   exitCode?: number;
   /** This is a first look, in which a command printed something and exited non-zero. */
   isBadStart?: boolean;

@@ -1,6 +1,6 @@
 import type { DataBlock } from "../../chat/message.js";
 import type { Outcome, Step, TickResult, Usage } from "../../events/events.js";
-import type { Condition, Ending, Summary } from "../../events/facts.js";
+import type { Condition, Ending, Note, Summary } from "../../events/facts.js";
 import type { LoopContext } from "./context.js";
 import type { JournalEntry } from "./entry.js";
 
@@ -21,8 +21,8 @@ export interface News {
   /** What has changed since the body last succeeded. It is absent for a first look. */
   change?: string;
   isDiff?: boolean;
-  /** The output is as before, and `change` is only a note on how it has behaved. */
-  isNote?: boolean;
+  /** The output is as before, and `change` only words this note on how it has behaved. */
+  note?: Note;
   /** The exit status of the watched command. */
   exitCode?: number;
   /** This is a first look, in which a command printed something and exited non-zero. */

@@ -33,7 +33,7 @@ export function instructionFor(config: LoopConfig, { news, lastNotified }: RunIn
 function describeOccasion(config: LoopConfig, news: News): string | undefined {
   if (config.follow) return `New lines have come. ${GO_BY_THE_DATA}`;
   if (!isWatch(config)) return isScheduled(config) ? "The time for this prompt has come." : undefined;
-  if (news.entry?.isNote) return `The watched output is as before, but see how it has behaved. ${GO_BY_THE_DATA}`;
+  if (news.entry?.note) return `The watched output is as before, but see how it has behaved. ${GO_BY_THE_DATA}`;
   const cause = news.entry?.isChange ? "The watched output has changed." : "This is the first look, not a change.";
   return `${cause} ${GO_BY_THE_DATA}`;
 }

@@ -1,13 +1,13 @@
 import { done, showNotice } from "../../chat/context.js";
 import type { DataBlock } from "../../chat/message.js";
 import type { Repeats } from "../../events/facts.js";
+import { NEWS_ROOM } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
 import { copyOf } from "../../system/text/plain-text.js";
 import type { LoopContext } from "../base/context.js";
 import type { News } from "../base/tick.js";
 import type { Piece } from "../filters/kinds/ranking.js";
 import { showInPieces } from "../output/command.js";
-import { NEWS_ROOM } from "../wording/news-line.js";
 import { entryOf } from "./excerpt.js";
 import type { LinePipeline } from "./line-pipeline.js";
 import { bytesOf, endOf, firstOf, piecesFrom, textOf } from "./pieces.js";

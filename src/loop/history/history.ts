@@ -2,7 +2,7 @@ import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, Step } from "../../events/events.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import type { Wording } from "../../messages/en.js";
-import { describeRun } from "../../messages/loop.js";
+import { describeRun } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";

@@ -5,16 +5,15 @@ import { isOnlyStatus } from "../../messages/diff.js";
 import type { Wording } from "../../messages/en.js";
 import { joined } from "../../messages/joined.js";
 import { describeReason } from "../../messages/loop.js";
-import { describeCalls, ROW_LENGTH } from "../../messages/status.js";
+import { describeCalls } from "../../messages/status.js";
+import { describeSummary, LEADING_ROOM, ROW_LENGTH } from "../../messages/summary.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { JournalEntry } from "../base/entry.js";
 import type { Tick } from "../base/tick.js";
-import { asSentences, NewsLine } from "../wording/news-line.js";
+import { NewsLine } from "../wording/news-line.js";
 import { proseOf } from "../wording/reply-text.js";
 
 const MAX_LINE_LENGTH = 200;
-/** A longer change would push the answer that follows it out of a row. */
-const MAX_LEADING_CHANGE = 60;
 
 /** What the history knows about a tick, from the rows before it. */
 interface FromHistory {
@@ -32,7 +31,7 @@ export class SummaryLine {
     private readonly w: Wording,
     private readonly config: LoopConfig,
   ) {
-    this.newsLine = new NewsLine(w, config);
+    this.newsLine = new NewsLine(config);
   }
 
   of(tick: Tick, fromHistory: FromHistory): Summary {
@@ -44,16 +43,15 @@ export class SummaryLine {
     const { outcome, ending, blip } = tick;
     if (blip) return blip;
     if (tick.isQuiet) return { line: "" };
-    if (outcome.status === "cancelled")
-      return { line: this.ofUnanswered(entry, ending && describeReason(this.w, ending)) };
-    if (outcome.status === "failed") return { line: this.ofUnanswered(entry, describeError(outcome.error)) };
+    if (outcome.status === "cancelled") return this.ofUnanswered(entry, ending && describeReason(this.w, ending));
+    if (outcome.status === "failed") return this.ofUnanswered(entry, describeError(outcome.error));
 
     const { exitCode, text } = outcome;
     const answer = this.answerOf(tick, text);
     if (!answer) return this.withoutAnswer(tick, exitCode);
-    const line = tick.hasSameResult ? this.afterNewCall(tick, earlierSteps, answer) : this.afterChange(entry, answer);
+    const line = tick.hasSameResult ? this.afterNewCall(tick, earlierSteps, answer) : answer;
     const isStatusNews = Boolean(exitCode || tick.previousAnswer?.exitCode);
-    return { line, exitCode: isStatusNews ? exitCode : undefined, isCut: outcome.isCut };
+    return { ...this.changeBeside(entry), line, exitCode: isStatusNews ? exitCode : undefined, isCut: outcome.isCut };
   }
 
   private answerOf({ showsNews, notification, previousAnswer }: Tick, text: string): string {
@@ -64,25 +62,22 @@ export class SummaryLine {
     return this.newsLine.excerptOf(newLines || text, ROW_LENGTH);
   }
 
-  /** The news itself describes a run that has said nothing. A diff words the watched command's status already. */
+  /** The news itself describes a run that has said nothing. If there is none, an exit status of 0 does. */
   private withoutAnswer({ news, showsNews }: Tick, ownExitCode: number | undefined): Summary {
-    const { text = "", highlights, isDiff = false, exitCode: watchedExitCode } = news?.entry ?? {};
-    const line = this.newsLine.ofEntry({ text, highlights, isDiff }, ROW_LENGTH);
-    const exitCode = (showsNews ? undefined : ownExitCode) ?? (isDiff ? undefined : watchedExitCode);
-    const isStatusNews = Boolean(exitCode) || !line;
-    return { line, exitCode: isStatusNews ? exitCode : undefined };
+    const summary = news?.entry ? this.newsLine.ofEntry(news.entry, ROW_LENGTH) : { line: "" };
+    const exitCode = showsNews ? undefined : ownExitCode;
+    if (describeSummary(this.w, summary)) return { ...summary, exitCode: exitCode || undefined };
+    return { line: "", exitCode: exitCode ?? news?.entry?.exitCode };
   }
 
-  /** The reason why a run has no answer says nothing of its change, so even a long change leads, shortened. */
-  private ofUnanswered(entry: JournalEntry | undefined, reason = ""): string {
-    return entry?.isChange ? asSentences(this.newsLine.ofEntry(entry, MAX_LEADING_CHANGE), reason) : reason;
+  private ofUnanswered(entry: JournalEntry | undefined, reason = ""): Summary {
+    const change = entry?.isChange ? this.newsLine.ofEntry(entry, LEADING_ROOM) : undefined;
+    return { ...change, line: reason, isError: true };
   }
 
   /** A follow's lines are left to the answer, and so is the status of a watched shell test. */
-  private afterChange(entry: JournalEntry | undefined, answer: string): string {
-    if (!entry?.isDiff || isOnlyStatus(entry.text)) return answer;
-    const change = this.newsLine.ofEntry(entry, MAX_LINE_LENGTH);
-    return change.length <= MAX_LEADING_CHANGE ? asSentences(change, answer) : answer;
+  private changeBeside(entry: JournalEntry | undefined): Summary | undefined {
+    return entry?.isDiff && !isOnlyStatus(entry.text) ? this.newsLine.ofEntry(entry, ROW_LENGTH) : undefined;
   }
 
   /** A run that repeats the last answer is listed by the first thing that it did differently. */

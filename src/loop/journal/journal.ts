@@ -157,8 +157,8 @@ export class Journal {
   }
 }
 
-function entryOf({ change, data, isDiff = false, isNote, exitCode, isBadStart }: News): JournalEntry {
+function entryOf({ change, data, isDiff = false, note, exitCode, isBadStart }: News): JournalEntry {
   const seenAt = new Date().toISOString();
   const text = bounded(change ?? data.map((part) => part.text).join(""));
-  return { seenAt, text, isChange: change !== undefined, isDiff, isNote, exitCode, isBadStart, isShown: false };
+  return { seenAt, text, isChange: change !== undefined, isDiff, note, exitCode, isBadStart, isShown: false };
 }

@@ -1,9 +1,7 @@
-import type { AlertParts, Ending } from "../../events/facts.js";
-import { describeAlert, withTime } from "../../messages/alert.js";
-import { joined } from "../../messages/joined.js";
-import { describeSummary } from "../../messages/loop.js";
+import type { AlertParts, Ending, Summary } from "../../events/facts.js";
+import { describeAlert, describeAllNews, roomForEach } from "../../messages/alert.js";
+import { describeSummary, NEWS_ROOM, SHORT_ROOM } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
-import { SEPARATOR } from "../../system/text/pack.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { withoutPasswords } from "../../system/text/secret.js";
 import { SECOND } from "../../system/time/duration.js";
@@ -17,7 +15,7 @@ import { changeOf } from "../history/history.js";
 import { containsLine } from "../output/conditions.js";
 import { infoOf } from "../report/info.js";
 import { defaultNameOf, safeWordsOf } from "../wording/name.js";
-import { NEWS_ROOM, NewsLine, SHORT_ROOM } from "../wording/news-line.js";
+import { NewsLine } from "../wording/news-line.js";
 import { isAlarming, isReminder, notifiesOfAnswer, notifiesOfEachFailure } from "./rules.js";
 
 /** A notification before it gets the loop's name. With no `at`, it is dated when it is sent. */
@@ -46,9 +44,9 @@ export class LoopNotifier implements Notifier {
     others: Loop[],
   ) {
     const { config } = loop.plan;
-    const { wording, settings } = loop.ctx.session;
+    const { settings } = loop.ctx.session;
     this.name = config.name ?? uniqueNameOf(loop, others);
-    this.newsLine = new NewsLine(wording, config, safeWordsOf(config, settings));
+    this.newsLine = new NewsLine(config, safeWordsOf(config, settings));
   }
 
   add({ recovered = [], ...parts }: AlertParts): void {
@@ -84,7 +82,7 @@ export class LoopNotifier implements Notifier {
     this.finalTick = undefined;
     if (!this.notifiesOf(ending)) return;
     const news = "line" in ending ? this.newsOfCondition(ending, draft, finalTick) : draft.news;
-    const lastNews = news || finalNews || draft.trouble ? undefined : this.lastNews;
+    const lastNews = this.textOf(news) || finalNews || draft.trouble ? undefined : this.lastNews;
     const { blip } = infoOf(this.loop).facts;
     const note = blip ? describeSummary(this.loop.ctx.session.wording, blip) : draft.note;
     this.send({ ...draft, news, ...finalNews, note, ending: this.withoutCommands(ending), lastNews });
@@ -100,26 +98,25 @@ export class LoopNotifier implements Notifier {
     const { wording } = ctx.session;
     // Under --notify-if a first look counts too, because the model might have notified of it.
     const wanted = entries.filter((entry) => !entry.isShown && (plan.config.notifyIf || isAlarming(plan, entry)));
-    const room = Math.max(SHORT_ROOM, Math.floor(NEWS_ROOM / wanted.length) - SHORT_ROOM / 4);
-    const drafts: { at: string; news: string }[] = [];
+    const drafts: Draft[] = [];
     for (const entry of wanted) {
-      const merged = entry.mergedCount && wording.moreChanges(entry.mergedCount);
-      const news = joined([this.newsLine.ofEntry(entry, room), merged], SEPARATOR);
+      const at = timeOf(entry);
+      const news = { ...this.newsLine.ofEntry(entry, roomForEach(wanted.length)), earlierChanges: entry.mergedCount };
       const last = drafts.at(-1);
-      const together = last && last.news + SEPARATOR + withTime(wording, timeOf(entry), news);
-      if (last && together && together.length <= NEWS_ROOM) last.news = together;
-      else drafts.push({ at: timeOf(entry), news });
-      this.remember({ at: timeOf(entry), news });
-      if (plan.config.notifyIf && isAlarming(plan, entry)) this.lastNotified = { text: news, at: now() };
+      const together = last && { ...last, moreNews: [...(last.moreNews ?? []), { at, news }] };
+      if (together && describeAllNews(wording, together).length <= NEWS_ROOM) drafts[drafts.length - 1] = together;
+      else drafts.push({ at, news });
+      this.remember({ at, news });
+      if (plan.config.notifyIf && isAlarming(plan, entry)) this.lastNotified = { text: this.textOf(news), at: now() };
     }
     for (const draft of drafts) this.send(draft);
   }
 
   onModelNotifies(news: News, text: string, isOver: boolean): void {
     if (news.isOutOfDate?.()) return;
-    const line = this.newsLine.ofReply(news, text);
-    this.lastNotified = isOver ? undefined : { text: oneLine(line, 2 * SHORT_ROOM), at: now() };
-    const draft = { at: news.entry && timeOf(news.entry), news: line };
+    const summary = this.newsLine.ofReply(news, text);
+    this.lastNotified = isOver ? undefined : { text: oneLine(this.textOf(summary), 2 * SHORT_ROOM), at: now() };
+    const draft = { at: news.entry && timeOf(news.entry), news: summary };
     // A follow may need several more runs for its last lines.
     const endsWithThisRun = this.loop.isFinalRun && !this.loop.plan.config.follow;
     if (endsWithThisRun) this.holdForEnding(draft);
@@ -177,22 +174,22 @@ export class LoopNotifier implements Notifier {
     const hasUnshownNews = entry && !isShown && isAlarming(plan, entry);
     if (hasUnshownNews) return { trouble, at: timeOf(entry), news: this.newsLine.ofEntry(entry, NEWS_ROOM) };
     const prompt = oneLine(withoutPasswords(plan.config.body), NEWS_ROOM);
-    return isReminder(plan.config) && prompt !== this.name ? { trouble, news: prompt } : { trouble };
+    return isReminder(plan.config) && prompt !== this.name ? { trouble, news: { line: prompt } } : { trouble };
   }
 
   /**
    * Returns the final tick's news if it is a diff or an answer about the line that met a condition, or else that line.
    * Followed errors that no model has judged come after it.
    */
-  private newsOfCondition(condition: { line: string }, { news = "" }: Draft, tick: Tick | undefined): string {
+  private newsOfCondition(condition: { line: string }, { news }: Draft, tick: Tick | undefined): Summary {
     const { highlights = "" } = tick?.news?.entry ?? {};
     const isUnjudged = !this.loop.body.callsModel && containsLine(highlights, condition);
-    if (isUnjudged) return this.newsLine.ofHighlights(highlights, NEWS_ROOM);
+    if (isUnjudged) return { line: this.newsLine.ofHighlights(highlights, NEWS_ROOM) };
     const isAnswer = this.loop.plan.body.callsModel && tick?.outcome.status === "done" && tick.outcome.text !== "";
     const input = tick ? changeOf(tick) : "";
     const isAnswerAboutIt = isAnswer && containsLine(input, condition);
-    const namesIt = (isAnswer || tick?.news?.isDiff) && containsLine(news, condition);
-    return news && (isAnswerAboutIt || namesIt) ? news : this.newsLine.withoutCommands(condition.line);
+    const namesIt = (isAnswer || tick?.news?.isDiff) && containsLine(this.textOf(news), condition);
+    return news && (isAnswerAboutIt || namesIt) ? news : { line: this.newsLine.withoutCommands(condition.line) };
   }
 
   private withoutCommands(ending: Ending): Ending {
@@ -203,13 +200,18 @@ export class LoopNotifier implements Notifier {
   }
 
   private remember({ at = now(), news }: Draft): void {
-    this.lastNews = news ? { at, text: oneLine(news, NEWS_ROOM) } : undefined;
+    const text = oneLine(this.textOf(news), NEWS_ROOM);
+    this.lastNews = text ? { at, text } : undefined;
+  }
+
+  private textOf(news: Summary | undefined): string {
+    return describeAllNews(this.loop.ctx.session.wording, { news });
   }
 
   private send({ at = now(), ...parts }: Draft): void {
     const { loop, name } = this;
     const { recovered = [], news, note, trouble, modelLimit, ending } = parts;
-    const isEmpty = ![...recovered, news, note, trouble, modelLimit, ending].some(Boolean);
+    const isEmpty = ![...recovered, this.textOf(news), note, trouble, modelLimit, ending].some(Boolean);
     if (isEmpty) return;
     const alert = { ...parts, note: note && this.newsLine.withoutCommands(note), name, at };
     const info = infoOf(loop);

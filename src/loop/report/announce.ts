@@ -2,14 +2,9 @@ import { showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { Ending, Wait } from "../../events/facts.js";
 import { describeParts } from "../../messages/alert.js";
-import {
-  describeEnding,
-  describeEstimate,
-  describeHeader,
-  describeSummary,
-  describeTick,
-} from "../../messages/loop.js";
+import { describeEnding, describeEstimate, describeHeader, describeTick } from "../../messages/loop.js";
 import { describePlan } from "../../messages/plan.js";
+import { describeSummary } from "../../messages/summary.js";
 import { END_REASONS } from "../base/reasons.js";
 import type { Tick } from "../base/tick.js";
 import { estimateOf } from "../body/budget.js";

@@ -77,13 +77,13 @@ function factsOf(loop: Loop): LoopFacts {
 function unansweredNewsOf({ plan, history, ctx }: Loop, failure: string | undefined): ListedRun | undefined {
   const entry = plan.observer.journal?.lastShown;
   if (!entry || (history.has(entry) && !failure)) return undefined;
-  const text = describeUnanswered(entry, new NewsLine(ctx.session.wording, plan.config));
+  const text = describeUnanswered(ctx.session.wording, entry, new NewsLine(plan.config));
   return { at: entry.seenAt, result: "ran", text };
 }
 
-function waitingNewsOf({ plan, history, ctx }: Loop): WaitingNews[] | undefined {
+function waitingNewsOf({ plan, history }: Loop): WaitingNews[] | undefined {
   const entries = plan.observer.journal?.all.filter((entry) => !history.has(entry)) ?? [];
-  return entries.length > 0 ? listWaiting(entries, new NewsLine(ctx.session.wording, plan.config)) : undefined;
+  return entries.length > 0 ? listWaiting(entries, new NewsLine(plan.config)) : undefined;
 }
 
 function retryAfterOf({ ctx }: Loop): string | undefined {

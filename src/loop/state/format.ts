@@ -64,8 +64,19 @@ const run = v.object({
   ending: optional(ending),
 });
 
+const note = v.object({ kind: v.picklist(["flapping", "calm", "still"]), detail: text });
+
+const seen = v.object({
+  text: optional(text),
+  exitCode: optional(number),
+  diffs: optional(v.array(v.object({ name: optional(text), diff: text }))),
+});
+
 const summary = v.object({
+  seen: optional(seen),
+  note: optional(note),
   line: text,
+  isError: optional(flag),
   exitCode: optional(number),
   isCut: optional(flag),
   earlierChanges: optional(number),
@@ -112,7 +123,7 @@ const journalEntry = v.object({
   text,
   isChange: flag,
   isDiff: flag,
-  isNote: optional(flag),
+  note: optional(note),
   exitCode: optional(number),
   isBadStart: optional(flag),
   isShown: flag,

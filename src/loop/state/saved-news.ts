@@ -1,5 +1,4 @@
 import type { WaitingNews } from "../../events/facts.js";
-import type { Wording } from "../../messages/en.js";
 import { type JournalEntry, joinEntries } from "../base/entry.js";
 import { entryOf } from "../follow/excerpt.js";
 import { listWaiting } from "../history/waiting-news.js";
@@ -8,8 +7,8 @@ import type { SavedState } from "./format.js";
 
 // Reads from a saved loop the news that its history does not have, because no run on it has ended.
 
-export function listSavedWaiting(saved: SavedState, wording: Wording): WaitingNews[] {
-  const newsLine = new NewsLine(wording, { kind: "model", watch: saved.commands });
+export function listSavedWaiting(saved: SavedState): WaitingNews[] {
+  const newsLine = new NewsLine({ kind: "model", watch: saved.commands });
   const looks = listWaiting(unrecordedEntriesOf(saved), newsLine);
   return [...looks, ...listWaiting(followedLinesOf(saved), newsLine)];
 }

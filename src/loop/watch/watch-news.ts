@@ -1,8 +1,9 @@
 import { outputAsData } from "../../chat/message.js";
 import type { Outcome } from "../../events/events.js";
-import type { Condition } from "../../events/facts.js";
+import type { Condition, Note } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { headingOf } from "../../messages/diff.js";
+import type { Wording } from "../../messages/en.js";
 import type { LoopContext } from "../base/context.js";
 import type { News } from "../base/tick.js";
 import { showOutput } from "../output/command.js";
@@ -55,13 +56,13 @@ async function show(
 }
 
 /** Makes news of a note about the output, in the form of a diff that has only that note. */
-export function newsOfNote({ data, exitCode }: News, note: string): News {
-  const text = `[${note}]\n`;
+export function newsOfNote(w: Wording, { data, exitCode }: News, note: Note): News {
+  const text = `[${w.notes[note.kind](note.detail)}]\n`;
   return {
     data: [...data, { source: "what the last few runs of the watched command have shown", text }],
     change: text,
     isDiff: true,
-    isNote: true,
+    note,
     exitCode,
   };
 }

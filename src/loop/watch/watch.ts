@@ -167,7 +167,7 @@ export class WatchObserver extends Observer {
     const stillMs = this.stillness?.onQuietLook();
     if (stillMs === undefined) return undefined;
     const seen = looks.map(({ output }) => output);
-    return newsOfNote(newsOfLooks(this.config, seen), session.wording.unchangedFor(formatWait(stillMs)));
+    return newsOfNote(session.wording, newsOfLooks(this.config, seen), { kind: "still", detail: formatWait(stillMs) });
   }
 
   override ignoredValues(): IgnoredValues {

@@ -1,65 +1,60 @@
 import type { Outcome } from "../../events/events.js";
+import type { NamedDiff, Seen, Summary } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
-import { describeDiff, headingOf, isOnlyStatus, LINE_BREAK } from "../../messages/diff.js";
-import type { Wording } from "../../messages/en.js";
-import { joined } from "../../messages/joined.js";
-import { describeSummary } from "../../messages/loop.js";
+import { headingOf, isOnlyStatus, LINE_BREAK } from "../../messages/diff.js";
+import { NEWS_ROOM, SHORT_ROOM } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
 import { isAbridged } from "../../system/text/abridge.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { withoutPasswords } from "../../system/text/secret.js";
 import { isErrorLine } from "../../system/text/severity.js";
-import type { JournalEntry } from "../base/entry.js";
+import { bounded, type JournalEntry } from "../base/entry.js";
 import type { News, Tick } from "../base/tick.js";
 import { plainTextOf } from "./reply-text.js";
 
-/** The news leaves room in its notification for the name and the time. */
-export const NEWS_ROOM = LIMITS.notification - 120;
-/** A change that stands beside an answer, or among many others, gets this much room. */
-export const SHORT_ROOM = 200;
 const MAX_REPLY_LENGTH = 4 * LIMITS.notification;
+const MAX_NAME_LENGTH = 25;
+/** A diff is kept with this much more than its line has room for, since its sides may share long starts. */
+const SPARE_DIFF_BYTES = 2048;
+const UNCHANGED_LINES = /^(?: .*\n)+/gm;
 
-type Seen = Pick<JournalEntry, "text" | "highlights" | "isDiff" | "exitCode">;
 type Done = Extract<Outcome, { status: "done" }>;
+type Entry = Pick<JournalEntry, "text" | "isDiff"> & Partial<JournalEntry>;
 
-export const asSentences = (first: string, second: string): string =>
-  joined([first, second], /[.!?…]$/.test(first) ? " " : ". ");
-
-/** Words one loop's news as a single plain line. */
+/** Picks from one loop's news what a single line says of it. messages/summary.ts words that, in any language. */
 export class NewsLine {
   /** `safeWords` maps each command that must not be quoted to the words that stand for it. */
   constructor(
-    private readonly w: Wording,
     private readonly config: Pick<LoopConfig, "kind" | "watch" | "follow">,
     private readonly safeWords = new Map<string, string>(),
   ) {}
 
-  /** Describes a tick whose run has succeeded. */
-  ofTick({ outcome, news, showsNews }: Tick): string {
-    if (outcome.status !== "done" || !news) return "";
-    if (showsNews) return news.entry ? this.ofEntry(news.entry, NEWS_ROOM) : "";
+  /** Sums up a tick whose run has succeeded. */
+  ofTick({ outcome, news, showsNews }: Tick): Summary | undefined {
+    if (outcome.status !== "done" || !news) return undefined;
+    if (showsNews) return news.entry && this.ofEntry(news.entry, NEWS_ROOM);
     return this.config.kind === "model"
       ? this.ofReply(news, outcome.text, outcome.isCut)
       : this.ofOutput(news, outcome);
   }
 
-  /** Describes what a look saw: a diff, new lines or a first look's output. */
-  ofEntry({ text, highlights, isDiff, exitCode }: Seen, room: number): string {
-    if (isDiff) return this.ofDiff(text, room) || this.w.outputChanged;
-    if (highlights && !this.fitsWhole(text, room)) return this.ofHighlights(highlights, room);
-    return describeSummary(this.w, { line: this.excerptOf(text, room), exitCode: exitCode || undefined });
+  /** Sums up what a look saw: a diff, new lines or a first look's output. */
+  ofEntry(entry: Entry, room: number): Summary {
+    const { note } = entry;
+    if (note) return { line: "", note: { ...note, detail: this.withoutCommands(note.detail) } };
+    return { line: "", seen: this.seenIn(entry, room) };
   }
 
   ofHighlights(highlights: string, room: number): string {
     return oneLine(this.linesOf(highlights).join(LINE_BREAK), room);
   }
 
-  ofReply({ entry }: News, reply: string, isCut = false): string {
+  ofReply({ entry }: News, reply: string, isCut = false): Summary {
     const isTooLong = reply.length > MAX_REPLY_LENGTH;
     const start = this.withoutCommands(reply.slice(0, MAX_REPLY_LENGTH));
-    const answer = plainTextOf(start) + (isTooLong || isCut ? "…" : "");
-    if (!answer) return entry ? this.ofEntry(entry, NEWS_ROOM) : "";
-    return this.afterChange(entry, joined([answer, isCut && this.w.replyWasCut], " "));
+    const line = plainTextOf(start) + (isTooLong || isCut ? "…" : "");
+    if (!line && entry) return this.ofEntry(entry, NEWS_ROOM);
+    return this.withChange(entry, { line, isCut });
   }
 
   /** Replaces any of the loop's commands, as an error or the model may quote one, and masks passwords in URLs. */
@@ -72,35 +67,6 @@ export class NewsLine {
     return withoutPasswords(safe);
   }
 
-  private ofOutput({ entry }: News, { text, exitCode }: Done): string {
-    const line = this.excerptOf(text, NEWS_ROOM - 2 * SHORT_ROOM);
-    const isStatusNews = exitCode !== 0 || (!line && !entry?.isChange);
-    const output = describeSummary(this.w, { line, exitCode: isStatusNews ? exitCode : undefined });
-    // A watched shell test changes only its exit status, and the command that it starts then says what that means.
-    return line && entry && isOnlyStatus(entry.text) ? output : this.afterChange(entry, output);
-  }
-
-  /** Puts a watch's change before the answer to it. A follow's lines are left to the answer, if there is one. */
-  private afterChange(entry: JournalEntry | undefined, answer: string): string {
-    if (!entry || !(entry.isChange || entry.isBadStart) || (this.config.follow && answer)) return answer;
-    return asSentences(this.ofEntry(entry, answer ? SHORT_ROOM : NEWS_ROOM), answer);
-  }
-
-  /** With several watched commands, each one's change follows its name. */
-  private ofDiff(diff: string, room: number): string {
-    const { watch } = this.config;
-    const leastRoom = Math.min(room, SHORT_ROOM);
-    const sections = watch.length > 1 ? diff.split(/^(?=@@ (?!line \d+ @@).* @@$)/m) : [diff];
-    const lines = sections.map((section) => {
-      const command = watch.find((watched) => section.startsWith(headingOf(watched)));
-      const text = this.withoutCommands(command ? section.slice(headingOf(command).length) : section);
-      const change = describeDiff(this.w, text, Math.max(leastRoom, Math.floor(room / sections.length)));
-      const name = command && (this.safeWords.get(command) ?? oneLine(command, leastRoom / 4));
-      return joined([name, change], this.w.punctuation.colon);
-    });
-    return oneLine(joined(lines, "; "), room);
-  }
-
   /** Returns as much of the end of `output` as fits. Long output starts at its first error instead, if it has one. */
   excerptOf(output: string, room: number): string {
     const tidy = this.linesOf(output);
@@ -109,6 +75,39 @@ export class NewsLine {
     const firstError = tidy.findIndex(isErrorLine);
     if (firstError >= 0) return oneLine((firstError > 0 ? "…" : "") + tidy.slice(firstError).join(LINE_BREAK), room);
     return whole.length <= room ? whole : `…${endOf(whole, room - 1)}`;
+  }
+
+  private ofOutput({ entry }: News, { text, exitCode }: Done): Summary {
+    const line = this.excerptOf(text, NEWS_ROOM - 2 * SHORT_ROOM);
+    const isStatusNews = exitCode !== 0 || (!line && !entry?.isChange);
+    const output = { line, exitCode: isStatusNews ? exitCode : undefined };
+    // A watched shell test changes only its exit status, and the command that it starts then says what that means.
+    return line && entry && isOnlyStatus(entry.text) ? output : this.withChange(entry, output);
+  }
+
+  /** Adds a watch's change to the answer to it. A follow's lines are left to the answer, if there is one. */
+  private withChange(entry: JournalEntry | undefined, answer: Summary): Summary {
+    const isAnswer = answer.line !== "" || answer.exitCode !== undefined;
+    if (!entry || !(entry.isChange || entry.isBadStart) || (this.config.follow && isAnswer)) return answer;
+    return { ...this.ofEntry(entry, isAnswer ? SHORT_ROOM : NEWS_ROOM), ...answer };
+  }
+
+  private seenIn({ text, highlights, isDiff, exitCode }: Entry, room: number): Seen {
+    if (isDiff) return { diffs: this.diffsIn(text, room) };
+    if (highlights && !this.fitsWhole(text, room)) return { text: this.ofHighlights(highlights, room) };
+    return { text: this.excerptOf(text, room), exitCode };
+  }
+
+  /** With several watched commands, each one's diff has a name. */
+  private diffsIn(diffs: string, room: number): NamedDiff[] {
+    const { watch } = this.config;
+    const sections = watch.length > 1 ? diffs.split(/^(?=@@ (?!line \d+ @@).* @@$)/m) : [diffs];
+    return sections.map((section) => {
+      const command = watch.find((watched) => section.startsWith(headingOf(watched)));
+      const diff = this.withoutCommands(command ? section.slice(headingOf(command).length) : section);
+      const name = command && (this.safeWords.get(command) ?? oneLine(command, MAX_NAME_LENGTH));
+      return { name, diff: bounded(diff.replace(UNCHANGED_LINES, " \n"), 4 * room + SPARE_DIFF_BYTES) };
+    });
   }
 
   private fitsWhole(output: string, room: number): boolean {

@@ -1,7 +1,8 @@
 import { useEffect } from "preact/hooks";
 import { joined } from "../../messages/joined.js";
-import { describeHindrance, describePace, describeRun, describeWhy, formatProgress } from "../../messages/loop.js";
+import { describeHindrance, describePace, describeWhy, formatProgress } from "../../messages/loop.js";
 import { describeBlip, describeFailure, describeSubject, describeTiming } from "../../messages/status.js";
+import { describeRun } from "../../messages/summary.js";
 import { describeTotals } from "../../messages/usage.js";
 import type { ShownLoop } from "../view.js";
 import { call } from "./api.js";

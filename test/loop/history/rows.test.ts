@@ -482,5 +482,5 @@ test("a saved change that was never shown waits, though it is older than the end
   const entry = { seenAt: "2026-01-01T08:00:00Z", text: "down", isChange: true, isDiff: false, isShown: false };
   const history = [{ lastAt: "2026-01-01T08:01:00Z" }];
   const saved = { commands: ["status"], history, journal: { entries: [entry] }, observed: {} };
-  expect(listSavedWaiting(saved, en)).toMatchObject([{ at: entry.seenAt, gist: { line: "down" } }]);
+  expect(listSavedWaiting(saved, en)).toMatchObject([{ at: entry.seenAt, gist: { seen: { text: "down" } } }]);
 });

@@ -75,7 +75,7 @@ test.each([
 
 test("a reply that the length limit cut says so", async () => {
   const t = await afterChanges("--count 1 --notify report", [""], [stream(chunk({ content: "All is" }, "length"))]);
-  expect(t.notified()[0]).toMatch(/^All is… \(the reply was cut short\) · /);
+  expect(t.notified()[0]).toMatch(/^reply cut short: All is… · /);
 });
 
 test("long output is told from its first error, or else by its end", async () => {
@@ -181,4 +181,12 @@ test("when the model is back, its answer does not repeat the change that the use
 
 test("a cut is marked even when what was read of the text is short", () => {
   expect(oneLine(`start${" ".repeat(200)}end`, 10)).toBe("start…");
+});
+
+test("an answer comes before a long change, and after a short one", async () => {
+  const passed = "ok 2 - totals after discount\n# pass 3\n# fail 0";
+  const failed = "not ok 2 - totals after discount\n# pass 2\n# fail 1";
+  const handlers = [reply("Fine."), reply("One test is flaky."), reply("Gone.")];
+  const t = await afterChanges("--notify --watch 'cat site' how?", [passed, failed, `${failed}\nbye`], handlers);
+  expect(t.notified()).toEqual([expect.stringMatching(/^One test is flaky\. · ok 2 .*# fail 1$/), "new: bye. Gone."]);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { describeAlert } from "../../../src/messages/alert.ts";
 import { de } from "../../../src/messages/de.ts";
-import { describeRun } from "../../../src/messages/loop.ts";
+import { describeRun } from "../../../src/messages/summary.ts";
 import { callTool, chunk, hang, heldReply, refuse, reply } from "../../support/server.ts";
 import { chat, withoutHeads } from "../../support/session.ts";
 

@@ -2,13 +2,13 @@ import { showNotice } from "../../../chat/context.js";
 import type { Condition, Summary } from "../../../events/facts.js";
 import type { LoopConfig } from "../../../events/loop-config.js";
 import type { Wording } from "../../../messages/en.js";
-import { joined } from "../../../messages/joined.js";
-import { describeReason, describeSummary } from "../../../messages/loop.js";
+import { describeReason } from "../../../messages/loop.js";
+import { describeSummary } from "../../../messages/summary.js";
 import type { LoopContext } from "../../base/context.js";
 import type { Notifier } from "../../base/notifier.js";
 import type { Tick } from "../../base/tick.js";
 import { conditionsOf, observes } from "../../parse/spec.js";
-import { type Flapping, Streak, type StreakCounts } from "./streak.js";
+import { Streak, type StreakCounts } from "./streak.js";
 
 /** A condition, and how many times in a row it has held. */
 interface Held {
@@ -86,12 +86,6 @@ export class Confirmation {
     return reviewed;
   }
 
-  /** Words the news that flapping has started, or that it has stopped with the output `now`. */
-  describe(w: Wording, flapping: Flapping, now = ""): string {
-    if (flapping === "started") return w.keepsFlapping(this.streak.counts.lastBlip);
-    return joined([w.stoppedFlapping, now], w.punctuation.colon);
-  }
-
   save(): SavedConfirmation {
     const { streak, isFailing, conditions, inLooks, inRuns } = this;
     return { streak: streak.counts, isFailing, conditions, inLooks, inRuns };
@@ -138,8 +132,8 @@ export class Confirmation {
       streak.addDiffering(blip.line);
       return { ...tick, condition: undefined, blip };
     }
-    const flapping = streak.addSame();
-    const note = flapping && this.describe(wording, flapping);
+    const kind = streak.addSame();
+    const note = kind && wording.notes[kind](kind === "flapping" ? streak.counts.lastBlip : "");
     if (note) {
       showNotice(ctx, "warning", note);
       notifier?.add({ note });

@@ -1,5 +1,6 @@
 import type { Condition, Summary } from "../../../events/facts.js";
 import type { LoopConfig } from "../../../events/loop-config.js";
+import { describeSummary } from "../../../messages/summary.js";
 import { briefOf, Failure } from "../../../system/failure.js";
 import { oneLine } from "../../../system/text/plain-text.js";
 import type { LoopContext } from "../../base/context.js";
@@ -45,7 +46,7 @@ export class ConfirmedWatch extends WatchObserver {
     confirmation.onUnjudgedLook();
     const reason = oneLine(briefOf(failure), MAX_LINE_LENGTH);
     if (this.isTooEarly(condition) && !confirmation.isFailing)
-      return this.addBlip(ctx.session.wording.troubles.watch(reason));
+      return this.addBlip(ctx, { line: ctx.session.wording.troubles.watch(reason) });
 
     confirmation.streak.reset();
     confirmation.isFailing = true;
@@ -64,11 +65,12 @@ export class ConfirmedWatch extends WatchObserver {
 
     // Looks that differ from each other too are output that keeps changing, though they make only one change.
     const { differing, lastBlip } = confirmation.streak.counts;
-    const keepsChanging = this.stillness && differing > 0 && this.describe(ctx, comparison) !== lastBlip;
+    const describe = () => describeSummary(ctx.session.wording, this.blipOf(ctx, comparison), MAX_LINE_LENGTH);
+    const keepsChanging = this.stillness && differing > 0 && describe() !== lastBlip;
     if (keepsChanging) this.stillness?.onChange();
     if (this.isTooEarly(condition) && !confirmation.judgesEachLook) {
       confirmation.onUnjudgedLook();
-      return this.addBlip(this.describe(ctx, comparison));
+      return this.addBlip(ctx, this.blipOf(ctx, comparison));
     }
 
     confirmation.onConfirmedChange();
@@ -85,32 +87,34 @@ export class ConfirmedWatch extends WatchObserver {
     return this.baseline !== undefined && !confirmed && streak.counts.differing + 1 < needed;
   }
 
-  private addBlip(line: string): Summary {
+  private addBlip({ session }: LoopContext, blip: Summary): Summary {
     const { streak, needed } = this.confirmation;
-    streak.addDiffering(line);
-    return { line, unconfirmed: { times: streak.counts.differing, needed } };
+    streak.addDiffering(describeSummary(session.wording, blip, MAX_LINE_LENGTH));
+    return { ...blip, unconfirmed: { times: streak.counts.differing, needed } };
   }
 
   private countSame(ctx: LoopContext, { looks }: Comparison): void {
-    const { confirmation, config } = this;
-    const flapping = confirmation.streak.addSame();
-    if (!flapping) return;
+    const { streak } = this.confirmation;
+    const { wording } = ctx.session;
+    const kind = streak.addSame();
+    if (!kind) return;
     const seen = looks.map(({ output }) => output);
-    const current = newsOfLooks(config, seen);
+    const current = newsOfLooks(this.config, seen);
     const text = seen.map(({ excerpt }) => excerpt).join("");
-    const output = this.newsLineFor(ctx).ofEntry({ ...current, text, isDiff: false }, MAX_LINE_LENGTH);
-    this.journal.record(newsOfNote(current, confirmation.describe(ctx.session.wording, flapping, output)));
+    const output = this.newsLineFor(ctx).ofEntry({ text, isDiff: false, exitCode: current.exitCode }, MAX_LINE_LENGTH);
+    const detail = kind === "flapping" ? streak.counts.lastBlip : describeSummary(wording, output, MAX_LINE_LENGTH);
+    this.journal.record(newsOfNote(wording, current, { kind, detail }));
   }
 
-  private describe(ctx: LoopContext, comparison: Comparison): string {
-    if (this.confirmation.isFailing) return ctx.session.wording.recovered.watch;
+  private blipOf(ctx: LoopContext, comparison: Comparison): Summary {
+    if (this.confirmation.isFailing) return { line: ctx.session.wording.recovered.watch };
     const { change = "" } = this.newsOf(comparison);
     return this.newsLineFor(ctx).ofEntry({ text: change, isDiff: true }, MAX_LINE_LENGTH);
   }
 
   /** The NewsLine is kept, because making one checks the command's words against the file system. */
   private newsLineFor({ session }: LoopContext): NewsLine {
-    this.newsLine ??= new NewsLine(session.wording, this.config, safeWordsOf(this.config, session.settings));
+    this.newsLine ??= new NewsLine(this.config, safeWordsOf(this.config, session.settings));
     return this.newsLine;
   }
 }

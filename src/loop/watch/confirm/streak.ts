@@ -14,8 +14,6 @@ export interface StreakCounts {
   lastBlip: string;
 }
 
-export type Flapping = "started" | "stopped";
-
 const NO_COUNTS: StreakCounts = { differing: 0, calm: 0, blips: 0, lastBlip: "" };
 
 /** Counts the looks in a row that differ from what was last acted on, and the blips among them. */
@@ -27,15 +25,15 @@ export class Streak {
   }
 
   /** Counts a look with no difference, and says whether flapping starts or stops with it. */
-  addSame(): Flapping | undefined {
+  addSame(): "flapping" | "calm" | undefined {
     const { differing, calm, blips, lastBlip } = this.counts;
     const endsBlip = differing > 0;
     // A blip counts only when it ends, or the start of a real outage could be reported as flapping.
     this.counts = { differing: 0, calm: calm + 1, blips: endsBlip ? blips + 1 : blips, lastBlip };
-    if (endsBlip && this.counts.blips === BLIPS_TO_FLAP) return "started";
+    if (endsBlip && this.counts.blips === BLIPS_TO_FLAP) return "flapping";
     if (this.counts.calm < CALM_LOOKS) return undefined;
     this.reset();
-    return blips >= BLIPS_TO_FLAP ? "stopped" : undefined;
+    return blips >= BLIPS_TO_FLAP ? "calm" : undefined;
   }
 
   reset(): void {
