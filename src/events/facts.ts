@@ -95,8 +95,23 @@ export interface Note {
   detail: string;
 }
 
+/** A time in which a watch's check kept failing. Its times are in ISO 8601. */
+export interface Outage {
+  since: string;
+  /** This is absent while it lasts. */
+  until?: string;
+  reason: string;
+  /** The check has exited and failed in this time, and has not only hung or been unable to run. */
+  hasOutput: boolean;
+}
+
+/** A watch's check is failing, which `isNew` at the start of an outage, or it works again after one. */
+export type CheckState =
+  { isFailing: true; since: string; isNew: boolean } | { isFailing: false; afterMs: number; hadOutput: boolean };
+
 /** News and its answer, for one line. */
 export interface Summary {
+  check?: CheckState;
   seen?: Seen;
   note?: Note;
   /** The answer, or the looped command's output. */
@@ -128,8 +143,8 @@ export interface WaitingNews {
   gist: Summary;
 }
 
-/** What can fail in a tick: the model, a watched command, or the looped command. */
-export type TroubleSource = "model" | "watch" | "command";
+/** What can fail in a run: the model, or the looped command. */
+export type TroubleSource = "model" | "command";
 
 export interface Trouble {
   source: TroubleSource;
@@ -183,9 +198,11 @@ export interface LoopFacts {
   runningSince?: string;
   /** The loop will pause when its current run ends. */
   isPausing: boolean;
-  /** The loop's latest look, or the latest run of its body, has failed. */
+  /** The loop's check is failing, or the latest run of its body has failed. */
   isFailing: boolean;
-  /** Why the loop is failing, if that is known. */
+  /** Since when a watch's check has been failing, in ISO 8601. */
+  failingSince?: string;
+  /** Why the latest run has failed, if that is known. */
   failure?: string;
   /** The limit past which the loop goes on without the model. */
   modelLimit?: Ending;

@@ -27,12 +27,13 @@ export const withTime = (w: Wording, at: string, text: string): string =>
 
 export function describeParts(w: Wording, parts: AlertParts, info: LoopInfo, cut = (text: string) => text): string {
   const { recovered = [], note, trouble, modelLimit, ending, lastNews } = parts;
+  const recoveries = recovered.map((source) => w.recovered[source]);
+  const news = cut(describeAllNews(w, parts));
   const texts = [
-    ...recovered.map((source) => w.recovered[source]),
-    cut(describeAllNews(w, parts)),
+    // The state of a check always comes first.
+    ...(parts.news?.check ? [news, ...recoveries] : [...recoveries, news]),
     note,
-    trouble &&
-      joined([describeTrouble(w, trouble), !ending && describeGoingOn(w, trouble, info)], w.punctuation.semicolon),
+    trouble && joined([describeTrouble(w, trouble), !ending && describeGoingOn(w, info)], w.punctuation.semicolon),
     modelLimit && w.withoutModel(describeReason(w, modelLimit)),
     ending && describeVerdict(w, { ...info, facts: { ...info.facts, ending } }),
     lastNews && w.lastNews(formatMinute(new Date(lastNews.at)), cut(lastNews.text)),
@@ -53,7 +54,7 @@ export function describeAllNews(w: Wording, { news, moreNews = [] }: AlertParts)
 const describeTrouble = (w: Wording, { source, reason, isUnreachable }: Trouble) =>
   (isUnreachable ? w.modelUnreachable : w.troubles[source])(reason);
 
-function describeGoingOn(w: Wording, { source }: Trouble, { state, facts }: LoopInfo): string | undefined {
+function describeGoingOn(w: Wording, { state, facts }: LoopInfo): string | undefined {
   if (state === "ended" || facts.pace.kind === "once") return undefined;
-  return source === "watch" || facts.observed.length > 0 ? w.stillWatching : w.stillTrying;
+  return facts.observed.length > 0 ? w.stillWatching : w.stillTrying;
 }

@@ -24,6 +24,14 @@ export const headingOf = (command: string): string => `@@ ${oneLine(command, 100
 /** Whether a diff has nothing but a change of exit status. */
 export const isOnlyStatus = (diff: string): boolean => diff.replace(STATUS_CHANGE, "") === "";
 
+/** Returns the lines that a diff adds, or else its notes. */
+export function addedLinesOf(diff: string): string {
+  const lines = diff.replace(STATUS_CHANGE, "").split("\n");
+  const added = lines.filter((line) => line.startsWith("+")).map((line) => line.slice(1));
+  const notes = lines.filter((line) => line.startsWith("[")).map((line) => line.slice(1, -1));
+  return (added.length > 0 ? added : notes).join("\n");
+}
+
 /** Describes the diff of one command. A longer one than `room` is shortened, change by change. */
 export function describeDiff(w: Wording, diff: string, room: number): string {
   const [status = "", statusWas, statusNow] = STATUS_CHANGE.exec(diff) ?? [];

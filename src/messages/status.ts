@@ -5,7 +5,7 @@ import { formatDuration, formatTime, formatWait, SECOND } from "../system/time/d
 import type { Wording } from "./en.js";
 import { joined } from "./joined.js";
 import { describeHindrance, formatProgress } from "./loop.js";
-import { describeSummary, ROW_LENGTH } from "./summary.js";
+import { describeOutage, describeSummary, ROW_LENGTH } from "./summary.js";
 import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
@@ -62,6 +62,7 @@ export function describeState(w: Wording, info: LoopInfo): string {
   const runs = joined([w.done(formatProgress(info)), tally && `(${tally})`], " ");
   const facts = [
     `#${id} ${w.states[state]}`,
+    describeOutage(w, info.facts.failingSince),
     info.why || info.schedule,
     runs,
     describeHindrance(w, info.facts),
@@ -77,6 +78,7 @@ interface SavedLoopFacts {
   name?: string;
   isRunning: boolean;
   why?: string;
+  failingSince?: string;
   commands: string[];
   prompt: string;
   history: LoopRun[];
@@ -92,6 +94,7 @@ export function describeSavedLoop(w: Wording, loop: SavedLoopFacts, line?: strin
   const lastTick = history.at(-1);
   const facts = [
     `#${id} ${isRunning ? w.savedStates.running : inactive}`,
+    describeOutage(w, loop.failingSince),
     why,
     lastTick && w.done(`${lastTick.iteration + lastTick.ticks - 1}`),
     lastTick && w.lastTickAt(timeOf(lastTick.lastAt)),

@@ -1,7 +1,8 @@
 import type { LoopRun } from "../events/events.js";
-import type { Seen, Summary } from "../events/facts.js";
+import type { CheckState, Seen, Summary } from "../events/facts.js";
 import { LIMITS } from "../system/limits.js";
 import { oneLine } from "../system/text/plain-text.js";
+import { formatLength, formatMinute } from "../system/time/duration.js";
 import { describeDiff } from "./diff.js";
 import type { Wording } from "./en.js";
 import { joined } from "./joined.js";
@@ -28,14 +29,25 @@ export function describeRun(w: Wording, { result, quiet, gist, text = "" }: RowT
 
 /** `room` is for the change. An answer is left whole, for the caller to cut. */
 export function describeSummary(w: Wording, summary: Summary, room = ROW_LENGTH): string {
-  const { earlierChanges, unconfirmed } = summary;
+  const { check, earlierChanges, unconfirmed } = summary;
   const parts = [
+    check && describeCheck(w, check),
     unconfirmed && w.notConfirmed(unconfirmed.times, unconfirmed.needed),
     earlierChanges && w.afterChanges(earlierChanges),
     describeNews(w, summary, room),
   ];
-  return joined(parts, ": ");
+  // After a colon, the reason why a run has no answer would read as what the check has printed.
+  const isOnlyError = summary.isError && !describeChange(w, summary, room);
+  return joined(parts, isOnlyError ? ". " : ": ");
 }
+
+function describeCheck(w: Wording, check: CheckState): string {
+  if (!check.isFailing) return w.okAgain(formatLength(check.afterMs));
+  return check.isNew ? w.failing : describeOutage(w, check.since);
+}
+
+export const describeOutage = (w: Wording, since: string | undefined): string =>
+  since ? w.failingSince(formatMinute(new Date(since))) : "";
 
 /** A short change comes before its answer. A long one comes after it, where there is room. */
 function describeNews(w: Wording, summary: Summary, room: number): string {
@@ -48,8 +60,10 @@ function describeNews(w: Wording, summary: Summary, room: number): string {
   return room > SHORT_ROOM ? `${answer} · ${change}` : answer;
 }
 
-function describeChange(w: Wording, { seen, note }: Summary, room: number): string {
+function describeChange(w: Wording, { check, seen, note }: Summary, room: number): string {
   if (note) return oneLine(w.notes[note.kind](note.detail), room);
+  // The state says that the check has failed, so its exit status is named only if it has printed nothing.
+  if (check?.isFailing && seen?.text) return oneLine(seen.text, room);
   return seen ? describeSeen(w, seen, room) : "";
 }
 

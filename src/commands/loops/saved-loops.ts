@@ -1,6 +1,7 @@
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { WaitingNews } from "../../events/facts.js";
 import { latestStanding } from "../../loop/history/history.js";
+import { currentOf } from "../../loop/journal/outages.js";
 import { type SavedLoop, savedLoopsIn } from "../../loop/state/saved-loops.js";
 import { listSavedWaiting } from "../../loop/state/saved-news.js";
 import { describeSavedLoop } from "../../messages/status.js";
@@ -20,7 +21,20 @@ export function listSavedLoops(ctx: CommandContext, dir: string): ListedSavedLoo
     const usage = saved.callsModel ? addUsage(addUsage(saved.spent, run.usage), run.inFlight ?? NO_USAGE) : undefined;
     const latest = latestStanding(history);
     const waiting = listSavedWaiting(saved);
-    const facts = { id, name, isRunning, why: run.ending?.why, commands, prompt, history, latest, waiting, usage };
+    const failingSince = currentOf(saved.observed.outages?.all)?.since;
+    const facts = {
+      id,
+      name,
+      isRunning,
+      why: run.ending?.why,
+      failingSince,
+      commands,
+      prompt,
+      history,
+      latest,
+      waiting,
+      usage,
+    };
     const describe = (inFull = false) => describeSavedLoop(session.wording, facts, inFull ? saved.line : undefined);
     return { ...savedLoop, id, waiting, describe };
   });

@@ -1,6 +1,6 @@
 import type { Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { Note } from "../../events/facts.js";
+import type { CheckState, Note } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
@@ -22,8 +22,12 @@ export interface JournalEntry {
   /** The output is as before, and `text` only words this note on how it has behaved. */
   note?: Note;
   exitCode?: number;
-  /** This is a first look, in which a command printed something and exited non-zero. */
+  /** This is a first look, in which a command failed, or printed something and exited non-zero. */
   isBadStart?: boolean;
+  /** The state of the check, if it is failing or has just ceased to. */
+  check?: CheckState;
+  /** The output only explains an outage that the user has been told of. */
+  isKnown?: boolean;
   /** The user has been shown this entry without an answer, so only the model still needs it. */
   isShown: boolean;
   /** How many other changes were merged into this entry because the journal was full. */
@@ -60,6 +64,7 @@ export function countChanges(entries: JournalEntry[]): number | undefined {
 export function mergeInto(later: JournalEntry, earlier: JournalEntry): void {
   later.text = bounded(withLineEnd(earlier.text) + timeLineOf(later) + later.text);
   later.seenAt = earlier.seenAt;
+  later.check ??= earlier.check;
   later.mergedCount = countChanges([earlier]);
 }
 

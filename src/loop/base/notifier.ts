@@ -1,4 +1,4 @@
-import type { AlertParts, Ending } from "../../events/facts.js";
+import type { AlertParts, Ending, Summary } from "../../events/facts.js";
 import type { JournalEntry } from "./entry.js";
 import type { News, Tick } from "./tick.js";
 
@@ -16,6 +16,8 @@ export interface Notifier {
   lastNotified?: SentNews;
   /** The latest news, whether or not it was sent, for a notification that has none of its own. */
   lastNews?: SentNews;
+  /** The last notification that gave the state of the check said that it was failing. */
+  hasToldOfOutage: boolean;
   /** Adds a change in the loop's health to the notification of the current tick. */
   add(parts: Pick<AlertParts, "recovered" | "note" | "trouble" | "modelLimit">): void;
   /** Sends at most one notification for a tick. If the tick ends the loop, that is left to `onEnding`. */
@@ -25,6 +27,8 @@ export interface Notifier {
   onEnding(ending: Ending): void;
   /** Notifies at once of something that belongs to no tick. */
   sendNote(note: string): void;
+  /** Notifies of an outage that has started or ended with no news, at once unless the loop is ending. */
+  onCheck(change: Summary, ending: Ending | undefined): void;
   /** Notifies of news that the model has not answered. */
   onUnanswered(entries: JournalEntry[]): void;
   /** Called when the model uses its tool to notify, under --notify-if. */

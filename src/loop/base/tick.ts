@@ -1,6 +1,6 @@
 import type { DataBlock } from "../../chat/message.js";
 import type { Outcome, Step, TickResult, Usage } from "../../events/events.js";
-import type { Condition, Ending, Note, Summary } from "../../events/facts.js";
+import type { Condition, Ending, Summary } from "../../events/facts.js";
 import type { LoopContext } from "./context.js";
 import type { JournalEntry } from "./entry.js";
 
@@ -21,12 +21,6 @@ export interface News {
   /** What has changed since the body last succeeded. It is absent for a first look. */
   change?: string;
   isDiff?: boolean;
-  /** The output is as before, and `change` only words this note on how it has behaved. */
-  note?: Note;
-  /** The exit status of the watched command. */
-  exitCode?: number;
-  /** This is a first look, in which a command printed something and exited non-zero. */
-  isBadStart?: boolean;
   /** The journal's entry for the newest look that this run covers. */
   entry?: JournalEntry;
   /** The news from earlier looks that this run also covers. */
@@ -38,6 +32,9 @@ export interface News {
   /** Called when a run has succeeded on this news. Until then, every look returns it again. */
   acknowledge?(): void;
 }
+
+/** What one look has found. The journal makes an entry of it. */
+export type Finding = News & Pick<JournalEntry, "note" | "exitCode" | "isBadStart" | "check" | "isKnown">;
 
 /** The result of running a loop's prompt or command once. */
 export interface RunResult {

@@ -28,7 +28,7 @@ export class Health {
   retryAt = -Infinity;
   /** The budget or the cap on model calls, once the loop has reached it and goes on without the model. */
   modelLimit?: Ending;
-  /** The trouble that has started or ended, and that the user has yet to be told of. */
+  /** The trouble of runs that has started or ended, and that the user has yet to be told of. Looks have `Outages`. */
   readonly changes: AlertParts[] = [];
   private startedAt = 0;
 
@@ -75,11 +75,11 @@ export class Health {
 
   onFailure(part: Part, failed: Failed): void {
     const isAttended = this.isFailing || Date.now() - this.startedAt < ATTENDED_MS;
-    const isWrongLine = isAttended && isMistake(this.sourceOf(part), failed);
+    const isWrongLine = isAttended && isMistake(part === "runs" && this.plan.body.callsModel, failed);
     if (!isWrongLine) this.trustLine();
     this.counts[part]++;
     this.failures[part] = failed;
-    if (this.keepsGoing && this.counts[part] === 1) this.changes.push({ trouble: this.troubleOf(part) });
+    if (part === "runs" && this.keepsGoing && this.counts.runs === 1) this.changes.push({ trouble: this.trouble });
   }
 
   goOnWithoutModel(limit: Ending | undefined): void {
@@ -103,16 +103,17 @@ export class Health {
     return times >= MAX_FAILURES_IN_A_ROW ? { kind: "failing", times } : undefined;
   }
 
-  /** Says whose fault a part's failure is, and why it fails. */
-  troubleOf(part: Part): Trouble {
-    const { outcome, error } = this.failures[part] as Failed;
+  /** Says whose fault it is that runs fail, and why. */
+  get trouble(): Trouble | undefined {
+    if (!this.failures.runs) return undefined;
+    const { outcome, error } = this.failures.runs;
     const isTransient = error instanceof EndpointFailure && Boolean(error.hints.transient);
     const reason = oneLine(briefOf(error ?? outcome.error), MAX_REASON_LENGTH);
-    return { source: this.sourceOf(part), reason, isUnreachable: isTransient || outcome.cause === "no_model" };
+    return { source: this.source, reason, isUnreachable: isTransient || outcome.cause === "no_model" };
   }
 
   private onSuccess(part: Part): void {
-    if (this.keepsGoing && this.counts[part] > 0) this.changes.push({ recovered: [this.sourceOf(part)] });
+    if (part === "runs" && this.keepsGoing && this.counts.runs > 0) this.changes.push({ recovered: [this.source] });
     this.counts[part] = 0;
     this.failures[part] = undefined;
   }
@@ -124,19 +125,18 @@ export class Health {
     this.counts = { looks: 0, runs: 0 };
   }
 
-  private sourceOf(part: Part): TroubleSource {
-    if (part === "looks") return "watch";
+  private get source(): TroubleSource {
     return this.plan.body.callsModel ? "model" : "command";
   }
 }
 
 /** A tick that has no news can have failed only in its look. */
-export const partOf = ({ news }: Tick): Part => (news ? "runs" : "looks");
+const partOf = ({ news }: Tick): Part => (news ? "runs" : "looks");
 
 const isHopeless = (cause: string) => cause === "auth" || cause === "quota" || cause === "no_model";
 
 /** Whether a failure points to the line or the settings, rather than to an outage that will pass. */
-function isMistake(source: TroubleSource, { outcome, error }: Failed): boolean {
-  if (source !== "model") return outcome.cause !== "timeout";
+function isMistake(isOfModel: boolean, { outcome, error }: Failed): boolean {
+  if (!isOfModel) return outcome.cause !== "timeout";
   return isHopeless(outcome.cause) || (error instanceof EndpointFailure && error.hints.isNotFound === true);
 }

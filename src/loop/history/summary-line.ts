@@ -71,13 +71,14 @@ export class SummaryLine {
   }
 
   private ofUnanswered(entry: JournalEntry | undefined, reason = ""): Summary {
-    const change = entry?.isChange ? this.newsLine.ofEntry(entry, LEADING_ROOM) : undefined;
+    const change = entry?.isChange || entry?.check ? this.newsLine.ofEntry(entry, LEADING_ROOM) : undefined;
     return { ...change, line: reason, isError: true };
   }
 
   /** A follow's lines are left to the answer, and so is the status of a watched shell test. */
   private changeBeside(entry: JournalEntry | undefined): Summary | undefined {
-    return entry?.isDiff && !isOnlyStatus(entry.text) ? this.newsLine.ofEntry(entry, ROW_LENGTH) : undefined;
+    const isWorthListing = entry?.check || (entry?.isDiff && !isOnlyStatus(entry.text));
+    return isWorthListing ? this.newsLine.ofEntry(entry, ROW_LENGTH) : undefined;
   }
 
   /** A run that repeats the last answer is listed by the first thing that it did differently. */

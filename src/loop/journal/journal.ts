@@ -5,7 +5,7 @@ import { LIMITS } from "../../system/limits.js";
 import { MINUTE } from "../../system/time/duration.js";
 import { Wakeup } from "../../system/time/wakeup.js";
 import { bounded, type JournalEntry, joinEntries, mergeInto, showEntry, timeLineOf } from "../base/entry.js";
-import type { News } from "../base/tick.js";
+import type { Finding, News } from "../base/tick.js";
 import { highestPriority } from "../output/conditions.js";
 
 /** News does not wait longer than this for a model that is busy, slow or hung. */
@@ -72,7 +72,7 @@ export class Journal {
   }
 
   /** Records the result of a look, whether or not it found news. */
-  record(news: News | undefined, condition?: Condition): void {
+  record(news: Finding | undefined, condition?: Condition): void {
     this.condition = highestPriority(this.condition, condition);
     if (!news) return;
     this.add(news);
@@ -139,7 +139,7 @@ export class Journal {
     this.added.wake();
   }
 
-  private add(news: News): void {
+  private add(news: Finding): void {
     if (this.isFull) for (const entry of this.entries) entry.text = bounded(entry.text, SHORTENED_BYTES);
     if (this.entries.length >= MAX_ENTRIES) {
       const oldest = this.entries.shift() as JournalEntry;
@@ -157,8 +157,9 @@ export class Journal {
   }
 }
 
-function entryOf({ change, data, isDiff = false, note, exitCode, isBadStart }: News): JournalEntry {
+function entryOf({ change, data, isDiff = false, note, exitCode, isBadStart, check, isKnown }: Finding): JournalEntry {
   const seenAt = new Date().toISOString();
   const text = bounded(change ?? data.map((part) => part.text).join(""));
-  return { seenAt, text, isChange: change !== undefined, isDiff, note, exitCode, isBadStart, isShown: false };
+  const isChange = change !== undefined;
+  return { seenAt, text, isChange, isDiff, note, exitCode, isBadStart, check, isKnown, isShown: false };
 }

@@ -8,6 +8,7 @@ import type { Piece } from "../filters/kinds/ranking.js";
 import type { StillnessCounts } from "../filters/stillness.js";
 import type { SavedLook } from "../output/saved-look.js";
 import type { Journal } from "./journal.js";
+import type { Outages, SavedOutages } from "./outages.js";
 
 /** What an observer needs in order to decide whether the loop ends. `tick` is absent when it is asked before a tick. */
 export interface EndCheck {
@@ -24,6 +25,7 @@ export interface Observed {
   /** For each command: the baseline look (`told`), any later look, and what --ignore-drift has learned. */
   watched?: { told: SavedLook; last?: SavedLook; drift?: SavedDrift }[];
   stillness?: StillnessCounts;
+  outages?: SavedOutages;
   followed?: SavedBacklog & { kinds: SavedKind[] };
 }
 
@@ -42,6 +44,12 @@ export interface SavedBacklog {
 export class Observer {
   /** The news that waits to be passed on. A plain loop has no journal. */
   readonly journal?: Journal;
+  /** Only a watch has a check that can fail. */
+  readonly outages?: Outages;
+  /** Called when a look that is still under way has begun an outage. */
+  onHang?: () => void;
+  /** Called when the first look has taken this long, and is still under way. */
+  onSlowStart?: (time: string) => void;
   /** How many followed lines no run had succeeded on when the loop ended. */
   linesLeft = 0;
   /** Called when lines have come, so that --state saves them soon. */

@@ -1,4 +1,4 @@
-import type { AlertParts, Ending, Summary } from "../../events/facts.js";
+import type { AlertParts, CheckState, Ending, Summary } from "../../events/facts.js";
 import { describeAlert, describeAllNews, roomForEach } from "../../messages/alert.js";
 import { describeSummary, NEWS_ROOM, SHORT_ROOM } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
@@ -9,7 +9,6 @@ import { type JournalEntry, timeOf } from "../base/entry.js";
 import type { Notifier, SentNews } from "../base/notifier.js";
 import { isByUser } from "../base/reasons.js";
 import type { News, Tick } from "../base/tick.js";
-import { partOf } from "../core/health.js";
 import type { Loop } from "../core/loop.js";
 import { changeOf } from "../history/history.js";
 import { containsLine } from "../output/conditions.js";
@@ -30,6 +29,7 @@ export class LoopNotifier implements Notifier {
   readonly name: string;
   lastNotified?: SentNews;
   lastNews?: SentNews;
+  hasToldOfOutage = false;
   private readonly newsLine: NewsLine;
   /** What the current tick has to say so far. */
   private draft: Draft = {};
@@ -54,11 +54,9 @@ export class LoopNotifier implements Notifier {
   }
 
   onTick(tick: Tick, ending: Ending | undefined): void {
-    const { config } = this.loop.plan;
     const isAnswered = tick.result === "ran";
-    // An answer may describe only the current state, so earlier changes get a notification of their own.
-    if (isAnswered && (config.notify || tick.ranWithoutModel)) this.onUnanswered(tick.news?.earlier ?? []);
-    const isCurrent = isAnswered && !tick.isOutOfDate;
+    if (isAnswered) this.tellWhatAnswerLeavesOut(tick);
+    const isCurrent = isAnswered && !tick.isOutOfDate && !this.isOvertakenByOutage(tick.news);
     const isFinal = this.goesWithEnding(tick, ending);
     const sendsNews = isFinal || notifiesOfAnswer(this.loop, tick);
     const needsNews = isCurrent && (sendsNews || !tick.hasSameResult);
@@ -81,7 +79,8 @@ export class LoopNotifier implements Notifier {
     this.draft = {};
     this.finalTick = undefined;
     if (!this.notifiesOf(ending)) return;
-    const news = "line" in ending ? this.newsOfCondition(ending, draft, finalTick) : draft.news;
+    const ownNews = "line" in ending ? this.newsOfCondition(ending, draft, finalTick) : draft.news;
+    const news = this.withState(ownNews, draft.news?.check);
     const lastNews = this.textOf(news) || finalNews || draft.trouble ? undefined : this.lastNews;
     const { blip } = infoOf(this.loop).facts;
     const note = blip ? describeSummary(this.loop.ctx.session.wording, blip) : draft.note;
@@ -92,12 +91,23 @@ export class LoopNotifier implements Notifier {
     this.send({ note });
   }
 
+  onCheck({ check, seen }: Summary, ending: Ending | undefined): void {
+    const news = { check, line: "", seen: { text: this.newsLine.withoutCommands(seen?.text ?? "") } };
+    if (this.loop.plan.config.notifyIf)
+      this.lastNotified = check?.isFailing ? { text: this.textOf(news), at: now() } : undefined;
+    // The last news is repeated, because "OK again" alone reads as an all clear even if the output is still bad.
+    const lastNews = check?.isFailing ? undefined : this.lastNews;
+    if (ending && this.notifiesOf(ending)) this.draft.news = news;
+    else this.send({ news, lastNews });
+  }
+
   /** Several entries share a notification, each after its own time, for as long as they fit. */
   onUnanswered(entries: JournalEntry[]): void {
     const { plan, ctx } = this.loop;
     const { wording } = ctx.session;
     // Under --notify-if a first look counts too, because the model might have notified of it.
-    const wanted = entries.filter((entry) => !entry.isShown && (plan.config.notifyIf || isAlarming(plan, entry)));
+    const isWanted = (entry: JournalEntry) => isAlarming(plan, entry) || (plan.config.notifyIf && !entry.isKnown);
+    const wanted = entries.filter((entry) => !entry.isShown && isWanted(entry));
     const drafts: Draft[] = [];
     for (const entry of wanted) {
       const at = timeOf(entry);
@@ -113,7 +123,7 @@ export class LoopNotifier implements Notifier {
   }
 
   onModelNotifies(news: News, text: string, isOver: boolean): void {
-    if (news.isOutOfDate?.()) return;
+    if (news.isOutOfDate?.() || this.isOvertakenByOutage(news)) return;
     const summary = this.newsLine.ofReply(news, text);
     this.lastNotified = isOver ? undefined : { text: oneLine(this.textOf(summary), 2 * SHORT_ROOM), at: now() };
     const draft = { at: news.entry && timeOf(news.entry), news: summary };
@@ -140,9 +150,36 @@ export class LoopNotifier implements Notifier {
     const draft = { ...this.draft, ...this.takeFinalNews() };
     this.draft = {};
     if (notifiesOfEachFailure(this.loop.plan.config)) Object.assign(draft, this.failureOf(tick));
-    // The last news is repeated, because "works again" alone reads as an all clear even if the output is still bad.
-    if (draft.recovered?.includes("watch") && tick.result === "skipped") draft.lastNews = this.lastNews;
     this.send(draft);
+  }
+
+  private tellWhatAnswerLeavesOut(tick: Tick): void {
+    // An answer may describe only the current state, so earlier changes get a notification of their own.
+    if (this.loop.plan.config.notify || tick.ranWithoutModel) this.onUnanswered(tick.news?.earlier ?? []);
+    else if (!tick.notification) this.tellOfRecovery(tick);
+  }
+
+  /** An outage that the user was told of has its end told too, whether or not the model finds that worth a call. */
+  private tellOfRecovery({ news }: Tick): void {
+    if (!this.hasToldOfOutage || !news?.entry || news.entry.check?.isFailing) return;
+    const recovery = [...(news.earlier ?? []), news.entry].findLast(({ check }) => check?.isFailing === false);
+    if (!recovery) return;
+    this.lastNotified = undefined;
+    this.send({ at: timeOf(recovery), news: this.newsLine.ofEntry(recovery, NEWS_ROOM) });
+  }
+
+  /** Whether the news is from before an outage that the user has been told of, so that its answer would mislead. */
+  private isOvertakenByOutage(news: News | undefined): boolean {
+    return this.hasToldOfOutage && news?.entry?.isShown === true && !news.entry.check?.isFailing;
+  }
+
+  /** Makes an ending's news start with the state of the check, if that has just changed or is failing. */
+  private withState(news: Summary | undefined, changed: CheckState | undefined): Summary | undefined {
+    const { outages } = this.loop.plan.observer;
+    const check = changed ?? outages?.ongoing;
+    if (!check) return news;
+    const reason = this.newsLine.withoutCommands(outages?.current?.reason ?? "");
+    return { ...(this.textOf(news) ? (news as Summary) : { line: reason }), check };
   }
 
   /** News that was seen during the last run is notified before the ending, so that run's own has to go first. */
@@ -155,10 +192,10 @@ export class LoopNotifier implements Notifier {
     return !isByUser(ending) && !this.loop.persistence?.endsQuietly(ending);
   }
 
-  /** When the model is back, it answers news that the user has had. That change is not repeated as if it were new. */
+  /** A late model answers news that the user has had. An outage, or a change from while it was away, is not repeated. */
   private newsOf(tick: Tick): Draft {
     const entry = tick.news?.entry;
-    const isCatchingUp = entry?.isShown && this.draft.recovered?.includes("model");
+    const isCatchingUp = entry?.isShown && (entry.check || this.draft.recovered?.includes("model"));
     if (isCatchingUp) return { news: this.newsLine.ofTick({ ...tick, news: { data: [] } }) };
     return { at: entry && timeOf(entry), news: this.newsLine.ofTick(tick) };
   }
@@ -166,7 +203,7 @@ export class LoopNotifier implements Notifier {
   /** Says why a tick failed, together with what the user would otherwise miss: its change, or a reminder's words. */
   private failureOf(tick: Tick): Draft {
     const { plan } = this.loop;
-    const trouble = tick.result === "failed" ? this.loop.health.troubleOf(partOf(tick)) : undefined;
+    const trouble = tick.result === "failed" && tick.news ? this.loop.health.trouble : undefined;
     const entry = tick.news?.entry;
     if (!trouble) return {};
     // A follow that has ended has shown all its lines.
@@ -200,7 +237,7 @@ export class LoopNotifier implements Notifier {
   }
 
   private remember({ at = now(), news }: Draft): void {
-    const text = oneLine(this.textOf(news), NEWS_ROOM);
+    const text = oneLine(this.textOf(news && { ...news, check: undefined }), NEWS_ROOM);
     this.lastNews = text ? { at, text } : undefined;
   }
 
@@ -210,9 +247,11 @@ export class LoopNotifier implements Notifier {
 
   private send({ at = now(), ...parts }: Draft): void {
     const { loop, name } = this;
-    const { recovered = [], news, note, trouble, modelLimit, ending } = parts;
+    const { recovered = [], news, moreNews = [], note, trouble, modelLimit, ending } = parts;
     const isEmpty = ![...recovered, this.textOf(news), note, trouble, modelLimit, ending].some(Boolean);
     if (isEmpty) return;
+    const states = [news, ...moreNews.map((more) => more.news)].flatMap((each) => each?.check ?? []);
+    this.hasToldOfOutage = states.at(-1)?.isFailing ?? this.hasToldOfOutage;
     const alert = { ...parts, note: note && this.newsLine.withoutCommands(note), name, at };
     const info = infoOf(loop);
     const { wording } = loop.ctx.session;

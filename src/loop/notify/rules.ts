@@ -9,8 +9,14 @@ import { isScheduled, observes } from "../parse/spec.js";
 // Decides which of a loop's ticks get a notification.
 
 /** Whether a look is worth a notification even without an answer. */
-export const isAlarming = ({ notifiesOfBadStart }: Plan, { isChange, isBadStart }: JournalEntry): boolean =>
-  isChange || (notifiesOfBadStart && isBadStart === true);
+export function isAlarming(
+  { notifiesOfBadStart }: Plan,
+  { isChange, isBadStart, isKnown, check }: JournalEntry,
+): boolean {
+  if (isKnown) return false;
+  const isRecovery = check?.isFailing === false;
+  return isChange || isRecovery || (notifiesOfBadStart && isBadStart === true);
+}
 
 /** Whether --notify notifies of a tick whose run has succeeded. */
 export function notifiesOfAnswer({ plan, progress }: Loop, tick: Tick): boolean {
@@ -18,7 +24,7 @@ export function notifiesOfAnswer({ plan, progress }: Loop, tick: Tick): boolean 
   const { outcome, news, previousAnswer } = tick;
   // Past the budget nobody judges --notify-if, so any news may be what the user asked to hear of.
   const wantsAll = tick.ranWithoutModel ? !news?.entry?.isShown : config.notify;
-  if (!wantsAll || outcome.status !== "done" || tick.blip) return false;
+  if (!wantsAll || outcome.status !== "done" || tick.blip || news?.entry?.isKnown) return false;
   if (tick.isChange || (news?.entry && isAlarming(plan, news.entry))) return true;
   // The status of a watched command is left out here, because it is news only when it changes.
   const exitCode = tick.showsNews ? undefined : outcome.exitCode;

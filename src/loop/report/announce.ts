@@ -10,6 +10,7 @@ import type { Tick } from "../base/tick.js";
 import { estimateOf } from "../body/budget.js";
 import { outcomeOf } from "../core/endings/outcome.js";
 import type { Loop } from "../core/loop.js";
+import { announceCheck, labelOf, takeCheckChange } from "./check.js";
 import { infoOf, nextAtOf } from "./info.js";
 import { attachStatus, attachToNextPrompt } from "./next-prompt.js";
 import { showUnanswered } from "./unanswered.js";
@@ -49,6 +50,8 @@ export async function whileWaitingFor<T>(loop: Loop, cause: Wait, wait: () => Pr
 
 /** Tells what has come of a look during a tick. It cannot wait for the tick's end, which may be minutes away. */
 export function announceLook(loop: Loop): void {
+  const change = takeCheckChange(loop);
+  if (change) announceCheck(loop, change);
   announceTrouble(loop);
   loop.notifier?.flush();
   announceInfo(loop);
@@ -58,10 +61,9 @@ export function announceLook(loop: Loop): void {
 /** Tells of trouble that has started or ended. A loop that is about to end shows no notice, as its ending says it. */
 function announceTrouble(loop: Loop, ending?: Ending): void {
   const { wording } = loop.ctx.session;
-  const label = (loop.plan.config.name ?? wording.loopLabel(loop.id)) + wording.punctuation.colon;
   for (const parts of loop.health.changes.splice(0)) {
     const level = parts.recovered ? "info" : "warning";
-    if (!ending) showNotice(loop.ctx, level, label + describeParts(wording, parts, infoOf(loop)));
+    if (!ending) showNotice(loop.ctx, level, labelOf(loop) + describeParts(wording, parts, infoOf(loop)));
     loop.notifier?.add(parts);
   }
 }
@@ -86,6 +88,8 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const isUnanswered = result === "failed" && tick.news !== undefined && loop.health.keepsGoing;
   // The news of a loop that is about to end is shown with its ending.
   if (isUnanswered && !loop.plan.observer.isEnding) showUnanswered(loop);
+  const change = takeCheckChange(loop, ending);
+  if (change) announceCheck(loop, change, ending);
   announceTrouble(loop, ending);
   announceEstimate(loop, tick);
   const text = blip ? describeSummary(wording, blip) : describeTick(wording, result, outcome);

@@ -42,7 +42,8 @@ function factsOf(loop: Loop): LoopFacts {
   const { ending = null, health } = loop;
   const lastSummary = loop.history.rows.at(-1)?.gist;
   const waitsFor = waitOf(loop);
-  const failed = health.failures.looks ?? health.failures.runs;
+  const failed = health.failures.runs;
+  const failingSince = observer.outages?.current?.since;
   const failure = failed && describeError(failed.outcome.error);
   return {
     pace: schedule.pace,
@@ -56,7 +57,8 @@ function factsOf(loop: Loop): LoopFacts {
     retryAfter: waitsFor === "retry" ? retryAfterOf(loop) : undefined,
     runningSince: loop.state === "running" ? loop.tickBeganAt : undefined,
     isPausing: loop.isPausing,
-    isFailing: health.isFailing || failed !== undefined,
+    isFailing: health.isFailing || failed !== undefined || failingSince !== undefined,
+    failingSince,
     failure,
     modelLimit: health.modelLimit,
     latest: unansweredNewsOf(loop, failure) ?? listed(latestStanding(loop.history.rows)),

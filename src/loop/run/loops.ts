@@ -8,7 +8,8 @@ import { checkMinInterval } from "../core/checks.js";
 import { type Loop, LoopMachine } from "../core/loop.js";
 import { inBackground, type Plan } from "../core/plan.js";
 import { notifies } from "../parse/spec.js";
-import { announceInfo } from "../report/announce.js";
+import { announceInfo, announceLook } from "../report/announce.js";
+import { announceSlowStart } from "../report/check.js";
 import { whyNoExtraTick } from "../report/info.js";
 import { showLateNews } from "../report/unanswered.js";
 import { finish, runLoop } from "./run.js";
@@ -48,6 +49,8 @@ export class Loops {
       throw error;
     }
     void showLateNews(loop);
+    plan.observer.onHang = () => announceLook(loop);
+    plan.observer.onSlowStart = (time) => announceSlowStart(loop, time);
     return loop;
   }
 

@@ -72,7 +72,13 @@ const seen = v.object({
   diffs: optional(v.array(v.object({ name: optional(text), diff: text }))),
 });
 
+const check = v.variant("isFailing", [
+  v.object({ isFailing: v.literal(true), since: time, isNew: flag }),
+  v.object({ isFailing: v.literal(false), afterMs: number, hadOutput: flag }),
+]);
+
 const summary = v.object({
+  check: optional(check),
   seen: optional(seen),
   note: optional(note),
   line: text,
@@ -111,8 +117,14 @@ const condition = v.variant("kind", [
 const held = v.object({ condition, times: number, judgesEachLook: optional(flag) });
 
 const confirmation = v.object({
-  streak: v.object({ differing: number, calm: number, blips: number, lastBlip: text }),
-  isFailing: flag,
+  streak: v.object({
+    differing: number,
+    calm: number,
+    blips: number,
+    lastBlip: text,
+    agreeing: optional(v.object({ key: text, count: number, since: time })),
+  }),
+  waysBack: v.optional(v.array(text), []),
   conditions: text,
   inLooks: optional(held),
   inRuns: optional(held),
@@ -126,6 +138,8 @@ const journalEntry = v.object({
   note: optional(note),
   exitCode: optional(number),
   isBadStart: optional(flag),
+  check: optional(check),
+  isKnown: optional(flag),
   isShown: flag,
   mergedCount: optional(number),
 });
@@ -205,6 +219,8 @@ const kindOfLine = v.object({
   numbers: optional(v.array(v.object({ usual: text, times: number, timesBefore: number, variants: number }))),
 });
 
+const outage = v.object({ since: time, until: optional(time), reason: text, hasOutput: flag });
+
 const piece = v.object({ text, start: number, rank: number, cameAt: number });
 
 const followed = v.object({
@@ -219,6 +235,7 @@ const followed = v.object({
 const observed = v.object({
   watched: optional(v.array(v.object({ told: look, last: optional(look), drift: optional(drift) }))),
   stillness: optional(v.object({ gaps: numbers, looks: number, quietLooks: number, quietSince: number })),
+  outages: optional(v.object({ all: v.array(outage), isPassedOn: flag })),
   followed: optional(followed),
 });
 
@@ -241,6 +258,7 @@ const state = v.object({
   lastAnswer: optional(v.object({ text, exitCode: optional(number), at: time })),
   lastNotified: optional(v.object({ text, at: time })),
   lastNews: optional(v.object({ text, at: time })),
+  hasToldOfOutage: optional(flag),
   history: v.array(historyRow),
   undelivered: v.array(text),
   undeliveredToListeners: v.optional(v.array(text), []),

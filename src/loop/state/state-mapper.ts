@@ -93,6 +93,7 @@ export class StateMapper {
       lastAnswer: lastAnswer && { ...lastAnswer, at: lastAnswer.at.toISOString() },
       lastNotified: this.loop.notifier?.lastNotified,
       lastNews: this.loop.notifier?.lastNews,
+      hasToldOfOutage: this.loop.notifier?.hasToldOfOutage,
       history: shortenAll(history.rows),
       ...undelivered,
       trouble: health.counts,
@@ -130,6 +131,7 @@ export class StateMapper {
     if (loop.notifier) {
       loop.notifier.lastNotified = saved.lastNotified;
       loop.notifier.lastNews = saved.lastNews;
+      loop.notifier.hasToldOfOutage = saved.hasToldOfOutage ?? false;
     }
     loop.health.restore(saved.trouble);
     if (saved.confirmation) confirmation?.restore(saved.confirmation, run !== undefined);

@@ -1,6 +1,8 @@
-import { asObject, asText, isObject, type Json } from "../../system/json.js";
+import type { Outage } from "../../events/facts.js";
+import { asAmount, asArray, asObject, asText, isObject, type Json } from "../../system/json.js";
 import { isErrorLine } from "../../system/text/severity.js";
 import { RANKS } from "../filters/kinds/ranking.js";
+import { isFailure } from "../output/diagnostics/failure.js";
 
 /** Turns a state of an earlier version into one of the current version. Anything else comes back as it is. */
 export function upgrade(content: unknown): unknown {
@@ -10,16 +12,32 @@ export function upgrade(content: unknown): unknown {
   return content.v === 3 ? fromVersion3(content) : content;
 }
 
-/** Version 3 kept a follow's lines as one text, with no ranks and no times. */
 function fromVersion3(content: Json): Json {
   const observed = asObject(content.observed);
-  if (!isObject(observed.followed)) return { ...content, v: 4 };
-  const { waiting, shown, ...rest } = observed.followed;
-  const cameAt = Date.parse(asText(content.savedAt));
+  const savedAt = asText(content.savedAt);
+  const followed = isObject(observed.followed) ? withRankedLines(observed.followed, savedAt) : undefined;
+  const outage = outageIn(observed, asObject(content.trouble), savedAt);
+  const outages = outage && { all: [outage], isPassedOn: true };
+  return { ...content, v: 4, observed: { ...observed, followed, outages } };
+}
+
+/** Version 3 kept a follow's lines as one text, with no ranks and no times. */
+function withRankedLines({ waiting, shown, ...rest }: Json, savedAt: string): Json {
+  const cameAt = Date.parse(savedAt);
   const lines = [...asText(waiting).matchAll(/[^\n]*\n|[^\n]+/g)].map(({ 0: text, index: start }) => {
     return { text, start, cameAt, rank: isErrorLine(text) ? RANKS.error : RANKS.familiar };
   });
-  return { ...content, v: 4, observed: { ...observed, followed: { ...rest, lines, answeredTo: 0, shownTo: shown } } };
+  return { ...rest, lines, answeredTo: 0, shownTo: shown };
+}
+
+/** Version 3 knew of no outage, but one shows in the last output that was news, or in the count of failed looks. */
+function outageIn({ watched }: Json, trouble: Json, savedAt: string): Outage | undefined {
+  const looks = asArray(watched).map((each) => asObject(asObject(each).told));
+  const hasFailed = ({ exitCode, stderr }: Json) => isFailure(asAmount(exitCode) ?? 0, { isWritten: Boolean(stderr) });
+  const failed = looks.find(hasFailed);
+  if (!failed) return trouble.looks ? { since: savedAt, reason: "", hasOutput: false } : undefined;
+  const since = new Date(asAmount(failed.from) ?? 0).toJSON();
+  return { since, reason: `exit status ${failed.exitCode}`, hasOutput: true };
 }
 
 /** Version 2 moved a follow's lines to the journal once they had been shown. */

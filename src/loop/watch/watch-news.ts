@@ -5,13 +5,19 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import { headingOf } from "../../messages/diff.js";
 import type { Wording } from "../../messages/en.js";
 import type { LoopContext } from "../base/context.js";
-import type { News } from "../base/tick.js";
+import type { Finding } from "../base/tick.js";
 import { showOutput } from "../output/command.js";
 import { containsLine, reportsError } from "../output/conditions.js";
 import type { CommandOutput } from "../output/scan.js";
+import { hasFailed } from "./failing.js";
 
 /** Builds the news from what the watched commands printed. A first look has no `diffs`. */
-export function newsOfLooks(config: LoopConfig, seen: CommandOutput[], diffs?: string[], condition?: Condition): News {
+export function newsOfLooks(
+  config: LoopConfig,
+  seen: CommandOutput[],
+  diffs?: string[],
+  condition?: Condition,
+): Finding {
   const data = seen.flatMap(({ command, excerpt, exitCode }, index) => {
     const output = outputAsData(command, excerpt, exitCode);
     const diff = diffs?.[index];
@@ -23,7 +29,8 @@ export function newsOfLooks(config: LoopConfig, seen: CommandOutput[], diffs?: s
   }
   const change = diffs && joined(seen, diffs);
   const isDiff = diffs !== undefined;
-  const isBadStart = (!isDiff && seen.some(({ exitCode, excerpt }) => reportsError(exitCode, excerpt))) || undefined;
+  const isBad = (output: CommandOutput) => hasFailed(output) || reportsError(output.exitCode, output.excerpt);
+  const isBadStart = (!isDiff && seen.some(isBad)) || undefined;
   const exitCode = exitCodeOf(seen);
   return { data, change, isDiff, exitCode, isBadStart, show: (ctx) => show(ctx, config, seen, change) };
 }
@@ -56,7 +63,7 @@ async function show(
 }
 
 /** Makes news of a note about the output, in the form of a diff that has only that note. */
-export function newsOfNote(w: Wording, { data, exitCode }: News, note: Note): News {
+export function newsOfNote(w: Wording, { data, exitCode }: Finding, note: Note): Finding {
   const text = `[${w.notes[note.kind](note.detail)}]\n`;
   return {
     data: [...data, { source: "what the last few runs of the watched command have shown", text }],

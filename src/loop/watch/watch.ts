@@ -3,22 +3,27 @@ import type { TranscriptEntry } from "../../chat/transcript/format.js";
 import type { Condition, Ending, IgnoredValues } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { describeLearned } from "../../messages/status.js";
-import { formatWait } from "../../system/time/duration.js";
+import { briefOf, Failure } from "../../system/failure.js";
+import { oneLine } from "../../system/text/plain-text.js";
+import { formatLength, formatWait } from "../../system/time/duration.js";
 import type { LoopContext } from "../base/context.js";
-import type { LookResult, News } from "../base/tick.js";
+import type { Finding, LookResult, News } from "../base/tick.js";
 import type { ChangeFilter, Difference } from "../filters/filter.js";
 import { NoiseFilter } from "../filters/noise/filter.js";
 import { Stillness } from "../filters/stillness.js";
 import { Journal } from "../journal/journal.js";
 import { type EndCheck, type Observed, Observer } from "../journal/observer.js";
+import { Outages } from "../journal/outages.js";
 import { highestPriority } from "../output/conditions.js";
 import { describeChange } from "../output/diff.js";
 import type { Look } from "../output/look.js";
 import { isSameAsMerged } from "../output/merged.js";
 import { restoreLook, type SavedLook, saveLook } from "../output/saved-look.js";
-import { conditionOn, isSameOutput } from "../output/scan.js";
+import { type CommandOutput, conditionOn, isSameOutput } from "../output/scan.js";
 import { WatchedCommands } from "./commands.js";
+import { describeFailedStage, isSameFailure, MAX_REASON_LENGTH, reasonOfFailure } from "./failing.js";
 import { NoiseHinter } from "./hint.js";
+import { LookTimes } from "./look-times.js";
 import { newsOfLooks, newsOfNote } from "./watch-news.js";
 
 /** One look at each command, compared with the baseline. */
@@ -26,6 +31,8 @@ export interface Comparison {
   looks: Look[];
   differences: (Difference | undefined)[];
   condition?: Condition;
+  /** Why the check has failed, if it has. */
+  failure?: string;
   /** The look differs from the baseline, or is the first. */
   isNews: boolean;
   /** What the look adds to the transcript, if it is news. */
@@ -35,7 +42,9 @@ export interface Comparison {
 /** Compares output from tick to tick: of the --watch commands, or under --changes, of the looped command. */
 export class WatchObserver extends Observer {
   override readonly journal = new Journal();
+  override readonly outages = new Outages();
   private readonly commands: WatchedCommands;
+  private readonly lookTimes = new LookTimes();
   /** The looks that new ones are compared with, which are the last that were news. */
   protected baseline?: Look[];
   /** There is one filter for each command, or none if every change is news. */
@@ -65,8 +74,10 @@ export class WatchObserver extends Observer {
   }
 
   override async look(ctx: LoopContext): Promise<LookResult> {
-    const comparison = await this.lookAndCompare(ctx);
-    if (comparison) await this.record(ctx, comparison, comparison.condition);
+    const lookedAt = now();
+    const seen = await this.timedLook(ctx, lookedAt);
+    if (seen instanceof Failure) throw this.noteFailure(ctx, seen, lookedAt);
+    if (seen) await this.record(ctx, seen, seen.condition, seen.failure ? lookedAt : now());
     return {};
   }
 
@@ -86,11 +97,50 @@ export class WatchObserver extends Observer {
     return tick?.condition || limit ? highestPriority(this.condition, tick?.condition) : undefined;
   }
 
+  /** Looks, and returns any failure as a value. A look that takes far longer than usual begins an outage, and goes on. */
+  protected async timedLook(ctx: LoopContext, lookedAt: string): Promise<Comparison | Failure | undefined> {
+    const { hangMs } = this;
+    const timer = setTimeout(() => this.onSlowLook(lookedAt, hangMs), hangMs);
+    try {
+      const comparison = await this.lookAndCompare(ctx);
+      if (comparison) this.lookTimes.add(timeTakenBy(comparison.looks));
+      return comparison;
+    } catch (error) {
+      if (error instanceof Failure) return error;
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  protected get hangMs(): number {
+    return this.lookTimes.hangMs;
+  }
+
+  /** Notes a look that has given no output, and returns its failure. One that was only cut off has not failed. */
+  protected noteFailure({ signal }: LoopContext, failure: Failure, since: string): Failure {
+    const wasCutOff = signal.aborted && !(signal.reason instanceof Failure);
+    const reason = oneLine(briefOf(failure), MAX_REASON_LENGTH);
+    if (!wasCutOff) this.outages.onFailure({ since, reason, hasOutput: false });
+    return failure;
+  }
+
+  private onSlowLook(since: string, ms: number): void {
+    if (this.outages.current) return;
+    const time = formatLength(ms);
+    if (!this.lookTimes.isKnown) {
+      this.onSlowStart?.(time);
+      return;
+    }
+    this.outages.onFailure({ since, reason: `not answering for ${time}`, hasOutput: false });
+    this.onHang?.();
+  }
+
   /**
    * Runs the commands and compares their output with the baseline.
    * Under --until-ok, a command that cannot run yet gives undefined.
    */
-  protected async lookAndCompare(ctx: LoopContext): Promise<Comparison | undefined> {
+  private async lookAndCompare(ctx: LoopContext): Promise<Comparison | undefined> {
     const { config, baseline, commands } = this;
     const entries: TranscriptEntry[] = [];
     const looks = await commands.run({ ...ctx, record: (entry) => entries.push(entry) }, !baseline);
@@ -105,8 +155,11 @@ export class WatchObserver extends Observer {
     const differences = looks.map((look, index) => this.differenceOf(look, index));
     // Output that newly meets a condition is news, even if the filters would ignore the change.
     const isNewCondition = condition !== undefined && condition.kind !== this.baselineCondition?.kind;
-    const isNews = !baseline || differences.some(Boolean) || isNewCondition;
-    return { looks, differences, condition, isNews, entries };
+    // A stage of a pipe can begin or cease to fail with no change in the output.
+    const failure = reasonOfFailure(seen);
+    const isNewState = (failure !== undefined) !== Boolean(this.outages.current?.hasOutput);
+    const isNews = !baseline || differences.some(Boolean) || isNewCondition || isNewState;
+    return { looks, differences, condition, failure, isNews, entries };
   }
 
   /** Returns a function that makes the filters forget the looks that they compare from now on. */
@@ -117,21 +170,34 @@ export class WatchObserver extends Observer {
     };
   }
 
-  protected newsOf({ looks, differences, condition }: Comparison): News {
+  protected newsOf({ looks, differences, condition }: Comparison): Finding {
     const { config, baseline } = this;
     const seen = looks.map(({ output }) => output);
-    const diffs = seen.map((now, index) => {
+    const diffOf = (output: CommandOutput, index: number) => {
       const difference = differences[index];
-      if (difference) return describeChange(difference.before, now, difference.pairing) + (difference.notes ?? "");
+      if (difference) return describeChange(difference.before, output, difference.pairing) + (difference.notes ?? "");
       const before = baseline?.[index]?.output;
-      return condition && before ? describeChange(before, now) : "";
+      return condition && before ? describeChange(before, output) : "";
+    };
+    const diffs = seen.map((output, index) => {
+      const stage = describeFailedStage(output);
+      return diffOf(output, index) + (stage && `[${stage}]\n`);
     });
     return newsOfLooks(config, seen, baseline && diffs, condition);
   }
 
-  /** Writes a look to the journal. One that is news becomes the baseline. */
-  protected async record(ctx: LoopContext, comparison: Comparison, condition: Condition | undefined): Promise<void> {
-    const { looks, differences, isNews, entries } = comparison;
+  /** Writes a look to the journal. One that is news becomes the baseline. It has failed or worked `since` that time. */
+  protected async record(
+    ctx: LoopContext,
+    comparison: Comparison,
+    condition: Condition | undefined,
+    since: string,
+  ): Promise<void> {
+    const { outages } = this;
+    const { looks, differences, failure, isNews, entries } = comparison;
+    const isKnown = (failure !== undefined && outages.current?.hasOutput === false) || undefined;
+    if (failure) outages.onFailure({ since, reason: failure, hasOutput: true });
+    else outages.onSuccess(since);
     const hasMoved = this.stillness !== undefined && this.hasMoved(comparison);
     if (hasMoved) this.stillness?.onChange();
     if (this.filters.length > 0) {
@@ -144,7 +210,7 @@ export class WatchObserver extends Observer {
       return;
     }
 
-    const news = this.newsOf(comparison);
+    const news = { ...this.newsOf(comparison), check: outages.takeChange() ?? outages.ongoing, isKnown };
     this.setBaseline(looks);
     this.journal.record(news, condition);
 
@@ -163,11 +229,12 @@ export class WatchObserver extends Observer {
     return latest?.some(({ output }, index) => !isSameOutput(output, (looks[index] as Look).output)) ?? false;
   }
 
-  private newsOfStillness({ session }: LoopContext, looks: Look[]): News | undefined {
+  private newsOfStillness({ session }: LoopContext, looks: Look[]): Finding | undefined {
     const stillMs = this.stillness?.onQuietLook();
     if (stillMs === undefined) return undefined;
     const seen = looks.map(({ output }) => output);
-    return newsOfNote(session.wording, newsOfLooks(this.config, seen), { kind: "still", detail: formatWait(stillMs) });
+    const note = { kind: "still", detail: formatWait(stillMs) } as const;
+    return { ...newsOfNote(session.wording, newsOfLooks(this.config, seen), note), check: this.outages.ongoing };
   }
 
   override ignoredValues(): IgnoredValues {
@@ -187,12 +254,13 @@ export class WatchObserver extends Observer {
         drift,
       };
     });
-    return { watched, stillness: this.stillness?.counts };
+    return { watched, stillness: this.stillness?.counts, outages: this.outages.save() };
   }
 
-  override restore({ session }: LoopContext, { watched, stillness }: Observed): void {
+  override restore({ session }: LoopContext, { watched, stillness, outages }: Observed): void {
     const { config } = this;
     const { lines: commands, clock } = this.commands;
+    if (outages) this.outages.restore(outages);
     if (watched?.length !== commands.length) return;
     const restore = (saved: SavedLook, index: number) =>
       restoreLook(saved, clock.wallTimeAtZero, commands[index] as string, config, session.settings);
@@ -202,6 +270,7 @@ export class WatchObserver extends Observer {
       filter.restore(baseline[index] as Look, latest[index] as Look, watched[index]?.drift);
     }
     if (this.stillness && stillness) this.stillness.counts = stillness;
+    this.lookTimes.add(timeTakenBy(latest));
     this.baseline = baseline;
     this.latest = this.filters.length > 0 ? latest : undefined;
   }
@@ -227,6 +296,7 @@ export class WatchObserver extends Observer {
     const filtered = filter?.compare(look);
     const { output: before, isMerged } = this.baseline?.[index] ?? {};
     if (!before || (isMerged && isSameAsMerged(before, look.output))) return undefined;
+    if (this.outages.current?.hasOutput && isSameFailure(before, look.output)) return undefined;
     if (filter) return filtered;
     return isSameOutput(before, look.output) ? undefined : { before };
   }
@@ -245,6 +315,10 @@ function stillnessFor({ untilTrue, notifyIf }: LoopConfig): Stillness | undefine
   if (!untilTrue && !notifyIf) return undefined;
   return new Stillness(untilTrue ? 2 : 3);
 }
+
+export const now = (): string => new Date().toISOString();
+
+const timeTakenBy = (looks: Look[]) => looks.reduce((sum, { from, to }) => sum + to - from, 0);
 
 const joinIgnoredValues = (each: IgnoredValues[]): IgnoredValues => ({
   count: each.reduce((sum, { count }) => sum + count, 0),

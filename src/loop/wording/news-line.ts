@@ -1,7 +1,8 @@
 import type { Outcome } from "../../events/events.js";
 import type { NamedDiff, Seen, Summary } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
-import { headingOf, isOnlyStatus, LINE_BREAK } from "../../messages/diff.js";
+import { addedLinesOf, headingOf, isOnlyStatus, LINE_BREAK } from "../../messages/diff.js";
+import { joined } from "../../messages/joined.js";
 import { NEWS_ROOM, SHORT_ROOM } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
 import { isAbridged } from "../../system/text/abridge.js";
@@ -40,9 +41,11 @@ export class NewsLine {
 
   /** Sums up what a look saw: a diff, new lines or a first look's output. */
   ofEntry(entry: Entry, room: number): Summary {
-    const { note } = entry;
-    if (note) return { line: "", note: { ...note, detail: this.withoutCommands(note.detail) } };
-    return { line: "", seen: this.seenIn(entry, room) };
+    const { note, check } = entry;
+    if (note) return { check, line: "", note: { ...note, detail: this.withoutCommands(note.detail) } };
+    // After a mere hang, the output has changed from what was last known, like any other.
+    const isNewState = check?.isFailing ? check.isNew : check?.hadOutput;
+    return { check, line: "", seen: isNewState ? this.seenInNewState(entry, room) : this.seenIn(entry, room) };
   }
 
   ofHighlights(highlights: string, room: number): string {
@@ -53,7 +56,8 @@ export class NewsLine {
     const isTooLong = reply.length > MAX_REPLY_LENGTH;
     const start = this.withoutCommands(reply.slice(0, MAX_REPLY_LENGTH));
     const line = plainTextOf(start) + (isTooLong || isCut ? "…" : "");
-    if (!line && entry) return this.ofEntry(entry, NEWS_ROOM);
+    // An output that flaps happens to be one way when the model sees it, so an answer would read as a verdict.
+    if (entry && (!line || entry.note?.kind === "flapping")) return this.ofEntry(entry, NEWS_ROOM);
     return this.withChange(entry, { line, isCut });
   }
 
@@ -82,13 +86,16 @@ export class NewsLine {
     const isStatusNews = exitCode !== 0 || (!line && !entry?.isChange);
     const output = { line, exitCode: isStatusNews ? exitCode : undefined };
     // A watched shell test changes only its exit status, and the command that it starts then says what that means.
-    return line && entry && isOnlyStatus(entry.text) ? output : this.withChange(entry, output);
+    return line && entry && isOnlyStatus(entry.text)
+      ? { check: entry.check, ...output }
+      : this.withChange(entry, output);
   }
 
   /** Adds a watch's change to the answer to it. A follow's lines are left to the answer, if there is one. */
   private withChange(entry: JournalEntry | undefined, answer: Summary): Summary {
     const isAnswer = answer.line !== "" || answer.exitCode !== undefined;
-    if (!entry || !(entry.isChange || entry.isBadStart) || (this.config.follow && isAnswer)) return answer;
+    if (!entry || !(entry.isChange || entry.isBadStart || entry.check) || (this.config.follow && isAnswer))
+      return answer;
     return { ...this.ofEntry(entry, isAnswer ? SHORT_ROOM : NEWS_ROOM), ...answer };
   }
 
@@ -96,6 +103,17 @@ export class NewsLine {
     if (isDiff) return { diffs: this.diffsIn(text, room) };
     if (highlights && !this.fitsWhole(text, room)) return { text: this.ofHighlights(highlights, room) };
     return { text: this.excerptOf(text, room), exitCode };
+  }
+
+  /** As an outage starts or ends, only what is printed now counts. */
+  private seenInNewState({ text, isDiff, exitCode, check }: Entry, wanted: number): Seen {
+    const room = check?.isFailing ? wanted : Math.min(wanted, SHORT_ROOM);
+    const describe = ({ name, diff }: NamedDiff) => {
+      const excerpt = this.excerptOf(addedLinesOf(diff), room);
+      return excerpt && joined([name, excerpt], ": ");
+    };
+    const now = isDiff ? joined(this.diffsIn(text, NEWS_ROOM).map(describe), "; ") : this.excerptOf(text, room);
+    return { text: now, exitCode: check?.isFailing ? exitCode : undefined };
   }
 
   /** With several watched commands, each one's diff has a name. */

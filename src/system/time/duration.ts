@@ -56,6 +56,12 @@ export function formatDuration(ms: number): string {
   return named.join("") || "0s";
 }
 
+/** Formats how long something has lasted, to the second, or from ten minutes on to the minute. */
+export function formatLength(ms: number): string {
+  const unit = ms < 10 * MINUTE ? SECOND : MINUTE;
+  return formatDuration(Math.round(ms / unit) * unit);
+}
+
 /** Formats a remaining wait, rounded up to whole seconds. */
 export const formatWait = (ms: number): string => formatDuration(Math.ceil(Math.max(0, ms) / SECOND) * SECOND);
 

@@ -74,9 +74,9 @@ test.each(["--changes /run health", "/run health"])("under %s, an outage is on r
     [
       /1 +08:00:00 +ran +ok/,
       /2 /,
-      /3 +08:00:20 +ran +(ok → )?exit status 7: refused/,
+      /3 +08:00:20 +ran +(exit status 7|FAILING): refused/,
       /4 /,
-      /5 .*(exit status 0:|refused →) ok/,
+      /5 .*(exit status 0|OK again after 20s): ok/,
       /6-30\d .*×29\d, until 08:/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );

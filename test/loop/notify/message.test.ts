@@ -105,14 +105,11 @@ test("two loops that would have the same name are told apart", async () => {
 });
 
 test.each([
-  [
-    `--timeout 300ms --keep-going --watch 'echo ${PSQL}; sleep 9'`,
-    /^the watched command failed \(timed out after 300ms\)/,
-  ],
-  [`--timeout 300ms --changes /run echo ${PSQL}; sleep 9`, /^the watched command failed \(timed out after 300ms\)/],
+  [`--timeout 300ms --keep-going --watch 'echo ${PSQL}; sleep 9'`, /^FAILING: timed out after 300ms · /],
+  [`--timeout 300ms --changes /run echo ${PSQL}; sleep 9`, /^FAILING: timed out after 300ms · /],
   [`--timeout 300ms /run sleep 9; ${PSQL}`, /^the looped command failed \(timed out after 300ms\)/],
-  [`--watch 'no-${PSQL}'`, /^the watched command failed \(a program was not found\)/],
-  [`--watch 'no-${PSQL} ('`, /^the watched command failed \(syntax error\)/],
+  [`--watch 'no-${PSQL}'`, /^FAILING: a program was not found · /],
+  [`--watch 'no-${PSQL} ('`, /^FAILING: syntax error · /],
   [`--follow 'no-${PSQL}'`, /--follow: a program was not found/],
   [`/run no-${PSQL} (`, /^exit status 2: .*syntax error/],
   [`--fail-on 'eval.*' /run no-${PSQL} (`, /--fail-on matched "eval/],
@@ -140,8 +137,9 @@ test("a watched command that fails while the model is down is reported by itself
   expect(t.notified()).toEqual([
     "the model cannot be reached (503); still watching",
     // Only bash 4 and later report a program that a sourced file lacks.
-    expect.stringMatching(/^the watched command failed \((a program was not found|exit status 127)\); still watching$/),
-    "the watched command works again · the model answers again",
+    expect.stringMatching(/^FAILING: (a program was not found|exit status 127)$/),
+    expect.stringMatching(/^OK again after \d+s$/),
+    "the model answers again",
   ]);
 });
 

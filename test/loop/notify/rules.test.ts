@@ -8,10 +8,10 @@ const DOWN = "echo refused; exit 7";
 const isNews = (text) => !text.includes("Loop finished");
 
 test.each([
-  [`--watch '${DOWN}'`, "exit status 7: refused"],
-  [`--watch '${DOWN}' why?`, "exit status 7: refused. It is down."],
-  [`--watch 'echo fine' --watch '${DOWN}'`, "exit status 7: fine ↵ refused"],
-  [`--changes /run ${DOWN}`, "exit status 7: refused"],
+  [`--watch '${DOWN}'`, "FAILING: refused"],
+  [`--watch '${DOWN}' why?`, "FAILING: refused. It is down."],
+  [`--watch 'echo fine' --watch '${DOWN}'`, "FAILING: fine ↵ refused"],
+  [`--changes /run ${DOWN}`, "FAILING: refused"],
   [`/run ${DOWN}`, "exit status 7: refused"],
 ])("with %s, a command that fails from the start notifies once", async (args, expected) => {
   const t = await chat([reply("It is down.")]);
@@ -37,7 +37,7 @@ test("a bad start is notified of while the model is down, and not again after a 
   const line = `/loop 1ms --count 1 --notify --keep-going --watch '${DOWN}' why?`;
   await t.run(line);
   await t.run(line);
-  expect(t.notified().filter((text) => text.includes("refused"))).toEqual(["exit status 7: refused"]);
+  expect(t.notified().filter((text) => text.includes("refused"))).toEqual(["FAILING: refused"]);
 });
 
 test("the pause after a refused key names the bad start that was not answered", async () => {
@@ -136,7 +136,7 @@ test("a bad start under --at is notified of even if the loop was typed at a term
   await t.run("/loop --bg --at 'in 1 minute' --notify --watch site why?");
   await advance(MINUTE);
   const { text } = await standingStill(t.seen("notification"));
-  expect(text).toContain("exit status 7: refused");
+  expect(text).toContain("FAILING: refused");
 });
 
 test.each([

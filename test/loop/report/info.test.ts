@@ -95,6 +95,6 @@ test("a run and a notification can be worded in another language", async () => {
   await t.run("/loop 1s --count 1 --notify /run echo no; exit 1");
   const [{ text, facts }] = t.of("notification");
   expect(withoutHeads(text)).toBe("exit status 1: no · Loop finished after 1/1 iteration(s)");
-  expect(withoutHeads(describeAlert(de, facts.alert, facts.info))).toBe(`exit status 1: no · ${de.finished("1/1")}`);
+  expect(withoutHeads(describeAlert(de, facts.alert, facts.info))).toBe(`Exit-Status 1: no · ${de.finished("1/1")}`);
   expect(describeRun(de, infoOf(t).last)).toBe(`${de.exitStatus(1)}: no`);
 });

@@ -151,10 +151,7 @@ test("a failing look is repeated at the usual pace, and notifies when the failur
   t.world.ms = 0;
   await t.pass(20);
   expect(t.state()).toMatchObject({ state: "waiting", failed: 6 });
-  expect(t.notified()).toEqual([
-    "the watched command failed (timed out after 1s); still watching",
-    "the watched command works again · last news, 08:00: up",
-  ]);
+  expect(t.notified()).toEqual(["FAILING: timed out after 1s", "OK again after 1m · last news, 08:00: up"]);
 });
 
 test("without --notify, failures are shown but not notified", async () => {
@@ -279,10 +276,8 @@ test("news that the model has failed on stays the latest word through retries, b
   await t.pass(5);
   Object.assign(t.world, { output: "", exitCode: 0, endpoint: BAD_KEY });
   await t.pass(60);
-  expect((await t.run("/loops")).text).toMatch(
-    /→ 08:00:10 .*502 → exit status 0\n +still failing: .*Incorrect API key/,
-  );
-  expect((await t.run("/loop status 1")).text).toMatch(/2 +08:00:10 +failed +exit status 22.*… → exit status 0\. \w+/);
+  expect((await t.run("/loops")).text).toMatch(/→ 08:00:10 OK again after 10s\n +still failing: .*Incorrect API key/);
+  expect((await t.run("/loop status 1")).text).toMatch(/2 +08:00:10 +failed +OK again after 10s\. \w+/);
   t.world.endpoint = reply("It is back.");
   await t.pass(120);
   expect((await t.run("/loops")).text).toMatch(/It is back\.$/);

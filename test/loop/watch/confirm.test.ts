@@ -47,9 +47,9 @@ const judge = (response, { messages }) => {
   (isHealthy ? callTool("loop_done", { reason: "healthy" }, "Healthy.") : reply("No."))(response);
 };
 
-const HANGS = "the watched command failed (timed out); still watching";
-const worksAgain = (news) => expect.stringMatching(`^the watched command works again · last news, [\\d:]+: ${news}$`);
-const FLAPS = "keeps flapping back and forth: 200 → 502";
+const HANGS = "FAILING: timed out";
+const worksAgain = (news) => expect.stringMatching(`^OK again after \\d+s · last news, [\\d:]+: ${news}$`);
+const FLAPS = "keeps flapping back and forth: 200 ⇄ 502";
 
 describe.each([
   ["in one run", inOneRun],
@@ -62,6 +62,24 @@ describe.each([
     ["an outage of unequal looks", "200 502 503 502 502", ["200 → 502"]],
     ["an outage and its end", "200 502 502 502 200 200 200 200", ["200 → 502", "502 → 200"]],
     ["a blip inside an outage", "200 502 502 502 200 200 502 200", ["200 → 502"]],
+    ["an outage that changes, and one good look", "200 502 502 502 503 504 200 502", ["200 → 502"]],
+    ["an outage that changes, and its end", "200 502 502 502 503 504 200 200 200", ["200 → 502", "502 → 200"]],
+    [
+      "a second outage, of unequal looks",
+      "200 502 502 502 200 200 200 503 504 502",
+      ["200 → 502", "502 → 200", "200 → 502"],
+    ],
+    ["a failing check, and one good look", "200 refused refused refused 503 hang 200", ["FAILING: refused"]],
+    [
+      "a failing check, and its end",
+      "200 refused refused refused 200 201 202",
+      ["FAILING: refused", expect.stringMatching(/^OK again after \d+s: 202$/)],
+    ],
+    [
+      "flapping inside an outage",
+      `200 refused refused refused ${times(3, "200 refused")}`,
+      ["FAILING: refused", expect.stringMatching(/^FAILING since [\d:]+: keeps flapping.* ⇄ 200$/)],
+    ],
     ["two blips and then an outage", "200 502 200 502 200 502 502 502", ["200 → 502"]],
     ["a site that fails every other look", `200 ${times(12, "502 200")}`, [FLAPS]],
     ["flapping that stops", `200 ${times(4, "502 200")} ${times(22, 200)}`, [FLAPS, "has stopped flapping: 200"]],
@@ -79,14 +97,14 @@ describe.each([
     [
       "a command that hangs every other look",
       `200 ${times(4, "hang 200")}`,
-      ["keeps flapping back and forth: the watched command failed (timed out)"],
+      ["keeps flapping back and forth: timed out"],
     ],
     [
       "a hang that ends in a change",
       "200 hang hang hang 502 502 502",
-      [HANGS, "the watched command works again · 200 → 502"],
+      [HANGS, expect.stringMatching(/^OK again after \d+s: 200 → 502$/)],
     ],
-    ["a first look that hangs", "hang 200", [HANGS, "the watched command works again"]],
+    ["a first look that hangs", "hang 200", [HANGS, expect.stringMatching(/^OK again after \d+s: 200$/)]],
   ])("%s", async (_, looks, expected) => {
     const t = await run("--confirm 3 --keep-going --notify --watch site", looks);
     expect(newsIn(t)).toEqual(expected);
@@ -114,8 +132,8 @@ describe.each([
     const looks = `200 502 200 502 503 504 ${times(3, "200 504")}`;
     const t = await run("--confirm 3 --notify --watch site why?", looks, [reply("Hm.")]);
     expect(t.server.requests).toHaveLength(3);
-    expect(t.server.lastPrompt()).toContain("[keeps flapping back and forth: 504 → 200]");
-    expect(newsIn(t)).toEqual(["200 → 504. Hm.", "keeps flapping back and forth: 504 → 200. Hm."]);
+    expect(t.server.lastPrompt()).toContain("[keeps flapping back and forth: 504 ⇄ 200]");
+    expect(newsIn(t)).toEqual(["200 → 504. Hm.", "keeps flapping back and forth: 504 ⇄ 200"]);
   });
 
   test("a watch's judgement must stand for as many ticks in a row", async () => {
@@ -168,7 +186,7 @@ test("a look that really times out is a blip, and leaves older news for the next
   fakeShell(t, () => looks.shift());
   await t.run("/loop --bg 10s --count 3 --timeout 1s --confirm 2 --watch site");
   await advance(30 * SECOND);
-  expect(t.texts("iteration_end")[1]).toBe("not confirmed (1 of 2): the watched command failed (timed out after 1s)");
+  expect(t.texts("iteration_end")[1]).toBe("not confirmed (1 of 2): timed out after 1s");
   expect(t.summary()).not.toContain("failed");
 });
 
@@ -407,3 +425,8 @@ test.each(["READY READY down", "down READY READY down"])(
     expect([t.of("loop_end")[0].reason, next.length]).toEqual(["condition", 1]);
   },
 );
+
+test("a flapping message leaves out an answer, which speaks of one side only", async () => {
+  const t = await inOneRun("--confirm 3 --notify --watch site up?", `200 ${times(3, "502 200")}`, [reply("It is up.")]);
+  expect(t.notified()).toEqual([FLAPS]);
+});

@@ -27,6 +27,7 @@ export function outcomeOf(loop: Loop, ending: Ending, summary: string): Outcome 
 export function verdictOf(loop: Loop, ending: Ending): Verdict {
   if (isByUser(ending)) return "stopped";
   if (isUnmet(loop, ending)) return "unmet";
+  if (isLimitReached(ending) && loop.plan.observer.outages?.current) return "failed";
   const outcome = outcomeOf(loop, ending, "");
   if (outcome.status !== "done" || outcome.exitCode || outcome.isCut) return "failed";
   return isCutShort(ending) ? "cut_short" : "succeeded";

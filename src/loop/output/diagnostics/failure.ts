@@ -36,7 +36,8 @@ const TESTS_ON_REQUEST = ["jq", "yq"];
  * Whether a command that has exited has failed. A 1 with nothing on stderr is the answer "no", as from grep, test and
  * diff. A command that a signal has killed has a status above 128.
  */
-export const isFailure = (status: number, { isWritten }: Stderr): boolean => status > 1 || (status === 1 && isWritten);
+export const isFailure = (status: number, { isWritten }: Pick<Stderr, "isWritten">): boolean =>
+  status > 1 || (status === 1 && isWritten);
 
 /** A test says "no" with a 1, whatever the other commands have written to stderr. */
 export function hasStageFailed({ call, status }: Stage, stderr: Stderr): boolean {

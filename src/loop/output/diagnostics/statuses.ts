@@ -58,6 +58,13 @@ export class Statuses {
     return isFailure(exitCode, this.stderr) || this.reported.flat().some(hasFailed);
   }
 
+  /** Whether the line as a whole has failed. A command whose failure the line has dealt with does not count. */
+  hasLineFailed(exitCode = 0): boolean {
+    if (this.failedStage) return true;
+    const last = this.lastPipe.at(-1);
+    return last?.status === exitCode ? hasStageFailed(last, this.stderr) : isFailure(exitCode, this.stderr);
+  }
+
   /** A stage that has failed, so that what its pipe printed means nothing. */
   get failedStage(): Stage | undefined {
     const pipes = this.reported.filter((stages) => !this.hasFallenBack(stages));

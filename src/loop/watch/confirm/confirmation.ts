@@ -20,7 +20,7 @@ interface Held {
 
 export interface SavedConfirmation {
   streak: StreakCounts;
-  isFailing: boolean;
+  waysBack: string[];
   /** The options under which the conditions below have held. */
   conditions: string;
   inLooks?: Held;
@@ -30,8 +30,8 @@ export interface SavedConfirmation {
 /** Keeps the counts of --confirm. `ConfirmedWatch` reports looks to it, and `review` counts what runs find. */
 export class Confirmation {
   readonly streak = new Streak();
-  /** The watched command keeps failing, as by timeouts, so a look that works must now be confirmed as a change. */
-  isFailing = false;
+  /** The keys of the outputs that the watch has left, oldest first. */
+  waysBack: string[] = [];
   /** Called when a condition has ceased to hold, so that --state saves that before a crash can undo it. */
   onCountLost?: () => void;
   /** The condition that the watched output has met in the latest looks. */
@@ -68,7 +68,6 @@ export class Confirmation {
   onConfirmedChange(): void {
     this.hasBlipSinceNews = false;
     this.streak.reset();
-    this.isFailing = false;
     // Output that changes on every look has blips between any two runs, and could never be judged in a row.
     this.inRuns &&= { ...this.inRuns, judgesEachLook: true };
   }
@@ -87,13 +86,13 @@ export class Confirmation {
   }
 
   save(): SavedConfirmation {
-    const { streak, isFailing, conditions, inLooks, inRuns } = this;
-    return { streak: streak.counts, isFailing, conditions, inLooks, inRuns };
+    const { streak, waysBack, conditions, inLooks, inRuns } = this;
+    return { streak: streak.counts, waysBack, conditions, inLooks, inRuns };
   }
 
   restore(saved: SavedConfirmation, isResumed: boolean): void {
     this.streak.counts = saved.streak;
-    this.isFailing = saved.isFailing;
+    this.waysBack = saved.waysBack;
     // A loop that starts afresh must not end on old ticks, unless it is too short to confirm anything alone, as from cron.
     const { count = Infinity } = this.config;
     const continuesCount = isResumed || count < this.needed;

@@ -8,11 +8,14 @@ import type { LookResult } from "../../base/tick.js";
 import { FailedCommand } from "../../output/command.js";
 import { safeWordsOf } from "../../wording/name.js";
 import { NewsLine } from "../../wording/news-line.js";
-import { type Comparison, WatchObserver } from "../watch.js";
+import { type Comparison, now, WatchObserver } from "../watch.js";
 import { newsOfLooks, newsOfNote } from "../watch-news.js";
 import type { Confirmation } from "./confirmation.js";
+import { keyOf, waysBackAfter } from "./ways-back.js";
 
 const MAX_LINE_LENGTH = 150;
+/** Looks that fail agree with each other whatever they print, and in an outage so do looks that work. */
+const [FAILING, WORKING] = ["failing", "working"];
 
 /** A watch under --confirm. A look that differs, or that fails, is held back as a blip until enough follow it. */
 export class ConfirmedWatch extends WatchObserver {
@@ -27,55 +30,85 @@ export class ConfirmedWatch extends WatchObserver {
 
   override async look(ctx: LoopContext): Promise<LookResult> {
     const rollBack = this.checkpoint();
-    const seen = await this.lookAndCompare(ctx).catch(keepFailure);
-    const blip = seen instanceof Failure ? this.onFailure(ctx, seen) : await this.onOutput(ctx, seen);
+    const lookedAt = now();
+    const seen = await this.timedLook(ctx, lookedAt);
+    const blip =
+      seen instanceof Failure ? this.onFailure(ctx, seen, lookedAt) : await this.onOutput(ctx, seen, lookedAt);
     if (blip) {
       // A filter must not learn from a blip, or it would take the way back for a change.
       rollBack();
       this.stillness?.onBlip();
     }
-    // Unanswered news waits while the command fails, as a timeout leaves no time for a run.
-    return { blip, holdsNews: seen instanceof Failure || this.confirmation.isFailing };
+    // Unanswered news waits while the command hangs, as a timeout leaves no time for a run.
+    return { blip, holdsNews: seen instanceof Failure || this.outages.current?.hasOutput === false };
+  }
+
+  /** A look that hangs takes the place of those that would have followed it, so it has to last as long as they would. */
+  protected override get hangMs(): number {
+    const { streak, needed } = this.confirmation;
+    const looksToCome = needed - 1 - streak.counts.differing;
+    return Math.max(super.hangMs, Math.min(looksToCome * (this.config.intervalMs ?? 0), this.config.timeoutMs));
   }
 
   /** Throws the failure, unless it is only a blip. */
-  private onFailure(ctx: LoopContext, failure: Failure): Summary {
+  private onFailure(ctx: LoopContext, failure: Failure, lookedAt: string): Summary {
     const { confirmation } = this;
     const met = failure instanceof FailedCommand ? failure.condition : undefined;
     const condition = confirmation.countInLook(met, true);
     confirmation.onUnjudgedLook();
-    const reason = oneLine(briefOf(failure), MAX_LINE_LENGTH);
-    if (this.isTooEarly(condition) && !confirmation.isFailing)
-      return this.addBlip(ctx, { line: ctx.session.wording.troubles.watch(reason) });
+    const { since } = confirmation.streak.addAgreeing(FAILING, lookedAt);
+    const isBlip = this.isTooEarly(condition) && !this.outages.current;
+    if (isBlip) return this.addBlip(ctx, { line: oneLine(briefOf(failure), MAX_LINE_LENGTH) });
 
     confirmation.streak.reset();
-    confirmation.isFailing = true;
-    throw new FailedCommand(failure, condition);
+    throw new FailedCommand(this.noteFailure(ctx, failure, since), condition);
   }
 
-  private async onOutput(ctx: LoopContext, comparison: Comparison | undefined): Promise<Summary | undefined> {
-    const { confirmation } = this;
+  private async onOutput(
+    ctx: LoopContext,
+    comparison: Comparison | undefined,
+    lookedAt: string,
+  ): Promise<Summary | undefined> {
+    const { confirmation, baseline } = this;
     const condition = confirmation.countInLook(comparison?.condition);
     if (!comparison) return undefined;
-    if (!comparison.isNews && !confirmation.isFailing) {
-      await this.record(ctx, comparison, condition);
+    const isRecovery = this.outages.current !== undefined && !comparison.failure;
+    if (!comparison.isNews && !isRecovery) {
+      await this.record(ctx, comparison, condition, lookedAt);
       this.countSame(ctx, comparison);
       return undefined;
     }
 
-    // Looks that differ from each other too are output that keeps changing, though they make only one change.
-    const { differing, lastBlip } = confirmation.streak.counts;
-    const describe = () => describeSummary(ctx.session.wording, this.blipOf(ctx, comparison), MAX_LINE_LENGTH);
-    const keepsChanging = this.stillness && differing > 0 && describe() !== lastBlip;
-    if (keepsChanging) this.stillness?.onChange();
-    if (this.isTooEarly(condition) && !confirmation.judgesEachLook) {
+    this.noteMovement(ctx, comparison);
+    const key = keyOf(comparison.looks);
+    const agreeing = this.countAgreeing(comparison, key, lookedAt);
+    // An all clear takes looks that agree, while any mix of looks that differ is trouble.
+    const isWayBack = isRecovery || (!comparison.failure && confirmation.waysBack.includes(key));
+    const isTooEarly = isWayBack ? !condition && agreeing.count < confirmation.needed : this.isTooEarly(condition);
+    if (isTooEarly && baseline && !confirmation.judgesEachLook) {
       confirmation.onUnjudgedLook();
-      return this.addBlip(ctx, this.blipOf(ctx, comparison));
+      return this.addBlip(ctx, this.blipOf(ctx, comparison), isWayBack ? agreeing.count : undefined);
     }
 
+    if (baseline) confirmation.waysBack = waysBackAfter(confirmation.waysBack, keyOf(baseline), key);
     confirmation.onConfirmedChange();
-    await this.record(ctx, comparison, condition);
+    await this.record(ctx, comparison, condition, agreeing.since);
     return undefined;
+  }
+
+  /** Looks that differ from each other too are output that keeps changing, though they make only one change. */
+  private noteMovement(ctx: LoopContext, comparison: Comparison): void {
+    const { differing, lastBlip } = this.confirmation.streak.counts;
+    if (!this.stillness || differing === 0) return;
+    const line = describeSummary(ctx.session.wording, this.blipOf(ctx, comparison), MAX_LINE_LENGTH);
+    if (line !== lastBlip) this.stillness.onChange();
+  }
+
+  private countAgreeing({ failure }: Comparison, key: string, lookedAt: string): { count: number; since: string } {
+    const { streak } = this.confirmation;
+    return failure
+      ? streak.addAgreeing(FAILING, lookedAt)
+      : streak.addAgreeing(this.outages.current ? WORKING : key, now());
   }
 
   /**
@@ -87,10 +120,10 @@ export class ConfirmedWatch extends WatchObserver {
     return this.baseline !== undefined && !confirmed && streak.counts.differing + 1 < needed;
   }
 
-  private addBlip({ session }: LoopContext, blip: Summary): Summary {
+  private addBlip({ session }: LoopContext, blip: Summary, times?: number): Summary {
     const { streak, needed } = this.confirmation;
     streak.addDiffering(describeSummary(session.wording, blip, MAX_LINE_LENGTH));
-    return { ...blip, unconfirmed: { times: streak.counts.differing, needed } };
+    return { ...blip, unconfirmed: { times: times ?? streak.counts.differing, needed } };
   }
 
   private countSame(ctx: LoopContext, { looks }: Comparison): void {
@@ -102,12 +135,14 @@ export class ConfirmedWatch extends WatchObserver {
     const current = newsOfLooks(this.config, seen);
     const text = seen.map(({ excerpt }) => excerpt).join("");
     const output = this.newsLineFor(ctx).ofEntry({ text, isDiff: false, exitCode: current.exitCode }, MAX_LINE_LENGTH);
-    const detail = kind === "flapping" ? streak.counts.lastBlip : describeSummary(wording, output, MAX_LINE_LENGTH);
-    this.journal.record(newsOfNote(wording, current, { kind, detail }));
+    // A plain arrow would say that the output is now as on its right.
+    const bothWays = streak.counts.lastBlip.replaceAll(" → ", " ⇄ ");
+    const detail = kind === "flapping" ? bothWays : describeSummary(wording, output, MAX_LINE_LENGTH);
+    this.journal.record({ ...newsOfNote(wording, current, { kind, detail }), check: this.outages.ongoing });
   }
 
   private blipOf(ctx: LoopContext, comparison: Comparison): Summary {
-    if (this.confirmation.isFailing) return { line: ctx.session.wording.recovered.watch };
+    if (!comparison.isNews) return { line: ctx.session.wording.checkWorks };
     const { change = "" } = this.newsOf(comparison);
     return this.newsLineFor(ctx).ofEntry({ text: change, isDiff: true }, MAX_LINE_LENGTH);
   }
@@ -117,10 +152,4 @@ export class ConfirmedWatch extends WatchObserver {
     this.newsLine ??= new NewsLine(this.config, safeWordsOf(this.config, session.settings));
     return this.newsLine;
   }
-}
-
-/** Returns a caught Failure as a value. Anything else is thrown again, such as the user's stop. */
-function keepFailure(error: unknown): Failure {
-  if (error instanceof Failure) return error;
-  throw error;
 }

@@ -12,6 +12,8 @@ export interface StreakCounts {
   blips: number;
   /** The latest look that differed, in one line. */
   lastBlip: string;
+  /** The latest of the looks that differ, as far back as they agree with each other. */
+  agreeing?: { key: string; count: number; since: string };
 }
 
 const NO_COUNTS: StreakCounts = { differing: 0, calm: 0, blips: 0, lastBlip: "" };
@@ -22,6 +24,14 @@ export class Streak {
 
   addDiffering(line: string): void {
     this.counts = { ...this.counts, differing: this.counts.differing + 1, calm: 0, lastBlip: line };
+  }
+
+  /** Adds a look that differs to those that agree with it, which have the same `key`. */
+  addAgreeing(key: string, at: string): { count: number; since: string } {
+    const before = this.counts.agreeing;
+    const agreeing = before?.key === key ? { ...before, count: before.count + 1 } : { key, count: 1, since: at };
+    this.counts = { ...this.counts, agreeing };
+    return agreeing;
   }
 
   /** Counts a look with no difference, and says whether flapping starts or stops with it. */

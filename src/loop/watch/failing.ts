@@ -1,0 +1,35 @@
+import { oneLine } from "../../system/text/plain-text.js";
+import { parseLine, shapeOf } from "../filters/noise/values.js";
+import type { CommandOutput } from "../output/scan.js";
+
+// Judges the output of a check that has exited. output/diagnostics/failure.ts says what "failed" means.
+
+export const MAX_REASON_LENGTH = 100;
+
+export const hasFailed = ({ diagnostics, exitCode }: CommandOutput): boolean =>
+  diagnostics.statuses.hasLineFailed(exitCode);
+
+/** Returns why the first of the commands that have failed did so, in one line. Its stderr is last, and so preferred. */
+export function reasonOfFailure(seen: CommandOutput[]): string | undefined {
+  const failed = seen.find(hasFailed);
+  if (!failed) return undefined;
+  const lastLine = failed.excerpt.trimEnd().split("\n").at(-1) ?? "";
+  return oneLine(lastLine, MAX_REASON_LENGTH) || describeFailedStage(failed) || `exit status ${failed.exitCode}`;
+}
+
+/** Names a stage of a pipe that has failed, which the line's exit status does not show. It is empty if there is none. */
+export function describeFailedStage({ diagnostics }: CommandOutput): string {
+  const stage = diagnostics.statuses.failedStage;
+  return stage ? `${stage.call.program} exited with status ${stage.status}` : "";
+}
+
+/** Whether a command has failed as it did before, apart from durations, times and the ids of one run. */
+export function isSameFailure(before: CommandOutput, now: CommandOutput): boolean {
+  const isComparable = before.exitCode === now.exitCode && before.isWhole && now.isWhole;
+  if (!isComparable || before.masked.length !== now.masked.length || !hasFailed(now)) return false;
+  return now.masked.every((line, index) => areAlike(before.masked[index] as string, line));
+}
+
+export const withoutValues = (line: string): string => shapeOf(parseLine(line));
+
+const areAlike = (one: string, other: string) => one === other || withoutValues(one) === withoutValues(other);

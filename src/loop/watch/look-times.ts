@@ -1,0 +1,26 @@
+import { SECOND } from "../../system/time/duration.js";
+
+/** This leaves programs such as kubectl, which give up after 30 seconds, the time to say why. */
+const MIN_HANG_MS = 45 * SECOND;
+/** A look hangs once it has taken this many times as long as the slow ones usually do. */
+const HANG_FACTOR = 3;
+const LOOKS_KEPT = 10;
+
+/** Learns how long a check takes, to tell one that hangs from one that is slow. */
+export class LookTimes {
+  private recent: number[] = [];
+
+  get isKnown(): boolean {
+    return this.recent.length > 0;
+  }
+
+  /** The slowest look is left out, or one hang that has passed by itself would hide the next. */
+  get hangMs(): number {
+    const [slowest = 0, nextSlowest = slowest] = this.recent.toSorted((one, other) => other - one);
+    return Math.max(MIN_HANG_MS, HANG_FACTOR * nextSlowest);
+  }
+
+  add(ms: number): void {
+    this.recent = [...this.recent, ms].slice(-LOOKS_KEPT);
+  }
+}

@@ -1,0 +1,239 @@
+import { readFileSync } from "node:fs";
+import { expect, test, vi } from "vitest";
+import { parseLoopArgs } from "../../../src/loop/parse/line.ts";
+import { keyOf } from "../../../src/loop/state/folder.ts";
+import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
+import { callTool, heldReply, refuse, reply } from "../../support/server.ts";
+import { chat, lookOnlyAtTicks } from "../../support/session.ts";
+
+const UP = { output: "", exitCode: 0, ms: 0 };
+const BAD_GATEWAY = "curl: (22) The requested URL returned error: 502";
+const DOWN = { output: `${BAD_GATEWAY}\n`, exitCode: 22, ms: 0 };
+const HUNG = { ...UP, ms: 60 * MINUTE };
+
+/** A watch on a fake clock. `t.show` changes what its check does, and lets some minutes pass. */
+async function watching(args, { first = UP, ...setUp } = {}) {
+  const t = await onFakeClock(setUp);
+  let site = first;
+  fakeShell(t, () => site);
+  await standingStill(t.run(`/loop --bg ${args}`));
+  await advance(SECOND);
+  const show = async (next, minutes) => {
+    site = next;
+    await advance(minutes * MINUTE);
+  };
+  return { ...t, show, answered: (count) => standingStill(t.seen("iteration_end", count)) };
+}
+
+/** Runs a watch of a real shell line, with one of `scripts` in the file `check` at each tick. */
+async function through(scripts, line = "sh check") {
+  lookOnlyAtTicks();
+  const t = await chat();
+  const next = () => t.write("check", scripts.shift());
+  next();
+  t.on("iteration_end", () => (scripts.length > 0 ? next() : t.session.loops.stop()));
+  await t.run(`/loop 1ms --for 1h --notify --watch '${line}'`);
+  return t.notified().map((text) => text.replace(/after \d+s|since [\d:]+\d/, "…"));
+}
+
+test("an outage is one message down and one up, and /loops says since when", async () => {
+  const t = await watching("1m --name shop --notify --watch site");
+  await t.show(UP, 4);
+  await t.show(DOWN, 14);
+  expect((await t.run("/loops")).text).toMatch(/^#1 waiting · FAILING since 08:05 · .*\n.*FAILING: curl/);
+  await t.show(UP, 5);
+  expect(t.texts("notification")).toEqual([`shop, 08:05: FAILING: ${BAD_GATEWAY}`, "shop, 08:19: OK again after 14m"]);
+  expect((await t.run("/loops")).text).not.toContain("FAILING");
+});
+
+test("from cron, a recovery says how long the outage took, and another process sees it meanwhile", async () => {
+  const t = await onFakeClock({ options: { stateDir: "state" } });
+  for (const site of [UP, DOWN, DOWN, DOWN, UP]) {
+    fakeShell(t, () => site);
+    await standingStill(t.run("/loop 1s --count 1 --notify --watch site"));
+    const other = await chat([], { cwd: t.cwd, stateDir: "state" });
+    expect((await other.run("/loops")).text.includes("FAILING since 08:05")).toBe(site === DOWN);
+    await advance(5 * MINUTE);
+  }
+  expect(t.notified()).toEqual([`FAILING: ${BAD_GATEWAY}`, "OK again after 15m"]);
+});
+
+test.each([
+  ["a 1 with nothing on stderr", "echo 0; exit 1", "sh check", ["ok → exit status 1: 0", "exit status 1: 0 → ok"]],
+  ["a 1 with something on stderr", "echo no >&2; exit 1", "sh check", ["FAILING: no", "OK again …: ok"]],
+  ["a silent 2", "exit 2", "sh check", ["FAILING: exit status 2", "OK again …: ok"]],
+  ["a failed stage of a pipe", "echo ok; exit 7", "sh check | cat", ["FAILING: sh exited with status 7", "OK again …"]],
+  ["a failure that the line deals with", "exit 7", "sh check || echo down", ["ok → down", "down → ok"]],
+])("%s", async (_, script, line, expected) => {
+  expect(await through(["echo ok", script, script, "echo ok"], line)).toEqual(expected);
+});
+
+test("a test that says no is no outage, whatever the stage before it writes to stderr", async () => {
+  const notified = await through(["echo x >&2; echo ok", "echo x >&2"], "sh check | grep -c ok");
+  expect(notified).toEqual(["1 → exit status 1: 0"]);
+});
+
+test("a duration or a time in failing output is no news, and a count is", async () => {
+  const fails = (text) => `echo '${text}' >&2; exit 2`;
+  const scripts = [
+    "echo 'took 2 ms'",
+    "echo 'took 3 ms'",
+    fails("10:00:01 1 test failed after 2 ms"),
+    fails("10:00:07 1 test failed after 4 ms"),
+    fails("10:00:09 4 tests failed after 4 ms"),
+  ];
+  expect(await through(scripts)).toEqual([
+    "took 2 ms → took 3 ms",
+    "FAILING: 10:00:01 1 test failed after 2 ms",
+    expect.stringMatching(/^FAILING …: .*1 test failed.* → .*4 tests failed/),
+  ]);
+});
+
+test("a quick check that hangs is told within a minute, once, and its timeouts ring no more", async () => {
+  const t = await watching("1m --notify --watch site");
+  await t.show(HUNG, 1.8);
+  expect(t.texts("notification")).toEqual(["site, 08:01: FAILING: not answering for 45s"]);
+  expect(t.session.loops.list()[0].facts).toMatchObject({ isFailing: true, failingSince: expect.any(String) });
+  await t.show(HUNG, 15);
+  await t.show(UP, 10);
+  expect(t.notified().slice(1)).toEqual([expect.stringMatching(/^OK again after 20m/)]);
+});
+
+test("the error with which a hung check gives up does not ring again, and becomes the outage's reason", async () => {
+  const t = await watching("1m --notify --watch site");
+  await t.show({ output: "curl: (28) timed out\n", exitCode: 28, ms: MINUTE }, 5);
+  await t.show(UP, 3);
+  expect(t.notified()).toEqual(["FAILING: not answering for 45s", expect.stringMatching(/^OK again after \d+m$/)]);
+});
+
+test("a check that has always been slow finishes in peace, and only its first look is remarked on", async () => {
+  const t = await watching("5m --notify --watch site", { first: { ...UP, ms: 2 * MINUTE } });
+  await advance(30 * MINUTE);
+  expect(t.notified()).toEqual(["not answering yet: its first look has taken 45s, and goes on"]);
+  expect(t.session.loops.list()[0]).toMatchObject({ failed: 0, facts: { isFailing: false } });
+});
+
+test("a hang that passes by itself does not hide the next", async () => {
+  const t = await watching("10m --notify --watch site");
+  await t.show({ ...UP, ms: 8 * MINUTE }, 29);
+  expect(t.notified().map((text) => text.slice(0, 8))).toEqual(["FAILING:", "OK again", "FAILING:", "OK again"]);
+});
+
+test("a check that hangs from its first look is told of within a minute, and fails at its timeout", async () => {
+  const t = await watching("1m --notify --watch site", { first: HUNG });
+  await advance(MINUTE);
+  expect(t.notified()).toEqual([expect.stringMatching(/^not answering yet/)]);
+  await advance(30 * MINUTE);
+  expect(t.notified().slice(1)).toEqual(["FAILING: timed out after 10m"]);
+});
+
+test("from cron, a hang is told by how long the look before it took", async () => {
+  const t = await watching("1s --count 1 --notify --watch site", { options: { stateDir: "state" } });
+  await t.show(HUNG, 1);
+  await standingStill(t.run("/loop --bg 1s --count 1 --notify --watch site"));
+  await advance(MINUTE);
+  expect(t.notified().at(-1)).toBe("FAILING: not answering for 45s");
+  const other = await chat([], { cwd: t.cwd, stateDir: "state" });
+  expect((await other.run("/loops")).text).toContain("FAILING since");
+});
+
+test("under --confirm, a hang has to last as long as the looks would have, and an outage counts from its first", async () => {
+  const t = await watching("1m --confirm 3 --notify --watch site");
+  await t.show({ ...UP, ms: 100 * SECOND }, 1.5);
+  await t.show(UP, 3.5);
+  await t.show(DOWN, 14);
+  await t.show(UP, 5);
+  await t.show(HUNG, 4);
+  expect(t.notified()).toEqual([`FAILING: ${BAD_GATEWAY}`, "OK again after 14m", "FAILING: not answering for 2m"]);
+});
+
+test("a look that is stopped has not failed, even if it had met --fail-on", async () => {
+  const t = await onFakeClock();
+  vi.spyOn(t.ctx.session.children, "run").mockImplementation((_, { onOutput, signal }) => {
+    onOutput("FATAL\n");
+    return new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  });
+  await standingStill(t.run("/loop --bg 1m --fail-on FATAL --watch site"));
+  await advance(SECOND);
+  await standingStill(t.run("/loop stop"));
+  expect(t.of("loop_end")[0].info.facts.failingSince).toBeUndefined();
+});
+
+test("a line that is wrong from the start rings once, with its pause", async () => {
+  const t = await chat();
+  await t.run("/loop 1ms --notify --watch no-such-program");
+  expect(t.notified()).toEqual([expect.stringMatching(/^FAILING: a program was not found · Loop paused/)]);
+});
+
+test("the state comes before the model's answer, and a loop that ends in an outage has failed", async () => {
+  const t = await watching("1m --count 3 --notify --watch site why?", {
+    handlers: [reply("Fine."), reply("It is down.")],
+  });
+  await t.answered(1);
+  await t.show(DOWN, 1);
+  await t.answered(2);
+  await t.show(DOWN, 1);
+  expect(t.notified()).toEqual([
+    `FAILING: ${BAD_GATEWAY}. It is down.`,
+    `FAILING since 08:01: ${BAD_GATEWAY} · Loop finished after 3/3 iteration(s)`,
+  ]);
+  expect(t.of("loop_end")[0].info.facts.verdict).toBe("failed");
+});
+
+test("a condition that holds on a failing check is still a success", async () => {
+  const t = await chat();
+  await t.run("/loop 1ms --until inactive --watch 'echo inactive; exit 3'");
+  expect(t.of("loop_end")[0].info.facts.verdict).toBe("succeeded");
+});
+
+test("a late answer does not say again that the check is failing", async () => {
+  const t = await watching("10s --notify --watch site why?", {
+    handlers: [reply("Fine."), refuse(400, {}), reply("Down.")],
+  });
+  await t.answered(1);
+  await t.show(DOWN, 1 / 6);
+  await t.answered(2);
+  await t.show(DOWN, 1 / 6);
+  await t.answered(3);
+  expect(t.notified().filter((text) => text.includes("FAILING"))).toEqual([`FAILING: ${BAD_GATEWAY}`]);
+});
+
+test("an answer to news from before a hang is not notified after it", async () => {
+  const held = heldReply();
+  const options = { idleTimeoutMs: 4 * MINUTE };
+  const t = await watching("10s --notify --watch site why?", { handlers: [reply("Fine."), held], options });
+  await t.answered(1);
+  await t.show({ ...UP, output: "v2\n" }, 1 / 6);
+  await standingStill(t.seen("reply", 2));
+  await t.show(HUNG, 1);
+  held.finish();
+  await t.answered(2);
+  expect(t.notified()).toEqual(["new: v2", "FAILING: not answering for 45s"]);
+});
+
+test.each([
+  ["was told", callTool("loop_notify", { text: "Down." }), [`FAILING: ${BAD_GATEWAY}. Down.`, "OK again after 1m"]],
+  ["was not told", reply("No matter."), []],
+])("under --notify-if, with a model that keeps quiet at the end of an outage that %s", async (_, onDown, expected) => {
+  const setUp = { handlers: [reply("Fine."), onDown, reply("Up.")], options: { stateDir: "state" } };
+  const line = "1s --count 1 --notify-if serious --watch site";
+  const t = await watching(line, setUp);
+  for (const [index, site] of [DOWN, UP].entries()) {
+    await standingStill(t.seen("loop_end", index + 1));
+    await t.show(site, 1);
+    await standingStill(t.run(`/loop ${line}`));
+  }
+  expect(t.notified()).toEqual(expected);
+});
+
+test("a state of an earlier version that was failing goes on with that outage", async () => {
+  const t = await chat([], { stateDir: "state" });
+  const saved = JSON.parse(readFileSync("test/fixtures/state-v2.json", "utf8"));
+  const args = "1s --count 1 --notify --watch true";
+  const from = Date.now() - 14 * MINUTE;
+  const observed = { watched: [{ told: { text: `${BAD_GATEWAY}\n`, exitCode: 22, from, to: from } }] };
+  const state = { ...saved, name: undefined, journal: undefined, trouble: undefined, undelivered: [], observed };
+  t.write(`state/${keyOf(t.cwd, parseLoopArgs(args))}.json`, JSON.stringify(state));
+  await t.run(`/loop ${args}`);
+  expect(t.notified().at(-1)).toMatch(/^OK again after 14m/);
+});
