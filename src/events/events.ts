@@ -1,5 +1,5 @@
 import type { FailureCause } from "../system/failure.js";
-import type { Alert, ListedRun, LoopFacts, Summary, TickResult } from "./facts.js";
+import type { Alert, ListedRun, LoopFacts, RowResult, Summary, TickResult } from "./facts.js";
 
 // Everything here is public: the library exports these types and --json prints the events.
 
@@ -56,18 +56,21 @@ export interface LoopInfo {
 /** Something that an iteration wrote, or a tool that it called. */
 export type Step = { kind: "reply" | "output"; text: string } | ({ kind: "call"; text: string } & CallResult);
 
-/** A row of history: one iteration that had news or failed, or several quiet ones in a row. */
+/** A row of history: one piece of news, an iteration that failed, or several quiet ones in a row. */
 export interface LoopRun {
   /** The number of the first iteration in this row. */
   iteration: number;
+  /** This is 0 if the iteration has not ended, or has a later row too. */
   ticks: number;
   /** When its news was seen, or else when it began. */
   at: string;
   /** When the row's last iteration ended. */
   lastAt: string;
-  result: TickResult;
+  result: RowResult;
   quiet: boolean;
   merged: number;
+  /** How many blips of --confirm these quiet iterations had, if those no longer have rows. */
+  blips?: number;
   /** A summary in one line. */
   text: string;
   /** The data from which the panel words `text` in its own language. It may change in any release. */

@@ -73,6 +73,9 @@ export type Verdict = "succeeded" | "failed" | "unmet" | "cut_short" | "stopped"
 
 export type TickResult = "ran" | "failed" | "skipped" | "cancelled";
 
+/** A row of history is `waiting` from when its news is seen until a run on it has ended. */
+export type RowResult = TickResult | "waiting";
+
 /** What a look saw, cut to about one line: some output and its status, or else a diff for each command that changed. */
 export interface Seen {
   text?: string;
@@ -122,7 +125,7 @@ export interface Summary {
   exitCode?: number;
   /** The model's reply was cut short, as by its length limit. */
   isCut?: boolean;
-  /** How many changes came before the one in `line`, and have no line of their own. */
+  /** How many changes came before this one, and have no line of their own. */
   earlierChanges?: number;
   /** Under --confirm, how many times in a row this has been seen, which is too few to act on. */
   unconfirmed?: { times: number; needed: number };
@@ -131,16 +134,9 @@ export interface Summary {
 /** A row of history as a list shows it. */
 export interface ListedRun {
   at: string;
-  result: TickResult;
+  result: RowResult;
   text: string;
   gist?: Summary;
-}
-
-/** News that a loop has seen, and that has no row in its history yet, because its run has not ended. */
-export interface WaitingNews {
-  /** When it was seen. This is not known for followed lines that were saved before a look had taken them. */
-  at?: string;
-  gist: Summary;
 }
 
 /** What can fail in a run: the model, or the looped command. */
@@ -208,8 +204,6 @@ export interface LoopFacts {
   modelLimit?: Ending;
   /** The last iteration that had news, or whose failure is not over yet. */
   latest?: ListedRun;
-  /** The latest news that waits for its run, oldest first. It is absent if there is none. */
-  waiting?: WaitingNews[];
   /** What --confirm has held back in the latest tick. */
   blip?: Summary;
   /** How many followed lines no run had succeeded on when the loop ended. It is absent if there were none. */

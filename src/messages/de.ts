@@ -76,6 +76,7 @@ export const de: Wording = {
     still: (time) => `ändert sich nicht mehr: seit ${time} gleich`,
   },
   noChange: "keine Änderung",
+  noConfirmedChange: "keine bestätigte Änderung",
   sameAgain: "wieder dasselbe",
   nothingToSay: "(das Modell hatte nichts zu sagen)",
   interrupted: "unterbrochen",
@@ -169,6 +170,7 @@ export const de: Wording = {
 
   states: { waiting: "wartend", running: "aktiv", paused: "pausiert", ended: "beendet" },
   results: {
+    waiting: "wartet",
     denied: "abgelehnt",
     ran: "gelaufen",
     failed: "Fehler",
@@ -187,6 +189,7 @@ export const de: Wording = {
   pausesAfterRun: "pausiert nach diesem Durchlauf",
   runningFor: (time) => `läuft seit ${time}`,
   stillFailing: (why) => `weiterhin fehlerhaft: ${why}`,
+  blips: (count, time, last) => `Unbestätigte Ausreißer: ${n(count)}; der letzte um ${time}: ${last}`,
   dueNow: "jetzt fällig",
   fellDue: (count) =>
     `${plural(count, { one: "Durchlauf wurde", other: "Durchläufe wurden" })} fällig, während die Schleife beschäftigt war oder ruhte`,

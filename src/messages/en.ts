@@ -77,6 +77,7 @@ export const en = {
     still: (time: string) => `has stopped changing: the same for ${time}`,
   },
   noChange: "no change",
+  noConfirmedChange: "no confirmed change",
   sameAgain: "the same again",
   nothingToSay: "(the model had nothing to say)",
   interrupted: "interrupted",
@@ -174,6 +175,7 @@ export const en = {
   // Managing
   states: { waiting: "waiting", running: "running", paused: "paused", ended: "ended" },
   results: {
+    waiting: "waiting",
     denied: "denied",
     ran: "ran",
     failed: "failed",
@@ -192,6 +194,8 @@ export const en = {
   pausesAfterRun: "pauses after this iteration",
   runningFor: (time: string) => `running for ${time}`,
   stillFailing: (why: string) => `still failing: ${why}`,
+  blips: (count: number, time: string, last: string) =>
+    `${n(count)} blip(s) passed unconfirmed; the last, at ${time}: ${last}`,
   dueNow: "due now",
   fellDue: (count: number) => `${count} iteration(s) fell due while the loop was busy, waiting or asleep`,
   repeats: (count: number) => `${n(count)} repeat(s) only counted; the commonest:`,

@@ -77,6 +77,7 @@ export const ru: Wording = {
     still: (time) => `перестало меняться: без изменений уже ${time}`,
   },
   noChange: "без изменений",
+  noConfirmedChange: "нет подтверждённых изменений",
   sameAgain: "то же самое",
   nothingToSay: "(модели нечего сказать)",
   interrupted: "прервано",
@@ -166,6 +167,7 @@ export const ru: Wording = {
 
   states: { waiting: "ожидает", running: "выполняется", paused: "приостановлен", ended: "завершён" },
   results: {
+    waiting: "ожидает",
     denied: "отказано",
     ran: "выполнен",
     failed: "ошибка",
@@ -184,6 +186,7 @@ export const ru: Wording = {
   pausesAfterRun: "приостановится после этого запуска",
   runningFor: (time) => `выполняется уже ${time}`,
   stillFailing: (why) => `ошибка сохраняется: ${why}`,
+  blips: (count, time, last) => `Неподтверждённых всплесков: ${n(count)}; последний в ${time}: ${last}`,
   dueNow: "пора запускать",
   fellDue: (count) => `запусков пропущено, пока цикл был занят или спал: ${n(count)}`,
   repeats: (count) => `Только подсчитано повторов: ${n(count)}. Самые частые:`,

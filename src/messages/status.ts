@@ -1,5 +1,5 @@
 import type { LoopInfo, LoopRun, Step, Usage } from "../events/events.js";
-import type { IgnoredValues, ListedRun, LoopFacts, Repeats, WaitingNews } from "../events/facts.js";
+import type { IgnoredValues, ListedRun, LoopFacts, Repeats } from "../events/facts.js";
 import { escapeInvisible, oneLine } from "../system/text/plain-text.js";
 import { formatDuration, formatTime, formatWait, SECOND } from "../system/time/duration.js";
 import type { Wording } from "./en.js";
@@ -11,7 +11,6 @@ import { describeTotals } from "./usage.js";
 // Lays out `/loops` and `/loop status`.
 
 export const SLOW_TICK_MS = 3 * SECOND;
-const NO_TIME = "--:--:--";
 
 type RowSpan = { iteration: number; ticks?: number };
 
@@ -83,7 +82,6 @@ interface SavedLoopFacts {
   prompt: string;
   history: LoopRun[];
   latest?: ListedRun;
-  waiting: WaitingNews[];
   usage?: Usage;
 }
 
@@ -91,7 +89,7 @@ interface SavedLoopFacts {
 export function describeSavedLoop(w: Wording, loop: SavedLoopFacts, line?: string): string {
   const { id, isRunning, why, history, usage } = loop;
   const inactive = why === undefined ? w.savedStates.cutOff : w.savedStates.ended;
-  const lastTick = history.at(-1);
+  const lastTick = history.findLast(({ ticks }) => ticks > 0);
   const facts = [
     `#${id} ${isRunning ? w.savedStates.running : inactive}`,
     describeOutage(w, loop.failingSince),
@@ -101,17 +99,15 @@ export function describeSavedLoop(w: Wording, loop: SavedLoopFacts, line?: strin
     usage && describeTotals(w, usage),
   ];
   const name = loop.name ?? subjectOf(loop.commands, loop.prompt, 60);
-  const waiting = loop.waiting.at(-1);
-  const latest = waiting
-    ? joined([waiting.at && timeOf(waiting.at), describeSummary(w, waiting.gist)], " ")
-    : describeLatest(loop.latest);
-  const subject = line ? oneLine(line, 1000) : joined([name, latest], " → ");
+  const subject = line ? oneLine(line, 1000) : joined([name, describeLatest(loop.latest)], " → ");
   return `${joined(facts, " · ")}\n   ${subject}`;
 }
 
 /** Says how many iterations the history has dropped between two rows. It is empty if there are none. */
-export function describeGap(w: Wording, before: RowSpan | undefined, { iteration }: RowSpan): string {
-  const expected = before ? before.iteration + (before.ticks ?? 1) : 1;
+export function describeGap(w: Wording, before: RowSpan | undefined, { iteration, ticks }: RowSpan): string {
+  // The iteration before one that has not ended may still be under way.
+  if (before && ticks === 0) return "";
+  const expected = before ? before.iteration + (before.ticks || 1) : 1;
   return iteration > expected ? w.notKept(iteration - expected) : "";
 }
 
@@ -136,13 +132,10 @@ export function describeRow(w: Wording, run: LoopRun): string {
   );
 }
 
-export const describeWaiting = (w: Wording, waiting: WaitingNews[] = []): string[] =>
-  waiting.map(({ at, gist }) => inColumns("", at, w.states.waiting, describeSummary(w, gist)));
-
-function inColumns(number: string, at: string | undefined, label: string, detail: string): string {
+function inColumns(number: string, at: string, label: string, detail: string): string {
   const isChineseOrJapanese = /[\u3000-\u9fff]/.test(label);
   const padded = label.padEnd(isChineseOrJapanese ? 2 : 9);
-  return `${number.padStart(7)}  ${at ? timeOf(at) : NO_TIME}  ${padded} ${detail}`.trimEnd();
+  return `${number.padStart(7)}  ${timeOf(at)}  ${padded} ${detail}`.trimEnd();
 }
 
 export function describeStep(w: Wording, step: Step): string {

@@ -16,13 +16,14 @@ export const SHORT_ROOM = 200;
 /** A list shows this much of a summary. */
 export const ROW_LENGTH = 100;
 /** A longer change would push the answer that follows it out of sight. */
-export const LEADING_ROOM = 60;
+const LEADING_ROOM = 60;
 
-type RowToDescribe = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "quiet" | "text">>;
+type RowToDescribe = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "quiet" | "blips" | "text">>;
 
 /** Describes a row of history. A row that an earlier release saved may have only its `text`. */
-export function describeRun(w: Wording, { result, quiet, gist, text = "" }: RowToDescribe): string {
+export function describeRun(w: Wording, { result, quiet, blips, gist, text = "" }: RowToDescribe): string {
   if (result === "cancelled") return joined([w.interrupted, gist && describeSummary(w, gist)], w.punctuation.colon);
+  if (blips !== undefined) return w.noConfirmedChange;
   if (quiet && !gist?.unconfirmed) return result === "skipped" ? w.noChange : w.sameAgain;
   return gist ? describeSummary(w, gist) : text;
 }

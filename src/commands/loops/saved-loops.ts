@@ -1,13 +1,11 @@
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
-import type { WaitingNews } from "../../events/facts.js";
 import { latestStanding } from "../../loop/history/history.js";
 import { currentOf } from "../../loop/journal/outages.js";
 import { type SavedLoop, savedLoopsIn } from "../../loop/state/saved-loops.js";
-import { listSavedWaiting } from "../../loop/state/saved-news.js";
 import { describeSavedLoop } from "../../messages/status.js";
 import type { CommandContext } from "../command.js";
 
-export type ListedSavedLoop = SavedLoop & { id: number; waiting: WaitingNews[]; describe(inFull?: boolean): string };
+export type ListedSavedLoop = SavedLoop & { id: number; describe(inFull?: boolean): string };
 
 /** Lists the loops in the --state folder that this session has not started, and gives each an id. */
 export function listSavedLoops(ctx: CommandContext, dir: string): ListedSavedLoop[] {
@@ -20,7 +18,6 @@ export function listSavedLoops(ctx: CommandContext, dir: string): ListedSavedLoo
     const id = loops.idOfSavedLoop(key);
     const usage = saved.callsModel ? addUsage(addUsage(saved.spent, run.usage), run.inFlight ?? NO_USAGE) : undefined;
     const latest = latestStanding(history);
-    const waiting = listSavedWaiting(saved);
     const failingSince = currentOf(saved.observed.outages?.all)?.since;
     const facts = {
       id,
@@ -32,10 +29,9 @@ export function listSavedLoops(ctx: CommandContext, dir: string): ListedSavedLoo
       prompt,
       history,
       latest,
-      waiting,
       usage,
     };
     const describe = (inFull = false) => describeSavedLoop(session.wording, facts, inFull ? saved.line : undefined);
-    return { ...savedLoop, id, waiting, describe };
+    return { ...savedLoop, id, describe };
   });
 }

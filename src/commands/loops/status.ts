@@ -1,7 +1,9 @@
 import { done, showMessage } from "../../chat/context.js";
 import type { LoopRun, Outcome } from "../../events/events.js";
 import type { Loop } from "../../loop/core/loop.js";
+import { describeBlips, withBlipsFolded } from "../../loop/history/quiet.js";
 import { infoOf } from "../../loop/report/info.js";
+import type { Wording } from "../../messages/en.js";
 import { joined } from "../../messages/joined.js";
 import { describeFlaw } from "../../messages/loop.js";
 import {
@@ -13,11 +15,11 @@ import {
   describeRows,
   describeState,
   describeStep,
-  describeWaiting,
 } from "../../messages/status.js";
 import { describeTotals } from "../../messages/usage.js";
 import { usageError } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
+import { formatTime } from "../../system/time/duration.js";
 import type { CommandContext } from "../command.js";
 import type { ListedSavedLoop } from "./saved-loops.js";
 
@@ -44,8 +46,7 @@ export function showLoop(ctx: CommandContext, loop: Loop, iteration?: number): O
   const info = infoOf(loop);
   const lines = [
     joined([describeState(w, info), oneLine(info.line, 1000), describeFailure(w, info.facts)], "\n   "),
-    ...describeRows(w, history.rows),
-    ...describeWaiting(w, info.facts.waiting),
+    ...describeHistory(w, history.rows),
     ...describeRepeats(w, plan.observer.repeats()),
     ...describeIgnoredValues(w, plan.observer.ignoredValues()),
     ...(history.rows.length > 0 ? [`   ${w.seeInFull(loop.id)}`] : []),
@@ -57,13 +58,13 @@ export function showSavedLoop(ctx: CommandContext, loop: ListedSavedLoop, iterat
   const w = ctx.session.wording;
   const { history: rows, callsModel } = loop.saved;
   if (iteration !== undefined) return showIteration(ctx, { id: loop.id, rows, callsModel }, iteration);
-  const lines = [
-    loop.describe(true),
-    ...describeRows(w, rows),
-    ...describeWaiting(w, loop.waiting),
-    `   ${w.seeInFull(loop.id)}`,
-  ];
+  const lines = [loop.describe(true), ...describeHistory(w, rows), `   ${w.seeInFull(loop.id)}`];
   return showMessage(ctx, lines.join("\n"));
+}
+
+function describeHistory(w: Wording, rows: readonly LoopRun[]): string[] {
+  const blips = describeBlips(w, rows, formatTime);
+  return [...describeRows(w, withBlipsFolded(w, rows)), ...(blips ? [`   ${blips}`] : [])];
 }
 
 type Part = [text: string, format: "diff" | "markdown" | undefined];
@@ -76,14 +77,20 @@ interface LoopHistory {
 
 function showIteration(ctx: CommandContext, { id, rows, callsModel }: LoopHistory, number: number): Outcome {
   const w = ctx.session.wording;
-  const run = rows.find(({ iteration, ticks }) => iteration <= number && number < iteration + ticks);
-  if (!run)
+  const runs = rows.filter(({ iteration, ticks }) => iteration <= number && number < iteration + (ticks || 1));
+  if (runs.length === 0)
     throw usageError(`loop ${id} has no iteration ${number} on record; /loop status ${id} lists those that it has`);
+  const shown = runs.flatMap((run) => partsOf(w, run, callsModel)).filter(([text]) => text);
+  for (const [text, format] of shown) showMessage(ctx, text, format);
+  return done(shown.map(([text]) => text.trimEnd()).join("\n"));
+}
+
+function partsOf(w: Wording, run: LoopRun, callsModel: boolean): Part[] {
   const { change, answer, usage, result } = run;
-  // The heading leaves out the row's summary when the answer below says the same in full.
-  const needsSummary = run.quiet || result === "cancelled";
+  // The heading leaves out the row's summary when the text below says the same in full.
+  const needsSummary = run.quiet || result === "cancelled" || run.gist?.check;
   const heading = describeRow(w, { ...run, text: needsSummary ? run.text : "" });
-  const parts: Part[] = [
+  return [
     [heading.replace(/^ +/gm, ""), undefined],
     [change, run.isDiff ? "diff" : undefined],
     ...(run.steps ?? []).map((step): Part => [describeStep(w, step), step.kind === "reply" ? "markdown" : undefined]),
@@ -91,7 +98,4 @@ function showIteration(ctx: CommandContext, { id, rows, callsModel }: LoopHistor
     [describeFlaw(w, run), undefined],
     [usage.requests > 0 ? describeTotals(w, usage) : "", undefined],
   ];
-  const shown = parts.filter(([text]) => text);
-  for (const [text, format] of shown) showMessage(ctx, text, format);
-  return done(shown.map(([text]) => text.trimEnd()).join("\n"));
 }

@@ -3,6 +3,7 @@ import type { Outcome } from "../../events/events.js";
 import type { CheckState, Note } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
 import { clip } from "../../system/text/clip.js";
+import { fairShare } from "../../system/text/fair-share.js";
 import { copyOf } from "../../system/text/plain-text.js";
 import { formatDateTime } from "../../system/time/duration.js";
 
@@ -45,19 +46,12 @@ export const timeOf = ({ cameAt, seenAt }: JournalEntry): string => cameAt ?? se
 export const timeLineOf = ({ seenAt }: JournalEntry): string => `[${formatDateTime(new Date(seenAt))}]\n`;
 
 /**
- * Joins the entries, each under its time. If they are too long together, each is shortened, so that none is left out.
+ * Joins the entries, each under its time. If they are too long together, the long ones are shortened, so that none is left out.
  */
 export function joinEntries(entries: JournalEntry[]): string {
-  const join = (bytesEach: number) =>
-    entries.map((entry) => timeLineOf(entry) + withLineEnd(clip(entry.text, bytesEach))).join("");
-  const whole = join(Infinity);
-  return Buffer.byteLength(whole) <= MAX_TEXT_BYTES ? whole : join(MAX_TEXT_BYTES / entries.length - TIME_LINE_BYTES);
-}
-
-/** Counts the changes in `entries`, with those that were merged into them. It is undefined if there are none. */
-export function countChanges(entries: JournalEntry[]): number | undefined {
-  const counts = entries.map(({ isChange, mergedCount = 0 }) => Number(isChange) + mergedCount);
-  return counts.reduce((sum, count) => sum + count, 0) || undefined;
+  const sizes = entries.map(({ text }) => Buffer.byteLength(text));
+  const share = fairShare(sizes, MAX_TEXT_BYTES - entries.length * TIME_LINE_BYTES);
+  return entries.map((entry) => timeLineOf(entry) + withLineEnd(clip(entry.text, share))).join("");
 }
 
 /** Makes `later` hold both texts, so that `earlier` can be dropped. */
@@ -65,7 +59,7 @@ export function mergeInto(later: JournalEntry, earlier: JournalEntry): void {
   later.text = bounded(withLineEnd(earlier.text) + timeLineOf(later) + later.text);
   later.seenAt = earlier.seenAt;
   later.check ??= earlier.check;
-  later.mergedCount = countChanges([earlier]);
+  later.mergedCount = Number(earlier.isChange) + (earlier.mergedCount ?? 0) || undefined;
 }
 
 export function showEntry(ctx: Context, { text, isDiff, exitCode }: JournalEntry): Outcome {

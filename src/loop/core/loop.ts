@@ -59,7 +59,7 @@ export class LoopMachine {
   persistence?: Persistence;
   readonly meter: BudgetMeter;
   readonly health: Health;
-  readonly history = new History();
+  readonly history: History;
   readonly denials = new Denials();
   /** When the last run began, on the schedule's clock. */
   lastRunAt = -Infinity;
@@ -84,6 +84,9 @@ export class LoopMachine {
     this.meter = new BudgetMeter(plan.config.budget);
     this.health = new Health(plan);
     this.ctx = contextOf(starter, id, plan.config);
+    this.history = new History(plan.config, starter.session);
+    const { journal } = plan.observer;
+    if (journal) journal.onNews = (entry) => this.history.addNews(entry);
   }
 
   /** The time on the schedule's clock. */
@@ -168,6 +171,7 @@ export class LoopMachine {
 
   beginTick(): void {
     this.tickBeganAt = new Date().toISOString();
+    this.history.beginTick(this.progress.completed + 1);
     this.activate();
   }
 
@@ -194,6 +198,7 @@ export class LoopMachine {
     this.lastRunAt = this.now;
     this.isFinalRun = this.plan.observer.condition !== undefined;
     this.denials.beginRun();
+    this.history.beginRun();
     return isFirstInBackground ? askInFirstRun(this.starter, this.id) : this.ctx.ask;
   }
 

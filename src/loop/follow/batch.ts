@@ -17,13 +17,13 @@ export function newsOfBatch(
   ctx: LoopContext,
   command: string,
   pipeline: LinePipeline,
-  { batch, seenAt }: { batch: Piece[]; seenAt?: string },
+  batch: Piece[],
   onRemoved: () => void,
 ): News {
   const { backlog, kinds } = pipeline;
   const { dropped, shownTo } = backlog;
   const unshown = piecesFrom(batch, shownTo);
-  const entry = { ...entryOf(batch, seenAt), isShown: unshown.length === 0 };
+  const entry = { ...entryOf(batch), isShown: unshown.length === 0 };
   const text = textOf(batch);
   const repeats = kinds.repeats("untold");
   const isLast = pipeline.exitCode !== undefined && backlog.bytes === bytesOf(batch);

@@ -125,8 +125,7 @@ export class FollowObserver extends Observer {
     // If this run fails, its retry should not wait for the whole interval either.
     if (condition) this.schedule.hurry(this.schedule.minIntervalMs);
     const { end } = backlog;
-    const seenAt = this.journal.all.at(-1)?.seenAt;
-    return newsOfBatch(ctx, this.command, pipeline, { batch, seenAt }, () => this.onAnswered(end));
+    return newsOfBatch(ctx, this.command, pipeline, batch, () => this.onAnswered(end));
   }
 
   override takeUnshown(): JournalEntry[] {
@@ -136,6 +135,7 @@ export class FollowObserver extends Observer {
     const [entry] = this.journal.unshown;
     if (entry && unshown.length > 0) {
       Object.assign(entry, entryOf(unshown, entry.seenAt));
+      this.journal.onNews?.(entry);
       this.ctx?.record({ type: "output", command: this.command, text: entry.text, exitCode: null, aside: true });
     }
     backlog.shownTo = backlog.end;

@@ -1,3 +1,4 @@
+import { startOf } from "../../system/text/clip.js";
 import type { Piece } from "../filters/kinds/ranking.js";
 
 export const endOf = ({ start, text }: Piece): number => start + text.length;
@@ -36,11 +37,4 @@ export function firstOf(pieces: readonly Piece[], bytes: number): Piece[] {
     room -= Buffer.byteLength(text);
   }
   return first;
-}
-
-function startOf(text: string, bytes: number): string {
-  if (Buffer.byteLength(text) <= bytes) return text;
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
-  const start = text.slice(0, read);
-  return start.slice(0, start.lastIndexOf("\n") + 1 || read);
 }

@@ -1,98 +1,146 @@
-import { addUsage, NO_USAGE } from "../../chat/usage.js";
+import { NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, Step } from "../../events/events.js";
+import type { Summary } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import type { Wording } from "../../messages/en.js";
-import { describeRun } from "../../messages/summary.js";
+import { describeRun, ROW_LENGTH } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
-import { clip } from "../../system/text/clip.js";
-import { copyOf } from "../../system/text/plain-text.js";
-import { countChanges, type JournalEntry } from "../base/entry.js";
+import { type JournalEntry, timeOf } from "../base/entry.js";
 import type { Tick } from "../base/tick.js";
+import { NewsLine } from "../wording/news-line.js";
+import { append, isBlip, isUneventful, withBlipsFolded } from "./quiet.js";
+import { shortened } from "./shorten.js";
 import { SummaryLine } from "./summary-line.js";
 
 const MAX_RUNS_KEPT = 100;
-/** Blips have a limit of their own, so that they never push out news. */
+/** Older blips are only counted, so that they never push out news. */
 const MAX_BLIPS_KEPT = 50;
 /** When the history holds more text than this, the texts of its oldest rows are cut to `SHORTENED_BYTES`. */
 const MAX_CHARACTERS = 2 ** 21;
 const SHORTENED_BYTES = 2048;
-const MIN_STEP_BYTES = 128;
+const LOST_TICK = "loopchat ended before the model had answered";
 
-/** A loop's last iterations that had news or failed. Consecutive quiet ones share a row. */
+type Fields = Pick<LoopRun, "iteration" | "result" | "gist"> & Partial<LoopRun>;
+
+/**
+ * A loop's last news and failures, as rows. News gets its row when it is seen, under the number of the tick that will
+ * run on it, and the row waits for that run's answer. Quiet ticks share a row.
+ */
 export class History {
   #rows: LoopRun[] = [];
   /** The number of ticks before the limits last started afresh, so that row numbers never repeat. */
   #earlierTicks = 0;
-  /** News that was seen until this time has a row already. It comes again when a run on it is retried. */
-  #recordedUntil = "";
+  /** The row number of the tick that will run on news which is seen now. */
+  #next = 1;
+  #lastEntry?: JournalEntry;
+
+  constructor(
+    private readonly config: LoopConfig,
+    private readonly session: { readonly wording: Wording },
+  ) {}
 
   get rows(): readonly LoopRun[] {
     return this.#rows;
   }
 
-  /** The last iteration that had news or failed. */
+  /** The last row that has news or a failure. */
   get latest(): LoopRun | undefined {
     return this.#rows.findLast(({ quiet }) => !quiet);
   }
 
-  /** Whether a piece of news has a row already. */
-  has({ seenAt }: JournalEntry): boolean {
-    return seenAt <= this.#recordedUntil;
+  /** The last such row of a tick that has ended. */
+  get lastRun(): LoopRun | undefined {
+    return this.#rows.findLast(({ quiet, ticks }) => !quiet && ticks > 0);
   }
 
   /** Restores the rows after a restart. `completed` is how many of their ticks still count toward --count. */
   restore(rows: LoopRun[], completed: number): void {
-    const last = rows.at(-1);
     this.#rows = rows;
-    this.#recordedUntil = last?.lastAt ?? "";
-    const lastNumber = last ? last.iteration + last.ticks - 1 : 0;
-    this.#earlierTicks = Math.max(0, lastNumber - completed);
+    this.#earlierTicks = Math.max(0, lastTickIn(rows) - completed);
   }
 
-  add(tick: Tick, wording: Wording, config: LoopConfig): void {
-    const { result, merged, isQuiet, usage = NO_USAGE } = tick;
-    const now = new Date().toISOString();
+  /** A tick that was cut off leaves its number to this one, and the rows that were waiting for the next. */
+  beginTick(number: number): void {
+    const iteration = this.#earlierTicks + number;
+    this.#next = iteration;
+    const isAhead = (row: LoopRun | undefined) => row !== undefined && row.iteration > iteration;
+    if (isAhead(this.#rows.at(-1))) this.#rows = this.#rows.map((row) => (isAhead(row) ? { ...row, iteration } : row));
+  }
+
+  beginRun(): void {
+    this.#next++;
+  }
+
+  /** A follow has one entry for all the lines that have not been shown, so its row is brought up to date. */
+  addNews(entry: JournalEntry): void {
     const last = this.#rows.at(-1);
-    if (isQuiet && !tick.blip && last && isUneventful(last) && last.result === result) {
-      const sums = { ticks: last.ticks + 1, merged: last.merged + merged, usage: addUsage(last.usage, usage) };
-      this.#rows[this.#rows.length - 1] = { ...last, ...sums, lastAt: now };
-      return;
-    }
-    const entries = this.#takeNewEntries(tick);
-    const entry = entries.pop();
-    const summary = new SummaryLine(wording, config).of(tick, { entry, earlierSteps: this.latest?.steps });
-    const gist = { ...summary, earlierChanges: countChanges(entries) };
-    const row: LoopRun = {
-      iteration: this.#earlierTicks + tick.number,
-      ticks: 1,
-      at: entry?.seenAt ?? tick.lookedAt,
-      lastAt: now,
-      result,
-      quiet: isQuiet,
-      merged,
-      text: describeRun(wording, { result, quiet: isQuiet, gist }),
-      gist,
-      usage,
-      isDiff: Boolean(tick.news?.isDiff),
-      change: changeOf(tick),
-      steps: isQuiet || tick.steps.length === 0 ? undefined : tick.steps,
-      answer: answerOf(tick),
-    };
-    this.#rows.push(shortened(row, LIMITS.output));
+    const isInFailedRow = entry === this.#lastEntry && last?.result === "failed";
+    const isUpdate = this.config.follow && last?.result === "waiting" && this.#lastEntry?.isShown === false;
+    this.#lastEntry = entry;
+    if (isInFailedRow) return;
+    const iteration = (isUpdate && this.#rows.pop()?.iteration) || this.#next;
+    this.#rows.push(waitingRowOf(this.session.wording, this.config, entry, iteration));
     this.#trim();
   }
 
-  #takeNewEntries({ news }: Tick): JournalEntry[] {
-    const all = news?.entry ? [...(news.earlier ?? []), news.entry] : [];
-    const entries = all.filter((entry) => !this.has(entry));
-    this.#recordedUntil = news?.entry?.seenAt ?? this.#recordedUntil;
-    return entries;
+  /** Adds an outage's start or end that came with no news, and between the ends of two ticks. */
+  addCheck(gist: Summary): void {
+    const result = gist.check?.isFailing ? "failed" : "ran";
+    this.#rows.push(rowOf(this.session.wording, { iteration: this.#next, result, gist }));
+    this.#trim();
+  }
+
+  /** Adds a tick that has ended. `checkChange` is an outage's start or end, in a tick that had no news. */
+  addTick(tick: Tick, checkChange?: Summary): void {
+    const { number, result, merged, news, usage = NO_USAGE } = tick;
+    const iteration = this.#earlierTicks + number;
+    this.#next = iteration + 1;
+    const earlierSteps = this.lastRun?.steps;
+    this.#putTick(iteration, news !== undefined, (own) => {
+      const quiet = tick.isQuiet && !own && !checkChange;
+      const gist = checkChange ?? new SummaryLine(this.session.wording, this.config).of(tick, { own, earlierSteps });
+      const steps = quiet || tick.steps.length === 0 ? undefined : tick.steps;
+      return {
+        ...newsFieldsOf(tick, own),
+        iteration,
+        result,
+        quiet,
+        merged,
+        gist,
+        usage,
+        steps,
+        answer: answerOf(tick),
+      };
+    });
+  }
+
+  /** Adds the tick that a crash has cut off, with the tool calls that it had made. */
+  addLostTick(number: number, at: string, steps?: Step[]): void {
+    const iteration = this.#earlierTicks + number;
+    this.#putTick(iteration, true, (own) => {
+      const gist = { ...own?.gist, line: LOST_TICK, isError: true };
+      return { at, ...(own && seenFieldsOf(own)), iteration, result: "failed", gist, steps, answer: LOST_TICK };
+    });
+  }
+
+  /** Puts a tick's row before any that were added during its run, in place of the last that was waiting for it. */
+  #putTick(iteration: number, hasNews: boolean, fieldsOf: (own: LoopRun | undefined) => Fields): void {
+    const later = this.#rows.filter((row) => row.iteration > iteration);
+    const rows = this.#rows.filter((row) => row.iteration <= iteration);
+    const own = hasNews && rows.at(-1)?.result === "waiting" ? rows.pop() : undefined;
+    const row = rowOf(this.session.wording, { ...fieldsOf(own), ticks: 1 });
+    // One answer covers all the news that was waiting.
+    const settled = row.result === "ran" ? rows.map(asAnswered) : rows;
+    append(settled, shortened(row, LIMITS.output));
+    this.#rows = [...settled, ...later];
+    if (!isUneventful(row)) this.#trim();
   }
 
   #trim(): void {
     const oldest = this.#rows.filter(({ quiet }) => !quiet).at(-MAX_RUNS_KEPT - 1);
-    const rows = this.#rows.slice(oldest ? this.#rows.indexOf(oldest) + 1 : 0);
-    dropSurplusBlip(rows);
+    const recent = this.#rows.slice(oldest ? this.#rows.indexOf(oldest) + 1 : 0);
+    const hasManyBlips = recent.filter(isBlip).length > MAX_BLIPS_KEPT;
+    const rows = hasManyBlips ? withBlipsFolded(this.session.wording, recent, MAX_BLIPS_KEPT / 2) : recent;
     let room = MAX_CHARACTERS;
     for (const [index, row] of [...rows.entries()].reverse()) {
       const size = sizeOf(row);
@@ -103,10 +151,40 @@ export class History {
   }
 }
 
-/** Whether a row is a look that --confirm held back. */
-export const isBlip = ({ quiet, gist }: LoopRun): boolean => quiet && gist?.unconfirmed !== undefined;
+function rowOf(w: Wording, fields: Fields): LoopRun {
+  const now = new Date().toISOString();
+  const row = { ticks: 0, at: now, lastAt: now, quiet: false, merged: 0, usage: NO_USAGE, ...fields };
+  return { change: "", isDiff: false, answer: "", ...row, text: describeRun(w, row) };
+}
 
-const isUneventful = (row: LoopRun) => row.quiet && !isBlip(row);
+export function waitingRowOf(
+  w: Wording,
+  config: Pick<LoopConfig, "kind" | "watch">,
+  entry: JournalEntry,
+  iteration: number,
+): LoopRun {
+  const gist = new NewsLine(config).ofEntry(entry, ROW_LENGTH);
+  const seen = { at: timeOf(entry), lastAt: entry.seenAt, change: entry.text, isDiff: entry.isDiff };
+  return rowOf(w, { ...seen, iteration, result: "waiting", gist });
+}
+
+const asAnswered = (row: LoopRun): LoopRun => (row.result === "waiting" ? { ...row, result: "ran" } : row);
+
+const seenFieldsOf = ({ at, change, isDiff }: LoopRun) => ({ at, change, isDiff });
+
+/** A run has its news in full, but that of earlier rows with it. A follow's run may have had only some of the lines. */
+function newsFieldsOf(tick: Tick, own: LoopRun | undefined): Pick<LoopRun, "at" | "change" | "isDiff"> {
+  const { news, result, lookedAt } = tick;
+  if (own && (result !== "ran" || news?.earlier?.length)) return seenFieldsOf(own);
+  const at = own && news?.entry ? timeOf(news.entry) : lookedAt;
+  return { at, change: changeOf(tick), isDiff: Boolean(news?.isDiff) };
+}
+
+/** Returns the number of the last tick that has ended. */
+export function lastTickIn(rows: readonly LoopRun[]): number {
+  const last = rows.findLast(({ ticks }) => ticks > 0);
+  return last ? last.iteration + last.ticks - 1 : 0;
+}
 
 /**
  * Returns the last row that had news, or whose failure is not over. A failed look is over after any later look. A failed
@@ -123,27 +201,6 @@ export function latestStanding(rows: readonly LoopRun[]): LoopRun | undefined {
   }
   return undefined;
 }
-
-/** The uneventful row after a blip goes with it, or such rows would pile up. */
-function dropSurplusBlip(rows: LoopRun[]): void {
-  const blip = rows.filter(isBlip).at(-MAX_BLIPS_KEPT - 1);
-  if (!blip) return;
-  const index = rows.indexOf(blip);
-  rows.splice(index, isUneventful(rows[index + 1] as LoopRun) ? 2 : 1);
-}
-
-/** Cuts a row's change, its answer, and all its steps together, to at most `bytes` each. */
-export function shortened(row: LoopRun, bytes: number): LoopRun {
-  const steps = row.steps && shortenedSteps(row.steps, bytes);
-  return { ...row, change: kept(row.change, bytes), steps, answer: kept(row.answer, bytes) };
-}
-
-export function shortenedSteps(steps: Step[], bytes: number): Step[] {
-  const lastSteps = steps.slice(-Math.floor(bytes / MIN_STEP_BYTES));
-  return lastSteps.map((step) => ({ ...step, text: kept(step.text, bytes / lastSteps.length) }));
-}
-
-const kept = (text: string, bytes: number) => copyOf(clip(text, bytes));
 
 const sizeOf = ({ change, steps = [], answer }: LoopRun) =>
   steps.reduce((sum, { text }) => sum + text.length, change.length + answer.length);

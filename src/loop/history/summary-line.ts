@@ -1,4 +1,4 @@
-import type { Step } from "../../events/events.js";
+import type { LoopRun, Step } from "../../events/events.js";
 import type { Summary } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { isOnlyStatus } from "../../messages/diff.js";
@@ -6,7 +6,7 @@ import type { Wording } from "../../messages/en.js";
 import { joined } from "../../messages/joined.js";
 import { describeReason } from "../../messages/loop.js";
 import { describeCalls } from "../../messages/status.js";
-import { describeSummary, LEADING_ROOM, ROW_LENGTH } from "../../messages/summary.js";
+import { describeSummary, ROW_LENGTH } from "../../messages/summary.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import type { JournalEntry } from "../base/entry.js";
 import type { Tick } from "../base/tick.js";
@@ -17,8 +17,8 @@ const MAX_LINE_LENGTH = 200;
 
 /** What the history knows about a tick, from the rows before it. */
 interface FromHistory {
-  /** The tick's latest news, unless an earlier row has it. */
-  entry?: JournalEntry;
+  /** The row of the tick's latest news, unless that has had a run before. */
+  own?: LoopRun;
   /** The steps of the last row that was not quiet. */
   earlierSteps?: Step[];
 }
@@ -39,19 +39,25 @@ export class SummaryLine {
     return { ...summary, line: oneLine(summary.line, MAX_LINE_LENGTH) };
   }
 
-  private inFull(tick: Tick, { entry, earlierSteps }: FromHistory): Summary {
+  private inFull(tick: Tick, { own, earlierSteps }: FromHistory): Summary {
     const { outcome, ending, blip } = tick;
     if (blip) return blip;
-    if (tick.isQuiet) return { line: "" };
-    if (outcome.status === "cancelled") return this.ofUnanswered(entry, ending && describeReason(this.w, ending));
-    if (outcome.status === "failed") return this.ofUnanswered(entry, describeError(outcome.error));
+    if (tick.isQuiet && !own) return { line: "" };
+    const unanswered = (line: string) => ({ ...own?.gist, line, isError: true });
+    if (outcome.status === "cancelled") return unanswered(ending ? describeReason(this.w, ending) : "");
+    if (outcome.status === "failed") return unanswered(describeError(outcome.error));
 
     const { exitCode, text } = outcome;
     const answer = this.answerOf(tick, text);
     if (!answer) return this.withoutAnswer(tick, exitCode);
     const line = tick.hasSameResult ? this.afterNewCall(tick, earlierSteps, answer) : answer;
     const isStatusNews = Boolean(exitCode || tick.previousAnswer?.exitCode);
-    return { ...this.changeBeside(entry), line, exitCode: isStatusNews ? exitCode : undefined, isCut: outcome.isCut };
+    return {
+      ...this.changeBeside(own && tick.news?.entry),
+      line,
+      exitCode: isStatusNews ? exitCode : undefined,
+      isCut: outcome.isCut,
+    };
   }
 
   private answerOf({ showsNews, notification, previousAnswer }: Tick, text: string): string {
@@ -68,11 +74,6 @@ export class SummaryLine {
     const exitCode = showsNews ? undefined : ownExitCode;
     if (describeSummary(this.w, summary)) return { ...summary, exitCode: exitCode || undefined };
     return { line: "", exitCode: exitCode ?? news?.entry?.exitCode };
-  }
-
-  private ofUnanswered(entry: JournalEntry | undefined, reason = ""): Summary {
-    const change = entry?.isChange || entry?.check ? this.newsLine.ofEntry(entry, LEADING_ROOM) : undefined;
-    return { ...change, line: reason, isError: true };
   }
 
   /** A follow's lines are left to the answer, and so is the status of a watched shell test. */

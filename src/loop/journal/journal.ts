@@ -31,6 +31,8 @@ export class Journal {
   condition?: Condition;
   /** Called when a crash would lose something, so that --state can save at once. */
   onUnsaved?: () => void;
+  /** Called when an entry has been added or renewed, so that the history has it. */
+  onNews?: (entry: JournalEntry) => void;
   readonly added = new Wakeup();
   /** News has been shown without an answer, and no run has succeeded since. */
   isModelLate = false;
@@ -46,10 +48,6 @@ export class Journal {
 
   get all(): readonly JournalEntry[] {
     return this.entries;
-  }
-
-  get lastShown(): JournalEntry | undefined {
-    return this.entries.findLast(({ isShown }) => isShown);
   }
 
   get unshown(): JournalEntry[] {
@@ -135,7 +133,7 @@ export class Journal {
     this.entries = entries;
     this.latest = data && { data };
     this.condition = condition;
-    this.isModelLate = this.lastShown !== undefined;
+    this.isModelLate = entries.some(({ isShown }) => isShown);
     this.added.wake();
   }
 
@@ -145,7 +143,9 @@ export class Journal {
       const oldest = this.entries.shift() as JournalEntry;
       mergeInto(this.entries[0] as JournalEntry, oldest);
     }
-    this.entries.push(news.entry ?? entryOf(news));
+    const entry = news.entry ?? entryOf(news);
+    this.entries.push(entry);
+    this.onNews?.(entry);
     this.latest = news;
     this.added.wake();
   }

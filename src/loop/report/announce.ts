@@ -1,6 +1,6 @@
 import { showNotice } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
-import type { Ending, Wait } from "../../events/facts.js";
+import type { Ending, Summary, Wait } from "../../events/facts.js";
 import { describeParts } from "../../messages/alert.js";
 import { describeEnding, describeEstimate, describeHeader, describeTick } from "../../messages/loop.js";
 import { describePlan } from "../../messages/plan.js";
@@ -51,7 +51,10 @@ export async function whileWaitingFor<T>(loop: Loop, cause: Wait, wait: () => Pr
 /** Tells what has come of a look during a tick. It cannot wait for the tick's end, which may be minutes away. */
 export function announceLook(loop: Loop): void {
   const change = takeCheckChange(loop);
-  if (change) announceCheck(loop, change);
+  if (change) {
+    loop.history.addCheck(change);
+    announceCheck(loop, change);
+  }
   announceTrouble(loop);
   loop.notifier?.flush();
   announceInfo(loop);
@@ -82,13 +85,13 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   const { ctx } = loop;
   const { wording } = ctx.session;
   const { number: iteration, result, merged, outcome, isQuiet, blip } = tick;
-  loop.history.add(withLaterNews(loop, tick), wording, loop.plan.config);
+  const change = takeCheckChange(loop, ending);
+  addToHistory(loop, tick, ending, change);
   if (!isQuiet) attachToNextPrompt(loop, tick);
 
   const isUnanswered = result === "failed" && tick.news !== undefined && loop.health.keepsGoing;
   // The news of a loop that is about to end is shown with its ending.
   if (isUnanswered && !loop.plan.observer.isEnding) showUnanswered(loop);
-  const change = takeCheckChange(loop, ending);
   if (change) announceCheck(loop, change, ending);
   announceTrouble(loop, ending);
   announceEstimate(loop, tick);
@@ -105,11 +108,12 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
   loop.notifier?.onTick(tick, ending);
 }
 
-/** A run that got no answer also records what was seen while it waited, as the loop may end before the next run. */
-function withLaterNews({ plan }: Loop, tick: Tick): Tick {
-  const isUnanswered = tick.news !== undefined && tick.outcome.status !== "done";
-  const news = isUnanswered ? plan.observer.journal?.news() : undefined;
-  return news ? { ...tick, news } : tick;
+/** A tick that was only waiting for the model when it was paused, or has left its news to wait, did nothing to list. */
+function addToHistory({ history }: Loop, tick: Tick, ending: Ending | undefined, change: Summary | undefined): void {
+  const isPausedInQueue = tick.result === "cancelled" && ending?.kind === "paused";
+  const leavesNews = tick.result === "skipped" && !tick.blip && history.rows.at(-1)?.result === "waiting";
+  if (!isPausedInQueue && !leavesNews) history.addTick(tick, tick.news ? undefined : change);
+  if (change && (tick.news || leavesNews)) history.addCheck(change);
 }
 
 function announceEstimate({ ctx, plan, progress }: Loop, { number, result, usage, growth }: Tick): void {

@@ -1,15 +1,14 @@
 import type { LoopInfo, LoopRun } from "../../events/events.js";
-import type { ListedRun, LoopFacts, NoExtraTick, Wait, WaitingNews } from "../../events/facts.js";
+import type { ListedRun, LoopFacts, NoExtraTick, Wait } from "../../events/facts.js";
 import { describePace, describeWhy } from "../../messages/loop.js";
+import { describeSummary } from "../../messages/summary.js";
 import { deadlineOf } from "../core/endings/deadline.js";
 import { retryWaitMsOf } from "../core/endings/limits.js";
 import { isUnmet, verdictOf } from "../core/endings/outcome.js";
 import type { Loop } from "../core/loop.js";
 import { latestStanding } from "../history/history.js";
 import { describeError } from "../history/summary-line.js";
-import { describeUnanswered, listWaiting } from "../history/waiting-news.js";
 import { commandsOf, hasGoal, notifies, observes } from "../parse/spec.js";
-import { NewsLine } from "../wording/news-line.js";
 
 /** Returns the public description of a loop, for events, the library and the panel. */
 export function infoOf(loop: Loop, wording = loop.ctx.session.wording): LoopInfo {
@@ -61,8 +60,7 @@ function factsOf(loop: Loop): LoopFacts {
     failingSince,
     failure,
     modelLimit: health.modelLimit,
-    latest: unansweredNewsOf(loop, failure) ?? listed(latestStanding(loop.history.rows)),
-    waiting: waitingNewsOf(loop),
+    latest: latestOf(loop, failure),
     blip: lastSummary?.unconfirmed && lastSummary,
     linesLeft: observer.linesLeft || undefined,
     verdict: ending && loop.state === "ended" ? verdictOf(loop, ending) : null,
@@ -71,21 +69,12 @@ function factsOf(loop: Loop): LoopFacts {
   };
 }
 
-/**
- * Returns the latest news that has been shown without an answer, where the history's last row is not that news: a slow
- * tick has no row yet, and a failed retry's row has only its error. The news hides such a row only if the loop's
- * `failure` is known, so that the error is still shown.
- */
-function unansweredNewsOf({ plan, history, ctx }: Loop, failure: string | undefined): ListedRun | undefined {
-  const entry = plan.observer.journal?.lastShown;
-  if (!entry || (history.has(entry) && !failure)) return undefined;
-  const text = describeUnanswered(ctx.session.wording, entry, new NewsLine(plan.config));
-  return { at: entry.seenAt, result: "ran", text };
-}
-
-function waitingNewsOf({ plan, history }: Loop): WaitingNews[] | undefined {
-  const entries = plan.observer.journal?.all.filter((entry) => !history.has(entry)) ?? [];
-  return entries.length > 0 ? listWaiting(entries, new NewsLine(plan.config)) : undefined;
+/** While runs fail, their `failure` is shown apart, and the news that they fail on stays the latest word. */
+function latestOf({ history, ctx }: Loop, failure: string | undefined): ListedRun | undefined {
+  const row = failure ? history.rows.findLast(({ quiet, gist }) => !quiet && (gist?.seen || gist?.note)) : undefined;
+  if (!row || row.result === "ran") return listed(latestStanding(history.rows));
+  const gist = { ...row.gist, line: "" };
+  return { at: row.at, result: "waiting", text: describeSummary(ctx.session.wording, gist), gist };
 }
 
 function retryAfterOf({ ctx }: Loop): string | undefined {

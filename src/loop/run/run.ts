@@ -2,14 +2,12 @@ import type { Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { onAbort } from "../../system/time/scope.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
-import { isPause } from "../base/reasons.js";
 import { msUntilDue } from "../core/endings/deadline.js";
 import { reasonNotToRun, reasonToStop } from "../core/endings/endings.js";
 import { otherLimit } from "../core/endings/limits.js";
 import type { Loop } from "../core/loop.js";
 import { announceEnding, announceStart, announceTick, announceWait } from "../report/announce.js";
 import { showBeforeEnding } from "../report/unanswered.js";
-import { recordLastChange } from "../report/unfinished.js";
 import { runLoopIteration } from "./iteration.js";
 
 /** Runs a loop to its end. A blocking loop awaits this call, and a background loop is the same call, not awaited. */
@@ -63,7 +61,6 @@ function countReached({ progress, count = Infinity }: Loop): Ending | undefined 
 /** Ends or pauses the loop, and returns the outcome of the line that ran it. */
 export async function finish(loop: Loop, wanted: Ending): Promise<Outcome> {
   showBeforeEnding(loop, wanted);
-  if (!isPause(wanted)) recordLastChange(loop);
   const ending = loop.finish(wanted);
   const outcome = announceEnding(loop, ending);
   await loop.closed;

@@ -149,7 +149,7 @@ export class TickInProgress {
     const isChange = differs(lastAnswer, news, run.outcome);
     const isSameAgain = result === "ran" && !isChange && lastAnswer !== undefined && lastOutcome.status === "done";
     const steps = this.stepRecorder.stepsBefore(run.outcome);
-    const hasSameCalls = () => describeCalls(en, steps) === describeCalls(en, history.latest?.steps);
+    const hasSameCalls = () => describeCalls(en, steps) === describeCalls(en, history.lastRun?.steps);
     // A restored history can end in a failure, and "the same again" below that would read as another.
     const followsFailure = history.rows.at(-1)?.result === "failed";
     const isSameRun = isSameAgain && !followsFailure && hasSameCalls();

@@ -8,7 +8,7 @@ import { decodeText } from "../../system/text/text-file.js";
 import { piecesFrom } from "../follow/pieces.js";
 import { parseProgress, parseState, type SavedState, VERSION } from "./format.js";
 import { readLines } from "./lines-file.js";
-import { upgrade } from "./upgrade.js";
+import { upgrade, withWaitingRows } from "./upgrade.js";
 
 const STATE_FILE = /^([\da-f]{16})\.json$/;
 
@@ -36,10 +36,11 @@ export const keysIn = (dir: string): string[] => namesIn(dir).flatMap((name) => 
 export function readState(path: string): { saved?: SavedState; problem?: string } {
   if (!existsSync(path)) return {};
   try {
-    const content = upgrade(readJson(path));
-    const saved = parseState(content);
-    if (saved) return { saved: withProgress(withLines(saved, linesPathOf(path)), progressPathOf(path)) };
+    const content = readJson(path);
     const { v } = asObject(content);
+    const parsed = parseState(upgrade(content));
+    const saved = parsed && withProgress(withLines(parsed, linesPathOf(path)), progressPathOf(path));
+    if (saved) return { saved: v === VERSION ? saved : withWaitingRows(saved) };
     return { problem: typeof v === "number" && v > VERSION ? `is of a newer version (${v})` : "is damaged" };
   } catch (error) {
     return { problem: `cannot be read (${reasonOf(error)})` };

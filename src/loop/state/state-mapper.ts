@@ -5,11 +5,10 @@ import { isByUser } from "../base/reasons.js";
 import type { Loop } from "../core/loop.js";
 import { NO_PROGRESS } from "../core/progress.js";
 import type { Piece } from "../filters/kinds/ranking.js";
-import { shortened, shortenedSteps } from "../history/history.js";
+import { shortened, shortenedSteps } from "../history/shorten.js";
 import type { Undelivered } from "../notify/outbox.js";
 import { commandsOf, conditionsOf } from "../parse/spec.js";
 import { infoOf } from "../report/info.js";
-import { recordLostTick } from "../report/unfinished.js";
 import { type SavedProgress, type SavedRun, type SavedState, VERSION } from "./format.js";
 import { conditionToResume, runToResume, ticksOf } from "./resume.js";
 
@@ -33,8 +32,11 @@ export class StateMapper {
 
   constructor(private readonly loop: Loop) {}
 
+  /** The rows from the first iteration that has changed on. They replace all of those in the whole state. */
   get rowsSinceWhole(): LoopRun[] {
-    return this.loop.history.rows.filter((row) => !this.whole.rows.has(row));
+    const { rows } = this.loop.history;
+    const from = rows.find((row) => !this.whole.rows.has(row))?.iteration ?? Infinity;
+    return rows.filter(({ iteration }) => iteration >= from);
   }
 
   get waitingLines(): readonly Piece[] {
@@ -146,7 +148,7 @@ export class StateMapper {
     const hasLostTick = run.inFlight !== undefined;
     // The lost tick takes the number before the next tick's, whether or not it counts toward --count.
     loop.history.restore(history, loop.progress.completed - (hasLostTick ? 1 : 0));
-    if (hasLostTick) recordLostTick(loop, savedAt, run.calls);
+    if (hasLostTick) loop.history.addLostTick(loop.progress.completed, savedAt, run.calls);
   }
 
   private seen(): Seen {

@@ -1,8 +1,12 @@
 import type { Outage } from "../../events/facts.js";
+import { en } from "../../messages/en.js";
 import { asAmount, asArray, asObject, asText, isObject, type Json } from "../../system/json.js";
 import { isErrorLine } from "../../system/text/severity.js";
 import { RANKS } from "../filters/kinds/ranking.js";
+import { entryOf } from "../follow/excerpt.js";
+import { lastTickIn, waitingRowOf } from "../history/history.js";
 import { isFailure } from "../output/diagnostics/failure.js";
+import type { SavedState } from "./format.js";
 
 /** Turns a state of an earlier version into one of the current version. Anything else comes back as it is. */
 export function upgrade(content: unknown): unknown {
@@ -10,6 +14,19 @@ export function upgrade(content: unknown): unknown {
   if (content.v === 1) return upgrade(fromVersion1(content));
   if (content.v === 2) return upgrade(fromVersion2(content));
   return content.v === 3 ? fromVersion3(content) : content;
+}
+
+/** Before version 4, news got its row only when a run on it had ended. It is called after any progress has been added. */
+export function withWaitingRows(saved: SavedState): SavedState {
+  const { history, journal, observed, commands, savedAt } = saved;
+  const recordedUntil = history.at(-1)?.lastAt ?? "";
+  const entries = journal?.entries.filter(({ seenAt, isShown }) => seenAt > recordedUntil || !isShown) ?? [];
+  const lines = observed.followed?.lines ?? [];
+  if (lines.length > 0) entries.push(entryOf(lines, savedAt));
+  const rows = entries.map((entry) =>
+    waitingRowOf(en, { kind: "model", watch: commands }, entry, lastTickIn(history) + 1),
+  );
+  return { ...saved, history: [...history, ...rows] };
 }
 
 function fromVersion3(content: Json): Json {

@@ -12,6 +12,14 @@ export function clip(text: string, limit: number): string {
   return head.replace(/\ufffd$/, "") + GAP + tail.replace(/^\ufffd{1,3}/, "");
 }
 
+/** Returns the first `bytes` of `text`, in whole lines unless the first is longer. */
+export function startOf(text: string, bytes: number): string {
+  if (Buffer.byteLength(text) <= bytes) return text;
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
+  const start = text.slice(0, read);
+  return start.slice(0, start.lastIndexOf("\n") + 1 || read);
+}
+
 /** Collects output of any length in bounded memory. */
 export class ClippedText {
   private head = "";

@@ -1,11 +1,10 @@
 import { Fragment } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LoopRun, Step } from "../../events/events.js";
-import type { WaitingNews } from "../../events/facts.js";
 import { joined } from "../../messages/joined.js";
 import { describeFlaw } from "../../messages/loop.js";
-import { describeGap, describeStep, SLOW_TICK_MS } from "../../messages/status.js";
-import { describeRun, describeSummary } from "../../messages/summary.js";
+import { describeGap, describeStep } from "../../messages/status.js";
+import { describeRun } from "../../messages/summary.js";
 import { describeTotals } from "../../messages/usage.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { ShownLoop } from "../view.js";
@@ -43,7 +42,7 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
   };
   // If no row is open, the latest news opens at first, and later an answer opens as it starts.
   const answering = loop.facts.callsModel ? rows.findLast(({ result }) => !result) : undefined;
-  const latest = rows.findLast(({ quiet, result }) => result && !quiet) ?? rows.at(-1);
+  const latest = rows.findLast(({ quiet, ticks }) => ticks && !quiet) ?? rows.at(-1);
   useEffect(() => openAlone(answering ?? latest), [latest !== undefined]);
   useEffect(() => openAlone(answering), [answering?.at]);
   useEffect(() => {
@@ -80,7 +79,6 @@ export function History({ loop, mayGrow }: { loop: ShownLoop; mayGrow: boolean }
               )}
             </Fragment>
           ))}
-          {loop.facts.waiting?.map(waitingRowOf)}
         </ol>
         {note && <p class="facts">{note}</p>}
       </div>
@@ -132,26 +130,21 @@ const Quiet = ({ run }: { run: LoopRun }) => (
   </li>
 );
 
-/** Shows news that waits for its run, but only once that run is slow, as the row would otherwise flicker. */
-function waitingRowOf({ at, gist }: WaitingNews) {
-  if (!at || Date.now() - Date.parse(at) < SLOW_TICK_MS) return null;
-  return (
-    <li class="pending" key={at}>
-      <span class="number" /> {timeOf(at)} {w.states.waiting + w.punctuation.colon + describeSummary(w, gist)}
-    </li>
-  );
-}
-
 const isAnswered = ({ result, usage }: HistoryRow) => result === "ran" && Boolean(usage?.requests);
 
 function Iteration({ run, isOpen, setOpen }: { run: HistoryRow; isOpen: boolean; setOpen(isOpen: boolean): void }) {
   const { iteration, at, result } = run;
-  const gist = result ? describeRun(w, { ...run, result }) : "…";
+  const summary = result ? describeRun(w, { ...run, result }) : "…";
+  const gist = result === "waiting" ? w.results.waiting + w.punctuation.colon + summary : summary;
   return (
-    <li class={joined([result, describeFlaw(w, run) && "flawed"], " ")} data-iteration={iteration}>
+    <li
+      class={joined([result, run.gist?.check?.isFailing && "failed", describeFlaw(w, run) && "flawed"], " ")}
+      data-iteration={iteration}
+    >
       <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary>
-          <span class="number">{iteration}</span> {timeOf(at)} {!(isOpen && isAnswered(run)) && gist}
+          <span class="number">{iteration}</span> {timeOf(at)}{" "}
+          {!(isOpen && isAnswered(run) && !run.gist?.check) && gist}
         </summary>
         {isOpen && <Body run={run} />}
       </details>

@@ -34,11 +34,10 @@ export function useRuns(
   const isFetching = useRef(false);
   const kept = useRef(keepUpTo);
   kept.current = keepUpTo;
-  const version = `${completedTicks(loop)} ${loop.last?.at}`;
+  const version = `${completedTicks(loop)} ${loop.last?.at} ${loop.last?.result} ${loop.last?.text}`;
 
   async function fetchRuns(): Promise<void> {
-    // The last known row is fetched again, because it may have grown.
-    const from = known?.runs.at(-1)?.iteration ?? 0;
+    const from = firstToChange(known?.runs ?? []);
     const older = known?.runs.filter(({ iteration }) => iteration < from) ?? [];
     isFetching.current = true;
     const answer = await call<LoopInfo & { history: LoopRun[] }>(`loops/${loop.id}?from=${from}`).catch(() => {});
@@ -55,8 +54,16 @@ export function useRuns(
     if (hasEnded && known) lastFetched.set(loop.id, known);
     if (!hasEnded && isBehind && !isFetching.current) void fetchRuns();
   }, [state.view, known]);
-  return { runs: known && withKeys([...known.runs, ...draftsAfter(known, loop.id)]), hasFailed };
+  return { runs: known && withKeys(withDrafts(known, loop.id)), hasFailed };
 }
+
+/** Rows that wait get their answers, and the row of the last tick may have grown. */
+function firstToChange(runs: LoopRun[]): number {
+  const firstWaiting = runs.find(({ result }) => result === "waiting");
+  return Math.min(firstWaiting?.iteration ?? Infinity, lastEndedIn(runs)?.iteration ?? 0);
+}
+
+const lastEndedIn = (runs: LoopRun[]) => runs.findLast(({ ticks }) => ticks > 0);
 
 const trimmed = (runs: LoopRun[], keepUpTo: number) =>
   runs.filter(({ iteration }, index) => iteration <= keepUpTo || index >= runs.length - NEWEST_KEPT);
@@ -64,7 +71,7 @@ const trimmed = (runs: LoopRun[], keepUpTo: number) =>
 // An interrupted iteration is not counted, because the next one reuses its number.
 
 function ticksIn(runs: LoopRun[]): number {
-  const last = runs.at(-1);
+  const last = lastEndedIn(runs);
   if (!last) return 0;
   return last.iteration - 1 + (last.result === "cancelled" ? 0 : last.ticks);
 }
@@ -77,14 +84,21 @@ function withKeys(runs: Omit<HistoryRow, "key">[]): HistoryRow[] {
   });
 }
 
-/** Returns the drafts that have some output. Others get no row, as most of them end up in the quiet row before them. */
-function draftsAfter({ runs, earlierTicks }: Fetched, id: number) {
-  const knownUntil = runs.at(-1)?.lastAt ?? "";
+/**
+ * Adds the drafts that have some output, each in place of the row that waits for it. Others get no row, as most of them
+ * end up in the quiet row before them.
+ */
+function withDrafts({ runs, earlierTicks }: Fetched, id: number): Omit<HistoryRow, "key">[] {
+  const knownUntil = lastEndedIn(runs)?.lastAt ?? "";
   const drafts = state.drafts.of(id).filter(({ startedAt, steps }) => startedAt > knownUntil && steps.length > 0);
-  return drafts.map(({ iteration, startedAt, steps, result }) => ({
-    iteration: earlierTicks + iteration,
-    at: startedAt,
-    steps,
-    result,
-  }));
+  const rows: Omit<HistoryRow, "key">[] = [...runs];
+  for (const { iteration: number, startedAt, steps, result } of drafts) {
+    const iteration = earlierTicks + number;
+    const end = rows.findLastIndex((row) => row.iteration <= iteration) + 1;
+    const before = rows[end - 1];
+    const own = before?.result === "waiting" ? before : undefined;
+    if (own) rows[end - 1] = { ...own, iteration, steps, result };
+    else rows.splice(end, 0, { iteration, at: startedAt, steps, result });
+  }
+  return rows;
 }

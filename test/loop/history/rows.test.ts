@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { latestStanding } from "../../../src/loop/history/history.ts";
-import { listSavedWaiting } from "../../../src/loop/state/saved-news.ts";
 import { describeDiff } from "../../../src/messages/diff.ts";
 import { en } from "../../../src/messages/en.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
+import { following } from "../../support/follow.ts";
 import { callTool, chunk, heldReply, refuse, reply, stream } from "../../support/server.ts";
 import { chat, lookOnlyAtTicks } from "../../support/session.ts";
 
@@ -162,14 +162,14 @@ test("commands, their results and a cut outlast a restart, and go with a questio
   );
 });
 
-test("/loops goes back to the last news when a failed look has been made good", async () => {
+test("/loops says when a failed look has been made good", async () => {
   const t = await onFakeClock();
   fakeShell(t, () => ({ output: "up", ms: performance.now() === MINUTE ? MINUTE : 0 }));
   await t.run("/loop --bg 1m --timeout 10s --watch health");
   await advance(1.5 * MINUTE);
   expect((await t.run("/loops")).text).toMatch(/→ 08:01:00 .*timed out.*$/);
   await advance(10 * MINUTE);
-  expect((await t.run("/loops")).text).toMatch(/\(1 failed, 10 unchanged\).*\n.* → 08:00:00 up$/);
+  expect((await t.run("/loops")).text).toMatch(/\(1 failed, 10 unchanged\).*\n.* → 08:02:00 OK again after 1m$/);
 });
 
 test("a failed request stays the latest word until another has succeeded, also through looks and a restart", async () => {
@@ -231,7 +231,8 @@ test("the end of long output is listed from the start of a line, unless little w
 test("a blip's row is whole, as nothing else shows what it changed to", async () => {
   const t = await chat();
   changes(t, "the requested address has returned an error, and its status is 502", "all of it is well again");
-  await t.run("/loop 1ms --count 4 --confirm 3 --watch 'cat status'");
+  t.on("iteration_end", ({ iteration }) => iteration === 3 && t.session.loops.stop());
+  await t.run("/loop 1ms --confirm 3 --watch 'cat status'");
   expect(await shown(t, "1")).toMatch(/\(1 of 3\).*502 → all of it is well again\n/);
 });
 
@@ -328,7 +329,7 @@ test.each(["--count 1", "--for 3m"])(
     await advance(4 * MINUTE);
     slow.finish();
     await standingStill(t.seen("loop_end"));
-    expect(await shown(t, "1")).toMatch(/1 +08:00:00 +ran +slow\n +2 +08:02:00 +ran +200 → 502\n/);
+    expect(await shown(t, "1")).toMatch(/1 +08:00:00 +ran +slow\n +2 +08:02:00 +waiting +200 → 502\n/);
     await t.session.dispose();
     const morning = await chat([], { cwd: t.cwd, stateDir: "state" });
     await standingStill(morning.run("what happened?"));
@@ -362,24 +363,31 @@ async function heldThroughTwoChanges(options = {}) {
   return { ...t, slow };
 }
 
-test("a row for several changes has the time of the one that it names, and counts the others", async () => {
+test("each change has a row from when it is seen, and the last of one run gets its answer", async () => {
   const t = await heldThroughTwoChanges({ stateDir: "state" });
   t.slow.finish();
   await standingStill(t.seen("iteration_end"));
   await advance(30 * SECOND);
   await standingStill(t.seen("iteration_end", 2));
-  const row = /2 +08:02:00 +ran +after 1 more change\(s\): v2 → v3. Back.\n/;
+  const row = /2 +08:01:00 +ran +v1 → v2\n +2 +08:02:00 +ran +v2 → v3. Back.\n/;
+  expect(await shown(t, "1 2")).toMatch(/^2 +08:01:00 +ran\n.*\+v2\n2 +08:02:00 +ran\n[^[]*\+v3\nBack\./s);
   expect(await shown(t, "1")).toMatch(row);
   await standingStill(t.session.dispose());
   const later = await chat([], { cwd: t.cwd, stateDir: "state" });
   await standingStill(later.run("/loop --bg 30s --keep-going --watch version how?"));
-  expect(later.session.loops.history(1)[1].gist.earlierChanges).toBe(1);
+  expect(
+    later.session.loops
+      .history(1)
+      .map(({ iteration, ticks }) => `${iteration}:${ticks}`)
+      .slice(0, 3),
+  ).toEqual(["1:1", "2:0", "2:1"]);
 });
 
 test("a run that is stopped is listed with the change that it has left unanswered", async () => {
   const t = await heldThroughTwoChanges();
   await standingStill(t.run("/loop stop"));
-  expect((await t.run("/loops")).text).toMatch(/→ 08:02:00 interrupted: after 1 more change\(s\): v2 → v3$/);
+  expect((await t.run("/loops")).text).toMatch(/→ 08:02:00 v2 → v3$/);
+  expect(listed(t)).toEqual(["interrupted: v1", "v1 → v2", "v2 → v3"]);
 });
 
 test("a follow's failed run is listed with its lines", async () => {
@@ -388,9 +396,9 @@ test("a follow's failed run is listed with its lines", async () => {
   expect(listed(t)[0]).toMatch(/^FATAL disk full\. .*400/);
 });
 
-const WAITING = /\n +08:00:00 +waiting +v1\n +08:01:00 +waiting +v1 → v2\n +08:02:00 +waiting +v2 → v3(\n|$)/;
+const WAITING = /\n +1 +08:00:00 +waiting +v1\n +2 +08:01:00 +waiting +v1 → v2\n +2 +08:02:00 +waiting +v2 → v3(\n|$)/;
 
-test("news that waits for a hung request ends the history, until its run gives it a row", async () => {
+test("news that waits for a hung request ends the history, until its run has ended", async () => {
   const t = await heldThroughTwoChanges();
   expect(await shown(t, "1")).toMatch(WAITING);
   t.slow.finish();
@@ -398,7 +406,7 @@ test("news that waits for a hung request ends the history, until its run gives i
   expect((await shown(t, "1")).match(/waiting +v.*/g)).toHaveLength(2);
   await advance(30 * SECOND);
   await standingStill(t.seen("iteration_end", 2));
-  expect(t.session.loops.list()[0].facts.waiting).toBeUndefined();
+  expect(await shown(t, "1")).not.toContain("waiting  ");
 });
 
 test("another process lists that news too, and gives it to a question, though it has been shown", async () => {
@@ -407,7 +415,7 @@ test("another process lists that news too, and gives it to a question, though it
   expect((await t.run("/loops")).text).toMatch(/→ 08:02:00 v2 → v3$/);
   expect(await shown(t, "1")).toMatch(WAITING);
   await standingStill(t.run("what happened?"));
-  expect(t.server.lastPrompt()).toMatch(/not yet answered:.*\+v2.*\+v3/s);
+  expect(t.server.lastPrompt()).toMatch(/not yet answered.*\+v2.*\+v3/s);
 });
 
 test("another process lists followed lines that wait for a hung request, and gives them to a question", async () => {
@@ -417,7 +425,7 @@ test("another process lists followed lines that wait for a hung request, and giv
   const t = await chat([], { cwd: service.cwd, stateDir: "state" });
   expect(await shown(t, "1")).toMatch(/\d\d:\d\d:\d\d +waiting +FATAL one\n/);
   await t.run("what happened?");
-  expect(t.server.lastPrompt()).toMatch(/not yet answered:\n.*\nFATAL one/);
+  expect(t.server.lastPrompt()).toMatch(/not yet answered\nFATAL one/);
 });
 
 test("news that a failed run has a row for is not listed as waiting", async () => {
@@ -426,20 +434,6 @@ test("news that a failed run has a row for is not listed as waiting", async () =
   await service.seen("iteration_end");
   const t = await chat([], { cwd: service.cwd, stateDir: "state" });
   for (const session of [service, t]) expect(await shown(session, "1")).not.toMatch(/waiting +up/);
-});
-
-test("only the last ten changes that wait are listed, and the rest are counted", async () => {
-  const t = await onFakeClock({ handlers: [heldReply()] });
-  fakeShell(t, () => ({ output: `${performance.now() / SECOND}` }));
-  await t.run("/loop --bg 10s --keep-going --watch clock how?");
-  await standingStill(t.seen("reply"));
-  await advance(3 * MINUTE + SECOND);
-  const rows = (await shown(t, "1")).match(/waiting {3}.*/g);
-  expect([rows.length, rows[0], rows[1]]).toEqual([
-    10,
-    "waiting   after 8 more change(s): 80 → 90",
-    "waiting   90 → 100",
-  ]);
 });
 
 test("/loops shows a change that --confirm holds back, until the loop has ended", async () => {
@@ -463,24 +457,83 @@ test("a loop that has ended is not said to be going on without the model", async
   expect((await t.run("/loops")).text).not.toContain("without the model");
 });
 
-test("changes that a full journal has merged are counted too", async () => {
-  const t = await onFakeClock({ handlers: [heldReply()] });
-  fakeShell(t, () => ({ output: `${performance.now() / SECOND}` }));
-  await t.run("/loop --bg 1s --keep-going --watch clock how?");
+test("a failed run on a first look is listed with what it saw, and its retry by its answer alone", async () => {
+  const t = await chat([refuse(400, {}), reply("Fine.")]);
+  await t.run("/loop 1ms --count 2 --watch 'echo all-well' how?");
+  expect(listed(t)).toEqual([expect.stringMatching(/^all-well\. .*400/), "Fine."]);
+});
+
+test("blips are one line of counts, in the status and in the morning, however many there were", async () => {
+  const t = await onFakeClock({ options: { stateDir: "state" } });
+  const isBlip = (second) => second % 20 === 5;
+  const isDown = (second) => second > 2450;
+  fakeShell(t, () => ({ output: [isBlip, isDown].some((is) => is(performance.now() / SECOND)) ? "502" : "200" }));
+  await standingStill(t.run("/loop --bg 1s --for 1h --confirm 3 --watch site"));
+  await advance(2460 * SECOND);
+  const status = await shown(t, "1");
+  expect(status).toContain("123 blip(s) passed unconfirmed; the last, at 08:40:45: 200 → 502");
+  expect(status.split("\n").slice(2, 5)).toEqual([
+    expect.stringMatching(/ 1 .* ran +200$/),
+    expect.stringMatching(/ 2-2453 .* no confirmed change ×2452/),
+    expect.stringMatching(/ 2454 .* ran +200 → 502$/),
+  ]);
+  const morning = await chat([], { cwd: t.cwd, stateDir: "state" });
+  await standingStill(morning.run("what happened?"));
+  expect(morning.server.lastPrompt().match(/.*confirmed.*/g)).toEqual([expect.stringMatching(/^123 blip/)]);
+});
+
+test("a hang has a row as soon as it is told, and its end has one", async () => {
+  const t = await onFakeClock();
+  fakeShell(t, () => ({ output: "up", ms: performance.now() === 5 * MINUTE ? 2 * MINUTE : 0 }));
+  await t.run("/loop --bg 5m --watch site");
+  await advance(6 * MINUTE);
+  expect(listed(t)).toEqual(["up", "FAILING: not answering for 45s"]);
+  await advance(5 * MINUTE);
+  expect(listed(t).slice(2)).toEqual(["OK again after 2m", "no change"]);
+});
+
+test("a pause while a loop waits for its turn at the model adds no row, and its news still waits", async () => {
+  const typed = heldReply();
+  const t = await chat([typed, reply("Up.")]);
+  t.run("typed");
+  await t.seen("reply");
+  await t.run("/loop --bg 1h --watch 'echo up' how?");
+  await expect.poll(() => t.session.loops.list()[0].facts.waitsFor).toBe("turn");
+  await t.session.loops.pause(1);
+  expect(t.session.loops.history(1)).toMatchObject([{ iteration: 1, result: "waiting", text: "up" }]);
+  typed.finish();
+  await t.session.loops.resume(1);
+  await t.seen("iteration_end", 2);
+  expect(t.session.loops.history(1)).toMatchObject([{ iteration: 1, result: "ran", text: "Up." }]);
+});
+
+test("after a restart, the rows that waited are answered, and keep their order", async () => {
+  const before = await heldThroughTwoChanges({ stateDir: "state" });
+  await standingStill(before.session.dispose());
+  const t = await chat([reply("Back.")], { cwd: before.cwd, stateDir: "state" });
+  fakeShell(t, () => ({ output: "v3" }));
+  await standingStill(t.run("/loop --bg 30s --keep-going --watch version how?"));
+  await standingStill(t.seen("iteration_end"));
+  expect(t.session.loops.history(1).map(({ iteration, result, text }) => `${iteration} ${result} ${text}`)).toEqual([
+    "1 cancelled interrupted: v1",
+    "2 ran v1 → v2",
+    "2 ran v2 → v3. Back.",
+  ]);
+});
+
+test("the lines that a follow has not shown share one row, which has the latest of them", async () => {
+  const t = await following("5s how?", { handlers: [heldReply()] });
+  await t.print("one\n", 120);
   await standingStill(t.seen("reply"));
-  await advance(170.5 * SECOND);
-  expect(await shown(t, "1")).toContain("after 160 more change(s): 160 → 161");
+  await t.print("two\n", 70 * SECOND);
+  await t.print("three\n", 10 * SECOND);
+  expect(listed(t)).toEqual(["one ↵ two", "three"]);
 });
 
-test("a failed run on a first look, which is no change, is listed by its reason alone", async () => {
-  const t = await chat([refuse(400, {})]);
-  await t.run("/loop 1ms --count 1 --watch 'echo all-well' how?");
-  expect(listed(t)).toEqual([expect.not.stringContaining("all-well")]);
-});
-
-test("a saved change that was never shown waits, though it is older than the end of the last row", () => {
-  const entry = { seenAt: "2026-01-01T08:00:00Z", text: "down", isChange: true, isDiff: false, isShown: false };
-  const history = [{ lastAt: "2026-01-01T08:01:00Z" }];
-  const saved = { commands: ["status"], history, journal: { entries: [entry] }, observed: {} };
-  expect(listSavedWaiting(saved, en)).toMatchObject([{ at: entry.seenAt, gist: { seen: { text: "down" } } }]);
+test("a long step stays whole beside many short ones", async () => {
+  const table = "| a row of the table |\n".repeat(250);
+  const calls = Array.from({ length: 19 }, (_, at) => callTool("run_command", { command: `echo ${at}` }));
+  const t = await chat([callTool("run_command", { command: "true" }, table), ...calls, reply("Done.")], AUTO);
+  await t.run("/loop 1s --count 1 check");
+  expect(t.session.loops.history(1)[0].steps[0].text).toBe(table);
 });

@@ -268,7 +268,7 @@ test("news that comes while a request hangs is the latest word, and is on record
   await advance(3.5 * MINUTE);
   expect((await t.run("/loops")).text).toMatch(/running for 3m30s.*\n.* → 08:03:00 2 failed → 3 failed$/);
   await standingStill(t.run("/loop stop"));
-  expect((await t.run("/loop status 1 1")).text).toMatch(/\+1 failed.*\+2 failed.*\+3 failed/s);
+  expect((await t.run("/loop status 1 2")).text).toMatch(/\+1 failed.*\+2 failed.*\+3 failed/s);
 });
 
 test("news that the model has failed on stays the latest word through retries, beside the reason", async () => {

@@ -227,10 +227,11 @@ async function askInTheMorning(...changes) {
 const busy =
   (count, ageMs = 0, firstNumber = 1) =>
   ({ history: [row] }) => ({
+    journal: undefined,
     history: Array.from({ length: count }, (_, index) => {
       const at = new Date(Date.now() - ageMs - (count - index) * MINUTE).toISOString();
       const answer = `answer ${index + 1}. ${"More words. ".repeat(300)}`;
-      return { ...row, iteration: firstNumber + index, at, lastAt: at, answer };
+      return { ...row, iteration: firstNumber + index, at, lastAt: at, answer, text: answer.slice(0, 200) };
     }),
   });
 
@@ -242,13 +243,40 @@ test("loops that died long ago are only counted, so that the first prompt has ro
   expect(notices).toContain("not all of it fits");
 });
 
-test("a busy night keeps its start and its end, and says what is left out", async () => {
-  const { prompt, notices } = await askInTheMorning(...Array(4).fill(busy(100, 0, 41)));
-  expect(prompt.length).toBeLessThan(33_000);
+test("rows that do not fit whole get a line each", async () => {
+  const { prompt } = await askInTheMorning(...Array(4).fill(busy(100)));
+  expect([prompt.length < 33_000, prompt.match(/\] answer \d+/g).length]).toEqual([true, 400]);
+});
+
+test("a busier night keeps its start and its end, and says what is left out", async () => {
+  const { prompt, notices } = await askInTheMorning(...Array(8).fill(busy(100, 0, 41)));
+  expect(prompt.length).toBeLessThan(34_000);
   expect(prompt).toMatch(
     /40 iteration\(s\) before .* no longer.*answer 1\..*\d+ iteration\(s\) from .* are left out.*answer 100\./s,
   );
   expect(notices).toContain("not all of it fits");
+});
+
+test("space that quiet loops do not use goes to a busy one", async () => {
+  const quiet = (state) => ({ ...busy(1)(state), history: [{ ...busy(1)(state).history[0], answer: "answer" }] });
+  const { prompt } = await askInTheMorning(busy(100), ...Array(7).fill(quiet));
+  expect(prompt.match(/^=> answer/gm)).toHaveLength(107);
+});
+
+test("every outage of the night goes in, with its start and its length, however busy the loops were", async () => {
+  const timeOf = (minutesAgo) => new Date(Date.now() - minutesAgo * MINUTE).toISOString();
+  const outageAt = (ago) => ({
+    since: timeOf(ago),
+    until: timeOf(ago - 3),
+    reason: "502 ".repeat(25),
+    hasOutput: true,
+  });
+  const all = [outageAt(2000), ...Array.from({ length: 60 }, (_, at) => outageAt(600 - 5 * at))];
+  const outages = { all: [...all, { ...outageAt(14), until: undefined }], isPassedOn: true };
+  const withOutages = (state) => ({ ...busy(100)(state), v: 4, observed: { outages } });
+  const { prompt } = await askInTheMorning(...Array(8).fill(withOutages));
+  expect(prompt.match(/\d\] FAILING for 3m: 502/g)).toHaveLength(8 * 60);
+  expect([prompt.match(/FAILING for 14m so far/g).length, prompt.length < 35_000]).toEqual([8, true]);
 });
 
 test("sixty busy loops stay within the bound too", async () => {
@@ -258,7 +286,7 @@ test("sixty busy loops stay within the bound too", async () => {
 });
 
 test("a quiet night is not reported as cut, and unanswered news goes with the prompt", async () => {
-  const { prompt, notices } = await askInTheMorning(busy(3));
-  expect(prompt).toMatch(/not yet answered:\n.*\+status 502/s);
+  const { prompt, notices } = await askInTheMorning((state) => ({ ...busy(3)(state), journal: state.journal }));
+  expect(prompt).toMatch(/not yet answered\n.*\+status 502/s);
   expect(notices).not.toContain("not all");
 });

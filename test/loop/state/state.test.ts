@@ -434,7 +434,8 @@ test("a file of version 2 opens whole, with the news and the notification that w
 test.each([1, 2, 3])("reading a file of version %i drops none of its fields", (version) => {
   const path = `test/fixtures/state-v${version}.json`;
   const { v, trouble, ...fields } = JSON.parse(readFileSync(path, "utf8"));
-  expect(readState(path).saved).toMatchObject(fields);
+  const { saved } = readState(path);
+  expect({ ...saved, history: saved.history.filter(({ result }) => result !== "waiting") }).toMatchObject(fields);
 });
 
 test("a stream that was meant to last notifies when it ends, even if it had no news", async () => {
