@@ -204,6 +204,8 @@ export interface LoopFacts {
   modelLimit?: Ending;
   /** The last iteration that had news, or whose failure is not over yet. */
   latest?: ListedRun;
+  /** The commands that the last run was denied. It is absent if there are none. */
+  denied?: string[];
   /** What --confirm has held back in the latest tick. */
   blip?: Summary;
   /** How many followed lines no run had succeeded on when the loop ended. It is absent if there were none. */

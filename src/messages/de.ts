@@ -280,6 +280,8 @@ export const de: Wording = {
       cut_short: "vorzeitig beendet",
       stopped: "gestoppt",
     },
+    toAllow: (line) => `Abgelehnt. Zum Erlauben im Terminal eingeben: ${line}`,
+    failingLoops: (count) => `${count} gestört`,
     recoveredFrom: "Überstanden:",
     endedBefore: (count, wrong) =>
       `Früher beendet: ${count}${wrong ? `, davon ${wrong} fehlgeschlagen oder unerfüllt` : ""}`,

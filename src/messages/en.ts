@@ -285,6 +285,8 @@ export const en = {
       cut_short: "cut short",
       stopped: "stopped",
     },
+    toAllow: (line: string) => `Denied. To permit it, type in the terminal: ${line}`,
+    failingLoops: (count: number) => `${count} failing`,
     recoveredFrom: "Recovered from:",
     endedBefore: (count: number, wrong: number) =>
       `Ended before: ${count}${wrong ? `, of which ${wrong} failed or unmet` : ""}`,

@@ -262,6 +262,8 @@ export const ja: Wording = {
     noAnswerYet: "まだ応答がありません。loopchat が中断中なら、再開時に実行されます。",
     noAnswer: "loopchat に接続できませんでした。",
     verdicts: { succeeded: "成功", failed: "失敗", unmet: "条件未達", cut_short: "打ち切り", stopped: "停止" },
+    toAllow: (line) => `拒否されました。許可するには端末で入力します：${line}`,
+    failingLoops: (count) => `障害 ${count} 件`,
     recoveredFrom: "復旧済み：",
     endedBefore: (count, wrong) => `以前に終了：${count} 件${wrong ? `（うち失敗・未達 ${wrong} 件）` : ""}`,
     showEarlier: (count) => `以前の ${count} 件を表示`,

@@ -272,6 +272,8 @@ export const ru: Wording = {
       cut_short: "прерван досрочно",
       stopped: "остановлен",
     },
+    toAllow: (line) => `Отклонено. Чтобы разрешить, введите в терминале: ${line}`,
+    failingLoops: (count) => `сбоев: ${count}`,
     recoveredFrom: "Восстановлен после ошибки:",
     endedBefore: (count, wrong) =>
       `Завершены ранее: ${count}${wrong ? `, из них со сбоем или без результата: ${wrong}` : ""}`,

@@ -247,6 +247,8 @@ export const zh: Wording = {
     noAnswerYet: "尚无响应。若 loopchat 已挂起，它会在唤醒后执行。",
     noAnswer: "无法连接到 loopchat。",
     verdicts: { succeeded: "成功", failed: "失败", unmet: "条件未满足", cut_short: "提前终止", stopped: "已停止" },
+    toAllow: (line) => `已拒绝。如需允许，请在终端输入：${line}`,
+    failingLoops: (count) => `${count} 个故障`,
     recoveredFrom: "已恢复，此前：",
     endedBefore: (count, wrong) => `更早结束的：${count} 个${wrong ? `，其中 ${wrong} 个失败或未满足条件` : ""}`,
     showEarlier: (count) => `显示更早的 ${count} 条`,

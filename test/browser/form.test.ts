@@ -148,3 +148,22 @@ test("the example watches a name with a space, once for a double click, and show
   await expect.poll(change, { interval: 500 }).toMatch(/test results\.txt has changed/);
   expect(t.session.loops.list()).toHaveLength(1);
 });
+
+test.each([
+  [1366, "soon", "interval"],
+  [375, "soon", "interval"],
+  [375, "1m", "body"],
+])(
+  "at %i px, a Start that is refused for the interval %s shows why, and #%s takes the focus",
+  async (width, interval, field) => {
+    const { page, ...t } = await open([], { viewport: { width, height: 650 } });
+    await page.fill("#interval", interval);
+    await t.press("Start");
+    await expect.poll(() => page.evaluate(() => document.activeElement.id)).toBe(field);
+    const isInView = (problem) => {
+      const { left, top, bottom } = problem.getBoundingClientRect();
+      return [top + 2, bottom - 2].every((y) => document.elementFromPoint(left + 2, y) === problem);
+    };
+    await expect.poll(() => page.locator("#problem").evaluate(isInView)).toBe(true);
+  },
+);

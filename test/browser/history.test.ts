@@ -257,7 +257,7 @@ test("a history says how many iterations the session no longer has", async () =>
   await t.shows(t.row(1), "… 5 iteration(s) no longer kept");
 });
 
-test("a change that waits for a hung request is listed below the rows, until it has one", async () => {
+test("a change that waits for a hung request has its row at once, which then gets the answer", async () => {
   const slow = heldReply();
   const t = await open([reply("Up."), slow]);
   t.write("status", "200");
@@ -268,25 +268,8 @@ test("a change that waits for a hung request is listed below the rows, until it 
   await t.run("/loop run");
   await t.shows(t.row(1).locator(".history"), /\d waiting: 200 → 502$/);
   slow.finish();
-  await expect.poll(() => t.row(1).locator(".pending").count()).toBe(0);
-});
-
-test("a change is listed as waiting only once its run is slow", async () => {
-  const t = await open([reply("Up."), heldReply()]);
-  t.write("status", "200");
-  await t.run("/loop --bg 1h --watch 'cat status' how?");
-  await t.seen("iteration_end");
-  await t.press("how?");
-  await t.page.clock.setFixedTime(Date.now());
-  t.write("status", "502");
-  await t.run("/loop run");
-  await t.seen("reply", 2);
-  // The page asks for one view at a time, so by its second request it has drawn the first.
-  await t.page.waitForRequest("**/api/view");
-  await t.page.waitForRequest("**/api/view");
-  expect(await t.row(1).locator(".pending").count()).toBe(0);
-  await t.page.clock.setFixedTime(Date.now() + 60_000);
-  await t.shows(t.row(1).locator(".pending"), "waiting: 200 → 502");
+  await t.shows(t.row(1).locator(".history"), /\d 200 → 502\. slow$/);
+  expect(await t.row(1).locator("summary").count()).toBe(2);
 });
 
 test("a row shows a change that --confirm holds back", async () => {
@@ -297,4 +280,37 @@ test("a row shows a change that --confirm holds back", async () => {
   t.write("status", "502");
   await t.press("Run now #1");
   await t.shows(t.row(1), "not confirmed (1 of 3): 200 → 502");
+});
+
+test.each([1366, 375])("at %i px, an open history stays put while answers differ in length", async (width) => {
+  const answers = ["Fine.", "A far longer answer. ".repeat(9), "Ok.", "Another long answer. ".repeat(9), "Yes."];
+  const t = await open(
+    answers.map((text) => reply(text)),
+    { viewport: { width, height: 650 } },
+  );
+  await t.run(`/loop --bg 1h --watch ${GROWING} how?`);
+  await t.seen("loop_wait");
+  await t.press("how?");
+  await t.row(1).locator("details[open] summary").click();
+  await t.page.mouse.move(0, 0);
+  const movement = await watchPlace(t.row(1).locator(".history"));
+  for (const [index, answer] of answers.slice(1).entries()) {
+    await t.session.loops.run(1);
+    await t.seen("iteration_end", index + 2);
+    await t.shows(t.row(1).locator(".last"), answer.slice(0, 10));
+  }
+  expect(await movement()).toBe(0);
+});
+
+test("a table is whole, although twenty small tool calls follow it", async () => {
+  const table = `| host | state |\n| - | - |\n${Array.from({ length: 200 }, (_, at) => `| web-server-${at} | running |\n`).join("")}`;
+  const calls = Array.from({ length: 19 }, (_, at) => callTool("run_command", { command: `echo ${at}` }));
+  const t = await open(
+    [callTool("run_command", { command: "true" }, table), ...calls, reply("Done.")],
+    {},
+    { approval: "auto" },
+  );
+  await t.run("/loop 1s --count 1 check");
+  await t.press("check");
+  await expect.poll(() => t.row(1).locator("tbody tr").count()).toBe(200);
 });

@@ -65,6 +65,8 @@ test("a row that shrinks above an open history leaves only a small gap", async (
   await t.shows(t.row(2), "WWW");
   await t.press("echo mine");
   await t.row(1).locator("details[open]").waitFor();
+  await page.mouse.move(0, 0);
+  await page.evaluate(() => Object.assign(performance, { now: () => 1e9 }));
   t.write("status", "short");
   await t.run("/loop run 2");
   await t.shows(t.row(2), "short");

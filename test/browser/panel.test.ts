@@ -159,7 +159,7 @@ test.each([
   await t.run("/loop 1h check");
   await t.run("/loop --bg 1h --watch no-such-program check");
   await t.shows(t.row(2), /Paused because the API key was refused.*bad key/s);
-  await t.shows(t.row(3), /failing.*not found/s);
+  await t.shows(t.row(3), /FAILING.*not found/s);
   await t.press("how are the pods?");
   await page.locator("table").waitFor();
   await page.evaluate(AXE);

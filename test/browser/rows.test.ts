@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { open, visit } from "../support/browser.ts";
+import { open, visit, watchPlace } from "../support/browser.ts";
 import { program } from "../support/program.ts";
-import { callTool, heldReply, refuse } from "../support/server.ts";
+import { callTool, heldReply, refuse, reply } from "../support/server.ts";
 
 const PHONE = { viewport: { width: 375, height: 800 } };
 const order = (page) => page.locator("[data-loop]").evaluateAll((rows) => rows.map((row) => Number(row.dataset.loop)));
@@ -61,11 +61,11 @@ test("an error is red only while it lasts, and each verdict has its own words an
   await t.run("/loop --bg 1h --watch 'if [ -e broken ]; then no-such-program; fi'");
   await t.seen("loop_wait");
   for (const line of ["/run touch broken", "/loop run"]) await t.run(line);
-  await t.shows(t.row(1), /failing/);
+  await t.shows(t.row(1), /FAILING/);
   const red = await colourOf(t.row(1).locator(".last"));
   for (const line of ["/run rm broken", "/loop run"]) await t.run(line);
-  await t.shows(t.row(1), /waiting.*Recovered from: .*not found/s);
-  expect(await colourOf(t.row(1).getByText("Recovered from"))).not.toBe(red);
+  await t.shows(t.row(1), /waiting.*OK again after/s);
+  expect(await colourOf(t.row(1).locator(".last"))).not.toBe(red);
 
   const verdicts = { "--until ok": "succeeded", "--fail-on ok": "failed", "--until no": "condition not met" };
   const colours = new Set();
@@ -185,30 +185,32 @@ test("loops in trouble come first, then the other live ones, newest first, and o
   await expect.poll(async () => (await order(page)).length).toBe(16);
 });
 
-test("rows do not change places under a moving pointer", async () => {
+test("no row moves under the pointer, whether another fails or starts, or its own is stopped", async () => {
   const { page, ...t } = await open();
-  await page.evaluate(() => Object.assign(performance, { now: () => 0 }));
-  await t.run("/loop --bg 1h /status");
-  await t.row(1).hover();
-  await t.run("/loop --bg 1h /status");
-  await expect.poll(() => order(page)).toEqual([1, 2]);
-  await page.evaluate(() => Object.assign(performance, { now: () => 60_000 }));
-  await expect.poll(() => order(page)).toEqual([2, 1]);
-});
-
-test("rows do not move under a pointer that rests on a button, until it has clicked", async () => {
-  const { page, ...t } = await open();
-  const setClock = (ms) => page.evaluate((now) => Object.assign(performance, { now: () => now }), ms);
-  await setClock(0);
-  await t.run("/loop --bg 1h /status");
-  await page.getByRole("button", { name: "Run now #1" }).hover();
-  await setClock(5000);
-  await t.run("/loop --bg 1h /status");
-  await expect.poll(() => order(page)).toEqual([1, 2]);
+  t.write("check", "echo up");
+  await t.run("/loop --bg 1h --watch 'sh check'");
+  for (let count = 0; count < 3; count++) await t.run("/loop --bg 1h /status");
+  await t.run("/loop --bg 1h --confirm 3 --watch 'cat check'");
+  await expect.poll(() => order(page)).toEqual([5, 4, 3, 2, 1]);
+  await t.shows(t.row(3), /1\/10 done/);
+  await page.getByRole("button", { name: "Stop #3" }).hover();
+  const movements = await Promise.all([3, 2].map((id) => watchPlace(t.row(id))));
+  t.write("check", "exit 2");
+  for (const line of ["/loop run 1", "/loop run 5", "/loop stop 4", "/loop --bg 1h /status"]) await t.run(line);
+  await t.shows(t.row(5), /not confirmed/);
   await page.mouse.down();
   await page.mouse.up();
-  await setClock(10_000);
-  await expect.poll(() => order(page)).toEqual([2, 1]);
+  await t.shows(t.row(3), /stopped/);
+  await page.evaluate(() => Object.assign(performance, { now: () => 1e9 }));
+  await t.shows(t.row(6), /1\/10 done/);
+  await page.waitForResponse("**/api/view");
+  expect([await order(page), await Promise.all(movements.map((movement) => movement()))]).toEqual([
+    [5, 4, 3, 2, 1, 6],
+    [0, 0],
+  ]);
+  await page.mouse.move(0, 0);
+  await page.evaluate(() => Object.assign(performance, { now: () => 2e9 }));
+  await expect.poll(() => order(page)).toEqual([1, 6, 5, 2, 3, 4]);
 });
 
 test("Run now is offered neither for a launcher's loop nor for a paused one, and a double click pauses", async () => {
@@ -273,4 +275,77 @@ test("a loop that its budget has cut short, or has left without a model, does no
   await t.shows(t.row(3), /paused/);
   const colours = await Promise.all([1, 2, 3].map((id) => colourOf(t.row(id).locator(".state"))));
   expect(new Set(colours).size).toBe(1);
+});
+
+test("among twenty watches, one whose check fails stands out by its shape, says since when, and is in the title", async () => {
+  const { page, ...t } = await open();
+  for (let count = 1; count <= 20; count++)
+    await t.run(`/loop --bg 1h --watch '${count === 7 ? "exit 7" : "echo up"}' how?`);
+  await t.shows(t.row(7).locator(".state"), /^FAILING since \d\d:\d\d$/);
+  const shapeOf = (id) =>
+    t
+      .row(id)
+      .evaluate((row) => [
+        getComputedStyle(row).borderWidth,
+        getComputedStyle(row.querySelector(".state"), "::before").content,
+      ]);
+  const [failing, working] = [await shapeOf(7), await shapeOf(8)];
+  expect([failing[0] !== working[0], failing[1] !== working[1], (await order(page))[0]]).toEqual([true, true, 7]);
+  expect(await page.title()).toContain("1 failing");
+  await t.run("/loop stop 7");
+  await expect.poll(() => page.title()).not.toContain("failing");
+});
+
+test("a watch with a prompt that ends while its check fails has not succeeded", async () => {
+  const t = await open();
+  await t.run("/loop 1s --count 1 --watch 'exit 7' how?");
+  await t.shows(t.row(1), /ended · failed.*FAILING since/s);
+});
+
+test("in a German browser, a watch's news is German, in its row and in its history", async () => {
+  const t = await open([], { locale: "de" });
+  t.write("check", "echo a");
+  await t.run("/loop --bg 1h --watch 'sh check'");
+  for (const [count, script] of ["echo a; echo b", "echo a; echo b; exit 1", "exit 2"].entries()) {
+    await t.seen("iteration_end", count + 1);
+    t.write("check", script);
+    await t.run("/loop run");
+  }
+  await t.shows(t.row(1).locator(".last"), /FEHLER: Exit-Status 2$/);
+  await t.press("sh check");
+  await t.shows(t.row(1).locator(".history"), /neu: b.*Exit-Status 0 → Exit-Status 1/s);
+});
+
+test("Resume on a --cron loop that failures have paused tries again at once", async () => {
+  const t = await open([refuse(401, { error: "bad key" }), reply("Back.")]);
+  await t.run("/loop --bg --cron '0 9 1 1 *' check");
+  await t.press("Run now #1");
+  await t.press("Resume #1");
+  await t.shows(t.row(1).locator(".last"), "Back.");
+});
+
+test("a row with --at has its time of day", async () => {
+  const t = await open();
+  await t.run("/loop --bg --at 'tomorrow 9:41' check");
+  await t.shows(t.row(1).locator(".facts"), /09:41:00 \(in /);
+});
+
+test("a loop that is paused while it waits for the model does not read as interrupted", async () => {
+  const t = await open([heldReply()]);
+  t.run("typed");
+  await t.seen("reply");
+  await t.run("/loop --bg 1h check");
+  await t.shows(t.row(1), /waits for its turn/);
+  await t.press("Pause #1");
+  await t.shows(t.row(1), /Paused on request/);
+  expect(await t.row(1).innerText()).not.toContain("interrupted");
+});
+
+test("a command that is denied to a loop from the form names the /allow line that permits it", async () => {
+  const { page, ...t } = await open([callTool("run_command", { command: "ls -l" }), reply("I could not look.")]);
+  await page.fill("#body", "check");
+  await t.press("Start");
+  await t.shows(t.row(1), "/allow ls -l");
+  await t.run("/allow ls");
+  await expect.poll(() => t.row(1).innerText()).not.toContain("/allow");
 });

@@ -3,7 +3,7 @@ import type { News } from "../base/tick.js";
 
 /** Keeps the commands that a loop's last run was denied, so that it can run again as soon as one is allowed. */
 export class Denials {
-  private commands: string[] = [];
+  commands: string[] = [];
   private news?: News;
   private needsRetry = false;
 

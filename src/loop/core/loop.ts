@@ -161,6 +161,8 @@ export class LoopMachine {
       this.notBefore = this.lastTickAt + this.minIntervalMs;
       this.health.retryBy(this.notBefore);
       schedule.restart();
+      // An interval starts again at once, while the calendar's next time can be days away.
+      if (this.health.isFailing && schedule.pace.kind === "cron") this.extraTickAt = this.now;
     }
     this.health.begin();
     this.model = this.ctx.session.endpoint.choiceOf(config.model);

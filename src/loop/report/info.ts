@@ -61,6 +61,7 @@ function factsOf(loop: Loop): LoopFacts {
     failure,
     modelLimit: health.modelLimit,
     latest: latestOf(loop, failure),
+    denied: loop.denials.commands.length > 0 ? [...new Set(loop.denials.commands)] : undefined,
     blip: lastSummary?.unconfirmed && lastSummary,
     linesLeft: observer.linesLeft || undefined,
     verdict: ending && loop.state === "ended" ? verdictOf(loop, ending) : null,

@@ -70,6 +70,11 @@ function LoopForm() {
   const { values, set, problem, startedId, onSubmit } = useForm("form", BLANK, startLoop);
   const words = w.panel.form;
   const [faulty] = fieldsAbout(problem?.about);
+  useEffect(() => {
+    if (!problem) return;
+    if (faulty) document.getElementById(faulty)?.focus();
+    document.getElementById("problem")?.scrollIntoView({ block: "nearest" });
+  }, [problem]);
   const problemAt = (name: Field | undefined) => faulty === name && <ProblemText problem={problem} id="problem" />;
   const validity = (name: Field) => ({
     "aria-invalid": faulty === name,

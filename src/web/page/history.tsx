@@ -4,7 +4,7 @@ import type { LoopRun, Step } from "../../events/events.js";
 import { joined } from "../../messages/joined.js";
 import { describeFlaw } from "../../messages/loop.js";
 import { describeGap, describeStep } from "../../messages/status.js";
-import { describeRun } from "../../messages/summary.js";
+import { describeRun, describeSummary } from "../../messages/summary.js";
 import { describeTotals } from "../../messages/usage.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { ShownLoop } from "../view.js";
@@ -132,10 +132,15 @@ const Quiet = ({ run }: { run: LoopRun }) => (
 
 const isAnswered = ({ result, usage }: HistoryRow) => result === "ran" && Boolean(usage?.requests);
 
+function describeGist(run: HistoryRow): string {
+  const { result, gist } = run;
+  if (result && result !== "waiting") return describeRun(w, { ...run, result });
+  return gist ? w.results.waiting + w.punctuation.colon + describeSummary(w, gist) : "…";
+}
+
 function Iteration({ run, isOpen, setOpen }: { run: HistoryRow; isOpen: boolean; setOpen(isOpen: boolean): void }) {
   const { iteration, at, result } = run;
-  const summary = result ? describeRun(w, { ...run, result }) : "…";
-  const gist = result === "waiting" ? w.results.waiting + w.punctuation.colon + summary : summary;
+  const gist = describeGist(run);
   return (
     <li
       class={joined([result, run.gist?.check?.isFailing && "failed", describeFlaw(w, run) && "flawed"], " ")}
@@ -152,7 +157,7 @@ function Iteration({ run, isOpen, setOpen }: { run: HistoryRow; isOpen: boolean;
   );
 }
 
-/** The change is shown last, because it is known only when the run ends, and must not push the answer down then. */
+/** The change is shown last, because it can grow when the run ends, and must not push the answer down then. */
 function Body({ run }: { run: HistoryRow }) {
   const { steps = [], answer, change, isDiff, usage } = run;
   const hasAsked = usage !== undefined && usage.requests > 0;

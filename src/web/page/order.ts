@@ -23,10 +23,12 @@ export function useOrder(opened: number[], isFrozen: boolean): Place[] {
   for (const loop of state.view.loops) {
     const earlier = places.get(loop.id);
     const movesUp = isFailing(loop) && !opened.includes(loop.id);
-    const staysPut = earlier && opened.length > 0 && !movesUp;
+    const staysPut = earlier && (isFrozen || (opened.length > 0 && !movesUp));
     places.set(loop.id, staysPut ? { ...earlier, loop } : placeOf(loop));
   }
-  const known = [...places.values()].filter(({ loop }) => state.view.loops.includes(loop) || opened.includes(loop.id));
+  const known = [...places.values()].filter(
+    ({ loop }) => isFrozen || state.view.loops.includes(loop) || opened.includes(loop.id),
+  );
   before.current = isFrozen ? known : known.sort(byUrgency);
   return before.current;
 }

@@ -1,13 +1,16 @@
 import { useEffect } from "preact/hooks";
 import { joined } from "../../messages/joined.js";
-import { describeHindrance, describePace, describeWhy, formatProgress } from "../../messages/loop.js";
+import { completedTicks, describeHindrance, describePace, describeWhy, formatProgress } from "../../messages/loop.js";
 import { describeBlip, describeFailure, describeSubject, describeTiming } from "../../messages/status.js";
-import { describeRun } from "../../messages/summary.js";
+import { describeOutage, describeRun } from "../../messages/summary.js";
 import { describeTotals } from "../../messages/usage.js";
+import { escapeInvisible } from "../../system/text/plain-text.js";
+import { formatTime } from "../../system/time/duration.js";
 import type { ShownLoop } from "../view.js";
 import { call } from "./api.js";
 import { History, timeOf } from "./history.js";
 import { ProblemText, useRequest } from "./request.js";
+import { useSteadyHeight } from "./steady-height.js";
 import { refresh, state } from "./store.js";
 import { Strip } from "./strip.js";
 import { w } from "./words.js";
@@ -19,37 +22,52 @@ interface RowProps {
   isOpen: boolean;
   /** No row below this one is open. */
   isLastOpen: boolean;
+  /** The pointer is on the list, so the row must not shrink. */
+  isHeld: boolean;
   onToggle(): void;
 }
 
-export function Row({ loop, isOpen, isLastOpen, onToggle }: RowProps) {
+export function Row({ loop, isOpen, isLastOpen, isHeld, onToggle }: RowProps) {
   const { id, facts } = loop;
   const isLive = loop.state !== "ended";
   const note = describeNote(loop);
   const classes = ["row", loop.state, facts.verdict, facts.modelLimit && "limited", isFailing(loop) && "failing"];
+  const top = useSteadyHeight<HTMLDivElement>(isOpen || isHeld);
   return (
     <li class={joined(classes, " ")} data-loop={id}>
-      <div class="head">
-        <h3>
-          <button type="button" aria-expanded={isOpen} onClick={onToggle}>
-            <span class="id">#{id}</span> {describeSubject(loop, 200)}
-          </button>
-        </h3>
-        <span class="state">{describeState(loop)}</span>
-      </div>
-      <p class="facts">{describeFacts(loop)}</p>
-      {note && <p class="why">{note}</p>}
-      <Latest loop={loop} />
-      {(isOpen || isLive) && (
-        <div class="foot">
-          <Strip marks={loop.strip} />
-          {isLive && <Actions loop={loop} />}
+      <div class="top" ref={top}>
+        <div class="head">
+          <h3>
+            <button type="button" aria-expanded={isOpen} onClick={onToggle}>
+              <span class="id">#{id}</span> {describeSubject(loop, 200)}
+            </button>
+          </h3>
+          <span class="state">{describeState(loop)}</span>
         </div>
-      )}
+        <p class="facts">{describeFacts(loop)}</p>
+        {note && <p class="why">{note}</p>}
+        <Latest loop={loop} />
+        {isLive && facts.denied?.filter(canBeAllowed).map(deniedRowOf)}
+        {(isOpen || isLive) && (
+          <div class="foot">
+            <Strip marks={loop.strip} />
+            {isLive && <Actions loop={loop} />}
+          </div>
+        )}
+      </div>
       {isOpen && <History loop={loop} mayGrow={isLastOpen} />}
     </li>
   );
 }
+
+/** No rule can be typed for a command that is not one plain line. */
+const canBeAllowed = (command: string) => escapeInvisible(command) === command;
+
+const deniedRowOf = (command: string) => (
+  <p class="facts flawed" key={command}>
+    {w.panel.toAllow(`/allow ${command}`)}
+  </p>
+);
 
 /** Shows the latest news, and then any unconfirmed change, and any failure that still lasts or has just ended. */
 function Latest({ loop }: { loop: ShownLoop }) {
@@ -61,7 +79,7 @@ function Latest({ loop }: { loop: ShownLoop }) {
   return (
     <>
       {latest && (
-        <p class={latest.result === "failed" ? "last failed" : "last"}>
+        <p class={latest.result === "failed" || latest.gist?.check?.isFailing ? "last failed" : "last"}>
           {timeOf(latest.at)} {describeRun(w, latest)}
         </p>
       )}
@@ -109,8 +127,9 @@ function Actions({ loop }: { loop: ShownLoop }) {
 }
 
 function describeState(loop: ShownLoop): string {
-  const { verdict } = loop.facts;
+  const { verdict, failingSince } = loop.facts;
   if (verdict) return `${w.states.ended} · ${w.panel.verdicts[verdict]}`;
+  if (failingSince && loop.state !== "paused") return describeOutage(w, failingSince);
   return isFailing(loop) && loop.state !== "paused" ? w.panel.failing : w.states[loop.state];
 }
 
@@ -121,12 +140,22 @@ function describeFacts(loop: ShownLoop): string {
     w.done(formatProgress(loop)),
     failed > 0 && w.failed(failed),
     usage.requests > 0 && describeTotals(w, usage),
-    state.connection === "live" && describeTiming(w, loop, w.panel.nextIn),
+    state.connection === "live" && describeTiming(w, loop, (wait) => describeNext(loop, wait)),
   ];
   return joined(facts, " · ");
 }
 
+/** A loop that keeps to the clock, or has yet to start, says at what time it runs. */
+function describeNext(loop: ShownLoop, wait: string): string {
+  const hasSetTime = loop.facts.pace.kind === "cron" || loop.facts.pace.kind === "once" || completedTicks(loop) === 0;
+  return hasSetTime && loop.state === "waiting"
+    ? w.next(formatTime(new Date(loop.nextAt as string)), wait)
+    : w.panel.nextIn(wait);
+}
+
 function describeNote({ state, facts }: ShownLoop): string {
   const why = describeWhy(w, facts);
-  return state === "paused" ? w.panel.pausedBecause(why) : joined([why, describeHindrance(w, facts)], " · ");
+  const outage = describeOutage(w, facts.failingSince);
+  if (state === "paused") return joined([w.panel.pausedBecause(why), outage], " · ");
+  return joined([why, state === "ended" && outage, describeHindrance(w, facts)], " · ");
 }

@@ -1,4 +1,4 @@
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { ShownLoop } from "../view.js";
 import { byUrgency, useOrder } from "./order.js";
 import { Row } from "./row.js";
@@ -7,18 +7,17 @@ import { w } from "./words.js";
 
 /** This many ended loops stay visible, because someone who comes back looks for the latest results. */
 const UNFOLDED_ENDED = 3;
-/** Rows keep their order for this long after the pointer moves, or a click might stop the wrong loop. */
-const POINTER_MOVE_MS = 1500;
-/** Rows keep their order for longer while the pointer rests on a button. */
-const POINTER_REST_MS = 15_000;
+/** Rows keep their places while the pointer is on them, and for this long after, since a finger leaves at once. */
+const HOLD_MS = 1500;
 
 export function Rows() {
   useUpdates();
   useClock();
   const [opened, setOpened] = useState<number[]>([]);
   const [isUnfolded, setUnfolded] = useState(false);
-  const orderFrozenUntil = useRef(-Infinity);
-  const places = useOrder(opened, performance.now() < orderFrozenUntil.current);
+  const [heldUntil, setHeldUntil] = useState(-Infinity);
+  const isHeld = performance.now() < heldUntil;
+  const places = useOrder(opened, isHeld);
   const loops = places.map(({ loop }) => loop);
   if (loops.length === 0) return <NoLoops />;
 
@@ -33,19 +32,18 @@ export function Rows() {
   const older = state.connection === "ended" ? [] : ended.slice(UNFOLDED_ENDED).filter((loop) => !isOpen(loop));
   const shown = isUnfolded ? loops : loops.filter((loop) => !older.includes(loop));
   const lastOpen = shown.findLast(isOpen);
-  const freezeOrder = ({ type, target }: Event) => {
-    const mayYetClick = type === "pointermove" && (target as Element).matches(".actions button");
-    orderFrozenUntil.current = performance.now() + (mayYetClick ? POINTER_REST_MS : POINTER_MOVE_MS);
-  };
+  const hold = () => setHeldUntil(Infinity);
+  const release = () => setHeldUntil(performance.now() + HOLD_MS);
   return (
     <>
-      <ul class="rows" onPointerMove={freezeOrder} onPointerLeave={freezeOrder} onClickCapture={freezeOrder}>
+      <ul class="rows" onPointerOver={hold} onPointerLeave={release}>
         {shown.map((loop) => (
           <Row
             key={loop.id}
             loop={loop}
             isOpen={isOpen(loop)}
             isLastOpen={loop === lastOpen}
+            isHeld={isHeld}
             onToggle={() => toggle(loop)}
           />
         ))}

@@ -1,6 +1,6 @@
 import { options } from "preact";
 
-// Keeps what is being read in place, by scrolling the list. The browser's own scroll anchoring does not know what that
+// Keeps what is being read or pointed at in place, by scrolling the list. The browser's own scroll anchoring does not know what that
 // is, and is off at the top. The form is outside the list, so this never moves it.
 
 const OPEN_ITERATION = "details[open]";
@@ -34,7 +34,7 @@ function keepingPosition(render: () => void): void {
   render();
   if (!lastUsed?.matches(`${OPEN_ITERATION}, ${OPEN_ROW}`)) lastUsed = undefined;
   if (anchor?.isConnected) scrollWithPadding(list, offsetOf(anchor) - before);
-  else if (!list.querySelector(OPEN_ROW)) dropPadding(list);
+  else if (!list.querySelector(`${OPEN_ROW}, .rows:hover`)) dropPadding(list);
 }
 
 function scrollWithPadding(list: HTMLElement, distance: number): void {
@@ -62,7 +62,9 @@ function beingRead(list: Element): Element | undefined {
   };
   const near = lastUsed ? [...lastUsed.querySelectorAll(OPEN_ITERATION), lastUsed] : [];
   const others = [...list.querySelectorAll(OPEN_ITERATION), ...list.querySelectorAll(OPEN_ROW)];
-  return [...near, ...others].find(isInView);
+  // A button under the pointer comes first, or a click could hit another.
+  const aimedAt = list.querySelectorAll(".actions:hover");
+  return [...aimedAt, ...near, ...others, ...list.querySelectorAll(".row:hover")].find(isInView);
 }
 
 /** If a render removes the focused button, the focus moves to the toggle of the same row. */
