@@ -21,13 +21,14 @@ export interface Session {
     list(options?: { ended?: boolean }): LoopInfo[];
     /** Starts a background loop from what would follow `/loop`. Rejects with the parser's message. */
     start(args: string): Promise<LoopInfo>;
-    stop(id?: number): Promise<void>;
-    pause(id?: number): Promise<void>;
+    /** Here and below, a loop's name can stand for its id. */
+    stop(id?: number | string): Promise<void>;
+    pause(id?: number | string): Promise<void>;
     /** Resumes a paused loop. One that was blocking continues in the background. */
-    resume(id?: number): Promise<void>;
-    run(id?: number): Promise<void>;
+    resume(id?: number | string): Promise<void>;
+    run(id?: number | string): Promise<void>;
     /** Returns a loop's history, oldest first. */
-    history(id: number): LoopRun[];
+    history(id: number | string): LoopRun[];
   };
   readonly launchers: {
     register(launcher: Launcher): Registration;

@@ -158,8 +158,9 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
       async run(id) {
         loops.runNow(id);
         if (id === undefined) return;
-        const whyNot = whyNoExtraTick(loops.find(id));
-        if (whyNot) showNotice(ctx, "info", state.wording.noExtraTick[whyNot](id));
+        const loop = loops.find(id);
+        const whyNot = whyNoExtraTick(loop);
+        if (whyNot) showNotice(ctx, "info", state.wording.noExtraTick[whyNot](loop.id));
       },
       history: (id) => bus.redactDeep([...loops.find(id).history.rows]),
     },

@@ -29,7 +29,12 @@ export async function answer(session: Session, wording: Wording, request: Incomi
 }
 
 function findLoop({ loops }: Session, name: string | undefined): LoopInfo {
-  const info = loops.list({ ended: true }).find(({ id }) => `${id}` === name);
+  const all = loops.list({ ended: true });
+  const named = all.filter((info) => info.name !== undefined && encodeURIComponent(info.name) === name);
+  const live = named.filter(({ state }) => state !== "ended");
+  const byId = all.find(({ id }) => `${id}` === name);
+  if (!byId && live.length > 1) throw new HttpError(409, `several loops are named "${name}"; give an id`);
+  const info = byId ?? live[0] ?? named.at(-1);
   if (!info) throw new HttpError(404, `no loop "${name}"`);
   return info;
 }
@@ -59,7 +64,7 @@ async function act(session: Session, wording: Wording, name: string | undefined,
   if (verb === "run" && noExtraTick) throw new HttpError(409, wording.noExtraTick[noExtraTick](info.id));
   session.notice(wording.fromPanel(`/loop ${verb} ${info.id}`));
   await orRefuse(session.loops[verb](info.id));
-  return findLoop(session, name);
+  return findLoop(session, `${info.id}`);
 }
 
 const orRefuse = <T>(work: Promise<T>) =>

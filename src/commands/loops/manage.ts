@@ -11,36 +11,44 @@ import { FailureWithUsage, usageError } from "../../system/failure.js";
 import { commandOf, unquote } from "../../system/text/words.js";
 import { formatTime } from "../../system/time/duration.js";
 import type { CommandContext } from "../command.js";
+import type { ListedSavedLoop } from "./saved-loops.js";
 import { listLoops, showLoop, showSavedLoop } from "./status.js";
 
 interface Subcommand {
   action: (typeof SUBCOMMANDS)[number];
-  /** The loop id or the file that the subcommand acts on. */
+  /** The id or name of the loop, or the file, that the subcommand acts on. */
   subject?: string;
   iteration?: number;
 }
 
 /**
- * Parses a subcommand such as `stop 2` or `load my loops`. `stop the build every 5m` is a prompt, and gives undefined.
+ * Parses a subcommand such as `stop 2`, `status my shop 3` or `load my loops`. `stop the build every 5m` is a prompt, and
+ * gives undefined.
  */
-export function subcommandOf(args: string): Subcommand | undefined {
-  const [first = "", subject, ...more] = args.trimEnd().split(/\s+/, 4);
+export function subcommandOf({ loops }: CommandContext, args: string): Subcommand | undefined {
+  const [first = ""] = args.split(/\s/, 1);
   const action = SUBCOMMANDS.find((name) => name === first.toLowerCase());
-  if (action === "save" || action === "load") {
-    return endsInInterval(args) ? undefined : { action, subject: unquote(args.slice(first.length).trim()) };
-  }
-  if (action === "status" && /^\d+$/.test(more.join(" "))) return { action, subject, iteration: Number(more[0]) };
-  if (!action || more.length > 0) return undefined;
-  return { action, subject: subject === "all" ? undefined : subject };
+  if (!action) return undefined;
+  const rest = args.slice(first.length).trim();
+  if (action === "save" || action === "load")
+    return endsInInterval(args) ? undefined : { action, subject: unquote(rest) };
+  if (rest === "" || rest === "all") return { action };
+
+  const isSubject = (text: string) => !/\s/.test(text) || unquote(text) !== text || loops.named(text).length > 0;
+  if (isSubject(rest)) return { action, subject: unquote(rest) };
+  const lastWord = rest.split(/\s/).at(-1) ?? "";
+  const subject = rest.slice(0, -lastWord.length).trim();
+  const hasIteration = action === "status" && /^\d+$/.test(lastWord) && isSubject(subject);
+  return hasIteration ? { action, subject: unquote(subject), iteration: Number(lastWord) } : undefined;
 }
 
 /** Whether a line typed during a blocking loop acts at once, instead of waiting for it to end. */
-export function actsAtOnce({ loops }: CommandContext, line: string): boolean {
+export function actsAtOnce(ctx: CommandContext, line: string): boolean {
   const { name, args = "" } = commandOf(line) ?? {};
-  const isBlocked = loops.active().some((loop) => !isInBackground(loop));
+  const isBlocked = ctx.loops.active().some((loop) => !isInBackground(loop));
   if (!isBlocked || (name !== "loop" && name !== "loops")) return false;
   if (name === "loops" && /^(web)?$/i.test(args)) return true;
-  const action = subcommandOf(args)?.action;
+  const action = subcommandOf(ctx, args)?.action;
   return action !== undefined && action !== "resume";
 }
 
@@ -57,7 +65,7 @@ export async function manageLoops(ctx: CommandContext, { action, subject, iterat
   const { stateDir } = ctx.session.settings;
   const needsState = stateDir && (action === "status" || subject !== undefined);
   const savedLoops = needsState ? (await import("./saved-loops.js")).listSavedLoops(ctx, stateDir) : [];
-  const savedLoop = savedLoops.find(({ id }) => `${id}` === subject?.replace("#", ""));
+  const savedLoop = subject === undefined ? undefined : findSavedLoop(ctx, savedLoops, subject);
   if (savedLoop && action === "status") return showSavedLoop(ctx, savedLoop, iteration);
   if (savedLoop) throw usageError(`loop ${savedLoop.id} is only remembered here, so this session cannot ${action} it`);
 
@@ -65,6 +73,18 @@ export async function manageLoops(ctx: CommandContext, { action, subject, iterat
   if (action === "run") return runNow(ctx, named);
   if (action !== "status") return applyAction(ctx, action, named);
   return named ? showLoop(ctx, named, iteration) : listLoops(ctx, savedLoops);
+}
+
+/** A name means one of this session's loops, if any has it. */
+function findSavedLoop(
+  { loops }: CommandContext,
+  all: ListedSavedLoop[],
+  subject: string,
+): ListedSavedLoop | undefined {
+  const byId = all.find(({ id }) => `${id}` === subject.replace("#", ""));
+  if (byId || loops.named(subject).length > 0) return byId;
+  const named = all.filter(({ saved }) => saved.name === subject);
+  return named.sort((one, other) => one.saved.savedAt.localeCompare(other.saved.savedAt)).at(-1);
 }
 
 async function saveOrLoad(ctx: CommandContext, action: "save" | "load", file: string | undefined): Promise<Outcome> {

@@ -10,7 +10,7 @@ import { manageLoops, subcommandOf } from "./manage.js";
 /** `/loop stop 2` manages loops, and any line that is no such subcommand starts one. */
 export async function routeLoop(ctx: CommandContext, args: string): Promise<Outcome> {
   if (/^(--help|-h|help)$/.test(args)) return cmdHelp(ctx, "loop");
-  const subcommand = subcommandOf(args);
+  const subcommand = subcommandOf(ctx, args);
   return subcommand ? manageLoops(ctx, subcommand) : cmdLoop(ctx, args);
 }
 
@@ -20,7 +20,9 @@ export async function cmdLoops(ctx: CommandContext, args: string): Promise<Outco
   if (args.toLowerCase() === "web") return showPanel(ctx);
 
   const isOnlyNumbers = /^(#?\d+(\s+\d+)?)?$/.test(args);
-  const subcommand = subcommandOf(isOnlyNumbers ? `status ${args}` : args);
+  const startsWithName = ctx.loops.named(args.replace(/\s\d+$/, "")).length > 0;
+  const subcommand =
+    subcommandOf(ctx, args) ?? (isOnlyNumbers || startsWithName ? subcommandOf(ctx, `status ${args}`) : undefined);
   if (!subcommand)
     throw new FailureWithUsage(`unknown subcommand "${args}"`, `/loops ${ctx.commands.find("loops").usage}`);
   return manageLoops(ctx, subcommand);

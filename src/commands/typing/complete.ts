@@ -23,7 +23,8 @@ function candidates(ctx: CommandContext, [first, ...rest]: string[]): string[] {
 export function completeLoops(ctx: CommandContext, [action, ...rest]: string[]): string[] {
   if (action === undefined) return [...SUBCOMMANDS, "launch", "web"];
   if (rest.length > 0 || action === "save" || action === "load" || action === "web") return [];
-  return (action === "launch" ? ctx.launchers.list() : ctx.loops.live()).map(({ id }) => `${id}`);
+  if (action === "launch") return ctx.launchers.list().map(({ id }) => id);
+  return ctx.loops.live().flatMap(({ id, plan }) => [`${id}`, plan.config.name ?? []].flat());
 }
 
 export function completeLoop(ctx: CommandContext, words: string[]): string[] {

@@ -2,7 +2,7 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import { en } from "../../messages/en.js";
 import { joined } from "../../messages/joined.js";
 import { describeVerdict } from "../../messages/loop.js";
-import { describePlan } from "../../messages/plan.js";
+import { describePlan, describeRules } from "../../messages/plan.js";
 import { describeState } from "../../messages/status.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { formatDateTime } from "../../system/time/duration.js";
@@ -31,7 +31,8 @@ export function describeStart(loop: Loop): string {
 export function describeStatus(loop: Loop): string {
   const info = infoOf(loop, en);
   const outlook = loop.isActive ? describeDeadline(loop) : `It is not checking any more: ${describeVerdict(en, info)}`;
-  return joined([describeState(en, info), oneLine(info.line || info.prompt, 300), outlook], "\n   ");
+  const rules = describeRules(en, loop.plan.config.allow);
+  return joined([describeState(en, info), oneLine(info.line || info.prompt, 300), ...rules, outlook], "\n   ");
 }
 
 function describeNotifying({ notify, notifyIf }: LoopConfig): string {

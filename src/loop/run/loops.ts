@@ -17,6 +17,9 @@ import { finish, runLoop } from "./run.js";
 const MAX_BACKGROUND_LOOPS = 50;
 const MAX_ENDED_KEPT = 20;
 
+/** A loop's id, or its name. */
+type LoopId = number | string;
+
 /**
  * Holds a session's loops, for commands, tools, launchers and the library alike. A method called without an id acts on
  * every loop. The last few loops that ended are kept, so that they can still be looked up.
@@ -61,7 +64,7 @@ export class Loops {
   }
 
   /** Resumes paused loops. Only one loop can block the prompt, so only the latest blocking one is resumed. */
-  async resume(id: number | undefined, cancel: AbortSignal): Promise<Outcome> {
+  async resume(id: LoopId | undefined, cancel: AbortSignal): Promise<Outcome> {
     const chosen = this.#select(id);
     for (const loop of chosen) cancelPause(loop);
     const paused = chosen.filter(isPaused);
@@ -73,7 +76,7 @@ export class Loops {
   }
 
   /** Resumes loops in the background, for callers that have no prompt to block. */
-  async resumeInBackground(id?: number): Promise<void> {
+  async resumeInBackground(id?: LoopId): Promise<void> {
     for (const loop of this.#select(id)) {
       cancelPause(loop);
       if (!isPaused(loop)) continue;
@@ -102,15 +105,15 @@ export class Loops {
     }
   }
 
-  runNow(id?: number): void {
+  runNow(id?: LoopId): void {
     for (const loop of this.#select(id)) if (!whyNoExtraTick(loop)) loop.runNow();
   }
 
-  async pause(id?: number): Promise<void> {
+  async pause(id?: LoopId): Promise<void> {
     await Promise.all(this.#select(id).map(pause));
   }
 
-  async stop(id?: number): Promise<void> {
+  async stop(id?: LoopId): Promise<void> {
     await Promise.all(this.#select(id).map((loop) => stop(loop)));
   }
 
@@ -144,13 +147,23 @@ export class Loops {
     return id;
   }
 
-  /** Throws a usage error for an unknown id. */
-  find(id: string | number): Loop {
+  /** Finds a loop by its id, or else by its name. It throws a usage error if there is none, or several are live. */
+  find(id: LoopId): Loop {
     const digits = /^#?(\d+)$/.exec(`${id}`)?.[1];
+    const named = this.named(`${id}`);
     const loop = this.#loops.get(Number(digits));
     if (loop) return loop;
-    const ids = this.live().map((live) => live.id);
-    throw usageError(`no loop "${id}". ${ids.length ? `Loops: ${ids.join(", ")}` : "There are no loops."}`);
+    if (named.length > 1) throw usageError(`several loops are named "${id}"; give an id: ${idsOf(named)}`);
+    if (named[0]) return named[0];
+    const live = this.live();
+    throw usageError(`no loop "${id}". ${live.length > 0 ? `Loops: ${idsOf(live)}` : "There are no loops."}`);
+  }
+
+  /** Returns the live loops that have a name, or else the last that has ended. */
+  named(name: string): Loop[] {
+    const hasName = (loop: Loop) => nameOf(loop) === name;
+    const live = this.live().filter(hasName);
+    return live.length > 0 ? live : this.ended().filter(hasName).slice(-1);
   }
 
   #nextId(): number {
@@ -158,7 +171,7 @@ export class Loops {
     return this.#lastId;
   }
 
-  #select(id?: number): Loop[] {
+  #select(id?: LoopId): Loop[] {
     return id === undefined ? [...this.#loops.values()] : [this.find(id)];
   }
 }
@@ -182,6 +195,9 @@ async function addOptionalParts(loop: LoopMachine, others: Loop[]): Promise<void
 }
 
 export const isInBackground = ({ plan }: Loop): boolean => plan.config.background;
+/** A loop with no --name answers to the name that its notifications have. */
+export const nameOf = ({ plan, notifier }: Loop): string | undefined => plan.config.name ?? notifier?.name;
+const idsOf = (loops: Loop[]) => loops.map(({ id }) => id).join(", ");
 const isPaused = ({ state }: Loop) => state === "paused";
 const nextChange = ({ changed }: Loop) => sleepInterruptible(Infinity, changed);
 

@@ -28,12 +28,13 @@ export const loopTools = (root: LoopContext, loops: Loops): Tool[] => [
       return { content: `${list}\n${describeNow()}`, summary: `${loops.live().length} loop(s)` };
     },
   },
-  defineTool<{ id: number }>({
+  defineTool<{ id?: number; name?: string }>({
     name: "loop_stop",
-    description: "Stop a loop.",
-    parameters: { id: { type: "integer" } },
-    required: ["id"],
-    async run(_ctx, { id }) {
+    description: "Stop a loop, by its id or its name.",
+    parameters: { id: { type: "integer" }, name: { type: "string" } },
+    required: [],
+    async run(_ctx, args) {
+      const { id } = loops.find(args.id ?? args.name ?? "");
       await loops.stop(id);
       return { content: `Loop ${id} has ended.`, summary: `stopped loop ${id}` };
     },

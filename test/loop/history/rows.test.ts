@@ -465,21 +465,21 @@ test("a failed run on a first look is listed with what it saw, and its retry by 
 
 test("blips are one line of counts, in the status and in the morning, however many there were", async () => {
   const t = await onFakeClock({ options: { stateDir: "state" } });
-  const isBlip = (second) => second % 20 === 5;
-  const isDown = (second) => second > 2450;
+  const isBlip = (second) => second % 12 === 5;
+  const isDown = (second) => second > 660;
   fakeShell(t, () => ({ output: [isBlip, isDown].some((is) => is(performance.now() / SECOND)) ? "502" : "200" }));
   await standingStill(t.run("/loop --bg 1s --for 1h --confirm 3 --watch site"));
-  await advance(2460 * SECOND);
+  await advance(670 * SECOND);
   const status = await shown(t, "1");
-  expect(status).toContain("123 blip(s) passed unconfirmed; the last, at 08:40:45: 200 → 502");
+  expect(status).toContain("55 blip(s) passed unconfirmed; the last, at 08:10:53: 200 → 502");
   expect(status.split("\n").slice(2, 5)).toEqual([
     expect.stringMatching(/ 1 .* ran +200$/),
-    expect.stringMatching(/ 2-2453 .* no confirmed change ×2452/),
-    expect.stringMatching(/ 2454 .* ran +200 → 502$/),
+    expect.stringMatching(/ 2-663 .* no confirmed change ×662/),
+    expect.stringMatching(/ 664 .* ran +200 → 502$/),
   ]);
   const morning = await chat([], { cwd: t.cwd, stateDir: "state" });
   await standingStill(morning.run("what happened?"));
-  expect(morning.server.lastPrompt().match(/.*confirmed.*/g)).toEqual([expect.stringMatching(/^123 blip/)]);
+  expect(morning.server.lastPrompt().match(/.*confirmed.*/g)).toEqual([expect.stringMatching(/^55 blip/)]);
 });
 
 test("a hang has a row as soon as it is told, and its end has one", async () => {

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { callTool, chunk, hang, heldReply, refuse, reply } from "../../support/server.ts";
-import { chat } from "../../support/session.ts";
+import { chat, panel } from "../../support/session.ts";
 
 test("a typed line never waits for a background loop, and cancelling it leaves the loop running", async () => {
   const t = await chat([hang(chunk({ content: "slow" })), reply("typed")]);
@@ -198,4 +198,40 @@ test("a stop that comes as failures pause the loop is not lost", async () => {
   t.on("iteration_end", () => t.session.loops.stop());
   await t.run("/loop 1h check");
   expect([t.of("loop_pause"), t.of("loop_end").length]).toEqual([[], 1]);
+});
+
+test("a loop answers to its name wherever it answers to its id", async () => {
+  const t = await panel([callTool("loop_stop", { name: "my blog" }), reply("Stopped.")]);
+  for (const name of ["shop", "my blog"]) await t.run(`/loop --bg 1h --name '${name}' --watch 'echo up'`);
+  await t.seen("iteration_end", 2);
+  const lines = ["/loop status shop", "/loops shop", "/loop status my blog", "/loop status 'my blog'"];
+  for (const [index, line] of lines.entries()) expect((await t.run(line)).text).toMatch(index < 2 ? /^#1 / : /^#2 /);
+  expect((await t.run("/loop status my blog 1")).text).toMatch(/^1 .*ran\nup$/);
+  expect((await t.api("GET", "/api/loops/my%20blog")).body.id).toBe(2);
+  await t.session.loops.pause("shop");
+  await t.run("stop the blog's loop");
+  expect(t.session.loops.list()).toMatchObject([{ id: 1, state: "paused" }]);
+});
+
+test("a name that several live loops share is refused, and one that has ended gives way", async () => {
+  const t = await panel();
+  for (const _ of [1, 2]) await t.run("/loop --bg 1h --name shop /status");
+  expect((await t.run("/loop stop shop")).error).toContain("give an id: 1, 2");
+  expect((await t.api("POST", "/api/loops/shop/stop")).status).toBe(409);
+  await t.run("/loop stop 2");
+  expect((await t.run("/loop status shop")).text).toMatch(/^#1 /);
+});
+
+test("a remembered loop answers to its name", async () => {
+  const before = await chat([], { stateDir: "state" });
+  await before.run("/loop 1s --count 1 --name shop --watch 'echo up'");
+  const t = await chat([], { cwd: before.cwd, stateDir: "state" });
+  expect((await t.run("/loop status shop")).text).toContain("remembered, ended");
+});
+
+test("loop_stop with neither an id nor a name stops nothing", async () => {
+  const t = await chat([callTool("loop_stop", {}), reply("Hm.")]);
+  await t.run("/loop --bg 1h /status");
+  await t.run("stop it");
+  expect([t.server.lastToolResult(), t.session.loops.list().length]).toEqual([expect.stringContaining("no loop"), 1]);
 });

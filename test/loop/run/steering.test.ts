@@ -58,7 +58,9 @@ test("news whose answer finishes while a pause is pending is still notified", as
 test("a loop whose condition is met does not wait out a Retry-After for its last answer", async () => {
   const t = await chat([refuse(429, {}, { "retry-after": "20" }), reply("late")]);
   await t.run("/loop 1h --watch 'echo done' --until done how?");
-  expect(t.session.loops.list({ ended: true })[0].last.text).toMatch(/^no last answer: the endpoint asks for a wait/);
+  expect(t.session.loops.list({ ended: true })[0].last.text).toMatch(
+    /^done\. no last answer: the endpoint asks for a wait/,
+  );
   expect(t.of("loop_end")[0].info.facts.ending.kind).toBe("matched");
 });
 

@@ -204,7 +204,7 @@ test("a watch also looks during a Retry-After that its own turn waits out", asyn
   output = "done";
   await advance(5 * SECOND);
   expect(t.of("loop_end")).toMatchObject([{ reason: "condition", outcome: { status: "done" } }]);
-  expect([t.server.requests.length, t.session.loops.history(1)[0].change]).toEqual([
+  expect([t.server.requests.length, t.session.loops.history(1).at(-1).change]).toEqual([
     1,
     expect.stringMatching(/-busy\n\+done\n$/),
   ]);
