@@ -33,8 +33,8 @@ function keepingPosition(render: () => void): void {
   const before = anchor ? offsetOf(anchor) : 0;
   render();
   if (!lastUsed?.matches(`${OPEN_ITERATION}, ${OPEN_ROW}`)) lastUsed = undefined;
-  if (anchor?.isConnected) scrollWithPadding(list, offsetOf(anchor) - before);
-  else if (!list.querySelector(`${OPEN_ROW}, .rows:hover`)) dropPadding(list);
+  if (!list.querySelector(`${OPEN_ROW}, .rows:hover`)) dropPadding(list);
+  else if (anchor?.isConnected) scrollWithPadding(list, offsetOf(anchor) - before);
 }
 
 function scrollWithPadding(list: HTMLElement, distance: number): void {
