@@ -109,9 +109,14 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
 }
 
 /** A tick that was only waiting for the model when it was paused, or has left its news to wait, did nothing to list. */
-function addToHistory({ history }: Loop, tick: Tick, ending: Ending | undefined, change: Summary | undefined): void {
+function addToHistory(
+  { history, plan }: Loop,
+  tick: Tick,
+  ending: Ending | undefined,
+  change: Summary | undefined,
+): void {
   const isPausedInQueue = tick.result === "cancelled" && ending?.kind === "paused";
-  const leavesNews = tick.result === "skipped" && !tick.blip && history.rows.at(-1)?.result === "waiting";
+  const leavesNews = tick.result === "skipped" && !tick.blip && plan.observer.journal?.unshown.length;
   if (!isPausedInQueue && !leavesNews) history.addTick(tick, tick.news ? undefined : change);
   if (change && (tick.news || leavesNews)) history.addCheck(change);
 }

@@ -23,10 +23,10 @@ export function describeFailedStage({ diagnostics }: CommandOutput): string {
   return stage ? `${stage.call.program} exited with status ${stage.status}` : "";
 }
 
-/** Whether a command has failed as it did before, apart from durations, times and the ids of one run. */
+/** Whether a failing command has printed what it did before, apart from durations, times and the ids of one run. */
 export function isSameFailure(before: CommandOutput, now: CommandOutput): boolean {
   const isComparable = before.exitCode === now.exitCode && before.isWhole && now.isWhole;
-  if (!isComparable || before.masked.length !== now.masked.length || !hasFailed(now)) return false;
+  if (!isComparable || before.masked.length !== now.masked.length) return false;
   return now.masked.every((line, index) => areAlike(before.masked[index] as string, line));
 }
 

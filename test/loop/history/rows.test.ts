@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { latestStanding } from "../../../src/loop/history/history.ts";
+import { History, latestStanding } from "../../../src/loop/history/history.ts";
 import { describeDiff } from "../../../src/messages/diff.ts";
 import { en } from "../../../src/messages/en.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
-import { following } from "../../support/follow.ts";
+import { chatter, following } from "../../support/follow.ts";
 import { callTool, chunk, heldReply, refuse, reply, stream } from "../../support/server.ts";
 import { chat, lookOnlyAtTicks } from "../../support/session.ts";
 
@@ -536,4 +536,35 @@ test("a long step stays whole beside many short ones", async () => {
   const t = await chat([callTool("run_command", { command: "true" }, table), ...calls, reply("Done.")], AUTO);
   await t.run("/loop 1s --count 1 check");
   expect(t.session.loops.history(1)[0].steps[0].text).toBe(table);
+});
+
+test("a tick that a stop has cut off leaves its number to the next start, with the rows that waited", () => {
+  const history = new History({ kind: "model", watch: ["site"] }, { wording: en });
+  const entry = { seenAt: "2030-01-07T08:00:00Z", text: "up", isChange: false, isDiff: false, isShown: false };
+  history.beginTick(1);
+  history.beginRun();
+  history.addNews(entry);
+  expect(history.rows).toMatchObject([{ iteration: 2 }]);
+  history.beginTick(1);
+  expect(history.rows).toMatchObject([{ iteration: 1 }]);
+});
+
+test("a follow's failed run keeps one row, which has what stands out beyond its batch", async () => {
+  const t = await following("30s how?", { handlers: [refuse(400, {})] });
+  await t.print(`${chatter(100)}ERROR no disk\n`, 120);
+  await standingStill(t.seen("iteration_end"));
+  expect(t.session.loops.history(1)).toMatchObject([{ result: "failed", change: expect.stringContaining("ERROR") }]);
+});
+
+test("a last iteration that leaves a change unanswered does not read as no change", async () => {
+  const slow = heldReply();
+  const t = await onFakeClock({ handlers: [slow] });
+  fakeShell(t, () => (performance.now() < SECOND ? { output: "200" } : { output: "502", ms: 8 * SECOND }));
+  await t.run("/loop --bg 1s --for 5s --watch site how?");
+  await standingStill(t.seen("reply"));
+  await advance(2 * SECOND);
+  slow.finish();
+  await standingStill(t.seen("iteration_end"));
+  await advance(10 * SECOND);
+  expect([t.of("loop_end").length, listed(t)]).toEqual([1, ["slow", "200 → 502"]]);
 });

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { parseLoopArgs } from "../../../src/loop/parse/line.ts";
 import { keyOf } from "../../../src/loop/state/folder.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
-import { callTool, heldReply, refuse, reply } from "../../support/server.ts";
+import { callTool, reply } from "../../support/server.ts";
 import { chat, lookOnlyAtTicks } from "../../support/session.ts";
 
 const UP = { output: "", exitCode: 0, ms: 0 };
@@ -186,29 +186,59 @@ test("a condition that holds on a failing check is still a success", async () =>
   expect(t.of("loop_end")[0].info.facts.verdict).toBe("succeeded");
 });
 
-test("a late answer does not say again that the check is failing", async () => {
-  const t = await watching("10s --notify --watch site why?", {
-    handlers: [reply("Fine."), refuse(400, {}), reply("Down.")],
+/** Lets a watch see `news`, whose request is held. The returned `answer` ends it as `handler` would. */
+async function withHeldAnswer(option, news, handler) {
+  let respond;
+  const late = (response, body) => {
+    respond = () => handler(response, body);
+  };
+  const options = { idleTimeoutMs: 9 * MINUTE };
+  const t = await watching(`10s ${option} --watch site why?`, {
+    handlers: [reply("Fine."), late, reply("Hm.")],
+    options,
   });
   await t.answered(1);
-  await t.show(DOWN, 1 / 6);
-  await t.answered(2);
-  await t.show(DOWN, 1 / 6);
-  await t.answered(3);
-  expect(t.notified().filter((text) => text.includes("FAILING"))).toEqual([`FAILING: ${BAD_GATEWAY}`]);
+  await t.show(news, 1 / 6);
+  await standingStill(t.server.received(2));
+  const answer = () => {
+    respond();
+    return t.answered(2);
+  };
+  return { ...t, answer };
+}
+
+const V2 = { ...UP, output: "v2\n" };
+
+test("a late answer does not say again that the check is failing", async () => {
+  const t = await withHeldAnswer("--notify", DOWN, reply("Down."));
+  await t.show(DOWN, 2);
+  await t.answer();
+  expect(t.notified()).toEqual([`FAILING: ${BAD_GATEWAY}`, "Down."]);
 });
 
-test("an answer to news from before a hang is not notified after it", async () => {
-  const held = heldReply();
-  const options = { idleTimeoutMs: 4 * MINUTE };
-  const t = await watching("10s --notify --watch site why?", { handlers: [reply("Fine."), held], options });
-  await t.answered(1);
-  await t.show({ ...UP, output: "v2\n" }, 1 / 6);
-  await standingStill(t.seen("reply", 2));
+test.each([
+  ["--notify", reply("All is well.")],
+  ["--notify-if anything", callTool("loop_notify", { text: "All is well." })],
+])("under %s, an answer to news from before a hang is not notified after it", async (option, handler) => {
+  const t = await withHeldAnswer(option, V2, handler);
   await t.show(HUNG, 1);
-  held.finish();
-  await t.answered(2);
+  await t.answer();
   expect(t.notified()).toEqual(["new: v2", "FAILING: not answering for 45s"]);
+});
+
+test("with the model late, the error with which a hung check gives up does not ring again either", async () => {
+  const t = await withHeldAnswer("--notify", V2, reply("Hm."));
+  await t.show({ output: "curl: (28) timed out\n", exitCode: 28, ms: MINUTE }, 4);
+  expect(t.notified()).toEqual(["new: v2", "FAILING: not answering for 45s"]);
+});
+
+test("under --notify-if, a recovery that another outage has followed is not told as an all clear", async () => {
+  const t = await withHeldAnswer("--notify-if serious", DOWN, callTool("loop_notify", { text: "Down." }));
+  for (const site of [UP, DOWN]) await t.show(site, 1 / 6);
+  await t.answer();
+  await t.show(DOWN, 1 / 6);
+  await t.answered(3);
+  expect(t.notified()).toEqual([`FAILING: ${BAD_GATEWAY}. Down.`]);
 });
 
 test.each([
