@@ -20,9 +20,9 @@ import { CommandWarnings, describeNotRun, describeNotRunBriefly } from "../outpu
 import { ShellDiagnostics } from "../output/diagnostics/shell-diagnostics.js";
 import type { ReadySchedule } from "../schedule/ready.js";
 import { newsOfBatch } from "./batch.js";
-import { entryOf } from "./excerpt.js";
 import { LinePipeline } from "./line-pipeline.js";
 import { countLines, firstOf, textOf } from "./pieces.js";
+import { UnshownLines } from "./unshown.js";
 
 const QUIET_MS = 120;
 /** Lines are passed on when the stream goes quiet, or after this long if it never does. */
@@ -36,6 +36,7 @@ export class FollowObserver extends Observer {
   private readonly diagnostics: ShellDiagnostics;
   private readonly warnings: CommandWarnings;
   private readonly pipeline: LinePipeline;
+  private readonly unshown: UnshownLines;
   private readonly batchBytes: number;
   private ctx?: LoopContext;
   private stopCommand = () => {};
@@ -56,6 +57,7 @@ export class FollowObserver extends Observer {
     this.diagnostics = new ShellDiagnostics(command, settings);
     this.warnings = new CommandWarnings(config);
     this.pipeline = new LinePipeline(config, this.diagnostics, (length) => this.warnOfSlowLine(length));
+    this.unshown = new UnshownLines(this.journal, this.pipeline.backlog);
     this.batchBytes = batchBytesFor(config);
   }
 
@@ -112,7 +114,7 @@ export class FollowObserver extends Observer {
   }
 
   override async look(): Promise<LookResult> {
-    this.recordUnshown();
+    this.unshown.record();
     return {};
   }
 
@@ -129,23 +131,15 @@ export class FollowObserver extends Observer {
   }
 
   override takeUnshown(): JournalEntry[] {
-    const { backlog } = this.pipeline;
-    const { unshown } = backlog;
-    this.recordUnshown();
-    const [entry] = this.journal.unshown;
-    if (entry && unshown.length > 0) {
-      Object.assign(entry, entryOf(unshown, entry.seenAt));
-      this.journal.onNews?.(entry);
-      this.ctx?.record({ type: "output", command: this.command, text: entry.text, exitCode: null, aside: true });
-    }
-    backlog.shownTo = backlog.end;
+    const text = this.unshown.take()?.text;
+    if (text) this.ctx?.record({ type: "output", command: this.command, text, exitCode: null, aside: true });
     return super.takeUnshown();
   }
 
   /** A loop with no model is ended by its limits as asked, so only lines that stand out are worth showing after that. */
   override beforeEnding(): void {
     this.catchingErrors(() => this.pipeline.flush());
-    if (this.config.kind === "model" || this.pipeline.backlog.unshown.some(standsOut)) this.recordUnshown();
+    if (this.config.kind === "model" || this.pipeline.backlog.unshown.some(standsOut)) this.unshown.record();
   }
 
   override get waitingLines(): readonly Piece[] {
@@ -175,22 +169,8 @@ export class FollowObserver extends Observer {
     this.journal.clear();
   }
 
-  /** One entry stands for all the lines that the user has not been shown, so that the journal knows when they are late. */
-  private recordUnshown(seenAt?: string): void {
-    if (this.journal.unshown.length > 0) return;
-    const { unshown } = this.pipeline.backlog;
-    if (unshown.length > 0) this.journal.record({ data: [], entry: entryOf(unshown, seenAt) });
-  }
-
-  /**
-   * Starts the journal afresh after a run on a batch that was taken when the backlog ended at `end`. News for which that
-   * batch had no room keeps its time, or it would never be late behind chatter that the model works through.
-   */
   private onAnswered(end: number): void {
-    const seenAt = this.journal.unshown[0]?.seenAt;
-    const isNewsLeft = this.pipeline.backlog.unshown.some(({ start, rank }) => start < end && rank >= RANKS.news);
-    this.journal.clear();
-    if (isNewsLeft) this.recordUnshown(seenAt);
+    this.unshown.onAnswered(end);
     this.hasPassedOnLines = true;
     this.updateSchedule();
   }

@@ -1,4 +1,4 @@
-import type { AlertParts, CheckState, Ending, Summary } from "../../events/facts.js";
+import type { AlertParts, Ending, Summary } from "../../events/facts.js";
 import { describeAlert, describeAllNews, roomForEach } from "../../messages/alert.js";
 import { describeSummary, NEWS_ROOM, SHORT_ROOM } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
@@ -10,11 +10,10 @@ import type { Notifier, SentNews } from "../base/notifier.js";
 import { isByUser } from "../base/reasons.js";
 import type { News, Tick } from "../base/tick.js";
 import type { Loop } from "../core/loop.js";
-import { changeOf } from "../history/history.js";
-import { containsLine } from "../output/conditions.js";
 import { infoOf } from "../report/info.js";
 import { defaultNameOf, safeWordsOf } from "../wording/name.js";
 import { NewsLine } from "../wording/news-line.js";
+import { EndingNews } from "./ending.js";
 import { isAlarming, isReminder, notifiesOfAnswer, notifiesOfEachFailure } from "./rules.js";
 
 /** A notification before it gets the loop's name. With no `at`, it is dated when it is sent. */
@@ -79,12 +78,12 @@ export class LoopNotifier implements Notifier {
     this.draft = {};
     this.finalTick = undefined;
     if (!this.notifiesOf(ending)) return;
-    const ownNews = "line" in ending ? this.newsOfCondition(ending, draft, finalTick) : draft.news;
-    const news = this.withState(ownNews, draft.news?.check);
+    const endingNews = new EndingNews(this.loop, this.newsLine);
+    const news = endingNews.of(ending, draft.news, finalTick);
     const lastNews = this.textOf(news) || finalNews || draft.trouble ? undefined : this.lastNews;
     const { blip } = infoOf(this.loop).facts;
     const note = blip ? describeSummary(this.loop.ctx.session.wording, blip) : draft.note;
-    this.send({ ...draft, news, ...finalNews, note, ending: this.withoutCommands(ending), lastNews });
+    this.send({ ...draft, news, ...finalNews, note, ending: endingNews.withoutCommands(ending), lastNews });
   }
 
   sendNote(note: string): void {
@@ -173,15 +172,6 @@ export class LoopNotifier implements Notifier {
     return this.hasToldOfOutage && news?.entry?.isShown === true && !news.entry.check?.isFailing;
   }
 
-  /** Makes an ending's news start with the state of the check, if that has just changed or is failing. */
-  private withState(news: Summary | undefined, changed: CheckState | undefined): Summary | undefined {
-    const { outages } = this.loop.plan.observer;
-    const check = changed ?? outages?.ongoing;
-    if (!check) return news;
-    const reason = this.newsLine.withoutCommands(outages?.current?.reason ?? "");
-    return { ...(this.textOf(news) ? (news as Summary) : { line: reason }), check };
-  }
-
   /** News that was seen during the last run is notified before the ending, so that run's own has to go first. */
   private goesWithEnding({ result }: Tick, ending: Ending | undefined): boolean {
     const hasLaterNews = result === "ran" && this.loop.plan.observer.journal?.unshown.length;
@@ -212,28 +202,6 @@ export class LoopNotifier implements Notifier {
     if (hasUnshownNews) return { trouble, at: timeOf(entry), news: this.newsLine.ofEntry(entry, NEWS_ROOM) };
     const prompt = oneLine(withoutPasswords(plan.config.body), NEWS_ROOM);
     return isReminder(plan.config) && prompt !== this.name ? { trouble, news: { line: prompt } } : { trouble };
-  }
-
-  /**
-   * Returns the final tick's news if it is a diff or an answer about the line that met a condition, or else that line.
-   * Followed errors that no model has judged come after it.
-   */
-  private newsOfCondition(condition: { line: string }, { news }: Draft, tick: Tick | undefined): Summary {
-    const { highlights = "" } = tick?.news?.entry ?? {};
-    const isUnjudged = !this.loop.body.callsModel && containsLine(highlights, condition);
-    if (isUnjudged) return { line: this.newsLine.ofHighlights(highlights, NEWS_ROOM) };
-    const isAnswer = this.loop.plan.body.callsModel && tick?.outcome.status === "done" && tick.outcome.text !== "";
-    const input = tick ? changeOf(tick) : "";
-    const isAnswerAboutIt = isAnswer && containsLine(input, condition);
-    const namesIt = (isAnswer || tick?.news?.isDiff) && containsLine(this.textOf(news), condition);
-    return news && (isAnswerAboutIt || namesIt) ? news : { line: this.newsLine.withoutCommands(condition.line) };
-  }
-
-  private withoutCommands(ending: Ending): Ending {
-    const { newsLine } = this;
-    if (ending.kind === "broken") return { kind: "broken", error: ending.brief ?? ending.error };
-    if (ending.kind === "judged") return { kind: "judged", reason: newsLine.withoutCommands(ending.reason) };
-    return "text" in ending ? { ...ending, text: newsLine.withoutCommands(ending.text) } : ending;
   }
 
   private remember({ at = now(), news }: Draft): void {

@@ -1,10 +1,14 @@
 import { oneLine } from "../../system/text/plain-text.js";
+import { withoutPasswords } from "../../system/text/secret.js";
 import { parseLine, shapeOf } from "../filters/noise/values.js";
 import type { CommandOutput } from "../output/scan.js";
 
 // Judges the output of a check that has exited. output/diagnostics/failure.ts says what "failed" means.
 
-export const MAX_REASON_LENGTH = 100;
+const MAX_REASON_LENGTH = 100;
+
+/** A password is masked first, since a cut could leave part of it that no longer looks like one. */
+export const asReason = (text: string): string => oneLine(withoutPasswords(text), MAX_REASON_LENGTH);
 
 export const hasFailed = ({ diagnostics, exitCode }: CommandOutput): boolean =>
   diagnostics.statuses.hasLineFailed(exitCode);
@@ -14,7 +18,7 @@ export function reasonOfFailure(seen: CommandOutput[]): string | undefined {
   const failed = seen.find(hasFailed);
   if (!failed) return undefined;
   const lastLine = failed.excerpt.trimEnd().split("\n").at(-1) ?? "";
-  return oneLine(lastLine, MAX_REASON_LENGTH) || describeFailedStage(failed) || `exit status ${failed.exitCode}`;
+  return asReason(lastLine) || describeFailedStage(failed) || `exit status ${failed.exitCode}`;
 }
 
 /** Names a stage of a pipe that has failed, which the line's exit status does not show. It is empty if there is none. */

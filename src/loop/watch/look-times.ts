@@ -1,4 +1,5 @@
 import { SECOND } from "../../system/time/duration.js";
+import type { Look } from "../output/look.js";
 
 /** This leaves programs such as kubectl, which give up after 30 seconds, the time to say why. */
 const MIN_HANG_MS = 45 * SECOND;
@@ -20,7 +21,9 @@ export class LookTimes {
     return Math.max(MIN_HANG_MS, HANG_FACTOR * nextSlowest);
   }
 
-  add(ms: number): void {
+  /** Adds one run of all the commands. */
+  add(looks: Look[]): void {
+    const ms = looks.reduce((sum, { from, to }) => sum + to - from, 0);
     this.recent = [...this.recent, ms].slice(-LOOKS_KEPT);
   }
 }

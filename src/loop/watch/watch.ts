@@ -3,9 +3,8 @@ import type { TranscriptEntry } from "../../chat/transcript/format.js";
 import type { Condition, Ending, IgnoredValues } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { describeLearned } from "../../messages/status.js";
-import { briefOf, Failure } from "../../system/failure.js";
-import { oneLine } from "../../system/text/plain-text.js";
-import { formatLength, formatWait } from "../../system/time/duration.js";
+import { Failure } from "../../system/failure.js";
+import { formatWait } from "../../system/time/duration.js";
 import type { LoopContext } from "../base/context.js";
 import type { Finding, LookResult, News } from "../base/tick.js";
 import type { ChangeFilter, Difference } from "../filters/filter.js";
@@ -13,17 +12,16 @@ import { NoiseFilter } from "../filters/noise/filter.js";
 import { Stillness } from "../filters/stillness.js";
 import { Journal } from "../journal/journal.js";
 import { type EndCheck, type Observed, Observer } from "../journal/observer.js";
-import { Outages } from "../journal/outages.js";
 import { highestPriority } from "../output/conditions.js";
 import { describeChange } from "../output/diff.js";
 import type { Look } from "../output/look.js";
 import { isSameAsMerged } from "../output/merged.js";
 import { restoreLook, type SavedLook, saveLook } from "../output/saved-look.js";
 import { type CommandOutput, conditionOn, isSameOutput } from "../output/scan.js";
+import { Check, now } from "./check.js";
 import { WatchedCommands } from "./commands.js";
-import { describeFailedStage, isSameFailure, MAX_REASON_LENGTH, reasonOfFailure } from "./failing.js";
+import { describeFailedStage, isSameFailure, reasonOfFailure } from "./failing.js";
 import { NoiseHinter } from "./hint.js";
-import { LookTimes } from "./look-times.js";
 import { newsOfLooks, newsOfNote } from "./watch-news.js";
 
 /** One look at each command, compared with the baseline. */
@@ -42,9 +40,9 @@ export interface Comparison {
 /** Compares output from tick to tick: of the --watch commands, or under --changes, of the looped command. */
 export class WatchObserver extends Observer {
   override readonly journal = new Journal();
-  override readonly outages = new Outages();
+  protected readonly check = new Check(this);
+  override readonly outages = this.check.outages;
   private readonly commands: WatchedCommands;
-  private readonly lookTimes = new LookTimes();
   /** The looks that new ones are compared with, which are the last that were news. */
   protected baseline?: Look[];
   /** There is one filter for each command, or none if every change is news. */
@@ -75,8 +73,8 @@ export class WatchObserver extends Observer {
 
   override async look(ctx: LoopContext): Promise<LookResult> {
     const lookedAt = now();
-    const seen = await this.timedLook(ctx, lookedAt);
-    if (seen instanceof Failure) throw this.noteFailure(ctx, seen, lookedAt);
+    const seen = await this.check.timed(() => this.lookAndCompare(ctx));
+    if (seen instanceof Failure) throw this.check.noteFailure(ctx, seen, lookedAt);
     if (seen) await this.record(ctx, seen, seen.condition, seen.failure ? lookedAt : now());
     return {};
   }
@@ -97,50 +95,11 @@ export class WatchObserver extends Observer {
     return tick?.condition || limit ? highestPriority(this.condition, tick?.condition) : undefined;
   }
 
-  /** Looks, and returns any failure as a value. A look that takes far longer than usual begins an outage, and goes on. */
-  protected async timedLook(ctx: LoopContext, lookedAt: string): Promise<Comparison | Failure | undefined> {
-    const { hangMs } = this;
-    const timer = setTimeout(() => this.onSlowLook(lookedAt, hangMs), hangMs);
-    try {
-      const comparison = await this.lookAndCompare(ctx);
-      if (comparison) this.lookTimes.add(timeTakenBy(comparison.looks));
-      return comparison;
-    } catch (error) {
-      if (error instanceof Failure) return error;
-      throw error;
-    } finally {
-      clearTimeout(timer);
-    }
-  }
-
-  protected get hangMs(): number {
-    return this.lookTimes.hangMs;
-  }
-
-  /** Notes a look that has given no output, and returns its failure. One that was only cut off has not failed. */
-  protected noteFailure({ signal }: LoopContext, failure: Failure, since: string): Failure {
-    const wasCutOff = signal.aborted && !(signal.reason instanceof Failure);
-    const reason = oneLine(briefOf(failure), MAX_REASON_LENGTH);
-    if (!wasCutOff) this.outages.onFailure({ since, reason, hasOutput: false });
-    return failure;
-  }
-
-  private onSlowLook(since: string, ms: number): void {
-    if (this.outages.current) return;
-    const time = formatLength(ms);
-    if (!this.lookTimes.isKnown) {
-      this.onSlowStart?.(time);
-      return;
-    }
-    this.outages.onFailure({ since, reason: `not answering for ${time}`, hasOutput: false });
-    this.onHang?.();
-  }
-
   /**
    * Runs the commands and compares their output with the baseline.
    * Under --until-ok, a command that cannot run yet gives undefined.
    */
-  private async lookAndCompare(ctx: LoopContext): Promise<Comparison | undefined> {
+  protected async lookAndCompare(ctx: LoopContext): Promise<Comparison | undefined> {
     const { config, baseline, commands } = this;
     const entries: TranscriptEntry[] = [];
     const looks = await commands.run({ ...ctx, record: (entry) => entries.push(entry) }, !baseline);
@@ -270,7 +229,7 @@ export class WatchObserver extends Observer {
       filter.restore(baseline[index] as Look, latest[index] as Look, watched[index]?.drift);
     }
     if (this.stillness && stillness) this.stillness.counts = stillness;
-    this.lookTimes.add(timeTakenBy(latest));
+    this.check.times.add(latest);
     this.baseline = baseline;
     this.latest = this.filters.length > 0 ? latest : undefined;
   }
@@ -315,10 +274,6 @@ function stillnessFor({ untilTrue, notifyIf }: LoopConfig): Stillness | undefine
   if (!untilTrue && !notifyIf) return undefined;
   return new Stillness(untilTrue ? 2 : 3);
 }
-
-export const now = (): string => new Date().toISOString();
-
-const timeTakenBy = (looks: Look[]) => looks.reduce((sum, { from, to }) => sum + to - from, 0);
 
 const joinIgnoredValues = (each: IgnoredValues[]): IgnoredValues => ({
   count: each.reduce((sum, { count }) => sum + count, 0),

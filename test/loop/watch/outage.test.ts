@@ -267,3 +267,10 @@ test("a state of an earlier version that was failing goes on with that outage", 
   await t.run(`/loop ${args}`);
   expect(t.notified().at(-1)).toMatch(/^OK again after 14m/);
 });
+
+test("a reason that is cut within a URL keeps no part of its password", async () => {
+  const output = `${"x".repeat(75)} pg://app:correcthorsebattery@db\n`;
+  const t = await watching("1m --count 2 --notify --watch site", { first: { output, exitCode: 2 } });
+  await advance(MINUTE);
+  expect(t.notified().at(-1)).toMatch(/^FAILING since .* pg:\/\/app:…@db · Loop finished/);
+});

@@ -8,7 +8,8 @@ import type { LookResult } from "../../base/tick.js";
 import { FailedCommand } from "../../output/command.js";
 import { safeWordsOf } from "../../wording/name.js";
 import { NewsLine } from "../../wording/news-line.js";
-import { type Comparison, now, WatchObserver } from "../watch.js";
+import { now } from "../check.js";
+import { type Comparison, WatchObserver } from "../watch.js";
 import { newsOfLooks, newsOfNote } from "../watch-news.js";
 import type { Confirmation } from "./confirmation.js";
 import { keyOf, waysBackAfter } from "./ways-back.js";
@@ -31,7 +32,7 @@ export class ConfirmedWatch extends WatchObserver {
   override async look(ctx: LoopContext): Promise<LookResult> {
     const rollBack = this.checkpoint();
     const lookedAt = now();
-    const seen = await this.timedLook(ctx, lookedAt);
+    const seen = await this.check.timed(() => this.lookAndCompare(ctx), this.leastHangMs);
     const blip =
       seen instanceof Failure ? this.onFailure(ctx, seen, lookedAt) : await this.onOutput(ctx, seen, lookedAt);
     if (blip) {
@@ -44,10 +45,10 @@ export class ConfirmedWatch extends WatchObserver {
   }
 
   /** A look that hangs takes the place of those that would have followed it, so it has to last as long as they would. */
-  protected override get hangMs(): number {
+  private get leastHangMs(): number {
     const { streak, needed } = this.confirmation;
     const looksToCome = needed - 1 - streak.counts.differing;
-    return Math.max(super.hangMs, Math.min(looksToCome * (this.config.intervalMs ?? 0), this.config.timeoutMs));
+    return Math.min(looksToCome * (this.config.intervalMs ?? 0), this.config.timeoutMs);
   }
 
   /** Throws the failure, unless it is only a blip. */
@@ -61,7 +62,7 @@ export class ConfirmedWatch extends WatchObserver {
     if (isBlip) return this.addBlip(ctx, { line: oneLine(briefOf(failure), MAX_LINE_LENGTH) });
 
     confirmation.streak.reset();
-    throw new FailedCommand(this.noteFailure(ctx, failure, since), condition);
+    throw new FailedCommand(this.check.noteFailure(ctx, failure, since), condition);
   }
 
   private async onOutput(
