@@ -60,7 +60,7 @@ export type Step = { kind: "reply" | "output"; text: string } | ({ kind: "call";
 export interface LoopRun {
   /** The number of the first iteration in this row. */
   iteration: number;
-  /** This is 0 if the iteration has not ended, or has a later row too. */
+  /** This is 0 for a row that no iteration has ended with, such as one that still waits. */
   ticks: number;
   /** When its news was seen, or else when it began. */
   at: string;

@@ -76,7 +76,7 @@ export type TickResult = "ran" | "failed" | "skipped" | "cancelled";
 /** A row of history is `waiting` from when its news is seen until a run on it has ended. */
 export type RowResult = TickResult | "waiting";
 
-/** What a look saw, cut to about one line: some output and its status, or else a diff for each command that changed. */
+/** What a look saw, cut to about one line: some output and its status, and the diffs of commands that changed. */
 export interface Seen {
   text?: string;
   exitCode?: number;
@@ -103,6 +103,7 @@ export interface Outage {
   since: string;
   /** This is absent while it lasts. */
   until?: string;
+  /** It quotes no command of the loop. */
   reason: string;
   /** The check has exited and failed in this time, and has not only hung or been unable to run. */
   hasOutput: boolean;

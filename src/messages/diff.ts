@@ -24,6 +24,8 @@ export const headingOf = (command: string): string => `@@ ${oneLine(command, 100
 /** Whether a diff has nothing but a change of exit status. */
 export const isOnlyStatus = (diff: string): boolean => diff.replace(STATUS_CHANGE, "") === "";
 
+export const hasStatusChange = (diff: string): boolean => STATUS_CHANGE.test(diff);
+
 /** Returns the lines that a diff adds, or else its notes. */
 export function addedLinesOf(diff: string): string {
   const lines = diff.replace(STATUS_CHANGE, "").split("\n");

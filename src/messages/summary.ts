@@ -1,5 +1,5 @@
 import type { LoopRun } from "../events/events.js";
-import type { CheckState, Seen, Summary } from "../events/facts.js";
+import type { CheckState, NamedDiff, Summary } from "../events/facts.js";
 import { LIMITS } from "../system/limits.js";
 import { oneLine } from "../system/text/plain-text.js";
 import { formatLength, formatMinute } from "../system/time/duration.js";
@@ -64,12 +64,12 @@ function describeNews(w: Wording, summary: Summary, room: number): string {
 function describeChange(w: Wording, { check, seen, note }: Summary, room: number): string {
   if (note) return oneLine(w.notes[note.kind](note.detail), room);
   // The state says that the check has failed, so its exit status is named only if it has printed nothing.
-  if (check?.isFailing && seen?.text) return oneLine(seen.text, room);
-  return seen ? describeSeen(w, seen, room) : "";
+  const exitCode = check?.isFailing && seen?.text ? undefined : seen?.exitCode;
+  const output = joined([exitCode && w.exitStatus(exitCode), oneLine(seen?.text ?? "", room)], ": ");
+  return joined([output, seen?.diffs && describeDiffs(w, seen.diffs, room)], "; ");
 }
 
-function describeSeen(w: Wording, { text = "", exitCode, diffs }: Seen, room: number): string {
-  if (!diffs) return joined([exitCode && w.exitStatus(exitCode), oneLine(text, room)], ": ");
+function describeDiffs(w: Wording, diffs: NamedDiff[], room: number): string {
   const roomEach = Math.max(Math.min(room, SHORT_ROOM), Math.floor(room / diffs.length));
   const each = diffs.map(({ name, diff }) => joined([name, describeDiff(w, diff, roomEach)], w.punctuation.colon));
   return oneLine(joined(each, "; "), room) || w.outputChanged;

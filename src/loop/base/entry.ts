@@ -27,8 +27,10 @@ export interface JournalEntry {
   isBadStart?: boolean;
   /** The state of the check, if it is failing or has just ceased to. */
   check?: CheckState;
-  /** The output only explains an outage that the user has been told of. */
-  isKnown?: boolean;
+  /** The change only explains an outage whose start has been passed on. */
+  isOnlyReason?: boolean;
+  /** These followed lines include those of the entry before, which the user had not been shown. */
+  renewsLast?: boolean;
   /** The user has been shown this entry without an answer, so only the model still needs it. */
   isShown: boolean;
   /** How many other changes were merged into this entry because the journal was full. */

@@ -152,6 +152,7 @@ export class FollowObserver extends Observer {
 
   override restore(_ctx: LoopContext, { followed }: Observed): void {
     if (followed) this.pipeline.restore(followed);
+    this.unshown.restore();
     if (this.journal.condition) this.endStream(this.journal.condition);
     this.updateSchedule();
   }

@@ -6,15 +6,25 @@ import { entryOf } from "./excerpt.js";
 
 /** Keeps one entry in the journal for all the lines that the user has not been shown, so that it knows when they are late. */
 export class UnshownLines {
+  /** The history has a row for the first of these lines. */
+  private hasRow = false;
+
   constructor(
     private readonly journal: Journal,
     private readonly backlog: Backlog,
   ) {}
 
+  /** Lines that were not shown before a restart got their row as the loop stopped. */
+  restore(): void {
+    this.hasRow = this.backlog.unshown.length > 0;
+  }
+
   record(seenAt?: string): void {
     if (this.journal.unshown.length > 0) return;
     const { unshown } = this.backlog;
-    if (unshown.length > 0) this.journal.record({ data: [], entry: entryOf(unshown, seenAt) });
+    if (unshown.length === 0) return;
+    this.journal.record({ data: [], entry: { ...entryOf(unshown, seenAt), renewsLast: this.hasRow } });
+    this.hasRow = true;
   }
 
   /** Returns the entry, with the lines that have come since it was made. They all count as shown from now on. */
@@ -24,9 +34,10 @@ export class UnshownLines {
     const { unshown } = backlog;
     const [entry] = journal.unshown;
     backlog.shownTo = backlog.end;
+    this.hasRow = false;
     if (!entry || unshown.length === 0) return undefined;
-    Object.assign(entry, entryOf(unshown, entry.seenAt));
-    journal.onNews?.(entry);
+    const renewed = entryOf(unshown, entry.seenAt);
+    if (renewed.text !== entry.text) journal.onNews?.(Object.assign(entry, renewed, { renewsLast: true }));
     return entry;
   }
 

@@ -32,7 +32,6 @@ export class History {
   #earlierTicks = 0;
   /** The row number of the tick that will run on news which is seen now. */
   #next = 1;
-  #lastEntry?: JournalEntry;
 
   constructor(
     private readonly config: LoopConfig,
@@ -57,6 +56,7 @@ export class History {
   restore(rows: LoopRun[], completed: number): void {
     this.#rows = rows;
     this.#earlierTicks = Math.max(0, lastTickIn(rows) - completed);
+    this.#next = Math.max(lastTickIn(rows) + 1, rows.at(-1)?.iteration ?? 0);
   }
 
   /** A tick that was cut off leaves its number to this one, and the rows that were waiting for the next. */
@@ -71,15 +71,11 @@ export class History {
     this.#next++;
   }
 
-  /** A follow has one entry for all the lines that have not been shown, so its row is brought up to date. */
   addNews(entry: JournalEntry): void {
     const last = this.#rows.at(-1);
-    const isInFailedRow = entry === this.#lastEntry && last?.result === "failed";
-    const isUpdate = this.config.follow && last?.result === "waiting" && this.#lastEntry?.isShown === false;
-    this.#lastEntry = entry;
-    if (isInFailedRow) return;
-    const iteration = (isUpdate && this.#rows.pop()?.iteration) || this.#next;
-    this.#rows.push(waitingRowOf(this.session.wording, this.config, entry, iteration));
+    const renewed = entry.renewsLast && last?.result === "waiting" ? last : undefined;
+    if (renewed) this.#rows.pop();
+    this.#rows.push(waitingRowOf(this.session.wording, this.config, entry, renewed?.iteration ?? this.#next));
     this.#trim();
   }
 
@@ -92,7 +88,8 @@ export class History {
 
   /** Adds a tick that has ended. `checkChange` is an outage's start or end, in a tick that had no news. */
   addTick(tick: Tick, checkChange?: Summary): void {
-    const { number, result, merged, news, usage = NO_USAGE } = tick;
+    const { number, merged, news, usage = NO_USAGE } = tick;
+    const result = checkChange && tick.result === "skipped" ? "ran" : tick.result;
     const iteration = this.#earlierTicks + number;
     this.#next = iteration + 1;
     const earlierSteps = this.lastRun?.steps;

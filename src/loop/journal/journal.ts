@@ -157,9 +157,18 @@ export class Journal {
   }
 }
 
-function entryOf({ change, data, isDiff = false, note, exitCode, isBadStart, check, isKnown }: Finding): JournalEntry {
+function entryOf({
+  change,
+  data,
+  isDiff = false,
+  note,
+  exitCode,
+  isBadStart,
+  check,
+  isOnlyReason,
+}: Finding): JournalEntry {
   const seenAt = new Date().toISOString();
   const text = bounded(change ?? data.map((part) => part.text).join(""));
   const isChange = change !== undefined;
-  return { seenAt, text, isChange, isDiff, note, exitCode, isBadStart, check, isKnown, isShown: false };
+  return { seenAt, text, isChange, isDiff, note, exitCode, isBadStart, check, isOnlyReason, isShown: false };
 }

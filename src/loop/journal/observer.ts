@@ -25,6 +25,7 @@ export interface Observed {
   /** For each command: the baseline look (`told`), any later look, and what --ignore-drift has learned. */
   watched?: { told: SavedLook; last?: SavedLook; drift?: SavedDrift }[];
   stillness?: StillnessCounts;
+  lookTimes?: number[];
   outages?: SavedOutages;
   followed?: SavedBacklog & { kinds: SavedKind[] };
 }

@@ -4,7 +4,7 @@ import { describeSummary, NEWS_ROOM, SHORT_ROOM } from "../../messages/summary.j
 import { LIMITS } from "../../system/limits.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { withoutPasswords } from "../../system/text/secret.js";
-import { SECOND } from "../../system/time/duration.js";
+import { now, SECOND } from "../../system/time/duration.js";
 import { type JournalEntry, timeOf } from "../base/entry.js";
 import type { Notifier, SentNews } from "../base/notifier.js";
 import { isByUser } from "../base/reasons.js";
@@ -20,8 +20,6 @@ import { isAlarming, isReminder, notifiesOfAnswer, notifiesOfEachFailure } from 
 type Draft = AlertParts & { at?: string };
 
 const MAX_HOLD_MS = 5 * SECOND;
-
-const now = () => new Date().toISOString();
 
 /** Decides what a loop's notifications say, and sends them. */
 export class LoopNotifier implements Notifier {
@@ -90,8 +88,8 @@ export class LoopNotifier implements Notifier {
     this.send({ note });
   }
 
-  onCheck({ check, seen }: Summary, ending: Ending | undefined): void {
-    const news = { check, line: "", seen: { text: this.newsLine.withoutCommands(seen?.text ?? "") } };
+  onCheck(news: Summary, ending: Ending | undefined): void {
+    const { check } = news;
     if (this.loop.plan.config.notifyIf)
       this.lastNotified = check?.isFailing ? { text: this.textOf(news), at: now() } : undefined;
     // The last news is repeated, because "OK again" alone reads as an all clear even if the output is still bad.
@@ -105,7 +103,7 @@ export class LoopNotifier implements Notifier {
     const { plan, ctx } = this.loop;
     const { wording } = ctx.session;
     // Under --notify-if a first look counts too, because the model might have notified of it.
-    const isWanted = (entry: JournalEntry) => isAlarming(plan, entry) || (plan.config.notifyIf && !entry.isKnown);
+    const isWanted = (entry: JournalEntry) => isAlarming(plan, entry) || (plan.config.notifyIf && !entry.isOnlyReason);
     const wanted = entries.filter((entry) => !entry.isShown && isWanted(entry));
     const drafts: Draft[] = [];
     for (const entry of wanted) {
@@ -123,7 +121,8 @@ export class LoopNotifier implements Notifier {
 
   onModelNotifies(news: News, text: string, isOver: boolean): void {
     if (news.isOutOfDate?.() || this.isOvertakenByOutage(news)) return;
-    const summary = this.newsLine.ofReply(news, text);
+    if (!news.entry?.check) this.tellOfRecovery(news.earlier ?? []);
+    const summary = this.newsLine.ofReply(hasHadState(news) ? { data: [] } : news, text);
     this.lastNotified = isOver ? undefined : { text: oneLine(this.textOf(summary), 2 * SHORT_ROOM), at: now() };
     const draft = { at: news.entry && timeOf(news.entry), news: summary };
     // A follow may need several more runs for its last lines.
@@ -155,13 +154,14 @@ export class LoopNotifier implements Notifier {
   private tellWhatAnswerLeavesOut(tick: Tick): void {
     // An answer may describe only the current state, so earlier changes get a notification of their own.
     if (this.loop.plan.config.notify || tick.ranWithoutModel) this.onUnanswered(tick.news?.earlier ?? []);
-    else if (!tick.notification) this.tellOfRecovery(tick);
+    else if (tick.news?.entry) this.tellOfRecovery([...(tick.news.earlier ?? []), tick.news.entry]);
   }
 
   /** An outage that the user was told of has its end told too, whether or not the model finds that worth a call. */
-  private tellOfRecovery({ news }: Tick): void {
-    if (!this.hasToldOfOutage || !news?.entry || news.entry.check?.isFailing) return;
-    const recovery = [...(news.earlier ?? []), news.entry].findLast(({ check }) => check?.isFailing === false);
+  private tellOfRecovery(entries: JournalEntry[]): void {
+    const isSaidWithEnding = this.finalNews?.news?.check !== undefined;
+    if (!this.hasToldOfOutage || this.loop.plan.observer.outages?.current || isSaidWithEnding) return;
+    const recovery = entries.findLast(({ check }) => check?.isFailing === false);
     if (!recovery) return;
     this.lastNotified = undefined;
     this.send({ at: timeOf(recovery), news: this.newsLine.ofEntry(recovery, NEWS_ROOM) });
@@ -185,7 +185,7 @@ export class LoopNotifier implements Notifier {
   /** A late model answers news that the user has had. An outage, or a change from while it was away, is not repeated. */
   private newsOf(tick: Tick): Draft {
     const entry = tick.news?.entry;
-    const isCatchingUp = entry?.isShown && (entry.check || this.draft.recovered?.includes("model"));
+    const isCatchingUp = hasHadState(tick.news) || (entry?.isShown && this.draft.recovered?.includes("model"));
     if (isCatchingUp) return { news: this.newsLine.ofTick({ ...tick, news: { data: [] } }) };
     return { at: entry && timeOf(entry), news: this.newsLine.ofTick(tick) };
   }
@@ -228,6 +228,9 @@ export class LoopNotifier implements Notifier {
     loop.ctx.emit({ type: "notification", text, name, facts: { alert, info, short } });
   }
 }
+
+/** Whether the user has had the state of the check that goes with this news, so that it must not ring again. */
+const hasHadState = (news: News | undefined) => news?.entry?.isShown && news.entry.check !== undefined;
 
 /** Returns a name for a loop with no --name. Its id is added if another loop of the session has that name. */
 function uniqueNameOf({ id, plan, ctx }: Loop, others: Loop[]): string {

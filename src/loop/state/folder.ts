@@ -39,8 +39,8 @@ export function readState(path: string): { saved?: SavedState; problem?: string 
     const content = readJson(path);
     const { v } = asObject(content);
     const parsed = parseState(upgrade(content));
-    const saved = parsed && withProgress(withLines(parsed, linesPathOf(path)), progressPathOf(path));
-    if (saved) return { saved: v === VERSION ? saved : withWaitingRows(saved) };
+    const saved = parsed && withProgress(parsed, progressPathOf(path));
+    if (saved) return { saved: v === VERSION ? withLines(saved, linesPathOf(path)) : withWaitingRows(saved) };
     return { problem: typeof v === "number" && v > VERSION ? `is of a newer version (${v})` : "is damaged" };
   } catch (error) {
     return { problem: `cannot be read (${reasonOf(error)})` };
@@ -51,7 +51,7 @@ const readJson = (path: string) => parseJson(decodeText(readFileSync(path)));
 
 function withLines(saved: SavedState, path: string): SavedState {
   const { followed } = saved.observed;
-  if (!followed || followed.lines.length > 0) return saved;
+  if (!followed) return saved;
   const lines = piecesFrom(readLines(path), followed.answeredTo);
   return { ...saved, observed: { followed: { ...followed, lines } } };
 }

@@ -140,7 +140,7 @@ const journalEntry = v.object({
   exitCode: optional(number),
   isBadStart: optional(flag),
   check: optional(check),
-  isKnown: optional(flag),
+  isOnlyReason: optional(flag),
   isShown: flag,
   mergedCount: optional(number),
 });
@@ -236,6 +236,7 @@ const followed = v.object({
 const observed = v.object({
   watched: optional(v.array(v.object({ told: look, last: optional(look), drift: optional(drift) }))),
   stillness: optional(v.object({ gaps: numbers, looks: number, quietLooks: number, quietSince: number })),
+  lookTimes: optional(numbers),
   outages: optional(v.object({ all: v.array(outage), isPassedOn: flag })),
   followed: optional(followed),
 });

@@ -4,6 +4,7 @@ import { asAmount, asArray, asObject, asText, isObject, type Json } from "../../
 import { isErrorLine } from "../../system/text/severity.js";
 import { RANKS } from "../filters/kinds/ranking.js";
 import { entryOf } from "../follow/excerpt.js";
+import { piecesFrom } from "../follow/pieces.js";
 import { lastTickIn, waitingRowOf } from "../history/history.js";
 import { isFailure } from "../output/diagnostics/failure.js";
 import type { SavedState } from "./format.js";
@@ -21,7 +22,7 @@ export function withWaitingRows(saved: SavedState): SavedState {
   const { history, journal, observed, commands, savedAt } = saved;
   const recordedUntil = history.at(-1)?.lastAt ?? "";
   const entries = journal?.entries.filter(({ seenAt, isShown }) => seenAt > recordedUntil || !isShown) ?? [];
-  const lines = observed.followed?.lines ?? [];
+  const lines = piecesFrom(observed.followed?.lines ?? [], observed.followed?.shownTo ?? 0);
   if (lines.length > 0) entries.push(entryOf(lines, savedAt));
   const rows = entries.map((entry) =>
     waitingRowOf(en, { kind: "model", watch: commands }, entry, lastTickIn(history) + 1),

@@ -1,24 +1,17 @@
-import { oneLine } from "../../system/text/plain-text.js";
-import { withoutPasswords } from "../../system/text/secret.js";
 import { parseLine, shapeOf } from "../filters/noise/values.js";
 import type { CommandOutput } from "../output/scan.js";
 
 // Judges the output of a check that has exited. output/diagnostics/failure.ts says what "failed" means.
 
-const MAX_REASON_LENGTH = 100;
-
-/** A password is masked first, since a cut could leave part of it that no longer looks like one. */
-export const asReason = (text: string): string => oneLine(withoutPasswords(text), MAX_REASON_LENGTH);
-
 export const hasFailed = ({ diagnostics, exitCode }: CommandOutput): boolean =>
   diagnostics.statuses.hasLineFailed(exitCode);
 
-/** Returns why the first of the commands that have failed did so, in one line. Its stderr is last, and so preferred. */
+/** Returns why the first of the commands that have failed did so. Its stderr is last, and so preferred. */
 export function reasonOfFailure(seen: CommandOutput[]): string | undefined {
   const failed = seen.find(hasFailed);
   if (!failed) return undefined;
   const lastLine = failed.excerpt.trimEnd().split("\n").at(-1) ?? "";
-  return asReason(lastLine) || describeFailedStage(failed) || `exit status ${failed.exitCode}`;
+  return lastLine.trim() || describeFailedStage(failed) || `exit status ${failed.exitCode}`;
 }
 
 /** Names a stage of a pipe that has failed, which the line's exit status does not show. It is empty if there is none. */

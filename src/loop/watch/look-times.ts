@@ -7,13 +7,10 @@ const MIN_HANG_MS = 45 * SECOND;
 const HANG_FACTOR = 3;
 const LOOKS_KEPT = 10;
 
-/** Learns how long a check takes, to tell one that hangs from one that is slow. */
+/** Learns how long a check takes when it works, to tell one that hangs from one that is slow. */
 export class LookTimes {
-  private recent: number[] = [];
-
-  get isKnown(): boolean {
-    return this.recent.length > 0;
-  }
+  /** In milliseconds, oldest first. */
+  recent: number[] = [];
 
   /** The slowest look is left out, or one hang that has passed by itself would hide the next. */
   get hangMs(): number {
@@ -24,6 +21,6 @@ export class LookTimes {
   /** Adds one run of all the commands. */
   add(looks: Look[]): void {
     const ms = looks.reduce((sum, { from, to }) => sum + to - from, 0);
-    this.recent = [...this.recent, ms].slice(-LOOKS_KEPT);
+    this.recent = [...this.recent, Math.round(ms)].slice(-LOOKS_KEPT);
   }
 }

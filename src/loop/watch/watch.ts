@@ -4,7 +4,7 @@ import type { Condition, Ending, IgnoredValues } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { describeLearned } from "../../messages/status.js";
 import { Failure } from "../../system/failure.js";
-import { formatWait } from "../../system/time/duration.js";
+import { formatWait, now } from "../../system/time/duration.js";
 import type { LoopContext } from "../base/context.js";
 import type { Finding, LookResult, News } from "../base/tick.js";
 import type { ChangeFilter, Difference } from "../filters/filter.js";
@@ -12,15 +12,16 @@ import { NoiseFilter } from "../filters/noise/filter.js";
 import { Stillness } from "../filters/stillness.js";
 import { Journal } from "../journal/journal.js";
 import { type EndCheck, type Observed, Observer } from "../journal/observer.js";
+import type { Outages } from "../journal/outages.js";
 import { highestPriority } from "../output/conditions.js";
 import { describeChange } from "../output/diff.js";
 import type { Look } from "../output/look.js";
 import { isSameAsMerged } from "../output/merged.js";
 import { restoreLook, type SavedLook, saveLook } from "../output/saved-look.js";
 import { type CommandOutput, conditionOn, isSameOutput } from "../output/scan.js";
-import { Check, now } from "./check.js";
+import { Check } from "./check.js";
 import { WatchedCommands } from "./commands.js";
-import { describeFailedStage, isSameFailure, reasonOfFailure } from "./failing.js";
+import { describeFailedStage, hasFailed, isSameFailure, reasonOfFailure } from "./failing.js";
 import { NoiseHinter } from "./hint.js";
 import { newsOfLooks, newsOfNote } from "./watch-news.js";
 
@@ -31,6 +32,8 @@ export interface Comparison {
   condition?: Condition;
   /** Why the check has failed, if it has. */
   failure?: string;
+  /** The check has begun or ceased to exit with a failure. */
+  isNewState: boolean;
   /** The look differs from the baseline, or is the first. */
   isNews: boolean;
   /** What the look adds to the transcript, if it is news. */
@@ -40,8 +43,8 @@ export interface Comparison {
 /** Compares output from tick to tick: of the --watch commands, or under --changes, of the looped command. */
 export class WatchObserver extends Observer {
   override readonly journal = new Journal();
-  protected readonly check = new Check(this);
-  override readonly outages = this.check.outages;
+  override readonly outages: Outages;
+  protected readonly check: Check;
   private readonly commands: WatchedCommands;
   /** The looks that new ones are compared with, which are the last that were news. */
   protected baseline?: Look[];
@@ -57,6 +60,8 @@ export class WatchObserver extends Observer {
   constructor(protected readonly config: LoopConfig) {
     super();
     this.commands = new WatchedCommands(config);
+    this.check = new Check(config, this);
+    this.outages = this.check.outages;
     this.stillness = stillnessFor(config);
   }
 
@@ -118,7 +123,7 @@ export class WatchObserver extends Observer {
     const failure = reasonOfFailure(seen);
     const isNewState = (failure !== undefined) !== Boolean(this.outages.current?.hasOutput);
     const isNews = !baseline || differences.some(Boolean) || isNewCondition || isNewState;
-    return { looks, differences, condition, failure, isNews, entries };
+    return { looks, differences, condition, failure, isNewState, isNews, entries };
   }
 
   /** Returns a function that makes the filters forget the looks that they compare from now on. */
@@ -129,7 +134,7 @@ export class WatchObserver extends Observer {
     };
   }
 
-  protected newsOf({ looks, differences, condition }: Comparison): Finding {
+  protected newsOf({ looks, differences, condition, isNewState }: Comparison): Finding {
     const { config, baseline } = this;
     const seen = looks.map(({ output }) => output);
     const diffOf = (output: CommandOutput, index: number) => {
@@ -139,8 +144,10 @@ export class WatchObserver extends Observer {
       return condition && before ? describeChange(before, output) : "";
     };
     const diffs = seen.map((output, index) => {
-      const stage = describeFailedStage(output);
-      return diffOf(output, index) + (stage && `[${stage}]\n`);
+      const diff = diffOf(output, index);
+      // A note says why a command has begun to fail, where its diff does not.
+      const reason = isNewState && (describeFailedStage(output) || (!diff && reasonOfFailure([output])));
+      return reason ? `${diff}[${reason}]\n` : diff;
     });
     return newsOfLooks(config, seen, baseline && diffs, condition);
   }
@@ -154,9 +161,8 @@ export class WatchObserver extends Observer {
   ): Promise<void> {
     const { outages } = this;
     const { looks, differences, failure, isNews, entries } = comparison;
-    const isKnown = (failure !== undefined && outages.current?.hasOutput === false) || undefined;
-    if (failure) outages.onFailure({ since, reason: failure, hasOutput: true });
-    else outages.onSuccess(since);
+    const followsHang = outages.current?.hasOutput === false;
+    this.check.noteOutput(ctx, failure, since);
     const hasMoved = this.stillness !== undefined && this.hasMoved(comparison);
     if (hasMoved) this.stillness?.onChange();
     if (this.filters.length > 0) {
@@ -169,7 +175,10 @@ export class WatchObserver extends Observer {
       return;
     }
 
-    const news = { ...this.newsOf(comparison), check: outages.takeChange() ?? outages.ongoing, isKnown };
+    const newState = outages.takeChange();
+    const isOnlyFailures = looks.every(({ output }, index) => !differences[index] || hasFailed(output));
+    const isOnlyReason = (followsHang && failure !== undefined && !newState && isOnlyFailures) || undefined;
+    const news = { ...this.newsOf(comparison), check: newState ?? outages.ongoing, isOnlyReason };
     this.setBaseline(looks);
     this.journal.record(news, condition);
 
@@ -213,13 +222,19 @@ export class WatchObserver extends Observer {
         drift,
       };
     });
-    return { watched, stillness: this.stillness?.counts, outages: this.outages.save() };
+    return {
+      watched,
+      stillness: this.stillness?.counts,
+      lookTimes: this.check.times.recent,
+      outages: this.outages.save(),
+    };
   }
 
-  override restore({ session }: LoopContext, { watched, stillness, outages }: Observed): void {
+  override restore({ session }: LoopContext, { watched, stillness, lookTimes = [], outages }: Observed): void {
     const { config } = this;
     const { lines: commands, clock } = this.commands;
     if (outages) this.outages.restore(outages);
+    this.check.times.recent = lookTimes;
     if (watched?.length !== commands.length) return;
     const restore = (saved: SavedLook, index: number) =>
       restoreLook(saved, clock.wallTimeAtZero, commands[index] as string, config, session.settings);
@@ -229,7 +244,6 @@ export class WatchObserver extends Observer {
       filter.restore(baseline[index] as Look, latest[index] as Look, watched[index]?.drift);
     }
     if (this.stillness && stillness) this.stillness.counts = stillness;
-    this.check.times.add(latest);
     this.baseline = baseline;
     this.latest = this.filters.length > 0 ? latest : undefined;
   }

@@ -1,7 +1,7 @@
 import type { Outcome } from "../../events/events.js";
 import type { NamedDiff, Seen, Summary } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
-import { addedLinesOf, headingOf, isOnlyStatus, LINE_BREAK } from "../../messages/diff.js";
+import { addedLinesOf, hasStatusChange, headingOf, isOnlyStatus, LINE_BREAK } from "../../messages/diff.js";
 import { joined } from "../../messages/joined.js";
 import { NEWS_ROOM, SHORT_ROOM } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
@@ -105,15 +105,19 @@ export class NewsLine {
     return { text: this.excerptOf(text, room), exitCode };
   }
 
-  /** As an outage starts or ends, only what is printed now counts. */
-  private seenInNewState({ text, isDiff, exitCode, check }: Entry, wanted: number): Seen {
+  /** As an outage starts or ends, only what its command prints now counts. Any other command keeps its diff. */
+  private seenInNewState({ text, isDiff, exitCode: status, check }: Entry, wanted: number): Seen {
     const room = check?.isFailing ? wanted : Math.min(wanted, SHORT_ROOM);
+    const exitCode = check?.isFailing ? status : undefined;
+    if (!isDiff) return { text: this.excerptOf(text, room), exitCode };
+    const all = this.diffsIn(text, NEWS_ROOM);
+    const others = this.config.watch.length > 1 ? all.filter(({ diff }) => !hasStatusChange(diff)) : [];
     const describe = ({ name, diff }: NamedDiff) => {
       const excerpt = this.excerptOf(addedLinesOf(diff), room);
       return excerpt && joined([name, excerpt], ": ");
     };
-    const now = isDiff ? joined(this.diffsIn(text, NEWS_ROOM).map(describe), "; ") : this.excerptOf(text, room);
-    return { text: now, exitCode: check?.isFailing ? exitCode : undefined };
+    const own = all.filter((diff) => !others.includes(diff));
+    return { text: joined(own.map(describe), "; "), exitCode, diffs: others.length > 0 ? others : undefined };
   }
 
   /** With several watched commands, each one's diff has a name. */

@@ -65,6 +65,8 @@ export function formatLength(ms: number): string {
 /** Formats a remaining wait, rounded up to whole seconds. */
 export const formatWait = (ms: number): string => formatDuration(Math.ceil(Math.max(0, ms) / SECOND) * SECOND);
 
+export const now = (): string => new Date().toISOString();
+
 // Dates are formatted by hand, because the first use of Intl takes tens of milliseconds.
 const twoDigits = (value: number) => String(value).padStart(2, "0");
 

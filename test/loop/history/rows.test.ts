@@ -568,3 +568,30 @@ test("a last iteration that leaves a change unanswered does not read as no chang
   await advance(10 * SECOND);
   expect([t.of("loop_end").length, listed(t)]).toEqual([1, ["slow", "200 → 502"]]);
 });
+
+test("a follow's line has one row across restarts, and rows keep their order", async () => {
+  const t = await following("1h how?", { options: { stateDir: "state" } });
+  await t.print("one\n", 120);
+  await standingStill(t.seen("iteration_end"));
+  await t.print("ERROR two\n");
+  await standingStill(t.run("/loop stop"));
+  await standingStill(t.run("/loop --bg --follow log 1h how?"));
+  await advance(SECOND);
+  await standingStill(t.seen("iteration_end", 2));
+  expect(t.session.loops.history(2)).toMatchObject([{ iteration: 1 }, { iteration: 2, change: "ERROR two\n" }]);
+});
+
+test("news that is seen before a restarted loop's first tick follows the earlier rows", () => {
+  const history = new History({ kind: "model", watch: ["site"] }, { wording: en });
+  history.restore([{ iteration: 3, ticks: 2, quiet: true, change: "", answer: "" }], 0);
+  history.addNews({ seenAt: "2030-01-07T08:00:00Z", text: "up" });
+  expect(history.rows.at(-1).iteration).toBe(5);
+});
+
+test("followed lines that come during a run that fails get a row", async () => {
+  const t = await following("30s how?", { handlers: [refuse(400, {})] });
+  t.on("turn_start", () => t.write("ERROR two\nINFO three\n"));
+  await t.print("one\n", 120);
+  await standingStill(t.seen("iteration_end"));
+  expect(listed(t).at(-1)).toContain("ERROR two");
+});

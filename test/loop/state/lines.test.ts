@@ -157,3 +157,10 @@ test("after a write has failed, lines are tried again only with the whole state"
   files.writeWhole(saved);
   expect(readLines(path)).toEqual(lines);
 });
+
+test("lines that were left beside a state of an earlier version are not taken for its own", () => {
+  const { cwd, write } = workspace();
+  write("a.json", readFileSync("test/fixtures/state-v2-follow.json", "utf8"));
+  write("a.lines", `${JSON.stringify({ text: "stale\n", start: 0, rank: 0, cameAt: 0 })}\n`);
+  expect(textOf(readState(join(cwd, "a.json")).saved.observed.followed.lines)).toBe("one\ntwo\n");
+});

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { parseLoopArgs } from "../../../src/loop/parse/line.ts";
 import { keyOf } from "../../../src/loop/state/folder.ts";
 import { advance, fakeShell, MINUTE, onFakeClock, SECOND, standingStill } from "../../support/clock.ts";
-import { callTool, reply } from "../../support/server.ts";
+import { callTool, heldReply, reply } from "../../support/server.ts";
 import { chat, lookOnlyAtTicks } from "../../support/session.ts";
 
 const UP = { output: "", exitCode: 0, ms: 0 };
@@ -268,9 +268,108 @@ test("a state of an earlier version that was failing goes on with that outage", 
   expect(t.notified().at(-1)).toMatch(/^OK again after 14m/);
 });
 
-test("a reason that is cut within a URL keeps no part of its password", async () => {
-  const output = `${"x".repeat(75)} pg://app:correcthorsebattery@db\n`;
-  const t = await watching("1m --count 2 --notify --watch site", { first: { output, exitCode: 2 } });
+test.each([
+  ["a URL's password", `${"x".repeat(75)} pg://app:hunterhunterhunter@db`],
+  ["the command", `${"x".repeat(60)} Command failed: site --token hunter --region somewhere-far-away`],
+])("a reason that is cut within %s keeps no part of it", async (_, output) => {
+  const args = "1m --count 2 --notify --watch 'site --token hunter --region somewhere-far-away'";
+  const t = await watching(args, { first: { output, exitCode: 2 } });
   await advance(MINUTE);
-  expect(t.notified().at(-1)).toMatch(/^FAILING since .* pg:\/\/app:…@db · Loop finished/);
+  expect(t.notified().at(-1)).toMatch(/^FAILING since .*xxx.* · Loop finished/);
+  expect(t.notified().join()).not.toContain("hunter");
+});
+
+test("a failure is told although a look that could not run, and was not told of, came first", async () => {
+  const notified = await through(["exit 127", "echo no; exit 22", "echo no; exit 22", "echo ok"]);
+  expect(notified).toEqual(["FAILING: no", "OK again …: ok"]);
+});
+
+test("quick failures do not make a slow check look hung afterwards", async () => {
+  const slow = { ...UP, ms: 2 * MINUTE };
+  const t = await watching("5m --notify --watch site", { first: slow });
+  for (const site of [slow, DOWN, slow]) await t.show(site, 60);
+  expect(t.notified().slice(1)).toEqual([`FAILING: ${BAD_GATEWAY}`, expect.stringMatching(/^OK again/)]);
+});
+
+/** Starts a watch anew for each of `sites`, five minutes apart. */
+async function fromCron(options, sites) {
+  const t = await onFakeClock({ options: { stateDir: "state" } });
+  for (const [index, site] of sites.entries()) {
+    fakeShell(t, () => site);
+    await standingStill(t.run(`/loop --bg 1s --count 1 ${options} --notify --watch site`));
+    await advance(5 * MINUTE);
+    await standingStill(t.seen("loop_end", index + 1));
+  }
+  return t.notified().map((text) => text.slice(0, 8));
+}
+
+test("from cron too, a check that has become slow is soon known to be", async () => {
+  const sites = [UP, ...Array(5).fill({ ...UP, ms: MINUTE })];
+  expect(await fromCron("", sites)).toEqual(["FAILING:", "OK again", "FAILING:", "OK again"]);
+});
+
+test("from cron, one slow look does not get past --confirm", async () => {
+  expect(await fromCron("--confirm 3", [UP, { ...UP, ms: MINUTE }, UP])).toEqual([]);
+});
+
+test("a suspension during a look is no outage", async () => {
+  const t = await watching("1m --notify --watch site");
+  await t.show({ ...UP, ms: 50 * SECOND }, 1);
+  const realNow = performance.now.bind(performance);
+  const suspended = vi.spyOn(performance, "now").mockImplementation(() => realNow() + 10 * SECOND);
+  await advance(46 * SECOND);
+  suspended.mockRestore();
+  expect(t.notified()).toEqual([]);
+});
+
+test.each([
+  ["begins", 0, ["FAILING: site: refused; pods: gone: b"]],
+  ["ends a hang", MINUTE, ["FAILING: not answering for 45s", expect.stringMatching(/^FAILING since.*pods: gone: b$/)]],
+])("another command's change is told in the look in which a failure %s", async (_, ms, expected) => {
+  const t = await onFakeClock();
+  const before = { site: UP, pods: { output: "a\nb\n" } };
+  const after = { site: { output: "refused\n", exitCode: 7, ms }, pods: { output: "a\n" } };
+  fakeShell(t, (command) => (performance.now() < MINUTE ? before : after)[command]);
+  await t.run("/loop --bg 5m --notify --watch site --watch pods");
+  await advance(8 * MINUTE);
+  expect(t.notified()).toEqual(expected);
+});
+
+test("under --notify-if, a late notification of the model does not say again that the check is failing", async () => {
+  const t = await withHeldAnswer("--notify-if serious", DOWN, callTool("loop_notify", { text: "Down." }));
+  await t.show(DOWN, 2);
+  await t.answer();
+  expect(t.notified()).toEqual([`FAILING: ${BAD_GATEWAY}`, "Down."]);
+});
+
+test("under --notify-if, a recovery is told before the model's notification of a later change", async () => {
+  const t = await withHeldAnswer("--notify-if serious", DOWN, callTool("loop_notify", { text: "Down." }));
+  for (const site of [UP, V2]) await t.show(site, 1 / 6);
+  await t.answer();
+  t.server.handlers = [callTool("loop_notify", { text: "New." }, "New.")];
+  await t.show(V2, 1 / 6);
+  await t.answered(3);
+  expect(t.notified().slice(1)).toEqual(["OK again after 10s", "new: v2. New."]);
+});
+
+test("under --notify-if, a quiet answer to a recovery gives no all clear while the check hangs again", async () => {
+  const t = await withHeldAnswer("--notify-if serious", DOWN, callTool("loop_notify", { text: "Down." }));
+  const held = heldReply();
+  await t.answer();
+  t.server.handlers = [held];
+  await t.show(UP, 1 / 6);
+  await standingStill(t.server.received(3));
+  await t.show(HUNG, 1);
+  held.finish();
+  await t.answered(3);
+  expect(t.notified().slice(1)).toEqual(["OK again after 10s", "FAILING: not answering for 45s"]);
+});
+
+test("under --notify-if, a recovery that ends the loop is told once", async () => {
+  const handlers = ["Down.", "Up."].map((text) => callTool("loop_notify", { text }, text));
+  const t = await watching("10s --until v2 --notify-if anything --watch site", { first: DOWN, handlers });
+  await t.answered(1);
+  await t.show(V2, 1 / 6);
+  await standingStill(t.seen("loop_end"));
+  expect(t.notified().slice(1)).toEqual([expect.stringMatching(/^OK again after 10s: v2\. Up\. · Loop finished/)]);
 });

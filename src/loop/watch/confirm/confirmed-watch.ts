@@ -3,12 +3,10 @@ import type { LoopConfig } from "../../../events/loop-config.js";
 import { describeSummary } from "../../../messages/summary.js";
 import { briefOf, Failure } from "../../../system/failure.js";
 import { oneLine } from "../../../system/text/plain-text.js";
+import { now } from "../../../system/time/duration.js";
 import type { LoopContext } from "../../base/context.js";
 import type { LookResult } from "../../base/tick.js";
 import { FailedCommand } from "../../output/command.js";
-import { safeWordsOf } from "../../wording/name.js";
-import { NewsLine } from "../../wording/news-line.js";
-import { now } from "../check.js";
 import { type Comparison, WatchObserver } from "../watch.js";
 import { newsOfLooks, newsOfNote } from "../watch-news.js";
 import type { Confirmation } from "./confirmation.js";
@@ -20,8 +18,6 @@ const [FAILING, WORKING] = ["failing", "working"];
 
 /** A watch under --confirm. A look that differs, or that fails, is held back as a blip until enough follow it. */
 export class ConfirmedWatch extends WatchObserver {
-  private newsLine?: NewsLine;
-
   constructor(
     config: LoopConfig,
     private readonly confirmation: Confirmation,
@@ -48,7 +44,10 @@ export class ConfirmedWatch extends WatchObserver {
   private get leastHangMs(): number {
     const { streak, needed } = this.confirmation;
     const looksToCome = needed - 1 - streak.counts.differing;
-    return Math.min(looksToCome * (this.config.intervalMs ?? 0), this.config.timeoutMs);
+    // From cron, or on a calendar, the time until the next look is not known, and only a timeout counts.
+    const { intervalMs, count, timeoutMs } = this.config;
+    const gapMs = intervalMs === undefined || count === 1 ? 2 * timeoutMs : intervalMs;
+    return looksToCome * gapMs;
   }
 
   /** Throws the failure, unless it is only a blip. */
@@ -135,7 +134,9 @@ export class ConfirmedWatch extends WatchObserver {
     const seen = looks.map(({ output }) => output);
     const current = newsOfLooks(this.config, seen);
     const text = seen.map(({ excerpt }) => excerpt).join("");
-    const output = this.newsLineFor(ctx).ofEntry({ text, isDiff: false, exitCode: current.exitCode }, MAX_LINE_LENGTH);
+    const output = this.check
+      .newsLineFor(ctx)
+      .ofEntry({ text, isDiff: false, exitCode: current.exitCode }, MAX_LINE_LENGTH);
     // A plain arrow would say that the output is now as on its right.
     const bothWays = streak.counts.lastBlip.replaceAll(" → ", " ⇄ ");
     const detail = kind === "flapping" ? bothWays : describeSummary(wording, output, MAX_LINE_LENGTH);
@@ -145,12 +146,6 @@ export class ConfirmedWatch extends WatchObserver {
   private blipOf(ctx: LoopContext, comparison: Comparison): Summary {
     if (!comparison.isNews) return { line: ctx.session.wording.checkWorks };
     const { change = "" } = this.newsOf(comparison);
-    return this.newsLineFor(ctx).ofEntry({ text: change, isDiff: true }, MAX_LINE_LENGTH);
-  }
-
-  /** The NewsLine is kept, because making one checks the command's words against the file system. */
-  private newsLineFor({ session }: LoopContext): NewsLine {
-    this.newsLine ??= new NewsLine(this.config, safeWordsOf(this.config, session.settings));
-    return this.newsLine;
+    return this.check.newsLineFor(ctx).ofEntry({ text: change, isDiff: true }, MAX_LINE_LENGTH);
   }
 }
