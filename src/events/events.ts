@@ -113,6 +113,8 @@ export type EventBody =
       merged: number;
       text: string;
       unconfirmed?: true;
+      /** The watch's check is failing. */
+      failing?: true;
     }
   | { type: "loop_pause"; info: LoopInfo; outcome: Outcome; text: string }
   | { type: "loop_end"; info: LoopInfo; reason: EndReason; outcome: Outcome; text: string }

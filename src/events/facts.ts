@@ -90,11 +90,11 @@ export interface NamedDiff {
 }
 
 /**
- * News about how an output has behaved: it keeps `flapping`, it is `calm` again, or it has gone `still`. The `detail` is
- * the last blip, the output, or the time.
+ * News about how an output has behaved: it keeps `flapping`, it is `calm` again, it has gone `still`, or its command is
+ * `hung`. The `detail` is the last blip, the output, or the time.
  */
 export interface Note {
-  kind: "flapping" | "calm" | "still";
+  kind: "flapping" | "calm" | "still" | "hung";
   detail: string;
 }
 
@@ -103,10 +103,12 @@ export interface Outage {
   since: string;
   /** This is absent while it lasts. */
   until?: string;
-  /** It quotes no command of the loop. */
+  /** It quotes no command of the loop, and is empty for a check that is only known not to answer. */
   reason: string;
   /** The check has exited and failed in this time, and has not only hung or been unable to run. */
   hasOutput: boolean;
+  /** While it lasts, the keys of the outputs that have been news in it. */
+  outputs?: string[];
 }
 
 /** A watch's check is failing, which `isNew` at the start of an outage, or it works again after one. */

@@ -73,6 +73,7 @@ export const de: Wording = {
   notes: {
     flapping: (blip) => `wechselt ständig hin und her: ${blip}`,
     calm: (output) => `wechselt nicht mehr hin und her${output && `: ${output}`}`,
+    hung: () => "antwortet nicht",
     still: (time) => `ändert sich nicht mehr: seit ${time} gleich`,
   },
   noChange: "keine Änderung",

@@ -74,6 +74,7 @@ export const en = {
   notes: {
     flapping: (blip: string) => `keeps flapping back and forth: ${blip}`,
     calm: (output: string) => `has stopped flapping${output && `: ${output}`}`,
+    hung: (_detail: string) => "not answering",
     still: (time: string) => `has stopped changing: the same for ${time}`,
   },
   noChange: "no change",

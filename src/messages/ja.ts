@@ -68,6 +68,7 @@ export const ja: Wording = {
   notes: {
     flapping: (blip) => `状態が行き来しています：${blip}`,
     calm: (output) => `状態が安定しました${output && `：${output}`}`,
+    hung: () => "応答がありません",
     still: (time) => `変化が止まりました: ${time} のあいだ同じです`,
   },
   noChange: "変化なし",

@@ -74,6 +74,7 @@ export const ru: Wording = {
   notes: {
     flapping: (blip) => `состояние постоянно скачет: ${blip}`,
     calm: (output) => `состояние больше не скачет${output && `: ${output}`}`,
+    hung: () => "не отвечает",
     still: (time) => `перестало меняться: без изменений уже ${time}`,
   },
   noChange: "без изменений",

@@ -24,8 +24,8 @@ type RowToDescribe = Pick<LoopRun, "result" | "gist"> & Partial<Pick<LoopRun, "q
 export function describeRun(w: Wording, { result, quiet, blips, gist, text = "" }: RowToDescribe): string {
   if (result === "cancelled") return joined([w.interrupted, gist && describeSummary(w, gist)], w.punctuation.colon);
   if (blips !== undefined) return w.noConfirmedChange;
-  if (quiet && !gist?.unconfirmed) return result === "skipped" ? w.noChange : w.sameAgain;
-  return gist ? describeSummary(w, gist) : text;
+  if (!quiet || gist?.unconfirmed) return gist ? describeSummary(w, gist) : text;
+  return describeSummary(w, { check: gist?.check, line: result === "skipped" ? w.noChange : w.sameAgain });
 }
 
 /** `room` is for the change. An answer is left whole, for the caller to cut. */

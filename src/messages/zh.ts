@@ -63,6 +63,7 @@ export const zh: Wording = {
   notes: {
     flapping: (blip) => `状态反复变化：${blip}`,
     calm: (output) => `状态已稳定${output && `：${output}`}`,
+    hung: () => "无响应",
     still: (time) => `已不再变化：${time} 内保持不变`,
   },
   noChange: "无变化",

@@ -2,8 +2,8 @@ import type { Session } from "../api.js";
 import type { LoopRun, SessionEvent } from "../events/events.js";
 import { type Mark, type ShownLoop, STRIP_LENGTH } from "./view.js";
 
-function markOf({ result, quiet }: Pick<LoopRun, "result" | "quiet">): Mark {
-  if (result === "failed") return "failed";
+function markOf({ result, quiet }: Pick<LoopRun, "result" | "quiet">, isFailing = false): Mark {
+  if (result === "failed" || isFailing) return "failed";
   return quiet || result === "cancelled" ? "quiet" : "news";
 }
 
@@ -15,7 +15,7 @@ export class Strips {
     for (const { id } of session.loops.list({ ended: true })) {
       const marks = session.loops
         .history(id)
-        .flatMap((run) => Array(Math.min(run.ticks, STRIP_LENGTH)).fill(markOf(run)));
+        .flatMap((run) => Array(Math.min(run.ticks, STRIP_LENGTH)).fill(markOf(run, run.gist?.check?.isFailing)));
       this.strips.set(id, marks.slice(-STRIP_LENGTH));
     }
   }
@@ -23,7 +23,10 @@ export class Strips {
   onEvent(event: SessionEvent): void {
     if (event.type === "loop_end") this.forgetOld();
     if (event.type !== "iteration_end" || event.loop === undefined) return;
-    this.strips.set(event.loop, [...(this.strips.get(event.loop) ?? []), markOf(event)].slice(-STRIP_LENGTH));
+    this.strips.set(
+      event.loop,
+      [...(this.strips.get(event.loop) ?? []), markOf(event, event.failing)].slice(-STRIP_LENGTH),
+    );
   }
 
   loops(): ShownLoop[] {

@@ -292,6 +292,10 @@ test("among twenty watches, one whose check fails stands out by its shape, says 
   const [failing, working] = [await shapeOf(7), await shapeOf(8)];
   expect([failing[0] !== working[0], failing[1] !== working[1], (await order(page))[0]]).toEqual([true, true, 7]);
   expect(await page.title()).toContain("1 failing");
+  await t.run("/loop run 7");
+  await expect
+    .poll(() => t.row(7).getByRole("img").getAttribute("aria-label"))
+    .toContain("0 quiet, 0 with news, 2 failed");
   await t.run("/loop stop 7");
   await expect.poll(() => page.title()).not.toContain("failing");
 });

@@ -68,7 +68,7 @@ test("news is shown within a minute even while the next look hangs", async () =>
   await t.show("DOWN\n", 6);
   t.site.ms = 9 * MINUTE;
   await advance(MINUTE);
-  expect(t.notified()).toEqual(["up → DOWN", "FAILING: not answering for 45s"]);
+  expect(t.notified()).toEqual(["up → DOWN", "FAILING: not answering"]);
 });
 
 test("news is shown within a minute even when the clock is set back", async () => {

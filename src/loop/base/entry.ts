@@ -27,8 +27,8 @@ export interface JournalEntry {
   isBadStart?: boolean;
   /** The state of the check, if it is failing or has just ceased to. */
   check?: CheckState;
-  /** The change only explains an outage whose start has been passed on. */
-  isOnlyReason?: boolean;
+  /** The change says nothing new of an outage whose start has been passed on, and so does not ring. */
+  isRepeat?: boolean;
   /** These followed lines include those of the entry before, which the user had not been shown. */
   renewsLast?: boolean;
   /** The user has been shown this entry without an answer, so only the model still needs it. */

@@ -34,7 +34,7 @@ export interface News {
 }
 
 /** What one look has found. The journal makes an entry of it. */
-export type Finding = News & Pick<JournalEntry, "note" | "exitCode" | "isBadStart" | "check" | "isOnlyReason">;
+export type Finding = News & Pick<JournalEntry, "note" | "exitCode" | "isBadStart" | "check" | "isRepeat">;
 
 /** The result of running a loop's prompt or command once. */
 export interface RunResult {

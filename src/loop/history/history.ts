@@ -1,6 +1,6 @@
 import { NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, Step } from "../../events/events.js";
-import type { Summary } from "../../events/facts.js";
+import type { CheckState, Summary } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import type { Wording } from "../../messages/en.js";
 import { describeRun, ROW_LENGTH } from "../../messages/summary.js";
@@ -81,13 +81,14 @@ export class History {
 
   /** Adds an outage's start or end that came with no news, and between the ends of two ticks. */
   addCheck(gist: Summary): void {
-    const result = gist.check?.isFailing ? "failed" : "ran";
-    this.#rows.push(rowOf(this.session.wording, { iteration: this.#next, result, gist }));
+    const { check } = gist;
+    const fields = check?.isFailing ? ({ result: "failed", at: check.since } as const) : ({ result: "ran" } as const);
+    this.#rows.push(rowOf(this.session.wording, { ...fields, iteration: this.#next, gist }));
     this.#trim();
   }
 
-  /** Adds a tick that has ended. `checkChange` is an outage's start or end, in a tick that had no news. */
-  addTick(tick: Tick, checkChange?: Summary): void {
+  /** Adds a tick that has ended, during any `ongoing` outage. `checkChange` is the start or end of one, with no news. */
+  addTick(tick: Tick, ongoing?: CheckState, checkChange?: Summary): void {
     const { number, merged, news, usage = NO_USAGE } = tick;
     const result = checkChange && tick.result === "skipped" ? "ran" : tick.result;
     const iteration = this.#earlierTicks + number;
@@ -95,19 +96,12 @@ export class History {
     const earlierSteps = this.lastRun?.steps;
     this.#putTick(iteration, news !== undefined, (own) => {
       const quiet = tick.isQuiet && !own && !checkChange;
-      const gist = checkChange ?? new SummaryLine(this.session.wording, this.config).of(tick, { own, earlierSteps });
+      const summary = checkChange ?? new SummaryLine(this.session.wording, this.config).of(tick, { own, earlierSteps });
+      const gist = quiet && !tick.blip ? { ...summary, check: ongoing } : summary;
       const steps = quiet || tick.steps.length === 0 ? undefined : tick.steps;
-      return {
-        ...newsFieldsOf(tick, own),
-        iteration,
-        result,
-        quiet,
-        merged,
-        gist,
-        usage,
-        steps,
-        answer: answerOf(tick),
-      };
+      // A look that has hung ends its outage when it ends, and not when it began.
+      const seen = checkChange?.check?.isFailing === false ? undefined : newsFieldsOf(tick, own);
+      return { ...seen, iteration, result, quiet, merged, gist, usage, steps, answer: answerOf(tick) };
     });
   }
 

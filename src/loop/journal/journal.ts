@@ -157,18 +157,9 @@ export class Journal {
   }
 }
 
-function entryOf({
-  change,
-  data,
-  isDiff = false,
-  note,
-  exitCode,
-  isBadStart,
-  check,
-  isOnlyReason,
-}: Finding): JournalEntry {
+function entryOf({ change, data, isDiff = false, note, exitCode, isBadStart, check, isRepeat }: Finding): JournalEntry {
   const seenAt = new Date().toISOString();
   const text = bounded(change ?? data.map((part) => part.text).join(""));
   const isChange = change !== undefined;
-  return { seenAt, text, isChange, isDiff, note, exitCode, isBadStart, check, isOnlyReason, isShown: false };
+  return { seenAt, text, isChange, isDiff, note, exitCode, isBadStart, check, isRepeat, isShown: false };
 }

@@ -1,6 +1,8 @@
-import type { CheckState, Outage } from "../../events/facts.js";
+import type { CheckState, Outage, Seen, Summary } from "../../events/facts.js";
 
 const MAX_KEPT = 300;
+const MAX_OUTPUTS = 20;
+const HUNG = { kind: "hung", detail: "" } as const;
 
 export interface SavedOutages {
   all: Outage[];
@@ -12,6 +14,7 @@ export class Outages {
   private all: Outage[] = [];
   /** The start of an outage has been passed on, and its end has not. */
   private isPassedOn = false;
+  private outputAtEnd?: Seen;
 
   get current(): Outage | undefined {
     return currentOf(this.all);
@@ -30,9 +33,27 @@ export class Outages {
     else if (!current.hasOutput && failure.hasOutput) this.update({ ...failure, since: current.since });
   }
 
-  onSuccess(until: string): void {
+  /** Notes the key of an output that is news in the current outage, and returns whether it has been that before. */
+  addOutput(key: string): boolean {
     const { current } = this;
-    if (current) this.update({ ...current, until });
+    const { outputs = [] } = current ?? {};
+    if (outputs.includes(key)) return true;
+    if (current) this.update({ ...current, outputs: [...outputs, key].slice(-MAX_OUTPUTS) });
+    return false;
+  }
+
+  /** Ends the current outage. `output` is what the check prints now. */
+  end(until: string, output: Seen): void {
+    const { current } = this;
+    if (current) this.update({ ...current, until, outputs: undefined });
+    this.outputAtEnd = output;
+  }
+
+  /** Sums up a state of the check that has no news to go with it. */
+  summaryOf(check: CheckState): Summary {
+    const { current } = this;
+    if (!current) return { check, line: "", seen: this.outputAtEnd };
+    return { check, line: "", ...(current.reason ? { seen: { text: current.reason } } : { note: HUNG }) };
   }
 
   /** Returns the check's state if it has changed since the last call. */
@@ -64,6 +85,6 @@ export function currentOf(outages: Outage[] = []): Outage | undefined {
   return last?.until ? undefined : last;
 }
 
-/** Returns how long an outage has lasted, in milliseconds. */
-export const lengthOf = ({ since, until }: Outage): number =>
-  Math.max(0, (until ? Date.parse(until) : Date.now()) - Date.parse(since));
+/** Returns how long an outage has lasted, in milliseconds. One that has not ended is known to last until `lastSeenAt`. */
+export const lengthOf = ({ since, until }: Outage, lastSeenAt = since): number =>
+  Math.max(0, Date.parse(until ?? lastSeenAt) - Date.parse(since));

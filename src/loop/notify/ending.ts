@@ -20,7 +20,7 @@ export class EndingNews {
     const check = news?.check ?? outages?.ongoing;
     if (!check) return own;
     if (own && this.textOf(own)) return { ...own, check };
-    return { check, line: outages?.current?.reason ?? "" };
+    return outages?.summaryOf(check);
   }
 
   withoutCommands(ending: Ending): Ending {

@@ -92,10 +92,9 @@ export class LoopNotifier implements Notifier {
     const { check } = news;
     if (this.loop.plan.config.notifyIf)
       this.lastNotified = check?.isFailing ? { text: this.textOf(news), at: now() } : undefined;
-    // The last news is repeated, because "OK again" alone reads as an all clear even if the output is still bad.
-    const lastNews = check?.isFailing ? undefined : this.lastNews;
+    this.remember({ news });
     if (ending && this.notifiesOf(ending)) this.draft.news = news;
-    else this.send({ news, lastNews });
+    else this.send({ news });
   }
 
   /** Several entries share a notification, each after its own time, for as long as they fit. */
@@ -103,7 +102,7 @@ export class LoopNotifier implements Notifier {
     const { plan, ctx } = this.loop;
     const { wording } = ctx.session;
     // Under --notify-if a first look counts too, because the model might have notified of it.
-    const isWanted = (entry: JournalEntry) => isAlarming(plan, entry) || (plan.config.notifyIf && !entry.isOnlyReason);
+    const isWanted = (entry: JournalEntry) => isAlarming(plan, entry) || (plan.config.notifyIf && !entry.isRepeat);
     const wanted = entries.filter((entry) => !entry.isShown && isWanted(entry));
     const drafts: Draft[] = [];
     for (const entry of wanted) {
@@ -205,7 +204,7 @@ export class LoopNotifier implements Notifier {
   }
 
   private remember({ at = now(), news }: Draft): void {
-    const text = oneLine(this.textOf(news && { ...news, check: undefined }), NEWS_ROOM);
+    const text = oneLine(this.textOf(news), NEWS_ROOM);
     this.lastNews = text ? { at, text } : undefined;
   }
 

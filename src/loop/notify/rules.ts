@@ -11,9 +11,9 @@ import { isScheduled, observes } from "../parse/spec.js";
 /** Whether a look is worth a notification even without an answer. */
 export function isAlarming(
   { notifiesOfBadStart }: Plan,
-  { isChange, isBadStart, isOnlyReason, check }: JournalEntry,
+  { isChange, isBadStart, isRepeat, check }: JournalEntry,
 ): boolean {
-  if (isOnlyReason) return false;
+  if (isRepeat) return false;
   const isRecovery = check?.isFailing === false;
   return isChange || isRecovery || (notifiesOfBadStart && isBadStart === true);
 }
@@ -24,7 +24,7 @@ export function notifiesOfAnswer({ plan, progress }: Loop, tick: Tick): boolean 
   const { outcome, news, previousAnswer } = tick;
   // Past the budget nobody judges --notify-if, so any news may be what the user asked to hear of.
   const wantsAll = tick.ranWithoutModel ? !news?.entry?.isShown : config.notify;
-  if (!wantsAll || outcome.status !== "done" || tick.blip || news?.entry?.isOnlyReason) return false;
+  if (!wantsAll || outcome.status !== "done" || tick.blip || news?.entry?.isRepeat) return false;
   if (tick.isChange || (news?.entry && isAlarming(plan, news.entry))) return true;
   // The status of a watched command is left out here, because it is news only when it changes.
   const exitCode = tick.showsNews ? undefined : outcome.exitCode;

@@ -104,6 +104,7 @@ export function announceTick(loop: Loop, tick: Tick, ending: Ending | undefined)
     merged,
     text,
     ...(blip && { unconfirmed: true }),
+    ...(loop.plan.observer.outages?.current && { failing: true }),
   });
   loop.notifier?.onTick(tick, ending);
 }
@@ -117,7 +118,8 @@ function addToHistory(
 ): void {
   const isPausedInQueue = tick.result === "cancelled" && ending?.kind === "paused";
   const leavesNews = tick.result === "skipped" && !tick.blip && plan.observer.journal?.unshown.length;
-  if (!isPausedInQueue && !leavesNews) history.addTick(tick, tick.news ? undefined : change);
+  if (!isPausedInQueue && !leavesNews)
+    history.addTick(tick, plan.observer.outages?.ongoing, tick.news ? undefined : change);
   if (change && (tick.news || leavesNews)) history.addCheck(change);
 }
 

@@ -14,7 +14,7 @@ export function takeCheckChange({ plan, health }: Loop, ending?: Ending): Summar
   const { outages } = plan.observer;
   const looksWrong = health.counts.looks > 0 && !health.keepsGoing;
   const check = looksWrong && !ending ? undefined : outages?.takeChange();
-  return check && { check, line: "", seen: { text: outages?.current?.reason } };
+  return check && outages?.summaryOf(check);
 }
 
 export function announceCheck(loop: Loop, change: Summary, ending?: Ending): void {

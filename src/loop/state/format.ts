@@ -64,7 +64,7 @@ const run = v.object({
   ending: optional(ending),
 });
 
-const note = v.object({ kind: v.picklist(["flapping", "calm", "still"]), detail: text });
+const note = v.object({ kind: v.picklist(["flapping", "calm", "still", "hung"]), detail: text });
 
 const seen = v.object({
   text: optional(text),
@@ -140,7 +140,7 @@ const journalEntry = v.object({
   exitCode: optional(number),
   isBadStart: optional(flag),
   check: optional(check),
-  isOnlyReason: optional(flag),
+  isRepeat: optional(flag),
   isShown: flag,
   mergedCount: optional(number),
 });
@@ -220,7 +220,13 @@ const kindOfLine = v.object({
   numbers: optional(v.array(v.object({ usual: text, times: number, timesBefore: number, variants: number }))),
 });
 
-const outage = v.object({ since: time, until: optional(time), reason: text, hasOutput: flag });
+const outage = v.object({
+  since: time,
+  until: optional(time),
+  reason: text,
+  hasOutput: flag,
+  outputs: optional(v.array(text)),
+});
 
 const piece = v.object({ text, start: number, rank: number, cameAt: number });
 

@@ -30,11 +30,12 @@ export interface Fitted {
 export const isRecent = (iso: string): boolean => Date.now() - Date.parse(iso) < DAY;
 export const localTime = (iso: string): string => formatDateTime(new Date(iso));
 
-export function describeOutages(all: Outage[] | undefined, bytes: number): Fitted {
+export function describeOutages(all: Outage[] | undefined, lastSeenAt: string, bytes: number): Fitted {
   const outages = all?.filter(({ until }) => !until || isRecent(until)) ?? [];
   const lines = outages.map((outage) => {
-    const length = formatLength(lengthOf(outage)) + (outage.until ? "" : " so far");
-    return { at: outage.since, text: joined([`FAILING for ${length}`, outage.reason], ": ") };
+    const length =
+      formatLength(lengthOf(outage, lastSeenAt)) + (outage.until ? "" : " or more, not over at its last look");
+    return { at: outage.since, text: `FAILING for ${length}: ${outage.reason || "not answering"}` };
   });
   const { text, isCut } = fitLines(lines, bytes, MIN_OUTAGE_BYTES, "outage(s)");
   return { text: text && `Its outages:\n${text}\nIts iterations:`, isCut };

@@ -5,7 +5,7 @@ import { joined } from "../../messages/joined.js";
 import { LIMITS } from "../../system/limits.js";
 import { fairShare } from "../../system/text/fair-share.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import { formatDateTime } from "../../system/time/duration.js";
+import { formatDateTime, now } from "../../system/time/duration.js";
 import { describeBlips } from "../history/quiet.js";
 import { describeOutages, describeRows, type Fitted, isRecent, localTime } from "./recent-lines.js";
 import { type SavedLoop, savedLoopsIn } from "./saved-loops.js";
@@ -31,8 +31,8 @@ export function attachRecentNews(ctx: Context, dir: string): void {
 
   const loops = all.filter((loop) => chosen.includes(loop));
   const room = MAX_BYTES - loops.length * FRAME_BYTES;
-  const outages = fitAll(loops, OUTAGES_SHARE * room, ({ saved }, bytes) =>
-    describeOutages(saved.observed.outages?.all, bytes),
+  const outages = fitAll(loops, OUTAGES_SHARE * room, (loop, bytes) =>
+    describeOutages(loop.saved.observed.outages?.all, loop.isRunning ? now() : lastTickOf(loop), bytes),
   );
   const roomLeft = outages.reduce((left, { text }) => left - Buffer.byteLength(text), room);
   const rows = fitAll(loops, roomLeft, ({ saved }, bytes) => describeRows(saved.history, bytes));

@@ -1,4 +1,6 @@
+import type { Summary } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
+import { ROW_LENGTH } from "../../messages/summary.js";
 import { briefOf, Failure } from "../../system/failure.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { DAY, formatLength, now, SECOND } from "../../system/time/duration.js";
@@ -49,9 +51,18 @@ export class Check {
   }
 
   /** Notes a look whose commands have exited, with the reason for any `failure`. */
-  noteOutput(ctx: LoopContext, failure: string | undefined, since: string): void {
-    if (failure) this.outages.onFailure({ since, reason: this.asReason(ctx, failure), hasOutput: true });
-    else this.outages.onSuccess(since);
+  noteOutput(ctx: LoopContext, looks: Look[], failure: string | undefined, since: string): void {
+    const { outages } = this;
+    if (failure) outages.onFailure({ since, reason: this.asReason(ctx, failure), hasOutput: true });
+    // The output goes with the recovery, because "OK again" alone reads as an all clear even if that is bad.
+    else if (outages.current) outages.end(since, this.summaryOf(ctx, looks).seen ?? {});
+  }
+
+  /** Sums up what the looks show, rather than how it has changed. */
+  summaryOf(ctx: LoopContext, looks: Look[]): Summary {
+    const text = looks.map(({ output }) => output.excerpt).join("");
+    const exitCode = looks.find(({ output }) => output.exitCode)?.output.exitCode;
+    return this.newsLineFor(ctx).ofEntry({ text, isDiff: false, exitCode }, ROW_LENGTH);
   }
 
   /** Notes a look that has given no output, and returns its failure. One that was only cut off has not failed. */
@@ -74,12 +85,11 @@ export class Check {
 
   private onSlowLook(since: string, ms: number): void {
     if (this.outages.current) return;
-    const time = formatLength(ms);
     if (this.times.recent.length === 0) {
-      this.listener.onSlowStart?.(time);
+      this.listener.onSlowStart?.(formatLength(ms));
       return;
     }
-    this.outages.onFailure({ since, reason: `not answering for ${time}`, hasOutput: false });
+    this.outages.onFailure({ since, reason: "", hasOutput: false });
     this.listener.onHang?.();
   }
 }

@@ -1,7 +1,11 @@
+import { createHash } from "node:crypto";
 import { parseLine, shapeOf } from "../filters/noise/values.js";
+import type { Look } from "../output/look.js";
 import type { CommandOutput } from "../output/scan.js";
 
 // Judges the output of a check that has exited. output/diagnostics/failure.ts says what "failed" means.
+
+const MAX_LINES = 1000;
 
 export const hasFailed = ({ diagnostics, exitCode }: CommandOutput): boolean =>
   diagnostics.statuses.hasLineFailed(exitCode);
@@ -27,6 +31,14 @@ export function isSameFailure(before: CommandOutput, now: CommandOutput): boolea
   return now.masked.every((line, index) => areAlike(before.masked[index] as string, line));
 }
 
-export const withoutValues = (line: string): string => shapeOf(parseLine(line));
+/** Returns a name for what the looks show, which their times and durations do not affect unless they are very long. */
+export function keyOf(looks: Look[]): string {
+  const shapeOfOutput = ({ masked, hash }: CommandOutput) =>
+    masked.length > MAX_LINES ? hash : masked.map(withoutValues);
+  const shapes = looks.map(({ output }) => [output.exitCode, shapeOfOutput(output)]);
+  return createHash("sha256").update(JSON.stringify(shapes)).digest("hex").slice(0, 16);
+}
+
+const withoutValues = (line: string) => shapeOf(parseLine(line));
 
 const areAlike = (one: string, other: string) => one === other || withoutValues(one) === withoutValues(other);

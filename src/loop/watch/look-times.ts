@@ -12,10 +12,11 @@ export class LookTimes {
   /** In milliseconds, oldest first. */
   recent: number[] = [];
 
-  /** The slowest look is left out, or one hang that has passed by itself would hide the next. */
+  /** The slowest look counts only if it is the latest, or one hang that has passed by itself would hide the next. */
   get hangMs(): number {
-    const [slowest = 0, nextSlowest = slowest] = this.recent.toSorted((one, other) => other - one);
-    return Math.max(MIN_HANG_MS, HANG_FACTOR * nextSlowest);
+    const [, nextSlowest = 0] = this.recent.toSorted((one, other) => other - one);
+    const usualMs = Math.max(nextSlowest, this.recent.at(-1) ?? 0);
+    return Math.max(MIN_HANG_MS, HANG_FACTOR * usualMs);
   }
 
   /** Adds one run of all the commands. */

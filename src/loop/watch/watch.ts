@@ -21,7 +21,7 @@ import { restoreLook, type SavedLook, saveLook } from "../output/saved-look.js";
 import { type CommandOutput, conditionOn, isSameOutput } from "../output/scan.js";
 import { Check } from "./check.js";
 import { WatchedCommands } from "./commands.js";
-import { describeFailedStage, hasFailed, isSameFailure, reasonOfFailure } from "./failing.js";
+import { describeFailedStage, hasFailed, isSameFailure, keyOf, reasonOfFailure } from "./failing.js";
 import { NoiseHinter } from "./hint.js";
 import { newsOfLooks, newsOfNote } from "./watch-news.js";
 
@@ -162,7 +162,7 @@ export class WatchObserver extends Observer {
     const { outages } = this;
     const { looks, differences, failure, isNews, entries } = comparison;
     const followsHang = outages.current?.hasOutput === false;
-    this.check.noteOutput(ctx, failure, since);
+    this.check.noteOutput(ctx, looks, failure, since);
     const hasMoved = this.stillness !== undefined && this.hasMoved(comparison);
     if (hasMoved) this.stillness?.onChange();
     if (this.filters.length > 0) {
@@ -177,8 +177,9 @@ export class WatchObserver extends Observer {
 
     const newState = outages.takeChange();
     const isOnlyFailures = looks.every(({ output }, index) => !differences[index] || hasFailed(output));
-    const isOnlyReason = (followsHang && failure !== undefined && !newState && isOnlyFailures) || undefined;
-    const news = { ...this.newsOf(comparison), check: newState ?? outages.ongoing, isOnlyReason };
+    const isFamiliar = failure !== undefined && (outages.addOutput(keyOf(looks)) || followsHang);
+    const isRepeat = (isFamiliar && !newState && isOnlyFailures) || undefined;
+    const news = { ...this.newsOf(comparison), check: newState ?? outages.ongoing, isRepeat };
     this.setBaseline(looks);
     this.journal.record(news, condition);
 

@@ -106,9 +106,8 @@ export class NewsLine {
   }
 
   /** As an outage starts or ends, only what its command prints now counts. Any other command keeps its diff. */
-  private seenInNewState({ text, isDiff, exitCode: status, check }: Entry, wanted: number): Seen {
+  private seenInNewState({ text, isDiff, exitCode, check }: Entry, wanted: number): Seen {
     const room = check?.isFailing ? wanted : Math.min(wanted, SHORT_ROOM);
-    const exitCode = check?.isFailing ? status : undefined;
     if (!isDiff) return { text: this.excerptOf(text, room), exitCode };
     const all = this.diffsIn(text, NEWS_ROOM);
     const others = this.config.watch.length > 1 ? all.filter(({ diff }) => !hasStatusChange(diff)) : [];

@@ -169,7 +169,7 @@ test("/loops says when a failed look has been made good", async () => {
   await advance(1.5 * MINUTE);
   expect((await t.run("/loops")).text).toMatch(/→ 08:01:00 .*timed out.*$/);
   await advance(10 * MINUTE);
-  expect((await t.run("/loops")).text).toMatch(/\(1 failed, 10 unchanged\).*\n.* → 08:02:00 OK again after 1m$/);
+  expect((await t.run("/loops")).text).toMatch(/\(1 failed, 10 unchanged\).*\n.* → 08:02:00 OK again after 1m: up$/);
 });
 
 test("a failed request stays the latest word until another has succeeded, also through looks and a restart", async () => {
@@ -487,9 +487,9 @@ test("a hang has a row as soon as it is told, and its end has one", async () => 
   fakeShell(t, () => ({ output: "up", ms: performance.now() === 5 * MINUTE ? 2 * MINUTE : 0 }));
   await t.run("/loop --bg 5m --watch site");
   await advance(6 * MINUTE);
-  expect(listed(t)).toEqual(["up", "FAILING: not answering for 45s"]);
+  expect(listed(t)).toEqual(["up", "FAILING: not answering"]);
   await advance(5 * MINUTE);
-  expect(listed(t).slice(2)).toEqual(["OK again after 2m", "no change"]);
+  expect(listed(t).slice(2)).toEqual(["OK again after 2m: up", "no change"]);
 });
 
 test("a pause while a loop waits for its turn at the model adds no row, and its news still waits", async () => {

@@ -151,7 +151,7 @@ test("a failing look is repeated at the usual pace, and notifies when the failur
   t.world.ms = 0;
   await t.pass(20);
   expect(t.state()).toMatchObject({ state: "waiting", failed: 6 });
-  expect(t.notified()).toEqual(["FAILING: timed out after 1s", "OK again after 1m · last news, 08:00: up"]);
+  expect(t.notified()).toEqual(["FAILING: timed out after 1s", "OK again after 1m: up"]);
 });
 
 test("without --notify, failures are shown but not notified", async () => {

@@ -176,7 +176,7 @@ test("a check that fails and recovers while a request waits is told of both time
   await advance(30 * SECOND);
   t.site.ms = 0;
   await advance(10 * SECOND);
-  expect(t.notified().slice(1)).toEqual(["FAILING: timed out after 2s", "OK again after 30s"]);
+  expect(t.notified().slice(1)).toEqual(["FAILING: timed out after 2s", "OK again after 30s: up"]);
 });
 
 test("what a check prints before it hangs meets --fail-on, also while a request waits", async () => {

@@ -276,7 +276,7 @@ test("every outage of the night goes in, with its start and its length, however 
   const withOutages = (state) => ({ ...busy(100)(state), v: 4, observed: { outages } });
   const { prompt } = await askInTheMorning(...Array(8).fill(withOutages));
   expect(prompt.match(/\d\] FAILING for 3m: 502/g)).toHaveLength(8 * 60);
-  expect([prompt.match(/FAILING for 14m so far/g).length, prompt.length < 35_000]).toEqual([8, true]);
+  expect([prompt.match(/FAILING for 13m or/g).length, prompt.length < 35_000]).toEqual([8, true]);
 });
 
 test("sixty busy loops stay within the bound too", async () => {

@@ -48,7 +48,7 @@ const judge = (response, { messages }) => {
 };
 
 const HANGS = "FAILING: timed out";
-const worksAgain = (news) => expect.stringMatching(`^OK again after \\d+s · last news, [\\d:]+: ${news}$`);
+const worksAgain = (news) => expect.stringMatching(`^OK again after \\d+s: ${news}$`);
 const FLAPS = "keeps flapping back and forth: 200 ⇄ 502";
 
 describe.each([
@@ -89,11 +89,7 @@ describe.each([
     ["a hang that ends in errors", "200 hang hang 502", ["200 → 502"]],
     ["a blip inside a hang", "200 hang hang hang 200 200 hang 200", [HANGS]],
     ["a hang and its end", "200 hang hang hang hang 200 200 200 502", [HANGS, worksAgain("200")]],
-    [
-      "a hang inside an outage",
-      "200 502 502 502 hang hang hang 502 502 502",
-      ["200 → 502", HANGS, worksAgain("200 → 502")],
-    ],
+    ["a hang inside an outage", "200 502 502 502 hang hang hang 502 502 502", ["200 → 502", HANGS, worksAgain("502")]],
     [
       "a command that hangs every other look",
       `200 ${times(4, "hang 200")}`,

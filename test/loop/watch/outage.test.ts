@@ -92,7 +92,7 @@ test("a duration or a time in failing output is no news, and a count is", async 
 test("a quick check that hangs is told within a minute, once, and its timeouts ring no more", async () => {
   const t = await watching("1m --notify --watch site");
   await t.show(HUNG, 1.8);
-  expect(t.texts("notification")).toEqual(["site, 08:01: FAILING: not answering for 45s"]);
+  expect(t.texts("notification")).toEqual(["site, 08:01: FAILING: not answering"]);
   expect(t.session.loops.list()[0].facts).toMatchObject({ isFailing: true, failingSince: expect.any(String) });
   await t.show(HUNG, 15);
   await t.show(UP, 10);
@@ -103,7 +103,7 @@ test("the error with which a hung check gives up does not ring again, and become
   const t = await watching("1m --notify --watch site");
   await t.show({ output: "curl: (28) timed out\n", exitCode: 28, ms: MINUTE }, 5);
   await t.show(UP, 3);
-  expect(t.notified()).toEqual(["FAILING: not answering for 45s", expect.stringMatching(/^OK again after \d+m$/)]);
+  expect(t.notified()).toEqual(["FAILING: not answering", expect.stringMatching(/^OK again after \d+m$/)]);
 });
 
 test("a check that has always been slow finishes in peace, and only its first look is remarked on", async () => {
@@ -115,7 +115,8 @@ test("a check that has always been slow finishes in peace, and only its first lo
 
 test("a hang that passes by itself does not hide the next", async () => {
   const t = await watching("10m --notify --watch site");
-  await t.show({ ...UP, ms: 8 * MINUTE }, 29);
+  for (const ms of [8 * MINUTE, 0, 8 * MINUTE]) await t.show({ ...UP, ms }, 10);
+  await t.show(UP, 9);
   expect(t.notified().map((text) => text.slice(0, 8))).toEqual(["FAILING:", "OK again", "FAILING:", "OK again"]);
 });
 
@@ -132,7 +133,7 @@ test("from cron, a hang is told by how long the look before it took", async () =
   await t.show(HUNG, 1);
   await standingStill(t.run("/loop --bg 1s --count 1 --notify --watch site"));
   await advance(MINUTE);
-  expect(t.notified().at(-1)).toBe("FAILING: not answering for 45s");
+  expect(t.notified().at(-1)).toBe("FAILING: not answering");
   const other = await chat([], { cwd: t.cwd, stateDir: "state" });
   expect((await other.run("/loops")).text).toContain("FAILING since");
 });
@@ -144,7 +145,7 @@ test("under --confirm, a hang has to last as long as the looks would have, and a
   await t.show(DOWN, 14);
   await t.show(UP, 5);
   await t.show(HUNG, 4);
-  expect(t.notified()).toEqual([`FAILING: ${BAD_GATEWAY}`, "OK again after 14m", "FAILING: not answering for 2m"]);
+  expect(t.notified()).toEqual([`FAILING: ${BAD_GATEWAY}`, "OK again after 14m", "FAILING: not answering"]);
 });
 
 test("a look that is stopped has not failed, even if it had met --fail-on", async () => {
@@ -223,13 +224,13 @@ test.each([
   const t = await withHeldAnswer(option, V2, handler);
   await t.show(HUNG, 1);
   await t.answer();
-  expect(t.notified()).toEqual(["new: v2", "FAILING: not answering for 45s"]);
+  expect(t.notified()).toEqual(["new: v2", "FAILING: not answering"]);
 });
 
 test("with the model late, the error with which a hung check gives up does not ring again either", async () => {
   const t = await withHeldAnswer("--notify", V2, reply("Hm."));
   await t.show({ output: "curl: (28) timed out\n", exitCode: 28, ms: MINUTE }, 4);
-  expect(t.notified()).toEqual(["new: v2", "FAILING: not answering for 45s"]);
+  expect(t.notified()).toEqual(["new: v2", "FAILING: not answering"]);
 });
 
 test("under --notify-if, a recovery that another outage has followed is not told as an all clear", async () => {
@@ -305,7 +306,7 @@ async function fromCron(options, sites) {
 
 test("from cron too, a check that has become slow is soon known to be", async () => {
   const sites = [UP, ...Array(5).fill({ ...UP, ms: MINUTE })];
-  expect(await fromCron("", sites)).toEqual(["FAILING:", "OK again", "FAILING:", "OK again"]);
+  expect(await fromCron("", sites)).toEqual(["FAILING:", "OK again"]);
 });
 
 test("from cron, one slow look does not get past --confirm", async () => {
@@ -314,7 +315,7 @@ test("from cron, one slow look does not get past --confirm", async () => {
 
 test("a suspension during a look is no outage", async () => {
   const t = await watching("1m --notify --watch site");
-  await t.show({ ...UP, ms: 50 * SECOND }, 1);
+  await t.show({ ...UP, ms: 70 * SECOND }, 1);
   const realNow = performance.now.bind(performance);
   const suspended = vi.spyOn(performance, "now").mockImplementation(() => realNow() + 10 * SECOND);
   await advance(46 * SECOND);
@@ -324,7 +325,7 @@ test("a suspension during a look is no outage", async () => {
 
 test.each([
   ["begins", 0, ["FAILING: site: refused; pods: gone: b"]],
-  ["ends a hang", MINUTE, ["FAILING: not answering for 45s", expect.stringMatching(/^FAILING since.*pods: gone: b$/)]],
+  ["ends a hang", MINUTE, ["FAILING: not answering", expect.stringMatching(/^FAILING since.*pods: gone: b$/)]],
 ])("another command's change is told in the look in which a failure %s", async (_, ms, expected) => {
   const t = await onFakeClock();
   const before = { site: UP, pods: { output: "a\nb\n" } };
@@ -362,7 +363,7 @@ test("under --notify-if, a quiet answer to a recovery gives no all clear while t
   await t.show(HUNG, 1);
   held.finish();
   await t.answered(3);
-  expect(t.notified().slice(1)).toEqual(["OK again after 10s", "FAILING: not answering for 45s"]);
+  expect(t.notified().slice(1)).toEqual(["OK again after 10s", "FAILING: not answering"]);
 });
 
 test("under --notify-if, a recovery that ends the loop is told once", async () => {
@@ -372,4 +373,41 @@ test("under --notify-if, a recovery that ends the loop is told once", async () =
   await t.show(V2, 1 / 6);
   await standingStill(t.seen("loop_end"));
   expect(t.notified().slice(1)).toEqual([expect.stringMatching(/^OK again after 10s: v2\. Up\. · Loop finished/)]);
+});
+
+test("errors that alternate ring once each in an outage, and again in the next", async () => {
+  const [a, b] = ["502", "503"].map((code) => `echo error ${code} >&2; exit 22`);
+  const notified = await through(["echo ok", a, b, a, b, "echo ok", a, b]);
+  expect(notified.map((text) => text.replace(/: .*(?= 50\d$)/, ""))).toEqual([
+    "FAILING 502",
+    "FAILING … 503",
+    "OK again …: ok",
+    "FAILING 502",
+    "FAILING … 503",
+  ]);
+});
+
+test("a recovery says so if the check now answers no", async () => {
+  const notified = await through(["echo ok", "echo no >&2; exit 7", "exit 1"]);
+  expect(notified.at(-1)).toBe("OK again …: exit status 1");
+});
+
+test("the rows of a hang are in the order of time, and the quiet ones of an outage say that it lasts", async () => {
+  const t = await watching("5m --watch site");
+  await t.show({ ...UP, ms: 2 * MINUTE }, 5);
+  await t.show(DOWN, 15);
+  expect((await t.run("/loop status 1")).text.split("\n").slice(3, -1)).toEqual([
+    expect.stringMatching(/08:05:00 +failed +FAILING: not answering$/),
+    expect.stringMatching(/08:07:00 +ran +OK again after 2m$/),
+    expect.stringMatching(/08:10:00 +ran +FAILING: curl/),
+    expect.stringMatching(/08:15:00 +skipped +FAILING since 08:10: no change ×2/),
+  ]);
+});
+
+test("in the morning, an outage of a loop that has ended lasts only until its last look", async () => {
+  const t = await watching("1m --count 3 --watch site", { first: DOWN, options: { stateDir: "state" } });
+  await advance(300 * MINUTE);
+  const morning = await chat([], { cwd: t.cwd, stateDir: "state" });
+  await standingStill(morning.run("what happened?"));
+  expect(morning.server.lastPrompt()).toContain("08:00:00] FAILING for 2m or more, not over at its last look: curl");
 });

@@ -7,10 +7,11 @@ import { now } from "../../../system/time/duration.js";
 import type { LoopContext } from "../../base/context.js";
 import type { LookResult } from "../../base/tick.js";
 import { FailedCommand } from "../../output/command.js";
+import { keyOf } from "../failing.js";
 import { type Comparison, WatchObserver } from "../watch.js";
 import { newsOfLooks, newsOfNote } from "../watch-news.js";
 import type { Confirmation } from "./confirmation.js";
-import { keyOf, waysBackAfter } from "./ways-back.js";
+import { waysBackAfter } from "./ways-back.js";
 
 const MAX_LINE_LENGTH = 150;
 /** Looks that fail agree with each other whatever they print, and in an outage so do looks that work. */
@@ -133,10 +134,7 @@ export class ConfirmedWatch extends WatchObserver {
     if (!kind) return;
     const seen = looks.map(({ output }) => output);
     const current = newsOfLooks(this.config, seen);
-    const text = seen.map(({ excerpt }) => excerpt).join("");
-    const output = this.check
-      .newsLineFor(ctx)
-      .ofEntry({ text, isDiff: false, exitCode: current.exitCode }, MAX_LINE_LENGTH);
+    const output = this.check.summaryOf(ctx, looks);
     // A plain arrow would say that the output is now as on its right.
     const bothWays = streak.counts.lastBlip.replaceAll(" → ", " ⇄ ");
     const detail = kind === "flapping" ? bothWays : describeSummary(wording, output, MAX_LINE_LENGTH);
