@@ -5,10 +5,11 @@ import type { LoopConfig } from "../../events/loop-config.js";
 import type { Wording } from "../../messages/en.js";
 import { describeRun, ROW_LENGTH } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
+import { now } from "../../system/time/duration.js";
 import { type JournalEntry, timeOf } from "../base/entry.js";
 import type { Tick } from "../base/tick.js";
 import { NewsLine } from "../wording/news-line.js";
-import { append, isBlip, isUneventful, withBlipsFolded } from "./quiet.js";
+import { addToLast, isBlip, isUneventful, withBlipsFolded } from "./quiet.js";
 import { shortened } from "./shorten.js";
 import { SummaryLine } from "./summary-line.js";
 
@@ -93,6 +94,9 @@ export class History {
     const result = checkChange && tick.result === "skipped" ? "ran" : tick.result;
     const iteration = this.#earlierTicks + number;
     this.#next = iteration + 1;
+    const isPlainlyQuiet = tick.isQuiet && !tick.blip && !checkChange;
+    if (isPlainlyQuiet && addToLast(this.#rows, { result, ticks: 1, merged, usage, lastAt: now() })) return;
+
     const earlierSteps = this.lastRun?.steps;
     this.#putTick(iteration, news !== undefined, (own) => {
       const quiet = tick.isQuiet && !own && !checkChange;
@@ -122,9 +126,8 @@ export class History {
     const row = rowOf(this.session.wording, { ...fieldsOf(own), ticks: 1 });
     // One answer covers all the news that was waiting.
     const settled = row.result === "ran" ? rows.map(asAnswered) : rows;
-    append(settled, shortened(row, LIMITS.output));
-    this.#rows = [...settled, ...later];
-    if (!isUneventful(row)) this.#trim();
+    this.#rows = [...settled, shortened(row, LIMITS.output), ...later];
+    this.#trim();
   }
 
   #trim(): void {
@@ -143,8 +146,8 @@ export class History {
 }
 
 function rowOf(w: Wording, fields: Fields): LoopRun {
-  const now = new Date().toISOString();
-  const row = { ticks: 0, at: now, lastAt: now, quiet: false, merged: 0, usage: NO_USAGE, ...fields };
+  const at = now();
+  const row = { ticks: 0, at, lastAt: at, quiet: false, merged: 0, usage: NO_USAGE, ...fields };
   return { change: "", isDiff: false, answer: "", ...row, text: describeRun(w, row) };
 }
 

@@ -10,21 +10,21 @@ export const isBlip = ({ quiet, gist }: LoopRun): boolean => quiet && gist?.unco
 
 export const isUneventful = (row: LoopRun | undefined): boolean => row?.quiet === true && !isBlip(row);
 
-/** Adds a row at the end, or to the last one if both are uneventful in the same way. */
-export function append(rows: LoopRun[], row: LoopRun): void {
+type Uneventful = Pick<LoopRun, "result" | "ticks" | "merged" | "usage" | "lastAt"> & Partial<LoopRun>;
+
+/** Adds uneventful ticks to the last row, and returns whether that was of the same kind and could take them. */
+export function addToLast(rows: LoopRun[], more: Uneventful): boolean {
   const last = rows.at(-1);
-  if (!last || !isUneventful(last) || !isUneventful(row) || last.result !== row.result) {
-    rows.push(row);
-    return;
-  }
+  if (!last || !isUneventful(last) || last.result !== more.result) return false;
   rows[rows.length - 1] = {
     ...last,
-    ticks: last.ticks + row.ticks,
-    merged: last.merged + row.merged,
-    ...(row.blips !== undefined && { text: row.text, blips: (last.blips ?? 0) + row.blips }),
-    usage: addUsage(last.usage, row.usage),
-    lastAt: row.lastAt,
+    ticks: last.ticks + more.ticks,
+    merged: last.merged + more.merged,
+    ...(more.blips !== undefined && { text: more.text ?? last.text, blips: (last.blips ?? 0) + more.blips }),
+    usage: addUsage(last.usage, more.usage),
+    lastAt: more.lastAt,
   };
+  return true;
 }
 
 /** Folds all but the last `kept` blips into the quiet rows around them. Those that may yet be confirmed stay. */
@@ -34,7 +34,9 @@ export function withBlipsFolded(w: Wording, rows: readonly LoopRun[], kept = 0):
   const folded: LoopRun[] = [];
   for (const [index, row] of rows.entries()) {
     const blips = Number(isUneventful(rows[index + 1]));
-    append(folded, toFold.has(row) ? { ...row, text: w.noConfirmedChange, gist: undefined, blips } : row);
+    const plain = toFold.has(row) ? { ...row, text: w.noConfirmedChange, gist: undefined, blips } : row;
+    const isAdded = isUneventful(plain) && addToLast(folded, plain);
+    if (!isAdded) folded.push(plain);
   }
   return folded;
 }
