@@ -10,7 +10,7 @@ import { describeTotals } from "./usage.js";
 
 // Lays out `/loops` and `/loop status`.
 
-export const SLOW_TICK_MS = 3 * SECOND;
+const SLOW_TICK_MS = 3 * SECOND;
 
 type RowSpan = { iteration: number; ticks?: number };
 

@@ -21,8 +21,8 @@ export async function cmdLoops(ctx: CommandContext, args: string): Promise<Outco
 
   const isOnlyNumbers = /^(#?\d+(\s+\d+)?)?$/.test(args);
   const startsWithName = ctx.loops.named(args.replace(/\s\d+$/, "")).length > 0;
-  const subcommand =
-    subcommandOf(ctx, args) ?? (isOnlyNumbers || startsWithName ? subcommandOf(ctx, `status ${args}`) : undefined);
+  const asStatus = isOnlyNumbers || startsWithName ? subcommandOf(ctx, `status ${args}`) : undefined;
+  const subcommand = subcommandOf(ctx, args) ?? asStatus;
   if (!subcommand)
     throw new FailureWithUsage(`unknown subcommand "${args}"`, `/loops ${ctx.commands.find("loops").usage}`);
   return manageLoops(ctx, subcommand);
