@@ -264,6 +264,8 @@ test("a change that waits for a hung request has its row at once, which then get
   await t.run("/loop --bg 1h --watch 'cat status' how?");
   await t.seen("iteration_end");
   await t.press("how?");
+  // A history that loads only after the change would open on the change's row.
+  await t.row(1).locator("details[open]").waitFor();
   t.write("status", "502");
   await t.run("/loop run");
   await t.shows(t.row(1).locator(".history"), /\d waiting: 200 → 502$/);
