@@ -12,12 +12,9 @@ const MAX_DIFF_LENGTH = LIMITS.output / 2;
 /** One change in a diff: the `removed` lines were replaced by the lines [from, to) of the new text. */
 type Hunk = { removed: string[]; from: number; to: number };
 
-/**
- * Returns a diff within the output cap. Lines are compared after --ignore has masked them, but shown as they were
- * printed.
- */
+/** Returns a diff within the output cap. Lines are compared after --ignore, but shown as they were printed. */
 export function describeChange(before: CommandOutput, after: CommandOutput, given?: Pairing): string {
-  const { partners, hidesMoves } = given ?? pairInOrder(before.masked, after.masked);
+  const { partners, hidesMoves } = given ?? pairInOrder(before.compared, after.compared);
   const isCut = !before.isWhole || !after.isWhole;
   const hunks = hunksOf(before.lines, after.lines.length, partners);
   if (isCut) trimAtCut(hunks, after.lines.length);

@@ -10,12 +10,12 @@ const MAX_SPLITS = 100;
 export function isSameAsMerged(merged: CommandOutput, now: CommandOutput): boolean {
   const isComparable = now.stderrLines > 0 && merged.exitCode === now.exitCode && merged.isWhole && now.isWhole;
   if (!isComparable) return false;
-  const split = now.masked.length - now.stderrLines;
+  const split = now.compared.length - now.stderrLines;
   // Blanks are left out, because one stream's text may have continued a line of the other's.
   const squeezed = (lines: string[]) => lines.join("").replace(/\s+/g, "");
-  const stdout = squeezed(now.masked.slice(0, split));
-  const stderr = squeezed(now.masked.slice(split));
-  return isInterleaving(squeezed(merged.masked), stdout, stderr);
+  const stdout = squeezed(now.compared.slice(0, split));
+  const stderr = squeezed(now.compared.slice(split));
+  return isInterleaving(squeezed(merged.compared), stdout, stderr);
 }
 
 function isInterleaving(whole: string, one: string, other: string): boolean {

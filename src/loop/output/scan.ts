@@ -11,13 +11,13 @@ import { type Patterns, StreamScanner } from "./stream-scanner.js";
 export interface CommandOutput {
   command: string;
   exitCode: number | undefined;
-  /** The hash of the whole output, after --ignore has masked it. */
+  /** The hash of the whole output, without what --ignore covers. */
   hash: string;
   /** The output, or the start and end of a long one. */
   excerpt: string;
-  /** The lines that are diffed, which for a long output are only its start. `masked` holds them after --ignore. */
+  /** The lines that are diffed, which for a long output are only its start. `compared` holds them after --ignore. */
   lines: string[];
-  masked: string[];
+  compared: string[];
   /** How many of those lines, at their end, are from stderr. */
   stderrLines: number;
   isWhole: boolean;
@@ -90,7 +90,7 @@ export class Scanner {
       hash: stdout.digest() + (stderr?.lines.length ? stderr.digest() : ""),
       excerpt,
       lines: stdout.lines.concat(stderr?.lines ?? []),
-      masked: stdout.masked.concat(stderr?.masked ?? []),
+      compared: stdout.compared.concat(stderr?.compared ?? []),
       stderrLines: stderr?.lines.length ?? 0,
       isWhole: stdout.isWhole && (stderr?.isWhole ?? true),
       diagnostics,

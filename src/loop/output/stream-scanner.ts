@@ -19,7 +19,7 @@ export class StreamScanner {
   private readonly hash = process.getBuiltinModule("node:crypto").createHash("sha256");
   private readonly clipped = new AbridgedText();
   readonly lines: string[] = [];
-  readonly masked: string[] = [];
+  readonly compared: string[] = [];
   private charactersLeft: number = LIMITS.diff;
   isWhole = true;
   private pending = "";
@@ -67,7 +67,7 @@ export class StreamScanner {
     this.pending = "";
   }
 
-  /** Returns the hash of the whole stream, after --ignore has masked it. */
+  /** Returns the hash of the whole stream, without what --ignore covers. */
   digest(): string {
     return this.hash.digest("hex");
   }
@@ -89,16 +89,16 @@ export class StreamScanner {
 
   private keep(text: string, ignore: RegExp[]): void {
     const lines = text.split("\n");
-    const masked = ignore.length > 0 ? maskLines(lines, ignore, text.length) : lines;
-    const compared = masked.filter((line) => line !== undefined);
+    const stripped = ignore.length > 0 ? stripLines(lines, ignore, text.length) : lines;
+    const compared = stripped.filter((line) => line !== undefined);
     if (compared.length > 0) this.hash.update(`${compared.join("\n")}\n`);
-    for (const [index, line] of masked.entries()) {
+    for (const [index, line] of stripped.entries()) {
       this.isWhole &&= this.charactersLeft > 0;
       if (!this.isWhole) break;
       this.charactersLeft -= (lines[index] as string).length + 1;
       if (line === undefined) continue;
       this.lines.push(lines[index] as string);
-      this.masked.push(line);
+      this.compared.push(line);
     }
   }
 }
@@ -110,12 +110,12 @@ export const withoutIgnored = (line: string, ignore: RegExp[]): string =>
  * Applies --ignore to each line. A line that is covered completely becomes undefined, so that adding or removing it is
  * no change.
  */
-function maskLines(lines: string[], ignore: RegExp[], size: number): (string | undefined)[] {
-  const mask = (line: string) => withoutIgnored(line, ignore);
-  return boundedMatch("--ignore", size, () => lines.map(mask)).map((masked, index) => {
-    const isTouched = masked !== lines[index];
-    if (isTouched && !masked) return undefined;
+function stripLines(lines: string[], ignore: RegExp[], size: number): (string | undefined)[] {
+  const strip = (line: string) => withoutIgnored(line, ignore);
+  return boundedMatch("--ignore", size, () => lines.map(strip)).map((rest, index) => {
+    const isTouched = rest !== lines[index];
+    if (isTouched && !rest) return undefined;
     // Runs of blanks are collapsed, because an ignored value that grows widens its column on every line of a table.
-    return (isTouched ? masked.trimStart() : masked).trimEnd().replace(/(?<=\S)[ \t]{2,}/g, " ");
+    return (isTouched ? rest.trimStart() : rest).trimEnd().replace(/(?<=\S)[ \t]{2,}/g, " ");
   });
 }

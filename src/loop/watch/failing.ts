@@ -27,14 +27,14 @@ export function describeFailedStage({ diagnostics }: CommandOutput): string {
 /** Whether a failing command has printed what it did before, apart from durations, times and the ids of one run. */
 export function isSameFailure(before: CommandOutput, now: CommandOutput): boolean {
   const isComparable = before.exitCode === now.exitCode && before.isWhole && now.isWhole;
-  if (!isComparable || before.masked.length !== now.masked.length) return false;
-  return now.masked.every((line, index) => areAlike(before.masked[index] as string, line));
+  if (!isComparable || before.compared.length !== now.compared.length) return false;
+  return now.compared.every((line, index) => areAlike(before.compared[index] as string, line));
 }
 
 /** Returns a name for what the looks show, which their times and durations do not affect unless they are very long. */
 export function keyOf(looks: Look[]): string {
-  const shapeOfOutput = ({ masked, hash }: CommandOutput) =>
-    masked.length > MAX_LINES ? hash : masked.map(withoutValues);
+  const shapeOfOutput = ({ compared, hash }: CommandOutput) =>
+    compared.length > MAX_LINES ? hash : compared.map(withoutValues);
   const shapes = looks.map(({ output }) => [output.exitCode, shapeOfOutput(output)]);
   return createHash("sha256").update(JSON.stringify(shapes)).digest("hex").slice(0, 16);
 }

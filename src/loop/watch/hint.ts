@@ -76,8 +76,8 @@ function replay(filter: ChangeFilter, earlier: Look[], now: Look): Difference | 
 
 /** Returns the first changed line, and prefers one whose change is more than noise. */
 function changedLine(last: Look, { output }: Look, beyondNoise: Difference | undefined): string {
-  const oldLines = new Set(last.output.masked);
+  const oldLines = new Set(last.output.compared);
   const quietIndexes = new Set(beyondNoise?.pairing?.partners);
-  const position = output.masked.findIndex((line, index) => !oldLines.has(line) && !quietIndexes.has(index));
+  const position = output.compared.findIndex((line, index) => !oldLines.has(line) && !quietIndexes.has(index));
   return oneLine(output.lines[Math.max(0, position)] ?? "", 80);
 }

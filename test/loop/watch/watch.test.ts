@@ -46,7 +46,7 @@ test("a change that the model failed on is tried again, also when the output has
   expect(t.server.lastPrompt()).toMatch(/-a\n\+b\n.*-b\n\+a\n/s);
 });
 
-test("--ignore masks clocks, and lines that come and go", async () => {
+test("--ignore drops clocks, and lines that come and go", async () => {
   const t = await chat();
   changing(t, ["up 9s\n", "up 10s\nDEBUG x\n", "down 11s\n"]);
   await t.run(String.raw`/loop 1ms --count 3 --watch 'cat status' --ignore '\d+s' --ignore '^DEBUG.*' go`);
@@ -431,7 +431,7 @@ test.each(["--watch 'cat status' go", "--changes /run cat status"])(
   },
 );
 
-test("columns padded anew around a masked value are no change, but indentation is", async () => {
+test("columns padded anew around an ignored value are no change, but indentation is", async () => {
   const t = await chat();
   changing(t, ["AGE  NAME\n9s   web\n x\n", "AGE    NAME\n1m10s  web\n x\n", "AGE    NAME\n1m10s  web\n  x\n"]);
   await t.run(String.raw`/loop 1ms --count 3 --changes --ignore '\d+[ms]' /run cat status`);

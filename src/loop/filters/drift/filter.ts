@@ -48,7 +48,7 @@ export class DriftFilter implements ChangeFilter {
   }
 
   private differenceOf(look: Look, changed: Set<Row>): Difference | undefined {
-    const partners = new Int32Array(this.baseline?.output.masked.length ?? 0).fill(-1);
+    const partners = new Int32Array(this.baseline?.output.compared.length ?? 0).fill(-1);
     let quietRows = 0;
     for (const [index, row] of this.rows.entries()) {
       if (!row.baseline || row.breaks || changed.has(row)) continue;
@@ -89,13 +89,13 @@ export class DriftFilter implements ChangeFilter {
   }
 
   restore(baseline: Look, last: Look, saved: SavedDrift | undefined): void {
-    if (saved?.rows.length !== last.output.masked.length) {
+    if (saved?.rows.length !== last.output.compared.length) {
       this.compare(baseline);
       this.setBaseline(baseline);
       return;
     }
     const lines = this.linesOf(last.output);
-    this.rows = saved.rows.map((row, index) => restoreRow(row, lines[index] as Line, baseline.output.masked));
+    this.rows = saved.rows.map((row, index) => restoreRow(row, lines[index] as Line, baseline.output.compared));
     this.looks = saved.looks;
     this.baselineLook = saved.toldLook;
     this.gaps.push(...saved.gaps.slice(-HISTORY_LENGTH));
@@ -107,9 +107,9 @@ export class DriftFilter implements ChangeFilter {
     return ignoredValuesOf(this.rows, () => true);
   }
 
-  private linesOf({ masked }: CommandOutput): Line[] {
+  private linesOf({ compared }: CommandOutput): Line[] {
     let room = MAX_VALUES;
-    return masked.map((printed, index) => {
+    return compared.map((printed, index) => {
       const whole = { text: printed, parts: [printed.trim()], shape: printed, values: [] };
       if (room <= 0) return whole;
       const text = withoutKeyOrder(printed);

@@ -15,7 +15,7 @@ class ParsedLook {
   constructor(readonly look: Look) {}
 
   line(index: number, like?: ParsedLine): ParsedLine {
-    const text = this.look.output.masked[index] as string;
+    const text = this.look.output.compared[index] as string;
     // The line is copied, because later looks share its parts, and a slice would keep this whole output in memory.
     this.parsed[index] ??= (like && parseLike(like, text)) ?? parseLine(copyOf(text));
     return this.parsed[index];
@@ -30,14 +30,14 @@ class ParsedLook {
 
   /** Whether a line with the shape of `like` has `value`. That line is usually still at `index`. */
   hasTime(like: ParsedLine, index: number, value: Value): boolean {
-    const inPlace = index < this.look.output.masked.length ? this.line(index, like) : undefined;
+    const inPlace = index < this.look.output.compared.length ? this.line(index, like) : undefined;
     if (inPlace && haveOneShape(inPlace, like)) return inPlace.values.some(({ text }) => text === value.text);
     this.times ??= new Set(this.lines().flatMap((line) => line.values.map((each) => keyOf(line, each))));
     return this.times.has(keyOf(like, value));
   }
 
   private lines(): ParsedLine[] {
-    return this.look.output.masked.map((_, index) => this.line(index));
+    return this.look.output.compared.map((_, index) => this.line(index));
   }
 }
 
@@ -102,16 +102,16 @@ function differenceOf(old: ParsedLook, now: ParsedLook, recent: ParsedLook[]): D
   const isQuietPair = (index: number, partner: number) =>
     isNoise(old.line(index), now.line(partner), elapsed, stillnessIn(recent, now.line(partner), partner));
 
-  const lines = new Partners(before.masked.length, after.masked.length);
-  if (staysInPlace(before.masked, after.masked)) {
+  const lines = new Partners(before.compared.length, after.compared.length);
+  if (staysInPlace(before.compared, after.compared)) {
     const isAlike = (index: number) =>
       haveOneShape(old.line(index), now.line(index, old.line(index))) && isQuietPair(index, index);
-    lines.pairInPlace((index) => before.masked[index] === after.masked[index] || isAlike(index));
+    lines.pairInPlace((index) => before.compared[index] === after.compared[index] || isAlike(index));
   }
   // Equal lines are paired first, so that a log that has scrolled is not mistaken for lines whose clock has advanced.
   lines.pairBy(
-    (index) => before.masked[index],
-    (index) => after.masked[index],
+    (index) => before.compared[index],
+    (index) => after.compared[index],
   );
   lines.pairBy(
     (index) => shapeOf(old.line(index)),
@@ -121,7 +121,7 @@ function differenceOf(old: ParsedLook, now: ParsedLook, recent: ParsedLook[]): D
 
   const { partners } = lines;
   const isOnlyReordered = lines.areAllPaired && partners.some((partner, index) => partner !== index);
-  const moved = isOnlyReordered ? movedElsewhere(before.masked, after.masked, partners) : [];
+  const moved = isOnlyReordered ? movedElsewhere(before.compared, after.compared, partners) : [];
   for (const index of moved) partners[index] = -1;
 
   const hasSameLines = lines.areAllPaired && moved.length === 0;
