@@ -36,8 +36,9 @@ export default defineConfig({
           name: "browser",
           include: ["test/browser/*.test.ts"],
           globalSetup: "test/support/build.ts",
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
+          // The longest tests take 30 s, and four times that on a machine that is busy.
+          testTimeout: 180_000,
+          hookTimeout: 120_000,
           expect: { poll: { timeout: 20_000, interval: 20 } },
         },
       },
