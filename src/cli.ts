@@ -98,7 +98,7 @@ async function run(program: Program, cancelAll: () => void): Promise<number> {
   await openChat(opened, invocation, hasKeyboard);
   await openTranscript(opened, invocation, hasKeyboard);
   await prepare(opened, invocation);
-  if (hasKeyboard) program.prompt = openPrompt(opened, screen, hasLine ? cancelAll : undefined);
+  if (hasKeyboard) program.prompt = openPrompt(opened, screen, invocation, hasLine ? cancelAll : undefined);
 
   if (program.prompt && !hasLine) {
     screen.line(screen.wrapped(opened.ctx.session.wording.greeting), "stdout", "dim");
@@ -162,7 +162,12 @@ async function prepare({ session, ctx }: OpenSession, { plugins, web }: Invocati
   if (web) await showPanel(ctx);
 }
 
-function openPrompt({ session, ctx }: OpenSession, screen: Screen, cancelAll?: () => void): Prompt {
+function openPrompt(
+  { session, ctx }: OpenSession,
+  screen: Screen,
+  { keepsChat }: Invocation,
+  cancelAll?: () => void,
+): Prompt {
   const prompt = new Prompt(screen, {
     cancelAll,
     question: ctx.session.wording.allow,
@@ -172,7 +177,7 @@ function openPrompt({ session, ctx }: OpenSession, screen: Screen, cancelAll?: (
     },
     complete: (line) => complete(ctx, line),
     awaitsCommand,
-    holdsSecret: (line) => ctx.session.redact(line) !== line,
+    mayStore: (line) => keepsChat && ctx.session.masker.mask(line) === line,
     runAtOnce(line) {
       const isUrgent = actsAtOnce(ctx, line);
       if (isUrgent) void session.run(line);

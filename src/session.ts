@@ -20,6 +20,7 @@ import { Loops } from "./loop/run/loops.js";
 import { loopTools } from "./loop/tools/tools.js";
 import type { Wording } from "./messages/en.js";
 import { type Language, loadWording, parseLanguage } from "./messages/languages.js";
+import { mapStrings } from "./system/json.js";
 import { Scope } from "./system/time/scope.js";
 import { PanelHandle } from "./web/handle.js";
 
@@ -74,10 +75,14 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
   const finisher = new AbortController();
   setMaxListeners(0, closer.signal, finisher.signal);
   const warn = (text: string) => showNotice(ctx, "warning", text);
-  const bus: EventBus = new EventBus((text) => state.redact(text));
+  const bus: EventBus = new EventBus(
+    (text) => state.redact(text),
+    (text) => state.masker.forSending(text),
+  );
   const signals = { closed: closer.signal, finished: finisher.signal };
   const state = new SessionState(resolveSettings(options), { ...host, ...signals, warn, events: bus });
   state.wording = host.wording ?? state.wording;
+  state.masker.onFirstSent = () => showNotice(ctx, "info", state.wording.secretWasMasked);
   const language = options.lang === undefined ? undefined : parseLanguage(options.lang);
   const useLanguage = async (chosen: Language) => {
     state.wording = await loadWording(chosen);
@@ -134,7 +139,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
     finisher.abort("finished");
   };
   let closing: Promise<void> | undefined;
-  const publicInfo = (loop: Loop) => bus.redactDeep(infoOf(loop));
+  const publicInfo = (loop: Loop) => mapStrings(infoOf(loop), state.redact);
 
   const session: Session = {
     run: (text, { signal } = {}) => run({ text, signal }),
@@ -162,7 +167,7 @@ export function openSession(options: SessionOptions, host: Host = {}): OpenSessi
         const whyNot = whyNoExtraTick(loop);
         if (whyNot) showNotice(ctx, "info", state.wording.noExtraTick[whyNot](loop.id));
       },
-      history: (id) => bus.redactDeep([...loops.find(id).history.rows]),
+      history: (id) => mapStrings([...loops.find(id).history.rows], state.redact),
     },
     launchers: {
       register(launcher) {

@@ -1,6 +1,9 @@
 import type { EventBody, EventSource, SessionEvent } from "../events/events.js";
 import { messageOf } from "../system/failure.js";
+import { mapStrings } from "../system/json.js";
+import type { Mask } from "../system/masking/masker.js";
 import { keepEveryRedraw } from "../system/text/plain-text.js";
+import { now } from "../system/time/duration.js";
 import { waitAtMost } from "../system/time/scope.js";
 
 const REJECTED = "an event listener failed";
@@ -18,7 +21,7 @@ export interface Recipient {
 
 type Route = (recipient: Recipient, event: SessionEvent) => void;
 
-/** Delivers events to subscribers, with a timestamp added and the API key redacted. */
+/** Delivers events to subscribers, with a timestamp added, the API key redacted, and notifications masked. */
 export class EventBus {
   private readonly listeners = new Map<Listener, { canRedraw: boolean; recipient: Recipient }>();
   private readonly queue: SessionEvent[] = [];
@@ -28,13 +31,17 @@ export class EventBus {
   private readonly lastRejections = new WeakMap<Listener, string>();
   private current?: Listener;
 
-  constructor(private readonly redact: (text: string) => string) {}
+  constructor(
+    private readonly redact: Mask,
+    private readonly maskForSending: Mask,
+  ) {}
 
   /**
    * Only a listener that `canRedraw` gets the carriage returns of a progress bar. The others get each redraw as a line.
    */
   subscribe(listener: Listener, { canRedraw = false, isNotifyCommand = false } = {}): () => void {
-    const send = (event: SessionEvent) => this.call(listener, event);
+    const send = (event: SessionEvent) =>
+      this.call(listener, event.type === "notification" ? mapStrings(event, this.maskForSending) : event);
     this.listeners.set(listener, { canRedraw, recipient: { send, isNotifyCommand } });
     return () => void this.listeners.delete(listener);
   }
@@ -57,7 +64,7 @@ export class EventBus {
   readonly emit = (body: EventBody & EventSource): void => {
     const { queue } = this;
     const isDelivering = queue.length > 0;
-    queue.push(this.redactDeep({ ...body, time: new Date().toISOString() }));
+    queue.push(mapStrings({ ...body, time: now() }, this.redact));
     if (isDelivering) return;
     for (const event of queue) this.deliver(event);
     queue.length = 0;
@@ -133,13 +140,5 @@ export class EventBus {
       level: "warning",
       text: `an event listener threw and was removed: ${messageOf(error)}`,
     });
-  }
-
-  /** Returns a deep copy with the API key redacted in every string. */
-  redactDeep<T>(value: T): T {
-    if (typeof value === "string") return this.redact(value) as T;
-    if (Array.isArray(value)) return value.map((item) => this.redactDeep(item)) as T;
-    if (typeof value !== "object" || value === null) return value;
-    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.redactDeep(inner)])) as T;
   }
 }

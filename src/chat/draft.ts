@@ -36,15 +36,15 @@ export class Draft {
   }
 
   messages(): Message[] {
-    const { redact } = this.ctx.session;
+    const { mask } = this.ctx.session.masker;
     const { pipedInput, instruction } = this.options;
     const maxBytesEach = Math.min(this.maxBytesEach, fairShare(this.data, LIMITS.output));
     const blocks = this.data.map(({ source, text, cut }) => {
-      const fitted = cut ? cut(maxBytesEach) : abridge(redact(text), maxBytesEach);
+      const fitted = cut ? cut(maxBytesEach) : abridge(mask(text), maxBytesEach);
       return markAsData({ source, text: fitted });
     });
     const parts = [...blocks, pipedInput, this.input, instruction].filter(Boolean);
-    const content = redact(parts.join("\n\n"));
+    const content = parts.join("\n\n");
     const steps = this.steps.map((step) =>
       step.role === "tool" ? { ...step, content: abridge(step.content, this.maxBytesEach) } : step,
     );

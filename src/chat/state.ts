@@ -1,4 +1,5 @@
 import { en, type Wording } from "../messages/en.js";
+import { Masker } from "../system/masking/masker.js";
 import { Children } from "../system/process/children.js";
 import { keepEveryRedraw } from "../system/text/plain-text.js";
 import { Secrets } from "../system/text/secret.js";
@@ -42,6 +43,7 @@ export class SessionState {
   readonly recorder: Recorder;
   readonly secrets = new Secrets();
   readonly redact = this.secrets.redact;
+  readonly masker: Masker;
   readonly asDisplayed: (output: string) => string;
   /** Names what the session has failed to deliver or to save, which makes a script fail. */
   readonly leftUndone = new Set<string>();
@@ -56,10 +58,13 @@ export class SessionState {
   ) {
     this.asDisplayed = host.asDisplayed ?? keepEveryRedraw;
     this.secrets.add(secretOf(settings));
+    // The SDK takes its headers from the process's own environment, whatever the session's is.
+    const headers = { OPENAI_CUSTOM_HEADERS: process.env.OPENAI_CUSTOM_HEADERS };
+    this.masker = new Masker({ ...headers, ...settings.env }, this.redact);
     this.endpoint = new Endpoint(settings, host.localServers);
     this.approvals = new Approvals(settings.approval, settings.allow);
     this.children = new Children(settings.cwd, childEnvironment(settings), this.secrets);
-    this.recorder = new Recorder(this.conversation, this.redact, host.warn);
+    this.recorder = new Recorder(this.conversation, this.masker.mask, host.warn);
   }
 
   /**

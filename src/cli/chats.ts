@@ -37,8 +37,8 @@ export function latestChat(session: SessionState): string {
 
 /** Returns a listener that saves the conversation from its first answer on, to `continued` or else to a new file. */
 export function keepChat(session: SessionState, continued: string | undefined): (entry: TranscriptEntry) => void {
-  const { conversation, redact, host } = session;
-  const recorder = new Recorder(conversation, redact, host.warn);
+  const { conversation, masker, host } = session;
+  const recorder = new Recorder(conversation, masker.mask, host.warn);
   let hasStarted = false;
   const start = () => {
     hasStarted = true;

@@ -13,7 +13,7 @@ const FLAGS = {
   record: { type: "string", describe: "append a transcript to this file" },
   resume: { type: "string", describe: "restore a transcript and go on recording" },
   continue: { type: "boolean", alias: "c", describe: "go on with this folder's latest chat" },
-  "no-record": { type: "boolean", describe: "do not keep this chat" },
+  "no-record": { type: "boolean", describe: "keep neither this chat nor its typed lines" },
   approval: { type: "string", describe: "ask (default), auto or deny" },
   yolo: { type: "boolean", describe: "the same as --approval auto" },
   allow: { type: "string", describe: "approve a command ahead (repeatable)" },

@@ -16,7 +16,7 @@ export interface Invocation {
   record?: string;
   resume?: string;
   continues?: boolean;
-  keepsChat?: boolean;
+  keepsChat: boolean;
   notifyCommand?: string;
   plugins: string[];
   json: boolean;
@@ -31,7 +31,7 @@ export async function readInvocation(argv: string[], env: Env): Promise<Invocati
   const { parseArguments, helpText } = await import("./flags.js");
   const { given, words } = parseArguments(argv);
   const asksFor = (name: "help" | "version") => parseSwitch([given[name]].flat().at(-1), `--${name}`);
-  const nothingToRun = { options: {}, words, plugins: [], json: false };
+  const nothingToRun = { options: {}, words, plugins: [], json: false, keepsChat: false };
   if (asksFor("help")) return { ...nothingToRun, printOnly: await helpText() };
   if (asksFor("version")) return { ...nothingToRun, printOnly: packageVersion() };
   return invocationOf(given, words, env);

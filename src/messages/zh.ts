@@ -85,6 +85,7 @@ export const zh: Wording = {
   leftOver: (count) => `仍有 ${n(count)} 行未处理`,
   notJudged: (count) => `有 ${n(count)} 行未经判断`,
   lastRepeats: (count) => `上一批之后，有 ${n(count)} 条重复行仅作了计数`,
+  secretWasMasked: "（机密内容在离开本机前已被遮盖）",
   outputWasCut: "（输出已截短：开头、结尾和突出的行将随此提示发送）",
   outputAttached: (id) => `（循环 ${id} 的最新输出将随本条提示词发送）`,
   loopsAttached: (ids) => `（循环 ${ids} 的最新消息将随本条提示词发送）`,

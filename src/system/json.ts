@@ -10,6 +10,14 @@ export const asText = (value: unknown): string => (typeof value === "string" ? v
 export const asAmount = (value: unknown): number | undefined =>
   typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : undefined;
 
+/** Returns a deep copy of `value` in which `change` has been applied to every string. */
+export function mapStrings<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === "string") return change(value) as T;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T;
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, mapStrings(inner, change)])) as T;
+}
+
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

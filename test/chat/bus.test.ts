@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { EventBus } from "../../src/chat/bus.ts";
 
 test("arrays stay arrays, with the key hidden inside them", () => {
-  const bus = new EventBus((text) => text.replace("secret", "[key]"));
+  const bus = new EventBus((text) => text.replace("secret", "[key]"), String);
   const seen = [];
   bus.subscribe((event) => seen.push(event));
   bus.emit({ type: "notice", list: ["a secret", [1]] });
@@ -10,7 +10,7 @@ test("arrays stay arrays, with the key hidden inside them", () => {
 });
 
 test("an event that a listener causes reaches everyone after its cause", () => {
-  const bus = new EventBus((text) => text);
+  const bus = new EventBus(String, String);
   const seen = [];
   bus.subscribe(({ type }) => type === "loop_pause" && bus.emit({ type: "loop_start" }));
   bus.subscribe(({ type }) => seen.push(type));
@@ -19,7 +19,7 @@ test("an event that a listener causes reaches everyone after its cause", () => {
 });
 
 test("a listener that is removed while an event is being delivered does not get it", () => {
-  const bus = new EventBus((text) => text);
+  const bus = new EventBus(String, String);
   const seen = [];
   bus.subscribe(() => unsubscribe());
   const unsubscribe = bus.subscribe((event) => seen.push(event));
@@ -28,7 +28,7 @@ test("a listener that is removed while an event is being delivered does not get 
 });
 
 test("shutdown also waits for a delivery that a finished one has started", async () => {
-  const bus = new EventBus((text) => text);
+  const bus = new EventBus(String, String);
   const delivered = [];
   bus.subscribe(async ({ text }) => {
     await new Promise((resolve) => setImmediate(resolve));

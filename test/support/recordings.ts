@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { NoiseFilter } from "../../src/loop/filters/noise/filter.ts";
 import { ShellDiagnostics } from "../../src/loop/output/diagnostics/shell-diagnostics.ts";
 import { Scanner } from "../../src/loop/output/scan.ts";
+import { Masker } from "../../src/system/masking/masker.ts";
 
 /** Looks at real programs, by name. Each has `at` (seconds), `output`, `exitCode`, and `news` if something was changed. */
 export const recordings = (folder = "test/fixtures/watched") =>
@@ -20,7 +21,7 @@ export const recordings = (folder = "test/fixtures/watched") =>
 
 export const NOWHERE = { cwd: "/nowhere", env: {} };
 export const newScanner = (patterns = { ignore: [] }) =>
-  new Scanner("recorded", patterns, new ShellDiagnostics("recorded", NOWHERE));
+  new Scanner("recorded", patterns, new ShellDiagnostics("recorded", NOWHERE), new Masker({}));
 
 export function lookAt({ at, output, exitCode = 0, took = 0 }) {
   const scanner = newScanner();

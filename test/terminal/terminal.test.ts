@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { InputHistory } from "../../src/terminal/input/history.ts";
@@ -375,6 +375,19 @@ test("keys that come in a burst are drawn once, also in the middle of a line", a
   term.type(`<>${LEFT}${"word ".repeat(3200)}\r`);
   await p.server.received(1);
   expect([p.server.lastPrompt(), term.raw.length < 200_000]).toEqual([`<${"word ".repeat(3200)}>`, true]);
+});
+
+test.each([
+  ["under --no-record", ["--no-record"], "/run echo one"],
+  ["that holds a password", [], "/run echo one pg://a:pw@db"],
+])("a line %s is recalled in its session, and not stored", async (_, flags, line) => {
+  const p = await program();
+  const t = await p.terminal({ args: [CLI, ...flags] });
+  t.type(`${line}\r`);
+  await t.shows(/^one.*\n>$/m);
+  t.type("\x1b[A");
+  await t.endsWith(`> ${line}`);
+  expect(readdirSync(p.home, { recursive: true })).toEqual([]);
 });
 
 test("only the end of a huge history is read", () => {

@@ -1,7 +1,10 @@
 import type { Usage } from "../../events/events.js";
+import type { Mask } from "../../system/masking/masker.js";
 import { type Context, showNotice, type TurnOptions } from "../context.js";
 import type { Draft } from "../draft.js";
+import type { Message } from "../message.js";
 import { systemPrompt } from "../system-prompt.js";
+import { storableCall } from "../tools/call.js";
 import { addUsage } from "../usage.js";
 import type { ModelChoice } from "./endpoint.js";
 import { diagnose } from "./faults/diagnose.js";
@@ -25,13 +28,13 @@ const CUT_BY = new Map([
 
 /** Connects to the model at the start of a turn, with retries. */
 export async function resolveModel(ctx: Context, choice: ModelChoice, options: TurnOptions): Promise<Model> {
-  const { endpoint, redact } = ctx.session;
+  const { endpoint, masker } = ctx.session;
   const retries = new Retries(ctx, options);
   for (;;) {
     try {
       return await endpoint.connect(choice, ctx.signal);
     } catch (error) {
-      await retries.waitOut(diagnose(error, endpoint, redact));
+      await retries.waitOut(diagnose(error, endpoint, masker.mask));
     }
   }
 }
@@ -47,7 +50,7 @@ export async function requestReply(ctx: Context, model: Model, draft: Draft): Pr
       return await send(ctx, draft, model, attempt.reply);
     } catch (error) {
       ctx.signal.throwIfAborted();
-      const fault = diagnose(error, model, ctx.session.redact);
+      const fault = diagnose(error, model, ctx.session.masker.mask);
       if (!(fault instanceof EndpointFailure)) throw fault;
       if (!mayRepeat(attempt.reply, fault)) retries.giveUp(fault);
       if (!adapt(ctx, model, draft, attempt, fault)) await retries.waitOut(fault);
@@ -135,10 +138,12 @@ function charge({ session }: Context, draft: Draft, usage: Usage): void {
 
 function requestOf(ctx: Context, draft: Draft, model: Model): Request {
   const { reasoningEffort, extraBody = {} } = ctx.session.settings;
+  const { forSending } = ctx.session.masker;
+  const messages = [...draft.history.flat(), ...draft.messages()];
   return model.quirks.adapt({
     model: model.name,
-    system: systemPrompt(ctx, model.offersTools),
-    messages: [...draft.history.flat(), ...draft.messages()],
+    system: forSending(systemPrompt(ctx, model.offersTools)),
+    messages: messages.map((message) => masked(message, forSending)),
     tools: model.offersTools ? ctx.tools : undefined,
     echoTo: model.id,
     alwaysEchoes: false,
@@ -148,4 +153,12 @@ function requestOf(ctx: Context, draft: Draft, model: Model): Request {
     maxTokens: draft.maxTokens,
     extra: extraBody,
   });
+}
+
+/** A message's echo stays as it is, because it goes back only to the model that wrote it, and may be signed. */
+function masked(message: Message, mask: Mask): Message {
+  const content = mask(message.content);
+  if (message.role !== "assistant") return { ...message, content };
+  const calls = message.calls?.map((call) => storableCall({ ...call, arguments: mask(call.arguments) }));
+  return { ...message, content, calls };
 }

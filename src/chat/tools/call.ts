@@ -36,7 +36,7 @@ export async function callTool(ctx: Context, offered: Tool[], call: ToolCall): P
   const shortReason = reason && oneLine(reason, MAX_REASON_LENGTH);
   ctx.emit({ type: "tool_end", name, subject, status, text: summary, exitCode, reason: shortReason });
   ctx.signal.throwIfAborted();
-  return ctx.session.redact(content);
+  return content;
 }
 
 type FinishedCall = ToolResult & CallResult;

@@ -12,7 +12,7 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
   async run(ctx, { path, start_line: start, end_line: end }) {
     const { readRange, realPath } = await import("../../system/text/line-range.js");
     const { mayHoldSecrets } = await import("./secret-files.js");
-    const { settings, redact } = ctx.session;
+    const { settings, masker } = ctx.session;
     const named = resolvePath(path, settings);
     const [real, root] = await Promise.all([realPath(named), realPath(settings.cwd)]);
     const isSecret = mayHoldSecrets(named, settings.cwd) || mayHoldSecrets(real, root);
@@ -23,7 +23,7 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
       await approve(ctx, { heading, subject: real, command, rule: { text: command, exact: true } });
     }
     try {
-      const { lines, note } = await readRange(real, start ?? 1, end, ctx.signal, redact);
+      const { lines, note } = await readRange(real, start ?? 1, end, ctx.signal, masker.forStream());
       const content = [...lines, ...(note ? [`[${note}]`] : [])].join("\n");
       return { content: content || "[no text]", summary: `${lines.length} line(s)` };
     } catch (error) {

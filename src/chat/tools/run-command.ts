@@ -1,5 +1,5 @@
+import { MaskedOutput } from "../../system/masking/masked-output.js";
 import { isCannotRunStatus } from "../../system/process/shell.js";
-import { AbridgedText } from "../../system/text/abridge.js";
 import { keepEveryRedraw } from "../../system/text/plain-text.js";
 import { defineTool } from "../context.js";
 import { approve } from "./approval.js";
@@ -14,7 +14,7 @@ export const runCommandTool = defineTool<{ command: string }>({
     // The answer `a` allows only this exact command, because one more flag can make `git branch` delete.
     const rule = { text: command, exact: true };
     await approve(ctx, { heading: ctx.session.wording.wants.run, subject: command, command, rule });
-    const output = new AbridgedText();
+    const output = new MaskedOutput(ctx.session.masker);
     const options = { signal: ctx.signal, onOutput: (text: string) => output.push(text), keepJobs: !ctx.isLooped };
     const run = () => ctx.session.children.run({ script: command }, options);
     const exitCode = await (ctx.aroundCommand ? ctx.aroundCommand(run) : run());

@@ -1,9 +1,11 @@
 import { closeSync, fchmodSync, fstatSync, openSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { reasonOf, usageError } from "../../system/failure.js";
-import { jsonLine } from "../../system/json.js";
+import { jsonLine, mapStrings } from "../../system/json.js";
+import type { Mask } from "../../system/masking/masker.js";
 import { replaceFile } from "../../system/replace-file.js";
 import { readAtSync } from "../../system/text/bytes.js";
 import { decodeText, detectEncoding } from "../../system/text/text-file.js";
+import { now } from "../../system/time/duration.js";
 import type { Conversation } from "../conversation.js";
 import { startsLikeTranscript, TRANSCRIPT_VERSION, type TranscriptEntry } from "./format.js";
 
@@ -18,7 +20,7 @@ export class Recorder {
 
   constructor(
     private readonly conversation: Conversation,
-    private readonly redact: (text: string) => string,
+    private readonly mask: Mask,
     private readonly warn: (text: string) => void,
   ) {}
 
@@ -46,8 +48,8 @@ export class Recorder {
       const entries: TranscriptEntry[] = writesStartEntry
         ? [{ type: "start", turns: this.conversation.turns }, entry]
         : [entry];
-      const time = new Date().toISOString();
-      const text = this.redact(entries.map((fields) => jsonLine({ v: TRANSCRIPT_VERSION, time, ...fields })).join(""));
+      const head = { v: TRANSCRIPT_VERSION, time: now() };
+      const text = entries.map((fields) => jsonLine({ ...head, ...mapStrings(fields, this.mask) })).join("");
       writeFileSync(file.fd, text);
       file.size += Buffer.byteLength(text);
       if (writesStartEntry) this.needsStartEntry = false;

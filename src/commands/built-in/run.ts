@@ -2,8 +2,8 @@ import { asideFlagOf, type Context } from "../../chat/context.js";
 import type { Outcome } from "../../events/events.js";
 import type { LineOptions } from "../../loop/base/context.js";
 import { FailureWithUsage } from "../../system/failure.js";
+import { MaskedOutput } from "../../system/masking/masked-output.js";
 import type { Program, StreamName } from "../../system/process/children.js";
-import { AbridgedText } from "../../system/text/abridge.js";
 import { keepEveryRedraw } from "../../system/text/plain-text.js";
 
 export function shellProgram(command: string): Program {
@@ -22,7 +22,7 @@ export async function runProgram(
   options: LineOptions = {},
 ): Promise<Outcome> {
   const { session, conversation, signal } = ctx;
-  const output = new AbridgedText();
+  const output = new MaskedOutput(session.masker);
   const onOutput = (text: string, stream: StreamName) => {
     output.push(text);
     options.onOutput?.(text, stream);

@@ -11,7 +11,7 @@ import type { CommandContext } from "../command.js";
 const MAX_LISTED_MODELS = 40;
 
 export async function cmdModel(ctx: CommandContext, args: string): Promise<Outcome> {
-  const { endpoint, redact } = ctx.session;
+  const { endpoint, masker } = ctx.session;
   if (args) {
     if (/\s/.test(args) && unquote(args) === args)
       throw new FailureWithUsage(`"${args}" is not one name`, "/model [NAME]");
@@ -32,7 +32,7 @@ export async function cmdModel(ctx: CommandContext, args: string): Promise<Outco
     return { status: "done", text: name };
   } catch (error) {
     const { diagnose } = await import("../../chat/endpoint/faults/diagnose.js");
-    throw diagnose(error, endpoint, redact);
+    throw diagnose(error, endpoint, masker.mask);
   }
 }
 

@@ -14,13 +14,15 @@ const HEADER = "# loopchat loops. Start them with: /loop load FILE";
 
 /** Writes the live loops to a file, whose other lines stay unless their loop was stopped. */
 export function saveLoops(ctx: CommandContext, file: string): Outcome {
-  const { wording, redact } = ctx.session;
+  const { wording, redact, masker } = ctx.session;
   const live = ctx.loops.live();
   const savable = live.filter(({ plan }) => plan.schedule.pace.kind !== "launcher");
   if (savable.length === 0) throw usageError("there are no loops to save, other than any of launchers");
-  const fresh = savable.map(({ plan }) => redact(lineOf(plan.spec)));
   const path = orRefuse("save to", file, () => realPathOf(ctx, file));
   const old = orRefuse("save to", file, () => readOwnFile(path));
+  // A secret that the user has written into the file stays, or saving would break its line.
+  const toSave = (line: string) => (old.some((own) => asSaved(own) === line) ? redact(line) : masker.maskHeld(line));
+  const fresh = savable.map(({ plan }) => toSave(lineOf(plan.spec)));
 
   const known = loopsIn(ctx, path);
   const isStillThere = (line: string) =>
@@ -39,7 +41,7 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
   for (const loop of live) {
     const line = lineOf(loop.plan.spec);
     if (!savable.includes(loop)) warn(`loop ${loop.id} is a launcher's, and was not saved`);
-    else if (redact(line) !== line) warn(`loop ${loop.id} holds the API key, which was saved as [key]`);
+    else if (toSave(line) !== line) warn(`loop ${loop.id} holds a secret, which was masked; write its $VARIABLE there`);
     for (const rule of loop.plan.spec.allow ?? [])
       warn(`a rule of loop ${loop.id} was not saved; before loading it, type: /allow ${escapeInvisible(rule)}`);
   }

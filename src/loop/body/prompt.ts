@@ -9,6 +9,7 @@ import type { Outcome, ToolStatus } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { Failure } from "../../system/failure.js";
+import type { Mask } from "../../system/masking/masker.js";
 import { formatDateTime } from "../../system/time/duration.js";
 import { Scope } from "../../system/time/scope.js";
 import type { LoopContext } from "../base/context.js";
@@ -77,7 +78,8 @@ class LoopedTurn {
 
   async run(conditions: ConditionOptions): Promise<RunResult> {
     const outcome = await this.scope.run(() => this.ask());
-    const matched = outcome.status === "done" ? testReply(conditions, outcome) : undefined;
+    const matched =
+      outcome.status === "done" ? testReply(conditions, outcome, this.ctx.session.masker.mask) : undefined;
     const condition = highestPriority(this.result.condition, matched);
     return { ...this.result, outcome, condition, growth: this.growth() };
   }
@@ -158,8 +160,8 @@ class LoopedTurn {
 }
 
 /** A reply that was cut short may have been about to take its words back, so it meets only --fail-on. */
-const testReply = (conditions: ConditionOptions, { text, isCut }: { text: string; isCut?: boolean }) =>
-  testText(isCut ? { failOn: conditions.failOn } : conditions, text);
+const testReply = (conditions: ConditionOptions, { text, isCut }: { text: string; isCut?: boolean }, mask: Mask) =>
+  testText(isCut ? { failOn: conditions.failOn } : conditions, text, mask);
 
 async function reasonNotToRequest(
   config: LoopConfig,

@@ -113,7 +113,7 @@ async function observerFor(
   if (!observes(config)) return new Observer();
   if (config.follow && schedule instanceof ReadySchedule) {
     const { FollowObserver } = await import("../follow/follow.js");
-    return new FollowObserver(config.follow, config, schedule, session.settings);
+    return new FollowObserver(config.follow, config, schedule, session);
   }
   if (confirmation) {
     const { ConfirmedWatch } = await import("../watch/confirm/confirmed-watch.js");

@@ -1,5 +1,5 @@
 import { showNotice } from "../../chat/context.js";
-import type { Settings } from "../../chat/settings.js";
+import type { SessionState } from "../../chat/state.js";
 import type { Ending, Repeats } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { messageOf } from "../../system/failure.js";
@@ -51,12 +51,12 @@ export class FollowObserver extends Observer {
     private readonly command: string,
     private readonly config: LoopConfig,
     private readonly schedule: ReadySchedule,
-    settings: Settings,
+    { settings, masker }: SessionState,
   ) {
     super();
     this.diagnostics = new ShellDiagnostics(command, settings);
     this.warnings = new CommandWarnings(config);
-    this.pipeline = new LinePipeline(config, this.diagnostics, (length) => this.warnOfSlowLine(length));
+    this.pipeline = new LinePipeline(config, this.diagnostics, masker, (length) => this.warnOfSlowLine(length));
     this.unshown = new UnshownLines(this.journal, this.pipeline.backlog);
     this.batchBytes = batchBytesFor(config);
   }

@@ -1,5 +1,6 @@
 import type { Condition } from "../../events/facts.js";
 import type { LoopConfig } from "../../events/loop-config.js";
+import type { Mask, Masker } from "../../system/masking/masker.js";
 import { Stopwatch } from "../../system/time/sleep.js";
 import { Kinds } from "../filters/kinds/kinds.js";
 import { RANKS, rankOf } from "../filters/kinds/ranking.js";
@@ -14,7 +15,7 @@ import { LineCutter, type Lines } from "./lines.js";
 const RECENT_LENGTH = 2 ** 19;
 
 /**
- * Takes a stream's chunks to the backlog: it splits them into lines, tests conditions, filters, groups and ranks them.
+ * Takes a stream's chunks to the backlog: it splits them into lines, tests conditions, masks, filters and ranks them.
  */
 export class LinePipeline {
   readonly backlog = new Backlog();
@@ -23,6 +24,7 @@ export class LinePipeline {
   recent = "";
   exitCode?: number;
   private readonly matcher: ConditionMatcher;
+  private readonly mask: Mask;
   private readonly cutter = new LineCutter();
   private readonly entries = new EntryGrouper((lines) => this.enqueue(lines));
   private readonly clock = new Stopwatch();
@@ -37,9 +39,11 @@ export class LinePipeline {
   constructor(
     private readonly config: LoopConfig,
     private readonly diagnostics: ShellDiagnostics,
+    private readonly masker: Masker,
     private readonly onSlowLine: (length: number) => void,
   ) {
-    this.matcher = new ConditionMatcher(config, diagnostics);
+    this.matcher = new ConditionMatcher(config, diagnostics, masker.mask);
+    this.mask = masker.forStream();
   }
 
   get condition(): Condition | undefined {
@@ -100,8 +104,10 @@ export class LinePipeline {
     if (whole.length > 0) this.matcher.addLines(whole, isUnfinished);
     if (this.condition !== before) this.unqueuedCondition = this.condition;
 
-    // Under --ignore-noise a line that came in parts is taken whole, because its end alone has no useful kind.
-    const lines = config.ignoreNoise && !isUnfinished ? whole : fresh;
+    // A line that came in parts is taken whole where its end alone would have no useful kind, or be half a secret.
+    const [joined = ""] = whole;
+    const maySplitSecret = joined !== (fresh[0] ?? "") && this.masker.mask(joined) !== joined;
+    const lines = this.masked(maySplitSecret || (config.ignoreNoise && !isUnfinished) ? whole : fresh);
     this.now = this.clock.elapsed();
     if (lines.length > 0) this.cameAt = Date.now();
     const isIgnored = config.ignore.length > 0 ? areIgnored(whole, config.ignore, this.onSlowLine) : [];
@@ -109,6 +115,12 @@ export class LinePipeline {
     for (const line of kept) this.entries.push(line);
     if (kept.length > 0) this.recent += `${kept.join("\n")}\n`;
     if (this.recent.length > 2 * RECENT_LENGTH) this.recent = this.recent.slice(-RECENT_LENGTH);
+  }
+
+  private masked(lines: string[]): string[] {
+    const text = lines.join("\n");
+    const masked = this.mask(text);
+    return masked === text ? lines : masked.split("\n");
   }
 
   private enqueue(lines: string[]): void {

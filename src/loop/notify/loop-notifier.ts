@@ -3,7 +3,6 @@ import { describeAlert, describeAllNews, roomForEach } from "../../messages/aler
 import { describeSummary, NEWS_ROOM, SHORT_ROOM } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import { withoutPasswords } from "../../system/text/secret.js";
 import { now, SECOND } from "../../system/time/duration.js";
 import { type JournalEntry, timeOf } from "../base/entry.js";
 import type { Notifier, SentNews } from "../base/notifier.js";
@@ -41,9 +40,8 @@ export class LoopNotifier implements Notifier {
     others: Loop[],
   ) {
     const { config } = loop.plan;
-    const { settings } = loop.ctx.session;
     this.name = config.name ?? uniqueNameOf(loop, others);
-    this.newsLine = new NewsLine(config, safeWordsOf(config, settings));
+    this.newsLine = new NewsLine(config, safeWordsOf(config, loop.ctx.session));
   }
 
   add({ recovered = [], ...parts }: AlertParts): void {
@@ -199,7 +197,7 @@ export class LoopNotifier implements Notifier {
     const isShown = entry?.isShown || (plan.config.follow && this.loop.state === "ended");
     const hasUnshownNews = entry && !isShown && isAlarming(plan, entry);
     if (hasUnshownNews) return { trouble, at: timeOf(entry), news: this.newsLine.ofEntry(entry, NEWS_ROOM) };
-    const prompt = oneLine(withoutPasswords(plan.config.body), NEWS_ROOM);
+    const prompt = oneLine(plan.config.body, NEWS_ROOM);
     return isReminder(plan.config) && prompt !== this.name ? { trouble, news: { line: prompt } } : { trouble };
   }
 

@@ -26,9 +26,9 @@ export class FailedCommand extends Failure {
 
 /** Runs a --watch command without showing its output. */
 export async function scanShell(ctx: LoopContext, command: string, patterns: Patterns): Promise<CommandOutput> {
-  const { children, settings } = ctx.session;
+  const { children, settings, masker } = ctx.session;
   const diagnostics = new ShellDiagnostics(command, settings);
-  const scanner = new Scanner(command, patterns, diagnostics);
+  const scanner = new Scanner(command, patterns, diagnostics, masker);
   const options = {
     signal: ctx.signal,
     isCheck: true,
@@ -53,7 +53,7 @@ interface DisplayOptions {
 export async function scanCommand(ctx: LoopContext, line: string, patterns: Patterns, display: DisplayOptions = {}) {
   const { isStreamed, asDisplayed } = display;
   const diagnostics = new ShellDiagnostics(shellLineOf(line), ctx.session.settings);
-  const scanner = new Scanner(line, patterns, diagnostics, asDisplayed);
+  const scanner = new Scanner(line, patterns, diagnostics, ctx.session.masker, asDisplayed);
   const emit = (event: EventBody) => {
     if (event.type === "message") scanner.push(`${event.text}\n`);
     // An error is not passed on here, because the iteration reports it under its own header.

@@ -1,5 +1,7 @@
 import type { Condition, Ending } from "../../events/facts.js";
 import type { LoopSpec } from "../../events/loop-config.js";
+import { MARK } from "../../system/masking/mark.js";
+import type { Mask } from "../../system/masking/masker.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
 import { copyOf, oneLine } from "../../system/text/plain-text.js";
 import type { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
@@ -10,8 +12,8 @@ export type ConditionOptions = Partial<Pick<LoopSpec, "until" | "failOn" | "unti
 export const highestPriority = <T extends Ending>(...met: (T | undefined)[]): T | undefined =>
   met.find((condition) => condition?.kind === "fail_on") ?? met.find(Boolean);
 
-export const testText = ({ until, failOn }: ConditionOptions, text: string): Condition | undefined =>
-  matchOf("fail_on", failOn, text) ?? matchOf("matched", until, text);
+export const testText = ({ until, failOn }: ConditionOptions, text: string, mask: Mask): Condition | undefined =>
+  matchOf("fail_on", failOn, text, mask) ?? matchOf("matched", until, text, mask);
 
 /**
  * Tests a command's output against --until and --fail-on. A match inside an error message counts only for --fail-on.
@@ -30,6 +32,7 @@ export class ConditionMatcher {
   constructor(
     private readonly conditions: ConditionOptions,
     private readonly diagnostics: ShellDiagnostics,
+    private readonly mask: Mask,
   ) {
     const names = conditions.until ? diagnostics.names() : [];
     this.matchingArguments = indexesMatching("--until", conditions.until, names).map((index) => names[index] as string);
@@ -38,11 +41,11 @@ export class ConditionMatcher {
   /** Tests a text of whole lines. A pattern may span several of them. */
   addText(output: string): void {
     const { failOn, until } = this.conditions;
-    this.failure ??= matchOf("fail_on", failOn, output);
+    this.failure ??= matchOf("fail_on", failOn, output, this.mask);
     if (!until || this.match) return;
     const text = this.diagnostics.withoutCannotRunErrors(output);
     if (this.argumentsIn(text).length === 0) {
-      this.match = matchOf("matched", until, text);
+      this.match = matchOf("matched", until, text, this.mask);
       return;
     }
     const lines = text.split("\n");
@@ -50,7 +53,7 @@ export class ConditionMatcher {
     const others = lines.filter((line) => this.argumentsIn(line).length === 0);
     for (const index of indexesMatching("--until", until, withArguments))
       this.addMatch(withArguments[index] as string, until);
-    if (others.length > 0) this.match = matchOf("matched", until, others.join("\n"));
+    if (others.length > 0) this.match = matchOf("matched", until, others.join("\n"), this.mask);
   }
 
   /** Tests each line by itself. If the line `isUnfinished`, `$` does not match at its end. */
@@ -59,7 +62,7 @@ export class ConditionMatcher {
     const failOn = suited(this.conditions.failOn);
     const until = suited(this.conditions.until);
     const [failing] = indexesMatching("--fail-on", failOn, lines);
-    if (failing !== undefined) this.failure ??= matchOf("fail_on", failOn, lines[failing] as string);
+    if (failing !== undefined) this.failure ??= matchOf("fail_on", failOn, lines[failing] as string, this.mask);
     for (const index of indexesMatching("--until", until, lines)) this.addMatch(lines[index] as string, until);
   }
 
@@ -73,9 +76,9 @@ export class ConditionMatcher {
   private addMatch(line: string, until: RegExp | undefined): void {
     if (this.diagnostics.withoutCannotRunErrors(line) !== line) return;
     const matchingArguments = this.argumentsIn(line).join("\n");
-    if (!matchingArguments) this.match ??= matchOf("matched", until, line);
+    if (!matchingArguments) this.match ??= matchOf("matched", until, line, this.mask);
     if (!matchingArguments || this.uncertainMatches.has(matchingArguments) || this.isErrorAbout(line)) return;
-    const match = matchOf("matched", until, line);
+    const match = matchOf("matched", until, line, this.mask);
     if (match) this.uncertainMatches.set(matchingArguments, { line: copyOf(line), match });
   }
 
@@ -88,11 +91,21 @@ export class ConditionMatcher {
   }
 }
 
-function matchOf(kind: "matched" | "fail_on", pattern: RegExp | undefined, text: string): Condition | undefined {
+/** Tests the real text, but quotes the masked one, because a match can be any part of a secret. */
+function matchOf(
+  kind: "matched" | "fail_on",
+  pattern: RegExp | undefined,
+  real: string,
+  mask: Mask,
+): Condition | undefined {
   if (!pattern) return undefined;
   const option = kind === "matched" ? "--until" : "--fail-on";
-  const match = boundedMatch(option, text.length, () => pattern.exec(text));
-  if (!match) return undefined;
+  const find = (tested: string) => boundedMatch(option, tested.length, () => pattern.exec(tested));
+  const realMatch = find(real);
+  if (!realMatch) return undefined;
+  const text = mask(real);
+  const match = text === real ? realMatch : find(text);
+  if (!match) return { kind, text: MARK, line: MARK };
   const lineStart = text.lastIndexOf("\n", Math.max(0, match.index - 1)) + 1;
   const start = Math.max(lineStart, match.index - 100);
   const [line = ""] = text.slice(start, start + 400).split("\n", 1);

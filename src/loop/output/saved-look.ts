@@ -1,4 +1,4 @@
-import type { Settings } from "../../chat/settings.js";
+import type { SessionState } from "../../chat/state.js";
 import { ShellDiagnostics } from "./diagnostics/shell-diagnostics.js";
 import type { Look } from "./look.js";
 import { Scanner } from "./scan.js";
@@ -37,9 +37,9 @@ export function restoreLook(
   origin: number,
   command: string,
   patterns: Patterns,
-  settings: Settings,
+  { settings, masker }: SessionState,
 ): Look {
-  const scanner = new Scanner(command, patterns, new ShellDiagnostics(command, settings));
+  const scanner = new Scanner(command, patterns, new ShellDiagnostics(command, settings), masker);
   scanner.push(saved.text);
   if (saved.stderr) scanner.push(saved.stderr, "stderr");
   const snapshot = scanner.finish(saved.exitCode);

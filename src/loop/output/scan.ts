@@ -1,5 +1,6 @@
 import type { Condition } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
+import type { Masker } from "../../system/masking/masker.js";
 import type { StreamName } from "../../system/process/children.js";
 import { abridge } from "../../system/text/abridge.js";
 import { highestPriority } from "./conditions.js";
@@ -53,9 +54,10 @@ export class Scanner {
     private readonly command: string,
     private readonly patterns: Patterns,
     private readonly diagnostics: ShellDiagnostics,
+    private readonly masker: Masker,
     private readonly asDisplayed?: (output: string) => string,
   ) {
-    this.stdout = new StreamScanner(patterns, diagnostics, asDisplayed);
+    this.stdout = new StreamScanner(patterns, diagnostics, masker, asDisplayed);
   }
 
   get excerpt(): string {
@@ -72,7 +74,7 @@ export class Scanner {
       return;
     }
     this.diagnostics.statuses.onStderr(text);
-    this.stderr ??= new StreamScanner(this.patterns, this.diagnostics, this.asDisplayed);
+    this.stderr ??= new StreamScanner(this.patterns, this.diagnostics, this.masker, this.asDisplayed);
     this.stderr.push(text);
   }
 

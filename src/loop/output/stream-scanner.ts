@@ -1,6 +1,7 @@
 import { Failure } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
-import { AbridgedText } from "../../system/text/abridge.js";
+import { MaskedOutput } from "../../system/masking/masked-output.js";
+import type { Mask, Masker } from "../../system/masking/masker.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
 import { keepLastRedraw } from "../../system/text/plain-text.js";
 import { ConditionMatcher, type ConditionOptions } from "./conditions.js";
@@ -13,11 +14,12 @@ const OVERLAP = 1 << 16;
 /** The patterns for a scan. Without `ignore`, the output is only tested, and its lines are not kept for comparing. */
 export type Patterns = ConditionOptions & { ignore?: RegExp[] };
 
-/** Reads one stream of any length in limited memory, in batches of whole lines. */
+/** Reads one stream of any length in limited memory, in batches of whole lines. What it keeps is masked. */
 export class StreamScanner {
   // `node:crypto` is loaded here, because importing it at the top would slow every start.
   private readonly hash = process.getBuiltinModule("node:crypto").createHash("sha256");
-  private readonly clipped = new AbridgedText();
+  private readonly clipped: MaskedOutput;
+  private readonly mask: Mask;
   readonly lines: string[] = [];
   readonly compared: string[] = [];
   private charactersLeft: number = LIMITS.diff;
@@ -29,10 +31,13 @@ export class StreamScanner {
   constructor(
     private readonly patterns: Patterns,
     private readonly diagnostics: ShellDiagnostics,
+    masker: Masker,
     /** By default only the last redraw of a progress bar is kept, as the earlier ones would differ on every look. */
     private readonly asDisplayed = keepLastRedraw,
   ) {
-    this.matcher = new ConditionMatcher(patterns, diagnostics);
+    this.matcher = new ConditionMatcher(patterns, diagnostics, masker.mask);
+    this.clipped = new MaskedOutput(masker);
+    this.mask = masker.forStream();
   }
 
   get excerpt(): string {
@@ -77,7 +82,7 @@ export class StreamScanner {
     const text = this.asDisplayed(batch).replace(/\n$/, "");
     this.diagnostics.read(text);
     if (until || failOn) this.testWithOverlap(text);
-    if (ignore) this.keep(text, ignore);
+    if (ignore) this.keep(this.mask(text), ignore);
   }
 
   private testWithOverlap(text: string): void {

@@ -14,15 +14,12 @@ export function readLines(path: string): Piece[] {
   return records.flatMap((record) => parsePiece(parseJson(record)) ?? []);
 }
 
-/** Saves the lines that wait in a follow. It adds to its file, so that what is written follows what is new. */
+/** Saves the masked lines that wait in a follow. It adds to its file, so that what is written follows what is new. */
 export class LinesFile {
   /** The position up to which the file has lines, and their length. It is absent if the file's content is not known. */
   private written?: { end: number; length: number };
 
-  constructor(
-    private readonly path: string,
-    private readonly redact: (text: string) => string,
-  ) {}
+  constructor(private readonly path: string) {}
 
   write(lines: readonly Piece[]): void {
     const { path, written } = this;
@@ -34,7 +31,7 @@ export class LinesFile {
     }
     const canAdd = written !== undefined && written.length < 2 * lengthOf(lines) + SLACK && existsSync(path);
     const added = canAdd ? piecesFrom(lines, written.end) : lines;
-    const records = this.redact(added.map((piece) => `${JSON.stringify(piece)}\n`).join(""));
+    const records = added.map((piece) => `${JSON.stringify(piece)}\n`).join("");
     if (!canAdd) replaceFile(path, records, 0o600);
     else if (records) appendFileSync(path, records, { flush: true });
     this.written = { end: endOf(last), length: (canAdd ? written.length : 0) + lengthOf(added) };

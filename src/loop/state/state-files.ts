@@ -1,5 +1,7 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { Failure, reasonOf } from "../../system/failure.js";
+import { mapStrings } from "../../system/json.js";
+import type { Mask } from "../../system/masking/masker.js";
 import { replaceFile } from "../../system/replace-file.js";
 import type { Piece } from "../filters/kinds/ranking.js";
 import { hasCrashedSinceEnd, markEnded } from "./end-marks.js";
@@ -17,7 +19,7 @@ export const alreadyRunning = (holder: string, dir: string): Failure =>
   new Failure("other", `this loop is already running, in ${holder}, with its state in ${dir}\n${SAME_LOOP}`);
 
 interface Owner {
-  redact(text: string): string;
+  mask: Mask;
   warn(text: string): void;
   /** Called when another process has taken the lock. Nothing more is written after that. */
   onLost(error: string): void;
@@ -39,7 +41,7 @@ export class StateFiles {
   ) {
     this.path = pathOf(dir, key);
     this.lock = new Lock(dir, key);
-    this.linesFile = new LinesFile(linesPathOf(this.path), owner.redact);
+    this.linesFile = new LinesFile(linesPathOf(this.path));
   }
 
   /** Takes the lock and reads the state. Throws if the loop runs elsewhere, or the folder cannot be used. */
@@ -113,7 +115,7 @@ export class StateFiles {
   }
 
   private write(path: string, content: object): void {
-    replaceFile(path, `${this.owner.redact(JSON.stringify(content))}\n`, 0o600);
+    replaceFile(path, `${JSON.stringify(mapStrings(content, this.owner.mask))}\n`, 0o600);
   }
 
   /** Calls `write` if the lock is still ours. A failure is warned of once, until a write has succeeded again. */

@@ -8,7 +8,7 @@ import type { Persistence } from "../base/persistence.js";
 import type { Loop } from "../core/loop.js";
 import { stepOfCall } from "../history/step-recorder.js";
 import type { Outbox } from "../notify/outbox.js";
-import { observes } from "../parse/spec.js";
+import { conditionsOf, observes } from "../parse/spec.js";
 import { findKey } from "./find-key.js";
 import { pathOf } from "./folder.js";
 import type { SavedState } from "./format.js";
@@ -38,11 +38,12 @@ export async function openPersistence(
   const currentKey = () => findKey(dir, ctx.session.settings.cwd, plan.config);
   const key = currentKey();
   const warn = (text: string) => showNotice(ctx, "warning", text);
-  const files = new StateFiles(dir, key, { redact: ctx.session.redact, warn, onLost });
+  const files = new StateFiles(dir, key, { mask: ctx.session.masker.mask, warn, onLost });
   await stillDelivering.get(files.path)?.handOver();
   // Two loops can set out to adopt one nameless state at the same moment. The second then takes a key of its own.
   try {
-    const saved = await files.open(ctx.signal);
+    const stored = await files.open(ctx.signal);
+    const saved = stored && withOwnWords(stored, loop);
     const isAdoptedByOther = saved?.name !== undefined && saved.name !== plan.config.name;
     if (!isAdoptedByOther || currentKey() === key) return new StateWriter(loop, outbox, key, files, saved);
     files.close();
@@ -50,6 +51,13 @@ export async function openPersistence(
     if (currentKey() === key) throw error;
   }
   return openPersistence(loop, outbox, dir, onLost);
+}
+
+/** A state holds its line and its conditions masked. Where they are this loop's own, they are put back as typed. */
+function withOwnWords(saved: SavedState, { ctx, plan: { config } }: Loop): SavedState {
+  const unmasked = (stored: string, own: string) => (stored === ctx.session.masker.mask(own) ? own : stored);
+  const line = unmasked(saved.line, config.line ?? "");
+  return { ...saved, line, conditions: saved.conditions && unmasked(saved.conditions, conditionsOf(config)) };
 }
 
 /** Restores a loop, has it saved whenever a crash would lose something, and releases its lock at the end. */

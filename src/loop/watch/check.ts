@@ -74,11 +74,11 @@ export class Check {
 
   /** The NewsLine is kept, because making one checks the command's words against the file system. */
   newsLineFor({ session }: LoopContext): NewsLine {
-    this.newsLine ??= new NewsLine(this.config, safeWordsOf(this.config, session.settings));
+    this.newsLine ??= new NewsLine(this.config, safeWordsOf(this.config, session));
     return this.newsLine;
   }
 
-  /** Commands and passwords are masked first, since a cut could leave a part that is no longer recognized. */
+  /** Commands are replaced first, since a cut could leave a part that is no longer recognized. */
   private asReason(ctx: LoopContext, text: string): string {
     return oneLine(this.newsLineFor(ctx).withoutCommands(text), MAX_REASON_LENGTH);
   }

@@ -238,7 +238,7 @@ export class WatchObserver extends Observer {
     this.check.times.recent = lookTimes;
     if (watched?.length !== commands.length) return;
     const restore = (saved: SavedLook, index: number) =>
-      restoreLook(saved, clock.wallTimeAtZero, commands[index] as string, config, session.settings);
+      restoreLook(saved, clock.wallTimeAtZero, commands[index] as string, config, session);
     const baseline = watched.map(({ told }, index) => restore(told, index));
     const latest = watched.map(({ last }, index) => (last ? restore(last, index) : (baseline[index] as Look)));
     for (const [index, filter] of this.filters.entries()) {

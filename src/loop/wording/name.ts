@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Settings } from "../../chat/settings.js";
+import type { SessionState } from "../../chat/state.js";
 import type { LoopConfig } from "../../events/loop-config.js";
 import { resolvePath } from "../../system/folders.js";
 import { type Call, callsIn } from "../../system/process/calls.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import { withoutPasswords } from "../../system/text/secret.js";
 import { commandsOf, MAX_NAME_LENGTH, shellLineOf } from "../parse/spec.js";
 
 // Names a loop that has no --name. A command can hold a password anywhere, so a word is left out unless it is known to
@@ -38,13 +38,18 @@ export function defaultNameOf(config: LoopConfig, settings: Settings): string {
   const prompt = config.kind === "program" ? "" : config.body;
   const firstProgram = PROGRAM.exec(callsIn(commands[0] ?? "")[0]?.program ?? "")?.[0] ?? "";
   // Some mail programs run a line that starts with `~`, so a name starts with a letter or a digit.
-  return oneLine(withoutPasswords(prompt) || firstProgram, MAX_PROMPT_LENGTH).replace(/^[^\p{L}\p{N}]+/u, "");
+  return oneLine(prompt || firstProgram, MAX_PROMPT_LENGTH).replace(/^[^\p{L}\p{N}]+/u, "");
 }
 
-/** Maps each of a loop's commands to the words of it that are safe to send. */
-export function safeWordsOf(config: LoopConfig, settings: Settings): Map<string, string> {
+/** Maps each of a loop's commands, masked or not, to the words of it that are safe to send. */
+export function safeWordsOf(config: LoopConfig, { settings, masker }: SessionState): Map<string, string> {
   const commands = [...commandsOf(config), ...loopedShellLineOf(config)];
-  return new Map(commands.map((command) => [command, describeCommand(command, settings)]));
+  const safeWords = new Map<string, string>();
+  for (const command of commands) {
+    const words = describeCommand(command, settings);
+    for (const form of masker.formsOf(command)) safeWords.set(form, words);
+  }
+  return safeWords;
 }
 
 /** Returns the shell lines that a loop runs: those that it watches or follows, or else its `/run` or `/git`. */

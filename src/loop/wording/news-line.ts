@@ -7,7 +7,6 @@ import { NEWS_ROOM, SHORT_ROOM } from "../../messages/summary.js";
 import { LIMITS } from "../../system/limits.js";
 import { isAbridged } from "../../system/text/abridge.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import { withoutPasswords } from "../../system/text/secret.js";
 import { isErrorLine } from "../../system/text/severity.js";
 import { bounded, type JournalEntry } from "../base/entry.js";
 import type { News, Tick } from "../base/tick.js";
@@ -61,14 +60,14 @@ export class NewsLine {
     return this.withChange(entry, { line, isCut });
   }
 
-  /** Replaces any of the loop's commands, as an error or the model may quote one, and masks passwords in URLs. */
+  /** Replaces any of the loop's commands, as an error or the model may quote one. */
   withoutCommands(text: string): string {
     let safe = text;
     for (const [command, words] of this.safeWords) {
       // A command of one word has no arguments to hide.
       if (/\s/.test(command)) safe = safe.replaceAll(command, () => words || "…");
     }
-    return withoutPasswords(safe);
+    return safe;
   }
 
   /** Returns as much of the end of `output` as fits. Long output starts at its first error instead, if it has one. */

@@ -1,6 +1,8 @@
 import { type FileHandle, open, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { formatLimit, LIMITS } from "../limits.js";
+import type { Mask } from "../masking/masker.js";
+import { MAX_KEY_LINES } from "../masking/private-keys.js";
 import { clip } from "./clip.js";
 import { plainText } from "./plain-text.js";
 import { decodeText, detectEncoding, type Encoding, readLines } from "./text-file.js";
@@ -9,8 +11,6 @@ import { decodeText, detectEncoding, type Encoding, readLines } from "./text-fil
 const MAX_BYTES = LIMITS.output - 256;
 const MAX_LINE_LENGTH = 1 << 26;
 const CUT = `cut at ${formatLimit(LIMITS.output)}`;
-
-type Redact = (text: string) => string;
 
 interface Range {
   lines: string[];
@@ -24,13 +24,7 @@ export const realPath = (path: string): Promise<string> =>
   );
 
 /** Reads lines `start` to `end` of a text file, within the output cap. Negative numbers count from its end. */
-export async function readRange(
-  path: string,
-  start: number,
-  end: number | undefined,
-  signal: AbortSignal,
-  redact: Redact,
-) {
+export async function readRange(path: string, start: number, end: number | undefined, signal: AbortSignal, mask: Mask) {
   const stats = await stat(path);
   // Only a regular file is opened, because opening a pipe or a device can block for ever.
   if (!stats.isFile()) throw new Error(stats.isDirectory() ? "it is a directory" : "it is not a regular file");
@@ -43,8 +37,8 @@ export async function readRange(
   try {
     const head = await readAt(file, 0, 1024);
     if (decodeText(head).includes("\0")) throw new Error("it is a binary file");
-    if (start < 0) return await readTail(file, stats.size, detectEncoding(head), start, last, redact);
-    return await readFrom(file, start, last, signal, redact);
+    if (start < 0) return await readTail(file, stats.size, detectEncoding(head), start, last, mask);
+    return await readFrom(file, start, last, signal, mask);
   } finally {
     await file.close();
   }
@@ -60,15 +54,17 @@ async function readFrom(
   start: number,
   last: number,
   signal: AbortSignal,
-  redact: Redact,
+  mask: Mask,
 ): Promise<Range> {
   const lines: string[] = [];
   let number = 0;
   let room = MAX_BYTES;
   for await (const raw of readLines(file.createReadStream({ start: 0, signal }), MAX_LINE_LENGTH)) {
     number++;
+    // The lines just before the range are masked too, because a private key may begin there.
+    if (number < start - MAX_KEY_LINES) continue;
+    const line = mask(plainText(raw));
     if (number < start) continue;
-    const line = redact(plainText(raw));
     room -= Buffer.byteLength(line) + 1;
     if (room < 0 && lines.length === 0) return { lines: [clip(line, MAX_BYTES)], note: `line ${number} was ${CUT}` };
     if (room < 0) return { lines, note: `${CUT}; go on from line ${number}, or read the tail with a negative start` };
@@ -78,20 +74,13 @@ async function readFrom(
   return { lines, note: lines.length === 0 ? `the file has ${number} line(s)` : undefined };
 }
 
-async function readTail(
-  file: FileHandle,
-  size: number,
-  encoding: Encoding,
-  start: number,
-  last: number,
-  redact: Redact,
-) {
+async function readTail(file: FileHandle, size: number, encoding: Encoding, start: number, last: number, mask: Mask) {
   // Four times the cap in bytes is enough for all the lines that can be returned, even in UTF-16 with CRLF.
   const from = Math.max(0, size - (size % 2) - 4 * LIMITS.output);
   let bytes = await readAt(file, from, size - from);
   if (from > 0 && encoding === "utf-8") bytes = bytes.subarray(bytes.findIndex((byte) => byte >> 6 !== 0b10));
-  const all = redact(plainText(decodeText(bytes, encoding))).split("\n");
-  // The start of the first line is dropped, because the cut may have split an API key so that it cannot be redacted.
+  const all = mask(plainText(decodeText(bytes, encoding))).split("\n");
+  // The start of the first line is dropped, because the cut may have split a secret so that it cannot be masked.
   if (from > 0) all[0] = all[0]?.slice(1024) ?? "";
   if (all.at(-1) === "") all.pop();
   const wanted = all.slice(start, last === Infinity ? undefined : last + 1);

@@ -71,7 +71,3 @@ export class SecretFilter implements ChunkFilter {
     return rest;
   }
 }
-
-const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,100}:)[^\s/]{1,200}(?=@)/g;
-
-export const withoutPasswords = (text: string): string => text.replace(URL_PASSWORD, "…");

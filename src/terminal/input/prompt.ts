@@ -23,7 +23,8 @@ export interface PromptHooks {
   /** Runs the line and returns true if it may skip the queue, as `/loop stop` may during a blocking loop. */
   runAtOnce(line: string): boolean;
   awaitsCommand(typed: string): boolean;
-  holdsSecret(line: string): boolean;
+  /** Whether the line may go into the history file. The session itself recalls it either way. */
+  mayStore(line: string): boolean;
   /** Called on Ctrl+C or Escape when the program runs a single LINE and has no REPL. */
   cancelAll?(): void;
 }
@@ -247,10 +248,10 @@ export class Prompt {
   private remember(draft: string, text: string): void {
     const previous = this.pastes.unfold(this.recentLines[0] ?? "", this.hooks.awaitsCommand);
     const isRepeat = text === previous;
-    if (draft.startsWith(" ") || isRepeat || this.hooks.holdsSecret(text)) return;
+    if (draft.startsWith(" ") || isRepeat) return;
     const staysFolded = text.length > MAX_ENTRY_LENGTH && !text.includes("\n");
     this.recentLines.unshift(staysFolded ? draft : this.pastes.refold(text));
     this.recentLines.splice(HISTORY_SIZE);
-    this.history.add(text);
+    if (this.hooks.mayStore(text)) this.history.add(text);
   }
 }

@@ -177,7 +177,7 @@ test("the key is not saved, and the user is told that the line has changed", asy
   for (const line of ["/loop --bg 1h /run echo sk-0123456789abcdef", "/loop save day"]) await t.run(line);
   expect([t.read("day"), t.notices()]).toEqual([
     expect.stringContaining("echo [key]"),
-    expect.stringContaining("API key"),
+    expect.stringContaining("holds a secret"),
   ]);
 });
 

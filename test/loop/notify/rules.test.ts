@@ -126,7 +126,7 @@ test.each(["", "--name db"])("with %j, the password of a URL in a reminder is ma
   await t.run(`/loop --bg --at 'in 1 minute' --notify ${name} is redis://app:hunter@db up?`);
   await advance(MINUTE);
   const { text } = await standingStill(t.seen("notification"));
-  expect(text).toContain("is redis://app:…@db up?");
+  expect(text).toContain("is redis://app:[masked]@db up?");
   expect(text).not.toContain("hunter");
 });
 

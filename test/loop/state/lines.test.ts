@@ -135,7 +135,7 @@ test("an ended loop keeps its lines while its last notification is on its way", 
 async function openVersion2() {
   const { cwd, write } = workspace();
   write("state/0123456789abcdef.json", readFileSync("test/fixtures/state-v2-follow.json", "utf8"));
-  const files = new StateFiles(join(cwd, "state"), "0123456789abcdef", { redact: (text) => text, warn() {} });
+  const files = new StateFiles(join(cwd, "state"), "0123456789abcdef", { mask: (text) => text, warn() {} });
   const saved = await files.open(new AbortController().signal);
   return { files, saved, path: filesIn(cwd, ".lines")[0] };
 }

@@ -211,7 +211,7 @@ test("the note about a blip has no password", async () => {
   const t = await chat();
   serveLooks(t, "ok pg://app:hunter@db");
   await t.run("/loop 1ms --count 2 --confirm 2 --notify --fail-on 'pg.*' /run site");
-  expect(t.notified()).toEqual([expect.stringContaining('--fail-on matched "pg://app:…@db"')]);
+  expect(t.notified()).toEqual([expect.stringContaining('--fail-on matched "pg://app:[masked]@db"')]);
   expect(t.notified().join()).not.toContain("hunter");
 });
 
@@ -277,7 +277,7 @@ test("the history has each blip in a row of its own, and no password", async () 
     "1 × 200",
     "1 × no change",
     "1 × not confirmed (1 of 3): 200 → 502",
-    "1 × not confirmed (2 of 3): 200 → pg://app:…@db",
+    "1 × not confirmed (2 of 3): 200 → pg://app:[masked#e9a6]@db",
     "2 × no change",
   ]);
   expect(t.of("iteration_start")).toHaveLength(1);

@@ -1,5 +1,6 @@
 import { Failure, messageOf, withBrief } from "../../../system/failure.js";
 import { asObject, asText } from "../../../system/json.js";
+import type { Mask } from "../../../system/masking/masker.js";
 import { oneLine, plainText } from "../../../system/text/plain-text.js";
 import { BadResponse, EndpointFailure, FETCH_GIVES_UP_MS, MalformedCall, Refusal, Stalled } from "./faults.js";
 import { readRefusal } from "./refusal.js";
@@ -14,12 +15,12 @@ interface Target {
 type Quote = (text: string) => string;
 
 /** Classifies and words an error from the endpoint. No other code does either. */
-export function diagnose(error: unknown, where: Target, redact: (text: string) => string): Failure {
+export function diagnose(error: unknown, where: Target, mask: Mask): Failure {
   const url = where.server?.label ?? "the endpoint";
   const quote: Quote = (text) => {
     const isPage = /^\s*</.test(text);
     const words = isPage ? (/<title>([^<]*)/i.exec(text)?.[1] ?? "a web page") : text;
-    return words.trim() ? `: ${oneLine(redact(plainText(words)), 200)}` : "";
+    return words.trim() ? `: ${oneLine(mask(plainText(words)), 200)}` : "";
   };
   if (error instanceof Failure) return error;
   if (error instanceof Refusal) return diagnoseRefusal(error, url, where.name, quote);

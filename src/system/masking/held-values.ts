@@ -1,0 +1,43 @@
+import { sharedEnds } from "../text/shared-ends.js";
+import { markNaming } from "./mark.js";
+import { MIN_SECRET_LENGTH } from "./variables.js";
+
+/** A start of this length identifies a secret, as it is longer than the part that all of a provider's tokens share. */
+const IDENTIFYING_LENGTH = 16;
+
+const asPattern = (text: string) => text.replace(/[^\w]/g, "\\$&");
+
+/** Masks the secrets whose values are known, and what is left of one in a line that has been cut short. */
+export class HeldValues {
+  private readonly starts?: RegExp;
+
+  /** `secrets` maps each value to the name of its variable. */
+  constructor(private readonly secrets: Map<string, string>) {
+    const starts = [...secrets.keys()].map((secret) => asPattern(secret.slice(0, MIN_SECRET_LENGTH)));
+    if (starts.length > 0) this.starts = new RegExp(`(?=${starts.join("|")})`, "g");
+  }
+
+  mask(text: string): string {
+    let masked = "";
+    let end = 0;
+    for (const { index } of this.starts ? text.matchAll(this.starts) : []) {
+      const found = index < end ? undefined : this.longestAt(text, index);
+      if (!found) continue;
+      masked += text.slice(end, index) + markNaming(found.name);
+      end = index + found.length;
+    }
+    return masked + text.slice(end);
+  }
+
+  private longestAt(text: string, index: number): { name: string; length: number } | undefined {
+    let longest: { name: string; length: number } | undefined;
+    for (const [secret, name] of this.secrets) {
+      const length = sharedEnds(secret, text.slice(index, index + secret.length)).head;
+      const next = text.charAt(index + length);
+      const isCutShort = next === "…" ? length >= MIN_SECRET_LENGTH : length >= IDENTIFYING_LENGTH && !/\w/.test(next);
+      const isSecret = length === secret.length || isCutShort;
+      if (isSecret && length > (longest?.length ?? 0)) longest = { name, length };
+    }
+    return longest;
+  }
+}
