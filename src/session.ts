@@ -65,7 +65,7 @@ function recentNewsOnce(dir: string): Context["attachSavedNews"] {
   return async (ctx) => {
     if (isAttached || ctx.isLooped) return;
     const { attachRecentNews } = await import("./loop/state/recent-news.js");
-    attachRecentNews(ctx, dir);
+    await attachRecentNews(ctx, dir);
     isAttached = true;
   };
 }

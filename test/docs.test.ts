@@ -164,11 +164,14 @@ test("the crontab line runs with a space in PATH", async () => {
   const bin = join(p.cwd, "Program Files (x86)");
   mkdirSync(bin);
   mkdirSync(join(p.home, "shop"));
-  writeFileSync(join(bin, "loopchat"), '#!/bin/sh\necho "$OPENAI_API_KEY $2" >&2\n', { mode: 0o755 });
+  writeFileSync(join(bin, "loopchat"), '#!/bin/sh\necho "$OPENAI_API_KEY $OPENAI_BASE_URL $OPENAI_MODEL $2" >&2\n', {
+    mode: 0o755,
+  });
   const page = read("docs/overnight.md");
   const shell = (script, env) =>
     spawnSync("/bin/sh", ["-c", script], { env: { HOME: p.home, ...env }, encoding: "utf8" });
-  shell(/mkdir -p ~.*\n.*/.exec(page)[0], { PATH: `${bin}:${p.env.PATH}`, OPENAI_API_KEY: "key" });
+  const endpoint = { OPENAI_API_KEY: "key", OPENAI_BASE_URL: "http://other/v1?a&b", OPENAI_MODEL: "small" };
+  shell(/mkdir -p ~.*?(?=\nsystemctl)/s.exec(page)[0], { PATH: `${bin}:${p.env.PATH}`, ...endpoint });
   const { stderr } = shell(/(?<=^\*\/5( \*){4} ).*/m.exec(page)[0], { PATH: "/nowhere" });
-  expect(stderr).toBe(`key ${p.home}/.local/state/shop\n`);
+  expect(stderr).toBe(`key http://other/v1?a&b small ${p.home}/.local/state/shop\n`);
 });

@@ -62,8 +62,8 @@ export class SessionState {
     const headers = { OPENAI_CUSTOM_HEADERS: process.env.OPENAI_CUSTOM_HEADERS };
     this.masker = new Masker({ ...headers, ...settings.env }, this.redact);
     this.endpoint = new Endpoint(settings, host.localServers);
-    this.approvals = new Approvals(settings.approval, settings.allow);
     this.children = new Children(settings.cwd, childEnvironment(settings), this.secrets);
+    this.approvals = new Approvals(settings.approval, settings.allow, this);
     this.recorder = new Recorder(this.conversation, this.masker.mask, host.warn);
   }
 

@@ -54,4 +54,6 @@ export interface LoopConfig extends LoopSpec {
   /** How many ticks run even if `forMs` has passed. */
   minTicks: number;
   maxModelCalls?: number;
+  /** A secret file that a loop with no prompt names. Its output then goes with no other prompt either. */
+  secretFile?: string;
 }

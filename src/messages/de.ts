@@ -99,6 +99,7 @@ export const de: Wording = {
   notJudged: (count) => `nicht beurteilt: ${lines(count)}`,
   lastRepeats: (count) => `Seit der letzten Übergabe nur gezählt: ${repeats(count)}`,
   secretWasMasked: "(ein Geheimnis wurde maskiert, bevor es diesen Rechner verließ)",
+  staysOutOfPrompt: (file) => `(der Befehl nennt ${file}, daher wird seine Ausgabe nicht mitgesendet)`,
   outputWasCut: "(die Ausgabe wurde gekürzt: Anfang, Ende und auffällige Zeilen gehen mit dieser Eingabe mit)",
   outputAttached: (id) => `(die letzte Ausgabe von Schleife ${id} wird mitgesendet)`,
   loopsAttached: (ids) => `(die letzten Neuigkeiten der Schleifen ${ids} werden mitgesendet)`,

@@ -99,6 +99,7 @@ export const en = {
   notJudged: (count: number) => `${n(count)} line(s) were not judged`,
   lastRepeats: (count: number) => `Since the last batch, ${n(count)} repeat(s) were only counted`,
   secretWasMasked: "(a secret was masked before it left this machine)",
+  staysOutOfPrompt: (file: string) => `(the command names ${file}, so its output stays out of the prompt)`,
   outputWasCut: "(the output was cut: its start, its end and the lines that stand out go with this prompt)",
   outputAttached: (id: number) => `(the latest output of loop ${id} goes with this prompt)`,
   loopsAttached: (ids: string) => `(the latest news of loops ${ids} goes with this prompt)`,

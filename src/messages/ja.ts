@@ -93,6 +93,7 @@ export const ja: Wording = {
   notJudged: (count) => `${n(count)} 行が未判定`,
   lastRepeats: (count) => `最後の受け渡し以降、${n(count)} 件の繰り返しは件数だけ数えました`,
   secretWasMasked: "（機密情報は、このマシンの外へ送る前に伏せました）",
+  staysOutOfPrompt: (file) => `（コマンドが ${file} を指定しているため、出力はプロンプトに添えません）`,
   outputWasCut: "（出力を切り詰めました。先頭、末尾、目立つ行をこのプロンプトに添えます）",
   outputAttached: (id) => `（ループ ${id} の最新の出力も一緒に送ります）`,
   loopsAttached: (ids) => `（ループ ${ids} の最新情報も一緒に送ります）`,

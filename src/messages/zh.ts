@@ -86,6 +86,7 @@ export const zh: Wording = {
   notJudged: (count) => `有 ${n(count)} 行未经判断`,
   lastRepeats: (count) => `上一批之后，有 ${n(count)} 条重复行仅作了计数`,
   secretWasMasked: "（机密内容在离开本机前已被遮盖）",
+  staysOutOfPrompt: (file) => `（命令中提到了 ${file}，因此其输出不会随提示发送）`,
   outputWasCut: "（输出已截短：开头、结尾和突出的行将随此提示发送）",
   outputAttached: (id) => `（循环 ${id} 的最新输出将随本条提示词发送）`,
   loopsAttached: (ids) => `（循环 ${ids} 的最新消息将随本条提示词发送）`,

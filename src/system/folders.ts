@@ -2,17 +2,17 @@ import { isAbsolute, join, resolve } from "node:path";
 
 export type Env = Record<string, string | undefined>;
 
-const home = (env: Env) => env.HOME || process.getBuiltinModule("node:os").homedir();
+export const homeFolder = (env: Env): string => env.HOME || process.getBuiltinModule("node:os").homedir();
 
 // The XDG specification says to ignore a relative path.
 const xdgFolder = (env: Env, named: string | undefined, fallback: string) =>
-  join(named && isAbsolute(named) ? named : join(home(env), fallback), "loopchat");
+  join(named && isAbsolute(named) ? named : join(homeFolder(env), fallback), "loopchat");
 
 export const configFolder = (env: Env): string => xdgFolder(env, env.XDG_CONFIG_HOME, ".config");
 export const stateFolder = (env: Env): string => xdgFolder(env, env.XDG_STATE_HOME, ".local/state");
 
 export const resolvePath = (path: string, { cwd, env }: { cwd: string; env: Env }): string =>
-  resolve(cwd, path.startsWith("~/") ? join(home(env), path.slice(2)) : path);
+  resolve(cwd, path.startsWith("~/") ? join(homeFolder(env), path.slice(2)) : path);
 
 export function workingDirectory(): string {
   try {

@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { checkArguments } from "../../src/chat/tools/arguments.ts";
 import { covers } from "../../src/chat/tools/rules.ts";
 import { callTool, chunk, reply, stream } from "../support/server.ts";
 import { chat, SAVED_AS } from "../support/session.ts";
@@ -244,4 +245,9 @@ test("other common names of secret files are recognized, and source files are no
       secret.includes(path) ? expect.stringMatching(/^Denied/) : "text",
     ]);
   }
+});
+
+test("0 is a value for a required parameter, and means unused for any other", () => {
+  const parameters = { needed: { type: "integer" }, spare: { type: "integer" } };
+  expect(checkArguments({ parameters, required: ["needed"] }, { needed: 0, spare: 0 })).toEqual({ needed: 0 });
 });

@@ -28,10 +28,12 @@ export class Denied extends Error {}
 export async function approve(ctx: Context, request: Request): Promise<void> {
   const { approvals } = ctx.session;
   const { command, rule, alsoRuns = [], grants = [] } = request;
-  const unapproved = [
-    ...[command, ...alsoRuns].filter((needed) => !approvals.allows(needed, ctx.ownRules)),
-    ...grants.filter((granted) => !approvals.allowsAllOf(granted)),
-  ];
+  const unapproved: string[] = [];
+  for (const needed of [command, ...alsoRuns]) {
+    if (!(await approvals.allows(needed, ctx.ownRules))) unapproved.push(needed);
+  }
+  for (const granted of grants) if (!(await approvals.allowsAllOf(granted))) unapproved.push(granted);
+  ctx.signal.throwIfAborted();
   if (unapproved.length === 0) return;
   if (approvals.mode === "deny") deny(ctx, unapproved, "approval mode is deny");
   if (!ctx.ask) deny(ctx, unapproved, "nobody can be asked");

@@ -1,8 +1,10 @@
 import { reasonOf } from "../../system/failure.js";
-import { resolvePath } from "../../system/folders.js";
+import { homeFolder, resolvePath } from "../../system/folders.js";
 import { quote } from "../../system/text/words.js";
 import { defineTool } from "../context.js";
 import { approve } from "./approval.js";
+
+const isWithin = (path: string, folder: string) => `${path}/`.startsWith(folder.replace(/\/?$/, "/"));
 
 export const readFileTool = defineTool<{ path: string; start_line?: number; end_line?: number }>({
   name: "read_file",
@@ -14,12 +16,18 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
     const { mayHoldSecrets } = await import("./secret-files.js");
     const { settings, masker } = ctx.session;
     const named = resolvePath(path, settings);
-    const [real, root] = await Promise.all([realPath(named), realPath(settings.cwd)]);
-    const isSecret = mayHoldSecrets(named, settings.cwd) || mayHoldSecrets(real, root);
-    const isOutside = !`${real}/`.startsWith(root.replace(/\/?$/, "/"));
-    if (isSecret || isOutside) {
+    const [real, root, home] = await Promise.all([
+      realPath(named),
+      realPath(settings.cwd),
+      realPath(homeFolder(settings.env)),
+    ]);
+    const isNamedAsSecret = mayHoldSecrets(named, settings.cwd);
+    // The home folder, or one above it, is no project: any file there may hold secrets.
+    const isSecret = isNamedAsSecret || mayHoldSecrets(real, root) || isWithin(home, root);
+    if (isSecret || !isWithin(real, root)) {
       const heading = ctx.session.wording.wants[isSecret ? "readSecret" : "readOutside"];
-      const command = `read_file ${quote(real)}`;
+      // A rule sees a link under its secret name, because its target's name may look harmless.
+      const command = `read_file ${quote(isNamedAsSecret && !mayHoldSecrets(real, root) ? named : real)}`;
       await approve(ctx, { heading, subject: real, command, rule: { text: command, exact: true } });
     }
     try {

@@ -1,5 +1,6 @@
 import { usageError } from "../../system/failure.js";
 import type { ApprovalMode } from "../settings.js";
+import type { CommandPlace } from "./named-secrets.js";
 
 export interface Rule {
   text: string;
@@ -13,6 +14,7 @@ export class Approvals {
   constructor(
     public mode: ApprovalMode,
     allowed: string[],
+    private readonly place: CommandPlace,
   ) {
     for (const text of allowed) this.allow({ text: text.trim(), exact: false });
   }
@@ -23,13 +25,24 @@ export class Approvals {
   }
 
   /** Whether `command` may run without a question. */
-  allows(command: string, moreRules: Rule[] = []): boolean {
-    return this.mode === "auto" || [...this.rules, ...moreRules].some((rule) => covers(rule, command));
+  allows(command: string, moreRules: Rule[] = []): Promise<boolean> {
+    return this.anyCovers([...this.rules, ...moreRules], command);
   }
 
   /** Whether all that `/allow text` would cover is allowed already. An exact rule lacks the further arguments. */
-  allowsAllOf(text: string): boolean {
-    return this.mode === "auto" || this.rules.some((rule) => !rule.exact && covers(rule, text));
+  allowsAllOf(text: string): Promise<boolean> {
+    const byPrefix = this.rules.filter(({ exact }) => !exact);
+    return this.anyCovers(byPrefix, text);
+  }
+
+  private async anyCovers(rules: Rule[], command: string): Promise<boolean> {
+    if (this.mode === "auto") return true;
+    for (const rule of rules.filter((each) => covers(each, command))) {
+      if (rule.text === command) return true;
+      const { mayAddArguments } = await import("./added-arguments.js");
+      if (await mayAddArguments(rule.text, command, this.place)) return true;
+    }
+    return false;
   }
 }
 
@@ -39,6 +52,7 @@ const SHELL_SYNTAX = /[;&|<>()$`\\\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]/;
 const wordsOf = (command: string) => command.split(/[ \t]+/).filter(Boolean);
 const isPlain = (command: string) => !SHELL_SYNTAX.test(command);
 
+/** Whether a rule covers a command as far as its words go. */
 export function covers({ text, exact }: Rule, command: string): boolean {
   if (command === text) return true;
   if (exact || !isPlain(command)) return false;

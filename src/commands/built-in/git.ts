@@ -3,13 +3,12 @@ import type { Outcome } from "../../events/events.js";
 import type { LineOptions } from "../../loop/base/context.js";
 import { FailureWithUsage, usageError } from "../../system/failure.js";
 import type { Program } from "../../system/process/children.js";
+import { GIT_WRITES_OR_RUNS } from "../../system/process/git.js";
 import { didYouMean } from "../../system/text/suggest.js";
 import { quote, splitWords } from "../../system/text/words.js";
 import { runProgram } from "./run.js";
 
 export const GIT_SUBCOMMANDS = ["status", "diff", "log", "show", "blame"];
-// git accepts any unambiguous start of an option's name.
-const WRITES_OR_RUNS = /^--(ou(t(p(ut?)?)?)?|ext(-[a-z]*)?|help)(=|$)/;
 // Polling must not take index.lock, which would break the user's own commit. `git diff` needs the second option for
 // that.
 const WITHOUT_LOCKS = ["--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false"];
@@ -21,7 +20,7 @@ export function gitProgram(args: string): Program {
     const problem = subcommand ? `/git is read-only and has no "${subcommand}".${hint}` : "no subcommand";
     throw new FailureWithUsage(problem, `/git ${GIT_SUBCOMMANDS.join("|")} [ARGS]`);
   }
-  const refused = rest.find((arg) => WRITES_OR_RUNS.test(arg));
+  const refused = rest.find((arg) => GIT_WRITES_OR_RUNS.test(arg));
   if (refused) throw usageError(`/git is read-only, and "${refused}" writes a file or runs a program; use /run git`);
   const noExternalDiff = subcommand === "diff" ? ["--no-ext-diff"] : [];
   return { file: "git", args: ["--no-pager", ...WITHOUT_LOCKS, subcommand, ...noExternalDiff, ...rest] };

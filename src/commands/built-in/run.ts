@@ -1,4 +1,5 @@
-import { asideFlagOf, type Context } from "../../chat/context.js";
+import { asideFlagOf, type Context, showNotice } from "../../chat/context.js";
+import { secretFileIn } from "../../chat/tools/named-secrets.js";
 import type { Outcome } from "../../events/events.js";
 import type { LineOptions } from "../../loop/base/context.js";
 import { FailureWithUsage } from "../../system/failure.js";
@@ -14,14 +15,15 @@ export function shellProgram(command: string): Program {
 export const cmdRun = (ctx: Context, args: string, options?: LineOptions): Promise<Outcome> =>
   runProgram(ctx, args.trim(), shellProgram(args), options);
 
-/** Streams a program's output, and keeps it, abridged, for the next prompt. */
+/** Streams a program's output, and keeps it, abridged, for the next prompt, unless it names a secret file. */
 export async function runProgram(
   ctx: Context,
   command: string,
   program: Program,
   options: LineOptions = {},
 ): Promise<Outcome> {
-  const { session, conversation, signal } = ctx;
+  const { session, signal } = ctx;
+  const namedSecretFile = secretFileIn(command, session, signal);
   const output = new MaskedOutput(session.masker);
   const onOutput = (text: string, stream: StreamName) => {
     output.push(text);
@@ -37,9 +39,15 @@ export async function runProgram(
     return { status: "done", text: keepEveryRedraw(output.toString()), exitCode };
   } finally {
     // Output is attached after Ctrl+C too, so that the user can ask about an interrupted `/run tail -f app.log`.
-    const text = session.asDisplayed(output.toString());
-    conversation.attachOutput(command, text, exitCode);
-    ctx.record({ type: "output", command, text, exitCode, aside: asideFlagOf(ctx) });
+    const secretFile = await namedSecretFile;
+    if (!secretFile) keepForNextPrompt(ctx, command, output.toString(), exitCode);
     ctx.emit({ type: "command_end", command, exitCode });
+    if (secretFile && !ctx.isLooped) showNotice(ctx, "info", session.wording.staysOutOfPrompt(secretFile));
   }
+}
+
+function keepForNextPrompt(ctx: Context, command: string, output: string, exitCode: number | null): void {
+  const text = ctx.session.asDisplayed(output);
+  ctx.conversation.attachOutput(command, text, exitCode);
+  ctx.record({ type: "output", command, text, exitCode, aside: asideFlagOf(ctx) });
 }

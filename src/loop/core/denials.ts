@@ -20,8 +20,9 @@ export class Denials {
   }
 
   /** Returns true, once, if any denied command is now allowed. */
-  checkIfNowAllowed(approvals: Approvals): boolean {
-    if (!this.commands.some((command) => approvals.allows(command))) return false;
+  async checkIfNowAllowed(approvals: Approvals): Promise<boolean> {
+    const verdicts = await Promise.all(this.commands.map((command) => approvals.allows(command)));
+    if (!verdicts.includes(true)) return false;
     this.commands = [];
     this.needsRetry = true;
     return true;

@@ -1,11 +1,22 @@
 import type { Context } from "../../chat/context.js";
+import { secretFileIn } from "../../chat/tools/named-secrets.js";
 import type { BodyKind, LoopConfig, LoopSpec } from "../../events/loop-config.js";
 import type { Body } from "../body/body.js";
 import { commandBody, showBody } from "../body/command.js";
 import { promptBody } from "../body/prompt.js";
 import { Observer } from "../journal/observer.js";
 import { withDefaults } from "../parse/defaults.js";
-import { hasCondition, hasGoal, isOnce, isScheduled, notifies, observes, observesOrAwaits } from "../parse/spec.js";
+import {
+  commandsOf,
+  hasCondition,
+  hasGoal,
+  isOnce,
+  isScheduled,
+  notifies,
+  observes,
+  observesOrAwaits,
+  shellTextOf,
+} from "../parse/spec.js";
 import { BackOffSchedule } from "../schedule/back-off.js";
 import { IntervalSchedule } from "../schedule/interval.js";
 import { OnceSchedule } from "../schedule/once.js";
@@ -47,6 +58,7 @@ export async function planLoop(
   // Whoever has set up a notify command wants to hear from a watch.
   const isNotifyImplied = isWatchful && ctx.session.host.events.hasNotifyCommand && !spec.notifyIf;
   const config = withDefaults({ ...spec, notify: spec.notify || isNotifyImplied }, kind);
+  if (kind !== "model") config.secretFile = await secretFileIn(shellTextOf(commandsOf(spec), spec.body), ctx.session);
   const minIntervalMs = kind === "model" ? minIntervalMsOf(ctx, spec.model) : 0;
   const schedule = given.schedule ?? (await scheduleFor(config, minIntervalMs));
   checkSpec(ctx, spec, kind, schedule);

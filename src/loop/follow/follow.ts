@@ -188,7 +188,7 @@ export class FollowObserver extends Observer {
   /** Attaches the command's last lines to the next prompt, so that "why did it fail?" has more than the last batch. */
   private attachLastLines({ session }: LoopContext): void {
     const { recent, exitCode } = this.pipeline;
-    if (exitCode === undefined || this.config.context === "fresh") return;
+    if (exitCode === undefined || this.config.context === "fresh" || this.config.secretFile) return;
     const source = `recent lines from \`${this.command}\`, which has exited with status ${exitCode}`;
     session.conversation.attach(`$ ${this.command}`, { data: [{ source, text: abridge(recent, PROMPT_BYTES) }] });
   }

@@ -16,6 +16,10 @@ export function attachToNextPrompt({ id, ctx, plan }: Loop, tick: Tick): void {
   const { outcome, news } = tick;
   // With `--context chat` the conversation has the news already, and with `fresh` it must not get it.
   if (!news || (body.callsModel && config.context !== "last")) return;
+  if (config.secretFile) {
+    conversation.attach(keyOf(id), { data: [], note: wording.staysOutOfPrompt(config.secretFile) });
+    return;
+  }
 
   const ofLoop = ({ source, text }: DataBlock): DataBlock => ({ source: `loop ${id}: ${source}`, text });
   const data = news.data.map(({ source, text }) => ofLoop({ source, text: abridge(text, LIMITS.output) }));
@@ -34,9 +38,9 @@ export function attachToNextPrompt({ id, ctx, plan }: Loop, tick: Tick): void {
 /** Adds to a loop's news that it has ended, paused or resumed, or the model would go by what it last heard. */
 export function attachStatus(loop: Loop): void {
   const { conversation } = loop.ctx.session;
-  const { background, context } = loop.plan.config;
+  const { background, context, secretFile } = loop.plan.config;
   const news = conversation.attachments.get(keyOf(loop.id));
-  if (context === "fresh" || !(background || news)) return;
+  if (context === "fresh" || secretFile || !(background || news)) return;
   const source = `status of loop ${loop.id}`;
   const otherData = news?.data.filter((block) => block.source !== source) ?? [];
   const status = { source, text: `As of ${formatDateTime(new Date())}: ${describeStatus(loop)}` };

@@ -99,7 +99,7 @@ export class Loops {
   /** Runs each loop again that was denied a command which is now allowed. */
   async runAllowed(): Promise<void> {
     for (const loop of this.live()) {
-      if (!loop.denials.checkIfNowAllowed(loop.ctx.session.approvals)) continue;
+      if (!(await loop.denials.checkIfNowAllowed(loop.ctx.session.approvals))) continue;
       if (loop.ending?.kind === "failing" && isInBackground(loop)) await this.resumeInBackground(loop.id);
       else loop.runNow();
     }

@@ -1,5 +1,6 @@
 import type { Context } from "../../chat/context.js";
 import type { DataBlock } from "../../chat/message.js";
+import { secretFileIn } from "../../chat/tools/named-secrets.js";
 import { en } from "../../messages/en.js";
 import { joined } from "../../messages/joined.js";
 import { LIMITS } from "../../system/limits.js";
@@ -7,6 +8,7 @@ import { fairShare } from "../../system/text/fair-share.js";
 import { oneLine } from "../../system/text/plain-text.js";
 import { formatDateTime, now } from "../../system/time/duration.js";
 import { describeBlips } from "../history/quiet.js";
+import { shellTextOf } from "../parse/spec.js";
 import { describeOutages, describeRows, type Fitted, isRecent, localTime } from "./recent-lines.js";
 import { type SavedLoop, savedLoopsIn } from "./saved-loops.js";
 
@@ -22,8 +24,9 @@ const FRAME_BYTES = 400;
 /** Outages get their space first, but leave some for the rows. */
 const OUTAGES_SHARE = 0.75;
 
-export function attachRecentNews(ctx: Context, dir: string): void {
-  const all = savedLoopsIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && saved.history.length > 0);
+export async function attachRecentNews(ctx: Context, dir: string): Promise<void> {
+  const withNews = savedLoopsIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && saved.history.length > 0);
+  const all = await Promise.all(withNews.map((loop) => withoutSecretOutput(ctx, loop)));
   const latestFirst = all.toSorted((one, other) => lastTickOf(other).localeCompare(lastTickOf(one)));
   const recentCount = latestFirst.filter((loop) => isRecent(lastTickOf(loop))).length;
   const chosen = latestFirst.slice(0, Math.min(MAX_RECENT_LOOPS, recentCount + MAX_OLD_LOOPS));
@@ -43,6 +46,21 @@ export function attachRecentNews(ctx: Context, dir: string): void {
   const isCut = others.length > 0 || [...outages, ...rows].some((part) => part.isCut);
   const note = wording.newsAttached(chosen.length) + (isCut ? `\n${wording.newsWasCut}` : "");
   ctx.conversation.attach("remembered loops", { data, note });
+}
+
+/** A loop that has no prompt and names a secret file keeps only the times of its news and its outages. */
+async function withoutSecretOutput({ session }: Context, loop: SavedLoop): Promise<SavedLoop> {
+  const { saved } = loop;
+  if (saved.callsModel) return loop;
+  const place = { children: session.children, settings: { ...session.settings, cwd: saved.folder } };
+  const file = await secretFileIn(shellTextOf(saved.commands, saved.prompt), place);
+  if (!file) return loop;
+  const text = en.staysOutOfPrompt(file);
+  const history = saved.history.map((row) => ({ ...row, text, gist: undefined, change: "", answer: "" }));
+  const { outages } = saved.observed;
+  const observed = { outages: outages && { ...outages, all: outages.all.map((one) => ({ ...one, reason: text })) } };
+  const ending = saved.run.ending && { ...saved.run.ending, why: "" };
+  return { ...loop, saved: { ...saved, history, observed, run: { ...saved.run, ending } } };
 }
 
 function describeOthers(others: SavedLoop[]): DataBlock[] {
