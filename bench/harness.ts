@@ -5,7 +5,13 @@ import { spawn } from "@lydell/node-pty";
 
 export const home = mkdtempSync(join(tmpdir(), "loopchat-bench-"));
 process.on("exit", () => rmSync(home, { recursive: true, force: true }));
-export const env = { PATH: process.env.PATH, HOME: home, TERM: "xterm-256color" };
+/** Made-up secrets, so that all output is searched for some. */
+const SECRETS = {
+  GITHUB_TOKEN: "made_up_Zq81LmPx73VbNc52",
+  DB_PASSWORD: "Jf62QaWe18",
+  STRIPE_KEY: "live_UyTr40OpZx94",
+};
+export const env = { PATH: process.env.PATH, HOME: home, TERM: "xterm-256color", ...SECRETS };
 
 export const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];

@@ -14,17 +14,20 @@ export class HeldValues {
   /** `secrets` maps each value to the name of its variable. */
   constructor(private readonly secrets: Map<string, string>) {
     const starts = [...secrets.keys()].map((secret) => asPattern(secret.slice(0, MIN_SECRET_LENGTH)));
-    if (starts.length > 0) this.starts = new RegExp(`(?=${starts.join("|")})`, "g");
+    if (starts.length > 0) this.starts = new RegExp(starts.join("|"), "g");
   }
 
   mask(text: string): string {
+    const { starts } = this;
+    if (!starts) return text;
     let masked = "";
     let end = 0;
-    for (const { index } of this.starts ? text.matchAll(this.starts) : []) {
-      const found = index < end ? undefined : this.longestAt(text, index);
+    for (let start = starts.exec(text); start; start = starts.exec(text)) {
+      const found = this.longestAt(text, start.index);
+      starts.lastIndex = start.index + (found?.length ?? 1);
       if (!found) continue;
-      masked += text.slice(end, index) + markNaming(found.name);
-      end = index + found.length;
+      masked += text.slice(end, start.index) + markNaming(found.name);
+      end = starts.lastIndex;
     }
     return masked + text.slice(end);
   }

@@ -1,5 +1,5 @@
 import { hasMark, markFor } from "./mark.js";
-import { isOrdinary, isSecretName } from "./variables.js";
+import { isOrdinary, isSecretName, mayHaveSecretName } from "./variables.js";
 
 // Masks what its place in a line shows to be secret, whatever it looks like.
 
@@ -12,8 +12,13 @@ const ASSIGNMENT = /\b([A-Z][A-Z\d_]{2,80})=("[^"\n]{1,4000}"|'[^'\n]{1,4000}'|[
 /** A variable, a template's field or a call only says where the secret is. */
 const REFERENCE = /^(\$([({]|[A-Z_\d]+$)|\{\{|<[\w -]+>$|[\w.]+\()/;
 
+/** Each pattern is tried only after a cheap test, which keeps a flood of output fast. */
 export function maskByPlace(text: string): string {
-  return text.replace(IN_URL, maskInUrl).replace(IN_HEADER, maskAfter).replace(ASSIGNMENT, maskAssignment);
+  let masked = text;
+  if (text.includes("@") || text.includes("…")) masked = masked.replace(IN_URL, maskInUrl);
+  if (text.includes("uthorization")) masked = masked.replace(IN_HEADER, maskAfter);
+  if (mayHaveSecretName(text)) masked = masked.replace(ASSIGNMENT, maskAssignment);
+  return masked;
 }
 
 const maskAfter = (whole: string, lead: string, secret: string) =>

@@ -3,9 +3,11 @@ import type { Env } from "../folders.js";
 // Decides which variables hold a secret, by their names and their values.
 
 /** These words make a name secret wherever they stand, also at the end of a longer word, as in PGPASSWORD. */
-const SECRET_WORD = /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|WEBHOOK|(API|ACCESS|PRIVATE)_?KEY)(_|$)/i;
+const WORDS = "TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|WEBHOOK|(?:API|ACCESS|PRIVATE)_?KEY";
 /** These words have other uses, and count only at the end of a name. */
-const SECRET_LAST_WORD = /(^|_)(KEY|PASS|SSHPASS|PWD|PAT|AUTH)$/i;
+const LAST_WORDS = "KEY|PASS|SSHPASS|PWD|PAT|AUTH";
+const SECRET_NAME = new RegExp(`(${WORDS})(_|$)|(^|_)(${LAST_WORDS})$`, "i");
+const ANY_WORD_IN_CAPITALS = new RegExp(`${WORDS}|${LAST_WORDS}`);
 /** A name that ends like this says something about a secret, and does not hold it. */
 const ABOUT_A_SECRET = /_(NAME|ID|ARN|FILE|PATH|DIR|HOST|USER|USERNAME|TYPE|HEADER|PREFIX)$/i;
 
@@ -16,8 +18,9 @@ const PATH = /^(~|\.{0,2})\/|^[a-z._-]+(\/[a-z._-]+)+$/;
 const BASE64 = /^(?=.*[A-Z])(?=.*\d)[A-Za-z\d+/=]{32,}$/;
 const URL_PARTS = /[^/?&=:@#]{16,}/g;
 
-export const isSecretName = (name: string): boolean =>
-  (SECRET_WORD.test(name) || SECRET_LAST_WORD.test(name)) && !ABOUT_A_SECRET.test(name);
+export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name);
+
+export const mayHaveSecretName = (text: string): boolean => ANY_WORD_IN_CAPITALS.test(text);
 
 /** Masking a value such as `true`, `postgres` or a path would garble text that has nothing to do with the secret. */
 export function isOrdinary(value: string): boolean {
