@@ -50,7 +50,9 @@ test("resuming restores exactly the conversation, and restarts no loop", async (
   }
   const again = await resumed(t.read("t.jsonl"));
   await t.run("next");
-  expect(again.server.requests[0].messages.slice(1)).toEqual(t.server.requests.at(-1).messages.slice(1));
+  // The resumed chat is with another server, which gets other ids.
+  const withoutIds = ({ messages }) => JSON.stringify(messages.slice(1)).replace(/id":"\w+"/g, "");
+  expect(withoutIds(again.server.requests[0])).toBe(withoutIds(t.server.requests.at(-1)));
   expect(again.session.loops.list()).toEqual([]);
 });
 

@@ -1,3 +1,4 @@
+import { asText } from "../../system/json.js";
 import { Quirks } from "./faults/quirks.js";
 import type { Server } from "./server.js";
 import { TokenEstimator } from "./token-estimator.js";
@@ -8,6 +9,8 @@ export class Model {
   readonly quirks: Quirks;
   readonly estimator: TokenEstimator;
   servedAs = "";
+  /** The tier that the server last named, or else the one that the user has asked for. */
+  serviceTier: string;
   /** The largest cap on a reply that is worth sending. It falls when the server refuses one. */
   largestCap = 2 ** 17;
 
@@ -17,6 +20,7 @@ export class Model {
     window?: number,
   ) {
     this.id = `${server.label} ${name}`;
+    this.serviceTier = asText(server.settings.extraBody?.service_tier);
     this.quirks = new Quirks(server.settings, server.isOpenAi);
     this.estimator = new TokenEstimator(window ?? server.listedWindow(name));
   }

@@ -4,6 +4,8 @@ import type { Model } from "./model.js";
 import type { ReplyBuilder } from "./reply/reply.js";
 
 const XAI_UNITS_PER_DOLLAR = 1e10;
+/** The price list has only the usual tier, which Anthropic calls standard, and Groq on_demand. */
+const LISTED_TIERS = ["auto", "default", "standard", "on_demand"];
 
 type Prices = typeof import("@pydantic/genai-prices") | undefined;
 
@@ -13,12 +15,13 @@ export const loadPrices = async ({ server }: Model): Promise<Prices> =>
 
 export function listPrice(
   prices: Prices,
-  { name, servedAs, server }: Model,
+  { name, servedAs, serviceTier, server }: Model,
   input: number,
   output: number,
   read = 0,
   written = 0,
 ): number | undefined {
+  if (serviceTier && !LISTED_TIERS.includes(serviceTier)) return undefined;
   const cacheRead = Math.min(read, input);
   const tokens = {
     input_tokens: input,

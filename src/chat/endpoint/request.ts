@@ -16,6 +16,7 @@ import { dropsRefusedCap, limitReply } from "./reply/limit.js";
 import { CUT_BY_BUDGET, type Reply, ReplyBuilder } from "./reply/reply.js";
 import { streamReply } from "./reply/stream.js";
 import { fitToWindow, learnFromUsage } from "./window.js";
+import { withPortableIds } from "./wire/call-ids.js";
 import { chatCompletions } from "./wire/chat.js";
 import type { Request } from "./wire/request.js";
 import { responses } from "./wire/responses.js";
@@ -122,6 +123,7 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
     return whole;
   } finally {
     model.servedAs = reply.servedAs || model.servedAs;
+    model.serviceTier = reply.serviceTier || model.serviceTier;
     if (reply.mayBeBilled) {
       const usage = usageOfReply(model, reply, await prices);
       charge(ctx, draft, usage);
@@ -139,7 +141,7 @@ function charge({ session }: Context, draft: Draft, usage: Usage): void {
 function requestOf(ctx: Context, draft: Draft, model: Model): Request {
   const { reasoningEffort, extraBody = {} } = ctx.session.settings;
   const { forSending } = ctx.session.masker;
-  const messages = [...draft.history.flat(), ...draft.messages()];
+  const messages = withPortableIds([...draft.history.flat(), ...draft.messages()], model.id);
   return model.quirks.adapt({
     model: model.name,
     system: forSending(systemPrompt(ctx, model.offersTools)),

@@ -331,3 +331,36 @@ test("what the model wrote in a malformed call changes no later request", async 
   await t.run("go");
   expect(t.server.requests[1]).toEqual(t.server.requests[0]);
 });
+
+const idsIn = ({ messages }) => messages.flatMap((message) => message.tool_calls?.[0].id ?? message.tool_call_id ?? []);
+
+test("a model gets its own call ids back, and another gets ids that Mistral takes, the same each time", async () => {
+  const t = await chat([callTool("read_file", { path: "a" }), callTool("read_file", { path: "b" }), reply("ok")]);
+  for (const line of ["one", "two", "/model mistral", "three", "four"]) await t.run(line);
+  const [own, other, again] = t.server.requests.slice(-3).map(idsIn);
+  expect(own).toEqual(Array(4).fill("call_1"));
+  expect(other.join(" ")).toMatch(/^([a-z\d]{9}) \1 (?!\1)([a-z\d]{9}) \2$/);
+  expect(again).toEqual(other);
+});
+
+test("Kimi gets reasoning that is not empty with a call that came without any", async () => {
+  const kimi = (response, { messages }) =>
+    (messages.some((message) => message.tool_calls && !message.reasoning_content)
+      ? error(400, "thinking is enabled but reasoning_content is missing in assistant tool call message at index 2")
+      : reply("ok"))(response);
+  const t = await chat([callTool("read_file", { path: "a" }), kimi]);
+  expect(await t.run("go")).toMatchObject({ text: "ok" });
+});
+
+test.each([
+  [undefined, "default", true],
+  [undefined, "priority", false],
+  ["flex", undefined, false],
+  ["priority", "default", true],
+])("asked for the tier %s and served %s, a request has a list price: %s", async (asked, served, isPriced) => {
+  const answer = stream({ ...chunk({ content: "ok" }, "stop"), model: "gpt-4o", service_tier: served });
+  const t = await chat([answer], { api: "chat", extraBody: { service_tier: asked } });
+  Object.assign(t.ctx.session.endpoint.server, { isLoopback: false, isOpenAi: true });
+  await t.run("/loop 10s --count 1 hi");
+  expect(t.of("turn_end")[0].usage.costUsd !== null).toBe(isPriced);
+});

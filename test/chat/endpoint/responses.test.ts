@@ -218,3 +218,15 @@ test("once tools are refused, past calls and their results are left out", async 
 test("the extra body must be an object", () => {
   expect(() => resolveSettings({ env: {}, extraBody: [] })).toThrow("must be a JSON object");
 });
+
+test("an answer from another model goes as a plain message, which needs no id", async () => {
+  const t = await both([respond(said("one")), respond(said("two"))], { api: "responses" });
+  for (const line of ["go", "/model other", "again"]) await t.run(line);
+  expect(t.server.requests[1].input[2]).toEqual({ role: "assistant", content: "one" });
+});
+
+test("a response's tier is noted, for its price", async () => {
+  const t = await both([stream(...events([said("ok")], { service_tier: "flex" }))], { api: "responses" });
+  await t.run("go");
+  expect(t.ctx.session.endpoint.known().serviceTier).toBe("flex");
+});

@@ -42,6 +42,7 @@ export class ReplyBuilder {
   usage: Json = {};
   /** The name that the server gives the model, which for a deployment is not the one asked for. */
   servedAs = "";
+  serviceTier = "";
   /** The output items of a reply through the Responses API, once it is complete. */
   items?: Json[];
   private text = "";
@@ -63,6 +64,7 @@ export class ReplyBuilder {
   add(chunk: Json): void {
     if (isObject(chunk.usage)) this.usage = chunk.usage;
     this.servedAs = asText(chunk.model) || this.servedAs;
+    this.serviceTier = asText(chunk.service_tier) || this.serviceTier;
     if (!Array.isArray(chunk.choices)) return;
     this.chunks++;
     const choice = asObject(chunk.choices[0]);
@@ -128,17 +130,18 @@ export class ReplyBuilder {
     if (matchesAny(reason, MALFORMED_CALL)) throw new MalformedCall(reason);
     const { calls, extras } = this.calls.finish();
     if (wasCut && calls.length > 0) throw new BadResponse(`cut a tool call short (${reason}), so it was not run`);
-    if (text || calls.length > 0) return { text, calls, echo: this.echoOf(modelId, extras) };
+    if (text || calls.length > 0) return { text, calls, echo: this.echoOf(modelId, calls, extras) };
     if (mayBeEmpty) return { text, calls };
     throw new BadResponse(`sent an empty reply${wasCut ? ` (cut by ${reason})` : ""}`, "Try again, or /clear.");
   }
 
-  private echoOf(modelId: string, extras: Json): ReasoningEcho | undefined {
+  /** A reply with calls always has an echo, which says whose ids they have. */
+  private echoOf(modelId: string, calls: ToolCall[], extras: Json): ReasoningEcho | undefined {
     const { reasoning, details } = this;
     const message = details.length > 0 ? { ...reasoning, reasoning: undefined, reasoning_details: details } : reasoning;
     const areItemsWhole = !this.wasCut && this.items?.some(({ type }) => type !== "reasoning");
     const items = areItemsWhole ? this.items : undefined;
-    const isEmpty = !items && Object.keys({ ...message, ...extras }).length === 0;
+    const isEmpty = !items && calls.length === 0 && Object.keys(message).length === 0;
     return isEmpty ? undefined : { from: modelId, message, calls: extras, items };
   }
 

@@ -1,4 +1,8 @@
-import { asArray, asObject, type Json } from "../../../system/json.js";
+import type {
+  ChatCompletionCreateParamsStreaming,
+  ChatCompletionMessageParam,
+} from "openai/resources/chat/completions";
+import { asArray, asObject } from "../../../system/json.js";
 import type { Message } from "../../message.js";
 import { schemaOf } from "../../tools/tool.js";
 import { contentOf, type WireFormat } from "./format.js";
@@ -10,15 +14,16 @@ export const chatCompletions: WireFormat = {
   errorIn: ({ choices }) => asObject(asArray(choices)[0]).error,
   body(request) {
     const { model, system, messages, tools, effort, maxTokens, asksForUsage, extra } = request;
-    return {
+    const ours: ChatCompletionCreateParamsStreaming = {
       model,
-      messages: [
-        ...(system ? [{ role: "system", content: system }] : []),
-        ...messages.flatMap((message) => toWire(message, request)),
-      ],
+      messages: messages.flatMap((message) => toWire(message, request)),
       tools: tools?.map((tool) => ({ type: "function", function: schemaOf(tool, request.allowsNulls) })),
       stream: true,
       stream_options: asksForUsage ? { include_usage: true } : undefined,
+    };
+    if (system) ours.messages.unshift({ role: "system", content: system });
+    return {
+      ...ours,
       ...extra,
       ...(effort && { reasoning_effort: effort }),
       ...(maxTokens && { ["max_completion_tokens" in extra ? "max_completion_tokens" : "max_tokens"]: maxTokens }),
@@ -26,17 +31,18 @@ export const chatCompletions: WireFormat = {
   },
 };
 
-function toWire(message: Message, { tools, echoTo, alwaysEchoes }: Request): Json[] {
+function toWire(message: Message, { tools, echoTo, alwaysEchoes }: Request): ChatCompletionMessageParam[] {
   const { role } = message;
   const content = contentOf(message);
   if (role === "user") return [{ role, content }];
   if (role === "tool") return tools ? [{ role, content, tool_call_id: message.callId }] : [];
   const echo = tools && message.echo?.from === echoTo ? message.echo : undefined;
-  const reasoning = { ...(alwaysEchoes && { reasoning_content: "" }), ...echo?.message };
+  // Kimi takes an empty text for a missing one.
+  const reasoning = { ...(alwaysEchoes && { reasoning_content: " " }), ...echo?.message };
   if (!message.calls) return [{ role, content, ...reasoning }];
   const calls = message.calls.map(({ id, ...call }) => ({
     id,
-    type: "function",
+    type: "function" as const,
     function: call,
     extra_content: echo?.calls[id],
   }));

@@ -13,7 +13,7 @@ export interface Request {
   allowsNulls?: boolean;
   /** Reasoning state goes back only to the model with this id. */
   echoTo?: string;
-  /** Whether an assistant message with no reasoning gets an empty reasoning field, as DeepSeek demands. */
+  /** Whether an assistant message with no reasoning gets a blank reasoning field, as DeepSeek and Kimi demand. */
   alwaysEchoes: boolean;
   asksForUsage: boolean;
   asksForEncryptedReasoning: boolean;

@@ -56,7 +56,7 @@ export class ResponsesReader {
 
   private end(response: Json, type: string): void {
     const { reply, finishedItems } = this;
-    reply.add({ usage: usageOf(response), model: response.model });
+    reply.add({ usage: usageOf(response), model: response.model, service_tier: response.service_tier });
     if (type === "failed" || response.status === "failed" || response.error) {
       // `items` stays unset so that reading continues, because Azure gives the reason only in the next event.
       this.addDelta({}, "error");
