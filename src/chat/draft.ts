@@ -51,6 +51,10 @@ export class Draft {
     return [{ role: "user", content }, ...steps];
   }
 
+  hasCalled(tool: string): boolean {
+    return this.steps.some((step) => step.role === "assistant" && step.calls?.some(({ name }) => name === tool));
+  }
+
   dropOldestTurns(count: number): void {
     for (const turn of this.history.splice(0, count)) this.droppedTurns.push(turn);
   }

@@ -11,6 +11,8 @@ export class Model {
   servedAs = "";
   /** The tier that the server last named, or else the one that the user has asked for. */
   serviceTier: string;
+  /** A reply has closed reasoning that it never opened, so one that is cut before any tag is all reasoning. */
+  leavesReasoningUnopened = false;
   /** The largest cap on a reply that is worth sending. It falls when the server refuses one. */
   largestCap = 2 ** 17;
 

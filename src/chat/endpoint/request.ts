@@ -8,10 +8,11 @@ import { storableCall } from "../tools/call.js";
 import { addUsage } from "../usage.js";
 import type { ModelChoice } from "./endpoint.js";
 import { diagnose } from "./faults/diagnose.js";
-import { EndpointFailure } from "./faults/faults.js";
+import { CallAsText, EndpointFailure } from "./faults/faults.js";
 import { Retries } from "./faults/retries.js";
 import type { Model } from "./model.js";
 import { loadPrices, usageOfReply } from "./price.js";
+import { toolCalledIn } from "./reply/call-as-text.js";
 import { dropsRefusedCap, limitReply } from "./reply/limit.js";
 import { CUT_BY_BUDGET, type Reply, ReplyBuilder } from "./reply/reply.js";
 import { streamReply } from "./reply/stream.js";
@@ -59,11 +60,11 @@ export async function requestReply(ctx: Context, model: Model, draft: Draft): Pr
   }
 }
 
-/**
- * A request is repeated only if none of its reply was shown. After a malformed tool call, shown reasoning may repeat.
- */
-const mayRepeat = (reply: ReplyBuilder, { hints }: EndpointFailure) =>
-  hints.isBadCall ? !reply.hasText : !reply.wasShown;
+/** A request is not repeated once a part of its reply has been shown, unless only reasoning led to a malformed call. */
+function mayRepeat(reply: ReplyBuilder, { hints }: EndpointFailure): boolean {
+  if (hints.isDiscarded) return true;
+  return hints.isBadCall ? !reply.hasText : !reply.wasShown;
+}
 
 interface Attempt {
   reply: ReplyBuilder;
@@ -112,14 +113,11 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
     // Reading does not notice a cancel once the whole body has arrived, so it is checked here.
     ctx.signal.throwIfAborted();
     const isSilentByChoice = draft.options.mayBeSilent === true && reply.hasStatedFinish && !reply.wasCut;
-    const whole = reply.finish(model.id, draft.steps.length > 0 || isSilentByChoice);
+    const whole = reply.finish(model, draft.steps.length > 0 || isSilentByChoice);
     model.quirks.hasUsedResponses ||= wire === responses;
-    if (reply.wasCut) {
-      const reason = reply.hasReachedCap ? CUT_BY_BUDGET : reply.finishReason;
-      const cause = CUT_BY.get(reason) ?? `the server (${reason})`;
-      showNotice(ctx, "warning", `the reply was cut short by ${cause}`);
-      draft.isCut = true;
-    }
+    // At the prompt, the user sees a call that came as text for what it is. A loop would take it for an answer.
+    if (ctx.isLooped && model.offersTools) refuseCallAsText(ctx, draft, whole, reply);
+    if (reply.wasCut) noteCut(ctx, draft, reply);
     return whole;
   } finally {
     model.servedAs = reply.servedAs || model.servedAs;
@@ -130,6 +128,21 @@ async function send(ctx: Context, draft: Draft, model: Model, reply: ReplyBuilde
       if (!usage.estimated) learnFromUsage(ctx, model, size, usage.inputTokens);
     }
   }
+}
+
+function noteCut(ctx: Context, draft: Draft, reply: ReplyBuilder): void {
+  const reason = reply.hasReachedCap ? CUT_BY_BUDGET : reply.finishReason;
+  const cause = CUT_BY.get(reason) ?? `the server (${reason})`;
+  showNotice(ctx, "warning", `the reply was cut short by ${cause}`);
+  draft.isCut = true;
+}
+
+function refuseCallAsText({ tools }: Context, draft: Draft, { text, calls }: Reply, reply: ReplyBuilder): void {
+  if (calls.length > 0) return;
+  // A verdict that has been given already may be quoted.
+  const open = tools.filter(({ name, givesVerdict }) => !(givesVerdict && draft.hasCalled(name)));
+  const tool = toolCalledIn(text || reply.textWithReasoning, open);
+  if (tool) throw new CallAsText(tool.name);
 }
 
 function charge({ session }: Context, draft: Draft, usage: Usage): void {

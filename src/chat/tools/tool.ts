@@ -26,6 +26,8 @@ export interface ToolShape {
   parameters: Record<string, Parameter>;
   /** The required parameters. The value of the first is shown as the call's subject. */
   required: string[];
+  /** The model says yes to a question by calling this tool, and no by not calling it. */
+  givesVerdict?: boolean;
 }
 
 /** Returns a tool's JSON schema. Nulls are allowed only on request, because Gemini refuses a list of types. */

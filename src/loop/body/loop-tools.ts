@@ -18,6 +18,7 @@ export function toolsFor(
     description: "End this loop, because its condition is now true.",
     parameters: { reason: { type: "string" } },
     required: ["reason"],
+    givesVerdict: true,
     async run(_ctx, { reason }) {
       onDone(oneLine(reason, 200));
       if (confirm > 1) return { content: "Noted. Give a brief answer.", summary: "noted" };
@@ -29,6 +30,7 @@ export function toolsFor(
     description: "Send the user a desktop notification, of one sentence.",
     parameters: { text: { type: "string" }, ...(input.lastNotified && { is_over: { type: "boolean" } }) },
     required: ["text"],
+    givesVerdict: true,
     async run(_ctx, { text, is_over: isOver = false }) {
       if (!hasNotified) input.sendNotification(text, isOver);
       hasNotified = true;

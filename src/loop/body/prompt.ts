@@ -25,7 +25,8 @@ import { toolsFor } from "./loop-tools.js";
 /** The prompt of a loop that has --notify-if or --until-true, and no prompt of its own. */
 const DEFAULT_PROMPT = "Say briefly what is new.";
 const NOTHING_CHECKED = "every tool call was denied or could not run, so nothing was checked";
-const NOT_JUDGED = "the reply was cut short before the model had judged the loop's condition";
+const CUT_BEFORE_VERDICT = "the reply was cut short before the model had judged the loop's condition";
+const BAD_VERDICT = "the model tried to give its judgement, but its call was not valid";
 
 /** A body that sends a prompt or a command file through `runChatTurn`. `conditions` are tested on the reply. */
 export const promptBody = (
@@ -52,7 +53,8 @@ class LoopedTurn {
   /** The status of each tool call, except those of `loop_done` and `loop_notify`. */
   private readonly toolStatuses: ToolStatus[] = [];
   private readonly ownTools: Tool[];
-  private hasOwnCallFailed = false;
+  /** The latest call that may have been meant as a verdict was invalid, or named a tool that there is not. */
+  private hasBadCall = false;
   private sentBytes = 0;
 
   constructor(
@@ -97,10 +99,12 @@ class LoopedTurn {
     if (checkedNothing) this.result.condition = undefined;
     if (outcome.status !== "done") return outcome;
     if (checkedNothing) return outcomeOfError(ctx, new Failure("tools", NOTHING_CHECKED));
-    return outcome.isCut && this.lacksJudgement ? outcomeOfError(ctx, new Failure("endpoint", NOT_JUDGED)) : outcome;
+    if (!this.lacksJudgement) return outcome;
+    if (outcome.isCut) return outcomeOfError(ctx, new Failure("endpoint", CUT_BEFORE_VERDICT));
+    return this.hasBadCall ? outcomeOfError(ctx, new Failure("tools", BAD_VERDICT)) : outcome;
   }
 
-  /** The model says no by calling no tool, so a reply that was cut before its call would pass for a no. */
+  /** The model says no by calling no tool, so a call that it did not get to make would pass for a no. */
   private get lacksJudgement(): boolean {
     const { untilTrue, notifyIf } = this.config;
     const { condition, notification } = this.result;
@@ -113,15 +117,16 @@ class LoopedTurn {
   }
 
   private onToolEnd({ name, subject, status }: { name: string; subject: string; status: ToolStatus }): void {
+    const isKnown = this.ctx.tools.some((tool) => tool.name === name);
+    if (this.isOwn(name) || !isKnown) this.hasBadCall = status !== "done";
     if (!this.isOwn(name)) this.toolStatuses.push(status);
-    else if (status !== "done") this.hasOwnCallFailed = true;
-    else if (name === "loop_notify") this.result.notification ??= subject;
+    else if (name === "loop_notify" && status === "done") this.result.notification ??= subject;
   }
 
   /** A model that makes one call at a time gets another request after `loop_notify`, as `loop_done` may be next. */
   private endsWith(calls: ToolCall[]): boolean {
     const mayStillEndLoop = this.config.untilTrue !== undefined && !this.result.condition;
-    return calls.every(({ name }) => this.isOwn(name)) && !this.hasOwnCallFailed && !mayStillEndLoop;
+    return calls.every(({ name }) => this.isOwn(name)) && !this.hasBadCall && !mayStillEndLoop;
   }
 
   private options(): TurnOptions {

@@ -107,7 +107,7 @@ export class Health {
   get trouble(): Trouble | undefined {
     if (!this.failures.runs) return undefined;
     const { outcome, error } = this.failures.runs;
-    const isTransient = error instanceof EndpointFailure && Boolean(error.hints.transient);
+    const isTransient = error instanceof EndpointFailure && Boolean(error.hints.transient) && !error.hints.isBadCall;
     const reason = oneLine(briefOf(error ?? outcome.error), MAX_REASON_LENGTH);
     return { source: this.source, reason, isUnreachable: isTransient || outcome.cause === "no_model" };
   }

@@ -51,8 +51,8 @@ test.each([
   ["--notify-if up", callTool(...NOTIFY, "Up."), "Up."],
   ["--until-true up --notify-if up", callTool(...DONE, "Up."), "Up."],
   ["--until-true up", callTool(...DONE), "second"],
-  ["--notify-if up", callTool("loop_notify", {}, "Up."), "second"],
-  ["--notify-if up", callTool("loop_list", {}, "Up."), "second"],
+  ["--notify-if up", callTool("loop_notify", {}, "Up."), expect.stringContaining("not valid")],
+  ["--notify-if up", callTool("read_file", { path: "none" }, "Up."), "second"],
   ["--until-true up --notify-if up", callTool(...NOTIFY, "Up."), "second"],
 ])("under %s, a call takes another request only if the model is not finished (%#)", async (options, call, answer) => {
   const t = await chat([call, reply("second")]);

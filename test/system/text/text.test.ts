@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ThinkSplitter } from "../../../src/chat/endpoint/reply/think.ts";
 import { ClippedText, clip } from "../../../src/system/text/clip.ts";
 import { escapeInvisible, PlainTextCleaner, plainText } from "../../../src/system/text/plain-text.ts";
 import { SecretFilter } from "../../../src/system/text/secret.ts";
@@ -62,20 +61,6 @@ test.each(Object.entries(SAVED_AS))("text saved as %s reads the same, whole or b
   ))
     lines.push(line);
   expect(lines).toEqual(["café", "", "5 €"]);
-});
-
-test("a <think> block is reasoning, wherever it is split", () => {
-  fc.assert(
-    fc.property(cuts, (sizes) => {
-      const seen = { reply: "", reasoning: "" };
-      const splitter = new ThinkSplitter((type, text) => {
-        seen[type] += text;
-      });
-      for (const piece of split("\n<think>a < b</think>use <think> tags", sizes)) splitter.push(piece);
-      splitter.flush();
-      expect(seen).toEqual({ reasoning: "a < b", reply: "use <think> tags" });
-    }),
-  );
 });
 
 test("one stray byte changes only its own line", () => {

@@ -2,7 +2,15 @@ import { Failure, messageOf, withBrief } from "../../../system/failure.js";
 import { asObject, asText } from "../../../system/json.js";
 import type { Mask } from "../../../system/masking/masker.js";
 import { oneLine, plainText } from "../../../system/text/plain-text.js";
-import { BadResponse, EndpointFailure, FETCH_GIVES_UP_MS, MalformedCall, Refusal, Stalled } from "./faults.js";
+import {
+  BadResponse,
+  CallAsText,
+  EndpointFailure,
+  FETCH_GIVES_UP_MS,
+  MalformedCall,
+  Refusal,
+  Stalled,
+} from "./faults.js";
 import { readRefusal } from "./refusal.js";
 import { ruleFor } from "./refusal-rules.js";
 
@@ -42,6 +50,7 @@ function diagnoseResponse(error: BadResponse, url: string, quote: Quote): Endpoi
   const failure = new EndpointFailure("endpoint", `${url} ${error.message}${quote(error.sample)}`, error.advice, {
     transient: isBadCall,
     isBadCall,
+    isDiscarded: error instanceof CallAsText,
     // A gateway may answer with a web page because it lacks the Responses path, so chat completions are tried next.
     quirks: error.sample ? ["no_responses"] : [],
   });

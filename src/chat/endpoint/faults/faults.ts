@@ -34,6 +34,12 @@ export class MalformedCall extends BadResponse {
   }
 }
 
+export class CallAsText extends MalformedCall {
+  constructor(tool: string) {
+    super(`${tool} came as text`);
+  }
+}
+
 export class Stalled extends BadResponse {
   constructor(ms: number) {
     super(`stalled: nothing came for ${formatDuration(ms)}`, "For a slow model, raise --idle-timeout.");
@@ -51,6 +57,8 @@ export interface RecoveryHints {
   affordable?: number;
   isLoading?: boolean;
   isBadCall?: boolean;
+  /** A whole reply has been shown, but does not count. */
+  isDiscarded?: boolean;
   /** The endpoint has no such model or path. */
   isNotFound?: boolean;
   /** The connection closed with no answer. */

@@ -52,16 +52,18 @@ export class Retries {
 
   private backOff(fault: EndpointFailure): number {
     const { endpoint } = this.ctx.session;
-    const { retryAfterMs = 0, wasDropped } = fault.hints;
+    const { retryAfterMs = 0, wasDropped, isDiscarded } = fault.hints;
     endpoint.noteRetryAfter(retryAfterMs);
-    const backOff = BACK_OFF_MS[this.count];
+    // A whole reply has been paid for, so it is asked for only once more.
+    const waits = isDiscarded ? BACK_OFF_MS.slice(0, 1) : BACK_OFF_MS;
+    const backOff = waits[this.count];
     this.count++;
     if (backOff === undefined || retryAfterMs > MAX_RETRY_WAIT_MS) throw fault;
     // Servers close idle keep-alive sockets, so the first dropped connection is retried at once and without a warning.
     const wasStaleSocket = wasDropped && this.count === 1 && endpoint.server?.hasAnswered;
     if (wasStaleSocket) return 0;
     const wait = retryAfterMs > backOff ? formatWait(retryAfterMs) : formatDuration(backOff);
-    showNotice(this.ctx, "warning", `${fault.summary}; retrying in ${wait} (${this.count}/${BACK_OFF_MS.length})`);
+    showNotice(this.ctx, "warning", `${fault.summary}; retrying in ${wait} (${this.count}/${waits.length})`);
     return Math.max(backOff, retryAfterMs);
   }
 }

@@ -4,8 +4,9 @@ import type { Secrets } from "../../../system/text/secret.js";
 import type { ReasoningEcho, ToolCall } from "../../message.js";
 import { BadResponse, MalformedCall } from "../faults/faults.js";
 import { MALFORMED_CALL, matchesAny } from "../faults/phrases.js";
+import type { Model } from "../model.js";
 import { CallCollector } from "./call-deltas.js";
-import { ThinkSplitter } from "./think.js";
+import { ReasoningSplitter, withoutReasoning } from "./reasoning.js";
 
 /**
  * The finish reasons that mean a complete reply, from OpenAI, Anthropic gateways, Together, TGI and the Responses API.
@@ -45,13 +46,19 @@ export class ReplyBuilder {
   serviceTier = "";
   /** The output items of a reply through the Responses API, once it is complete. */
   items?: Json[];
-  private text = "";
+  /** All that has been shown, by its type. */
+  private readonly shown = { reply: "", reasoning: "" };
+  private hasReasoningInText = false;
+  private wasLastChunkEmpty = false;
   /** The reasoning text by the field name that it arrived in, because the server wants it back under that name. */
   private readonly reasoning: Record<string, string> = {};
   private events: TextEvent[] = [];
   private readonly details: Json[] = [];
   private readonly calls = new CallCollector();
-  private readonly think = new ThinkSplitter((type, text) => this.show(type, text));
+  private readonly splitter = new ReasoningSplitter((type, text) => {
+    this.hasReasoningInText ||= type === "reasoning";
+    this.show(type, text);
+  });
   private readonly cleaners: Record<TextEvent["type"], ChunkFilter>;
 
   constructor(secrets: Secrets) {
@@ -67,13 +74,15 @@ export class ReplyBuilder {
     this.serviceTier = asText(chunk.service_tier) || this.serviceTier;
     if (!Array.isArray(chunk.choices)) return;
     this.chunks++;
+    const sizeBefore = this.size;
     const choice = asObject(chunk.choices[0]);
     const delta = asObject(choice.delta ?? choice.message);
     this.addReasoningOf(delta);
     const content = textOf(delta.content) || asText(delta.refusal);
     this.size += content.length;
-    if (content) this.think.push(content);
+    if (content) this.splitter.push(content);
     for (const call of asArray(delta.tool_calls)) this.size += this.calls.add(asObject(call));
+    this.wasLastChunkEmpty = this.size === sizeBefore;
     this.finishReason ||= asText(choice.finish_reason);
     this.hasStatedFinish ||= Boolean(choice.finish_reason);
   }
@@ -90,7 +99,11 @@ export class ReplyBuilder {
   }
 
   get hasText(): boolean {
-    return this.text !== "";
+    return this.shown.reply !== "";
+  }
+
+  get textWithReasoning(): string {
+    return `${this.shown.reasoning}\n${this.shown.reply}`;
   }
 
   /** Some servers send zeros when they do not count tokens, and no real prompt is zero tokens long. */
@@ -113,7 +126,7 @@ export class ReplyBuilder {
   }
 
   end(): void {
-    this.think.flush();
+    this.splitter.flush();
     for (const type of ["reasoning", "reply"] as const) this.queue(type, this.cleaners[type].flush());
   }
 
@@ -123,23 +136,36 @@ export class ReplyBuilder {
     return this.events.splice(0);
   }
 
-  finish(modelId: string, mayBeEmpty: boolean): Reply {
-    const { finishReason: reason, wasCut, text } = this;
+  finish(model: Model, mayBeEmpty: boolean): Reply {
+    const { finishReason: reason, wasCut } = this;
+    const { calls, extras } = this.calls.finish();
+    // This is how Ollama ends a stream when it cannot parse the call that follows the reasoning.
+    const hasOnlyReasoned = this.shown.reasoning !== "" && !this.hasText && calls.length === 0;
+    if (hasOnlyReasoned && this.wasLastChunkEmpty && !this.hasStatedFinish) throw new MalformedCall("no finish reason");
     if (!reason) throw new BadResponse("cut the stream before the reply was finished", "Try again.");
     if (reason === "error") throw new BadResponse("ended the reply with an error", "Try again.");
     if (matchesAny(reason, MALFORMED_CALL)) throw new MalformedCall(reason);
-    const { calls, extras } = this.calls.finish();
     if (wasCut && calls.length > 0) throw new BadResponse(`cut a tool call short (${reason}), so it was not run`);
-    if (text || calls.length > 0) return { text, calls, echo: this.echoOf(modelId, calls, extras) };
+    const text = this.answerOf(model);
+    if (text || calls.length > 0) return { text, calls, echo: this.echoOf(model.id, calls, extras) };
     if (mayBeEmpty) return { text, calls };
     throw new BadResponse(`sent an empty reply${wasCut ? ` (cut by ${reason})` : ""}`, "Try again, or /clear.");
+  }
+
+  private answerOf(model: Model): string {
+    const { answer, wasUnopened } = withoutReasoning(this.shown.reply);
+    this.hasReasoningInText ||= answer !== this.shown.reply;
+    model.leavesReasoningUnopened ||= wasUnopened;
+    const wasCutInReasoning = this.wasCut && model.leavesReasoningUnopened && !this.hasReasoningInText;
+    return wasCutInReasoning ? "" : answer;
   }
 
   /** A reply with calls always has an echo, which says whose ids they have. */
   private echoOf(modelId: string, calls: ToolCall[], extras: Json): ReasoningEcho | undefined {
     const { reasoning, details } = this;
     const message = details.length > 0 ? { ...reasoning, reasoning: undefined, reasoning_details: details } : reasoning;
-    const areItemsWhole = !this.wasCut && this.items?.some(({ type }) => type !== "reasoning");
+    const areItemsWhole =
+      !this.wasCut && !this.hasReasoningInText && this.items?.some(({ type }) => type !== "reasoning");
     const items = areItemsWhole ? this.items : undefined;
     const isEmpty = !items && calls.length === 0 && Object.keys(message).length === 0;
     return isEmpty ? undefined : { from: modelId, message, calls: extras, items };
@@ -160,8 +186,8 @@ export class ReplyBuilder {
   }
 
   private queue(type: TextEvent["type"], piece: string): void {
-    const text = type === "reply" && !this.text ? piece.trimStart() : piece;
-    if (type === "reply") this.text += text;
+    const text = type === "reply" && !this.hasText ? piece.trimStart() : piece;
+    this.shown[type] += text;
     const last = this.events.at(-1);
     if (last?.type === type) last.text += text;
     else if (text) this.events.push({ type, text });
