@@ -51,7 +51,8 @@ export default defineConfig({
           expect: { poll: { timeout: 20_000, interval: 10 } },
         },
       },
-      { test: { name: "live", include: ["test/live/*.test.ts"], testTimeout: 300_000 } },
+      // The files take turns, because one of them unloads the model.
+      { test: { name: "live", include: ["test/live/*.test.ts"], testTimeout: 300_000, fileParallelism: false } },
     ],
   },
 });

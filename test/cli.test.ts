@@ -11,7 +11,7 @@ test("replies go raw to stdout; statistics go to stderr; reasoning goes nowhere"
   expect(await p.run(["hi"])).toEqual({
     status: 0,
     stdout: "**ok**\n",
-    stderr: expect.stringMatching(/^~\d+ tokens.*s\n$/),
+    stderr: expect.stringMatching(/^~[\d,]+ tokens.*s\n$/),
   });
 });
 

@@ -4,6 +4,7 @@ import type { Json } from "../system/json.js";
 import type { Conversation } from "./conversation.js";
 import type { ModelChoice } from "./endpoint/endpoint.js";
 import type { Model } from "./endpoint/model.js";
+import type { Size } from "./endpoint/token-estimator.js";
 import type { DataBlock, ToolCall } from "./message.js";
 import type { SessionState } from "./state.js";
 import type { Rule } from "./tools/rules.js";
@@ -51,7 +52,9 @@ export interface TurnOptions {
   /** Called as soon as the turn counts as running, so that a loop can give up its place in the queue. */
   onStart?(): void;
   /** Called before each request, so that a loop can abort the turn rather than cross its budget. */
-  beforeRequest?(model: Model, bytes: number): Promise<void>;
+  beforeRequest?(model: Model, size: Size): Promise<void>;
+  /** Called when the context window is too small for the data, with the most bytes that any block of it keeps. */
+  onShrunk?(bytes: number): void;
   afterRequest?(usage: Usage): void;
   /** Returns how many tokens the reply to the next request may have, so that a loop keeps to its budget. */
   replyLimit?(): number;

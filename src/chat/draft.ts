@@ -65,6 +65,7 @@ export class Draft {
     const longest = Math.min(this.maxBytesEach, Math.max(0, ...sizes));
     if (longest <= MIN_BYTES_EACH) return false;
     this.maxBytesEach = Math.floor(longest * 0.75);
+    this.options.onShrunk?.(this.maxBytesEach);
     return true;
   }
 

@@ -101,7 +101,7 @@ test("the server's own cost wins, missing usage is estimated, and unknown cost i
   });
   for (const line of ["a", "/status", "b", "c", "/status"]) await t.run(line);
   const [unknown, charged, upstream] = t.texts("turn_end");
-  expect(unknown).toMatch(/^~\d+ tokens \(estimated\)[^$]*$/);
+  expect(unknown).toMatch(/^~[\d,]+ tokens \(estimated\)[^$]*$/);
   expect(charged).toContain("110 tokens: 100 in, 10 out · $0.001 ·");
   expect(upstream).toContain("$0.021");
   expect(t.texts("message")[0]).toContain("cost unknown");

@@ -37,14 +37,14 @@ export const refuse =
       .writeHead(status, { "content-type": "application/json", ...headers })
       .end(typeof body === "string" ? body : JSON.stringify(body));
 
-export const callTool = (name, args, text = undefined) =>
+export const callTool = (name, args, text = undefined, usage = USAGE) =>
   stream(
     chunk({
       content: text,
       tool_calls: [{ index: 0, id: "call_1", function: { name, arguments: JSON.stringify(args) } }],
     }),
     chunk({}, "tool_calls"),
-    { choices: [], usage: USAGE },
+    { choices: [], usage },
     "[DONE]",
   );
 

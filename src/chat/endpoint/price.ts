@@ -48,11 +48,11 @@ export function listPrice(
  */
 export function usageOfReply(model: Model, reply: ReplyBuilder, prices: Prices): Usage {
   const counted = reply.hasUsage ? reply.usage : {};
-  const inputTokens = asAmount(counted.prompt_tokens) ?? model.estimator.tokensIn(reply.requestSize);
+  const inputTokens = reply.inputTokens ?? model.estimator.tokensIn(reply.requestSize);
   const output = asAmount(counted.completion_tokens);
   // Gemini and xAI count reasoning tokens only in the total.
   const restOfTotal = (asAmount(counted.total_tokens) ?? 0) - inputTokens;
-  const outputTokens = Math.max(output ?? model.estimator.tokensIn(reply.size), restOfTotal);
+  const outputTokens = Math.max(output ?? Math.ceil(reply.size * model.estimator.usualRate), restOfTotal);
   const { cached_tokens: read, cache_write_tokens: written } = asObject(counted.prompt_tokens_details);
   const costUsd =
     chargedCost(reply.usage) ??

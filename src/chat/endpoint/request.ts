@@ -70,7 +70,8 @@ function adapt(
 
   if (dropsRefusedCap(reply, model, fault)) return true;
   if (overflow) {
-    draft.refusedAsTooLong = { size: reply.requestSize, what: fault.summary };
+    if (fault.hints.isDiscarded) showNotice(ctx, "warning", `${fault.summary} That reply does not count.`);
+    draft.refusedAsTooLong = { size: reply.requestSize.bytes, what: fault.summary };
     model.estimator.learnFromOverflow(reply.requestSize, overflow);
     return true;
   }

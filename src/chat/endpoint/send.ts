@@ -10,7 +10,8 @@ import { toolCalledIn } from "./reply/call-as-text.js";
 import { limitReply } from "./reply/limit.js";
 import { CUT_BY_BUDGET, type Reply, type ReplyBuilder } from "./reply/reply.js";
 import { streamReply } from "./reply/stream.js";
-import { fitToWindow, learnFromUsage } from "./window.js";
+import { refuseTruncated } from "./truncation.js";
+import { fitToWindow } from "./window.js";
 import { chatCompletions } from "./wire/chat.js";
 import { responses } from "./wire/responses.js";
 
@@ -35,6 +36,9 @@ export async function send(ctx: Context, draft: Draft, model: Model, reply: Repl
     await streamReply(ctx, model, wire, request, reply);
     // Reading does not notice a cancel once the whole body has arrived, so it is checked here.
     ctx.signal.throwIfAborted();
+    const read = reply.inputTokens;
+    if (read) await refuseTruncated(ctx, draft, model, size, read);
+    if (read) model.estimator.calibrate(size, read);
     const isSilentByChoice = draft.options.mayBeSilent === true && reply.hasStatedFinish && !reply.wasCut;
     const whole = reply.finish(model, draft.steps.length > 0 || isSilentByChoice);
     model.quirks.hasUsedResponses ||= wire === responses;
@@ -45,11 +49,7 @@ export async function send(ctx: Context, draft: Draft, model: Model, reply: Repl
   } finally {
     model.servedAs = reply.servedAs || model.servedAs;
     model.serviceTier = reply.serviceTier || model.serviceTier;
-    if (reply.mayBeBilled) {
-      const usage = usageOfReply(model, reply, await prices);
-      charge(ctx, draft, usage);
-      if (!usage.estimated) learnFromUsage(ctx, model, size, usage.inputTokens);
-    }
+    if (reply.mayBeBilled) charge(ctx, draft, usageOfReply(model, reply, await prices));
   }
 }
 

@@ -2,13 +2,12 @@ import { Failure } from "../../system/failure.js";
 import { type Context, showNotice } from "../context.js";
 import type { Draft } from "../draft.js";
 import type { Model } from "./model.js";
+import { type Size, sizeOf } from "./token-estimator.js";
 
 const WORTH_ASKING_TOKENS = 1000;
 /** No context window holds this many characters. */
 const MAX_HISTORY_LENGTH = 12 << 20;
 const MAX_REPLY_TOKENS_RESERVED = 8192;
-
-const sizeOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 
 /** Drops the oldest turns, then shortens data and tool results, until the request fits with room for a reply. */
 export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model, build: () => Body) {
@@ -17,21 +16,21 @@ export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model
     const body = build();
     return { body, size: sizeOf(body) };
   };
-  dropTurnsThatCannotFit(draft, estimator.window ? estimator.bytesIn(estimator.window) : MAX_HISTORY_LENGTH);
+  dropTurnsThatCannotFit(draft, estimator.window ? estimator.window / estimator.usualRate : MAX_HISTORY_LENGTH);
   let request = measure();
-  const isWorthAsking = !estimator.window && estimator.tokensIn(request.size) > WORTH_ASKING_TOKENS;
+  const isWorthAsking = !estimator.window && estimator.leastTokensIn(request.size) > WORTH_ASKING_TOKENS;
   if (isWorthAsking) estimator.window = await model.askWindow(ctx.signal);
 
-  const target = targetBytes(draft, model);
-  while (request.size > target && draft.history.length > 0) {
-    dropTurnsOfSize(draft, request.size - target);
+  const excess = () => request.size.bytes - targetBytes(request.size, draft, model);
+  while (excess() > 0 && draft.history.length > 0) {
+    dropTurnsOfSize(draft, excess());
     request = measure();
   }
-  const sizeBeforeShrinking = request.size;
-  while (request.size > target && draft.shrinkData()) request = measure();
+  const bytesBeforeShrinking = request.size.bytes;
+  while (excess() > 0 && draft.shrinkData()) request = measure();
 
   checkFits(request.size, draft, model);
-  if (request.size < sizeBeforeShrinking && draft.hasLostText) {
+  if (request.size.bytes < bytesBeforeShrinking && draft.hasLostText) {
     showNotice(ctx, "warning", "command output was cut further to fit the context window");
   }
   if (draft.droppedTurns.length > 0 && !ctx.conversation.hasDroppedTurns) {
@@ -41,15 +40,16 @@ export async function fitToWindow<Body>(ctx: Context, draft: Draft, model: Model
   return request;
 }
 
-function targetBytes({ refusedAsTooLong }: Draft, { estimator }: Model): number {
+function targetBytes(size: Size, { refusedAsTooLong }: Draft, { estimator }: Model): number {
   const window = estimator.window ?? Infinity;
   const replyRoom = Math.min(window / 4, MAX_REPLY_TOKENS_RESERVED);
-  return Math.min(estimator.bytesIn(window - replyRoom), refusedAsTooLong.size * 0.7, estimator.safeBytes);
+  const fitting = (size.bytes * (window - replyRoom)) / estimator.tokensIn(size);
+  return Math.min(fitting, refusedAsTooLong.size * 0.7, estimator.safeBytes);
 }
 
-function checkFits(size: number, { refusedAsTooLong }: Draft, { estimator, name }: Model): void {
-  const tokens = estimator.tokensIn(size);
-  if (tokens <= (estimator.window ?? Infinity) && size < refusedAsTooLong.size) return;
+function checkFits(size: Size, { refusedAsTooLong }: Draft, { estimator, name }: Model): void {
+  const tokens = estimator.leastTokensIn(size);
+  if (tokens <= (estimator.window ?? Infinity) && size.bytes < refusedAsTooLong.size) return;
   const limit = estimator.window ? ` of ${estimator.window} tokens` : "";
   const problem = `this prompt alone (about ${tokens} tokens with its set-up) does not fit the context window${limit} of ${name}. Shorten it, or use a model with a larger window.`;
   throw new Failure("context", refusedAsTooLong.what ? `${problem}\n${refusedAsTooLong.what}` : problem);
@@ -60,7 +60,7 @@ function dropTurnsOfSize(draft: Draft, bytes: number): void {
   let excess = bytes;
   for (const turn of draft.history) {
     if (excess <= 0) break;
-    excess -= sizeOf(turn);
+    excess -= Buffer.byteLength(JSON.stringify(turn));
     count++;
   }
   draft.dropOldestTurns(count);
@@ -78,18 +78,4 @@ function dropTurnsThatCannotFit(draft: Draft, most: number): void {
     kept++;
   }
   draft.dropOldestTurns(draft.history.length - kept);
-}
-
-export function learnFromUsage(ctx: Context, model: Model, size: number, inputTokens: number): void {
-  const { estimator, server } = model;
-  if (!estimator.looksTruncated(size, inputTokens, server.isOllama)) {
-    estimator.calibrate(size, inputTokens);
-    return;
-  }
-  estimator.learnFromTruncation(size, inputTokens);
-  showNotice(
-    ctx,
-    "warning",
-    `${server.label} read only ${inputTokens} tokens: it seems to have truncated the prompt in silence. Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH).`,
-  );
 }

@@ -2,6 +2,7 @@ import { outcomeOfError, type Tool, type TurnOptions } from "../../chat/context.
 import { Conversation } from "../../chat/conversation.js";
 import type { Model } from "../../chat/endpoint/model.js";
 import { listPrice, loadPrices } from "../../chat/endpoint/price.js";
+import { type Size, sizeOf } from "../../chat/endpoint/token-estimator.js";
 import type { DataBlock, ToolCall } from "../../chat/message.js";
 import { runChatTurn } from "../../chat/turn.js";
 import { addUsage, NO_USAGE, totalTokens } from "../../chat/usage.js";
@@ -21,11 +22,13 @@ import type { Body, RunInput } from "./body.js";
 import type { BudgetMeter } from "./budget.js";
 import { instructionFor } from "./instruction.js";
 import { toolsFor } from "./loop-tools.js";
+import { NewsInParts } from "./news-in-parts.js";
 
 /** The prompt of a loop that has --notify-if or --until-true, and no prompt of its own. */
 const DEFAULT_PROMPT = "Say briefly what is new.";
 const NOTHING_CHECKED = "every tool call was denied or could not run, so nothing was checked";
 const CUT_BEFORE_VERDICT = "the reply was cut short before the model had judged the loop's condition";
+const TOO_MUCH_NEWS = "the news is far too long for the model's context window, so it was not judged";
 const BAD_VERDICT = "the model tried to give its judgement, but its call was not valid";
 
 /** A body that sends a prompt or a command file through `runChatTurn`. `conditions` are tested on the reply. */
@@ -56,6 +59,7 @@ class LoopedTurn {
   /** The latest call that may have been meant as a verdict was invalid, or named a tool that there is not. */
   private hasBadCall = false;
   private sentBytes = 0;
+  private bytesThatFit = Infinity;
 
   constructor(
     outer: LoopContext,
@@ -79,19 +83,40 @@ class LoopedTurn {
   }
 
   async run(conditions: ConditionOptions): Promise<RunResult> {
-    const outcome = await this.scope.run(() => this.ask());
+    const outcome = await this.scope.run(() => this.askAboutAll());
     const matched =
       outcome.status === "done" ? testReply(conditions, outcome, this.ctx.session.masker.mask) : undefined;
     const condition = highestPriority(this.result.condition, matched);
     return { ...this.result, outcome, condition, growth: this.growth() };
   }
 
-  private async ask(): Promise<Outcome> {
+  /** A no counts only for news that the model has seen, so what did not fit its window follows in parts. */
+  private async askAboutAll(): Promise<Outcome> {
+    const { news } = this.input;
+    const first = await this.ask(news.data);
+    if (!this.isNo(first)) return first;
+    const parts = new NewsInParts(news, this.bytesThatFit);
+    // A part alone could make a condition such as "all are ready" look true.
+    const whole = this.config.untilTrue ? news.data : [];
+    while (parts.hasMore) {
+      if (parts.areTooMany) return outcomeOfError(this.ctx, new Failure("context", TOO_MUCH_NEWS));
+      const outcome = await this.ask([...whole, parts.next()]);
+      if (!this.isNo(outcome)) return outcome;
+    }
+    return first;
+  }
+
+  private isNo({ status }: Outcome): boolean {
+    return status === "done" && this.lacksJudgement;
+  }
+
+  private async ask(data: DataBlock[]): Promise<Outcome> {
     const { ctx, config, toolStatuses } = this;
     const { news } = this.input;
+    const options = this.options(data);
     const outcome = config.isCommand
-      ? await ctx.dispatch(ctx, config.body, this.options())
-      : await runChatTurn(ctx, news.prompt || config.body || DEFAULT_PROMPT, this.options());
+      ? await ctx.dispatch(ctx, config.body, options)
+      : await runChatTurn(ctx, news.prompt || config.body || DEFAULT_PROMPT, options);
 
     // A model that was given no data and whose every tool call failed cannot know anything, so its answer does not
     // count.
@@ -129,23 +154,26 @@ class LoopedTurn {
     return calls.every(({ name }) => this.isOwn(name)) && !this.hasBadCall && !mayStillEndLoop;
   }
 
-  private options(): TurnOptions {
+  private options(data: DataBlock[]): TurnOptions {
     const { config, result } = this;
-    const { model, news, lastAnswer, lastNotified, meter, waitOut, onTurnStart } = this.input;
+    const { model, lastAnswer, lastNotified, meter, waitOut, onTurnStart } = this.input;
     const previous = config.context === "last" && lastAnswer?.text ? [asData(lastAnswer)] : [];
     const notified = config.notifyIf && lastNotified ? [notificationAsData(lastNotified)] : [];
     return {
-      data: [...previous, ...notified, ...news.data],
+      data: [...previous, ...notified, ...data],
       instruction: instructionFor(config, this.input),
       model,
       mayBeSilent: isWatch(config),
       endsWith: (calls) => this.endsWith(calls),
       waitOut,
       onStart: onTurnStart,
-      beforeRequest: async (connected, bytes) => {
-        this.sentBytes = bytes;
-        result.ending = await reasonNotToRequest(config, meter, connected, bytes);
+      beforeRequest: async (connected, size) => {
+        this.sentBytes = size.bytes;
+        result.ending = await reasonNotToRequest(config, meter, connected, size);
         if (result.ending) this.scope.abort("refused");
+      },
+      onShrunk: (bytes) => {
+        this.bytesThatFit = bytes;
       },
       afterRequest: (usage) => {
         meter.add(usage, this.sentBytes);
@@ -159,8 +187,8 @@ class LoopedTurn {
   private growth(): number | undefined {
     if (this.config.context !== "chat") return undefined;
     const { conversation, session } = this.ctx;
-    const addedBytes = Buffer.byteLength(JSON.stringify(conversation.turns.at(-1) ?? ""));
-    return session.endpoint.known(this.input.model)?.estimator.tokensIn(addedBytes);
+    const added = sizeOf(conversation.turns.at(-1) ?? "");
+    return session.endpoint.known(this.input.model)?.estimator.tokensIn(added);
   }
 }
 
@@ -172,13 +200,13 @@ async function reasonNotToRequest(
   config: LoopConfig,
   meter: BudgetMeter,
   model: Model,
-  bytes: number,
+  size: Size,
 ): Promise<Ending | undefined> {
   if (config.untilTrue && !model.offersTools) return { kind: "no_tools", option: "--until-true" };
   if (config.notifyIf && !model.offersTools) return { kind: "no_tools", option: "--notify-if" };
   const prices = config.budget && "usd" in config.budget ? await loadPrices(model) : undefined;
-  const size = { bytes, tokens: model.estimator.tokensIn(bytes) };
-  return meter.checkRequest(size, (input, output) => listPrice(prices, model, input, output));
+  const estimate = { bytes: size.bytes, tokens: model.estimator.tokensIn(size) };
+  return meter.checkRequest(estimate, (input, output) => listPrice(prices, model, input, output));
 }
 
 function asData({ text, at }: Answer): DataBlock {

@@ -248,27 +248,6 @@ test("a cloud model is remote, however a loop comes to use it", async () => {
   expect(t.notices().match(/needs 10s or more/g)).toHaveLength(3);
 });
 
-test.each([
-  [4096, true],
-  [2050, true],
-  [4096, false],
-])(
-  "after Ollama truncates a prompt to %i tokens (window known: %s), the next request is smaller",
-  async (read, isKnown) => {
-    const size = (request) => JSON.stringify(request).length;
-    const t = await chat(
-      [(response, request) => reply("ok", { ...USAGE, prompt_tokens: size(request) > 4096 ? read : 1 })(response)],
-      { tools: false },
-    );
-    t.server.models = [{ id: "me/mock:1", owned_by: "me" }];
-    t.server.pages["/api/ps"] = { models: isKnown ? [{ name: "me/mock:1", context_length: 4096 }] : [] };
-    await t.run("/model me/mock:1");
-    for (const turn of [1, 2]) for (const line of ["/run seq 1500", `turn ${turn}`]) await t.run(line);
-    expect(t.notices()).toContain("truncated");
-    expect(size(t.server.requests[1])).toBeLessThan(0.8 * size(t.server.requests[0]));
-  },
-);
-
 test("cache writes cost more, and a deployment costs what its real model does", async () => {
   const claude = { name: "claude-sonnet-4-5", server: { label: "https://api.anthropic.com/v1" } };
   expect(listPrice(prices, claude, 1e5, 0, 0, 1e5) / listPrice(prices, claude, 1e5, 0)).toBeCloseTo(1.25);

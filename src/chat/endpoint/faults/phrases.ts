@@ -29,6 +29,8 @@ export const OVERFLOW: Phrases = {
   "llama.cpp": /exceed_context_size|exceeds the available context|context size has been exceeded/i,
   "LM Studio": /greater than the context length|context length of (only )?\d|>= n_ctx/i,
   MiniMax: /context window exceeds/i,
+  Ollama: /prompt is longer than the context length/i,
+  "Ollama, when it has dropped the question and a Qwen template misses it": /no user query found in messages/i,
   Perplexity: /too_many_prompt_tokens/,
   Poolside: /input length \d+ exceeds/i,
   TGI: /`inputs` (tokens \+ `max_new_tokens` must be|must have less than)/,

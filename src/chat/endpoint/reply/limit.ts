@@ -17,7 +17,7 @@ const NAMES_THE_CAP = /max_?\w*tokens/i;
 export function limitReply(reply: ReplyBuilder, model: Model, draft: Draft, extraBody: Json = {}): void {
   const limit = draft.options.replyLimit?.() ?? Infinity;
   const { estimator, largestCap } = model;
-  reply.maxSize = estimator.bytesIn(limit);
+  reply.maxSize = limit / estimator.usualRate;
 
   const usersCap = asAmount(extraBody.max_completion_tokens ?? extraBody.max_tokens ?? extraBody.max_output_tokens);
   const roomInWindow = (estimator.window ?? Infinity) - estimator.tokensIn(reply.requestSize);
@@ -29,7 +29,7 @@ export function limitReply(reply: ReplyBuilder, model: Model, draft: Draft, extr
 /** Returns true if the server may have refused the cap. The request can then go again without it. */
 export function dropsRefusedCap({ sentCap }: ReplyBuilder, model: Model, { hints, summary }: EndpointFailure): boolean {
   const isAboutCap = hints.overflow !== undefined || NAMES_THE_CAP.test(summary);
-  if (!sentCap || !isAboutCap) return false;
+  if (!sentCap || !isAboutCap || hints.isDiscarded) return false;
   model.largestCap = sentCap / 2;
   return true;
 }

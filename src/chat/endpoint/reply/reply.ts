@@ -5,6 +5,7 @@ import type { ReasoningEcho, ToolCall } from "../../message.js";
 import { BadResponse, MalformedCall } from "../faults/faults.js";
 import { MALFORMED_CALL, matchesAny } from "../faults/phrases.js";
 import type { Model } from "../model.js";
+import type { Size } from "../token-estimator.js";
 import { CallCollector } from "./call-deltas.js";
 import { ReasoningSplitter, withoutReasoning } from "./reasoning.js";
 
@@ -26,7 +27,7 @@ type TextEvent = { type: "reply" | "reasoning"; text: string };
 
 /** Puts a reply together from chunks, or from one whole completion, in any provider's dialect. */
 export class ReplyBuilder {
-  requestSize = 0;
+  requestSize: Size = { bytes: 0, density: 0 };
   /** The request went out, and as far as we know was neither lost nor refused. */
   wasAccepted = false;
   wasShown = false;
@@ -107,8 +108,12 @@ export class ReplyBuilder {
   }
 
   /** Some servers send zeros when they do not count tokens, and no real prompt is zero tokens long. */
+  get inputTokens(): number | undefined {
+    return asAmount(this.usage.prompt_tokens) || undefined;
+  }
+
   get hasUsage(): boolean {
-    return Boolean(asAmount(this.usage.prompt_tokens));
+    return this.inputTokens !== undefined;
   }
 
   /** A refused request is free, unless the model had begun to write or the server reports usage. */

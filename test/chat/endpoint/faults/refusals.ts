@@ -61,6 +61,8 @@ export const REFUSALS = {
     row(400, "LM Studio", "anomalyco/opencode 11141", "Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)", overflow(7424, 15028)),
     row(400, "MiniMax", PI, "invalid params, context window exceeds limit"),
     row(400, "Mistral", PI, "Prompt contains X tokens … too large for model with Y maximum context length"),
+    row(500, "Ollama", "OneUptime's docs", "no user query found in messages"),
+    row(400, "Ollama", "its source", "the prompt is longer than the context length currently available to the model"),
     row(400, "Ollama", PI, "prompt too long; exceeded max context length by X tokens"),
     row(400, "OpenRouter", RUBY_LLM, "This endpoint's maximum context length is 200000 tokens. However, you requested about 2500021 tokens (2500021 of text input).", overflow(200000, 2500021)),
     row(400, "Perplexity", RUBY_LLM, { message: "The total length of all messages is too long.", type: "too_many_prompt_tokens" }),
