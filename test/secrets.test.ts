@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { callTool, hang, refuse, reply } from "./support/server.ts";
@@ -162,4 +162,62 @@ test("/loop save masks a variable's value, but keeps a password and a line that 
   for (const line of ["/loop load day", `/loop --bg 1h /run echo ${TOKEN} ${URL}`, "/loop save day"]) await t.run(line);
   expect(t.read("day")).toContain(`echo own ${TOKEN}\n/loop 1h --bg /run echo [masked GITHUB_TOKEN] ${URL}\n`);
   expect(t.notices().match(/loop \d holds a secret/g)).toEqual(["loop 2 holds a secret"]);
+});
+
+test("a secret that --ignore covers is no change, and one that it does not cover is", async () => {
+  const ran = async (pattern) => {
+    const t = await session();
+    await t.run(`/loop 1ms --count 3 --watch 'echo a Authorization: Bearer x$(date +%N)' --ignore '${pattern}'`);
+    return t.of("loop_end")[0].info.ran;
+  };
+  expect([await ran("Bearer \\w+"), await ran("^a")]).toEqual([1, 3]);
+});
+
+test("a followed line that pauses inside a password does not send its start", async () => {
+  const t = await session();
+  t.write("start", URL.replace(/@.*/, ""));
+  await t.run("/loop 1ms --count 1 --follow 'cat start; sleep 60' what is new?");
+  expect([t.server.lastPrompt(), t.leaks()]).toEqual([expect.stringContaining("app:[masked]"), []]);
+});
+
+test.each(["--watch", "--follow"])("a match of %s inside a password is not quoted", async (option) => {
+  const t = await session();
+  t.write("out", `${URL}\n`);
+  await t.run(`/loop 1ms --count 1 --notify ${option} 'cat out' --until 'Jf\\w+'`);
+  expect([t.of("loop_end")[0].reason, t.leaks()]).toEqual(["condition", []]);
+});
+
+test("a followed key is masked although its lines wait in a state, and go in several requests", async () => {
+  const t = await session([reply("ok"), hang()], { contextWindow: 1000, tools: false });
+  t.write("out", KEY.repeat(40));
+  await t.run("/loop --bg 1ms --follow 'cat out; sleep 60' what is new?");
+  await t.server.received(2);
+  await t.session.dispose();
+  expect(t.leaks()).toEqual([]);
+});
+
+test("data from a plugin is masked before it is shortened", async () => {
+  const t = await session([], { contextWindow: 600, tools: false });
+  t.ctx.conversation.attach("data", { data: [{ source: "plugin", text: `${URL} `.repeat(900) }] });
+  await t.run("why?");
+  expect(t.server.lastPrompt()).not.toMatch(/Jf6|OpZx|…\]\n\w{1,20}@db/);
+});
+
+test("a loop whose line holds a secret resumes its limits as the same line", async () => {
+  const { cwd } = workspace();
+  const options = { cwd, stateDir: join(cwd, "state") };
+  const line = `/loop --bg 1h --for 2h --watch 'true ${URL}'`;
+  const first = await session([], options);
+  await first.run(line);
+  await first.seen("loop_wait");
+  await first.session.dispose();
+  // A changed line whose time is up would start afresh.
+  const path = join(
+    options.stateDir,
+    readdirSync(options.stateDir).find((name) => name.endsWith(".json")),
+  );
+  writeFileSync(path, readFileSync(path, "utf8").replace(/"elapsedMs":\d+/, '"elapsedMs":99000000'));
+  const second = await session([], options);
+  await second.run(line);
+  expect(second.notices()).toMatch(/1 iteration/);
 });

@@ -54,6 +54,6 @@ export interface LoopConfig extends LoopSpec {
   /** How many ticks run even if `forMs` has passed. */
   minTicks: number;
   maxModelCalls?: number;
-  /** A secret file that a loop with no prompt names. Its output then goes with no other prompt either. */
+  /** A secret file that the loop's commands name. Their output then goes with no prompt but the loop's own. */
   secretFile?: string;
 }

@@ -9,6 +9,8 @@ const CONTENT = "made-up content";
 async function project(options = {}) {
   const t = await chat([], options);
   for (const name of [".env", "sub/server.key", "secrets/db", "values", "notes.txt"]) t.write(name, CONTENT);
+  t.write("key.pem", "-----BEGIN PRIVATE KEY-----");
+  t.write("sub/cert.pem", "-----BEGIN CERTIFICATE-----");
   symlinkSync(".env", join(t.cwd, "link"));
   symlinkSync("values", join(t.cwd, "prod.env"));
   const statusOf = async (tool, args) => {
@@ -24,20 +26,27 @@ test.each([
   ...["cat --file=sub/server.key", "cat -fsub/server.key", "cat @.env", "cat secrets", "cat ~/.aws/credentials"],
   ...["cat ~/.config/loopchat/env", "git diff --no-index /dev/null .env", "git show HEAD~1:old/.env.local"],
   ...["git -C sub diff --no-index /dev/null server.key", "git diff --output=notes.txt", `git diff "--ou"tp notes.txt`],
-  "git log --ext-diff",
+  ...[
+    "git log --ext-diff",
+    "git log -p -- '.e*'",
+    "git show HEAD~1:secrets.yaml",
+    "cat ~+/sub/server.key",
+    "cat key.pem",
+  ],
 ])("no rule by prefix covers %s", async (command) => {
   const t = await project({ allow: ["cat", "git"] });
   expect([await t.statusOfCommand(command), t.read("notes.txt")]).toEqual(["denied", CONTENT]);
   expect(t.notices()).toContain(`/allow ${command} `);
 });
 
-test.each(["echo notes.txt *.txt", "echo process.env .key credentials '*.env' --output=x", "git log --oneline"])(
-  "a rule still covers %s",
-  async (command) => {
-    const t = await project({ allow: ["echo", "git log"] });
-    expect(await t.statusOfCommand(command)).toBe("done");
-  },
-);
+test.each([
+  "echo notes.txt *.txt sub/cert.pem .env.example http://host/token.json",
+  "echo process.env .key credentials '*.env' --output=x",
+  "git log --oneline",
+])("a rule still covers %s", async (command) => {
+  const t = await project({ allow: ["echo", "git log"] });
+  expect(await t.statusOfCommand(command)).toBe("done");
+});
 
 test("a rule that names a secret file covers that one, and no other", async () => {
   const t = await project({ allow: ["cat", "cat .env"] });
@@ -81,6 +90,7 @@ test.each([
   ...["/run cat .env", "/run cd sub && cat server.key | head", "/run cat .e*", "/run sh -c 'cat <.env'"],
   ...["/git diff --no-index /dev/null .env", "/loop 1ms --count 1 /run cat .env"],
   ...["/loop 1ms --count 1 --watch 'cat .env'", "/loop 1ms --follow 'cat .env'"],
+  ...['/run cat "$PWD/prod.env"', "/run sleep 0.1; cp values new.env; cat new.env"],
   "/loop --bg 1ms --count 1 --until 'made.*' /run cat .env",
 ])("the output of %s is shown, stays out of the prompt, and says so", async (line) => {
   const t = await project();
@@ -104,10 +114,13 @@ test("looking for a secret file runs nothing of a typed line twice", async () =>
   expect([t.read("count"), existsSync(join(t.cwd, "x"))]).toEqual(["x\nx\n", false]);
 });
 
-test("a loop's own prompt gets the file that it watches", async () => {
+test("a loop's own prompt gets the file that it watches, and the next prompt only its answer", async () => {
   const t = await project();
   await t.run("/loop 1ms --count 1 --watch 'cat .env' what changed?");
   expect(t.server.lastPrompt()).toContain(CONTENT);
+  await t.run("and now?");
+  expect(t.server.lastPrompt()).toContain("Hello.");
+  expect(t.server.lastPrompt()).not.toContain(CONTENT);
 });
 
 test("the next morning's prompt has the outages of a watch that names a secret file, without its output", async () => {

@@ -1,6 +1,5 @@
-import { basename } from "node:path";
 import { expandPatternsIn, wordsIn } from "../../system/process/arguments.js";
-import { GIT_WRITES_OR_RUNS } from "../../system/process/git.js";
+import { GIT_WRITES_OR_RUNS, runsGit } from "../../system/process/git.js";
 import { type CommandPlace, secretFileAmong } from "./named-secrets.js";
 
 /** Whether a rule covers the arguments that `command` adds to it. Whoever allowed `cat` did not mean `cat .env`. */
@@ -9,7 +8,6 @@ export async function mayAddArguments(rule: string, command: string, place: Comm
   const matches = await expandPatternsIn(command, place.children).catch(() => undefined);
   if (!matches) return false;
   const added = [...words.slice(wordsIn(rule).length), ...matches];
-  const isGit = words.some((word) => basename(word) === "git");
-  if (isGit && added.some((word) => GIT_WRITES_OR_RUNS.test(word))) return false;
+  if (runsGit(words) && added.some((word) => GIT_WRITES_OR_RUNS.test(word))) return false;
   return secretFileAmong(added, place.settings) === undefined;
 }

@@ -1,5 +1,6 @@
 const BACKUP = /([ .~_-](bak|backup|old|orig|new|tmp|local|save|copy|swp|gz|dec|\d+)|[~#])+$/i;
 const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|c|h|cc|cpp|php|swift|md|html|css|vue|proto)$/i;
+const EXAMPLE = /\.(example|sample|template)$/i;
 const DATA = String.raw`\.(json|ya?ml|toml|ini|txt|csv|xml|conf|cfg|properties|enc)`;
 /** These names mean nothing but a secret file. */
 const SURE_NAMES = [
@@ -20,6 +21,7 @@ const FOLDER_OF_SECRETS = /(^|\/)\.?(secrets?|credentials)\//i;
 
 /** Guesses from the path alone whether a file holds secrets. The name of `root`, the working directory, is ignored. */
 export function mayHoldSecrets(path: string, root: string): boolean {
+  if (EXAMPLE.test(path)) return false;
   const original = path.replace(BACKUP, "");
   const inside = original.startsWith(`${root}/`) ? original.slice(root.length) : original;
   const isInFolder = FOLDER_OF_SECRETS.test(inside) && !SOURCE.test(original);
@@ -27,4 +29,5 @@ export function mayHoldSecrets(path: string, root: string): boolean {
 }
 
 /** Whether a word names a secret file even where there is none here, as in a commit or on another machine. */
-export const isSurelySecret = (word: string): boolean => SURE_NAME.test(word) || SECRET_PLACE.test(word);
+export const isSurelySecret = (word: string): boolean =>
+  (SURE_NAME.test(word) || SECRET_PLACE.test(word)) && !EXAMPLE.test(word);

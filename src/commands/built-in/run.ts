@@ -1,9 +1,10 @@
 import { asideFlagOf, type Context, showNotice } from "../../chat/context.js";
-import { secretFileIn } from "../../chat/tools/named-secrets.js";
+import { secretFileAmong, secretFileIn } from "../../chat/tools/named-secrets.js";
 import type { Outcome } from "../../events/events.js";
 import type { LineOptions } from "../../loop/base/context.js";
 import { FailureWithUsage } from "../../system/failure.js";
 import { MaskedOutput } from "../../system/masking/masked-output.js";
+import { wordsIn } from "../../system/process/arguments.js";
 import type { Program, StreamName } from "../../system/process/children.js";
 import { keepEveryRedraw } from "../../system/text/plain-text.js";
 
@@ -39,7 +40,8 @@ export async function runProgram(
     return { status: "done", text: keepEveryRedraw(output.toString()), exitCode };
   } finally {
     // Output is attached after Ctrl+C too, so that the user can ask about an interrupted `/run tail -f app.log`.
-    const secretFile = await namedSecretFile;
+    // The command may have made the file that it names.
+    const secretFile = (await namedSecretFile) ?? secretFileAmong(wordsIn(command), session.settings);
     if (!secretFile) keepForNextPrompt(ctx, command, output.toString(), exitCode);
     ctx.emit({ type: "command_end", command, exitCode });
     if (secretFile && !ctx.isLooped) showNotice(ctx, "info", session.wording.staysOutOfPrompt(secretFile));

@@ -58,7 +58,7 @@ export async function planLoop(
   // Whoever has set up a notify command wants to hear from a watch.
   const isNotifyImplied = isWatchful && ctx.session.host.events.hasNotifyCommand && !spec.notifyIf;
   const config = withDefaults({ ...spec, notify: spec.notify || isNotifyImplied }, kind);
-  if (kind !== "model") config.secretFile = await secretFileIn(shellTextOf(commandsOf(spec), spec.body), ctx.session);
+  config.secretFile = await secretFileIn(shellTextOf(commandsOf(spec), spec.body, kind === "model"), ctx.session);
   const minIntervalMs = kind === "model" ? minIntervalMsOf(ctx, spec.model) : 0;
   const schedule = given.schedule ?? (await scheduleFor(config, minIntervalMs));
   checkSpec(ctx, spec, kind, schedule);

@@ -107,7 +107,7 @@ export class LinePipeline {
     // A line that came in parts is taken whole where its end alone would have no useful kind, or be half a secret.
     const [joined = ""] = whole;
     const maySplitSecret = joined !== (fresh[0] ?? "") && this.masker.mask(joined) !== joined;
-    const lines = this.masked(maySplitSecret || (config.ignoreNoise && !isUnfinished) ? whole : fresh);
+    const lines = this.masked(maySplitSecret || (config.ignoreNoise && !isUnfinished) ? whole : fresh, isUnfinished);
     this.now = this.clock.elapsed();
     if (lines.length > 0) this.cameAt = Date.now();
     const isIgnored = config.ignore.length > 0 ? areIgnored(whole, config.ignore, this.onSlowLine) : [];
@@ -117,9 +117,10 @@ export class LinePipeline {
     if (this.recent.length > 2 * RECENT_LENGTH) this.recent = this.recent.slice(-RECENT_LENGTH);
   }
 
-  private masked(lines: string[]): string[] {
+  private masked(lines: string[], isUnfinished = false): string[] {
     const text = lines.join("\n");
-    const masked = this.mask(text);
+    // The mark of a cut makes the start of a secret count as one.
+    const masked = isUnfinished ? this.mask(`${text}…`).replace(/…$/, "") : this.mask(text);
     return masked === text ? lines : masked.split("\n");
   }
 

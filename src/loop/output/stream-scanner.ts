@@ -1,5 +1,6 @@
 import { Failure } from "../../system/failure.js";
 import { formatLimit, LIMITS } from "../../system/limits.js";
+import { hasMark, withoutFingerprints } from "../../system/masking/mark.js";
 import { MaskedOutput } from "../../system/masking/masked-output.js";
 import type { Mask, Masker } from "../../system/masking/masker.js";
 import { boundedMatch } from "../../system/text/bounded-match.js";
@@ -31,7 +32,7 @@ export class StreamScanner {
   constructor(
     private readonly patterns: Patterns,
     private readonly diagnostics: ShellDiagnostics,
-    masker: Masker,
+    private readonly masker: Masker,
     /** By default only the last redraw of a progress bar is kept, as the earlier ones would differ on every look. */
     private readonly asDisplayed = keepLastRedraw,
   ) {
@@ -82,7 +83,7 @@ export class StreamScanner {
     const text = this.asDisplayed(batch).replace(/\n$/, "");
     this.diagnostics.read(text);
     if (until || failOn) this.testWithOverlap(text);
-    if (ignore) this.keep(this.mask(text), ignore);
+    if (ignore) this.keep(this.masked(text, ignore), ignore);
   }
 
   private testWithOverlap(text: string): void {
@@ -90,6 +91,20 @@ export class StreamScanner {
     this.matcher.addText(tested);
     const overlapStart = tested.length > OVERLAP ? tested.indexOf("\n", tested.length - OVERLAP) + 1 : 0;
     this.overlap = `${tested.slice(overlapStart)}\n`;
+  }
+
+  /** A secret that --ignore covers gets no fingerprint, or each new value of it would be a change. */
+  private masked(text: string, ignore: RegExp[]): string {
+    const masked = this.mask(text);
+    if (masked === text || ignore.length === 0) return masked;
+    const realLines = text.split("\n");
+    const isIgnored = (real: string) => {
+      const rest = boundedMatch("--ignore", real.length, () => withoutIgnored(real, ignore));
+      return rest !== real && this.masker.mask(rest) === rest;
+    };
+    const quieted = (line: string, index: number) =>
+      hasMark(line) && isIgnored(realLines[index] as string) ? withoutFingerprints(line) : line;
+    return masked.split("\n").map(quieted).join("\n");
   }
 
   private keep(text: string, ignore: RegExp[]): void {

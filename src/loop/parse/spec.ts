@@ -45,8 +45,9 @@ export const shellLineOf = (command: string): string => command.replace(/^\/(run
 /** Returns the commands that the loop watches or follows. */
 export const commandsOf = ({ watch, follow }: LoopSpec): string[] => (follow ? [follow] : watch);
 
-/** Returns all that a loop with no prompt runs, as one shell text. */
-export const shellTextOf = (commands: string[], body: string): string => [...commands, shellLineOf(body)].join("\n");
+/** Returns all the commands that a loop runs, as one shell text. */
+export const shellTextOf = (commands: string[], body: string, callsModel: boolean): string =>
+  [...commands, callsModel ? "" : shellLineOf(body)].join("\n");
 
 export const notifies = ({ notify, notifyIf }: LoopSpec): boolean => notify || notifyIf !== undefined;
 

@@ -29,8 +29,11 @@ export function describeStart(loop: Loop): string {
 
 /** The loop's news is left out, as it goes with the next prompt unless --context keeps it private. */
 export function describeStatus(loop: Loop): string {
-  const info = infoOf(loop, en);
-  const outlook = loop.isActive ? describeDeadline(loop) : `It is not checking any more: ${describeVerdict(en, info)}`;
+  // The reason why a loop has ended can quote its output.
+  const { secretFile } = loop.plan.config;
+  const info = { ...infoOf(loop, en), ...(secretFile && { why: "" }) };
+  const verdict = secretFile ? en.staysOutOfPrompt(secretFile) : describeVerdict(en, info);
+  const outlook = loop.isActive ? describeDeadline(loop) : `It is not checking any more: ${verdict}`;
   const rules = describeRules(en, loop.plan.config.allow);
   return joined([describeState(en, info), oneLine(info.line || info.prompt, 300), ...rules, outlook], "\n   ");
 }

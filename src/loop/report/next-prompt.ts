@@ -16,10 +16,6 @@ export function attachToNextPrompt({ id, ctx, plan }: Loop, tick: Tick): void {
   const { outcome, news } = tick;
   // With `--context chat` the conversation has the news already, and with `fresh` it must not get it.
   if (!news || (body.callsModel && config.context !== "last")) return;
-  if (config.secretFile) {
-    conversation.attach(keyOf(id), { data: [], note: wording.staysOutOfPrompt(config.secretFile) });
-    return;
-  }
 
   const ofLoop = ({ source, text }: DataBlock): DataBlock => ({ source: `loop ${id}: ${source}`, text });
   const data = news.data.map(({ source, text }) => ofLoop({ source, text: abridge(text, LIMITS.output) }));
@@ -27,7 +23,12 @@ export function attachToNextPrompt({ id, ctx, plan }: Loop, tick: Tick): void {
   const isAnswer = outcome.status === "done" && body.callsModel && !tick.ranWithoutModel && outcome.text !== "";
   // A foreground command attaches its own output, so only a background one's is added here.
   const isOutput = outcome.status === "done" && config.kind === "program" && config.background && !tick.showsNews;
-  if (isAnswer) data.push({ source: `latest answer of loop ${id} to: ${line}`, text: outcome.text });
+  const answer = isAnswer ? [{ source: `latest answer of loop ${id} to: ${line}`, text: outcome.text }] : [];
+  if (config.secretFile) {
+    conversation.attach(keyOf(id), { data: answer, note: wording.staysOutOfPrompt(config.secretFile) });
+    return;
+  }
+  data.push(...answer);
   if (isOutput && (outcome.text || outcome.exitCode))
     data.push(ofLoop(outputAsData(line, outcome.text, outcome.exitCode)));
 
@@ -38,9 +39,9 @@ export function attachToNextPrompt({ id, ctx, plan }: Loop, tick: Tick): void {
 /** Adds to a loop's news that it has ended, paused or resumed, or the model would go by what it last heard. */
 export function attachStatus(loop: Loop): void {
   const { conversation } = loop.ctx.session;
-  const { background, context, secretFile } = loop.plan.config;
+  const { background, context } = loop.plan.config;
   const news = conversation.attachments.get(keyOf(loop.id));
-  if (context === "fresh" || secretFile || !(background || news)) return;
+  if (context === "fresh" || !(background || news)) return;
   const source = `status of loop ${loop.id}`;
   const otherData = news?.data.filter((block) => block.source !== source) ?? [];
   const status = { source, text: `As of ${formatDateTime(new Date())}: ${describeStatus(loop)}` };

@@ -48,15 +48,17 @@ export async function attachRecentNews(ctx: Context, dir: string): Promise<void>
   ctx.conversation.attach("remembered loops", { data, note });
 }
 
-/** A loop that has no prompt and names a secret file keeps only the times of its news and its outages. */
+/** Of a loop that names a secret file, only the model's answers stay, and the times of its news and its outages. */
 async function withoutSecretOutput({ session }: Context, loop: SavedLoop): Promise<SavedLoop> {
   const { saved } = loop;
-  if (saved.callsModel) return loop;
   const place = { children: session.children, settings: { ...session.settings, cwd: saved.folder } };
-  const file = await secretFileIn(shellTextOf(saved.commands, saved.prompt), place);
+  const file = await secretFileIn(shellTextOf(saved.commands, saved.prompt, saved.callsModel), place);
   if (!file) return loop;
   const text = en.staysOutOfPrompt(file);
-  const history = saved.history.map((row) => ({ ...row, text, gist: undefined, change: "", answer: "" }));
+  const history = saved.history.map((row) => {
+    const answer = row.usage.requests > 0 ? row.answer : "";
+    return { ...row, text, gist: undefined, change: "", answer };
+  });
   const { outages } = saved.observed;
   const observed = { outages: outages && { ...outages, all: outages.all.map((one) => ({ ...one, reason: text })) } };
   const ending = saved.run.ending && { ...saved.run.ending, why: "" };

@@ -1,34 +1,43 @@
 import { hasMark, markFor } from "./mark.js";
-import { isOrdinary, isSecretName, mayHaveSecretName } from "./variables.js";
+import { isOrdinary, isSecret, WORD_IN_A_NAME } from "./variables.js";
 
 // Masks what its place in a line shows to be secret, whatever it looks like.
 
-/** The password may end at the `…` of a line that has been cut short. A long user name with no password is a token. */
-const IN_URL = /(:\/\/[^\s/:@"]{0,100}:)([^\s/"]{1,2000})(?=[@…])|(:\/\/)([\w-]{20,2000})(?=@)/g;
+/** The password may end at the `…` of a line that has been cut short. A port is none. */
+const URL_PASSWORD = /(:\/\/[^\s/:"]{0,100}:)(?!\d+[?#…])([^\s/"]{1,2000})(?=[@…])/g;
+/** A long user name with a digit, and with no password, is a token. */
+const URL_TOKEN = /(:\/\/)((?=[\w-]*\d)[\w-]{20,2000})(?=@)/g;
 /** `curl -v` prints this header, in which a password is encoded and so no longer known by its value. */
-const IN_HEADER = /(authorization"?: *"?(?:basic|bearer|token) +)([\w.~+/-]{6,}=*)/gi;
+const HEADER = /(authorization\\?["']?: *\[?\\?["']?(?:[a-z]+ +)?)([^\s"'\\]+)/gi;
+
+const HAS_NAME = new RegExp(WORD_IN_A_NAME);
+const NAME = String.raw`(?<![A-Z\d_])[A-Z\d_]{0,60}(?:${WORD_IN_A_NAME})[A-Z\d_]{0,60}`;
+/** A value without quotes ends at a space, or at the next field of a list or a query. */
+const VALUE = String.raw`(?<=["'])[^"'\\\n]+|(?:(?![,;&]\w+=)[^\s"'\\])+`;
 /** `env` and a `.env` file have such lines. */
-const ASSIGNMENT = /\b([A-Z][A-Z\d_]{2,80})=("[^"\n]{1,4000}"|'[^'\n]{1,4000}'|[^\s"'\\]+)/g;
-/** A variable, a template's field or a call only says where the secret is. */
-const REFERENCE = /^(\$([({]|[A-Z_\d]+$)|\{\{|<[\w -]+>$|[\w.]+\()/;
+const ASSIGNMENT = new RegExp(String.raw`((${NAME})=(?:\\?["'])?)(${VALUE})`, "g");
+
+/** A variable or a template's field only says where the secret is. */
+const REFERENCE = /^(\$([({]|[A-Z_\d]+$|[a-z_]+$)|\{\{|<[\w -]+>$)/;
+/** So does code, such as `os.getenv(` and `process.env.KEY`. */
+const CODE = /^[a-z_]+(\.[a-z_]+)*([([]|\.[A-Z_]+;?$)/;
 
 /** Each pattern is tried only after a cheap test, which keeps a flood of output fast. */
 export function maskByPlace(text: string): string {
   let masked = text;
-  if (text.includes("@") || text.includes("…")) masked = masked.replace(IN_URL, maskInUrl);
-  if (text.includes("uthorization")) masked = masked.replace(IN_HEADER, maskAfter);
-  if (mayHaveSecretName(text)) masked = masked.replace(ASSIGNMENT, maskAssignment);
+  if (text.includes("@") || text.includes("…"))
+    masked = masked.replace(URL_PASSWORD, maskAfter).replace(URL_TOKEN, maskAfter);
+  if (text.includes("uthorization") || text.includes("UTHORIZATION")) masked = masked.replace(HEADER, maskHeader);
+  if (HAS_NAME.test(text)) masked = masked.replace(ASSIGNMENT, maskAssignment);
   return masked;
 }
 
 const maskAfter = (whole: string, lead: string, secret: string) =>
   REFERENCE.test(secret) || hasMark(secret) ? whole : lead + markFor(secret);
 
-const maskInUrl = (whole: string, user: string | undefined, password: string, scheme: string, token: string) =>
-  user ? maskAfter(whole, user, password) : maskAfter(whole, scheme, token);
+/** An error message can start like the header, as in "authorization: token expired". */
+const maskHeader = (whole: string, lead: string, value: string) =>
+  isOrdinary(value) || /^[a-z]{1,15}[.,]?$/.test(value) ? whole : maskAfter(whole, lead, value);
 
-function maskAssignment(whole: string, name: string, quoted: string): string {
-  if (!isSecretName(name)) return whole;
-  const value = quoted.replace(/^["']|["']$/g, "");
-  return isOrdinary(value) ? whole : maskAfter(whole, `${name}=`, value);
-}
+const maskAssignment = (whole: string, lead: string, name: string, value: string) =>
+  isSecret(name, value) && !CODE.test(value) ? maskAfter(whole, lead, value) : whole;

@@ -1,11 +1,14 @@
 import { Scope } from "../time/scope.js";
 import type { Children } from "./children.js";
+import { runsGit } from "./git.js";
 
 // Finds the words that the programs of a shell line will be given, without running any of them.
 
 const EXPANSION_LIMIT_MS = 2000;
 const WORD = /(?:'[^']*'|"[^"]*"|[^\s'"`;&|<>()])+/g;
 const QUOTED = /'([^']*)'|"([^"]*)"/g;
+
+const ONLY_A_PATTERN = /^[\w./*?[\]-]+$/;
 
 const unquoted = (word: string) => word.replace(QUOTED, "$1$2");
 
@@ -16,7 +19,10 @@ export const wordsIn = (line: string): string[] => (line.match(WORD) ?? []).map(
 
 /** Returns what the shell makes of the line's patterns, such as `*.pem`. It rejects if that takes too long. */
 export async function expandPatternsIn(line: string, children: Children, outer?: AbortSignal): Promise<string[]> {
-  const patterns = (line.match(WORD) ?? []).filter(isSafePattern);
+  const words = line.match(WORD) ?? [];
+  // git matches a quoted pattern itself.
+  const ofGit = runsGit(words) ? words.map(unquoted).filter((word) => ONLY_A_PATTERN.test(word)) : [];
+  const patterns = [...words, ...ofGit].filter(isSafePattern);
   if (patterns.length === 0) return [];
   const script = patterns.map((pattern) => `printf '%s\\n' ${pattern}`).join("\n");
   let names = "";

@@ -1,4 +1,4 @@
-import { generateKeyPairSync } from "node:crypto";
+import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MaskedOutput } from "../../../src/system/masking/masked-output.ts";
@@ -6,46 +6,45 @@ import { Masker } from "../../../src/system/masking/masker.ts";
 
 const TOKEN = "made_up_Zq81LmPx73VbNc52RtYw";
 const sent = (text, env = {}) => new Masker(env).forSending(text);
-const pem = (type, options, encoding) =>
-  generateKeyPairSync(type, options).privateKey.export({ format: "pem", type: "pkcs8", ...encoding });
-const KEY = pem("rsa", { modulusLength: 1024 });
+/** A made-up key, laid out as OpenSSL and OpenSSH do it. */
+function pem(kind, bytes, width = 64, headers = "") {
+  const body = createHash("shake256", { outputLength: bytes }).update(kind).digest("base64");
+  const lines = body.match(new RegExp(`.{1,${width}}`, "g")).join("\n");
+  return `-----BEGIN ${kind}PRIVATE KEY-----\n${headers}${lines}\n-----END ${kind}PRIVATE KEY-----\n`;
+}
+const KEY = pem("", 634);
 const longLinesOf = (key) => key.split("\n").filter((line) => /^[\w+/=]{20,}$/.test(line));
 
 test.each([
   ...["GITHUB_TOKEN", "DB_PASSWORD", "PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "SECRET_KEY_BASE", "STRIPE_KEY"],
-  ...["npm_config__authToken", "MYSQL_PWD", "SSHPASS", "API_KEY_STAGING", "GITLAB_PAT"],
+  ...["npm_config__authToken", "MYSQL_PWD", "SSHPASS", "API_KEY_STAGING", "GITLAB_PAT", "API_KEYS", "DB_PASSWORD2"],
 ])("the value of %s is masked, and its mark names it", (name) => {
   expect(sent(`got ${TOKEN}.`, { [name]: TOKEN })).toBe(`got [masked ${name}].`);
 });
 
-test.each(["SECRET_NAME", "TOKEN_FILE", "MAX_TOKENS", "GIT_CONFIG_KEY_0", "KEYBOARD", "COMPASS", "GIT_AUTHOR"])(
-  "%s does not hold a secret",
-  (name) => expect(sent(TOKEN, { [name]: TOKEN })).toBe(TOKEN),
+test.each(["GIT_CONFIG_KEY_0", "KEYBOARD", "COMPASS", "GIT_AUTHOR"])("%s does not hold a secret", (name) =>
+  expect(sent(TOKEN, { [name]: TOKEN })).toBe(TOKEN),
 );
 
 test.each([
-  ...[
-    "true",
-    "a1",
-    "postgres",
-    "Development",
-    "86400000",
-    "2023-06-01",
-    "/run/secrets/db_password",
-    "~/.ssh/id_ed25519",
-  ],
+  ...["true", "a1", "postgres", "Disabled", "86400000", "2023-06-01", "/run/secrets/db_password", "~/.ssh/id_ed25519"],
   ...["application/json", "https://example.com/oauth2/v1/token", "OTHER_VARIABLE"],
 ])("the ordinary value %s is not masked", (value) => {
   expect(sent(`is ${value}`, { DB_PASSWORD: value, OTHER_VARIABLE: "" })).toBe(`is ${value}`);
 });
 
-test.each(["hunter2", "P@ss.w(rd*", "correct horse battery", "/K7mdEnG9bPxRfiCY0exampleKey/wJalrXUtnFE", 'a"b\\c 1é'])(
-  "the password %s is masked, also as a URL or JSON writes it",
-  (value) => {
-    const text = [value, encodeURIComponent(value), JSON.stringify(value)].join(" ");
-    expect(sent(text, { A_PASS: value })).toBe('[masked A_PASS] [masked A_PASS] "[masked A_PASS]"');
-  },
-);
+test.each([
+  "hunter2",
+  "supersecret",
+  "/Kabcdef+Qw3rtyuiop12",
+  "P@ss.w(rd*",
+  "correct horse battery",
+  "/K7mdEnG9bPxRfiCY0exampleKey/wJalrXUtnFE",
+  'a"b\\c 1é',
+])("the password %s is masked, also as a URL or JSON writes it", (value) => {
+  const text = [value, encodeURIComponent(value), JSON.stringify(value)].join(" ");
+  expect(sent(text, { A_PASS: value })).toBe('[masked A_PASS] [masked A_PASS] "[masked A_PASS]"');
+});
 
 test("of custom headers, a webhook and a value of several lines, each secret part is masked by itself", () => {
   const env = {
@@ -56,6 +55,15 @@ test("of custom headers, a webhook and a value of several lines, each secret par
   expect(sent("loopchat Bearer gw-1234-abcd POST /services/T01/B02/aaaaBBBBccccDDDD1111 second-line-222", env)).toBe(
     "loopchat Bearer [masked OPENAI_CUSTOM_HEADERS] POST /services/T01/B02/[masked WEBHOOK_URL] [masked APP_SECRET]",
   );
+});
+
+test("a setting under a name that only may be secret is not masked, and a URL's password is by itself", () => {
+  const env = {
+    SONAR_PROJECT_KEY: "my-service",
+    SECRET_MANAGER_REGION: "us-east-1",
+    DB: "pg://a:pw-1234@db/shop2026x",
+  };
+  expect(sent("my-service us-east-1 pw-1234 shop2026x", env)).toBe("my-service us-east-1 [masked DB] shop2026x");
 });
 
 test("what a cut leaves of a secret is masked, but not another value that starts like it", () => {
@@ -77,14 +85,22 @@ test.each([
   [`https://${TOKEN}@git.example.com/a`, "https://[masked]@git.example.com/a"],
   ["> Authorization: Basic YXBwOmh1bnRlcjI=", "> Authorization: Basic [masked]"],
   ['{"authorization":"Bearer abc.def-ghi"}', '{"authorization":"Bearer [masked]"}'],
-  ["STRIPE_KEY=live_123456\nPORT=80", "STRIPE_KEY=[masked]\nPORT=80"],
-  ['export DB_PASSWORD="two words 1"', "export DB_PASSWORD=[masked]"],
+  ["STRIPE_KEY=live_1234abcd\nPORT=80", "STRIPE_KEY=[masked]\nPORT=80"],
+  ['export DB_PASSWORD="two words 1"', 'export DB_PASSWORD="[masked]"'],
+  ["pg://me@server:Xk9(abc@db A_PASSWORD=Xk9(abc", "pg://me@server:[masked]@db A_PASSWORD=[masked]"],
+  ["AUTHORIZATION: lin_api_1234", "AUTHORIZATION: [masked]"],
+  ["{ Authorization: 'Bot 12|abcd:efgh' }", "{ Authorization: 'Bot [masked]' }"],
+  ['CMD="DB_PASSWORD=abc-123 ./run"', 'CMD="DB_PASSWORD=[masked] ./run"'],
+  ["API_KEY=abc123xyz,status=500", "API_KEY=[masked],status=500"],
+  [String.raw`"A=1\nDB_PASSWORD=\"abc-123\""`, String.raw`"A=1\nDB_PASSWORD=\"[masked]\""`],
 ])("%s is masked by its place", (text, expected) => expect(sent(text)).toBe(expected));
 
 test.each([
   ...["http://localhost:8080/a@b", "ssh://git@host", '{"a":"http://b:1","c":"d@e"}', "pg://app:$DB_PASSWORD@db"],
   ...['-H "Authorization: Bearer $TOKEN"', "A_TOKEN=$(gh auth token)", "API_KEY=os.getenv(NAME)", "USE_TOKEN=true"],
-  "REQUEST=abc-123456",
+  ...["REQUEST=abc-123456", "SORT_KEY=created_at", "TESTS_PASS=118/120", "TOKEN_EXPIRES_AT=2026-01-01T10:00:00Z"],
+  ...["authorization: token expired", "Authorization: basic authentication failed", 'A_TOKEN="$gh_token"'],
+  ...["API_KEY=process.env.API_KEY;", "http://localhost:3000?to=a@b", "ssh://deploy-production-user@host"],
 ])("%s holds no secret", (text) => expect(sent(text)).toBe(text));
 
 const withPrefix = (prefix) => (key) => key.replace(/^/gm, prefix);
@@ -94,6 +110,7 @@ test.each([
   ["with CRLF", (key) => key.replaceAll("\n", "\r\n")],
   ["in JSON", (key) => JSON.stringify({ private_key: key })],
   ["in JSON inside JSON", (key) => JSON.stringify(JSON.stringify({ private_key: key }))],
+  ["in JSON with escaped slashes", (key) => JSON.stringify(key).replaceAll("/", "\\/")],
   ["in YAML", withPrefix("    ")],
   ["in a diff", withPrefix("+")],
   ["in a log", withPrefix("web-1  | 2026-01-01 12:00:00 ")],
@@ -102,10 +119,11 @@ test.each([
   ["without its end", (key) => key.replace(/-----END.*/, "")],
   ["without its start", (key) => key.replace(/.*\n/, "")],
 ])("a private key is masked %s", (_, written) => {
-  const encrypted = pem("rsa", { modulusLength: 1024 }, { type: "pkcs1", cipher: "aes-128-cbc", passphrase: "x" });
-  for (const key of [KEY, encrypted, pem("ed25519"), pem("ec", { namedCurve: "P-256" }, { type: "sec1" })]) {
+  const encrypted = pem("RSA ", 624, 64, "Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n");
+  for (const key of [KEY, encrypted, pem("EC ", 121), pem("OPENSSH ", 250, 70)]) {
     const masked = sent(`before it\n${written(key)}\nafter it`);
-    expect(longLinesOf(key).filter((line) => masked.includes(line.slice(1, 16)))).toEqual([]);
+    const pieces = longLinesOf(key).flatMap((line) => line.match(/\w{8,}/g) ?? []);
+    expect(pieces.filter((piece) => masked.includes(piece))).toEqual([]);
     expect(masked).toMatch(/^before it\n.*\nafter it$/s);
   }
 });
