@@ -12,7 +12,7 @@ const BODY = /(?:[A-Za-z\d+]|\\?\/){20,}={0,2}|(?<!\S)[A-Za-z\d+/]{2,}={1,2}(?!\
 
 // A text may only mention how a key begins, or be cut off inside one. These limits keep the rest of it readable.
 export const MAX_KEY_LINES = 400;
-const MAX_OTHER_LINES_IN_A_ROW = 5;
+const MAX_OTHER_LINES_IN_A_ROW = 10;
 
 const maskBody = (line: string) => line.replace(BODY, markFor);
 

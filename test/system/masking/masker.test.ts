@@ -137,7 +137,7 @@ test("a certificate stays, and so does most of a log that only mentions how a ke
   const certificate = KEY.replaceAll("PRIVATE KEY", "CERTIFICATE");
   expect(sent(certificate)).toBe(certificate);
   const mention = "expected -----BEGIN PRIVATE KEY-----\n";
-  expect(sent(`${mention}${"a line\n".repeat(6)}DONE`)).toMatch(/DONE$/);
+  expect(sent(`${mention}${"a line\n".repeat(11)}DONE`)).toMatch(/DONE$/);
   expect(sent(`${mention}${"tick\n".repeat(400)}DONE`)).toMatch(/DONE$/);
 });
 
