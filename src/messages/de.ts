@@ -54,8 +54,7 @@ export const de: Wording = {
   nobodyApproves:
     "Hinweis: Braucht dieser Prompt Befehle, erlauben Sie sie jetzt mit /allow: Eine unbeantwortete Nachfrage gilt als Ablehnung",
   toLeave: "Hinweis: /exit beendet das Programm",
-  neverExits: (command) =>
-    `Hinweis: ${command} läuft noch. Kann der Befehl hängen, begrenzt ihn --timeout. Endet er nie, gibt es --follow.`,
+  neverExits: (command) => `Hinweis: ${command} läuft noch. Endet der Befehl nie, gibt es --follow.`,
   neverNotifies: (id) =>
     `Hinweis: Schleife ${id} hat weder --notify noch --notify-if; --notify-command erfährt nichts von ihr`,
   noisy: ({ line, remedy }) =>

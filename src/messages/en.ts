@@ -54,8 +54,7 @@ export const en = {
   nobodyApproves:
     "hint: if this prompt needs commands, approve them now with /allow: a question that nobody answers is a denial",
   toLeave: "hint: /exit leaves",
-  neverExits: (command: string) =>
-    `hint: ${command} has not exited yet. If it can hang, limit it with --timeout. If it never exits, use --follow.`,
+  neverExits: (command: string) => `hint: ${command} has not exited yet. If it never exits, use --follow.`,
   neverNotifies: (id: number) =>
     `hint: loop ${id} has no --notify or --notify-if, so --notify-command never runs for it`,
   noisy: ({ line, remedy }: NoiseHint) =>

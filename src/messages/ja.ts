@@ -49,8 +49,7 @@ export const ja: Wording = {
   nobodyApproves:
     "ヒント：このプロンプトにコマンドが必要なら、今のうちに /allow で許可してください。応答のない確認は拒否になります",
   toLeave: "ヒント：終了するには /exit と入力します",
-  neverExits: (command) =>
-    `ヒント：${command} はまだ終了していません。応答しなくなることがあるなら --timeout で制限し、終了しないコマンドなら --follow を使います。`,
+  neverExits: (command) => `ヒント：${command} はまだ終了していません。終了しないコマンドなら --follow を使います。`,
   neverNotifies: (id) =>
     `ヒント：ループ ${id} には --notify も --notify-if もないため、--notify-command には何も届きません`,
   noisy: ({ line, remedy }) =>

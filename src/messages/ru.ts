@@ -55,8 +55,7 @@ export const ru: Wording = {
   nobodyApproves:
     "подсказка: если этому запросу нужны команды, разрешите их сейчас через /allow: вопрос без ответа считается отказом",
   toLeave: "подсказка: для выхода введите /exit",
-  neverExits: (command) =>
-    `подсказка: ${command} ещё работает. Если команда может зависнуть, ограничьте её через --timeout. Если она не завершается, нужен --follow.`,
+  neverExits: (command) => `подсказка: ${command} ещё работает. Если команда не завершается, нужен --follow.`,
   neverNotifies: (id) =>
     `подсказка: у цикла ${id} нет --notify или --notify-if, и --notify-command о нём ничего не узнает`,
   noisy: ({ line, remedy }) =>

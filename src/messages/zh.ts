@@ -46,8 +46,7 @@ export const zh: Wording = {
   timeoutIsNoBound: (time) => `提示：--timeout 限制的是每一轮。若要在这段时间后放弃等待，请用 --for ${time}`,
   nobodyApproves: "提示：如果此提示词需要运行命令，请现在用 /allow 批准：无人回答的询问会被视为拒绝",
   toLeave: "提示：输入 /exit 退出",
-  neverExits: (command) =>
-    `提示：${command} 尚未退出。如果它可能卡住，请用 --timeout 加以限制；如果它不会退出，请用 --follow。`,
+  neverExits: (command) => `提示：${command} 尚未退出。如果它不会退出，请用 --follow。`,
   neverNotifies: (id) => `提示：循环 ${id} 没有 --notify 或 --notify-if，--notify-command 不会收到它的任何通知`,
   noisy: ({ line, remedy }) => `提示：已连续三轮发生变化，最近一次在“${line}”。如果这只是噪声，可用 ${remedy} 消除。`,
 

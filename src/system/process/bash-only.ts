@@ -18,13 +18,13 @@ const FEATURES = [
   { syntax: /\becho -n?e/, probe: "echo -e ok" },
   { syntax: /\$\{?RANDOM\b/, probe: '[ "$RANDOM" ] && echo ok' },
   { syntax: /\$\{?(SECONDS|PIPESTATUS)\b|\/dev\/tcp\//, probe: '[ "$BASH_VERSION" ] && echo ok' },
+  { syntax: /(?<!\$)\{[^\s{},]*(,|\.\.)[^\s{}]*\}/, probe: "set -- {no,ok}; echo $2" },
 ];
-const BRACES = { syntax: /(?<!\$)\{[^\s{},]*(,|\.\.)[^\s{}]*\}/, probe: "set -- {no,ok}; echo $2" };
 
 /** Throws if `shell` would read part of the line differently from bash, and give a wrong result without an error. */
-export function refuseBashOnlySyntax(line: string, shell: string, { expandsBraces }: { expandsBraces: boolean }): void {
+export function refuseBashOnlySyntax(line: string, shell: string): void {
   const unquoted = syntaxOf(line);
-  for (const { syntax, probe } of expandsBraces ? [...FEATURES, BRACES] : FEATURES) {
+  for (const { syntax, probe } of FEATURES) {
     const used = syntax.exec(unquoted)?.[0];
     if (used === undefined) continue;
     const { stdout } = spawnSync(shell, ["-c", probe], { env: {}, encoding: "utf8" });

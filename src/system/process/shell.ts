@@ -27,10 +27,6 @@ export interface SpawnSpec {
   argv0?: string;
 }
 
-const ECHO = /\becho (?:'[^']*'|"[^"$]*"|[^|;&)\n])*/g;
-/** The first argument of these tools is a program or a pattern in the tool's own language. */
-const TAKES_A_PATTERN = /^(-*[jy]q|awk|e?grep|rg|sed|perl)$/;
-
 /** 126 and 127 are the shell's statuses for "not executable" and "not found". */
 export const isCannotRunStatus = (exitCode: number | undefined): boolean => exitCode === 126 || exitCode === 127;
 
@@ -55,56 +51,18 @@ export class Shell {
     const { bash } = this;
     if (!bash) {
       const { refuseBashOnlySyntax } = await import("./bash-only.js");
-      refuseBashOnlySyntax(line, SH, { expandsBraces: !areBracesLiteral(line) });
+      refuseBashOnlySyntax(line, SH);
       return {
         file: SH,
         args: ["-c", `${isReporting ? shSetUp(line, isCheck) : MERGE_STDERR}; ${moreSetUp}${line}`],
         env: this.env,
       };
     }
-    const env = { ...this.env };
-    // Bash makes UID read-only, unless it inherits one.
-    if (/\bUID=/.test(line)) env.UID ??= String(process.getuid?.());
-    if (isReporting) env.LOOPCHAT_SETUP = bashSetUp(line, isCheck);
+    const env = isReporting ? { ...this.env, LOOPCHAT_SETUP: bashSetUp(line, isCheck) } : this.env;
     // The set-up goes on the same line as the user's text, so that line numbers in errors are right.
     const setUp = isReporting ? 'eval "$LOOPCHAT_SETUP"' : MERGE_STDERR;
-    return {
-      file: bash,
-      argv0: "bash",
-      args: ["--norc", ...optionsFor(line), "-c", `${setUp}; ${moreSetUp}${line}`],
-      env,
-    };
+    return { file: bash, argv0: "bash", args: ["--norc", "-c", `${setUp}; ${moreSetUp}${line}`], env };
   }
-}
-
-/** Returns the options that make bash read a line as dash would, where that is what people mean. */
-function optionsFor(line: string): string[] {
-  // `echo 'a\nb'` should print two lines. The option is set only for such an echo, so backslashes in other data are
-  // kept.
-  const hasEscapes = line.match(ECHO)?.some((echo) => echo.includes("\\"));
-  const echo = hasEscapes ? ["-O", "xpg_echo"] : [];
-  return areBracesLiteral(line) ? [...echo, "+B"] : echo;
-}
-
-/**
- * Whether the line's braces are meant for a program, as in `jq {a,b}`, `grep -E a{2,3}` or JSON, so bash must not
- * expand them.
- */
-function areBracesLiteral(line: string): boolean {
-  const words = line.replace(/\$\{[^{}]*\}/g, "_").split(/[\s;&|(]+/);
-  let hasBraces = false;
-  let isPattern = false;
-  for (const [index, word] of words.entries()) {
-    const inBraces = word.slice(word.indexOf("{"), word.lastIndexOf("}") + 1);
-    const isList = inBraces.startsWith("{") && /,|\.\./.test(inBraces);
-    const isOption = word.startsWith("-") || /^-[mABC]$/.test(words[index - 1] ?? "");
-    const isData = /^\{[^}]*(":|=")/.test(inBraces) || word.includes("jsonpath=");
-    const isForProgram = isData || (isPattern && !isOption);
-    if (isList && !isForProgram) return false;
-    hasBraces ||= isList;
-    isPattern = TAKES_A_PATTERN.test(word) || (isPattern && isOption);
-  }
-  return hasBraces;
 }
 
 /** Parses what the shell writes to the descriptor for reports. */

@@ -127,10 +127,8 @@ test("where Responses is not served, reasoning goes off and the user is told; ov
 });
 
 test.each([
-  refuse(400, { error: "Unsupported endpoint" }),
   refuse(400, { error: "Azure OpenAI Responses API is enabled only for api-version 2025-03-01-preview and later" }),
   refuse(401, { error: "Missing scopes: api.responses.write" }),
-  refuse(403, { error: "route not allowed" }),
   refuse(404, { error: "model mock not found for endpoint /responses" }),
   refuse(500, { error: "not implemented" }),
   refuse(200, "<html>Welcome</html>"),

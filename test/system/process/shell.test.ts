@@ -27,6 +27,8 @@ test.each([
   "ls /nowhere &>/dev/null || echo failed",
   "[[ ab == a* && ab =~ ^a(b)$ ]] && echo ${BASH_REMATCH[1]}",
   "test a == a",
+  String.raw`echo 'C:\new\table'; echo "a\tb"`,
+  "jq() { echo $*; }; jq -c {a,b} '{a,b}'",
   "n=2; ((n > 3)) || echo small",
   "n=2; ((n)) && echo $((n ** 3)) $[n + 1]",
   "for ((i = 0; i < 2; i++)); do echo $i; done",
@@ -70,29 +72,6 @@ test.each([
   expect(await t.run(`/loop 1s --count 1 /run ${line}`)).toMatchObject(expected);
 });
 
-test.each([
-  [String.raw`echo 'a\nb'`, "a\nb"],
-  ["echo '&>' \"[[ {a,b} &> \\$RANDOM\" # &>", "&> [[ {a,b} &> $RANDOM"],
-  ["jq() { echo $*; }; jq -c {a,b} f", "-c {a,b} f"],
-  [String.raw`echo 'a;b\tc'`, "a;b\tc"],
-  ["UID=1000; echo $UID", "1000"],
-  ['echo jsonpath={.a,.b} up{job="a",env="b"}', "jsonpath={.a,.b} up{job=a,env=b}"],
-  ["grep -E a{2,3} b.log", "aaa"],
-  ["grep -m 1 -E a{2,3} b.log", "aaa"],
-  ['echo {"a":{"b":1},"c":2}', "{a:{b:1},c:2}"],
-  ["echo ${v:-x} ${v%/*} $((1 + 2)) source", "x 3 source"],
-  ["cat <<END\n[[ x ]]\nEND", "[[ x ]]"],
-  ["find state -exec ls {} +", "state"],
-])("%j prints what it does in dash", async (line, output) => {
-  const t = await withFiles();
-  expect((await t.run(`/run ${line}`)).text.trim()).toBe(output);
-});
-
-test("a line with braces for the shell has them expanded, whatever other braces it holds", async () => {
-  const t = await withFiles();
-  expect((await t.run("/run echo {k:1,l:2} >/dev/null; cat {a,b}.log")).text).toContain("aaa");
-});
-
 const isDash = spawnSync("/bin/sh", ["-c", "echo -e"], { encoding: "utf8" }).stdout.startsWith("-e");
 const BASH_ONLY = [
   "false &>/dev/null",
@@ -121,12 +100,12 @@ test.runIf(isDash).each(BASH_ONLY)("without bash, %j is refused, as dash would m
 });
 
 test.each(BASH_ONLY)("%j is not refused for a /bin/sh that reads it rightly", (line) => {
-  expect(() => refuseBashOnlySyntax(line, BASH, { expandsBraces: true })).not.toThrow();
+  expect(() => refuseBashOnlySyntax(line, BASH)).not.toThrow();
 });
 
 test.each([
   ["echo '&>' \"{a,b}\" $((1 + 2))", "&> {a,b} 3\n"],
-  ["grep -E a{2,3} b.log", "aaa\n"],
+  ["grep -E 'a{2,3}' b.log", "aaa\n"],
 ])("without bash, %j runs", async (line, text) => {
   expect(await (await withoutBash()).run(`/run ${line}`)).toMatchObject({ text });
 });

@@ -1,6 +1,6 @@
 // Patterns for the error messages of providers. refusals.ts in the tests has each message and its source.
 
-/** Patterns by provider. Those under `unsourced` have no known source, but are kept because a release matched them. */
+/** Patterns by provider. */
 export type Phrases = Record<string, RegExp>;
 
 export const matchesAny = (text: string, phrases: Phrases): boolean =>
@@ -39,7 +39,6 @@ export const OVERFLOW: Phrases = {
   "vLLM, which works out the reply's room and finds none": /max_tokens must be at least 1, got -\d/,
   xAI: /maximum prompt length/i,
   "z.ai in China": /prompt exceeds max length/i,
-  unsourced: /input tokens exceed the configured limit|exceed max message tokens/i,
 };
 
 export const WINDOW: Phrases = {
@@ -75,8 +74,6 @@ export const NO_MONEY: Phrases = {
   LiteLLM: /Budget has been exceeded|Exceeded ?[Bb]udget/,
   OpenRouter: /(?<!API )key limit exceeded|prompt tokens limit exceeded/i,
   xAI: /used all available credits|doesn't have any credits/i,
-  unsourced:
-    /credit limit exceeded|not enough credits|budget limit reached|monthly included credits|balance is insufficient/i,
 };
 
 export const AFFORDABLE: Phrases = {
@@ -91,7 +88,6 @@ export const BAD_KEY: Phrases = {
 export const MODERATED: Phrases = {
   OpenRouter: /moderation|flagged/i,
   xAI: /content violates/i,
-  unsourced: /guardrail/i,
 };
 
 export const UNKNOWN_MODEL: Phrases = {
@@ -108,7 +104,6 @@ export const UNKNOWN_PATH: Phrases = {
 export const LOADING: Phrases = {
   "llama.cpp": /(^|")loading model/i,
   "Hugging Face": /is currently loading/i,
-  unsourced: /model (is being loaded|not ready yet)/i,
 };
 
 export const MALFORMED_CALL: Phrases = {

@@ -38,7 +38,6 @@ export const REMEDIES: Record<Quirk, Remedy> = {
     askedBy: {
       Copilot: /responses/i,
       "new-api": /not implemented/i,
-      unsourced: /unsupported endpoint|\broute\b/i,
     },
     helps: (quirks) => !quirks.settings.api && quirks.api === "responses" && !quirks.hasUsedResponses,
   },
@@ -55,7 +54,6 @@ export const REMEDIES: Record<Quirk, Remedy> = {
   no_encrypted: {
     askedBy: {
       "OpenAI, Azure": /encrypted content is not supported/i,
-      unsourced: /'include' is not supported/i,
     },
     helps: (quirks) => quirks.api === "responses",
     change: () => ({ asksForEncryptedReasoning: false }),

@@ -31,7 +31,7 @@ test.each(rowsOf(ASKED_CHANGES))("$provider's $status asks for $name ($source)",
 test("every pattern matches a real provider's message", () => {
   const messages = [REFUSALS, ASKED_CHANGES].flatMap(rowsOf).map((row) => readRefusal(refusalOf(row)).searchText);
   const tables = [...Object.values(phrases), ...Object.values(REMEDIES).map(({ askedBy }) => askedBy)];
-  const sourced = tables.flatMap(Object.entries).filter(([provider]) => provider !== "unsourced");
+  const sourced = tables.flatMap(Object.entries);
   expect(sourced.length).toBeGreaterThan(50);
   expect(sourced.filter(([, pattern]) => !messages.some((words) => pattern.test(words)))).toEqual([]);
 });
