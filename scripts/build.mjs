@@ -4,11 +4,12 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "esbuild";
 
-// Bundled, openai and yargs load several times faster. marked is an ES module, which not every Node can require.
+// Bundled, openai and yargs load several times faster. The others are ES modules, which not every Node can require.
 const VENDORED = {
   openai: 'import main from "openai"; module.exports = main;',
   yargs: 'import main from "yargs"; module.exports = main;',
   marked: 'export { Lexer } from "marked";',
+  bytes: 'export { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";',
 };
 /** These ship CommonJS and are seldom loaded, so a bundle would gain nothing. */
 const INSTALLED = ["@pydantic/genai-prices", "chrono-node", "croner", "diff", "undici"];
@@ -56,7 +57,12 @@ const results = await Promise.all([
     outExtension: { ".js": ".cjs" },
     entryPoints: { program: "src/cli.ts", index: "src/index.ts" },
     supported: { ...common.supported, "dynamic-import": false },
-    alias: { openai: "./openai.cjs", yargs: "./yargs.cjs", marked: "./scripts/lazy-marked.cjs" },
+    alias: {
+      openai: "./openai.cjs",
+      yargs: "./yargs.cjs",
+      marked: "./scripts/lazy-marked.cjs",
+      "@exodus/bytes/encoding-lite.js": "./scripts/lazy-bytes.cjs",
+    },
     external: [...Object.keys(VENDORED).map((name) => `./${name}.cjs`), ...INSTALLED],
     plugins: [apart],
   }),
@@ -99,9 +105,10 @@ const launcher = readFileSync("scripts/launcher.cjs", "utf8").replace("PROGRAM",
 writeFileSync("dist/cli.cjs", launcher, { mode: 0o755 });
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-const licences = [...new Set(inputs.flatMap((path) => path.match(/.*node_modules\/[^/]+/) ?? []))].flatMap((folder) =>
-  readdirSync(folder)
-    .filter((name) => /^licen[cs]e/i.test(name))
-    .map((name) => `# ${folder.split("/").at(-1)}\n\n${readFileSync(`${folder}/${name}`, "utf8")}`),
+const licences = [...new Set(inputs.flatMap((path) => path.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []))].flatMap(
+  (folder) =>
+    readdirSync(folder)
+      .filter((name) => /^licen[cs]e/i.test(name))
+      .map((name) => `# ${folder.split("/").at(-1)}\n\n${readFileSync(`${folder}/${name}`, "utf8")}`),
 );
 writeFileSync("dist/BUNDLED-LICENCES.txt", licences.join("\n\n"));

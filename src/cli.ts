@@ -201,7 +201,7 @@ async function takeLine({ ctx }: OpenSession, words: string[]): Promise<Line> {
     showNotice(ctx, "info", "hint: /loop reads no piped input; to send output, use --watch COMMAND");
   if (!isPrompt || process.stdin.isTTY) return { text: line };
 
-  const text = await pipedInput((hint) => showNotice(ctx, "info", hint));
+  const text = await pipedInput((level, notice) => showNotice(ctx, level, notice));
   if (text.trim()) return { text: line, pipedInput: markAsData({ source: "piped input", text }) };
   if (isRedirected()) showNotice(ctx, "warning", "the piped input is empty, so the prompt goes without it");
   return { text: line };

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { CLI, program } from "./support/program.ts";
 import { callTool, chunk, refuse, reply, stream } from "./support/server.ts";
-import { isAlive, SAVED_AS } from "./support/session.ts";
+import { isAlive, NOT_UTF8, SAVED_AS } from "./support/session.ts";
 
 test("replies go raw to stdout; statistics go to stderr; reasoning goes nowhere", async () => {
   const p = await program([stream(chunk({ reasoning: "hm" }), chunk({ content: "**ok**\x1b[2J" }, "stop"))]);
@@ -365,4 +365,16 @@ test("/loop says that it reads no piped input at a terminal, but not under cron"
   const args = ["-c", 'echo text | "$@"', "-", process.execPath, CLI, line];
   const term = await p.terminal({ file: "/bin/sh", args, ready: /Loop finished/ });
   expect(term.text()).toContain("/loop reads no piped input");
+});
+
+test.each(Object.entries(NOT_UTF8))("a script saved as %s is refused", async (_, save) => {
+  const result = await (await program()).run([], save("/run echo a\n/run echo "));
+  expect(result).toEqual({ status: 2, stdout: "", stderr: expect.stringMatching(/script.*save it as UTF-8/) });
+});
+
+test("piped data with bad bytes goes with U+FFFD, and one warning", async () => {
+  const p = await program();
+  const { status, stderr } = await p.run(["why?"], Buffer.from("a\xe9\nb\xff\n", "latin1"));
+  expect([status, stderr.match(/not valid UTF-8/g).length]).toEqual([0, 1]);
+  expect(p.server.lastPrompt()).toContain("a\ufffd\nb\ufffd");
 });

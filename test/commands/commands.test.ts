@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { complete } from "../../src/commands/typing/complete.ts";
 import { awaitsCommand } from "../../src/commands/typing/unfinished.ts";
-import { chat, isAlive, SAVED_AS } from "../support/session.ts";
+import { chat, isAlive, NOT_UTF8, SAVED_AS } from "../support/session.ts";
 
 test("an unknown command gets a suggestion and is not sent; a path is a prompt", async () => {
   const t = await chat();
@@ -250,4 +250,22 @@ test("a topic of the manual does not hide the help of a user's command", async (
   const t = await chat();
   t.write(".loopchat/commands/notify.md", "---\ndescription: tell the team\n---\nTell them.");
   expect((await t.run("/help notify")).text).toMatch(/tell the team.*## notify/s);
+});
+
+test.each(Object.entries(NOT_UTF8))(
+  "a command file or a file of loops saved as %s is refused by name",
+  async (_, save) => {
+    const t = await chat();
+    t.write(".loopchat/commands/greet.md", save("say "));
+    t.write("day", save("/loop 1h say "));
+    expect((await t.run("/greet")).error).toMatch(/greet\.md.*save it as UTF-8/);
+    expect((await t.run("/loop load day")).error).toMatch(/day.*save it as UTF-8/);
+    expect(t.server.requests).toEqual([]);
+  },
+);
+
+test("a command file that really holds U+FFFD is valid", async () => {
+  const t = await chat();
+  t.write(".loopchat/commands/ask.md", "what is \ufffd?");
+  expect(await t.run("/ask")).toMatchObject({ status: "done" });
 });

@@ -135,6 +135,10 @@ export const SAVED_AS = {
   "no final newline": (text) => Buffer.from(text.trimEnd()),
   "UTF-16LE": (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le"),
   "UTF-16BE": (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
+};
+
+/** Files whose encoding could only be guessed. */
+export const NOT_UTF8 = {
   "UTF-16 without BOM": (text) => Buffer.from(text, "utf16le"),
-  "Windows-1252": (text) => Buffer.from(text.replaceAll("€", "\x80"), "latin1"),
+  "Windows-1251": (text) => Buffer.concat([Buffer.from(text), Buffer.from([0xcf, 0xf0, 0xe8, 0xe2, 0xe5, 0xf2])]),
 };

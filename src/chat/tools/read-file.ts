@@ -33,7 +33,8 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
     try {
       const { lines, note } = await readRange(real, start ?? 1, end, ctx.signal, masker.forStream());
       const content = [...lines, ...(note ? [`[${note}]`] : [])].join("\n");
-      return { content: content || "[no text]", summary: `${lines.length} line(s)` };
+      const flaw = content.includes("\ufffd") ? ", with bytes that are not valid text" : "";
+      return { content: content || "[no text]", summary: `${lines.length} line(s)${flaw}` };
     } catch (error) {
       throw new Error(`cannot read ${path}: ${reasonOf(error)}`);
     }

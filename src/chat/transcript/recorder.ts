@@ -4,7 +4,7 @@ import { jsonLine, mapStrings } from "../../system/json.js";
 import type { Mask } from "../../system/masking/masker.js";
 import { replaceFile } from "../../system/replace-file.js";
 import { readAtSync } from "../../system/text/bytes.js";
-import { decodeText, detectEncoding } from "../../system/text/text-file.js";
+import { decodeText, encodingOf } from "../../system/text/text-file.js";
 import { now } from "../../system/time/duration.js";
 import type { Conversation } from "../conversation.js";
 import { startsLikeTranscript, TRANSCRIPT_VERSION, type TranscriptEntry } from "./format.js";
@@ -98,7 +98,7 @@ function openForAppending(path: string): number {
     if (!stats.isFile()) return fd;
     const head = readAtSync(fd, 0, 1 << 20);
     if (!startsLikeTranscript(decodeText(head))) throw new Error("it exists and is not a loopchat transcript");
-    if (detectEncoding(head) === "utf-8") {
+    if (encodingOf(head) === "utf-8") {
       fchmodSync(fd, 0o600);
       // A line that a crash cut short is ended first, or it would spoil the next entry.
       if (stats.size > 0 && readAtSync(fd, stats.size - 1, 1)[0] !== 0x0a) writeFileSync(fd, "\n");

@@ -9,7 +9,7 @@ import { configFolder } from "../../system/folders.js";
 import { LIMITS } from "../../system/limits.js";
 import { checkSmallFile } from "../../system/text/bytes.js";
 import { oneLine } from "../../system/text/plain-text.js";
-import { decodeText } from "../../system/text/text-file.js";
+import { decodeExactly } from "../../system/text/text-file.js";
 import { commandOf, unquote } from "../../system/text/words.js";
 import type { Command } from "../command.js";
 import { fillIn } from "./placeholders.js";
@@ -75,8 +75,7 @@ function readCommandFile(path: string, project: string | undefined): { descripti
     if (project && !(real.startsWith(join(realpathSync(project), sep)) && /\.md$/i.test(real))) {
       throw new Error("it links to something other than a Markdown file of this project");
     }
-    const text = decodeText(readFileSync(path));
-    if (text.includes("\0")) throw new Error("it is not text");
+    const text = decodeExactly(readFileSync(path));
     const [head = "", fields = ""] = FRONT_MATTER.exec(text) ?? [];
     const body = text.slice(head.length).trim();
     if (!body) throw new Error("it holds no prompt");

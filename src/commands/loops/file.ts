@@ -8,7 +8,7 @@ import { resolvePath } from "../../system/folders.js";
 import { jsonLine, parseJson } from "../../system/json.js";
 import { LIMITS } from "../../system/limits.js";
 import { checkSmallFile } from "../../system/text/bytes.js";
-import { decodeText } from "../../system/text/text-file.js";
+import { decodeExactly } from "../../system/text/text-file.js";
 import { commandOf } from "../../system/text/words.js";
 import type { CommandContext } from "../command.js";
 
@@ -59,5 +59,5 @@ export function orRefuse<T>(verb: string, file: string, step: () => T): T {
 
 export function readLinesOf(path: string): string[] {
   checkSmallFile(path, LIMITS.line);
-  return decodeText(readFileSync(path)).split("\n");
+  return decodeExactly(readFileSync(path)).split("\n");
 }

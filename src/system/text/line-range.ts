@@ -5,7 +5,7 @@ import type { Mask } from "../masking/masker.js";
 import { MAX_KEY_LINES } from "../masking/private-keys.js";
 import { clip } from "./clip.js";
 import { plainText } from "./plain-text.js";
-import { decodeText, detectEncoding, type Encoding, readLines } from "./text-file.js";
+import { decodeText, encodingOf, readLines } from "./text-file.js";
 
 // The limit leaves room for a note within the output cap.
 const MAX_BYTES = LIMITS.output - 256;
@@ -37,7 +37,7 @@ export async function readRange(path: string, start: number, end: number | undef
   try {
     const head = await readAt(file, 0, 1024);
     if (decodeText(head).includes("\0")) throw new Error("it is a binary file");
-    if (start < 0) return await readTail(file, stats.size, detectEncoding(head), start, last, mask);
+    if (start < 0) return await readTail(file, stats.size, encodingOf(head), start, last, mask);
     return await readFrom(file, start, last, signal, mask);
   } finally {
     await file.close();
@@ -74,13 +74,12 @@ async function readFrom(
   return { lines, note: lines.length === 0 ? `the file has ${number} line(s)` : undefined };
 }
 
-async function readTail(file: FileHandle, size: number, encoding: Encoding, start: number, last: number, mask: Mask) {
+async function readTail(file: FileHandle, size: number, encoding: string, start: number, last: number, mask: Mask) {
   // Four times the cap in bytes is enough for all the lines that can be returned, even in UTF-16 with CRLF.
   const from = Math.max(0, size - (size % 2) - 4 * LIMITS.output);
-  let bytes = await readAt(file, from, size - from);
-  if (from > 0 && encoding === "utf-8") bytes = bytes.subarray(bytes.findIndex((byte) => byte >> 6 !== 0b10));
+  const bytes = await readAt(file, from, size - from);
   const all = mask(plainText(decodeText(bytes, encoding))).split("\n");
-  // The start of the first line is dropped, because the cut may have split a secret so that it cannot be masked.
+  // The start of the first line is dropped, because the cut may have split a character or a secret.
   if (from > 0) all[0] = all[0]?.slice(1024) ?? "";
   if (all.at(-1) === "") all.pop();
   const wanted = all.slice(start, last === Infinity ? undefined : last + 1);

@@ -2,7 +2,6 @@ import { appendFileSync, closeSync, mkdirSync, openSync, renameSync, statSync } 
 import { join } from "node:path";
 import { asText, parseJson } from "../../system/json.js";
 import { readAtSync } from "../../system/text/bytes.js";
-import { decodeText, detectEncoding } from "../../system/text/text-file.js";
 
 export const HISTORY_SIZE = 1000;
 const FILE_BYTES = 128 * 1024;
@@ -52,8 +51,8 @@ function readEnd(path: string): string {
   if (!stats?.isFile()) return "";
   const fd = openSync(path, "r");
   try {
-    const from = Math.max(0, stats.size - (stats.size % 2) - MAX_READ_BYTES);
-    const text = decodeText(readAtSync(fd, from, stats.size - from), detectEncoding(readAtSync(fd, 0, 2)));
+    const from = Math.max(0, stats.size - MAX_READ_BYTES);
+    const text = new TextDecoder().decode(readAtSync(fd, from, stats.size - from));
     return from > 0 ? text.slice(text.indexOf("\n") + 1) : text;
   } finally {
     closeSync(fd);
