@@ -6,6 +6,8 @@ const MIB = 1024 * KIB;
  */
 export const LIMITS = {
   line: MIB,
+  /** Linux allows an argument 128 KiB, and the set-up of the shell takes a little of that. */
+  command: 127 * KIB,
   pipedInput: 8 * MIB,
   reply: 8 * MIB,
   output: 64 * KIB,

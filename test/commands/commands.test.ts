@@ -269,3 +269,33 @@ test("a command file that really holds U+FFFD is valid", async () => {
   t.write(".loopchat/commands/ask.md", "what is \ufffd?");
   expect(await t.run("/ask")).toMatchObject({ status: "done" });
 });
+
+test("a command file in a folder runs by its folder's name and its own, also in a loop", async () => {
+  const t = await chat();
+  t.write(".loopchat/commands/team/mend.md", "mend $ARGUMENTS[1] and $ARGUMENTS[0], not $ARGUMENTS[2].");
+  await t.run("/loop 1ms --count 1 /team:mend left right");
+  expect(t.server.lastPrompt()).toBe("mend right and left, not .");
+});
+
+test.each(["/team:lost now", "/team/mend", "/mend.md"])("a loop of %s is refused, and asks nothing", async (body) => {
+  const t = await chat();
+  expect([(await t.run(`/loop 1ms ${body}`)).cause, t.of("loop_start")]).toEqual(["usage", []]);
+});
+
+test.each(["/big", "/loop 1ms /big"])("%s is refused at once if its arguments make it too long", async (line) => {
+  const t = await chat();
+  t.write(".loopchat/commands/big.md", "$ARGUMENTS ".repeat(9000));
+  expect((await t.run(`${line} ${"x".repeat(100_000)}`)).error).toContain("over the limit of 1 MiB");
+  expect([t.server.requests, t.of("loop_start")]).toEqual([[], []]);
+});
+
+test.each(["--watch 'LONG'", "--follow 'LONG'", "/run LONG"])(
+  "a loop with %s runs up to the limit, and is refused past it",
+  async (args) => {
+    const t = await chat();
+    const run = (bytes) => t.run(`/loop 1ms --count 1 ${args.replace("LONG", "true ".padEnd(bytes, "x"))}`);
+    expect((await run(127 * 1024 + 1)).error).toContain("limit of 127 KiB");
+    expect(t.of("loop_start")).toEqual([]);
+    expect(await run(127 * 1024)).toMatchObject({ status: "done" });
+  },
+);

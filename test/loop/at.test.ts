@@ -1,4 +1,5 @@
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { momentOf } from "../../src/loop/parse/moment.ts";
 import { CronSchedule } from "../../src/loop/schedule/cron.ts";
 import { advance, DAY, HOUR, MINUTE, onFakeClock, useFakeClock } from "../support/clock.ts";
 import { chat } from "../support/session.ts";
@@ -117,4 +118,15 @@ test.each([
   const t = await onFakeClock({ now });
   await t.run(`/loop --bg --at '${text}' /status`);
   expect(t.session.loops.list()[0].nextAt).toBe(`${expected}:00.000Z`);
+});
+
+test.each([
+  ["forward", "2027-03-14T06:30:00Z"],
+  ["back", "2026-11-01T05:30:00Z"],
+  ["back, in the repeated hour", "2026-11-01T06:30:00Z"],
+])("on the night when clocks go %s, a length of time is exact", (_, now) => {
+  vi.stubEnv("TZ", "America/New_York");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const minutesTo = (text) => (momentOf(text, new Date(now)) - new Date(now)) / 60_000;
+  expect(["in 45 minutes", "in 2 hours", "90 minutes from now"].map(minutesTo)).toEqual([45, 120, 90]);
 });

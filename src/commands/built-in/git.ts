@@ -4,6 +4,7 @@ import type { LineOptions } from "../../loop/base/context.js";
 import { FailureWithUsage, usageError } from "../../system/failure.js";
 import type { Program } from "../../system/process/children.js";
 import { GIT_WRITES_OR_RUNS } from "../../system/process/git.js";
+import { checkCommandLength } from "../../system/process/shell.js";
 import { didYouMean } from "../../system/text/suggest.js";
 import { quote, splitWords } from "../../system/text/words.js";
 import { runProgram } from "./run.js";
@@ -14,6 +15,7 @@ export const GIT_SUBCOMMANDS = ["status", "diff", "log", "show", "blame"];
 const WITHOUT_LOCKS = ["--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-c", "core.fsmonitor=false"];
 
 export function gitProgram(args: string): Program {
+  checkCommandLength(args);
   const [subcommand = "", ...rest] = splitWords(args);
   if (!GIT_SUBCOMMANDS.includes(subcommand)) {
     const hint = didYouMean(subcommand, GIT_SUBCOMMANDS, "/git ") || " Use /run git for the rest.";

@@ -6,10 +6,12 @@ import { FailureWithUsage } from "../../system/failure.js";
 import { MaskedOutput } from "../../system/masking/masked-output.js";
 import { wordsIn } from "../../system/process/arguments.js";
 import type { Program, StreamName } from "../../system/process/children.js";
+import { checkCommandLength } from "../../system/process/shell.js";
 import { keepEveryRedraw } from "../../system/text/plain-text.js";
 
 export function shellProgram(command: string): Program {
   if (!command) throw new FailureWithUsage("no command to run", "/run COMMAND");
+  checkCommandLength(command);
   return { script: command.trim() };
 }
 

@@ -15,6 +15,7 @@ import type { Command } from "../command.js";
 import { fillIn } from "./placeholders.js";
 
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:[ \t]*\n)*(?:(?:[\w-]+[ \t]*:|#)[\s\S]*?\n)?)---[ \t]*(?:\n|$)/;
+const MAX_DEPTH = 3;
 const SHELL_SPAN = /(?<=^|\s)!`[^`\n]+`/;
 
 /** The project's files override the user's, which override the bundled ones. */
@@ -22,13 +23,19 @@ export function commandFiles({ cwd, env }: Settings, warned: Set<string>): Comma
   const commands = new Map<string, Command>();
   const project = join(cwd, ".loopchat/commands");
   for (const folder of [packagePath("commands"), join(configFolder(env), "commands"), project]) {
-    for (const file of listFolder(folder)) {
-      const name = file.toLowerCase().replace(/\.md$/, "");
+    for (const file of filesIn(folder)) {
+      const name = file.toLowerCase().replace(/\.md$/, "").replaceAll(sep, ":");
       if (!/.\.md$/i.test(file) || commandOf(`/${name}`)?.name !== name) continue;
       commands.set(name, fileCommand(name, join(folder, file), folder === project ? cwd : undefined, warned));
     }
   }
   return [...commands.values()];
+}
+
+/** Lists a folder's files and those of its folders, as `team/mend.md` is the command /team:mend. */
+function filesIn(folder: string, depth = MAX_DEPTH): string[] {
+  const inside = (name: string) => filesIn(join(folder, name), depth - 1).map((file) => join(name, file));
+  return listFolder(folder).flatMap((name) => (depth > 0 && !name.includes(".") ? inside(name) : name));
 }
 
 function listFolder(folder: string): string[] {
@@ -54,7 +61,7 @@ function fileCommand(name: string, path: string, project: string | undefined, wa
       }
     },
     looped: "model",
-    check: read,
+    check: (args) => fillIn(read().body, args.trim()),
     run(ctx, args, options) {
       const { body } = read();
       const span = warned.has(path) ? undefined : SHELL_SPAN.exec(body)?.[0];

@@ -8,6 +8,9 @@ export function kindOfBody(ctx: CommandContext, spec: LoopSpec): BodyKind {
   const { body, isCommand } = spec;
   const typed = isCommand ? commandOf(body) : undefined;
   const asksModel = body || spec.notifyIf || spec.untilTrue;
+  const isMistypedCommand = !typed && /^\/\S+$/.test(body);
+  if (isMistypedCommand)
+    throw usageError(`${body} is no command, and would go to the model as it is. /help lists them.`);
   if (!typed) return asksModel ? "model" : "builtin";
   const command = ctx.commands.find(typed.name);
   if (!command.looped) throw usageError(`a nested /${typed.name} cannot be looped`);

@@ -15,10 +15,9 @@ export class NewsInParts {
   constructor({ data, change }: News, bytesThatFit: number) {
     // A follow's lines can be cut, and those that do not fit wait for its next run.
     const abridged = data.filter(({ text, cut }) => !cut && Buffer.byteLength(text) > bytesThatFit);
-    const isFollowed = data.some(({ cut }) => cut);
     // Beside a change, the whole output is only its background.
     const news = change ?? abridged.map(({ source, text }) => `[${source}]\n${text}\n`).join("");
-    const isUnseen = !isFollowed && abridged.length > 0 && Buffer.byteLength(news) > bytesThatFit;
+    const isUnseen = abridged.length > 0 && Buffer.byteLength(news) > bytesThatFit;
     this.rest = isUnseen ? news : "";
   }
 

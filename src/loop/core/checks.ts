@@ -1,9 +1,10 @@
 import type { Context } from "../../chat/context.js";
 import type { BodyKind, LoopSpec } from "../../events/loop-config.js";
 import { type Failure, usageError } from "../../system/failure.js";
+import { checkCommandLength } from "../../system/process/shell.js";
 import { formatDuration, SECOND } from "../../system/time/duration.js";
 import { withDefaults } from "../parse/defaults.js";
-import { hasCondition, isOnce, isWatch, observes } from "../parse/spec.js";
+import { commandsOf, hasCondition, isOnce, isWatch, observes } from "../parse/spec.js";
 import type { Schedule } from "../schedule/schedule.js";
 
 const MIN_REMOTE_INTERVAL_MS = 10 * SECOND;
@@ -20,6 +21,7 @@ export function minIntervalMsOf({ session }: Context, model?: string): number {
 export function checkSpec(ctx: Context, spec: LoopSpec, kind: BodyKind, schedule: Schedule): void {
   const conflict = findConflict(ctx, spec, kind);
   if (conflict) throw conflict;
+  for (const command of commandsOf(spec)) checkCommandLength(command);
   if (spec.cron && spec.forMs !== undefined && schedule.dueAt() >= spec.forMs) {
     throw usageError(`--cron "${spec.cron}" does not match within --for ${formatDuration(spec.forMs)}`);
   }

@@ -58,10 +58,10 @@ export async function planLoop(
   // Whoever has set up a notify command wants to hear from a watch.
   const isNotifyImplied = isWatchful && ctx.session.host.events.hasNotifyCommand && !spec.notifyIf;
   const config = withDefaults({ ...spec, notify: spec.notify || isNotifyImplied }, kind);
-  config.secretFile = await secretFileIn(shellTextOf(commandsOf(spec), spec.body, kind === "model"), ctx.session);
   const minIntervalMs = kind === "model" ? minIntervalMsOf(ctx, spec.model) : 0;
   const schedule = given.schedule ?? (await scheduleFor(config, minIntervalMs));
   checkSpec(ctx, spec, kind, schedule);
+  config.secretFile = await secretFileIn(shellTextOf(commandsOf(spec), spec.body, kind === "model"), ctx.session);
   // The clock reaches zero at the first run, so --for counts from there.
   if (spec.at) schedule.clock.skip(Date.now() - Date.parse(spec.at));
   const confirmation = await confirmationFor(config);

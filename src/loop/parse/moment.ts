@@ -3,6 +3,8 @@ import { usageError } from "../../system/failure.js";
 import { DAY, formatDateTime, SECOND } from "../../system/time/duration.js";
 
 const FURTHEST_DAYS = 30;
+/** No zone changed its clocks in the month after this day. */
+const NO_CLOCK_CHANGE = new Date(2023, 5, 1, 12);
 
 /** Reads the time at the start of `text`. A time of day or a weekday means the next one after `from`. */
 export function leadingMoment(
@@ -13,8 +15,18 @@ export function leadingMoment(
   const isLeading = found && /^((at|on) )?$/i.test(text.slice(0, found.index));
   if (!found || !isLeading || found.end) return undefined;
   const words = text.slice(0, found.index + found.text.length);
-  const date = /tonight/i.test(words) ? atNight(found.date()) : nextInZone(found, from);
-  return { date, words, hasHour: found.start.isCertain("hour") };
+  return { date: dateOf(found, from), words, hasHour: found.start.isCertain("hour") };
+}
+
+function dateOf(found: ParsedResult, from: Date): Date {
+  if (found.tags().has("result/relativeDateAndTime")) return afterLength(found, from);
+  return /tonight/i.test(found.text) ? atNight(found.date()) : nextInZone(found, from);
+}
+
+/** Corrects chrono, which adds "in 45 minutes" to the local clock, and so is an hour off when that changes. */
+function afterLength(found: ParsedResult, from: Date): Date {
+  const [then = found] = parse(found.text, NO_CLOCK_CHANGE, { forwardDate: true });
+  return new Date(from.getTime() + then.date().getTime() - then.refDate.getTime());
 }
 
 /** Corrects chrono, which gives a time in another zone the local date, so that it can be a day or a week off. */

@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { Failure, messageOf } from "../failure.js";
 import type { Env } from "../folders.js";
-import { asObject } from "../json.js";
 import { type ChunkFilter, OutputCleaner } from "../text/plain-text.js";
 import type { Secrets } from "../text/secret.js";
 import { unlessAborted } from "../time/scope.js";
@@ -12,7 +11,6 @@ import { ReportReader, Shell, type ShellReport, type SpawnSpec } from "./shell.j
 
 const GRACE_MS = 500;
 const LAST_OUTPUT_MS = 100;
-const TOO_LONG = "it is longer than the system allows, which on Linux is 128 KiB. Put it in a file, and run that.";
 
 /** A program with its arguments, or a line for the shell. */
 export type Program = { file: string; args: string[] } | { script: string };
@@ -165,8 +163,7 @@ function start({ file, args, env, argv0 }: SpawnSpec, cwd: string, stdio: StdioO
   try {
     return spawn(file, args, { cwd, env, argv0, stdio, detached: true });
   } catch (error) {
-    const why = asObject(error).code === "E2BIG" ? TOO_LONG : messageOf(error);
-    throw new Failure("other", `cannot run the command: ${why}`);
+    throw new Failure("other", `cannot run the command: ${messageOf(error)}`);
   }
 }
 

@@ -1,4 +1,6 @@
+import { usageError } from "../failure.js";
 import type { Env } from "../folders.js";
+import { formatLimit, LIMITS } from "../limits.js";
 import { findProgram } from "./find-program.js";
 import { lineBufferingFor } from "./line-buffering.js";
 import { bashSetUp, MERGE_STDERR, shSetUp } from "./set-up.js";
@@ -30,6 +32,13 @@ export interface SpawnSpec {
 /** 126 and 127 are the shell's statuses for "not executable" and "not found". */
 export const isCannotRunStatus = (exitCode: number | undefined): boolean => exitCode === 126 || exitCode === 127;
 
+export function checkCommandLength(line: string): void {
+  if (Buffer.byteLength(line) <= LIMITS.command) return;
+  throw usageError(
+    `the command is longer than the limit of ${formatLimit(LIMITS.command)}. Put it in a file, and run that.`,
+  );
+}
+
 /** Runs lines in bash, which is what people type, and in /bin/sh only where there is none. */
 export class Shell {
   private bash?: string;
@@ -37,6 +46,7 @@ export class Shell {
   constructor(private readonly env: Env) {}
 
   async spawnSpecFor(line: string, options: ShellOptions): Promise<SpawnSpec> {
+    checkCommandLength(line);
     if (!options.isLineBuffered) return this.shellFor(line, options);
     const buffering = lineBufferingFor(line, this.env);
     const shell = await this.shellFor(line, options, buffering.setUp);

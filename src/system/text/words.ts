@@ -92,7 +92,7 @@ export const quote = (word: string): string =>
  * Returns the slash command that a line starts with. `/etc/hosts is what?` has none, nor has a line after a line break.
  */
 export function commandOf(line: string): { name: string; args: string } | undefined {
-  const [head, name] = /^[^\S\n]*\/([\p{L}\p{N}_-]+|$)(?=\s|$)[^\S\n]*/u.exec(line) ?? [];
+  const [head, name] = /^[^\S\n]*\/([\p{L}\p{N}_-]+(?::[\p{L}\p{N}_-]+)*|$)(?=\s|$)[^\S\n]*/u.exec(line) ?? [];
   if (head === undefined || name === undefined) return undefined;
   return { name: name.toLowerCase(), args: line.slice(head.length).trimEnd() };
 }

@@ -2,8 +2,8 @@ import { plainText } from "../../system/text/plain-text.js";
 
 const MAX_SHOWN_LENGTH = 800;
 const PREVIEW_LINES = 5;
-/** The line editor cannot hold a line break, so a recalled message shows this in its place. */
-const BREAK = "↵";
+/** The line editor cannot hold a line break, so it shows this in its place. */
+export const BREAK = "↵";
 const MARKER = /\[paste #(\d+): [\w ]+\]/g;
 
 export function markerLengthAt(draft: string, cursor: number, side: "before" | "after"): number {

@@ -5,7 +5,8 @@ import { isBackgroundJob } from "../../system/process/proc.js";
 import { sleepInterruptible } from "../../system/time/sleep.js";
 import type { Screen } from "../output/screen.js";
 import { type Editor, type EditorHandlers, FLUSH_INPUT_MS } from "./editor.js";
-import { markerLengthAt } from "./paste.js";
+import { BREAK, markerLengthAt } from "./paste.js";
+import { breaksLine, SequenceJoiner } from "./sequences.js";
 
 const ESCAPE_MS = 25;
 const SIGNAL_WAIT_MS = 100;
@@ -23,6 +24,7 @@ export class RawEditor implements Editor {
   private readonly readline: Interface;
   private isMuted = false;
   private columns = process.stdout.columns;
+  private readonly sequences = new SequenceJoiner();
   private paste?: string;
   /** Plain keys that arrived together are collected here, because readline would redraw the line for each. */
   private burst = "";
@@ -104,7 +106,10 @@ export class RawEditor implements Editor {
     if (!isBackgroundJob()) this.setRaw(false);
   }
 
-  private readonly onKey = (text: string | undefined, key: Key): void => {
+  private readonly onKey = (typed: string | undefined, pressed: Key): void => {
+    const key = this.paste === undefined ? this.sequences.join(pressed) : pressed;
+    if (!key) return;
+    const text = key === pressed ? typed : undefined;
     const isPlain = text && !key.meta && !/[\0-\x1f\x7f]/.test(text);
     if (isPlain && this.paste === undefined) {
       if (!this.burst) queueMicrotask(this.endBurst);
@@ -123,6 +128,7 @@ export class RawEditor implements Editor {
     const control = key.ctrl ? key.name : undefined;
     if (key.name === "paste-start") this.paste = "";
     else if (key.name === "escape") this.on.escape();
+    else if (breaksLine(key)) this.insert(BREAK);
     else if (control === "z") this.suspend();
     else if (control === "d" && !this.draft) this.on.end();
     else if (key.name !== "tab" || this.isShown) {
@@ -135,9 +141,13 @@ export class RawEditor implements Editor {
     const { burst } = this;
     if (!burst) return;
     this.burst = "";
-    this.readline.write(burst);
-    this.on.edited();
+    this.insert(burst);
   };
+
+  private insert(text: string): void {
+    this.readline.write(text);
+    this.on.edited();
+  }
 
   /** Returns how often to repeat a key, so that a paste's marker is deleted and stepped over as one character. */
   private pressesFor({ name = "", ctrl, meta }: Key): number {
@@ -153,8 +163,7 @@ export class RawEditor implements Editor {
       return;
     }
     this.paste = undefined;
-    this.readline.write(this.on.fold(sofar));
-    this.on.edited();
+    this.insert(this.on.fold(sofar));
   }
 
   // Not every terminal rewraps the draft on a resize. When unsure, this leaves a stale row rather than erase a line of

@@ -129,3 +129,41 @@ test("what a server reports on prose does not lower the estimate for a log, but 
   estimator.calibrate(log, log.bytes);
   expect(estimator.tokensIn(prose)).toBe(prose.bytes);
 });
+
+test.each([
+  ["its window, which is no power of two", { window: 5000, read: 5000, lines: 100 }],
+  ["half its window", { window: 5000, read: 2502, lines: 100 }],
+  ["far fewer tokens than any text has", { window: 32_768, read: 1500, lines: 300 }],
+  [
+    "any count, after an earlier turn that cannot have fitted",
+    { window: 4096, read: 3000, lines: 130, isSecond: true },
+  ],
+])("a reply does not count if a cold Ollama reports %s", async (_, { window, read, lines, isSecond }) => {
+  const t = await chat([reply("ok")], { tools: false });
+  t.server.models = [{ id: "mock", owned_by: "library" }];
+  t.server.pages["/api/ps"] = { models: [] };
+  if (isSecond) await t.run("first");
+  t.server.handlers = [
+    (response) => {
+      t.server.pages["/api/ps"] = { models: [{ name: "mock", context_length: window }] };
+      reply("ok", { prompt_tokens: read, completion_tokens: 1 })(response);
+    },
+  ];
+  await t.run(logOf(lines));
+  expect(t.notices()).toContain(`read only ${read} tokens`);
+});
+
+test("a request that a report puts just over the window may still fit, and is sent", () => {
+  const estimator = new TokenEstimator(WINDOW);
+  const size = sizeOf(logOf(100));
+  estimator.calibrate(size, WINDOW + 100);
+  expect(estimator.leastTokensIn(size)).toBeLessThan(WINDOW);
+});
+
+test("a cut prompt is not taken for a refusal of the budget's cap", async () => {
+  const t = await ollama();
+  t.write("log", logOf(300));
+  await t.run("/loop 1ms --count 1 --budget 50k --watch 'cat log' what is new?");
+  const [cut, next] = t.server.requests.map((request) => JSON.stringify(request).length);
+  expect(next).toBeLessThan(cut / 2);
+});

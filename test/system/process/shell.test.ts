@@ -123,5 +123,5 @@ test
 
 test.each(["/run echo", "/git log"])("%s with more than the system takes says so", async (command) => {
   const t = await chat();
-  expect((await t.run(`${command} ${"x".repeat(200_000)}`)).error).toMatch(/longer than the system allows.*128 KiB/);
+  expect((await t.run(`${command} ${"x".repeat(200_000)}`)).error).toMatch(/longer than the limit of 127 KiB/);
 });

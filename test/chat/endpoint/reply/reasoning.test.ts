@@ -82,3 +82,8 @@ test.each([
   expect(await t.run("hi")).toEqual({ status: "done", text: "ok" });
   expect(t.notices()).toContain("a tool call that could not be read");
 });
+
+test("a stream that is cut in the middle of its reasoning is no malformed call", async () => {
+  const t = await chat([stream(chunk({ reasoning: "hm" })), reply("ok")]);
+  expect((await t.run("hi")).error).toContain("cut the stream");
+});
