@@ -1,5 +1,6 @@
 import { LIMITS } from "../system/limits.js";
 import { abridge, isAbridged } from "../system/text/abridge.js";
+import { fairShare } from "../system/text/fair-share.js";
 import type { Context, TurnOptions } from "./context.js";
 import type { Attachment } from "./conversation.js";
 import { type DataBlock, type Message, markAsData } from "./message.js";
@@ -38,7 +39,7 @@ export class Draft {
   messages(): Message[] {
     const { mask } = this.ctx.session.masker;
     const { pipedInput, instruction } = this.options;
-    const maxBytesEach = Math.min(this.maxBytesEach, fairShare(this.data, LIMITS.output));
+    const maxBytesEach = Math.min(this.maxBytesEach, shareOf(this.data));
     const blocks = this.data.map(({ source, text, cut }) => {
       const fitted = cut ? cut(maxBytesEach) : abridge(mask(text), maxBytesEach);
       return markAsData({ source, text: fitted });
@@ -87,7 +88,7 @@ export class Draft {
 
   /** Whether an attachment is too long to be sent whole. */
   get hasCutAttachment(): boolean {
-    const maxBytesEach = fairShare(this.data, LIMITS.output);
+    const maxBytesEach = shareOf(this.data);
     const texts = this.attachments.flatMap(({ data }) => data.map(({ text }) => text));
     return texts.some((text) => isAbridged(text) || Buffer.byteLength(text) > maxBytesEach);
   }
@@ -101,14 +102,8 @@ export class Draft {
   }
 }
 
-/** Returns the most bytes that any one block may take, so that short blocks stay whole and all fit in `total`. */
-function fairShare(data: DataBlock[], total: number): number {
-  const sizes = data.map(({ text }) => Buffer.byteLength(text)).sort((a, b) => a - b);
-  let left = total;
-  for (const [index, size] of sizes.entries()) {
-    const maxBytesEach = Math.floor(left / (sizes.length - index));
-    if (size > maxBytesEach) return maxBytesEach;
-    left -= size;
-  }
-  return total;
+/** Returns the most bytes that any one block may take, so that short blocks stay whole and all fit in the cap. */
+function shareOf(data: DataBlock[]): number {
+  const sizes = data.map(({ text }) => Buffer.byteLength(text));
+  return Math.min(LIMITS.output, Math.floor(fairShare(sizes, LIMITS.output)));
 }

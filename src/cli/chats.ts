@@ -5,6 +5,7 @@ import type { TranscriptEntry } from "../chat/transcript/format.js";
 import { Recorder } from "../chat/transcript/recorder.js";
 import { messageOf, usageError } from "../system/failure.js";
 import { stateFolder } from "../system/folders.js";
+import { now } from "../system/time/duration.js";
 
 // Saves the conversations at a terminal, so that --continue can restore them.
 
@@ -63,6 +64,6 @@ function newChat(session: SessionState): string {
   const folder = folderOf(session);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const { path } of chatsIn(folder).slice(KEPT_CHATS - 1)) rmSync(path, { force: true });
-  const time = new Date().toISOString().replace(/[:.]/g, "-");
+  const time = now().replace(/[:.]/g, "-");
   return join(folder, `${time}.${process.pid}.${folderHashOf(session)}.jsonl`);
 }

@@ -8,7 +8,7 @@ import { Failure, messageOf } from "../system/failure.js";
 import { Children } from "../system/process/children.js";
 import { ClippedText } from "../system/text/clip.js";
 import { oneLine } from "../system/text/plain-text.js";
-import { formatDuration, SECOND } from "../system/time/duration.js";
+import { formatDuration, now, SECOND } from "../system/time/duration.js";
 import { Scope } from "../system/time/scope.js";
 import { sleepInterruptible } from "../system/time/sleep.js";
 import { Wakeup } from "../system/time/wakeup.js";
@@ -77,7 +77,7 @@ export class NotifyCommand {
   private tellOfHangUp(name: string): void {
     const { ctx } = this.opened;
     const { wording } = ctx.session;
-    const text = name + wording.punctuation.comma + withTime(wording, new Date().toISOString(), wording.terminalClosed);
+    const text = name + wording.punctuation.comma + withTime(wording, now(), wording.terminalClosed);
     ctx.emit({ type: "notification", text, name });
   }
 

@@ -1,6 +1,7 @@
 import type { ModelChoice } from "../../chat/endpoint/endpoint.js";
 import type { LoopInfo } from "../../events/events.js";
 import type { Ending, Wait } from "../../events/facts.js";
+import { now } from "../../system/time/duration.js";
 import { Wakeup } from "../../system/time/wakeup.js";
 import { askInFirstRun, contextOf, type LoopContext } from "../base/context.js";
 import type { Notifier } from "../base/notifier.js";
@@ -172,7 +173,7 @@ export class LoopMachine {
   }
 
   beginTick(): void {
-    this.tickBeganAt = new Date().toISOString();
+    this.tickBeganAt = now();
     this.history.beginTick(this.progress.completed + 1);
     this.activate();
   }

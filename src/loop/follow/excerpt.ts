@@ -1,6 +1,7 @@
 import { LIMITS } from "../../system/limits.js";
 import { clip, GAP } from "../../system/text/clip.js";
 import { copyOf } from "../../system/text/plain-text.js";
+import { now } from "../../system/time/duration.js";
 import { type JournalEntry, MAX_TEXT_BYTES } from "../base/entry.js";
 import { bestOf, type Piece, RANKS, standsOut } from "../filters/kinds/ranking.js";
 import { bytesOf, firstOf, textOf } from "./pieces.js";
@@ -9,7 +10,7 @@ const LAST_BYTES = MAX_TEXT_BYTES / 4;
 const NOTABLE_BYTES = MAX_TEXT_BYTES - LAST_BYTES;
 
 /** Describes some followed lines for the user, in limited room. There must be at least one. */
-export function entryOf(lines: readonly Piece[], seenAt = new Date().toISOString()): JournalEntry {
+export function entryOf(lines: readonly Piece[], seenAt = now()): JournalEntry {
   const highlights = highlightsOf(lines);
   const { cameAt } = highlights[0] ?? (lines[0] as Piece);
   return {

@@ -2,7 +2,7 @@ import { done } from "../../chat/context.js";
 import type { DataBlock } from "../../chat/message.js";
 import type { Condition } from "../../events/facts.js";
 import { LIMITS } from "../../system/limits.js";
-import { MINUTE } from "../../system/time/duration.js";
+import { MINUTE, now } from "../../system/time/duration.js";
 import { Wakeup } from "../../system/time/wakeup.js";
 import { bounded, type JournalEntry, joinEntries, mergeInto, showEntry, timeLineOf } from "../base/entry.js";
 import type { Finding, News } from "../base/tick.js";
@@ -158,7 +158,7 @@ export class Journal {
 }
 
 function entryOf({ change, data, isDiff = false, note, exitCode, isBadStart, check, isRepeat }: Finding): JournalEntry {
-  const seenAt = new Date().toISOString();
+  const seenAt = now();
   const text = bounded(change ?? data.map((part) => part.text).join(""));
   const isChange = change !== undefined;
   return { seenAt, text, isChange, isDiff, note, exitCode, isBadStart, check, isRepeat, isShown: false };

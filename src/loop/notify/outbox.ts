@@ -3,7 +3,7 @@ import { showNotice } from "../../chat/context.js";
 import type { SessionEvent } from "../../events/events.js";
 import { LIMITS } from "../../system/limits.js";
 import { packLines, SEPARATOR } from "../../system/text/pack.js";
-import { MINUTE, SECOND } from "../../system/time/duration.js";
+import { MINUTE, now, SECOND } from "../../system/time/duration.js";
 import { onAbort, Scope } from "../../system/time/scope.js";
 import { isByUser } from "../base/reasons.js";
 import type { Loop } from "../core/loop.js";
@@ -94,7 +94,7 @@ export class Outbox {
     // If there is no notify command now, the other listeners get its backlog. A version 1 state keeps everyone's there.
     const forListeners = hasNotifyCommand ? undeliveredToListeners : longestOf([undelivered, undeliveredToListeners]);
     const name = loop.notifier?.name ?? loop.plan.config.name;
-    const source = { loop: loop.id, background: loop.plan.config.background, time: new Date().toISOString() };
+    const source = { loop: loop.id, background: loop.plan.config.background, time: now() };
     for (const recipient of recipients) {
       const lines = packLines(recipient.isNotifyCommand ? undelivered : forListeners, LIMITS.notification);
       for (const text of lines) this.add(recipient, { type: "notification", text, name, ...source });

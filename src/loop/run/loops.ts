@@ -196,7 +196,7 @@ async function addOptionalParts(loop: LoopMachine, others: Loop[]): Promise<void
 
 export const isInBackground = ({ plan }: Loop): boolean => plan.config.background;
 /** A loop with no --name answers to the name that its notifications have. */
-export const nameOf = ({ plan, notifier }: Loop): string | undefined => plan.config.name ?? notifier?.name;
+const nameOf = ({ plan, notifier }: Loop): string | undefined => plan.config.name ?? notifier?.name;
 const idsOf = (loops: Loop[]) => loops.map(({ id }) => id).join(", ");
 const isPaused = ({ state }: Loop) => state === "paused";
 const nextChange = ({ changed }: Loop) => sleepInterruptible(Infinity, changed);

@@ -3,7 +3,7 @@ import type { Outcome, TickResult } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { en } from "../../messages/en.js";
 import { describeCalls } from "../../messages/status.js";
-import { HOUR } from "../../system/time/duration.js";
+import { HOUR, now } from "../../system/time/duration.js";
 import { Scope, unlessAborted } from "../../system/time/scope.js";
 import { type LoopContext, withTimeout } from "../base/context.js";
 import type { Answer, LookResult, News, RunResult, Tick } from "../base/tick.js";
@@ -61,7 +61,7 @@ export class TickInProgress {
     const { loop } = this;
     const { schedule, observer } = loop.plan;
     this.suspensionsBeforeLook = schedule.clock.suspensions;
-    this.lookedAt = new Date().toISOString();
+    this.lookedAt = now();
     this.addSlots(schedule.take());
     announceState(loop);
     if (loop.lateLook) {

@@ -1,6 +1,7 @@
 import { showNotice } from "../../chat/context.js";
 import { addUsage, NO_USAGE } from "../../chat/usage.js";
 import type { LoopRun, Step, Usage } from "../../events/events.js";
+import { now } from "../../system/time/duration.js";
 import { isByUser } from "../base/reasons.js";
 import type { Loop } from "../core/loop.js";
 import { NO_PROGRESS } from "../core/progress.js";
@@ -22,7 +23,7 @@ export class StateMapper {
   inFlight?: Usage;
   /** The tool calls of the tick under way. */
   calls?: Step[];
-  private createdAt = new Date().toISOString();
+  private createdAt = now();
   /** The usage from before the limits last started afresh. */
   private spentBefore = NO_USAGE;
   /** A copy of what the observer had seen, taken before it closed. */
@@ -77,7 +78,7 @@ export class StateMapper {
     const { ctx, plan, progress, history, health } = this.loop;
     const { config } = plan;
     const { lastAnswer } = progress;
-    this.whole = { savedAt: new Date().toISOString(), rows: new Set(history.rows) };
+    this.whole = { savedAt: now(), rows: new Set(history.rows) };
     return {
       v: VERSION,
       folder: ctx.session.settings.cwd,
@@ -108,7 +109,7 @@ export class StateMapper {
   toProgress(): SavedProgress {
     return {
       addsTo: this.whole.savedAt,
-      savedAt: new Date().toISOString(),
+      savedAt: now(),
       run: this.run(),
       rows: shortenAll(this.rowsSinceWhole),
       trouble: this.loop.health.counts,
