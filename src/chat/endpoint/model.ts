@@ -11,7 +11,7 @@ export class Model {
   servedAs = "";
   /** The tier that the server last named, or else the one that the user has asked for. */
   serviceTier: string;
-  /** A reply has closed reasoning that it never opened, so one that is cut before any tag is all reasoning. */
+  /** A reply has closed reasoning that it never opened, so later ones are taken to start with reasoning too. */
   leavesReasoningUnopened = false;
   /** The largest cap on a reply that is worth sending. It falls when the server refuses one. */
   largestCap = 2 ** 17;

@@ -29,7 +29,7 @@ export async function resolveModel(ctx: Context, choice: ModelChoice, options: T
 export async function requestReply(ctx: Context, model: Model, draft: Draft): Promise<Reply> {
   const retries = new Retries(ctx, draft.options);
   for (;;) {
-    const attempt = { reply: new ReplyBuilder(ctx.session.secrets), quirksBefore: model.quirks.count };
+    const attempt = { reply: new ReplyBuilder(ctx.session.secrets, model), quirksBefore: model.quirks.count };
     try {
       return await send(ctx, draft, model, attempt.reply);
     } catch (error) {

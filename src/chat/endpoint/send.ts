@@ -40,7 +40,7 @@ export async function send(ctx: Context, draft: Draft, model: Model, reply: Repl
     if (read) await refuseTruncated(ctx, draft, model, size, read);
     if (read) model.estimator.calibrate(size, read);
     const isSilentByChoice = draft.options.mayBeSilent === true && reply.hasStatedFinish && !reply.wasCut;
-    const whole = reply.finish(model, draft.steps.length > 0 || isSilentByChoice);
+    const whole = reply.finish(draft.steps.length > 0 || isSilentByChoice);
     model.quirks.hasUsedResponses ||= wire === responses;
     // At the prompt, the user sees a call that came as text for what it is. A loop would take it for an answer.
     if (ctx.isLooped && model.offersTools) refuseCallAsText(ctx, draft, whole, reply);

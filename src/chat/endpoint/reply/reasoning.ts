@@ -27,8 +27,18 @@ const TAG_OR_QUOTED = new RegExp(`${QUOTED}|(?<opening>${anyOf(0)})|(?<closing>$
 export class ReasoningSplitter {
   private phase: "start" | "reasoning" | "reply" = "start";
   private buffered = "";
+  private hasOpened = false;
 
-  constructor(private readonly pass: (type: "reasoning" | "reply", text: string) => void) {}
+  /** With `startsInReasoning`, the model's template is taken to have opened the block. */
+  constructor(
+    private readonly pass: (type: "reasoning" | "reply", text: string) => void,
+    private readonly startsInReasoning = false,
+  ) {}
+
+  /** Whether all the text so far has been taken for reasoning, although no tag has said so. */
+  get isUntagged(): boolean {
+    return this.phase === "reasoning" && !this.hasOpened;
+  }
 
   push(chunk: string): void {
     const text = this.buffered + chunk;
@@ -50,7 +60,8 @@ export class ReasoningSplitter {
       this.buffered = text;
       return;
     }
-    this.phase = opening ? "reasoning" : "reply";
+    this.hasOpened = opening !== undefined;
+    this.phase = this.hasOpened || this.startsInReasoning ? "reasoning" : "reply";
     this.push(text.slice(opening?.length));
   }
 

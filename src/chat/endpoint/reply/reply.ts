@@ -49,20 +49,26 @@ export class ReplyBuilder {
   items?: Json[];
   /** All that has been shown, by its type. */
   private readonly shown = { reply: "", reasoning: "" };
-  private hasReasoningInText = false;
   private wasLastChunkEmpty = false;
   /** The reasoning text by the field name that it arrived in, because the server wants it back under that name. */
   private readonly reasoning: Record<string, string> = {};
   private events: TextEvent[] = [];
   private readonly details: Json[] = [];
   private readonly calls = new CallCollector();
-  private readonly splitter = new ReasoningSplitter((type, text) => {
-    this.hasReasoningInText ||= type === "reasoning";
-    this.show(type, text);
-  });
+  private readonly splitter: ReasoningSplitter;
+  /** The reasoning that stood in the text, and not in a field of its own. */
+  private inlineReasoning = "";
   private readonly cleaners: Record<TextEvent["type"], ChunkFilter>;
 
-  constructor(secrets: Secrets) {
+  constructor(
+    secrets: Secrets,
+    private readonly model: Model,
+  ) {
+    const pass = (type: TextEvent["type"], text: string) => {
+      if (type === "reasoning") this.inlineReasoning += text;
+      this.show(type, text);
+    };
+    this.splitter = new ReasoningSplitter(pass, model.leavesReasoningUnopened);
     this.cleaners = {
       reply: secrets.createFilter(new PlainTextCleaner()),
       reasoning: secrets.createFilter(new PlainTextCleaner()),
@@ -132,6 +138,11 @@ export class ReplyBuilder {
 
   end(): void {
     this.splitter.flush();
+    // A whole reply with no tag was an answer after all.
+    if (this.splitter.isUntagged && !this.wasCut) {
+      this.model.leavesReasoningUnopened = false;
+      this.show("reply", this.inlineReasoning);
+    }
     for (const type of ["reasoning", "reply"] as const) this.queue(type, this.cleaners[type].flush());
   }
 
@@ -141,7 +152,7 @@ export class ReplyBuilder {
     return this.events.splice(0);
   }
 
-  finish(model: Model, mayBeEmpty: boolean): Reply {
+  finish(mayBeEmpty: boolean): Reply {
     const { finishReason: reason, wasCut } = this;
     const { calls, extras } = this.calls.finish();
     // This is how Ollama ends a stream when it cannot parse the call that follows the reasoning.
@@ -151,29 +162,22 @@ export class ReplyBuilder {
     if (reason === "error") throw new BadResponse("ended the reply with an error", "Try again.");
     if (matchesAny(reason, MALFORMED_CALL)) throw new MalformedCall(reason);
     if (wasCut && calls.length > 0) throw new BadResponse(`cut a tool call short (${reason}), so it was not run`);
-    const text = this.answerOf(model);
-    if (text || calls.length > 0) return { text, calls, echo: this.echoOf(model.id, calls, extras) };
+    const { answer: text, wasUnopened } = withoutReasoning(this.shown.reply);
+    this.model.leavesReasoningUnopened ||= wasUnopened;
+    if (text || calls.length > 0) return { text, calls, echo: this.echoOf(text, calls, extras) };
     if (mayBeEmpty) return { text, calls };
     throw new BadResponse(`sent an empty reply${wasCut ? ` (cut by ${reason})` : ""}`, "Try again, or /clear.");
   }
 
-  private answerOf(model: Model): string {
-    const { answer, wasUnopened } = withoutReasoning(this.shown.reply);
-    this.hasReasoningInText ||= answer !== this.shown.reply;
-    model.leavesReasoningUnopened ||= wasUnopened;
-    const wasCutInReasoning = this.wasCut && model.leavesReasoningUnopened && !this.hasReasoningInText;
-    return wasCutInReasoning ? "" : answer;
-  }
-
   /** A reply with calls always has an echo, which says whose ids they have. */
-  private echoOf(modelId: string, calls: ToolCall[], extras: Json): ReasoningEcho | undefined {
+  private echoOf(text: string, calls: ToolCall[], extras: Json): ReasoningEcho | undefined {
     const { reasoning, details } = this;
     const message = details.length > 0 ? { ...reasoning, reasoning: undefined, reasoning_details: details } : reasoning;
-    const areItemsWhole =
-      !this.wasCut && !this.hasReasoningInText && this.items?.some(({ type }) => type !== "reasoning");
+    const hadReasoningInText = this.inlineReasoning !== "" || text !== this.shown.reply;
+    const areItemsWhole = !this.wasCut && !hadReasoningInText && this.items?.some(({ type }) => type !== "reasoning");
     const items = areItemsWhole ? this.items : undefined;
     const isEmpty = !items && calls.length === 0 && Object.keys(message).length === 0;
-    return isEmpty ? undefined : { from: modelId, message, calls: extras, items };
+    return isEmpty ? undefined : { from: this.model.id, message, calls: extras, items };
   }
 
   private addReasoningOf(delta: Json): void {

@@ -87,3 +87,14 @@ test("a stream that is cut in the middle of its reasoning is no malformed call",
   const t = await chat([stream(chunk({ reasoning: "hm" })), reply("ok")]);
   expect((await t.run("hi")).error).toContain("cut the stream");
 });
+
+test("once a model has left its reasoning unopened, that is shown as reasoning, until a reply has none", async () => {
+  const t = await chat(["Hm.</think>One.", "Well.</think>Two.", "Three.", "Four."].map((text) => reply(text)));
+  const answers = [];
+  for (const line of ["a", "b", "c", "d"]) answers.push((await t.run(line)).text);
+  expect(answers).toEqual(["One.", "Two.", "Three.", "Four."]);
+  expect([t.texts("reply").slice(1), t.texts("reasoning")]).toEqual([
+    ["Two.", "Three.", "Four."],
+    ["Well.", "Three."],
+  ]);
+});
