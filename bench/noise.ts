@@ -40,7 +40,7 @@ function comparingMs(megabytes) {
 export function noise() {
   for (const [what, folder] of [
     ["ten recordings", "watched"],
-    ["eight later recordings", "watched/more"],
+    ["eight that its rules were not written on", "watched/more"],
   ]) {
     const score = replay(folder, NoiseFilter);
     const result = `${describe(score)}; without the option, ${score.byBytes}`;
@@ -83,7 +83,7 @@ function driftingMs(megabytes, rowOf) {
 export function drift() {
   for (const [what, folder, most] of [
     ["ten recordings of moving numbers", "moving", 2],
-    ["five that the rules were then mended on", "moving/more"],
+    ["five harder ones, such as top", "moving/more"],
     ["five whole status pages", "services"],
     ["the ten recordings of --ignore-noise", "watched", 1.25],
   ]) {

@@ -45,7 +45,7 @@ const examples = PAGES.flatMap(
       .replace(/\\\n +/g, "")
       .match(EXAMPLE) ?? [],
 )
-  .map((line) => line.replace(/^\s*(> )?/, "").replace(/ (&&.*|\|)$/, ""))
+  .map((line) => line.replace(/^\s*(> )?/, "").replace(/(?<=['"]) && .*| \|$/, ""))
   .map((line) => (line.startsWith("/") ? line : lineFromWords(parseArguments(splitWords(line).slice(1)).words)))
   .filter((line) => !/PROMPT|\[ID\]|FILE/.test(line));
 
@@ -66,6 +66,18 @@ test.each(examples)("the example %s starts a loop", async (line) => {
 test("every event type is documented", () => {
   const types = [...read("src/events/events.ts").matchAll(/type: "(\w+)"/g)].map(([, type]) => type);
   expect(types.filter((type) => !read("docs/scripting.md").includes(`| \`${type}\` |`))).toEqual([]);
+});
+
+test.each([...PAGES, "CHANGELOG.md"])("the links in %s lead to headings that exist", (page) => {
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/^#+ |[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  const anchorsIn = (path) => (read(path).match(/^#+ .*/gm) ?? []).map(anchorOf);
+  const links = [...read(page).matchAll(/\]\((?!https:)([^)#]*)#([^)]+)/g)];
+  const isBroken = ([, path, anchor]) => !anchorsIn(path ? join(dirname(page), path) : page).includes(anchor);
+  expect(links.filter(isBroken).map(([link]) => link)).toEqual([]);
 });
 
 test.each(PAGES)("the links in %s lead somewhere", (page) => {
@@ -148,15 +160,31 @@ test("the recipe for a flaky test goes by the exit status, and its output reache
   expect(t.server.lastPrompt()).toContain("FAILED (1): 0 FAILED, run 3");
 });
 
-test("the line for a night in /help loop notifies only of a disk that is nearly full", async () => {
+test("the line for a night in /help loop rings once as a site goes down, and once as it is back", async () => {
   const t = await chat();
   const recipe = /(?<=leave overnight \| `).*(?=`)/.exec(read("HELP.md"))[0];
-  const used = [9, 60, 89, 91, 91, 100];
-  const writeLook = (look) => t.write("df", `/dev/sda1 1000 ${900 + look} 100 ${used[look]}% /\n`);
-  t.on("iteration_end", ({ iteration }) => writeLook(iteration));
-  writeLook(0);
-  await t.run(recipe.replace("5m", "1ms --count 6").replace("df -P .", "cat df"));
-  expect(t.notified()).toEqual([expect.stringContaining("91%"), expect.stringContaining("91% → 100%")]);
+  const statuses = [200, 502, 502, 200, 200];
+  t.server.pages["/up"] = (response) => response.writeHead(statuses.shift()).end("ok");
+  await t.run(recipe.replace("1m", "1ms --count 5").replace("localhost", new URL(t.server.url).host));
+  expect(t.notified().slice(0, 2)).toEqual([
+    expect.stringMatching(/^FAILING.*502/),
+    expect.stringMatching(/^OK again/),
+  ]);
+});
+
+test("the recipe for a limit gives the value that crossed it, and is silent while that stays over", async () => {
+  const t = await chat();
+  const recipe = /\/loop .*llen jobs.*/.exec(read("docs/recipes.md"))[0];
+  const lengths = [5, 900, 1200, 1500, 20, 20];
+  t.on("iteration_end", ({ iteration }) => t.write("jobs", `${lengths[iteration]}`));
+  t.write("jobs", `${lengths[0]}`);
+  await t.run(recipe.replace("--bg 30s", "1ms --count 6").replace("redis-cli llen", "cat"));
+  expect(t.notified().slice(0, 2)).toEqual(["new: 1200 jobs wait", "gone: 1200 jobs wait"]);
+});
+
+test("the manual stays short", () => {
+  const words = PAGES.filter((page) => page !== "CONTRIBUTING.md").flatMap((page) => read(page).match(/\S+/g));
+  expect(words.length).toBeLessThan(12_000);
 });
 
 test("the crontab line runs with a space in PATH", async () => {

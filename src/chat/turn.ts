@@ -13,7 +13,10 @@ import { callTool, storableCall } from "./tools/call.js";
 
 const MAX_TOOL_ROUNDS = 20;
 const MAX_CALLS_PER_ROUND = 16;
-/** This ends a turn that has no last reply, because servers refuse an empty message, and a prompt after a tool result. */
+/**
+ * This ends a turn that has no last reply, because servers refuse an empty message, and a prompt after a tool
+ * result.
+ */
 const NO_COMMENT = "(no comment)";
 
 /** The one chat path, for typed prompts, loops and the library. It never rejects. */

@@ -74,7 +74,10 @@ function lineByLine({ was, now }: Change): Change[] {
   return was.map((line, index) => ({ was: [line], now: [now[index] as string] }));
 }
 
-/** Merges the changes of a command whose exit status changed. A side names its status, unless that is 0 and it has text. */
+/**
+ * Merges the changes of a command whose exit status changed. A side names its status, unless that is 0 and it
+ * has text.
+ */
 function withStatus(w: Wording, changes: Change[], statusWas: number, statusNow: number): Change {
   const side = (lines: string[], status: number) => {
     if (lines.length === 0) return [w.exitStatus(status)];

@@ -37,8 +37,10 @@ export async function send(ctx: Context, draft: Draft, model: Model, reply: Repl
     // Reading does not notice a cancel once the whole body has arrived, so it is checked here.
     ctx.signal.throwIfAborted();
     const read = reply.inputTokens;
-    if (read) await refuseTruncated(ctx, draft, model, size, read);
-    if (read) model.estimator.calibrate(size, read);
+    if (read) {
+      await refuseTruncated(ctx, draft, model, size, read);
+      model.estimator.calibrate(size, read);
+    }
     const isSilentByChoice = draft.options.mayBeSilent === true && reply.hasStatedFinish && !reply.wasCut;
     const whole = reply.finish(draft.steps.length > 0 || isSilentByChoice);
     model.quirks.hasUsedResponses ||= wire === responses;

@@ -13,8 +13,8 @@ export interface Size {
 /** Prose takes about this many tokens a byte, and no other text takes much fewer. */
 const LEAST_DENSITY = 0.25;
 /**
- * Each match is about one token: a part of a word, a run of spaces or brackets, or any other character. Qwen, Gemma and Mistral
- * give each digit a token, which is why a log takes twice as many as prose.
+ * Each match is about one token: a part of a word, a run of spaces or brackets, or any other character. Qwen,
+ * Gemma and Mistral give each digit a token, which is why a log takes twice as many as prose.
  */
 const PIECE = / ?[A-Z]?[a-z]{1,7}| ?[A-Z]{1,3}| ?[\u0370-\u07ff]{1,2}| {1,8}|["{}[\]:,]{1,3}|\\.|./gs;
 /** A longer request is judged by its end, which is its newest text. */

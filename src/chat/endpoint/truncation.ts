@@ -7,7 +7,9 @@ import type { Size } from "./token-estimator.js";
 // Ollama cuts a prompt that is too long, and says nothing. It drops the oldest messages, and then cuts the last one to
 // its window or to half of it. The only sign is the count of tokens that it reports.
 
-/** No window is smaller than this, so neither is the count for a message that was cut. */
+/** A usual window is a power of two, of at least this size. */
+const MIN_USUAL_WINDOW = 2048;
+/** A message is never cut to much less than half of that. */
 const MIN_CUT_TOKENS = 1000;
 const TOLERANCE = 4;
 
@@ -33,11 +35,11 @@ function wasCut({ estimator, server }: Model, size: Size, read: number): boolean
   if (read < MIN_CUT_TOKENS) return false;
   const { window } = estimator;
   const least = estimator.leastTokensIn(size);
-  const fromPowerOfTwo = Math.abs(read - 2 ** Math.round(Math.log2(read)));
+  const fromUsualWindow = Math.abs(read - Math.max(MIN_USUAL_WINDOW, 2 ** Math.round(Math.log2(read))));
   // Another server may be a proxy for Ollama, but it may also charge for a second try.
-  if (!server.isOllama) return !window && read > 2 * MIN_CUT_TOKENS && fromPowerOfTwo <= 1 && least > 1.1 * read;
+  if (!server.isOllama) return !window && fromUsualWindow <= 1 && least > 1.1 * read;
   if (least > 2 * read) return true;
-  if (!window) return fromPowerOfTwo <= TOLERANCE;
+  if (!window) return fromUsualWindow <= TOLERANCE;
 
   const wasExpected = estimator.hasReportedOn(size) && least < 1.25 * read;
   const isHalf = size.bytes > window && Math.abs(read - window / 2) <= TOLERANCE && !wasExpected;

@@ -10,7 +10,8 @@ export const TRANSCRIPT_VERSION = 1;
 const MAX_ENTRY_LENGTH = 1 << 28;
 
 /**
- * The stored format, which docs/stored-files.md describes. `aside` marks an entry that is not part of the conversation.
+ * The stored format. A line also has `v` and `time`. `start` holds the conversation from before the recording, and is
+ * written again when another session has used the file. `aside` marks an entry that is not part of the conversation.
  */
 export type TranscriptEntry = { loop?: number } & (
   | { type: "start"; turns: Message[][] }

@@ -4,7 +4,10 @@ import type { Journal } from "../journal/journal.js";
 import type { Backlog } from "./backlog.js";
 import { entryOf } from "./excerpt.js";
 
-/** Keeps one entry in the journal for all the lines that the user has not been shown, so that it knows when they are late. */
+/**
+ * Keeps one entry in the journal for all the lines that the user has not been shown, so that it knows when they
+ * are late.
+ */
 export class UnshownLines {
   /** The history has a row for the first of these lines. */
   private hasRow = false;

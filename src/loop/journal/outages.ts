@@ -85,6 +85,9 @@ export function currentOf(outages: Outage[] = []): Outage | undefined {
   return last?.until ? undefined : last;
 }
 
-/** Returns how long an outage has lasted, in milliseconds. One that has not ended is known to last until `lastSeenAt`. */
+/**
+ * Returns how long an outage has lasted, in milliseconds. One that has not ended is known to last until
+ * `lastSeenAt`.
+ */
 export const lengthOf = ({ since, until }: Outage, lastSeenAt = since): number =>
   Math.max(0, Date.parse(until ?? lastSeenAt) - Date.parse(since));

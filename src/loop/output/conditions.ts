@@ -132,6 +132,9 @@ export function containsLine(text: string, { line }: { line: string }): boolean 
   return text.replace(/\s+/g, " ").includes(line.replace(/…$/, ""));
 }
 
-/** Whether a command has printed an error. To exit non-zero in silence is how `grep` and `test` say that all is well. */
+/**
+ * Whether a command has printed an error. To exit non-zero in silence is how `grep` and `test` say that all is
+ * well.
+ */
 export const reportsError = (exitCode: number | undefined, output: string): boolean =>
   Boolean(exitCode && output.trim());

@@ -16,7 +16,10 @@ export function trailingOptionsOf(prompt: string): string {
   return start === undefined ? "" : tail.slice(start);
 }
 
-/** Whether the text before an option makes it a part of the sentence, as in "explain the --watch flag" or a quotation. */
+/**
+ * Whether the text before an option makes it a part of the sentence, as in "explain the --watch flag" or a
+ * quotation.
+ */
 function isSpokenOf(before: string): boolean {
   const isQuoted = before.split(/["`]/).length % 2 === 0;
   return isQuoted || /\b(the|an?|does)\s+$/i.test(before);

@@ -3,7 +3,8 @@ import type { Outcome } from "../../events/events.js";
 import type { Ending } from "../../events/facts.js";
 import { END_REASONS } from "../base/reasons.js";
 
-// The schemas of a loop's files, from which their types follow. docs/stored-files.md describes each field.
+// The schemas of a loop's files, from which their types follow. A loop has KEY.json for its state, which is replaced
+// whole or not at all, KEY.progress for what has happened since, and in a follow KEY.lines for the lines that wait.
 
 export const VERSION = 4;
 
@@ -107,6 +108,7 @@ const historyRow = v.object({
   usage,
 });
 
+/** The failures in a row of the watched command, and of the body. */
 const trouble = v.object({ looks: number, runs: number });
 
 const condition = v.variant("kind", [
@@ -240,6 +242,7 @@ const followed = v.object({
 });
 
 const observed = v.object({
+  /** For each command, the last output that was news, and any later one. */
   watched: optional(v.array(v.object({ told: look, last: optional(look), drift: optional(drift) }))),
   stillness: optional(v.object({ gaps: numbers, looks: number, quietLooks: number, quietSince: number })),
   lookTimes: optional(numbers),
@@ -255,6 +258,7 @@ const state = v.object({
   line: text,
   name: optional(text),
   callsModel: flag,
+  /** The loop has --context fresh, so its news goes with no prompt. */
   isPrivate: flag,
   createdAt: time,
   savedAt: time,
@@ -264,10 +268,12 @@ const state = v.object({
   /** The usage from before the limits last started afresh. */
   spent: usage,
   lastAnswer: optional(v.object({ text, exitCode: optional(number), at: time })),
+  /** Under --notify-if, what the user was last notified of, until that is over. */
   lastNotified: optional(v.object({ text, at: time })),
   lastNews: optional(v.object({ text, at: time })),
   hasToldOfOutage: optional(flag),
   history: v.array(historyRow),
+  /** The notifications that the notify command, and then any other listener, has yet to deliver. */
   undelivered: v.array(text),
   undeliveredToListeners: v.optional(v.array(text), []),
   trouble: optional(trouble),

@@ -17,7 +17,10 @@ export function upgrade(content: unknown): unknown {
   return content.v === 3 ? fromVersion3(content) : content;
 }
 
-/** Before version 4, news got its row only when a run on it had ended. It is called after any progress has been added. */
+/**
+ * Before version 4, news got its row only when a run on it had ended. It is called after any progress has been
+ * added.
+ */
 export function withWaitingRows(saved: SavedState): SavedState {
   const { history, journal, observed, commands, savedAt } = saved;
   const recordedUntil = history.at(-1)?.lastAt ?? "";

@@ -18,7 +18,10 @@ export function reasonOfFailure(seen: CommandOutput[]): string | undefined {
   return lastLine.trim() || describeFailedStage(failed) || `exit status ${failed.exitCode}`;
 }
 
-/** Names a stage of a pipe that has failed, which the line's exit status does not show. It is empty if there is none. */
+/**
+ * Names a stage of a pipe that has failed, which the line's exit status does not show. It is empty if there is
+ * none.
+ */
 export function describeFailedStage({ diagnostics }: CommandOutput): string {
   const stage = diagnostics.statuses.failedStage;
   return stage ? `${stage.call.program} exited with status ${stage.status}` : "";

@@ -13,7 +13,7 @@ const HEADER = /(authorization\\?["']?: *\[?\\?["']?(?:[a-z]+ +)?)([^\s"'\\]+)/g
 const HAS_NAME = new RegExp(WORD_IN_A_NAME);
 const NAME = String.raw`(?<![A-Z\d_])[A-Z\d_]{0,60}(?:${WORD_IN_A_NAME})[A-Z\d_]{0,60}`;
 /** A value without quotes ends at a space, or at the next field of a list or a query. */
-const VALUE = String.raw`(?<=["'])[^"'\\\n]+|(?:(?![,;&]\w+=)[^\s"'\\])+`;
+const VALUE = String.raw`(?<=["'])[^"'\\\n]+|(?:(?![,;&]\w+=)[^\s"'\\]){1,20000}`;
 /** `env` and a `.env` file have such lines. */
 const ASSIGNMENT = new RegExp(String.raw`((${NAME})=(?:\\?["'])?)(${VALUE})`, "g");
 

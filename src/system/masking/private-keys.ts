@@ -8,7 +8,7 @@ const LINE_BREAKS = /((?:\r|\\{1,4}r)?(?:\n|\\{1,4}n))/;
  * A key's lines are base64. Behind a log's prefix, they are known by their length or their padding, and otherwise by
  * standing alone.
  */
-const BODY = /(?:[A-Za-z\d+]|\\?\/){20,}={0,2}|(?<!\S)[A-Za-z\d+/]{2,}={1,2}(?!\S)|^\s*[\w+/-]{4,}\s*$/g;
+const BODY = /(?:[A-Za-z\d+]|\\?\/){20,20000}={0,2}|(?<!\S)[A-Za-z\d+/]{2,}={1,2}(?!\S)|^\s*[\w+/-]{4,}\s*$/g;
 
 // A text may only mention how a key begins, or be cut off inside one. These limits keep the rest of it readable.
 export const MAX_KEY_LINES = 400;

@@ -46,7 +46,10 @@ export function bashSetUp(line: string, isCheck: boolean): string {
   ].join("\n");
 }
 
-/** An alias holds only from the next line on. Without one, the set-up takes no line, so that errors name the right one. */
+/**
+ * An alias holds only from the next line on. Without one, the set-up takes no line, so that errors name the
+ * right one.
+ */
 export function shSetUp(line: string, isCheck: boolean): string {
   const programs = programsIn(callsIn(line));
   const mayNeedAlias = programs.some((name) => /\W/.test(name));

@@ -23,7 +23,10 @@ export function decodeExactly(bytes: Uint8Array): string {
   return text;
 }
 
-/** Yields the lines of a stream as they come. A line over `limit` characters is an error, as a bad byte is if `fatal`. */
+/**
+ * Yields the lines of a stream as they come. A line over `limit` characters is an error, as a bad byte is if
+ * `fatal`.
+ */
 export async function* readLines(chunks: AsyncIterable<Uint8Array>, limit: number, { fatal = false } = {}) {
   let unfinished = "";
   let isAfterReturn = false;

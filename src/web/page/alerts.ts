@@ -6,7 +6,10 @@ import { w } from "./words.js";
 
 export const mayAskToNotify = (): boolean => "Notification" in window && Notification.permission === "default";
 
-/** Counts unseen news and failing loops in the tab's title, and shows a browser notification for each of a loop's notifications. */
+/**
+ * Counts unseen news and failing loops in the tab's title, and shows a browser notification for each of a loop's
+ * notifications.
+ */
 export function startAlerts(): void {
   let unseen = 0;
   const isSeen = () => !document.hidden && document.hasFocus();

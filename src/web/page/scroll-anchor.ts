@@ -1,7 +1,7 @@
 import { options } from "preact";
 
-// Keeps what is being read or pointed at in place, by scrolling the list. The browser's own scroll anchoring does not know what that
-// is, and is off at the top. The form is outside the list, so this never moves it.
+// Keeps what is being read or pointed at in place, by scrolling the list. The browser's own scroll anchoring
+// does not know what that is, and is off at the top. The form is outside the list, so this never moves it.
 
 const OPEN_ITERATION = "details[open]";
 const OPEN_ROW = ".row:has(.history)";

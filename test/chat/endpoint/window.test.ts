@@ -73,6 +73,7 @@ test.each([
   ["other", 5000, 4096, true],
   ["other", 1000, 4096, false],
   ["library", 3000, 3500, false],
+  ["library", 500, 1024, false],
 ])("a model owned by %s, given %i words, reports %i tokens: truncated is %s", async (owner, words, read, expected) => {
   const t = await chat([reply("ok", { prompt_tokens: read, completion_tokens: 1 })]);
   t.server.models = [{ id: "mock", owned_by: owner }];

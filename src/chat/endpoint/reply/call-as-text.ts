@@ -4,7 +4,10 @@ import type { ToolShape } from "../../tools/tool.js";
 
 /** How far from a tool's name its first argument may stand. */
 const NEAR = 120;
-/** What follows a name in the syntax of a call. After another word it must touch the name, or it may be a sentence's. */
+/**
+ * What follows a name in the syntax of a call. After another word it must touch the name, or it may be a
+ * sentence's.
+ */
 const OPENS_ARGUMENTS = /^["'`*]*\s*[({[<>:}]|^\/>|^["'],\s*["']/;
 const TOUCHES_ARGUMENTS = /^[({]/;
 const ENDS_IN_A_WORD = /\p{L} ["'`*]*$/u;

@@ -4,7 +4,10 @@ import type { Message, ToolCall } from "../../message.js";
 /** This is the only form that Mistral takes, and every other provider takes it too. */
 const PORTABLE_ID = /^[a-zA-Z\d]{9}$/;
 
-/** The id follows from the call, so that each request starts as the last did, and a provider's cache still serves it. */
+/**
+ * The id follows from the call, so that each request starts as the last did, and a provider's cache still serves
+ * it.
+ */
 const portableIdOf = (call: ToolCall) =>
   PORTABLE_ID.test(call.id) ? call.id : createHash("sha256").update(JSON.stringify(call)).digest("hex").slice(0, 9);
 
