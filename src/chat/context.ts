@@ -54,7 +54,7 @@ export interface TurnOptions {
   /** Called before each request, so that a loop can abort the turn rather than cross its budget. */
   beforeRequest?(model: Model, size: Size): Promise<void>;
   /** Called when the context window is too small for the data, with the most bytes that any block of it keeps. */
-  onShrunk?(bytes: number): void;
+  onShrunk?(bytes: number, cutsToolResult: boolean): void;
   afterRequest?(usage: Usage): void;
   /** Returns how many tokens the reply to the next request may have, so that a loop keeps to its budget. */
   replyLimit?(): number;

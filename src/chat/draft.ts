@@ -66,7 +66,8 @@ export class Draft {
     const longest = Math.min(this.maxBytesEach, Math.max(0, ...sizes));
     if (longest <= MIN_BYTES_EACH) return false;
     this.maxBytesEach = Math.floor(longest * 0.75);
-    this.options.onShrunk?.(this.maxBytesEach);
+    const cutsToolResult = this.toolResults.some((text) => Buffer.byteLength(text) > this.maxBytesEach);
+    this.options.onShrunk?.(this.maxBytesEach, cutsToolResult);
     return true;
   }
 

@@ -6,7 +6,7 @@ import { commandOf } from "../system/text/words.js";
 const FLAGS = {
   "base-url": { type: "string", describe: "the endpoint, like http://localhost:8080/v1" },
   model: { type: "string", describe: "the model's name" },
-  system: { type: "string", describe: "a system prompt" },
+  system: { type: "string", describe: "the first line of the system prompt" },
   api: { type: "string", describe: "chat or responses (default: as the server needs)" },
   "reasoning-effort": { type: "string", describe: "a level that the model knows, like low" },
   "extra-body": { type: "string", describe: "more fields for every request, as JSON" },

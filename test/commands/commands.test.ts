@@ -267,7 +267,8 @@ test.each(Object.entries(NOT_UTF8))(
 test("a command file that really holds U+FFFD is valid", async () => {
   const t = await chat();
   t.write(".loopchat/commands/ask.md", "what is \ufffd?");
-  expect(await t.run("/ask")).toMatchObject({ status: "done" });
+  t.write(".loopchat/commands/wide.md", SAVED_AS["UTF-16LE"]("what is \ufffd?"));
+  for (const name of ["/ask", "/wide"]) expect(await t.run(name)).toMatchObject({ status: "done" });
 });
 
 test("a command file in a folder runs by its folder's name and its own, also in a loop", async () => {
@@ -277,10 +278,14 @@ test("a command file in a folder runs by its folder's name and its own, also in 
   expect(t.server.lastPrompt()).toBe("mend right and left, not .");
 });
 
-test.each(["/team:lost now", "/team/mend", "/mend.md"])("a loop of %s is refused, and asks nothing", async (body) => {
-  const t = await chat();
-  expect([(await t.run(`/loop 1ms ${body}`)).cause, t.of("loop_start")]).toEqual(["usage", []]);
-});
+test.each(["/team:lost now", "/team/mend.md a b", "/mend.md"])(
+  "a loop of %s is refused, and asks nothing",
+  async (body) => {
+    const t = await chat();
+    t.write(".loopchat/commands/team/mend.md", "mend it");
+    expect([(await t.run(`/loop 1ms ${body}`)).cause, t.of("loop_start")]).toEqual(["usage", []]);
+  },
+);
 
 test.each(["/big", "/loop 1ms /big"])("%s is refused at once if its arguments make it too long", async (line) => {
   const t = await chat();

@@ -428,7 +428,7 @@ test("a condition and the model get only the final text of a redrawn line", asyn
 test("Enter with Shift or Alt breaks the line, and an unknown key types nothing", async () => {
   const p = await program();
   const term = await p.terminal();
-  term.type("a\x1b[27;2;13~b\x1b[13;2uc\x1b\rd\x1b[27;5;9~\x1b[57441;2u\x1b[<0;12;3M\x1b[1;2;3;4Ze");
+  term.type("a\x1b[27;2;13~b\x1b\x1b[13;2;1~\x1b[13;2uc\x1b\rd\x1b[27;5;9~\x1b[57441;2u\x1b[<0;12;3M\x1b[1;2;3;4Ze");
   await term.endsWith(/^> a↵b↵c↵de$/);
   term.type("\r");
   await p.server.received(1);

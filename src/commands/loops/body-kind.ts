@@ -8,13 +8,23 @@ export function kindOfBody(ctx: CommandContext, spec: LoopSpec): BodyKind {
   const { body, isCommand } = spec;
   const typed = isCommand ? commandOf(body) : undefined;
   const asksModel = body || spec.notifyIf || spec.untilTrue;
-  const isMistypedCommand = !typed && /^\/\S+$/.test(body);
-  if (isMistypedCommand)
-    throw usageError(`${body} is no command, and would go to the model as it is. /help lists them.`);
+  if (!typed) refuseMistypedCommand(ctx, body);
   if (!typed) return asksModel ? "model" : "builtin";
   const command = ctx.commands.find(typed.name);
   if (!command.looped) throw usageError(`a nested /${typed.name} cannot be looped`);
   refuseArguments(command, typed.args);
   command.check?.(typed.args);
   return command.looped;
+}
+
+/** Refuses a prompt that is one word with a slash before it, or that starts with the path of a command file. */
+function refuseMistypedCommand({ commands }: CommandContext, body: string): void {
+  const [word] = /^\/\S+/.exec(body) ?? [];
+  if (!word) return;
+  const name = word.slice(1).replace(/\.md$/, "").replaceAll("/", ":");
+  // A pasted command is spelled rightly, and is text on purpose.
+  const isKnown = word !== `/${name}` && commands.all().some((command) => command.name === name);
+  const advice = isKnown ? `Did you mean /${name}?` : "/help lists them.";
+  if (isKnown || word === body)
+    throw usageError(`${word} is no command, and would go to the model as it is. ${advice}`);
 }

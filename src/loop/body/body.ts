@@ -18,6 +18,8 @@ export interface RunInput {
   news: News;
   lastAnswer: Answer | undefined;
   lastNotified: SentNews | undefined;
+  /** The news is only a part of the whole, so it cannot show that trouble is over. */
+  isPart?: boolean;
   onTurnStart(): void;
   sendNotification(text: string, isOver: boolean): void;
   /** Waits out a Retry-After, and rejects if the answer is no longer worth it. */

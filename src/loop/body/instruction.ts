@@ -10,11 +10,12 @@ const GO_BY_THE_DATA = "What the prompt expects may not have happened: go by the
 const ALSO_EARLIER =
   "That covers the earlier news too: if it was true after any of those changes, call loop_notify and say so, " +
   "even if it is over by now.";
+const NOT_AGAIN = "But do not notify again of what the user was last notified of.";
 const AFTER_NOTIFYING =
   "Two exceptions: do not notify again of what the user was last notified of, while that lasts; " +
   "and if that was trouble which is now over, call loop_notify to say so, with is_over true.";
 
-export function instructionFor(config: LoopConfig, { news, lastNotified }: RunInput): string {
+export function instructionFor(config: LoopConfig, { news, lastNotified, isPart }: RunInput): string {
   const { untilTrue, notifyIf } = config;
   const occasion = describeOccasion(config, news);
   const lines = [
@@ -22,7 +23,7 @@ export function instructionFor(config: LoopConfig, { news, lastNotified }: RunIn
     untilTrue && `This prompt repeats. Call loop_done if, and only if, this is true: ${untilTrue}`,
     notifyIf && `The user is away. Call loop_notify if, and only if, this is true: ${notifyIf}`,
     notifyIf && news.earlier?.length && ALSO_EARLIER,
-    notifyIf && lastNotified && AFTER_NOTIFYING,
+    notifyIf && lastNotified && (isPart ? NOT_AGAIN : AFTER_NOTIFYING),
     untilTrue && notifyIf && "If both are true, call only loop_done, which notifies too.",
     (untilTrue || notifyIf) && "If you make that call, give your answer in the same reply.",
   ];

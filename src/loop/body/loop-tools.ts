@@ -28,7 +28,10 @@ export function toolsFor(
   const notify = defineTool<{ text: string; is_over?: boolean }>({
     name: "loop_notify",
     description: "Send the user a desktop notification, of one sentence.",
-    parameters: { text: { type: "string" }, ...(input.lastNotified && { is_over: { type: "boolean" } }) },
+    parameters: {
+      text: { type: "string" },
+      ...(input.lastNotified && !input.isPart && { is_over: { type: "boolean" } }),
+    },
     required: ["text"],
     givesVerdict: true,
     async run(_ctx, { text, is_over: isOver = false }) {

@@ -1,43 +1,80 @@
+import { outcomeOfError, showNotice } from "../../chat/context.js";
 import type { DataBlock } from "../../chat/message.js";
+import { addUsage, NO_USAGE } from "../../chat/usage.js";
+import type { LoopConfig } from "../../events/loop-config.js";
+import { Failure } from "../../system/failure.js";
+import { abridge } from "../../system/text/abridge.js";
 import { startOf } from "../../system/text/clip.js";
-import type { News } from "../base/tick.js";
+import { now } from "../../system/time/duration.js";
+import type { LoopContext } from "../base/context.js";
+import type { News, RunResult } from "../base/tick.js";
+import type { RunInput } from "./body.js";
 
 const MAX_PARTS = 32;
 const SOURCE = "one part of the news, which is too long to be given at once; other parts come separately";
+const TOO_MUCH_NEWS = "the news is far too long for the model's context window, so it was not judged";
 
-/** Hands out news that had to be shortened for the context window, in parts as long as that window takes. */
-export class NewsInParts {
-  private rest: string;
-  private sent = "";
-  private count = 0;
+/** A run's first turn, in which each block of data was shortened to `bytesThatFit`. */
+interface FirstTurn {
+  input: RunInput;
+  result: RunResult;
+  bytesThatFit: number;
+}
 
-  /** `bytesThatFit` is what each of the news's blocks was shortened to. */
-  constructor({ data, change }: News, bytesThatFit: number) {
-    // A follow's lines can be cut, and those that do not fit wait for its next run.
-    const abridged = data.filter(({ text, cut }) => !cut && Buffer.byteLength(text) > bytesThatFit);
-    // Beside a change, the whole output is only its background.
-    const news = change ?? abridged.map(({ source, text }) => `[${source}]\n${text}\n`).join("");
-    const isUnseen = abridged.length > 0 && Buffer.byteLength(news) > bytesThatFit;
-    this.rest = isUnseen ? news : "";
+/** A verdict covers only news that the model has seen, so what did not fit its window follows in turns of its own. */
+export async function judgeInParts(
+  ctx: LoopContext,
+  { untilTrue }: LoopConfig,
+  { input, result: first, bytesThatFit }: FirstTurn,
+  runTurn: (input: RunInput) => Promise<RunResult>,
+): Promise<RunResult> {
+  // A part alone could make a condition such as "all are ready" look true.
+  const background = untilTrue ? input.news.data.map((block) => shortened(block, bytesThatFit / 2)) : [];
+  let rest = unseenTextOf(input.news, bytesThatFit);
+  let result = first;
+  for (let number = 1; rest && result.outcome.status === "done" && !result.condition; number++) {
+    showNotice(ctx, "info", `the news does not fit the context window, so it goes in parts: part ${number}`);
+    const part = new Part(rest);
+    const lastNotified = result.notification ? { text: result.notification, at: now() } : input.lastNotified;
+    const news = { ...input.news, data: [...background, part] };
+    result = combined(result, await runTurn({ ...input, news, lastNotified, isPart: true }));
+    rest = rest.slice(part.sentLength);
+    const isHopeless = rest.length > part.sentLength * (MAX_PARTS - number);
+    if (isHopeless && result.outcome.status === "done" && !result.condition) {
+      return { ...result, outcome: outcomeOfError(ctx, new Failure("context", TOO_MUCH_NEWS)) };
+    }
   }
+  return result;
+}
 
-  get hasMore(): boolean {
-    return this.rest.length > this.sent.length;
-  }
+function unseenTextOf({ data, change }: News, bytesThatFit: number): string {
+  // A follow's lines can be cut, and those that do not fit wait for its next run.
+  const abridged = data.filter(({ text, cut }) => !cut && Buffer.byteLength(text) > bytesThatFit);
+  if (abridged.length === 0) return "";
+  // Beside a change, the whole output is only its background.
+  const text = change ?? abridged.map((block) => `[${block.source}]\n${block.text}\n`).join("");
+  return Buffer.byteLength(text) > bytesThatFit ? text : "";
+}
 
-  /** Whether the rest would take too many requests, in parts as long as the last. */
-  get areTooMany(): boolean {
-    return this.count > 0 && this.rest.length > this.sent.length * (MAX_PARTS - this.count + 1);
-  }
+const shortened = ({ source, text }: DataBlock, bytes: number) => ({ source, text: abridge(text, Math.floor(bytes)) });
 
-  next(): DataBlock {
-    this.count++;
-    const text = this.rest.slice(this.sent.length);
-    this.rest = text;
-    const cut = (bytes: number) => {
-      this.sent = startOf(text, bytes);
-      return this.sent;
-    };
-    return { source: SOURCE, text, cut };
-  }
+/** A block that sends as much of its start as the window takes. */
+class Part implements DataBlock {
+  readonly source = SOURCE;
+  sentLength = 0;
+
+  constructor(readonly text: string) {}
+
+  readonly cut = (bytes: number): string => {
+    const start = startOf(this.text, bytes);
+    this.sentLength = start.length;
+    return start;
+  };
+}
+
+/** The run's answer is that of its latest turn that said yes or failed, or else of its first. */
+function combined(before: RunResult, part: RunResult): RunResult {
+  const usage = addUsage(before.usage ?? NO_USAGE, part.usage ?? NO_USAGE);
+  const isNo = part.outcome.status === "done" && !part.condition && !part.notification;
+  return { ...before, ...(!isNo && part), usage };
 }

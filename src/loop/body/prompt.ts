@@ -22,13 +22,13 @@ import type { Body, RunInput } from "./body.js";
 import type { BudgetMeter } from "./budget.js";
 import { instructionFor } from "./instruction.js";
 import { toolsFor } from "./loop-tools.js";
-import { NewsInParts } from "./news-in-parts.js";
+import { judgeInParts } from "./news-in-parts.js";
 
 /** The prompt of a loop that has --notify-if or --until-true, and no prompt of its own. */
 const DEFAULT_PROMPT = "Say briefly what is new.";
 const NOTHING_CHECKED = "every tool call was denied or could not run, so nothing was checked";
 const CUT_BEFORE_VERDICT = "the reply was cut short before the model had judged the loop's condition";
-const TOO_MUCH_NEWS = "the news is far too long for the model's context window, so it was not judged";
+const UNSEEN_RESULT = "a tool's result did not fit the model's context window, so its no does not count";
 const BAD_VERDICT = "the model tried to give its judgement, but its call was not valid";
 
 /** A body that sends a prompt or a command file through `runChatTurn`. `conditions` are tested on the reply. */
@@ -41,15 +41,20 @@ export const promptBody = (
   waitsInQueue: config.background,
   async run(ctx, input) {
     const turn = new LoopedTurn(ctx, config, input);
-    const result = await turn.run(conditions);
+    const first = { input, result: await turn.run(conditions), bytesThatFit: turn.bytesThatFit };
+    const runPart = (part: RunInput) => new LoopedTurn(ctx, { ...config, context: "fresh" }, part).run({});
+    const isJudged = config.untilTrue !== undefined || config.notifyIf !== undefined;
+    const result = isJudged ? await judgeInParts(ctx, config, first, runPart) : first.result;
     // A watch does not forecast its next request, because it can go on for free and its condition may still be met.
     return asksEveryTick ? { ...result, nextTickTokens: turn.firstRequestTokens } : result;
   },
 });
 
-/** Runs one iteration's turn, and collects its usage, its condition and how its tool calls went. */
+/** Runs one turn of an iteration, and collects its usage, its condition and how its tool calls went. */
 class LoopedTurn {
   firstRequestTokens?: number;
+  /** What each block of data was shortened to, for the context window. */
+  bytesThatFit = Infinity;
   private readonly scope: Scope;
   private readonly ctx: LoopContext;
   private readonly result: Omit<RunResult, "outcome"> = {};
@@ -59,7 +64,7 @@ class LoopedTurn {
   /** The latest call that may have been meant as a verdict was invalid, or named a tool that there is not. */
   private hasBadCall = false;
   private sentBytes = 0;
-  private bytesThatFit = Infinity;
+  private hasCutToolResult = false;
 
   constructor(
     outer: LoopContext,
@@ -83,37 +88,17 @@ class LoopedTurn {
   }
 
   async run(conditions: ConditionOptions): Promise<RunResult> {
-    const outcome = await this.scope.run(() => this.askAboutAll());
+    const outcome = await this.scope.run(() => this.ask());
     const matched =
       outcome.status === "done" ? testReply(conditions, outcome, this.ctx.session.masker.mask) : undefined;
     const condition = highestPriority(this.result.condition, matched);
     return { ...this.result, outcome, condition, growth: this.growth() };
   }
 
-  /** A no counts only for news that the model has seen, so what did not fit its window follows in parts. */
-  private async askAboutAll(): Promise<Outcome> {
-    const { news } = this.input;
-    const first = await this.ask(news.data);
-    if (!this.isNo(first)) return first;
-    const parts = new NewsInParts(news, this.bytesThatFit);
-    // A part alone could make a condition such as "all are ready" look true.
-    const whole = this.config.untilTrue ? news.data : [];
-    while (parts.hasMore) {
-      if (parts.areTooMany) return outcomeOfError(this.ctx, new Failure("context", TOO_MUCH_NEWS));
-      const outcome = await this.ask([...whole, parts.next()]);
-      if (!this.isNo(outcome)) return outcome;
-    }
-    return first;
-  }
-
-  private isNo({ status }: Outcome): boolean {
-    return status === "done" && this.lacksJudgement;
-  }
-
-  private async ask(data: DataBlock[]): Promise<Outcome> {
+  private async ask(): Promise<Outcome> {
     const { ctx, config, toolStatuses } = this;
     const { news } = this.input;
-    const options = this.options(data);
+    const options = this.options();
     const outcome = config.isCommand
       ? await ctx.dispatch(ctx, config.body, options)
       : await runChatTurn(ctx, news.prompt || config.body || DEFAULT_PROMPT, options);
@@ -126,6 +111,7 @@ class LoopedTurn {
     if (checkedNothing) return outcomeOfError(ctx, new Failure("tools", NOTHING_CHECKED));
     if (!this.lacksJudgement) return outcome;
     if (outcome.isCut) return outcomeOfError(ctx, new Failure("endpoint", CUT_BEFORE_VERDICT));
+    if (this.hasCutToolResult) return outcomeOfError(ctx, new Failure("context", UNSEEN_RESULT));
     return this.hasBadCall ? outcomeOfError(ctx, new Failure("tools", BAD_VERDICT)) : outcome;
   }
 
@@ -154,13 +140,13 @@ class LoopedTurn {
     return calls.every(({ name }) => this.isOwn(name)) && !this.hasBadCall && !mayStillEndLoop;
   }
 
-  private options(data: DataBlock[]): TurnOptions {
+  private options(): TurnOptions {
     const { config, result } = this;
-    const { model, lastAnswer, lastNotified, meter, waitOut, onTurnStart } = this.input;
+    const { model, news, lastAnswer, lastNotified, meter, waitOut, onTurnStart } = this.input;
     const previous = config.context === "last" && lastAnswer?.text ? [asData(lastAnswer)] : [];
     const notified = config.notifyIf && lastNotified ? [notificationAsData(lastNotified)] : [];
     return {
-      data: [...previous, ...notified, ...data],
+      data: [...previous, ...notified, ...news.data],
       instruction: instructionFor(config, this.input),
       model,
       mayBeSilent: isWatch(config),
@@ -172,8 +158,9 @@ class LoopedTurn {
         result.ending = await reasonNotToRequest(config, meter, connected, size);
         if (result.ending) this.scope.abort("refused");
       },
-      onShrunk: (bytes) => {
+      onShrunk: (bytes, cutsToolResult) => {
         this.bytesThatFit = bytes;
+        this.hasCutToolResult = cutsToolResult;
       },
       afterRequest: (usage) => {
         meter.add(usage, this.sentBytes);

@@ -65,9 +65,14 @@ export class FollowObserver extends Observer {
    * The ending waits until the last lines have been passed on, which may take several ticks, but a limit never replaces
    * it.
    */
-  override reasonToEnd({ limit, tick, isWaitingForRetry, keepsFailing }: EndCheck): Ending | undefined {
-    const ending = highestPriority(tick?.condition, this.streamEnd ?? this.pipeline.condition);
-    if (!this.isBehind) return ending;
+  override reasonToEnd(check: EndCheck): Ending | undefined {
+    const ending = highestPriority(check.tick?.condition, this.streamEnd ?? this.pipeline.condition);
+    // The model's yes is about the lines that it has read, so it need not wait for the others.
+    return this.isBehind && ending?.kind !== "judged" ? this.endingWhileBehind(ending, check) : ending;
+  }
+
+  private endingWhileBehind(ending: Ending | undefined, check: EndCheck): Ending | undefined {
+    const { limit, tick, isWaitingForRetry, keepsFailing } = check;
     const cannotCatchUp = tick?.result === "failed" && (keepsFailing || this.journal.isModelLate);
     if (cannotCatchUp && !limit) return ending;
     if (ending?.kind === "exited") {

@@ -14,7 +14,8 @@ export const encodingOf = (start: Uint8Array): string => getBOMEncoding(start) ?
 export const decodeText = (bytes: Uint8Array, encoding?: string): string =>
   legacyHookDecode(bytes, encoding).replace(LINE_END, "\n");
 
-export const hadBadBytes = (text: string, bytes: Uint8Array): boolean => text.includes("\ufffd") && !isUtf8(bytes);
+export const hadBadBytes = (text: string, bytes: Uint8Array): boolean =>
+  text.includes("\ufffd") && encodingOf(bytes) === "utf-8" && !isUtf8(bytes);
 
 /** Decodes a file of instructions, which must not be garbled. */
 export function decodeExactly(bytes: Uint8Array): string {

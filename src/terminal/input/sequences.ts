@@ -1,9 +1,9 @@
 import type { Key } from "node:readline";
 
-const UNFINISHED = /^\x1b\[[0-?]*[ -/]*$/;
+const UNFINISHED = /^\x1b{1,2}\[[0-?]*[ -/]*$/;
 const MAX_LENGTH = 64;
 /** Enter with Shift, Alt or Ctrl, as xterm and kitty send it. */
-const MODIFIED_ENTER = /^\x1b\[(27;\d+;13~|13;\d+u)$/;
+const MODIFIED_ENTER = /^\x1b{1,2}\[(27;\d+;13~|13;\d+u)$/;
 
 export const breaksLine = ({ name, meta, sequence = "" }: Key): boolean =>
   (meta === true && (name === "return" || name === "enter")) || MODIFIED_ENTER.test(sequence);

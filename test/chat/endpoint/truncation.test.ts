@@ -167,3 +167,32 @@ test("a cut prompt is not taken for a refusal of the budget's cap", async () => 
   const [cut, next] = t.server.requests.map((request) => JSON.stringify(request).length);
   expect(next).toBeLessThan(cut / 2);
 });
+
+test("a follow ends on the model's yes, although more lines wait", async () => {
+  const t = await ollama();
+  t.write("log", logOf(300, 3));
+  await t.run("/loop 1ms --for 10s --follow 'cat log; sleep 60' --until-true 'something burns'");
+  expect(t.of("loop_end")[0]).toMatchObject({ reason: "condition", info: { ran: 1 } });
+});
+
+test("a no on a tool's result that was cut fails the run", async () => {
+  const t = await ollama({ first: callTool("read_file", { path: "log" }) });
+  t.write("log", logOf(400, 200));
+  await t.run("/loop 1ms --count 1 --notify-if 'something burns' read the log");
+  expect(t.notified()).toEqual([expect.stringContaining("did not fit")]);
+});
+
+test("each incident in the parts is notified of, and a part is not asked whether trouble is over", async () => {
+  const t = await ollama();
+  t.write("log", logOf(200, 100) + logOf(200, 100));
+  await t.run("/loop 1ms --count 1 --watch 'cat log' --notify-if 'something burns'");
+  expect(
+    t
+      .notified()
+      .join()
+      .match(/Fire\./g).length,
+  ).toBeGreaterThanOrEqual(2);
+  const last = JSON.stringify(t.server.requests.at(-1));
+  expect([last.includes("last notified of"), last.includes("is_over")]).toEqual([true, false]);
+  expect(t.notices()).not.toContain("oldest turns");
+});

@@ -19,9 +19,12 @@ const OPENS_REPLY = new RegExp(`^(?:${anyOf(0)})`, "i");
 const CLOSING = new RegExp(anyOf(1), "i");
 /** The end of a chunk that may be the start of a tag. */
 const UNFINISHED_TAG = /[<[◁]\S{0,40}$/;
-/** A tag in code or in quotes is one that the answer speaks of. */
-const QUOTED = `\`\`\`.*?\`\`\`|\`[^\`\n]*\`|"(?:${anyOf(1)})"`;
-const TAG_OR_QUOTED = new RegExp(`${QUOTED}|(?<opening>${anyOf(0)})|(?<closing>${anyOf(1)})`, "gis");
+/**
+ * A tag in a fenced block, or by itself in quotes, is one that the answer speaks of. A wider rule would let a stray
+ * quote in the reasoning hide its end.
+ */
+const QUOTED = String.raw`^ *\x60{3}.*?^ *\x60{3}|(?<![^\s(])(?<quote>[\x60"'])(?:${anyOf(1)})\k<quote>`;
+const TAG_OR_QUOTED = new RegExp(`${QUOTED}|(?<opening>${anyOf(0)})|(?<closing>${anyOf(1)})`, "gims");
 
 /** Separates a leading block of reasoning from the reply as it streams, wherever the chunks split its tags. */
 export class ReasoningSplitter {
@@ -38,6 +41,10 @@ export class ReasoningSplitter {
   /** Whether all the text so far has been taken for reasoning, although no tag has said so. */
   get isUntagged(): boolean {
     return this.phase === "reasoning" && !this.hasOpened;
+  }
+
+  get isUnclosed(): boolean {
+    return this.phase === "reasoning" && this.hasOpened;
   }
 
   push(chunk: string): void {

@@ -165,7 +165,8 @@ export class ReplyBuilder {
     const { answer: text, wasUnopened } = withoutReasoning(this.shown.reply);
     this.model.leavesReasoningUnopened ||= wasUnopened;
     if (text || calls.length > 0) return { text, calls, echo: this.echoOf(text, calls, extras) };
-    if (mayBeEmpty) return { text, calls };
+    // A model that never ended its reasoning has not chosen to say nothing.
+    if (mayBeEmpty && !this.splitter.isUnclosed) return { text, calls };
     throw new BadResponse(`sent an empty reply${wasCut ? ` (cut by ${reason})` : ""}`, "Try again, or /clear.");
   }
 

@@ -36,6 +36,13 @@ test.each([
   "All green.\n`loop_done`",
   '{"tool": "loop_done"}',
   "<loop_done/>",
+  String.raw`loop\_notify("Disk full")`,
+  "Action: loop_notify\nAction Input: Disk full",
+  'call loop_notify {"message":"x"}',
+  'Calling Loop_notify: "Disk full"',
+  'loop_notify "Disk full"',
+  '{"text": "Disk full"}',
+  "loop_done()",
 ])("%j is a verdict, although it names no argument", (text) =>
   expect(toolCalledIn(text, TOOLS)?.givesVerdict).toBe(true),
 );
@@ -48,6 +55,12 @@ test.each([
   "def read_file(path):\n    return open(path).read()",
   '{"name": "other_tool", "arguments": {"text": "x"}}',
   'my_read_file(path="a")',
+  'The diff adds `read_file(path="a.txt")` to utils.py.',
+  "Traceback: in read_file, open(path=p) failed",
+  "Status: fine\nloop_notify: not needed",
+  "All fine, so no `loop_notify()` call is needed.",
+  "**loop_notify** (not called): all is well",
+  "I will call loop_done() when it has finished.",
 ])("%j is no call", (text) => expect(toolCalledIn(text, TOOLS)).toBeUndefined());
 
 const AS_TEXT = '{"name": "loop_notify", "arguments": {"text": "Disk full."}}';

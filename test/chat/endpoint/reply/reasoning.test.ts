@@ -43,12 +43,15 @@ test.each(TAGS)(
 test.each([
   ["Let me see. <think>DONE?</think>Not yet.", "Let me see. Not yet."],
   ["Not yet.<think>DONE?</think>", "Not yet."],
+  ["Say `DONE at the end.</think>Not `yet`.", "Not `yet`."],
+  ['I say "DONE"</think>"Not yet."', '"Not yet."'],
   ["one</think>two</think>Not yet.", "Not yet."],
   ["It's `odd\nDONE?</think>Not `yet`.", "Not `yet`."],
 ])("the answer in %j is %j", (text, answer) => expect(withoutReasoning(text).answer).toBe(answer));
 
 test.each([
   "It ends in `</think>`.",
+  "It ends in '</think>'.",
   'It ends in "</think>".',
   "So:\n```\na</think>b\n```",
   "<reason>a</reason>",
@@ -97,4 +100,10 @@ test("once a model has left its reasoning unopened, that is shown as reasoning, 
     ["Two.", "Three.", "Four."],
     ["Well.", "Three."],
   ]);
+});
+
+test("reasoning that never ends is no answer to a watch's news", async () => {
+  const t = await chat([reply("<think>this is serious and I")]);
+  await t.run("/loop 1ms --count 1 --watch 'echo FATAL' --notify-if serious");
+  expect(t.of("iteration_end")[0].result).toBe("failed");
 });
