@@ -166,6 +166,7 @@ test("a cut prompt is not taken for a refusal of the budget's cap", async () => 
   await t.run("/loop 1ms --count 1 --budget 50k --watch 'cat log' what is new?");
   const [cut, next] = t.server.requests.map((request) => JSON.stringify(request).length);
   expect(next).toBeLessThan(cut / 2);
+  expect(t.notices()).toContain("That reply does not count");
 });
 
 test("a follow ends on the model's yes, although more lines wait", async () => {
@@ -186,12 +187,8 @@ test("each incident in the parts is notified of, and a part is not asked whether
   const t = await ollama();
   t.write("log", logOf(200, 100) + logOf(200, 100));
   await t.run("/loop 1ms --count 1 --watch 'cat log' --notify-if 'something burns'");
-  expect(
-    t
-      .notified()
-      .join()
-      .match(/Fire\./g).length,
-  ).toBeGreaterThanOrEqual(2);
+  const told = t.notified().filter((text) => text.includes("Fire."));
+  expect([told.length > 1, told.length]).toEqual([true, t.of("tool_end").length]);
   const last = JSON.stringify(t.server.requests.at(-1));
   expect([last.includes("last notified of"), last.includes("is_over")]).toEqual([true, false]);
   expect(t.notices()).not.toContain("oldest turns");
