@@ -186,7 +186,7 @@ test("a no on a tool's result that was cut fails the run", async () => {
 test("each incident in the parts is notified of, and a part is not asked whether trouble is over", async () => {
   const t = await ollama();
   t.write("log", logOf(200, 100) + logOf(200, 100));
-  await t.run("/loop 1ms --count 1 --watch 'cat log' --notify-if 'something burns'");
+  await t.run("/loop 1ms --fail-on DataNode --watch 'cat log' --notify-if 'something burns'");
   const told = t.notified().filter((text) => text.includes("Fire."));
   expect([told.length > 1, told.length]).toEqual([true, t.of("tool_end").length]);
   const last = JSON.stringify(t.server.requests.at(-1));

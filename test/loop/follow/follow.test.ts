@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { kindOf } from "../../../src/loop/filters/kinds/kind-of.ts";
 import { Kinds } from "../../../src/loop/filters/kinds/kinds.ts";
 import { EntryGrouper } from "../../../src/loop/follow/entries.ts";
+import { areIgnored } from "../../../src/loop/follow/ignore.ts";
 import { advance, HOUR, MINUTE, SECOND, standingStill } from "../../support/clock.ts";
 import { batchOf, following } from "../../support/follow.ts";
 import { refuse, reply } from "../../support/server.ts";
@@ -517,11 +518,15 @@ test("a batch that is cut in the transcript is marked there", async () => {
 test("lines on which --ignore takes too long are kept, with one warning, and the follow goes on", async () => {
   const t = await following("1s --ignore '.*healthcheck.*'");
   const long = `${"x".repeat(100_000)}\n`;
-  const tries = vi.spyOn(process, "cpuUsage");
   await t.print(`a healthcheck\n${long.repeat(8)}b healthcheck\n`);
-  expect(tries.mock.calls.length).toBeLessThan(8);
   await t.print(`${long}c healthcheck\nERROR\n`, 20 * SECOND);
   await standingStill(t.seen("iteration_end", 2));
   expect(t.shown().join("").replaceAll(long, "long\n")).toBe(`${"long\n".repeat(9)}ERROR\n`);
   expect([t.notices().match(/took too long/g).length, t.of("loop_end")]).toEqual([1, []]);
+});
+
+test("after one line on which --ignore takes too long, others as long are not tried", () => {
+  const onTooSlow = vi.fn();
+  const answers = areIgnored(Array(8).fill("x".repeat(100_000)), [/.*healthcheck.*/g], onTooSlow);
+  expect([answers.includes(true), onTooSlow.mock.calls.length]).toEqual([false, 1]);
 });
