@@ -53,7 +53,10 @@ export interface TurnOptions {
   onStart?(): void;
   /** Called before each request, so that a loop can abort the turn rather than cross its budget. */
   beforeRequest?(model: Model, size: Size): Promise<void>;
-  /** Called when the context window is too small for the data, with the most bytes that any block of it keeps. */
+  /**
+   * Called when the context window is too small for the data, with the most bytes that any block of it keeps, and
+   * whether a tool's result is longer than that.
+   */
   onShrunk?(bytes: number, cutsToolResult: boolean): void;
   afterRequest?(usage: Usage): void;
   /** Returns how many tokens the reply to the next request may have, so that a loop keeps to its budget. */

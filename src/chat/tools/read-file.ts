@@ -21,13 +21,14 @@ export const readFileTool = defineTool<{ path: string; start_line?: number; end_
       realPath(settings.cwd),
       realPath(homeFolder(settings.env)),
     ]);
-    const isNamedAsSecret = mayHoldSecrets(named, settings.cwd);
+    const isTargetSecret = mayHoldSecrets(real, root);
+    const isOnlyLinkSecret = !isTargetSecret && mayHoldSecrets(named, settings.cwd);
     // The home folder, or one above it, is no project: any file there may hold secrets.
-    const isSecret = isNamedAsSecret || mayHoldSecrets(real, root) || isWithin(home, root);
+    const isSecret = isTargetSecret || isOnlyLinkSecret || isWithin(home, root);
     if (isSecret || !isWithin(real, root)) {
       const heading = ctx.session.wording.wants[isSecret ? "readSecret" : "readOutside"];
       // A rule sees a link under its secret name, because its target's name may look harmless.
-      const command = `read_file ${quote(isNamedAsSecret && !mayHoldSecrets(real, root) ? named : real)}`;
+      const command = `read_file ${quote(isOnlyLinkSecret ? named : real)}`;
       await approve(ctx, { heading, subject: real, command, rule: { text: command, exact: true } });
     }
     try {

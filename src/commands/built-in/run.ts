@@ -41,9 +41,9 @@ export async function runProgram(
     exitCode = await session.children.run(program, { signal, isCheck, onOutput, onReport, keepJobs: !ctx.isLooped });
     return { status: "done", text: keepEveryRedraw(output.toString()), exitCode };
   } finally {
-    // Output is attached after Ctrl+C too, so that the user can ask about an interrupted `/run tail -f app.log`.
-    // The command may have made the file that it names.
+    // The command's words are checked again, because it may have made the file that it names.
     const secretFile = (await namedSecretFile) ?? secretFileAmong(wordsIn(command), session.settings);
+    // Output is attached after Ctrl+C too, so that the user can ask about an interrupted `/run tail -f app.log`.
     if (!secretFile) keepForNextPrompt(ctx, command, output.toString(), exitCode);
     ctx.emit({ type: "command_end", command, exitCode });
     if (secretFile && !ctx.isLooped) showNotice(ctx, "info", session.wording.staysOutOfPrompt(secretFile));

@@ -15,6 +15,7 @@ import type { Command } from "../command.js";
 import { fillIn } from "./placeholders.js";
 
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:[ \t]*\n)*(?:(?:[\w-]+[ \t]*:|#)[\s\S]*?\n)?)---[ \t]*(?:\n|$)/;
+/** Folders of command files are listed to this depth, which also ends a cycle of links. */
 const MAX_DEPTH = 3;
 const SHELL_SPAN = /(?<=^|\s)!`[^`\n]+`/;
 

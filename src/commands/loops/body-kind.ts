@@ -7,9 +7,11 @@ import { type CommandContext, refuseArguments } from "../command.js";
 export function kindOfBody(ctx: CommandContext, spec: LoopSpec): BodyKind {
   const { body, isCommand } = spec;
   const typed = isCommand ? commandOf(body) : undefined;
-  const asksModel = body || spec.notifyIf || spec.untilTrue;
-  if (!typed) refuseMistypedCommand(ctx, body);
-  if (!typed) return asksModel ? "model" : "builtin";
+  if (!typed) {
+    refuseMistypedCommand(ctx, body);
+    const asksModel = body || spec.notifyIf || spec.untilTrue;
+    return asksModel ? "model" : "builtin";
+  }
   const command = ctx.commands.find(typed.name);
   if (!command.looped) throw usageError(`a nested /${typed.name} cannot be looped`);
   refuseArguments(command, typed.args);

@@ -20,8 +20,9 @@ export function saveLoops(ctx: CommandContext, file: string): Outcome {
   if (savable.length === 0) throw usageError("there are no loops to save, other than any of launchers");
   const path = orRefuse("save to", file, () => realPathOf(ctx, file));
   const old = orRefuse("save to", file, () => readOwnFile(path));
+  const oldAsSaved = new Set(old.map(asSaved));
   // A secret that the user has written into the file stays, or saving would break its line.
-  const toSave = (line: string) => (old.some((own) => asSaved(own) === line) ? redact(line) : masker.maskHeld(line));
+  const toSave = (line: string) => (oldAsSaved.has(line) ? redact(line) : masker.maskHeld(line));
   const fresh = savable.map(({ plan }) => toSave(lineOf(plan.spec)));
 
   const known = loopsIn(ctx, path);

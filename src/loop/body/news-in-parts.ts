@@ -28,11 +28,12 @@ export async function judgeInParts(
   { input, result: first, bytesThatFit }: FirstTurn,
   runTurn: (input: RunInput) => Promise<RunResult>,
 ): Promise<RunResult> {
+  let rest = unseenTextOf(input.news, bytesThatFit);
+  if (!rest) return first;
   // A part alone could make a condition such as "all are ready" look true.
   const background = untilTrue ? input.news.data.map((block) => shortened(block, bytesThatFit / 2)) : [];
-  let rest = unseenTextOf(input.news, bytesThatFit);
   let result = first;
-  for (let number = 1; rest && result.outcome.status === "done" && !result.condition; number++) {
+  for (let number = 1; rest && isUndecided(result); number++) {
     showNotice(ctx, "info", `the news does not fit the context window, so it goes in parts: part ${number}`);
     const part = new Part(rest);
     const lastNotified = result.notification ? { text: result.notification, at: now() } : input.lastNotified;
@@ -40,12 +41,15 @@ export async function judgeInParts(
     result = combined(result, await runTurn({ ...input, news, lastNotified, isPart: true }));
     rest = rest.slice(part.sentLength);
     const isHopeless = rest.length > part.sentLength * (MAX_PARTS - number);
-    if (isHopeless && result.outcome.status === "done" && !result.condition) {
+    if (isHopeless && isUndecided(result)) {
       return { ...result, outcome: outcomeOfError(ctx, new Failure("context", TOO_MUCH_NEWS)) };
     }
   }
   return result;
 }
+
+/** Whether more news could still change a run's verdict, as it has neither failed nor met its condition. */
+const isUndecided = ({ outcome, condition }: RunResult) => outcome.status === "done" && !condition;
 
 function unseenTextOf({ data, change }: News, bytesThatFit: number): string {
   // A follow's lines can be cut, and those that do not fit wait for its next run.
@@ -75,6 +79,6 @@ class Part implements DataBlock {
 /** The run's answer is that of its latest turn that said yes or failed, or else of its first. */
 function combined(before: RunResult, part: RunResult): RunResult {
   const usage = addUsage(before.usage ?? NO_USAGE, part.usage ?? NO_USAGE);
-  const isNo = part.outcome.status === "done" && !part.condition && !part.notification;
+  const isNo = isUndecided(part) && !part.notification;
   return { ...before, ...(!isNo && part), usage };
 }

@@ -107,9 +107,9 @@ export class Health {
   get trouble(): Trouble | undefined {
     if (!this.failures.runs) return undefined;
     const { outcome, error } = this.failures.runs;
-    const isTransient = error instanceof EndpointFailure && Boolean(error.hints.transient) && !error.hints.isBadCall;
+    const isOutage = error instanceof EndpointFailure && Boolean(error.hints.transient) && !error.hints.isBadCall;
     const reason = oneLine(briefOf(error ?? outcome.error), MAX_REASON_LENGTH);
-    return { source: this.source, reason, isUnreachable: isTransient || outcome.cause === "no_model" };
+    return { source: this.source, reason, isUnreachable: isOutage || outcome.cause === "no_model" };
   }
 
   private onSuccess(part: Part): void {

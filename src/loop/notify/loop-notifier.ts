@@ -131,9 +131,13 @@ export class LoopNotifier implements Notifier {
   /** Keeps the model's notification for the ending, but only briefly, because the model may hang after its call. */
   private holdForEnding(draft: Draft): void {
     // A run whose news goes in parts can notify more than once.
-    this.send(this.takeFinalNews() ?? {});
+    this.sendFinalNews();
     this.finalNews = draft;
-    this.finalNewsTimer = setTimeout(() => this.send(this.takeFinalNews() ?? {}), MAX_HOLD_MS);
+    this.finalNewsTimer = setTimeout(() => this.sendFinalNews(), MAX_HOLD_MS);
+  }
+
+  private sendFinalNews(): void {
+    this.send(this.takeFinalNews() ?? {});
   }
 
   private takeFinalNews(): Draft | undefined {

@@ -25,14 +25,14 @@ const FRAME_BYTES = 400;
 const OUTAGES_SHARE = 0.75;
 
 export async function attachRecentNews(ctx: Context, dir: string): Promise<void> {
-  const withNews = savedLoopsIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && saved.history.length > 0);
-  const all = await Promise.all(withNews.map((loop) => withoutSecretOutput(ctx, loop)));
+  const all = savedLoopsIn(ctx, dir).filter(({ saved }) => !saved.isPrivate && saved.history.length > 0);
   const latestFirst = all.toSorted((one, other) => lastTickOf(other).localeCompare(lastTickOf(one)));
   const recentCount = latestFirst.filter((loop) => isRecent(lastTickOf(loop))).length;
   const chosen = latestFirst.slice(0, Math.min(MAX_RECENT_LOOPS, recentCount + MAX_OLD_LOOPS));
   if (chosen.length === 0) return;
 
-  const loops = all.filter((loop) => chosen.includes(loop));
+  const inSavedOrder = all.filter((loop) => chosen.includes(loop));
+  const loops = await Promise.all(inSavedOrder.map((loop) => withoutSecretOutput(ctx, loop)));
   const room = MAX_BYTES - loops.length * FRAME_BYTES;
   const outages = fitAll(loops, OUTAGES_SHARE * room, (loop, bytes) =>
     describeOutages(loop.saved.observed.outages?.all, loop.isRunning ? now() : lastTickOf(loop), bytes),

@@ -5,6 +5,7 @@ import type { CommandOutput } from "../output/scan.js";
 
 // Judges the output of a check that has exited. output/diagnostics/failure.ts says what "failed" means.
 
+/** A longer output is named by its hash, as taking the values out of every line at each look costs too much. */
 const MAX_LINES = 1000;
 
 export const hasFailed = ({ diagnostics, exitCode }: CommandOutput): boolean =>

@@ -1,9 +1,7 @@
+import { IDENTIFYING_LENGTH } from "../text/secret.js";
 import { sharedEnds } from "../text/shared-ends.js";
 import { markNaming } from "./mark.js";
 import { MIN_SECRET_LENGTH } from "./variables.js";
-
-/** A start of this length identifies a secret, as it is longer than the part that all of a provider's tokens share. */
-const IDENTIFYING_LENGTH = 16;
 
 const asPattern = (text: string) => text.replace(/[^\w]/g, "\\$&");
 

@@ -8,7 +8,7 @@ import { secretsIn } from "./variables.js";
 export type Mask = (text: string) => string;
 
 /**
- * Masks the user's secrets in what is sent or stored. The screen and a loop's conditions see the real text.
+ * Masks the user's secrets in what is sent or stored. `/run` shows the real text, and conditions test it.
  *
  * Every request and notification passes `forSending`, and every stored file `mask`. A command's output is also masked as
  * it is collected, because a secret that has been cut or diffed may no longer be recognized.

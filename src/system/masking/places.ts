@@ -24,10 +24,11 @@ const CODE = /^[a-z_]+(\.[a-z_]+)*([([]|\.[A-Z_]+;?$)/;
 
 /** Each pattern is tried only after a cheap test, which keeps a flood of output fast. */
 export function maskByPlace(text: string): string {
+  const mayHaveLogin = text.includes("@") || text.includes("…");
+  const mayHaveHeader = text.includes("uthorization") || text.includes("UTHORIZATION");
   let masked = text;
-  if (text.includes("@") || text.includes("…"))
-    masked = masked.replace(URL_PASSWORD, maskAfter).replace(URL_TOKEN, maskAfter);
-  if (text.includes("uthorization") || text.includes("UTHORIZATION")) masked = masked.replace(HEADER, maskHeader);
+  if (mayHaveLogin) masked = masked.replace(URL_PASSWORD, maskAfter).replace(URL_TOKEN, maskAfter);
+  if (mayHaveHeader) masked = masked.replace(HEADER, maskHeader);
   if (HAS_NAME.test(text)) masked = masked.replace(ASSIGNMENT, maskAssignment);
   return masked;
 }

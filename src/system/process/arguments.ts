@@ -8,6 +8,7 @@ const EXPANSION_LIMIT_MS = 2000;
 const WORD = /(?:'[^']*'|"[^"]*"|[^\s'"`;&|<>()])+/g;
 const QUOTED = /'([^']*)'|"([^"]*)"/g;
 
+/** Such a word has no shell syntax but wildcards, so the shell can expand it without its quotes. */
 const ONLY_A_PATTERN = /^[\w./*?[\]-]+$/;
 
 const unquoted = (word: string) => word.replace(QUOTED, "$1$2");

@@ -3,7 +3,7 @@ import type { ChunkFilter } from "./plain-text.js";
 const PLACEHOLDER = "[key]";
 const MIN_BUFFERED_LENGTH = 4;
 /** A prefix of this length identifies a key, as it is longer than the part that all of a provider's keys share. */
-const IDENTIFYING_LENGTH = 16;
+export const IDENTIFYING_LENGTH = 16;
 
 /** Redacts what must never be shown, stored or sent: the API key and the panel's token. */
 export class Secrets {

@@ -43,6 +43,7 @@ export class ReasoningSplitter {
     return this.phase === "reasoning" && !this.hasOpened;
   }
 
+  /** Whether the reply has opened a block of reasoning with a tag, and has not closed it. */
   get isUnclosed(): boolean {
     return this.phase === "reasoning" && this.hasOpened;
   }
