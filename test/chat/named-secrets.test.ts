@@ -114,6 +114,20 @@ test("looking for a secret file runs nothing of a typed line twice", async () =>
   expect([t.read("count"), existsSync(join(t.cwd, "x"))]).toEqual(["x\nx\n", false]);
 });
 
+test("a quoted pattern for git never becomes shell syntax", async () => {
+  const t = await project();
+  await t.run("/run git log -- '*; touch made' '* > written'");
+  expect(["made", "written"].filter((name) => existsSync(join(t.cwd, name)))).toEqual([]);
+});
+
+test("an example of a secret file is read without asking, unless it links to a real one", async () => {
+  const t = await project();
+  t.write(".env.example", "PORT=80");
+  symlinkSync(".env", join(t.cwd, ".env.sample"));
+  expect(await t.statusOf("read_file", { path: ".env.example" })).toBe("done");
+  expect(await t.statusOf("read_file", { path: ".env.sample" })).toBe("denied");
+});
+
 test("a loop's own prompt gets the file that it watches, and the next prompt only its answer", async () => {
   const t = await project();
   await t.run("/loop 1ms --count 1 --watch 'cat .env' what changed?");

@@ -55,6 +55,7 @@ test.each([
   "def read_file(path):\n    return open(path).read()",
   '{"name": "other_tool", "arguments": {"text": "x"}}',
   'my_read_file(path="a")',
+  '{"path": "a.txt"}',
   'The diff adds `read_file(path="a.txt")` to utils.py.',
   "Traceback: in read_file, open(path=p) failed",
   "Status: fine\nloop_notify: not needed",
